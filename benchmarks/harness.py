@@ -1,0 +1,57 @@
+"""Timing our code and its R peers."""
+
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass
+class Row:
+    """One measurement. `reach` is the least ratio of the peer's time to ours that meets the target."""
+
+    number: int
+    work: str
+    ours: float
+    peer: float
+    reach: float
+    note: str = ""
+
+    def __str__(self):
+        ratio = self.peer / self.ours
+        shown = f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.3g}"
+        met = "yes" if ratio >= self.reach else "NO"
+        cells = [self.number, self.work, seconds(self.ours), seconds(self.peer), f"{shown}×"]
+        return "| " + " | ".join(map(str, [*cells, f"{round(self.reach, 3):,g}×", met, self.note])) + " |"
+
+
+def seconds(value):
+    return f"{value * 1000:.3g} ms" if value < 0.9995 else f"{value:.3g} s"
+
+
+def median_time(work, repeats=5):
+    """Median seconds after one warm-up call, and the last result."""
+    result = work()
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times), result
+
+
+def run_r(script, frame, *arguments, program="RSCRIPT"):
+    """Run peers/`script` on a table and return the JSON that it prints.
+
+    The environment variable named by `program` may give the Rscript to use.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        data = Path(folder) / "data.csv"
+        frame.to_csv(data, index=False)
+        command = [os.environ.get(program, "Rscript"), Path(__file__).parent / "peers" / script, data]
+        done = subprocess.run([*command, *map(str, arguments)], check=True, stdout=subprocess.PIPE, text=True)
+    return json.loads(done.stdout)

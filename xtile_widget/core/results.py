@@ -1,0 +1,89 @@
+"""How results show themselves, and how numbers are written."""
+
+import math
+from html import escape
+
+import pandas as pd
+
+
+def format_p(p: float) -> str:
+    """A P value to two significant digits."""
+    if math.isnan(p):
+        return "not estimable"
+    if p < 1e-300:
+        return "<1e-300"
+    if p < 1e-4:
+        return f"{p:.1e}"
+    # 0.0496 must not read as 0.050.
+    return f"{p:.4f}" if 0.0495 <= p < 0.0505 else f"{p:#.2g}"
+
+
+def format_number(value: float, digits: int = 3) -> str:
+    """A number to `digits` significant digits, but whole numbers in full."""
+    if not math.isfinite(value):
+        return "not estimable"
+    if 10 ** (digits - 1) <= abs(value) < 1e9 or (abs(value) < 1e9 and value == int(value)):
+        return f"{value:,.0f}"
+    return f"{value:.{digits}g}"
+
+
+def format_estimate(value: float, lower: float, upper: float, pattern: str = ".2f") -> str:
+    """An estimate with its interval, such as "0.57 (0.44 to 0.75)"."""
+    if not math.isfinite(value):
+        return "not estimable"
+    if math.isnan(lower) or math.isnan(upper):
+        return f"{value:{pattern}}"
+    return f"{value:{pattern}} ({lower:{pattern}} to {upper:{pattern}})"
+
+
+def html_text(text: object) -> str:
+    """Users' text for a page. Jupyter typesets what stands between dollar signs unless they are apart."""
+    return escape(str(text)).replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
+
+
+def html_table(frame: pd.DataFrame) -> str:
+    """A small table whose index heads its rows. Every cell is escaped."""
+    head = "".join(
+        f'<th scope="col">{html_text(name)}</th>' for name in [frame.index.name or "", *frame.columns]
+    )
+    rows = "".join(
+        f'<tr><th scope="row">{html_text(label)}</th>'
+        + "".join(f"<td>{html_text(_cell(cell))}</td>" for cell in cells)
+        + "</tr>"
+        for label, *cells in frame.itertuples(name=None)
+    )
+    return f'<table class="xt-table"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>'
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return "" if math.isnan(value) else format_number(value)
+    return "" if value is None else str(value)
+
+
+class Result:
+    """Base of the frozen results. Subclasses are dataclasses with `repr=False`."""
+
+    def sentences(self) -> list[str]:
+        """What the result says in plain words, the headline first."""
+        raise NotImplementedError
+
+    def to_frame(self) -> pd.DataFrame:
+        """The numbers, unrounded."""
+        raise NotImplementedError
+
+    def readable_frame(self) -> pd.DataFrame | None:
+        """The table to show under the sentences, if any."""
+        return None
+
+    def __repr__(self) -> str:
+        frame = self.readable_frame()
+        table = [] if frame is None else [frame.map(_cell).rename_axis(index=None).to_string()]
+        return "\n".join([*self.sentences(), *table])
+
+    def _repr_html_(self) -> str:
+        headline, *rest = map(html_text, self.sentences())
+        frame = self.readable_frame()
+        table = "" if frame is None else html_table(frame)
+        notes = "".join(f"<p>{sentence}</p>" for sentence in rest)
+        return f'<div class="xt-result"><p><strong>{headline}</strong></p>{notes}{table}</div>'
