@@ -66,9 +66,7 @@ def _recognise(name: object, distinct: list[object]) -> list[object] | None:
         _MAY_NAME_THE_OPPOSITE.search(lowered) and not _NAMES_THE_EVENT.search(lowered)
     )
     meanings = _WORDS if flags_are_ambiguous else _WORDS | _FLAGS
-    meanings = meanings | {
-        text: code[1] == "1" for text in folded if (code := _CBIOPORTAL_CODE.fullmatch(text))
-    }
+    meanings = meanings | {text: code[1] == "1" for text in folded if (code := _CBIOPORTAL_CODE.fullmatch(text))}
     if len(set(folded)) > 2 or any(text not in meanings for text in folded):
         return None
     return [cell for cell, text in zip(distinct, folded, strict=True) if meanings[text]]
@@ -111,7 +109,7 @@ def read_events(column: pd.Series, event_value: object = None, option: str = "ev
 
 
 def time_columns(time: TimeColumns) -> list[Hashable]:
-    return list(time) if isinstance(time, list | tuple) else [time]  # type: ignore[list-item]
+    return list(time) if isinstance(time, list | tuple) else [time]
 
 
 def read_times(table: pd.DataFrame, time: TimeColumns) -> Floats:
@@ -134,9 +132,7 @@ def read_times(table: pd.DataFrame, time: TimeColumns) -> Floats:
     return times
 
 
-def read_follow_up(
-    table: pd.DataFrame, time: TimeColumns, event: Hashable, event_value: object = None
-) -> FollowUp:
+def read_follow_up(table: pd.DataFrame, time: TimeColumns, event: Hashable, event_value: object = None) -> FollowUp:
     """Times and events for every row, NaN where blank."""
     times = read_times(table, time)
     events, reading = read_events(get_column(table, event, "event"), event_value)

@@ -31,9 +31,7 @@ def has_ids(index: pd.Index) -> bool:
 
 def id_texts(index: pd.Index) -> pd.Index:
     """Ids as text, so that 17 in one file meets "17" in another."""
-    return pd.Index(
-        [label.strip() if isinstance(label, str) else quote(label) for label in index], dtype=object
-    )
+    return pd.Index([label.strip() if isinstance(label, str) else quote(label) for label in index], dtype=object)
 
 
 def join_on_ids(left: pd.Index, right: pd.Index, names: tuple[str, str]) -> Join:
@@ -69,9 +67,7 @@ def join_on_ids(left: pd.Index, right: pd.Index, names: tuple[str, str]) -> Join
     return Join(texts[0].get_indexer(shared), texts[1].get_indexer(shared), only_left, only_right)
 
 
-def find_repeated_patients(
-    table: pd.DataFrame, rows: Flags, patient: Hashable | None = None
-) -> pd.Series | None:
+def find_repeated_patients(table: pd.DataFrame, rows: Flags, patient: Hashable | None = None) -> pd.Series | None:
     """The ids of the chosen rows, from the first source of patient ids in which some repeat.
 
     The sources are the column `patient` or, by default, the index and each column named like a patient id.

@@ -43,9 +43,7 @@ def html_text(text: object) -> str:
 
 def html_table(frame: pd.DataFrame) -> str:
     """A small table whose index heads its rows. Every cell is escaped."""
-    head = "".join(
-        f'<th scope="col">{html_text(name)}</th>' for name in [frame.index.name or "", *frame.columns]
-    )
+    head = "".join(f'<th scope="col">{html_text(name)}</th>' for name in [frame.index.name or "", *frame.columns])
     rows = "".join(
         f'<tr><th scope="row">{html_text(label)}</th>'
         + "".join(f"<td>{html_text(_cell(cell))}</td>" for cell in cells)
