@@ -1,0 +1,177 @@
+"""Turning the text of cells into numbers: exactly, in either decimal style, and leaving all other text alone."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from xtile_widget.core.arrays import Flags, Floats
+from xtile_widget.core.errors import InputError, quote
+
+_BLANKS = ["", ".", "--", "'--", "NA", "N/A", "NaN", "null", "<NA>", "#NULL!"]
+_TCGA_BLANKS = ["[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Unknown]", "[Discrepancy]"]
+_EXCEL_BLANKS = ["#N/A", "#NV", "#N/D", "#N/B", "#I/T", "#SAKNAS!", "#PUUTTUU!", "#Н/Д", "#YOK", "#HIÁNYZIK"]
+MISSING = frozenset(
+    spelling for word in _BLANKS + _TCGA_BLANKS + _EXCEL_BLANKS for spelling in (word, word.lower(), word.upper())
+)
+_MISSING = pa.array(sorted(MISSING))
+_NO_TEXT = pa.scalar(None, pa.string())
+
+LOOKS_NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
+_NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity|nan))$"
+_SIGN = "^[-+−]?"
+_SPACERS = " \u00a0\u202f'’"
+_OTHER_MARK = {".": ",", ",": "."}
+
+
+class Block(NamedTuple):
+    """Some rows of a table as trimmed text, one column after another in a single array."""
+
+    cells: pa.Array
+    rows: int
+
+    def column(self, position: int) -> pa.Array:
+        return self.cells.slice(position * self.rows, self.rows)
+
+
+class NumberStyle(NamedTuple):
+    """The decimal mark, and whether the other mark is known to group thousands."""
+
+    decimal: str
+    grouped: bool
+
+
+class Parsed(NamedTuple):
+    """Numbers (NaN for any other cell), and which cells are text rather than missing."""
+
+    values: Floats
+    is_text: Flags
+
+
+def flags(array: pa.Array) -> Flags:
+    return array.to_numpy(zero_copy_only=False)
+
+
+def make_block(cells: pa.Array, width: int) -> Block:
+    """A block from cells in column order, without its empty rows."""
+    cells = pc.utf8_trim_whitespace(cells)
+    filled = pc.binary_length(cells).to_numpy().reshape(width, -1).any(axis=0)
+    return Block(cells if filled.all() else cells.filter(np.tile(filled, width)), int(filled.sum()))
+
+
+def block_from_rows(rows: Sequence[Sequence[str]], width: int) -> Block:
+    cells = pa.array(list(chain.from_iterable(rows)), pa.string())
+    return make_block(cells.take(np.arange(len(cells)).reshape(-1, width).T.ravel()), width)
+
+
+def is_missing(cells: pa.Array) -> pa.Array:
+    return pc.is_in(cells, _MISSING)
+
+
+def blank_missing(cells: pa.Array) -> pa.Array:
+    return pc.if_else(is_missing(cells), _NO_TEXT, cells)
+
+
+def _matching(cells: pa.Array, pattern: str) -> pa.Array:
+    return cells.filter(pc.match_substring_regex(cells, pattern))
+
+
+def _two_way(mark: str) -> str:
+    """Such as 1,234, where the mark may be a decimal one or group thousands."""
+    return rf"{_SIGN}[1-9]\d{{0,2}}[{mark}]\d{{3}}$"
+
+
+def _grouped(marks: str, decimal: str) -> str:
+    return rf"{_SIGN}[1-9]\d{{0,2}}([{marks}]\d{{3}})+([{decimal}]\d+)?$"
+
+
+def _count_proofs(cells: pa.Array, mark: str) -> tuple[int, int]:
+    """How many cells can only be read with this decimal mark: without, and with, grouped thousands."""
+    other = _OTHER_MARK[mark]
+    plain = _matching(cells, rf"{_SIGN}(\d*|\d{{1,3}}([{_SPACERS}]\d{{3}})+)[{mark}]\d+([eE][-+]?\d+)?$")
+    grouped = _matching(cells, rf"{_SIGN}[1-9]\d{{0,2}}([{other}]\d{{3}})+[{mark}]\d+$")
+    return len(plain) - len(_matching(plain, _two_way(mark))), len(grouped)
+
+
+def _ask_decimal(cell: str) -> InputError:
+    return InputError(
+        f"The number {quote(cell)} could be {cell.replace(',', '.')} or {re.sub('[.,]', '', cell)}. "
+        "Say which decimal mark the file uses, with decimal='.' or decimal=','.",
+        asks="decimal",
+    )
+
+
+def find_number_style(block: Block, separator: str) -> NumberStyle:
+    """The decimal mark that most cells prove. Where none does and it matters, the user is asked."""
+    cells = block.cells
+    with_comma = cells.filter(pc.match_substring(cells, ","))
+    with_point = cells.filter(pc.match_substring(cells, ".")) if len(with_comma) or separator != "," else with_comma
+    commas, points = _count_proofs(with_comma, ","), _count_proofs(with_point, ".")
+    if sum(commas) > sum(points):
+        return NumberStyle(",", commas[1] > 0)
+    if not sum(points) and len(unsure := _matching(with_point, _two_way("."))):
+        # Days such as 980 and 1.234 share a column; logged intensities such as 7.123 have no such neighbours.
+        hundreds, thousands = (
+            flags(pc.match_substring_regex(cells, pattern)).reshape(-1, block.rows).any(axis=1)
+            for pattern in (r"^[1-9]\d\d$", _two_way("."))
+        )
+        if separator == ";" or (separator != "," and (hundreds & thousands).any()):
+            raise _ask_decimal(unsure[0].as_py())
+    return NumberStyle(".", points[1] > 0)
+
+
+def standard_spelling(cells: pa.Array, style: NumberStyle | None) -> pa.Array:
+    """The cells with each number written as Python writes it. With no style, no mark is reinterpreted."""
+    spelled = pc.replace_substring(cells, "−", "-")
+    if style is not None:
+        other = _OTHER_MARK[style.decimal]
+        if not style.grouped and len(unsure := _matching(cells, _two_way(other))):
+            raise _ask_decimal(unsure[0].as_py())
+        marks = _SPACERS + other * style.grouped
+        grouped = pc.match_substring_regex(spelled, _grouped(marks, style.decimal))
+        if pc.any(grouped).as_py():
+            spelled = pc.if_else(grouped, pc.replace_substring_regex(spelled, f"[{marks}]", ""), spelled)
+        spelled = pc.replace_substring(spelled, style.decimal, ".")
+    return pc.if_else(pc.match_substring_regex(spelled, _NUMBER), spelled, cells)
+
+
+def parse_cells(cells: pa.Array, style: NumberStyle | None) -> Parsed:
+    cells = blank_missing(cells)
+    with_commas = style is not None and style.decimal == ","
+    if not with_commas or not pc.any(pc.match_substring(cells, ".")).as_py():
+        spelled = pc.replace_substring(cells, ",", ".") if with_commas else cells
+        try:
+            # A cast that fails is slow, so a few cells go first.
+            spelled[:50].cast(pa.float64())
+            return Parsed(spelled.cast(pa.float64()).to_numpy(zero_copy_only=False), np.zeros(len(cells), bool))
+        except pa.ArrowInvalid:
+            pass
+    coded = cells.dictionary_encode()
+    distinct = standard_spelling(coded.dictionary, style)
+    is_number = pc.match_substring_regex(distinct, _NUMBER)
+    values = pc.if_else(is_number, distinct, _NO_TEXT).cast(pa.float64()).take(coded.indices)
+    return Parsed(values.to_numpy(zero_copy_only=False), ~flags(is_number.take(coded.indices).fill_null(True)))
+
+
+def _column_runs(block: Block, wanted: Flags) -> Iterator[tuple[int, int]]:
+    """Runs of neighbouring columns: long enough to be worth a call, short enough that text slows few numbers."""
+    step = max(1, 20_000 // block.rows)
+    edges = np.flatnonzero(np.diff(wanted, prepend=False, append=False))
+    for first, end in edges.reshape(-1, 2).tolist():
+        for start in range(first, end, step):
+            yield start, min(start + step, end)
+
+
+def parse_block(block: Block, wanted: Flags, style: NumberStyle | None) -> Parsed:
+    """Columns x rows arrays, in which the columns that are not wanted are missing."""
+    shape = (len(wanted), block.rows)
+    values, is_text = np.full(shape, np.nan), np.zeros(shape, bool)
+    for start, end in _column_runs(block, wanted):
+        parsed = parse_cells(block.cells[start * block.rows : end * block.rows], style)
+        values[start:end] = parsed.values.reshape(-1, block.rows)
+        is_text[start:end] = parsed.is_text.reshape(-1, block.rows)
+    return Parsed(values, is_text)

@@ -1,0 +1,181 @@
+"""CSV, TSV and their kin, read a block at a time so that a large file is never held whole as text."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from xtile_widget.core.errors import InputError, count_of, quote
+from xtile_widget.files import limits
+from xtile_widget.files.cells import LOOKS_NUMERIC, Block, block_from_rows, find_number_style, make_block
+from xtile_widget.files.layout import HEAD_ROWS, Grid, Header, Options, find_header, no_rows
+from xtile_widget.files.lines import Lines
+
+BLOCK_CHARACTERS = 2**22
+_HEAD_CHARACTERS = 2**18
+# Arrow pays for each column of each block; past this width the csv module is quicker.
+_WIDEST_FOR_ARROW = 4000
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:  # one huge cell: this is not the separator
+        return [line]
+
+
+def find_separator(lines: list[str]) -> str:
+    """Of the separators that split most lines, the one that leaves most numbers whole, then most lines alike."""
+    sample = [line[:2000] for line in lines if line.strip()]
+    sample = ([line for line in sample if not line.startswith("#")] or sample)[-30:]
+    scores = {}
+    for separator in "\t;,|":
+        rows = [row for line in sample if len(row := split_line(line, separator)) > 1]
+        if rows and 2 * len(rows) >= min(len(sample), 2 * len(sample) - 8):
+            if separator == "\t" and 2 * len(rows) >= len(sample):
+                return separator
+            numbers = sum(LOOKS_NUMERIC.fullmatch(cell.strip()) is not None for row in rows for cell in row)
+            scores[separator] = (numbers, max(Counter(map(len, rows)).values()))
+    if scores:
+        return max(scores, key=scores.__getitem__)
+    spaced = sample and all(len(split_line(line.strip(), " ")) > 1 for line in sample)
+    return " " if spaced else ","
+
+
+def _take_head(lines: Lines) -> list[str]:
+    head: list[str] = []
+    size = 0
+    for line in lines:
+        head.append(line)
+        size += len(line)
+        if len(head) >= HEAD_ROWS or (size > _HEAD_CHARACTERS and len(head) >= 8):
+            break
+    return head
+
+
+def read_grid(lines: Lines, options: Options, is_matrix: bool) -> Grid:
+    style = options.number_style()
+    head = _take_head(lines)
+    separator = options.separator
+    if head and (declared := _SEPARATOR_LINE.fullmatch(head[0])):
+        separator, head[0] = separator or declared[1], "\n"
+    separator = separator or find_separator(head)
+    if not isinstance(separator, str) or len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
+        raise InputError(f"separator must be one character, such as ';', not {quote(separator)}.", asks="separator")
+    if "".join(head).lstrip()[:9].lower().startswith(("<html", "<!doctype", "<?xml", "<table", "{", "%pdf")):
+        raise InputError("The file holds a web page or a document, not a table. Save the table as .xlsx or CSV.")
+
+    reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
+    try:
+        records = [(row, reader.line_num) for row in reader]
+    except csv.Error as error:
+        raise _bad_quotes(reader.line_num, error) from error
+    rows = [row for row, _ in records]
+    limits.check_shape(1, max(map(len, rows), default=0))
+    header = find_header(rows, options.header, is_matrix)
+    body = head[records[header.start - 1][1] if header.start else 0 :]
+    if _has_row_names(header, rows, body, separator):
+        header.names.insert(0, "")
+        header.notes.append("The header is one name short, as R writes it, so the first column holds row names.")
+    lines.put_back("".join(body))
+
+    blocks = (block for block in _read_blocks(lines, separator, header) if block.rows)
+    first = next(blocks, None)
+    if first is None:
+        raise no_rows()
+    style = style or find_number_style(first, separator)
+    if style.decimal == ",":
+        header.notes.append("Numbers were read with a decimal comma.")
+    return Grid(header, chain([first], blocks), style)
+
+
+def _has_row_names(header: Header, rows: list[list[str]], body: list[str], separator: str) -> bool:
+    data = [row for row in rows[header.start :] if any(row)]
+    # Between commas, an unquoted decimal comma also makes each row one cell longer. R quotes its row names.
+    return (
+        (separator != "," or "".join(body[:1]).startswith('"'))
+        and all(len(row) == len(header.names) + 1 for row in data)
+        and any(row[-1].strip() for row in data)
+        and len({row[0] for row in data}) == len(data)
+    )
+
+
+def _read_blocks(lines: Lines, separator: str, header: Header) -> Iterator[Block]:
+    width = len(header.names)
+    rows = 0
+    short: list[int] = []
+    while text := lines.take(BLOCK_CHARACTERS):
+        block = _split_regular(text, separator, width) or _split_any(text, lines, separator, width, short)
+        rows += block.rows
+        limits.check_shape(rows, width)
+        yield block
+    if short:
+        header.notes.append(
+            f"{count_of(len(short), 'row')} ended early (first at line {short[0]:,}); the absent cells are missing."
+        )
+
+
+def _split_regular(text: str, separator: str, width: int) -> Block | None:
+    """Arrow's fast reader, for text in which every row is whole and every quote is in its place."""
+    if width > _WIDEST_FOR_ARROW or separator == " ":
+        return None
+    if '"' in text:
+        mark = rf"\x{ord(separator):02x}"
+        cell = rf'(?:"(?:[^"\n]|"")*"|[^"\n{mark}]*)'
+        if not pc.match_substring_regex(pa.scalar(text), rf"^(?:{cell}[{mark}\n])*$").as_py():
+            return None
+    content = text.encode()
+    names = [str(position) for position in range(width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(content),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=len(content) + 1, use_threads=False),
+            pyarrow.csv.ParseOptions(delimiter=separator),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if not table.num_rows:
+        return None
+    return make_block(pa.concat_arrays([chunk for column in table.columns for chunk in column.chunks]), width)
+
+
+def _split_any(text: str, lines: Lines, separator: str, width: int, short: list[int]) -> Block:
+    """Split text that may have uneven rows, or a quoted cell that runs on into the following lines."""
+    own = [line.strip(" ") + "\n" for line in text[:-1].split("\n")]
+    before = lines.number - len(own)
+    reader = csv.reader(chain(own, lines), delimiter=separator, skipinitialspace=True, strict=True)
+    rows: list[list[str]] = []
+    while reader.line_num < len(own):
+        number = before + reader.line_num + 1
+        try:
+            row = next(reader)
+        except csv.Error as error:
+            raise _bad_quotes(number, error) from error
+        if len(row) != width:
+            if not "".join(row).strip():
+                continue
+            if "".join(row[width:]).strip():
+                raise InputError(
+                    f"Line {number:,} has {len(row):,} cells, but the header names {count_of(width, 'column')}. "
+                    f"Name every column, and put quotes around any cell that contains {separator!r}."
+                )
+            if len(row) < width:
+                short.append(number)
+                limits.check_limit(len(rows) * width, 20 * BLOCK_CHARACTERS, "cells absent from short rows")
+            row = row[:width] + [""] * (width - len(row))
+        rows.append(row)
+    return block_from_rows(rows, width)
+
+
+def _bad_quotes(line: int, error: csv.Error) -> InputError:
+    return InputError(
+        f"Line {line:,} cannot be split into cells ({error}). Look there for a quotation mark that is not closed, "
+        "or that should be doubled."
+    )

@@ -1,0 +1,211 @@
+"""An expression matrix as samples x features, whichever way the file has it."""
+
+import re
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from xtile_widget.core.arrays import Flags, Floats, Ints
+from xtile_widget.core.columns import is_real_dtype
+from xtile_widget.core.errors import InputError, list_some, quote
+from xtile_widget.core.ids import has_ids, id_texts
+from xtile_widget.files import limits
+from xtile_widget.files.cells import parse_block
+from xtile_widget.files.formats import find_id, name_columns, open_content
+from xtile_widget.files.layout import Grid, Options, no_rows
+from xtile_widget.files.sources import Source
+from xtile_widget.files.tables import id_index, index_by
+
+GenesIn = Literal["rows", "columns"]
+
+_GENE_HEADING = re.compile(
+    r"(hugo|hgnc|entrez|ensembl)?(gene|probe|probeset|transcript|feature|symbol|ensembl|entrez)s?(id|name|symbol)?|idref"
+)
+_SAMPLE_HEADING = re.compile(r"(bcr)?(sample|patient|subject|case)s?(id|name|barcode)?")
+_GENE_NAME = re.compile(r"ENS[A-Z]*[GT]\d{6}|ILMN_\d|[NX]M_\d|\S+_at$|(TP53|ESR1|GAPDH|ACTB|EGFR|A1BG)(\||$)")
+_SAMPLE_NAME = re.compile(r"GSM\d|TCGA[-.]|[SE]RR\d|(?i:sample|patient)[ _.-]?\d")
+
+
+class Matrix(NamedTuple):
+    """Numbers laid out as in the file, with the few cells that are text listed apart."""
+
+    values: Floats
+    rows: pd.Index
+    columns: pd.Index
+    text_rows: Ints
+    text_columns: Ints
+    texts: np.ndarray
+
+    def transposed(self) -> "Matrix":
+        return Matrix(self.values.T, self.columns, self.rows, self.text_columns, self.text_rows, self.texts)
+
+    def with_columns(self, kept: Flags) -> "Matrix":
+        positions = np.flatnonzero(kept)
+        if not positions.size:
+            raise InputError("The file has no column of numbers, so it is not an expression matrix.")
+        # Annotation sits at the edges as a rule, and a slice spares a copy of the whole matrix.
+        is_run = positions[-1] - positions[0] + 1 == positions.size
+        values = self.values[:, positions[0] : positions[-1] + 1] if is_run else self.values[:, kept]
+        stays = kept[self.text_columns]
+        text_columns = np.searchsorted(positions, self.text_columns[stays])
+        return Matrix(values, self.rows, self.columns[kept], self.text_rows[stays], text_columns, self.texts[stays])
+
+
+def read_expression(
+    source: Source,
+    id: str | None = None,
+    sheet: str | int | None = None,
+    *,
+    genes_in: GenesIn | None = None,
+    samples: Iterable[object] | None = None,
+    name: str | None = None,
+    header: int | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    """Read an expression matrix as samples x features, with the sample ids as its index.
+
+    `id` is the column that names the file's rows, by default the first. Whether those are genes or samples is
+    settled by `genes_in`, else by `samples` (the clinical table, or its ids), else by the file's own names. If
+    nothing settles it, the table comes back as the file has it, and `attrs["genes_in"]` is None.
+    The other options are those of `read_table`.
+    """
+    if genes_in not in (None, "rows", "columns"):
+        raise InputError(f"genes_in must be 'rows' or 'columns', not {quote(genes_in)}.", asks="genes_in")
+    options = Options(sheet, header, separator, decimal, encoding)
+    with open_content(source, name, options, is_matrix=True) as (table, is_geo):
+        matrix = _from_grid(table, id) if isinstance(table, Grid) else _from_frame(table, id)
+        notes = table.header.notes if isinstance(table, Grid) else table.attrs["notes"]
+    genes_in = genes_in or ("rows" if is_geo else _find_genes(matrix, samples))
+    if genes_in == "rows":
+        matrix = _without_annotation(matrix, notes).transposed()
+        matrix = matrix._replace(rows=matrix.rows.rename("sample"), columns=matrix.columns.fillna("").rename(None))
+        notes.append("Each row of the file was read as a gene, and each column as a sample.")
+    elif genes_in is None:
+        notes.append("The file does not say whether its rows are samples or genes, so it was left as it is.")
+    frame = _to_frame(matrix)
+    frame.attrs = {"notes": notes, "labels": {}, "genes_in": genes_in}
+    return frame
+
+
+def _from_grid(grid: Grid, id: str | None) -> Matrix:
+    given = grid.header.names
+    names = name_columns(given)
+    id_at = 0 if id is None else find_id(names, id)
+    wanted = np.arange(len(names)) != id_at
+    values = np.empty((0, len(names)))
+    is_filled = np.array([bool(name) for name in given])
+    ids, text_rows, text_columns, texts = [], [], [], []
+    for block in grid.blocks:
+        parsed = parse_block(block, wanted, grid.style)
+        start = len(values)
+        # Growing in place keeps the peak memory near the size of the result.
+        values.resize((start + block.rows, len(names)), refcheck=False)
+        values[start:] = parsed.values.T
+        cells = np.flatnonzero(parsed.is_text)
+        text_rows.append(start + cells % block.rows)
+        text_columns.append(cells // block.rows)
+        texts.append(block.cells.take(cells).to_numpy(zero_copy_only=False))
+        limits.check_limit(sum(map(len, texts)), limits.MAX_TEXT_IN_MATRIX, "cells of text among its numbers")
+        ids.append(block.column(id_at).take(np.arange(block.rows)))  # a copy, so that the block can be freed
+        unnamed = ~is_filled
+        is_filled[unnamed] = (parsed.is_text[unnamed] | ~np.isnan(parsed.values[unnamed])).any(axis=1)
+    if not ids:
+        raise no_rows()
+    if is_filled[-1] and not given[-1] and all(given[:-1]):
+        raise InputError(
+            "The last column has values but no name, so the names may all sit one column too far left, as when a "
+            "file from R is saved by Excel. Move them one column right, or name the last column."
+        )
+    rows = id_index(pa.concat_arrays(ids), given[id_at] or None)
+    if id is None and _are_measurements(rows):
+        raise InputError(
+            f"The first column, {quote(names[0])}, holds measurements, not the names of samples or genes. "
+            "Name the id column with id=, or use read_table for a table that has none.",
+            asks="id",
+        )
+    matrix = Matrix(values, rows, pd.Index(names), *map(np.concatenate, (text_rows, text_columns, texts)))
+    return matrix.with_columns(wanted & is_filled)
+
+
+def _are_measurements(ids: pd.Index) -> bool:
+    first = ids[:200].dropna()
+    decimals = sum(re.fullmatch(r"-?\d*[.,]\d+([eE][-+]?\d+)?", label) is not None for label in first)
+    return 2 * decimals > len(first) and not _fold(ids.name).endswith(("id", "sample"))
+
+
+def _from_frame(table: pd.DataFrame, id: str | None) -> Matrix:
+    if id is not None or not has_ids(table.index):
+        table = index_by(table, table.columns[0] if id is None else id)
+    numeric = np.array([is_real_dtype(dtype) for dtype in table.dtypes], bool)
+    values = np.full(table.shape, np.nan)
+    values[:, numeric] = table.iloc[:, numeric].to_numpy(float, na_value=np.nan)
+    others = table.iloc[:, ~numeric].to_numpy(object)
+    rows, columns = np.nonzero(pd.notna(others))
+    return Matrix(values, table.index, table.columns, rows, np.flatnonzero(~numeric)[columns], others[rows, columns])
+
+
+def _fold(heading: object) -> str:
+    return re.sub(r"[\W_]", "", str(heading).casefold())
+
+
+def _find_genes(matrix: Matrix, samples: Iterable[object] | None) -> GenesIn | None:
+    if samples is not None:
+        given = samples.index if isinstance(samples, pd.DataFrame) else pd.Index(list(samples), name="sample")
+        if has_ids(given):
+            ids = id_texts(given).unique()
+            # Shares, since sample numbers also turn up among 20,000 Entrez ids.
+            in_rows, in_columns = (id_texts(axis).isin(ids).mean() for axis in (matrix.rows, matrix.columns))
+            if in_rows != in_columns and min(in_rows, in_columns) < 0.5 * max(in_rows, in_columns):
+                return "columns" if in_rows > in_columns else "rows"
+    # What the names are outweighs the corner cell: Xena writes "sample" above its column of genes.
+    for_rows = _has(matrix.rows, _GENE_NAME) or _has(matrix.columns, _SAMPLE_NAME)
+    for_columns = _has(matrix.columns, _GENE_NAME) or _has(matrix.rows, _SAMPLE_NAME)
+    if for_rows != for_columns:
+        return "rows" if for_rows else "columns"
+    if _GENE_HEADING.fullmatch(_fold(matrix.rows.name)):
+        return "rows"
+    if _SAMPLE_HEADING.fullmatch(_fold(matrix.rows.name)) and len(matrix.rows) <= len(matrix.columns):
+        return "columns"
+    return None
+
+
+def _has(names: pd.Index, pattern: re.Pattern[str]) -> bool:
+    texts = pa.array([str(name) for name in names.tolist()], pa.string())
+    return bool(pc.any(pc.match_substring_regex(texts, f"^(?:{pattern.pattern})")).as_py())
+
+
+def _without_annotation(matrix: Matrix, notes: list[str]) -> Matrix:
+    """Where genes are rows, a column of descriptions or of other gene ids is not a sample."""
+    counts = np.bincount(matrix.text_columns, minlength=len(matrix.columns))
+    is_annotation = np.array([_GENE_HEADING.fullmatch(_fold(name)) is not None for name in matrix.columns.tolist()])
+    for position in np.flatnonzero(counts):
+        is_annotation[position] |= counts[position] > np.count_nonzero(~np.isnan(matrix.values[:, position]))
+    if not is_annotation.any():
+        return matrix
+    names = matrix.columns[is_annotation]
+    notes.append(f"Left out, as descriptions of the genes: {list_some(map(quote, names), len(names))}.")
+    return matrix.with_columns(~is_annotation)
+
+
+def _to_frame(matrix: Matrix) -> pd.DataFrame:
+    """Floats, except that a column with any text holds objects: its numbers and that text."""
+    has_text = np.bincount(matrix.text_columns, minlength=len(matrix.columns)) > 0
+    mixed = matrix.values[:, has_text].astype(object)
+    places = np.cumsum(has_text) - 1
+    mixed[matrix.text_rows, places[matrix.text_columns]] = matrix.texts
+    parts = [
+        pd.DataFrame(mixed[:, places[start] : places[start] + end - start], dtype=object, copy=False)
+        if has_text[start]
+        else pd.DataFrame(matrix.values[:, start:end], copy=False)
+        for start, end in pairwise([0, *(np.flatnonzero(np.diff(has_text)) + 1), len(has_text)])
+    ]
+    frame = parts[0] if len(parts) == 1 else pd.concat(parts, axis=1)
+    frame.index, frame.columns = matrix.rows, matrix.columns
+    return frame

@@ -1,0 +1,56 @@
+"""Handing a file to the reader for its format."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import pandas as pd
+
+from xtile_widget.core.errors import InputError, list_some, quote
+from xtile_widget.files import geo
+from xtile_widget.files.delimited import read_grid
+from xtile_widget.files.layout import Grid, Options
+from xtile_widget.files.lines import Lines
+from xtile_widget.files.sources import Source, open_source
+from xtile_widget.files.typed import read_typed
+from xtile_widget.files.workbooks import read_sheet
+
+
+class Content(NamedTuple):
+    table: Grid | pd.DataFrame
+    is_geo: bool = False
+
+
+@contextmanager
+def open_content(source: Source, name: str | None, options: Options, is_matrix: bool) -> Iterator[Content]:
+    with open_source(source, name) as file:
+        if file.kind == "workbook":
+            yield Content(read_sheet(file, options, is_matrix))
+        elif file.kind != "text":
+            yield Content(read_typed(file, options))
+        else:
+            lines = Lines(file, options.encoding)
+            try:
+                if geo.is_series_matrix(lines):
+                    yield Content(geo.read_probes(lines, options) if is_matrix else geo.read_samples(lines), True)
+                else:
+                    yield Content(read_grid(lines, options, is_matrix))
+            finally:
+                lines.release()
+
+
+def name_columns(names: list[str]) -> list[str]:
+    return [name or f"column {position + 1}" for position, name in enumerate(names)]
+
+
+def find_id(names: list[str], id: str) -> int:
+    """The position of the id column. Letter case counts only where it tells two columns apart."""
+    wanted = str(id).strip()
+    found = [at for at, name in enumerate(names) if name == wanted] or [
+        at for at, name in enumerate(names) if name.casefold() == wanted.casefold()
+    ]
+    if len(found) == 1:
+        return found[0]
+    problem = f"{len(found)} columns are named {quote(id)}" if found else f"There is no column {quote(id)}"
+    columns = list_some(map(quote, names), len(names), most=20)
+    raise InputError(f"{problem}, so it cannot be the id. The columns are {columns}.", asks="id")

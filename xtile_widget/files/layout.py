@@ -1,0 +1,118 @@
+"""Finding the header among the first rows of a text file or a sheet."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from xtile_widget.core.errors import InputError, check_count, count_of, list_some, quote
+from xtile_widget.files.cells import LOOKS_NUMERIC, Block, NumberStyle
+
+HEAD_ROWS = 200
+Rows = Sequence[Sequence[str]]
+
+
+class Options(NamedTuple):
+    """What the user said about a file. None leaves a matter to the reader."""
+
+    sheet: str | int | None = None
+    header: int | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    value_labels: bool = True
+
+    def number_style(self) -> NumberStyle | None:
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"decimal must be '.' or ',', not {quote(self.decimal)}.", asks="decimal")
+        return None if self.decimal is None else NumberStyle(self.decimal, grouped=True)
+
+
+class Header(NamedTuple):
+    """The column names ("" where there is none), and how many rows come before the data."""
+
+    names: list[str]
+    start: int
+    notes: list[str]
+    labels: dict[str, str]
+
+
+class Grid(NamedTuple):
+    """A table as text. Reading the blocks may add to the header's notes."""
+
+    header: Header
+    blocks: Iterator[Block]
+    style: NumberStyle | None
+
+
+def no_rows() -> InputError:
+    return InputError("The file has no rows of data. It needs a row of column names with the data below it.")
+
+
+def find_header(rows: Rows, header: int | None, is_matrix: bool) -> Header:
+    """`header` is the user's row number, from 1, or 0 for none. A matrix may have whole numbers for names."""
+    rows = [[cell.strip() for cell in row] for row in rows]
+    if not any(map(any, rows)):
+        raise no_rows()
+    start = _guess_header(rows, is_matrix) + 1 if header is None else check_count("header", header, 0, len(rows))
+    if start == 0:
+        return Header([""] * max(map(len, rows)), 0, [], {})
+    names = list(rows[start - 1]) or [""]
+    above = [row for row in rows[: start - 1] if any(row)]
+    notes = [f"Row {start} holds the column names; {count_of(len(above), 'row')} above it skipped."] if above else []
+    labels = {}
+    if len(above) >= 3 and above[2][0].upper() in ("#STRING", "#NUMBER"):  # cBioPortal starts with display names
+        labels = dict(zip(names, [above[0][0].lstrip("#"), *above[0][1:]], strict=False))
+    return Header(names, start, notes, labels)
+
+
+def _is_comment(row: Sequence[str]) -> bool:
+    return row[0].startswith("#") and not row[0][1:].isdigit()
+
+
+def _guess_header(rows: Rows, is_matrix: bool) -> int:
+    """The fullest row of names above the first row of numbers."""
+    filled = {at: {column for column, cell in enumerate(row) if cell} for at, row in enumerate(rows) if any(row)}
+    used = set().union(*list(filled.values())[len(filled) // 2 :])
+    broad = [at for at, columns in filled.items() if 2 * len(columns) > len(used)]
+    if not broad:
+        broad = [at for at, columns in filled.items() if len(columns) > 1] or list(filled)
+    last_comment = max((at for at in filled if _is_comment(rows[at]) and at < min(filled) + 100), default=-1)
+    if not all(rows[at][0].startswith("#") for at in broad if at < last_comment):
+        last_comment = -1
+    if last_comment >= 0 and rows[last_comment + 1 :] and rows[last_comment + 1][:1] == ["#1"]:
+        last_comment += rows[last_comment][0].upper() in ("#STRING", "#NUMBER")
+    body = [at for at in broad if at > last_comment]
+    # A pair such as "Patients: 686" is a detail of the export, not yet a row of data.
+    numeric = (at for at in body if len(filled[at]) >= min(3, len(used)) and any(map(_is_number, rows[at])))
+    first_data = next(numeric, None)
+    if first_data is None:
+        return (body or broad)[0]
+    above = [at for at in body if at < first_data]
+    for at in above:
+        if used - {min(used)} <= filled[at] and len(set(rows[at]) - {""}) == len(filled[at]):
+            return at
+    if above:
+        return max(above, key=lambda at: len(filled[at]))
+    following = next((rows[at] for at in body if at > first_data), [])
+    if not _is_like_data(rows[first_data], following, is_matrix):
+        return first_data
+    commented = [at for at in broad if at < first_data]
+    if commented:
+        return commented[-1]
+    cells = [cell for cell in rows[first_data] if cell]
+    raise InputError(
+        f"Row {first_data + 1} looks like data ({list_some(map(quote, cells), len(cells))}), and no row above it "
+        "names the columns. Add a row of names, or give its number with header= (0 if there is none).",
+        asks="header",
+    )
+
+
+def _is_number(cell: str) -> bool:
+    return LOOKS_NUMERIC.fullmatch(cell) is not None
+
+
+def _is_like_data(row: Sequence[str], following: Sequence[str], is_matrix: bool) -> bool:
+    numbers = [cell for cell in row if _is_number(cell)]
+    if is_matrix:  # sample numbers and Entrez ids are whole, and seldom repeat
+        return 2 * len({cell for cell in numbers if cell.isdigit()}) <= len(numbers) and 2 * len(numbers) >= len(row)
+    over_numbers = [cell for cell, below in zip(row, following, strict=False) if cell and _is_number(below)]
+    return 2 * sum(map(_is_number, over_numbers)) > len(over_numbers) and len(row) < 1000

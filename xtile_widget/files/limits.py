@@ -1,0 +1,32 @@
+"""How much is read. Each limit lies well above a million patients, or 60,000 genes by 2,000 samples."""
+
+from xtile_widget.core.errors import InputError
+
+MAX_BYTES = 4 * 2**30
+MAX_ROWS = 10_000_000
+MAX_COLUMNS = 1_000_000
+MAX_CELLS = 500_000_000
+MAX_LINE = 32 * 2**20
+MAX_WORKBOOK_CELLS = 100_000_000
+MAX_TEXT_IN_MATRIX = 10_000_000
+# Real tables shrink 3 to 50 times. Past ALWAYS_UNPACKED bytes, a file that shrank far more is refused.
+MAX_PACKING = 100
+ALWAYS_UNPACKED = 256 * 2**20
+
+
+def check_limit(amount: int, most: int, what: str) -> None:
+    if amount > most:
+        raise InputError(
+            f"The file has more than {most:,} {what}, which is the most that can be read. "
+            "Save only the rows and columns that you need."
+        )
+
+
+def check_shape(rows: int, columns: int, most_cells: int | None = None) -> None:
+    check_limit(rows, MAX_ROWS, "rows")
+    check_limit(columns, MAX_COLUMNS, "columns")
+    check_limit(rows * columns, most_cells or MAX_CELLS, "cells")
+
+
+def check_unpacked(unpacked: int, packed: int) -> None:
+    check_limit(unpacked, min(MAX_BYTES, max(ALWAYS_UNPACKED, MAX_PACKING * packed)), "bytes once unpacked")

@@ -1,0 +1,81 @@
+"""A text file as a supply of whole lines."""
+
+import io
+from collections.abc import Iterator
+
+from xtile_widget.core.errors import InputError, quote
+from xtile_widget.files import limits
+from xtile_widget.files.sources import File
+
+
+class Lines:
+    """The text of a file with all line ends as \\n. Text can be put back, and `number` counts the lines taken."""
+
+    def __init__(self, file: File, encoding: str | None) -> None:
+        self._file = file
+        self._encoding = encoding or "utf-8"
+        self._characters = 0
+        self._waiting = io.StringIO()
+        self._end_marker: str | None = None
+        self._ended = False
+        self.number = 0
+        file.stream.seek(0)
+        try:
+            self._text = io.TextIOWrapper(file.stream, self._encoding)
+        except LookupError as error:
+            raise InputError(f"There is no text encoding {quote(encoding)}.", asks="encoding") from error
+
+    def release(self) -> None:
+        """Leave the caller's buffer open."""
+        self._text.detach()
+
+    def end_at(self, marker: str) -> None:
+        """Stop at this marker, and take a file without it to be cut short."""
+        self._end_marker = marker
+
+    def take(self, characters: int = 0) -> str:
+        """About this many characters, up to the end of a line; by default one line."""
+        text = self._waiting.read(characters) + self._waiting.readline() or self._read(characters)
+        self.number += text.count("\n")
+        limits.check_limit(self.number, limits.MAX_ROWS, "rows")
+        return text
+
+    def put_back(self, text: str) -> None:
+        self._waiting = io.StringIO(text + self._waiting.read())
+        self.number -= text.count("\n")
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.take, "")
+
+    def _read(self, characters: int) -> str:
+        if self._ended:
+            return ""
+        text = self._decode(characters)
+        if self._end_marker is not None:
+            if not text:
+                raise InputError(f"{self._file.name} is cut short: it lacks {self._end_marker}. Download it again.")
+            text, marker, _ = text.partition(self._end_marker)
+            self._ended = bool(marker)
+        return text
+
+    def _decode(self, characters: int) -> str:
+        try:
+            text, rest = self._text.read(characters), self._text.readline(limits.MAX_LINE + 1)
+        except UnicodeError as error:
+            raise self._wrong_encoding() from error
+        limits.check_limit(len(rest), limits.MAX_LINE, "characters in one line")
+        text = (text + rest) if self._characters else (text + rest).removeprefix("\ufeff")
+        if not self._characters and "\0" in text:
+            raise self._wrong_encoding()
+        self._characters += len(text)
+        limits.check_unpacked(self._characters, self._file.size)
+        # Fixed-width exports pad text with NUL. The last line gets its end so that lines can be counted.
+        return text.replace("\0", "") + "\n" * (text[-1:] not in ("", "\n"))
+
+    def _wrong_encoding(self) -> InputError:
+        return InputError(
+            f"{self._file.name} is not {self._encoding} text, nor an Excel, SPSS, Stata or Parquet file. Save it as "
+            "'CSV UTF-8', or give its encoding: 'cp1252' for Excel's CSV in Western Europe and the Americas, "
+            "'utf-16' for its Unicode Text; 'cp1250', 'cp1251', 'gbk', 'cp932' or 'cp949' elsewhere.",
+            asks="encoding",
+        )

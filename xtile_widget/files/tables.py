@@ -1,0 +1,158 @@
+"""A table of patients, with each column as numbers if all its cells are, and as text otherwise."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from xtile_widget.core.arrays import Flags, Floats
+from xtile_widget.core.errors import list_some, quote
+from xtile_widget.core.ids import has_ids, id_texts
+from xtile_widget.files import geo
+from xtile_widget.files.cells import (
+    Block,
+    NumberStyle,
+    blank_missing,
+    flags,
+    is_missing,
+    parse_block,
+    standard_spelling,
+)
+from xtile_widget.files.formats import find_id, name_columns, open_content
+from xtile_widget.files.layout import Grid, Options, no_rows
+from xtile_widget.files.sources import Source
+from xtile_widget.files.writing import unescape
+
+_FOOTER = re.compile(r"((grand )?totals?|sum|mean|average|gesamt|summe):?|```", re.IGNORECASE)
+_LARGEST_EXACT = 2**53
+
+
+def read_table(
+    source: Source,
+    id: str | None = None,
+    sheet: str | int | None = None,
+    *,
+    name: str | None = None,
+    header: int | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    value_labels: bool = True,
+) -> pd.DataFrame:
+    """Read a table from delimited text, Excel, SPSS, Stata or Parquet, or the samples of a GEO series matrix.
+
+    `source` is a path, bytes or a buffer, gzipped or not, and `name` is what messages call it. The column `id`
+    becomes the index, as text. `sheet` is a name, or a position from 0. `header` is the row of column names, from 1,
+    or 0 for none. It, `separator` and `decimal` are found from the file unless given; `encoding` is UTF-8 unless
+    given. `value_labels=False` keeps the codes of SPSS and Stata.
+
+    `attrs["notes"]` says what the reader did, and `attrs["labels"]` holds the descriptions of columns.
+    """
+    options = Options(sheet, header, separator, decimal, encoding, value_labels)
+    with open_content(source, name, options, is_matrix=False) as (table, is_geo):
+        if isinstance(table, Grid):
+            return _build_table(table, geo.SAMPLE_ID if is_geo and id is None else id)
+        return table if id is None else index_by(table, id)
+
+
+def index_by(table: pd.DataFrame, id: str) -> pd.DataFrame:
+    if has_ids(table.index):
+        table = table.reset_index(allow_duplicates=True)
+    position = find_id(table.columns.tolist(), id)
+    ids = pd.Index(table.iloc[:, position])
+    indexed = table.iloc[:, np.arange(table.shape[1]) != position]
+    return indexed.set_axis(pd.Index(id_texts(ids).where(ids.notna()).tolist(), name=ids.name))
+
+
+def _build_table(grid: Grid, id: str | None) -> pd.DataFrame:
+    given, _, notes, labels = grid.header
+    names = name_columns(unescape(pa.array(given, pa.string())).to_pylist())
+    id_at = None if id is None else find_id(names, id)
+    blocks = _drop_footer(list(grid.blocks), notes)
+    if not blocks:
+        raise no_rows()
+    values, is_numeric = _read_numbers(blocks, np.arange(len(names)) != id_at, grid.style)
+    is_whole = is_numeric & _are_whole(values)
+
+    def text(position: int) -> pa.Array:
+        return pa.concat_arrays([block.column(position) for block in blocks])
+
+    unnamed = [at for at, name in enumerate(given) if not name]
+    empty = {at for at in unnamed if not pc.max(pc.binary_length(text(at))).as_py()}
+    kept = np.array([at != id_at and at not in empty for at in range(len(names))])
+    texts = {at: _text_column(text(at), grid.style) for at in np.flatnonzero(kept & ~is_numeric).tolist()}
+    whole, fractional = np.flatnonzero(kept & is_whole), np.flatnonzero(kept & is_numeric & ~is_whole)
+    parts = [
+        pd.DataFrame(values[whole].astype(np.int64).T, columns=whole, copy=False),
+        pd.DataFrame(values[fractional].T, columns=fractional, copy=False),
+        pd.DataFrame(texts, index=pd.RangeIndex(values.shape[1]), copy=False),
+    ]
+    table = pd.concat(parts, axis=1).sort_index(axis=1)
+    table.columns = pd.Index([names[at] for at in table.columns])
+    if id_at is not None:
+        table.index = id_index(text(id_at), names[id_at])
+
+    if called := [quote(names[at]) for at in unnamed if at not in empty]:
+        notes.append(f"Columns without a name are called {list_some(called, len(called))}.")
+    words = sorted({word for block in blocks for word in _missing_words(block)} - {""})
+    if words:
+        notes.append(f"Read as missing: {list_some(map(quote, words), len(words), most=8)}.")
+    table.attrs = {"notes": notes, "labels": labels}
+    return table
+
+
+def id_index(cells: pa.Array, name: str | None) -> pd.Index:
+    """Ids exactly as spelled. Only an empty one is missing, for NA may be somebody's initials."""
+    return pd.Index(pc.if_else(pc.equal(cells, ""), None, unescape(cells)).to_pandas(), name=name)
+
+
+def _missing_words(block: Block) -> list[str]:
+    return block.cells.filter(is_missing(block.cells)).unique().to_pylist()
+
+
+def _drop_footer(blocks: list[Block], notes: list[str]) -> list[Block]:
+    """A row of totals is no patient."""
+    if not blocks:
+        return blocks
+    cells, rows = blocks[-1]
+    is_last = np.arange(len(cells)) % rows == rows - 1
+    first = next(cell for cell in cells.filter(is_last).to_pylist() if cell)
+    # A word that other rows hold too is a category.
+    if not _FOOTER.fullmatch(first) or pc.sum(pc.equal(cells, first)).as_py() > 1:
+        return blocks
+    notes.append(f"The last row, {quote(first)}, was left out.")
+    return blocks[:-1] + [Block(cells.filter(~is_last), rows - 1)] * (rows > 1)
+
+
+def _are_whole(values: Floats) -> Flags:
+    return ((values == np.rint(values)) & (np.abs(values) < _LARGEST_EXACT)).all(axis=1)
+
+
+def _read_numbers(blocks: list[Block], wanted: Flags, style: NumberStyle | None) -> tuple[Floats, Flags]:
+    """Columns x rows of numbers, and which columns hold nothing else."""
+    values = np.empty((len(wanted), sum(block.rows for block in blocks)))
+    start = 0
+    for block in blocks:
+        parsed = parse_block(block, wanted, style)
+        wanted = wanted & ~parsed.is_text.any(axis=1)
+        wanted &= ~_hold_codes(block, parsed.values, wanted)
+        values[:, start : start + block.rows] = parsed.values
+        start += block.rows
+    return values, wanted
+
+
+def _hold_codes(block: Block, values: Floats, wanted: Flags) -> Flags:
+    """The columns with digits that a number would not keep: leading zeros, or more than a float holds."""
+    lengths = pc.binary_length(block.cells).to_numpy().reshape(values.shape)
+    padded = flags(pc.starts_with(block.cells, "0")).reshape(values.shape) & (lengths > 1) & (values == np.rint(values))
+    suspects = np.flatnonzero((padded | (np.abs(values) >= _LARGEST_EXACT)) & wanted[:, None])
+    codes = suspects[flags(pc.ascii_is_decimal(block.cells.take(suspects)))]
+    return np.bincount(codes // block.rows, minlength=len(wanted)) > 0
+
+
+def _text_column(cells: pa.Array, style: NumberStyle | None) -> pd.Series:
+    """Numbers among the text get a decimal point, so that an error about the column names only the true text."""
+    coded = blank_missing(cells).dictionary_encode()
+    return unescape(standard_spelling(coded.dictionary, style)).take(coded.indices).to_pandas()

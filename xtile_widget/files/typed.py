@@ -1,0 +1,92 @@
+"""Formats that store their own column types: SPSS, Stata and Parquet."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from xtile_widget.core.errors import list_some, quote
+from xtile_widget.files import limits
+from xtile_widget.files.layout import Options, no_rows
+from xtile_widget.files.sources import File, reading_as
+
+_MEANS_MISSING = re.compile(
+    r"unknown|missing|n/?a|no data|don'?t know|not (known|available|applicable|done|recorded|assessed|evaluable)",
+    re.IGNORECASE,
+)
+
+
+def read_typed(file: File, options: Options) -> pd.DataFrame:
+    table = _read_parquet(file) if file.kind == "parquet" else _read_labelled(file, options)
+    if not len(table):
+        raise no_rows()
+    return table
+
+
+def _read_parquet(file: File) -> pd.DataFrame:
+    import pyarrow.parquet
+
+    with reading_as(file, "Parquet"):
+        parquet = pyarrow.parquet.ParquetFile(file.stream)
+        about = parquet.metadata
+        limits.check_shape(about.num_rows, about.num_columns)
+        unpacked = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
+        limits.check_unpacked(unpacked, file.size)
+        table = parquet.read().to_pandas()
+    table.columns = pd.Index([str(name).strip() for name in table.columns])
+    table.attrs = {"notes": [], "labels": {}}
+    return table
+
+
+def _read_labelled(file: File, options: Options) -> pd.DataFrame:
+    import pyreadstat
+
+    read, what = (pyreadstat.read_sav, "SPSS data") if file.kind == "spss" else (pyreadstat.read_dta, "Stata data")
+    with reading_as(file, what):
+        _, about = read(file.stream, metadataonly=True, encoding=options.encoding)
+        limits.check_shape(about.number_rows or 0, about.number_columns or 0)
+        file.stream.seek(0)
+        stored, about = read(file.stream, dates_as_pandas_datetime=True, encoding=options.encoding)
+    columns = {}
+    blanked: list[str] = []
+    kept: list[str] = []
+    for name, column in stored.items():
+        if about.readstat_variable_types[name] == "float":
+            column = _as_typed(column)
+        elif about.readstat_variable_types[name] == "string":
+            column = column.str.strip().where(lambda text: text != "")
+        elif column.dtype == object and about.readstat_variable_types[name].startswith("int"):
+            column = column.infer_objects()
+        labels = about.variable_value_labels.get(name) if options.value_labels else None
+        if labels:
+            present = {code: labels[code] for code in column.dropna().unique() if code in labels}
+            unknown = [code for code, label in present.items() if _MEANS_MISSING.fullmatch(label.strip())]
+            blanked += [f"{name} = {quote(code)} ({quote(labels[code])})" for code in unknown]
+            column = _apply_labels(column.mask(column.isin(unknown)), labels, about.variable_measure.get(name))
+            if not isinstance(column.dtype, pd.CategoricalDtype):
+                kept += [f"{name} = {quote(code)} ({quote(labels[code])})" for code in present if code not in unknown]
+        columns[name] = column
+    table = pd.DataFrame(columns)
+    notes = {"Read as missing, by their labels": blanked, "Labelled, but kept as numbers": kept}
+    table.attrs = {
+        "notes": [f"{lead}: {list_some(codes, len(codes))}." for lead, codes in notes.items() if codes],
+        "labels": {name: label for name, label in about.column_names_to_labels.items() if label},
+    }
+    return table
+
+
+def _as_typed(column: pd.Series) -> pd.Series:
+    """Stata stores 0.1 in single precision as 0.10000000149, which a cut at 0.1 would put in the higher group."""
+    single = pa.array(column.to_numpy(np.float32))
+    return pd.Series(single.cast(pa.string()).cast(pa.float64()).to_numpy(), column.index)
+
+
+def _apply_labels(column: pd.Series, labels: dict[object, str], measure: str | None) -> pd.Series:
+    """Categories where each value has a label of its own; otherwise the column is a measurement and stays one."""
+    codes = sorted(column.dropna().unique())
+    names = [labels.get(code, "").strip() for code in codes]
+    if not codes or not all(names) or len(set(names)) < len(names):
+        return column
+    positions = pd.Index(codes).get_indexer(column)
+    return pd.Series(pd.Categorical.from_codes(positions, names, ordered=measure == "ordinal"), column.index)

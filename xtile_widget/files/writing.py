@@ -1,0 +1,52 @@
+"""A table as a CSV file that a spreadsheet opens without running anything in it."""
+
+import csv
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.ids import has_ids
+from xtile_widget.files.cells import LOOKS_NUMERIC
+
+_STARTS_FORMULA = "=+-@＝＋－＠"
+
+
+def table_bytes(frame: pd.DataFrame, decimal: str = ".") -> bytes:
+    """CSV in UTF-8 with the mark that Excel needs to recognise it. An index of ids becomes the first column.
+
+    Text that would start a formula gets an apostrophe before it, which `read_table` takes off again.
+    `decimal=","` writes decimal commas and semicolons, for an Excel that expects them.
+    """
+    if decimal not in (".", ","):
+        raise InputError(f"decimal must be '.' or ',', not {quote(decimal)}.", asks="decimal")
+    table = frame.reset_index(allow_duplicates=True) if has_ids(frame.index) else frame.copy(deep=False)
+    table.attrs = {}
+    for position, dtype in enumerate(table.dtypes):
+        if dtype.kind not in "biufmM":
+            cells = table.iloc[:, position].to_numpy(object)
+            table.isetitem(position, np.frompyfunc(_escape, 1, 1)(cells))
+    table.columns = pd.Index([_escape(str(name)) for name in table.columns])
+    # All text is quoted, so that a spreadsheet that splits on another separator finds no formula inside a cell.
+    quoting = csv.QUOTE_NONNUMERIC if decimal == "." else csv.QUOTE_MINIMAL
+    separator = "," if decimal == "." else ";"
+    text = table.to_csv(index=False, sep=separator, decimal=decimal, quoting=quoting, lineterminator="\r\n")
+    return text.encode("utf-8-sig")
+
+
+def _escape(cell: object) -> object:
+    if not isinstance(cell, str):
+        return cell
+    # Text that already has apostrophes gets one more, so that taking one off always restores it.
+    first = cell.lstrip().lstrip("'")[:1]
+    is_negative_number = cell.startswith("-") and LOOKS_NUMERIC.fullmatch(cell)
+    return "'" + cell if first and first in _STARTS_FORMULA and not is_negative_number else cell
+
+
+def unescape(cells: pa.Array) -> pa.Array:
+    """Undo the apostrophe that keeps text from being a formula."""
+    if not pc.any(pc.starts_with(cells, "'")).as_py():
+        return cells
+    return pc.replace_substring_regex(cells, rf"^'(\s*'*[{_STARTS_FORMULA.replace('-', '')}-])", r"\1")
