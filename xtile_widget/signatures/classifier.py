@@ -1,0 +1,122 @@
+"""ADA as a scikit-learn estimator. Importing this module imports scikit-learn."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from xtile_widget.core.arrays import Floats
+from xtile_widget.core.errors import InputError, count_of
+from xtile_widget.signatures.dlda import fit_model
+from xtile_widget.signatures.filters import sort_genes
+from xtile_widget.signatures.resampling import Problem, tune_all_rows
+from xtile_widget.signatures.settings import Settings
+from xtile_widget.signatures.signature import fit_signature
+from xtile_widget.signatures.study import Study, check_sample_count, count_names, order_by_content
+from xtile_widget.signatures.tuning import choose_cell, one_blas_thread
+
+_ARRAY: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
+
+
+class ADAClassifier(ClassifierMixin, BaseEstimator):
+    """The two-way filter and DLDA, with the thresholds tuned by cross-validation inside `fit`.
+
+    This is the procedure that `discover` nests and permutes, and the options mean the same. It runs no test,
+    so it chooses genes even from noise: judge it with `cross_val_score`, or use `discover`.
+
+    Attributes
+    ----------
+    signature_ : the `Signature`, for `classes_[1]`; None if no gene passes any cell, and then every score is 0.
+    support_ : a mask of the chosen features.
+    cv_auc_, cell_ : each cell's AUC, which is a tuning figure, and the chosen cell.
+    """
+
+    def __init__(
+        self,
+        *,
+        separation: str = Settings.separation,
+        max_genes: int | None = Settings.max_genes,
+        min_difference: float = Settings.min_difference,
+        tolerance: float = Settings.tolerance,
+        folds: int = Settings.folds,
+        repeats: int = Settings.repeats,
+        random_state: Any = Settings.seed,
+    ) -> None:
+        self.separation = separation
+        self.max_genes = max_genes
+        self.min_difference = min_difference
+        self.tolerance = tolerance
+        self.folds = folds
+        self.repeats = repeats
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """`groups` gives each row's patient, whose rows then share a fold."""
+        options = self.get_params()
+        seed = options.pop("random_state")
+        if not isinstance(seed, int | np.integer):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        settings = Settings(seed=int(seed), **options)
+        study = self._read_study(X, y, groups)
+        if self.n_features_in_ == 1:
+            # Every cell holds the same feature, so the number of folds cannot change the model.
+            settings = replace(settings, folds=2)
+        study.check_class_sizes(settings.folds, nested=False)
+        with one_blas_thread():
+            tuning = tune_all_rows(sort_genes(study.values), Problem(study.is_case, study.patients, settings))
+        self.cv_auc_, self.cell_ = tuning.auc, choose_cell(tuning, settings)
+        self._genes = np.empty(0, np.intp) if self.cell_ is None else tuning.filters.passing(self.cell_)
+        self._model = fit_model(study.values, self._genes, study.is_case, ~study.is_case)
+        self.support_ = np.isin(np.arange(self.n_features_in_), self._genes)
+        self.signature_ = fit_signature(study, self._genes) if self._genes.size else None
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        """The DLDA score: above 0 predicts `classes_[1]`."""
+        check_is_fitted(self)
+        return self._model.score(validate_data(self, X, reset=False, **_ARRAY)[:, self._genes])
+
+    def predict_proba(self, X: Any) -> Floats:
+        """DLDA's own probabilities. They assume equal priors and independent genes, so they are overconfident."""
+        scores = self.decision_function(X)
+        return np.column_stack([expit(-scores), expit(scores)])
+
+    def predict(self, X: Any) -> np.ndarray:
+        positive = self.decision_function(X) > 0
+        return self.classes_[positive.astype(int)]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _read_study(self, X: Any, y: Any, groups: Any) -> Study:
+        X, y = validate_data(self, X, y, **_ARRAY)
+        check_classification_targets(y)
+        check_sample_count(len(y))
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if self.classes_.size != 2:
+            found = count_of(self.classes_.size, "class", "classes")
+            raise InputError(f"Only binary classification is supported, and y has {found}.")
+        patients = np.arange(len(y)) if groups is None else np.asarray(groups, dtype=object)
+        if patients.shape != y.shape or pd.isna(patients).any():
+            raise InputError(f"groups must name a patient for each of the {count_of(len(y), 'sample')}.")
+        order = order_by_content(X.T, codes == 1, patients)
+        features = pd.Index(getattr(self, "feature_names_in_", range(X.shape[1])))
+        return Study(
+            np.ascontiguousarray(X[order].T),
+            features,
+            *count_names(features),
+            pd.Index(order),
+            codes[order] == 1,
+            pd.factorize(patients[order])[0],
+            str(self.classes_[1]),
+            str(self.classes_[0]),
+        )

@@ -1,0 +1,56 @@
+"""The AUC with DeLong's variance (DeLong, DeLong and Clarke-Pearson 1988), in the direction given."""
+
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from xtile_widget.core.arrays import Flags, Floats
+
+_Z = NormalDist().inv_cdf(0.975)
+
+
+class Estimate(NamedTuple):
+    """A value with its 95% interval and two-sided P. The last three are NaN where the variance is 0 or unknown."""
+
+    value: float
+    lower: float
+    upper: float
+    p: float
+
+
+def estimate_auc(scores: Floats, is_case: Flags) -> Estimate:
+    """The chance that a case outscores a control, a tie counting half. P is against 0.5."""
+    auc, lower, upper, p = _estimate(*_placements(scores, is_case), null=0.5)
+    return Estimate(auc, float(np.clip(lower, 0, 1)), float(np.clip(upper, 0, 1)), p)
+
+
+def compare_aucs(first: Floats, second: Floats, is_case: Flags) -> Estimate:
+    """The first score's AUC minus the second's, on the same patients."""
+    cases, controls = (a - b for a, b in zip(_placements(first, is_case), _placements(second, is_case), strict=True))
+    return _estimate(cases, controls, null=0.0)
+
+
+def _placements(scores: Floats, is_case: Flags) -> tuple[Floats, Floats]:
+    """For each case the share of controls below it, and for each control the share of cases above it."""
+    cases, controls = scores[is_case], scores[~is_case]
+    if not cases.size or not controls.size:
+        return np.empty(0), np.empty(0)
+    return _share_below(cases, np.sort(controls)), 1 - _share_below(controls, np.sort(cases))
+
+
+def _share_below(scores: Floats, rising: Floats) -> Floats:
+    return (rising.searchsorted(scores) + rising.searchsorted(scores, "right")) / (2 * rising.size)
+
+
+def _estimate(cases: Floats, controls: Floats, null: float) -> Estimate:
+    from scipy.special import ndtr
+
+    value = float(cases.mean()) if cases.size else np.nan
+    if min(cases.size, controls.size) < 2:
+        return Estimate(value, np.nan, np.nan, np.nan)
+    error = float(np.sqrt(cases.var(ddof=1) / cases.size + controls.var(ddof=1) / controls.size))
+    # Perfect separation gives a variance of 0, which is no evidence of certainty.
+    if error < 1e-12:
+        return Estimate(value, np.nan, np.nan, np.nan)
+    return Estimate(value, value - _Z * error, value + _Z * error, float(2 * ndtr(-abs(value - null) / error)))

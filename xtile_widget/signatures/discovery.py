@@ -1,0 +1,206 @@
+"""Signature discovery: the ADA method of Cheng et al., from its published description."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.errors import InputError, count_of, quote
+from xtile_widget.core.parallel import Progress, Report, part, reporting
+from xtile_widget.core.results import Result, format_p
+from xtile_widget.signatures.filters import sort_genes
+from xtile_widget.signatures.grid import Grid, mean_roc, selection_frequency
+from xtile_widget.signatures.resampling import (
+    OuterFold,
+    Problem,
+    corrected_se,
+    nested_folds,
+    permutation_p,
+    tune_all_rows,
+)
+from xtile_widget.signatures.rounds import GeneList, find_gene_list
+from xtile_widget.signatures.settings import Settings
+from xtile_widget.signatures.signature import Signature, fit_signature
+from xtile_widget.signatures.strata import list_subgroups
+from xtile_widget.signatures.study import Study, check_values, read_study
+from xtile_widget.signatures.subgroups import Subgroups
+from xtile_widget.signatures.tuning import Cell, choose_cell, one_blas_thread
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Discovery(Result):
+    """What `discover` found. `nested_auc` estimates how well the whole procedure predicts new samples."""
+
+    nested_auc: float
+    nested_se: float
+    p: float
+    signature: Signature | None
+    grid: Grid
+    outer_folds: tuple[OuterFold, ...]
+    settings: Settings
+    notes: tuple[str, ...]
+    subgroup: str | None = None
+
+    @property
+    def study(self) -> Study:
+        return self.grid.study
+
+    @property
+    def samples(self) -> pd.Index:
+        """The ids of the training samples."""
+        return self.study.samples
+
+    @property
+    def labels(self) -> pd.Series:
+        study = self.study
+        return pd.Series(np.where(study.is_case, study.positive, study.negative), study.samples, name="label")
+
+    @property
+    def cell(self) -> Cell | None:
+        """The cell of the grid that gave the signature."""
+        return None if self.signature is None else self.grid.best
+
+    @property
+    def nested_scores(self) -> pd.Series:
+        """Each training sample's mean score from the outer folds that left it out, in SDs of training scores.
+
+        Each depends on the other samples' labels, so they describe the cohort and support no test.
+        """
+        tested, scores = zip(*((fold.test, fold.scores) for fold in self.outer_folds), strict=True)
+        totals = np.bincount(np.concatenate(tested), np.concatenate(scores))
+        return pd.Series(totals / self.settings.repeats, self.samples, name="score")
+
+    @property
+    def frequency(self) -> pd.Series:
+        """The share of the outer folds that chose each gene, highest first, for the genes that any chose."""
+        shares = self.grid.statistics()["frequency"]
+        return shares[shares > 0].sort_values(ascending=False, kind="stable")
+
+    def roc(self) -> pd.DataFrame:
+        """The mean of the outer folds' ROC curves. The area under it is the nested AUC."""
+        return mean_roc([(fold.scores, self.study.is_case[fold.test]) for fold in self.outer_folds])
+
+    def within(self, members: pd.Series, name: str = "a subgroup", *, progress: Progress = True) -> Self:
+        """Discover again, with the same settings, in the samples for which `members` is True."""
+        if not isinstance(members, pd.Series) or not pd.api.types.is_bool_dtype(members.dtype):
+            raise InputError("Give the subgroup as True and False by sample id, such as table['er'] == 1.")
+        kept = self.study.look_up(members.to_frame(), "subgroup").iloc[:, 0].isin([True]).to_numpy()
+        with reporting(progress, "Discovering") as report:
+            return self._rerun(kept, name, report)
+
+    def subgroups(self, by: pd.DataFrame | pd.Series, *, progress: Progress = True) -> Subgroups:
+        """Discover again within each level of each column of `by`, and within their crossings."""
+        if not isinstance(by, pd.DataFrame | pd.Series):
+            raise InputError("Give the clinical columns themselves, such as table[['er', 'node']].")
+        members = list_subgroups(self.study.look_up(pd.DataFrame(by), "clinical table"))
+        found, skipped = {}, {}
+        with reporting(progress, "Subgroups") as report:
+            for done, (name, kept) in enumerate(members.items()):
+                stage = part(report, done / len(members), (done + 1) / len(members))
+                try:
+                    found[name] = self if kept.all() else self._rerun(kept, name, stage)
+                except InputError as error:
+                    skipped[name] = str(error)
+        counts = {name: (int(kept.sum()), int(self.study.is_case[kept].sum())) for name, kept in members.items()}
+        return Subgroups(found, skipped, counts)
+
+    def important_genes(self, max_rounds: int = 20, *, progress: Progress = True) -> GeneList:
+        """Remove the signature's genes and search again, until there is no signal or `max_rounds` is reached."""
+        with reporting(progress, "Rounds") as report, one_blas_thread():
+            return find_gene_list(self.grid, self.p, self.settings, max_rounds, report)
+
+    def sentences(self) -> list[str]:
+        study, settings = self.study, self.settings
+        test = f"P = {format_p(self.p)} from {settings.permutations:,} permutations"
+        if self.signature is not None:
+            verdict = f"The signature has {count_of(len(self.signature.genes), 'gene')} ({test})."
+        elif self.grid.best is None:
+            verdict = "No cell of the grid has genes within max_genes and min_difference, so there is no signature."
+        else:
+            verdict = f"There is no clear signal ({test}), so there is no signature."
+        where = "" if self.subgroup is None else f" in {self.subgroup}"
+        patients = study.patients.max() + 1
+        grouped = f" from {count_of(patients, 'patient')}" if patients < len(study.samples) else ""
+        return [
+            f"Nested cross-validated AUC {self.nested_auc:.2f} (SE {self.nested_se:.2f}). {verdict}",
+            f"{count_of(len(study.samples), 'sample')}{grouped}{where}: {study.is_case.sum():,} "
+            f"{quote(study.positive)} and {(~study.is_case).sum():,} {quote(study.negative)}. "
+            f"{count_of(len(study.features), 'feature')}; {settings.repeats} × {settings.folds}-fold "
+            f"cross-validation; seed {settings.seed}.",
+            *self.notes,
+        ]
+
+    def to_frame(self) -> pd.DataFrame:
+        """The signature's genes, with how often the outer folds chose each. Empty if there is no signal."""
+        genes = self.grid.genes(self.cell or (0, 0))
+        return genes if self.cell else genes.iloc[:0]
+
+    def readable_frame(self) -> pd.DataFrame | None:
+        return self.to_frame().head(30) if self.cell else None
+
+    def _rerun(self, kept: np.ndarray, name: str, report: Report) -> Self:
+        found = run_discovery(self.study.with_samples(kept), self.settings, report)
+        subgroup = name if self.subgroup is None else f"{self.subgroup}, {name}"
+        return replace(self, **vars(replace(found, subgroup=subgroup)))
+
+
+def discover(
+    expression: pd.DataFrame,
+    labels: pd.Series | Hashable,
+    *,
+    positive: object = None,
+    features: Iterable[Hashable] | None = None,
+    groups: pd.Series | Hashable | None = None,
+    seed: int = Settings.seed,
+    separation: str = Settings.separation,
+    max_genes: int | None = Settings.max_genes,
+    min_difference: float = Settings.min_difference,
+    tolerance: float = Settings.tolerance,
+    folds: int = Settings.folds,
+    repeats: int = Settings.repeats,
+    permutations: int = Settings.permutations,
+    alpha: float = Settings.alpha,
+    progress: Progress = True,
+) -> Discovery:
+    """Find a few genes that tell two classes apart, and estimate honestly how well they do.
+
+    Parameters
+    ----------
+    expression : samples x features, on a log scale, indexed by sample id.
+    labels : two classes by sample id, or the name of a column of `expression`. Blanks are left out.
+    positive : the class that high scores predict. It may be omitted for 0/1 and True/False.
+    features : the columns to search; required when `labels` names a column.
+    groups : each sample's patient, as a Series or a column name. A patient's samples share a fold.
+    separation : the second filter, "u" (Mann-Whitney) or "t".
+    max_genes : the largest signature that tuning may choose, in every fold.
+    min_difference : the least absolute mean difference, in every fold. On log2 values, 1 is a twofold change.
+    tolerance : the AUC that tuning gives up for a smaller signature.
+    folds, repeats : of both the inner and the outer cross-validation.
+    permutations, alpha : there is a signature only if the permutation P value is at most `alpha`.
+    """
+    settings = Settings(seed, separation, folds, repeats, permutations, alpha, tolerance, max_genes, min_difference)
+    study = read_study(expression, labels, positive, features, groups)
+    with reporting(progress, "Discovering") as report:
+        return run_discovery(study, settings, report)
+
+
+def run_discovery(study: Study, settings: Settings, report: Report) -> Discovery:
+    study.check_class_sizes(settings.folds, nested=True)
+    notes = (*study.notes, *check_values(study))
+    problem = Problem(study.is_case, study.patients, settings)
+    outer_fits = settings.folds * settings.repeats
+    nested_share = outer_fits / (outer_fits + settings.permutations)
+    with one_blas_thread():
+        genes = sort_genes(study.values)
+        tuning = tune_all_rows(genes, problem)
+        outer = nested_folds(genes, problem, part(report, 0, nested_share))
+        p = permutation_p(genes, problem, tuning, part(report, nested_share, 1))
+    report(1.0)
+    grid = Grid(study, tuning, choose_cell(tuning, settings), selection_frequency(outer, len(study.features)))
+    signature = fit_signature(study, grid.positions(grid.best)) if grid.best and p <= settings.alpha else None
+    aucs = np.array([fold.auc for fold in outer])
+    return Discovery(
+        float(aucs.mean()), corrected_se(aucs, settings.folds), p, signature, grid, tuple(outer), settings, notes
+    )

@@ -1,0 +1,74 @@
+"""Reading expression values, and telling logs from intensities."""
+
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.columns import is_real_dtype, read_numbers
+from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.expression import check_frame
+
+# No scanner or sequencer reaches 2**30, and raw values always pass 30 by far.
+_LARGEST_LOG = 30.0
+_LARGEST_LOG_OF_LOG = np.log2(20)
+_LARGEST_VALUE = 1e30
+
+
+def read_values(frame: pd.DataFrame, rows: Ints, columns: Ints) -> Floats:
+    """A fresh genes x samples array of floats, NaN where empty. Text and infinite cells are errors."""
+    part = frame if np.array_equal(columns, np.arange(frame.shape[1])) else frame.iloc[:, columns]
+    if all(map(is_real_dtype, set(part.dtypes))):
+        values = np.ascontiguousarray(part.iloc[rows].to_numpy(dtype=float, na_value=np.nan).T)
+        values = values if values.flags.writeable else values.copy()
+    else:
+        values = np.array([read_numbers(column, "feature") for _, column in part.iloc[rows].items()])
+    if max(np.fmax.reduce(values, axis=None), -np.fmin.reduce(values, axis=None)) > _LARGEST_VALUE:
+        gene, sample = np.argwhere(np.abs(values) > _LARGEST_VALUE)[0]
+        raise InputError(
+            f"The feature {quote(part.columns[gene])} is {values[gene, sample]:g} in sample "
+            f"{quote(part.index[rows[sample]])}. Correct or empty such cells. The log of 0 is -inf: floor the "
+            "values, or add 1, before taking logs."
+        )
+    return values
+
+
+def looks_unlogged(values: Floats) -> bool:
+    """Whether over 1% of the values are too large to be logs."""
+    return bool(np.count_nonzero(values > _LARGEST_LOG) > 0.01 * values.size)
+
+
+def log_intensities(expression: pd.DataFrame, floor: float = 40) -> pd.DataFrame:
+    """Raise unlogged intensities to `floor` and take log2, as the ADA paper does for Affymetrix arrays."""
+    check_frame(expression)
+    if not isinstance(floor, Real) or not 0 < floor < np.inf:
+        raise InputError(f"floor must be a positive number, not {quote(floor)}.")
+    values = read_values(expression, *map(np.arange, expression.shape))
+    largest = np.fmax.reduce(values, axis=None)
+    if not largest > max(_LARGEST_LOG, floor):
+        raise InputError(
+            f"The largest value is {largest:.3g}, so these are already logs. Flooring them at {floor:g} and "
+            "logging them again would erase them. Use the table as it is, or go back to the file before any floor."
+        )
+    return pd.DataFrame(np.log2(np.maximum(values, floor)).T, expression.index, expression.columns)
+
+
+def require_logs(values: Floats) -> None:
+    """Refuse a platform's values unless they could be log2 intensities or log ratios."""
+    largest, smallest = np.fmax.reduce(values, axis=None), np.fmin.reduce(values, axis=None)
+    if not largest > smallest:
+        raise InputError(
+            f"Every expression value is {largest:g}, as happens when logs are floored at 40. "
+            "Go back to the logged values: the floor is for unlogged intensities only."
+        )
+    if looks_unlogged(values):
+        raise InputError(
+            f"The expression values reach {largest:,.0f}, so they are not logs. "
+            "Pass log_intensities(expression), which floors them at 40 and takes log2."
+        )
+    if largest < _LARGEST_LOG_OF_LOG and np.count_nonzero(values < 0) < 0.01 * values.size:
+        raise InputError(
+            f"The expression values only run from {smallest:.3g} to {largest:.3g}, so they seem to be logged twice. "
+            "Go back to the log2 values. If they are log10 intensities, multiply them by 3.32."
+        )

@@ -1,0 +1,177 @@
+"""A fitted signature: scoring new samples, and saving to JSON."""
+
+from collections.abc import Hashable
+from dataclasses import asdict, dataclass, fields
+from numbers import Integral
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.errors import InputError, count_of, list_some, quote
+from xtile_widget.core.expression import check_frame, date_like
+from xtile_widget.core.ids import id_texts
+from xtile_widget.core.results import Result
+from xtile_widget.core.saving import FilePath, dump_document, open_document, write_whole
+from xtile_widget.signatures.dlda import Model, fit_model
+from xtile_widget.signatures.scales import read_values
+from xtile_widget.signatures.study import Study
+
+_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Term:
+    """One gene of a signature. It is column `occurrence`, from 0, of the `copies` columns that bear its name."""
+
+    gene: str | int
+    occurrence: int
+    copies: int
+    mean: float
+    case_mean: float
+    control_mean: float
+    sd: float
+
+
+@dataclass(frozen=True, repr=False)
+class Signature(Result):
+    """A DLDA classifier on a few genes. It holds summaries of each gene, and nothing about any one sample."""
+
+    terms: tuple[Term, ...]
+    positive: str
+    negative: str
+    pinned: bool = False
+
+    @property
+    def genes(self) -> list[Hashable]:
+        """The best separated first."""
+        return [term.gene for term in self.terms]
+
+    def score(self, expression: pd.DataFrame, check_scale: bool = True) -> pd.Series:
+        """Each sample's DLDA score: above 0 predicts the positive class.
+
+        The samples must be on the platform and scale of discovery; `transfer` is for any other. A missing
+        value is replaced by the gene's training mean, and a sample that lacks over half of the genes has no score.
+        """
+        check_frame(expression)
+        names = id_texts(pd.Index(self.genes, dtype=object))
+        in_columns, in_rows = (names.isin(id_texts(axis)).any() for axis in (expression.columns, expression.index))
+        frame = expression.T if in_rows and not in_columns and isinstance(self.genes[0], str) else expression
+        values = read_values(frame, np.arange(len(frame)), self._find_columns(names, frame.columns)).T
+        if check_scale:
+            self._check_scale(values)
+        scores = np.where(np.isnan(values).mean(axis=1) > 0.5, np.nan, self._model().score(values))
+        return pd.Series(scores, frame.index, name="score")
+
+    def save(self, path: FilePath) -> Path:
+        return write_whole(path, self.to_json().encode())
+
+    def to_json(self) -> str:
+        derived = self.to_frame()[["direction", "weight"]].to_dict("records")
+        genes = [asdict(term) | extra for term, extra in zip(self.terms, derived, strict=True)]
+        return dump_document(
+            "signature",
+            _VERSION,
+            {"positive": self.positive, "negative": self.negative, "pinned": self.pinned, "genes": genes},
+        )
+
+    @classmethod
+    def load(cls, path: FilePath) -> Self:
+        with open_document(path, "signature", _VERSION) as document:
+            terms = tuple(map(_read_term, document["genes"]))
+            if not terms:
+                raise ValueError("it lists no gene.")
+            signature = cls(terms, str(document["positive"]), str(document["negative"]), bool(document["pinned"]))
+            for entry, row in zip(document["genes"], signature.to_frame().itertuples(), strict=True):
+                if entry["direction"] != row.direction or not np.isclose(entry["weight"], row.weight, atol=0):
+                    raise ValueError(f"the weight or direction of {quote(row.Index)} contradicts its means and SD.")
+            return signature
+
+    def sentences(self) -> list[str]:
+        up = int((self._model().weights > 0).sum())
+        said = [
+            f"A signature of {count_of(len(self.terms), 'gene')}: {up:,} up and {len(self.terms) - up:,} down in "
+            f"{quote(self.positive)}. A score above 0 predicts {quote(self.positive)}."
+        ]
+        if self.pinned:
+            said.append("It was pinned by hand, so the nested AUC and the P value of the discovery do not apply to it.")
+        return said
+
+    def to_frame(self) -> pd.DataFrame:
+        model = self._model()
+        difference = model.case_mean - model.control_mean
+        columns = {"direction": np.where(difference > 0, "up", "down"), "weight": model.weights}
+        index = pd.Index(self.genes, dtype=object, name="gene")
+        return pd.DataFrame({**columns, "difference": difference, **model._asdict()}, index)
+
+    def readable_frame(self) -> pd.DataFrame:
+        return self.to_frame()[["direction", "difference", "weight"]].head(30)
+
+    def _model(self) -> Model:
+        return Model(*(np.array([getattr(term, name) for term in self.terms]) for name in Model._fields))
+
+    def _find_columns(self, names: pd.Index, features: pd.Index) -> Ints:
+        texts = id_texts(features)
+        places: dict[str, list[int]] = {name: [] for name in names}
+        for place in np.flatnonzero(texts.isin(names)).tolist():
+            places[texts[place]].append(place)
+        found = np.array([bool(places[name]) for name in names])
+        if not found.all():
+            up = self._model().weights > 0
+            dates = date_like(features)
+            hint = f" Some of its names look like dates: {list_some(map(quote, dates), len(dates))}." if dates else ""
+            raise InputError(
+                f"The table has {found[up].sum()} of the signature's {up.sum()} up genes and {found[~up].sum()} of "
+                f"its {(~up).sum()} down genes. It lacks {list_some(map(quote, names[~found]), (~found).sum())}."
+                f"{hint} The weights need every gene; for another platform, use transfer()."
+            )
+        for term, name in zip(self.terms, names, strict=True):
+            if len(places[name]) != term.copies:
+                raise InputError(
+                    f"{quote(term.gene)} names {count_of(len(places[name]), 'column')} here and named {term.copies} "
+                    "at discovery, so which one is meant is unclear. Use the same columns, or transfer()."
+                )
+        return np.array([places[name][term.occurrence] for term, name in zip(self.terms, names, strict=True)])
+
+    def _check_scale(self, values: Floats) -> None:
+        model = self._model()
+        spread = np.hypot(model.sd, (model.case_mean - model.control_mean) / 2)
+        distances = np.minimum(np.abs(values - model.case_mean), np.abs(values - model.control_mean)) / spread
+        known = distances[~np.isnan(distances)]
+        if not known.size:
+            return
+        # A few samples may really be extreme; a whole cohort is not.
+        cohort = len(values) >= 10
+        shifted = np.median(known) > (3 if cohort else 5 if known.size >= 5 else 10)
+        squeezed = cohort and (pd.DataFrame(values).std() / model.sd).median() < 0.25
+        if shifted or squeezed:
+            here = pd.Series(values.ravel()).quantile([0.05, 0.95]).to_numpy()
+            raise InputError(
+                f"These values are not on the signature's scale: its genes run from {here[0]:.3g} to {here[1]:.3g} "
+                f"here, and ran from about {np.median(model.mean - 1.64 * spread):.3g} to "
+                f"{np.median(model.mean + 1.64 * spread):.3g} at discovery. Check for logs taken twice or not at all "
+                "(log_intensities), or a floor on logged values. For another platform, use transfer(). If the scale "
+                "is right, pass check_scale=False."
+            )
+
+
+def fit_signature(study: Study, genes: Ints, pinned: bool = False) -> Signature:
+    model = fit_model(study.values, genes, study.is_case, ~study.is_case)
+    names = [int(name) if isinstance(name, Integral) else _as_text(name) for name in study.features[genes]]
+    columns = (column.tolist() for column in (study.occurrence[genes], study.copies[genes], *model))
+    return Signature(tuple(map(Term, names, *columns)), study.positive, study.negative, pinned)
+
+
+def _as_text(name: object) -> str:
+    return name if isinstance(name, str) else quote(name)
+
+
+def _read_term(entry: dict[str, Any]) -> Term:
+    term = Term(*(entry[field.name] for field in fields(Term)))
+    numbers = np.array([getattr(term, name) for name in Model._fields], dtype=float)
+    whole = isinstance(term.occurrence, int) and isinstance(term.copies, int) and 0 <= term.occurrence < term.copies
+    if not (isinstance(term.gene, str | int) and whole and np.isfinite(numbers).all() and term.sd > 0):
+        raise ValueError(f"the entry for {quote(term.gene)} has an impossible value.")
+    return term

@@ -1,0 +1,32 @@
+"""Stratified folds and label permutations, both of which keep a patient's samples together."""
+
+import numpy as np
+
+from xtile_widget.core.arrays import Flags, Ints
+
+
+def classes_by_patient(is_case: Flags, patients: Ints) -> tuple[Ints, Flags, Flags]:
+    """Each sample's patient, numbered from 0, and whether each patient has a case and has a control."""
+    _, codes = np.unique(patients, return_inverse=True)
+    return codes, np.bincount(codes, is_case) > 0, np.bincount(codes, ~is_case) > 0
+
+
+def draw_folds(is_case: Flags, patients: Ints, folds: int, repeats: int, rng: np.random.Generator) -> Ints:
+    """The fold of each sample in each repeat, shape (repeats, samples).
+
+    Patients are shuffled and dealt out in turn: those with only cases, then both, then only controls. Each
+    class is thus one unbroken run of the deal, and reaches every fold if it has as many patients as folds.
+    """
+    codes, has_case, has_control = classes_by_patient(is_case, patients)
+    keys = has_control.astype(float) - has_case + rng.random((repeats, has_case.size))
+    return (keys.argsort(axis=1).argsort(axis=1) % folds)[:, codes]
+
+
+def permute_labels(is_case: Flags, patients: Ints, rng: np.random.Generator) -> Flags:
+    """Shuffle labels between the patients who have one label, and within each patient who has both."""
+    codes, has_case, has_control = classes_by_patient(is_case, patients)
+    paired = has_case & has_control
+    has_case[~paired] = rng.permutation(has_case[~paired])
+    within = np.empty_like(is_case)
+    within[np.argsort(codes, kind="stable")] = is_case[np.lexsort((rng.random(codes.size), codes))]
+    return np.where(paired[codes], within, has_case[codes])

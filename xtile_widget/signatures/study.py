@@ -1,0 +1,204 @@
+"""The checked samples, labels and matrix that a discovery runs on."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Flags, Floats, Ints
+from xtile_widget.core.columns import get_column, trim_text
+from xtile_widget.core.errors import InputError, count_of, list_some, quote
+from xtile_widget.core.expression import Aligned, align_expression, select_features
+from xtile_widget.core.ids import find_repeated_patients, has_ids, id_texts, join_on_ids
+from xtile_widget.signatures.labels import read_classes
+from xtile_widget.signatures.scales import looks_unlogged, read_values
+from xtile_widget.signatures.splits import classes_by_patient
+
+MOST_SAMPLES = 20_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    """`values` is genes x samples. The order of the samples never depends on the order of the user's rows.
+
+    `copies` counts, for each feature, the columns that bear its name, and `occurrence` says which of them it is.
+    """
+
+    values: Floats
+    features: pd.Index
+    occurrence: Ints
+    copies: Ints
+    samples: pd.Index
+    is_case: Flags
+    patients: Ints
+    positive: str
+    negative: str
+    only_expression: tuple[str, ...] = ()
+    only_labels: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def with_samples(self, kept: Flags) -> "Study":
+        values, patients = self.values.compress(kept, axis=1), pd.factorize(self.patients[kept])[0]
+        return replace(self, values=values, samples=self.samples[kept], is_case=self.is_case[kept], patients=patients)
+
+    def without_genes(self, genes: Ints) -> "Study":
+        names = ("values", "features", "occurrence", "copies")
+        kept = np.delete(np.arange(len(self.features)), genes)
+        return replace(self, **{name: getattr(self, name)[kept] for name in names})
+
+    def look_up(self, table: pd.DataFrame, name: str) -> pd.DataFrame:
+        """The row of `table` for each sample, blank where it has none."""
+        if not has_ids(self.samples) and not has_ids(table.index) and table.index.is_unique:
+            # Only the one-table form has no ids, and there a row label names a row of that same table.
+            return table.reindex(self.samples)
+        join = join_on_ids(self.samples, table.index, ("training data", name))
+        return table.iloc[join.right].set_axis(join.left).reindex(range(len(self.samples))).set_axis(self.samples)
+
+    def check_class_sizes(self, folds: int, nested: bool) -> None:
+        _, has_case, has_control = classes_by_patient(self.is_case, self.patients)
+        # A nested training set has lost a fold, and must still fill every fold.
+        least = folds + 2 if nested else folds
+        if min(has_case.sum(), has_control.sum()) < least:
+            unit = "sample" if has_case.size == self.is_case.size else "patient"
+            raise InputError(
+                f"There are {count_of(has_case.sum(), unit)} in class {quote(self.positive)} and "
+                f"{has_control.sum():,} in {quote(self.negative)}, but {'nested ' if nested else ''}{folds}-fold "
+                f"cross-validation needs {least} in each. Add {unit}s, or lower folds."
+            )
+
+
+def count_names(features: pd.Index) -> tuple[Ints, Ints]:
+    """For each feature, how many before it have its name, and how many have it in all."""
+    codes = pd.factorize(features, use_na_sentinel=False)[0]
+    if features.is_unique:
+        return np.zeros_like(codes), np.ones_like(codes)
+    return pd.Series(codes).groupby(codes).cumcount().to_numpy(), np.bincount(codes)[codes]
+
+
+def check_sample_count(samples: int) -> None:
+    if samples > MOST_SAMPLES:
+        raise InputError(f"There are {samples:,} labelled samples, and the limit is {MOST_SAMPLES:,}. Use a subset.")
+
+
+def read_study(
+    table: pd.DataFrame,
+    labels: pd.Series | Hashable,
+    positive: object,
+    features: Iterable[Hashable] | None,
+    groups: pd.Series | Hashable | None,
+) -> Study:
+    aligned, label_column = _align(table, labels, features, groups)
+    classes = read_classes(label_column, positive)
+    labelled = ~np.isnan(classes.values)
+    check_sample_count(int(labelled.sum()))
+    rows, is_case = aligned.rows[labelled], classes.values[labelled] == 1
+    samples, names = aligned.frame.index[rows], aligned.frame.columns[aligned.columns]
+    values = read_values(aligned.frame, rows, aligned.columns)
+    patients = _read_patients(aligned.frame, rows, groups, one_table=not isinstance(labels, pd.Series))
+    if not isinstance(labels, pd.Series):
+        by_id = has_ids(samples) and samples.is_unique
+        order = id_texts(samples).argsort() if by_id else order_by_content(values, is_case, patients)
+        values, samples, is_case, patients = values.take(order, axis=1), samples[order], is_case[order], patients[order]
+    notes = list(aligned.notes)
+    if not labelled.all():
+        notes.append(f"Left out {count_of(int((~labelled).sum()), 'sample')} with no label.")
+    return Study(
+        values,
+        names,
+        *count_names(names),
+        samples,
+        is_case,
+        pd.factorize(patients)[0],
+        classes.positive,
+        classes.negative,
+        aligned.only_expression,
+        aligned.only_clinical,
+        tuple(notes),
+    )
+
+
+def check_values(study: Study) -> list[str]:
+    """Refuse values that cannot be searched, and describe the rest."""
+    values, notes = study.values, []
+    missing = np.isnan(values)
+    varies = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
+    if not varies.any():
+        raise InputError(
+            "Every feature is constant or empty in the labelled samples. If logged values were floored at 40, "
+            "go back to them: the floor is for unlogged intensities only."
+        )
+    if (empty := study.samples[missing.all(axis=0)]).size:
+        raise InputError(
+            f"There is no expression value for {count_of(empty.size, 'sample')}: "
+            f"{list_some(map(quote, empty), empty.size)}. Remove those rows."
+        )
+    if not varies.all():
+        notes.append(f"Ignored {count_of((~varies).sum(), 'constant or empty feature')}.")
+    if imputed := int(missing.sum(axis=1)[varies].sum()):
+        notes.append(f"Imputed {count_of(imputed, 'missing value')} with the gene's mean in each training fold.")
+    if looks_unlogged(values):
+        notes.append(
+            "The values do not look like logs, so a mean difference is no fold change and favours large values. "
+            "If they are intensities, use log_intensities(expression)."
+        )
+    return notes
+
+
+def _align(
+    table: pd.DataFrame, labels: pd.Series | Hashable, features: Iterable[Hashable] | None, groups: object
+) -> tuple[Aligned, pd.Series]:
+    if not isinstance(labels, pd.Series):
+        if not isinstance(labels, Hashable):
+            raise InputError(
+                f"Give the labels as a pandas Series indexed by sample id, not as a {type(labels).__name__}: "
+                "samples are never matched by position. Or name a column, and list features=."
+            )
+        column = get_column(table, labels, "labels")
+        return select_features(table, features, [labels, *([groups] if isinstance(groups, str) else [])]), column
+    aligned = align_expression(table, labels.index, "label column")
+    if features is not None:
+        aligned = aligned._replace(columns=select_features(aligned.frame, features).columns)
+    if isinstance(labels.name, str) and labels.name in aligned.frame.columns[aligned.columns]:
+        raise InputError(
+            f"The labels are named {quote(labels.name)}, and so is a column of the expression table, which would "
+            "predict them perfectly. Drop that column, or list the others with features=."
+        )
+    return aligned, labels.iloc[aligned.clinical_rows]
+
+
+def _read_patients(frame: pd.DataFrame, rows: Ints, groups: pd.Series | Hashable | None, one_table: bool) -> np.ndarray:
+    """Each sample's patient as text; without `groups`, a number of its own."""
+    if groups is None:
+        repeated = find_repeated_patients(frame, np.isin(np.arange(len(frame)), rows)) if one_table else None
+        if repeated is not None:
+            raise InputError(
+                f"{'The index' if repeated.name is None else quote(repeated.name)} has {len(repeated):,} rows for "
+                f"{repeated.nunique():,} patients, who would be both trained and tested on. Keep one row for each, "
+                "or name the column of patient ids with groups=.",
+                asks="groups",
+            )
+        return np.arange(rows.size)
+    if not isinstance(groups, pd.Series):
+        named_index = isinstance(groups, str) and groups == frame.index.name
+        patients = (frame.index.to_series() if named_index else get_column(frame, groups, "groups")).iloc[rows]
+    elif one_table and groups.index.equals(frame.index):
+        patients = groups.iloc[rows]
+    else:
+        join = join_on_ids(frame.index[rows], groups.index, ("expression table", "groups column"))
+        patients = groups.iloc[join.right].set_axis(join.left).reindex(range(rows.size))
+    patients = trim_text(patients)
+    if (unknown := frame.index[rows][patients.isna().to_numpy()]).size:
+        raise InputError(
+            f"groups names no patient for {count_of(unknown.size, 'sample')}: "
+            f"{list_some(map(quote, unknown), unknown.size)}. Give every labelled sample its patient's id.",
+            asks="groups",
+        )
+    return id_texts(pd.Index(patients)).to_numpy()
+
+
+def order_by_content(values: Floats, is_case: Flags, patients: np.ndarray) -> Ints:
+    """An order for samples that have no ids, which depends on neither the order of rows nor that of genes."""
+    contents = pd.util.hash_array(values.ravel()).reshape(values.shape).sum(axis=0)
+    named = pd.factorize(patients, sort=True)[0] if patients.dtype == object else np.zeros(is_case.size)
+    return np.lexsort((named, is_case, contents))

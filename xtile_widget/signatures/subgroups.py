@@ -1,0 +1,52 @@
+"""Discoveries within clinical subgroups, side by side, as in the ADA paper's Table 2."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.errors import count_of, list_some
+from xtile_widget.core.results import Result, format_p
+
+if TYPE_CHECKING:
+    from xtile_widget.signatures.discovery import Discovery
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Subgroups(Result):
+    """`subgroups["er = 1"]` is that subgroup's Discovery. `counts` has each one's samples and cases."""
+
+    discoveries: dict[str, "Discovery"]
+    skipped: dict[str, str]
+    counts: dict[str, tuple[int, int]]
+
+    def __getitem__(self, name: str) -> "Discovery":
+        return self.discoveries[name]
+
+    def sentences(self) -> list[str]:
+        found = sum(discovery.signature is not None for discovery in self.discoveries.values())
+        return [
+            f"There is a signature in {found} of {count_of(len(self.discoveries), 'group')}.",
+            "Each P value is for its own group. With many groups, expect some signatures and high AUCs by chance.",
+            *(f"Skipped {name}. {reason}" for name, reason in self.skipped.items()),
+        ]
+
+    def to_frame(self) -> pd.DataFrame:
+        rows = []
+        for name, (samples, cases) in self.counts.items():
+            found = self.discoveries.get(name)
+            if found is None:
+                figures = [np.nan, np.nan, np.nan, [], []]
+            else:
+                genes = found.to_frame()
+                sides = (genes.index[genes["direction"] == side].tolist() for side in ("up", "down"))
+                figures = [found.nested_auc, found.nested_se, found.p, *sides]
+            rows.append([samples, cases, samples - cases, *figures, self.skipped.get(name)])
+        columns = ["n", "cases", "controls", "nested_auc", "nested_se", "p", "up", "down", "skipped"]
+        return pd.DataFrame(rows, pd.Index(self.counts, name="subgroup"), columns)
+
+    def readable_frame(self) -> pd.DataFrame:
+        frame = self.to_frame().drop(columns="skipped").round({"nested_auc": 2, "nested_se": 2})
+        genes = {side: [list_some(names, len(names), most=4) for names in frame[side]] for side in ("up", "down")}
+        return frame.assign(p=frame["p"].map(format_p), **genes)
