@@ -21,7 +21,7 @@ MISSING = frozenset(
 _MISSING = pa.array(sorted(MISSING))
 _NO_TEXT = pa.scalar(None, pa.string())
 
-LOOKS_NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
+_ANY_NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 _NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity|nan))$"
 _SIGN = "^[-+−]?"
 _SPACERS = " \u00a0\u202f'’"
@@ -56,16 +56,27 @@ def flags(array: pa.Array) -> Flags:
     return array.to_numpy(zero_copy_only=False)
 
 
+def looks_numeric(cell: str) -> bool:
+    """Whether the cell is a number in some decimal style."""
+    return _ANY_NUMBER.fullmatch(cell) is not None
+
+
 def make_block(cells: pa.Array, width: int) -> Block:
     """A block from cells in column order, without its empty rows."""
-    cells = pc.utf8_trim_whitespace(cells)
+    content = np.frombuffer(cells.buffers()[2] or b"", np.int8)
+    if content.min(initial=127) <= ord(" "):  # any space, or any byte outside ASCII
+        cells = pc.utf8_trim_whitespace(cells)
     filled = pc.binary_length(cells).to_numpy().reshape(width, -1).any(axis=0)
     return Block(cells if filled.all() else cells.filter(np.tile(filled, width)), int(filled.sum()))
 
 
-def block_from_rows(rows: Sequence[Sequence[str]], width: int) -> Block:
-    cells = pa.array(list(chain.from_iterable(rows)), pa.string())
+def block_from_cells(cells: pa.Array, width: int) -> Block:
+    """A block from cells in row order."""
     return make_block(cells.take(np.arange(len(cells)).reshape(-1, width).T.ravel()), width)
+
+
+def block_from_rows(rows: Sequence[Sequence[str]], width: int) -> Block:
+    return block_from_cells(pa.array(list(chain.from_iterable(rows)), pa.string()), width)
 
 
 def is_missing(cells: pa.Array) -> pa.Array:
@@ -73,7 +84,8 @@ def is_missing(cells: pa.Array) -> pa.Array:
 
 
 def blank_missing(cells: pa.Array) -> pa.Array:
-    return pc.if_else(is_missing(cells), _NO_TEXT, cells)
+    missing = is_missing(cells)
+    return pc.if_else(missing, _NO_TEXT, cells) if missing.true_count else cells
 
 
 def _matching(cells: pa.Array, pattern: str) -> pa.Array:
@@ -111,7 +123,7 @@ def find_number_style(block: Block, separator: str) -> NumberStyle:
     with_comma = cells.filter(pc.match_substring(cells, ","))
     with_point = cells.filter(pc.match_substring(cells, ".")) if len(with_comma) or separator != "," else with_comma
     commas, points = _count_proofs(with_comma, ","), _count_proofs(with_point, ".")
-    if sum(commas) > sum(points):
+    if sum(commas) > sum(points) or (sum(commas) == sum(points) > 0 and separator == ";"):
         return NumberStyle(",", commas[1] > 0)
     if not sum(points) and len(unsure := _matching(with_point, _two_way("."))):
         # Days such as 980 and 1.234 share a column; logged intensities such as 7.123 have no such neighbours.

@@ -12,14 +12,21 @@ import pyarrow.csv
 
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.files import limits
-from xtile_widget.files.cells import LOOKS_NUMERIC, Block, block_from_rows, find_number_style, make_block
+from xtile_widget.files.cells import (
+    Block,
+    block_from_cells,
+    block_from_rows,
+    find_number_style,
+    looks_numeric,
+    make_block,
+)
 from xtile_widget.files.layout import HEAD_ROWS, Grid, Header, Options, find_header, no_rows
 from xtile_widget.files.lines import Lines
 
 BLOCK_CHARACTERS = 2**22
 _HEAD_CHARACTERS = 2**18
-# Arrow pays for each column of each block; past this width the csv module is quicker.
-_WIDEST_FOR_ARROW = 4000
+# Arrow's CSV reader pays for each column of each block; past this width, splitting whole lines is quicker.
+_NARROW = 300
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 
 
@@ -40,7 +47,7 @@ def find_separator(lines: list[str]) -> str:
         if rows and 2 * len(rows) >= min(len(sample), 2 * len(sample) - 8):
             if separator == "\t" and 2 * len(rows) >= len(sample):
                 return separator
-            numbers = sum(LOOKS_NUMERIC.fullmatch(cell.strip()) is not None for row in rows for cell in row)
+            numbers = sum(looks_numeric(cell.strip()) for row in rows for cell in row)
             scores[separator] = (numbers, max(Counter(map(len, rows)).values()))
     if scores:
         return max(scores, key=scores.__getitem__)
@@ -110,26 +117,48 @@ def _read_blocks(lines: Lines, separator: str, header: Header) -> Iterator[Block
     width = len(header.names)
     rows = 0
     short: list[int] = []
+    split_regular = _split_narrow if width <= _NARROW else _split_wide
     while text := lines.take(BLOCK_CHARACTERS):
-        block = _split_regular(text, separator, width) or _split_any(text, lines, separator, width, short)
+        block = split_regular(text, separator, width) or _split_any(text, lines, separator, width, short)
         rows += block.rows
         limits.check_shape(rows, width)
         yield block
+    if short and lines.ends_abruptly and short[-1] == lines.number:
+        raise InputError(
+            f"The file ends in the middle of line {lines.number:,}, so it seems cut short. "
+            "Download or save it again, or complete that line."
+        )
     if short:
         header.notes.append(
             f"{count_of(len(short), 'row')} ended early (first at line {short[0]:,}); the absent cells are missing."
         )
 
 
-def _split_regular(text: str, separator: str, width: int) -> Block | None:
-    """Arrow's fast reader, for text in which every row is whole and every quote is in its place."""
-    if width > _WIDEST_FOR_ARROW or separator == " ":
+def _is_regular(text: str, separator: str, only_bare: bool) -> bool:
+    """Whether quotes only enclose whole cells, on one line each. Bare cells hold no quote or separator."""
+    if separator == " ":
+        return False
+    if '"' not in text:
+        return True
+    mark = rf"\x{ord(separator):02x}"
+    quoted = rf'[^"\n{mark}]*' if only_bare else r'(?:[^"\n]|"")*'
+    return pc.match_substring_regex(pa.scalar(text), rf'^(?:(?:"{quoted}"|[^"\n{mark}]*)[{mark}\n])*$').as_py()
+
+
+def _split_wide(text: str, separator: str, width: int) -> Block | None:
+    """Nothing unless every row is whole and no quote matters."""
+    if not _is_regular(text, separator, only_bare=True):
         return None
-    if '"' in text:
-        mark = rf"\x{ord(separator):02x}"
-        cell = rf'(?:"(?:[^"\n]|"")*"|[^"\n{mark}]*)'
-        if not pc.match_substring_regex(pa.scalar(text), rf"^(?:{cell}[{mark}\n])*$").as_py():
-            return None
+    rows = pc.split_pattern(pa.array(text[:-1].replace('"', "").split("\n")), separator)
+    if (pc.list_value_length(rows).to_numpy() != width).any():
+        return None
+    return block_from_cells(rows.flatten(), width)
+
+
+def _split_narrow(text: str, separator: str, width: int) -> Block | None:
+    """Nothing unless every row is whole and every quote is in its place, which Arrow does not check."""
+    if not _is_regular(text, separator, only_bare=False):
+        return None
     content = text.encode()
     names = [str(position) for position in range(width)]
     try:
@@ -148,7 +177,7 @@ def _split_regular(text: str, separator: str, width: int) -> Block | None:
 
 def _split_any(text: str, lines: Lines, separator: str, width: int, short: list[int]) -> Block:
     """Split text that may have uneven rows, or a quoted cell that runs on into the following lines."""
-    own = [line.strip(" ") + "\n" for line in text[:-1].split("\n")]
+    own = [(line.strip() if separator == " " else line) + "\n" for line in text[:-1].split("\n")]
     before = lines.number - len(own)
     reader = csv.reader(chain(own, lines), delimiter=separator, skipinitialspace=True, strict=True)
     rows: list[list[str]] = []
@@ -167,7 +196,7 @@ def _split_any(text: str, lines: Lines, separator: str, width: int, short: list[
                     f"Name every column, and put quotes around any cell that contains {separator!r}."
                 )
             if len(row) < width:
-                short.append(number)
+                short += [number] * (len(row) > 1)  # one cell alone is a footnote
                 limits.check_limit(len(rows) * width, 20 * BLOCK_CHARACTERS, "cells absent from short rows")
             row = row[:width] + [""] * (width - len(row))
         rows.append(row)

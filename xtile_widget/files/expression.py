@@ -17,7 +17,7 @@ from xtile_widget.core.ids import has_ids, id_texts
 from xtile_widget.files import limits
 from xtile_widget.files.cells import parse_block
 from xtile_widget.files.formats import find_id, name_columns, open_content
-from xtile_widget.files.layout import Grid, Options, no_rows
+from xtile_widget.files.layout import Grid, Options, without_footer
 from xtile_widget.files.sources import Source
 from xtile_widget.files.tables import id_index, index_by
 
@@ -71,7 +71,8 @@ def read_expression(
 ) -> pd.DataFrame:
     """Read an expression matrix as samples x features, with the sample ids as its index.
 
-    `id` is the column that names the file's rows, by default the first. Whether those are genes or samples is
+    `id` is the column that names the file's rows, by default the first, or one headed "gene" or "sample".
+    Whether those are genes or samples is
     settled by `genes_in`, else by `samples` (the clinical table, or its ids), else by the file's own names. If
     nothing settles it, the table comes back as the file has it, and `attrs["genes_in"]` is None.
     The other options are those of `read_table`.
@@ -82,6 +83,12 @@ def read_expression(
     with open_content(source, name, options, is_matrix=True) as (table, is_geo):
         matrix = _from_grid(table, id) if isinstance(table, Grid) else _from_frame(table, id)
         notes = table.header.notes if isinstance(table, Grid) else table.attrs["notes"]
+    if id is None and _are_measurements(matrix.rows):
+        raise InputError(
+            f"The column {quote(matrix.rows.name or 'column 1')} holds measurements, not the names of samples or "
+            "genes. Name the id column with id=, or use read_table for a table that has none.",
+            asks="id",
+        )
     genes_in = genes_in or ("rows" if is_geo else _find_genes(matrix, samples))
     if genes_in == "rows":
         matrix = _without_annotation(matrix, notes).transposed()
@@ -94,15 +101,27 @@ def read_expression(
     return frame
 
 
+def _default_id(names: list[str]) -> int:
+    """The first column, unless only a later one is headed as ids."""
+    if _fold(names[0]).endswith(("id", "name")) or not names[0]:
+        return 0
+    headed = (
+        at
+        for at, name in enumerate(map(_fold, names))
+        if _GENE_HEADING.fullmatch(name) or _SAMPLE_HEADING.fullmatch(name)
+    )
+    return next(headed, 0)
+
+
 def _from_grid(grid: Grid, id: str | None) -> Matrix:
     given = grid.header.names
     names = name_columns(given)
-    id_at = 0 if id is None else find_id(names, id)
+    id_at = _default_id(given) if id is None else find_id(names, id)
     wanted = np.arange(len(names)) != id_at
     values = np.empty((0, len(names)))
     is_filled = np.array([bool(name) for name in given])
     ids, text_rows, text_columns, texts = [], [], [], []
-    for block in grid.blocks:
+    for block in without_footer(grid.blocks, grid.header.notes):
         parsed = parse_block(block, wanted, grid.style)
         start = len(values)
         # Growing in place keeps the peak memory near the size of the result.
@@ -116,33 +135,25 @@ def _from_grid(grid: Grid, id: str | None) -> Matrix:
         ids.append(block.column(id_at).take(np.arange(block.rows)))  # a copy, so that the block can be freed
         unnamed = ~is_filled
         is_filled[unnamed] = (parsed.is_text[unnamed] | ~np.isnan(parsed.values[unnamed])).any(axis=1)
-    if not ids:
-        raise no_rows()
     if is_filled[-1] and not given[-1] and all(given[:-1]):
         raise InputError(
             "The last column has values but no name, so the names may all sit one column too far left, as when a "
             "file from R is saved by Excel. Move them one column right, or name the last column."
         )
     rows = id_index(pa.concat_arrays(ids), given[id_at] or None)
-    if id is None and _are_measurements(rows):
-        raise InputError(
-            f"The first column, {quote(names[0])}, holds measurements, not the names of samples or genes. "
-            "Name the id column with id=, or use read_table for a table that has none.",
-            asks="id",
-        )
     matrix = Matrix(values, rows, pd.Index(names), *map(np.concatenate, (text_rows, text_columns, texts)))
     return matrix.with_columns(wanted & is_filled)
 
 
 def _are_measurements(ids: pd.Index) -> bool:
     first = ids[:200].dropna()
-    decimals = sum(re.fullmatch(r"-?\d*[.,]\d+([eE][-+]?\d+)?", label) is not None for label in first)
+    decimals = sum(re.fullmatch(r"-?\d*[.,]\d+([eE][-+]?\d+)?", str(label)) is not None for label in first)
     return 2 * decimals > len(first) and not _fold(ids.name).endswith(("id", "sample"))
 
 
 def _from_frame(table: pd.DataFrame, id: str | None) -> Matrix:
     if id is not None or not has_ids(table.index):
-        table = index_by(table, table.columns[0] if id is None else id)
+        table = index_by(table, table.columns[_default_id(table.columns.tolist())] if id is None else id)
     numeric = np.array([is_real_dtype(dtype) for dtype in table.dtypes], bool)
     values = np.full(table.shape, np.nan)
     values[:, numeric] = table.iloc[:, numeric].to_numpy(float, na_value=np.nan)

@@ -36,6 +36,7 @@ def read_samples(lines: Lines) -> Grid:
     if not ids:
         raise InputError("The series matrix has no !Sample_geo_accession line. Download it again.")
     columns: dict[str, list[list[str]]] = defaultdict(lambda: [[] for _ in ids])
+    spellings: dict[str, str] = {}
     for key, *cells in [[SAMPLE_ID, *ids], *described]:
         field = key.removeprefix("!Sample_")
         if key != SAMPLE_ID and not field.startswith(("title", "source_name", "characteristics", "description")):
@@ -47,7 +48,7 @@ def read_samples(lines: Lines) -> Grid:
             elif field.endswith("_ch2"):
                 name += " (ch2)"
             if cell.strip():
-                columns[name.strip()][sample].append(value.strip())
+                columns[spellings.setdefault(name.strip().casefold(), name.strip())][sample].append(value.strip())
     rows = [["; ".join(cells) for cells in sample] for sample in zip(*columns.values(), strict=True)]
     header = Header(list(columns), 0, ["These are the sample characteristics of a GEO series matrix."], {})
     return Grid(header, iter([block_from_rows(rows, len(columns))]), None)

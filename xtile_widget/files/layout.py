@@ -1,13 +1,18 @@
-"""Finding the header among the first rows of a text file or a sheet."""
+"""Where the data lie in a text file or a sheet: below the header, and above any row of totals."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+import pyarrow.compute as pc
+
 from xtile_widget.core.errors import InputError, check_count, count_of, list_some, quote
-from xtile_widget.files.cells import LOOKS_NUMERIC, Block, NumberStyle
+from xtile_widget.files.cells import Block, NumberStyle, looks_numeric
 
 HEAD_ROWS = 200
 Rows = Sequence[Sequence[str]]
+_FOOTER = re.compile(r"((grand )?totals?|sum|mean|average|gesamt|summe):?|```", re.IGNORECASE)
 
 
 class Options(NamedTuple):
@@ -64,8 +69,22 @@ def find_header(rows: Rows, header: int | None, is_matrix: bool) -> Header:
     return Header(names, start, notes, labels)
 
 
-def _is_comment(row: Sequence[str]) -> bool:
-    return row[0].startswith("#") and not row[0][1:].isdigit()
+def without_footer(blocks: Iterator[Block], notes: list[str]) -> Iterator[Block]:
+    """The blocks less a last row of totals, which is no patient and no gene."""
+    last = next(blocks, None)
+    if last is None:
+        raise no_rows()
+    for block in blocks:
+        yield last
+        last = block
+    cells, rows = last
+    is_last = np.arange(len(cells)) % rows == rows - 1
+    first = next(cell for cell in cells.filter(is_last).to_pylist() if cell)
+    # A word that other rows hold too is a category.
+    if rows > 1 and _FOOTER.fullmatch(first) and pc.sum(pc.equal(cells, first)).as_py() == 1:
+        notes.append(f"The last row, {quote(first)}, was left out.")
+        last = Block(cells.filter(~is_last), rows - 1)
+    yield last
 
 
 def _guess_header(rows: Rows, is_matrix: bool) -> int:
@@ -75,14 +94,11 @@ def _guess_header(rows: Rows, is_matrix: bool) -> int:
     broad = [at for at, columns in filled.items() if 2 * len(columns) > len(used)]
     if not broad:
         broad = [at for at, columns in filled.items() if len(columns) > 1] or list(filled)
-    last_comment = max((at for at in filled if _is_comment(rows[at]) and at < min(filled) + 100), default=-1)
-    if not all(rows[at][0].startswith("#") for at in broad if at < last_comment):
-        last_comment = -1
-    if last_comment >= 0 and rows[last_comment + 1 :] and rows[last_comment + 1][:1] == ["#1"]:
-        last_comment += rows[last_comment][0].upper() in ("#STRING", "#NUMBER")
-    body = [at for at in broad if at > last_comment]
+    # Comments end at the first row without a #. If there is none, # belongs to the ids.
+    first_plain = next((at for at in filled if not rows[at][0].startswith("#")), 0)
+    body = [at for at in broad if at >= first_plain]
     # A pair such as "Patients: 686" is a detail of the export, not yet a row of data.
-    numeric = (at for at in body if len(filled[at]) >= min(3, len(used)) and any(map(_is_number, rows[at])))
+    numeric = (at for at in body if len(filled[at]) >= min(3, len(used)) and any(map(looks_numeric, rows[at])))
     first_data = next(numeric, None)
     if first_data is None:
         return (body or broad)[0]
@@ -106,13 +122,9 @@ def _guess_header(rows: Rows, is_matrix: bool) -> int:
     )
 
 
-def _is_number(cell: str) -> bool:
-    return LOOKS_NUMERIC.fullmatch(cell) is not None
-
-
 def _is_like_data(row: Sequence[str], following: Sequence[str], is_matrix: bool) -> bool:
-    numbers = [cell for cell in row if _is_number(cell)]
+    numbers = [cell for cell in row if looks_numeric(cell)]
     if is_matrix:  # sample numbers and Entrez ids are whole, and seldom repeat
         return 2 * len({cell for cell in numbers if cell.isdigit()}) <= len(numbers) and 2 * len(numbers) >= len(row)
-    over_numbers = [cell for cell, below in zip(row, following, strict=False) if cell and _is_number(below)]
-    return 2 * sum(map(_is_number, over_numbers)) > len(over_numbers) and len(row) < 1000
+    over_numbers = [cell for cell, below in zip(row, following, strict=False) if cell and looks_numeric(below)]
+    return 2 * sum(map(looks_numeric, over_numbers)) > len(over_numbers) and len(row) < 1000

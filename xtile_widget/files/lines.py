@@ -19,6 +19,7 @@ class Lines:
         self._end_marker: str | None = None
         self._ended = False
         self.number = 0
+        self.ends_abruptly = False
         file.stream.seek(0)
         try:
             self._text = io.TextIOWrapper(file.stream, self._encoding)
@@ -69,8 +70,11 @@ class Lines:
             raise self._wrong_encoding()
         self._characters += len(text)
         limits.check_unpacked(self._characters, self._file.size)
-        # Fixed-width exports pad text with NUL. The last line gets its end so that lines can be counted.
-        return text.replace("\0", "") + "\n" * (text[-1:] not in ("", "\n"))
+        text = text.replace("\0", "")  # the padding of fixed-width exports
+        if text and not text.endswith("\n"):
+            self.ends_abruptly = True
+            text += "\n"
+        return text
 
     def _wrong_encoding(self) -> InputError:
         return InputError(

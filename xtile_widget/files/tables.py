@@ -1,7 +1,5 @@
 """A table of patients, with each column as numbers if all its cells are, and as text otherwise."""
 
-import re
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -12,20 +10,21 @@ from xtile_widget.core.errors import list_some, quote
 from xtile_widget.core.ids import has_ids, id_texts
 from xtile_widget.files import geo
 from xtile_widget.files.cells import (
+    MISSING,
     Block,
     NumberStyle,
     blank_missing,
     flags,
     is_missing,
+    looks_numeric,
     parse_block,
     standard_spelling,
 )
 from xtile_widget.files.formats import find_id, name_columns, open_content
-from xtile_widget.files.layout import Grid, Options, no_rows
+from xtile_widget.files.layout import Grid, Options, without_footer
 from xtile_widget.files.sources import Source
 from xtile_widget.files.writing import unescape
 
-_FOOTER = re.compile(r"((grand )?totals?|sum|mean|average|gesamt|summe):?|```", re.IGNORECASE)
 _LARGEST_EXACT = 2**53
 
 
@@ -70,11 +69,11 @@ def _build_table(grid: Grid, id: str | None) -> pd.DataFrame:
     given, _, notes, labels = grid.header
     names = name_columns(unescape(pa.array(given, pa.string())).to_pylist())
     id_at = None if id is None else find_id(names, id)
-    blocks = _drop_footer(list(grid.blocks), notes)
-    if not blocks:
-        raise no_rows()
+    blocks = list(without_footer(grid.blocks, notes))
     values, is_numeric = _read_numbers(blocks, np.arange(len(names)) != id_at, grid.style)
-    is_whole = is_numeric & _are_whole(values)
+    is_whole = is_numeric.copy()
+    is_whole[is_whole] = _are_whole(values[is_whole, :100])  # most fractions show early
+    is_whole[is_whole] = _are_whole(values[is_whole])
 
     def text(position: int) -> pa.Array:
         return pa.concat_arrays([block.column(position) for block in blocks])
@@ -112,20 +111,6 @@ def _missing_words(block: Block) -> list[str]:
     return block.cells.filter(is_missing(block.cells)).unique().to_pylist()
 
 
-def _drop_footer(blocks: list[Block], notes: list[str]) -> list[Block]:
-    """A row of totals is no patient."""
-    if not blocks:
-        return blocks
-    cells, rows = blocks[-1]
-    is_last = np.arange(len(cells)) % rows == rows - 1
-    first = next(cell for cell in cells.filter(is_last).to_pylist() if cell)
-    # A word that other rows hold too is a category.
-    if not _FOOTER.fullmatch(first) or pc.sum(pc.equal(cells, first)).as_py() > 1:
-        return blocks
-    notes.append(f"The last row, {quote(first)}, was left out.")
-    return blocks[:-1] + [Block(cells.filter(~is_last), rows - 1)] * (rows > 1)
-
-
 def _are_whole(values: Floats) -> Flags:
     return ((values == np.rint(values)) & (np.abs(values) < _LARGEST_EXACT)).all(axis=1)
 
@@ -153,6 +138,12 @@ def _hold_codes(block: Block, values: Floats, wanted: Flags) -> Flags:
 
 
 def _text_column(cells: pa.Array, style: NumberStyle | None) -> pd.Series:
-    """Numbers among the text get a decimal point, so that an error about the column names only the true text."""
-    coded = blank_missing(cells).dictionary_encode()
-    return unescape(standard_spelling(coded.dictionary, style)).take(coded.indices).to_pandas()
+    """Where most cells are numbers they get a decimal point, so that an error names only the true text."""
+    if style is not None and 2 * sum(map(looks_numeric, sample := _some_filled(cells))) > len(sample):
+        coded = cells.dictionary_encode()
+        cells = standard_spelling(coded.dictionary, style).take(coded.indices)
+    return unescape(blank_missing(cells)).to_pandas()
+
+
+def _some_filled(cells: pa.Array) -> list[str]:
+    return [cell for cell in cells[:: 1 + len(cells) // 200].to_pylist() if cell not in MISSING]

@@ -1,6 +1,7 @@
 """Formats that store their own column types: SPSS, Stata and Parquet."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,8 +43,8 @@ def _read_parquet(file: File) -> pd.DataFrame:
 def _read_labelled(file: File, options: Options) -> pd.DataFrame:
     import pyreadstat
 
-    read, what = (pyreadstat.read_sav, "SPSS data") if file.kind == "spss" else (pyreadstat.read_dta, "Stata data")
-    with reading_as(file, what):
+    read: Any = pyreadstat.read_sav if file.kind == "spss" else pyreadstat.read_dta
+    with reading_as(file, "SPSS data" if file.kind == "spss" else "Stata data"):
         _, about = read(file.stream, metadataonly=True, encoding=options.encoding)
         limits.check_shape(about.number_rows or 0, about.number_columns or 0)
         file.stream.seek(0)

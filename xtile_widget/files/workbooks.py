@@ -86,12 +86,12 @@ def _choose_sheet(workbook: "CalamineWorkbook", sheet: str | int | None) -> "Cal
     names = _visible_sheets(workbook)
     listed = list_some(map(quote, names), len(names), most=20)
     if sheet is None:
-        filled = list(islice((found for name in names if (found := _load(workbook, name)).height), 2))
-        if not filled:
-            raise no_rows()
-        if len(filled) > 1:
+        # Beside a table, a sheet with a single row or column is a note.
+        found = (_load(workbook, name) for name in names)
+        tables = list(islice((one for one in found if len(names) == 1 or min(one.height, one.width) > 1), 2))
+        if len(tables) != 1:
             raise InputError(f"The workbook has several sheets: {listed}. Choose one with sheet=.", asks="sheet")
-        return filled[0]
+        return tables[0]
     if isinstance(sheet, int) and 0 <= sheet < len(names):
         return _load(workbook, names[sheet])
     for name in workbook.sheet_names:
@@ -112,13 +112,16 @@ def _cell_text(cell: object, decimal: str) -> str:
 def read_sheet(file: File, options: Options, is_matrix: bool) -> Grid:
     style = options.number_style()
     with reading_as(file, _WHAT):
-        sheet = _choose_sheet(_open(file), options.sheet)
+        workbook = _open(file)
+        sheet = _choose_sheet(workbook, options.sheet)
     if not sheet.height:
         raise no_rows()
     decimal = options.decimal or "."
     rows: Iterator[list[str]] = ([_cell_text(cell, decimal) for cell in row] for row in sheet.iter_rows())
     head = list(islice(rows, HEAD_ROWS))
     header = find_header(head, options.header, is_matrix)
+    if options.sheet is None and len(workbook.sheet_names) > 1:
+        header.notes.append(f"The sheet {quote(sheet.name)} was read.")
     width = len(header.names)
     rows = chain(head[header.start :], rows)
     batches = iter(lambda: list(islice(rows, 1 + 500_000 // width)), [])

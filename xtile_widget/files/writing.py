@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.ids import has_ids
-from xtile_widget.files.cells import LOOKS_NUMERIC
+from xtile_widget.files.cells import looks_numeric
 
 _STARTS_FORMULA = "=+-@＝＋－＠"
 
@@ -41,7 +41,7 @@ def _escape(cell: object) -> object:
         return cell
     # Text that already has apostrophes gets one more, so that taking one off always restores it.
     first = cell.lstrip().lstrip("'")[:1]
-    is_negative_number = cell.startswith("-") and LOOKS_NUMERIC.fullmatch(cell)
+    is_negative_number = cell.startswith("-") and looks_numeric(cell)
     return "'" + cell if first and first in _STARTS_FORMULA and not is_negative_number else cell
 
 
