@@ -1,11 +1,16 @@
 """Array types, and the one way that kernels are compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from xtile_widget.core.compiling import announce_compiling
+
+announce_compiling()
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -19,4 +24,17 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
 
     Kernels run on a thread pool: `parallel=True` aborts the process when two threads enter it.
     """
-    return numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+
+    def compile_lazily(function: Function) -> Function:
+        compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+        # Numba raises where neither the package's folder nor the user's cache can be written.
+        with suppress(RuntimeError):
+            compiled.enable_caching()
+        return compiled
+
+    return compile_lazily
+
+
+def inner(**options: Any) -> Callable[[Function], Function]:
+    """Compile a function that only kernels call. Leaving out its Python entry point shortens the first run."""
+    return numba.njit(error_model="numpy", no_cfunc_wrapper=True, no_cpython_wrapper=True, **options)

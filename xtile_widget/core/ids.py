@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Ints
+from xtile_widget.core.columns import get_column
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 
 _PATIENT_COLUMN = re.compile(
@@ -67,13 +68,15 @@ def join_on_ids(left: pd.Index, right: pd.Index, names: tuple[str, str]) -> Join
     return Join(texts[0].get_indexer(shared), texts[1].get_indexer(shared), only_left, only_right)
 
 
-def find_repeated_patients(table: pd.DataFrame, rows: Flags, patient: Hashable | None = None) -> pd.Series | None:
+def find_repeated_patients(
+    table: pd.DataFrame, rows: Flags | Ints, patient: Hashable | None = None
+) -> pd.Series | None:
     """The ids of the chosen rows, from the first source of patient ids in which some repeat.
 
     The sources are the column `patient` or, by default, the index and each column named like a patient id.
     """
     if patient is not None:
-        sources = [table[patient]]
+        sources = [get_column(table, patient, "patient id")]
     else:
         sources = [pd.Series(table.index)] if has_ids(table.index) and not table.index.is_unique else []
         sources += [
@@ -82,7 +85,7 @@ def find_repeated_patients(table: pd.DataFrame, rows: Flags, patient: Hashable |
             if _PATIENT_COLUMN.fullmatch(re.sub(r"[\W_]", "", str(name).casefold()))
         ]
     for source in sources:
-        ids = source[np.asarray(rows)].dropna()
+        ids = source.iloc[np.asarray(rows)].dropna()
         distinct = ids.nunique()
         # A yes/no column that happens to be called "patient" identifies nobody.
         if distinct < len(ids) and (patient is not None or distinct > 2):
@@ -90,7 +93,7 @@ def find_repeated_patients(table: pd.DataFrame, rows: Flags, patient: Hashable |
     return None
 
 
-def refuse_repeated_patients(table: pd.DataFrame, rows: Flags, patient: Hashable | None = None) -> None:
+def refuse_repeated_patients(table: pd.DataFrame, rows: Flags | Ints, patient: Hashable | None = None) -> None:
     ids = find_repeated_patients(table, rows, patient)
     if ids is None:
         return

@@ -1,6 +1,7 @@
 """How results show themselves, and how numbers are written."""
 
 import math
+from collections.abc import Collection
 from html import escape
 
 import pandas as pd
@@ -80,7 +81,11 @@ class Result:
         return "\n".join([*self.sentences(), *table])
 
     def _repr_html_(self) -> str:
-        headline, *rest = map(html_text, self.sentences())
+        return self.to_html()
+
+    def to_html(self, said: Collection[str] = ()) -> str:
+        """The display, less the sentences that the page has already `said`."""
+        headline, *rest = (html_text(sentence) for sentence in self.sentences() if sentence not in said)
         frame = self.readable_frame()
         table = "" if frame is None else html_table(frame)
         notes = "".join(f"<p>{sentence}</p>" for sentence in rest)

@@ -1,0 +1,126 @@
+"""The groups' effect after allowing for other variables."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.columns import get_column, is_real_dtype, read_numbers, trim_text
+from xtile_widget.core.errors import InputError, count_of, quote
+from xtile_widget.core.results import Result, format_estimate, format_p
+from xtile_widget.cutpoints.cohort import refuse_marker_as_outcome, refuse_uninformative
+from xtile_widget.cutpoints.curves import Z_95
+from xtile_widget.cutpoints.division import Division
+from xtile_widget.cutpoints.endpoint import category_codes
+from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.cutpoints.regression import fit_terms, group_terms
+
+_MOST_CATEGORIES = 30
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Adjustment(Result):
+    division: Division
+    covariates: tuple[str, ...]
+    n: int
+    terms: pd.DataFrame
+
+    @property
+    def hazard_ratios(self) -> tuple[float, ...]:
+        """Each higher group against the lowest."""
+        return tuple(self.terms["hazard_ratio"].iloc[: len(self.division.cuts)]) if self._is_cox else ()
+
+    @property
+    def _is_cox(self) -> bool:
+        return "hazard_ratio" in self.terms
+
+    def sentences(self) -> list[str]:
+        division = self.division
+        lacking = sum(division.sizes) - self.n
+        sentences = [
+            f"{division.marker} at {division.cuts_text}, adjusted for {', '.join(self.covariates)}",
+            f"{'Cox' if self._is_cox else 'Linear'} model on {count_of(self.n, 'patient')}"
+            + (f"; {lacking:,} more lack a covariate." if lacking else ".")
+            + " The groups' estimates and P values are not corrected for choosing the cuts.",
+        ]
+        if self._is_cox:
+            failing = self.terms.index[self.terms["p_proportional"] < 0.05]
+            sentences.append(
+                f"Hazards may not be proportional for {'; '.join(failing)}: such a ratio is an average over time."
+                if len(failing)
+                else "No term shows evidence against proportional hazards."
+            )
+        return [*sentences, *division.notes]
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.terms.copy()
+
+    def readable_frame(self) -> pd.DataFrame:
+        title, pattern = ("Hazard ratio", ".3g") if self._is_cox else ("Difference", ".4g")
+        estimates = [format_estimate(*row, pattern) for row in self.terms.iloc[:, :3].to_numpy()]
+        frame = pd.DataFrame({f"{title} (95% CI)": estimates}, self.terms.index.rename("Term"))
+        frame["Uncorrected P"] = [format_p(p) for p in self.terms["p_uncorrected"]]
+        if self._is_cox:
+            frame["Proportional hazards P"] = [format_p(p) for p in self.terms["p_proportional"]]
+        return frame
+
+
+def covariate_terms(column: pd.Series) -> pd.DataFrame:
+    """A numeric column as it is; any other as an indicator for each category but the first."""
+    is_category = isinstance(column.dtype, pd.CategoricalDtype)
+    if not is_category and (is_real_dtype(column.dtype) or column.dtype.kind in "mM" or _is_mostly_numbers(column)):
+        return pd.DataFrame({f"{column.name} (per unit)": read_numbers(column, "covariate")})
+    if is_category:
+        used = column.cat.remove_unused_categories().cat
+        codes, cells = used.codes.to_numpy(), list(used.categories)
+    else:
+        codes, cells = category_codes(column)
+    if not 2 <= len(cells) <= _MOST_CATEGORIES:
+        raise InputError(
+            f"The covariate {quote(column.name)} has {count_of(len(cells), 'category', 'categories')}; it needs "
+            f"2 to {_MOST_CATEGORIES}."
+        )
+    return pd.DataFrame(
+        {
+            f"{column.name}: {cell} against {cells[0]}": np.where(codes < 0, np.nan, codes == code)
+            for code, cell in enumerate(cells)
+            if code
+        }
+    )
+
+
+def _is_mostly_numbers(column: pd.Series) -> bool:
+    distinct = pd.Series(trim_text(column).dropna().unique(), dtype=object)
+    return bool(pd.to_numeric(distinct, errors="coerce").notna().sum() > max(len(distinct) / 2, 2))
+
+
+def adjust(grouping: Grouping, table: pd.DataFrame, covariates: list[Hashable]) -> Adjustment:
+    from scipy.special import ndtr, stdtr, stdtrit
+
+    if not covariates:
+        raise InputError("Name at least one covariate.")
+    cohort = grouping.cohort
+    for name in covariates:
+        refuse_marker_as_outcome(name, cohort.endpoint.settings, "a covariate")
+    columns = [get_column(table, name, "covariate").iloc[cohort.patients.row] for name in covariates]
+    terms = pd.concat([group_terms(grouping), *map(covariate_terms, columns)], axis=1)
+    complete = terms.notna().all(axis=1).to_numpy()
+    if not complete.any():
+        raise InputError("No patient has all of these covariates.")
+    cohort = cohort.subset(complete)
+    refuse_uninformative(cohort.outcomes, cohort.scores, cohort.endpoint)
+    fit = fit_terms(cohort, terms[complete], check_proportional=True)
+    estimate, error = fit.coefficients, np.sqrt(np.diag(fit.covariance))
+    if cohort.endpoint.is_survival:
+        with np.errstate(over="ignore"):
+            ratio, lower, upper = np.exp([estimate, estimate - Z_95 * error, estimate + Z_95 * error])
+        p = 2 * ndtr(-np.abs(estimate / error))
+        figures = {"hazard_ratio": ratio, "lower": lower, "upper": upper, "p_uncorrected": p}
+        figures["p_proportional"] = fit.p_proportional
+    else:
+        degrees = cohort.residual_degrees(len(estimate))
+        margin, p = stdtrit(degrees, 0.975) * error, 2 * stdtr(degrees, -np.abs(estimate / error))
+        figures = {"difference": estimate, "lower": estimate - margin, "upper": estimate + margin, "p_uncorrected": p}
+    frame = pd.DataFrame(figures, terms.columns.rename("term"))
+    return Adjustment(grouping.division, tuple(map(str, covariates)), cohort.n, frame)

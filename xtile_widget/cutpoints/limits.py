@@ -1,0 +1,71 @@
+"""The least that a group must hold, and what to tell a user whose marker cannot give it."""
+
+import math
+from bisect import bisect_left
+
+import numpy as np
+
+from xtile_widget.core.errors import InputError, count_of, quote
+from xtile_widget.cutpoints.cohort import Cohort
+from xtile_widget.cutpoints.endpoint import Settings
+from xtile_widget.cutpoints.layout import Limits
+
+
+def limits_for(n: int, cuts: int, settings: Settings) -> Limits:
+    if isinstance(cuts, bool) or not isinstance(cuts, int | np.integer) or cuts not in (1, 2):
+        raise InputError(f"cuts is the number of cuts, 1 or 2, not {quote(cuts)}. For given cut-points use at().")
+    # Rounded first, because 0.07 * 100 is a little over 7.
+    return Limits(int(cuts), max(math.ceil(round(settings.min_group * n, 8)), 1), int(settings.min_events))
+
+
+def is_possible(cohort: Cohort, limits: Limits) -> bool:
+    """Whether any division meets the limits: take the smallest group that does, once for each group."""
+    cut = 0
+    for _ in range(limits.cuts + 1):
+        cut = max(
+            int(np.searchsorted(cohort.patients_below, cohort.patients_below[cut] + limits.patients)),
+            int(np.searchsorted(cohort.events_below, cohort.events_below[cut] + limits.events)),
+        )
+        if cut > cohort.values.size:
+            return False
+    return True
+
+
+def checked_limits(cohort: Cohort, cuts: int, whose: str = "") -> Limits:
+    """The limits for a search, or an error that names the one that fails and a value that would work."""
+    settings = cohort.endpoint.settings
+    limits = limits_for(cohort.n, cuts, settings)
+    if is_possible(cohort, limits):
+        return limits
+    name, groups = quote(cohort.scale.name) + whose, cuts + 1
+    one_cut = " One cut is possible: use cuts=1." if cuts == 2 and is_possible(cohort, limits._replace(cuts=1)) else ""
+    if cohort.values.size == 1:
+        raise InputError(f"{name} is constant (always {cohort.scale.to_cut(cohort.values[0])}), so it has no cut.")
+    if cohort.values.size < groups:
+        raise InputError(f"{name} has only two distinct values, too few for three groups.{one_cut}", asks="cuts")
+
+    def largest(field: str, rest: Limits) -> int:
+        return bisect_left(
+            range(cohort.n), True, key=lambda x: not is_possible(cohort, rest._replace(**{field: x + 1}))
+        )
+
+    if is_possible(cohort, limits._replace(events=0)):
+        raise InputError(
+            f"{name} cannot make {groups} groups with min_events={limits.events} each, from "
+            f"{count_of(cohort.events, 'event')}. min_events={largest('events', limits)} would work.{one_cut}",
+            asks="min_events",
+        )
+    patients = largest("patients", limits._replace(events=0))
+    events = largest("events", limits._replace(patients=patients))
+    decimals = 1 - math.floor(math.log10(patients / cohort.n))
+    remedy = f"min_group={patients * 10**decimals // cohort.n / 10**decimals:g}"
+    if events < limits.events:
+        remedy += f" with min_events={events}"
+    counts = np.diff(cohort.patients_below)
+    commonest = cohort.scale.to_cut(cohort.values[counts.argmax()])
+    ties = f" ({counts.max():,} of {cohort.n:,} have the value {commonest})" if counts.max() > 1 else ""
+    raise InputError(
+        f"{name} cannot make {groups} groups of at least {count_of(limits.patients, 'patient')}, as "
+        f"min_group={settings.min_group:g} asks{ties}. {remedy} would work.{one_cut}",
+        asks="min_group",
+    )

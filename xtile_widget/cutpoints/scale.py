@@ -1,0 +1,91 @@
+"""A marker's values as people read and type them, and the one rule that turns cuts into groups."""
+
+import math
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, Context
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.columns import name_rows, read_numbers
+from xtile_widget.core.errors import InputError, list_some, quote
+from xtile_widget.core.events import fold_value
+
+Cut = float | str
+"""A number or, for an ordinal marker, a label."""
+
+GROUP_NAMES = {1: ("low", "high"), 2: ("low", "middle", "high")}
+
+
+def group_of(values: Floats, cuts: tuple[float, ...]) -> Ints:
+    """0 for x <= c1, 1 for c1 < x <= c2, and so on."""
+    groups = np.zeros(values.shape, np.int32)
+    for cut in cuts:
+        groups += values > cut
+    return groups
+
+
+def round_cut(top: float, next_value: float) -> float:
+    """`top` rounded up to the fewest significant digits, four at least, that stay below `next_value`."""
+    for digits in range(4, 17):
+        rounded = float(Context(prec=digits, rounding=ROUND_CEILING).create_decimal(repr(float(top))))
+        if rounded < next_value:
+            return rounded
+    return float(top)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A marker's name and, if it is ordinal, each level as (value, label)."""
+
+    name: str
+    levels: tuple[tuple[float, str], ...] = ()
+
+    def to_cut(self, value: float) -> Cut:
+        """A value in the form that users get: its label, or a number that prints in full."""
+        if self.levels:
+            return [label for level, label in self.levels if level <= value][-1]
+        return int(value) if float(value).is_integer() and abs(value) < 1e15 else float(value)
+
+    def to_value(self, cut: object) -> float:
+        if self.levels:
+            value = self._values_by_label().get(fold_value(cut))
+            if value is None:
+                raise InputError(f"{quote(cut)} is not a level of {quote(self.name)}, which has {self._labels()}.")
+            return value
+        try:
+            value = float(cut)  # type: ignore[arg-type]
+        except (TypeError, ValueError):
+            value = math.nan
+        if not math.isfinite(value):
+            raise InputError(f"A cut on {quote(self.name)} must be a number such as 12.5, not {quote(cut)}.")
+        return value
+
+    def read(self, column: pd.Series) -> Floats:
+        """Other patients' values on this scale. Levels go by label, never by their place in a categorical."""
+        if not self.levels:
+            return read_numbers(column, "marker")
+        codes, cells = pd.factorize(column)
+        known = self._values_by_label() | {"": math.nan}
+        values = np.array([*(known.get(fold_value(cell), math.inf) for cell in cells), math.nan])[codes]
+        if np.isinf(values).any():
+            raise InputError(
+                f"The levels of {quote(self.name)} are {self._labels()}, but others stand in "
+                f"{name_rows(column, np.isinf(values))}."
+            )
+        return values
+
+    def rules(self, cuts: tuple[float, ...]) -> tuple[str, ...]:
+        """Each group as an inequality."""
+        shown = [self.to_cut(cut) for cut in cuts]
+        middle = [f"{shown[0]} < {self.name} ≤ {shown[1]}"] if len(cuts) == 2 else []
+        return (f"{self.name} ≤ {shown[0]}", *middle, f"{self.name} > {shown[-1]}")
+
+    def _labels(self) -> str:
+        return list_some((quote(label) for _, label in self.levels), len(self.levels), most=10)
+
+    def _values_by_label(self) -> dict[str, float]:
+        if all(label.rstrip("+") == f"{value:.0f}" for value, label in self.levels):
+            return {f"{score}{plus}": float(score) for score in range(10) for plus in ("", "+", " +")}
+        return {fold_value(label): value for value, label in self.levels}

@@ -1,0 +1,121 @@
+"""The exhaustive search: split the most promising block until its bound rules it out or a tile must be swept."""
+
+import heapq
+from typing import NamedTuple
+
+import numpy as np
+
+from xtile_widget.core.arrays import Floats, Ints, inner, kernel
+from xtile_widget.cutpoints.bounds import (
+    Block,
+    Ladder,
+    build_ladder,
+    find_extremes,
+    least_links,
+    sum_features,
+    upper_bound,
+)
+from xtile_widget.cutpoints.layout import Layout, Limits, count_below, is_large_enough, lay_out, outer_cuts
+from xtile_widget.cutpoints.scores import Scores
+from xtile_widget.cutpoints.tiles import TIE, Best, sweep_tile
+
+_MOST_FEATURES = 8_000_000
+
+
+class Search(NamedTuple):
+    """What searches over one outcome and one pattern of ties share. It holds scratch space: one for each thread."""
+
+    scores: Scores
+    limits: Limits
+    ladder: Ladder
+    layout: Layout
+    features: Floats
+    least: Floats
+    most: Floats
+
+
+class Question(NamedTuple):
+    """How much to find out: the exact maximum if it reaches `exact_from`, else only whether it reaches `target`."""
+
+    target: float
+    exact_from: float
+
+
+@inner()
+def ladder_for(scores: Scores, shuffled: bool) -> Ladder:
+    """Bounds are loose by a share of the statistic, so a shuffled marker, whose statistic is small, needs few steps."""
+    n = scores.weight.size
+    return build_ladder(scores, int(n**0.25 / 3 if shuffled else n**0.5 / 5))
+
+
+@inner()
+def prepare(scores: Scores, ladder: Ladder, ranks: Ints, values: int, limits: Limits, shuffled: bool) -> Search:
+    n, steps = ranks.size, ladder.carry.size
+    spacing = max(int(n**0.5 / 4) if shuffled else 4, n * steps // _MOST_FEATURES)
+    layout = lay_out(ranks, values, spacing)
+    leaves = 2
+    while leaves <= values:
+        leaves *= 2
+    features = np.zeros((layout.mark_after[values] + 1, steps))
+    return Search(scores, limits, ladder, layout, features, np.zeros(2 * leaves), np.zeros(2 * leaves))
+
+
+@kernel()
+def best_division(scores: Scores, ranks: Ints, values: int, limits: Limits) -> Best:
+    """The allowed division with the largest statistic. Ranks run below `values`, and some may be unused."""
+    shuffled = values < 0
+    search = prepare(scores, ladder_for(scores, shuffled), ranks, values, limits, shuffled)
+    return run_search(search, ranks, Question(0.0, 0.0))
+
+
+@inner()
+def run_search(search: Search, ranks: Ints, question: Question) -> Best:
+    """Search `ranks`, which must have the ties that `search` was prepared for."""
+    scores, limits, layout, least, most = search.scores, search.limits, search.layout, search.least, search.most
+    features = search.features
+    leaves, end = least.size // 2, layout.patients.size - 1
+    residuals = least[leaves : leaves + end + 1]
+    count_below(ranks, scores.residual, residuals)
+    if limits.events:
+        count_below(ranks, scores.event, layout.events)
+    find_extremes(least, most, end + 1)
+    sum_features(search.ladder, layout, ranks, features)
+    first, last = outer_cuts(layout, limits)
+
+    best, bar = Best(-1.0, 0, 0), question.target * (1 - 2 * TIE)
+    tiles = layout.tile[end] + 1
+    swept = np.zeros((tiles, tiles), np.bool_)
+    # A block is a pair of nodes of the trees of extremes, at one depth.
+    waiting = [(-np.inf, 1, 1, leaves)]
+    while waiting:
+        negated_bound, a_node, b_node, width = heapq.heappop(waiting)
+        if -negated_bound < bar:
+            break
+        a, b = a_node * width - leaves, b_node * width - leaves
+        a_tile, b_tile = layout.tile[a], layout.tile[b]
+        a_stop, b_stop = layout.tile_start[a_tile + 1], layout.tile_start[b_tile + 1]
+        if swept[a_tile, b_tile] and a + width <= a_stop and b + width <= b_stop:
+            continue
+        if width == 1:
+            swept[a_tile, b_tile] = True
+            a_start, b_start = layout.tile_start[a_tile], layout.tile_start[b_tile]
+            cuts = Block(max(a_start, first), min(a_stop - 1, last), max(b_start, first), min(b_stop - 1, last))
+            best = sweep_tile(scores, ranks, layout, limits, residuals, cuts, best)
+            if best.statistic >= question.target * (1 - TIE):
+                bar = max(best.statistic, question.exact_from) * (1 - 2 * TIE)
+            continue
+        half = width // 2
+        for child in range(4):
+            a_half, b_half = child >> 1, child & 1
+            a0, b0 = a + a_half * half, b + b_half * half
+            block = Block(max(a0, first), min(a0 + half - 1, last), max(b0, first), min(b0 + half - 1, last))
+            if block.a0 > block.a1 or block.b0 > block.b1:
+                continue
+            if a0 != b0 if limits.cuts == 1 else not is_large_enough(layout, limits, block.a0, block.b1):
+                continue
+            a_child, b_child = 2 * a_node + a_half, 2 * b_node + b_half
+            links = least_links(features, layout, block)
+            bound = upper_bound(limits.cuts, links, (least[a_child], most[a_child]), (least[b_child], most[b_child]))
+            if bound >= bar:
+                heapq.heappush(waiting, (-bound, a_child, b_child, half))
+    return best

@@ -1,0 +1,69 @@
+"""Dividing a cohort into training and validation patients."""
+
+from collections.abc import Hashable
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Flags
+from xtile_widget.core.columns import get_column
+from xtile_widget.core.errors import InputError, count_of, list_some, quote
+from xtile_widget.core.events import fold_value, read_events
+from xtile_widget.core.ids import has_ids, id_texts
+from xtile_widget.cutpoints.cohort import Cohort
+from xtile_widget.cutpoints.endpoint import category_codes
+from xtile_widget.cutpoints.shuffling import shuffled_order
+
+_TRAINING_WORDS = {"train", "training", "discovery", "derivation", "development"}
+
+
+def deal(cohort: Cohort, ratio: float = 0.5) -> Flags:
+    """The paper's split: list censored and uncensored patients by follow-up, and deal them out in turn.
+
+    `ratio` is the share that goes to training. A fixed shuffle orders tied times, so the marker does not.
+    """
+    if not isinstance(ratio, Real) or not 0.1 <= ratio <= 0.9:
+        raise InputError(f"ratio is the share of patients used for training, from 0.1 to 0.9, not {quote(ratio)}.")
+    patients = cohort.patients
+    order = np.lexsort((shuffled_order(cohort.n), patients.response, patients.stratum, patients.status))
+    dealt = np.floor(np.arange(cohort.n + 1) * ratio + 0.5)
+    training = np.empty(cohort.n, bool)
+    training[order] = np.diff(dealt) > 0
+    return training
+
+
+def split_by_column(table: pd.DataFrame, cohort: Cohort, name: Hashable, training: object) -> tuple[Flags, str]:
+    """Which patients a column marks for training, and that reading in words."""
+    column = get_column(table, name, "split").iloc[cohort.patients.row]
+    if training is None:
+        _, cells = category_codes(column)
+        training = [cell for cell in cells if fold_value(cell) in _TRAINING_WORDS]
+        if not training:
+            raise InputError(
+                f"Which value of {quote(name)} marks the training patients? It holds "
+                f"{list_some(map(quote, cells), len(cells))}. Say so with training=.",
+                asks="training",
+            )
+    marks, reading = read_events(column, training, "training")
+    if blanks := int(np.isnan(marks).sum()):
+        raise InputError(f"{quote(name)} is blank for {count_of(blanks, 'patient')}. Fill it in or drop those rows.")
+    if marks.all():
+        raise InputError(f"Every patient has {reading}, which leaves none for validation.")
+    return marks == 1, reading
+
+
+def refuse_shared_patients(tables: tuple[pd.DataFrame, pd.DataFrame], cohorts: tuple[Cohort, Cohort]) -> None:
+    """Two studies may use the same ids, so a patient is the same only if marker and outcome agree too."""
+    first, second = (
+        pd.MultiIndex.from_arrays([id_texts(table.index[cohort.patients.row]), cohort.marker, cohort.patients.response])
+        for table, cohort in zip(tables, cohorts, strict=True)
+    )
+    shared = int(second.isin(first).sum())
+    # Plain row numbers with rounded values agree now and then by chance.
+    by_chance = 0 if all(has_ids(table.index) for table in tables) else min(len(first), len(second)) // 20
+    if shared > by_chance:
+        raise InputError(
+            f"{count_of(shared, 'patient')} of the validation table also helped to find the cuts (same row label, "
+            "marker and outcome). Remove them, or call validate() without a table to split one cohort."
+        )

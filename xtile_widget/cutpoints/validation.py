@@ -1,0 +1,90 @@
+"""Cuts found on some patients and tested once on others."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.results import Result, format_p
+from xtile_widget.cutpoints.cohort import Cohort, refuse_uninformative
+from xtile_widget.cutpoints.division import Division
+from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.cutpoints.limits import checked_limits
+from xtile_widget.cutpoints.triangle import direction, fortune
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Validation(Result):
+    """`p` needs no correction, because the patients that it comes from had no part in choosing the cuts."""
+
+    found: Grouping
+    tested: Grouping
+    method: str
+    notes: tuple[str, ...]
+
+    @property
+    def p(self) -> float:
+        return self.validation.p_uncorrected
+
+    @property
+    def statistic(self) -> float:
+        return self.validation.statistic
+
+    @property
+    def cuts(self) -> tuple[float | str, ...]:
+        return self.training.cuts
+
+    @property
+    def training(self) -> Division:
+        return self.found.division
+
+    @property
+    def validation(self) -> Division:
+        return self.tested.division
+
+    def sentences(self) -> list[str]:
+        found, tested = pattern_of(self.found), pattern_of(self.tested)
+        if 0 in self.validation.sizes:
+            pattern = "One group has no validation patient, so the test compares the other two."
+        elif found == tested:
+            pattern = f"Both sets show the same pattern: {found}."
+        else:
+            pattern = f"The pattern differs: {found} in training, but {tested} in validation."
+        return [
+            f"Validation P = {format_p(self.p)} for {self.training.marker} at {self.training.cuts_text}",
+            f"The cuts were found on {self.found.cohort.n:,} patients and tested once on {self.tested.cohort.n:,} "
+            f"others ({self.method}): {self.validation.test_text()}.",
+            pattern,
+            *self.notes,
+        ]
+
+    def to_frame(self) -> pd.DataFrame:
+        frames = {"training": self.training.to_frame(), "validation": self.validation.to_frame()}
+        return pd.concat(frames, names=["set"])
+
+    def readable_frame(self) -> pd.DataFrame:
+        return self.validation.readable_frame().rename_axis("Validation group")
+
+
+def pattern_of(grouping: Grouping) -> str:
+    scores, is_survival = grouping.cohort.scores, grouping.cohort.endpoint.is_survival
+    amounts = (scores.residual, np.ones(scores.event.size), scores.event)
+    residual, patients, events = (np.bincount(grouping.groups, each, len(grouping.names)) for each in amounts)
+    return direction(is_survival, fortune(is_survival, residual, patients, events))  # type: ignore[arg-type]
+
+
+def validate(training: Cohort, validation: Cohort, cuts: int, method: str, notes: tuple[str, ...]) -> Validation:
+    for name, cohort in (("training", training), ("validation", validation)):
+        try:
+            refuse_uninformative(cohort.outcomes, cohort.scores, cohort.endpoint)
+        except InputError as error:
+            raise InputError(f"In the {name} set: {error}") from None
+    found = Grouping.best(training, checked_limits(training, cuts, " in the training set"))
+    tested = Grouping(validation, found.cuts)
+    if np.ptp(tested.groups) == 0:
+        raise InputError(
+            f"Cutting at {found.division.cuts_text} puts every validation patient in one group. Check that "
+            f"{training.scale.name} is on the same scale in both sets."
+        )
+    return Validation(found, tested, method, notes)
