@@ -85,7 +85,8 @@ def is_missing(cells: pa.Array) -> pa.Array:
 
 def blank_missing(cells: pa.Array) -> pa.Array:
     missing = is_missing(cells)
-    return pc.if_else(missing, _NO_TEXT, cells) if missing.true_count else cells
+    # Copied first: if_else garbles a slice of text in pyarrow 18.
+    return pc.if_else(missing, _NO_TEXT, pa.concat_arrays([cells])) if missing.true_count else cells
 
 
 def _matching(cells: pa.Array, pattern: str) -> pa.Array:

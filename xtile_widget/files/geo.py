@@ -33,8 +33,8 @@ def read_samples(lines: Lines) -> Grid:
     """One row for each sample. Characteristics go by their own key, since their order varies between samples."""
     described = _read_sample_lines(lines)
     ids = next((cells for key, *cells in described if key == f"!Sample_{SAMPLE_ID}"), None)
-    if not ids:
-        raise InputError("The series matrix has no !Sample_geo_accession line. Download it again.")
+    if not ids or not all(map(str.strip, ids)):
+        raise InputError("The series matrix has no complete !Sample_geo_accession line. Download it again.")
     columns: dict[str, list[list[str]]] = defaultdict(lambda: [[] for _ in ids])
     spellings: dict[str, str] = {}
     for key, *cells in [[SAMPLE_ID, *ids], *described]:

@@ -29,7 +29,7 @@ def table_bytes(frame: pd.DataFrame, decimal: str = ".") -> bytes:
             cells = table.iloc[:, position].to_numpy(object)
             table.isetitem(position, np.frompyfunc(_escape, 1, 1)(cells))
     table.columns = pd.Index([_escape(str(name)) for name in table.columns])
-    # All text is quoted, so that a spreadsheet that splits on another separator finds no formula inside a cell.
+    # Quotes keep text whole where semicolons separate too. With decimal commas, pandas would quote the numbers.
     quoting = csv.QUOTE_NONNUMERIC if decimal == "." else csv.QUOTE_MINIMAL
     separator = "," if decimal == "." else ";"
     text = table.to_csv(index=False, sep=separator, decimal=decimal, quoting=quoting, lineterminator="\r\n")
