@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.signatures.dlda import fit_model
-from xtile_widget.signatures.filters import sort_genes
+from xtile_widget.signatures.filters import gene_blocks, sort_genes
 from xtile_widget.signatures.resampling import Problem, tune_all_rows
 from xtile_widget.signatures.settings import Settings
 from xtile_widget.signatures.signature import fit_signature
@@ -108,10 +108,13 @@ class ADAClassifier(ClassifierMixin, BaseEstimator):
         patients = np.arange(len(y)) if groups is None else np.asarray(groups, dtype=object)
         if patients.shape != y.shape or pd.isna(patients).any():
             raise InputError(f"groups must name a patient for each of the {count_of(len(y), 'sample')}.")
-        order = order_by_content(X.T, codes == 1, patients)
+        order = order_by_content(X, codes == 1, patients)
+        values = np.empty(X.shape[::-1])
+        for block in gene_blocks(values):
+            values[block] = X[order, block].T
         features = pd.Index(getattr(self, "feature_names_in_", range(X.shape[1])))
         return Study(
-            np.ascontiguousarray(X[order].T),
+            values,
             features,
             *count_names(features),
             pd.Index(order),

@@ -49,13 +49,14 @@ class Filters(NamedTuple):
         return genes[np.lexsort((-self.size[genes], -self.separation[genes]))]
 
 
-def _gene_blocks(values: Floats) -> list[slice]:
+def gene_blocks(values: Floats) -> list[slice]:
+    """Runs of rows of a genes x samples matrix that fit in the processor's cache."""
     return [slice(*span) for span in spans(len(values), max(256, _CELLS_PER_BLOCK // values.shape[1]))]
 
 
 def sort_genes(values: Floats) -> SortedGenes:
     order = np.empty(values.shape, np.uint16)
-    for block in _gene_blocks(values):
+    for block in gene_blocks(values):
         order[block] = values[block].argsort(axis=1)
     return SortedGenes(values, order, np.isnan(values[np.arange(len(values)), order[:, -1]]))
 
@@ -68,7 +69,7 @@ def compute_filters(genes: SortedGenes, cases: Flags, controls: Flags, settings:
     n_cases, n_controls = case_weights.sum(axis=1, keepdims=True), control_weights.sum(axis=1, keepdims=True)
     # Whole-number weights keep the sums exact for counts and scores.
     contrast = case_weights * n_controls - control_weights * n_cases
-    for block in _gene_blocks(genes.values):
+    for block in gene_blocks(genes.values):
         values = genes.values[block]
         if settings.separation == "t" or genes.incomplete[block].any():
             difference, t = _imputed_statistics(values, case_weights, control_weights, settings.separation == "t")
@@ -136,50 +137,61 @@ def _scale_rows(sums: Floats, factors: Floats, out: Floats, first: int) -> None:
 def _mann_whitney(values: Floats, order: Ints, cases: Ints, controls: Ints, out: Floats) -> None:
     """out[fit, gene] = 1/2 + |U / (n1 n0) - 1/2|, in one pass up each gene's order for all fits.
 
-    2U = the sum over cases of (controls below it) + (controls at or below it). A pair with a missing value
-    is not ranked, and counts as a tie.
+    2U = the sum over cases of 2 (controls below it) + (controls tied with it). A pair with a missing value
+    is not ranked, and counts as a tie. Each fit is a lane of the inner loops, which compile to vector code.
     """
     samples, lanes = cases.shape
-    n_cases, n_controls = np.zeros(lanes, cases.dtype), np.zeros(lanes, cases.dtype)
-    for sample in range(samples):
-        _count(n_cases, cases, sample)
-        _count(n_controls, controls, sample)
-    below, twice_u, unseen = np.empty_like(n_cases), np.empty_like(n_cases), np.empty_like(n_cases)
+    # Numba widens every sum to 64 bits, which would quarter the lanes in a register.
+    narrow = cases.dtype.type
+    below, twice_u, unseen = np.zeros(lanes, cases.dtype), np.zeros(lanes, cases.dtype), np.zeros(lanes, cases.dtype)
+    tied_cases, tied_controls = np.zeros(lanes, cases.dtype), np.zeros(lanes, cases.dtype)
+    n_cases, pairs = np.zeros(lanes), np.zeros(lanes)
+    for lane in range(lanes):
+        for sample in range(samples):
+            n_cases[lane] += cases[sample, lane]
+            pairs[lane] += controls[sample, lane]
+        pairs[lane] *= n_cases[lane]
     for gene in range(len(values)):
         for lane in range(lanes):
             below[lane] = twice_u[lane] = unseen[lane] = 0
-        start = 0
-        while start < samples:
-            sample = order[gene, start]
-            value, stop = values[gene, sample], start + 1
-            while stop < samples and values[gene, order[gene, stop]] == value:
-                stop += 1
-            if np.isnan(value):
-                _count(unseen, cases, sample)
-            elif stop == start + 1:
+        place, in_tie = 0, False
+        while place < samples:
+            a = order[gene, place]
+            # Most values are untied. Taking four at once keeps the counters in registers.
+            if place + 4 < samples and not in_tie:
+                b, c, d, e = (
+                    order[gene, place + 1],
+                    order[gene, place + 2],
+                    order[gene, place + 3],
+                    order[gene, place + 4],
+                )
+                if values[gene, a] < values[gene, b] < values[gene, c] < values[gene, d] < values[gene, e]:
+                    for lane in range(lanes):
+                        under_a = below[lane]
+                        under_b = narrow(under_a + controls[a, lane])
+                        under_c = narrow(under_b + controls[b, lane])
+                        under_d = narrow(under_c + controls[c, lane])
+                        wins = narrow(cases[a, lane] * under_a) + narrow(cases[b, lane] * under_b)
+                        wins += narrow(cases[c, lane] * under_c) + narrow(cases[d, lane] * under_d)
+                        twice_u[lane] += 2 * wins
+                        below[lane] = under_d + controls[d, lane]
+                    place += 4
+                    continue
+            place += 1
+            in_tie = place < samples and values[gene, order[gene, place]] == values[gene, a]
+            if np.isnan(values[gene, a]):
                 for lane in range(lanes):
-                    twice_u[lane] += 2 * cases[sample, lane] * below[lane]
-                    below[lane] += controls[sample, lane]
+                    unseen[lane] += cases[a, lane]
+            elif in_tie:
+                for lane in range(lanes):
+                    tied_cases[lane] += cases[a, lane]
+                    tied_controls[lane] += controls[a, lane]
             else:
-                for place in range(start, stop):
-                    _credit(twice_u, cases, order[gene, place], below)
-                for place in range(start, stop):
-                    _count(below, controls, order[gene, place])
-                for place in range(start, stop):
-                    _credit(twice_u, cases, order[gene, place], below)
-            start = stop
+                for lane in range(lanes):
+                    level = narrow(tied_controls[lane] + controls[a, lane])
+                    twice_u[lane] += narrow(tied_cases[lane] + cases[a, lane]) * narrow(2 * below[lane] + level)
+                    below[lane] += level
+                    tied_cases[lane] = tied_controls[lane] = 0
         for fit in range(len(out)):
-            excess = twice_u[fit] - (n_cases[fit] - unseen[fit]) * below[fit]
-            out[fit, gene] = 0.5 + abs(excess) / (2 * n_cases[fit] * n_controls[fit])
-
-
-@kernel()
-def _count(total: Ints, marks: Ints, sample: int) -> None:
-    for lane in range(total.size):
-        total[lane] += marks[sample, lane]
-
-
-@kernel()
-def _credit(total: Ints, marks: Ints, sample: int, amount: Ints) -> None:
-    for lane in range(total.size):
-        total[lane] += marks[sample, lane] * amount[lane]
+            ranked_pairs = (n_cases[fit] - unseen[fit]) * below[fit]
+            out[fit, gene] = 0.5 + abs(twice_u[fit] - ranked_pairs) / (2 * pairs[fit])

@@ -98,7 +98,7 @@ def read_study(
     patients = _read_patients(aligned.frame, rows, groups, one_table=not isinstance(labels, pd.Series))
     if not isinstance(labels, pd.Series):
         by_id = has_ids(samples) and samples.is_unique
-        order = id_texts(samples).argsort() if by_id else order_by_content(values, is_case, patients)
+        order = id_texts(samples).argsort() if by_id else order_by_content(values.T, is_case, patients)
         values, samples, is_case, patients = values.take(order, axis=1), samples[order], is_case[order], patients[order]
     notes = list(aligned.notes)
     if not labelled.all():
@@ -197,8 +197,9 @@ def _read_patients(frame: pd.DataFrame, rows: Ints, groups: pd.Series | Hashable
     return id_texts(pd.Index(patients)).to_numpy()
 
 
-def order_by_content(values: Floats, is_case: Flags, patients: np.ndarray) -> Ints:
-    """An order for samples that have no ids, which depends on neither the order of rows nor that of genes."""
-    contents = pd.util.hash_array(values.ravel()).reshape(values.shape).sum(axis=0)
+def order_by_content(samples: Floats, is_case: Flags, patients: np.ndarray) -> Ints:
+    """An order for the rows of samples x genes where they have no ids: by their bytes, label and patient."""
     named = pd.factorize(patients, sort=True)[0] if patients.dtype == object else np.zeros(is_case.size)
-    return np.lexsort((named, is_case, contents))
+    order = np.lexsort((named, is_case))
+    as_bytes = np.ascontiguousarray(samples).view(f"V{samples[0].nbytes}").ravel()
+    return order[np.argsort(np.searchsorted(as_bytes, as_bytes, sorter=as_bytes.argsort())[order], kind="stable")]

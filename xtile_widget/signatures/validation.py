@@ -100,7 +100,7 @@ def validate_scores(
     subgroups = list_subgroups(
         pd.DataFrame({name: get_column(cohort, name, "subgroup") for name in listed(by)}, cohort.index)
     )
-    keys = list(product(markers, outcomes, subgroups))
+    keys = product(markers, outcomes, subgroups)
     first = next(iter(markers.values()))
     rows = [_measure(markers[name], first, outcomes[horizon], subgroups[subgroup]) for name, horizon, subgroup in keys]
     notes += [
@@ -108,7 +108,11 @@ def validate_scores(
         for name, values in markers.items()
         if np.isnan(values).any()
     ]
-    index = pd.MultiIndex.from_tuples(keys, names=["score", "horizon", "subgroup"])
+    # Levels in the order given, so that .loc sees a sorted index.
+    levels = [list(markers), list(outcomes), list(subgroups)]
+    index = pd.MultiIndex(
+        levels, np.indices(list(map(len, levels))).reshape(3, -1), names=["score", "horizon", "subgroup"]
+    )
     return Validation(pd.DataFrame(rows, index, _COLUMNS + _COMPARISON), tuple(notes))
 
 

@@ -1,0 +1,77 @@
+"""Signature discovery beside pamr: `python -m benchmarks.signature_rows`, with PAMR_RSCRIPT naming pamr's Rscript."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.harness import Row, median_time, run_r
+from xtile_widget.signatures import discover
+
+SAMPLES, GENES = 130, 22_283
+
+# ru_maxrss would count the parent's memory too, so this reads the peak of the new process alone (Linux).
+PEAK_MEMORY = """
+from benchmarks.signature_rows import Path, cohort, discover
+discover(*cohort(), progress=False)
+print(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+"""
+
+
+def cohort():
+    """Log2 values to four decimals, as files hold them, with 30 genes shifted by 0.8 SD."""
+    rng = np.random.default_rng(0)
+    is_case = np.arange(SAMPLES) % 5 < 2
+    noise = rng.normal(size=(SAMPLES, GENES))
+    noise[is_case, :30] += 0.8
+    values = rng.normal(8, 1.5, GENES) + noise * rng.lognormal(-0.5, 0.3, GENES)
+    ids = pd.Index([f"s{number}" for number in range(SAMPLES)], name="sample")
+    return pd.DataFrame(values.round(4), ids, [f"g{number}" for number in range(GENES)]), pd.Series(is_case, ids)
+
+
+def peak_gigabytes():
+    done = subprocess.run(
+        [sys.executable, "-c", PEAK_MEMORY],
+        check=True,
+        stdout=subprocess.PIPE,
+        text=True,
+        cwd=Path(__file__).parents[1],
+    )
+    return int(done.stdout) * 1024 / 1e9
+
+
+def rows() -> list[Row]:
+    from xtile_widget.signatures.classifier import ADAClassifier
+
+    expression, labels = cohort()
+    table = pd.DataFrame(np.vstack([labels.to_numpy(float), expression.to_numpy().T]))
+    peer = run_r("pamr.R", table, program="PAMR_RSCRIPT")
+    values, classes = expression.to_numpy(), labels.to_numpy()
+    tuning, fitted = median_time(lambda: ADAClassifier().fit(values, classes), repeats=9)
+    whole, found = median_time(lambda: discover(expression, labels, progress=False), repeats=3)
+    memory = peak_gigabytes()
+    shape = f"{SAMPLES} × {GENES:,}"
+    return [
+        Row(
+            6,
+            f"ADA tuning, {shape}, 200 cells, 5 × 5 CV",
+            tuning,
+            peer["seconds"],
+            50,
+            f"from an array; best CV AUC {fitted.cv_auc_.max():.2f}, pamr's least error {peer['error']:.2f}",
+        ),
+        Row(
+            7,
+            f"Default `discover`, {shape}, nested CV and 199 permutations",
+            whole,
+            peer["seconds"],
+            1,
+            f"peak {memory:.2f} GB, {'under' if memory < 1 else 'NOT under'} 1 GB; nested AUC {found.nested_auc:.2f}",
+        ),
+    ]
+
+
+if __name__ == "__main__":
+    print(*rows(), sep="\n")
