@@ -89,8 +89,6 @@ class Analysis(Result):
 
     def best(self, cuts: int = 2) -> Division:
         """The allowed division with the largest statistic; of tied ones, that with the lowest cuts."""
-        checked_limits(self.cohort, cuts)
-        self.history.last_cuts = cuts
         return self._describe(self.grouping(cuts))
 
     def at(self, *cuts: Cut) -> Division:
@@ -207,7 +205,9 @@ class Analysis(Result):
         cohort = self.cohort
         if len(cuts) not in (1, 2):
             raise InputError(f"Give one or two cuts, not {len(cuts)}.")
-        values = tuple(self._median_cut() if cut == "median" else cohort.scale.to_value(cut) for cut in cuts)
+        values = tuple(
+            self._median_cut() if str(cut).casefold() == "median" else cohort.scale.to_value(cut) for cut in cuts
+        )
         if len(values) == 2 and values[0] >= values[1]:
             raise InputError(f"The first cut must be below the second, but they are {cuts[0]} and {cuts[1]}.")
         if len({0, *map(cohort.cut_index, values), cohort.values.size}) < len(values) + 2:

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Hashable
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from xtile_widget.core.columns import get_column
 from xtile_widget.core.results import Result, format_estimate, format_number, format_p
 from xtile_widget.core.saving import FilePath, dump_document, open_document, write_whole
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Cut, Scale, group_of
@@ -90,12 +92,20 @@ class Division(Result):
 
     def assign(self, values: Any) -> pd.Series:
         """Each value's group, as ordered categories. A missing value has no group."""
-        column = values[self.marker] if isinstance(values, pd.DataFrame) and self.marker in values else values
+        column = get_column(values, self.marker, "marker") if isinstance(values, pd.DataFrame) else values
         column = column if isinstance(column, pd.Series) else pd.Series(column, name=self.marker)
         marker = self.scale.read(column)
         codes = np.where(np.isnan(marker), -1, group_of(marker, self.cut_values))
         groups = pd.Categorical.from_codes(codes, GROUP_NAMES[len(self.cuts)], ordered=True)
         return pd.Series(groups, column.index, name=f"{self.marker}_group")
+
+    def add_groups(self, table: pd.DataFrame, marker: Hashable | None = None) -> pd.DataFrame:
+        """A copy of the table with a column of groups, under a name that it does not have yet."""
+        groups = self.assign(get_column(table, self.marker if marker is None else marker, "marker"))
+        name = str(groups.name)
+        while name in table.columns:
+            name += "_new"
+        return table.assign(**{name: groups.array})
 
     def without_inference(self, reason: str) -> "Division":
         """The same description with no P value and no interval."""

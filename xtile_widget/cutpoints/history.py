@@ -16,7 +16,6 @@ class History:
     """`searches` may be shared: no P is corrected for trying other settings, so a report lists them all."""
 
     searches: list[str] = field(default_factory=list)
-    last_cuts: int | None = None
     _results: dict[tuple[type, int], Result] = field(default_factory=dict)
 
     def note_search(self, cohort: Cohort, cuts: int, detail: str = "") -> None:
@@ -36,7 +35,6 @@ class History:
 
     def keep(self, cuts: int, result: R) -> R:
         self._results[type(result), cuts] = result
-        self.last_cuts = cuts
         return result
 
     def get(self, kind: type[R], cuts: int) -> R | None:

@@ -1,0 +1,89 @@
+import type { RenderProps } from "@anywidget/types";
+import { element, freshContext, onAppearance, themeOf } from "../dom";
+import { describe, drawCursor } from "./cursor";
+import { cellAt, type Geometry, isOnStrip, measure, stepped } from "./geometry";
+import { drawPicture } from "./picture";
+import { type Cell, type State, sameCell } from "./state";
+
+function render({ model, el }: RenderProps<State>): () => void {
+  const stage = element("div", "xt-stage", {
+    tabindex: "0",
+    role: "application",
+    "aria-label": "Grid of choices. Arrow keys move the pinned cell; hold Shift for longer steps.",
+    // Keeps JupyterLab from moving between cells on the arrow keys.
+    "data-lm-suppress-shortcuts": "true",
+  });
+  // The cursor has a layer of its own, so that it follows the pointer whatever the kernel is doing.
+  const [pictureLayer, cursorLayer] = [element("canvas", "xt-picture"), element("canvas", "xt-cursor")];
+  const readout = element("div", "xt-readout", { role: "status" });
+  stage.append(pictureLayer, cursorLayer);
+  el.classList.add("xt-grid");
+  el.append(stage, readout);
+
+  let geometry: Geometry | null = null;
+  let drag: "strip" | "plot" | undefined;
+
+  function showCursor(): void {
+    const [grid, pinned, hover] = [model.get("grid"), model.get("pinned"), model.get("hover")];
+    if (!grid || !geometry) return;
+    const context = freshContext(cursorLayer, geometry.width, geometry.height);
+    if (hover) drawCursor(context, grid, geometry, hover, false);
+    if (pinned) drawCursor(context, grid, geometry, pinned, true);
+    const cell = hover ?? pinned;
+    readout.textContent = cell ? describe(grid, cell) : "";
+  }
+
+  function showPicture(): void {
+    const [grid, paint] = [model.get("grid"), model.get("paint")];
+    if (!grid || !paint || stage.clientWidth === 0) return;
+    geometry = measure(grid, stage.clientWidth);
+    stage.style.height = `${geometry.height}px`;
+    stage.dataset.plot = JSON.stringify(geometry.plot);
+    drawPicture(freshContext(pictureLayer, geometry.width, geometry.height), grid, paint, geometry, themeOf(stage));
+    showCursor();
+  }
+
+  // Traits, not messages: while the kernel is busy, only the latest position is kept.
+  function move(pinned: Cell | null, hover: Cell | null): void {
+    if (sameCell(pinned, model.get("pinned")) && sameCell(hover, model.get("hover"))) return;
+    model.set("pinned", pinned);
+    model.set("hover", hover);
+    model.save_changes();
+  }
+
+  function follow(event: PointerEvent): void {
+    const grid = model.get("grid");
+    if (!grid || !geometry) return;
+    const bounds = stage.getBoundingClientRect();
+    const [x, y] = [event.clientX - bounds.left, event.clientY - bounds.top];
+    const cell = cellAt(grid, geometry, x, y, drag);
+    if (event.type === "pointerdown" && event.button === 0 && cell) {
+      drag = isOnStrip(geometry, x, y) ? "strip" : "plot";
+      stage.setPointerCapture(event.pointerId);
+    }
+    stage.style.cursor = cell ? "crosshair" : "";
+    if (drag) move(cell, null);
+    else move(model.get("pinned"), cell);
+  }
+
+  stage.addEventListener("pointerdown", follow);
+  stage.addEventListener("pointermove", follow);
+  stage.addEventListener("lostpointercapture", () => {
+    drag = undefined;
+  });
+  stage.addEventListener("pointerleave", () => move(model.get("pinned"), null));
+  stage.addEventListener("keydown", (event) => {
+    const [grid, pinned] = [model.get("grid"), model.get("pinned")];
+    const cell = grid && pinned && stepped(grid, pinned, event.key, event.shiftKey);
+    if (!cell) return;
+    event.preventDefault();
+    event.stopPropagation();
+    move(cell, null);
+  });
+
+  model.on("change:grid change:paint", showPicture);
+  model.on("change:pinned change:hover", showCursor);
+  return onAppearance(stage, showPicture);
+}
+
+export default { render };

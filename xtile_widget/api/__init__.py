@@ -1,0 +1,1 @@
+"""The public classes: the statistics, joined to their widgets, figures and reports."""

@@ -1,0 +1,1 @@
+"""The kernel side of the interface. `static` holds the bundles built from js/."""

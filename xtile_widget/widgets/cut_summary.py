@@ -1,0 +1,30 @@
+"""The plain summary under the plots."""
+
+from xtile_widget.core.results import html_text
+from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.reports.cut_tables import group_rows
+from xtile_widget.reports.scene import Scene
+from xtile_widget.reports.shapes import GROUP_COLOURS
+
+
+def summary_html(scene: Scene, grouping: Grouping, horizon: float) -> str:
+    headline, qualifier = scene.p_texts(grouping)
+    best = scene.best.get(len(grouping.cuts))
+    origin = "Chosen division"
+    if best is not None and best.cuts == grouping.cuts:
+        origin = "Best single cut" if len(grouping.cuts) == 1 else "Best two cuts"
+    if scene.validation:
+        origin += " of the training set, on the validation set"
+    rows = group_rows(scene, grouping, horizon, intervals=False)
+    head = "".join(f'<th scope="col">{html_text(title)}</th>' for title in rows[0])
+    body = ""
+    for row in rows:
+        name, *cells = row.values()
+        dot = f'<span class="xt-dot" style="background:{GROUP_COLOURS[name]}"></span>'
+        body += f'<tr><th scope="row">{dot}{name}</th>{"".join(f"<td>{html_text(cell)}</td>" for cell in cells)}</tr>'
+    return (
+        f'<p><span class="xt-headline">{html_text(headline)}</span>'
+        f'<span class="xt-note">{origin}; {html_text(qualifier)}</span></p>'
+        f'<div class="xt-scroll"><table class="xt-table xt-groups"><thead><tr>{head}</tr></thead>'
+        f"<tbody>{body}</tbody></table></div>"
+    )

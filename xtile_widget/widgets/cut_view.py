@@ -1,0 +1,117 @@
+"""The three linked panels and their summary, for whichever division is under the cursor or pinned."""
+
+import threading
+from collections.abc import Callable
+
+import ipywidgets as ipw
+
+from xtile_widget.core.arrays import Ints
+from xtile_widget.core.results import format_number
+from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.reports.scene import Scene
+from xtile_widget.reports.tiles import signed_scale, triangle_colours
+from xtile_widget.widgets.cut_plots import CutPlots
+from xtile_widget.widgets.cut_summary import summary_html
+from xtile_widget.widgets.grid import GridAxis, GridCanvas, Legend
+from xtile_widget.widgets.parts import checkbox, on_change, styled
+
+
+class CutView(ipw.VBox):
+    """`on_pin` hears the cuts of a cell that the user pins on the canvas."""
+
+    scene: Scene
+
+    def __init__(self, lock: threading.RLock, on_pin: Callable[[tuple[float, ...]], object]) -> None:
+        self._lock, self._on_pin = lock, on_pin
+        self._pinned: tuple[float, ...] = ()
+        self._shown: Grouping | None = None
+        self._cloud: Ints | None = None
+        self.canvas, self.plots, self.summary = styled(GridCanvas(), "xt-left"), CutPlots(), ipw.HTML()
+        self.bands, self.colour_blind = checkbox("95% bands"), checkbox("Colour-blind palette")
+        self.horizon = ipw.BoundedFloatText(max=1e300, step=None, description="Survival at")
+        super().__init__([styled(ipw.HBox([self.canvas, self.plots]), "xt-panels"), self.summary])
+        self.canvas.observe(lambda _: self._follow_canvas(), ["pinned", "hover"])
+        on_change(self.colour_blind, self.repaint)
+        on_change(self.bands, self.redraw)
+        on_change(self.horizon, self.redraw)
+
+    @property
+    def palette(self) -> str:
+        return "colour-blind" if self.colour_blind.value else "classic"
+
+    @property
+    def cloud(self) -> Ints | None:
+        """Divisions to show as dots on the whole cohort's triangle."""
+        return self._cloud
+
+    @cloud.setter
+    def cloud(self, cells: Ints | None) -> None:
+        self._cloud = cells
+        self.repaint()
+
+    def load(self, scene: Scene, pinned: tuple[float, ...], horizon: float | None = None) -> None:
+        with self._lock, self.canvas.hold_sync():
+            is_new = not hasattr(self, "scene") or scene.triangle is not self.scene.triangle
+            self.scene, self._pinned, self._shown = scene, (), None
+            if horizon is not None:
+                self.horizon.value = horizon
+            if is_new:
+                triangle, name, labels = scene.triangle, scene.searched.scale.name, scene.cut_labels
+                x, y = (GridAxis(f"{side} cut ({name})", labels, triangle.cuts.tolist()) for side in ("Low", "High"))
+                symbol = "χ²" if scene.searched.endpoint.is_survival else "F"
+                self.canvas.set_grid("triangle", x, y, triangle.statistic, symbol, triangle.patients)
+                self.plots.load(scene.analysis.cohort, scene.plotted)
+            self.cloud = None
+            self.pin(pinned)
+
+    def pin(self, cuts: tuple[float, ...]) -> None:
+        with self._lock:
+            self._pinned = cuts
+            self.canvas.pinned = self._cell_of(cuts)
+            self._show()
+
+    def repaint(self) -> None:
+        with self._lock:
+            scene, paint = self.scene, self.scene.paint()
+            top, inset = format_number(paint.top), scene.paint_inset(paint.top)
+            below = [top, f"{scene.searched.endpoint.statistic_name} = 0", top]
+            self.canvas.set_paint(
+                paint.codes,
+                triangle_colours(self.palette),
+                Legend(signed_scale(self.palette), scene.directions, below),
+                contour=paint.contour,
+                strip_contour=paint.strip_contour,
+                cloud=None if self._cloud is None or scene.validation else scene.triangle.place(self._cloud) + 0.5,
+                inset=inset.codes if inset else None,
+            )
+
+    def redraw(self) -> None:
+        with self._lock:
+            self._shown = None
+            self._show()
+
+    def _cell_of(self, cuts: tuple[float, ...]) -> list[int]:
+        return list(Grouping(self.scene.searched, cuts).cell)
+
+    def _cuts_of(self, cell: list[int] | None) -> tuple[float, ...] | None:
+        """None also for a cell of an earlier triangle, whose message was still on its way."""
+        cohort = self.scene.searched
+        if not cell or not 0 < cell[0] <= cell[1] < cohort.values.size:
+            return None
+        return tuple(cohort.cut_value(cut) for cut in sorted(set(cell)))
+
+    def _follow_canvas(self) -> None:
+        with self._lock:
+            if not self._pinned:
+                return
+            if self.canvas.pinned != self._cell_of(self._pinned) and (cuts := self._cuts_of(self.canvas.pinned)):
+                self._on_pin(cuts)
+            self._show()
+
+    def _show(self) -> None:
+        cuts = self._cuts_of(self.canvas.hover) or self._pinned
+        if not cuts or (self._shown is not None and self._shown.cuts == cuts):
+            return
+        grouping = self._shown = self.scene.grouping(cuts)
+        self.plots.show(grouping, self.bands.value, intervals=not self.scene.analysis.descriptive)
+        self.summary.value = summary_html(self.scene, grouping, self.horizon.value)
