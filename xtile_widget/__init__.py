@@ -21,6 +21,7 @@ _HOMES = {
     "example": "examples",
     "read_expression": "files",
     "read_table": "files",
+    "screen": "api.screen",
 }
 
 __all__ = list(_HOMES)

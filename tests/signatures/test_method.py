@@ -57,7 +57,8 @@ def test_nested_auc_is_that_of_the_plain_method_with_the_users_limits_in_every_f
         inner = plan_task(y, problem.patients, train, found.settings, problem.rng(resampling._INNER, number)).folds
         grid, fit = plain_grid(x, y, inner, min_difference=0.8), PlainFit(x[train], y[train], min_difference=0.8)
         allowed = [cell for cell, genes in fit.genes.items() if 0 < len(genes) <= 6]
-        good = [cell for cell in allowed if grid[cell] >= max(map(grid.item, allowed)) - 0.01]
+        merit = {cell: grid[cell] - (0.02 if len(fit.genes[cell]) < 4 else 0) for cell in allowed}
+        good = [cell for cell in allowed if merit[cell] >= max(merit.values()) - 0.01]
         cell = min(good, key=lambda cell: (len(fit.genes[cell]), -grid[cell].round(12)))
         assert sorted(fold.genes) == fit.genes[cell].tolist()
         scores = fit.score(x[~train], cell)

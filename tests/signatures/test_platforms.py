@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from tests.shared_data import shared_table
-from tests.signatures.cohorts import QUICK, YEAR, nki295, simulate
+from tests.signatures.cohorts import YEAR, nki295, simulate
 from xtile_widget import InputError
 from xtile_widget.signatures import discover, log_intensities, transfer, validate_scores
 
@@ -62,9 +62,7 @@ def test_intensities_are_floored_and_logged_once():
 
 def test_genes_found_on_agilent_predict_on_affymetrix():
     expression, table, labels = nki295()
-    genes = discover(
-        expression, labels[table["node"] == 0], positive="poor", **QUICK | {"repeats": 3}
-    ).important_genes()
+    genes = discover(expression, labels[table["node"] == 0], positive="poor").important_genes(max_rounds=3)
     vdx = shared_table("vdx150", index_col="sample")
     moved = transfer(
         genes,

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -47,6 +48,13 @@ def spans(total: int, size: int, start: int = 0) -> list[tuple[int, int]]:
     return [(first, min(first + size, total)) for first in range(start, total, size)]
 
 
+def _run_chunk(module: str, name: str, chunk: tuple[Any, ...]) -> Any:
+    """Made for clusters. A kernel that travelled whole would be compiled again, so it goes by name. And Dask would
+    park a large bare argument on one worker, to be lost with it, so the arguments go as one tuple.
+    """
+    return getattr(import_module(module), name)(*chunk)
+
+
 def run_chunks(
     function: Callable[..., T], chunks: Iterable[tuple[Any, ...]], count: int, report: Report = silent
 ) -> list[T]:
@@ -64,7 +72,7 @@ def run_chunks(
 
     _, configured_jobs = get_active_backend()
     pool = Parallel(n_jobs=configured_jobs or -1, prefer="threads", return_as="generator", batch_size=1)
-    running = pool(delayed(function)(*chunk) for chunk in chunks)
+    running = pool(delayed(_run_chunk)(function.__module__, function.__name__, chunk) for chunk in chunks)
     results = []
     try:
         for result in running:

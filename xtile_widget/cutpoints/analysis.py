@@ -84,7 +84,7 @@ class Analysis(Result):
         other = copy.copy(self)
         other.cohort = replace(self.cohort, endpoint=replace(self.cohort.endpoint, settings=settings))
         checked_limits(other.cohort, 1)
-        other.history, other._best = History(self.history.searches), {}
+        other.history, other._best = History(self.history.searches, self.history.screened), {}
         return other
 
     def best(self, cuts: int = 2) -> Division:
@@ -220,7 +220,8 @@ class Analysis(Result):
         return best if best is not None and best.cuts == values else Grouping(cohort, values)
 
     def sentences(self) -> list[str]:
-        return [f"X-tile analysis of {self.marker}", *self.cohort.describe(), *filter(None, [self.descriptive])]
+        cautions = filter(None, [self.history.screened, self.descriptive])
+        return [f"X-tile analysis of {self.marker}", *self.cohort.describe(), *cautions]
 
     def to_frame(self) -> pd.DataFrame:
         """The divisions of the picture, each with its statistic and whether the limits allow it."""

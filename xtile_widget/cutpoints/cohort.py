@@ -76,10 +76,7 @@ class Cohort:
         """The statistic as users see it: the chi-square as it is, and a sum of squares as F."""
         if self.endpoint.is_survival:
             return np.asarray(statistic)
-        total = self.scores.residual @ self.scores.residual
-        # Below this the residual sum of squares is rounding error, and F would be noise.
-        within = np.maximum(total - np.asarray(statistic), total * 1e-14)
-        return statistic / np.maximum(degrees, 1) / within * self.residual_degrees(degrees)
+        return f_ratio(statistic, degrees, self.scores.residual @ self.scores.residual, self.residual_degrees(0))
 
     def residual_degrees(self, degrees: int | Ints) -> int | Ints:
         return self.n - (self.outcomes.strata.size - 1) - degrees
@@ -92,6 +89,13 @@ class Cohort:
     def describe(self) -> tuple[str, ...]:
         """How the table was read. Every result shows this."""
         return describe_patients(self.patients, self.endpoint, self.left_out)
+
+
+def f_ratio(between: float | Floats, degrees: int | Ints, total: Floats, total_degrees: int | Ints) -> Floats:
+    """ANOVA's F from the between-group and the total sum of squares, each with its degrees of freedom."""
+    # Below this the residual sum of squares is rounding error, and F would be noise.
+    within = np.maximum(total - between, total * 1e-14)
+    return between / np.maximum(degrees, 1) / within * (total_degrees - degrees)
 
 
 def outcomes_of(patients: Patients, endpoint: Endpoint) -> Outcomes:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Floats, Ints, kernel
+from xtile_widget.core.arrays import Floats, kernel
 from xtile_widget.core.errors import check_seed
 from xtile_widget.core.parallel import Report, run_chunks
 from xtile_widget.core.results import Result, format_number
@@ -92,7 +92,8 @@ def cross_validate(cohort: Cohort, cuts: int, permutations: int, seed: int, repo
         limits = checked_limits(half, cuts, " in half of the cohort")
         tops = half.values[np.unique(Grouping.best(half, limits).cell) - 1]
         found.append(tuple(cohort.cut_value(cohort.cut_index(top)) for top in tops))
-        ranks: Ints = np.searchsorted(cohort.values, half.values).astype(np.int32)[sorted_within_strata(half)]
+        among_all = np.searchsorted(cohort.values, half.values).astype(np.int32)
+        ranks = among_all[sorted_within_strata(half.ranks, half.scores.strata)]
         nulls.append(Null(half.scores, ranks, cohort.values.size, limits, seed))
 
     order = np.argsort(~in_first, kind="stable")

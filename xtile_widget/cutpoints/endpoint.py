@@ -57,6 +57,11 @@ class Settings:
     def strata_columns(self) -> list[Hashable]:
         return as_names(self.strata)
 
+    @property
+    def columns(self) -> list[Hashable]:
+        """Every column that these settings name."""
+        return [name for names in (self.time, self.event, self.outcome, self.strata) for name in as_names(names)]
+
 
 def as_names(names: Hashable | Sequence[Hashable] | None) -> list[Hashable]:
     if names is None:

@@ -10,11 +10,10 @@ from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import check_count, check_seed
 from xtile_widget.core.parallel import Report, run_chunks, silent, spans
 from xtile_widget.core.results import Result, format_number, format_p
-from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.layout import Limits
-from xtile_widget.cutpoints.null import Null, null_maxima
+from xtile_widget.cutpoints.null import Enough, Null, null_maxima
 from xtile_widget.cutpoints.search import Question
 from xtile_widget.cutpoints.tiles import TIE
 
@@ -67,9 +66,13 @@ class PermutationTest(Result):
         return pd.DataFrame([row], pd.Index([self.division.marker], name="marker"))
 
 
-def permutation_p_text(p: float, permutations: int) -> str:
+def is_bound(p: float, permutations: int) -> bool:
     """When no permutation reached the statistic, P is only the least that so many permutations can give."""
-    return f"P {'≤' if round(p * (permutations + 1)) == 1 else '='} {format_p(p)}"
+    return permutations > 0 and round(p * (permutations + 1)) == 1
+
+
+def permutation_p_text(p: float, permutations: int) -> str:
+    return f"P ≤ {p:.2g}" if is_bound(p, permutations) else f"P = {format_p(p)}"
 
 
 def count_reaching(maxima: Floats, statistic: float) -> int:
@@ -85,13 +88,13 @@ def draw_spans(start: int, stop: int, patients: int, cost: int = 1) -> list[tupl
     return spans(stop, max(1_000_000 // (patients * cost), 2), start)
 
 
-def sorted_within_strata(cohort: Cohort) -> Ints:
-    size = cohort.values.size
-    return (np.sort(cohort.patients.stratum * size + cohort.ranks) % size).astype(np.int32)
+def sorted_within_strata(ranks: Ints, strata: Ints) -> Ints:
+    offsets = np.repeat(np.arange(strata.size - 1) * ranks.size, np.diff(strata))
+    return (np.sort(offsets + ranks) - offsets).astype(np.int32)
 
 
 def draw_maxima(null: Null, start: int, stop: int, question: Question, report: Report = silent) -> Floats:
-    chunks = [(null, *span, question) for span in draw_spans(start, stop, null.ranks.size)]
+    chunks = [(null, *span, question, Enough()) for span in draw_spans(start, stop, null.ranks.size)]
     return np.concatenate([np.empty(0), *run_chunks(null_maxima, chunks, len(chunks), report)])
 
 
@@ -107,7 +110,8 @@ def miller_siegmund(chi_square: float, lowest: float, highest: float) -> float:
 
 def permutation_test(best: Grouping, limits: Limits, permutations: int, seed: int, report: Report) -> PermutationTest:
     permutations, seed, cohort = check_permutations(permutations), check_seed(seed), best.cohort
-    null = Null(cohort.scores, sorted_within_strata(cohort), cohort.values.size, limits, seed)
+    ranks = sorted_within_strata(cohort.ranks, cohort.scores.strata)
+    null = Null(cohort.scores, ranks, cohort.values.size, limits, seed)
     observed, top = best.energy[0], (permutations + 1) // 20
 
     # Only the top 5% of the maxima are needed exactly. A pilot finds a level safely below them; should it

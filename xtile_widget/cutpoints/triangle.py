@@ -1,5 +1,6 @@
 """The X-tile picture: the exact statistic of each division on a set of cuts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,7 +72,7 @@ def fortune(is_survival: bool, residual: Floats, patients: Floats, events: Float
     return -np.divide(events, expected, out=np.ones(np.shape(expected)), where=expected > 1e-9)
 
 
-def direction(is_survival: bool, fortunes: Floats) -> str:
+def direction(is_survival: bool, fortunes: Sequence[float]) -> str:
     """The pattern of two or three groups' fortunes in words, from the side of the high group or the middle one."""
     better, worse = ("better", "worse") if is_survival else ("higher", "lower")
     if len(fortunes) == 3 and fortunes[1] > max(fortunes[0], fortunes[2]):

@@ -71,7 +71,7 @@ def pattern_of(grouping: Grouping) -> str:
     scores, is_survival = grouping.cohort.scores, grouping.cohort.endpoint.is_survival
     amounts = (scores.residual, np.ones(scores.event.size), scores.event)
     residual, patients, events = (np.bincount(grouping.groups, each, len(grouping.names)) for each in amounts)
-    return direction(is_survival, fortune(is_survival, residual, patients, events))  # type: ignore[arg-type]
+    return direction(is_survival, fortune(is_survival, residual, patients, events).tolist())
 
 
 def validate(training: Cohort, validation: Cohort, cuts: int, method: str, notes: tuple[str, ...]) -> Validation:

@@ -17,6 +17,9 @@ Cell = tuple[int, int]
 
 FITS_PER_BATCH = 160
 
+# The best of many cells with one to three genes owes more of its CV AUC to luck than a larger cell does.
+FEW_GENES, HANDICAP = 3, 0.02
+
 
 class Task(NamedTuple):
     """Labels to tune on. `folds` has shape (repeats, samples), and is -1 for samples that are held out."""
@@ -70,10 +73,11 @@ def best_auc(tuning: Tuning, settings: Settings) -> float:
 
 def choose_cell(tuning: Tuning, settings: Settings) -> Cell | None:
     """The allowed cell with the fewest genes among those within `tolerance` of the best; then the higher AUC."""
-    good = tuning.auc >= best_auc(tuning, settings) - settings.tolerance - 1e-11
-    rows, columns = np.nonzero(good & allowed_cells(tuning.sizes, settings))
-    if not rows.size:
+    allowed = allowed_cells(tuning.sizes, settings)
+    if not allowed.any():
         return None
+    merit = tuning.auc - HANDICAP * (tuning.sizes <= FEW_GENES)
+    rows, columns = np.nonzero(allowed & (merit >= merit[allowed].max() - settings.tolerance - 1e-11))
     first = np.lexsort((-tuning.auc[rows, columns], tuning.sizes[rows, columns]))[0]
     return int(rows[first]), int(columns[first])
 

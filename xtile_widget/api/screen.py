@@ -1,0 +1,79 @@
+"""`screen`."""
+
+from collections.abc import Hashable, Iterable
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from xtile_widget.api.xtile import XTile
+from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.parallel import Progress, reporting
+from xtile_widget.core.results import html_text
+from xtile_widget.cutpoints.endpoint import Settings
+from xtile_widget.cutpoints.screening.screen import Screen, run_screen
+from xtile_widget.cutpoints.screening.source import Source
+
+if TYPE_CHECKING:
+    from xtile_widget.widgets.screen_explorer import ScreenExplorer
+
+
+class Hits(pd.DataFrame):
+    """The table that `screen` returns. What is derived from it, or pickled, is a plain DataFrame with no patient data."""
+
+    _internal_names = [*pd.DataFrame._internal_names, "screen"]  # noqa: RUF012
+    _internal_names_set = set(_internal_names)  # noqa: RUF012
+    screen: Screen
+
+    def widget(self) -> "ScreenExplorer":
+        """A sortable table and a plot of effect against significance. Choosing a marker opens its triangle."""
+        from xtile_widget.widgets.screen_explorer import ScreenExplorer
+
+        return ScreenExplorer(self.screen)
+
+    def analysis(self, marker: Hashable) -> XTile:
+        """One marker's own analysis, with the options of the screen. Of markers that share a name, the best."""
+        rows = (self.screen.table.index == marker).nonzero()[0]
+        if not rows.size:
+            raise InputError(f"There is no marker {quote(marker)} in this screen.")
+        return self.screen.analysis(rows[0], XTile)
+
+    def __reduce__(self) -> Any:
+        return pd.DataFrame, (pd.DataFrame(self),)
+
+    def __repr__(self) -> str:
+        return "\n".join([*self.attrs.get("notes", ()), super().__repr__()])
+
+    def _repr_html_(self) -> str | None:
+        table = super()._repr_html_()
+        notes = html_text(" ".join(self.attrs.get("notes", ())))
+        return table and f'<div class="mathjax_ignore tex2jax_ignore"><p>{notes}</p>{table}</div>'
+
+
+def screen(
+    expression: pd.DataFrame,
+    table: pd.DataFrame | None = None,
+    *,
+    features: Iterable[Hashable] | None = None,
+    cuts: int = 2,
+    permutations: int | None = None,
+    seed: int = 0,
+    progress: Progress = True,
+    **options: Any,
+) -> Hits:
+    """The best cuts of every marker, with a P corrected for the search and a Benjamini-Hochberg q; the best first.
+
+    Parameters
+    ----------
+    expression : samples x markers, indexed by sample id. Without `table` it holds the outcome too.
+    table : the clinical table, joined on its index.
+    features : the columns to search; required with one table.
+    permutations : the least number for a marker whose P is not yet clear. More are drawn where q needs them.
+    options : `time` and `event`, or `outcome`, and the other options of `XTile`.
+    """
+    source = Source(expression, table, features, Settings(**options))
+    with reporting(progress, "Screening") as report:
+        result = run_screen(source, cuts, permutations, seed, report)
+    hits = Hits(result.to_frame())
+    headline, *notes = result.sentences()
+    hits.screen, hits.attrs["notes"] = result, [f"{headline}.", *notes]
+    return hits

@@ -1,0 +1,140 @@
+"""The best division of each marker in a block, by the same search as for one marker."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from xtile_widget.core.arrays import Floats, Ints, inner, kernel
+from xtile_widget.cutpoints.cox import fit_groups
+from xtile_widget.cutpoints.endpoint import Settings
+from xtile_widget.cutpoints.layout import Limits
+from xtile_widget.cutpoints.limits import limits_for
+from xtile_widget.cutpoints.scores import Outcomes, score
+from xtile_widget.cutpoints.search import best_division
+from xtile_widget.cutpoints.shuffling import stream
+from xtile_widget.cutpoints.statistic import group_statistic
+from xtile_widget.cutpoints.tiles import label_groups
+
+SEARCHED, TOO_FEW_VALUES, UNINFORMATIVE, NO_DIVISION = range(4)
+
+
+class Panel(NamedTuple):
+    """The patients with a known outcome, in the order of `Outcomes`."""
+
+    outcomes: Outcomes
+    stratum: Ints
+    first_alike: Ints  # The first patient with the same stratum, response and status.
+
+
+class Marker(NamedTuple):
+    """The patients who have a value, in the order that a `Cohort` of them has."""
+
+    outcomes: Outcomes
+    ranks: Ints
+    values: Floats
+    is_untied: bool  # Nearly: then the null of a marker with no ties serves, and is a little conservative.
+    pattern: int  # A hash of what the null depends on.
+
+
+class Found(NamedTuple):
+    """A row for each marker. Figures by group have three columns, of which one cut uses two."""
+
+    state: Ints
+    n: Ints
+    distinct: Ints
+    strata: Ints
+    pattern: Ints
+    degrees: Ints
+    energy: Floats
+    total_squares: Floats
+    log_ratio: Floats  # The high group against the low.
+    edges: Floats  # For each cut, the values on its two sides.
+    patients: Floats
+    events: Floats
+    residuals: Floats
+
+
+@kernel()
+def read_marker(panel: Panel, column: Floats, order: Ints) -> Marker:
+    """`order` sorts the column, with missing values last."""
+    outcomes, slot = _keep_known(panel.outcomes, column)
+    n, count, previous = outcomes.event.size, 0, 0.0
+    ranks, values = np.zeros(n, np.int32), np.zeros(n)
+    by_outcome = by_ties = np.uint64(0)
+    for place in range(n):
+        patient = order[place]
+        count += place == 0 or column[patient] > previous
+        previous = values[count - 1] = column[patient]
+        alike = panel.first_alike[patient]
+        ranks[slot[alike]] = count - 1
+        slot[alike] += 1
+        by_outcome += stream(np.int64(-1), alike)
+        by_ties += stream(panel.stratum[patient], np.int64(count))
+    is_untied = outcomes.strata.size == 2 and count >= 0.95 * n
+    return Marker(outcomes, ranks, values[:count], is_untied, np.int64(by_outcome + by_ties * np.uint64(not is_untied)))
+
+
+@inner()
+def _keep_known(whole: Outcomes, column: Floats) -> tuple[Outcomes, Ints]:
+    """The outcomes of the patients with a value, and for every patient how many of those come earlier."""
+    response, event = np.zeros(column.size), np.zeros(column.size, np.int32)
+    earlier, strata = np.zeros(column.size, np.int32), np.zeros(whole.strata.size, np.int64)
+    n = used = 0
+    for stratum in range(strata.size - 1):
+        for patient in range(whole.strata[stratum], whole.strata[stratum + 1]):
+            earlier[patient], response[n], event[n] = n, whole.response[patient], whole.event[patient]
+            n += not np.isnan(column[patient])
+        if n > strata[used]:
+            used += 1
+            strata[used] = n
+    return Outcomes(response[:n], event[:n], strata[: used + 1], whole.is_survival), earlier
+
+
+@inner()
+def _search_marker(marker: Marker, limits: Limits, found: Found, row: int) -> int:
+    outcomes, n = marker.outcomes, marker.ranks.size
+    if marker.values.size <= limits.cuts:
+        return TOO_FEW_VALUES
+    scores, heaviest = score(outcomes), 0.0
+    for patient in range(n):
+        found.total_squares[row] += scores.residual[patient] ** 2
+        heaviest = max(heaviest, scores.weight[patient])
+    if not (heaviest > 0 if outcomes.is_survival else found.total_squares[row] > 0 and n >= outcomes.strata.size + 2):
+        return UNINFORMATIVE
+    best = best_division(scores, marker.ranks, marker.values.size, limits)
+    if best.statistic < 0:
+        return NO_DIVISION
+    groups = np.zeros(n, np.int32)
+    label_groups(marker.ranks, best, groups)
+    found.energy[row], found.degrees[row] = group_statistic(scores, groups)
+    for side in range(2):
+        found.edges[row, 0, side] = marker.values[best.a - 1 + side]
+        found.edges[row, 1, side] = marker.values[best.b - 1 + side]
+    for patient in range(n):
+        found.patients[row, groups[patient]] += 1
+        found.events[row, groups[patient]] += scores.event[patient]
+        found.residuals[row, groups[patient]] += scores.residual[patient]
+    if outcomes.is_survival:
+        ratios = fit_groups(outcomes, groups)
+        found.log_ratio[row] = ratios.first if limits.cuts == 1 else ratios.second
+    return SEARCHED
+
+
+@kernel()
+def _search_markers(panel: Panel, block: Floats, order: Ints, limits: Limits, least: Ints, found: Found) -> None:
+    for row in range(len(block)):
+        marker = read_marker(panel, block[row], order[row])
+        found.n[row], found.distinct[row] = marker.ranks.size, marker.values.size
+        found.strata[row], found.pattern[row] = marker.outcomes.strata.size - 1, marker.pattern
+        found.state[row] = _search_marker(marker, Limits(limits.cuts, least[row], limits.events), found, row)
+
+
+def search_block(panel: Panel, block: Floats, cuts: int, settings: Settings) -> Found:
+    """`block` is markers x the panel's patients."""
+    counts, which = np.unique(block.shape[1] - np.isnan(block).sum(axis=1), return_inverse=True)
+    limits = [limits_for(n, cuts, settings) for n in counts.tolist()]
+    shapes = [(), (), (), (2, 2), (3,), (3,), (3,)]
+    found = Found(*np.zeros((6, len(block)), np.int64), *(np.zeros((len(block), *shape)) for shape in shapes))
+    least = np.array([each.patients for each in limits])[which]
+    _search_markers(panel, block, block.argsort(axis=1), limits[0], least, found)
+    return found
