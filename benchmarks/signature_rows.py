@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import Row, median_time, run_r
-from xtile_widget.signatures import discover
+from xtile_widget import discover
 
 SAMPLES, GENES = 130, 22_283
 

@@ -11,9 +11,9 @@ import pandas as pd
 
 from tests.shared_data import shared_table
 from tests.signatures import cohorts
+from xtile_widget import discover
 from xtile_widget.signatures import (
     added_value,
-    discover,
     horizon_labels,
     log_intensities,
     risk_groups,

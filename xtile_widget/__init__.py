@@ -7,21 +7,38 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from xtile_widget import signatures as signatures
+    from xtile_widget.api.discovery import Discovery as Discovery
+    from xtile_widget.api.discovery import discover as discover
+    from xtile_widget.api.screen import screen as screen
     from xtile_widget.api.xtile import XTile as XTile
     from xtile_widget.core.errors import InputError as InputError
     from xtile_widget.cutpoints.division import Division as Division
     from xtile_widget.examples import example as example
+    from xtile_widget.examples import simulated_example as simulated_example
     from xtile_widget.files import read_expression as read_expression
     from xtile_widget.files import read_table as read_table
+    from xtile_widget.reports.risk_figure import risk_figure as risk_figure
+    from xtile_widget.signatures.classifier import ADAClassifier as ADAClassifier
+    from xtile_widget.signatures.signature import Signature as Signature
+    from xtile_widget.widgets.app.app import explore as explore
 
 _HOMES = {
+    "ADAClassifier": "signatures.classifier",
+    "Discovery": "api.discovery",
     "Division": "cutpoints.division",
     "InputError": "core.errors",
+    "Signature": "signatures.signature",
     "XTile": "api.xtile",
+    "discover": "api.discovery",
     "example": "examples",
+    "explore": "widgets.app.app",
     "read_expression": "files",
     "read_table": "files",
+    "risk_figure": "reports.risk_figure",
     "screen": "api.screen",
+    "signatures": "signatures",
+    "simulated_example": "examples",
 }
 
 __all__ = list(_HOMES)
@@ -30,7 +47,8 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    home = import_module(f"{__name__}.{_HOMES[name]}")
+    return home if name == _HOMES[name] else getattr(home, name)
 
 
 def __dir__() -> list[str]:

@@ -1,8 +1,11 @@
-"""Data to try things on, from packages that are installed anyway."""
+"""Data to try things on: a real cohort from a package that is installed anyway, and a simulated one."""
 
 from importlib.metadata import distribution
 
+import numpy as np
 import pandas as pd
+
+from xtile_widget.core.errors import check_count, check_seed
 
 
 def example() -> pd.DataFrame:
@@ -15,3 +18,25 @@ def example() -> pd.DataFrame:
     table.columns = ["hormone_therapy", "age", "menopause", "size", "grade", "nodes", "pgr", "er", "rfstime", "status"]
     table["grade"] = pd.Categorical(table["grade"], ["I", "II", "III"], ordered=True)
     return table
+
+
+def simulated_example(seed: int = 0, patients: int = 200) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Simulated expression of 2,000 genes, and a clinical table. Each seed gives other patients.
+
+    G0 to G11 rise or fall with the risk of relapse, and the rest are noise. `outcome` is "poor" for a relapse
+    within five years and "good" for none in ten.
+    """
+    rng, n = np.random.default_rng(check_seed(seed)), check_count("patients", patients, 1, 100_000)
+    ids = pd.Index([f"sim{seed}-{number:03}" for number in range(n)], name="sample")
+    risk, values = rng.normal(size=n), rng.normal(8, 1, (n, 2000))
+    values[:, :12] += np.outer(risk, [0.7, -0.7] * 6)
+    relapse, last_visit = rng.exponential(10 * np.exp(-1.2 * risk)), rng.uniform(8, 20, n)
+    years = np.minimum(relapse, last_visit).round(2)
+    clinical = {
+        "years": years,
+        "relapse": (relapse < last_visit).astype(int),
+        "outcome": np.where(years < 5, "poor", np.where(years > 10, "good", None)),  # type: ignore[call-overload]
+        "er": rng.choice(["negative", "positive"], n, p=[0.35, 0.65]),
+        "size": np.exp(0.8 + 0.15 * risk + rng.normal(0, 0.35, n)).round(1),
+    }
+    return pd.DataFrame(values.round(3), ids, [f"G{number}" for number in range(2000)]), pd.DataFrame(clinical, ids)

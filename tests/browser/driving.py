@@ -83,6 +83,16 @@ def serving(front_end, folder, python=sys.executable):
         yield lambda name: f"http://127.0.0.1:{port}/{route.format(name)}"
 
 
+@contextmanager
+def xtile(folder, *arguments, python=sys.executable):
+    """Run the `xtile` command's server. Yields its address, with the token."""
+    port = free_port()
+    with running([python, "-m", "xtile_widget", *arguments, "--no-browser", f"--port={port}"], port, folder):
+        while not (address := re.search(r"http://\S+", (Path(folder) / "server.log").read_text())):
+            time.sleep(0.05)
+        yield address[0]
+
+
 def new_page(browser, width=1280, height=900, **options):
     """A page that cannot reach the outside. `page.problems` collects attempts to, and errors in the console."""
     page = browser.new_context(viewport={"width": width, "height": height}, **options).new_page()

@@ -6,8 +6,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from tests.signatures.cohorts import QUICK, simulate
-from xtile_widget import InputError
-from xtile_widget.signatures import discover
+from xtile_widget import InputError, discover
 from xtile_widget.signatures.classifier import ADAClassifier
 
 

@@ -8,9 +8,8 @@ import pandas as pd
 import pytest
 
 from tests.signatures.cohorts import QUICK, nki295, replicate, simulate
-from xtile_widget import InputError
+from xtile_widget import Discovery, InputError, discover
 from xtile_widget.core.parallel import Cancelled
-from xtile_widget.signatures import Discovery, discover
 
 
 @pytest.fixture(scope="module")

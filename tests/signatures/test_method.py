@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from tests.signatures.cohorts import QUICK, simulate
 from tests.signatures.plain import PlainFit, auc, plain_grid
-from xtile_widget.signatures import discover, resampling
+from xtile_widget import discover
+from xtile_widget.signatures import resampling
 from xtile_widget.signatures.dlda import auc_of_cells
 from xtile_widget.signatures.filters import compute_filters, sort_genes
 from xtile_widget.signatures.resampling import Problem, run_outer_folds

@@ -4,8 +4,8 @@ import pytest
 
 from tests.shared_data import shared_table
 from tests.signatures.cohorts import YEAR, nki295, simulate
-from xtile_widget import InputError
-from xtile_widget.signatures import discover, log_intensities, transfer, validate_scores
+from xtile_widget import InputError, discover
+from xtile_widget.signatures import log_intensities, transfer, validate_scores
 
 TARGET = simulate(0, samples=30, genes=12)[0]
 GENES = pd.Series(["up"] * 5 + ["down"] * 4, ["g0", "gone", "g1", "g2", "g3", "g4", "g5", "lost", "g6"])

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from tests.signatures.cohorts import QUICK, simulate
-from xtile_widget import InputError
-from xtile_widget.signatures import Signature, discover
+from xtile_widget import InputError, discover
+from xtile_widget.signatures import Signature
 
 VERSION_1 = Path(__file__).with_name("signature_v1.json")
 

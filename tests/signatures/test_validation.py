@@ -85,9 +85,9 @@ def test_four_risk_groups():
 @pytest.mark.parametrize(
     ("extra", "message"),
     [
-        (lambda table: 1, "does not vary"),
-        (lambda table: 2 * table["age"], "repeats what others say"),
-        (lambda table: np.where(table["event"] == 1, "a", "b"), "does not converge"),
+        (lambda table: 1, "is constant"),
+        (lambda table: 2 * table["age"], "follows from the other terms"),
+        (lambda table: np.where(table["event"] == 1, "a", "b"), "no finite estimate"),
         (lambda table: ["n.d.", *range(59)], "not a number"),
     ],
 )

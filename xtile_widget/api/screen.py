@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from xtile_widget.api.xtile import XTile
-from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.parallel import Progress, reporting
 from xtile_widget.core.results import html_text
 from xtile_widget.cutpoints.endpoint import Settings
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Hits(pd.DataFrame):
-    """The table that `screen` returns. What is derived from it, or pickled, is a plain DataFrame with no patient data."""
+    """The table that `screen` returns. Its copies and pickles are plain DataFrames, with no patient data."""
 
     _internal_names = [*pd.DataFrame._internal_names, "screen"]  # noqa: RUF012
     _internal_names_set = set(_internal_names)  # noqa: RUF012
@@ -32,10 +31,7 @@ class Hits(pd.DataFrame):
 
     def analysis(self, marker: Hashable) -> XTile:
         """One marker's own analysis, with the options of the screen. Of markers that share a name, the best."""
-        rows = (self.screen.table.index == marker).nonzero()[0]
-        if not rows.size:
-            raise InputError(f"There is no marker {quote(marker)} in this screen.")
-        return self.screen.analysis(rows[0], XTile)
+        return self.screen.analysis(self.screen.row_of(marker), XTile)
 
     def __reduce__(self) -> Any:
         return pd.DataFrame, (pd.DataFrame(self),)
@@ -70,7 +66,8 @@ def screen(
     permutations : the least number for a marker whose P is not yet clear. More are drawn where q needs them.
     options : `time` and `event`, or `outcome`, and the other options of `XTile`.
     """
-    source = Source(expression, table, features, Settings(**options))
+    matrix, clinical = (None, expression) if table is None else (expression, table)
+    source = Source(matrix, clinical, features, Settings(**options))
     with reporting(progress, "Screening") as report:
         result = run_screen(source, cuts, permutations, seed, report)
     hits = Hits(result.to_frame())

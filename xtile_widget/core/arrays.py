@@ -15,6 +15,7 @@ announce_compiling()
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
+Whole = int | np.integer[Any]  # Kernels wrap a constant in np.int64, or Numba would compile a version for that value.
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

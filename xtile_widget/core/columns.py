@@ -2,8 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Hashable
-from typing import NamedTuple
+from collections.abc import Hashable, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -36,6 +36,13 @@ def get_column(table: pd.DataFrame, name: Hashable, role: str) -> pd.Series:
     if isinstance(column, pd.DataFrame):
         raise InputError(f"{column.shape[1]} columns are named {quote(name)}. Give each its own name.")
     return column
+
+
+def listed(items: object) -> list[Any]:
+    """An option that takes nothing, one name or value, or several, as a list."""
+    if items is None:
+        return []
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
 
 
 def name_rows(column: pd.Series, where: Flags) -> str:

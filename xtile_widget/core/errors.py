@@ -1,6 +1,7 @@
 """The error that users see, and the phrases that its messages are built from."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from itertools import islice
 from numbers import Integral
 
@@ -27,6 +28,21 @@ def quote(value: object) -> str:
     if isinstance(value, str):
         return repr(value if len(value) <= 60 else value[:59] + "…")
     return str(value)
+
+
+def reword(message: str, options: Mapping[str, str]) -> str:
+    """A message with Python's option names, `max_time` or `sheet=`, as another interface calls them.
+
+    Quoted text is the user's, and stays.
+    """
+
+    def rename(match: re.Match[str]) -> str:
+        name, equals, value = match.groups()
+        if name not in options or not (equals or "_" in name):
+            return match[0]
+        return options[name] + " " * bool(equals and value)
+
+    return re.sub(r"""(?<!\w)'(?:[^'\\]|\\.)*'|"[^"]*"|\b([a-z_]+)\b(=?)(?=(\w|['"\[])?)""", rename, message)
 
 
 def list_some(items: Iterable[object], total: int, most: int = 5) -> str:

@@ -1,14 +1,14 @@
 """Reading follow-up times and event columns. A coding that could mean two things is never guessed."""
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Flags, Floats
-from xtile_widget.core.columns import get_column, name_rows, read_numbers
+from xtile_widget.core.arrays import Flags, Floats, Ints
+from xtile_widget.core.columns import get_column, listed, name_rows, read_numbers
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 
 _FLAGS = {
@@ -54,6 +54,15 @@ def fold_value(value: object) -> str:
     return quote(value).casefold()
 
 
+def category_codes(column: pd.Series) -> tuple[Ints, list[object]]:
+    """Codes from 0 in sorted order, -1 where blank, and a cell for each. Letter case makes no difference."""
+    codes, cells = pd.factorize(column)
+    folded = [fold_value(cell) for cell in cells]
+    spelling = dict(sorted(zip(folded, cells, strict=True), key=lambda pair: str(pair[1]), reverse=True))
+    order = {text: code for code, text in enumerate(sorted(set(folded) - {""}))}
+    return np.array([*(order.get(text, -1) for text in folded), -1])[codes], [spelling[text] for text in order]
+
+
 def suggest_event_values(column: pd.Series) -> list[object] | None:
     """The cells that mean the event, or None where the coding does not say."""
     return _recognise(column.name, [cell for cell in column.dropna().unique() if fold_value(cell)])
@@ -91,8 +100,7 @@ def read_events(column: pd.Series, event_value: object = None, option: str = "ev
                 asks=option,
             )
     else:
-        several = isinstance(event_value, Iterable) and not isinstance(event_value, str)
-        chosen = list(event_value) if several else [event_value]  # type: ignore[call-overload]
+        chosen = listed(event_value)
     wanted = {fold_value(value) for value in chosen}
     absent = [value for value in chosen if fold_value(value) not in folded]
     if absent:
@@ -108,13 +116,9 @@ def read_events(column: pd.Series, event_value: object = None, option: str = "ev
     return Events(by_code[codes], f"{column.name} = {' or '.join(spellings.values())}")
 
 
-def time_columns(time: TimeColumns) -> list[Hashable]:
-    return list(time) if isinstance(time, list | tuple) else [time]
-
-
 def read_times(table: pd.DataFrame, time: TimeColumns) -> Floats:
     """Follow-up times from one column, or from several of which each fills the blanks of those before it."""
-    names = time_columns(time)
+    names = listed(time)
     if not names:
         raise InputError("Name the column that holds the follow-up time.")
     times = None
@@ -138,7 +142,7 @@ def read_follow_up(table: pd.DataFrame, time: TimeColumns, event: Hashable, even
     events, reading = read_events(get_column(table, event, "event"), event_value)
     blank = np.isnan(times)
     if blank.any():
-        names = " and ".join(map(quote, time_columns(time)))
+        names = " and ".join(map(quote, listed(time)))
         _refuse_one_sided_blanks(names, blank[events == 0], blank[events == 1], "without")
         _refuse_one_sided_blanks(names, blank[events == 1], blank[events == 0], "with")
     return FollowUp(times, events, reading)

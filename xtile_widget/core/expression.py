@@ -88,6 +88,11 @@ def unmatched_notes(only_left: tuple[str, ...], only_right: tuple[str, ...], nam
     ]
 
 
+def without_ids(note: str) -> str:
+    """A note as a report has it: one on unmatched samples keeps its count and loses its ids."""
+    return re.sub(r"^(Left out [\d,]+ samples? found only in the [^:]+):.*", r"\1.", note, flags=re.DOTALL)
+
+
 def date_like(features: pd.Index) -> list[Hashable]:
     """Names such as "2-Sep", which a spreadsheet makes of SEPT2."""
     return [

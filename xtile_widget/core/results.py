@@ -76,9 +76,12 @@ class Result:
         return None
 
     def __repr__(self) -> str:
+        return self.to_text()
+
+    def to_text(self, said: Collection[str] = ()) -> str:
         frame = self.readable_frame()
         table = [] if frame is None else [frame.map(_cell).rename_axis(index=None).to_string()]
-        return "\n".join([*self.sentences(), *table])
+        return "\n".join([*(sentence for sentence in self.sentences() if sentence not in said), *table])
 
     def _repr_html_(self) -> str:
         return self.to_html()

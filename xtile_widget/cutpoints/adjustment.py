@@ -6,17 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.columns import get_column, is_real_dtype, read_numbers, trim_text
-from xtile_widget.core.errors import InputError, count_of, quote
+from xtile_widget.core.columns import get_column
+from xtile_widget.core.errors import InputError, count_of
+from xtile_widget.core.regression import Z_95, covariate_terms
 from xtile_widget.core.results import Result, format_estimate, format_p
 from xtile_widget.cutpoints.cohort import refuse_marker_as_outcome, refuse_uninformative
-from xtile_widget.cutpoints.curves import Z_95
 from xtile_widget.cutpoints.division import Division
-from xtile_widget.cutpoints.endpoint import category_codes
 from xtile_widget.cutpoints.grouping import Grouping
-from xtile_widget.cutpoints.regression import fit_terms, group_terms
-
-_MOST_CATEGORIES = 30
+from xtile_widget.cutpoints.regression import fit_terms, group_terms, proportional_hazards_p
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -58,41 +55,12 @@ class Adjustment(Result):
 
     def readable_frame(self) -> pd.DataFrame:
         title, pattern = ("Hazard ratio", ".3g") if self._is_cox else ("Difference", ".4g")
-        estimates = [format_estimate(*row, pattern) for row in self.terms.iloc[:, :3].to_numpy()]
+        estimates = [format_estimate(mid, low, high, pattern) for mid, low, high in self.terms.iloc[:, :3].to_numpy()]
         frame = pd.DataFrame({f"{title} (95% CI)": estimates}, self.terms.index.rename("Term"))
         frame["Uncorrected P"] = [format_p(p) for p in self.terms["p_uncorrected"]]
         if self._is_cox:
             frame["Proportional hazards P"] = [format_p(p) for p in self.terms["p_proportional"]]
         return frame
-
-
-def covariate_terms(column: pd.Series) -> pd.DataFrame:
-    """A numeric column as it is; any other as an indicator for each category but the first."""
-    is_category = isinstance(column.dtype, pd.CategoricalDtype)
-    if not is_category and (is_real_dtype(column.dtype) or column.dtype.kind in "mM" or _is_mostly_numbers(column)):
-        return pd.DataFrame({f"{column.name} (per unit)": read_numbers(column, "covariate")})
-    if is_category:
-        used = column.cat.remove_unused_categories().cat
-        codes, cells = used.codes.to_numpy(), list(used.categories)
-    else:
-        codes, cells = category_codes(column)
-    if not 2 <= len(cells) <= _MOST_CATEGORIES:
-        raise InputError(
-            f"The covariate {quote(column.name)} has {count_of(len(cells), 'category', 'categories')}; it needs "
-            f"2 to {_MOST_CATEGORIES}."
-        )
-    return pd.DataFrame(
-        {
-            f"{column.name}: {cell} against {cells[0]}": np.where(codes < 0, np.nan, codes == code)
-            for code, cell in enumerate(cells)
-            if code
-        }
-    )
-
-
-def _is_mostly_numbers(column: pd.Series) -> bool:
-    distinct = pd.Series(trim_text(column).dropna().unique(), dtype=object)
-    return bool(pd.to_numeric(distinct, errors="coerce").notna().sum() > max(len(distinct) / 2, 2))
 
 
 def adjust(grouping: Grouping, table: pd.DataFrame, covariates: list[Hashable]) -> Adjustment:
@@ -110,14 +78,14 @@ def adjust(grouping: Grouping, table: pd.DataFrame, covariates: list[Hashable]) 
         raise InputError("No patient has all of these covariates.")
     cohort = cohort.subset(complete)
     refuse_uninformative(cohort.outcomes, cohort.scores, cohort.endpoint)
-    fit = fit_terms(cohort, terms[complete], check_proportional=True)
+    fit = fit_terms(cohort, terms[complete])
     estimate, error = fit.coefficients, np.sqrt(np.diag(fit.covariance))
     if cohort.endpoint.is_survival:
         with np.errstate(over="ignore"):
             ratio, lower, upper = np.exp([estimate, estimate - Z_95 * error, estimate + Z_95 * error])
         p = 2 * ndtr(-np.abs(estimate / error))
         figures = {"hazard_ratio": ratio, "lower": lower, "upper": upper, "p_uncorrected": p}
-        figures["p_proportional"] = fit.p_proportional
+        figures["p_proportional"] = proportional_hazards_p(cohort, terms[complete].to_numpy(), fit)
     else:
         degrees = cohort.residual_degrees(len(estimate))
         margin, p = stdtrit(degrees, 0.975) * error, 2 * stdtr(degrees, -np.abs(estimate / error))

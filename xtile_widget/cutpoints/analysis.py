@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from xtile_widget.core.columns import listed
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.parallel import Progress, reporting
 from xtile_widget.core.results import Result
@@ -19,7 +20,7 @@ from xtile_widget.cutpoints.comparison import Comparison
 from xtile_widget.cutpoints.continuous import ContinuousFits, fit_continuous
 from xtile_widget.cutpoints.cross_validation import CrossValidation, cross_validate
 from xtile_widget.cutpoints.division import Division
-from xtile_widget.cutpoints.endpoint import Settings, as_names
+from xtile_widget.cutpoints.endpoint import Settings
 from xtile_widget.cutpoints.grouping import Grouping, median_follow_up
 from xtile_widget.cutpoints.history import History
 from xtile_widget.cutpoints.limits import checked_limits, is_possible, limits_for
@@ -79,12 +80,12 @@ class Analysis(Result):
 
     def with_limits(self, min_group: float | None = None, min_events: int | None = None) -> Self:
         """The same analysis under other limits. Reports of either list the searches of both."""
-        limits = {"min_group": min_group, "min_events": min_events}
+        limits: dict[str, Any] = {"min_group": min_group, "min_events": min_events}
         settings = replace(self.settings, **{name: value for name, value in limits.items() if value is not None})
         other = copy.copy(self)
         other.cohort = replace(self.cohort, endpoint=replace(self.cohort.endpoint, settings=settings))
         checked_limits(other.cohort, 1)
-        other.history, other._best = History(self.history.searches, self.history.screened), {}
+        other.history, other._best = History(self.history.searches, self.history.origin), {}
         return other
 
     def best(self, cuts: int = 2) -> Division:
@@ -157,7 +158,7 @@ class Analysis(Result):
     def adjust(self, covariates: Hashable | Sequence[Hashable], cuts: Cuts = 2) -> Adjustment:
         """The groups' hazard ratios after allowing for covariates, with a check of proportional hazards."""
         grouping = self._for_inference(cuts)
-        return self.history.keep(len(grouping.cuts), adjust(grouping, self.table, as_names(covariates)))
+        return self.history.keep(len(grouping.cuts), adjust(grouping, self.table, listed(covariates)))
 
     def continuous(self, cuts: Cuts = 2) -> ContinuousFits:
         """Is a cut needed? The marker's linear and spline fits beside that of the groups."""
@@ -220,8 +221,8 @@ class Analysis(Result):
         return best if best is not None and best.cuts == values else Grouping(cohort, values)
 
     def sentences(self) -> list[str]:
-        cautions = filter(None, [self.history.screened, self.descriptive])
-        return [f"X-tile analysis of {self.marker}", *self.cohort.describe(), *cautions]
+        said = [*self.history.origin, *self.cohort.describe(), *filter(None, [self.descriptive])]
+        return [f"X-tile analysis of {self.marker}", *said]
 
     def to_frame(self) -> pd.DataFrame:
         """The divisions of the picture, each with its statistic and whether the limits allow it."""

@@ -10,10 +10,11 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats, Ints, inner, kernel
 from xtile_widget.core.errors import InputError, check_count, check_seed, count_of
 from xtile_widget.core.parallel import Report, run_chunks
+from xtile_widget.core.regression import ratio_interval
 from xtile_widget.core.results import Result, format_estimate
 from xtile_widget.cutpoints.cox import fit_groups
 from xtile_widget.cutpoints.division import Division
-from xtile_widget.cutpoints.grouping import Grouping, ratio_interval
+from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.layout import Limits
 from xtile_widget.cutpoints.permutation import draw_spans
 from xtile_widget.cutpoints.scale import Cut

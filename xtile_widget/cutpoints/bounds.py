@@ -71,8 +71,8 @@ def sum_features(ladder: Ladder, layout: Layout, ranks: Ints, features: Floats) 
     """Fill features[mark] with the summed features of the patients below that mark."""
     marks, steps = features.shape
     flat = features.reshape(features.size)
-    for cell in range(flat.size):
-        flat[cell] = 0.0
+    for place in range(flat.size):
+        flat[place] = 0.0
     # A patient fills every step below their own, so two entries and a running sum from the top say it all.
     for patient in range(ranks.size):
         cell = np.uint32(layout.mark_after[np.uint32(ranks[patient] + 1)] * steps + ladder.step[patient])

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
-from xtile_widget.core.columns import Numbers, get_column, read_ordered
+from xtile_widget.core.columns import Numbers, get_column, listed, read_ordered
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.core.ids import refuse_repeated_patients
 from xtile_widget.cutpoints.endpoint import COMPETING, EVENT, Endpoint, Patients, Reading, Settings, read_endpoint
@@ -182,7 +182,7 @@ def read_cohort(table: pd.DataFrame, marker: Hashable, settings: Settings, scale
 def refuse_marker_as_outcome(marker: Hashable, settings: Settings, use: str = "the marker") -> None:
     roles = {"time": settings.time, "event": settings.event, "outcome": settings.outcome, "strata": settings.strata}
     for role, names in roles.items():
-        if marker in (names if isinstance(names, list | tuple) else [names]):
+        if marker in listed(names):
             raise InputError(f"{quote(marker)} cannot be both {use} and the {role}.")
 
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError
+from xtile_widget.core.regression import Z_95
 from xtile_widget.core.results import Result, format_p
-from xtile_widget.cutpoints.curves import Z_95
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.regression import fit_terms, group_terms

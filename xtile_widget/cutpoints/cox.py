@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xtile_widget.core.arrays import Floats, Ints, inner, kernel
+from xtile_widget.core.arrays import Floats, Ints, Whole, inner, kernel
 from xtile_widget.cutpoints.scores import Outcomes
 
 
@@ -51,7 +51,7 @@ def _risk_sets(outcomes: Outcomes, groups: Ints) -> tuple[Floats, Floats, Floats
 
 
 @inner()
-def _is_estimable(meets: Floats, group: int) -> bool:
+def _is_estimable(meets: Floats, group: Whole) -> bool:
     """A ratio is finite when its group and group 0 each meet the other, directly or through the third."""
     third = 3 - group
     there = meets[0, group] + meets[0, third] * meets[third, group]

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from xtile_widget.core.arrays import Floats, Ints, kernel
+from xtile_widget.core.regression import Z_95
 from xtile_widget.cutpoints.endpoint import COMPETING, EVENT
-
-Z_95 = 1.959963984540054
 
 
 @kernel()

@@ -179,7 +179,7 @@ class Division(Result):
             scale = Scale(saved["marker"], tuple((float(value), str(label)) for value, label in saved["levels"]))
             plain = _restore_nan({field.name: saved[field.name] for field in fields(cls)[1:]})
             groups = tuple(Group(**_restore_nan(dict(group))) for group in saved["groups"])
-            lists = {"cuts": tuple(saved["cuts"]), "groups": groups, "notes": tuple(saved["notes"])}
+            lists: dict[str, Any] = {"cuts": tuple(saved["cuts"]), "groups": groups, "notes": tuple(saved["notes"])}
             division = cls(scale, **plain | lists)
             values = division.cut_values
             if len(values) not in GROUP_NAMES or sorted(set(values)) != list(values) or division.kind not in _COLUMNS:

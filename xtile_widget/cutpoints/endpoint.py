@@ -11,9 +11,16 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
-from xtile_widget.core.columns import get_column, read_ordered
+from xtile_widget.core.columns import get_column, listed, read_ordered
 from xtile_widget.core.errors import InputError, check_count, quote
-from xtile_widget.core.events import TimeColumns, fold_value, read_events, read_follow_up, suggest_event_values
+from xtile_widget.core.events import (
+    TimeColumns,
+    category_codes,
+    fold_value,
+    read_events,
+    read_follow_up,
+    suggest_event_values,
+)
 
 MOST_PATIENTS = 5_000_000
 MOST_STRATA = 2_000
@@ -55,18 +62,12 @@ class Settings:
 
     @property
     def strata_columns(self) -> list[Hashable]:
-        return as_names(self.strata)
+        return listed(self.strata)
 
     @property
     def columns(self) -> list[Hashable]:
         """Every column that these settings name."""
-        return [name for names in (self.time, self.event, self.outcome, self.strata) for name in as_names(names)]
-
-
-def as_names(names: Hashable | Sequence[Hashable] | None) -> list[Hashable]:
-    if names is None:
-        return []
-    return list(names) if isinstance(names, list | tuple | pd.Index) else [names]  # type: ignore[list-item]
+        return [name for names in (self.time, self.event, self.outcome, self.strata) for name in listed(names)]
 
 
 class Patients(NamedTuple):
@@ -78,7 +79,7 @@ class Patients(NamedTuple):
     stratum: Ints
 
     def take(self, chosen: Ints | Flags) -> "Patients":
-        return Patients(*(array[chosen] for array in self))
+        return self._make(array[chosen] for array in self)
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ class Endpoint:
     @property
     def time_label(self) -> str:
         unit = self.settings.time_unit
-        return f"Time ({unit})" if unit else f"Time ({' / '.join(map(str, as_names(self.settings.time)))})"
+        return f"Time ({unit})" if unit else f"Time ({' / '.join(map(str, listed(self.settings.time)))})"
 
 
 class Reading(NamedTuple):
@@ -135,7 +136,7 @@ def _read_survival(table: pd.DataFrame, settings: Settings) -> tuple[Endpoint, F
         others = column[event == 0].unique()
         deaths = [cell for cell in others if _NAMES_A_DEATH.search(fold_value(cell))]
         competing_value = deaths if 0 < len(deaths) < len(others) else None
-    if competing_value is not None and as_names(competing_value):  # type: ignore[arg-type]
+    if listed(competing_value):
         competing, competing_reading = read_events(column, competing_value, "competing_value")
         if (event[competing == 1] == 1).any():
             raise InputError(f"A value of {quote(column.name)} cannot be both the event and a competing one.")
@@ -158,15 +159,6 @@ def _read_outcome(column: pd.Series, settings: Settings) -> tuple[Endpoint, Floa
         counted = suggest_event_values(column) or first_cells[max(first_cells)]
     values, reading = read_events(column, counted)
     return Endpoint("binary", settings, reading), values
-
-
-def category_codes(column: pd.Series) -> tuple[Ints, list[object]]:
-    """Codes from 0 in sorted order, -1 where blank, and a cell for each. Letter case makes no difference."""
-    codes, cells = pd.factorize(column)
-    folded = [fold_value(cell) for cell in cells]
-    spelling = dict(sorted(zip(folded, cells, strict=True), key=lambda pair: str(pair[1]), reverse=True))
-    order = {text: code for code, text in enumerate(sorted(set(folded) - {""}))}
-    return np.array([*(order.get(text, -1) for text in folded), -1])[codes], [spelling[text] for text in order]
 
 
 def _read_strata(table: pd.DataFrame, names: list[Hashable]) -> Ints:

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.regression import ratio_interval
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.cox import fit_groups
-from xtile_widget.cutpoints.curves import Z_95, Curve
+from xtile_widget.cutpoints.curves import Curve
 from xtile_widget.cutpoints.division import Division, Group
 from xtile_widget.cutpoints.endpoint import CENSORED, EVENT
 from xtile_widget.cutpoints.layout import Limits
@@ -129,11 +130,6 @@ class Grouping:
             statistic = float(pair.shown(energy, degrees)) if energy else 0.0
             rows[f"{self.names[first]} against {self.names[second]}"] = (statistic, table_p(pair, statistic, degrees))
         return pd.DataFrame.from_dict(rows, "index", columns=["statistic", "p_uncorrected"]).rename_axis("pair")
-
-
-def ratio_interval(log_ratio: float, error: float) -> tuple[float, float, float]:
-    estimate, lower, upper = np.exp(np.minimum(log_ratio + Z_95 * error * np.array([0, -1, 1]), 700)).tolist()
-    return estimate, lower, upper
 
 
 def table_p(cohort: Cohort, statistic: float, degrees: int) -> float:

@@ -16,7 +16,7 @@ class History:
     """`searches` may be shared: no P is corrected for trying other settings, so a report lists them all."""
 
     searches: list[str] = field(default_factory=list)
-    screened: str = ""  # Where the marker stood in the screen that it was picked from.
+    origin: tuple[str, ...] = ()  # How the patients or the marker were chosen: a subgroup, or a screen.
     _results: dict[tuple[type, int], Result] = field(default_factory=dict)
 
     def note_search(self, cohort: Cohort, cuts: int, detail: str = "") -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xtile_widget.core.arrays import Ints, inner
+from xtile_widget.core.arrays import Ints, Whole, inner
 
 
 class Limits(NamedTuple):
@@ -69,7 +69,7 @@ def lay_out(ranks: Ints, values: int, mark_spacing: int) -> Layout:
 
 
 @inner(forceinline=True)
-def is_large_enough(layout: Layout, limits: Limits, start: int, stop: int) -> bool:
+def is_large_enough(layout: Layout, limits: Limits, start: Whole, stop: Whole) -> bool:
     """Whether the group between two cuts meets the limits."""
     return (
         layout.patients[stop] - layout.patients[start] >= limits.patients

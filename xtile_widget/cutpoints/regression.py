@@ -1,22 +1,16 @@
-"""Regression of the outcome on several terms: Cox's model by lifelines, or least squares for a second marker."""
+"""Regression of a cohort's outcome on several terms: Cox's model, or least squares for a second marker."""
 
-import warnings
-from typing import NamedTuple
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats
-from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.regression import Fit, fit_cox, whiten
 from xtile_widget.cutpoints.cohort import Cohort
+from xtile_widget.cutpoints.curves import Curve
 from xtile_widget.cutpoints.grouping import Grouping
-
-
-class Fit(NamedTuple):
-    coefficients: Floats
-    covariance: Floats
-    likelihood_ratio: float  # Twice the gain in log likelihood over the model with no terms.
-    p_proportional: Floats | None = None
 
 
 def group_terms(grouping: Grouping) -> pd.DataFrame:
@@ -28,62 +22,53 @@ def group_terms(grouping: Grouping) -> pd.DataFrame:
     )
 
 
-def fit_terms(cohort: Cohort, terms: pd.DataFrame, check_proportional: bool = False) -> Fit:
+def fit_terms(cohort: Cohort, terms: pd.DataFrame) -> Fit:
     """`terms` has a row for each patient of the cohort. Each stratum has its own baseline."""
-    centred = (terms - terms.groupby(cohort.patients.stratum).transform("mean")).to_numpy()
-    spread = centred.std(axis=0)
-    for count, name in enumerate(terms.columns, start=1):
-        is_constant = spread[count - 1] <= 1e-13 * np.abs(terms.iloc[:, count - 1]).max()
-        if is_constant or np.linalg.matrix_rank(centred[:, :count] / spread[:count], rtol=1e-9) < count:
-            raise InputError(f"{quote(name)} is constant or follows from the other terms and strata. Leave it out.")
-    basis = np.diag(1 / spread)
-    if not check_proportional:
-        # Spline terms are nearly collinear. The check is the only result that needs the terms as they are.
-        basis = basis @ np.linalg.inv(np.linalg.qr(centred @ basis, mode="r")) * np.sqrt(cohort.n)
-    design = centred @ basis
-    fit = _fit_cox(cohort, design, check_proportional) if cohort.endpoint.is_survival else _fit_linear(cohort, design)
-    return fit._replace(coefficients=basis @ fit.coefficients, covariance=basis @ fit.covariance @ basis.T)
-
-
-def _fit_linear(cohort: Cohort, design: Floats) -> Fit:
+    if cohort.endpoint.is_survival:
+        return fit_cox(cohort.patients.response, cohort.outcomes.event, cohort.patients.stratum, terms)
+    design, basis = whiten(terms, cohort.patients.stratum)
     response, degrees = cohort.scores.residual, cohort.residual_degrees(design.shape[1])
-    coefficients = np.linalg.lstsq(design, response)[0]
+    coefficients = design.T @ response / cohort.n
     unexplained = float(np.sum((response - design @ coefficients) ** 2))
     if degrees < 1 or unexplained <= 1e-14 * (response @ response):
         raise InputError("These terms fit the outcome exactly, which leaves nothing to estimate an error from.")
-    covariance = np.linalg.inv(design.T @ design) * unexplained / degrees
-    return Fit(coefficients, covariance, cohort.n * float(np.log(response @ response / unexplained)))
+    covariance = basis @ basis.T * unexplained / degrees / cohort.n
+    return Fit(basis @ coefficients, covariance, cohort.n * float(np.log(response @ response / unexplained)))
 
 
-def _fit_cox(cohort: Cohort, design: Floats, check_proportional: bool) -> Fit:
-    from lifelines import CoxPHFitter
-    from lifelines.exceptions import ConvergenceError
-    from lifelines.statistics import proportional_hazard_test
+def proportional_hazards_p(cohort: Cohort, terms: Floats, fit: Fit) -> Floats:
+    """For each term x, the score test of adding x g(t), with g the Kaplan-Meier curve (Grambsch and Therneau 1994).
 
-    names = [f"x{index}" for index in range(design.shape[1])]
-    frame = pd.DataFrame(design, columns=names).assign(time=cohort.patients.response, event=cohort.outcomes.event)
-    strata = None
-    if cohort.outcomes.strata.size > 2:
-        frame["stratum"], strata = cohort.patients.stratum, ["stratum"]
-    failure = InputError(
-        "The Cox model has no finite estimate: a group or category has no events, or a term separates them. "
-        "Merge rare categories or use fewer terms."
-    )
-    # lifelines reports trouble through warnings, some of them false alarms; the result itself is checked below.
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")
-        try:
-            model = CoxPHFitter().fit(
-                frame, "time", "event", strata=strata, fit_options={"precision": 1e-9, "r_precision": 1e-14}
-            )
-        except (ConvergenceError, np.linalg.LinAlgError):
-            raise failure from None
-        covariance = model.variance_matrix_.to_numpy()
-        # An error this large, against the terms' own spread, means a coefficient on its way to infinity.
-        if not np.trace(covariance @ design.T @ design) / cohort.n < 100:
-            raise failure
-        proportional = None
-        if check_proportional:
-            proportional = proportional_hazard_test(model, frame, "km").summary["p"][names].to_numpy()
-        ratio = float(model.log_likelihood_ratio_test().test_statistic)
-    return Fit(model.params_.to_numpy(), covariance, ratio, proportional)
+    This is R's cox.zph. lifelines has only its older approximation.
+    """
+    from scipy.special import chdtrc
+
+    time, event = cohort.patients.response, cohort.outcomes.event
+    curve = Curve.fit(time[cohort.by_response], event[cohort.by_response])
+    g = curve.estimate[np.searchsorted(curve.time[1:], time)]
+    g = g - g[event == 1].mean()
+    centred = terms - terms.mean(axis=0)
+    risk, x = np.exp(centred @ fit.coefficients), centred / centred.std(axis=0)
+    strata = [slice(*ends) for ends in pairwise(cohort.outcomes.strata) if event[slice(*ends)].any()]
+    parts = [_weighted_information(time[rows], event[rows], x[rows], risk[rows], g[rows]) for rows in strata]
+    slope, (plain, mixed, varying) = (np.sum(each, axis=0) for each in zip(*parts, strict=True))
+    variance = np.diag(varying - mixed @ np.linalg.solve(plain, mixed))
+    return chdtrc(1, np.divide(slope**2, variance, out=np.full(slope.size, np.nan), where=variance > 1e-10))
+
+
+def _weighted_information(time: Floats, event: np.ndarray, x: Floats, risk: Floats, g: Floats) -> tuple[Floats, Floats]:
+    """Over one stratum's events: the sum of g (x - mean), and of the risk set's covariance times 1, g and g^2."""
+    events = np.flatnonzero(event)
+    first_at_risk = np.searchsorted(time, time[events])
+    _, first_tied, tie, ties = np.unique(time[events], return_index=True, return_inverse=True, return_counts=True)
+    removed = (np.arange(events.size) - first_tied[tie]) / ties[tie]  # Efron's share of the tied events.
+    weighted = np.column_stack([risk, x * risk[:, None]])
+    from_here = np.cumsum(weighted[::-1], axis=0)[::-1]
+    sums = from_here[first_at_risk] - removed[:, None] * np.add.reduceat(weighted[events], first_tied)[tie]
+    means, information = sums[:, 1:] / sums[:, :1], []
+    for power in range(3):
+        factor = g[events] ** power
+        exposure = np.cumsum(np.bincount(first_at_risk, factor / sums[:, 0], time.size))
+        exposure[events] -= np.bincount(tie, factor * removed / sums[:, 0])[tie]
+        information.append((x.T * risk * exposure) @ x - (means.T * factor) @ means)
+    return g[events] @ (x[events] - means), np.array(information)

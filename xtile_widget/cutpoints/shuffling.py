@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xtile_widget.core.arrays import Ints, inner, kernel
+from xtile_widget.core.arrays import Ints, Whole, inner, kernel
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _LOW_HALF = np.uint64(0xFFFFFFFF)
@@ -18,7 +18,7 @@ def _mix(state: np.uint64) -> np.uint64:
 
 
 @inner(forceinline=True)
-def stream(seed: int, draw: int) -> np.uint64:
+def stream(seed: Whole, draw: Whole) -> np.uint64:
     """The starting state of one permutation or resample."""
     return _mix(_mix(np.uint64(seed) + _GOLDEN) + np.uint64(draw) * _GOLDEN)
 

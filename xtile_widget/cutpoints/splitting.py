@@ -9,10 +9,9 @@ import pandas as pd
 from xtile_widget.core.arrays import Flags
 from xtile_widget.core.columns import get_column
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
-from xtile_widget.core.events import fold_value, read_events
+from xtile_widget.core.events import category_codes, fold_value, read_events
 from xtile_widget.core.ids import has_ids, id_texts
 from xtile_widget.cutpoints.cohort import Cohort
-from xtile_widget.cutpoints.endpoint import category_codes
 from xtile_widget.cutpoints.shuffling import shuffled_order
 
 _TRAINING_WORDS = {"train", "training", "discovery", "derivation", "development"}

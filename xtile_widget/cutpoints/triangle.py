@@ -64,7 +64,7 @@ def build_triangle(cohort: Cohort, boundaries: Floats | None = None) -> Triangle
     return Triangle(cuts, patients, events, statistic, high[:, None] > low)
 
 
-def fortune(is_survival: bool, residual: Floats, patients: Floats, events: Floats) -> Floats:
+def fortune(is_survival: bool, residual: np.ndarray, patients: np.ndarray, events: np.ndarray) -> Floats:
     """A figure that is higher for the group that fares better: minus observed / expected, or the mean."""
     if not is_survival:
         return residual / np.maximum(patients, 1)

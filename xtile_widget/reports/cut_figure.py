@@ -14,6 +14,7 @@ from xtile_widget.reports import shapes
 from xtile_widget.reports.drawing import JournalFigure, journal_style
 from xtile_widget.reports.scene import Scene
 from xtile_widget.reports.shapes import GROUP_COLOURS, Histogram
+from xtile_widget.reports.survival_panel import NamedCurve, draw_curves
 from xtile_widget.reports.tiles import signed_scale, triangle_colours
 
 _WIDTH, _HEIGHT = 7.2, 3.15  # Inches; the width of two journal columns.
@@ -34,7 +35,9 @@ def cut_figure(
         _draw_histogram(panel(2.88, 0.98, 1.55, 1.8), Histogram.of(scene.analysis.cohort), grouping)
         outcome = panel(5.08, 0.98, 2.0, 1.8)
         if grouping.cohort.endpoint.is_survival:
-            _draw_curves(outcome, grouping, bands and not scene.analysis.descriptive)
+            pairs = zip(grouping.curves, grouping.division.groups, strict=True)
+            curves = [NamedCurve(curve, group.name, group.rule, GROUP_COLOURS[group.name]) for curve, group in pairs]
+            draw_curves(outcome, curves, grouping.cohort.endpoint.time_label, bands and not scene.analysis.descriptive)
         else:
             _draw_boxes(outcome, grouping, not scene.analysis.descriptive)
         outcome.set_ylabel(shapes.outcome_title(grouping.cohort))
@@ -106,29 +109,6 @@ def _draw_histogram(axes: Axes, histogram: Histogram, grouping: Grouping) -> Non
     axes.set_xticks(list(histogram.ticks), list(histogram.ticks.values()))
     axes.set(xlim=(0, histogram.edges.size - 1), ylim=(0, histogram.tallest * 1.04))
     axes.set(xlabel=histogram.cohort.scale.name, ylabel="Patients")
-
-
-def _draw_curves(axes: Axes, grouping: Grouping, bands: bool) -> None:
-    end = float(grouping.cohort.patients.response.max()) or 1.0
-    ticks = shapes.round_ticks(0, end)
-    below = axes.get_xaxis_transform()
-    axes.text(-0.27, -0.25, "At risk", transform=axes.transAxes, weight="bold", va="top")
-    for row, (group, curve) in enumerate(zip(grouping.division.groups, grouping.curves, strict=True)):
-        colour, steps = GROUP_COLOURS[group.name], shapes.drawn_steps(curve, end, 2000)
-        axes.plot(*shapes.step_path(curve, steps), drawstyle="steps-post", color=colour, label=group.rule)
-        axes.plot(*shapes.censor_path(curve, end, 300), color=colour, linewidth=0.45)
-        if bands:
-            axes.fill(*shapes.band_path(curve, steps), color=colour, alpha=0.15, linewidth=0)
-        height = -0.325 - 0.07 * row
-        axes.text(-0.27, height, group.name, transform=axes.transAxes, color=colour, va="top")
-        for tick, count in zip(ticks, curve.at_risk_at(ticks), strict=True):
-            axes.text(tick, height, f"{count:,}", transform=below, ha="center", va="top", size=6.5)
-    axes.set_xticks(ticks, [shapes.tick_text(tick) for tick in ticks])
-    axes.set(xlim=(0, end * 1.01), ylim=(0, 1.02), xlabel=grouping.cohort.endpoint.time_label)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    # Given explicitly, because Matplotlib leaves out labels that begin with an underscore.
-    lines = axes.get_lines()[::2]
-    axes.legend(lines, [group.rule for group in grouping.division.groups], fontsize=6.5, handlelength=1.2)
 
 
 def _draw_boxes(axes: Axes, grouping: Grouping, intervals: bool) -> None:

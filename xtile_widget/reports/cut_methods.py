@@ -16,7 +16,8 @@ from xtile_widget.cutpoints.validation import Validation
 
 
 def methods_paragraph(analysis: Analysis, division: Division) -> str:
-    sentences = [*_search_sentences(analysis, division), *_inference_sentences(analysis, division)]
+    sentences = [*analysis.history.origin, *_search_sentences(analysis, division)]
+    sentences += _inference_sentences(analysis, division)
     return " ".join([*sentences, f"The analysis used xtile-widget {version('xtile-widget')}."])
 
 
@@ -28,8 +29,8 @@ def _search_sentences(analysis: Analysis, division: Division) -> list[str]:
     strata = " and ".join(map(str, settings.strata_columns))
     sentences = [
         f"Every division of {division.marker} into {'two' if cuts == 1 else 'three'} groups of at least "
-        f"{count_of(limits.patients, 'patient')} ({settings.min_group * 100:g}% of {analysis.n:,}){events} was assessed "
-        f"by the {endpoint.statistic_name} statistic{against}{f', with strata of {strata}' if strata else ''} "
+        f"{count_of(limits.patients, 'patient')} ({settings.min_group * 100:g}% of {analysis.n:,}){events} was "
+        f"assessed by the {endpoint.statistic_name} statistic{against}{f', with strata of {strata}' if strata else ''} "
         "(X-tile; Camp, Dolled-Filhart and Rimm, Clin Cancer Res 2004;10:7252).",
         "The division with the largest statistic was chosen."
         if division.is_best
@@ -84,7 +85,7 @@ def _inference_sentences(analysis: Analysis, division: Division) -> list[str]:
             f"half, with its P from {crossed.permutations:,} permutations (seed {crossed.seed})."
         )
     if adjusted := history.about(Adjustment, division):
-        check = "; proportional hazards were checked on scaled Schoenfeld residuals" if is_survival else ""
+        check = "; proportional hazards were checked by the Grambsch-Therneau test" if is_survival else ""
         model = "Cox" if is_survival else "linear"
         sentences.append(f"A {model} model adjusted the groups for {', '.join(adjusted.covariates)}{check}.")
     if fits := history.about(ContinuousFits, division):

@@ -78,7 +78,7 @@ def cut_report(
             or "A corrected P shows that the marker and the outcome are associated, not that a true threshold "
             "exists. Plain estimates at cuts chosen from the data are too extreme.",
         ],
-        "Patients": [*analysis.cohort.describe(), follow_up_sentence(analysis.cohort)],
+        "Patients": [*history.origin, *analysis.cohort.describe(), follow_up_sentence(analysis.cohort)],
         "Correction for the search": [history.get(PermutationTest, cuts)],
         "Stability of the best cuts": [stability, no_bootstrap],
         "Validation": [validation, validation_figure, history.get(CrossValidation, cuts)],

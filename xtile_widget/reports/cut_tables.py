@@ -32,9 +32,9 @@ def group_rows(scene: Scene, grouping: Grouping, horizon: float, intervals: bool
     what = "Incidence" if endpoint.competing_reading else "Survival"
     title = f"{what} at {tick_text(horizon)}" + ("" if reason else " (95% CI)")
     for row, curve in zip(rows, grouping.curves, strict=True):
-        estimate, *interval = curve.at(horizon)
+        estimate, lower, upper = curve.at(horizon)
         ratio = row.popitem()
-        row[title] = format_estimate(estimate, *([math.nan] * 2 if reason else interval), pattern=".0%")
+        row[title] = format_estimate(estimate, math.nan if reason else lower, upper, ".0%")
         row.update([ratio])
     stability = scene.analysis.history.get(Bootstrap, len(grouping.cuts))
     if stability and stability.division is division:

@@ -5,7 +5,7 @@ import platform
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import pandas as pd
 
@@ -23,7 +23,7 @@ class Picture:
     caption: str
 
 
-Part = str | list[str] | pd.DataFrame | Result | Picture
+Part: TypeAlias = str | list[str] | pd.DataFrame | Result | Picture
 """A paragraph, a list, a table, a result as it displays itself, or a figure."""
 
 

@@ -5,6 +5,7 @@ A path is a 2 x n array of x and y; NaN in y lifts the pen.
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -37,6 +38,10 @@ def round_ticks(low: float, high: float, most: int = 6) -> Floats:
     return multiples(step, math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9))
 
 
+def count_ticks(tallest: int) -> list[float]:
+    return [tick for tick in round_ticks(0, tallest, 3).tolist() if tick % 1 == 0]
+
+
 def tick_text(value: float) -> str:
     return f"{value + 0.0:,.10g}"
 
@@ -62,16 +67,18 @@ class Histogram:
             return cls(cohort, np.append(-np.inf, values), cohort.patients_below, ticks, True)
         low, high = _range_without_tails(cohort)
         step = round_step(high - low, _MOST_BARS)
-        if step < 1 and (values == np.round(values)).all():
-            step = 1.0
-        first, last = math.ceil(low / step) - 1, math.ceil(high / step)
+        is_counted = step <= 1 and bool((values == np.round(values)).all())
+        step = 1.0 if is_counted else step
+        # Whole numbers get a bar each, named at its middle. Otherwise the first bar holds its lower edge too.
+        first = math.ceil(low / step) - 1 if is_counted or low > values[0] else math.floor(low / step)
+        last = math.ceil(high / step)
         edges = multiples(step, first, last)
-        under, over = int(values[0] <= edges[0]), int(values[-1] > edges[-1])
+        under, over = int(low > values[0] and values[0] <= edges[0]), int(values[-1] > edges[-1])
         every = max(round(round_step(high - low, 6) / step), 1)
         margin = 0.1 * (last - first)
         ticks = {
-            float(index - first + under): tick_text(edges[index - first])
-            for index in range(first, last + 1)
+            index - first + under - 0.5 * is_counted: tick_text(edges[index - first])
+            for index in range(first + is_counted, last + 1)
             if index % every == 0 and first + margin * under <= index <= last - margin * over
         }
         if under:
@@ -92,7 +99,7 @@ class Histogram:
         ends = [0, *self.cohort.patients_below[[self.cohort.cut_index(cut) for cut in cuts]], self.cohort.n]
         start, size = self.below[:-1], np.diff(self.below)
         outlines = []
-        for lowest, highest in zip(ends, ends[1:], strict=False):
+        for lowest, highest in pairwise(ends):
             bottom, top = np.clip(lowest - start, 0, size), np.clip(highest - start, 0, size)
             bars = np.flatnonzero(top > bottom)
             x = bars[:, None] + np.array([0.06, 0.06, 0.94, 0.94, 0.94])

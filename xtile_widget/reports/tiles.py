@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
+from xtile_widget.core.errors import InputError, quote
 from xtile_widget.cutpoints.layout import Limits
 from xtile_widget.cutpoints.triangle import Triangle
 
@@ -16,6 +17,8 @@ _DIM_GREY = np.array([74, 77, 86])
 
 def triangle_colours(palette: str) -> Ints:
     """RGB for each of 256 codes: a level of brightness, plus 64 if direct, plus 128 if dimmed."""
+    if palette not in PALETTES:
+        raise InputError(f"palette must be 'classic' or 'colour-blind', not {quote(palette)}.")
     brightness = np.linspace(0, 1, LEVELS)[:, None]
     lit = np.concatenate([brightness * colour for colour in PALETTES[palette]])
     return np.concatenate([lit, 0.28 * lit + 0.72 * _DIM_GREY]).round().astype(np.uint8)

@@ -1,7 +1,6 @@
 """Small gene signatures by the ADA method. `ADAClassifier` is in `classifier`, which imports scikit-learn."""
 
 from xtile_widget.signatures.clinical import AddedValue, added_value, risk_groups
-from xtile_widget.signatures.discovery import Discovery, discover
 from xtile_widget.signatures.grid import Grid
 from xtile_widget.signatures.labels import horizon_labels, prognosis_labels
 from xtile_widget.signatures.platforms import Transfer, transfer
@@ -13,7 +12,6 @@ from xtile_widget.signatures.validation import Validation, validate_scores
 
 __all__ = [
     "AddedValue",
-    "Discovery",
     "GeneList",
     "Grid",
     "Signature",
@@ -21,7 +19,6 @@ __all__ = [
     "Transfer",
     "Validation",
     "added_value",
-    "discover",
     "horizon_labels",
     "log_intensities",
     "prognosis_labels",

@@ -1,22 +1,21 @@
 """A signature beside clinical knowledge: the four risk groups of the ADA paper's Figure 1, and what it adds."""
 
-import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.columns import get_column, is_real_dtype, read_numbers, trim_text
-from xtile_widget.core.errors import InputError, count_of, quote
+from xtile_widget.core.columns import get_column, listed, read_numbers
+from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.core.events import TimeColumns, read_follow_up
+from xtile_widget.core.regression import covariate_terms, fit_cox, ratio_interval
 from xtile_widget.core.results import Result, format_estimate, format_p
 from xtile_widget.signatures.labels import read_classes
 from xtile_widget.signatures.platforms import Transfer
-from xtile_widget.signatures.validation import Names, join_scores, listed
+from xtile_widget.signatures.validation import Names, join_scores
 
 RISK_GROUPS = tuple(f"signature {ours}, clinical {theirs}" for ours in ("low", "high") for theirs in ("low", "high"))
-_MOST_LEVELS = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -84,8 +83,7 @@ def added_value(
 
     The patients must have taken no part in discovery. Numeric columns enter linearly, and others by level.
     """
-    from lifelines import CoxPHFitter
-    from lifelines.exceptions import ConvergenceError, ConvergenceWarning
+    from lifelines.utils import concordance_index
     from scipy.special import chdtrc
 
     names = listed(clinical)
@@ -93,51 +91,30 @@ def added_value(
         raise InputError("Name at least one clinical column with clinical=.")
     frame, cohort, notes = join_scores(_one_score(scores), table, patient)
     times, events, reading = read_follow_up(cohort, time, event, event_value)
-    columns = {"time": times, "event": events, "score": read_numbers(frame.iloc[:, 0], "score")}
-    columns |= {
-        f"x{place}": _covariate(get_column(cohort, name, "clinical variable")) for place, name in enumerate(names)
-    }
-    complete = pd.DataFrame(columns).dropna()
-    for name, column in zip(["the score", *map(quote, names)], complete.columns[2:], strict=True):
-        if complete[column].nunique() < 2:
-            raise InputError(f"In the {count_of(len(complete), 'complete row')}, {name} does not vary. Leave it out.")
-    design = pd.get_dummies(complete.drop(columns=["time", "event"]), drop_first=True, dtype=float)
-    design = ((design - design.mean()) / design.std()).join(complete[["time", "event"]])
-    if complete["event"].sum() < design.shape[1] or np.linalg.matrix_rank(design.iloc[:, :-2]) < design.shape[1] - 2:
+    columns = [covariate_terms(get_column(cohort, name, "clinical variable")) for name in names]
+    terms = pd.concat([*columns, pd.Series(read_numbers(frame.iloc[:, 0], "score"), name="The score")], axis=1)
+    complete = terms.notna().all(axis=1).to_numpy() & ~np.isnan(times + events)
+    terms, times, events = terms[complete], times[complete], events[complete]
+    n, n_events = len(terms), int(events.sum())
+    if n_events < terms.shape[1] + 2:
         raise InputError(
-            f"A Cox model with {design.shape[1] - 2} terms cannot be fitted to these {complete['event'].sum():,.0f} "
-            "events. Use fewer clinical columns, and none that repeats what others say."
+            f"A Cox model with {terms.shape[1]} terms cannot be fitted to {count_of(n_events, 'event')}. "
+            "Use fewer clinical columns."
         )
-    with warnings.catch_warnings():
-        warnings.simplefilter("error", ConvergenceWarning)
-        try:
-            without, with_score = (
-                CoxPHFitter().fit(data, "time", "event", fit_options={"precision": 1e-10, "r_precision": 1e-13})
-                for data in (design.drop(columns="score"), design)
-            )
-        except (ConvergenceError, ConvergenceWarning, RuntimeWarning) as error:
-            raise InputError(
-                "The Cox model does not converge, as happens when a clinical level has no events. "
-                "Merge rare levels, or use fewer clinical columns."
-            ) from error
-    statistic = max(0.0, 2 * float(with_score.log_likelihood_ - without.log_likelihood_))
-    n_events = int(complete["event"].sum())
-    notes.insert(0, f"{count_of(len(complete), 'patient')}, {count_of(n_events, 'event')} ({reading}).")
-    if len(complete) < len(cohort):
-        notes.append(f"Left out {count_of(len(cohort) - len(complete), 'patient')} with a missing value.")
-    ratio, lower, upper = with_score.summary.loc["score", ["exp(coef)", "exp(coef) lower 95%", "exp(coef) upper 95%"]]
+    designs = (terms.iloc[:, :-1], terms)
+    without, full = fits = [fit_cox(times, events, np.zeros(n, int), design) for design in designs]
+    concordances = (
+        float(concordance_index(times, -(design.to_numpy() * fit.coefficients).sum(axis=1), events))
+        for design, fit in zip(designs, fits, strict=True)
+    )
+    statistic, sd = max(0.0, full.likelihood_ratio - without.likelihood_ratio), terms.iloc[:, -1].std()
+    ratio = ratio_interval(full.coefficients[-1] * sd, np.sqrt(full.covariance[-1, -1]) * sd)
+    notes.insert(0, f"{count_of(n, 'patient')}, {count_of(n_events, 'event')} ({reading}).")
+    if n < len(cohort):
+        notes.append(f"Left out {count_of(len(cohort) - n, 'patient')} with a missing value.")
+    p = float(chdtrc(1, statistic))
     return AddedValue(
-        float(chdtrc(1, statistic)),
-        statistic,
-        ratio,
-        lower,
-        upper,
-        float(without.concordance_index_),
-        float(with_score.concordance_index_),
-        len(complete),
-        n_events,
-        tuple(names),
-        tuple(notes),
+        p, statistic, *ratio, next(concordances), next(concordances), n, n_events, tuple(names), tuple(notes)
     )
 
 
@@ -145,18 +122,3 @@ def _one_score(scores: Transfer | pd.Series) -> pd.Series:
     if isinstance(scores, pd.DataFrame):
         raise InputError("Give one score, as a Series indexed by sample id.")
     return scores.scores if isinstance(scores, Transfer) else scores
-
-
-def _covariate(column: pd.Series) -> np.ndarray:
-    """Numbers, or text for each level. Numbers with a few cells of text among them are an error."""
-    if is_real_dtype(column.dtype):
-        return read_numbers(column, "clinical")
-    cells = trim_text(column)
-    if (
-        not isinstance(column.dtype, pd.CategoricalDtype)
-        and pd.to_numeric(cells.dropna(), errors="coerce").notna().mean() > 0.5
-    ):
-        return read_numbers(column, "clinical")
-    if cells.nunique() > _MOST_LEVELS:
-        raise InputError(f"{quote(column.name)} has {cells.nunique():,} levels. Merge them to {_MOST_LEVELS} or fewer.")
-    return cells.map(str, na_action="ignore").to_numpy()

@@ -1,13 +1,11 @@
 """The AUC with DeLong's variance (DeLong, DeLong and Clarke-Pearson 1988), in the direction given."""
 
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
 from xtile_widget.core.arrays import Flags, Floats
-
-_Z = NormalDist().inv_cdf(0.975)
+from xtile_widget.core.regression import Z_95
 
 
 class Estimate(NamedTuple):
@@ -53,4 +51,4 @@ def _estimate(cases: Floats, controls: Floats, null: float) -> Estimate:
     # Perfect separation gives a variance of 0, which is no evidence of certainty.
     if error < 1e-12:
         return Estimate(value, np.nan, np.nan, np.nan)
-    return Estimate(value, value - _Z * error, value + _Z * error, float(2 * ndtr(-abs(value - null) / error)))
+    return Estimate(value, value - Z_95 * error, value + Z_95 * error, float(2 * ndtr(-abs(value - null) / error)))

@@ -1,6 +1,5 @@
 """Signature discovery: the ADA method of Cheng et al., from its published description."""
 
-from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -24,14 +23,14 @@ from xtile_widget.signatures.rounds import GeneList, find_gene_list
 from xtile_widget.signatures.settings import Settings
 from xtile_widget.signatures.signature import Signature, fit_signature
 from xtile_widget.signatures.strata import list_subgroups
-from xtile_widget.signatures.study import Study, check_values, read_study
+from xtile_widget.signatures.study import Study, check_values
 from xtile_widget.signatures.subgroups import Subgroups
 from xtile_widget.signatures.tuning import Cell, choose_cell, one_blas_thread
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Discovery(Result):
-    """What `discover` found. `nested_auc` estimates how well the whole procedure predicts new samples."""
+class Findings(Result):
+    """The statistics behind `Discovery`."""
 
     nested_auc: float
     nested_se: float
@@ -78,6 +77,16 @@ class Discovery(Result):
         shares = self.grid.statistics()["frequency"]
         return shares[shares > 0].sort_values(ascending=False, kind="stable")
 
+    def signature_at(self, cell: Cell | None) -> Signature:
+        """The tuned signature, or another cell's marked as pinned by hand."""
+        if self.signature is None:
+            raise InputError("The discovery found no clear signal, so there is no signature.")
+        return self.signature if cell is None or tuple(cell) == self.cell else self.grid.signature(cell)
+
+    def scores_at(self, cell: Cell | None) -> pd.Series:
+        """Out-of-fold scores: of the nested loop for the tuned cell, and of the cell's own folds for any other."""
+        return self.nested_scores if cell is None or tuple(cell) == self.grid.best else self.grid.scores(cell)
+
     def roc(self) -> pd.DataFrame:
         """The mean of the outer folds' ROC curves. The area under it is the nested AUC."""
         return mean_roc([(fold.scores, self.study.is_case[fold.test]) for fold in self.outer_folds])
@@ -111,20 +120,22 @@ class Discovery(Result):
         with reporting(progress, "Rounds") as report, one_blas_thread():
             return find_gene_list(self.grid, self.p, self.settings, max_rounds, report)
 
+    @property
+    def verdict(self) -> str:
+        test = f"P = {format_p(self.p)} from {self.settings.permutations:,} permutations"
+        if self.signature is not None:
+            return f"The signature has {count_of(len(self.signature.genes), 'gene')} ({test})."
+        if self.grid.best is None:
+            return "No cell of the grid has genes within max_genes and min_difference, so there is no signature."
+        return f"There is no clear signal ({test}), so there is no signature."
+
     def sentences(self) -> list[str]:
         study, settings = self.study, self.settings
-        test = f"P = {format_p(self.p)} from {settings.permutations:,} permutations"
-        if self.signature is not None:
-            verdict = f"The signature has {count_of(len(self.signature.genes), 'gene')} ({test})."
-        elif self.grid.best is None:
-            verdict = "No cell of the grid has genes within max_genes and min_difference, so there is no signature."
-        else:
-            verdict = f"There is no clear signal ({test}), so there is no signature."
         where = "" if self.subgroup is None else f" in {self.subgroup}"
         patients = study.patients.max() + 1
         grouped = f" from {count_of(patients, 'patient')}" if patients < len(study.samples) else ""
         return [
-            f"Nested cross-validated AUC {self.nested_auc:.2f} (SE {self.nested_se:.2f}). {verdict}",
+            f"Nested cross-validated AUC {self.nested_auc:.2f} (SE {self.nested_se:.2f}). {self.verdict}",
             f"{count_of(len(study.samples), 'sample')}{grouped}{where}: {study.is_case.sum():,} "
             f"{quote(study.positive)} and {(~study.is_case).sum():,} {quote(study.negative)}. "
             f"{count_of(len(study.features), 'feature')}; {settings.repeats} × {settings.folds}-fold "
@@ -146,47 +157,7 @@ class Discovery(Result):
         return replace(self, **vars(replace(found, subgroup=subgroup)))
 
 
-def discover(
-    expression: pd.DataFrame,
-    labels: pd.Series | Hashable,
-    *,
-    positive: object = None,
-    features: Iterable[Hashable] | None = None,
-    groups: pd.Series | Hashable | None = None,
-    seed: int = Settings.seed,
-    separation: str = Settings.separation,
-    max_genes: int | None = Settings.max_genes,
-    min_difference: float = Settings.min_difference,
-    tolerance: float = Settings.tolerance,
-    folds: int = Settings.folds,
-    repeats: int = Settings.repeats,
-    permutations: int = Settings.permutations,
-    alpha: float = Settings.alpha,
-    progress: Progress = True,
-) -> Discovery:
-    """Find a few genes that tell two classes apart, and estimate honestly how well they do.
-
-    Parameters
-    ----------
-    expression : samples x features, on a log scale, indexed by sample id.
-    labels : two classes by sample id, or the name of a column of `expression`. Blanks are left out.
-    positive : the class that high scores predict. It may be omitted for 0/1 and True/False.
-    features : the columns to search; required when `labels` names a column.
-    groups : each sample's patient, as a Series or a column name. A patient's samples share a fold.
-    separation : the second filter, "u" (Mann-Whitney) or "t".
-    max_genes : the largest signature that tuning may choose, in every fold.
-    min_difference : the least absolute mean difference, in every fold. On log2 values, 1 is a twofold change.
-    tolerance : the AUC that tuning gives up for a smaller signature.
-    folds, repeats : of both the inner and the outer cross-validation.
-    permutations, alpha : there is a signature only if the permutation P value is at most `alpha`.
-    """
-    settings = Settings(seed, separation, folds, repeats, permutations, alpha, tolerance, max_genes, min_difference)
-    study = read_study(expression, labels, positive, features, groups)
-    with reporting(progress, "Discovering") as report:
-        return run_discovery(study, settings, report)
-
-
-def run_discovery(study: Study, settings: Settings, report: Report) -> Discovery:
+def run_discovery(study: Study, settings: Settings, report: Report) -> Findings:
     study.check_class_sizes(settings.folds, nested=True)
     notes = (*study.notes, *check_values(study))
     problem = Problem(study.is_case, study.patients, settings)
@@ -201,6 +172,6 @@ def run_discovery(study: Study, settings: Settings, report: Report) -> Discovery
     grid = Grid(study, tuning, choose_cell(tuning, settings), selection_frequency(outer, len(study.features)))
     signature = fit_signature(study, grid.positions(grid.best)) if grid.best and p <= settings.alpha else None
     aucs = np.array([fold.auc for fold in outer])
-    return Discovery(
+    return Findings(
         float(aucs.mean()), corrected_se(aucs, settings.folds), p, signature, grid, tuple(outer), settings, notes
     )

@@ -57,7 +57,7 @@ class Grid:
 
     def positions(self, cell: Cell) -> Ints:
         """The rows of `statistics()` that pass both of the cell's thresholds, the best separated first."""
-        return self.tuning.filters.passing(_check_cell(cell))
+        return self.tuning.filters.passing(self.check_cell(cell))
 
     def genes(self, cell: Cell) -> pd.DataFrame:
         return describe_genes(self.study, self.tuning, self.positions(cell)).assign(
@@ -81,9 +81,15 @@ class Grid:
         tests = [(scores, folds == fold) for scores, folds in repeats for fold in range(folds.max() + 1)]
         return mean_roc([(scores[test], self.study.is_case[test]) for scores, test in tests])
 
+    @staticmethod
+    def check_cell(cell: Cell) -> Cell:
+        if not isinstance(cell, tuple | list) or len(cell) != 2:
+            raise InputError(f"A cell is a pair (row, column), not {cell!r}.")
+        return check_count("row", cell[0], 0, GRID_SHAPE[0] - 1), check_count("column", cell[1], 0, GRID_SHAPE[1] - 1)
+
     def _scores(self, cell: Cell) -> Floats:
         assert self.tuning.scores is not None
-        return self.tuning.scores[:, :, *_check_cell(cell)]
+        return self.tuning.scores[:, :, *self.check_cell(cell)]
 
     def __repr__(self) -> str:
         return f"A grid of {GRID_SHAPE[0]} size thresholds by {GRID_SHAPE[1]} separation thresholds."
@@ -116,9 +122,3 @@ def mean_roc(folds: Sequence[tuple[Floats, np.ndarray]]) -> pd.DataFrame:
     beside = np.add.outer(corners, [-1e-12, 1e-12]).ravel()
     heights = np.mean([np.interp(beside, false, true) for false, true in curves], axis=0)
     return pd.DataFrame({"false_positive_rate": corners.repeat(2), "true_positive_rate": heights.round(9)})
-
-
-def _check_cell(cell: Cell) -> Cell:
-    if not isinstance(cell, tuple | list) or len(cell) != 2:
-        raise InputError(f"A cell is a pair (row, column), not {cell!r}.")
-    return check_count("row", cell[0], 0, GRID_SHAPE[0] - 1), check_count("column", cell[1], 0, GRID_SHAPE[1] - 1)

@@ -167,17 +167,22 @@ def _align(
     return aligned, labels.iloc[aligned.clinical_rows]
 
 
+def refuse_ungrouped_patients(table: pd.DataFrame, rows: Flags | Ints) -> None:
+    repeated = find_repeated_patients(table, rows)
+    if repeated is not None:
+        raise InputError(
+            f"{'The index' if repeated.name is None else quote(repeated.name)} has {len(repeated):,} rows for "
+            f"{repeated.nunique():,} patients, who would be both trained and tested on. Keep one row for each, "
+            "or name the column of patient ids with groups=.",
+            asks="groups",
+        )
+
+
 def _read_patients(frame: pd.DataFrame, rows: Ints, groups: pd.Series | Hashable | None, one_table: bool) -> np.ndarray:
     """Each sample's patient as text; without `groups`, a number of its own."""
     if groups is None:
-        repeated = find_repeated_patients(frame, np.isin(np.arange(len(frame)), rows)) if one_table else None
-        if repeated is not None:
-            raise InputError(
-                f"{'The index' if repeated.name is None else quote(repeated.name)} has {len(repeated):,} rows for "
-                f"{repeated.nunique():,} patients, who would be both trained and tested on. Keep one row for each, "
-                "or name the column of patient ids with groups=.",
-                asks="groups",
-            )
+        if one_table:
+            refuse_ungrouped_patients(frame, rows)
         return np.arange(rows.size)
     if not isinstance(groups, pd.Series):
         named_index = isinstance(groups, str) and groups == frame.index.name

@@ -10,18 +10,18 @@ from xtile_widget.core.errors import count_of, list_some
 from xtile_widget.core.results import Result, format_p
 
 if TYPE_CHECKING:
-    from xtile_widget.signatures.discovery import Discovery
+    from xtile_widget.signatures.discovery import Findings
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Subgroups(Result):
     """`subgroups["er = 1"]` is that subgroup's Discovery. `counts` has each one's samples and cases."""
 
-    discoveries: dict[str, "Discovery"]
+    discoveries: dict[str, "Findings"]
     skipped: dict[str, str]
     counts: dict[str, tuple[int, int]]
 
-    def __getitem__(self, name: str) -> "Discovery":
+    def __getitem__(self, name: str) -> "Findings":
         return self.discoveries[name]
 
     def sentences(self) -> list[str]:

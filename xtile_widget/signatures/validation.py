@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats
-from xtile_widget.core.columns import get_column, read_numbers, read_ordered
+from xtile_widget.core.columns import get_column, listed, read_numbers, read_ordered
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.events import TimeColumns, read_follow_up
 from xtile_widget.core.expression import check_frame, unmatched_notes
@@ -132,10 +132,6 @@ def join_scores(
         get_column(cohort, patient, "patient id")
     refuse_repeated_patients(cohort, np.ones(len(cohort), bool), patient)
     return frame.iloc[join.left], cohort, unmatched_notes(join.only_left, join.only_right, names)
-
-
-def listed(names: object) -> list:
-    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
 
 
 def _measure(scores: Floats, first: Floats, outcome: Floats, members: Flags) -> tuple[float, ...]:

@@ -1,6 +1,5 @@
 """The X-tile screen: controls for the pinned division, the linked panels, and the tabs."""
 
-import threading
 from typing import Any
 
 import ipywidgets as ipw
@@ -19,21 +18,22 @@ from xtile_widget.reports.cut_tables import usual_horizon
 from xtile_widget.reports.scene import Scene
 from xtile_widget.widgets.cut_tabs import CutTabs
 from xtile_widget.widgets.cut_view import CutView
-from xtile_widget.widgets.parts import Alert, button, close_tree, note, on_change, row, set_visible, styled
+from xtile_widget.widgets.page import Page
+from xtile_widget.widgets.parts import Alert, button, note, on_change, row, set_visible, styled
 from xtile_widget.widgets.tasks import Task
 
 # Up to this size the bootstrap takes seconds, so corrected hazard ratios appear unasked.
 _MOST_PATIENTS_FOR_AUTOMATIC_BOOTSTRAP = 20_000
 
 
-class CutExplorer(ipw.VBox):
+class CutExplorer(Page):
     """`cuts` is the pinned division's cuts: read it, set it or observe it. `division` is that division."""
 
     cuts = traitlets.Tuple()
     analysis: Analysis
 
-    def __init__(self, analysis: Analysis, cuts: int | Division | None = None, subtitle: str = "") -> None:
-        self.lock = threading.RLock()
+    def __init__(self, analysis: Analysis, cuts: int | Division | None = None) -> None:
+        super().__init__()
         self._is_filling_in = False
         self.heading, self.alert = ipw.HTML(), Alert()
         self.view = CutView(self.lock, self._pin_values)
@@ -54,12 +54,13 @@ class CutExplorer(ipw.VBox):
         controls = row(*self.cut_boxes, *self.best_buttons.values(), self.min_group, self._min_group_text)
         view = self.view
         status = row(view.bands, view.colour_blind, view.horizon, self._whole_cohort, self._resume, self.inference)
-        super().__init__([self.heading, controls, self.alert, self.view, status, self.tabs])
-        styled(self, "xt", "xt-cut-explorer")
+        self.lay_out(self.heading, controls, self.alert, self.view, status, self.tabs)
+        self.offstage += self.tabs.panes
+        styled(self, "xt-cut-explorer")
         for box in self.cut_boxes:
             on_change(box, self._pin_typed)
         on_change(self.min_group, lambda: self.set_limits(min_group=self.min_group.value))
-        self.load(analysis, cuts, subtitle)
+        self.load(analysis, cuts)
 
     @property
     def grouping(self) -> Grouping:
@@ -74,13 +75,13 @@ class CutExplorer(ipw.VBox):
     def division(self, division: Division) -> None:
         self.cuts = division.cuts
 
-    def load(self, analysis: Analysis, cuts: int | Division | None = None, subtitle: str = "") -> None:
+    def load(self, analysis: Analysis, cuts: int | Division | None = None) -> None:
         """Show another analysis in the same widgets."""
         scene = Scene(analysis)
         start = analysis.grouping(analysis.most_cuts if cuts is None else cuts)
         cohort = analysis.cohort
         with self.lock:
-            self.analysis, self._subtitle = analysis, subtitle
+            self.analysis = analysis
             self.min_group.continuous_update = cohort.n <= _MOST_PATIENTS_FOR_AUTOMATIC_BOOTSTRAP
             self.view.horizon.description = "Incidence at" if cohort.endpoint.competing_reading else "Survival at"
             set_visible(self.view.horizon, cohort.endpoint.is_survival)
@@ -116,17 +117,6 @@ class CutExplorer(ipw.VBox):
             start = validation.found if validation else scene.best[min(len(self.cuts), self.analysis.most_cuts)]
             self._show_scene(scene, start.cuts)
 
-    def wait(self) -> None:
-        """Block until the work in the background has ended."""
-        for task in (self.inference, *(pane.task for pane in self.tabs.panes)):
-            task.wait()
-
-    def close(self) -> None:
-        if self.comm is not None:
-            for task in (self.inference, *(pane.task for pane in self.tabs.panes)):
-                task.cancel()
-            close_tree([self, *self.tabs.panes])
-
     @traitlets.validate("cuts")
     def _check_cuts(self, proposal: Any) -> tuple[float | str, ...]:
         grouping = self.analysis.grouping_at(proposal["value"])
@@ -146,13 +136,13 @@ class CutExplorer(ipw.VBox):
         self._fill_in()
         set_visible(self._whole_cohort, scene.validation is not None)
         analysis = self.analysis
-        sentences = [self._subtitle, *analysis.cohort.describe(), analysis.descriptive or ""]
+        sentences = analysis.sentences()[1:]
         if scene.validation:
             sentences.append(
                 f"The triangle is the training set ({scene.searched.n:,} patients); the inset, curves and summary "
                 f"are the validation set ({scene.plotted.n:,})."
             )
-        self.heading.value = f"<h2>{html_text(analysis.marker)}</h2>{note(' '.join(filter(None, sentences)))}"
+        self.heading.value = f"<h2>{html_text(analysis.marker)}</h2>{note(' '.join(sentences))}"
 
     def _fill_in(self) -> None:
         """Make the controls say what is so, without acting on that change."""

@@ -23,13 +23,14 @@ class CutPlots(ipw.VBox):
         self.bars = self._histogram_plot.add_lines(fill="inside", stroke_width=0.7)
         self.fills = self._outcome_plot.add_lines(fill="inside", stroke_width=0, fill_opacities=[0.2] * 3)
         self.lines = self._outcome_plot.add_lines(stroke_width=1.6)
+        self._names: tuple[str, ...] = ()
         self.at_risk = ipw.HTML(layout=ipw.Layout(margin="0", min_height="68px"))
         super().__init__([self._histogram_plot.figure, self._outcome_plot.figure, self.at_risk])
         styled(self, "xt-right")
 
     def load(self, whole: Cohort, plotted: Cohort) -> None:
         histogram = self._histogram = Histogram.of(whole)
-        counts = [tick for tick in round_ticks(0, histogram.tallest, 3) if tick % 1 == 0]
+        counts = shapes.count_ticks(histogram.tallest)
         self._histogram_plot.set_axis("x", whole.scale.name, 0, histogram.edges.size - 1, histogram.ticks)
         self._histogram_plot.set_axis("y", "Patients", 0, histogram.tallest, {tick: tick_text(tick) for tick in counts})
 
@@ -42,7 +43,7 @@ class CutPlots(ipw.VBox):
         }
         plot.set_axis("y", shapes.outcome_title(plotted), -0.005, 1.02, ticks)
         self.lines.interpolation = "step-after" if endpoint.is_survival else "linear"
-        self.at_risk.value, self._names = "", ("",)
+        self.at_risk.value, self._names = "", ()
         if endpoint.is_survival:
             self._end = float(plotted.patients.response.max()) or 1.0
             self._times = round_ticks(0, self._end, 7)
@@ -86,7 +87,8 @@ class CutPlots(ipw.VBox):
             self._outcome_plot.set_axis("x", title, -0.6, len(colours) - 0.4, dict(enumerate(grouping.names)))
         low, high = self._range
         boxes, lines = (
-            [(path - [[0], [low]]) / [[1], [high - low]] for path in paths] for paths in shapes.box_paths(grouping)
+            [(path - [[0], [low]]) / np.array([[1], [high - low]]) for path in paths]
+            for paths in shapes.box_paths(grouping)
         )
         gap = np.array([[0], [np.nan]])
         outlines = [np.hstack([box, gap, line]) for box, line in zip(boxes, lines, strict=True)]

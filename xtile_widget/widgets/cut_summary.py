@@ -5,6 +5,7 @@ from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.reports.cut_tables import group_rows
 from xtile_widget.reports.scene import Scene
 from xtile_widget.reports.shapes import GROUP_COLOURS
+from xtile_widget.widgets.parts import dot
 
 
 def summary_html(scene: Scene, grouping: Grouping, horizon: float) -> str:
@@ -20,8 +21,8 @@ def summary_html(scene: Scene, grouping: Grouping, horizon: float) -> str:
     body = ""
     for row in rows:
         name, *cells = row.values()
-        dot = f'<span class="xt-dot" style="background:{GROUP_COLOURS[name]}"></span>'
-        body += f'<tr><th scope="row">{dot}{name}</th>{"".join(f"<td>{html_text(cell)}</td>" for cell in cells)}</tr>'
+        body += f'<tr><th scope="row">{dot(GROUP_COLOURS[name])}{name}</th>'
+        body += "".join(f"<td>{html_text(cell)}</td>" for cell in cells) + "</tr>"
     return (
         f'<p><span class="xt-headline">{html_text(headline)}</span>'
         f'<span class="xt-note">{origin}; {html_text(qualifier)}</span></p>'

@@ -1,71 +1,40 @@
 """The tabs under the X-tile screen. Each acts on the pinned division, or on its number of cuts."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING
 
 import ipywidgets as ipw
 import pandas as pd
 
-from xtile_widget.core.errors import quote
 from xtile_widget.core.parallel import Report
 from xtile_widget.cutpoints.bootstrap import Bootstrap
-from xtile_widget.cutpoints.endpoint import as_names, category_codes
 from xtile_widget.cutpoints.permutation import PermutationTest
-from xtile_widget.cutpoints.validation import Validation
 from xtile_widget.reports.cut_report import continuous_parts, cut_report, ensure_tests
 from xtile_widget.reports.cut_tables import follow_up_sentence, pairwise_table
-from xtile_widget.reports.document import Part, part_html
-from xtile_widget.widgets.parts import button, checkbox, note, on_change, row, set_visible, styled
-from xtile_widget.widgets.tasks import Task
-from xtile_widget.widgets.transfer import Download, Upload
+from xtile_widget.widgets.choices import Choice, first_named, some_columns
+from xtile_widget.widgets.file_picker import FilePicker
+from xtile_widget.widgets.panes import DownloadPane, Pane, figure_buttons
+from xtile_widget.widgets.parts import button, checkbox, on_change, row, set_visible, styled
 
 if TYPE_CHECKING:
     from xtile_widget.widgets.cut_explorer import CutExplorer
 
-_MOST_COLUMNS_OFFERED = 500
 
-
-class Pane(ipw.VBox):
-    """A line of help, controls, the progress of their work, and its result."""
-
+class CutPane(Pane):
     def __init__(self, explorer: "CutExplorer", help: str, *controls: ipw.Widget) -> None:
-        self.explorer, self.task, self.result = explorer, Task(explorer.lock), styled(ipw.HTML(), "xt-scroll")
-        super().__init__([ipw.HTML(note(help)), *controls, self.task, self.result])
+        self.explorer = explorer
+        super().__init__(explorer.lock, help, *controls)
 
-    def load(self) -> None:
-        """Fit the controls to a new analysis."""
+    def said(self) -> tuple[str, ...]:
+        return self.explorer.analysis.cohort.describe()
 
-    def clear(self) -> None:
-        self.task.cancel()
-        self.result.value = ""
-
-    def compute(
-        self, title: str, work: Callable[[Report], Sequence[Part | None]], then: Callable[[Any], object] | None = None
-    ) -> None:
-        """Show the parts that `work` returns. `then` gets the first."""
-        said = self.explorer.analysis.cohort.describe()
-
-        def render(report: Report) -> tuple[Part | None, str]:
-            parts = work(report)
-            return parts[0], "".join(part_html(part, said) for part in parts if part is not None)
-
-        def deliver(rendered: tuple[Part | None, str]) -> None:
-            self.result.value = rendered[1]
-            if then is not None:
-                then(rendered[0])
-
-        self.result.value = ""
-        self.task.run(title, render, deliver)
-
-    def other_columns(self) -> list[tuple[str, object]]:
+    def other_columns(self) -> list[Hashable]:
         analysis = self.explorer.analysis
-        settings = analysis.settings
-        used = {analysis.marker, settings.event, settings.outcome, *as_names(settings.time), *settings.strata_columns}
-        return [(str(name), name) for name in analysis.table.columns[:_MOST_COLUMNS_OFFERED] if name not in used]
+        used = {analysis.marker, *analysis.settings.columns}
+        return [name for name in some_columns(analysis.table) if name not in used]
 
 
-class DetailsPane(Pane):
+class DetailsPane(CutPane):
     def __init__(self, explorer: "CutExplorer") -> None:
         self.min_events = ipw.BoundedIntText(max=10**7, description="Fewest events in a group")
         on_change(self.min_events, self._set_min_events)
@@ -100,56 +69,48 @@ class DetailsPane(Pane):
             self.load()
 
 
-class ValidationPane(Pane):
+class ValidationPane(CutPane):
     def __init__(self, explorer: "CutExplorer") -> None:
         shares = [("1:1", 1 / 2), ("2:1", 2 / 3), ("3:1", 3 / 4), ("1:2", 1 / 3)]
         self.ratio = ipw.Dropdown(options=shares, description="Training to validation")
-        self.split = ipw.Dropdown(description="Split by")
-        self.training = ipw.Dropdown(description="Training value")
-        self.upload = Upload("Second cohort, with the same columns", self._run_on_file)
-        on_change(self.split, self._offer_values)
+        self.split = Choice("Split by", "follow-up, as in the paper", self._offer_values)
+        self.training = Choice("Training value")
+        self.picker = FilePicker(explorer.lock, "Second cohort, with the same columns", self._run_on_file)
+        buttons = [button("Split and validate", self.run, primary=True), button("Cross-validate", self.cross_validate)]
         super().__init__(
             explorer,
             "Find the cuts on some patients and test them once on others. Trying splits until one works voids the P.",
-            row(self.split, self.ratio, self.training, button("Split and validate", self.run, primary=True)),
-            row(button("Cross-validate", self.cross_validate), self.upload),
+            row(self.split, self.ratio, self.training, *buttons),
+            self.picker,
         )
 
     def load(self) -> None:
-        self.split.options = [("follow-up, as in the paper", None), *self.other_columns()]
-        self.split.index, self.upload.file_name = 0, ""
+        self.split.offer(self.other_columns())
+        self.picker.reset()
         self._offer_values()
 
-    def run(self, table: pd.DataFrame | Callable[[], pd.DataFrame] | None = None) -> None:
+    def run(self, table: pd.DataFrame | None = None) -> None:
         analysis, cuts = self.explorer.analysis, len(self.explorer.cuts)
-        by_column = {"split": self.split.value, "training": self.training.value}
-        options = {} if table is not None else {"ratio": self.ratio.value} if self.split.value is None else by_column
-
-        def work(_: Report) -> list[Validation]:
-            return [analysis.validate(table() if callable(table) else table, cuts, **options)]
-
-        self.compute("Validation", work, self.explorer.show_validation)
+        by_column = {"split": self.split.chosen, "training": self.training.chosen}
+        options = {} if table is not None else {"ratio": self.ratio.value} if self.split.chosen is None else by_column
+        self.compute("Validation", lambda _: [analysis.validate(table, cuts, **options)], self.explorer.show_validation)
 
     def cross_validate(self) -> None:
         analysis, cuts = self.explorer.analysis, len(self.explorer.cuts)
         self.compute("Cross-validation", lambda report: [analysis.cross_validate(cuts, progress=report)])
 
-    def _run_on_file(self, name: str, content: bytes) -> None:
-        from xtile_widget.files import read_table
-
-        self.upload.file_name = name
-        self.run(lambda: read_table(content, name=name))
+    def _run_on_file(self) -> None:
+        self.picker.show_details.value = False
+        self.run(self.picker.table)
 
     def _offer_values(self) -> None:
-        name = self.split.value
-        cells = [] if name is None else category_codes(self.explorer.analysis.table[name])[1][:50]
-        self.training.options = [("choose…", None), *((quote(cell).strip("'"), cell) for cell in cells)]
-        self.training.index = 0
+        name = self.split.chosen
+        self.training.offer_values(first_named(self.explorer.analysis.table, name))
         set_visible(self.training, name is not None)
         set_visible(self.ratio, name is None)
 
 
-class StabilityPane(Pane):
+class StabilityPane(CutPane):
     def __init__(self, explorer: "CutExplorer") -> None:
         self.show_cloud = checkbox("Show the resamples' best divisions on the triangle", True)
         self._last: Bootstrap | None = None
@@ -172,7 +133,7 @@ class StabilityPane(Pane):
         self.explorer.view.redraw()
 
 
-class AdjustPane(Pane):
+class AdjustPane(CutPane):
     def __init__(self, explorer: "CutExplorer") -> None:
         self.covariates = ipw.SelectMultiple(description="Covariates", rows=6)
         help = "The pinned groups in one model with other variables. Hold Ctrl or ⌘ to choose several."
@@ -181,14 +142,14 @@ class AdjustPane(Pane):
         )
 
     def load(self) -> None:
-        self.covariates.options = self.other_columns()
+        self.covariates.options = [(str(name), name) for name in self.other_columns()]
 
     def run(self) -> None:
         analysis, division, names = self.explorer.analysis, self.explorer.division, list(self.covariates.value)
         self.compute("Adjusting", lambda _: [analysis.adjust(names, division)])
 
 
-class ContinuousPane(Pane):
+class ContinuousPane(CutPane):
     def __init__(self, explorer: "CutExplorer") -> None:
         help = "Cutting a marker throws information away. See whether a line or a smooth curve fits as well."
         super().__init__(explorer, help, row(button("Fit line and spline", self.run, primary=True)))
@@ -198,7 +159,7 @@ class ContinuousPane(Pane):
         self.compute("Fitting", lambda _: continuous_parts(analysis.continuous(division)))
 
 
-class ComparePane(Pane):
+class ComparePane(CutPane):
     def __init__(self, explorer: "CutExplorer") -> None:
         self.boxes = [ipw.Text(description="Named cut"), ipw.Text(description="and second cut", placeholder="(none)")]
         help = "Put an established cut, or the median, beside the best one."
@@ -212,22 +173,16 @@ class ComparePane(Pane):
         self.compute("Comparing", lambda report: [analysis.compare(*cuts, progress=report)])
 
 
-class ExportPane(Pane):
+class ExportPane(DownloadPane):
     def __init__(self, explorer: "CutExplorer") -> None:
-        self.download = Download()
-        figures = [
-            button(f"Figure ({kind.upper()})", partial(self.save_figure, kind)) for kind in ("svg", "pdf", "png")
-        ]
+        self.explorer = explorer
         super().__init__(
-            explorer,
+            explorer.lock,
             "For the pinned division. The report includes what you ran in the other tabs, and no patient's row.",
-            row(
-                button("Report", self.save_report, primary=True),
-                *figures,
-                button("Cuts (JSON)", self.save_cuts),
-                button("Table with groups (CSV)", self.save_table),
-                self.download,
-            ),
+            button("Report", self.save_report, primary=True),
+            *figure_buttons(self.save_figure),
+            button("Cuts (JSON)", self.save_cuts),
+            button("Table with groups (CSV)", self.save_table),
         )
 
     def save_report(self) -> None:
@@ -259,8 +214,7 @@ class ExportPane(Pane):
         self._save("groups.csv", lambda _: table_bytes(division.add_groups(table, marker)))
 
     def _save(self, suffix: str, make: Callable[[Report], bytes]) -> None:
-        name = f"{self.explorer.analysis.marker}-{suffix}"
-        self.task.run("Preparing the file", make, lambda content: self.download.save(name, content))
+        self.save(f"{self.explorer.analysis.marker}-{suffix}", make)
 
 
 class CutTabs(ipw.Tab):
@@ -294,7 +248,7 @@ class CutTabs(ipw.Tab):
         for pane in self._panes.values():
             pane.load()
         titles = ["Details", "Download"] if self._explorer.analysis.descriptive else list(self._panes)
-        if list(self.titles) != titles:
+        if len(self.children) != len(titles):
             with self.hold_sync():
                 self.selected_index = 0
                 self.children = [self._panes[title] for title in titles]

@@ -8,7 +8,7 @@ import numpy as np
 import traitlets
 
 from xtile_widget.core.arrays import Floats, Ints
-from xtile_widget.widgets.parts import STYLE, bundle
+from xtile_widget.widgets.parts import bundle
 
 
 class GridAxis(NamedTuple):
@@ -32,7 +32,7 @@ def _buffer(array: np.ndarray | None, dtype: type) -> bytes | None:
 class GridCanvas(anywidget.AnyWidget):
     """Cells are [column id, row id]. Matrices are indexed [row, column], with row 0 at the bottom."""
 
-    _esm, _css = bundle("grid"), STYLE
+    _esm = bundle("grid")
     grid = traitlets.Dict(None, allow_none=True).tag(sync=True)
     paint = traitlets.Dict(None, allow_none=True).tag(sync=True)
     pinned = traitlets.List(traitlets.Int(), None, allow_none=True).tag(sync=True)

@@ -8,11 +8,37 @@ from typing import Any
 
 import ipywidgets as ipw
 
-from xtile_widget.core.errors import InputError
+from xtile_widget.core.errors import InputError, reword
 from xtile_widget.core.results import html_text
 
 STATIC = Path(__file__).parent / "static"
 STYLE = (STATIC / "style.css").read_text("utf-8")
+
+# What the page calls the options that messages name.
+_CONTROLS = {
+    name: f"“{label}”"
+    for name, label in {
+        "event_value": "The event is",
+        "competing_value": "Competing event",
+        "min_group": "Smallest group",
+        "min_events": "Fewest events",
+        "max_time": "Censor at",
+        "max_genes": "Most genes",
+        "poor_before": "Poor: event before",
+        "good_after": "Good: none until",
+        "patient": "Patient id",
+        "groups": "Patient id",
+        "positive": "Predict",
+        "training": "Training value",
+        "sheet": "Sheet",
+        "encoding": "Encoding",
+        "separator": "Separator",
+        "decimal": "Decimal mark",
+        "header": "Header row",
+        "genes_in": "Genes are in",
+        "id": "Id column",
+    }.items()
+}
 
 
 def bundle(name: str) -> str:
@@ -44,26 +70,16 @@ def note(text: str) -> str:
     return f'<p class="xt-note">{html_text(text)}</p>'
 
 
+def dot(colour: str) -> str:
+    return f'<span class="xt-dot" style="background:{colour}"></span>'
+
+
 def on_change(control: ipw.Widget, action: Callable[[], object]) -> None:
     control.observe(lambda _: action(), "value")
 
 
 def set_visible(widget: ipw.DOMWidget, visible: bool) -> None:
     widget.layout.display = None if visible else "none"
-
-
-def close_tree(widget: object) -> None:
-    """Close a widget and all that it holds: children, layouts, styles, marks, axes and scales."""
-    if isinstance(widget, ipw.Widget) and widget.comm is not None:
-        held = [getattr(widget, name) for name in widget.keys]
-        ipw.Widget.close(widget)
-        close_tree(held)
-    elif isinstance(widget, dict):
-        close_tree(list(widget.values()))
-    elif isinstance(widget, list | tuple):
-        for item in widget:
-            if isinstance(item, ipw.Widget | list | tuple | dict):
-                close_tree(item)
 
 
 class Alert(ipw.HTML):
@@ -78,7 +94,7 @@ class Alert(ipw.HTML):
         set_visible(self, False)
 
     def show(self, error: Exception) -> None:
-        message = str(error)
+        message = reword(str(error), _CONTROLS)
         if not isinstance(error, InputError):
             logging.getLogger("xtile_widget").error("Unexpected error", exc_info=error)
             message = f"Something went wrong, and your work so far is unchanged. {type(error).__name__}: {error}"

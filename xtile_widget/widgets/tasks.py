@@ -95,6 +95,10 @@ class Task(ipw.VBox):
             set_visible(self._status, False)
             self.alert.clear()
 
+    @property
+    def is_busy(self) -> bool:
+        return self._thread is not None and self._thread.is_alive()
+
     def wait(self) -> None:
         """Block until the work, and any that its result starts, has ended."""
         while (thread := self._thread) is not None and thread.is_alive():

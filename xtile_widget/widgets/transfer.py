@@ -8,7 +8,7 @@ from typing import Any
 import anywidget
 import traitlets
 
-from xtile_widget.widgets.parts import STYLE, bundle
+from xtile_widget.widgets.parts import bundle
 
 MOST_UPLOAD_BYTES = 2_000_000_000
 _CHUNK = 1 << 20
@@ -17,14 +17,13 @@ _CHUNK = 1 << 20
 class Upload(anywidget.AnyWidget):
     """A drop zone. `receive` gets the file's name and content."""
 
-    _esm, _css = bundle("upload"), STYLE
+    _esm = bundle("upload")
     label = traitlets.Unicode().tag(sync=True)
-    accept = traitlets.Unicode().tag(sync=True)
     most_bytes = traitlets.Int(MOST_UPLOAD_BYTES).tag(sync=True)
     file_name = traitlets.Unicode().tag(sync=True)
 
-    def __init__(self, label: str, receive: Callable[[str, bytes], object], accept: str = "") -> None:
-        super().__init__(label=label, accept=accept)
+    def __init__(self, label: str, receive: Callable[[str, bytes], object]) -> None:
+        super().__init__(label=label)
         self._receive, self._id, self._content = receive, None, io.BytesIO()
         self.on_msg(self._take_chunk)
 

@@ -22,6 +22,12 @@ export function drawCursor(
 ): void {
   const [x, y] = centreOf(grid, plot, cell);
   context.beginPath();
+  if (grid.shape === "rectangle") {
+    const [width, height] = [plot.width / grid.x.ids.length, plot.height / grid.y.ids.length];
+    context.roundRect(x - width / 2 - 1, y - height / 2 - 1, width + 2, height + 2, 4);
+    strokeTwice(context, isPinned ? 2.5 : 1);
+    return;
+  }
   context.moveTo(plot.left, y);
   context.lineTo(x, y);
   context.lineTo(x, plot.top + plot.height);

@@ -56,6 +56,20 @@ function drawCloud(context: Context, box: Box, size: [number, number], points: F
   }
 }
 
+/** A rectangle's number of genes in each cell, in black on the bright ones. */
+function drawCounts(context: Context, box: Box, grid: Grid, paint: Paint, theme: Theme): void {
+  const size: [number, number] = [grid.x.ids.length, grid.y.ids.length];
+  context.font = `10px ${theme.font}`;
+  context.textAlign = "center";
+  context.textBaseline = "middle";
+  grid.counts.forEach((count, cell) => {
+    const green = paint.colours.getUint8(3 * paint.codes.getUint8(cell) + 1);
+    const [x, y] = toPixels(box, size, (cell % size[0]) + 0.5, Math.floor(cell / size[0]) + 0.5);
+    context.fillStyle = green > 150 ? "black" : "white";
+    context.fillText(String(count), x, y + 1);
+  });
+}
+
 /** Evenly spread labels that do not touch, each with its share of the way along the axis. */
 function ticksOf(axis: Axis, room: number): [string, number][] {
   const count = axis.labels.length;
@@ -126,6 +140,8 @@ export function drawPicture(context: Context, grid: Grid, paint: Paint, geometry
   if (strip) {
     drawCells(context, strip, [size[0], 1], colours, (column) => codeAt(column, column));
     drawContour(context, strip, [size[0], 1], floats(paint.strip_contour));
+  } else {
+    drawCounts(context, plot, grid, paint, theme);
   }
   drawAxes(context, grid, geometry, theme);
   drawLegend(context, geometry.legend, paint.legend, theme);

@@ -3,7 +3,6 @@ import { element } from "../dom";
 
 interface State {
   label: string;
-  accept: string;
   most_bytes: number;
   file_name: string;
 }
@@ -14,7 +13,7 @@ const CHUNKS_AHEAD = 4;
 
 function render({ model, el }: RenderProps<State>): void {
   const zone = element("label", "xt-drop");
-  const input = element("input", "", { type: "file", accept: model.get("accept") });
+  const input = element("input", "", { type: "file" });
   const [title, status] = [element("strong", ""), element("span", "xt-note", { role: "status" })];
   const progress = element("progress", "", { "aria-label": "Upload", hidden: "" });
   title.textContent = model.get("label");

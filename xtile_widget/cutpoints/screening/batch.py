@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xtile_widget.core.arrays import Floats, Ints, inner, kernel
+from xtile_widget.core.arrays import Floats, Ints, Whole, inner, kernel
 from xtile_widget.cutpoints.cox import fit_groups
 from xtile_widget.cutpoints.endpoint import Settings
 from xtile_widget.cutpoints.layout import Limits
@@ -33,7 +33,7 @@ class Marker(NamedTuple):
     ranks: Ints
     values: Floats
     is_untied: bool  # Nearly: then the null of a marker with no ties serves, and is a little conservative.
-    pattern: int  # A hash of what the null depends on.
+    pattern: Whole  # A hash of what the null depends on.
 
 
 class Found(NamedTuple):

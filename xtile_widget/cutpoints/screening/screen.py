@@ -1,5 +1,6 @@
 """A screen from start to finish, and its table."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -7,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Ints
-from xtile_widget.core.errors import check_seed, count_of
+from xtile_widget.core.errors import InputError, check_seed, count_of, quote
 from xtile_widget.core.parallel import Report, part, run_chunks, spans
 from xtile_widget.core.results import Result, format_number, format_p
 from xtile_widget.cutpoints.analysis import Analysis
 from xtile_widget.cutpoints.cohort import f_ratio
 from xtile_widget.cutpoints.limits import limits_for
 from xtile_widget.cutpoints.permutation import check_permutations, is_bound
-from xtile_widget.cutpoints.scale import Scale, round_cut
+from xtile_widget.cutpoints.scale import GROUP_NAMES, Scale, round_cut
 from xtile_widget.cutpoints.screening.batch import SEARCHED, TOO_FEW_VALUES, UNINFORMATIVE, Found, search_block
 from xtile_widget.cutpoints.screening.significance import FDR, find_significance, q_values
 from xtile_widget.cutpoints.screening.source import Source
@@ -23,6 +24,7 @@ from xtile_widget.cutpoints.triangle import direction, fortune
 A = TypeVar("A", bound=Analysis)
 
 _CELLS_PER_BLOCK = 250_000
+CUTS_TEXT = {1: "single cut", 2: "two cuts"}
 _PLAIN = Scale("marker")
 
 
@@ -35,6 +37,7 @@ class Screen(Result):
     source: Source
     cuts: int
     seed: int
+    origin: tuple[str, ...] = ()  # How the patients were chosen.
 
     @property
     def effect(self) -> str:
@@ -45,17 +48,24 @@ class Screen(Result):
     def tested(self) -> int:
         return int(self.table["p"].count())
 
+    def row_of(self, marker: Hashable) -> int:
+        """Of markers that share a name, the best."""
+        rows = np.flatnonzero(self.table.index.isin([marker]))
+        if not rows.size:
+            raise InputError(f"There is no marker {quote(marker)} in this screen.")
+        return int(rows[0])
+
     def analysis(self, row: int, kind: type[A]) -> A:
         """The analysis of one row's marker alone. Its report says that it came from a screen."""
         marker = int(self.markers[row])
         analysis = kind(self.source.table_for(marker), self.source.names[marker], **vars(self.source.endpoint.settings))
-        analysis.history.screened = self.standing(row)
+        analysis.history.origin = (*self.origin, self.standing(row))
         return analysis
 
     def standing(self, row: int) -> str:
         text = self.readable_rows(np.array([row])).iloc[0]
         q = text["q"] if text["q"].startswith("≤") else f"= {text['q']}"
-        figure = f"q {q} for its best {'single cut' if self.cuts == 1 else 'two cuts'}" if text["q"] else "it was skipped"
+        figure = f"q {q} for its best {CUTS_TEXT[self.cuts]}" if text["q"] else "it was skipped"
         return (
             f"Number {row + 1:,} in a screen of {count_of(self.tested, 'marker')}: {figure}. "
             "The corrected P allows for the search over cuts, and only q for the search over markers."
@@ -67,16 +77,26 @@ class Screen(Result):
         partial = int((table["p"].notna() & (table["n"] < self.source.panel.stratum.size)).sum())
         return [
             f"{(table['q'] < FDR).sum():,} of {count_of(self.tested, 'marker')} with q < {FDR}",
-            f"The best {'single cut' if self.cuts == 1 else 'two cuts'} of each by the {endpoint.statistic_name}, with "
+            f"The best {CUTS_TEXT[self.cuts]} of each by the {endpoint.statistic_name}, with "
             f"groups of at least {endpoint.settings.min_group * 100:g}%. P is corrected for that search (seed "
             f"{self.seed}), and q for the number of markers too. Effects are plain, and so too extreme.",
             *([f"Skipped {count_of(skipped, 'marker')}, each with its reason."] if skipped else []),
             *([f"Patients with no value were left out of {count_of(partial, 'marker')}."] if partial else []),
+            *self.origin,
             *self.source.notes,
         ]
 
     def to_frame(self) -> pd.DataFrame:
         return self.table.copy()
+
+    def flat_frame(self) -> pd.DataFrame:
+        """For a spreadsheet: a column for each cut and each group's size."""
+        table = self.table.drop(columns=["cuts", "sizes"])
+        parts = {f"cut_{number + 1}": ("cuts", number) for number in range(self.cuts)}
+        parts |= {f"n_{name}": ("sizes", number) for number, name in enumerate(GROUP_NAMES[self.cuts])}
+        for place, (name, (column, number)) in enumerate(parts.items(), start=3):
+            table.insert(place, name, np.array([cell and cell[number] for cell in self.table[column]], object))
+        return table
 
     def readable_frame(self) -> pd.DataFrame:
         return self.readable_rows(np.arange(min(self.tested, 15)))

@@ -8,6 +8,7 @@ import heapq
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -91,7 +92,7 @@ def _run_jobs(
     panel: Panel, block: Floats, jobs: list[_Job], cuts: int, settings: Settings, seed: int
 ) -> list[tuple[Ints, Floats]]:
     """For each job, with a marker of its pattern in `block`: the draws that matter, and their maxima."""
-    results = []
+    results: list[tuple[Ints, Floats]] = []
     for column, job in zip(block, jobs, strict=True):
         marker = read_marker(panel, column, column.argsort())
         n, scores = marker.ranks.size, score(marker.outcomes)
@@ -126,7 +127,7 @@ def _next_stops(patterns: list[_Pattern], tally: Significance) -> list[tuple[_Pa
         for pattern in patterns:
             hopeful[pattern.markers] = gammaincinv(tally.reached[pattern.markers] + 1e-9, 0.025) / pattern.drawn
         passes = q_values(hopeful) <= FDR
-        tested, found = np.count_nonzero(~np.isnan(hopeful)), max(np.count_nonzero(passes), 1)
+        tested, found = np.count_nonzero(~np.isnan(hopeful)), max(int(passes.sum()), 1)
         # The smallest P must lie below the FDR's bar, and with many discoveries well below it.
         needed = min(math.ceil(1.25 * min(found, 10) * tested / (FDR * found)), MOST_PERMUTATIONS)
         goals = [needed * passes[pattern.markers[-1]] for pattern in patterns]
@@ -144,7 +145,7 @@ def _draw_round(
     ends = [0, *(np.flatnonzero(np.diff(work)) + 1).tolist(), len(queue)]
 
     def chunks() -> Iterator[tuple[object, ...]]:
-        for start, stop in zip(ends, ends[1:], strict=False):
+        for start, stop in pairwise(ends):
             markers, some = zip(*queue[start:stop], strict=True)
             yield source.panel, source.read(np.array(markers)), list(some), cuts, source.endpoint.settings, seed
 

@@ -32,14 +32,15 @@ class Source:
 
     def __init__(
         self,
-        expression: pd.DataFrame,
-        table: pd.DataFrame | None,
+        expression: pd.DataFrame | None,
+        table: pd.DataFrame,
         features: Iterable[Hashable] | None,
         settings: Settings,
     ) -> None:
-        if table is None:
-            aligned = select_features(expression, features, settings.columns)
-            self._clinical = expression.copy(deep=False)
+        """Without `expression`, the markers are the `features` of `table`."""
+        if expression is None:
+            aligned = select_features(table, features, settings.columns)
+            self._clinical = table.copy(deep=False)
         else:
             check_frame(table)
             aligned = align_expression(expression, table.index)
@@ -48,7 +49,7 @@ class Source:
             self._clinical = table.iloc[aligned.clinical_rows]
         if aligned.columns.size > MOST_MARKERS:
             raise InputError(f"There are {aligned.columns.size:,} markers; the limit is {MOST_MARKERS:,}.")
-        self._aligned, self._is_one_table = aligned._replace(frame=aligned.frame.copy(deep=False)), table is None
+        self._aligned, self._is_one_table = aligned._replace(frame=aligned.frame.copy(deep=False)), expression is None
         self.names = aligned.frame.columns[aligned.columns]
 
         reading = read_endpoint(self._clinical, settings)
@@ -65,7 +66,9 @@ class Source:
 
         self._rows = aligned.rows[patients.row]
         kinds, dtypes = pd.factorize(aligned.frame.dtypes.to_numpy()[aligned.columns])
-        self._is_plain = np.array([is_real_dtype(dtype) for dtype in dtypes])[kinds] & ~self.names.isin(settings.columns)
+        self._is_plain = np.array([is_real_dtype(dtype) for dtype in dtypes])[kinds] & ~self.names.isin(
+            settings.columns
+        )
         self.unreadable: dict[int, str] = {}
         self.scales: dict[int, Scale] = {}
 

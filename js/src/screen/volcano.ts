@@ -1,0 +1,121 @@
+import { element, freshContext, themeOf } from "../dom";
+import type { Markers } from "./state";
+
+const HEIGHT = 346;
+const MARGIN = { left: 62, top: 26, right: 8, bottom: 40 };
+const REACH = 12;
+
+/** Effect against significance. The pointer's ring has a layer of its own, so the points are drawn once. */
+export class Volcano {
+  readonly element = element("div", "xt-stage xt-volcano", {
+    role: "img",
+    "aria-label": "Each marker's effect against its corrected P. The table has the same markers.",
+  });
+  private readonly picture = element("canvas", "");
+  private readonly cursor = element("canvas", "");
+  private markers: Markers | null = null;
+  private rows: number[] = [];
+  private chosen = -1;
+  private width = 0;
+
+  constructor(onChoose: (row: number) => void) {
+    this.element.style.height = `${HEIGHT}px`;
+    this.element.append(this.picture, this.cursor);
+    this.element.addEventListener("pointermove", (event) => this.drawRings(this.nearest(event)));
+    this.element.addEventListener("pointerleave", () => this.drawRings(-1));
+    this.element.addEventListener("click", (event) => {
+      const row = this.nearest(event);
+      if (row >= 0) onChoose(row);
+    });
+  }
+
+  show(markers: Markers, rows: number[]): void {
+    [this.markers, this.rows] = [markers, rows];
+    this.draw();
+  }
+
+  choose(row: number): void {
+    this.chosen = row;
+    this.drawRings(-1);
+  }
+
+  draw(): void {
+    this.width = this.element.clientWidth;
+    if (!this.markers || this.width === 0) return;
+    const { table, kinds } = this.markers;
+    const context = freshContext(this.picture, this.width, HEIGHT);
+    const theme = themeOf(this.element);
+    context.font = `11px ${theme.font}`;
+    context.textBaseline = "middle";
+    let left = MARGIN.left - 20;
+    table.legend.forEach(([text, colour], kind) => {
+      const side = kind === 0 && this.rows.length > 300 ? 2 : 4;
+      context.fillStyle = colour;
+      for (const row of this.rows) {
+        if (kinds[row] === kind) context.fillRect(this.xOf(row) - side / 2, this.yOf(row) - side / 2, side, side);
+      }
+      context.fillRect(left, 6, 7, 7);
+      context.fillStyle = theme.faint;
+      context.fillText(text, left + 10, 10);
+      left += context.measureText(text).width + 20;
+    });
+    context.textAlign = "right";
+    for (const [text, share] of table.y.ticks) context.fillText(text, MARGIN.left - 7, this.up(share));
+    context.textAlign = "center";
+    for (const [text, share] of table.x.ticks) context.fillText(text, this.across(share), this.up(0) + 13);
+    context.globalAlpha = 0.3;
+    context.fillRect(MARGIN.left, this.up(0) + 2, this.across(1) - MARGIN.left, 1);
+    context.fillRect(this.across(0.5), MARGIN.top, 1, this.up(0) - MARGIN.top);
+    context.globalAlpha = 1;
+    context.font = `12px ${theme.font}`;
+    context.fillStyle = theme.ink;
+    context.fillText(table.x.title, this.across(0.5), HEIGHT - 9);
+    context.rotate(-Math.PI / 2);
+    context.fillText(table.y.title, -this.up(0.5), 8);
+    this.drawRings(-1);
+  }
+
+  private across(share: number): number {
+    return MARGIN.left + share * (this.width - MARGIN.left - MARGIN.right);
+  }
+
+  private up(share: number): number {
+    return HEIGHT - MARGIN.bottom - share * (HEIGHT - MARGIN.top - MARGIN.bottom);
+  }
+
+  private xOf(row: number): number {
+    return this.across(this.markers?.points[2 * row] ?? NaN);
+  }
+
+  private yOf(row: number): number {
+    return this.up(this.markers?.points[2 * row + 1] ?? NaN);
+  }
+
+  private nearest(event: MouseEvent): number {
+    const bounds = this.element.getBoundingClientRect();
+    const [x, y] = [event.clientX - bounds.left, event.clientY - bounds.top];
+    let [nearest, least] = [-1, REACH ** 2];
+    for (const row of this.rows) {
+      const distance = (this.xOf(row) - x) ** 2 + (this.yOf(row) - y) ** 2;
+      if (distance < least) [nearest, least] = [row, distance];
+    }
+    return nearest;
+  }
+
+  private drawRings(hovered: number): void {
+    const context = freshContext(this.cursor, this.width, HEIGHT);
+    const theme = themeOf(this.element);
+    this.element.style.cursor = hovered >= 0 ? "pointer" : "";
+    context.font = `600 12px ${theme.font}`;
+    context.strokeStyle = context.fillStyle = theme.ink;
+    for (const row of new Set([this.chosen, hovered])) {
+      const [x, y] = [this.xOf(row), this.yOf(row)];
+      const isLeft = x > this.width / 2;
+      context.beginPath();
+      context.arc(x, y, 5.5, 0, 2 * Math.PI);
+      context.stroke();
+      context.textAlign = isLeft ? "right" : "left";
+      context.fillText(this.markers?.names[row] ?? "", x + (isLeft ? -9 : 9), y + 16);
+    }
+  }
+}

@@ -1,0 +1,5 @@
+"""`python -m xtile_widget` is `xtile`."""
+
+from xtile_widget.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,27 @@
+"""The `xtile` command. Only the standard library is imported until there is work to do."""
+
+import os
+import sys
+from importlib import import_module
+
+from xtile_widget.cli.arguments import parse
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = parse(sys.argv[1:] if argv is None else argv)
+    from xtile_widget.cli.output import complain
+    from xtile_widget.core.errors import InputError
+
+    try:
+        import_module(f"xtile_widget.cli.{arguments.command}").run(arguments)
+    except InputError as error:
+        complain(error, arguments)
+        return 1
+    except KeyboardInterrupt:
+        print("xtile: interrupted", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Without this, Python complains as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    return 0

@@ -1,0 +1,176 @@
+"""The commands and their options."""
+
+import argparse
+from functools import partial
+from importlib.metadata import version
+from typing import Any, NoReturn
+
+_OVERVIEW = """commands:
+  xtile                  open the app on an example
+  xtile FILE             open the app on a table
+  xtile cut ...          the best cuts of one marker, with a corrected P
+  xtile screen ...       the best cuts of every marker, with P and q
+  xtile discover ...     a small gene signature, with its nested AUC
+  xtile serve NOTEBOOK   serve a notebook's widgets, as the app is served
+
+Each command has its own --help."""
+
+_EXAMPLES = {
+    "cut": "xtile cut cohort.xlsx --marker pgr --time rfstime --event status --report pgr.html",
+    "screen": "xtile screen genes.tsv clinical.csv --time years --event relapse --out hits.csv",
+    "discover": "xtile discover genes.tsv clinical.csv --labels outcome --positive poor --save signature.json",
+    "serve": "xtile serve notebooks/5-live-report.ipynb",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, name: str, description: str, epilog: str) -> None:
+        formatter = partial(argparse.RawDescriptionHelpFormatter, max_help_position=30)
+        super().__init__(name, None, description, epilog, formatter_class=formatter, allow_abbrev=False)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {' '.join(message.split())} (see {self.prog} --help)\n")
+
+
+def parse(argv: list[str]) -> argparse.Namespace:
+    if argv and argv[0] in _COMMANDS:
+        name, (description, add_options) = argv[0], _COMMANDS[argv[0]]
+        parser = _Parser(f"xtile {name}", description, f"example:\n  {_EXAMPLES[name]}")
+        add_options(parser)
+        return parser.parse_args(argv[1:], argparse.Namespace(command=name))
+    parser = _Parser("xtile", "Biomarker cut-points (X-tile) and small gene signatures (ADA).", _OVERVIEW)
+    parser.add_argument("file", nargs="?", metavar="FILE", help="a table: CSV, TSV, Excel, SPSS, Stata or Parquet")
+    parser.add_argument("--version", action="version", version=f"xtile-widget {version('xtile-widget')}")
+    _add_server(parser)
+    return parser.parse_args(argv, argparse.Namespace(command="serve", notebook=None))
+
+
+def _add_server(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--port", type=int, default=8866, help="on 127.0.0.1; the next free one if taken (8866)")
+    parser.add_argument("--no-browser", action="store_true", help="print the address, and open nothing")
+    parser.add_argument("--theme", choices=["light", "dark"], default="light")
+
+
+def _add_serve(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("notebook", metavar="NOTEBOOK", help="its code runs, once for each browser tab")
+    _add_server(parser)
+
+
+def _add_reading(parser: argparse.ArgumentParser, id_help: str) -> None:
+    add = parser.add_argument_group("reading the table (asked for if needed)").add_argument
+    add("--id", metavar="COLUMN", help=id_help)
+    add("--sheet", metavar="NAME", help="of a workbook")
+    add("--header", type=int, metavar="ROW", help="the row of column names, from 1; 0 for none")
+    add("--separator", type=lambda text: "\t" if text in ("tab", r"\t") else text, metavar="CHARACTER", help="or tab")
+    add("--decimal", choices=[".", ","], metavar="MARK", help=". or ,")
+    add("--encoding", metavar="NAME", help="such as cp1252 or utf-16 (UTF-8)")
+    add("--codes", action="store_true", help="keep the codes of SPSS and Stata in place of their labels")
+    add("--where", action="append", default=[], metavar="COLUMN=VALUE", help="a subgroup; repeat to add or narrow")
+
+
+def _add_two_files(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("expression", metavar="EXPRESSION", help="samples by genes, either way round; or one table with --features")
+    add("clinical", nargs="?", metavar="CLINICAL", help="the outcomes, by sample id")
+    add("--features", nargs="+", metavar="COLUMN", help="the columns to search; required with one table")
+    _add_reading(parser, "the clinical table's sample id (the column that matches the expression file)")
+    add = parser.add_argument_group("reading the expression file").add_argument
+    add("--genes-in", choices=["rows", "columns"])
+    add("--expression-id", metavar="COLUMN", help="the column that names its rows")
+    for name in ("sheet", "header", "separator", "decimal", "encoding"):
+        add(f"--expression-{name}", type=int if name == "header" else str, metavar="VALUE", help=f"as --{name}")
+
+
+def _add_follow_up(add: Any) -> None:
+    add("--time", action="append", metavar="COLUMN", help="follow-up; repeat for a column that fills its blanks")
+    add("--event", metavar="COLUMN", help="whether the event happened")
+    add("--event-value", action="append", metavar="VALUE", help="means the event; repeat for several")
+
+
+def _add_search(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the outcome").add_argument
+    _add_follow_up(add)
+    add("--competing-value", action="append", metavar="VALUE", help="means a competing event")
+    add("--max-time", type=float, metavar="TIME", help="censor follow-up here")
+    add("--time-unit", metavar="WORD", help="for labels, such as months")
+    add("--outcome", metavar="COLUMN", help="a second marker or a yes/no column, in place of survival")
+    add = parser.add_argument_group("the search").add_argument
+    add("--cuts", type=int, choices=[1, 2], default=2, help="(2)")
+    add("--min-group", type=float, default=0.1, metavar="SHARE", help="of the patients, in each group (0.1)")
+    add("--min-events", type=int, default=0, metavar="N", help="in each group (0)")
+    add("--strata", action="append", metavar="COLUMN", help="compare patients within its values")
+    add("--patient", metavar="COLUMN", help="the patient id, checked for repeats (any that is named like one)")
+    add("--one-row-each", action="store_true", help="keep each patient's first complete row")
+    add("--permutations", type=int, metavar="N", help="for the corrected P (9999; a screen draws what q needs)")
+
+
+def _add_output(parser: argparse.ArgumentParser, **files: str) -> None:
+    add = parser.add_argument_group("output").add_argument
+    add("--seed", type=int, default=0, help="(0)")
+    add("--json", action="store_true", help="print JSON in place of the summary")
+    for name, help in files.items():
+        add(f"--{name}", metavar="FILE", help=help)
+    add("--force", action="store_true", help="overwrite files that exist")
+    parser.set_defaults(outputs=list(files))
+
+
+def _add_cut(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a table with a row for each patient")
+    parser.add_argument("--marker", required=True, metavar="COLUMN", help="the column to cut")
+    _add_search(parser)
+    add = parser.add_argument_group("further analyses").add_argument
+    add("--validate", nargs="?", const="", metavar="FILE", help="test the cuts on a second cohort, or on a half")
+    add("--cross-validate", action="store_true", help="two-fold, with a permutation P")
+    add("--bootstrap", action="store_true", help="intervals for the cuts, and corrected hazard ratios")
+    add("--adjust", action="append", metavar="COLUMN", help="a covariate; repeat for several")
+    add("--continuous", action="store_true", help="is a cut needed? Linear and spline fits")
+    add("--compare", action="append", metavar="CUT", help="a named cut, or median; repeat for two")
+    _add_reading(parser, "the column of patient ids")
+    _add_output(
+        parser,
+        report="an offline HTML report",
+        figure="the three panels, as .svg, .pdf or .png",
+        save="the cuts as JSON, to apply to other patients",
+        groups="the table with a column of groups, as CSV",
+    )
+
+
+def _add_screen(parser: argparse.ArgumentParser) -> None:
+    _add_search(parser)
+    _add_two_files(parser)
+    _add_output(parser, out="every marker's row, as CSV")
+
+
+def _add_discover(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the two classes: a column, or survival").add_argument
+    add("--labels", metavar="COLUMN", help="two classes; blanks are left out")
+    add("--positive", metavar="VALUE", help="the class that high scores predict")
+    _add_follow_up(add)
+    add("--poor-before", type=float, metavar="TIME", help="poor: an event before this")
+    add("--good-after", type=float, metavar="TIME", help="good: none until after this")
+    add("--event-free", metavar="COLUMN", help="the time without any event, if not --time")
+    add = parser.add_argument_group("the search").add_argument
+    add("--groups", metavar="COLUMN", help="patient ids; a patient's samples share a fold")
+    add("--log", action="store_true", help="floor raw intensities at 40 and take log2")
+    add("--max-genes", type=int, metavar="N", help="the largest signature")
+    add("--min-difference", type=float, metavar="SIZE", help="the least mean difference (0)")
+    add("--separation", choices=["u", "t"], help="Mann-Whitney U or t (u)")
+    add("--folds", type=int, metavar="N", help="(5)")
+    add("--repeats", type=int, metavar="N", help="(5)")
+    add("--permutations", type=int, metavar="N", help="(199)")
+    _add_two_files(parser)
+    _add_output(
+        parser,
+        report="an offline HTML report",
+        figure="the four panels, as .svg, .pdf or .png",
+        save="the signature as JSON, if there is one",
+        genes="all the important genes, as CSV (searches again)",
+    )
+
+
+_COMMANDS = {
+    "cut": ("Find the best cuts of one marker, and a P value that is corrected for the search.", _add_cut),
+    "screen": ("Find the best cuts of every marker, with corrected P values and the FDR.", _add_screen),
+    "discover": ("Find a few genes that tell two classes apart, by the ADA method.", _add_discover),
+    "serve": ("Serve a notebook with Voila, on this computer only and with no outside requests.", _add_serve),
+}

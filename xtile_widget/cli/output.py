@@ -1,0 +1,59 @@
+"""What the commands print and write."""
+
+import json
+import os
+import re
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from xtile_widget.core.errors import InputError, reword
+
+_INPUTS = ("file", "expression", "clinical", "validate")
+
+
+def _as_text(text: str) -> str:
+    """Control characters in a user's table must not steer the terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda match: ascii(match[0])[1:-1], text)
+
+
+def say(*paragraphs: object) -> None:
+    text = _as_text("\n\n".join(map(str, paragraphs)))
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+
+def say_json(document: dict[str, Any]) -> None:
+    """Figures that are not estimable become null."""
+    plain = json.loads(json.dumps(document, default=lambda value: value.item()), parse_constant=lambda _: None)
+    print(json.dumps(plain, indent=2), flush=True)
+
+
+def complain(error: InputError, arguments: Namespace) -> None:
+    flags = {name: f"--{name.replace('_', '-')}" for name in vars(arguments)}
+    message = reword(str(error), flags)
+    if error.asks == "patient":
+        message += " --one-row-each keeps each patient's first row."
+    elif error.asks == "time":
+        message += " Repeat --time to name it."
+    print(f"xtile: {_as_text(' '.join(message.splitlines()))}", file=sys.stderr)
+
+
+def check_outputs(arguments: Namespace) -> None:
+    """Refuse, before any work, a file that could not be written or should not be."""
+    inputs = (getattr(arguments, name, None) for name in _INPUTS)
+    taken = [Path(path).expanduser().resolve() for path in inputs if path]
+    for name in arguments.outputs:
+        if (given := getattr(arguments, name)) is None:
+            continue
+        path = Path(given).expanduser()
+        if path.resolve() in taken or any(path.exists() and other.exists() and path.samefile(other) for other in taken):
+            raise InputError(f"--{name} names {path}, which this command already reads or writes.")
+        if path.is_dir() or not os.access(path.parent, os.W_OK):
+            raise InputError(f"Cannot write {path}: it is a folder, or its folder is absent or read-only.")
+        if os.path.lexists(path) and not arguments.force:
+            raise InputError(f"{path} exists. Choose another name, or add --force to overwrite it.")
+        if name == "figure" and path.suffix.lower() not in (".svg", ".pdf", ".png"):
+            raise InputError(f"--figure takes a name that ends in .svg, .pdf or .png, not {path.name}.")
+        taken.append(path.resolve())

@@ -1,0 +1,1 @@
+"""The app: files and forms in front of the three explorers."""

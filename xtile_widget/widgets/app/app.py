@@ -1,0 +1,70 @@
+"""`explore`: the whole interface."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import ipywidgets as ipw
+import pandas as pd
+
+from xtile_widget.core.expression import check_frame
+from xtile_widget.core.saving import FilePath
+from xtile_widget.widgets.app.cut_page import CutPage
+from xtile_widget.widgets.cut_explorer import CutExplorer
+from xtile_widget.widgets.page import Page
+from xtile_widget.widgets.parts import styled
+
+if TYPE_CHECKING:
+    from xtile_widget.widgets.app.screen_page import ScreenPage
+    from xtile_widget.widgets.app.signature_page import SignaturePage
+
+
+class App(Page):
+    """Three pages. The second and third are built when first opened, which keeps the start quick."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.cut = CutPage(self.lock)
+        titles = ["Cut one marker", "Screen many markers", "Find a gene signature"]
+        self.tabs = styled(ipw.Tab([self.cut, ipw.VBox(), ipw.VBox()], titles=titles), "xt-pages")
+        self.tabs.observe(lambda _: self._open_page(), "selected_index")
+        self.lay_out(self.tabs)
+
+    @property
+    def explorer(self) -> CutExplorer | None:
+        """The first page's X-tile explorer, once it has one."""
+        return self.cut.slot.explorer
+
+    @cached_property
+    def screen(self) -> "ScreenPage":
+        from xtile_widget.widgets.app.screen_page import ScreenPage
+
+        page = ScreenPage(self.lock)
+        self.tabs.children[1].children = [page]
+        return page
+
+    @cached_property
+    def signature(self) -> "SignaturePage":
+        from xtile_widget.widgets.app.signature_page import SignaturePage
+
+        page = SignaturePage(self.lock)
+        self.tabs.children[2].children = [page]
+        return page
+
+    def _open_page(self) -> None:
+        getattr(self, ("cut", "screen", "signature")[self.tabs.selected_index or 0])
+
+
+def explore(table: pd.DataFrame | FilePath | None = None) -> App:
+    """The whole interface, on a table or a file. With neither it opens on the GBSG2 example."""
+    if table is not None and not isinstance(table, str | os.PathLike):
+        check_frame(table)
+    app = App()
+    if table is None:
+        app.cut.open_example()
+    elif isinstance(table, pd.DataFrame):
+        app.cut.picker.use("Your table", table.copy(deep=False))
+    else:
+        app.cut.picker.read(Path(table).name, Path(table))
+    return app

@@ -1,0 +1,134 @@
+"""From a dropped file to a table, asking whatever the file leaves open."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import ipywidgets as ipw
+import pandas as pd
+
+from xtile_widget.core.errors import count_of
+from xtile_widget.core.ids import has_ids
+from xtile_widget.core.results import html_table
+from xtile_widget.widgets.choices import Choice, plain
+from xtile_widget.widgets.parts import checkbox, note, on_change, row, set_visible, styled
+from xtile_widget.widgets.tasks import Task
+from xtile_widget.widgets.transfer import Upload
+
+_OPTIONS: dict[str, tuple[str, dict[object, str]]] = {
+    "encoding": (
+        "Encoding",
+        {
+            "cp1252": "Western European",
+            "utf-16": "Unicode text (UTF-16)",
+            "cp1250": "Central European",
+            "cp1251": "Cyrillic",
+            "gbk": "Chinese",
+            "cp932": "Japanese",
+            "cp949": "Korean",
+        },
+    ),
+    "separator": ("Separator", {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}),
+    "decimal": ("Decimal mark", {".": "point", ",": "comma"}),
+    "header": ("Header row", {**{number: str(number) for number in range(1, 31)}, 0: "none"}),
+    "value_labels": ("SPSS and Stata values", {False: "codes"}),
+    "genes_in": ("Genes are in", {"rows": "rows", "columns": "columns"}),
+}
+_PREVIEW_ROWS, _PREVIEW_COLUMNS = 5, 40
+
+
+class FilePicker(ipw.VBox):
+    """`table` is the last that was read whole; a file that fails leaves it as it was. Nothing goes to disk."""
+
+    def __init__(
+        self,
+        lock: threading.RLock,
+        label: str,
+        on_table: Callable[[], object],
+        *beside: ipw.Widget,
+        matrix: bool = False,
+    ) -> None:
+        self.table: pd.DataFrame | None = None
+        self._on_table, self._is_matrix = on_table, matrix
+        self._name = ""
+        self._source: bytes | Path | None = None
+        self.upload, self.task = Upload(label, self.read), Task(lock)
+        self.sheet = Choice("Sheet", on_choose=self._read)
+        names = [name for name in _OPTIONS if name != ("value_labels" if matrix else "genes_in")]
+        self.options = {name: Choice(_OPTIONS[name][0], "automatic", self._read) for name in names}
+        self.id = styled(ipw.Text(description="Id column", continuous_update=False), "xt-wide")
+        self.show_details = checkbox("Preview")
+        self._summary, self.preview = ipw.HTML(), styled(ipw.HTML(), "xt-scroll")
+        self._options_row = row(*self.options.values(), self.id)
+        self._details = ipw.VBox([self.preview, self._options_row])
+        super().__init__(
+            [row(self.upload, *beside, self.sheet, self.show_details, self._summary), self.task, self._details]
+        )
+        set_visible(self.id, matrix)
+        on_change(self.id, self._read)
+        on_change(self.show_details, lambda: set_visible(self._details, self.show_details.value))
+        self.reset()
+
+    def reset(self) -> None:
+        self.table = None
+        self._start("", None)
+        self._summary.value = self.preview.value = ""
+        self.show_details.value = False
+        set_visible(self._details, False)
+        set_visible(self.show_details, False)
+
+    def read(self, name: str, source: bytes | Path) -> None:
+        self._start(name, source)
+        self._read()
+
+    def use(self, name: str, table: pd.DataFrame) -> None:
+        """Take a table that needs no reading."""
+        self._start(name, None)
+        self._take(table)
+
+    def _start(self, name: str, source: bytes | Path | None) -> None:
+        self.task.cancel()
+        self._source, self.id.value = None, ""
+        self._name, self._source, self.upload.file_name = name, source, "" if source is None else name
+        for option, choice in self.options.items():
+            choice.offer(_OPTIONS[option][1], describe=_OPTIONS[option][1].__getitem__)
+        self.sheet.offer([])
+        set_visible(self.sheet, False)
+        set_visible(self._options_row, source is not None)
+
+    def _read(self) -> None:
+        from xtile_widget.files import read_expression, read_table
+
+        source, read = self._source, read_expression if self._is_matrix else read_table
+        if source is not None:
+            options: dict[str, Any] = {name: c.chosen for name, c in self.options.items() if c.chosen is not None}
+            options |= {"id": self.id.value or None, "sheet": self.sheet.chosen, "name": self._name}
+            self.task.run(f"Reading {self._name}", lambda _: read(source, **options), self._take, self._ask)
+
+    def _ask(self, error: Exception) -> None:
+        from xtile_widget.files import sheet_names
+
+        set_visible(self.show_details, True)
+        asks = getattr(error, "asks", None)
+        if asks == "sheet" and self._source is not None:
+            self.sheet.offer(sheet_names(self._source))
+            set_visible(self.sheet, True)
+        elif asks:
+            self.show_details.value = True
+
+    def _take(self, table: pd.DataFrame) -> None:
+        self.table = table
+        rows, columns = ("sample", "feature") if self._is_matrix else ("row", "column")
+        shape = f"{self._name}: {count_of(len(table), rows)} and {count_of(table.shape[1], columns)}."
+        self._summary.value = note(shape)
+        self.preview.value = note(" ".join(table.attrs.get("notes", []))) + _preview(table)
+        set_visible(self.show_details, True)
+        self.show_details.value = True
+        self._on_table()
+
+
+def _preview(table: pd.DataFrame) -> str:
+    corner = table.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS].astype(object)
+    cells = corner.map(lambda cell: "" if pd.isna(cell) is True else plain(cell))
+    return html_table(cells if has_ids(table.index) else cells.set_axis(range(1, len(cells) + 1)))

@@ -1,0 +1,64 @@
+"""A tab's content: help, controls, work in the background, and its result or file."""
+
+import threading
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import ipywidgets as ipw
+
+from xtile_widget.core.parallel import Report
+from xtile_widget.reports.document import Part, part_html
+from xtile_widget.widgets.parts import button, note, row, styled
+from xtile_widget.widgets.tasks import Task
+from xtile_widget.widgets.transfer import Download
+
+
+class Pane(ipw.VBox):
+    children: tuple[ipw.Widget, ...]
+
+    def __init__(self, lock: threading.RLock, help: str, *controls: ipw.Widget) -> None:
+        self.task, self.result = Task(lock), styled(ipw.HTML(), "xt-scroll")
+        super().__init__([*([ipw.HTML(note(help))] if help else []), *controls, self.task, self.result])
+
+    def load(self) -> None:
+        """Fit the controls to new data."""
+
+    def said(self) -> tuple[str, ...]:
+        """The sentences that the screen already shows, which results then leave out."""
+        return ()
+
+    def clear(self) -> None:
+        self.task.cancel()
+        self.result.value = ""
+
+    def compute(
+        self, title: str, work: Callable[[Report], Sequence[Part | None]], then: Callable[[Any], object] | None = None
+    ) -> None:
+        """Show the parts that `work` returns. `then` gets the first."""
+        said = self.said()
+
+        def render(report: Report) -> tuple[Part | None, str]:
+            parts = work(report)
+            return parts[0], "".join(part_html(part, said) for part in parts if part is not None)
+
+        def deliver(rendered: tuple[Part | None, str]) -> None:
+            self.result.value = rendered[1]
+            if then is not None:
+                then(rendered[0])
+
+        self.result.value = ""
+        self.task.run(title, render, deliver)
+
+
+class DownloadPane(Pane):
+    def __init__(self, lock: threading.RLock, help: str, *buttons: ipw.Widget) -> None:
+        self.download = Download()
+        super().__init__(lock, help, row(*buttons, self.download))
+
+    def save(self, name: str, make: Callable[[Report], bytes]) -> None:
+        self.task.run("Preparing the file", make, lambda content: self.download.save(name, content))
+
+
+def figure_buttons(save: Callable[[str], object]) -> list[ipw.Button]:
+    return [button(f"Figure ({format.upper()})", partial(save, format)) for format in ("svg", "pdf", "png")]
