@@ -85,7 +85,7 @@ def _serve(notebook: Path, arguments: Namespace) -> None:
         browser="none" if arguments.no_browser else "",
         log_level=logging.ERROR,
         tornado_settings={
-            "websocket_ping_timeout": 30_000,
+            "ws_ping_timeout": 30_000,
             "allow_remote_access": False,
             "headers": {"Content-Security-Policy": _POLICY},
         },

@@ -19,6 +19,15 @@ def format_p(p: float) -> str:
     return f"{p:.4f}" if 0.0495 <= p < 0.0505 else f"{p:#.2g}"
 
 
+def is_bound(p: float, permutations: int) -> bool:
+    """When no permutation reached the statistic, P is only the least that so many permutations can give."""
+    return permutations > 0 and round(p * (permutations + 1)) == 1
+
+
+def permutation_p_text(p: float, permutations: int) -> str:
+    return f"P ≤ {p:.2g}" if is_bound(p, permutations) else f"P = {format_p(p)}"
+
+
 def format_number(value: float, digits: int = 3) -> str:
     """A number to `digits` significant digits, but whole numbers in full."""
     if not math.isfinite(value):

@@ -9,7 +9,7 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats, kernel
 from xtile_widget.core.errors import check_seed
 from xtile_widget.core.parallel import Report, run_chunks
-from xtile_widget.core.results import Result, format_number
+from xtile_widget.core.results import Result, format_number, permutation_p_text
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.limits import checked_limits
@@ -18,7 +18,6 @@ from xtile_widget.cutpoints.permutation import (
     check_permutations,
     count_reaching,
     draw_spans,
-    permutation_p_text,
     sorted_within_strata,
 )
 from xtile_widget.cutpoints.scale import Cut, group_of

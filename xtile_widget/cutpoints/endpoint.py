@@ -79,7 +79,7 @@ class Patients(NamedTuple):
     stratum: Ints
 
     def take(self, chosen: Ints | Flags) -> "Patients":
-        return self._make(array[chosen] for array in self)
+        return Patients(self.row[chosen], self.response[chosen], self.status[chosen], self.stratum[chosen])
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import check_count, check_seed
 from xtile_widget.core.parallel import Report, run_chunks, silent, spans
-from xtile_widget.core.results import Result, format_number, format_p
+from xtile_widget.core.results import Result, format_number, format_p, permutation_p_text
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.layout import Limits
@@ -64,15 +64,6 @@ class PermutationTest(Result):
         names = ("p", "statistic", "threshold", "p_miller_siegmund", "permutations", "seed")
         row = {name: getattr(self, name) for name in names} | {"p_uncorrected": self.division.p_uncorrected}
         return pd.DataFrame([row], pd.Index([self.division.marker], name="marker"))
-
-
-def is_bound(p: float, permutations: int) -> bool:
-    """When no permutation reached the statistic, P is only the least that so many permutations can give."""
-    return permutations > 0 and round(p * (permutations + 1)) == 1
-
-
-def permutation_p_text(p: float, permutations: int) -> str:
-    return f"P ≤ {p:.2g}" if is_bound(p, permutations) else f"P = {format_p(p)}"
 
 
 def count_reaching(maxima: Floats, statistic: float) -> int:

@@ -73,10 +73,12 @@ def fortune(is_survival: bool, residual: np.ndarray, patients: np.ndarray, event
 
 
 def direction(is_survival: bool, fortunes: Sequence[float]) -> str:
-    """The pattern of two or three groups' fortunes in words, from the side of the high group or the middle one."""
+    """The pattern of two or three groups' fortunes in words.
+
+    It is a U-shape where the middle group lies beyond both others, by more than they differ from each other.
+    """
     better, worse = ("better", "worse") if is_survival else ("higher", "lower")
-    if len(fortunes) == 3 and fortunes[1] > max(fortunes[0], fortunes[2]):
-        return f"U-shape, middle {better}"
-    if len(fortunes) == 3 and fortunes[1] < min(fortunes[0], fortunes[2]):
-        return f"U-shape, middle {worse}"
+    least, most = sorted((fortunes[0], fortunes[-1]))
+    if len(fortunes) == 3 and max(fortunes[1] - most, least - fortunes[1]) > most - least:
+        return f"U-shape, middle {better if fortunes[1] > most else worse}"
     return f"high {better if fortunes[-1] > fortunes[0] else worse}"

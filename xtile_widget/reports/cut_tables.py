@@ -30,7 +30,9 @@ def group_rows(scene: Scene, grouping: Grouping, horizon: float, intervals: bool
     if not endpoint.is_survival:
         return rows
     what = "Incidence" if endpoint.competing_reading else "Survival"
-    title = f"{what} at {tick_text(horizon)}" + ("" if reason else " (95% CI)")
+    title = f"{what} at {tick_text(horizon)} {endpoint.settings.time_unit or ''}".strip() + (
+        "" if reason else " (95% CI)"
+    )
     for row, curve in zip(rows, grouping.curves, strict=True):
         estimate, lower, upper = curve.at(horizon)
         ratio = row.popitem()

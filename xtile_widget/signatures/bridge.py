@@ -36,7 +36,9 @@ def score_cohort(
     if expression is None and not found.study.features.isin(table.columns).all():
         join = join_on_ids(found.samples, table.index, ("training data", "clinical table"))
         rows, scores, trained = join.right, out_of_fold.to_numpy()[join.left], join.left.size
-        notes = unmatched_notes(join.only_left, join.only_right, ("training data", "clinical table"))
+        notes = unmatched_notes(join.only_left, (), ("training data", "clinical table"))
+        if join.only_right:
+            notes.append(f"Left out {count_of(len(join.only_right), 'patient')} who had no part in the discovery.")
     elif isinstance(expression, Transfer):
         _refuse_shared_ids(expression.scores.index[id_texts(expression.scores.index).isin(id_texts(found.samples))])
         join = join_on_ids(expression.scores.index, table.index, ("expression table", "clinical table"))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.core.parallel import Progress, Report, part, reporting
-from xtile_widget.core.results import Result, format_p
+from xtile_widget.core.results import Result, permutation_p_text
 from xtile_widget.signatures.filters import sort_genes
 from xtile_widget.signatures.grid import Grid, mean_roc, selection_frequency
 from xtile_widget.signatures.resampling import (
@@ -122,7 +122,8 @@ class Findings(Result):
 
     @property
     def verdict(self) -> str:
-        test = f"P = {format_p(self.p)} from {self.settings.permutations:,} permutations"
+        permutations = self.settings.permutations
+        test = f"{permutation_p_text(self.p, permutations)} from {permutations:,} permutations"
         if self.signature is not None:
             return f"The signature has {count_of(len(self.signature.genes), 'gene')} ({test})."
         if self.grid.best is None:

@@ -4,7 +4,7 @@ import ipywidgets as ipw
 
 from xtile_widget.cutpoints.analysis import Analysis
 from xtile_widget.widgets.cut_explorer import CutExplorer
-from xtile_widget.widgets.parts import set_visible, styled
+from xtile_widget.widgets.parts import styled
 
 
 def searched(analysis: Analysis) -> Analysis:
@@ -28,7 +28,7 @@ class CutSlot(ipw.VBox):
             self.children = [self.explorer]
         else:
             self.explorer.load(analysis, cuts)
-        set_visible(self, True)
+        self.remove_class("xt-away")
 
     def hide(self) -> None:
-        set_visible(self, False)
+        self.add_class("xt-away")

@@ -1,6 +1,6 @@
 """The tabs under the X-tile screen. Each acts on the pinned division, or on its number of cuts."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING
 
 import ipywidgets as ipw
@@ -40,8 +40,8 @@ class DetailsPane(CutPane):
         on_change(self.min_events, self._set_min_events)
         help = (
             "Point at the triangle to preview a division; click, drag or use the arrow keys to pin it. Single cuts lie "
-            "on the long edge and in the strip. Grey divisions have too small a group. White lines enclose those that "
-            "are significant after correction, which shows association, not that a true threshold exists."
+            "on the long edge and in the strip. Grey divisions have too small a group. Any white lines enclose those "
+            "that are significant after correction, which shows association, not that a true threshold exists."
         )
         super().__init__(explorer, help, row(button("Pairwise tests and medians", self.run), self.min_events))
 
@@ -218,6 +218,8 @@ class ExportPane(DownloadPane):
 
 
 class CutTabs(ipw.Tab):
+    children: Sequence[ipw.Widget]
+
     def __init__(self, explorer: "CutExplorer") -> None:
         self._explorer = explorer
         self.details, self.validation = DetailsPane(explorer), ValidationPane(explorer)

@@ -10,11 +10,11 @@ import pandas as pd
 from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError, check_seed, count_of, quote
 from xtile_widget.core.parallel import Report, part, run_chunks, spans
-from xtile_widget.core.results import Result, format_number, format_p
+from xtile_widget.core.results import Result, format_number, format_p, is_bound
 from xtile_widget.cutpoints.analysis import Analysis
 from xtile_widget.cutpoints.cohort import f_ratio
 from xtile_widget.cutpoints.limits import limits_for
-from xtile_widget.cutpoints.permutation import check_permutations, is_bound
+from xtile_widget.cutpoints.permutation import check_permutations
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Scale, round_cut
 from xtile_widget.cutpoints.screening.batch import SEARCHED, TOO_FEW_VALUES, UNINFORMATIVE, Found, search_block
 from xtile_widget.cutpoints.screening.significance import FDR, find_significance, q_values

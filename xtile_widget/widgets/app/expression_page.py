@@ -22,7 +22,7 @@ class ExpressionPage(ipw.VBox):
             note("With no expression file, choose columns of this table. Hold Shift, Ctrl or ⌘ for several.")
         )
         self._features_row = row(self.features, hint)
-        self.task, self.result = Task(lock), styled(ipw.VBox(), "xt-slot")
+        self.task, self.result = Task(lock), ipw.VBox()
         super().__init__([ipw.HTML(note(help)), self.files, self._features_row, form, self.task, self.result])
         self._arrange()
 
@@ -46,8 +46,7 @@ class ExpressionPage(ipw.VBox):
 
     def show(self, explorer: ipw.Widget) -> None:
         self.files.hide_previews()
-        self.result.children = [explorer]
-        self._arrange()
+        self.result.children = [styled(explorer, "xt-slot")]
 
     def _take_clinical(self, table: pd.DataFrame) -> None:
         self.task.cancel()
@@ -59,4 +58,3 @@ class ExpressionPage(ipw.VBox):
         has_table = self.files.clinical.table is not None
         set_visible(self._form, has_table)
         set_visible(self._features_row, has_table and self.files.expression.table is None)
-        set_visible(self.result, bool(self.result.children))
