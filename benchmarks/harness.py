@@ -1,11 +1,13 @@
 """Timing our code and its R peers."""
 
 import json
+import multiprocessing
 import os
 import statistics
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,17 +16,18 @@ from pathlib import Path
 class Row:
     """One measurement. `reach` is the least ratio of the peer's time to ours that meets the target."""
 
-    number: int
+    number: int | str
     work: str
     ours: float
     peer: float
     reach: float
     note: str = ""
+    holds: bool = True  # Any other condition of the row.
 
     def __str__(self):
         ratio = self.peer / self.ours
         shown = f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.3g}"
-        met = "yes" if ratio >= self.reach else "NO"
+        met = "yes" if ratio >= self.reach and self.holds else "NO"
         cells = [self.number, self.work, seconds(self.ours), seconds(self.peer), f"{shown}×"]
         return "| " + " | ".join(map(str, [*cells, f"{round(self.reach, 3):,g}×", met, self.note])) + " |"
 
@@ -42,6 +45,18 @@ def median_time(work, repeats=5):
         result = work()
         times.append(time.perf_counter() - start)
     return statistics.median(times), result
+
+
+def _with_peak(function, arguments):
+    result = function(*arguments)
+    # ru_maxrss would count the parent's memory too.
+    return result, int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e9
+
+
+def in_new_process(function, *arguments):
+    """The function's result, and the peak memory of the whole process in GB (Linux)."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_with_peak, function, arguments).result()
 
 
 def run_r(script, frame, *arguments, program="RSCRIPT"):

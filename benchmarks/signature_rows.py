@@ -1,23 +1,12 @@
-"""Signature discovery beside pamr: `python -m benchmarks.signature_rows`, with PAMR_RSCRIPT naming pamr's Rscript."""
-
-import subprocess
-import sys
-from pathlib import Path
+"""Signature discovery beside pamr. PAMR_RSCRIPT may name the Rscript that has pamr."""
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import Row, median_time, run_r
+from benchmarks.harness import Row, in_new_process, median_time, run_r
 from xtile_widget import discover
 
 SAMPLES, GENES = 130, 22_283
-
-# ru_maxrss would count the parent's memory too, so this reads the peak of the new process alone (Linux).
-PEAK_MEMORY = """
-from benchmarks.signature_rows import Path, cohort, discover
-discover(*cohort(), progress=False)
-print(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
-"""
 
 
 def cohort():
@@ -31,18 +20,11 @@ def cohort():
     return pd.DataFrame(values.round(4), ids, [f"g{number}" for number in range(GENES)]), pd.Series(is_case, ids)
 
 
-def peak_gigabytes():
-    done = subprocess.run(
-        [sys.executable, "-c", PEAK_MEMORY],
-        check=True,
-        stdout=subprocess.PIPE,
-        text=True,
-        cwd=Path(__file__).parents[1],
-    )
-    return int(done.stdout) * 1024 / 1e9
+def default_discovery():
+    return discover(*cohort(), progress=False).p
 
 
-def rows() -> list[Row]:
+def rows_6_and_7():
     from xtile_widget.signatures.classifier import ADAClassifier
 
     expression, labels = cohort()
@@ -51,7 +33,7 @@ def rows() -> list[Row]:
     values, classes = expression.to_numpy(), labels.to_numpy()
     tuning, fitted = median_time(lambda: ADAClassifier().fit(values, classes), repeats=9)
     whole, found = median_time(lambda: discover(expression, labels, progress=False), repeats=3)
-    memory = peak_gigabytes()
+    _, memory = in_new_process(default_discovery)
     shape = f"{SAMPLES} × {GENES:,}"
     return [
         Row(
@@ -68,10 +50,7 @@ def rows() -> list[Row]:
             whole,
             peer["seconds"],
             1,
-            f"peak {memory:.2f} GB, {'under' if memory < 1 else 'NOT under'} 1 GB; nested AUC {found.nested_auc:.2f}",
+            f"peak {memory:.2f} GB; nested AUC {found.nested_auc:.2f}",
+            memory < 1,
         ),
     ]
-
-
-if __name__ == "__main__":
-    print(*rows(), sep="\n")

@@ -224,7 +224,7 @@ def platforms():
         shared = set(moved.genes) & set(TABLE_3_GENES.split())
         print(f"\n{name}\n{moved}\nUsed: {', '.join(moved.genes)}; {len(shared)} are in the paper's Table 3.")
         outcome = {"time": time, "event": event}
-        checked = validate_scores(moved, clinical, horizons=[five_years, 2 * five_years], by="er", **outcome)
+        checked = validate_scores(moved, clinical, horizons=five_years, by="er", **outcome)
         print(checked.table.loc["signature"].iloc[:, :6].round(3).to_string())
         print(
             "Single genes:",

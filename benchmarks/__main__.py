@@ -1,0 +1,23 @@
+"""The speed table of docs/benchmarks.md: `python -m benchmarks`, or `python -m benchmarks 2 5` for some rows."""
+
+import sys
+
+from benchmarks import cutpoint_rows, signature_rows, widget_rows
+
+PARTS = {
+    ("1",): cutpoint_rows.row_1,
+    ("2", "3"): cutpoint_rows.rows_2_and_3,
+    ("4",): cutpoint_rows.row_4,
+    ("5",): cutpoint_rows.row_5,
+    ("6", "7"): signature_rows.rows_6_and_7,
+    ("8",): widget_rows.row_8,
+    ("9",): widget_rows.row_9,
+    ("bootstrap",): cutpoint_rows.bootstrap_row,
+}
+
+if __name__ == "__main__":
+    print("| # | work | ours | peer | ratio | target | met | note |\n" + "|---" * 8 + "|")
+    for names, rows in PARTS.items():
+        if len(sys.argv) == 1 or set(names) & set(sys.argv):
+            for row in rows():
+                print(row, flush=True)

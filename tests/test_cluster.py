@@ -1,0 +1,52 @@
+"""The same calls give the same numbers on one thread, on two, and on a Dask cluster of processes on loopback."""
+
+import joblib
+import psutil
+import pytest
+from distributed import Client, LocalCluster
+
+import xtile_widget as xt
+from tests.cutpoints.cohorts import SURVIVAL, gbsg2
+from tests.cutpoints.test_screen import study
+from tests.signatures.cohorts import simulate
+
+
+def screen(progress=False):
+    return xt.screen(*study(300, genes=25), progress=progress, **SURVIVAL).to_csv()
+
+
+def permutations(progress=False):
+    return gbsg2("age").test(permutations=49_999, progress=progress)
+
+
+def discovery(progress=False):
+    found = xt.discover(*simulate(0, planted=5), permutations=39, progress=progress)
+    return found.nested_auc, found.p, found.signature, found.nested_scores.tolist()
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(**options) as cluster, Client(cluster) as client:
+        yield client
+
+
+@pytest.mark.parametrize("work", [screen, permutations, discovery])
+def test_threads_and_a_cluster_agree_even_when_a_worker_is_killed(work, client):
+    with joblib.parallel_config(n_jobs=1):
+        expected = work()
+    with joblib.parallel_config(n_jobs=2):
+        assert work() == expected
+    client.wait_for_workers(2)
+    workers = client.run(lambda: psutil.Process().pid)
+    killed = []
+
+    def kill_one(share):
+        if 0.3 < share < 1 and not killed:
+            killed.append(client.run(lambda dask_worker: dask_worker.state.executed_count))
+            psutil.Process(next(iter(workers.values()))).kill()
+
+    with joblib.parallel_config(backend="dask"):
+        assert work() == expected
+        assert work(kill_one) == expected
+    assert sum(killed[0].values()) > 0
