@@ -69,7 +69,7 @@ def genes(count, planted=0):
     table = simulate(5, 1000, EFFECTS["strong"]).rename_axis("sample")
     values = np.random.default_rng(5).normal(size=(count, 1000))
     values[:planted] = table["x"]
-    return pd.DataFrame(values.T, table.index, copy=False).add_prefix("g"), table
+    return pd.DataFrame(values.T, table.index, [f"g{gene}" for gene in range(count)], copy=False), table
 
 
 def time_screen(count):
@@ -86,7 +86,9 @@ def row_5():
             ours, hits = median_time(
                 lambda tables=(expression, table), cuts=cuts: xt.screen(*tables, cuts=cuts, **SURVIVAL), repeats=3
             )
-            work = f"Screen 20,000 × 1,000, {'one cut' if cuts == 1 else 'two cuts'}, {'one strong gene' if planted else 'noise'}"
+            work = (
+                f"Screen 20,000 × 1,000, {('one cut', 'two cuts')[cuts - 1]}, {('noise', 'one strong gene')[planted]}"
+            )
             yield Row(5, work, ours, peer, reach, f"up to {hits['permutations'].max():,} permutations")
     (small, small_peak), (large, large_peak) = (in_new_process(time_screen, count) for count in (20_000, 200_000))
     note = f"peak beyond the input {large_peak - 1.6:.2f} GB, against {small_peak - 0.16:.2f} GB"

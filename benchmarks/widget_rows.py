@@ -27,7 +27,10 @@ class Echo(anywidget.AnyWidget):
     _esm = """export default { render({ model, el }) {
       el.innerHTML = '<div class="xt-stage" style="width:400px;height:400px"></div>';
       el.firstChild.dataset.plot = JSON.stringify({ left: 0, top: 0, width: 400, height: 400 });
-      el.addEventListener("pointermove", (event) => { model.set("at", [event.clientX, event.clientY]); model.save_changes(); });
+      el.addEventListener("pointermove", (event) => {
+        model.set("at", [event.clientX, event.clientY]);
+        model.save_changes();
+      });
     } }"""
     at = traitlets.List().tag(sync=True)
 
@@ -40,30 +43,25 @@ figure = bqplot.Figure(marks=[line], axes=axes, layout={"width": "700px", "heigh
 ipywidgets.HBox([echo, figure.add_class("xt-outcome")])
 '''
 
-# Each move waits until every linked plot has changed, and the frame that shows it has been drawn.
-MEASURE = """async ([points, selectors]) => {
-  const stage = document.querySelector(".xt-stage");
-  const changed = (selector) => new Promise((done) => {
-    const observer = new MutationObserver(() => { observer.disconnect(); done(); });
-    observer.observe(document.querySelector(selector), { subtree: true, attributeFilter: ["d"] });
-  });
-  const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
-  const [lags, cursor] = [[], []];
-  for (const [clientX, clientY] of points) {
-    const [plots, start] = [Promise.all(selectors.map(changed)), performance.now()];
-    stage.dispatchEvent(new PointerEvent("pointermove", { clientX, clientY, bubbles: true }));
-    cursor.push(performance.now() - start);
-    await plots;
-    await painted();
-    lags.push(performance.now() - start);
-    await new Promise((done) => setTimeout(done, 60 + 17 * Math.random()));
+# From each real pointer event to the end of the frame in which the last of the plots is painted.
+WATCH = """(selectors) => {
+  const probe = document.body.appendChild(document.createElement("div"));
+  probe.style.cssText = "position:fixed;top:0;height:1px;contain:strict";
+  let start, waiting, width = 1;
+  window.times = [];
+  addEventListener("pointermove", (event) => { [start, waiting] = [event.timeStamp, new Set(selectors)]; }, true);
+  // A resize is reported between layout and paint, and a timer then fires after the paint.
+  new ResizeObserver(() => start && setTimeout(() => times.push(performance.now() - start))).observe(probe);
+  for (const selector of selectors) {
+    new MutationObserver(() => {
+      if (waiting?.delete(selector) && !waiting.size) probe.style.width = `${(width = 3 - width)}px`;
+    }).observe(document.querySelector(selector), { subtree: true, attributeFilter: ["d"] });
   }
-  return [lags, cursor];
 }"""
 
 
 def lag(browser, source, plots):
-    """The 95th percentile of the lag, and of the time to draw the cursor, in seconds."""
+    """The 95th percentile of the lag over 200 moves, in seconds."""
     with tempfile.TemporaryDirectory() as folder:
         write_notebook(Path(folder) / "lag.ipynb", source)
         with xtile(folder, "serve", "lag.ipynb") as address:
@@ -73,19 +71,24 @@ def lag(browser, source, plots):
             time.sleep(2)
             stage, rng = page.locator(".xt-stage"), np.random.default_rng(0)
             shares = rng.uniform([0, 0.6], [0.15, 0.7], (220, 2)) + 0.2 * (np.arange(220) % 2)[:, None]
-            times = page.evaluate(MEASURE, [[point_on(stage, *share) for share in shares], plots])
+            points = [point_on(stage, *share) for share in shares]
+            page.evaluate(WATCH, plots)
+            for moves, point in enumerate(points, start=1):
+                page.mouse.move(*point)
+                time.sleep(rng.uniform(0.12, 0.14))
+                page.wait_for_function(f"times.length >= {moves}", polling=50)
+            times = page.evaluate("times")
             page.close()
-    return np.percentile(np.array(times)[:, 20:], 95, axis=1) / 1000
+    return np.percentile(times[20:], 95) / 1000
 
 
 def row_8():
     with chromium() as browser:
-        peer, _ = lag(browser, PEER, [".xt-outcome"])
+        peer = lag(browser, PEER, [".xt-outcome"])
         for n in (686, 160_000):
             source = OURS.format(root=str(Path(__file__).parents[1]), n=n)
-            ours, cursor = lag(browser, source, [".xt-outcome", ".xt-histogram"])
-            note = f"the cursor takes {cursor * 1000:.1f} ms"
-            yield Row(8, f"Pointer to repainted plots, p95, {n:,} patients", ours, peer, 1 / 1.5, note, cursor < 1 / 60)
+            ours = lag(browser, source, [".xt-outcome", ".xt-histogram"])
+            yield Row(8, f"Pointer to repainted plots, p95, {n:,} patients", ours, peer, 1 / 1.5)
 
 
 FIRST_WIDGET = """

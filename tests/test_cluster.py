@@ -27,7 +27,9 @@ def discovery(progress=False):
 @pytest.fixture(scope="module")
 def client():
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(**options) as cluster, Client(cluster) as client:
+    # Dask's health pages would otherwise listen on every interface.
+    pages = {"worker_dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with LocalCluster(**options, **pages) as cluster, Client(cluster) as client:
         yield client
 
 

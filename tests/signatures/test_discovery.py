@@ -71,20 +71,6 @@ def test_a_table_without_ids_gives_one_answer_in_any_row_order(data):
     assert numbers(first) == numbers(second)
 
 
-def test_a_dask_cluster_gives_the_same_numbers(data, found):
-    distributed = pytest.importorskip("distributed")
-    options = {"n_workers": 1, "threads_per_worker": 2, "host": "127.0.0.1", "dashboard_address": None}
-    with (
-        distributed.LocalCluster(
-            **options, worker_dashboard_address="127.0.0.1:0", scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}
-        ) as cluster,
-        distributed.Client(cluster) as client,
-        joblib.parallel_config(backend="dask"),
-    ):
-        assert numbers(discover(*data, permutations=39)) == numbers(found)
-        assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
-
-
 def test_progress_rises_to_one_and_can_stop_the_work(data):
     shares = []
     discover(*data, permutations=19, progress=shares.append)

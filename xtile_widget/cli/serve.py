@@ -8,9 +8,11 @@ import threading
 import webbrowser
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 import nbformat
 from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebsocketConnection
 from traitlets.config import Config
 from voila.app import Voila
 
@@ -28,6 +30,13 @@ class _ThisPython(KernelSpecManager):
 
     def _kernel_dirs_default(self) -> list[str]:
         return []
+
+
+class _PromptConnection(ZMQChannelsWebsocketConnection):
+    def connect(self) -> Any:
+        # Nagle's algorithm would hold each update of a drag for 40 ms.
+        self.websocket_handler.set_nodelay(True)
+        return super().connect()
 
 
 class _Server(Voila):
@@ -82,6 +91,7 @@ def _serve(notebook: Path, arguments: Namespace) -> None:
         ip="127.0.0.1",
         port=check_count("--port", arguments.port, 1, 65535),
         auto_token=True,
+        kernel_websocket_connection_class=_PromptConnection,
         browser="none" if arguments.no_browser else "",
         log_level=logging.ERROR,
         tornado_settings={

@@ -6,17 +6,20 @@ the sums over the block, with links that are too small.
 Links are bounded through a ladder of levels e_0 < e_1 < ... over the weights. Let f_l(k) be the share of
 step l that lies below k. Then the sum over l of (e_{l+1} - e_l) f_l(a) f_l(b) equals min(a, b) when a and b
 lie on different steps, and is a little less when they share one. So a link is at least the dot product of
-two groups' summed features, and the shortfall shrinks with the square of the number of steps.
+two groups' summed features, and the shortfall shrinks with the square of the number of steps. Being a positive
+definite form, it is at most a quarter of its sum over all pairs, which bounds a link from above too.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from xtile_widget.core.arrays import Floats, Ints, inner
+from xtile_widget.core.arrays import Floats, Ints, Whole, inner
 from xtile_widget.cutpoints.layout import Layout
 from xtile_widget.cutpoints.scores import Scores
 from xtile_widget.cutpoints.statistic import energy
+
+Links = tuple[float, float, float]
 
 
 class Ladder(NamedTuple):
@@ -26,6 +29,7 @@ class Ladder(NamedTuple):
     share: Floats  # and how far up that step it lies.
     root_height: Floats  # Per step,
     carry: Floats  # and 0 for a ground step, else 1.
+    slack: float  # The most by which any link exceeds its dot product.
 
 
 class Block(NamedTuple):
@@ -44,7 +48,7 @@ def build_ladder(scores: Scores, steps: int) -> Ladder:
     strata = scores.strata.size - 1
     step, share, root_height = np.zeros(n, np.int32), np.zeros(n), np.zeros(2 * steps + 6 * strata)
     carry = np.zeros(root_height.size)
-    used = 0
+    used, slack = 0, 0.0
     for stratum in range(strata):
         start, stop = scores.strata[stratum], scores.strata[stratum + 1]
         total = below = 0.0
@@ -57,13 +61,16 @@ def build_ladder(scores: Scores, steps: int) -> Ladder:
         for patient in range(start, stop):
             height = weight[patient] - floor
             if patient == stop - 1 or (height > 0 and share[patient] - climbed >= spacing):
-                climbed = share[patient]
+                climbed, shares, least_of_pairs = share[patient], 0.0, 0.0
                 for member in range(first, patient + 1):
                     step[member] = used
                     share[member] = (weight[member] - floor) / height if height > 0 else 0.0
+                    shares += share[member]
+                    least_of_pairs += share[member] * (2 * (patient - member) + 1)
+                slack += height * (least_of_pairs - shares * shares) / 4
                 root_height[used], carry[used] = height**0.5, 1.0
                 first, floor, used = patient + 1, weight[patient], used + 1
-    return Ladder(step, share, root_height[:used], carry[:used])
+    return Ladder(step, share, root_height[:used], carry[:used], slack)
 
 
 @inner()
@@ -76,36 +83,38 @@ def sum_features(ladder: Ladder, layout: Layout, ranks: Ints, features: Floats) 
     # A patient fills every step below their own, so two entries and a running sum from the top say it all.
     for patient in range(ranks.size):
         cell = np.uint32(layout.mark_after[np.uint32(ranks[patient] + 1)] * steps + ladder.step[patient])
-        flat[cell] += ladder.share[patient]
-        flat[np.uint32(cell - 1)] += 1.0 - ladder.share[patient]
+        share = ladder.share[patient]
+        flat[cell] += share
+        flat[np.uint32(cell - 1)] += 1.0 - share
     for mark in range(1, marks):
         above = 0.0
-        for step in range(steps - 1, -1, -1):
-            above = (above + features[mark, step]) * ladder.carry[step]
-            features[mark, step] = features[mark - 1, step] + above * ladder.root_height[step]
+        for down in range(steps):
+            step, row = np.uint32(steps - 1 - down), np.uint32(mark)
+            above = (above + features[row, step]) * ladder.carry[step]
+            features[row, step] = features[np.uint32(mark - 1), step] + above * ladder.root_height[step]
 
 
 @inner()
 def find_extremes(least: Floats, most: Floats, cuts: int) -> None:
-    """Complete two binary trees whose leaves, in the upper half of `least`, hold the first `cuts` residual sums."""
-    leaves = least.size // 2
-    for leaf in range(leaves + cuts, 2 * leaves):
-        least[leaf] = least[leaves + cuts - 1]
-    for node in range(leaves, 2 * leaves):
-        most[np.uint32(node)] = least[np.uint32(node)]
-    for node in range(leaves - 1, 0, -1):
-        left, right = np.uint32(2 * node), np.uint32(2 * node + 1)
-        least[np.uint32(node)] = min(least[left], least[right])
-        most[np.uint32(node)] = max(most[left], most[right])
+    """Complete two binary trees over the first `cuts` residual sums. Their leaves are the upper half of `least`."""
+    level, nodes = least.size // 2, cuts
+    while level > 1:
+        # Slices tell the compiler that the two levels do not overlap, and it then uses vector instructions.
+        low, high = least[level:], (least if nodes == cuts else most)[level:]
+        low[nodes - 1 + nodes % 2], high[nodes - 1 + nodes % 2] = low[nodes - 1], high[nodes - 1]
+        level, nodes = level // 2, (nodes + 1) // 2
+        lower, higher = least[level:], most[level:]
+        for node in range(nodes):
+            lower[node] = min(low[2 * node], low[2 * node + 1])
+        for node in range(nodes):
+            higher[node] = max(high[2 * node], high[2 * node + 1])
 
 
 @inner(forceinline=True, fastmath={"reassoc", "contract"})
-def least_links(features: Floats, layout: Layout, block: Block) -> tuple[float, float, float]:
-    """Lower bounds on c_LM, c_LH and c_MH, from the patients who stay in one group throughout the block."""
-    low_end, high_start = np.uint32(layout.mark_before[block.a0]), np.uint32(layout.mark_after[block.b1])
-    mid_start = np.uint32(layout.mark_after[block.a1])
-    mid_end = max(np.uint32(layout.mark_before[block.b0]), mid_start)
-    end = np.uint32(features.shape[0] - 1)
+def _dot_links(features: Floats, low_to: Whole, mid_from: Whole, mid_to: Whole, high_from: Whole) -> Links:
+    """The dot products of three groups that lie between marks."""
+    low_end, mid_start, high_start = np.uint32(low_to), np.uint32(mid_from), np.uint32(high_from)
+    mid_end, end = max(np.uint32(mid_to), mid_start), np.uint32(features.shape[0] - 1)
     low_mid = low_high = mid_high = 0.0
     for step in range(features.shape[1]):
         low = features[low_end, step]
@@ -118,8 +127,25 @@ def least_links(features: Floats, layout: Layout, block: Block) -> tuple[float, 
 
 
 @inner(forceinline=True)
-def upper_bound(cuts: int, links: tuple[float, float, float], a: tuple[float, float], b: tuple[float, float]) -> float:
-    """The most that the statistic can be when the residual sums below the cuts lie in the ranges `a` and `b`."""
+def least_links(features: Floats, layout: Layout, block: Block) -> Links:
+    """Lower bounds on c_LM, c_LH and c_MH, from the patients who stay in one group throughout the block."""
+    before, after = layout.mark_before, layout.mark_after
+    return _dot_links(features, before[block.a0], after[block.a1], before[block.b0], after[block.b1])
+
+
+@inner(forceinline=True)
+def most_links(features: Floats, layout: Layout, block: Block, slack: float) -> Links:
+    """Upper bounds on the same, from the patients who are in a group anywhere in the block."""
+    before, after = layout.mark_before, layout.mark_after
+    low_mid, low_high, mid_high = _dot_links(
+        features, after[block.a1], before[block.a0], after[block.b1], before[block.b0]
+    )
+    return low_mid + slack, low_high + slack, mid_high + slack
+
+
+@inner(forceinline=True)
+def at_corners(cuts: int, links: Links, a: tuple[float, float], b: tuple[float, float]) -> float:
+    """The largest statistic with these links, when the residual sums below the cuts lie in the ranges `a` and `b`."""
     low_mid, low_high, mid_high = links
     if cuts == 1:
         return max(a[0] * a[0], a[1] * a[1]) / low_high if low_high > 0 else np.inf

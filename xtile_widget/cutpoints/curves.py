@@ -11,17 +11,20 @@ from xtile_widget.cutpoints.endpoint import COMPETING, EVENT
 
 
 @kernel()
-def _product_limit(time: Floats, status: Ints) -> Floats:
+def _product_limit(time: Floats, status: Ints, spacing: float) -> Floats:
     """Rows of time, at risk, censored, survival S, incidence F and its variance, with a column for each time.
 
     Var F(t) is the sum over event times j of (F(t) - F_j)^2 d / (N (N - d)) + S_{j-1}^2 d_1 (N - d_1) / N^3
     - 2 (F(t) - F_j) S_{j-1} d_1 / N^2, which is Greenwood's variance when no cause competes.
+    Times within `spacing` of a column's first share that column, which then has the last one's estimates.
     """
     n = time.size
-    steps = np.zeros((6, n + 1))
+    steps = np.empty((6, min(n, int(time[-1] / spacing) + 2) + 1 if n and spacing else n + 1))
+    for row in range(6):
+        steps[row, 0] = 0.0
     steps[1, 0], steps[3, 0] = n, 1.0
     survival, incidence, greenwood, linear, variance = 1.0, 0.0, 0.0, 0.0, 0.0
-    first, step = 0, 1
+    first, step, opened = 0, 0, -np.inf
     while first < n:
         last, own, others = first, 0.0, 0.0
         while last < n and time[last] == time[first]:
@@ -36,10 +39,13 @@ def _product_limit(time: Floats, status: Ints) -> Floats:
         greenwood += failed * share / max(at_risk - failed, 1.0)
         incidence += rise
         survival *= (at_risk - failed) / at_risk
-        steps[0, step], steps[1, step], steps[2, step] = time[first], at_risk, last - first - failed
+        if time[first] - opened > spacing:
+            step, opened = step + 1, time[first]
+            steps[1, step], steps[2, step] = at_risk, 0.0
+        steps[0, step], steps[2, step] = time[first], steps[2, step] + last - first - failed
         steps[3, step], steps[4, step], steps[5, step] = survival, incidence, max(variance, 0.0)
-        first, step = last, step + 1
-    return steps[:, :step]
+        first = last
+    return steps[:, : step + 1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +60,9 @@ class Curve:
     has_ended: bool  # Everyone has had some event, so the curve is known at any later time.
 
     @classmethod
-    def fit(cls, time: Floats, status: Ints, incidence: bool = False) -> "Curve":
-        """`time` is sorted."""
-        steps = _product_limit(time, status)
+    def fit(cls, time: Floats, status: Ints, incidence: bool = False, spacing: float = 0.0) -> "Curve":
+        """`time` is sorted. With a `spacing` between steps, the curve is only fit for drawing."""
+        steps = _product_limit(time, status, spacing)
         return cls(steps[0], steps[1], steps[2], steps[4 if incidence else 3], steps[5], bool(steps[3, -1] == 0))
 
     def band(self, steps: Ints | slice = slice(None)) -> tuple[Floats, Floats]:

@@ -1,15 +1,15 @@
 """A cohort under given cuts: the test, curves and estimates that follow from them."""
 
+import itertools
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.arrays import Floats, Ints, kernel
 from xtile_widget.core.regression import ratio_interval
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.cox import fit_groups
@@ -56,13 +56,19 @@ class Grouping:
         """Each group's responses in rising order, with their statuses."""
         order, patients = self.cohort.by_response, self.cohort.patients
         response, status, groups = patients.response[order], patients.status[order], self.groups[order]
-        chosen = (np.flatnonzero(groups == group) for group in range(len(self.names)))
-        return [(response[members], status[members]) for members in chosen]
+        responses, statuses, ends = _sort_by_group(response, status, groups)
+        return [
+            (responses[slice(*span)], statuses[slice(*span)])
+            for span in itertools.pairwise(ends[: len(self.names) + 1])
+        ]
 
     @cached_property
     def curves(self) -> list[Curve]:
+        return self.spaced_curves(0.0)
+
+    def spaced_curves(self, spacing: float) -> list[Curve]:
         incidence = self.cohort.endpoint.competing_reading is not None
-        return [Curve.fit(time, status, incidence) for time, status in self.members]
+        return [Curve.fit(time, status, incidence, spacing) for time, status in self.members]
 
     @cached_property
     def log_ratios(self) -> list[tuple[float, float]]:
@@ -123,13 +129,30 @@ class Grouping:
     def pairwise(self) -> pd.DataFrame:
         """Each pair of groups tested on its own patients alone."""
         rows = {}
-        for first, second in combinations(range(len(self.names)), 2):
+        for first, second in itertools.combinations(range(len(self.names)), 2):
             chosen = (self.groups == first) | (self.groups == second)
             pair = self.cohort.subset(chosen)
             energy, degrees = group_statistic(pair.scores, self.groups[chosen])
             statistic = float(pair.shown(energy, degrees)) if energy else 0.0
             rows[f"{self.names[first]} against {self.names[second]}"] = (statistic, table_p(pair, statistic, degrees))
         return pd.DataFrame.from_dict(rows, "index", columns=["statistic", "p_uncorrected"]).rename_axis("pair")
+
+
+@kernel()
+def _sort_by_group(response: Floats, status: Ints, groups: Ints) -> tuple[Floats, Ints, Ints]:
+    """A stable counting sort, with where each group starts."""
+    above_low = above_middle = 0
+    for group in groups:
+        above_low, above_middle = above_low + (group > 0), above_middle + (group > 1)
+    ends, free = np.zeros(4, np.int64), np.zeros(3, np.uint32)
+    free[1], free[2] = groups.size - above_low, groups.size - above_middle
+    ends[1], ends[2], ends[3] = free[1], free[2], groups.size
+    responses, statuses = np.empty(groups.size), np.empty(groups.size, np.int32)
+    for patient in range(groups.size):
+        place = free[np.uint32(groups[patient])]
+        responses[place], statuses[place] = response[patient], status[patient]
+        free[np.uint32(groups[patient])] = place + 1
+    return responses, statuses, ends
 
 
 def table_p(cohort: Cohort, statistic: float, degrees: int) -> float:

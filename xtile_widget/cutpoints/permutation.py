@@ -19,7 +19,7 @@ from xtile_widget.cutpoints.tiles import TIE
 
 MOST_PERMUTATIONS = 100_000_000
 _PILOT = 100
-_PILOT_RANK = 14
+_PILOT_RANK = 11
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,7 +76,8 @@ def check_permutations(permutations: int) -> int:
 
 def draw_spans(start: int, stop: int, patients: int, cost: int = 1) -> list[tuple[int, int]]:
     """Chunks that are long enough to be worth handing out, and short enough for progress and a quick stop."""
-    return spans(stop, max(1_000_000 // (patients * cost), 2), start)
+    work = min(max((stop - start) * patients * cost // 64, 400_000), 20_000_000)
+    return spans(stop, max(work // (patients * cost), 2), start)
 
 
 def sorted_within_strata(ranks: Ints, strata: Ints) -> Ints:

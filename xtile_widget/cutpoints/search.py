@@ -9,11 +9,12 @@ from xtile_widget.core.arrays import Floats, Ints, inner, kernel
 from xtile_widget.cutpoints.bounds import (
     Block,
     Ladder,
+    at_corners,
     build_ladder,
     find_extremes,
     least_links,
+    most_links,
     sum_features,
-    upper_bound,
 )
 from xtile_widget.cutpoints.layout import Layout, Limits, count_below, is_large_enough, lay_out, outer_cuts
 from xtile_widget.cutpoints.scores import Scores
@@ -57,7 +58,7 @@ def prepare(scores: Scores, ladder: Ladder, ranks: Ints, values: int, limits: Li
     while leaves <= values:
         leaves *= 2
     features = np.zeros((layout.mark_after[values] + 1, steps))
-    return Search(scores, limits, ladder, layout, features, np.zeros(2 * leaves), np.zeros(2 * leaves))
+    return Search(scores, limits, ladder, layout, features, np.zeros(2 * leaves), np.zeros(leaves))
 
 
 @kernel()
@@ -92,6 +93,18 @@ def run_search(search: Search, ranks: Ints, question: Question) -> Best:
         if -negated_bound < bar:
             break
         a, b = a_node * width - leaves, b_node * width - leaves
+        # No block has a higher bound than this one. So if some division in it surely reaches the target, and the
+        # exact maximum is not wanted, the question is answered.
+        whole = Block(a, a + width - 1, b, b + width - 1)
+        if -negated_bound < question.exact_from * (1 - 2 * TIE) and a >= first and whole.b1 <= last:
+            if limits.cuts == 1 or is_large_enough(layout, limits, whole.a1, b):
+                highest = most if width > 1 else least
+                links = most_links(features, layout, whole, search.ladder.slack)
+                surely = at_corners(
+                    limits.cuts, links, (least[a_node], highest[a_node]), (least[b_node], highest[b_node])
+                )
+                if question.target * (1 + TIE) <= surely <= -negated_bound * (1 + TIE):
+                    return Best(question.target, a, b)
         a_tile, b_tile = layout.tile[a], layout.tile[b]
         a_stop, b_stop = layout.tile_start[a_tile + 1], layout.tile_start[b_tile + 1]
         if swept[a_tile, b_tile] and a + width <= a_stop and b + width <= b_stop:
@@ -104,7 +117,7 @@ def run_search(search: Search, ranks: Ints, question: Question) -> Best:
             if best.statistic >= question.target * (1 - TIE):
                 bar = max(best.statistic, question.exact_from) * (1 - 2 * TIE)
             continue
-        half = width // 2
+        half, highest = width // 2, most if width > 2 else least
         for child in range(4):
             a_half, b_half = child >> 1, child & 1
             a0, b0 = a + a_half * half, b + b_half * half
@@ -115,7 +128,9 @@ def run_search(search: Search, ranks: Ints, question: Question) -> Best:
                 continue
             a_child, b_child = 2 * a_node + a_half, 2 * b_node + b_half
             links = least_links(features, layout, block)
-            bound = upper_bound(limits.cuts, links, (least[a_child], most[a_child]), (least[b_child], most[b_child]))
+            bound = at_corners(
+                limits.cuts, links, (least[a_child], highest[a_child]), (least[b_child], highest[b_child])
+            )
             if bound >= bar:
                 heapq.heappush(waiting, (-bound, a_child, b_child, half))
     return best

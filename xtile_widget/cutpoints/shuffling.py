@@ -1,12 +1,15 @@
 """Random numbers for kernels. Draw number i of a seed is the same on any thread or machine."""
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba import uint64
+from numba.extending import intrinsic
 
 from xtile_widget.core.arrays import Ints, Whole, inner, kernel
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-_LOW_HALF = np.uint64(0xFFFFFFFF)
-_HALF = np.uint64(32)
 
 
 @inner(forceinline=True)
@@ -23,24 +26,34 @@ def stream(seed: Whole, draw: Whole) -> np.uint64:
     return _mix(_mix(np.uint64(seed) + _GOLDEN) + np.uint64(draw) * _GOLDEN)
 
 
+@intrinsic
+def _top_of_product(_context: Any, _one: Any, _other: Any) -> Any:
+    """The upper half of a 64 x 64-bit product, which is one instruction but has no spelling in Python."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, factors: Any) -> Any:
+        wide = ir.IntType(128)
+        product = builder.mul(*(builder.zext(factor, wide) for factor in factors))
+        return builder.trunc(builder.lshr(product, wide(64)), ir.IntType(64))
+
+    return uint64(uint64, uint64), generate
+
+
 @inner(forceinline=True)
-def draw_below(state: np.uint64, limit: int) -> tuple[np.uint64, np.uint64]:
-    """The next state and a uniform integer below `limit`: the top of a 64 x 32-bit product, off by under 2^-32."""
+def draw_below(state: np.uint64, limit: Whole) -> tuple[np.uint64, np.uint64]:
+    """The next state and a uniform integer below `limit`, to within limit / 2^64."""
     state += _GOLDEN
-    bits, scale = _mix(state), np.uint64(limit)
-    return state, ((bits >> _HALF) * scale + (((bits & _LOW_HALF) * scale) >> _HALF)) >> _HALF
+    return state, _top_of_product(_mix(state), np.uint64(limit))
 
 
 @inner()
 def shuffle_within(strata: Ints, source: Ints, state: np.uint64, shuffled: Ints) -> np.uint64:
     """Fill `shuffled` with a uniform permutation of `source` within each stratum, by inside-out Fisher-Yates."""
     for stratum in range(strata.size - 1):
-        start = np.uint64(strata[stratum])
-        for offset in range(strata[stratum + 1] - strata[stratum]):
-            state, earlier = draw_below(state, offset + 1)
-            here = start + np.uint64(offset)
-            shuffled[here] = shuffled[start + earlier]
-            shuffled[start + earlier] = source[here]
+        old, new = source[strata[stratum] : strata[stratum + 1]], shuffled[strata[stratum] : strata[stratum + 1]]
+        for here in range(np.uint64(new.size)):
+            state, earlier = draw_below(state, here + np.uint64(1))
+            new[here] = new[earlier]
+            new[earlier] = old[here]
     return state
 
 

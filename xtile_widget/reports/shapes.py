@@ -130,11 +130,10 @@ def _first_in_each(cells: Floats) -> Ints:
 
 def drawn_steps(curve: Curve, end: float, detail: int) -> Ints:
     """The steps to draw: where the curve stands at each of `detail` times. Thinning is for display only."""
-    if curve.time.size <= detail:
-        return np.arange(curve.time.size)
-    steps = np.searchsorted(curve.time, np.linspace(0, end, detail), side="right") - 1
-    steps = np.append(0, steps)
-    return np.append(steps[_first_in_each(curve.estimate[steps] * 2000)], curve.time.size - 1)
+    steps = np.arange(curve.time.size)
+    if steps.size > detail:
+        steps = np.append(0, np.searchsorted(curve.time, np.linspace(0, end, detail), side="right") - 1)
+    return np.append(steps[_first_in_each(curve.estimate[steps] * detail)], curve.time.size - 1)
 
 
 def step_path(curve: Curve, steps: Ints) -> Floats:

@@ -11,7 +11,7 @@ from xtile_widget.widgets.parts import styled
 from xtile_widget.widgets.plots import Plot, draw
 
 _STEPS_DRAWN = 220
-_CENSOR_MARKS_DRAWN = 60
+_CENSOR_MARKS_DRAWN = 45
 _CUT_LINE_COLOUR = "#7a7f8a"
 
 
@@ -54,15 +54,18 @@ class CutPlots(ipw.VBox):
         colours = [GROUP_COLOURS[name] for name in grouping.names]
         histogram = self._histogram
         cut_lines = [[(histogram.position(cut), y) for y in (np.nan, 0, histogram.tallest)] for cut in grouping.cuts]
-        draw(self.bars, [*histogram.bars(grouping.cuts), np.concatenate(cut_lines).T], [*colours, _CUT_LINE_COLOUR])
-        if grouping.cohort.endpoint.is_survival:
-            self._show_curves(grouping, colours, bands and intervals)
-        else:
-            self._show_boxes(grouping, colours, intervals)
+        # Sent back to back, the plots are painted in one frame.
+        with self.bars.hold_sync(), self.fills.hold_sync(), self.lines.hold_sync():
+            draw(self.bars, [*histogram.bars(grouping.cuts), np.concatenate(cut_lines).T], [*colours, _CUT_LINE_COLOUR])
+            if grouping.cohort.endpoint.is_survival:
+                self._show_curves(grouping, colours, bands and intervals)
+            else:
+                self._show_boxes(grouping, colours, intervals)
 
     def _show_curves(self, grouping: Grouping, colours: list[str], bands: bool) -> None:
         scale, lines, fills = np.array([[self._end], [1.0]]), [], []
-        for curve in grouping.curves:
+        is_large = grouping.cohort.n > 10 * _STEPS_DRAWN
+        for curve in grouping.spaced_curves(self._end / _STEPS_DRAWN / 4) if is_large else grouping.curves:
             steps = shapes.drawn_steps(curve, self._end, _STEPS_DRAWN)
             marks = shapes.censor_path(curve, self._end, _CENSOR_MARKS_DRAWN)
             lines.append(np.hstack([shapes.step_path(curve, steps), marks]) / scale)
@@ -70,13 +73,15 @@ class CutPlots(ipw.VBox):
                 fills.append(shapes.band_path(curve, steps) / scale)
         draw(self.lines, lines, colours)
         draw(self.fills, fills, colours if bands else [])
+
+    def show_at_risk(self, grouping: Grouping) -> None:
         rows = ['<div class="xt-risk xt-note"><b>At risk</b></div>']
-        for name, colour, curve in zip(grouping.names, colours, grouping.curves, strict=True):
+        for name, curve in zip(grouping.names, grouping.curves, strict=True):
             cells = "".join(
                 f'<span style="left:{time / self._end:.2%}">{count:,}</span>'
                 for time, count in zip(self._times.tolist(), curve.at_risk_at(self._times).tolist(), strict=True)
             )
-            rows.append(f'<div class="xt-risk"><b style="color:{colour}">{name}</b>{cells}</div>')
+            rows.append(f'<div class="xt-risk"><b style="color:{GROUP_COLOURS[name]}">{name}</b>{cells}</div>')
         self.at_risk.value = "".join(rows)
 
     def _show_boxes(self, grouping: Grouping, colours: list[str], intervals: bool) -> None:

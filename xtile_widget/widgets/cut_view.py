@@ -14,6 +14,7 @@ from xtile_widget.widgets.cut_plots import CutPlots
 from xtile_widget.widgets.cut_summary import summary_html
 from xtile_widget.widgets.grid import GridAxis, GridCanvas, Legend
 from xtile_widget.widgets.parts import checkbox, on_change, styled
+from xtile_widget.widgets.trailing import Trailing
 
 
 class CutView(ipw.VBox):
@@ -25,6 +26,7 @@ class CutView(ipw.VBox):
         self._lock, self._on_pin = lock, on_pin
         self._pinned: tuple[float, ...] = ()
         self._shown: Grouping | None = None
+        self._tables = Trailing(lock, self._show_tables)
         self._cloud: Ints | None = None
         self.canvas, self.plots, self.summary = styled(GridCanvas(), "xt-left"), CutPlots(), ipw.HTML()
         self.bands, self.colour_blind = checkbox("95% bands"), checkbox("Colour-blind palette")
@@ -67,8 +69,8 @@ class CutView(ipw.VBox):
     def pin(self, cuts: tuple[float, ...]) -> None:
         with self._lock:
             self._pinned = cuts
-            self.canvas.pinned = self._cell_of(cuts)
             self._show()
+            self.canvas.pinned = self._cell_of(cuts)
 
     def repaint(self) -> None:
         with self._lock:
@@ -101,7 +103,7 @@ class CutView(ipw.VBox):
         return tuple(cohort.cut_value(cut) for cut in sorted(set(cell)))
 
     def _follow_canvas(self) -> None:
-        with self._lock:
+        with self._lock, self._tables.held_back():
             if not self._pinned:
                 return
             if self.canvas.pinned != self._cell_of(self._pinned) and (cuts := self._cuts_of(self.canvas.pinned)):
@@ -114,4 +116,10 @@ class CutView(ipw.VBox):
             return
         grouping = self._shown = self.scene.grouping(cuts)
         self.plots.show(grouping, self.bands.value, intervals=not self.scene.analysis.descriptive)
-        self.summary.value = summary_html(self.scene, grouping, self.horizon.value)
+        self._tables.request()
+
+    def _show_tables(self) -> None:
+        if self._shown is not None:
+            if self._shown.cohort.endpoint.is_survival:
+                self.plots.show_at_risk(self._shown)
+            self.summary.value = summary_html(self.scene, self._shown, self.horizon.value)

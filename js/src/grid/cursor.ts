@@ -1,48 +1,39 @@
-import { centreOf, type Geometry, placeOf } from "./geometry";
+import { element } from "../dom";
+import { type Box, centreOf, type Geometry, placeOf } from "./geometry";
 import type { Cell, Grid } from "./state";
 
-/** White on black, which shows on any colour. */
-function strokeTwice(context: CanvasRenderingContext2D, width: number): void {
-  for (const [colour, extra] of [
-    ["black", 2],
-    ["white", 0],
-  ] as const) {
-    context.strokeStyle = colour;
-    context.lineWidth = width + extra;
-    context.stroke();
-  }
-}
+/** A ring with guides to the axes, or a frame around a rectangle's cell. It moves by transform, so nothing is redrawn. */
+export class Cursor {
+  private readonly guides = element("div", "xt-guides");
+  private readonly corner = element("div", "xt-corner");
+  private readonly ring = element("div", "xt-ring");
+  private readonly tick = element("div", "xt-tick");
+  readonly element: HTMLElement;
 
-export function drawCursor(
-  context: CanvasRenderingContext2D,
-  grid: Grid,
-  { plot, strip }: Geometry,
-  cell: Cell,
-  isPinned: boolean,
-): void {
-  const [x, y] = centreOf(grid, plot, cell);
-  context.beginPath();
-  if (grid.shape === "rectangle") {
-    const [width, height] = [plot.width / grid.x.ids.length, plot.height / grid.y.ids.length];
-    context.roundRect(x - width / 2 - 1, y - height / 2 - 1, width + 2, height + 2, 4);
-    strokeTwice(context, isPinned ? 2.5 : 1);
-    return;
+  constructor(className: string) {
+    this.element = element("div", `xt-cursor ${className}`);
+    this.guides.append(this.corner);
+    this.element.append(this.guides, this.tick, this.ring);
   }
-  context.moveTo(plot.left, y);
-  context.lineTo(x, y);
-  context.lineTo(x, plot.top + plot.height);
-  context.setLineDash([3, 3]);
-  context.strokeStyle = `rgb(190 194 204 / ${isPinned ? 85 : 55}%)`;
-  context.lineWidth = 1;
-  context.stroke();
-  context.setLineDash([]);
-  context.beginPath();
-  context.arc(x, y, isPinned ? 6 : 4, 0, 2 * Math.PI);
-  if (strip && cell[0] === cell[1]) {
-    context.moveTo(x, strip.top - 1);
-    context.lineTo(x, strip.top + strip.height + 1);
+
+  fit(grid: Grid, { plot, strip }: Geometry): void {
+    const pixels = (box: Partial<Box>) => Object.entries(box).map(([side, length]) => `${side}:${length}px`);
+    const cell = { width: plot.width / grid.x.ids.length, height: plot.height / grid.y.ids.length };
+    this.element.classList.toggle("xt-frame", !strip);
+    this.guides.style.cssText = pixels(plot).join(";");
+    this.ring.style.cssText = strip ? "" : pixels(cell).join(";");
+    this.tick.style.cssText = strip ? pixels({ top: strip.top, height: strip.height }).join(";") : "";
   }
-  strokeTwice(context, isPinned ? 2 : 1);
+
+  show(grid: Grid, { plot }: Geometry, cell: Cell | null): void {
+    this.element.style.opacity = cell ? "1" : "0";
+    if (!cell) return;
+    const [x, y] = centreOf(grid, plot, cell);
+    this.ring.style.transform = `translate(${x}px, ${y}px) translate(-50%, -50%)`;
+    this.corner.style.transform = `translate(${x - plot.left}px, ${y - plot.top}px)`;
+    this.tick.style.transform = `translateX(${x}px)`;
+    this.tick.style.opacity = cell[0] === cell[1] ? "1" : "0";
+  }
 }
 
 /** What the kernel already sent about a cell; nothing for a cut between the shown ones. */

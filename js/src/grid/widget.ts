@@ -1,6 +1,6 @@
 import type { RenderProps } from "@anywidget/types";
 import { element, freshContext, onAppearance, themeOf } from "../dom";
-import { describe, drawCursor } from "./cursor";
+import { Cursor, describe } from "./cursor";
 import { cellAt, type Geometry, isOnStrip, measure, stepped } from "./geometry";
 import { drawPicture } from "./picture";
 import { type Cell, type State, sameCell } from "./state";
@@ -14,9 +14,10 @@ function render({ model, el }: RenderProps<State>): () => void {
     "data-lm-suppress-shortcuts": "true",
   });
   // The cursor has a layer of its own, so that it follows the pointer whatever the kernel is doing.
-  const [pictureLayer, cursorLayer] = [element("canvas", "xt-picture"), element("canvas", "xt-cursor")];
+  const pictureLayer = element("canvas", "xt-picture");
+  const [pinnedCursor, hoverCursor] = [new Cursor("xt-pinned"), new Cursor("xt-hover")];
   const readout = element("div", "xt-readout", { role: "status" });
-  stage.append(pictureLayer, cursorLayer);
+  stage.append(pictureLayer, hoverCursor.element, pinnedCursor.element);
   el.classList.add("xt-grid");
   el.append(stage, readout);
 
@@ -26,9 +27,8 @@ function render({ model, el }: RenderProps<State>): () => void {
   function showCursor(): void {
     const [grid, pinned, hover] = [model.get("grid"), model.get("pinned"), model.get("hover")];
     if (!grid || !geometry) return;
-    const context = freshContext(cursorLayer, geometry.width, geometry.height);
-    if (hover) drawCursor(context, grid, geometry, hover, false);
-    if (pinned) drawCursor(context, grid, geometry, pinned, true);
+    hoverCursor.show(grid, geometry, hover);
+    pinnedCursor.show(grid, geometry, pinned);
     const cell = hover ?? pinned;
     readout.textContent = cell ? describe(grid, cell) : "";
   }
@@ -40,6 +40,7 @@ function render({ model, el }: RenderProps<State>): () => void {
     stage.style.height = `${geometry.height}px`;
     stage.dataset.plot = JSON.stringify(geometry.plot);
     drawPicture(freshContext(pictureLayer, geometry.width, geometry.height), grid, paint, geometry, themeOf(stage));
+    for (const cursor of [pinnedCursor, hoverCursor]) cursor.fit(grid, geometry);
     showCursor();
   }
 
