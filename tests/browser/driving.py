@@ -15,7 +15,7 @@ import nbformat
 import psutil
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE = 120_000  # Milliseconds. A first run compiles.
+PATIENCE = int(os.environ.get("PAT", 120_000))  # Milliseconds. A first run compiles.
 expect.set_options(timeout=PATIENCE)
 
 
@@ -109,6 +109,12 @@ def new_page(browser, width=1280, height=900, **options):
         "console", lambda line: line.type == "error" and page.problems.append(f"{line.text} {line.location['url']}")
     )
     return page
+
+
+def our_problems(page):
+    """Less what the front ends do by themselves: Voila's page asks for an icon font and loads Notebook's extension."""
+    theirs = re.compile(r"fontawesome|mermaid|@jupyter-notebook|/api/(?!kernels)")
+    return [problem for problem in page.problems if not theirs.search(problem)]
 
 
 def run_all_cells(page):

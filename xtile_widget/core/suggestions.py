@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Hashable
-from difflib import SequenceMatcher
+from itertools import product
 
 import pandas as pd
 
 from xtile_widget.core.columns import is_real_dtype
+from xtile_widget.core.events import suggest_event_values
 from xtile_widget.core.ids import has_ids, id_texts
 
 _TIME = re.compile(r"time|months?|days?|years?|surv|follow|futime|^t[._]|^_?(os|dfs|pfs|rfs|dss)$")
 _NOT_A_TIME = re.compile(r"\bage|birth|diagnos|year[ _]of|smok")
 _EVENT = re.compile(r"event|status|dea(d|th)|died|cens|relapse|recur|_ind$|^e[._]|^_?(os|dfs|pfs|rfs|dss)$")
 _OVERALL = re.compile(r"(?<![a-z])os(?![a-z])|overall|surviv|vital|death")
+_FILLER = re.compile(r"^[te][._]|time|months?|days?|years?|status|event|_ind$|[\W_]")
 _MOST_COLUMNS = 500
 
 
@@ -24,7 +26,7 @@ def _candidates(table: pd.DataFrame) -> dict[Hashable, str]:
 
 
 def suggest_follow_up(table: pd.DataFrame) -> tuple[Hashable | None, Hashable | None]:
-    """A time column and the event column whose name is most like it. Overall survival comes first."""
+    """A time and an event column. A pair named alike comes first, and then overall survival."""
     texts, sample = _candidates(table), table.head(5000)
     times = [
         name
@@ -32,14 +34,15 @@ def suggest_follow_up(table: pd.DataFrame) -> tuple[Hashable | None, Hashable | 
         if _TIME.search(text) and not _NOT_A_TIME.search(str(name).casefold()) and is_real_dtype(sample[name].dtype)
         if sample[name].nunique() > 5
     ]
-    time = max(times, key=lambda name: bool(_OVERALL.search(texts[name])), default=None)
     events = [name for name, text in texts.items() if _EVENT.search(text) and 0 < sample[name].nunique() <= 4]
+    is_clear = {name: suggest_event_values(sample[name]) is not None for name in events}
 
-    def likeness(name: Hashable) -> tuple[bool, float]:
-        same_kind = bool(_OVERALL.search(texts[name])) == bool(_OVERALL.search(texts.get(time, "")))
-        return same_kind, SequenceMatcher(None, str(time).casefold(), str(name).casefold()).ratio()
+    def merit(pair: tuple[Hashable | None, Hashable | None]) -> tuple[bool, ...]:
+        time, event = (_FILLER.sub("", str(name).casefold()) for name in pair)
+        is_overall = [bool(_OVERALL.search(texts.get(name, ""))) for name in pair]
+        return time == event and bool(time), is_overall[0], is_clear.get(pair[1], False), not event, is_overall[1]
 
-    return time, max(events, key=likeness, default=None)
+    return max(product(times or [None], events or [None]), key=merit)
 
 
 def suggest_unit(table: pd.DataFrame, time: Hashable | None) -> str:

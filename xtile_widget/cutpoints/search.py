@@ -96,15 +96,14 @@ def run_search(search: Search, ranks: Ints, question: Question) -> Best:
         # No block has a higher bound than this one. So if some division in it surely reaches the target, and the
         # exact maximum is not wanted, the question is answered.
         whole = Block(a, a + width - 1, b, b + width - 1)
-        if -negated_bound < question.exact_from * (1 - 2 * TIE) and a >= first and whole.b1 <= last:
-            if limits.cuts == 1 or is_large_enough(layout, limits, whole.a1, b):
-                highest = most if width > 1 else least
-                links = most_links(features, layout, whole, search.ladder.slack)
-                surely = at_corners(
-                    limits.cuts, links, (least[a_node], highest[a_node]), (least[b_node], highest[b_node])
-                )
-                if question.target * (1 + TIE) <= surely <= -negated_bound * (1 + TIE):
-                    return Best(question.target, a, b)
+        is_allowed = (
+            a >= first and whole.b1 <= last and (limits.cuts == 1 or is_large_enough(layout, limits, whole.a1, b))
+        )
+        if is_allowed and -negated_bound < question.exact_from * (1 - 2 * TIE):
+            highest, links = most if width > 1 else least, most_links(features, layout, whole, search.ladder.slack)
+            surely = at_corners(limits.cuts, links, (least[a_node], highest[a_node]), (least[b_node], highest[b_node]))
+            if question.target * (1 + TIE) <= surely <= -negated_bound * (1 + TIE):
+                return Best(question.target, a, b)
         a_tile, b_tile = layout.tile[a], layout.tile[b]
         a_stop, b_stop = layout.tile_start[a_tile + 1], layout.tile_start[b_tile + 1]
         if swept[a_tile, b_tile] and a + width <= a_stop and b + width <= b_stop:

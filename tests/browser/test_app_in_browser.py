@@ -1,0 +1,193 @@
+"""The app as the `xtile` command serves it."""
+
+import io
+import tempfile
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+import xtile_widget as xt
+from tests.browser.driving import new_page, point_on, xtile
+
+UNLABELLED = """() => [...document.querySelectorAll(".xt :is(input, select, button, [role=slider], [tabindex='0'])")]
+  .filter((control) => control.checkVisibility({ visibilityProperty: true }))
+  .filter((control) => !(control.ariaLabel || control.labels?.[0]?.innerText.trim() || control.innerText.trim()
+    && control.tagName !== "SELECT"))
+  .map((control) => control.outerHTML)"""
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("app")
+
+
+@pytest.fixture(scope="module")
+def address(folder):
+    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory(prefix="xt") as temp:
+        patch.setenv("TMPDIR", temp)
+        with xtile(folder) as served:
+            yield served, Path(temp)
+
+
+@pytest.fixture
+def page(browser, address):
+    page = new_page(browser, 1280, 1600)
+    page.goto(address[0])
+    expect(page.get_by_text("Corrected P ≤ 0.0001")).to_be_visible()
+    yield page
+    assert page.problems == []
+    page.close()
+
+
+def shown(locator):
+    return locator.filter(visible=True)
+
+
+def drop(page, label, name, content):
+    page.get_by_label(label).last.set_input_files({"name": name, "mimeType": "", "buffer": content})
+
+
+def choose(page, label, option):
+    shown(page.get_by_label(label, exact=True)).first.select_option(label=option.replace(" ", "\xa0"))
+
+
+def download(page, button):
+    with page.expect_download() as event:
+        shown(page.get_by_role("button", name=button, exact=True)).click()
+    return event.value.path()
+
+
+def test_from_a_workbook_to_a_report_unseen_by_another_tab(page, browser, address, folder):
+    other = page.context.new_page()
+    other.goto(address[0])
+    workbook = io.BytesIO()
+    with pd.ExcelWriter(workbook) as writer:
+        pd.DataFrame({"about": ["this"], "file": ["study"]}).to_excel(writer, sheet_name="Notes", index=False)
+        table = xt.example().rename(columns={"nodes": "<img src=x> secret"})
+        table.assign(status=table["status"] + 1).to_excel(writer, sheet_name="Patients", index=False, startrow=2)
+    page.bring_to_front()
+    drop(page, "Table", "cohort.xlsx", workbook.getvalue())
+    expect(page.get_by_role("alert")).to_contain_text("several sheets")
+    choose(page, "Sheet", "Patients")
+    expect(page.get_by_role("columnheader", name="<img src=x> secret")).to_be_visible()
+    choose(page, "Marker", "<img src=x> secret")
+    page.get_by_role("button", name="Explore").click()
+    expect(page.get_by_role("alert")).to_contain_text("Tick the value")
+    page.get_by_label("2 (299)").check()
+    page.get_by_role("button", name="Explore").click()
+    expect(page.get_by_text("3 < <img src=x> secret ≤ 10")).to_be_visible()
+    page.get_by_role("tab", name="Download").click()
+    report = download(page, "Report").read_text("utf-8")
+    assert "299 events (status = 2)" in report and "Cut at 3 and 10. Corrected P" in report
+
+    expect(other.get_by_text("Corrected P ≤ 0.0001")).to_be_visible()
+    assert "secret" not in other.content()
+    other.close()
+    left = [path for place in (folder, address[1]) for path in place.rglob("*") if path.is_file()]
+    assert not [path for path in left if b"secret" in path.read_bytes() or path.read_bytes().startswith(b"PK")]
+
+
+def test_from_two_files_to_a_signature(page):
+    expression, table = xt.simulated_example()
+    found = xt.discover(expression, table["outcome"], positive="poor")
+    page.get_by_role("tab", name="Find a gene signature").click()
+    drop(page, "Expression file", "genes.tsv", expression.T.to_csv(sep="\t").encode())
+    drop(page, "Clinical file", "clinical.csv", table[::-1].to_csv().encode())
+    expect(page.get_by_text("genes.tsv: 200 samples and 2,000 features")).to_be_visible()
+    choose(page, "Class column", "outcome")
+    choose(page, "Predict", "poor")
+    page.get_by_role("button", name="Discover", exact=True).click()
+    expect(page.get_by_role("heading", name=f"Nested AUC {found.nested_auc:.2f}")).to_be_visible()
+    stage, genes = shown(page.locator(".xt-stage")), page.locator(".xt-genes-table tbody th")
+    expect(genes).to_have_text(found.signature.genes)
+    curves = page.locator(".xt-roc path.line").nth(1).get_attribute("d")
+    page.mouse.click(*point_on(stage, 0.05, 0.87))
+    expect(genes).to_have_text(found.grid.signature((9, 2)).genes)
+    expect(page.get_by_text("The nested AUC does not apply to it")).to_be_visible()
+    expect(page.locator(".xt-roc path.line").nth(1)).not_to_have_attribute("d", curves)
+    page.get_by_role("button", name="Tuned cell").click()
+    shown(page.get_by_role("tab", name="Download")).click()
+    assert xt.Signature.load(download(page, "Signature (JSON)")) == found.signature
+    page.get_by_role("tab", name="X-tile", exact=True).click()
+    page.get_by_role("button", name="Send to X-tile").click()
+    expect(page.get_by_text("Descriptive only")).to_be_visible()
+    assert page.evaluate(UNLABELLED) == []
+
+
+def test_a_screen_of_60000_markers(page):
+    _, table = xt.simulated_example(patients=100)
+    values = np.random.default_rng(0).random((60_000, 100)).round(6)
+    values[123] = table["years"].rank()
+    genes = pd.DataFrame(values, pd.Index([f"g{row}" for row in range(60_000)], name="gene"), table.index)
+    page.get_by_role("tab", name="Screen many markers").click()
+    saved = io.BytesIO()
+    genes.to_parquet(saved, compression=None)
+    assert saved.tell() > 40e6
+    drop(page, "Expression file", "genes.parquet", saved.getvalue())
+    drop(page, "Clinical file", "clinical.csv", table.to_csv().encode())
+    expect(page.get_by_text("100 samples and 60,000 features")).to_be_visible()
+    choose(page, "Cuts", "one")
+    page.get_by_role("button", name="Screen", exact=True).click()
+    expect(page.get_by_role("heading", name="g123", exact=True)).to_be_visible()
+    rows = page.locator(".xt-list-body [role=row]")
+    assert rows.count() < 50
+    page.get_by_role("button", name="Marker", exact=True).click()
+    expect(rows.first).to_contain_text("g0")
+    page.get_by_role("grid").press("End")
+    expect(page.get_by_role("heading", name="g9999", exact=True)).to_be_visible()
+    page.get_by_label("Find a marker").fill("G5999")
+    expect(rows).to_have_count(11)
+    rows.nth(1).click()
+    expect(page.get_by_role("heading", name="g59990")).to_be_visible()
+    expect(page.get_by_text("in a screen of 60,000 markers: q =")).to_be_visible()
+
+
+def test_the_keyboard_alone_works_and_controls_have_labels(page):
+    def tab_to(locator):
+        for _ in range(40):
+            if locator.evaluate("(control) => control === document.activeElement"):
+                return
+            page.keyboard.press("Tab")
+        pytest.fail(f"Tab never reaches {locator}")
+
+    tab_to(page.get_by_label("Marker", exact=True))
+    page.keyboard.type("age")
+    expect(page.get_by_role("heading", name="age")).to_be_visible()
+    tab_to(page.get_by_label("More options"))
+    page.keyboard.press("Space")
+    expect(page.get_by_label("Stratify by")).to_be_visible()
+    tab_to(page.get_by_role("slider"))
+    page.keyboard.press("ArrowLeft")
+    expect(page.get_by_text("9%", exact=True)).to_be_visible()
+    tab_to(page.locator(".xt-stage"))
+    page.keyboard.press("ArrowUp")
+    expect(page.get_by_text("42 < age ≤ 50")).to_be_visible()
+    assert page.evaluate(UNLABELLED) == []
+    tab_to(page.get_by_role("tab", name="Details"))
+    for key in ("End", "Enter"):
+        page.keyboard.press(key)
+    tab_to(page.get_by_role("button", name="Cuts (JSON)"))
+    with page.expect_download() as event:
+        page.keyboard.press("Enter")
+    assert xt.Division.load(event.value.path()).cuts == (42, 50)
+
+
+def test_the_server_listens_on_loopback_alone_and_needs_its_token(page, address):
+    listening = [
+        connection.laddr.ip
+        for process in psutil.Process().children(recursive=True)
+        if "python" in process.name()
+        for connection in process.net_connections("tcp")
+        if connection.status == psutil.CONN_LISTEN
+    ]
+    assert set(listening) == {"127.0.0.1"}
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    assert "login" in opener.open(address[0].partition("?")[0]).url
+    with pytest.raises(urllib.error.HTTPError, match="403"):
+        opener.open(urllib.request.Request(address[0], headers={"Host": "rebound.example"}))

@@ -1,0 +1,37 @@
+import pytest
+
+import xtile_widget as xt
+from tests.reports.test_cut_outputs import svg_texts
+from tests.signatures.cohorts import QUICK, simulate
+
+OUTCOME = {"time": "years", "event": "relapse"}
+
+
+@pytest.fixture(scope="module")
+def found():
+    expression, table = xt.simulated_example()
+    return xt.discover(expression.rename(columns={"G5": "<b>$G5$"}), table["outcome"], positive="poor", **QUICK)
+
+
+def test_the_nested_auc_is_the_headline_and_a_pinned_cell_does_not_inherit_it(found, tmp_path):
+    assert f"Nested AUC {found.nested_auc:.2f} (SE {found.nested_se:.2f})" in svg_texts(found.figure().to_bytes("svg"))
+    page = found.report(tmp_path / "r.html").read_text("utf-8")
+    assert "is a tuning figure" in page and "19 permutations" in page and "does not apply" not in page
+    assert "&lt;b&gt;" in page and "<b>" not in page
+    assert "The nested AUC does not apply to it" in found.report(tmp_path / "r.html", cell=(9, 1)).read_text("utf-8")
+
+
+def test_further_results_get_sections_and_no_sample_id_appears(found, tmp_path):
+    expression, table = xt.simulated_example(1)
+    scores = found.signature.score(expression.rename(columns={"G5": "<b>$G5$"}))
+    checked = xt.signatures.validate_scores(scores[3:], table, horizons=5, **OUTCOME)
+    figure = xt.risk_figure(xt.signatures.risk_groups(scores, table["size"] > 2), table, **OUTCOME)
+    assert svg_texts(figure.to_bytes("svg")).count("signature high, clinical low") == 2
+    page = found.report(tmp_path / "r.html", checked, figure).read_text("utf-8")
+    assert "DeLong" in page and "Left out 3 samples found only in the clinical table." in page and "sim1-" not in page
+
+
+def test_noise_gets_no_genes(tmp_path):
+    found = xt.discover(*simulate(1), **QUICK)
+    page = found.report(tmp_path / "r.html").read_text("utf-8")
+    assert found.signature is None and "no signature" in page and ">g1" not in page

@@ -1,0 +1,164 @@
+"""The explorers' kernel side."""
+
+import gc
+import io
+import threading
+
+import ipywidgets as ipw
+import numpy as np
+import pytest
+
+import xtile_widget as xt
+from tests.cutpoints.cohorts import analyse, gbsg2, simulate
+from tests.signatures.cohorts import QUICK
+from xtile_widget.widgets.tasks import Task
+
+
+def downloaded(pane, action):
+    files = []
+    pane.download.save = lambda name, content: files.append(content)
+    action()
+    pane.task.wait()
+    assert files, pane.task.alert.value
+    return files[0]
+
+
+@pytest.fixture
+def explorer():
+    widget = gbsg2().widget()
+    widget.wait()
+    yield widget
+    widget.close()
+
+
+def test_the_pin_is_a_trait(explorer):
+    heard = []
+    explorer.observe(lambda change: heard.append(change.new), "cuts")
+    explorer.cuts = (10,)
+    explorer.view.canvas.pinned = [1, 3]
+    explorer.cut_boxes[1].value = "50.5"
+    assert heard == [(10,), (0, 2), (0, 50.5)] and explorer.division == gbsg2().at(0, 50.5)
+    explorer.cut_boxes[1].value = "many"
+    assert "must be a number" in explorer.alert.value and explorer.cuts == (0, 50.5)
+
+
+def test_hovering_previews_and_leaves_the_pin(explorer):
+    explorer.view.canvas.hover = [1, 1]
+    assert "pgr &gt; 0" in explorer.view.summary.value and explorer.cuts == (21, 107)
+    explorer.view.canvas.hover = None
+    assert "pgr &gt; 107" in explorer.view.summary.value
+
+
+def test_no_uncorrected_p_is_ever_the_headline(explorer):
+    for cuts, headline in (((21, 107), "Corrected P ≤"), ((380,), "No corrected P"), ((280,), "Corrected P")):
+        explorer.cuts = cuts
+        assert (
+            f'xt-headline">{headline}' in explorer.view.summary.value and "uncorrected P" in explorer.view.summary.value
+        )
+
+
+def test_the_smallest_group_is_live_and_an_impossible_one_changes_nothing(explorer):
+    explorer.min_group.value = 0.3
+    explorer.wait()
+    assert explorer.division == gbsg2(min_group=0.3).best() and explorer.view.canvas.paint["contour"]
+    explorer.set_limits(min_events=500)
+    assert "would work" in explorer.alert.value and explorer.division == gbsg2(min_group=0.3).best()
+
+
+def test_every_tab_gives_its_result(explorer):
+    tabs = explorer.tabs
+    tabs.adjust.covariates.value = ["age"]
+    expected = {
+        tabs.details: "low against high",
+        tabs.stability: "Corrected hazard ratio",
+        tabs.adjust: "Proportional hazards P",
+        tabs.continuous: "<img",
+        tabs.compare: "change group",
+        tabs.validation: "Validation P",
+    }
+    for pane, text in expected.items():
+        pane.run()
+        explorer.wait()
+        assert text in pane.result.value, pane.task.alert.value
+    assert explorer.view.canvas.paint["inset"] and "Validation P = 0.00013" in explorer.view.summary.value
+    explorer.show_validation(None)
+    table = xt.read_table(downloaded(tabs.export, tabs.export.save_table))
+    assert table["pgr_group"].value_counts().to_dict() == {"low": 281, "middle": 206, "high": 199}
+    assert downloaded(tabs.export, lambda: tabs.export.save_figure("pdf")).startswith(b"%PDF")
+    assert b"adjusted the groups for age" in downloaded(tabs.export, tabs.export.save_report)
+
+
+def test_a_stale_result_never_overwrites_a_newer_one_and_work_can_be_cancelled():
+    task, delivered, release = Task(threading.RLock()), [], threading.Event()
+
+    def endless(report):
+        while True:
+            report(0.5)
+
+    task.run("old", lambda _: release.wait() and "old", delivered.append)
+    task.run("new", lambda _: "new", delivered.append)
+    release.set()
+    task.wait()
+    task.run("endless", endless, delivered.append)
+    task.cancel_button.click()
+    task.wait()
+    assert delivered == ["new"] and not task.alert.value
+
+
+def test_changing_markers_leaves_no_widgets_or_threads_behind():
+    def alive():
+        gc.collect()
+        return sum(isinstance(item, ipw.Widget) and item.comm is not None for item in gc.get_objects())
+
+    before, widget = alive(), analyse(simulate(0, 60)).widget()
+    widget.wait()
+    counts = alive(), threading.active_count()
+    for seed in range(20):
+        widget.load(analyse(simulate(seed, 60), **({"outcome": "y"} if seed % 3 else {})))
+    widget.wait()
+    assert alive() == counts[0] and threading.active_count() <= counts[1]
+    widget.close()
+    assert alive() == before
+
+
+def test_the_signature_explorer():
+    expression, table = xt.simulated_example()
+    found = xt.discover(expression, table["outcome"], positive="poor", **QUICK)
+    widget = found.widget(table)
+    assert widget.signature == found.signature and "Nested AUC" in widget.heading.value
+    widget.view.canvas.pinned = [0, 18]
+    assert widget.cell == (9, 1) and widget.signature.pinned and len(widget.signature.genes) == 2
+    assert "does not apply" in widget.view.summary.value and np.isfinite(widget.view.chosen_genes.y).sum() == 4
+    assert b'"pinned": true' in downloaded(widget.export, widget.export.save_signature)
+    widget.rows.column.chosen = "er"
+    widget.rows.values.children[2].value = True
+    widget.rerun()
+    widget.wait()
+    assert widget.found.nested_auc == found.within(table["er"] == "positive").nested_auc
+    assert "in er = positive" in widget.heading.value
+    widget.bridge.run()
+    widget.wait()
+    assert "Descriptive only" in widget.bridge.slot.explorer.view.summary.value
+    widget.bridge.patients.index = 1
+    for picker, frame in zip(
+        (widget.bridge.files.expression, widget.bridge.files.clinical), xt.simulated_example(1), strict=True
+    ):
+        picker.read("new.csv", frame.to_csv().encode())
+    widget.wait()
+    widget.bridge.run()
+    widget.wait()
+    assert "Corrected P" in widget.bridge.slot.explorer.view.summary.value
+
+
+def test_the_screen_explorer_opens_a_marker_with_its_q():
+    expression, table = xt.simulated_example()
+    hits = xt.screen(expression.iloc[:, :50].assign(**{"=1+1": 0}), table, time="years", event="relapse")
+    widget = hits.widget()
+    widget.marker = "G3"
+    widget.wait()
+    assert widget.slot.explorer.cuts == hits.loc["G3", "cuts"] and ": q " in widget.slot.explorer.heading.value
+    widget.marker = "=1+1"
+    widget.wait()
+    assert "constant" in widget.task.alert.value
+    content = downloaded(widget.export, widget.save_table)
+    assert b'"\'=1+1"' in content and xt.read_table(io.BytesIO(content))["cut_2"][0] == hits["cuts"].iloc[0][1]
