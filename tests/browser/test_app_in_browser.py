@@ -1,6 +1,5 @@
 """The app as the `xtile` command serves it."""
 
-import io
 import tempfile
 import urllib.error
 import urllib.request
@@ -49,8 +48,8 @@ def shown(locator):
     return locator.filter(visible=True)
 
 
-def drop(page, label, name, content):
-    page.get_by_label(label).last.set_input_files({"name": name, "mimeType": "", "buffer": content})
+def drop(page, label, path):
+    shown(page.get_by_label(label)).set_input_files(path)
 
 
 def choose(page, label, option):
@@ -63,43 +62,45 @@ def download(page, button):
     return event.value.path()
 
 
-def test_from_a_workbook_to_a_report_unseen_by_another_tab(page, browser, address, folder):
+def test_from_a_workbook_to_a_report_unseen_by_another_tab(page, browser, address, folder, tmp_path):
     other = page.context.new_page()
     other.goto(address[0])
-    workbook = io.BytesIO()
+    workbook = tmp_path / "cohort.xlsx"
     with pd.ExcelWriter(workbook) as writer:
         pd.DataFrame({"about": ["this"], "file": ["study"]}).to_excel(writer, sheet_name="Notes", index=False)
-        table = xt.example().rename(columns={"nodes": "<img src=x> secret"})
+        table = xt.example().rename(columns={"nodes": "<img src=x> Zq7marker"})
         table.assign(status=table["status"] + 1).to_excel(writer, sheet_name="Patients", index=False, startrow=2)
     page.bring_to_front()
-    drop(page, "Table", "cohort.xlsx", workbook.getvalue())
+    drop(page, "Table", workbook)
     expect(page.get_by_role("alert")).to_contain_text("several sheets")
     choose(page, "Sheet", "Patients")
-    expect(page.get_by_role("columnheader", name="<img src=x> secret")).to_be_visible()
-    choose(page, "Marker", "<img src=x> secret")
+    expect(page.get_by_role("columnheader", name="<img src=x> Zq7marker")).to_be_visible()
+    choose(page, "Marker", "<img src=x> Zq7marker")
     page.get_by_role("button", name="Explore").click()
     expect(page.get_by_role("alert")).to_contain_text("Tick the value")
     page.get_by_label("2 (299)").check()
     page.get_by_role("button", name="Explore").click()
-    expect(page.get_by_text("3 < <img src=x> secret ≤ 10")).to_be_visible()
+    expect(page.get_by_text("3 < <img src=x> Zq7marker ≤ 10")).to_be_visible()
     page.get_by_role("tab", name="Download").click()
     report = download(page, "Report").read_text("utf-8")
     assert "299 events (status = 2)" in report and "Cut at 3 and 10. Corrected P" in report
 
     expect(other.get_by_text("Corrected P ≤ 0.0001")).to_be_visible()
-    assert "secret" not in other.content()
+    assert "Zq7marker" not in other.content()
     other.close()
     left = [path for place in (folder, address[1]) for path in place.rglob("*") if path.is_file()]
-    assert not [path for path in left if b"secret" in path.read_bytes() or path.read_bytes().startswith(b"PK")]
+    assert not [path for path in left if b"Zq7marker" in path.read_bytes() or path.read_bytes().startswith(b"PK")]
 
 
-def test_from_two_files_to_a_signature(page):
+def test_from_two_files_to_a_signature(page, tmp_path):
     expression, table = xt.simulated_example()
     found = xt.discover(expression, table["outcome"], positive="poor")
     page.get_by_role("tab", name="Find a gene signature").click()
-    drop(page, "Expression file", "genes.tsv", expression.T.to_csv(sep="\t").encode())
-    drop(page, "Clinical file", "clinical.csv", table[::-1].to_csv().encode())
-    expect(page.get_by_text("genes.tsv: 200 samples and 2,000 features")).to_be_visible()
+    expression.T.to_csv(tmp_path / "genes.tsv", sep="\t")
+    table[::-1].to_csv(tmp_path / "clinical.csv")
+    drop(page, "Expression file", tmp_path / "genes.tsv")
+    drop(page, "Clinical file", tmp_path / "clinical.csv")
+    expect(page.get_by_text("genes.tsv: 2,000 rows and 200 columns")).to_be_visible()
     choose(page, "Class column", "outcome")
     choose(page, "Predict", "poor")
     page.get_by_role("button", name="Discover", exact=True).click()
@@ -120,18 +121,19 @@ def test_from_two_files_to_a_signature(page):
     assert page.evaluate(UNLABELLED) == []
 
 
-def test_a_screen_of_60000_markers(page):
-    _, table = xt.simulated_example(patients=100)
-    values = np.random.default_rng(0).random((60_000, 100)).round(6)
+def test_a_file_of_100_mb_and_a_screen_of_60000_markers(page, tmp_path):
+    _, table = xt.simulated_example(patients=210)
+    values = np.random.default_rng(0).random((60_000, 210)).round(6)
     values[123] = table["years"].rank()
     genes = pd.DataFrame(values, pd.Index([f"g{row}" for row in range(60_000)], name="gene"), table.index)
     page.get_by_role("tab", name="Screen many markers").click()
-    saved = io.BytesIO()
-    genes.to_parquet(saved, compression=None)
-    assert saved.tell() > 40e6
-    drop(page, "Expression file", "genes.parquet", saved.getvalue())
-    drop(page, "Clinical file", "clinical.csv", table.to_csv().encode())
-    expect(page.get_by_text("100 samples and 60,000 features")).to_be_visible()
+    genes.to_parquet(tmp_path / "genes.parquet", compression=None)
+    table.to_csv(tmp_path / "clinical.csv")
+    assert (tmp_path / "genes.parquet").stat().st_size > 100e6
+    drop(page, "Expression file", tmp_path / "genes.parquet")
+    expect(page.get_by_role("progressbar", name="Upload")).to_be_visible()
+    drop(page, "Clinical file", tmp_path / "clinical.csv")
+    expect(page.get_by_text("210 samples and 60,000 features")).to_be_visible()
     choose(page, "Cuts", "one")
     page.get_by_role("button", name="Screen", exact=True).click()
     expect(page.get_by_role("heading", name="g123", exact=True)).to_be_visible()

@@ -19,8 +19,8 @@ ipw.VBox([ipw.HBox([heard, set_cuts]), first, second])
 """
 
 BAR_AREAS = """(figure) => [...figure.querySelectorAll("path.line")].slice(0, -1).map((path) => {
-  const ys = path.getAttribute("d").split(/[MLZ]/).filter(Boolean).map((point) => Number(point.split(",")[1]));
-  return ys.reduce((sum, y, at) => sum + [1, -1, 0, 0][at % 4] * y, 0);
+  const bars = path.getAttribute("d").split("M").slice(1).map((bar) => bar.split(/[L,]/).map(Number));
+  return bars.reduce((sum, [, bottom, , top]) => sum + bottom - top, 0);
 })"""
 CURVE_ENDS = """(figure) => [...figure.querySelectorAll("path.line")].map((path) => {
   const y = Number(path.getAttribute("d").split("M")[1].split(",").at(-1));

@@ -95,7 +95,7 @@ def read_expression(
         matrix = matrix._replace(rows=matrix.rows.rename("sample"), columns=matrix.columns.fillna("").rename(None))
         notes.append("Each row of the file was read as a gene, and each column as a sample.")
     elif genes_in is None:
-        notes.append("The file does not say whether its rows are samples or genes, so it was left as it is.")
+        notes.append("The file does not say whether its rows are samples or genes. The clinical ids will tell.")
     frame = _to_frame(matrix)
     frame.attrs = {"notes": notes, "labels": {}, "genes_in": genes_in}
     return frame

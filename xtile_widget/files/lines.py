@@ -79,7 +79,7 @@ class Lines:
     def _wrong_encoding(self) -> InputError:
         return InputError(
             f"{self._file.name} is not {self._encoding} text, nor an Excel, SPSS, Stata or Parquet file. Save it as "
-            "'CSV UTF-8', or give its encoding: 'cp1252' for Excel's CSV in Western Europe and the Americas, "
+            "'CSV UTF-8', or give encoding='cp1252' for Excel's CSV in Western Europe and the Americas, "
             "'utf-16' for its Unicode Text; 'cp1250', 'cp1251', 'gbk', 'cp932' or 'cp949' elsewhere.",
             asks="encoding",
         )

@@ -20,6 +20,7 @@ from xtile_widget.widgets.cut_tabs import CutTabs
 from xtile_widget.widgets.cut_view import CutView
 from xtile_widget.widgets.page import Page
 from xtile_widget.widgets.parts import Alert, button, note, on_change, row, set_visible, styled
+from xtile_widget.widgets.share import ShareSlider
 from xtile_widget.widgets.tasks import Task
 
 # Up to this size the bootstrap takes seconds, so corrected hazard ratios appear unasked.
@@ -45,13 +46,12 @@ class CutExplorer(Page):
             1: button("Best single cut", lambda: self._pin_best(1)),
             2: button("Best two cuts", lambda: self._pin_best(2)),
         }
-        self.min_group = ipw.FloatSlider(max=0.5, step=0.01, description="Smallest group", readout=False)
-        self._min_group_text = ipw.HTML()
+        self.min_group = ShareSlider(label="Smallest group", most=0.5)
         self.inference = Task(self.lock, on_cancel=lambda: set_visible(self._resume, True))
         self._resume = button("Compute the corrected P", self._infer)
         self._whole_cohort = button("Back to the whole cohort", lambda: self.show_validation(None), primary=True)
         self.tabs = CutTabs(self)
-        controls = row(*self.cut_boxes, *self.best_buttons.values(), self.min_group, self._min_group_text)
+        controls = row(*self.cut_boxes, *self.best_buttons.values(), self.min_group)
         view = self.view
         status = row(view.bands, view.colour_blind, view.horizon, self._whole_cohort, self._resume, self.inference)
         self.lay_out(self.heading, controls, self.alert, self.view, status, self.tabs)
@@ -82,7 +82,7 @@ class CutExplorer(Page):
         cohort = analysis.cohort
         with self.lock:
             self.analysis = analysis
-            self.min_group.continuous_update = cohort.n <= _MOST_PATIENTS_FOR_AUTOMATIC_BOOTSTRAP
+            self.min_group.is_live = cohort.n <= _MOST_PATIENTS_FOR_AUTOMATIC_BOOTSTRAP
             self.view.horizon.description = "Incidence at" if cohort.endpoint.competing_reading else "Survival at"
             set_visible(self.view.horizon, cohort.endpoint.is_survival)
             set_visible(self.view.bands, cohort.endpoint.is_survival and not analysis.descriptive)
@@ -151,7 +151,6 @@ class CutExplorer(Page):
             for box, cut in zip(self.cut_boxes, (*self.cuts, ""), strict=False):
                 box.value = str(cut)
             self.min_group.value = self.analysis.settings.min_group
-            self._min_group_text.value = f"{self.analysis.settings.min_group * 100:.3g}%"
         finally:
             self._is_filling_in = False
 

@@ -119,7 +119,8 @@ class FilePicker(ipw.VBox):
 
     def _take(self, table: pd.DataFrame) -> None:
         self.table = table
-        rows, columns = ("sample", "feature") if self._is_matrix else ("row", "column")
+        is_oriented = self._is_matrix and table.attrs.get("genes_in", "columns") is not None
+        rows, columns = ("sample", "feature") if is_oriented else ("row", "column")
         shape = f"{self._name}: {count_of(len(table), rows)} and {count_of(table.shape[1], columns)}."
         self._summary.value = note(shape)
         self.preview.value = note(" ".join(table.attrs.get("notes", []))) + _preview(table)
