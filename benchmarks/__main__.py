@@ -3,6 +3,7 @@
 import sys
 
 from benchmarks import cutpoint_rows, signature_rows, widget_rows
+from benchmarks.harness import head
 
 PARTS = {
     ("1",): cutpoint_rows.row_1,
@@ -16,7 +17,7 @@ PARTS = {
 }
 
 if __name__ == "__main__":
-    print("| # | work | ours | peer | ratio | target | met | note |\n" + "|---" * 8 + "|")
+    head("#", "work", "ours", "peer", "ratio", "target", "met", "note")
     for names, rows in PARTS.items():
         if len(sys.argv) == 1 or set(names) & set(sys.argv):
             for row in rows():

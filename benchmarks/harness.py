@@ -32,6 +32,15 @@ class Row:
         return "| " + " | ".join(map(str, [*cells, f"{round(self.reach, 3):,g}×", met, self.note])) + " |"
 
 
+def show(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def head(*cells):
+    show(*cells)
+    print("|---" * len(cells) + "|")
+
+
 def seconds(value):
     return f"{value * 1000:.3g} ms" if value < 0.9995 else f"{value:.3g} s"
 

@@ -15,7 +15,7 @@ import nbformat
 import psutil
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE = int(os.environ.get("PAT", 120_000))  # Milliseconds. A first run compiles.
+PATIENCE = 120_000  # Milliseconds. A first run compiles.
 expect.set_options(timeout=PATIENCE)
 
 
@@ -112,8 +112,8 @@ def new_page(browser, width=1280, height=900, **options):
 
 
 def our_problems(page):
-    """Less what the front ends do by themselves: Voila's page asks for an icon font and loads Notebook's extension."""
-    theirs = re.compile(r"fontawesome|mermaid|@jupyter-notebook|/api/(?!kernels)")
+    """Less what the front ends log with no widget on the page, such as Voila's request for an icon font."""
+    theirs = re.compile(r"fontawesome|mermaid|@jupyter-notebook|/api/(?!kernels)|reading 'schema'")
     return [problem for problem in page.problems if not theirs.search(problem)]
 
 

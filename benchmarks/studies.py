@@ -1,4 +1,4 @@
-"""The measured tables of docs/signature-methods.md: `python -m benchmarks.signature_studies STUDY`.
+"""The tables of docs/signature-methods.md and docs/screening.md: `python -m benchmarks.studies STUDY`.
 
 The public cohorts are read from ../shared/data.
 """
@@ -9,9 +9,10 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
+from benchmarks.harness import head, show
 from tests.shared_data import shared_table
 from tests.signatures import cohorts
-from xtile_widget import discover
+from xtile_widget import discover, screen
 from xtile_widget.signatures import (
     added_value,
     horizon_labels,
@@ -34,15 +35,6 @@ TABLE_3_GENES = (
     "CCNB2 BUB1 CENPA MAD2L1 BIRC5 CTSL2 PHLDA2 TK1 PRAME FADS2 CYP4B1 ZBTB16 SCUBE2 ERBB4 PGR TBX3 SEC14L2 MATN3 "
     "GSTM3 RAI2"
 )
-
-
-def show(*cells):
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def head(*cells):
-    show(*cells)
-    print("|---" * len(cells) + "|")
 
 
 def noise():
@@ -235,12 +227,22 @@ def platforms():
         print(risk_groups(moved, clinical["er"], high=0).value_counts(sort=False).to_dict())
 
 
+def genome():
+    expression, table, _ = cohorts.nki295()
+    hits = screen(expression, table, time="dm_years", event="dm_event", progress=False)
+    symbols = shared_table("agilent_hu25k_probes", index_col="probe")["symbol"]
+    print(*hits.attrs["notes"], sep="\n")
+    head("probe", "gene", "χ²", "corrected P", "q", "patients", "direction")
+    for probe, row in hits.screen.readable_frame().head(10).iterrows():
+        show(probe, symbols.fillna("")[probe], *row[["Statistic", "Corrected P", "q", "Patients", "Direction"]])
+
+
 def transbig():
     print(cohorts.transbig_validation().readable_frame().to_csv(sep="|"))
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (noise, planted, defaults, nki295, platforms, transbig)}
+    studies = {study.__name__: study for study in (noise, planted, defaults, nki295, platforms, transbig, genome)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=studies)
     pd.set_option("display.width", 200)
