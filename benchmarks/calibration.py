@@ -9,6 +9,7 @@ from joblib import Parallel, delayed, parallel_config
 
 from benchmarks.harness import head, show
 from tests.cutpoints.cohorts import analyse, simulate
+from xtile_widget import InputError
 
 DESIGNS = list(product((100, 500), (False, True)))
 TITLES = [f"{n}, {'ties' if ties else 'no ties'}" for n, ties in DESIGNS]
@@ -26,6 +27,14 @@ def ratio_coverage(resampled, truths):
     return {"plain": covers(plain, truths), "corrected": covers(resampled.hazard_ratio_intervals, truths)}
 
 
+def held_out_p(analysis, cuts):
+    """A split that is refused, because it leaves one validation group, claims nothing."""
+    try:
+        return analysis.validate(cuts=cuts).p
+    except InputError:
+        return 1.0
+
+
 def null_cohort(seed, n, ties):
     analysis, figures = analyse(simulate(seed, n, ties=ties)), {}
     for cuts, name in CUTS.items():
@@ -34,7 +43,7 @@ def null_cohort(seed, n, ties):
             "Uncorrected": test.division.p_uncorrected,
             "Permutation": test.p,
             "Cross-validation": analysis.cross_validate(cuts, PERMUTATIONS, seed, progress=False).p,
-            "Held-out half": analysis.validate(cuts=cuts).p,
+            "Held-out half": held_out_p(analysis, cuts),
             "Miller-Siegmund": test.p_miller_siegmund,
         }
         figures |= {("p", f"{method}, {name}"): p for method, p in p_values.items() if p is not None}
