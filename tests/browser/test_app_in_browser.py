@@ -180,6 +180,21 @@ def test_the_keyboard_alone_works_and_controls_have_labels(page):
     assert xt.Division.load(event.value.path()).cuts == (42, 50)
 
 
+def test_the_axes_follow_the_analysis(page):
+    def expect_ticks(plot, *texts):
+        page.wait_for_timeout(300)  # A stale label would come a frame late.
+        assert set(texts) <= set(page.locator(f".xt-{plot} .tick text").all_text_contents())
+
+    page.get_by_role("tab", name="Validate").click()
+    page.get_by_role("button", name="Split and validate").click()
+    expect(page.get_by_text("Validation P = 0.00013", exact=True)).to_be_visible()
+    expect_ticks("outcome", "500", "2,500", "100%")
+    choose(page, "Marker", "grade")
+    expect(page.get_by_text("I < grade ≤ II")).to_be_visible()
+    expect_ticks("histogram", "I", "II", "III", "400")
+    expect_ticks("outcome", "500", "2,500", "100%")
+
+
 def test_the_server_listens_on_loopback_alone_and_needs_its_token(page, address):
     listening = [
         connection.laddr.ip
@@ -193,3 +208,15 @@ def test_the_server_listens_on_loopback_alone_and_needs_its_token(page, address)
     assert "login" in opener.open(address[0].partition("?")[0]).url
     with pytest.raises(urllib.error.HTTPError, match="403"):
         opener.open(urllib.request.Request(address[0], headers={"Host": "rebound.example"}))
+
+
+def test_the_live_report_in_the_dark_theme(browser, tmp_path):
+    with xtile(
+        tmp_path, "serve", Path(__file__).parents[2] / "notebooks/5-live-report.ipynb", "--theme=dark"
+    ) as served:
+        page = new_page(browser)
+        page.goto(served)
+        expect(page.get_by_role("heading", name="nodes", exact=True)).to_be_visible()
+        expect(page.locator(".xt-cut-explorer").first).to_have_css("background-color", "rgb(17, 17, 17)")
+        assert page.problems == []
+        page.close()

@@ -1,5 +1,6 @@
 """Running chunks of work through joblib, with progress and a way to stop."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -26,9 +27,11 @@ def silent(share: float) -> None:
 @contextmanager
 def reporting(progress: Progress, title: str) -> Iterator[Report]:
     """The `Report` for a user's choice. A bar appears only once the work has taken a second."""
+    # Voila shows a cell's output only once it has ended, and then each state of the bar on a line of its own.
+    is_notebook = "ipykernel" in sys.modules and "VOILA_KERNEL_ID" not in os.environ
     if callable(progress):
         yield progress
-    elif progress and (sys.stderr.isatty() or "ipykernel" in sys.modules):
+    elif progress and (sys.stderr.isatty() or is_notebook):
         from tqdm import tqdm
 
         layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"

@@ -54,7 +54,7 @@ class Adjustment(Result):
         return self.terms.copy()
 
     def readable_frame(self) -> pd.DataFrame:
-        title, pattern = ("Hazard ratio", ".3g") if self._is_cox else ("Difference", ".4g")
+        title, pattern = ("Hazard ratio", "#.3g") if self._is_cox else ("Difference", ".4g")
         estimates = [format_estimate(mid, low, high, pattern) for mid, low, high in self.terms.iloc[:, :3].to_numpy()]
         frame = pd.DataFrame({f"{title} (95% CI)": estimates}, self.terms.index.rename("Term"))
         frame["Uncorrected P"] = [format_p(p) for p in self.terms["p_uncorrected"]]

@@ -32,13 +32,14 @@ class Plot:
 
     def set_axis(self, axis: str, title: str, low: float, high: float, ticks: dict[float, str]) -> None:
         scale, view = self._scales[axis], self._axes[axis]
+        # bqplot writes the ticks a frame after they change, with the labels that it had then. So the labels go first,
+        # in a message of their own, and the ticks always change. It looks a label up by the number as JavaScript text.
+        with view.hold_sync():
+            view.label, view.tick_values = title, None
+        view.tick_labels = {np.format_float_positional(tick, trim="-"): text for tick, text in ticks.items()}
         with scale.hold_sync():
             scale.min, scale.max = float(low), float(high)
-        with view.hold_sync():
-            view.label = title
-            # The browser looks a tick up by the way that it writes the number.
-            view.tick_labels = {np.format_float_positional(tick, trim="-"): text for tick, text in ticks.items()}
-            view.tick_values = np.array(list(ticks), float)
+        view.tick_values = np.array(list(ticks), float)
 
     def add_lines(self, **style: Any) -> bqplot.Lines:
         mark = bqplot.Lines(scales=self._scales, preserve_domain={"x": True, "y": True}, **style)
