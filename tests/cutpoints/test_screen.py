@@ -7,8 +7,9 @@ import pytest
 from scipy.stats import false_discovery_control
 
 import xtile_widget as xt
-from tests.cutpoints.cohorts import SURVIVAL, simulate
+from tests.cutpoints.cohorts import SURVIVAL, analyse, simulate
 from xtile_widget.core.parallel import Cancelled
+from xtile_widget.cutpoints.screening.batch import search_block
 
 
 def study(n=150, genes=4, seed=0):
@@ -64,6 +65,21 @@ def test_markers_with_nulls_of_their_own_hold_the_level_too():
     counts = pd.DataFrame(np.random.default_rng(2).poisson(5, (100, 3000)), table.index).add_prefix("g")
     p = xt.screen(counts, table, **SURVIVAL)["p"]
     assert (p < 0.05).mean() == pytest.approx(0.05, abs=0.013) and (p < 0.5).mean() == pytest.approx(0.5, abs=0.04)
+
+
+@pytest.mark.parametrize("cuts", [1, 2])
+@pytest.mark.parametrize("n", [100, 600])
+def test_slight_ties_share_a_null_that_overstates_p_by_under_a_tenth(n, cuts):
+    table = simulate(1, n)
+    x = np.random.default_rng(0).normal(size=n)
+    markers = pd.DataFrame({steps: np.round(x * n * steps) for steps in np.geomspace(0.2, 20, 40)} | {np.inf: x})
+    screen = xt.screen(table.join(markers), features=markers.columns, cuts=cuts, **SURVIVAL).screen
+    block = screen.source.read(np.arange(markers.shape[1]))
+    patterns = search_block(screen.source.panel, block, cuts, screen.source.endpoint.settings).pattern
+    coarsest = markers.iloc[:, np.argmax(patterns == patterns[-1])]
+    assert patterns[0] != patterns[-1] and coarsest.nunique() < 0.97 * n
+    own, shared = (analyse(table.assign(x=marker)).test(cuts, 49_999).largest for marker in (coarsest, x))
+    assert 1000 <= np.sum(np.array(shared) >= own[999]) < 1100
 
 
 def test_directions():

@@ -17,6 +17,9 @@ from xtile_widget.cutpoints.tiles import label_groups
 
 SEARCHED, TOO_FEW_VALUES, UNINFORMATIVE, NO_DIVISION = range(4)
 
+# Ties in blocks of sizes b make the null of an untied marker overstate P, by about 6 * cuts * sum(b^1.5 - b) / n^1.5.
+_MOST_COARSENESS = 0.012
+
 
 class Panel(NamedTuple):
     """The patients with a known outcome, in the order of `Outcomes`."""
@@ -55,22 +58,27 @@ class Found(NamedTuple):
 
 
 @kernel()
-def read_marker(panel: Panel, column: Floats, order: Ints) -> Marker:
+def read_marker(panel: Panel, column: Floats, order: Ints, cuts: int) -> Marker:
     """`order` sorts the column, with missing values last."""
     outcomes, slot = _keep_known(panel.outcomes, column)
     n, count, previous = outcomes.event.size, 0, 0.0
     ranks, values = np.zeros(n, np.int32), np.zeros(n)
     by_outcome = by_ties = np.uint64(0)
+    blocks = np.zeros(n)
     for place in range(n):
         patient = order[place]
         count += place == 0 or column[patient] > previous
         previous = values[count - 1] = column[patient]
+        blocks[count - 1] += 1
         alike = panel.first_alike[patient]
         ranks[slot[alike]] = count - 1
         slot[alike] += 1
         by_outcome += stream(np.int64(-1), alike)
         by_ties += stream(panel.stratum[patient], np.int64(count))
-    is_untied = outcomes.strata.size == 2 and count >= 0.95 * n
+    coarseness = 0.0
+    for block in blocks[:count]:
+        coarseness += block * (np.sqrt(block) - 1)
+    is_untied = outcomes.strata.size == 2 and cuts * coarseness <= _MOST_COARSENESS * n * np.sqrt(n)
     return Marker(outcomes, ranks, values[:count], is_untied, np.int64(by_outcome + by_ties * np.uint64(not is_untied)))
 
 
@@ -123,7 +131,7 @@ def _search_marker(marker: Marker, limits: Limits, found: Found, row: int) -> in
 @kernel()
 def _search_markers(panel: Panel, block: Floats, order: Ints, limits: Limits, least: Ints, found: Found) -> None:
     for row in range(len(block)):
-        marker = read_marker(panel, block[row], order[row])
+        marker = read_marker(panel, block[row], order[row], limits.cuts)
         found.n[row], found.distinct[row] = marker.ranks.size, marker.values.size
         found.strata[row], found.pattern[row] = marker.outcomes.strata.size - 1, marker.pattern
         found.state[row] = _search_marker(marker, Limits(limits.cuts, least[row], limits.events), found, row)

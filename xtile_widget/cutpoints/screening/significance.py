@@ -94,7 +94,7 @@ def _run_jobs(
     """For each job, with a marker of its pattern in `block`: the draws that matter, and their maxima."""
     results: list[tuple[Ints, Floats]] = []
     for column, job in zip(block, jobs, strict=True):
-        marker = read_marker(panel, column, column.argsort())
+        marker = read_marker(panel, column, column.argsort(), cuts)
         n, scores = marker.ranks.size, score(marker.outcomes)
         ranks = np.arange(n, dtype=np.int32) if marker.is_untied else sorted_within_strata(marker.ranks, scores.strata)
         null = Null(scores, ranks, n if marker.is_untied else marker.values.size, limits_for(n, cuts, settings), seed)
