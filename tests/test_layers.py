@@ -1,0 +1,14 @@
+import re
+from pathlib import Path
+
+import pytest
+
+PACKAGE = Path(__file__).parents[1] / "xtile_widget"
+LEVELS = {"core": 0, "cutpoints": 1, "signatures": 1, "files": 1, "reports": 2, "widgets": 3, "api": 4, "cli": 5}
+
+
+@pytest.mark.parametrize("layer", LEVELS)
+def test_imports_run_one_way(layer):
+    source = "\n".join(path.read_text("utf-8") for path in (PACKAGE / layer).rglob("*.py"))
+    imported = set(re.findall(r"(?:from|import) xtile_widget\.(\w+)", source)) & set(LEVELS) - {layer}
+    assert [other for other in imported if LEVELS[other] >= LEVELS[layer]] == []
