@@ -1,5 +1,7 @@
 """The search, the permutation test, the bootstrap and the screen, beside R's survdiff and maxstat."""
 
+import time
+
 import numpy as np
 import pandas as pd
 
@@ -75,7 +77,9 @@ def genes(count, planted=0):
 def time_screen(count):
     expression, table = genes(count)
     xt.screen(expression.iloc[:, :10], table, **SURVIVAL)
-    return median_time(lambda: xt.screen(expression, table, **SURVIVAL), repeats=1)[0]
+    start = time.perf_counter()
+    xt.screen(expression, table, **SURVIVAL)
+    return time.perf_counter() - start
 
 
 def row_5():

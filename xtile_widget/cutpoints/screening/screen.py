@@ -1,5 +1,6 @@
 """A screen from start to finish, and its table."""
 
+import sys
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -153,7 +154,7 @@ def _describe(source: Source, found: Found, marker: int, cuts: int, fortunes: li
     scale = source.scales.get(marker, _PLAIN)
     values = tuple(scale.to_cut(round_cut(*edges)) for edges in found.edges[marker, :cuts].tolist())
     sizes = tuple(map(int, found.patients[marker, : cuts + 1].tolist()))
-    return values, sizes, direction(source.endpoint.is_survival, fortunes), None
+    return values, sizes, sys.intern(direction(source.endpoint.is_survival, fortunes)), None
 
 
 def _reason(source: Source, found: Found, marker: int, cuts: int) -> str:
