@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from tests.cutpoints.cohorts import analyse, simulate
-from xtile_widget import InputError, XTile
+from xtile_widget import InputError, XTile, screen
 
 TABLE = simulate(0, 120, lambda x: 2 * x)
 EVENTS = TABLE["event"].sum()
@@ -171,3 +171,17 @@ def test_names_are_kept_exactly(name):
 def test_mistaken_options_name_the_remedy(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_a_columns_letter_case_does_not_matter_unless_two_would_fit():
+    upper = TABLE.rename(columns=str.upper)
+    analysis, expected = analyse(upper, strata=["site"]), analyse(TABLE, strata=["site"])
+    assert analysis.marker == "X" and analysis.best().statistic == expected.best().statistic
+    assert analysis.adjust("y").hazard_ratios == expected.adjust("y").hazard_ratios
+    assert expected.best().assign(upper).tolist() == expected.best().assign(TABLE).tolist()
+    with pytest.raises(InputError, match="both the marker and the time"):
+        analyse(upper, "Time")
+    with pytest.raises(InputError, match="cannot also be searched"):
+        screen(upper, features=["X", "TIME"], time="time", event="event")
+    with pytest.raises(InputError, match="no column 'time'"):
+        analyse(upper.assign(Time=1))

@@ -21,17 +21,30 @@ class Numbers(NamedTuple):
     labels: dict[float, str] | None = None
 
 
+def as_spelled(table: pd.DataFrame, name: Any) -> Any:
+    """The table's own name for a column, if just one differs from `name` only in letter case."""
+    if not isinstance(table, pd.DataFrame) or not isinstance(name, str) or name in table.columns:
+        return name
+    alike = [column for column in table.columns if isinstance(column, str) and column.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name
+
+
+def no_such_column(table: pd.DataFrame, name: Hashable, role: str) -> InputError:
+    by_folded = {str(column).casefold(): column for column in table.columns}
+    close = difflib.get_close_matches(str(name).casefold(), by_folded, n=1)
+    hint = f"Did you mean {quote(by_folded[close[0]])}? " if close else ""
+    columns = list_some(map(quote, table.columns), table.shape[1], most=20)
+    return InputError(f"There is no column {quote(name)} for the {role}. {hint}The columns are {columns}.")
+
+
 def get_column(table: pd.DataFrame, name: Hashable, role: str) -> pd.Series:
     if not isinstance(table, pd.DataFrame):
         raise InputError(f"Expected a pandas DataFrame, not {type(table).__name__}. Use read_table(path).")
     if not isinstance(name, Hashable):
         raise InputError(f"Give the {role} as the name of a column, not as a {type(name).__name__}.")
+    name = as_spelled(table, name)
     if name not in table.columns:
-        by_folded = {str(column).casefold(): column for column in table.columns}
-        close = difflib.get_close_matches(str(name).casefold(), by_folded, n=1)
-        hint = f"Did you mean {quote(by_folded[close[0]])}? " if close else ""
-        columns = list_some(map(quote, table.columns), table.shape[1], most=20)
-        raise InputError(f"There is no column {quote(name)} for the {role}. {hint}The columns are {columns}.")
+        raise no_such_column(table, name, role)
     column = table[name]
     if isinstance(column, pd.DataFrame):
         raise InputError(f"{column.shape[1]} columns are named {quote(name)}. Give each its own name.")
@@ -48,8 +61,10 @@ def listed(items: object) -> list[Any]:
 def name_rows(column: pd.Series, where: Flags) -> str:
     """Rows with their cells, such as "2 rows: 17 ('<0.5'), 40 ('n.d.')". Rows go by their index label."""
     chosen = column[where]
+    is_numbered = column.index.name is None and column.index.equals(pd.RangeIndex(len(column)))
+    counting = ", counting the first row of data as 0" if is_numbered else ""
     cells = (f"{quote(row)} ({quote(value)})" for row, value in chosen.items())
-    return f"{count_of(len(chosen), 'row')}: {list_some(cells, len(chosen))}"
+    return f"{count_of(len(chosen), 'row')}: {list_some(cells, len(chosen))}{counting}"
 
 
 def trim_text(column: pd.Series) -> pd.Series:

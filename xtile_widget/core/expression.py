@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Ints
-from xtile_widget.core.columns import get_column
+from xtile_widget.core.columns import as_spelled, no_such_column
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.ids import has_ids, id_texts, join_on_ids
 
@@ -57,9 +57,9 @@ def select_features(
     if names.empty:
         raise InputError("features is empty. List the columns to search.", asks="features")
     for absent in names[~names.isin(table.columns)][:1]:
-        get_column(table, absent, "feature")
+        raise no_such_column(table, absent, "feature")
     for outcome in outcomes:
-        if outcome in names:
+        if as_spelled(table, outcome) in names:
             raise InputError(
                 f"{quote(outcome)} describes the outcome or the patient, so it cannot also be searched. "
                 "Take it out of features.",

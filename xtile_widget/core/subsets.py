@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.columns import get_column, read_numbers
+from xtile_widget.core.columns import as_spelled, get_column, read_numbers
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.core.events import read_events
 from xtile_widget.core.ids import find_repeated_patients
@@ -29,6 +29,7 @@ class Subset(NamedTuple):
 
     def one_row_each(self, needed: Sequence[Hashable], patient: Hashable | None = None) -> "Subset":
         """Each patient's first row among those with the most of the `needed` columns filled."""
+        needed = [as_spelled(self.table, name) for name in needed]
         blanks = self.table.loc[:, self.table.columns.isin(needed)].isna().sum(axis=1).to_numpy()
         rows = np.argsort(blanks, kind="stable")
         while (ids := find_repeated_patients(self.table.reset_index(drop=True), rows, patient)) is not None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.columns import get_column
+from xtile_widget.core.columns import as_spelled, get_column
 from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.core.regression import Z_95, covariate_terms
 from xtile_widget.core.results import Result, format_estimate, format_p
@@ -68,7 +68,7 @@ def adjust(grouping: Grouping, table: pd.DataFrame, covariates: list[Hashable]) 
 
     if not covariates:
         raise InputError("Name at least one covariate.")
-    cohort = grouping.cohort
+    cohort, covariates = grouping.cohort, [as_spelled(table, name) for name in covariates]
     for name in covariates:
         refuse_marker_as_outcome(name, cohort.endpoint.settings, "a covariate")
     columns = [get_column(table, name, "covariate").iloc[cohort.patients.row] for name in covariates]

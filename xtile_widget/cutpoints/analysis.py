@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.columns import listed
+from xtile_widget.core.columns import as_spelled, listed
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.parallel import Progress, reporting
 from xtile_widget.core.results import Result
@@ -43,7 +43,7 @@ class Analysis(Result):
     def __init__(self, table: pd.DataFrame, marker: Hashable, *, descriptive: str | None = None, **options: Any):
         self.cohort = read_cohort(table, marker, Settings(**options))
         checked_limits(self.cohort, 1)
-        self.table, self.marker, self.descriptive = table.copy(deep=False), marker, descriptive
+        self.table, self.marker, self.descriptive = table.copy(deep=False), as_spelled(table, marker), descriptive
         self.history = History()
         self._best: dict[int, Grouping] = {}
 

@@ -168,10 +168,10 @@ def read_cohort(table: pd.DataFrame, marker: Hashable, settings: Settings, scale
     """Read and check a cohort. A second cohort is read on the `scale` of the first."""
     column = get_column(table, marker, "marker")
     reading = read_endpoint(table, settings)
-    refuse_marker_as_outcome(marker, settings)
+    refuse_marker_as_outcome(column.name, reading.endpoint.settings)
     if scale is None:
         numbers = read_ordered(column, "marker")
-        cohort = assemble(reading, scale_of(marker, numbers), numbers.values)
+        cohort = assemble(reading, scale_of(column.name, numbers), numbers.values)
     else:
         cohort = assemble(reading, scale, scale.read(column))
     refuse_repeated_patients(table, cohort.patients.row, settings.patient)

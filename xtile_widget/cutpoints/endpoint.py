@@ -2,16 +2,16 @@
 
 import math
 import re
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
-from xtile_widget.core.columns import get_column, listed, read_ordered
+from xtile_widget.core.columns import as_spelled, get_column, listed, read_ordered
 from xtile_widget.core.errors import InputError, check_count, quote
 from xtile_widget.core.events import (
     TimeColumns,
@@ -59,6 +59,16 @@ class Settings:
         check_count("min_events", self.min_events, 0, MOST_PATIENTS)
         if self.max_time is not None and not (isinstance(self.max_time, Real) and 0 < self.max_time < math.inf):
             raise InputError(f"max_time must be a time above 0, not {quote(self.max_time)}.")
+
+    def spelled_as_in(self, table: pd.DataFrame) -> "Settings":
+        """With the table's own names for the columns, so that names can be compared."""
+
+        def spell(names: Any) -> Any:
+            is_several = isinstance(names, Iterable) and not isinstance(names, str)
+            return [as_spelled(table, name) for name in names] if is_several else as_spelled(table, names)
+
+        several = {role: spell(getattr(self, role)) for role in ("time", "strata")}
+        return replace(self, event=as_spelled(table, self.event), outcome=as_spelled(table, self.outcome), **several)
 
     @property
     def strata_columns(self) -> list[Hashable]:
@@ -117,6 +127,7 @@ class Reading(NamedTuple):
 def read_endpoint(table: pd.DataFrame, settings: Settings) -> Reading:
     if isinstance(table, pd.DataFrame) and len(table) > MOST_PATIENTS:
         raise InputError(f"The table has {len(table):,} rows; the limit is {MOST_PATIENTS:,}.")
+    settings = settings.spelled_as_in(table)
     if settings.outcome is None:
         endpoint, response, status, missing = _read_survival(table, settings)
     else:

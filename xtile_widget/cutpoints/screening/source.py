@@ -67,7 +67,7 @@ class Source:
         self._rows = aligned.rows[patients.row]
         kinds, dtypes = pd.factorize(aligned.frame.dtypes.to_numpy()[aligned.columns])
         self._is_plain = np.array([is_real_dtype(dtype) for dtype in dtypes])[kinds] & ~self.names.isin(
-            settings.columns
+            self.endpoint.settings.columns
         )
         self.unreadable: dict[int, str] = {}
         self.scales: dict[int, Scale] = {}
