@@ -9,7 +9,6 @@ import ipywidgets as ipw
 import pandas as pd
 
 from xtile_widget.core.errors import count_of
-from xtile_widget.core.ids import has_ids
 from xtile_widget.core.results import html_table
 from xtile_widget.widgets.choices import Choice, plain
 from xtile_widget.widgets.parts import checkbox, note, on_change, row, set_visible, styled
@@ -56,7 +55,10 @@ class FilePicker(ipw.VBox):
         self.upload, self.task = Upload(label, self.read), Task(lock)
         self.sheet = Choice("Sheet", on_choose=self._read)
         names = [name for name in _OPTIONS if name != ("value_labels" if matrix else "genes_in")]
-        self.options = {name: Choice(_OPTIONS[name][0], "automatic", self._read) for name in names}
+        self.options = {
+            name: Choice(_OPTIONS[name][0], "UTF-8" if name == "encoding" else "automatic", self._read)
+            for name in names
+        }
         self.id = styled(ipw.Text(description="Id column", continuous_update=False), "xt-wide")
         self.show_details = checkbox("Preview")
         self._summary, self.preview = ipw.HTML(), styled(ipw.HTML(), "xt-scroll")
@@ -132,4 +134,4 @@ class FilePicker(ipw.VBox):
 def _preview(table: pd.DataFrame) -> str:
     corner = table.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS].astype(object)
     cells = corner.map(lambda cell: "" if pd.isna(cell) is True else plain(cell))
-    return html_table(cells if has_ids(table.index) else cells.set_axis(range(1, len(cells) + 1)))
+    return html_table(cells)
