@@ -97,3 +97,10 @@ def test_the_histogram_holds_each_patient_once_in_the_right_group(marker):
     grouping, histogram = analysis.grouping(2), Histogram.of(analysis.cohort)
     heights = [np.nansum(path[1, 1::5] - path[1, ::5]) for path in histogram.bars(grouping.cuts)]
     assert tuple(heights) == analysis.best().sizes and histogram.edges.size < 45
+
+
+def test_a_large_adjusted_ratio_has_no_bare_point():
+    table = simulate(0, 400, lambda x: 5 * x)
+    adjusted = analyse(table.assign(near=table["x"].round(1))).adjust("near", 1)
+    assert 100 < adjusted.terms["upper"].iloc[-1] < 1000
+    assert re.fullmatch(r"[\d.]+ \([\d.]+ to \d{3}\)", adjusted.readable_frame().iloc[-1, 0])

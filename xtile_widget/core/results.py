@@ -41,9 +41,9 @@ def format_estimate(value: float, lower: float, upper: float, pattern: str = ".2
     """An estimate with its interval, such as "0.57 (0.44 to 0.75)"."""
     if not math.isfinite(value):
         return "not estimable"
-    if math.isnan(lower) or math.isnan(upper):
-        return f"{value:{pattern}}"
-    return f"{value:{pattern}} ({lower:{pattern}} to {upper:{pattern}})"
+    # A pattern that keeps trailing zeros also keeps a bare point, as in "123.".
+    middle, low, high = (format(number, pattern).removesuffix(".") for number in (value, lower, upper))
+    return middle if math.isnan(lower) or math.isnan(upper) else f"{middle} ({low} to {high})"
 
 
 def html_text(text: object) -> str:
