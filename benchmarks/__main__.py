@@ -3,7 +3,7 @@
 import sys
 
 from benchmarks import cutpoint_rows, signature_rows, widget_rows
-from benchmarks.harness import head
+from benchmarks.harness import head, show
 
 PARTS = {
     ("1",): cutpoint_rows.row_1,
@@ -21,4 +21,4 @@ if __name__ == "__main__":
     for names, rows in PARTS.items():
         if len(sys.argv) == 1 or set(names) & set(sys.argv):
             for row in rows():
-                print(row, flush=True)
+                show(*row.cells())

@@ -1,12 +1,10 @@
 """The search, the permutation test, the bootstrap and the screen, beside R's survdiff and maxstat."""
 
-import time
-
 import numpy as np
 import pandas as pd
 
 import xtile_widget as xt
-from benchmarks.harness import Row, in_new_process, median_time, run_r, seconds
+from benchmarks.harness import Row, in_new_process, median_time, run_r, seconds, timed
 from tests.cutpoints.cohorts import SURVIVAL, analyse, gbsg2, simulate
 
 EFFECTS = {"strong": lambda x: 1.5 * x, "noise": lambda x: 0 * x}
@@ -77,9 +75,7 @@ def genes(count, planted=0):
 def time_screen(count):
     expression, table = genes(count)
     xt.screen(expression.iloc[:, :10], table, **SURVIVAL)
-    start = time.perf_counter()
-    xt.screen(expression, table, **SURVIVAL)
-    return time.perf_counter() - start
+    return timed(lambda: xt.screen(expression, table, **SURVIVAL))[0]
 
 
 def row_5():

@@ -1,17 +1,17 @@
 """Every other feature through each interface: `python -m benchmarks.features [WORD]`, for rows with that word."""
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import xtile_widget as xt
-from benchmarks.harness import head, in_new_process, seconds, show
+from benchmarks.harness import head, in_new_process, seconds, show, timed
 
 SIZES = {"small": (450, 120, 1500), "large": (120_000, 500, 30_000)}  # Patients, samples, genes.
 SURVIVAL = {"time": "months", "event": "died"}
@@ -142,17 +142,13 @@ def time_python(title, warm_up, folder):
     os.chdir(warm_up)
     PYTHON[title]()()
     os.chdir(folder)
-    work, start = PYTHON[title](), time.perf_counter()
-    work()
-    return time.perf_counter() - start
+    return timed(PYTHON[title]())[0]
 
 
 def time_command(title, folder):
-    import resource
-
-    command, start = [sys.executable, "-m", "xtile_widget", *COMMANDS[title].split()], time.perf_counter()
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    return time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9
+    command = [sys.executable, "-m", "xtile_widget", *COMMANDS[title].split()]
+    elapsed, _ = timed(lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True))
+    return elapsed, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9
 
 
 def measure(title, warm_up, folder):

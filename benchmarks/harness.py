@@ -24,12 +24,12 @@ class Row:
     note: str = ""
     holds: bool = True  # Any other condition of the row.
 
-    def __str__(self):
+    def cells(self):
         ratio = self.peer / self.ours
         shown = f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.3g}"
         met = "yes" if ratio >= self.reach and self.holds else "NO"
         cells = [self.number, self.work, seconds(self.ours), seconds(self.peer), f"{shown}×"]
-        return "| " + " | ".join(map(str, [*cells, f"{round(self.reach, 3):,g}×", met, self.note])) + " |"
+        return [*cells, f"{round(self.reach, 3):,g}×", met, self.note]
 
 
 def show(*cells):
@@ -45,14 +45,20 @@ def seconds(value):
     return f"{value * 1000:.3g} ms" if value < 0.9995 else f"{value:.3g} s"
 
 
+def timed(work):
+    """The seconds that one call takes, and its result."""
+    start = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result
+
+
 def median_time(work, repeats=5):
     """Median seconds after one warm-up call, and the last result."""
     result = work()
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
-        result = work()
-        times.append(time.perf_counter() - start)
+        elapsed, result = timed(work)
+        times.append(elapsed)
     return statistics.median(times), result
 
 

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,12 +21,19 @@ class Numbers(NamedTuple):
     labels: dict[float, str] | None = None
 
 
+def find_named(names: Sequence[Hashable], wanted: str) -> list[int]:
+    """Where a name stands. Letter case counts only where it tells two columns apart."""
+    return [at for at, name in enumerate(names) if name == wanted] or [
+        at for at, name in enumerate(names) if isinstance(name, str) and name.casefold() == wanted.casefold()
+    ]
+
+
 def as_spelled(table: pd.DataFrame, name: Any) -> Any:
     """The table's own name for a column, if just one differs from `name` only in letter case."""
     if not isinstance(table, pd.DataFrame) or not isinstance(name, str) or name in table.columns:
         return name
-    alike = [column for column in table.columns if isinstance(column, str) and column.casefold() == name.casefold()]
-    return alike[0] if len(alike) == 1 else name
+    found = find_named(table.columns.tolist(), name)
+    return table.columns[found[0]] if len(found) == 1 else name
 
 
 def no_such_column(table: pd.DataFrame, name: Hashable, role: str) -> InputError:

@@ -24,11 +24,15 @@ def silent(share: float) -> None:
     """The `Report` of work that nobody watches."""
 
 
+def is_under_voila() -> bool:
+    return "VOILA_KERNEL_ID" in os.environ
+
+
 @contextmanager
 def reporting(progress: Progress, title: str) -> Iterator[Report]:
     """The `Report` for a user's choice. A bar appears only once the work has taken a second."""
     # Voila shows a cell's output only once it has ended, and then each state of the bar on a line of its own.
-    is_notebook = "ipykernel" in sys.modules and "VOILA_KERNEL_ID" not in os.environ
+    is_notebook = "ipykernel" in sys.modules and not is_under_voila()
     if callable(progress):
         yield progress
     elif progress and (sys.stderr.isatty() or is_notebook):

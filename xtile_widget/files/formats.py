@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from xtile_widget.core.columns import find_named
 from xtile_widget.core.errors import InputError, list_some, quote
 from xtile_widget.files import geo
 from xtile_widget.files.delimited import read_grid
@@ -44,11 +45,8 @@ def name_columns(names: list[str]) -> list[str]:
 
 
 def find_id(names: list[str], id: str) -> int:
-    """The position of the id column. Letter case counts only where it tells two columns apart."""
-    wanted = str(id).strip()
-    found = [at for at, name in enumerate(names) if name == wanted] or [
-        at for at, name in enumerate(names) if name.casefold() == wanted.casefold()
-    ]
+    """The position of the id column."""
+    found = find_named(names, str(id).strip())
     if len(found) == 1:
         return found[0]
     problem = f"{len(found)} columns are named {quote(id)}" if found else f"There is no column {quote(id)}"

@@ -1,12 +1,12 @@
 """The base of each whole screen, and the one walk through a tree of widgets."""
 
-import os
 import threading
 from collections.abc import Iterator, Sequence
 
 import anywidget
 import ipywidgets as ipw
 
+from xtile_widget.core.parallel import is_under_voila
 from xtile_widget.widgets.parts import STYLE, bundle, styled
 from xtile_widget.widgets.tasks import Task
 
@@ -46,7 +46,7 @@ class Page(ipw.VBox):
 
     def _catch_up(self) -> None:
         """Voila runs the notebook before the page listens, and loses what changes while the page loads."""
-        if "VOILA_KERNEL_ID" in os.environ:
+        if is_under_voila():
             with self.lock:
                 for part in self._walk(nested=False):
                     part.send_state([name for name in part.keys if not name.startswith("_") or "options" in name])

@@ -154,6 +154,7 @@ def _describe(source: Source, found: Found, marker: int, cuts: int, fortunes: li
     scale = source.scales.get(marker, _PLAIN)
     values = tuple(scale.to_cut(round_cut(*edges)) for edges in found.edges[marker, :cuts].tolist())
     sizes = tuple(map(int, found.patients[marker, : cuts + 1].tolist()))
+    # Interned, so that a large screen holds each of the few directions once.
     return values, sizes, sys.intern(direction(source.endpoint.is_survival, fortunes)), None
 
 
