@@ -4,7 +4,17 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "xtile_widget"
-LEVELS = {"core": 0, "cutpoints": 1, "signatures": 1, "files": 1, "reports": 2, "widgets": 3, "api": 4, "cli": 5}
+LEVELS = {
+    "core": 0,
+    "survival": 1,
+    "cutpoints": 2,
+    "signatures": 2,
+    "files": 2,
+    "reports": 3,
+    "widgets": 4,
+    "api": 5,
+    "cli": 6,
+}
 
 
 @pytest.mark.parametrize("layer", LEVELS)

@@ -1,7 +1,6 @@
-"""Regression on several terms: columns as terms, and Cox's model by lifelines."""
+"""Regression on several terms: columns as terms, and what every fit returns."""
 
-import warnings
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,8 @@ Z_95 = 1.959963984540054
 _MOST_CATEGORIES = 30
 
 
-class Fit(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Fit:
     coefficients: Floats
     covariance: Floats
     likelihood_ratio: float  # Twice the gain in log likelihood over the model with no terms.
@@ -68,32 +68,3 @@ def whiten(terms: pd.DataFrame, stratum: Ints) -> tuple[Floats, Floats]:
             raise InputError(f"{quote(name)} is constant or follows from the other terms and strata. Leave it out.")
     basis = np.linalg.inv(np.linalg.qr(centred / spread, mode="r")) * np.sqrt(len(terms)) / spread[:, None]
     return centred @ basis, basis
-
-
-def fit_cox(time: Floats, event: np.ndarray, stratum: Ints, terms: pd.DataFrame) -> Fit:
-    """Efron's ties, with a baseline for each stratum."""
-    from lifelines import CoxPHFitter
-    from lifelines.exceptions import ConvergenceError
-
-    design, basis = whiten(terms, stratum)
-    frame, strata = pd.DataFrame(design).add_prefix("x").assign(time=time, event=event), None
-    if np.ptp(stratum):
-        frame["stratum"], strata = stratum, ["stratum"]
-    failure = InputError(
-        "The Cox model has no finite estimate: a group or category has no events, or a term separates them. "
-        "Merge rare categories or use fewer terms."
-    )
-    # lifelines reports trouble through warnings, some of them false alarms; the result itself is checked below.
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")
-        try:
-            model = CoxPHFitter().fit(
-                frame, "time", "event", strata=strata, fit_options={"precision": 1e-9, "r_precision": 1e-14}
-            )
-        except (ConvergenceError, np.linalg.LinAlgError):
-            raise failure from None
-        covariance, ratio = model.variance_matrix_.to_numpy(), float(model.log_likelihood_ratio_test().test_statistic)
-    # An error this large, against the terms' own spread, means a coefficient on its way to infinity.
-    if not np.trace(covariance) < 100:
-        raise failure
-    return Fit(basis @ model.params_.to_numpy(), basis @ covariance @ basis.T, ratio)

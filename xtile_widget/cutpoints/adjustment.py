@@ -8,12 +8,13 @@ import pandas as pd
 
 from xtile_widget.core.columns import as_spelled, get_column
 from xtile_widget.core.errors import InputError, count_of
-from xtile_widget.core.regression import Z_95, covariate_terms
+from xtile_widget.core.regression import covariate_terms, ratio_interval
 from xtile_widget.core.results import Result, format_estimate, format_p
 from xtile_widget.cutpoints.cohort import refuse_marker_as_outcome, refuse_uninformative
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.regression import fit_terms, group_terms, proportional_hazards_p
+from xtile_widget.survival.cox import CoxFit
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -42,13 +43,23 @@ class Adjustment(Result):
             + " The groups' estimates and P values are not corrected for choosing the cuts.",
         ]
         if self._is_cox:
-            failing = self.terms.index[self.terms["p_proportional"] < 0.05]
+            sentences += self._cox_checks()
+        return [*sentences, *division.notes]
+
+    def _cox_checks(self) -> list[str]:
+        terms, sentences = self.terms, []
+        if len(infinite := terms.index[terms["hazard_ratio"].isna()]):
+            sentences.append(
+                f"No finite hazard ratio exists for {'; '.join(infinite)}, as when a category has no events. "
+                "Any other ratio still holds. Merging rare categories may help."
+            )
+        if len(failing := terms.index[terms["p_proportional"] < 0.05]):
             sentences.append(
                 f"Hazards may not be proportional for {'; '.join(failing)}: such a ratio is an average over time."
-                if len(failing)
-                else "No term shows evidence against proportional hazards."
             )
-        return [*sentences, *division.notes]
+        elif terms["p_proportional"].notna().any():
+            sentences.append("No term shows evidence against proportional hazards.")
+        return sentences
 
     def to_frame(self) -> pd.DataFrame:
         return self.terms.copy()
@@ -80,12 +91,11 @@ def adjust(grouping: Grouping, table: pd.DataFrame, covariates: list[Hashable]) 
     refuse_uninformative(cohort.outcomes, cohort.scores, cohort.endpoint)
     fit = fit_terms(cohort, terms[complete])
     estimate, error = fit.coefficients, np.sqrt(np.diag(fit.covariance))
-    if cohort.endpoint.is_survival:
-        with np.errstate(over="ignore"):
-            ratio, lower, upper = np.exp([estimate, estimate - Z_95 * error, estimate + Z_95 * error])
+    if isinstance(fit, CoxFit):
+        ratio, lower, upper = np.transpose([ratio_interval(*term) for term in zip(estimate, error, strict=True)])
         p = 2 * ndtr(-np.abs(estimate / error))
         figures = {"hazard_ratio": ratio, "lower": lower, "upper": upper, "p_uncorrected": p}
-        figures["p_proportional"] = proportional_hazards_p(cohort, terms[complete].to_numpy(), fit)
+        figures["p_proportional"] = proportional_hazards_p(cohort, fit)
     else:
         degrees = cohort.residual_degrees(len(estimate))
         margin, p = stdtrit(degrees, 0.975) * error, 2 * stdtr(degrees, -np.abs(estimate / error))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats
-from xtile_widget.core.errors import InputError
+from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.regression import Z_95
 from xtile_widget.core.results import Result, format_p
 from xtile_widget.cutpoints.division import Division
@@ -93,6 +93,13 @@ def fit_continuous(grouping: Grouping) -> ContinuousFits:
         except InputError:
             if name == "linear":
                 raise
+            continue
+        if np.isnan(fit.coefficients).any():
+            if name == "linear":
+                raise InputError(
+                    f"The marker {quote(cohort.scale.name)} puts the events in perfect order, so its hazard ratio "
+                    "has no finite estimate. There are too few events to compare models."
+                )
             continue
         terms = design.shape[1]
         parameters, p = (2 * terms, np.nan) if name == "groups" else (terms, chdtrc(terms, fit.likelihood_ratio))

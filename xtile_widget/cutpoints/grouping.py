@@ -12,7 +12,6 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats, Ints, kernel
 from xtile_widget.core.regression import ratio_interval
 from xtile_widget.cutpoints.cohort import Cohort
-from xtile_widget.cutpoints.cox import fit_groups
 from xtile_widget.cutpoints.curves import Curve
 from xtile_widget.cutpoints.division import Division, Group
 from xtile_widget.cutpoints.endpoint import CENSORED, EVENT
@@ -20,6 +19,7 @@ from xtile_widget.cutpoints.layout import Limits
 from xtile_widget.cutpoints.scale import GROUP_NAMES, group_of
 from xtile_widget.cutpoints.search import best_division
 from xtile_widget.cutpoints.statistic import group_statistic
+from xtile_widget.survival.groups import fit_groups
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +73,9 @@ class Grouping:
     @cached_property
     def log_ratios(self) -> list[tuple[float, float]]:
         """Each higher group's log hazard ratio with its standard error."""
-        fit = fit_groups(self.cohort.outcomes, self.groups)
-        return [(fit.first, fit.first_error), (fit.second, fit.second_error)][: len(self.cuts)]
+        outcomes = self.cohort.outcomes
+        ratios = fit_groups(outcomes.response, outcomes.event, outcomes.strata, self.groups, len(self.cuts) + 1)
+        return [(log_ratio, error) for log_ratio, error in ratios[1:].tolist()]
 
     @cached_property
     def division(self) -> Division:

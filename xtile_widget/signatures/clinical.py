@@ -9,11 +9,12 @@ import pandas as pd
 from xtile_widget.core.columns import get_column, listed, read_numbers
 from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.core.events import TimeColumns, read_follow_up
-from xtile_widget.core.regression import covariate_terms, fit_cox, ratio_interval
+from xtile_widget.core.regression import covariate_terms, ratio_interval
 from xtile_widget.core.results import Result, format_estimate, format_p
 from xtile_widget.signatures.labels import read_classes
 from xtile_widget.signatures.platforms import Transfer
 from xtile_widget.signatures.validation import Names, join_scores
+from xtile_widget.survival.cox import fit_cox
 
 RISK_GROUPS = tuple(f"signature {ours}, clinical {theirs}" for ours in ("low", "high") for theirs in ("low", "high"))
 
@@ -101,20 +102,23 @@ def added_value(
             f"A Cox model with {terms.shape[1]} terms cannot be fitted to {count_of(n_events, 'event')}. "
             "Use fewer clinical columns."
         )
-    designs = (terms.iloc[:, :-1], terms)
-    without, full = fits = [fit_cox(times, events, np.zeros(n, int), design) for design in designs]
-    concordances = (
-        float(concordance_index(times, -(design.to_numpy() * fit.coefficients).sum(axis=1), events))
-        for design, fit in zip(designs, fits, strict=True)
+    without, full = fit_cox(times, events, terms.iloc[:, :-1]), fit_cox(times, events, terms)
+    concordance_without, concordance_with = (
+        float(concordance_index(times, -fit.risk_ranks(), events)) for fit in (without, full)
     )
     statistic, sd = max(0.0, full.likelihood_ratio - without.likelihood_ratio), terms.iloc[:, -1].std()
     ratio = ratio_interval(full.coefficients[-1] * sd, np.sqrt(full.covariance[-1, -1]) * sd)
     notes.insert(0, f"{count_of(n, 'patient')}, {count_of(n_events, 'event')} ({reading}).")
     if n < len(cohort):
         notes.append(f"Left out {count_of(len(cohort) - n, 'patient')} with a missing value.")
+    if len(infinite := terms.columns[np.isnan(full.coefficients)]):
+        notes.append(
+            f"No finite hazard ratio exists for {'; '.join(infinite)}, as when a category has no events. "
+            "The test compares the likelihoods that the models tend to."
+        )
     p = float(chdtrc(1, statistic))
     return AddedValue(
-        p, statistic, *ratio, next(concordances), next(concordances), n, n_events, tuple(names), tuple(notes)
+        p, statistic, *ratio, concordance_without, concordance_with, n, n_events, tuple(names), tuple(notes)
     )
 
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from xtile_widget.core.arrays import Floats, Ints, Whole, inner, kernel
-from xtile_widget.cutpoints.cox import fit_groups
 from xtile_widget.cutpoints.endpoint import Settings
 from xtile_widget.cutpoints.layout import Limits
 from xtile_widget.cutpoints.limits import limits_for
@@ -14,6 +13,7 @@ from xtile_widget.cutpoints.search import best_division
 from xtile_widget.cutpoints.shuffling import stream
 from xtile_widget.cutpoints.statistic import group_statistic
 from xtile_widget.cutpoints.tiles import label_groups
+from xtile_widget.survival.groups import fit_groups
 
 SEARCHED, TOO_FEW_VALUES, UNINFORMATIVE, NO_DIVISION = range(4)
 
@@ -123,8 +123,8 @@ def _search_marker(marker: Marker, limits: Limits, found: Found, row: int) -> in
         found.events[row, groups[patient]] += scores.event[patient]
         found.residuals[row, groups[patient]] += scores.residual[patient]
     if outcomes.is_survival:
-        ratios = fit_groups(outcomes, groups)
-        found.log_ratio[row] = ratios.first if limits.cuts == 1 else ratios.second
+        ratios = fit_groups(outcomes.response, outcomes.event, outcomes.strata, groups, limits.cuts + 1)
+        found.log_ratio[row] = ratios[limits.cuts, 0]
     return SEARCHED
 
 

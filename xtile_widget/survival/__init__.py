@@ -1,0 +1,1 @@
+"""Survival models that cut-points and signatures share."""

@@ -1,0 +1,148 @@
+"""Cox's model for any terms, and the test of its proportional hazards."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.regression import Fit, whiten
+from xtile_widget.survival.likelihood import Sample, evaluate
+from xtile_widget.survival.newton import maximiser
+from xtile_widget.survival.separation import identify, split_strata
+
+
+@dataclass(frozen=True, eq=False)
+class CoxFit(Fit):
+    """A term with no finite estimate has NaN for its coefficient and covariances. All else is the limiting value."""
+
+    log_likelihood: float
+    _patients: int
+    _rows: Ints  # The patients who stay in a risk set in the limit.
+    _sample: Sample  # Those patients, with the limit's strata and the scaled terms that it needs.
+    _terms: list[int]
+    _solution: Floats
+
+    @property
+    def null_log_likelihood(self) -> float:
+        return self.log_likelihood - self.likelihood_ratio / 2
+
+    def risk_ranks(self) -> Ints:
+        """Numbers that order each event and the patients at risk for it as their fitted hazards do."""
+        # Summed row by row, so that equal patients get exactly equal risks.
+        keys = np.column_stack([-self._sample.stratum, (self._sample.terms * self._solution).sum(axis=1)])
+        ranks = np.zeros(self._patients, np.int64)
+        ranks[self._rows] = 1 + np.unique(keys, axis=0, return_inverse=True)[1].ravel()
+        return ranks
+
+    def proportional_hazards_p(self, clock: Floats) -> Floats:
+        """For each term x, the score test of adding x g(t), where `clock` is g at each patient's time.
+
+        This is R's cox.zph (Grambsch and Therneau 1994). lifelines has only its older approximation.
+        """
+        from scipy.special import chdtrc
+
+        size, clock = len(self._terms), clock[self._rows]
+        clock = clock - clock[self._sample.event].mean()
+        scores, information = np.zeros((3, size)), np.zeros((3, size, size))
+        for power in range(3):
+            evaluate(self._sample, self._solution, scores[power], information[power], clock**power)
+        plain, mixed, varying = information
+        variance = np.diag(varying - mixed @ np.linalg.solve(plain, mixed))
+        is_testable = variance > 1e-10 * np.diag(plain)
+        p = np.full(self.coefficients.size, np.nan)
+        p[self._terms] = chdtrc(1, scores[1] ** 2 / np.where(is_testable, variance, np.nan))
+        return np.where(np.isnan(self.coefficients), np.nan, p)
+
+
+def fit_cox(
+    time: Floats,
+    event: np.ndarray,
+    terms: pd.DataFrame,
+    *,
+    stratum: Ints | None = None,
+    weight: Floats | None = None,
+    ties: Literal["efron", "breslow"] = "efron",
+) -> CoxFit:
+    """Fit Cox's model, with a baseline hazard for each stratum. Patients may come in any order.
+
+    Weights count as cases do: the covariance is the inverse of the information, not a robust one.
+    Raises InputError if a term follows from the others, or if convergence cannot be proven.
+    """
+    n = len(terms)
+    time, event = np.asarray(time, float), np.asarray(event, bool)
+    stratum = np.zeros(n, np.int64) if stratum is None else np.asarray(stratum, np.int64)
+    weight = np.ones(n) if weight is None else np.asarray(weight, float)
+    values = terms.to_numpy(float)
+    if not event.any():
+        raise InputError("A Cox model cannot be fitted to patients with no events.")
+    if not (np.isfinite(values).all() and np.isfinite(time + weight).all() and (weight > 0).all()):
+        raise InputError("A Cox model needs finite times and terms, and weights above 0.")
+
+    values, scales = _standardise(values, stratum)
+    unit = weight[event].mean()
+    rows = np.lexsort((~event, time, stratum))
+    sample = Sample(time, event, stratum, weight / unit, values, ties == "efron").take(rows)
+    null = _log_likelihood(_with_terms(sample, []), np.zeros(0))
+    needed, is_estimable = identify(sample)
+    if not is_estimable.all():
+        whiten(terms, stratum)  # Names a term that follows from the others in all patients, not just those at risk.
+    while True:
+        model = _with_terms(sample, needed)
+        is_proven, solution, inverse = _maximise(model, len(needed))
+        if is_proven:
+            break
+        limit = split_strata(model)
+        if limit is None:
+            raise InputError(
+                "The Cox model did not converge: its terms nearly follow from one another, or some values are "
+                "extreme. Leave a term out, or take its logarithm."
+            )
+        finer, stays = limit
+        sample, rows = sample._replace(stratum=finer).take(stays), rows[stays]
+        needed, is_estimable = identify(sample)
+
+    coefficients, covariance = np.zeros(scales.size), np.zeros((scales.size, scales.size))
+    coefficients[needed], covariance[np.ix_(needed, needed)] = solution, inverse / unit
+    scales = np.where(is_estimable, scales, np.nan)
+    fitted = _log_likelihood(model, solution)
+    return CoxFit(
+        coefficients=coefficients / scales,
+        covariance=covariance / scales / scales[:, None],
+        likelihood_ratio=max(2 * unit * (fitted - null), 0.0),
+        log_likelihood=unit * (fitted - event.sum() * np.log(unit)),
+        _patients=n,
+        _rows=rows,
+        _sample=model,
+        _terms=needed,
+        _solution=solution,
+    )
+
+
+def _standardise(values: Floats, stratum: Ints) -> tuple[Floats, Floats]:
+    """Terms in units of their typical distance from the stratum's median, and those units.
+
+    By the mean and standard deviation, one outlier would squeeze all other patients into rounding error.
+    """
+    centred = values - pd.DataFrame(values).groupby(stratum).transform("median").to_numpy()
+    distances = (np.abs(column[column != 0]) for column in centred.T)
+    scales = np.array([np.median(each) if each.size else 1.0 for each in distances])
+    return centred / scales, scales
+
+
+def _with_terms(sample: Sample, terms: list[int]) -> Sample:
+    return sample._replace(terms=sample.terms.take(np.array(terms, int), axis=1))
+
+
+def _log_likelihood(sample: Sample, coefficients: Floats) -> float:
+    size = coefficients.size
+    return evaluate(sample, coefficients, np.zeros(size), np.zeros((size, size)))
+
+
+def _spread(sample: Sample, step: Floats) -> float:
+    return float(np.ptp(sample.terms @ step))
+
+
+_maximise = maximiser(evaluate, _spread)
