@@ -2,15 +2,18 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.registry import CPUDispatcher
 from numpy.typing import NDArray
 
-from xtile_widget.core.compiling import announce_compiling
+from xtile_widget.core.compiling import watch_compiling
+from xtile_widget.core.fingerprints import fingerprint
+from xtile_widget.core.stopping import call_undisturbed
 
-announce_compiling()
+watch_compiling()
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -20,22 +23,37 @@ Whole = int | np.integer[Any]  # Kernels wrap a constant in np.int64, or Numba w
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _Kernel(CPUDispatcher):
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        return call_undisturbed(super().__call__, *arguments, **options)
+
+
 def kernel(**options: Any) -> Callable[[Function], Function]:
-    """Compile with Numba, cached on disk and free of the GIL.
+    """Compile with Numba: cached on disk, free of the GIL, and safe from Ctrl-C.
 
     Kernels run on a thread pool: `parallel=True` aborts the process when two threads enter it.
     """
 
     def compile_lazily(function: Function) -> Function:
-        compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+        compiled = _Kernel(function, targetoptions={"nopython": True, "nogil": True, **_OPTIONS, **options})
+        # Numba names the cache's files after the function, so code compiled from other sources is never opened.
+        function.__qualname__ += f"_{fingerprint(function)}"
         # Numba raises where neither the package's folder nor the user's cache can be written.
         with suppress(RuntimeError):
             compiled.enable_caching()
-        return compiled
+        return cast(Function, compiled)
 
     return compile_lazily
 
 
 def inner(**options: Any) -> Callable[[Function], Function]:
     """Compile a function that only kernels call. Leaving out its Python entry point shortens the first run."""
-    return numba.njit(error_model="numpy", no_cfunc_wrapper=True, no_cpython_wrapper=True, **options)
+
+    def compile_lazily(function: Function) -> Function:
+        fingerprint(function)  # For the kernels of other files that call it.
+        return numba.njit(no_cpython_wrapper=True, **_OPTIONS, **options)(function)
+
+    return compile_lazily

@@ -1,10 +1,12 @@
-"""Telling the user why a first run is slow."""
+"""Telling the user why a first run is slow, and letting them stop it."""
 
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from numba.core import event
+
+from xtile_widget.core.stopping import raise_if_stopped
 
 NOTICE = "Compiling for this computer, on first use only…"
 
@@ -28,8 +30,20 @@ class _Announcer(event.Listener):
         pass
 
 
-def announce_compiling() -> None:
+class _Stopper(event.Listener):
+    """Between two passes over a function of ours, the compiler can be left and later start afresh."""
+
+    def on_start(self, compiler_pass: event.Event) -> None:
+        if compiler_pass.data["module"].startswith("xtile_widget"):
+            raise_if_stopped()
+
+    def on_end(self, compiler_pass: event.Event) -> None:
+        pass
+
+
+def watch_compiling() -> None:
     event.register("numba:compile", _Announcer())
+    event.register("numba:run_pass", _Stopper())
 
 
 @contextmanager

@@ -2,22 +2,26 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
+from xtile_widget.core.stopping import Cancelled as Cancelled
+from xtile_widget.core.stopping import Stop, obeying
+
 T = TypeVar("T")
+
+_SECONDS_BETWEEN_REPORTS = 0.1
+_SECONDS_TO_WIND_DOWN = 0.5
 
 Report = Callable[[float], None]
 """Hears the share of the work that is done. It stops the work by raising, such as `Cancelled`."""
 
 Progress = Report | bool
 """What users pass: True for a bar on a terminal or in a notebook, False for none, or their own `Report`."""
-
-
-class Cancelled(Exception):
-    """Raised by a `Report` to stop the work."""
 
 
 def silent(share: float) -> None:
@@ -55,11 +59,13 @@ def spans(total: int, size: int, start: int = 0) -> list[tuple[int, int]]:
     return [(first, min(first + size, total)) for first in range(start, total, size)]
 
 
-def _run_chunk(module: str, name: str, chunk: tuple[Any, ...]) -> Any:
+def _run_chunk(module: str, name: str, work: tuple[Stop, tuple[Any, ...]]) -> Any:
     """Made for clusters. A kernel that travelled whole would be compiled again, so it goes by name. And Dask would
     park a large bare argument on one worker, to be lost with it, so the arguments go as one tuple.
     """
-    return getattr(import_module(module), name)(*chunk)
+    stop, chunk = work
+    with obeying(stop):
+        return getattr(import_module(module), name)(*chunk)
 
 
 def run_chunks(
@@ -72,20 +78,57 @@ def run_chunks(
     taken from the iterable only as workers need them.
     """
     report(0.0)
+    stop = Stop(False)
     if count == 1:
-        return [function(*chunk) for chunk in chunks]
+        return _watch(lambda: (function(*chunk) for chunk in chunks), count, stop, report)
     from joblib import Parallel, delayed
     from joblib.parallel import get_active_backend
 
     _, configured_jobs = get_active_backend()
     pool = Parallel(n_jobs=configured_jobs or -1, prefer="threads", return_as="generator", batch_size=1)
-    running = pool(delayed(_run_chunk)(function.__module__, function.__name__, chunk) for chunk in chunks)
-    results = []
+    calls = (delayed(_run_chunk)(function.__module__, function.__name__, (stop, chunk)) for chunk in chunks)
+    return _watch(lambda: pool(calls), count, stop, report)
+
+
+def run_step(function: Callable[..., T], *arguments: Any, report: Report) -> T:
+    """One long call on this computer, which `report` can stop midway."""
+    return run_chunks(function, [arguments], 1, report)[0]
+
+
+def _watch(start: Callable[[], Generator[T, None, None]], count: int, stop: Stop, report: Report) -> list[T]:
+    """Gather results on another thread, so that this one hears Ctrl-C and asks `report` however long a chunk is."""
+    results: list[T] = []
+    failures: list[BaseException] = []
+    has_ended: SimpleQueue[bool] = SimpleQueue()
+
+    def gather() -> None:
+        try:
+            with obeying(stop):
+                running = start()
+                for result in running:
+                    results.append(result)
+                    has_ended.put(False)
+                    if stop:
+                        # Thrown into joblib, it drops the waiting chunks without a warning about unused results.
+                        running.throw(Cancelled())
+        except BaseException as failure:
+            failures.append(failure)
+        has_ended.put(True)
+
+    gatherer = threading.Thread(target=gather, name="xtile-chunks", daemon=True)
+    done = 0
     try:
-        for result in running:
-            results.append(result)
-            report(len(results) / count)
-    except BaseException as stop:
-        # Thrown into joblib, the exception drops the waiting chunks without a warning about unused results.
-        running.throw(stop)
+        gatherer.start()
+        while True:
+            with suppress(Empty):
+                if has_ended.get(timeout=_SECONDS_BETWEEN_REPORTS):
+                    break
+                done += 1
+            report(done / max(count, 1))
+    finally:
+        stop.value = True
+        if gatherer.is_alive():
+            gatherer.join(_SECONDS_TO_WIND_DOWN)
+    if failures:
+        raise failures.pop()
     return results

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xtile_widget.core.arrays import Floats, Ints, kernel
+from xtile_widget.core.stopping import is_stopped
 from xtile_widget.cutpoints.layout import Limits
 from xtile_widget.cutpoints.scores import Scores
 from xtile_widget.cutpoints.search import Question, ladder_for, prepare, run_search
@@ -40,6 +41,6 @@ def null_maxima(null: Null, start: int, stop: int, question: Question, enough: E
         shuffle_within(scores.strata, null.ranks, stream(null.seed, draw), ranks)
         maxima[draw - start] = run_search(search, ranks, question).statistic
         reached += maxima[draw - start] >= enough.statistic * (1 - TIE)
-        if reached == enough.times:
+        if reached == enough.times or is_stopped():
             return maxima[: draw - start + 1]
     return maxima

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xtile_widget.core.arrays import Floats, Ints, inner, kernel
+from xtile_widget.core.stopping import is_stopped
 from xtile_widget.cutpoints.bounds import (
     Block,
     Ladder,
@@ -72,6 +73,8 @@ def best_division(scores: Scores, ranks: Ints, values: int, limits: Limits) -> B
 @inner()
 def run_search(search: Search, ranks: Ints, question: Question) -> Best:
     """Search `ranks`, which must have the ties that `search` was prepared for."""
+    if is_stopped():
+        return Best(-1.0, 0, 0)
     scores, limits, layout, least, most = search.scores, search.limits, search.layout, search.least, search.most
     features = search.features
     leaves, end = least.size // 2, layout.patients.size - 1
@@ -88,7 +91,7 @@ def run_search(search: Search, ranks: Ints, question: Question) -> Best:
     swept = np.zeros((tiles, tiles), np.bool_)
     # A block is a pair of nodes of the trees of extremes, at one depth.
     waiting = [(-np.inf, 1, 1, leaves)]
-    while waiting:
+    while waiting and not is_stopped():
         negated_bound, a_node, b_node, width = heapq.heappop(waiting)
         if -negated_bound < bar:
             break

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.errors import InputError, count_of, quote
-from xtile_widget.core.parallel import Progress, Report, part, reporting
+from xtile_widget.core.parallel import Progress, Report, part, reporting, run_step
 from xtile_widget.core.results import Result, permutation_p_text
 from xtile_widget.signatures.filters import sort_genes
 from xtile_widget.signatures.grid import Grid, mean_roc, selection_frequency
@@ -165,8 +165,8 @@ def run_discovery(study: Study, settings: Settings, report: Report) -> Findings:
     outer_fits = settings.folds * settings.repeats
     nested_share = outer_fits / (outer_fits + settings.permutations)
     with one_blas_thread():
-        genes = sort_genes(study.values)
-        tuning = tune_all_rows(genes, problem)
+        genes = run_step(sort_genes, study.values, report=part(report, 0, 0))
+        tuning = run_step(tune_all_rows, genes, problem, report=part(report, 0, 0))
         outer = nested_folds(genes, problem, part(report, 0, nested_share))
         p = permutation_p(genes, problem, tuning, part(report, nested_share, 1))
     report(1.0)

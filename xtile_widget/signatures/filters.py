@@ -7,6 +7,7 @@ import numpy as np
 
 from xtile_widget.core.arrays import Flags, Floats, Ints, kernel
 from xtile_widget.core.parallel import spans
+from xtile_widget.core.stopping import is_stopped, raise_if_stopped
 from xtile_widget.signatures.settings import Settings
 
 # A threshold is the statistic of the gene at one of these ranks, in the training rows.
@@ -57,6 +58,7 @@ def gene_blocks(values: Floats) -> list[slice]:
 def sort_genes(values: Floats) -> SortedGenes:
     order = np.empty(values.shape, np.uint16)
     for block in gene_blocks(values):
+        raise_if_stopped()
         order[block] = values[block].argsort(axis=1)
     return SortedGenes(values, order, np.isnan(values[np.arange(len(values)), order[:, -1]]))
 
@@ -70,6 +72,7 @@ def compute_filters(genes: SortedGenes, cases: Flags, controls: Flags, settings:
     # Whole-number weights keep the sums exact for counts and scores.
     contrast = case_weights * n_controls - control_weights * n_cases
     for block in gene_blocks(genes.values):
+        raise_if_stopped()
         values = genes.values[block]
         if settings.separation == "t" or genes.incomplete[block].any():
             difference, t = _imputed_statistics(values, case_weights, control_weights, settings.separation == "t")
@@ -152,6 +155,8 @@ def _mann_whitney(values: Floats, order: Ints, cases: Ints, controls: Ints, out:
             pairs[lane] += controls[sample, lane]
         pairs[lane] *= n_cases[lane]
     for gene in range(len(values)):
+        if is_stopped():
+            return
         for lane in range(lanes):
             below[lane] = twice_u[lane] = unseen[lane] = 0
         place, in_tie = 0, False

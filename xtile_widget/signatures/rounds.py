@@ -6,7 +6,7 @@ from itertools import count
 import pandas as pd
 
 from xtile_widget.core.errors import check_count, count_of
-from xtile_widget.core.parallel import Report, part
+from xtile_widget.core.parallel import Report, part, run_step
 from xtile_widget.core.results import Result, format_p
 from xtile_widget.signatures.filters import sort_genes
 from xtile_widget.signatures.grid import Grid, describe_genes
@@ -59,9 +59,10 @@ def find_gene_list(grid: Grid, p: float, settings: Settings, max_rounds: int, re
             stopped = f"Stopped at max_rounds = {max_rounds}; further rounds may find more genes."
             break
         study = study.without_genes(chosen)
-        genes = sort_genes(study.values)
-        tuning = tune_all_rows(genes, problem)
-        p = permutation_p(genes, problem, tuning, part(report, number / max_rounds, (number + 1) / max_rounds))
+        stage = part(report, number / max_rounds, (number + 1) / max_rounds)
+        genes = run_step(sort_genes, study.values, report=part(stage, 0, 0))
+        tuning = run_step(tune_all_rows, genes, problem, report=part(stage, 0, 0))
+        p = permutation_p(genes, problem, tuning, stage)
     report(1.0)
     summary = pd.DataFrame(rounds, columns=["round", "genes", "tuning_auc", "p"]).set_index("round")
     return GeneList(pd.concat(tables[1:] or tables).drop(columns="weight"), summary, stopped)

@@ -1,0 +1,42 @@
+"""What a compiled function depends on. Numba itself notices only an edit to the function's own file."""
+
+import hashlib
+import inspect
+import sys
+from collections.abc import Callable
+from numbers import Number
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+_PART_OF_EVERY_KERNEL = ("arrays.py", "stopping.py")
+
+_by_module: dict[str, str] = {}
+
+
+def fingerprint(function: Callable[..., Any]) -> str:
+    """A hash of the function's file and of what that file has imported, for use while the file is being imported."""
+    name = function.__module__
+    digest = hashlib.sha256(Path(inspect.getfile(function)).read_bytes())
+    for shared in _PART_OF_EVERY_KERNEL:
+        digest.update(Path(__file__).with_name(shared).read_bytes())
+    for label, value in vars(sys.modules[name]).items():
+        if not label.startswith("__"):
+            digest.update(_as_compiled(value, name).encode())
+    _by_module[name] = digest.hexdigest()[:12]
+    return _by_module[name]
+
+
+def _as_compiled(value: Any, importer: str) -> str:
+    """What a kernel would freeze of a global: a constant's value, a tuple's fields, or another file's kernels."""
+    if isinstance(value, Number | str):
+        return repr(value)
+    if isinstance(value, np.ndarray):
+        return repr(value.tolist())
+    if isinstance(value, tuple):
+        return ",".join(_as_compiled(item, importer) for item in value)
+    if isinstance(value, type):
+        return repr(getattr(value, "_fields", ""))
+    home = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", importer)
+    return "" if home == importer else _by_module.get(home, "")
