@@ -1,5 +1,6 @@
 """The `xtile` command. Only the standard library is imported until there is work to do."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -8,6 +9,7 @@ from xtile_widget.cli.arguments import parse
 
 
 def main(argv: list[str] | None = None) -> int:
+    _write_any_character()
     arguments = parse(sys.argv[1:] if argv is None else argv)
     from xtile_widget.cli.output import complain
     from xtile_widget.core.errors import InputError
@@ -25,3 +27,10 @@ def main(argv: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     return 0
+
+
+def _write_any_character() -> None:
+    """Windows gives redirected output a code page that lacks χ and ≤."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")

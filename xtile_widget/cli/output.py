@@ -19,9 +19,7 @@ def _as_text(text: str) -> str:
 
 
 def say(*paragraphs: object) -> None:
-    text = _as_text("\n\n".join(map(str, paragraphs)))
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    print(_as_text("\n\n".join(map(str, paragraphs))), flush=True)
 
 
 def say_json(document: dict[str, Any]) -> None:

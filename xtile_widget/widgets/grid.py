@@ -40,6 +40,8 @@ class GridCanvas(anywidget.AnyWidget):
 
     def __init__(self, **traits: Any) -> None:
         super().__init__(pinned=None, hover=None, **traits)
+        # Each new view says so. The pointer's last place, on a page that has gone, must not hold the panels.
+        self.on_msg(lambda *_: setattr(self, "hover", None))
 
     def set_grid(self, shape: str, x: GridAxis, y: GridAxis, values: Floats, value_name: str, counts: Ints) -> None:
         self.hover = None

@@ -1,5 +1,6 @@
 """The base of each whole screen, and the one walk through a tree of widgets."""
 
+import os
 import threading
 from collections.abc import Iterator, Sequence
 
@@ -45,8 +46,8 @@ class Page(ipw.VBox):
             ipw.Widget.close(part)
 
     def _catch_up(self) -> None:
-        """Voila runs the notebook before the page listens, and loses what changes while the page loads."""
-        if is_under_voila():
+        """Plain Voila loses what changes while the page loads. Our own server does not."""
+        if is_under_voila() and "XTILE_SERVER" not in os.environ:
             with self.lock:
                 for part in self._walk(nested=False):
                     part.send_state([name for name in part.keys if not name.startswith("_") or "options" in name])

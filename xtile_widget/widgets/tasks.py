@@ -17,7 +17,7 @@ _SECONDS_BETWEEN_UPDATES = 0.1
 
 
 class Task(ipw.VBox):
-    """Runs one piece of work at a time. Starting another cancels the last, whose result is then dropped.
+    """Runs one piece of work at a time. `run` cancels the last, whose result is then dropped; `queue` waits for it.
 
     Results are delivered under `lock`, which the screen also holds while it changes.
     """
@@ -43,7 +43,20 @@ class Task(ipw.VBox):
         """An error is shown here, and then passed to `fail`."""
         with self._lock:
             self._stop.set()
-            stop = self._stop = threading.Event()
+            self.queue(title, work, deliver, fail)
+
+    def queue(
+        self,
+        title: str,
+        work: Callable[[Report], T],
+        deliver: Callable[[T], object],
+        fail: Callable[[Exception], object] | None = None,
+    ) -> None:
+        """Like `run`, but earlier work is finished and delivered first. Cancelling drops all of it."""
+        with self._lock:
+            if self._stop.is_set():
+                self._stop = threading.Event()
+            stop = self._stop
             previous, shown_at = self._thread, time.monotonic()
 
             def report(share: float) -> None:
@@ -60,9 +73,11 @@ class Task(ipw.VBox):
             def finish(outcome: Callable[[], object]) -> None:
                 with self._lock:
                     if not stop.is_set():
-                        set_visible(self._status, False)
-                        with self.alert.catching():
+                        set_visible(self._status, self._thread is not threading.current_thread())
+                        try:
                             outcome()
+                        except Exception as error:
+                            self.alert.show(error)
 
             def show_failure(error: Exception) -> None:
                 self.alert.show(error)

@@ -84,6 +84,7 @@ function render({ model, el }: RenderProps<State>): () => void {
 
   model.on("change:grid change:paint", showPicture);
   model.on("change:pinned change:hover", showCursor);
+  model.send({ shown: true });
   return onAppearance(stage, showPicture);
 }
 

@@ -5,13 +5,24 @@ interface State {
   label: string;
   most_bytes: number;
   file_name: string;
+  zone_id: string;
+  arrived_id: string;
+}
+
+interface Receipt {
+  id: string;
+  received: number;
+  is_whole: boolean;
+  /** Chunks may have been lost: go on from `received`. */
+  resume: boolean;
 }
 
 // Jupyter drops a message of more than 10 MiB without a word.
 const CHUNK = 1 << 20;
 const CHUNKS_AHEAD = 4;
+const STALL_MILLISECONDS = 5000;
 
-function render({ model, el }: RenderProps<State>): void {
+function render({ model, el }: RenderProps<State>): () => void {
   const zone = element("label", "xt-drop");
   const input = element("input", "", { type: "file" });
   const [title, status] = [element("strong", ""), element("span", "xt-note", { role: "status" })];
@@ -23,11 +34,37 @@ function render({ model, el }: RenderProps<State>): void {
   let current: { id: string; file: File; sent: number } | null = null;
   // Reads finish in any order, and chunks must leave in theirs.
   let sending = Promise.resolve();
+  let stallTimer: number | undefined;
+  // A reload forgets the file. The tab remembers a random id, to tell that an upload was under way.
+  const memory = `xtile-upload-${model.get("zone_id")}`;
 
   function rest(message = model.get("file_name") || "Drop a file here, or browse"): void {
     current = null;
+    clearInterval(stallTimer);
+    sessionStorage.removeItem(memory);
+    status.classList.remove("xt-failed");
     progress.hidden = true;
     status.textContent = message;
+  }
+
+  function fail(message: string): void {
+    const id = sessionStorage.getItem(memory);
+    if (id) model.send({ kind: "abandoned", id });
+    rest(message);
+    status.classList.add("xt-failed");
+  }
+
+  function watchForStall(id: string, file: File): void {
+    status.textContent = file.name;
+    clearInterval(stallTimer);
+    stallTimer = setInterval(() => {
+      status.textContent = `${file.name} is waiting for Python to answer.`;
+      model.send({ kind: "stalled", id });
+    }, STALL_MILLISECONDS);
+  }
+
+  function sendAhead(): void {
+    for (let ahead = 0; ahead < CHUNKS_AHEAD; ahead++) sendNext();
   }
 
   function sendNext(): void {
@@ -37,31 +74,43 @@ function render({ model, el }: RenderProps<State>): void {
     sending = sending
       .then(async () => {
         const chunk = await file.slice(sent, sent + CHUNK).arrayBuffer();
-        model.send({ id, name: file.name, size: file.size, offset: sent }, undefined, [chunk]);
+        model.send({ kind: "chunk", id, name: file.name, size: file.size, offset: sent }, undefined, [chunk]);
       })
-      .catch(() => rest(`${file.name} could not be read. Is it a folder, or open in another program?`));
+      .catch(() => fail(`${file.name} could not be read. Is it a folder, or open in another program?`));
   }
 
   function start(file: File | undefined): void {
     if (!file) return;
     if (file.size > model.get("most_bytes")) {
-      rest(`${file.name} is over the limit of ${Math.round(model.get("most_bytes") / 1e6).toLocaleString("en")} MB.`);
+      fail(`${file.name} is over the limit of ${Math.round(model.get("most_bytes") / 1e6).toLocaleString("en")} MB.`);
       return;
     }
+    rest();
     current = { id: Math.random().toString(36), file, sent: 0 };
-    status.textContent = file.name;
+    sessionStorage.setItem(memory, current.id);
     progress.value = 0;
     progress.hidden = false;
-    for (let ahead = 0; ahead < CHUNKS_AHEAD; ahead++) sendNext();
+    watchForStall(current.id, file);
+    sendAhead();
   }
 
-  model.on("msg:custom", ({ id, received }: { id: string; received: number }) => {
+  function takeReceipt({ id, received, is_whole, resume }: Receipt): void {
     if (id !== current?.id) return;
-    progress.value = received / Math.max(current.file.size, 1);
-    if (received >= current.file.size) rest(current.file.name);
-    else sendNext();
-  });
-  model.on("change:file_name", () => current ?? rest());
+    const { file } = current;
+    if (is_whole) {
+      rest(file.name);
+      return;
+    }
+    progress.value = received / Math.max(file.size, 1);
+    watchForStall(id, file);
+    if (resume) {
+      current.sent = received;
+      sendAhead();
+    } else sendNext();
+  }
+
+  model.on("msg:custom", takeReceipt);
+  model.on("change:file_name change:arrived_id", () => current ?? rest());
   input.addEventListener("change", () => {
     start(input.files?.[0]);
     input.value = "";
@@ -74,7 +123,10 @@ function render({ model, el }: RenderProps<State>): void {
       if (type === "drop") start(event.dataTransfer?.files[0]);
     });
   }
-  rest();
+  const unfinished = sessionStorage.getItem(memory);
+  if (unfinished && unfinished !== model.get("arrived_id")) fail("The upload was interrupted. Drop the file again.");
+  else rest();
+  return () => clearInterval(stallTimer);
 }
 
 export default { render };

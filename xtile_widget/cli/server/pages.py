@@ -1,0 +1,62 @@
+"""The addresses that a browser opens. A page's address names its session, so a reload returns to it."""
+
+from contextlib import suppress
+from typing import Any
+from urllib.parse import parse_qsl, urlencode
+
+from jupyter_server.auth.decorator import allow_unauthenticated
+from jupyter_server.base.handlers import JupyterHandler
+from tornado.iostream import StreamClosedError
+from tornado.web import authenticated
+from voila.handler import VoilaHandler
+
+from xtile_widget.cli.server.sessions import SECONDS_TO_ARRIVE, Session
+
+
+class PageHandler(VoilaHandler):
+    _session: Session
+
+    @property
+    def kernel_manager(self) -> Any:
+        return self._session
+
+    @authenticated
+    async def get(self) -> None:
+        self.set_header("Cache-Control", "no-store")
+        session = self.settings["sessions"].get(self.get_argument("session", ""))
+        if session is None:
+            self._start_session()
+            return
+        self._session = session
+        session.seconds_left = max(session.seconds_left, SECONDS_TO_ARRIVE)
+        with suppress(StreamClosedError):
+            async for piece in session.html(self.get_generator):
+                self.write(piece)
+                await self.flush()
+
+    def _start_session(self) -> None:
+        query = dict(parse_qsl(self.request.query))
+        if "session" in query:
+            query["ended"] = "1"
+        query["session"] = self.settings["sessions"].start().id
+        self.redirect(f"/?{urlencode(query)}")
+
+
+class SessionHandler(JupyterHandler):
+    """Tells a page that has lost its connection whether there is anything to come back to."""
+
+    @authenticated
+    def get(self, session_id: str) -> None:
+        self.set_header("Cache-Control", "no-store")
+        self.finish({"is_alive": session_id in self.settings["sessions"]})
+
+
+class TicketHandler(JupyterHandler):
+    """Lets in the browser that the command opens. Others can read its command line, so the ticket works once."""
+
+    @allow_unauthenticated
+    def get(self, ticket: str) -> None:
+        tickets = self.settings["tickets"]
+        is_valid = ticket in tickets
+        tickets.discard(ticket)
+        self.redirect(f"/?token={self.identity_provider.token}" if is_valid else "/")
