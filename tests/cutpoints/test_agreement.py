@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scipy.stats import norm
 
 from tests.shared_data import shared_table
-from xtile_widget import XTile
+from xtile_widget import XTile, example
 from xtile_widget.cutpoints.permutation import miller_siegmund
 
 R = json.loads((Path(__file__).parent / "agreement.json").read_text())
@@ -17,7 +17,7 @@ RATIOS = ["hazard_ratio", "hazard_ratio_lower", "hazard_ratio_upper"]
 
 
 def gbsg2(marker="pgr", **options):
-    table = shared_table("gbsg2").astype({"grade": "category"})
+    table = example().rename(columns={"menopause": "meno", "hormone_therapy": "hormon"})
     return XTile(table, marker, **({} if "outcome" in options else {"time": "rfstime", "event": "status"}), **options)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.columns import is_real_dtype, read_numbers, trim_text
 from xtile_widget.core.errors import InputError, count_of, quote
-from xtile_widget.core.events import category_codes
+from xtile_widget.core.levels import Levels
 
 Z_95 = 1.959963984540054
 _MOST_CATEGORIES = 30
@@ -35,7 +35,8 @@ def covariate_terms(column: pd.Series) -> pd.DataFrame:
         used = column.cat.remove_unused_categories().cat
         codes, cells = used.codes.to_numpy(), list(used.categories)
     else:
-        codes, cells = category_codes(column)
+        levels = Levels.of(column).checked()
+        codes, cells = levels.codes, levels.cells
     if not 2 <= len(cells) <= _MOST_CATEGORIES:
         raise InputError(
             f"The covariate {quote(column.name)} has {count_of(len(cells), 'category', 'categories')}; it needs "

@@ -38,7 +38,7 @@ class ContinuousFits(Result):
         shape = (
             f"Test of the spline against the straight line: P = {format_p(self.p_nonlinear)}."
             if self.knots
-            else "No spline could be fitted: the marker has too few distinct values, or the cohort too few events."
+            else "No spline could be fitted: the marker has too few distinct or too extreme values, or too few events."
         )
         counting = "AIC is relative to the model without the marker; lower is better. It counts each cut as a "
         return [verdict, shape, counting + "parameter, which still flatters the groups.", *self.division.notes]
@@ -58,12 +58,20 @@ class ContinuousFits(Result):
 
 
 def spline_terms(x: Floats, knots: Floats) -> Floats:
-    """The restricted cubic spline basis: x, then a term for each knot but the last two."""
-    span, tail = knots[-1] - knots[0], knots[-1] - knots[-2]
-    cubes = np.maximum((x[:, None] - knots) / span, 0) ** 3
-    inner = knots[:-2]
-    bends = cubes[:, :-2] - cubes[:, [-2]] * (knots[-1] - inner) / tail + cubes[:, [-1]] * (knots[-2] - inner) / tail
-    return np.column_stack([(x - knots[0]) / span, bends])
+    """A basis of the restricted cubic splines, without the constant: cubic between the knots, straight beyond.
+
+    It is made of B-splines, because truncated cubes of a very skewed marker are collinear to rounding error.
+    """
+    from scipy.interpolate import BSpline
+
+    padded, mix = np.pad(knots, 3, "edge"), np.eye(knots.size + 2)
+    left, right = BSpline(padded, mix, 3)(knots[[0, -1]], 2)
+    # The second B-spline from each end is shared among its neighbours so as to cancel their curvature there.
+    mix[1], mix[-2] = -left / left[1], -right / right[-2]
+    # The rest sum to 1, so one goes: without the last but one, a single term grows in the long right tail.
+    spline = BSpline(padded, np.delete(mix, [1, -2], axis=1)[:, np.arange(knots.size) != knots.size - 2], 3)
+    inside = np.clip(x, knots[0], knots[-1])
+    return spline(inside) + spline(inside, 1) * (x - inside)[:, None]
 
 
 def fit_continuous(grouping: Grouping) -> ContinuousFits:

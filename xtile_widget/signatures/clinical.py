@@ -102,6 +102,9 @@ def added_value(
             f"A Cox model with {terms.shape[1]} terms cannot be fitted to {count_of(n_events, 'event')}. "
             "Use fewer clinical columns."
         )
+    first = times[events == 1].min()
+    if np.all((times < first) | ((times == first) & (events == 1))):
+        raise InputError("No patient is still at risk after any event, so the score has nothing to predict.")
     without, full = fit_cox(times, events, terms.iloc[:, :-1]), fit_cox(times, events, terms)
     concordance_without, concordance_with = (
         float(concordance_index(times, -fit.risk_ranks(), events)) for fit in (without, full)

@@ -31,8 +31,7 @@ class CoxFit(Fit):
 
     def risk_ranks(self) -> Ints:
         """Numbers that order each event and the patients at risk for it as their fitted hazards do."""
-        # Summed row by row, so that equal patients get exactly equal risks.
-        keys = np.column_stack([-self._sample.stratum, (self._sample.terms * self._solution).sum(axis=1)])
+        keys = np.column_stack([-self._sample.stratum, self._sample.predict(self._solution)])
         ranks = np.zeros(self._patients, np.int64)
         ranks[self._rows] = 1 + np.unique(keys, axis=0, return_inverse=True)[1].ravel()
         return ranks
@@ -142,7 +141,7 @@ def _log_likelihood(sample: Sample, coefficients: Floats) -> float:
 
 
 def _spread(sample: Sample, step: Floats) -> float:
-    return float(np.ptp(sample.terms @ step))
+    return float(np.ptp(sample.predict(step)))
 
 
 _maximise = maximiser(evaluate, _spread)

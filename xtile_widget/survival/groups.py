@@ -142,4 +142,4 @@ def _spread(counts: Counts, step: Floats) -> float:
     return highest - lowest
 
 
-_maximise = inner()(maximiser(_derivatives, _spread))
+_maximise = inner(inline="always")(maximiser(_derivatives, _spread))

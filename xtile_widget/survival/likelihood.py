@@ -18,6 +18,10 @@ class Sample(NamedTuple):
     terms: Floats
     is_efron: bool
 
+    def predict(self, coefficients: Floats) -> Floats:
+        # Not by BLAS: its threads stall on a busy machine, and it may round equal rows differently.
+        return np.einsum("ij,j->i", self.terms, coefficients)
+
     def take(self, rows: Ints | Flags) -> "Sample":
         return Sample(
             self.time[rows], self.event[rows], self.stratum[rows], self.weight[rows], self.terms[rows], self.is_efron
@@ -33,7 +37,7 @@ def evaluate(
     """
     score[:], information[:] = 0, 0
     emphasis = np.ones(sample.time.size) if emphasis is None else emphasis
-    predictor = sample.terms @ coefficients
+    predictor = sample.predict(coefficients)
     return _sweep(sample, predictor, predictor + np.log(sample.weight), emphasis, score, information)
 
 
