@@ -35,3 +35,16 @@ def test_noise_gets_no_genes(tmp_path):
     found = xt.discover(*simulate(1), **QUICK)
     page = found.report(tmp_path / "r.html").read_text("utf-8")
     assert found.signature is None and "no signature" in page and ">g1" not in page
+
+
+def test_no_signal_comes_first_everywhere_and_no_cell_lists_a_gene(tmp_path):
+    expression, labels = simulate(1)
+    found = xt.discover(expression.add_prefix("probe_"), labels, **QUICK)
+    explorer = found.widget()
+    assert repr(found).startswith("No signal") and explorer.heading.value.startswith("<h2>No signal")
+    for cell in (explorer.cell, (9, 19)):
+        explorer.cell = cell
+        assert explorer.view.table.value == "" and "No signal" in explorer.view.summary.value
+        assert "probe_" not in found.report(tmp_path / "r.html", found.important_genes(), cell=cell).read_text("utf-8")
+        assert found.verdict in svg_texts(found.figure(cell=cell).to_bytes("svg"))
+    assert all(button.layout.display == "none" for button in explorer.export.gene_buttons)

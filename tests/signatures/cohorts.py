@@ -17,7 +17,7 @@ def simulate(seed, samples=60, genes=200, planted=0, shift=1.5, share=1.0):
     values = rng.normal(8, 1, (samples, genes))
     for gene in range(planted):
         values[rng.permutation(np.flatnonzero(is_case))[: round(share * is_case.sum())], gene] += shift
-    ids = pd.Index([f"s{number:04}" for number in range(samples)], name="sample")
+    ids = pd.Index([f"s{10_000 * seed + number:04}" for number in range(samples)], name="sample")
     return pd.DataFrame(values, ids, [f"g{number}" for number in range(genes)]), pd.Series(is_case, ids, name="case")
 
 

@@ -28,6 +28,8 @@ def signature_figure(found: Findings, cell: Cell | None = None) -> JournalFigure
     with journal_style():
         figure = JournalFigure(figsize=(7.2, 5.6), layout="constrained")
         panels = figure.subplots(2, 2, height_ratios=[1.2, 1]).ravel()
+        if found.signature is None:
+            figure.suptitle(found.verdict, size=9, weight="bold")
         draws = (_draw_grid, _draw_genes, _draw_roc, _draw_scores)
         for letter, axes, draw in zip("ABCD", panels, draws, strict=True):
             axes.set_title(draw(axes, scene, cell), size=8)
@@ -54,7 +56,7 @@ def _draw_grid(axes: Axes, scene: SignatureScene, cell: Cell) -> str:
 
 def _draw_genes(axes: Axes, scene: SignatureScene, cell: Cell) -> str:
     axes.plot(*scene.thinned(scene.statistics, 120), ".", color="#a9adb5", ms=2.5, mew=0)
-    axes.plot(*scene.statistics[:, scene.found.grid.positions(cell)], ".", color=CHOSEN_COLOUR, ms=4.5, mew=0)
+    axes.plot(*scene.chosen(cell), ".", color=CHOSEN_COLOUR, ms=4.5, mew=0)
     axes.plot(*scene.thresholds(cell), color="black", linewidth=0.5, dashes=(4, 3))
     axes.set(xlabel=SIZE_TITLE, ylabel=scene.separation_title, xlim=scene.ranges[0], ylim=scene.ranges[1])
     return scene.cell_texts(cell)[0]

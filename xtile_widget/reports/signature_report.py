@@ -47,7 +47,8 @@ def signature_report(found: Findings, cell: Cell | None = None, results: Sequenc
         sections.setdefault(_HEADINGS[type(result)], []).append(_as_part(result))
     sections["Methods"] = [_methods(scene, cell, results)]
     sections["Settings"] = [settings_table(asdict(found.settings))]
-    return render_document(f"Gene signature for {found.study.positive}", headline, sections)
+    subject = "Gene signature" if found.signature else "No gene signature"
+    return render_document(f"{subject} for {found.study.positive}", headline, sections)
 
 
 def _as_part(result: object) -> Part:
@@ -79,7 +80,9 @@ def _methods(scene: SignatureScene, cell: Cell, results: Sequence[object]) -> st
         "standard error.",
         f"A signature was accepted only at P ≤ {settings.alpha:g} in {settings.permutations:,} permutations of the "
         f"labels, each tuned afresh (seed {settings.seed}).",
-        "" if scene.is_tuned(cell) else "The gene set shown was chosen by the analyst; the nested AUC is not its own.",
+        "The gene set shown was chosen by the analyst; the nested AUC is not its own."
+        if found.signature and not scene.is_tuned(cell)
+        else "",
         *(_RESULT_METHODS.get(kind, "") for kind in dict.fromkeys(map(type, results))),
         f"The analysis used xtile-widget {version('xtile-widget')}.",
     ]

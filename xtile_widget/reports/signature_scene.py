@@ -106,7 +106,17 @@ class SignatureScene:
         return reach, int(np.max(counts)), [np.stack([edges.repeat(2), np.pad(each.repeat(2), 1)]) for each in counts]
 
     def headline(self) -> str:
-        return f"Nested AUC {self.found.nested_auc:.2f} (SE {self.found.nested_se:.2f})"
+        found = self.found
+        auc = f"AUC {found.nested_auc:.2f} (SE {found.nested_se:.2f})"
+        return f"Nested {auc}" if found.signature else f"{self._nothing}: nested {auc}"
+
+    @property
+    def _nothing(self) -> str:
+        return "No signature" if self.found.grid.best is None else "No signal"
+
+    def chosen(self, cell: Cell) -> Floats:
+        """The statistics of the cell's genes. With no signal, no gene is singled out."""
+        return self.statistics[:, self.found.grid.positions(cell) if self.found.signature else slice(0)]
 
     def cell_texts(self, cell: Cell) -> tuple[str, str]:
         """What a cell is, and what may be said of it."""
@@ -114,7 +124,7 @@ class SignatureScene:
         genes = count_of(int(grid.sizes[cell]), "gene")
         tuning = f"Its own AUC, {grid.auc[cell]:.2f}, is a tuning figure and optimistic."
         if found.signature is None:
-            return "No signature", f"With P = {format_p(found.p)}, this cell's {genes} may well be noise. {tuning}"
+            return self._nothing, f"With P = {format_p(found.p)}, any cell's genes may be noise, so none is listed."
         if self.is_tuned(cell):
             return f"Tuned signature: {genes}", tuning
         return f"Chosen by hand: {genes}", f"The nested AUC does not apply to it. {tuning}"

@@ -8,14 +8,13 @@ import pandas as pd
 from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.expression import align_expression, check_frame, unmatched_notes, without_ids
-from xtile_widget.core.ids import has_ids, id_texts, join_on_ids
+from xtile_widget.core.ids import id_texts, join_on_ids
 from xtile_widget.signatures.discovery import Findings
 from xtile_widget.signatures.platforms import Transfer
-from xtile_widget.signatures.scales import read_values
+from xtile_widget.signatures.scored import refuse_training_samples
 from xtile_widget.signatures.study import Study
+from xtile_widget.signatures.training import Training
 from xtile_widget.signatures.tuning import Cell
-
-_FEATURES_COMPARED = 50
 
 
 class ScoredCohort(NamedTuple):
@@ -42,6 +41,7 @@ def score_cohort(
     elif isinstance(expression, Transfer):
         _refuse_shared_ids(expression.scores.index[id_texts(expression.scores.index).isin(id_texts(found.samples))])
         join = join_on_ids(expression.scores.index, table.index, ("expression table", "clinical table"))
+        refuse_training_samples(expression.scores.iloc[join.left].to_frame(), table.iloc[join.right])
         rows, scores, trained = join.right, expression.scores.to_numpy()[join.left], 0
         notes = unmatched_notes(join.only_left, join.only_right, ("expression table", "clinical table"))
     else:
@@ -66,24 +66,15 @@ def score_cohort(
 
 def _training_twins(study: Study, frame: pd.DataFrame) -> Ints:
     """For each row, the training sample that it is, by its values or by its id; else -1."""
-    names, columns = id_texts(study.features), id_texts(frame.columns)
-    shared = np.flatnonzero(names.isin(columns[~columns.duplicated(keep=False)]) & (study.copies == 1))
-    varying = shared[np.argsort(-np.nan_to_num(study.values[shared].std(axis=1)), kind="stable")][:_FEATURES_COMPARED]
-    if not varying.size:
+    shared = np.flatnonzero(id_texts(study.features).isin(id_texts(frame.columns)))
+    training = Training.of(study, shared[np.argsort(-np.nan_to_num(study.values[shared].std(axis=1)), kind="stable")])
+    ours, theirs = training.shared_values(frame)
+    if not ours.size:
         raise InputError("This table has none of the features of the discovery. For another platform, use transfer().")
-    ours = study.values[varying].T
-    theirs = read_values(frame, np.arange(len(frame)), columns.get_indexer_for(names[varying])).T
-    known = {row.tobytes(): sample for sample, row in enumerate(ours.astype(np.float32))}
-    twins = np.array([known.get(row.tobytes(), -1) for row in theirs.astype(np.float32)])
-    # In a few rounded values, some strangers agree by chance.
-    if varying.size < 5 and np.count_nonzero(twins >= 0) < min(len(ours), len(theirs)) / 2:
-        twins[:] = -1
-    if has_ids(frame.index) and has_ids(study.samples) and study.samples.is_unique:
-        namesakes = id_texts(study.samples).get_indexer(id_texts(frame.index))
-        agree = np.isclose(theirs, ours[namesakes], rtol=1e-2, atol=1e-2, equal_nan=True).all(axis=1)
-        _refuse_shared_ids(frame.index[(namesakes >= 0) & ~agree & (twins < 0)])
-        twins = np.where((namesakes >= 0) & agree, namesakes, twins)
-    return twins
+    twins, namesakes = training.twins(frame), training.namesakes(frame.index)
+    agree = np.isclose(theirs, ours[namesakes], rtol=1e-2, atol=1e-2, equal_nan=True).all(axis=1)
+    _refuse_shared_ids(frame.index[(namesakes >= 0) & ~agree & (twins < 0)])
+    return np.where((namesakes >= 0) & agree & study.samples.is_unique, namesakes, twins)
 
 
 def _refuse_shared_ids(ids: pd.Index) -> None:

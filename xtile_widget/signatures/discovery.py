@@ -20,6 +20,7 @@ from xtile_widget.signatures.resampling import (
     tune_all_rows,
 )
 from xtile_widget.signatures.rounds import GeneList, find_gene_list
+from xtile_widget.signatures.scored import remember_scores
 from xtile_widget.signatures.settings import Settings
 from xtile_widget.signatures.signature import Signature, fit_signature
 from xtile_widget.signatures.strata import list_subgroups
@@ -67,6 +68,9 @@ class Findings(Result):
 
         Each depends on the other samples' labels, so they describe the cohort and support no test.
         """
+        return remember_scores(self._mean_outer_scores(), True)
+
+    def _mean_outer_scores(self) -> pd.Series:
         tested, scores = zip(*((fold.test, fold.scores) for fold in self.outer_folds), strict=True)
         totals = np.bincount(np.concatenate(tested), np.concatenate(scores))
         return pd.Series(totals / self.settings.repeats, self.samples, name="score")
@@ -80,12 +84,14 @@ class Findings(Result):
     def signature_at(self, cell: Cell | None) -> Signature:
         """The tuned signature, or another cell's marked as pinned by hand."""
         if self.signature is None:
-            raise InputError("The discovery found no clear signal, so there is no signature.")
+            raise InputError("The discovery found no signal, so there is no signature.")
         return self.signature if cell is None or tuple(cell) == self.cell else self.grid.signature(cell)
 
     def scores_at(self, cell: Cell | None) -> pd.Series:
         """Out-of-fold scores: of the nested loop for the tuned cell, and of the cell's own folds for any other."""
-        return self.nested_scores if cell is None or tuple(cell) == self.grid.best else self.grid.scores(cell)
+        if cell is None or tuple(cell) == self.grid.best:
+            return self._mean_outer_scores()
+        return self.grid.mean_scores(cell)
 
     def roc(self) -> pd.DataFrame:
         """The mean of the outer folds' ROC curves. The area under it is the nested AUC."""
@@ -128,15 +134,16 @@ class Findings(Result):
             return f"The signature has {count_of(len(self.signature.genes), 'gene')} ({test})."
         if self.grid.best is None:
             return "No cell of the grid has genes within max_genes and min_difference, so there is no signature."
-        return f"There is no clear signal ({test}), so there is no signature."
+        return f"No signal was found ({test}), so there is no signature."
 
     def sentences(self) -> list[str]:
         study, settings = self.study, self.settings
         where = "" if self.subgroup is None else f" in {self.subgroup}"
         patients = study.patients.max() + 1
         grouped = f" from {count_of(patients, 'patient')}" if patients < len(study.samples) else ""
+        auc = f"Nested cross-validated AUC {self.nested_auc:.2f} (SE {self.nested_se:.2f})."
         return [
-            f"Nested cross-validated AUC {self.nested_auc:.2f} (SE {self.nested_se:.2f}). {self.verdict}",
+            f"{auc} {self.verdict}" if self.signature else f"{self.verdict} {auc}",
             f"{count_of(len(study.samples), 'sample')}{grouped}{where}: {study.is_case.sum():,} "
             f"{quote(study.positive)} and {(~study.is_case).sum():,} {quote(study.negative)}. "
             f"{count_of(len(study.features), 'feature')}; {settings.repeats} × {settings.folds}-fold "

@@ -11,6 +11,7 @@ from xtile_widget.core.errors import InputError, check_count
 from xtile_widget.signatures.dlda import fit_model
 from xtile_widget.signatures.filters import GRID_SHAPE
 from xtile_widget.signatures.resampling import OuterFold
+from xtile_widget.signatures.scored import remember_scores
 from xtile_widget.signatures.signature import Signature, fit_signature
 from xtile_widget.signatures.study import Study
 from xtile_widget.signatures.tuning import Cell, Tuning
@@ -73,6 +74,10 @@ class Grid:
 
     def scores(self, cell: Cell) -> pd.Series:
         """Each sample's out-of-fold score in the cell, averaged over the repeats."""
+        return remember_scores(self.mean_scores(cell), True)
+
+    def mean_scores(self, cell: Cell) -> pd.Series:
+        """The same for drawing, where they cannot be mistaken for a validation."""
         return pd.Series(self._scores(cell).mean(axis=0), self.study.samples, name="score")
 
     def roc(self, cell: Cell) -> pd.DataFrame:

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats
-from xtile_widget.core.columns import trim_text
+from xtile_widget.core.columns import get_column, listed, trim_text
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.events import TimeColumns, fold_value, read_events, read_follow_up, read_times
+from xtile_widget.signatures.leaks import remember_sources
 
 
 class Classes(NamedTuple):
@@ -69,7 +70,7 @@ def prognosis_labels(
             f"{quote(event_free)} is above {good_after:g} for {count_of(both.size, 'patient')} with an event before "
             f"{poor_before:g}: {list_some(map(quote, both), both.size)}. Check that both columns have one unit."
         )
-    return _label(table, times, {"poor": poor, "good": good})
+    return _label(table, times, {"poor": poor, "good": good}, [*listed(time), event, *listed(event_free)])
 
 
 def horizon_labels(
@@ -81,7 +82,9 @@ def horizon_labels(
     """
     check_time("horizon", horizon)
     times, events, _ = read_follow_up(table, time, event, event_value)
-    return _label(table, times, {"poor": (events == 1) & (times <= horizon), "good": times > horizon})
+    return _label(
+        table, times, {"poor": (events == 1) & (times <= horizon), "good": times > horizon}, [*listed(time), event]
+    )
 
 
 def check_time(name: str, value: object) -> float:
@@ -90,7 +93,7 @@ def check_time(name: str, value: object) -> float:
     return float(value)
 
 
-def _label(table: pd.DataFrame, times: Floats, members: dict[str, np.ndarray]) -> pd.Series:
+def _label(table: pd.DataFrame, times: Floats, members: dict[str, np.ndarray], sources: list[Hashable]) -> pd.Series:
     labels = np.full(len(table), None, dtype=object)
     for name, rows in members.items():
         if not rows.any():
@@ -100,4 +103,7 @@ def _label(table: pd.DataFrame, times: Floats, members: dict[str, np.ndarray]) -
                 "give the limits in that unit, and within that range."
             )
         labels[rows] = name
-    return pd.Series(labels, table.index, name="prognosis")
+    made = pd.Series(labels, table.index, name="prognosis")
+    columns = [times, *(get_column(table, name, "outcome").to_numpy() for name in sources)]
+    remember_sources(made, pd.DataFrame(dict(enumerate(columns))))
+    return made

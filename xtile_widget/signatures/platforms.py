@@ -14,7 +14,8 @@ from xtile_widget.core.ids import id_texts
 from xtile_widget.core.results import Result
 from xtile_widget.signatures.rounds import GeneList
 from xtile_widget.signatures.scales import read_values, require_logs
-from xtile_widget.signatures.signature import Signature
+from xtile_widget.signatures.scored import remember_scores
+from xtile_widget.signatures.signature import Signature, trainings_of
 
 Symbols: TypeAlias = pd.Series | Mapping[object, object]
 
@@ -109,6 +110,9 @@ def transfer(
     used = table[table["fate"] == "used"].sort_values("direction", ascending=False, kind="stable")
     signed = values[[probes[symbol] for symbol in used["symbol"]]].T * np.where(used["direction"] == "up", 1, -1)
     markers = pd.DataFrame(np.column_stack([signed.sum(axis=1), signed]), frame.index, ["signature", *used["symbol"]])
+    trainings = trainings_of(genes) if isinstance(genes, Signature) else []
+    for training in [genes.training] if isinstance(genes, GeneList) else trainings:
+        remember_scores(markers.iloc[:, 0], training.includes(frame))
     return Transfer(table, markers, (*notes, *_score_notes(markers["signature"], len(used) // 2, per_direction)))
 
 

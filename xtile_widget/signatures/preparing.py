@@ -23,9 +23,11 @@ def prepare_study(
     if patients is None:
         refuse_ungrouped_patients(table, labels.notna().to_numpy())
     if expression is not None:
-        return read_study(
-            log_intensities(expression) if take_logs else expression, labels, positive, features, patients
-        )
+        matrix = log_intensities(expression) if take_logs else expression
+        if features is None and labels.name in matrix.columns:
+            # A column of that name is then judged by its values, as a user of the app cannot drop it.
+            labels = labels.rename(f"{labels.name} (clinical)")
+        return read_study(matrix, labels, positive, features, patients, table)
     values = table.loc[:, table.columns.isin(features or [])]
     values = log_intensities(values) if take_logs else values.copy()
     values.insert(0, labels.name, labels.array, allow_duplicates=True)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from itertools import count
 
+import numpy as np
 import pandas as pd
 
 from xtile_widget.core.errors import check_count, count_of
@@ -12,6 +13,7 @@ from xtile_widget.signatures.filters import sort_genes
 from xtile_widget.signatures.grid import Grid, describe_genes
 from xtile_widget.signatures.resampling import Problem, permutation_p, tune_all_rows
 from xtile_widget.signatures.settings import Settings
+from xtile_widget.signatures.training import Training
 from xtile_widget.signatures.tuning import choose_cell
 
 
@@ -22,12 +24,15 @@ class GeneList(Result):
     table: pd.DataFrame
     rounds: pd.DataFrame
     stopped: str
+    training: Training
 
     @property
     def genes(self) -> list[object]:
         return self.table.index.tolist()
 
     def sentences(self) -> list[str]:
+        if self.table.empty:
+            return ["No signal, so no genes.", self.stopped]
         return [f"{count_of(len(self.table), 'gene')} from {count_of(len(self.rounds), 'round')}.", self.stopped]
 
     def to_frame(self) -> pd.DataFrame:
@@ -65,4 +70,6 @@ def find_gene_list(grid: Grid, p: float, settings: Settings, max_rounds: int, re
         p = permutation_p(genes, problem, tuning, stage)
     report(1.0)
     summary = pd.DataFrame(rounds, columns=["round", "genes", "tuning_auc", "p"]).set_index("round")
-    return GeneList(pd.concat(tables[1:] or tables).drop(columns="weight"), summary, stopped)
+    table = pd.concat(tables[1:] or tables).drop(columns="weight")
+    training = Training.of(grid.study, np.flatnonzero(grid.study.features.isin(table.index)))
+    return GeneList(table, summary, stopped, training)

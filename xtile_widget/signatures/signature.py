@@ -1,5 +1,6 @@
 """A fitted signature: scoring new samples, and saving to JSON."""
 
+from collections import deque
 from collections.abc import Hashable
 from dataclasses import asdict, dataclass, fields
 from numbers import Integral
@@ -17,9 +18,14 @@ from xtile_widget.core.results import Result
 from xtile_widget.core.saving import FilePath, dump_document, open_document, write_whole
 from xtile_widget.signatures.dlda import Model, fit_model
 from xtile_widget.signatures.scales import read_values
+from xtile_widget.signatures.scored import remember_scores
 from xtile_widget.signatures.study import Study
+from xtile_widget.signatures.training import Training
 
 _VERSION = 1
+
+# Kept apart from the signatures, so that no copy or file of one holds anything about a patient.
+_trainings: deque[tuple[tuple["Term", ...], Training]] = deque(maxlen=64)
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,10 @@ class Signature(Result):
         if check_scale:
             self._check_scale(values)
         scores = np.where(np.isnan(values).mean(axis=1) > 0.5, np.nan, self._model().score(values))
-        return pd.Series(scores, frame.index, name="score")
+        named = pd.Series(scores, frame.index, name="score")
+        if trainings := trainings_of(self):
+            return remember_scores(named, np.any([training.includes(frame) for training in trainings], axis=0))
+        return remember_scores(named, False, self._class_mean(values))
 
     def save(self, path: FilePath) -> Path:
         return write_whole(path, self.to_json().encode())
@@ -111,6 +120,14 @@ class Signature(Result):
 
     def _model(self) -> Model:
         return Model(*(np.array([getattr(term, name) for term in self.terms]) for name in Model._fields))
+
+    def _class_mean(self, values: Floats) -> float | None:
+        """The mean score of the training cases, unless `values` are so coarse that others might have it by chance."""
+        is_coarse = len(self.terms) == 1 and np.array_equal(values, values.round(3), equal_nan=True)
+        if is_coarse or len(np.unique(values, axis=0)) < 0.9 * len(values):
+            return None
+        model = self._model()
+        return float(model.score(model.case_mean[None])[0])
 
     def _find_columns(self, names: pd.Index, features: pd.Index) -> Ints:
         texts = id_texts(features)
@@ -161,7 +178,14 @@ def fit_signature(study: Study, genes: Ints, pinned: bool = False) -> Signature:
     model = fit_model(study.values, genes, study.is_case, ~study.is_case)
     names = [int(name) if isinstance(name, Integral) else _as_text(name) for name in study.features[genes]]
     columns = (column.tolist() for column in (study.occurrence[genes], study.copies[genes], *model))
-    return Signature(tuple(map(Term, names, *columns)), study.positive, study.negative, pinned)
+    terms = tuple(map(Term, names, *columns))
+    _trainings.append((terms, Training.of(study, genes)))
+    return Signature(terms, study.positive, study.negative, pinned)
+
+
+def trainings_of(signature: Signature) -> list[Training]:
+    """Who trained it. Empty unless this process fitted it."""
+    return [training for terms, training in list(_trainings) if terms == signature.terms]
 
 
 def _as_text(name: object) -> str:

@@ -12,6 +12,7 @@ from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.expression import Aligned, align_expression, select_features
 from xtile_widget.core.ids import find_repeated_patients, has_ids, id_texts, join_on_ids
 from xtile_widget.signatures.labels import read_classes
+from xtile_widget.signatures.leaks import find_clinical, find_follow_up, find_outcomes
 from xtile_widget.signatures.scales import looks_unlogged, read_values
 from xtile_widget.signatures.splits import classes_by_patient
 
@@ -87,7 +88,9 @@ def read_study(
     positive: object,
     features: Iterable[Hashable] | None,
     groups: pd.Series | Hashable | None,
+    clinical: pd.DataFrame | None = None,
 ) -> Study:
+    """`clinical` is the table that the labels came from, where that is known."""
     aligned, label_column = _align(table, labels, features, groups)
     classes = read_classes(label_column, positive)
     labelled = ~np.isnan(classes.values)
@@ -103,7 +106,7 @@ def read_study(
     notes = list(aligned.notes)
     if not labelled.all():
         notes.append(f"Left out {count_of(int((~labelled).sum()), 'sample')} with no label.")
-    return Study(
+    study = Study(
         values,
         names,
         *count_names(names),
@@ -116,6 +119,30 @@ def read_study(
         aligned.only_clinical,
         tuple(notes),
     )
+    return _genes_only(study, clinical) if features is None else _refuse_outcomes(study)
+
+
+def _genes_only(study: Study, clinical: pd.DataFrame | None) -> Study:
+    leaks = find_outcomes(study.values, study.samples, study.is_case) | find_follow_up(study.values, study.is_case)
+    if clinical is not None:
+        leaks |= find_clinical(study.values, study.look_up(clinical, "clinical table"))
+    if not leaks.any():
+        return study
+    names = list_some(map(quote, study.features[leaks]), int(leaks.sum()), most=10)
+    if leaks.all():
+        raise InputError(f"The expression table has no genes, only outcomes or clinical data: {names}.")
+    note = f"Left out {count_of(int(leaks.sum()), 'column')} with an outcome or clinical data, not a gene: {names}."
+    return replace(study.without_genes(np.flatnonzero(leaks)), notes=(*study.notes, note))
+
+
+def _refuse_outcomes(study: Study) -> Study:
+    for name in study.features[find_outcomes(study.values, study.samples, study.is_case)][:1]:
+        raise InputError(
+            f"{quote(name)} describes the outcome: its values are those of the labels, or of a column that they were "
+            "made from. Take it out of features.",
+            asks="features",
+        )
+    return study
 
 
 def check_values(study: Study) -> list[str]:

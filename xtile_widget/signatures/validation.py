@@ -17,6 +17,7 @@ from xtile_widget.core.results import Result, format_estimate, format_number, fo
 from xtile_widget.signatures.delong import compare_aucs, estimate_auc
 from xtile_widget.signatures.labels import horizon_labels, read_classes
 from xtile_widget.signatures.platforms import Transfer
+from xtile_widget.signatures.scored import refuse_training_samples
 from xtile_widget.signatures.strata import list_subgroups
 
 Names = Hashable | Iterable[Hashable]
@@ -131,6 +132,7 @@ def join_scores(
     if patient is not None:
         get_column(cohort, patient, "patient id")
     refuse_repeated_patients(cohort, np.ones(len(cohort), bool), patient)
+    refuse_training_samples(frame.iloc[join.left], cohort)
     return frame.iloc[join.left], cohort, unmatched_notes(join.only_left, join.only_right, names)
 
 

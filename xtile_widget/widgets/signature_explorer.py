@@ -91,5 +91,7 @@ class SignatureExplorer(Page):
         self.view.pin(self.cell)
         for pane in (self.genes, self.bridge, self.export):
             pane.clear()
+        for needs_genes in (self.genes.button, *self.export.gene_buttons):
+            set_visible(needs_genes, found.signature is not None)
         title = scene.headline() + (f" in {found.subgroup}" if found.subgroup else "")
         self.heading.value = f"<h2>{html_text(title)}</h2>{note(' '.join([found.verdict, *found.sentences()[1:]]))}"

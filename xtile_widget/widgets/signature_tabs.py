@@ -29,7 +29,8 @@ class GenesPane(Pane):
             "cell that tuning chose. Many gene sets may predict equally well: to list them all, remove the signature's "
             "genes and search again until no signal is left."
         )
-        super().__init__(explorer.lock, help, row(button("Find all important genes", self.run)))
+        self.button = button("Find all important genes", self.run)
+        super().__init__(explorer.lock, help, row(self.button))
 
     def clear(self) -> None:
         super().clear()
@@ -94,13 +95,13 @@ class BridgePane(Pane):
 class ExportPane(DownloadPane):
     def __init__(self, explorer: "SignatureExplorer") -> None:
         self.explorer = explorer
+        self.gene_buttons = [button("Signature (JSON)", self.save_signature), button("Genes (CSV)", self.save_genes)]
         super().__init__(
             explorer.lock,
             "For the pinned cell. The report and the signature hold nothing about any one sample.",
             button("Report", self.save_report, primary=True),
             *figure_buttons(self.save_figure),
-            button("Signature (JSON)", self.save_signature),
-            button("Genes (CSV)", self.save_genes),
+            *self.gene_buttons,
             button("Out-of-fold scores (CSV)", self.save_scores),
         )
 

@@ -101,7 +101,7 @@ class SignatureView(ipw.VBox):
         if cell is None or cell == self._shown:
             return
         self._shown, scene, grid = cell, self.scene, self.scene.found.grid
-        chosen = scene.statistics[:, grid.positions(cell)]
+        chosen = scene.chosen(cell)
         draw(self.chosen_genes, [_dots(scene.to_unit(scene.thinned(chosen, 150)))], [CHOSEN_COLOUR])
         draw(self.thresholds, [scene.to_unit(scene.thresholds(cell))], [_GREY])
         curves = [np.array([[0.0, 1], [0, 1]]), grid.roc(cell).to_numpy().T, self._nested_roc]
@@ -117,4 +117,4 @@ class SignatureView(ipw.VBox):
         self.summary.value = f'<p><span class="xt-headline">{title}</span><span class="xt-note">{caution}</span></p>'
         more = chosen.shape[1] - _GENES_LISTED
         rest = note(f"And {more:,} more, in the downloads.") if more > 0 else ""
-        self.table.value = html_table(scene.gene_table(cell, _GENES_LISTED)) + rest
+        self.table.value = html_table(scene.gene_table(cell, _GENES_LISTED)) + rest if scene.found.signature else ""

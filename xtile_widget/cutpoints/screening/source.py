@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
-from xtile_widget.core.columns import is_real_dtype, read_ordered
-from xtile_widget.core.errors import InputError
+from xtile_widget.core.columns import get_column, is_real_dtype, listed, read_ordered
+from xtile_widget.core.copies import as_levels, find_copies
+from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.expression import align_expression, check_frame, select_features
 from xtile_widget.core.ids import refuse_repeated_patients
 from xtile_widget.cutpoints.cohort import (
@@ -69,11 +70,19 @@ class Source:
         self._is_plain = np.array([is_real_dtype(dtype) for dtype in dtypes])[kinds] & ~self.names.isin(
             self.endpoint.settings.columns
         )
+        used = self.endpoint.settings
+        self._outcomes = [
+            (name, as_levels(get_column(self._clinical, name, "outcome"))[patients.row])
+            for name in (*listed(used.time), used.event, used.outcome)
+            if name is not None
+        ]
+        if self.endpoint.is_survival:
+            self._outcomes += [(listed(used.time)[0], outcomes.response), (used.event, outcomes.event.astype(float))]
         self.unreadable: dict[int, str] = {}
         self.scales: dict[int, Scale] = {}
 
     def read(self, markers: Ints) -> Floats:
-        """Markers x the panel's patients. A marker that cannot be read is all missing."""
+        """Markers x the panel's patients. A marker that cannot be read, or is the outcome, is all missing."""
         frame, columns, is_plain = self._aligned.frame, self._aligned.columns[markers], self._is_plain[markers]
         plain = columns[is_plain]
         is_run = plain.size > 0 and bool((np.diff(plain) == 1).all())
@@ -82,6 +91,10 @@ class Source:
         block[is_plain] = values.T.take(self._rows, axis=1)
         for place in np.flatnonzero(~is_plain | np.isinf(block).any(axis=1)).tolist():
             block[place] = self._read_with_care(int(markers[place]))
+        for name, outcome in self._outcomes:
+            for place in np.flatnonzero(find_copies(block, outcome)).tolist():
+                self.unreadable[int(markers[place])] = f"It is the outcome {quote(name)} under another name."
+                block[place] = np.nan
         return block
 
     def table_for(self, marker: int) -> pd.DataFrame:
