@@ -1,6 +1,8 @@
 """The calibration tables of docs/methods.md: `python -m benchmarks.calibration [COHORTS]`."""
 
 import sys
+from functools import cache
+from importlib import import_module
 from itertools import product
 
 import numpy as np
@@ -18,13 +20,14 @@ PERMUTATIONS, RESAMPLES, THRESHOLD = 399, 200, 0.4
 
 
 def covers(intervals, truths):
-    """The share of the intervals that hold their truth. One that is not estimable counts as a miss."""
-    return np.mean([low <= truth <= high for (low, high), truth in zip(intervals, truths, strict=True)])
+    """The share of the intervals that hold their truth. One that is not estimable claims nothing, and is left out."""
+    pairs = zip(intervals, truths, strict=True)
+    return pd.Series([low <= truth <= high for (low, high), truth in pairs if low <= high], dtype=float).mean()
 
 
-def ratio_coverage(resampled, truths):
-    plain = [(group.hazard_ratio_lower, group.hazard_ratio_upper) for group in resampled.division.groups[1:]]
-    return {"plain": covers(plain, truths), "corrected": covers(resampled.hazard_ratio_intervals, truths)}
+def ratio_coverage(test, truths):
+    plain = [(group.hazard_ratio_lower, group.hazard_ratio_upper) for group in test.division.groups[1:]]
+    return {"plain": covers(plain, truths), "corrected": covers(test.hazard_ratio_intervals, truths)}
 
 
 def held_out_p(analysis, cuts):
@@ -47,19 +50,31 @@ def null_cohort(seed, n, ties):
             "Miller-Siegmund": test.p_miller_siegmund,
         }
         figures |= {("p", f"{method}, {name}"): p for method, p in p_values.items() if p is not None}
-        coverage = ratio_coverage(analysis.bootstrap(cuts, RESAMPLES, seed, progress=False), [1] * cuts)
+        coverage = ratio_coverage(test, [1] * cuts)
         figures |= {("interval", f"No effect, {name}: {kind} covers 1"): hit for kind, hit in coverage.items()}
     return figures
 
 
+@cache
+def population(ratio, baseline, ties):
+    return analyse(simulate(10**6, 100_000, step(ratio, baseline), ties))
+
+
+def step(ratio, baseline=0.0):
+    return lambda x: baseline + np.log(ratio) * (x > THRESHOLD)
+
+
 def planted_cohort(seed, n, ties):
-    two, three = (
-        analyse(simulate(seed, n, lambda x, ratio=ratio: np.log(ratio) * (x > THRESHOLD), ties)).bootstrap(
-            1, RESAMPLES, seed, progress=False
-        )
-        for ratio in (2, 3)
-    )
-    figures = {f"Ratio 2, one cut: {kind} covers 2": hit for kind, hit in ratio_coverage(two, [2]).items()}
+    """The true ratio at a chosen cut is that of 100,000 patients. "Few events" are about 25."""
+    few, figures = np.log(18 / n), {}
+    designs = {"Ratio 2": (2, 0.0), "Few events, no effect": (1, few), "Few events, ratio 3": (3, few - 0.8)}
+    for name, design in designs.items():
+        test = analyse(simulate(seed, n, step(*design), ties)).test(1, PERMUTATIONS, seed, progress=False)
+        coverage = ratio_coverage(test, population(*design, ties).at(*test.division.cuts).hazard_ratios)
+        figures |= {f"{name}, one cut: {kind} covers the true ratio": hit for kind, hit in coverage.items()}
+    analysis = analyse(simulate(seed, n, step(3), ties))
+    analysis.test(1, PERMUTATIONS, seed, progress=False)
+    three = analysis.bootstrap(1, RESAMPLES, seed, progress=False)
     figures["Ratio 3, one cut: the cut's interval covers the threshold"] = covers(three.intervals, [THRESHOLD])
     figures["Its mean width, in percentiles"] = np.ptp(three.percentile_intervals) / 100
     return {("interval", name): value for name, value in figures.items()}
@@ -73,8 +88,10 @@ def one_cohort(*design):
 if __name__ == "__main__":
     cohorts = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
     one_cohort(0, *DESIGNS[0])  # Compile once, not in every process.
+    # By its module's name, so that workers import the functions and keep their cache.
+    run_one = import_module("benchmarks.calibration").one_cohort
     runs = [
-        pd.DataFrame(Parallel(-1)(delayed(one_cohort)(seed, *design) for seed in range(cohorts))) for design in DESIGNS
+        pd.DataFrame(Parallel(-1)(delayed(run_one)(seed, *design) for seed in range(cohorts))) for design in DESIGNS
     ]
     head("% with P ≤ 0.05 / ≤ 0.01", *TITLES)
     for name in (name for kind, name in runs[0] if kind == "p"):

@@ -78,6 +78,24 @@ def test_a_workbook_asks_for_its_sheet_and_takes_a_subgroup(app):
     assert "restricted to type = ACC" in app.explorer.heading.value
 
 
+def test_a_second_cohort_gets_the_subgroup_and_is_asked_about_its_coding(app):
+    first, second = xt.example()[::2], xt.example()[1::2]
+    app.cut.picker.use("first", first)
+    app.cut.form.rows.column.chosen = "menopause"
+    tick(app.cut.form.rows.values, "Post")
+    explore(app, "pgr")
+    pane = app.explorer.tabs.validation
+    upload(app, pane.picker, "second.csv", second.assign(status=second["status"] + 1).to_csv(index=False).encode())
+    assert "coded differently" in pane.task.alert.value
+    tick(pane.events, "2")
+    pane.run(pane.picker.table)
+    app.wait()
+    expected = xt.XTile(first.query("menopause == 'Post'"), "pgr", "rfstime", "status").validate(
+        second.query("menopause == 'Post'")
+    )
+    assert app.explorer.view.scene.validation.p == expected.p
+
+
 def test_an_old_workbook_with_a_title(app):
     upload(app, app.cut.picker, "nki295_Table1_ClinicalData_Table.xls")
     fields = app.cut.form.follow_up

@@ -120,6 +120,7 @@ def _add_cut(parser: argparse.ArgumentParser) -> None:
     _add_search(parser)
     add = parser.add_argument_group("further analyses").add_argument
     add("--validate", nargs="?", const="", metavar="FILE", help="test the cuts on a second cohort, or on a half")
+    add("--second-event-value", action="append", metavar="VALUE", help="where the second cohort's coding differs")
     add("--cross-validate", action="store_true", help="two-fold, with a permutation P")
     add("--bootstrap", action="store_true", help="intervals for the cuts, and corrected hazard ratios")
     add("--adjust", action="append", metavar="COLUMN", help="a covariate; repeat for several")

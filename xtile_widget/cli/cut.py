@@ -28,7 +28,8 @@ def run(arguments: Namespace) -> None:
     test = analysis.test(cuts, 9999 if arguments.permutations is None else arguments.permutations, arguments.seed)
     further: dict[str, Result] = {}
     if arguments.validate is not None:
-        further["validation"] = analysis.validate(read(arguments.validate).table if arguments.validate else None, cuts)
+        second = read(arguments.validate).table if arguments.validate else None
+        further["validation"] = analysis.validate(second, cuts, second_event_value=arguments.second_event_value)
     if arguments.cross_validate:
         further["cross_validation"] = analysis.cross_validate(cuts, seed=arguments.seed)
     if arguments.bootstrap or arguments.report:

@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Flags, Floats, Ints
+from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.columns import get_column, listed, name_rows, read_numbers
+from xtile_widget.core.decimals import as_typed
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
+from xtile_widget.core.levels import fold_value
 
 _FLAGS = {
     "1": True,
@@ -45,22 +47,6 @@ class FollowUp(NamedTuple):
     time: Floats
     event: Floats
     reading: str
-
-
-def fold_value(value: object) -> str:
-    """A cell in the form in which it is compared: "Dead " is "dead", and 1.0 and "1" are "1"."""
-    if isinstance(value, str):
-        return re.sub(r"^(\d+)\.0+$", r"\1", value.strip().casefold())
-    return quote(value).casefold()
-
-
-def category_codes(column: pd.Series) -> tuple[Ints, list[object]]:
-    """Codes from 0 in sorted order, -1 where blank, and a cell for each. Letter case makes no difference."""
-    codes, cells = pd.factorize(column)
-    folded = [fold_value(cell) for cell in cells]
-    spelling = dict(sorted(zip(folded, cells, strict=True), key=lambda pair: str(pair[1]), reverse=True))
-    order = {text: code for code, text in enumerate(sorted(set(folded) - {""}))}
-    return np.array([*(order.get(text, -1) for text in folded), -1])[codes], [spelling[text] for text in order]
 
 
 def suggest_event_values(column: pd.Series) -> list[object] | None:
@@ -116,6 +102,22 @@ def read_events(column: pd.Series, event_value: object = None, option: str = "ev
     return Events(by_code[codes], f"{column.name} = {' or '.join(spellings.values())}")
 
 
+def carry_event_values(first: pd.Series, chosen: object, second: pd.Series) -> bool:
+    """Whether a second cohort's events are coded as the first's. If not, its coding must speak for itself."""
+    known, held = ({fold_value(cell) for cell in column.dropna().unique()} - {""} for column in (first, second))
+    usual = suggest_event_values(first) or []
+    events = {fold_value(value) for value in listed(chosen) or usual}
+    if held <= known and (len(held) == 1 or held == known or min(known - events, default="") in held):
+        return True
+    if suggest_event_values(second) is not None and events == set(map(fold_value, usual)):
+        return False
+    raise InputError(
+        f"{quote(second.name)} is coded differently in the second cohort: it holds {_count_values(second)}, and the "
+        f"first {_count_values(first)}. Which value means the event there? Say so with second_event_value.",
+        asks="second_event_value",
+    )
+
+
 def read_times(table: pd.DataFrame, time: TimeColumns) -> Floats:
     """Follow-up times from one column, or from several of which each fills the blanks of those before it."""
     names = listed(time)
@@ -133,7 +135,7 @@ def read_times(table: pd.DataFrame, time: TimeColumns) -> Floats:
                 "Correct these cells, or empty them to leave the rows out."
             )
     assert times is not None
-    return times
+    return as_typed(times)
 
 
 def read_follow_up(table: pd.DataFrame, time: TimeColumns, event: Hashable, event_value: object = None) -> FollowUp:

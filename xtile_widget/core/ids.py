@@ -68,23 +68,23 @@ def join_on_ids(left: pd.Index, right: pd.Index, names: tuple[str, str]) -> Join
     return Join(texts[0].get_indexer(shared), texts[1].get_indexer(shared), only_left, only_right)
 
 
+def patient_id_columns(table: pd.DataFrame, patient: Hashable | None = None) -> list[pd.Series]:
+    """The column `patient` or, by default, the index and each column named like a patient id."""
+    if patient is not None:
+        return [get_column(table, patient, "patient id")]
+    named = [
+        table.iloc[:, position]
+        for position, name in enumerate(table.columns.tolist())
+        if _PATIENT_COLUMN.fullmatch(re.sub(r"[\W_]", "", str(name).casefold()))
+    ]
+    return [pd.Series(table.index), *named] if has_ids(table.index) else named
+
+
 def find_repeated_patients(
     table: pd.DataFrame, rows: Flags | Ints, patient: Hashable | None = None
 ) -> pd.Series | None:
-    """The ids of the chosen rows, from the first source of patient ids in which some repeat.
-
-    The sources are the column `patient` or, by default, the index and each column named like a patient id.
-    """
-    if patient is not None:
-        sources = [get_column(table, patient, "patient id")]
-    else:
-        sources = [pd.Series(table.index)] if has_ids(table.index) and not table.index.is_unique else []
-        sources += [
-            table.iloc[:, position]
-            for position, name in enumerate(table.columns.tolist())
-            if _PATIENT_COLUMN.fullmatch(re.sub(r"[\W_]", "", str(name).casefold()))
-        ]
-    for source in sources:
+    """The ids of the chosen rows, from the first source of patient ids in which some repeat."""
+    for source in patient_id_columns(table, patient):
         ids = source.iloc[np.asarray(rows)].dropna()
         distinct = ids.nunique()
         # A yes/no column that happens to be called "patient" identifies nobody.

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.columns import as_spelled, get_column, read_numbers
+from xtile_widget.core.decimals import as_typed, typed_number
 from xtile_widget.core.errors import InputError, count_of, quote
-from xtile_widget.core.events import read_events
 from xtile_widget.core.ids import find_repeated_patients
+from xtile_widget.core.levels import Levels
 
 
 class Subset(NamedTuple):
@@ -20,11 +21,12 @@ class Subset(NamedTuple):
     def with_values(self, name: Hashable, values: Sequence[object]) -> "Subset":
         if not values:
             raise InputError(f"Choose the values of {quote(name)} that make the subgroup.")
-        members, reading = read_events(get_column(self.table, name, "subgroup"), values, "The subgroup value")
-        return self._keep(members == 1, reading)
+        members, chosen = Levels.of(get_column(self.table, name, "subgroup")).members(values)
+        return self._keep(members, f"{as_spelled(self.table, name)} = {chosen}")
 
     def within(self, name: Hashable, lowest: float, highest: float) -> "Subset":
-        values = read_numbers(get_column(self.table, name, "subgroup"), "subgroup")
+        values = as_typed(read_numbers(get_column(self.table, name, "subgroup"), "subgroup"))
+        lowest, highest = typed_number(lowest), typed_number(highest)
         return self._keep((values >= lowest) & (values <= highest), f"{name} from {quote(lowest)} to {quote(highest)}")
 
     def one_row_each(self, needed: Sequence[Hashable], patient: Hashable | None = None) -> "Subset":

@@ -9,9 +9,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.columns import as_spelled, listed
+from xtile_widget.core.columns import as_spelled, get_column, listed
+from xtile_widget.core.decimals import typed_number
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.core.parallel import Progress, reporting
+from xtile_widget.core.events import carry_event_values
+from xtile_widget.core.parallel import Progress, part, reporting
 from xtile_widget.core.results import Result
 from xtile_widget.cutpoints.adjustment import Adjustment, adjust
 from xtile_widget.cutpoints.bootstrap import Bootstrap, bootstrap
@@ -24,9 +26,10 @@ from xtile_widget.cutpoints.endpoint import Settings
 from xtile_widget.cutpoints.grouping import Grouping, median_follow_up
 from xtile_widget.cutpoints.history import History
 from xtile_widget.cutpoints.limits import checked_limits, is_possible, limits_for
+from xtile_widget.cutpoints.overlap import refuse_shared_patients
 from xtile_widget.cutpoints.permutation import PermutationTest, permutation_test
 from xtile_widget.cutpoints.scale import Cut
-from xtile_widget.cutpoints.splitting import deal, refuse_shared_patients, split_by_column
+from xtile_widget.cutpoints.splitting import deal, split_by_column
 from xtile_widget.cutpoints.triangle import Triangle, build_triangle
 from xtile_widget.cutpoints.validation import Validation, validate
 
@@ -85,7 +88,7 @@ class Analysis(Result):
         other = copy.copy(self)
         other.cohort = replace(self.cohort, endpoint=replace(self.cohort.endpoint, settings=settings))
         checked_limits(other.cohort, 1)
-        other.history, other._best = History(self.history.searches, self.history.origin), {}
+        other.history, other._best = replace(self.history, _results={}), {}
         return other
 
     def best(self, cuts: int = 2) -> Division:
@@ -112,21 +115,26 @@ class Analysis(Result):
         ratio: float | None = None,
         split: Hashable | None = None,
         training: object = None,
+        second_event_value: object = None,
+        second_competing_value: object = None,
     ) -> Validation:
         """Find the cuts on some patients and test them once on others.
 
         The others are a second `table` with the same columns; or those for whom the column `split` does not
         have the value `training`; or, by default, the rest after dealing a `ratio` (a half) into training.
+        The two last options say how a second table codes its events, where that differs.
         """
         self._refuse_if_descriptive()
         if sum(choice is not None for choice in (table, ratio, split)) > 1:
             raise InputError("Give only one of a second table, ratio and split.")
         cohort, notes = self.cohort, self.cohort.describe()
         if table is not None:
-            other = read_cohort(table, self.marker, self.settings, cohort.scale)
+            table, origin, _ = self.history.choose(table)
+            settings = self._settings_for(table, second_event_value, second_competing_value)
+            other = read_cohort(table, self.marker, settings, cohort.scale)
             refuse_shared_patients((self.table, table), (cohort, other))
             sets, method = (cohort, other), "a separate cohort"
-            notes = (f"Training: {' '.join(notes)}", f"Validation: {' '.join(other.describe())}")
+            notes = (f"Training: {' '.join(notes)}", f"Validation: {' '.join([*origin, *other.describe()])}")
         else:
             if split is None:
                 ratio = 0.5 if ratio is None else ratio
@@ -153,7 +161,10 @@ class Analysis(Result):
         """An interval for each cut, and hazard ratios corrected for the search."""
         limits, best = checked_limits(self.cohort, cuts), self._for_inference(cuts)
         with reporting(progress, "Bootstrap") as report:
-            return self.history.keep(cuts, bootstrap(best, limits, resamples, seed, report))
+            test = self.history.get(PermutationTest, cuts) if self.cohort.endpoint.is_survival else None
+            if test is None and self.cohort.endpoint.is_survival:
+                test, report = self.test(cuts, seed=seed, progress=part(report, 0, 0.5)), part(report, 0.5, 1)
+            return self.history.keep(cuts, bootstrap(best, test, limits, resamples, seed, report))
 
     def adjust(self, covariates: Hashable | Sequence[Hashable], cuts: Cuts = 2) -> Adjustment:
         """The groups' hazard ratios after allowing for covariates, with a check of proportional hazards."""
@@ -207,7 +218,8 @@ class Analysis(Result):
         if len(cuts) not in (1, 2):
             raise InputError(f"Give one or two cuts, not {len(cuts)}.")
         values = tuple(
-            self._median_cut() if str(cut).casefold() == "median" else cohort.scale.to_value(cut) for cut in cuts
+            self._median_cut() if str(cut).casefold() == "median" else typed_number(cohort.scale.to_value(cut))
+            for cut in cuts
         )
         if len(values) == 2 and values[0] >= values[1]:
             raise InputError(f"The first cut must be below the second, but they are {cuts[0]} and {cuts[1]}.")
@@ -232,6 +244,15 @@ class Analysis(Result):
         allowed = triangle.allowed(limits_for(self.n, 2, self.settings))[b, a]
         columns = {"low_cut": cuts[a], "high_cut": cuts[b], "statistic": triangle.statistic[b, a], "allowed": allowed}
         return pd.DataFrame(columns)
+
+    def _settings_for(self, second: pd.DataFrame, event_value: object, competing_value: object) -> Settings:
+        settings = self.settings
+        if event_value is None and self.cohort.endpoint.kind != "numeric":
+            name = settings.outcome if settings.event is None else settings.event
+            first_codes, second_codes = (get_column(table, name, "event") for table in (self.table, second))
+            if carry_event_values(first_codes, settings.event_value, second_codes):
+                return settings
+        return replace(settings, event_value=event_value, competing_value=competing_value)
 
     def _describe(self, grouping: Grouping) -> Division:
         return grouping.division.without_inference(self.descriptive) if self.descriptive else grouping.division

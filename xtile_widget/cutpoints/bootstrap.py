@@ -1,43 +1,47 @@
-"""How far the cuts move when the search is repeated on resamples, and hazard ratios corrected for the search."""
+"""How far the cuts move when the search is repeated on resamples."""
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Floats, Ints, inner, kernel
-from xtile_widget.core.errors import InputError, check_count, check_seed, count_of
+from xtile_widget.core.arrays import Ints, inner, kernel
+from xtile_widget.core.errors import InputError, check_count, check_seed
 from xtile_widget.core.parallel import Report, run_chunks
-from xtile_widget.core.regression import ratio_interval
-from xtile_widget.core.results import Result, format_estimate
-from xtile_widget.cutpoints.cox import fit_groups
+from xtile_widget.core.results import Result
+from xtile_widget.core.stopping import is_stopped
+from xtile_widget.cutpoints.corrected import ratio_texts
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.layout import Limits
-from xtile_widget.cutpoints.permutation import draw_spans
+from xtile_widget.cutpoints.permutation import PermutationTest, draw_spans
 from xtile_widget.cutpoints.scale import Cut
 from xtile_widget.cutpoints.scores import Outcomes, score
 from xtile_widget.cutpoints.search import best_division
 from xtile_widget.cutpoints.shuffling import draw_below, stream
-from xtile_widget.cutpoints.tiles import label_groups
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Bootstrap(Result):
-    """Intervals are 95%. The corrected ratios are each higher group against the lowest."""
+    """Intervals are 95%. The corrected ratios are each higher group against the lowest, as `test` has them."""
 
     division: Division
     intervals: tuple[tuple[Cut, Cut], ...]
     percentile_intervals: tuple[tuple[float, float], ...]  # The same, as the percentage of patients below.
-    hazard_ratios: tuple[float, ...]
-    hazard_ratio_intervals: tuple[tuple[float, float], ...]
+    test: PermutationTest | None
     resamples: int
     failed: int  # Resamples with no allowed division.
-    not_estimable: int  # Resamples with a hazard ratio of 0 or infinity.
     seed: int
     optima: Ints  # Each resample's two cuts, as counts of the distinct values below them.
+
+    @property
+    def hazard_ratios(self) -> tuple[float, ...]:
+        return self.test.hazard_ratios if self.test else ()
+
+    @property
+    def hazard_ratio_intervals(self) -> tuple[tuple[float, float], ...]:
+        return self.test.hazard_ratio_intervals if self.test else ()
 
     def sentences(self) -> list[str]:
         division = self.division
@@ -48,11 +52,6 @@ class Bootstrap(Result):
             f"In percentiles of the marker that is {spans}. The search was repeated on {self.resamples:,} resamples "
             f"(seed {self.seed}), of which {self.failed:,} had no allowed division.",
         ]
-        if self.not_estimable:
-            sentences.append(
-                f"In {count_of(self.not_estimable, 'resample')} a hazard ratio was not estimable; the corrected "
-                "intervals leave those out and may be too narrow."
-            )
         return [*sentences, *division.notes]
 
     def to_frame(self) -> pd.DataFrame:
@@ -66,15 +65,11 @@ class Bootstrap(Result):
             rows[f"corrected hazard ratio, {group.name}"] = (ratio, *interval)
         return pd.DataFrame.from_dict(rows, "index", columns=["estimate", "lower", "upper"])
 
-    def ratio_texts(self) -> list[str]:
-        pairs = zip(self.hazard_ratios, self.hazard_ratio_intervals, strict=True)
-        return ["reference", *(format_estimate(ratio, *interval) for ratio, interval in pairs)]
-
     def readable_frame(self) -> pd.DataFrame | None:
-        if not self.hazard_ratios:
+        if self.test is None:
             return None
         frame = self.division.readable_frame()[["Definition", "Plain hazard ratio (95% CI)"]]
-        return frame.assign(**{"Corrected hazard ratio (95% CI)": self.ratio_texts()})
+        return frame.assign(**{"Corrected hazard ratio (95% CI)": ratio_texts(self.test.ratios)})
 
 
 class Source(NamedTuple):
@@ -106,45 +101,34 @@ def _resample(source: Source, draw: int) -> tuple[Outcomes, Ints]:
 
 
 @kernel()
-def _search_resamples(source: Source, start: int, stop: int) -> Floats:
-    """A row for each resample: its two cuts, 0 if it has none, and its two log hazard ratios."""
-    rows, groups = np.zeros((stop - start, 4)), np.zeros(source.ranks.size, np.int32)
+def _search_resamples(source: Source, start: int, stop: int) -> Ints:
+    """A row for each resample: its two cuts, or 0 if it has none."""
+    rows = np.zeros((stop - start, 2), np.int64)
     for row in range(stop - start):
+        if is_stopped():
+            break
         outcomes, ranks = _resample(source, start + row)
         best = best_division(score(outcomes), ranks, source.values, source.limits)
         if best.statistic > 0:
             rows[row, 0], rows[row, 1] = best.a, best.b
-            if outcomes.is_survival:
-                label_groups(ranks, best, groups)
-                rows[row, 2], rows[row, 3], _, _ = fit_groups(outcomes, groups)
     return rows
 
 
-def corrected_ratio(log_ratio: float, error: float, resampled: Floats) -> tuple[float, float, float]:
-    """Shrink by 1 - se^2 / beta^2, with the spread of the resamples that repeat the search for an interval."""
-    finite = resampled[np.isfinite(resampled)]
-    if math.isnan(log_ratio) or finite.size < 2:
-        return math.nan, math.nan, math.nan
-    shrunk = log_ratio - error**2 / log_ratio if abs(log_ratio) > error else 0.0
-    return ratio_interval(shrunk, float(finite.std(ddof=1)))
-
-
-def bootstrap(best: Grouping, limits: Limits, resamples: int, seed: int, report: Report) -> Bootstrap:
+def bootstrap(
+    best: Grouping, test: PermutationTest | None, limits: Limits, resamples: int, seed: int, report: Report
+) -> Bootstrap:
     resamples, seed, cohort = check_count("resamples", resamples, 40, 1_000_000), check_seed(seed), best.cohort
     source = Source(cohort.outcomes, cohort.ranks, cohort.values.size, limits, seed)
     chunks = [(source, *span) for span in draw_spans(0, resamples, cohort.n, cost=20)]
     rows = np.concatenate(run_chunks(_search_resamples, chunks, len(chunks), report))
-    rows = rows[rows[:, 0] > 0]
-    if len(rows) < resamples / 2:
+    optima = rows[rows[:, 0] > 0]
+    if len(optima) < resamples / 2:
         raise InputError(
-            f"Only {len(rows):,} of {resamples:,} resamples had an allowed division. Lower min_group or min_events."
+            f"Only {len(optima):,} of {resamples:,} resamples had an allowed division. Lower min_group or min_events."
         )
-    optima, log_ratios = rows[:, :2].astype(np.int64), rows[:, 2 : 2 + limits.cuts]
     lowest = np.quantile(optima, 0.025, axis=0, method="lower")
     highest = np.quantile(optima, 0.975, axis=0, method="higher")
     ends = list(zip(lowest.tolist(), highest.tolist(), strict=True))[: limits.cuts]
-    fits = best.log_ratios if cohort.endpoint.is_survival else []
-    corrected = [corrected_ratio(*fit, log_ratios[:, index]) for index, fit in enumerate(fits)]
     percent = 100 * cohort.patients_below / cohort.n
     to_cut = cohort.scale.to_cut
     optima.flags.writeable = False
@@ -152,11 +136,9 @@ def bootstrap(best: Grouping, limits: Limits, resamples: int, seed: int, report:
         division=best.division,
         intervals=tuple((to_cut(cohort.cut_value(low)), to_cut(cohort.cut_value(high))) for low, high in ends),
         percentile_intervals=tuple((float(percent[low]), float(percent[high])) for low, high in ends),
-        hazard_ratios=tuple(ratio for ratio, _, _ in corrected),
-        hazard_ratio_intervals=tuple((low, high) for _, low, high in corrected),
+        test=test,
         resamples=resamples,
-        failed=resamples - len(rows),
-        not_estimable=int(np.isnan(log_ratios).any(axis=1).sum()),
+        failed=resamples - len(optima),
         seed=seed,
         optima=optima,
     )

@@ -10,6 +10,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.columns import Numbers, get_column, listed, read_ordered
+from xtile_widget.core.decimals import as_typed
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.core.ids import refuse_repeated_patients
 from xtile_widget.cutpoints.endpoint import COMPETING, EVENT, Endpoint, Patients, Reading, Settings, read_endpoint
@@ -125,6 +126,7 @@ def describe_patients(patients: Patients, endpoint: Endpoint, left_out: dict[str
         )
     if settings.strata_columns:
         sentences.append(f"Stratified by {' and '.join(map(str, settings.strata_columns))}.")
+    sentences += endpoint.notes
     if endpoint.competing_reading:
         sentences.append(
             "The test and hazard ratios are cause-specific: competing events count as censored. "
@@ -171,7 +173,7 @@ def read_cohort(table: pd.DataFrame, marker: Hashable, settings: Settings, scale
     refuse_marker_as_outcome(column.name, reading.endpoint.settings)
     if scale is None:
         numbers = read_ordered(column, "marker")
-        cohort = assemble(reading, scale_of(column.name, numbers), numbers.values)
+        cohort = assemble(reading, scale_of(column.name, numbers), as_typed(numbers.values))
     else:
         cohort = assemble(reading, scale, scale.read(column))
     refuse_repeated_patients(table, cohort.patients.row, settings.patient)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.columns import get_column
+from xtile_widget.core.decimals import typed_number
 from xtile_widget.core.results import Result, format_estimate, format_number, format_p
 from xtile_widget.core.saving import FilePath, dump_document, open_document, write_whole
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Cut, Scale, group_of
@@ -95,7 +96,7 @@ class Division(Result):
         column = get_column(values, self.marker, "marker") if isinstance(values, pd.DataFrame) else values
         column = column if isinstance(column, pd.Series) else pd.Series(column, name=self.marker)
         marker = self.scale.read(column)
-        codes = np.where(np.isnan(marker), -1, group_of(marker, self.cut_values))
+        codes = np.where(np.isnan(marker), -1, group_of(marker, tuple(map(typed_number, self.cut_values))))
         groups = pd.Categorical.from_codes(codes, GROUP_NAMES[len(self.cuts)], ordered=True)
         return pd.Series(groups, column.index, name=f"{self.marker}_group")
 

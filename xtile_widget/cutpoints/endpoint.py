@@ -12,15 +12,10 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.columns import as_spelled, get_column, listed, read_ordered
+from xtile_widget.core.decimals import typed_number
 from xtile_widget.core.errors import InputError, check_count, quote
-from xtile_widget.core.events import (
-    TimeColumns,
-    category_codes,
-    fold_value,
-    read_events,
-    read_follow_up,
-    suggest_event_values,
-)
+from xtile_widget.core.events import TimeColumns, read_events, read_follow_up, suggest_event_values
+from xtile_widget.core.levels import Levels, fold_value
 
 MOST_PATIENTS = 5_000_000
 MOST_STRATA = 2_000
@@ -100,6 +95,7 @@ class Endpoint:
     settings: Settings
     reading: str
     competing_reading: str | None = None
+    notes: tuple[str, ...] = ()
 
     @property
     def is_survival(self) -> bool:
@@ -133,7 +129,9 @@ def read_endpoint(table: pd.DataFrame, settings: Settings) -> Reading:
     else:
         endpoint, response = _read_outcome(get_column(table, settings.outcome, "outcome"), settings)
         status, missing = np.zeros(len(table), np.int32), {"outcome": np.isnan(response)}
-    stratum = _read_strata(table, settings.strata_columns)
+    strata = [Levels.of(get_column(table, name, "strata")).checked() for name in settings.strata_columns]
+    stratum = _cross(strata, len(table))
+    endpoint = replace(endpoint, notes=tuple(note for levels in strata for note in levels.notes))
     patients = Patients(np.arange(len(table)), response, status, stratum)
     return Reading(endpoint, patients, missing | {"stratum": stratum < 0})
 
@@ -153,29 +151,28 @@ def _read_survival(table: pd.DataFrame, settings: Settings) -> tuple[Endpoint, F
             raise InputError(f"A value of {quote(column.name)} cannot be both the event and a competing one.")
         status[competing == 1] = COMPETING
     if settings.max_time is not None:
-        status[time > settings.max_time] = CENSORED
-        time = np.minimum(time, settings.max_time)
+        cap = typed_number(settings.max_time)
+        status[time > cap] = CENSORED
+        time = np.minimum(time, cap)
     missing = {"time": np.isnan(time), "event": np.isnan(event)}
     return Endpoint("survival", settings, reading, competing_reading), time, status, missing
 
 
 def _read_outcome(column: pd.Series, settings: Settings) -> tuple[Endpoint, Floats]:
-    first_cells = {fold_value(cell): cell for cell in column.dropna().unique()[:100]}
-    first_cells.pop("", None)
+    # The first hundred values settle it, and a numeric column may have millions.
+    first_cells = Levels.of(pd.Series(column.dropna().unique()[:100])).cells
     if settings.event_value is None and len(first_cells) != 2:
         return Endpoint("numeric", settings, str(column.name)), read_ordered(column, "outcome").values
     # Which of two values is counted changes no statistic, and every proportion names it.
-    counted = settings.event_value
-    if counted is None:
-        counted = suggest_event_values(column) or first_cells[max(first_cells)]
-    values, reading = read_events(column, counted)
-    return Endpoint("binary", settings, reading), values
+    levels = Levels.of(column)
+    members, counted = levels.members(listed(settings.event_value) or suggest_event_values(column) or first_cells[-1:])
+    return Endpoint("binary", settings, f"{column.name} = {counted}"), np.where(levels.codes < 0, np.nan, members)
 
 
-def _read_strata(table: pd.DataFrame, names: list[Hashable]) -> Ints:
-    stratum = np.zeros(len(table), np.int64)
-    for name in names:
-        codes, cells = category_codes(get_column(table, name, "strata"))
+def _cross(strata: list[Levels], rows: int) -> Ints:
+    stratum = np.zeros(rows, np.int64)
+    for levels in strata:
+        name, codes, cells = levels.name, levels.codes, levels.cells
         known = (stratum >= 0) & (codes >= 0)
         distinct, stratum[known] = np.unique(stratum[known] * len(cells) + codes[known], return_inverse=True)
         stratum[~known] = -1

@@ -16,9 +16,10 @@ from xtile_widget.cutpoints.curves import Curve
 from xtile_widget.cutpoints.division import Division, Group
 from xtile_widget.cutpoints.endpoint import CENSORED, EVENT
 from xtile_widget.cutpoints.layout import Limits
+from xtile_widget.cutpoints.patterns import direction, fortune
 from xtile_widget.cutpoints.scale import GROUP_NAMES, group_of
 from xtile_widget.cutpoints.search import best_division
-from xtile_widget.cutpoints.statistic import group_statistic
+from xtile_widget.cutpoints.statistic import group_statistic, weaker_step
 from xtile_widget.survival.groups import fit_groups
 
 
@@ -126,6 +127,18 @@ class Grouping:
         margin = float(stdtrit(n - 1, 0.975)) * sd / math.sqrt(n)
         median = float(values[(n - 1) // 2] + values[n // 2]) / 2
         return {"mean": mean, "mean_lower": mean - margin, "mean_upper": mean + margin, "sd": sd, "median": median}
+
+    @cached_property
+    def fortunes(self) -> Floats:
+        scores = self.cohort.scores
+        amounts = (scores.residual, np.ones(scores.event.size), scores.event)
+        residual, patients, events = (np.bincount(self.groups, each, len(self.names)) for each in amounts)
+        return fortune(self.cohort.endpoint.is_survival, residual, patients, events)
+
+    def pattern(self, threshold: float) -> str:
+        """Which way the groups differ. A U-shape needs both its steps to pass `threshold`."""
+        has_two_steps = len(self.cuts) == 2 and weaker_step(self.cohort.outcomes, self.groups) > threshold
+        return direction(self.cohort.endpoint.is_survival, self.fortunes.tolist(), has_two_steps)
 
     def pairwise(self) -> pd.DataFrame:
         """Each pair of groups tested on its own patients alone."""

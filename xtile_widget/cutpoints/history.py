@@ -1,10 +1,14 @@
 """What has been run on an analysis, so that its report can say so."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TypeVar, cast
 
+import pandas as pd
+
 from xtile_widget.core.errors import count_of
 from xtile_widget.core.results import Result
+from xtile_widget.core.subsets import Subset
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.division import Division
 
@@ -17,6 +21,7 @@ class History:
 
     searches: list[str] = field(default_factory=list)
     origin: tuple[str, ...] = ()  # How the patients or the marker were chosen: a subgroup, or a screen.
+    choose: Callable[[pd.DataFrame], Subset] = Subset  # The same choice of rows, for a second cohort.
     _results: dict[tuple[type, int], Result] = field(default_factory=dict)
 
     def note_search(self, cohort: Cohort, cuts: int, detail: str = "") -> None:

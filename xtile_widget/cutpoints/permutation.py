@@ -1,6 +1,5 @@
 """The P value that is corrected for the whole search."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +9,8 @@ from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import check_count, check_seed
 from xtile_widget.core.parallel import Report, run_chunks, silent, spans
 from xtile_widget.core.results import Result, format_number, format_p, permutation_p_text
+from xtile_widget.cutpoints.approximation import miller_siegmund
+from xtile_widget.cutpoints.corrected import Ratio, corrected_ratios
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.layout import Limits
@@ -33,10 +34,19 @@ class PermutationTest(Result):
     seed: int
     division: Division
     largest: tuple[float, ...]  # The top 5% of the permutations' best statistics, falling.
+    ratios: tuple[Ratio, ...]  # Each higher group against the lowest, corrected for the search.
 
     @property
     def statistic(self) -> float:
         return self.division.statistic
+
+    @property
+    def hazard_ratios(self) -> tuple[float, ...]:
+        return tuple(ratio.estimate for ratio in self.ratios)
+
+    @property
+    def hazard_ratio_intervals(self) -> tuple[tuple[float, float], ...]:
+        return tuple((ratio.lower, ratio.upper) for ratio in self.ratios)
 
     def p_text(self, statistic: float | None = None) -> str:
         """The corrected P as it is written: of the best division, or of an allowed one with this statistic."""
@@ -90,16 +100,6 @@ def draw_maxima(null: Null, start: int, stop: int, question: Question, report: R
     return np.concatenate([np.empty(0), *run_chunks(null_maxima, chunks, len(chunks), report)])
 
 
-def miller_siegmund(chi_square: float, lowest: float, highest: float) -> float:
-    """P for the best single cut between the quantiles `lowest` and `highest`."""
-    z = math.sqrt(chi_square)
-    if z < 1:
-        return 1.0
-    density = math.exp(-chi_square / 2) / math.sqrt(2 * math.pi)
-    width = math.log(highest * (1 - lowest) / (lowest * (1 - highest)))
-    return min(density * (z - 1 / z) * width + 4 * density / z, 1.0)
-
-
 def permutation_test(best: Grouping, limits: Limits, permutations: int, seed: int, report: Report) -> PermutationTest:
     permutations, seed, cohort = check_permutations(permutations), check_seed(seed), best.cohort
     ranks = sorted_within_strata(cohort.ranks, cohort.scores.strata)
@@ -108,7 +108,7 @@ def permutation_test(best: Grouping, limits: Limits, permutations: int, seed: in
 
     # Only the top 5% of the maxima are needed exactly. A pilot finds a level safely below them; should it
     # prove too high, the rest are drawn again, so it changes the time and never the answer.
-    pilot = draw_maxima(null, 0, min(_PILOT, permutations), Question(0.0, 0.0))
+    pilot = draw_maxima(null, 0, min(_PILOT, permutations), Question(0.0, 0.0), lambda _: report(0.0))
     for level in (max(float(np.sort(pilot)[-_PILOT_RANK]), 0.0), 0.0):
         rest = draw_maxima(null, pilot.size, permutations, Question(min(observed, level), level), report)
         maxima = np.concatenate([pilot, rest])
@@ -125,4 +125,5 @@ def permutation_test(best: Grouping, limits: Limits, permutations: int, seed: in
         seed=seed,
         division=best.division,
         largest=tuple(largest.tolist()),
+        ratios=corrected_ratios(best, float(largest[-1])),
     )

@@ -1,6 +1,7 @@
 """A marker's values as people read and type them, and the one rule that turns cuts into groups."""
 
 import math
+import re
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context
 
@@ -9,8 +10,9 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.columns import name_rows, read_numbers
+from xtile_widget.core.decimals import as_typed
 from xtile_widget.core.errors import InputError, list_some, quote
-from xtile_widget.core.events import fold_value
+from xtile_widget.core.levels import fold_value, spelling_of
 
 Cut = float | str
 """A number or, for an ordinal marker, a label."""
@@ -50,8 +52,8 @@ class Scale:
 
     def to_value(self, cut: object) -> float:
         if self.levels:
-            value = self._values_by_label().get(fold_value(cut))
-            if value is None:
+            value = self._level_of(cut)
+            if not math.isfinite(value):
                 raise InputError(f"{quote(cut)} is not a level of {quote(self.name)}, which has {self._labels()}.")
             return value
         try:
@@ -65,10 +67,9 @@ class Scale:
     def read(self, column: pd.Series) -> Floats:
         """Other patients' values on this scale. Levels go by label, never by their place in a categorical."""
         if not self.levels:
-            return read_numbers(column, "marker")
+            return as_typed(read_numbers(column, "marker"))
         codes, cells = pd.factorize(column)
-        known = self._values_by_label() | {"": math.nan}
-        values = np.array([*(known.get(fold_value(cell), math.inf) for cell in cells), math.nan])[codes]
+        values = np.array([*map(self._level_of, cells), math.nan])[codes]
         if np.isinf(values).any():
             raise InputError(
                 f"The levels of {quote(self.name)} are {self._labels()}, but others stand in "
@@ -85,7 +86,15 @@ class Scale:
     def _labels(self) -> str:
         return list_some((quote(label) for _, label in self.levels), len(self.levels), most=10)
 
-    def _values_by_label(self) -> dict[str, float]:
+    def _level_of(self, cell: object) -> float:
+        """NaN for a blank, and infinity for no level. Letter case counts only where it tells two levels apart."""
+        if not spelling_of(cell):
+            return math.nan
         if all(label.rstrip("+") == f"{value:.0f}" for value, label in self.levels):
-            return {f"{score}{plus}": float(score) for score in range(10) for plus in ("", "+", " +")}
-        return {fold_value(label): value for value, label in self.levels}
+            score = re.fullmatch(r"(\d) ?\+?", spelling_of(cell))
+            return float(score[1]) if score else math.inf
+        for read in (spelling_of, fold_value):
+            found = [value for value, label in self.levels if read(label) == read(cell)]
+            if len(found) == 1:
+                return found[0]
+        return math.inf

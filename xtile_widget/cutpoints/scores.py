@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xtile_widget.core.arrays import Floats, Ints, inner, kernel
+from xtile_widget.core.arrays import Flags, Floats, Ints, inner, kernel
 
 
 class Outcomes(NamedTuple):
@@ -27,6 +27,21 @@ class Scores(NamedTuple):
     weight: Floats
     event: Ints
     strata: Ints
+
+
+@inner()
+def take_patients(whole: Outcomes, chosen: Flags) -> Outcomes:
+    """A stratum that is left empty is dropped."""
+    response, event = np.zeros(chosen.size), np.zeros(chosen.size, np.int32)
+    strata, n, used = np.zeros(whole.strata.size, np.int64), 0, 0
+    for stratum in range(strata.size - 1):
+        for patient in range(whole.strata[stratum], whole.strata[stratum + 1]):
+            response[n], event[n] = whole.response[patient], whole.event[patient]
+            n += chosen[patient]
+        if n > strata[used]:
+            used += 1
+            strata[used] = n
+    return Outcomes(response[:n], event[:n], strata[: used + 1], whole.is_survival)
 
 
 @kernel()

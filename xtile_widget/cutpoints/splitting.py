@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags
-from xtile_widget.core.columns import get_column
-from xtile_widget.core.errors import InputError, count_of, list_some, quote
-from xtile_widget.core.events import category_codes, fold_value, read_events
-from xtile_widget.core.ids import has_ids, id_texts
+from xtile_widget.core.columns import get_column, listed
+from xtile_widget.core.errors import InputError, count_of, quote
+from xtile_widget.core.levels import Levels, fold_value
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.shuffling import shuffled_order
 
@@ -34,35 +33,19 @@ def deal(cohort: Cohort, ratio: float = 0.5) -> Flags:
 
 def split_by_column(table: pd.DataFrame, cohort: Cohort, name: Hashable, training: object) -> tuple[Flags, str]:
     """Which patients a column marks for training, and that reading in words."""
-    column = get_column(table, name, "split").iloc[cohort.patients.row]
+    levels = Levels.of(get_column(table, name, "split").iloc[cohort.patients.row])
     if training is None:
-        _, cells = category_codes(column)
-        training = [cell for cell in cells if fold_value(cell) in _TRAINING_WORDS]
+        training = [cell for cell in levels.cells if fold_value(cell) in _TRAINING_WORDS]
         if not training:
             raise InputError(
                 f"Which value of {quote(name)} marks the training patients? It holds "
-                f"{list_some(map(quote, cells), len(cells))}. Say so with training=.",
+                f"{levels.counted()}. Say so with training=.",
                 asks="training",
             )
-    marks, reading = read_events(column, training, "training")
-    if blanks := int(np.isnan(marks).sum()):
+    marks, chosen = levels.members(listed(training))
+    reading = f"{levels.name} = {chosen}"
+    if blanks := int((levels.codes < 0).sum()):
         raise InputError(f"{quote(name)} is blank for {count_of(blanks, 'patient')}. Fill it in or drop those rows.")
     if marks.all():
         raise InputError(f"Every patient has {reading}, which leaves none for validation.")
-    return marks == 1, reading
-
-
-def refuse_shared_patients(tables: tuple[pd.DataFrame, pd.DataFrame], cohorts: tuple[Cohort, Cohort]) -> None:
-    """Two studies may use the same ids, so a patient is the same only if marker and outcome agree too."""
-    first, second = (
-        pd.MultiIndex.from_arrays([id_texts(table.index[cohort.patients.row]), cohort.marker, cohort.patients.response])
-        for table, cohort in zip(tables, cohorts, strict=True)
-    )
-    shared = int(second.isin(first).sum())
-    # Plain row numbers with rounded values agree now and then by chance.
-    by_chance = 0 if all(has_ids(table.index) for table in tables) else min(len(first), len(second)) // 20
-    if shared > by_chance:
-        raise InputError(
-            f"{count_of(shared, 'patient')} of the validation table also helped to find the cuts (same row label, "
-            "marker and outcome). Remove them, or call validate() without a table to split one cohort."
-        )
+    return marks, reading

@@ -3,7 +3,7 @@
 import numpy as np
 
 from xtile_widget.core.arrays import Floats, Ints, inner, kernel
-from xtile_widget.cutpoints.scores import Scores
+from xtile_widget.cutpoints.scores import Outcomes, Scores, score, take_patients
 
 
 @inner(forceinline=True)
@@ -83,3 +83,18 @@ def group_statistic(scores: Scores, groups: Ints) -> tuple[float, int]:
     low_mid, low_high, mid_high = sums[0, 1] + sums[1, 0], sums[0, 2] + sums[2, 0], sums[1, 2] + sums[2, 1]
     degrees = min(int(low_mid > 0) + int(low_high > 0) + int(mid_high > 0), 2)
     return energy(residuals[0], residuals[2], low_mid, low_high, mid_high), degrees
+
+
+@kernel()
+def weaker_step(outcomes: Outcomes, groups: Ints) -> float:
+    """Of low against middle and middle against high, each on its own patients, the smaller chi-square or F."""
+    weaker = np.inf
+    for left_out in (2, 0):
+        chosen = groups != left_out
+        scores = score(take_patients(outcomes, chosen))
+        statistic = group_statistic(scores, groups[chosen])[0]
+        if not outcomes.is_survival and statistic > 0:
+            within = np.sum(scores.residual**2) - statistic
+            statistic *= (scores.event.size - scores.strata.size) / max(within, statistic * 1e-14)
+        weaker = min(weaker, statistic)
+    return weaker

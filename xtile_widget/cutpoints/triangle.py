@@ -1,6 +1,5 @@
 """The X-tile picture: the exact statistic of each division on a set of cuts."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.layout import Limits
+from xtile_widget.cutpoints.patterns import fortune
 from xtile_widget.cutpoints.statistic import all_statistics
 
 MOST_CUTS = 511
@@ -62,23 +62,3 @@ def build_triangle(cohort: Cohort, boundaries: Floats | None = None) -> Triangle
     high = fortune(cohort.endpoint.is_survival, *(sums[:, -1:] - sums[:, :-1]))
     statistic = cohort.shown(energy, 2 - np.eye(cuts.size, dtype=int))
     return Triangle(cuts, patients, events, statistic, high[:, None] > low)
-
-
-def fortune(is_survival: bool, residual: np.ndarray, patients: np.ndarray, events: np.ndarray) -> Floats:
-    """A figure that is higher for the group that fares better: minus observed / expected, or the mean."""
-    if not is_survival:
-        return residual / np.maximum(patients, 1)
-    expected = events - residual
-    return -np.divide(events, expected, out=np.ones(np.shape(expected)), where=expected > 1e-9)
-
-
-def direction(is_survival: bool, fortunes: Sequence[float]) -> str:
-    """The pattern of two or three groups' fortunes in words.
-
-    It is a U-shape where the middle group lies beyond both others, by more than they differ from each other.
-    """
-    better, worse = ("better", "worse") if is_survival else ("higher", "lower")
-    least, most = sorted((fortunes[0], fortunes[-1]))
-    if len(fortunes) == 3 and max(fortunes[1] - most, least - fortunes[1]) > most - least:
-        return f"U-shape, middle {better if fortunes[1] > most else worse}"
-    return f"high {better if fortunes[-1] > fortunes[0] else worse}"

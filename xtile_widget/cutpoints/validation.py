@@ -11,7 +11,7 @@ from xtile_widget.cutpoints.cohort import Cohort, refuse_uninformative
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.limits import checked_limits
-from xtile_widget.cutpoints.triangle import direction, fortune
+from xtile_widget.cutpoints.patterns import FIXED_CUT_THRESHOLD, searched_cut_threshold
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -43,16 +43,35 @@ class Validation(Result):
     def validation(self) -> Division:
         return self.tested.division
 
+    @property
+    def is_reversed(self) -> bool:
+        """Whether the groups that fared better in training fare worse in validation."""
+        found, tested = self.found, self.tested
+        sizes = np.array(self.validation.sizes)
+        expected = found.fortunes - np.average(found.fortunes, weights=sizes)
+        return bool(np.sum(sizes * expected * tested.fortunes) < 0)
+
+    @property
+    def headline(self) -> str:
+        if self.is_reversed:
+            return f"Not validated: the direction is reversed (P = {format_p(self.p)})"
+        return f"Validation P = {format_p(self.p)}"
+
     def sentences(self) -> list[str]:
-        found, tested = pattern_of(self.found), pattern_of(self.tested)
+        cohort = self.found.cohort
+        found = self.found.pattern(searched_cut_threshold(max(cohort.endpoint.settings.min_group, 1 / cohort.n)))
+        # A U-shape that training predicted is a test fixed in advance. One that it did not is not named.
+        tested = self.tested.pattern(FIXED_CUT_THRESHOLD if found.startswith("U") else np.inf)
         if 0 in self.validation.sizes:
             pattern = "One group has no validation patient, so the test compares the other two."
+        elif found == tested and not self.is_reversed:
+            pattern = f"Both sets show the same direction: {found}."
         elif found == tested:
-            pattern = f"Both sets show the same pattern: {found}."
+            pattern = "The middle group lies on opposite sides of the others in the two sets."
         else:
             pattern = f"The pattern differs: {found} in training, but {tested} in validation."
         return [
-            f"Validation P = {format_p(self.p)} for {self.training.marker} at {self.training.cuts_text}",
+            f"{self.headline} for {self.training.marker} at {self.training.cuts_text}",
             f"The cuts were found on {self.found.cohort.n:,} patients and tested once on {self.tested.cohort.n:,} "
             f"others ({self.method}): {self.validation.test_text()}.",
             pattern,
@@ -65,13 +84,6 @@ class Validation(Result):
 
     def readable_frame(self) -> pd.DataFrame:
         return self.validation.readable_frame().rename_axis("Validation group")
-
-
-def pattern_of(grouping: Grouping) -> str:
-    scores, is_survival = grouping.cohort.scores, grouping.cohort.endpoint.is_survival
-    amounts = (scores.residual, np.ones(scores.event.size), scores.event)
-    residual, patients, events = (np.bincount(grouping.groups, each, len(grouping.names)) for each in amounts)
-    return direction(is_survival, fortune(is_survival, residual, patients, events).tolist())
 
 
 def validate(training: Cohort, validation: Cohort, cuts: int, method: str, notes: tuple[str, ...]) -> Validation:

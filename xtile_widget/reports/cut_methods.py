@@ -64,16 +64,16 @@ def _inference_sentences(analysis: Analysis, division: Division) -> list[str]:
             f"marker{within} (seed {test.seed})"
             + ("." if test.p_miller_siegmund is None else "; the Miller-Siegmund approximation is also given.")
         )
+        if is_survival:
+            sentences.append(
+                "Corrected log hazard ratios were shrunk by the factor 1 − SE²/β² (at least 0), with simultaneous "
+                "intervals from the permutations' 95% point."
+            )
     if stability := history.get(Bootstrap, cuts):
         sentences.append(
             f"Percentile intervals for the best cuts come from repeating the search on {stability.resamples:,} "
             f"bootstrap resamples (seed {stability.seed})."
         )
-        if is_survival:
-            sentences.append(
-                "Corrected log hazard ratios were shrunk by the factor 1 − SE²/β² (at least 0), with intervals from "
-                "the standard deviation of β over those resamples."
-            )
     if validation := history.get(Validation, cuts):
         sentences.append(
             f"For validation, cuts found on {validation.found.cohort.n:,} patients were tested once on "

@@ -5,8 +5,8 @@ import math
 import pandas as pd
 
 from xtile_widget.core.results import format_estimate, format_number, format_p
-from xtile_widget.cutpoints.bootstrap import Bootstrap
 from xtile_widget.cutpoints.cohort import Cohort
+from xtile_widget.cutpoints.corrected import corrected_ratios, ratio_texts
 from xtile_widget.cutpoints.division import time_text
 from xtile_widget.cutpoints.grouping import Grouping, median_follow_up
 from xtile_widget.reports.scene import Scene
@@ -38,9 +38,9 @@ def group_rows(scene: Scene, grouping: Grouping, horizon: float, intervals: bool
         ratio = row.popitem()
         row[title] = format_estimate(estimate, math.nan if reason else lower, upper, ".0%")
         row.update([ratio])
-    stability = scene.analysis.history.get(Bootstrap, len(grouping.cuts))
-    if stability and stability.division is division:
-        for row, text in zip(rows, stability.ratio_texts(), strict=True):
+    test = scene.test_for(grouping)
+    if test is not None:
+        for row, text in zip(rows, ratio_texts(corrected_ratios(grouping, test.threshold)), strict=True):
             row["Corrected hazard ratio (95% CI)"] = text
     return rows
 

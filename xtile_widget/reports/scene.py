@@ -86,20 +86,29 @@ class Scene:
             return best if best is not None and best.cuts == cuts else Grouping(self.plotted, cuts)
         return self.validation.tested if self.validation.tested.cuts == cuts else Grouping(self.plotted, cuts)
 
+    def is_allowed(self, grouping: Grouping) -> bool:
+        limits = self.limits
+        return all(each.size >= limits.patients and each.events >= limits.events for each in grouping.division.groups)
+
+    def test_for(self, grouping: Grouping) -> PermutationTest | None:
+        """The test whose correction holds for a division."""
+        if self.validation is not None or not self.is_allowed(grouping):
+            return None
+        return self.analysis.history.get(PermutationTest, len(grouping.cuts))
+
     def p_texts(self, grouping: Grouping) -> tuple[str, str]:
         """The honest headline for a division, and what qualifies it."""
-        division, cuts = grouping.division, len(grouping.cuts)
+        division = grouping.division
         if self.analysis.descriptive:
             return "Descriptive only", division.test_text()
         uncorrected = f"{division.test_text()}, uncorrected P = {format_p(division.p_uncorrected)}"
         if self.validation is not None:
             if grouping is self.validation.tested:
-                return f"Validation P = {format_p(self.validation.p)}", division.test_text()
+                return self.validation.headline, division.test_text()
             return "Not the validated cuts", uncorrected
-        limits = self.limits
-        if any(group.size < limits.patients or group.events < limits.events for group in division.groups):
+        if not self.is_allowed(grouping):
             return "No corrected P: a group is too small", uncorrected
-        test = self.analysis.history.get(PermutationTest, cuts)
+        test = self.test_for(grouping)
         if test is None:
             return "Corrected P not yet known", uncorrected
         return f"Corrected {test.p_text(division.statistic)}", f"{test.permutations:,} permutations; {uncorrected}"

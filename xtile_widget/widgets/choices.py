@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.errors import quote
-from xtile_widget.core.events import category_codes, fold_value
+from xtile_widget.core.levels import Levels
 from xtile_widget.core.results import html_text
 from xtile_widget.widgets.parts import note, set_visible, styled
 
@@ -60,7 +60,7 @@ class Choice(ipw.Dropdown):
             self._is_offering = False
 
     def offer_values(self, column: pd.Series | None) -> None:
-        self.offer([] if column is None else category_codes(column)[1][:_MOST_VALUES])
+        self.offer([] if column is None else Levels.of(column).cells[:_MOST_VALUES])
 
     def offer_columns(self, table: pd.DataFrame, chosen: object = None, every: bool = False) -> None:
         labels = table.attrs.get("labels", {})
@@ -88,15 +88,16 @@ class Ticks(ipw.HBox):
 
     def offer(self, column: pd.Series | None, ticked: Iterable[object] = ()) -> None:
         set_visible(self, column is not None)
-        codes, cells = (np.empty(0, int), []) if column is None else category_codes(column)
+        levels = Levels.of(pd.Series([], dtype=object) if column is None else column)
+        codes, cells = levels.codes, levels.cells
         self._title.value = html_text(self._label)
         if len(cells) > _MOST_VALUES:
             self._title.value, cells = note(f"This column has {len(cells):,} different values, too many to list."), []
-        counts, folded = np.bincount(codes + 1, minlength=len(cells) + 1)[1:], set(map(fold_value, ticked))
+        counts, ticked_codes = np.bincount(codes + 1, minlength=len(cells) + 1)[1:], set(map(levels.code_of, ticked))
         self._cells = cells
         self._boxes += [ipw.Checkbox(indent=False, description_allow_html=True) for _ in cells[len(self._boxes) :]]
         for place, box in enumerate(self._boxes):
             set_visible(box, place < len(cells))
             box.description = html_text(f"{plain(cells[place])} ({counts[place]:,})") if place < len(cells) else ""
-            box.value = place < len(cells) and fold_value(cells[place]) in folded
+            box.value = place < len(cells) and place in ticked_codes
         self.children = [self._title, *self._boxes]

@@ -8,7 +8,6 @@ import traitlets
 
 from xtile_widget.core.results import html_text
 from xtile_widget.cutpoints.analysis import Analysis
-from xtile_widget.cutpoints.bootstrap import Bootstrap
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.limits import checked_limits
@@ -23,8 +22,7 @@ from xtile_widget.widgets.parts import Alert, button, note, on_change, row, set_
 from xtile_widget.widgets.share import ShareSlider
 from xtile_widget.widgets.tasks import Task
 
-# Up to this size the bootstrap takes seconds, so corrected hazard ratios appear unasked.
-_MOST_PATIENTS_FOR_AUTOMATIC_BOOTSTRAP = 20_000
+_MOST_PATIENTS_FOR_LIVE_SLIDER = 20_000
 
 
 class CutExplorer(Page):
@@ -82,7 +80,7 @@ class CutExplorer(Page):
         cohort = analysis.cohort
         with self.lock:
             self.analysis = analysis
-            self.min_group.is_live = cohort.n <= _MOST_PATIENTS_FOR_AUTOMATIC_BOOTSTRAP
+            self.min_group.is_live = cohort.n <= _MOST_PATIENTS_FOR_LIVE_SLIDER
             self.view.horizon.description = "Incidence at" if cohort.endpoint.competing_reading else "Survival at"
             set_visible(self.view.horizon, cohort.endpoint.is_survival)
             set_visible(self.view.bands, cohort.endpoint.is_survival and not analysis.descriptive)
@@ -174,17 +172,13 @@ class CutExplorer(Page):
         set_visible(self._resume, False)
         analysis = self.analysis
         counts = sorted(range(1, analysis.most_cuts + 1), key=lambda cuts: cuts != len(self.cuts))
-        steps: list[tuple[str, type, Any]] = [("Corrected P", PermutationTest, analysis.test)]
-        if analysis.cohort.endpoint.is_survival and analysis.n <= _MOST_PATIENTS_FOR_AUTOMATIC_BOOTSTRAP:
-            steps.append(("Corrected hazard ratios", Bootstrap, analysis.bootstrap))
-        lacking = [
-            (title, run, cuts) for title, kind, run in steps for cuts in counts if not analysis.history.get(kind, cuts)
-        ]
+        lacking = [cuts for cuts in counts if not analysis.history.get(PermutationTest, cuts)]
         if analysis.descriptive or not lacking:
             self.inference.cancel()
             return
-        title, run, cuts = lacking[0]
-        self.inference.run(title, lambda report: run(cuts, progress=report), lambda _: self._take_inference())
+        self.inference.run(
+            "Corrected P", lambda report: analysis.test(lacking[0], progress=report), lambda _: self._take_inference()
+        )
 
     def _take_inference(self) -> None:
         self.view.repaint()

@@ -11,7 +11,7 @@ from xtile_widget.cutpoints.bootstrap import Bootstrap
 from xtile_widget.cutpoints.permutation import PermutationTest
 from xtile_widget.reports.cut_report import continuous_parts, cut_report, ensure_tests
 from xtile_widget.reports.cut_tables import follow_up_sentence, pairwise_table
-from xtile_widget.widgets.choices import Choice, first_named, some_columns
+from xtile_widget.widgets.choices import Choice, Ticks, first_named, some_columns
 from xtile_widget.widgets.file_picker import FilePicker
 from xtile_widget.widgets.panes import DownloadPane, Pane, figure_buttons
 from xtile_widget.widgets.parts import button, checkbox, on_change, row, set_visible, styled
@@ -76,23 +76,29 @@ class ValidationPane(CutPane):
         self.split = Choice("Split by", "follow-up, as in the paper", self._offer_values)
         self.training = Choice("Training value")
         self.picker = FilePicker(explorer.lock, "Second cohort, with the same columns", self._run_on_file)
+        self.events = Ticks("In the second cohort the event is")
+        self._coding = row(self.events, button("Validate", lambda: self.run(self.picker.table)))
         buttons = [button("Split and validate", self.run, primary=True), button("Cross-validate", self.cross_validate)]
         super().__init__(
             explorer,
             "Find the cuts on some patients and test them once on others. Trying splits until one works voids the P.",
             row(self.split, self.ratio, self.training, *buttons),
             self.picker,
+            self._coding,
         )
 
     def load(self) -> None:
         self.split.offer(self.other_columns())
         self.picker.reset()
+        set_visible(self._coding, False)
         self._offer_values()
 
     def run(self, table: pd.DataFrame | None = None) -> None:
         analysis, cuts = self.explorer.analysis, len(self.explorer.cuts)
         by_column = {"split": self.split.chosen, "training": self.training.chosen}
-        options = {} if table is not None else {"ratio": self.ratio.value} if self.split.chosen is None else by_column
+        options = {"ratio": self.ratio.value} if self.split.chosen is None else by_column
+        if table is not None:
+            options = {"second_event_value": self.events.chosen or None}
         self.compute("Validation", lambda _: [analysis.validate(table, cuts, **options)], self.explorer.show_validation)
 
     def cross_validate(self) -> None:
@@ -101,6 +107,10 @@ class ValidationPane(CutPane):
 
     def _run_on_file(self) -> None:
         self.picker.show_details.value = False
+        table, event = self.picker.table, self.explorer.analysis.settings.event
+        has_event = table is not None and event in table.columns
+        self.events.offer(first_named(table, event) if has_event else None)
+        set_visible(self._coding, has_event)
         self.run(self.picker.table)
 
     def _offer_values(self) -> None:

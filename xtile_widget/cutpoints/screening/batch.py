@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from xtile_widget.core.arrays import Floats, Ints, Whole, inner, kernel
+from xtile_widget.core.decimals import REACH, typed
 from xtile_widget.cutpoints.endpoint import Settings
 from xtile_widget.cutpoints.layout import Limits
 from xtile_widget.cutpoints.limits import limits_for
-from xtile_widget.cutpoints.scores import Outcomes, score
+from xtile_widget.cutpoints.scores import Outcomes, score, take_patients
 from xtile_widget.cutpoints.search import best_division
 from xtile_widget.cutpoints.shuffling import stream
-from xtile_widget.cutpoints.statistic import group_statistic
+from xtile_widget.cutpoints.statistic import group_statistic, weaker_step
 from xtile_widget.cutpoints.tiles import label_groups
 from xtile_widget.survival.groups import fit_groups
 
@@ -19,6 +20,7 @@ SEARCHED, TOO_FEW_VALUES, UNINFORMATIVE, NO_DIVISION = range(4)
 
 # Ties in blocks of sizes b make the null of an untied marker overstate P, by about 6 * cuts * sum(b^1.5 - b) / n^1.5.
 _MOST_COARSENESS = 0.012
+_WEAK = 4.0  # Three groups with a chi-square this small hold no significant step.
 
 
 class Panel(NamedTuple):
@@ -51,6 +53,7 @@ class Found(NamedTuple):
     energy: Floats
     total_squares: Floats
     log_ratio: Floats  # The high group against the low.
+    weaker_step: Floats  # With two cuts, where the division is strong enough for both steps to matter.
     edges: Floats  # For each cut, the values on its two sides.
     patients: Floats
     events: Floats
@@ -60,14 +63,19 @@ class Found(NamedTuple):
 @kernel()
 def read_marker(panel: Panel, column: Floats, order: Ints, cuts: int) -> Marker:
     """`order` sorts the column, with missing values last."""
-    outcomes, slot = _keep_known(panel.outcomes, column)
+    is_known, slot = np.zeros(column.size, np.bool_), np.zeros(column.size, np.int32)
+    earlier = 0
+    for patient in range(column.size):
+        is_known[patient], slot[patient] = not np.isnan(column[patient]), earlier
+        earlier += is_known[patient]
+    outcomes = take_patients(panel.outcomes, is_known)
     n, count, previous = outcomes.event.size, 0, 0.0
     ranks, values = np.zeros(n, np.int32), np.zeros(n)
     by_outcome = by_ties = np.uint64(0)
     blocks = np.zeros(n)
     for place in range(n):
         patient = order[place]
-        count += place == 0 or column[patient] > previous
+        count += place == 0 or _is_above(column[patient], previous)
         previous = values[count - 1] = column[patient]
         blocks[count - 1] += 1
         alike = panel.first_alike[patient]
@@ -82,20 +90,10 @@ def read_marker(panel: Panel, column: Floats, order: Ints, cuts: int) -> Marker:
     return Marker(outcomes, ranks, values[:count], is_untied, np.int64(by_outcome + by_ties * np.uint64(not is_untied)))
 
 
-@inner()
-def _keep_known(whole: Outcomes, column: Floats) -> tuple[Outcomes, Ints]:
-    """The outcomes of the patients with a value, and for every patient how many of those come earlier."""
-    response, event = np.zeros(column.size), np.zeros(column.size, np.int32)
-    earlier, strata = np.zeros(column.size, np.int32), np.zeros(whole.strata.size, np.int64)
-    n = used = 0
-    for stratum in range(strata.size - 1):
-        for patient in range(whole.strata[stratum], whole.strata[stratum + 1]):
-            earlier[patient], response[n], event[n] = n, whole.response[patient], whole.event[patient]
-            n += not np.isnan(column[patient])
-        if n > strata[used]:
-            used += 1
-            strata[used] = n
-    return Outcomes(response[:n], event[:n], strata[: used + 1], whole.is_survival), earlier
+@inner(forceinline=True)
+def _is_above(value: float, previous: float) -> bool:
+    """As typed. Only close neighbours need the slow look at their digits."""
+    return value > previous and (value - previous > 2 * REACH * (abs(value) + 1e-4) or typed(value) > typed(previous))
 
 
 @inner()
@@ -116,12 +114,15 @@ def _search_marker(marker: Marker, limits: Limits, found: Found, row: int) -> in
     label_groups(marker.ranks, best, groups)
     found.energy[row], found.degrees[row] = group_statistic(scores, groups)
     for side in range(2):
-        found.edges[row, 0, side] = marker.values[best.a - 1 + side]
-        found.edges[row, 1, side] = marker.values[best.b - 1 + side]
+        found.edges[row, 0, side] = typed(marker.values[best.a - 1 + side])
+        found.edges[row, 1, side] = typed(marker.values[best.b - 1 + side])
     for patient in range(n):
         found.patients[row, groups[patient]] += 1
         found.events[row, groups[patient]] += scores.event[patient]
         found.residuals[row, groups[patient]] += scores.residual[patient]
+    variance = 1.0 if outcomes.is_survival else found.total_squares[row] / n
+    if limits.cuts == 2 and found.energy[row] > _WEAK * variance:
+        found.weaker_step[row] = weaker_step(outcomes, groups)
     if outcomes.is_survival:
         ratios = fit_groups(outcomes.response, outcomes.event, outcomes.strata, groups, limits.cuts + 1)
         found.log_ratio[row] = ratios[limits.cuts, 0]
@@ -141,7 +142,7 @@ def search_block(panel: Panel, block: Floats, cuts: int, settings: Settings) -> 
     """`block` is markers x the panel's patients."""
     counts, which = np.unique(block.shape[1] - np.isnan(block).sum(axis=1), return_inverse=True)
     limits = [limits_for(n, cuts, settings) for n in counts.tolist()]
-    shapes = [(), (), (), (2, 2), (3,), (3,), (3,)]
+    shapes = [(), (), (), (), (2, 2), (3,), (3,), (3,)]
     found = Found(*np.zeros((6, len(block)), np.int64), *(np.zeros((len(block), *shape)) for shape in shapes))
     least = np.array([each.patients for each in limits])[which]
     _search_markers(panel, block, block.argsort(axis=1), limits[0], least, found)

@@ -15,12 +15,12 @@ from xtile_widget.core.results import Result, format_number, format_p, is_bound
 from xtile_widget.cutpoints.analysis import Analysis
 from xtile_widget.cutpoints.cohort import f_ratio
 from xtile_widget.cutpoints.limits import limits_for
+from xtile_widget.cutpoints.patterns import direction, fortune, searched_cut_threshold
 from xtile_widget.cutpoints.permutation import check_permutations
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Scale, round_cut
 from xtile_widget.cutpoints.screening.batch import SEARCHED, TOO_FEW_VALUES, UNINFORMATIVE, Found, search_block
 from xtile_widget.cutpoints.screening.significance import FDR, find_significance, q_values
 from xtile_widget.cutpoints.screening.source import Source
-from xtile_widget.cutpoints.triangle import direction, fortune
 
 A = TypeVar("A", bound=Analysis)
 
@@ -154,8 +154,10 @@ def _describe(source: Source, found: Found, marker: int, cuts: int, fortunes: li
     scale = source.scales.get(marker, _PLAIN)
     values = tuple(scale.to_cut(round_cut(*edges)) for edges in found.edges[marker, :cuts].tolist())
     sizes = tuple(map(int, found.patients[marker, : cuts + 1].tolist()))
+    least_share = max(source.endpoint.settings.min_group, 1 / source.panel.stratum.size)
+    has_two_steps = found.weaker_step[marker] > searched_cut_threshold(least_share) if cuts == 2 else False
     # Interned, so that a large screen holds each of the few directions once.
-    return values, sizes, sys.intern(direction(source.endpoint.is_survival, fortunes)), None
+    return values, sizes, sys.intern(direction(source.endpoint.is_survival, fortunes, has_two_steps)), None
 
 
 def _reason(source: Source, found: Found, marker: int, cuts: int) -> str:

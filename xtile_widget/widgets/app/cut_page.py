@@ -43,6 +43,7 @@ class CutPage(ipw.VBox):
                 subset = choose(table)
                 analysis = Analysis(subset.table, marker, **options)
                 analysis.history.searches, analysis.history.origin = searches, subset.origin
+                analysis.history.choose = choose
                 return searched(analysis)
 
             self.task.run(f"Searching {marker}", work, self._show, self.form.reveal)

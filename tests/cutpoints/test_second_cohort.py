@@ -1,0 +1,54 @@
+"""A second cohort is other patients, read as they were coded, and it can contradict the first."""
+
+import numpy as np
+import pytest
+
+import xtile_widget as xt
+from tests.cutpoints.cohorts import analyse, simulate
+
+FIRST, SECOND = (simulate(seed, 300, lambda x: 2 * x) for seed in (0, 1))
+EXPECTED = analyse(FIRST).validate(SECOND, 1).p
+
+
+def shuffled(table):
+    return table.sample(frac=1, random_state=0).reset_index(drop=True)
+
+
+@pytest.mark.parametrize("ties", [False, True])
+@pytest.mark.parametrize("share", [1, 0.6])
+def test_the_training_rows_in_another_order_are_no_second_cohort(ties, share):
+    for seed in range(10):
+        table = simulate(seed, 300, ties=ties)
+        with pytest.raises(xt.InputError, match="also helped to find the cuts"):
+            analyse(table).validate(shuffled(table)[: int(300 * share)], 1)
+
+
+@pytest.mark.parametrize("ids", [np.arange(300), [f"TCGA-{number * 7919:X}" for number in range(300)]])
+def test_shared_ids_are_found_even_with_newer_follow_up(ids):
+    table = FIRST.assign(hospital_number=ids)
+    with pytest.raises(xt.InputError, match=r"30 patients .* by their ids"):
+        analyse(table, patient="hospital_number").validate(shuffled(table.assign(time=table["time"] + 1))[:30], 1)
+
+
+@pytest.mark.parametrize("ties", [False, True])
+def test_other_patients_pass_even_if_both_studies_count_from_one(ties):
+    for seed in range(60):
+        first, second = (simulate(seed, n, ties=ties).assign(id=range(n)) for n in (300, 120))
+        assert analyse(first).validate(second, 1).validation.degrees == 1
+
+
+def test_a_second_cohort_coded_otherwise_is_asked_about_or_read_by_its_own_words():
+    analysis, one_two = analyse(FIRST, event_value=1), SECOND.assign(event=SECOND["event"] + 1)
+    with pytest.raises(xt.InputError, match="coded differently in the second cohort"):
+        analysis.validate(one_two, 1)
+    assert analysis.validate(one_two, 1, second_event_value=2).p == EXPECTED
+    assert analysis.validate(SECOND.assign(event=np.where(SECOND["event"], "Dead", "Alive")), 1).p == EXPECTED
+    with pytest.raises(xt.InputError, match="coded differently"):
+        analyse(FIRST.assign(event=FIRST["event"] + 1), event_value=2).validate(SECOND, 1)
+
+
+@pytest.mark.parametrize("cuts", [1, 2])
+def test_a_reversed_direction_is_no_success(cuts):
+    reversed_ = analyse(FIRST).validate(SECOND.assign(x=1 - SECOND["x"]), cuts)
+    assert reversed_.p < 0.001 and repr(reversed_).startswith("Not validated: the direction is reversed")
+    assert repr(analyse(FIRST).validate(SECOND, cuts)).startswith("Validation P")
