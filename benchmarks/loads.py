@@ -19,6 +19,7 @@ def is_whole(page):
         expect(page.get_by_text("Corrected P ≤ 0.0001")).to_be_visible()
         expect(page.get_by_role("button", name="Best two cuts")).to_be_visible()
         expect(page.get_by_role("tab", name="Download")).to_be_visible()
+        expect(page.locator(".xt-readout")).to_contain_text("21 and 107")
         expect(page.locator(".xt-outcome path.line")).to_have_count(3)
     except AssertionError as error:
         page.problems.append(str(error))
@@ -31,6 +32,7 @@ if __name__ == "__main__":
         for tab in range(TABS):
             page = new_page(browser)
             for kind in ("new tab", "reload"):
+                page.problems.clear()
                 start = time.monotonic()
                 page.goto(address) if kind == "new tab" else page.reload()
                 broken += not is_whole(page)

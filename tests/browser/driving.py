@@ -84,13 +84,39 @@ def serving(front_end, folder, python=sys.executable):
 
 
 @contextmanager
-def xtile(folder, *arguments, python=sys.executable):
-    """Run the `xtile` command's server. Yields its address, with the token."""
+def xtile_process(folder, *arguments, python=sys.executable):
+    """Run the `xtile` command's server. Yields its address, with the token, and its process."""
     port = free_port()
-    with running([python, "-m", "xtile_widget", *arguments, "--no-browser", f"--port={port}"], port, folder):
-        while not (address := re.search(r"http://\S+", (Path(folder) / "server.log").read_text())):
-            time.sleep(0.05)
-        yield address[0]
+    command = [python, "-m", "xtile_widget", *arguments, "--no-browser", f"--port={port}"]
+    with running(command, port, folder) as process:
+        yield printed_address(folder), process
+
+
+@contextmanager
+def xtile(folder, *arguments, python=sys.executable):
+    with xtile_process(folder, *arguments, python=python) as (address, _):
+        yield address
+
+
+def printed_address(folder):
+    return wait_until(lambda: re.search(r"http://\S+", (Path(folder) / "server.log").read_text()))[0]
+
+
+def logged_problems(folder):
+    """What the `xtile` server printed after its two lines of greeting."""
+    return (Path(folder) / "server.log").read_text().splitlines()[2:]
+
+
+def kernels_of(server):
+    return [child for child in server.children() if child.status() != psutil.STATUS_ZOMBIE]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE / 1000
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return result
 
 
 def new_page(browser, width=1280, height=900, **options):
@@ -130,3 +156,21 @@ def point_on(stage, across, up):
     stage.scroll_into_view_if_needed()
     plot, box = json.loads(stage.get_attribute("data-plot")), stage.bounding_box()
     return box["x"] + plot["left"] + across * plot["width"], box["y"] + plot["top"] + (1 - up) * plot["height"]
+
+
+def shown(locator):
+    return locator.filter(visible=True)
+
+
+def drop(page, label, path):
+    shown(page.get_by_label(label)).set_input_files(path)
+
+
+def choose(page, label, option):
+    shown(page.get_by_label(label, exact=True)).first.select_option(label=option.replace(" ", "\xa0"))
+
+
+def download(page, button):
+    with page.expect_download() as event:
+        shown(page.get_by_role("button", name=button, exact=True)).click()
+    return event.value.path()

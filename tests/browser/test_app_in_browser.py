@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 import xtile_widget as xt
-from tests.browser.driving import new_page, point_on, xtile
+from tests.browser.driving import choose, download, drop, new_page, point_on, shown, xtile
 
 UNLABELLED = """() => [...document.querySelectorAll(".xt :is(input, select, button, [role=slider], [tabindex='0'])")]
   .filter((control) => control.checkVisibility({ visibilityProperty: true }))
@@ -42,24 +42,6 @@ def page(browser, address):
     yield page
     assert page.problems == []
     page.close()
-
-
-def shown(locator):
-    return locator.filter(visible=True)
-
-
-def drop(page, label, path):
-    shown(page.get_by_label(label)).set_input_files(path)
-
-
-def choose(page, label, option):
-    shown(page.get_by_label(label, exact=True)).first.select_option(label=option.replace(" ", "\xa0"))
-
-
-def download(page, button):
-    with page.expect_download() as event:
-        shown(page.get_by_role("button", name=button, exact=True)).click()
-    return event.value.path()
 
 
 def test_from_a_workbook_to_a_report_unseen_by_another_tab(page, browser, address, folder, tmp_path):

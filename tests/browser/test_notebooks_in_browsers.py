@@ -1,11 +1,10 @@
 """The X-tile explorer in each front end, with outside requests blocked."""
 
-import re
-
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driving import new_page, our_problems, point_on, run_all_cells, serving, write_notebook
+from tests.browser.panels import check_panels, cuts_under_cursor
 from tests.cutpoints.cohorts import gbsg2
 
 SOURCE = """
@@ -17,27 +16,6 @@ first.observe(lambda change: setattr(heard, "value", f"Python has {change.new}")
 set_cuts.on_click(lambda _: setattr(first, "cuts", (10, 50)))
 ipw.VBox([ipw.HBox([heard, set_cuts]), first, second])
 """
-
-BAR_AREAS = """(figure) => [...figure.querySelectorAll("path.line")].slice(0, -1).map((path) => {
-  const bars = path.getAttribute("d").split("M").slice(1).map((bar) => bar.split(/[L,]/).map(Number));
-  return bars.reduce((sum, [, bottom, , top]) => sum + bottom - top, 0);
-})"""
-CURVE_ENDS = """(figure) => [...figure.querySelectorAll("path.line")].map((path) => {
-  const y = Number(path.getAttribute("d").split("M")[1].split(",").at(-1));
-  return 1.02 - (1.025 * y) / figure.querySelector(".plotarea_background").getAttribute("height");
-})"""
-
-
-def check_plots(explorer, *cuts):
-    """The bars' areas are the groups' sizes, and the curves end where their Kaplan-Meier estimates do."""
-    analysis = gbsg2()
-    division = analysis.at(*cuts)
-    expect(explorer.locator(".xt-groups td:nth-child(3)")).to_have_text([str(size) for size in division.sizes])
-    explorer.page.wait_for_timeout(200)
-    areas = explorer.locator(".xt-histogram").evaluate(BAR_AREAS)
-    assert [686 * area / sum(areas) for area in areas] == pytest.approx(division.sizes, abs=0.5)
-    ends = analysis.curves(division).groupby("group", sort=False)["estimate"].last()
-    assert explorer.locator(".xt-outcome").evaluate(CURVE_ENDS) == pytest.approx(ends.tolist(), abs=0.01)
 
 
 @pytest.mark.parametrize("front_end", ["voila", "lab", "notebook"])
@@ -53,12 +31,12 @@ def test_the_explorer(browser, front_end, tmp_path):
             expect(explorer.get_by_text("Corrected hazard ratio (95% CI)")).to_be_visible()
         expect(second.locator("h2")).to_have_text("<b>$age$</b>")
         untouched, stage, readout = second.inner_text(), first.locator(".xt-stage"), first.locator(".xt-readout")
-        check_plots(first, 21, 107)
+        check_panels(first, gbsg2(), 21, 107)
 
         page.mouse.move(*point_on(stage, 0.2, 0.62))
         expect(readout).not_to_contain_text("21 and 107")
-        hovered = tuple(map(int, re.match(r"(\d+) and (\d+)", readout.inner_text()).groups()))
-        check_plots(first, *hovered)
+        hovered = tuple(map(int, cuts_under_cursor(first)))
+        check_panels(first, gbsg2(), *hovered)
         expect(page.get_by_text("nothing yet", exact=True)).to_be_visible()
         page.mouse.click(*point_on(stage, 0.2, 0.62))
         expect(page.get_by_text(f"Python has {hovered}")).to_be_visible()
@@ -69,5 +47,5 @@ def test_the_explorer(browser, front_end, tmp_path):
         stage.press("ArrowRight")
         expect(page.get_by_text("Python has (11, 50)")).to_be_visible()
         first.get_by_role("button", name="Best single cut").click()
-        check_plots(first, 21)
+        check_panels(first, gbsg2(), 21)
         assert second.inner_text() == untouched and our_problems(page) == []

@@ -3,15 +3,18 @@
  * the way back from a lost connection is a reload. cli/server/sockets.py has the other side.
  */
 import { type Action, hideNotice, showNotice } from "./notice";
+import { drawViewsWhenReady } from "./views";
 
 // The close codes of `Ending` in cli/server/sessions.py.
 const SERVER_STOPPED = 4000;
 const KERNEL_DIED = 4001;
 const MOST_SILENT_SECONDS = 30;
+const SLOWEST_START_MILLISECONDS = 120_000;
 
 const address = new URL(location.href);
 const session = `/xtile/sessions/${address.searchParams.get("session")}`;
 const watch = new WebSocket(`${location.origin.replace("http", "ws")}${session}/watch`);
+const timeout = AbortSignal.timeout.bind(AbortSignal);
 let state: "connected" | "lost" | "over" = "connected";
 
 const startAgain: Action = {
@@ -33,7 +36,7 @@ function end(text: string, action?: Action): void {
 }
 
 async function tryToReturn(): Promise<void> {
-  const answer = await fetch(session, { redirect: "manual", signal: AbortSignal.timeout(10_000) }).catch(() => null);
+  const answer = await fetch(session, { redirect: "manual", signal: timeout(10_000) }).catch(() => null);
   if (state !== "lost") return;
   if (!answer) {
     halt("xtile is not answering. If it is still running, this page will come back by itself.");
@@ -84,6 +87,11 @@ function watchKernelSocket(): void {
   };
 }
 
+/** anywidget abandons a widget that has not started in two seconds, which on a busy computer many have not. */
+function allowSlowStarts(): void {
+  AbortSignal.timeout = (milliseconds) => timeout(Math.max(milliseconds, SLOWEST_START_MILLISECONDS));
+}
+
 function sayWhenLeaving(): void {
   // Voila would shut the kernel down, on a reload too.
   window.addEventListener("beforeunload", (event) => event.stopImmediatePropagation());
@@ -94,7 +102,9 @@ function sayWhenLeaving(): void {
 
 watchServer();
 watchKernelSocket();
+allowSlowStarts();
 sayWhenLeaving();
+drawViewsWhenReady();
 if (address.searchParams.has("ended")) {
   address.searchParams.delete("ended");
   history.replaceState(null, "", address);

@@ -1,0 +1,37 @@
+import threading
+
+import pytest
+
+from xtile_widget.widgets.panes import DownloadPane
+from xtile_widget.widgets.tasks import Task
+
+
+@pytest.mark.parametrize(("cancel", "expected"), [(False, ["slow", "quick"]), (True, [])])
+def test_queued_work_is_delivered_in_order_or_cancelled_together(cancel, expected):
+    task, delivered, release = Task(threading.RLock()), [], threading.Event()
+    task.queue("slow", lambda _: release.wait() and "slow", delivered.append)
+    task.queue("quick", lambda _: "quick", delivered.append)
+    if cancel:
+        task.cancel_button.click()
+    release.set()
+    task.wait()
+    assert delivered == expected
+
+
+def test_a_failure_stays_shown_when_later_work_succeeds():
+    task, release = Task(threading.RLock()), threading.Event()
+    task.queue("failing", lambda _: release.wait() / 0, print)
+    task.queue("working", lambda _: None, lambda _: None)
+    release.set()
+    task.wait()
+    assert "ZeroDivisionError" in task.alert.value
+
+
+@pytest.mark.xfail(strict=True, reason="DownloadPane.save must call Task.queue, not Task.run")
+def test_a_second_download_does_not_replace_the_first():
+    pane, release = DownloadPane(threading.RLock(), ""), threading.Event()
+    pane.save("report.html", lambda _: release.wait() and b"report")
+    pane.save("cuts.json", lambda _: b"cuts")
+    release.set()
+    pane.task.wait()
+    assert len(pane.download.waiting) == 2
