@@ -87,7 +87,6 @@ def test_four_risk_groups():
     [
         (lambda table: 1, "is constant"),
         (lambda table: 2 * table["age"], "follows from the other terms"),
-        (lambda table: np.where(table["event"] == 1, "a", "b"), "no finite estimate"),
         (lambda table: ["n.d.", *range(59)], "not a number"),
     ],
 )

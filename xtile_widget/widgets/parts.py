@@ -19,6 +19,7 @@ _CONTROLS = {
     name: f"“{label}”"
     for name, label in {
         "event_value": "The event is",
+        "second_event_value": "In the second cohort the event is",
         "competing_value": "Competing event",
         "min_group": "Smallest group",
         "min_events": "Fewest events",
