@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import xtile_widget as xt
-from xtile_widget.core import stopping
+from xtile_widget.core import parallel, stopping
 from xtile_widget.core.arrays import kernel
 from xtile_widget.core.parallel import Cancelled, run_chunks
 from xtile_widget.core.stopping import is_stopped
@@ -110,6 +110,27 @@ def test_a_chunk_is_left_midway_and_later_ones_never_start(count, reason):
     started = np.flatnonzero(states)
     assert all(has_left[chunk].wait(60) for chunk in started)
     assert (states[started] == 2).all() and started.size <= os.cpu_count()
+
+
+@pytest.mark.parametrize("call", ["test", "bootstrap", "cross_validate", "screen", "discover"])
+def test_no_stage_of_a_long_call_is_deaf_to_cancel(call, monkeypatch):
+    watch, heard, stages = parallel._watch, [], []
+
+    def listening(start, count, stop, report):
+        before = len(heard)
+        report(0.0)
+        stages.append(len(heard) > before)
+        return watch(start, count, stop, lambda _: None)
+
+    monkeypatch.setattr(parallel, "_watch", listening)
+    expression, table = xt.simulated_example()
+    if call == "screen":
+        xt.screen(expression.iloc[:, -5:], table, time="years", event="relapse", progress=heard.append)
+    elif call == "discover":
+        xt.discover(expression, table["relapse"], repeats=1, permutations=19, progress=heard.append)
+    else:
+        getattr(xt.XTile(table, "size", "years", "relapse"), call)(1, 199, progress=heard.append)
+    assert stages and all(stages)
 
 
 def test_a_stop_reaches_only_its_own_thread_and_block():

@@ -29,7 +29,7 @@ def awkward(kind):
         x[:, 30], x[1:, 31] = np.nan, np.nan
     x[:, 40], x[:, 41], x[:, 42] = 7.1, x[:, 0], np.where(np.arange(43) == 5, 9.0, 8.0)
     if kind == "floored":
-        x[:, 43] = labels
+        x[:, 43] = labels + np.arange(43) % 3 / 64  # Its SD is under the floor.
     return pd.DataFrame(x, expression.index, expression.columns), labels
 
 

@@ -49,19 +49,23 @@ def find_follow_up(values: Floats, is_case: Flags) -> Flags:
     is_large = highest > _LARGEST_LOG
     if len(values) < _LEAST_GENES or np.mean(is_two_valued | is_large) > 0.2:
         return np.zeros(len(values), bool)
-    case_low, case_high, control_low, control_high = (
-        extreme.reduce(values, axis=1, where=side, initial=np.nan)
-        for side in (is_case, ~is_case)
-        for extreme in (np.fmin, np.fmax)
-    )
-    is_event = is_two_valued & (highest - lowest == 1) & ((case_low == highest) | (control_low == highest))
-    divides = ((case_high < control_low) | (control_high < case_low)) & ~is_two_valued
-    # Beside an event column, the one feature that divides the classes without error is its time.
-    is_time = divides & is_event.any() & (divides.sum() <= _MOST_TIME_COLUMNS)
+    is_event = is_two_valued & (highest - lowest == 1)
+    is_lower = values[is_event] < highest[is_event, None]
+    is_event[np.flatnonzero(is_event)] = ~is_lower[:, is_case].any(axis=1) | ~is_lower[:, ~is_case].any(axis=1)
+    is_time = np.zeros_like(is_event)
+    if is_event.any():
+        # Beside an event column, the one feature that divides the classes without error is its time.
+        divides = _divides(values[:, is_case], values[:, ~is_case]) & ~is_two_valued
+        is_time |= divides & (divides.sum() <= _MOST_TIME_COLUMNS)
     # Unlogged counts have many large genes. Among logs, a stray large column is a time in days.
     if is_large.sum() <= _MOST_STRAYS:
         is_time[is_large] |= np.nanmedian(values[is_large], axis=1) > _FAR_ABOVE_LOGS
     return is_event | is_time
+
+
+def _divides(cases: Floats, controls: Floats) -> Flags:
+    is_below = np.fmax.reduce(cases, axis=1) < np.fmin.reduce(controls, axis=1)
+    return is_below | (np.fmax.reduce(controls, axis=1) < np.fmin.reduce(cases, axis=1))
 
 
 def _sources_of(samples: pd.Index, is_case: Flags) -> Iterator[Floats]:

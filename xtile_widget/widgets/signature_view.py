@@ -21,7 +21,7 @@ from xtile_widget.reports.signature_scene import (
 from xtile_widget.reports.tiles import outline
 from xtile_widget.signatures.tuning import Cell
 from xtile_widget.widgets.grid import GridAxis, GridCanvas, Legend
-from xtile_widget.widgets.parts import dot, note, styled
+from xtile_widget.widgets.parts import dot, note, set_visible, styled
 from xtile_widget.widgets.plots import Plot, draw
 
 _GENES_LISTED = 60
@@ -63,6 +63,7 @@ class SignatureView(ipw.VBox):
         found, grid = scene.found, scene.found.grid
         with self._lock, self.canvas.hold_sync():
             self.scene, self._pinned, self._shown = scene, None, None
+            set_visible(self.table, found.signature is not None)
             self._nested_roc = found.roc().to_numpy().T
             titles = (SIZE_TITLE, scene.separation_title)
             x, y = (
