@@ -33,7 +33,7 @@ def find_copies(values: Floats, original: Floats) -> Flags:
     # A few samples rule out nearly every feature.
     probed = values[:, ladder[np.linspace(0, ladder.size - 1, _SAMPLES_PROBED).astype(int)]]
     has_fallen = (probed < np.fmax.accumulate(probed, axis=1)).any(axis=1)
-    has_risen = (probed > np.fmin.accumulate(probed, axis=1)).any(axis=1)
+    has_risen = np.asarray((probed > np.fmin.accumulate(probed, axis=1)).any(axis=1))
     for row in np.flatnonzero(has_risen != has_fallen):
         copies[row] = _rises_with(values[row] if has_risen[row] else -values[row], original)
     return copies
