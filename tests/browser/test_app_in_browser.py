@@ -130,6 +130,9 @@ def test_a_file_of_100_mb_and_a_screen_of_60000_markers(page, tmp_path):
     rows.nth(1).click()
     expect(page.get_by_role("heading", name="g59990")).to_be_visible()
     expect(page.get_by_text("in a screen of 60,000 markers: q =")).to_be_visible()
+    page.reload()
+    expect(page.get_by_role("heading", name="g59990")).to_be_visible()
+    expect(page.get_by_text("60,000 of 60,000")).to_be_visible()
 
 
 def test_the_keyboard_alone_works_and_controls_have_labels(page):

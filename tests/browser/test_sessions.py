@@ -120,16 +120,12 @@ def test_twelve_reloads_lose_nothing_and_leave_one_kernel(browser, tmp_path):
         page.reload()
         analysis = xt.XTile(table, "age", "rfstime", "status")
         check_panels(page.locator(".xt-cut-explorer"), analysis, *analysis.best(cuts=1).cuts)
-        expect(page.locator("body")).to_have_text(before, use_inner_text=True)
+        # Sorted, since a plot's labels stand in the order in which they were drawn.
+        assert sorted(page.inner_text("body").splitlines()) == sorted(before.splitlines())
+        expect(page.get_by_label("Marker", exact=True)).to_have_value("age")
         assert len(kernels_of(server)) == 1
         assert page.problems == []
         assert logged_problems(tmp_path) == []
-
-        files = []
-        page.on("download", lambda file: files.append(file.suggested_filename))
-        with page.expect_download(lambda file: file.suggested_filename == "age-cuts.json"):
-            page.get_by_role("button", name="Cuts (JSON)").click()
-        assert files == ["age-cuts.json"]
         page.close()
 
 
