@@ -106,7 +106,7 @@ def test_from_two_files_to_a_signature(page, tmp_path):
 def test_a_file_of_100_mb_and_a_screen_of_60000_markers(page, tmp_path):
     _, table = xt.simulated_example(patients=210)
     values = np.random.default_rng(0).random((60_000, 210)).round(6)
-    values[123] = table["years"].rank()
+    values[123] += table["years"].rank(pct=True).to_numpy() * 2
     genes = pd.DataFrame(values, pd.Index([f"g{row}" for row in range(60_000)], name="gene"), table.index)
     page.get_by_role("tab", name="Screen many markers").click()
     genes.to_parquet(tmp_path / "genes.parquet", compression=None)
