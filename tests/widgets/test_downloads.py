@@ -27,7 +27,6 @@ def test_a_failure_stays_shown_when_later_work_succeeds():
     assert "ZeroDivisionError" in task.alert.value
 
 
-@pytest.mark.xfail(strict=True, reason="DownloadPane.save must call Task.queue, not Task.run")
 def test_a_second_download_does_not_replace_the_first():
     pane, release = DownloadPane(threading.RLock(), ""), threading.Event()
     pane.save("report.html", lambda _: release.wait() and b"report")

@@ -57,7 +57,7 @@ class DownloadPane(Pane):
         super().__init__(lock, help, row(*buttons, self.download))
 
     def save(self, name: str, make: Callable[[Report], bytes]) -> None:
-        self.task.run("Preparing the file", make, lambda content: self.download.save(name, content))
+        self.task.queue("Preparing the file", make, lambda content: self.download.save(name, content))
 
 
 def figure_buttons(save: Callable[[str], object]) -> list[ipw.Button]:
