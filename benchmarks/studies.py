@@ -139,7 +139,7 @@ def defaults():
     for title, make in other_cohorts():
         cells = []
         for tolerance, handicap in rules:
-            with patch("xtile_widget.signatures.tuning.HANDICAP", handicap):
+            with patch("xtile_widget.signatures.fitting.tuning.HANDICAP", handicap):
                 runs = [discover(*make(seed), seed=seed, tolerance=tolerance, **no_test) for seed in range(6)]
             size = np.median([fold.genes.size for found in runs for fold in found.outer_folds])
             cells.append(f"{np.mean([found.nested_auc for found in runs]):.3f} ({size:g})")

@@ -8,7 +8,7 @@ import pytest
 
 import xtile_widget as xt
 from xtile_widget.cli import main
-from xtile_widget.widgets.page import Page
+from xtile_widget.widgets.common.page import Page
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}

@@ -51,7 +51,7 @@ print(best())
 WHILE_COMPILING = """
 import signal
 from numba.core import event
-from xtile_widget.cutpoints.shuffling import shuffled_order
+from xtile_widget.cutpoints.engine.shuffling import shuffled_order
 
 class Press(event.Listener):
     def on_start(self, _):

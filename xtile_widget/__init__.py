@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from xtile_widget import signatures as signatures
     from xtile_widget.api.discovery import Discovery as Discovery
     from xtile_widget.api.discovery import discover as discover
+    from xtile_widget.api.reopening import reopen as reopen
     from xtile_widget.api.screen import screen as screen
     from xtile_widget.api.xtile import XTile as XTile
     from xtile_widget.core.errors import InputError as InputError
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from xtile_widget.examples import simulated_example as simulated_example
     from xtile_widget.files import read_expression as read_expression
     from xtile_widget.files import read_table as read_table
-    from xtile_widget.reports.risk_figure import risk_figure as risk_figure
+    from xtile_widget.reports.signature.risk_figure import risk_figure as risk_figure
     from xtile_widget.signatures.classifier import ADAClassifier as ADAClassifier
     from xtile_widget.signatures.signature import Signature as Signature
     from xtile_widget.widgets.app.app import explore as explore
@@ -35,7 +36,8 @@ _HOMES = {
     "explore": "widgets.app.app",
     "read_expression": "files",
     "read_table": "files",
-    "risk_figure": "reports.risk_figure",
+    "reopen": "api.reopening",
+    "risk_figure": "reports.signature.risk_figure",
     "screen": "api.screen",
     "signatures": "signatures",
     "simulated_example": "examples",

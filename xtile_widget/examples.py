@@ -17,6 +17,7 @@ def example() -> pd.DataFrame:
     table = pd.read_csv(str(distribution("lifelines").locate_file("lifelines/datasets/gbsg2.csv")))
     table.columns = ["hormone_therapy", "age", "menopause", "size", "grade", "nodes", "pgr", "er", "rfstime", "status"]
     table["grade"] = pd.Categorical(table["grade"], ["I", "II", "III"], ordered=True)
+    table.attrs["source"] = {"name": "the GBSG2 example", "reader": "example", "options": {}}
     return table
 
 
@@ -39,4 +40,12 @@ def simulated_example(seed: int = 0, patients: int = 200) -> tuple[pd.DataFrame,
         "er": rng.choice(["negative", "positive"], n, p=[0.35, 0.65]),
         "size": np.exp(0.8 + 0.15 * risk + rng.normal(0, 0.35, n)).round(1),
     }
-    return pd.DataFrame(values.round(3), ids, [f"G{number}" for number in range(2000)]), pd.DataFrame(clinical, ids)
+    tables = pd.DataFrame(values.round(3), ids, [f"G{number}" for number in range(2000)]), pd.DataFrame(clinical, ids)
+    for place, table in enumerate(tables):
+        source = {
+            "reader": "simulated_example",
+            "options": {"seed": seed, "patients": patients},
+            "suffix": f"[{place}]",
+        }
+        table.attrs["source"] = {"name": "the simulated example", **source}
+    return tables

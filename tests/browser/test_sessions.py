@@ -43,9 +43,9 @@ ipw.VBox([stop, box, Slow()])
 
 TRANSFERS = """
 import threading, time, ipywidgets as ipw
-from xtile_widget.widgets.parts import button
-from xtile_widget.widgets.tasks import Task
-from xtile_widget.widgets.transfer import Download, Upload
+from xtile_widget.widgets.common.parts import button
+from xtile_widget.widgets.common.tasks import Task
+from xtile_widget.widgets.common.transfer import Download, Upload
 heard, download, task = ipw.Label(), Download(), Task(threading.RLock())
 whole = bytes(range(251)) * 30_000
 upload = Upload("File", lambda name, content: setattr(heard, "value", f"{name} is {content == whole}"))

@@ -10,7 +10,7 @@ from scipy.stats import norm
 
 from tests.shared_data import shared_table
 from xtile_widget import XTile, example
-from xtile_widget.cutpoints.permutation import miller_siegmund
+from xtile_widget.cutpoints.patterns import miller_siegmund
 
 R = json.loads((Path(__file__).parent / "agreement.json").read_text())
 RATIOS = ["hazard_ratio", "hazard_ratio_lower", "hazard_ratio_upper"]
@@ -87,7 +87,7 @@ def test_competing_causes():
     assert division.statistic == pytest.approx(R["cause_specific"], rel=1e-9)
     assert "cause-specific" in repr(division)
     assert_allclose(analysis.curves(division, [60, 120, 240])["estimate"], R["incidence"], rtol=1e-9)
-    curves = analysis.grouping(division).curves
+    curves = [each.curve for each in analysis.select(division).grouping.curves]
     variances = [curve.variance[np.searchsorted(curve.time, [60, 120, 240], "right") - 1] for curve in curves]
     # cmprsk has Gray's variance and we the delta method's, which agree only to first order.
     assert_allclose(np.sqrt(np.concatenate(variances)), R["incidence_errors"], rtol=0.01)

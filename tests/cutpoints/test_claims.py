@@ -7,7 +7,6 @@ from lifelines.statistics import logrank_test
 
 import xtile_widget as xt
 from tests.cutpoints.cohorts import SURVIVAL, analyse, simulate
-from xtile_widget.cutpoints.statistic import weaker_step
 
 
 def share_called_u(log_hazard):
@@ -30,7 +29,7 @@ def test_a_step_is_the_log_rank_test_of_its_two_groups():
     grouping = analyse(table).grouping_at((0.3, 0.7))
     low, middle, high = (part for _, part in table.groupby(np.searchsorted([0.3, 0.7], table["x"])))
     steps = [logrank_test(side.time, middle.time, side.event, middle.event).test_statistic for side in (low, high)]
-    assert weaker_step(grouping.cohort.outcomes, grouping.groups) == pytest.approx(min(steps))
+    assert grouping.cohort.criterion.weaker_step(grouping.groups) == pytest.approx(min(steps))
 
 
 @pytest.mark.parametrize("cuts", [1, 2])

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 import xtile_widget as xt
 from tests.cutpoints.cohorts import SURVIVAL, analyse, simulate
 from xtile_widget.core.decimals import REACH, as_typed, typed_number
-from xtile_widget.core.subsets import Subset
 
 
 @given(st.integers(-999_999, 999_999), st.integers(1, 12))
@@ -64,7 +63,7 @@ def test_genotypes_are_kept_apart_wherever_they_are_used():
         analyse(table, strata="code").best().statistic
     )
     assert len(analyse(table).adjust("genotype", 1).terms) == 3
-    assert len(Subset(table).with_values("genotype", ["Aa"]).table) == (table["code"] == 1).sum()
+    assert analyse(table, where={"genotype": "Aa"}).n == (table["code"] == 1).sum()
     ordered = table.assign(genotype=pd.Categorical(table["genotype"], GENOTYPES, ordered=True))
     best = analyse(ordered, "genotype").best()
     assert tuple(best.assign(table["genotype"]).value_counts(sort=False)) == best.sizes

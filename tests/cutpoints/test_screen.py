@@ -9,7 +9,7 @@ from scipy.stats import false_discovery_control
 import xtile_widget as xt
 from tests.cutpoints.cohorts import SURVIVAL, analyse, simulate
 from xtile_widget.core.parallel import Cancelled
-from xtile_widget.cutpoints.screening.batch import search_block
+from xtile_widget.cutpoints.limits import limits_for
 
 
 def study(n=150, genes=4, seed=0):
@@ -73,9 +73,11 @@ def test_slight_ties_share_a_null_that_overstates_p_by_under_a_tenth(n, cuts):
     table = simulate(1, n)
     x = np.random.default_rng(0).normal(size=n)
     markers = pd.DataFrame({steps: np.round(x * n * steps) for steps in np.geomspace(0.2, 20, 40)} | {np.inf: x})
-    screen = xt.screen(table.join(markers), features=markers.columns, cuts=cuts, **SURVIVAL).screen
+    screen = xt.screen(table.join(markers), features=markers.columns, cuts=cuts, **SURVIVAL).screening.screen
     block = screen.source.read(np.arange(markers.shape[1]))
-    patterns = search_block(screen.source.panel, block, cuts, screen.source.endpoint.settings).pattern
+    patterns = screen.source.criterion.search_markers(
+        block, lambda n: limits_for(n, cuts, screen.source.options)
+    ).pattern
     coarsest = markers.iloc[:, np.argmax(patterns == patterns[-1])]
     assert patterns[0] != patterns[-1] and coarsest.nunique() < 0.97 * n
     own, shared = (analyse(table.assign(x=marker)).test(cuts, 49_999).largest for marker in (coarsest, x))

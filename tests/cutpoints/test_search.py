@@ -9,10 +9,8 @@ from hypothesis import strategies as st
 from tests.cutpoints.cohorts import analyse, between_squares, brute_force, log_rank, plain_sweep, simulate
 from tests.shared_data import shared_path, shared_table
 from xtile_widget import InputError, XTile
+from xtile_widget.cutpoints.engine.criterion import EarlyStop, Precision
 from xtile_widget.cutpoints.limits import limits_for
-from xtile_widget.cutpoints.null import Null
-from xtile_widget.cutpoints.permutation import draw_maxima, sorted_within_strata
-from xtile_widget.cutpoints.search import Question
 
 
 def test_every_reference_case():
@@ -100,11 +98,10 @@ def test_a_permutation_that_stops_early_answers_as_the_whole_search_does(options
     for seed, n in enumerate((30, 90, 400, 400)):
         analysis = analyse(simulate(seed, n, ties=seed == 3), **options)
         cohort = analysis.cohort
-        ranks = sorted_within_strata(cohort.ranks, cohort.scores.strata)
-        null = Null(cohort.scores, ranks, cohort.values.size, limits_for(n, cuts, analysis.settings), seed)
-        exact = draw_maxima(null, 0, 400, Question(0.0, 0.0))
+        null = cohort.criterion.null(cohort.ranks, cohort.values.size, limits_for(n, cuts, analysis.recipe), seed)
+        exact = null.maxima(0, 400, Precision(), EarlyStop())
         for target, exact_from in np.maximum(np.quantile(exact, [[0.1, 0.9], [0.5, 1], [0.8, 0.8]]), 1e-3):
-            quick = draw_maxima(null, 0, 400, Question(target, exact_from))
+            quick = null.maxima(0, 400, Precision(target, exact_from), EarlyStop())
             assert ((quick >= target * (1 - 1e-10)) == (exact >= target * (1 - 1e-10))).all()
             np.testing.assert_allclose(quick[exact >= exact_from], exact[exact >= exact_from], rtol=1e-9)
 

@@ -8,7 +8,7 @@ import pytest
 
 from tests.shared_data import shared_path, shared_table
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.events import read_events, read_follow_up
+from xtile_widget.data.events import read_events, read_follow_up
 from xtile_widget.files import read_expression, read_table, sheet_names
 
 

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from xtile_widget.core.columns import read_numbers
 from xtile_widget.core.errors import InputError
+from xtile_widget.data.columns import read_numbers
 from xtile_widget.files import delimited, read_expression, read_table
 
 CLEAN = """id,Ki-67 %,days,status,therapy

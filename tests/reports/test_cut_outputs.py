@@ -10,8 +10,8 @@ from PIL import Image
 import xtile_widget as xt
 from tests.cutpoints.cohorts import analyse, gbsg2, simulate
 from tests.shared_data import shared_table
-from xtile_widget.reports.scene import Scene
-from xtile_widget.reports.shapes import Histogram
+from xtile_widget.reports.common.shapes import Histogram
+from xtile_widget.reports.cut.scene import Scene
 
 MARKUP = "<b>$x$</b> _基因"
 
@@ -94,7 +94,7 @@ def test_the_contour_holds_the_allowed_significant_divisions_and_noise_looks_dim
 @pytest.mark.parametrize("marker", ["pgr", "age", "nodes", "size", "grade"])
 def test_the_histogram_holds_each_patient_once_in_the_right_group(marker):
     analysis = gbsg2(marker)
-    grouping, histogram = analysis.grouping(2), Histogram.of(analysis.cohort)
+    grouping, histogram = analysis.best_grouping(2), Histogram.of(analysis.cohort)
     heights = [np.nansum(path[1, 1::5] - path[1, ::5]) for path in histogram.bars(grouping.cuts)]
     assert tuple(heights) == analysis.best().sizes and histogram.edges.size < 45
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import stats
 
-from xtile_widget.signatures.filters import SEPARATION_RANKS, SIZE_RANKS
+from xtile_widget.signatures.fitting.filters import SEPARATION_RANKS, SIZE_RANKS
 
 
 def auc(cases, controls):

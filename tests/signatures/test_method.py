@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from tests.signatures.cohorts import QUICK, simulate
 from tests.signatures.plain import PlainFit, auc, plain_grid
 from xtile_widget import discover
-from xtile_widget.signatures import resampling
-from xtile_widget.signatures.dlda import auc_of_cells
-from xtile_widget.signatures.filters import compute_filters, sort_genes
-from xtile_widget.signatures.resampling import Problem, run_outer_folds
-from xtile_widget.signatures.settings import Settings
-from xtile_widget.signatures.splits import draw_folds, permute_labels
-from xtile_widget.signatures.tuning import plan_task
+from xtile_widget.signatures.fitting import resampling
+from xtile_widget.signatures.fitting.dlda import auc_of_cells
+from xtile_widget.signatures.fitting.filters import compute_filters, sort_genes
+from xtile_widget.signatures.fitting.resampling import Problem, run_outer_folds
+from xtile_widget.signatures.fitting.settings import Settings
+from xtile_widget.signatures.fitting.splits import draw_folds, permute_labels
+from xtile_widget.signatures.fitting.tuning import plan_task
 
 
 def awkward(kind):

@@ -8,7 +8,8 @@ import pytest
 
 import xtile_widget as xt
 from tests.signatures.cohorts import QUICK
-from xtile_widget.signatures import added_value, prognosis_labels, scored, signature, transfer, validate_scores
+from xtile_widget.signatures import added_value, prognosis_labels, signature, transfer, validate_scores
+from xtile_widget.signatures.validation import scored
 
 OUTCOME = {"time": "years", "event": "relapse"}
 EXPRESSION, TABLE = xt.simulated_example(0)

@@ -9,7 +9,7 @@ from tests.shared_data import shared_table
 from tests.signatures.cohorts import transbig, transbig_validation
 from xtile_widget import InputError
 from xtile_widget.signatures import added_value, risk_groups, validate_scores
-from xtile_widget.signatures.delong import compare_aucs, estimate_auc
+from xtile_widget.signatures.validation.delong import compare_aucs, estimate_auc
 
 FROM_R = json.loads(Path(__file__).with_name("transbig.json").read_text())
 

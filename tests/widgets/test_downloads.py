@@ -2,8 +2,8 @@ import threading
 
 import pytest
 
-from xtile_widget.widgets.panes import DownloadPane
-from xtile_widget.widgets.tasks import Task
+from xtile_widget.widgets.common.panes import DownloadPane
+from xtile_widget.widgets.common.tasks import Task
 
 
 @pytest.mark.parametrize(("cancel", "expected"), [(False, ["slow", "quick"]), (True, [])])

@@ -11,7 +11,7 @@ import pytest
 import xtile_widget as xt
 from tests.cutpoints.cohorts import analyse, gbsg2, simulate
 from tests.signatures.cohorts import QUICK
-from xtile_widget.widgets.tasks import Task
+from xtile_widget.widgets.common.tasks import Task
 
 
 def downloaded(pane, action):

@@ -9,16 +9,18 @@ import pandas as pd
 from xtile_widget.api.xtile import XTile
 from xtile_widget.core.parallel import Progress, reporting
 from xtile_widget.core.saving import FilePath, write_whole
-from xtile_widget.signatures.bridge import score_cohort
 from xtile_widget.signatures.discovery import Findings, run_discovery
-from xtile_widget.signatures.platforms import Transfer
-from xtile_widget.signatures.settings import Settings
+from xtile_widget.signatures.fitting.settings import Settings
+from xtile_widget.signatures.fitting.tuning import Cell
 from xtile_widget.signatures.study import read_study
-from xtile_widget.signatures.tuning import Cell
+from xtile_widget.signatures.validation.bridge import score_cohort
+from xtile_widget.signatures.validation.platforms import Transfer
+from xtile_widget.work.marker import Provenance
+from xtile_widget.work.recipes import CutRecipe
 
 if TYPE_CHECKING:
-    from xtile_widget.reports.drawing import JournalFigure
-    from xtile_widget.widgets.signature_explorer import SignatureExplorer
+    from xtile_widget.reports.common.drawing import JournalFigure
+    from xtile_widget.widgets.signature.explorer import SignatureExplorer
 
 
 class Discovery(Findings):
@@ -26,7 +28,7 @@ class Discovery(Findings):
 
     def widget(self, table: pd.DataFrame | None = None) -> "SignatureExplorer":
         """The explorer. With the clinical `table` it offers subgroups, and sends scores on to X-tile."""
-        from xtile_widget.widgets.signature_explorer import SignatureExplorer
+        from xtile_widget.widgets.signature.explorer import SignatureExplorer
 
         return SignatureExplorer(self, table)
 
@@ -44,13 +46,12 @@ class Discovery(Findings):
         it uses out-of-fold scores and is descriptive only. `cell` takes a pinned signature in place of the tuned one.
         """
         scored = score_cohort(self, table, expression, cell)
-        analysis = XTile(scored.table, scored.marker, descriptive=scored.caution, **options)
-        analysis.history.origin = scored.notes
-        return analysis
+        recipe = CutRecipe(marker=scored.marker, descriptive=scored.caution, **options)
+        return XTile.of(scored.table, recipe, provenance=Provenance(scored.notes))
 
     def figure(self, path: FilePath | None = None, cell: Cell | None = None) -> "JournalFigure":
         """The grid, the two filters, the ROC curve and the scores, saved to `path` (.svg, .pdf or .png) if given."""
-        from xtile_widget.reports.signature_figure import signature_figure
+        from xtile_widget.reports.signature.figure import signature_figure
 
         figure = signature_figure(self, cell)
         if path is not None:
@@ -59,7 +60,7 @@ class Discovery(Findings):
 
     def report(self, path: FilePath, *results: Any, cell: Cell | None = None) -> Path:
         """Write one offline HTML file. `results`, such as subgroups or a validation, get a section each."""
-        from xtile_widget.reports.signature_report import signature_report
+        from xtile_widget.reports.signature.report import signature_report
 
         return write_whole(path, signature_report(self, cell, results).encode())
 

@@ -1,6 +1,7 @@
 """`screen`."""
 
 from collections.abc import Hashable, Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -8,30 +9,45 @@ import pandas as pd
 from xtile_widget.api.xtile import XTile
 from xtile_widget.core.parallel import Progress, reporting
 from xtile_widget.core.results import html_text
-from xtile_widget.cutpoints.endpoint import Settings
-from xtile_widget.cutpoints.screening.screen import Screen, run_screen
-from xtile_widget.cutpoints.screening.source import Source
+from xtile_widget.core.saving import FilePath
+from xtile_widget.work.recipes import ScreenRecipe
+from xtile_widget.work.screening import Screening
 
 if TYPE_CHECKING:
-    from xtile_widget.widgets.screen_explorer import ScreenExplorer
+    from xtile_widget.widgets.screen.explorer import ScreenExplorer
 
 
 class Hits(pd.DataFrame):
     """The table that `screen` returns. Its copies and pickles are plain DataFrames, with no patient data."""
 
-    _internal_names = [*pd.DataFrame._internal_names, "screen"]  # noqa: RUF012
+    _internal_names = [*pd.DataFrame._internal_names, "screening"]  # noqa: RUF012
     _internal_names_set = set(_internal_names)  # noqa: RUF012
-    screen: Screen
+    screening: Screening
+
+    @classmethod
+    def of(cls, screening: Screening) -> "Hits":
+        hits = cls(screening.screen.to_frame())
+        headline, *notes = map(str, screening.sentences())
+        hits.screening, hits.attrs["notes"] = screening, [f"{headline}.", *notes]
+        return hits
 
     def widget(self) -> "ScreenExplorer":
         """A sortable table and a plot of effect against significance. Choosing a marker opens its triangle."""
-        from xtile_widget.widgets.screen_explorer import ScreenExplorer
+        from xtile_widget.widgets.screen.explorer import ScreenExplorer
 
-        return ScreenExplorer(self.screen)
+        return ScreenExplorer(self.screening)
 
     def analysis(self, marker: Hashable) -> XTile:
         """One marker's own analysis, with the options of the screen. Of markers that share a name, the best."""
-        return self.screen.analysis(self.screen.row_of(marker), XTile)
+        return self.screening.analysis(self.screening.screen.row_of(marker), XTile)
+
+    def code(self) -> str:
+        """A short script that gives this screen again."""
+        return self.screening.code()
+
+    def save(self, path: FilePath) -> Path:
+        """Write the recipe as JSON, for `reopen`. The file holds no patient's row."""
+        return self.screening.save(path)
 
     def __reduce__(self) -> Any:
         return pd.DataFrame, (pd.DataFrame(self),)
@@ -50,7 +66,7 @@ def screen(
     table: pd.DataFrame | None = None,
     *,
     features: Iterable[Hashable] | None = None,
-    cuts: int = 2,
+    cuts: int = ScreenRecipe.cuts,
     permutations: int | None = None,
     seed: int = 0,
     progress: Progress = True,
@@ -67,10 +83,6 @@ def screen(
     options : `time` and `event`, or `outcome`, and the other options of `XTile`.
     """
     matrix, clinical = (None, expression) if table is None else (expression, table)
-    source = Source(matrix, clinical, features, Settings(**options))
+    recipe = ScreenRecipe(features=features, cuts=cuts, permutations=permutations, seed=seed, **options)  # type: ignore[arg-type]
     with reporting(progress, "Screening") as report:
-        result = run_screen(source, cuts, permutations, seed, report)
-    hits = Hits(result.to_frame())
-    headline, *notes = result.sentences()
-    hits.screen, hits.attrs["notes"] = result, [f"{headline}.", *notes]
-    return hits
+        return Hits.of(Screening.run(recipe, clinical, matrix, report))

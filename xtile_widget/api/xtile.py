@@ -1,20 +1,21 @@
 """`XTile`."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from xtile_widget.core.events import TimeColumns
 from xtile_widget.core.parallel import Progress, reporting
 from xtile_widget.core.saving import FilePath, write_whole
-from xtile_widget.cutpoints.analysis import Analysis, Cuts
-from xtile_widget.cutpoints.validation import Validation
+from xtile_widget.data.events import TimeColumns
+from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.marker import Cuts, Selection
+from xtile_widget.work.recipes import CutRecipe
 
 if TYPE_CHECKING:
-    from xtile_widget.reports.drawing import JournalFigure
-    from xtile_widget.widgets.cut_explorer import CutExplorer
+    from xtile_widget.reports.common.drawing import JournalFigure
+    from xtile_widget.widgets.cut.explorer import CutExplorer
 
 
 class XTile(Analysis):
@@ -32,7 +33,9 @@ class XTile(Analysis):
     strata : a column or columns within which patients are compared.
     min_group, min_events : the share of the patients, and the events, that each group needs.
     time_unit : a word for the time axis, such as "months".
+    where : who is included: {"stage": ["I", "II"]}, or rules such as ["age >= 40", "stage != IV"].
     patient : the column of patient ids to check for repeats; by default, any that is named like one.
+    one_row_each : keep one row for each patient.
     descriptive : a reason why no inference is valid on this marker. No P value or interval is then given.
     """
 
@@ -42,38 +45,13 @@ class XTile(Analysis):
         marker: Hashable,
         time: TimeColumns | None = None,
         event: Hashable | None = None,
-        *,
-        outcome: Hashable | None = None,
-        event_value: object = None,
-        competing_value: object = None,
-        max_time: float | None = None,
-        strata: Hashable | Sequence[Hashable] | None = None,
-        min_group: float = 0.10,
-        min_events: int = 0,
-        time_unit: str | None = None,
-        patient: Hashable | None = None,
-        descriptive: str | None = None,
+        **options: Any,
     ) -> None:
-        super().__init__(
-            table,
-            marker,
-            time=time,
-            event=event,
-            outcome=outcome,
-            event_value=event_value,
-            competing_value=competing_value,
-            max_time=max_time,
-            strata=strata,
-            min_group=min_group,
-            min_events=min_events,
-            time_unit=time_unit,
-            patient=patient,
-            descriptive=descriptive,
-        )
+        super().__init__(table, CutRecipe(marker=marker, time=time, event=event, **options))  # type: ignore[arg-type]
 
     def widget(self, cuts: Cuts | None = None, validation: pd.DataFrame | None = None) -> "CutExplorer":
         """The explorer, with the best two cuts pinned unless `cuts` says otherwise, and perhaps a second cohort."""
-        from xtile_widget.widgets.cut_explorer import CutExplorer
+        from xtile_widget.widgets.cut.explorer import CutExplorer
 
         explorer = CutExplorer(self, cuts)
         if validation is not None:
@@ -83,27 +61,18 @@ class XTile(Analysis):
     def figure(
         self,
         path: FilePath | None = None,
-        cuts: Cuts | Validation | None = None,
+        cuts: Cuts | None = None,
         *,
         palette: str = "classic",
         bands: bool = False,
         progress: Progress = True,
     ) -> "JournalFigure":
-        """The paper's three panels as a Matplotlib figure, saved to `path` (.svg, .pdf or .png) if one is given.
+        """The paper's three panels as a Matplotlib figure, saved to `path` (.svg, .pdf or .png) if one is given."""
+        from xtile_widget.reports.cut.downloads import selected_figure
+        from xtile_widget.reports.cut.scene import Look
 
-        `cuts` may also be the result of `validate`, for the training triangle and the validation set's curves.
-        """
-        from xtile_widget.reports.cut_figure import cut_figure
-        from xtile_widget.reports.cut_report import ensure_tests
-        from xtile_widget.reports.scene import Scene
-
-        if isinstance(cuts, Validation):
-            scene, grouping = Scene(self, cuts), cuts.tested
-        else:
-            scene, grouping = Scene(self), self.grouping(self.most_cuts if cuts is None else cuts)
-            with reporting(progress, "Permutations") as report:
-                ensure_tests(self, len(grouping.cuts), report)
-        figure = cut_figure(scene, grouping, palette, bands)
+        with reporting(progress, "Permutations") as report:
+            figure = selected_figure(self, self._selected(cuts), Look(palette, bands), report)
         if path is not None:
             figure.save(path)
         return figure
@@ -111,9 +80,19 @@ class XTile(Analysis):
     def report(
         self, path: FilePath, cuts: Cuts | None = None, *, palette: str = "classic", progress: Progress = True
     ) -> Path:
-        """Write one offline HTML file: the corrected P, the bootstrap, and all else that was run for these cuts."""
-        from xtile_widget.reports.cut_report import cut_report
+        """Write one offline HTML file: the P value, and all else that was run for these cuts."""
+        from xtile_widget.reports.cut.report import cut_report
+        from xtile_widget.reports.cut.scene import Look
 
-        grouping = self.grouping(self.most_cuts if cuts is None else cuts)
         with reporting(progress, "Report") as report:
-            return write_whole(path, cut_report(self, grouping, report, palette).encode())
+            page = cut_report(self, self._selected(cuts), Look(palette, shows_resamples=True), report)
+        return write_whole(path, page.encode())
+
+    def groups(self, cuts: Cuts | None = None) -> pd.DataFrame:
+        """The table with each analysed patient's group, and with the reason for each row that was left out."""
+        from xtile_widget.reports.cut.downloads import table_with_groups
+
+        return table_with_groups(self, self._selected(cuts))
+
+    def _selected(self, cuts: Cuts | None) -> Selection:
+        return self.select(self.default_cuts if cuts is None else cuts)

@@ -5,12 +5,16 @@ from functools import partial
 from importlib.metadata import version
 from typing import Any, NoReturn
 
+from xtile_widget.core.options import Options
+from xtile_widget.work.recipes import CutRecipe, ScreenRecipe
+
 _OVERVIEW = """commands:
   xtile                  open the app on an example
   xtile FILE             open the app on a table
   xtile cut ...          the best cuts of one marker, with a corrected P
   xtile screen ...       the best cuts of every marker, with P and q
   xtile discover ...     a small gene signature, with its nested AUC
+  xtile rerun WORK ...   saved work, run again on its files
   xtile serve NOTEBOOK   serve a notebook's widgets, as the app is served
 
 Each command has its own --help."""
@@ -19,8 +23,18 @@ _EXAMPLES = {
     "cut": "xtile cut cohort.xlsx --marker pgr --time rfstime --event status --report pgr.html",
     "screen": "xtile screen genes.tsv clinical.csv --time years --event relapse --out hits.csv",
     "discover": "xtile discover genes.tsv clinical.csv --labels outcome --positive poor --save signature.json",
+    "rerun": "xtile rerun work.json cohort.xlsx --report pgr.html",
     "serve": "xtile serve notebooks/5-live-report.ipynb",
 }
+
+_CUT_FILES = {
+    "report": "an offline HTML report",
+    "figure": "the three panels, as .svg, .pdf or .png",
+    "save": "the cuts as JSON, to apply to other patients",
+    "groups": "the table with a column of groups, as CSV",
+}
+_SCREEN_FILES = {"out": "every marker's row, as CSV"}
+_WORK_FILE = {"save_work": "the recipe and the log as JSON, for xtile rerun or the app"}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -45,6 +59,21 @@ def parse(argv: list[str]) -> argparse.Namespace:
     return parser.parse_args(argv, argparse.Namespace(command="serve", notebook=None))
 
 
+def _add_declared(parser: argparse.ArgumentParser, title: str, recipe: type[Options], *skipped: str) -> None:
+    """The flags of a recipe's options. Left out, each is None, and the recipe's own default applies."""
+    group = parser.add_argument_group(title)
+    for name, declared in recipe.declarations().items():
+        flag, default = f"--{name.replace('_', '-')}", getattr(recipe, name)
+        help = declared.help.replace("%", "%%") + (f" ({default})" if default else "")
+        if name in skipped:
+            continue
+        if declared.parse is bool:
+            group.add_argument(flag, action="store_true", help=help)
+        else:
+            action = "append" if declared.several else "store"
+            group.add_argument(flag, action=action, type=declared.parse, metavar=declared.metavar, help=help)
+
+
 def _add_server(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", type=int, default=8866, help="on 127.0.0.1; the next free one if taken (8866)")
     parser.add_argument("--no-browser", action="store_true", help="print the address, and open nothing")
@@ -65,7 +94,6 @@ def _add_reading(parser: argparse.ArgumentParser, id_help: str) -> None:
     add("--decimal", choices=[".", ","], metavar="MARK", help=". or ,")
     add("--encoding", metavar="NAME", help="such as cp1252 or utf-16 (UTF-8)")
     add("--codes", action="store_true", help="keep the codes of SPSS and Stata in place of their labels")
-    add("--where", action="append", default=[], metavar="COLUMN=VALUE", help="a subgroup; repeat to add or narrow")
 
 
 def _add_two_files(parser: argparse.ArgumentParser) -> None:
@@ -74,6 +102,10 @@ def _add_two_files(parser: argparse.ArgumentParser) -> None:
     add("clinical", nargs="?", metavar="CLINICAL", help="the outcomes, by sample id")
     add("--features", nargs="+", metavar="COLUMN", help="the columns to search; required with one table")
     _add_reading(parser, "the clinical table's sample id (the column that matches the expression file)")
+    _add_matrix_reading(parser)
+
+
+def _add_matrix_reading(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading the expression file").add_argument
     add("--genes-in", choices=["rows", "columns"])
     add("--expression-id", metavar="COLUMN", help="the column that names its rows")
@@ -87,29 +119,11 @@ def _add_follow_up(add: Any) -> None:
     add("--event-value", action="append", metavar="VALUE", help="means the event; repeat for several")
 
 
-def _add_search(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("the outcome").add_argument
-    _add_follow_up(add)
-    add("--competing-value", action="append", metavar="VALUE", help="means a competing event")
-    add("--max-time", type=float, metavar="TIME", help="censor follow-up here")
-    add("--time-unit", metavar="WORD", help="for labels, such as months")
-    add("--outcome", metavar="COLUMN", help="a second marker or a yes/no column, in place of survival")
-    add = parser.add_argument_group("the search").add_argument
-    add("--cuts", type=int, choices=[1, 2], default=2, help="(2)")
-    add("--min-group", type=float, default=0.1, metavar="SHARE", help="of the patients, in each group (0.1)")
-    add("--min-events", type=int, default=0, metavar="N", help="in each group (0)")
-    add("--strata", action="append", metavar="COLUMN", help="compare patients within its values")
-    add("--patient", metavar="COLUMN", help="the patient id, checked for repeats (any that is named like one)")
-    add("--one-row-each", action="store_true", help="keep each patient's first complete row")
-    add("--permutations", type=int, metavar="N", help="for the corrected P (9999; a screen draws what q needs)")
-
-
 def _add_output(parser: argparse.ArgumentParser, **files: str) -> None:
     add = parser.add_argument_group("output").add_argument
-    add("--seed", type=int, default=0, help="(0)")
     add("--json", action="store_true", help="print JSON in place of the summary")
     for name, help in files.items():
-        add(f"--{name}", metavar="FILE", help=help)
+        add(f"--{name.replace('_', '-')}", metavar="FILE", help=help)
     add("--force", action="store_true", help="overwrite files that exist")
     parser.set_defaults(outputs=list(files))
 
@@ -117,9 +131,19 @@ def _add_output(parser: argparse.ArgumentParser, **files: str) -> None:
 def _add_cut(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a table with a row for each patient")
     parser.add_argument("--marker", required=True, metavar="COLUMN", help="the column to cut")
-    _add_search(parser)
+    _add_declared(parser, "the patients and the outcome", CutRecipe, "marker", "sample_id", "descriptive")
+    add = parser.add_argument_group("the cuts").add_argument
+    add("--cuts", type=int, choices=[1, 2], default=2, help="how many to search for (2)")
+    add("--prespecified", action="append", metavar="CUT", help="a cut that was fixed in advance; repeat for two")
+    add("--saved-cuts", metavar="FILE", help="cuts that --save wrote for other patients")
+    add("--permutations", type=int, metavar="N", help="for the corrected P (9999)")
+    add("--seed", type=int, default=0, help="(0)")
     add = parser.add_argument_group("further analyses").add_argument
     add("--validate", nargs="?", const="", metavar="FILE", help="test the cuts on a second cohort, or on a half")
+    add("--ratio", type=float, metavar="SHARE", help="of the patients, for training (0.5)")
+    add("--split-seed", type=int, metavar="N", help="split at random, not in order of follow-up")
+    add("--split", metavar="COLUMN", help="split by this column")
+    add("--training", action="append", metavar="VALUE", help="its value for the training patients")
     add("--second-event-value", action="append", metavar="VALUE", help="where the second cohort's coding differs")
     add("--cross-validate", action="store_true", help="two-fold, with a permutation P")
     add("--bootstrap", action="store_true", help="intervals for the cuts, and corrected hazard ratios")
@@ -127,19 +151,25 @@ def _add_cut(parser: argparse.ArgumentParser) -> None:
     add("--continuous", action="store_true", help="is a cut needed? Linear and spline fits")
     add("--compare", action="append", metavar="CUT", help="a named cut, or median; repeat for two")
     _add_reading(parser, "the column of patient ids")
-    _add_output(
-        parser,
-        report="an offline HTML report",
-        figure="the three panels, as .svg, .pdf or .png",
-        save="the cuts as JSON, to apply to other patients",
-        groups="the table with a column of groups, as CSV",
-    )
+    _add_output(parser, **_CUT_FILES, **_WORK_FILE)
 
 
 def _add_screen(parser: argparse.ArgumentParser) -> None:
-    _add_search(parser)
+    _add_declared(parser, "the patients, the outcome and the search", ScreenRecipe, "features", "sample_id")
     _add_two_files(parser)
-    _add_output(parser, out="every marker's row, as CSV")
+    _add_output(parser, **_SCREEN_FILES, **_WORK_FILE)
+
+
+def _add_rerun(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("work", metavar="WORK", help="what --save-work or the app's “Save work” wrote")
+    add("file", metavar="FILE", help="the patients' table")
+    add("--expression", metavar="FILE", help="the expression file, if there was one")
+    add("--validate", metavar="FILE", help="the second cohort, if there was one")
+    add("--changed", action="store_true", help="repeat the work although the table is no longer the same")
+    _add_reading(parser, "the column of ids, as when the work was done")
+    _add_matrix_reading(parser)
+    _add_output(parser, **_CUT_FILES, **_SCREEN_FILES, **_WORK_FILE)
 
 
 def _add_discover(parser: argparse.ArgumentParser) -> None:
@@ -173,5 +203,6 @@ _COMMANDS = {
     "cut": ("Find the best cuts of one marker, and a P value that is corrected for the search.", _add_cut),
     "screen": ("Find the best cuts of every marker, with corrected P values and the FDR.", _add_screen),
     "discover": ("Find a few genes that tell two classes apart, by the ADA method.", _add_discover),
+    "rerun": ("Run saved work again, and write its files.", _add_rerun),
     "serve": ("Serve a notebook with Voila, on this computer only and with no outside requests.", _add_serve),
 }

@@ -1,65 +1,101 @@
-"""`xtile cut`."""
+"""`xtile cut`, and the output that it shares with `xtile rerun`."""
 
 from argparse import Namespace
 from typing import Any
 
 from xtile_widget.api.xtile import XTile
-from xtile_widget.cli.inputs import given, read_rows
-from xtile_widget.cli.output import check_outputs, say, say_json
+from xtile_widget.cli.inputs import read_rows
+from xtile_widget.cli.output import check_outputs, say, say_json, voice_of
+from xtile_widget.core.errors import InputError
 from xtile_widget.core.results import Result
 from xtile_widget.core.saving import write_whole
-from xtile_widget.core.subsets import Subset
-from xtile_widget.cutpoints.endpoint import Settings
+from xtile_widget.cutpoints.division import Division
 from xtile_widget.files import table_bytes
+from xtile_widget.reports.cut.downloads import selected_cuts
+from xtile_widget.work.marker import DEFAULT_PERMUTATIONS, Cuts
+from xtile_widget.work.recipes import CutRecipe
+
+_JSON_NAMES = {
+    "validate": "validation",
+    "cross_validate": "cross_validation",
+    "adjust": "adjusted",
+    "compare": "comparison",
+}
 
 
 def run(arguments: Namespace) -> None:
     check_outputs(arguments)
-    options, cuts = given(arguments, Settings), arguments.cuts
-    needed = [arguments.marker, *Settings(**options).columns]
-
-    def read(path: str) -> Subset:
-        subset = read_rows(path, arguments)
-        return subset.one_row_each(needed, arguments.patient) if arguments.one_row_each else subset
-
-    subset = read(arguments.file)
-    analysis = XTile(subset.table, arguments.marker, **options)
-    analysis.history.origin = subset.origin
-    test = analysis.test(cuts, 9999 if arguments.permutations is None else arguments.permutations, arguments.seed)
-    further: dict[str, Result] = {}
-    if arguments.validate is not None:
-        second = read(arguments.validate).table if arguments.validate else None
-        further["validation"] = analysis.validate(second, cuts, second_event_value=arguments.second_event_value)
+    analysis = XTile.of(read_rows(arguments.file, arguments), CutRecipe.from_mapping(vars(arguments)))
+    cuts, seed = _chosen_cuts(analysis, arguments), arguments.seed
+    analysis.test(cuts, DEFAULT_PERMUTATIONS if arguments.permutations is None else arguments.permutations, seed)
+    if arguments.validate is not None or any(
+        getattr(arguments, name) is not None for name in ("ratio", "split", "split_seed")
+    ):
+        second = read_rows(arguments.validate, arguments) if arguments.validate else None
+        options = {name: getattr(arguments, name) for name in ("ratio", "split", "training", "second_event_value")}
+        analysis.validate(second, cuts, seed=arguments.split_seed, **options)
     if arguments.cross_validate:
-        further["cross_validation"] = analysis.cross_validate(cuts, seed=arguments.seed)
-    if arguments.bootstrap or arguments.report:
-        further["bootstrap"] = analysis.bootstrap(cuts, seed=arguments.seed)
+        analysis.cross_validate(cuts, seed=seed)
+    if arguments.bootstrap or (arguments.report and isinstance(cuts, int)):
+        analysis.bootstrap(cuts, seed=seed)
     if arguments.adjust:
-        further["adjusted"] = analysis.adjust(arguments.adjust, cuts)
+        analysis.adjust(arguments.adjust, cuts)
     if arguments.continuous:
-        further["continuous"] = analysis.continuous(cuts)
+        analysis.continuous(cuts)
     if arguments.compare:
-        further["comparison"] = analysis.compare(*arguments.compare)
+        analysis.compare(*arguments.compare)
+    analysis.pin = analysis.select(cuts)
+    deliver(analysis, cuts, arguments)
 
-    best = test.division
+
+def _chosen_cuts(analysis: XTile, arguments: Namespace) -> int | Division:
+    if arguments.prespecified and arguments.saved_cuts:
+        raise InputError("Give either --prespecified or --saved-cuts.")
+    if arguments.saved_cuts:
+        return analysis.prespecified(Division.load(arguments.saved_cuts))
+    return analysis.prespecified(*arguments.prespecified) if arguments.prespecified else arguments.cuts
+
+
+def deliver(analysis: XTile, cuts: Cuts, arguments: Namespace) -> None:
+    """Write the files that were asked for, and print the selected division with all that was run beside it."""
+    selection = analysis.select(cuts)
     if arguments.report:
         analysis.report(arguments.report, cuts)
     if arguments.figure:
         analysis.figure(arguments.figure, cuts)
     if arguments.save:
-        best.save(arguments.save)
+        selected_cuts(analysis, selection).save(arguments.save)
     if arguments.groups:
-        write_whole(arguments.groups, table_bytes(best.add_groups(subset.table)))
+        write_whole(arguments.groups, table_bytes(analysis.groups(cuts)))
+    if arguments.save_work:
+        analysis.save(arguments.save_work)
 
-    notes = [*subset.table.attrs.get("notes", []), *subset.origin]
+    division, voice = analysis.described(selection.grouping), voice_of(arguments)
+    if analysis.has_p(selection) and not any(run.call.method == "test" for run in analysis.runs_about(selection)):
+        analysis.test(cuts)
+    runs = [run for run in analysis.log.under(analysis.recipe) if run.call.method not in ("best", "prespecified")]
+    tests = [run.result for run in runs if run.call.method == "test" and run.result.concerns(division)]
+    leading = selection.validation or (tests[-1] if tests else division)
+    further = [run for run in runs if run.call.method != "test" and run.result is not leading]
+    notes = [voice.say(note) for note in (*analysis.table.attrs.get("notes", []), *analysis.provenance.notes)]
     if arguments.json:
         figures = {"n": analysis.n, "events": analysis.events, "left_out": analysis.left_out}
-        figures |= {"hazard_ratios": best.hazard_ratios, "notes": [*notes, *best.notes]}
-        sections = {name: _section(result) for name, result in further.items()}
-        say_json(best.to_dict() | test.to_frame().to_dict("records")[0] | figures | sections)
+        figures |= {"hazard_ratios": division.hazard_ratios, "notes": [*notes, *division.notes]}
+        test = tests[-1].to_frame().to_dict("records")[0] if tests else {}
+        sections = {
+            _JSON_NAMES.get(run.call.method, run.call.method): _section(run.result)
+            for run in runs
+            if run.call.method != "test"
+        }
+        say_json(division.to_dict() | test | figures | sections)
     else:
-        table = best.readable_frame().rename_axis(index=None).to_string()
-        say("\n".join([repr(test), *notes]), table, *(result.to_text(best.notes) for result in further.values()))
+        table = (
+            []
+            if leading.readable_frame() is not None
+            else [division.readable_frame().rename_axis(index=None).to_string()]
+        )
+        opening = "\n".join([analysis.sentences()[0], leading.to_text(voice=voice), *notes])
+        say(opening, *table, *(run.result.to_text(analysis.cohort.description, voice) for run in further))
 
 
 def _section(result: Result) -> dict[str, Any]:

@@ -9,16 +9,16 @@ import pandas as pd
 from xtile_widget.api.discovery import Discovery
 from xtile_widget.cli.inputs import given, read_two
 from xtile_widget.cli.output import check_outputs, say, say_json
-from xtile_widget.core.columns import get_column
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.expression import select_features
 from xtile_widget.core.parallel import reporting
 from xtile_widget.core.saving import write_whole
+from xtile_widget.data.columns import get_column
+from xtile_widget.data.expression import select_features
 from xtile_widget.files import table_bytes
 from xtile_widget.signatures import prognosis_labels
 from xtile_widget.signatures.discovery import run_discovery
+from xtile_widget.signatures.fitting.settings import Settings
 from xtile_widget.signatures.preparing import prepare_study
-from xtile_widget.signatures.settings import Settings
 
 _SURVIVAL = ("time", "event", "poor_before", "good_after")
 

@@ -8,9 +8,10 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from xtile_widget.core.errors import InputError, reword
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.messages import Voice
 
-_INPUTS = ("file", "expression", "clinical", "validate")
+_INPUTS = ("file", "expression", "clinical", "validate", "saved_cuts", "work")
 
 
 def _as_text(text: str) -> str:
@@ -28,13 +29,12 @@ def say_json(document: dict[str, Any]) -> None:
     print(json.dumps(plain, indent=2), flush=True)
 
 
+def voice_of(arguments: Namespace) -> Voice:
+    return Voice("command", {name: f"--{name.replace('_', '-')}" for name in vars(arguments)})
+
+
 def complain(error: InputError, arguments: Namespace) -> None:
-    flags = {name: f"--{name.replace('_', '-')}" for name in vars(arguments)}
-    message = reword(str(error), flags)
-    if error.asks == "patient":
-        message += " --one-row-each keeps each patient's first row."
-    elif error.asks == "time":
-        message += " Repeat --time to name it."
+    message = voice_of(arguments).say(error.message)
     print(f"xtile: {_as_text(' '.join(message.splitlines()))}", file=sys.stderr)
 
 
@@ -47,7 +47,7 @@ def check_outputs(arguments: Namespace) -> None:
             continue
         path = Path(given).expanduser()
         if path.resolve() in taken or any(path.exists() and other.exists() and path.samefile(other) for other in taken):
-            raise InputError(f"--{name} names {path}, which this command already reads or writes.")
+            raise InputError(f"--{name.replace('_', '-')} names {path}, which this command already reads or writes.")
         if path.is_dir() or not os.access(path.parent, os.W_OK):
             raise InputError(f"Cannot write {path}: it is a folder, or its folder is absent or read-only.")
         if os.path.lexists(path) and not arguments.force:

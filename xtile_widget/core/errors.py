@@ -1,48 +1,38 @@
 """The error that users see, and the phrases that its messages are built from."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from itertools import islice
 from numbers import Integral
+from typing import Any
 
-import numpy as np
+from xtile_widget.core.messages import Message, Option, Part
+from xtile_widget.core.options import plain
 
 
 class InputError(ValueError):
     """Input that cannot be analysed. The message names the column, the rows and the remedy.
 
-    `asks` is the option that would settle an ambiguity, so that the app can offer a picker for it.
+    `message` has the parts, for another interface to word. `asks` is the option that would settle it, so that the
+    app can show that control; by default it is the first that the message names.
     """
 
-    def __init__(self, message: str, asks: str | None = None) -> None:
-        super().__init__(message)
-        self.asks = asks
+    def __init__(self, *parts: str | Part, asks: str | None = None) -> None:
+        self.message = Message(*parts)
+        self.asks = asks or next((part.name for part in parts if isinstance(part, Option)), None)
+        super().__init__(str(self.message))
+
+    def __reduce__(self) -> Any:
+        return InputError, self.message.parts, {"asks": self.asks}
 
 
 def quote(value: object) -> str:
     """A name or cell as a message shows it: text in quotes, whole numbers without a decimal point."""
-    if isinstance(value, np.generic):
-        value = value.item()
+    value = plain(value)
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         value = int(value)
     if isinstance(value, str):
         return repr(value if len(value) <= 60 else value[:59] + "…")
     return str(value)
-
-
-def reword(message: str, options: Mapping[str, str]) -> str:
-    """A message with Python's option names, `max_time` or `sheet=`, as another interface calls them.
-
-    Quoted text is the user's, and stays.
-    """
-
-    def rename(match: re.Match[str]) -> str:
-        name, equals, value = match.groups()
-        if name not in options or not (equals or "_" in name):
-            return match[0]
-        return options[name] + " " * bool(equals and value)
-
-    return re.sub(r"""(?<!\w)'(?:[^'\\]|\\.)*'|"[^"]*"|\b([a-z_]+)\b(=?)(?=(\w|['"\[])?)""", rename, message)
 
 
 def list_some(items: Iterable[object], total: int, most: int = 5) -> str:
@@ -58,7 +48,7 @@ def count_of(number: int, noun: str, plural: str | None = None) -> str:
 def check_count(name: str, value: object, least: int, most: int) -> int:
     """An option that must be a whole number within limits."""
     if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise InputError(f"{name} must be a whole number from {least:,} to {most:,}, not {quote(value)}.")
+        raise InputError(Option(name), f" must be a whole number from {least:,} to {most:,}, not {quote(value)}.")
     return int(value)
 
 

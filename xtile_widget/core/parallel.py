@@ -17,15 +17,15 @@ T = TypeVar("T")
 _SECONDS_BETWEEN_REPORTS = 0.1
 _SECONDS_TO_WIND_DOWN = 0.5
 
-Report = Callable[[float], None]
+OnProgress = Callable[[float], None]
 """Hears the share of the work that is done. It stops the work by raising, such as `Cancelled`."""
 
-Progress = Report | bool
-"""What users pass: True for a bar on a terminal or in a notebook, False for none, or their own `Report`."""
+Progress = OnProgress | bool
+"""What users pass: True for a bar on a terminal or in a notebook, False for none, or their own `OnProgress`."""
 
 
 def silent(share: float) -> None:
-    """The `Report` of work that nobody watches."""
+    """The `OnProgress` of work that nobody watches."""
 
 
 def is_under_voila() -> bool:
@@ -33,8 +33,8 @@ def is_under_voila() -> bool:
 
 
 @contextmanager
-def reporting(progress: Progress, title: str) -> Iterator[Report]:
-    """The `Report` for a user's choice. A bar appears only once the work has taken a second."""
+def reporting(progress: Progress, title: str) -> Iterator[OnProgress]:
+    """The `OnProgress` for a user's choice. A bar appears only once the work has taken a second."""
     # Voila shows a cell's output only once it has ended, and then each state of the bar on a line of its own.
     is_notebook = "ipykernel" in sys.modules and not is_under_voila()
     if callable(progress):
@@ -49,8 +49,8 @@ def reporting(progress: Progress, title: str) -> Iterator[Report]:
         yield silent
 
 
-def part(report: Report, start: float, end: float) -> Report:
-    """The `Report` of a stage that spans `start` to `end` of the whole."""
+def part(report: OnProgress, start: float, end: float) -> OnProgress:
+    """The `OnProgress` of a stage that spans `start` to `end` of the whole."""
     return lambda share: report(start + share * (end - start))
 
 
@@ -69,7 +69,7 @@ def _run_chunk(module: str, name: str, work: tuple[Stop, tuple[Any, ...]]) -> An
 
 
 def run_chunks(
-    function: Callable[..., T], chunks: Iterable[tuple[Any, ...]], count: int, report: Report = silent
+    function: Callable[..., T], chunks: Iterable[tuple[Any, ...]], count: int, report: OnProgress = silent
 ) -> list[T]:
     """`function(*chunk)` for each of `count` chunks, in order.
 
@@ -90,12 +90,12 @@ def run_chunks(
     return _watch(lambda: pool(calls), count, stop, report)
 
 
-def run_step(function: Callable[..., T], *arguments: Any, report: Report) -> T:
+def run_step(function: Callable[..., T], *arguments: Any, report: OnProgress) -> T:
     """One long call on this computer, which `report` can stop midway."""
     return run_chunks(function, [arguments], 1, report)[0]
 
 
-def _watch(start: Callable[[], Generator[T, None, None]], count: int, stop: Stop, report: Report) -> list[T]:
+def _watch(start: Callable[[], Generator[T, None, None]], count: int, stop: Stop, report: OnProgress) -> list[T]:
     """Gather results on another thread, so that this one hears Ctrl-C and asks `report` however long a chunk is."""
     results: list[T] = []
     failures: list[BaseException] = []

@@ -3,8 +3,11 @@
 import math
 from collections.abc import Collection
 from html import escape
+from typing import Any, ClassVar
 
 import pandas as pd
+
+from xtile_widget.core.messages import PYTHON, Voice
 
 
 def format_p(p: float) -> str:
@@ -35,6 +38,10 @@ def format_number(value: float, digits: int = 3) -> str:
     if 10 ** (digits - 1) <= abs(value) < 1e9 or (abs(value) < 1e9 and value == int(value)):
         return f"{value:,.0f}"
     return f"{value:.{digits}g}"
+
+
+def format_time(time: float) -> str:
+    return "not reached" if math.isnan(time) else format_number(time)
 
 
 def format_estimate(value: float, lower: float, upper: float, pattern: str = ".2f") -> str:
@@ -72,9 +79,23 @@ def _cell(value: object) -> str:
 class Result:
     """Base of the frozen results. Subclasses are dataclasses with `repr=False`."""
 
+    section: ClassVar[str] = "Other results"  # Its heading in a report.
+
     def sentences(self) -> list[str]:
         """What the result says in plain words, the headline first."""
         raise NotImplementedError
+
+    def log_line(self) -> str:
+        """Its line in a list of what was run."""
+        return self.sentences()[0]
+
+    def methods(self) -> list[str]:
+        """Its sentences of the Methods paragraph."""
+        return []
+
+    def concerns(self, selected: Any) -> bool:
+        """Whether it belongs beside what is selected, such as a pinned division."""
+        return True
 
     def to_frame(self) -> pd.DataFrame:
         """The numbers, unrounded."""
@@ -87,17 +108,17 @@ class Result:
     def __repr__(self) -> str:
         return self.to_text()
 
-    def to_text(self, said: Collection[str] = ()) -> str:
+    def to_text(self, omit: Collection[str] = (), voice: Voice = PYTHON) -> str:
         frame = self.readable_frame()
         table = [] if frame is None else [frame.map(_cell).rename_axis(index=None).to_string()]
-        return "\n".join([*(sentence for sentence in self.sentences() if sentence not in said), *table])
+        return "\n".join([*(voice.say(sentence) for sentence in self.sentences() if sentence not in omit), *table])
 
     def _repr_html_(self) -> str:
         return self.to_html()
 
-    def to_html(self, said: Collection[str] = ()) -> str:
-        """The display, less the sentences that the page has already `said`."""
-        headline, *rest = (html_text(sentence) for sentence in self.sentences() if sentence not in said)
+    def to_html(self, omit: Collection[str] = (), voice: Voice = PYTHON) -> str:
+        """The display, less the sentences that the page has already, which it gives as `omit`."""
+        headline, *rest = (html_text(voice.say(sentence)) for sentence in self.sentences() if sentence not in omit)
         frame = self.readable_frame()
         table = "" if frame is None else html_table(frame)
         notes = "".join(f"<p>{sentence}</p>" for sentence in rest)

@@ -32,14 +32,15 @@ def write_whole(path: FilePath, content: bytes) -> Path:
 
 def dump_document(kind: str, version: int, fields: dict[str, Any]) -> str:
     document = {"format": f"xtile-widget {kind}", "version": version, **fields}
-    return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+    return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False, default=str) + "\n"
 
 
 @contextmanager
-def open_document(path: FilePath, kind: str, newest_version: int) -> Iterator[dict[str, Any]]:
+def open_document(source: FilePath | bytes, kind: str, newest_version: int) -> Iterator[dict[str, Any]]:
     """The fields of a saved document. A missing or malformed one, met inside the block, is an InputError."""
+    path = "This file" if isinstance(source, bytes) else source
     try:
-        document = json.loads(Path(path).expanduser().read_bytes())
+        document = json.loads(source if isinstance(source, bytes) else Path(source).expanduser().read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except ValueError as error:
@@ -54,6 +55,6 @@ def open_document(path: FilePath, kind: str, newest_version: int) -> Iterator[di
     try:
         yield document
     except KeyError as error:
-        raise InputError(f"The saved {kind} {path} lacks the field {error}.") from error
+        raise InputError(f"{path} lacks the field {error}.") from error
     except (TypeError, ValueError) as error:
-        raise InputError(f"The saved {kind} {path} is damaged: {error}") from error
+        raise InputError(f"{path} is damaged: {error}") from error

@@ -20,7 +20,7 @@ Stop = ctypes.c_bool
 
 
 class Cancelled(Exception):
-    """Raised by a `Report` to stop the work."""
+    """Raised by a `OnProgress` to stop the work."""
 
 
 class _ThisThread(threading.local):

@@ -5,18 +5,39 @@ import math
 from collections.abc import Hashable
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.columns import get_column
 from xtile_widget.core.decimals import typed_number
-from xtile_widget.core.results import Result, format_estimate, format_number, format_p
+from xtile_widget.core.messages import Message, Remedy
+from xtile_widget.core.results import Result, format_number, format_p
 from xtile_widget.core.saving import FilePath, dump_document, open_document, write_whole
+from xtile_widget.cutpoints.outcomes.base import Outcome
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Cut, Scale, group_of
+from xtile_widget.data.columns import get_column
+from xtile_widget.data.sketches import Sketch
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+Origin = Literal["search", "training", "hand", "prior"]
+"""Where cuts came from: a search of these patients or of a training set, the user's hand, or a prior plan."""
+
+_TITLES = {
+    "search": "Best division of",
+    "training": "The training set's division of",
+    "hand": "Division of",
+    "prior": "Prespecified division of",
+}
+_CAUTIONS = {
+    "search": Message(
+        "That P ignores the search and is too small", Remedy(python=": test() gives the corrected one"), "."
+    ),
+    "training": "These patients had no part in choosing the cuts.",
+    "hand": "That P holds only for cuts that were fixed before seeing these data.",
+    "prior": "The cuts were fixed in advance, so no correction is needed.",
+}
 
 
 @dataclass(frozen=True)
@@ -39,14 +60,6 @@ class Group:
     sd: float = math.nan
 
 
-_COLUMNS = {
-    "survival": ("events", "median", "hazard_ratio"),
-    "competing": ("events", "hazard_ratio"),
-    "numeric": ("mean", "sd", "median"),
-    "binary": ("mean",),
-}
-
-
 @dataclass(frozen=True, repr=False, eq=False)
 class Division(Result):
     """Low is x <= c1, middle c1 < x <= c2, and high x > c2."""
@@ -59,8 +72,9 @@ class Division(Result):
     statistic: float
     degrees: int
     p_uncorrected: float
-    is_best: bool
+    origin: Origin
     notes: tuple[str, ...]
+    sketch: Sketch | None = None  # To tell whether other patients are really others.
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Division) and self.to_dict() == other.to_dict()
@@ -73,13 +87,26 @@ class Division(Result):
         return self.scale.name
 
     @property
+    def outcome(self) -> type[Outcome]:
+        return Outcome.named(self.kind)
+
+    @property
+    def is_best(self) -> bool:
+        return self.origin == "search"
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether the cuts owe nothing to these patients, so that the plain P and hazard ratios hold."""
+        return self.origin in ("training", "prior")
+
+    @property
     def sizes(self) -> tuple[int, ...]:
         return tuple(group.size for group in self.groups)
 
     @property
     def hazard_ratios(self) -> tuple[float, ...]:
         """Each higher group against the lowest (Cox, Efron's ties); NaN where not estimable."""
-        if "hazard_ratio" not in _COLUMNS[self.kind]:
+        if not self.outcome.effect_is_ratio:
             return ()
         return tuple(group.hazard_ratio for group in self.groups[1:])
 
@@ -118,44 +145,34 @@ class Division(Result):
     def is_descriptive(self) -> bool:
         return math.isnan(self.p_uncorrected)
 
+    def concerns(self, selected: "Division") -> bool:
+        """Whether two divisions are of the same patients at the same cuts, with the same standing."""
+        return (self.cuts, self.sizes, self.is_fixed) == (selected.cuts, selected.sizes, selected.is_fixed)
+
+    def log_line(self) -> str:
+        return f"{self.sentences()[0]}: {self.test_text()}"
+
     def test_text(self) -> str:
         return f"{self.statistic_name} = {format_number(self.statistic, 4)} on {self.degrees} df"
 
     def sentences(self) -> list[str]:
-        origin = "Best division of" if self.is_best else "Division of"
-        caution = (
-            "That P ignores the search and is too small: test() gives the corrected one."
-            if self.is_best
-            else "That P holds only for cuts that were fixed before seeing these data."
-        )
-        p = "" if self.is_descriptive else f" Uncorrected P = {format_p(self.p_uncorrected)}. {caution}"
-        return [f"{origin} {self.marker} at {self.cuts_text}", f"The {self.test_text()}.{p}", *self.notes]
+        p = f" {'P' if self.is_fixed else 'Uncorrected P'} = {format_p(self.p_uncorrected)}. "
+        test = Message(f"The {self.test_text()}.", *(() if self.is_descriptive else (p, _CAUTIONS[self.origin])))
+        return [f"{_TITLES[self.origin]} {self.marker} at {self.cuts_text}", test, *self.notes]
 
     def to_frame(self) -> pd.DataFrame:
         frame = pd.DataFrame(map(asdict, self.groups)).set_index("name").rename_axis("group")
-        frame = frame[["rule", "size", *(name for name in frame if name.startswith(_COLUMNS[self.kind]))]]
-        if self.kind == "numeric":
-            return frame.drop(columns=["median_lower", "median_upper"])
-        return frame.rename(columns=lambda name: name.replace("mean", "proportion")) if self.kind == "binary" else frame
+        return frame[["rule", "size"]].join(self.outcome.figures(frame))
 
     def readable_rows(self, intervals: bool = True) -> list[dict[str, str]]:
         """The table of groups as text. Without `intervals` only hazard ratios and means keep theirs."""
         rows = []
         for group in self.groups:
             row = {"Group": group.name, "Definition": group.rule, "Patients": f"{group.size:,}"}
-            mean = (group.mean, group.mean_lower, group.mean_upper)
-            if self.kind == "binary":
-                row["Proportion (95% CI)"] = format_estimate(*mean, ".1%")
-            elif self.kind == "numeric":
-                row["Mean (95% CI)"] = format_estimate(*mean, ".4g")
-                row["SD"], row["Median"] = format_number(group.sd), format_number(group.median)
-            else:
-                row["Events"] = f"{group.events:,}"
-                if self.kind == "survival":
-                    row["Median (95% CI)" if intervals else "Median"] = _median_text(group, intervals)
-                ratio = format_estimate(group.hazard_ratio, group.hazard_ratio_lower, group.hazard_ratio_upper)
-                row["Plain hazard ratio (95% CI)"] = "reference" if group is self.groups[0] else ratio
-            rows.append({name.removesuffix(" (95% CI)" * self.is_descriptive): cell for name, cell in row.items()})
+            row |= self.outcome.cells(group, group is self.groups[0], intervals, self.is_fixed)
+            rows.append(
+                {name.removesuffix(" (95% CI)"): cell for name, cell in row.items()} if self.is_descriptive else row
+            )
         return rows
 
     def readable_frame(self) -> pd.DataFrame:
@@ -163,42 +180,41 @@ class Division(Result):
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, with None for a figure that is not estimable."""
-        plain = {field.name: getattr(self, field.name) for field in fields(self)[1:]}
-        plain |= {"groups": [asdict(group) for group in self.groups], "sizes": self.sizes}
+        plain = {field: getattr(self, field) for field in _SAVED}
+        plain |= {"groups": [asdict(group) for group in self.groups], "sizes": self.sizes, "is_best": self.is_best}
         document = {"marker": self.marker, "levels": self.scale.levels, **plain}
         return json.loads(json.dumps(document), parse_constant=lambda _: None)
 
     def to_json(self) -> str:
-        return dump_document("division", FORMAT_VERSION, self.to_dict())
+        return dump_document(
+            "division", FORMAT_VERSION, self.to_dict() | {"patients": self.sketch and self.sketch.to_text()}
+        )
 
     def save(self, path: FilePath) -> Path:
         return write_whole(path, self.to_json().encode())
 
     @classmethod
-    def load(cls, path: FilePath) -> "Division":
+    def load(cls, path: FilePath | bytes) -> "Division":
         with open_document(path, "division", FORMAT_VERSION) as saved:
+            if saved["version"] == 1:
+                saved |= {"origin": "search" if saved["is_best"] else "hand", "patients": None}
             scale = Scale(saved["marker"], tuple((float(value), str(label)) for value, label in saved["levels"]))
-            plain = _restore_nan({field.name: saved[field.name] for field in fields(cls)[1:]})
+            plain = _restore_nan({field: saved[field] for field in _SAVED})
             groups = tuple(Group(**_restore_nan(dict(group))) for group in saved["groups"])
             lists: dict[str, Any] = {"cuts": tuple(saved["cuts"]), "groups": groups, "notes": tuple(saved["notes"])}
-            division = cls(scale, **plain | lists)
+            division = cls(scale, **plain | lists, sketch=saved["patients"] and Sketch.from_text(saved["patients"]))
             values = division.cut_values
-            if len(values) not in GROUP_NAMES or sorted(set(values)) != list(values) or division.kind not in _COLUMNS:
-                raise ValueError("it needs a known kind and one or two cuts in rising order.")
+            if len(values) not in GROUP_NAMES or sorted(set(values)) != list(values):
+                raise ValueError("it needs one or two cuts in rising order.")
+            if division.kind not in (each.kind for each in Outcome.kinds()) or division.origin not in get_args(Origin):
+                raise ValueError("its kind or its origin is unknown.")
             if scale.rules(values) != tuple(group.rule for group in groups):
                 raise ValueError("its cuts are not those of its groups.")
             return division
 
 
+_SAVED = [each.name for each in fields(Division) if each.name not in ("scale", "sketch")]
+
+
 def _restore_nan(plain: dict[str, Any]) -> dict[str, Any]:
     return {name: math.nan if value is None else value for name, value in plain.items()}
-
-
-def time_text(time: float) -> str:
-    return "not reached" if math.isnan(time) else format_number(time)
-
-
-def _median_text(group: Group, interval: bool) -> str:
-    if not interval or math.isnan(group.median_lower):
-        return time_text(group.median)
-    return f"{time_text(group.median)} ({time_text(group.median_lower)} to {time_text(group.median_upper)})"

@@ -6,16 +6,23 @@ from bisect import bisect_left
 import numpy as np
 
 from xtile_widget.core.errors import InputError, count_of, quote
+from xtile_widget.core.messages import Message, Option, Remedy
 from xtile_widget.cutpoints.cohort import Cohort
-from xtile_widget.cutpoints.endpoint import Settings
-from xtile_widget.cutpoints.layout import Limits
+from xtile_widget.cutpoints.engine.layout import Limits
+from xtile_widget.cutpoints.options import CutOptions
+
+_ONE_CUT = Message(" One cut is possible", Remedy(": use cuts=1", ": use --cuts 1", ": press “Best single cut”"), ".")
 
 
-def limits_for(n: int, cuts: int, settings: Settings) -> Limits:
+def limits_for(n: int, cuts: int, options: CutOptions) -> Limits:
     if isinstance(cuts, bool) or not isinstance(cuts, int | np.integer) or cuts not in (1, 2):
-        raise InputError(f"cuts is the number of cuts, 1 or 2, not {quote(cuts)}. For given cut-points use at().")
+        raise InputError(
+            Option("cuts"),
+            f" is the number of cuts, 1 or 2, not {quote(cuts)}.",
+            Remedy(python=" For given cut-points use at()."),
+        )
     # Rounded first, because 0.07 * 100 is a little over 7.
-    return Limits(int(cuts), max(math.ceil(round(settings.min_group * n, 8)), 1), int(settings.min_events))
+    return Limits(int(cuts), max(math.ceil(round(options.min_group * n, 8)), 1), int(options.min_events))
 
 
 def is_possible(cohort: Cohort, limits: Limits) -> bool:
@@ -33,16 +40,16 @@ def is_possible(cohort: Cohort, limits: Limits) -> bool:
 
 def checked_limits(cohort: Cohort, cuts: int, whose: str = "") -> Limits:
     """The limits for a search, or an error that names the one that fails and a value that would work."""
-    settings = cohort.endpoint.settings
-    limits = limits_for(cohort.n, cuts, settings)
+    options = cohort.options
+    limits = limits_for(cohort.n, cuts, options)
     if is_possible(cohort, limits):
         return limits
     name, groups = quote(cohort.scale.name) + whose, cuts + 1
-    one_cut = " One cut is possible: use cuts=1." if cuts == 2 and is_possible(cohort, limits._replace(cuts=1)) else ""
+    one_cut = _ONE_CUT if cuts == 2 and is_possible(cohort, limits._replace(cuts=1)) else ""
     if cohort.values.size == 1:
         raise InputError(f"{name} is constant (always {cohort.scale.to_cut(cohort.values[0])}), so it has no cut.")
     if cohort.values.size < groups:
-        raise InputError(f"{name} has only two distinct values, too few for three groups.{one_cut}", asks="cuts")
+        raise InputError(f"{name} has only two distinct values, too few for three groups.", one_cut, asks="cuts")
 
     def largest(field: str, rest: Limits) -> int:
         return bisect_left(
@@ -51,21 +58,25 @@ def checked_limits(cohort: Cohort, cuts: int, whose: str = "") -> Limits:
 
     if is_possible(cohort, limits._replace(events=0)):
         raise InputError(
-            f"{name} cannot make {groups} groups with min_events={limits.events} each, from "
-            f"{count_of(cohort.events, 'event')}. min_events={largest('events', limits)} would work.{one_cut}",
-            asks="min_events",
+            f"{name} cannot make {groups} groups with {count_of(limits.events, 'event')} each, "
+            f"from {cohort.events:,}. ",
+            Option("min_events", largest("events", limits)),
+            " would work.",
+            one_cut,
         )
     patients = largest("patients", limits._replace(events=0))
     events = largest("events", limits._replace(patients=patients))
     decimals = 1 - math.floor(math.log10(patients / cohort.n))
-    remedy = f"min_group={patients * 10**decimals // cohort.n / 10**decimals:g}"
-    if events < limits.events:
-        remedy += f" with min_events={events}"
+    share = patients * 10**decimals // cohort.n / 10**decimals
+    fewer_events = Message(" with ", Option("min_events", events)) if events < limits.events else ""
     counts = np.diff(cohort.patients_below)
     commonest = cohort.scale.to_cut(cohort.values[counts.argmax()])
     ties = f" ({counts.max():,} of {cohort.n:,} have the value {commonest})" if counts.max() > 1 else ""
     raise InputError(
-        f"{name} cannot make {groups} groups of at least {count_of(limits.patients, 'patient')}, as "
-        f"min_group={settings.min_group:g} asks{ties}. {remedy} would work.{one_cut}",
-        asks="min_group",
+        f"{name} cannot make {groups} groups of at least {count_of(limits.patients, 'patient')}, which is "
+        f"{options.min_group * 100:g}% of them{ties}. ",
+        Option("min_group", share),
+        fewer_events,
+        " would work.",
+        one_cut,
     )

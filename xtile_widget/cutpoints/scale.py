@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
-from xtile_widget.core.columns import name_rows, read_numbers
 from xtile_widget.core.decimals import as_typed
 from xtile_widget.core.errors import InputError, list_some, quote
-from xtile_widget.core.levels import fold_value, spelling_of
+from xtile_widget.data.columns import Numbers, name_rows, read_numbers
+from xtile_widget.data.levels import fold_value, spelling_of
 
 Cut = float | str
 """A number or, for an ordinal marker, a label."""
@@ -43,6 +43,10 @@ class Scale:
 
     name: str
     levels: tuple[tuple[float, str], ...] = ()
+
+    @classmethod
+    def of(cls, name: object, numbers: Numbers) -> "Scale":
+        return cls(str(name), tuple((numbers.labels or {}).items()))
 
     def to_cut(self, value: float) -> Cut:
         """A value in the form that users get: its label, or a number that prints in full."""

@@ -6,9 +6,7 @@ import numpy as np
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.cutpoints.cohort import Cohort
-from xtile_widget.cutpoints.layout import Limits
-from xtile_widget.cutpoints.patterns import fortune
-from xtile_widget.cutpoints.statistic import all_statistics
+from xtile_widget.cutpoints.engine.layout import Limits
 
 MOST_CUTS = 511
 
@@ -53,12 +51,13 @@ def build_triangle(cohort: Cohort, boundaries: Floats | None = None) -> Triangle
         boundaries = cohort.values[shown_cuts(cohort) - 1]
     cuts = np.searchsorted(cohort.values, boundaries, side="right")
     groups = np.searchsorted(boundaries, cohort.values).astype(np.int32)[cohort.ranks]
-    energy = all_statistics(cohort.scores, groups, cuts.size + 1)[1:-1, 1:-1]
+    criterion = cohort.criterion
+    surface = criterion.surface(groups, cuts.size + 1)[1:-1, 1:-1]
     ends = np.append(cuts, cohort.values.size)
     patients, events = cohort.patients_below[ends], cohort.events_below[ends]
-    residuals = cohort.sum_below(cohort.scores.residual)[ends]
+    residuals = cohort.sum_below(criterion.residual)[ends]
     sums = np.stack([residuals, patients, events])
-    low = fortune(cohort.endpoint.is_survival, *sums[:, :-1])
-    high = fortune(cohort.endpoint.is_survival, *(sums[:, -1:] - sums[:, :-1]))
-    statistic = cohort.shown(energy, 2 - np.eye(cuts.size, dtype=int))
+    low = criterion.prognosis(*sums[:, :-1])
+    high = criterion.prognosis(*(sums[:, -1:] - sums[:, :-1]))
+    statistic = criterion.shown(surface, 2 - np.eye(cuts.size, dtype=int))
     return Triangle(cuts, patients, events, statistic, high[:, None] > low)

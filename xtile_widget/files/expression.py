@@ -11,13 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
-from xtile_widget.core.columns import is_real_dtype
 from xtile_widget.core.errors import InputError, list_some, quote
-from xtile_widget.core.ids import has_ids, id_texts
+from xtile_widget.data.columns import is_real_dtype
+from xtile_widget.data.ids import has_ids, id_texts
 from xtile_widget.files import limits
 from xtile_widget.files.cells import parse_block
 from xtile_widget.files.formats import find_id, name_columns, open_content
 from xtile_widget.files.layout import Grid, Options, without_footer
+from xtile_widget.files.origin import noted
 from xtile_widget.files.sources import Source
 from xtile_widget.files.tables import id_index, index_by
 
@@ -89,7 +90,7 @@ def read_expression(
             "genes. Name the id column with id=, or use read_table for a table that has none.",
             asks="id",
         )
-    genes_in = genes_in or ("rows" if is_geo else _find_genes(matrix, samples))
+    asked, genes_in = genes_in, genes_in or ("rows" if is_geo else _find_genes(matrix, samples))
     if genes_in == "rows":
         matrix = _without_annotation(matrix, notes).transposed()
         matrix = matrix._replace(rows=matrix.rows.rename("sample"), columns=matrix.columns.fillna("").rename(None))
@@ -98,7 +99,8 @@ def read_expression(
         notes.append("The file does not say whether its rows are samples or genes. The clinical ids will tell.")
     frame = _to_frame(matrix)
     frame.attrs = {"notes": notes, "labels": {}, "genes_in": genes_in}
-    return frame
+    given = options._asdict() | {"value_labels": None, "genes_in": asked if samples is None else genes_in}
+    return noted(frame, "read_expression", source, name, id=id, **given)
 
 
 def _default_id(names: list[str]) -> int:

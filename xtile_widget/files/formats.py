@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from xtile_widget.core.columns import find_named
 from xtile_widget.core.errors import InputError, list_some, quote
+from xtile_widget.data.columns import find_named
 from xtile_widget.files import geo
 from xtile_widget.files.delimited import read_grid
 from xtile_widget.files.layout import Grid, Options

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.errors import list_some, quote
-from xtile_widget.core.ids import has_ids, id_texts
+from xtile_widget.data.ids import has_ids, id_texts
 from xtile_widget.files import geo
 from xtile_widget.files.cells import (
     MISSING,
@@ -22,6 +22,7 @@ from xtile_widget.files.cells import (
 )
 from xtile_widget.files.formats import find_id, name_columns, open_content
 from xtile_widget.files.layout import Grid, Options, without_footer
+from xtile_widget.files.origin import noted
 from xtile_widget.files.sources import Source
 from xtile_widget.files.writing import unescape
 
@@ -52,8 +53,11 @@ def read_table(
     options = Options(sheet, header, separator, decimal, encoding, value_labels)
     with open_content(source, name, options, is_matrix=False) as (table, is_geo):
         if isinstance(table, Grid):
-            return _build_table(table, geo.SAMPLE_ID if is_geo and id is None else id)
-        return table if id is None else index_by(table, id)
+            table = _build_table(table, geo.SAMPLE_ID if is_geo and id is None else id)
+        elif id is not None:
+            table = index_by(table, id)
+    given = options._asdict() | {"value_labels": None if value_labels else False}
+    return noted(table, "read_table", source, name, id=id, **given)
 
 
 def index_by(table: pd.DataFrame, id: str) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.core.ids import has_ids
+from xtile_widget.data.ids import has_ids
 from xtile_widget.files.cells import looks_numeric
 
 _STARTS_FORMULA = "=+-@＝＋－＠"

@@ -13,13 +13,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, count_of
-from xtile_widget.signatures.dlda import fit_model
-from xtile_widget.signatures.filters import gene_blocks, sort_genes
-from xtile_widget.signatures.resampling import Problem, tune_all_rows
-from xtile_widget.signatures.settings import Settings
+from xtile_widget.signatures.fitting.dlda import fit_model
+from xtile_widget.signatures.fitting.filters import gene_blocks, sort_genes
+from xtile_widget.signatures.fitting.resampling import Problem, tune_all_rows
+from xtile_widget.signatures.fitting.settings import Settings
+from xtile_widget.signatures.fitting.tuning import choose_cell, one_blas_thread
 from xtile_widget.signatures.signature import fit_signature
 from xtile_widget.signatures.study import Study, check_sample_count, count_names, order_by_content
-from xtile_widget.signatures.tuning import choose_cell, one_blas_thread
 
 _ARRAY: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 

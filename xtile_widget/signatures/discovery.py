@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.errors import InputError, count_of, quote
-from xtile_widget.core.parallel import Progress, Report, part, reporting, run_step
+from xtile_widget.core.parallel import OnProgress, Progress, part, reporting, run_step
 from xtile_widget.core.results import Result, permutation_p_text
-from xtile_widget.signatures.filters import sort_genes
-from xtile_widget.signatures.grid import Grid, mean_roc, selection_frequency
-from xtile_widget.signatures.resampling import (
+from xtile_widget.signatures.fitting.filters import sort_genes
+from xtile_widget.signatures.fitting.grid import Grid, mean_roc, selection_frequency
+from xtile_widget.signatures.fitting.resampling import (
     OuterFold,
     Problem,
     corrected_se,
@@ -19,14 +19,14 @@ from xtile_widget.signatures.resampling import (
     permutation_p,
     tune_all_rows,
 )
-from xtile_widget.signatures.rounds import GeneList, find_gene_list
-from xtile_widget.signatures.scored import remember_scores
-from xtile_widget.signatures.settings import Settings
+from xtile_widget.signatures.fitting.rounds import GeneList, find_gene_list
+from xtile_widget.signatures.fitting.settings import Settings
+from xtile_widget.signatures.fitting.strata import list_subgroups
+from xtile_widget.signatures.fitting.subgroups import Subgroups
+from xtile_widget.signatures.fitting.tuning import Cell, choose_cell, one_blas_thread
 from xtile_widget.signatures.signature import Signature, fit_signature
-from xtile_widget.signatures.strata import list_subgroups
 from xtile_widget.signatures.study import Study, check_values
-from xtile_widget.signatures.subgroups import Subgroups
-from xtile_widget.signatures.tuning import Cell, choose_cell, one_blas_thread
+from xtile_widget.signatures.validation.scored import remember_scores
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -159,13 +159,13 @@ class Findings(Result):
     def readable_frame(self) -> pd.DataFrame | None:
         return self.to_frame().head(30) if self.cell else None
 
-    def _rerun(self, kept: np.ndarray, name: str, report: Report) -> Self:
+    def _rerun(self, kept: np.ndarray, name: str, report: OnProgress) -> Self:
         found = run_discovery(self.study.with_samples(kept), self.settings, report)
         subgroup = name if self.subgroup is None else f"{self.subgroup}, {name}"
         return replace(self, **vars(replace(found, subgroup=subgroup)))
 
 
-def run_discovery(study: Study, settings: Settings, report: Report) -> Findings:
+def run_discovery(study: Study, settings: Settings, report: OnProgress) -> Findings:
     study.check_class_sizes(settings.folds, nested=True)
     notes = (*study.notes, *check_values(study))
     problem = Problem(study.is_case, study.patients, settings)

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats
-from xtile_widget.core.columns import get_column, listed, trim_text
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
-from xtile_widget.core.events import TimeColumns, fold_value, read_events, read_follow_up, read_times
+from xtile_widget.core.options import listed
+from xtile_widget.data.columns import get_column, trim_text
+from xtile_widget.data.events import TimeColumns, fold_value, read_events, read_follow_up, read_times
 from xtile_widget.signatures.leaks import remember_sources
 
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 import pandas as pd
 
-from xtile_widget.core.columns import get_column
+from xtile_widget.data.columns import get_column
 from xtile_widget.signatures.scales import log_intensities
 from xtile_widget.signatures.study import Study, read_study, refuse_ungrouped_patients
 

@@ -12,15 +12,15 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
-from xtile_widget.core.expression import check_frame, date_like
-from xtile_widget.core.ids import id_texts
 from xtile_widget.core.results import Result
 from xtile_widget.core.saving import FilePath, dump_document, open_document, write_whole
-from xtile_widget.signatures.dlda import Model, fit_model
+from xtile_widget.data.expression import check_frame, date_like
+from xtile_widget.data.ids import id_texts
+from xtile_widget.signatures.fitting.dlda import Model, fit_model
 from xtile_widget.signatures.scales import read_values
-from xtile_widget.signatures.scored import remember_scores
 from xtile_widget.signatures.study import Study
 from xtile_widget.signatures.training import Training
+from xtile_widget.signatures.validation.scored import remember_scores
 
 _VERSION = 1
 

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
-from xtile_widget.core.columns import get_column, trim_text
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
-from xtile_widget.core.expression import Aligned, align_expression, select_features
-from xtile_widget.core.ids import find_repeated_patients, has_ids, id_texts, join_on_ids
+from xtile_widget.data.columns import get_column, trim_text
+from xtile_widget.data.expression import Aligned, align_expression, select_features
+from xtile_widget.data.ids import find_repeated_patients, has_ids, id_texts, join_on_ids
+from xtile_widget.signatures.fitting.splits import classes_by_patient
 from xtile_widget.signatures.labels import read_classes
 from xtile_widget.signatures.leaks import find_clinical, find_follow_up, find_outcomes
 from xtile_widget.signatures.scales import looks_unlogged, read_values
-from xtile_widget.signatures.splits import classes_by_patient
 
 MOST_SAMPLES = 20_000
 

@@ -46,6 +46,9 @@ function render({ model, el }: RenderProps<State>): () => void {
     const table = model.get("table");
     if (!table) return;
     markers = new Markers(table);
+    search.value = "";
+    sortedBy = null;
+    isFalling = false;
     list.load(markers);
     select();
     showChosen();

@@ -8,22 +8,20 @@ import heapq
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from xtile_widget.core.arrays import Floats, Ints
-from xtile_widget.core.parallel import Report, part, run_chunks
-from xtile_widget.cutpoints.endpoint import Settings
+from xtile_widget.core.parallel import OnProgress, part, run_chunks
+from xtile_widget.cutpoints.engine.criterion import Criterion, EarlyStop, Precision
+from xtile_widget.cutpoints.engine.tiles import TIE
+from xtile_widget.cutpoints.inference.permutation import MOST_PERMUTATIONS, draw_spans
 from xtile_widget.cutpoints.limits import limits_for
-from xtile_widget.cutpoints.null import Enough, Null, null_maxima
-from xtile_widget.cutpoints.permutation import MOST_PERMUTATIONS, draw_spans, sorted_within_strata
-from xtile_widget.cutpoints.scores import score
-from xtile_widget.cutpoints.screening.batch import Panel, read_marker
-from xtile_widget.cutpoints.screening.source import Source
-from xtile_widget.cutpoints.search import Question
-from xtile_widget.cutpoints.tiles import TIE
+from xtile_widget.cutpoints.options import CutOptions
+from xtile_widget.cutpoints.screening.markers import Markers
 
 FDR = 0.05
 _PATIENT_DRAWS_PER_CHUNK = 2_000_000
@@ -41,7 +39,7 @@ class _Job(NamedTuple):
     start: int
     stop: int
     lowest: float
-    enough: Enough
+    early: EarlyStop
 
 
 @dataclass
@@ -57,8 +55,8 @@ class _Pattern:
 
     def jobs(self, stop: int, patients: int) -> list[_Job]:
         highest = float(self.statistics[-1])
-        enough = Enough(highest, self.enough - sum(value >= highest * (1 - TIE) for value in self.largest))
-        return [_Job(*span, float(self.statistics[0]), enough) for span in draw_spans(self.drawn, stop, patients)]
+        early = EarlyStop(highest, self.enough - sum(value >= highest * (1 - TIE) for value in self.largest))
+        return [_Job(*span, float(self.statistics[0]), early) for span in draw_spans(self.drawn, stop, patients)]
 
     def take(self, stop: int, draws: Ints, maxima: Floats, tally: Significance) -> None:
         bars, levels, largest = self.statistics * (1 - TIE), [], self.largest
@@ -89,17 +87,14 @@ def q_values(p: Floats) -> Floats:
 
 
 def _run_jobs(
-    panel: Panel, block: Floats, jobs: list[_Job], cuts: int, settings: Settings, seed: int
+    criterion: Criterion, block: Floats, jobs: list[_Job], cuts: int, options: CutOptions, seed: int
 ) -> list[tuple[Ints, Floats]]:
     """For each job, with a marker of its pattern in `block`: the draws that matter, and their maxima."""
     results: list[tuple[Ints, Floats]] = []
     for column, job in zip(block, jobs, strict=True):
-        marker = read_marker(panel, column, column.argsort(), cuts)
-        n, scores = marker.ranks.size, score(marker.outcomes)
-        ranks = np.arange(n, dtype=np.int32) if marker.is_untied else sorted_within_strata(marker.ranks, scores.strata)
-        null = Null(scores, ranks, n if marker.is_untied else marker.values.size, limits_for(n, cuts, settings), seed)
-        question = Question(job.lowest, math.inf if job.lowest == job.enough.statistic else job.lowest)
-        maxima = null_maxima(null, job.start, job.stop, question, job.enough)
+        null = criterion.marker_null(column, partial(limits_for, cuts=cuts, options=options), seed)
+        precision = Precision(job.lowest, math.inf if job.lowest == job.early.statistic else job.lowest)
+        maxima = null.maxima(job.start, job.stop, precision, job.early)
         reaching = np.flatnonzero(maxima >= job.lowest * (1 - TIE))
         results.append((job.start + reaching, maxima[reaching]))
     return results
@@ -136,9 +131,9 @@ def _next_stops(patterns: list[_Pattern], tally: Significance) -> list[tuple[_Pa
 
 
 def _draw_round(
-    source: Source, stops: list[tuple[_Pattern, int]], cuts: int, seed: int, tally: Significance, report: Report
+    source: Markers, stops: list[tuple[_Pattern, int]], cuts: int, seed: int, tally: Significance, report: OnProgress
 ) -> None:
-    patients = source.panel.stratum.size
+    patients = source.criterion.n
     jobs = [pattern.jobs(stop, patients) for pattern, stop in stops]
     queue = [(pattern.markers[0], job) for (pattern, _), own in zip(stops, jobs, strict=True) for job in own]
     work = np.cumsum([job.stop - job.start for _, job in queue]) * patients // _PATIENT_DRAWS_PER_CHUNK
@@ -147,7 +142,7 @@ def _draw_round(
     def chunks() -> Iterator[tuple[object, ...]]:
         for start, stop in pairwise(ends):
             markers, some = zip(*queue[start:stop], strict=True)
-            yield source.panel, source.read(np.array(markers)), list(some), cuts, source.endpoint.settings, seed
+            yield source.criterion, source.read(np.array(markers)), list(some), cuts, source.options, seed
 
     results = (result for chunk in run_chunks(_run_jobs, chunks(), len(ends) - 1, report) for result in chunk)
     for (pattern, stop), own in zip(stops, jobs, strict=True):
@@ -156,7 +151,7 @@ def _draw_round(
 
 
 def find_significance(
-    source: Source, statistics: Floats, keys: Ints, cuts: int, permutations: int | None, seed: int, report: Report
+    source: Markers, statistics: Floats, keys: Ints, cuts: int, permutations: int | None, seed: int, report: OnProgress
 ) -> Significance:
     """`statistics` is NaN for a marker that was skipped, and `keys` names each marker's pattern."""
     tally = Significance(np.where(np.isnan(statistics), np.nan, 1.0), *np.zeros((2, statistics.size), np.int64))

@@ -8,16 +8,20 @@ from typing import TYPE_CHECKING
 import ipywidgets as ipw
 import pandas as pd
 
-from xtile_widget.core.expression import check_frame
 from xtile_widget.core.saving import FilePath
+from xtile_widget.data.expression import check_frame
 from xtile_widget.widgets.app.cut_page import CutPage
-from xtile_widget.widgets.cut_explorer import CutExplorer
-from xtile_widget.widgets.page import Page
-from xtile_widget.widgets.parts import styled
+from xtile_widget.widgets.common.page import Page
+from xtile_widget.widgets.common.parts import Alert, styled
+from xtile_widget.widgets.common.transfer import Upload
+from xtile_widget.widgets.cut.explorer import CutExplorer
+from xtile_widget.work.saving import SavedWork
 
 if TYPE_CHECKING:
     from xtile_widget.widgets.app.screen_page import ScreenPage
     from xtile_widget.widgets.app.signature_page import SignaturePage
+
+_PAGES = ("cut", "screen", "signature")  # By the kind of their recipes.
 
 
 class App(Page):
@@ -29,12 +33,13 @@ class App(Page):
         titles = ["Cut one marker", "Screen many markers", "Find a gene signature"]
         self.tabs = styled(ipw.Tab([self.cut, ipw.VBox(), ipw.VBox()], titles=titles), "xt-pages")
         self.tabs.observe(lambda _: self._open_page(), "selected_index")
-        self.lay_out(self.tabs)
+        self.saved_work, self.alert = styled(Upload("Open saved work", self._open_work), "xt-open"), Alert()
+        self.lay_out(self.saved_work, self.alert, self.tabs)
 
     @property
     def explorer(self) -> CutExplorer | None:
         """The first page's X-tile explorer, once it has one."""
-        return self.cut.slot.explorer
+        return self.cut.explorer
 
     @cached_property
     def screen(self) -> "ScreenPage":
@@ -53,7 +58,13 @@ class App(Page):
         return page
 
     def _open_page(self) -> None:
-        getattr(self, ("cut", "screen", "signature")[self.tabs.selected_index or 0])
+        getattr(self, _PAGES[self.tabs.selected_index or 0])
+
+    def _open_work(self, name: str, content: bytes) -> None:
+        with self.lock, self.alert.catching():
+            saved = SavedWork.load(content)
+            self.tabs.selected_index = _PAGES.index(saved.recipe.kind)
+            getattr(self, saved.recipe.kind).open(saved)
 
 
 def explore(table: pd.DataFrame | FilePath | None = None) -> App:

@@ -1,65 +1,139 @@
 """From a table to the X-tile explorer."""
 
 import threading
+from dataclasses import replace
+from typing import Any
 
 import ipywidgets as ipw
+import pandas as pd
 
-from xtile_widget.core.parallel import Report
-from xtile_widget.cutpoints.analysis import Analysis
-from xtile_widget.cutpoints.endpoint import Settings
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.options import Options
+from xtile_widget.core.parallel import OnProgress
+from xtile_widget.cutpoints.division import Division
+from xtile_widget.data.columns import as_spelled
 from xtile_widget.examples import example
-from xtile_widget.widgets.choices import Choice
-from xtile_widget.widgets.cut_slot import CutSlot, searched
-from xtile_widget.widgets.file_picker import FilePicker
-from xtile_widget.widgets.forms import OutcomeForm, required
-from xtile_widget.widgets.parts import button, set_visible
-from xtile_widget.widgets.tasks import Task
+from xtile_widget.widgets.app.recipe_page import RecipePage, Request, Tables
+from xtile_widget.widgets.common.parts import button, on_change, row, set_visible, styled
+from xtile_widget.widgets.common.transfer import Upload
+from xtile_widget.widgets.common.voice import LABELS
+from xtile_widget.widgets.cut.explorer import CutExplorer
+from xtile_widget.widgets.cut.slot import searched
+from xtile_widget.widgets.forms.choices import Choice, required
+from xtile_widget.widgets.forms.file_picker import FilePicker
+from xtile_widget.widgets.forms.outcome import OutcomeForm
+from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.log import Log
+from xtile_widget.work.marker import Cuts
+from xtile_widget.work.recipes import CutRecipe
+from xtile_widget.work.saving import SavedWork
 
 
-class CutPage(ipw.VBox):
+class CutPage(RecipePage):
+    action = "Explore"
+
     def __init__(self, lock: threading.RLock) -> None:
-        self._lock = lock
-        self._searches: list[str] = []
+        super().__init__(lock)
+        self.explorer: CutExplorer | None = None
+        self._table: pd.DataFrame | None = None
+        self._saved_cuts: Division | None = None
+        self._descriptive: str | None = None  # Only saved work brings one.
         self.picker = FilePicker(lock, "Table", self._take_table, button("Example", self.open_example))
-        self.marker = Choice("Marker", on_choose=self._follow_marker)
-        self.form = OutcomeForm([self.marker], [button("Explore", self.run, primary=True)])
-        self.task, self.slot = Task(lock), CutSlot()
-        super().__init__([self.picker, self.form, self.task, self.slot])
+        self.marker = Choice(LABELS["marker"], on_choose=self._follow_marker)
+        self.fixed = styled(
+            ipw.Text(description="Cuts fixed in advance", placeholder="such as 50, or 10; 100"), "xt-wide"
+        )
+        self.saved_cuts = Upload("Saved cuts", self._take_saved_cuts)
+        self.form = OutcomeForm(self.changes, [self.marker], [self.run_button])
+        self.form.add_options(row(self.fixed, self.saved_cuts))
+        self.lay_out(self.picker, self.form)
         set_visible(self.form, False)
+        self.form.limits.on_choose(self._follow_limits)
+        on_change(self.fixed, lambda: setattr(self, "_saved_cuts", None))
 
     def open_example(self) -> None:
         with self._lock:
             self.picker.use("GBSG2 breast cancer trial", example())
-            self.marker.chosen, self.form.follow_up.unit.value = "pgr", "days"
-            self.run()
+            if not self.task.is_running:
+                self.fill(CutRecipe(marker="pgr", time=("rfstime",), event="status", time_unit="days"))
+                self.run()
 
-    def run(self) -> None:
-        table, searches = self.picker.table, self._searches
-        with self._lock, self.task.alert.catching():
-            marker, options = required(self.marker), self.form.options()
-            choose = self.form.rows.chooser([marker, *Settings(**options).columns], options["patient"])
+    def tables(self) -> Tables:
+        if self.picker.table is None:
+            raise InputError("Add a table first, and answer any question about it.")
+        return {"table": self.picker.table}
 
-            def work(_: Report) -> Analysis:
-                subset = choose(table)
-                analysis = Analysis(subset.table, marker, **options)
-                analysis.history.searches, analysis.history.origin = searches, subset.origin
-                analysis.history.choose = choose
-                return searched(analysis)
+    def recipe(self) -> CutRecipe:
+        return CutRecipe(marker=required(self.marker), descriptive=self._descriptive, **self.form.options())
 
-            self.task.run(f"Searching {marker}", work, self._show, self.form.reveal)
+    def shown_recipe(self) -> Options | None:
+        return self.explorer and self.explorer.analysis.recipe
+
+    def fill(self, recipe: Options) -> None:
+        assert isinstance(recipe, CutRecipe)
+        table = self.picker.table
+        self._descriptive = recipe.descriptive
+        self.marker.offer_columns(table, as_spelled(table, recipe.marker), every=True)
+        self.form.load(table, recipe)
+
+    def compute(self, request: Request, log: Log, report: OnProgress) -> Analysis:
+        assert isinstance(request.recipe, CutRecipe)
+        return searched(Analysis.of(request.tables["table"], request.recipe, log))
+
+    def recompute(self, saved: SavedWork, tables: Tables, report: OnProgress) -> Analysis:
+        return searched(Analysis.reopened(saved, tables["table"]))
+
+    def show(self, result: Analysis, saved: SavedWork | None) -> ipw.Widget:
+        cuts = None if saved else self._opening_cuts(result)
+        if self.explorer is None:
+            self.explorer = CutExplorer(result, cuts, self.form.limits)
+        else:
+            self.explorer.load(result, cuts)
+        self.picker.show_details.value, self.form.follow_up.hint.value = False, ""
+        return self.explorer
+
+    def reveal(self, error: Exception) -> None:
+        self.form.reveal(error)
+
+    def _opening_cuts(self, analysis: Analysis) -> Cuts:
+        """Those fixed in advance or else the best, with as many cuts as the user last had."""
+        if self._saved_cuts is not None:
+            return analysis.prespecified(self._saved_cuts)
+        if typed := [cut.strip() for cut in self.fixed.value.split(";") if cut.strip()]:
+            return analysis.prespecified(*typed)
+        return min(len(self.explorer.cuts) if self.explorer else 2, analysis.most_cuts)
 
     def _take_table(self) -> None:
-        """The explorer keeps its last analysis until there is a new one."""
-        self.task.cancel()
-        self._searches = []
-        self.marker.offer_columns(self.picker.table, every=True)
-        self.form.load(self.picker.table)
-        set_visible(self.form, True)
+        table = self.picker.table
+        set_visible(self.form, table is not None)
+        if table is not None and table is not self._table:
+            self._table, self._descriptive, self.fixed.value = table, None, ""
+            self.marker.offer_columns(table, self.marker.chosen, every=True)
+            self.form.load(table)
+        self.follow_files()
 
-    def _follow_marker(self) -> None:
-        if self._searches and self.marker.chosen is not None:
+    def _take_saved_cuts(self, name: str, content: bytes) -> None:
+        with self._lock, self.task.alert.catching():
+            division, table = Division.load(content), self.picker.table
+            if table is not None and as_spelled(table, division.marker) in table.columns:
+                self.marker.offer_columns(table, as_spelled(table, division.marker), every=True)
+            self.fixed.value = "; ".join(map(str, division.cuts))
+            self._saved_cuts = division
             self.run()
 
-    def _show(self, analysis: Analysis) -> None:
-        self.picker.show_details.value, self.form.follow_up.hint.value = False, ""
-        self.slot.show(analysis)
+    def _follow_marker(self) -> None:
+        with self._lock:
+            self.fixed.value = ""
+            self.follow_form()
+            if self._shown is not None and self._shown.tables["table"] is self.picker.table and self.request:
+                self.run()
+
+    def _follow_limits(self) -> None:
+        """The explorer follows at once if the limits are all that has changed."""
+        with self._lock:
+            request, shown = self.request, self.shown_recipe()
+            if request and shown and self._shown and self.explorer and not self.task.is_running:
+                limits: dict[str, Any] = {name: getattr(request.recipe, name) for name in ("min_group", "min_events")}
+                if request.is_same(Request(self._shown.tables, replace(shown, **limits))):
+                    self.explorer.set_limits(**limits)
+            self.follow_form()

@@ -1,30 +1,33 @@
 """What the screen's page and the signature's page share: two files, or one table with a choice of columns."""
 
-import threading
-from collections.abc import Hashable
+from typing import Any
 
 import ipywidgets as ipw
 import pandas as pd
 
 from xtile_widget.core.errors import InputError
+from xtile_widget.core.options import Options
 from xtile_widget.examples import simulated_example
-from xtile_widget.widgets.parts import button, note, row, set_visible, styled
-from xtile_widget.widgets.tasks import Task
-from xtile_widget.widgets.two_files import TwoFiles
+from xtile_widget.widgets.app.recipe_page import RecipePage, Tables
+from xtile_widget.widgets.common.parts import button, note, row, set_visible
+from xtile_widget.widgets.common.voice import LABELS
+from xtile_widget.widgets.forms.two_files import TwoFiles
 
 
-class ExpressionPage(ipw.VBox):
-    def __init__(self, lock: threading.RLock, help: str, form: ipw.Widget) -> None:
-        self._lock, self._form = lock, form
-        self.files = TwoFiles(lock, self._take_clinical, self._arrange, button("Simulated example", self.open_example))
-        self.features = ipw.SelectMultiple(description="Markers", rows=5)
-        hint = ipw.HTML(
-            note("With no expression file, choose columns of this table. Hold Shift, Ctrl or ⌘ for several.")
+class ExpressionPage(RecipePage):
+    def set_up(self, help: str, form: ipw.Widget) -> None:
+        self._form = form
+        self._searched: tuple[Any, ...] = ()  # Of an expression file's features, those that saved work names.
+        self._table: pd.DataFrame | None = None
+        self.files = TwoFiles(
+            self._lock, self._take_files, self.changes, button("Simulated example", self.open_example)
         )
-        self._features_row = row(self.features, hint)
-        self.task, self.result = Task(lock), ipw.VBox()
-        super().__init__([ipw.HTML(note(help)), self.files, self._features_row, form, self.task, self.result])
-        self._arrange()
+        self.features = ipw.SelectMultiple(description=LABELS["features"], rows=5)
+        hint = note("With no expression file, choose columns of this table. Hold Shift, Ctrl or ⌘ for several.")
+        self._features_row = row(self.features, ipw.HTML(hint))
+        self.changes.watch(self.features)
+        self.lay_out(ipw.HTML(note(help)), self.files, self._features_row, form)
+        self._take_files()
 
     def open_example(self) -> None:
         expression, table = simulated_example()
@@ -32,29 +35,38 @@ class ExpressionPage(ipw.VBox):
             self.files.expression.use("Simulated genes", expression)
             self.files.clinical.use("Simulated patients", table)
 
-    def load(self, table: pd.DataFrame) -> None:
-        """Fit the form to a new clinical table."""
+    def load(self, table: pd.DataFrame, recipe: Any = None) -> None:
+        """Fit the form to a clinical table, and perhaps fill it in."""
         raise NotImplementedError
 
-    def chosen_features(self) -> list[Hashable] | None:
-        """None where there is an expression file."""
+    def tables(self) -> Tables:
+        return self.files.tables()
+
+    def file_options(self) -> dict[str, Any]:
+        """`sample_id` with two files, and `features` with one."""
         if self.files.expression.table is not None:
-            return None
+            return {"sample_id": self.files.id.chosen, "features": self._searched}
         if not self.features.value:
-            raise InputError("Add an expression file, or choose the columns to search under “Markers”.")
-        return list(self.features.value)
+            raise InputError(f"Add an expression file, or choose the columns to search under “{LABELS['features']}”.")
+        return {"features": self.features.value}
 
-    def show(self, explorer: ipw.Widget) -> None:
-        self.files.hide_previews()
-        self.result.children = [styled(explorer, "xt-slot")]
+    def fill(self, recipe: Options) -> None:
+        table, options = self.files.clinical.table, vars(recipe)
+        if self.files.expression.table is None:
+            self.features.value = options["features"]
+        else:
+            self._searched = options["features"]
+            self.files.id.chosen = options["sample_id"] or self.files.id.chosen
+        self.load(table, recipe)
 
-    def _take_clinical(self, table: pd.DataFrame) -> None:
-        self.task.cancel()
-        self.features.options = [(str(name), name) for name in table.columns.unique()]
-        self.load(table)
-        self._arrange()
-
-    def _arrange(self) -> None:
-        has_table = self.files.clinical.table is not None
-        set_visible(self._form, has_table)
-        set_visible(self._features_row, has_table and self.files.expression.table is None)
+    def _take_files(self) -> None:
+        table = self.files.clinical.table
+        self._searched = ()
+        if table is not None and table is not self._table:
+            self._table = table
+            with self.changes.together():
+                self.features.options = [(str(name), name) for name in table.columns.unique()]
+                self.load(table)
+        set_visible(self._form, table is not None)
+        set_visible(self._features_row, table is not None and self.files.expression.is_empty)
+        self.follow_files()

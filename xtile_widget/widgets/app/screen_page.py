@@ -1,49 +1,63 @@
 """From files to the screen of many markers."""
 
 import threading
-from dataclasses import replace
+from typing import Any
 
 import ipywidgets as ipw
 import pandas as pd
 
-from xtile_widget.core.parallel import Report
-from xtile_widget.cutpoints.endpoint import Settings
-from xtile_widget.cutpoints.screening.screen import Screen, run_screen
-from xtile_widget.cutpoints.screening.source import Source
+from xtile_widget.core.parallel import OnProgress
 from xtile_widget.widgets.app.expression_page import ExpressionPage
-from xtile_widget.widgets.forms import OutcomeForm
-from xtile_widget.widgets.parts import button
-from xtile_widget.widgets.screen_explorer import ScreenExplorer
+from xtile_widget.widgets.app.recipe_page import Request, Tables
+from xtile_widget.widgets.common.voice import LABELS
+from xtile_widget.widgets.forms.outcome import OutcomeForm
+from xtile_widget.widgets.screen.explorer import ScreenExplorer
+from xtile_widget.work.log import Log
+from xtile_widget.work.recipes import ScreenRecipe
+from xtile_widget.work.saving import SavedWork
+from xtile_widget.work.screening import Screening
 
 
 class ScreenPage(ExpressionPage):
+    action = "Screen"
+
     def __init__(self, lock: threading.RLock) -> None:
+        super().__init__(lock)
         self.explorer: ScreenExplorer | None = None
-        self.cuts = ipw.Dropdown(options=[("two", 2), ("one", 1)], description="Cuts")
-        self.form = OutcomeForm([self.cuts], [button("Screen", self.run, primary=True)])
-        help = "The best cuts of every marker, with P corrected for the search and q for the number of markers."
-        super().__init__(lock, help, self.form)
+        self._draws: dict[str, Any] = {}  # Only saved work brings a seed or a number of permutations.
+        self.cuts = ipw.Dropdown(options=[("one", 1), ("two", 2)], value=ScreenRecipe.cuts, description=LABELS["cuts"])
+        self.form = OutcomeForm(self.changes, [self.cuts], [self.run_button])
+        self.changes.watch(self.cuts)
+        self.form.limits.on_choose(self.follow_form)
+        self.set_up(
+            "The best cuts of every marker, with P corrected for the search and q for the number of markers.", self.form
+        )
 
-    def load(self, table: pd.DataFrame) -> None:
-        self.form.load(table)
+    def load(self, table: pd.DataFrame, recipe: ScreenRecipe | None = None) -> None:
+        self._draws = {"seed": recipe.seed, "permutations": recipe.permutations} if recipe else {}
+        self.cuts.value = recipe.cuts if recipe else self.cuts.value
+        self.form.load(table, recipe)
 
-    def run(self) -> None:
-        with self._lock, self.task.alert.catching():
-            (expression, table), features, cuts = self.files.tables(), self.chosen_features(), self.cuts.value
-            settings = Settings(**self.form.options())
-            choose = self.form.rows.chooser(settings.columns, settings.patient)
+    def recipe(self) -> ScreenRecipe:
+        return ScreenRecipe(cuts=self.cuts.value, **self._draws, **self.file_options(), **self.form.options())
 
-            def work(report: Report) -> Screen:
-                subset = choose(table)
-                screen = run_screen(Source(expression, subset.table, features, settings), cuts, None, 0, report)
-                return replace(screen, origin=subset.origin)
+    def compute(self, request: Request, log: Log, report: OnProgress) -> Screening:
+        assert isinstance(request.recipe, ScreenRecipe)
+        return Screening.run(request.recipe, request.tables["table"], request.tables["expression"], report, log)
 
-            self.task.run("Screening", work, self._show, self.form.reveal)
+    def recompute(self, saved: SavedWork, tables: Tables, report: OnProgress) -> Screening:
+        return Screening.reopened(saved, tables["table"], tables["expression"], report)
 
-    def _show(self, screen: Screen) -> None:
+    def show(self, result: Screening, saved: SavedWork | None) -> ipw.Widget:
         if self.explorer is None:
-            self.explorer = ScreenExplorer(screen)
+            self.explorer = ScreenExplorer(result)
         else:
-            self.explorer.load(screen)
+            self.explorer.load(result)
+        if saved and saved.pin and saved.pin.values[0] in result.screen.table.index:
+            self.explorer.marker = saved.pin.values[0]
         self.form.follow_up.hint.value = ""
-        self.show(self.explorer)
+        self.files.hide_previews()
+        return self.explorer
+
+    def reveal(self, error: Exception) -> None:
+        self.form.reveal(error)

@@ -8,20 +8,20 @@ from typing import Any
 import ipywidgets as ipw
 import pandas as pd
 
-from xtile_widget.core.columns import get_column
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.core.events import read_events
-from xtile_widget.core.expression import select_features
-from xtile_widget.core.parallel import Report
+from xtile_widget.core.parallel import OnProgress
+from xtile_widget.data.columns import get_column
+from xtile_widget.data.events import read_events
+from xtile_widget.data.expression import select_features
 from xtile_widget.signatures import prognosis_labels
 from xtile_widget.signatures.discovery import Findings, run_discovery
+from xtile_widget.signatures.fitting.settings import Settings
 from xtile_widget.signatures.preparing import prepare_study
-from xtile_widget.signatures.settings import Settings
 from xtile_widget.widgets.app.expression_page import ExpressionPage
-from xtile_widget.widgets.choices import Choice, first_named
-from xtile_widget.widgets.forms import FollowUpFields, RowFields, number_in, required
-from xtile_widget.widgets.parts import button, checkbox, on_change, row, set_visible
-from xtile_widget.widgets.signature_explorer import SignatureExplorer
+from xtile_widget.widgets.common.parts import button, checkbox, on_change, row, set_visible
+from xtile_widget.widgets.forms.choices import Choice, first_named
+from xtile_widget.widgets.forms.fields import FollowUpFields, RowFields, number_in, required
+from xtile_widget.widgets.signature.explorer import SignatureExplorer
 
 
 class SignaturePage(ExpressionPage):
@@ -80,7 +80,7 @@ class SignaturePage(ExpressionPage):
             outcome = self._outcome_columns()
             choose, groups, take_logs = self.rows.chooser([]), self.groups.chosen, self.take_logs.value
 
-            def work(report: Report) -> Findings:
+            def work(report: OnProgress) -> Findings:
                 subset = choose(table)
                 labels = label(subset.table)
                 if features is not None:

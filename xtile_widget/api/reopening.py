@@ -1,0 +1,39 @@
+"""`reopen`."""
+
+from typing import Any
+
+import pandas as pd
+
+from xtile_widget.api.screen import Hits
+from xtile_widget.api.xtile import XTile
+from xtile_widget.core.parallel import reporting
+from xtile_widget.core.saving import FilePath
+from xtile_widget.data.columns import check_table
+from xtile_widget.work.saving import SavedWork
+from xtile_widget.work.screening import Screening
+
+
+def reopen(path: FilePath, table: pd.DataFrame, *others: pd.DataFrame, changed: bool = False) -> Any:
+    """Saved work, run again on the table that it was done on.
+
+    Parameters
+    ----------
+    path : what `save` wrote, or the app's “Save work”.
+    table : the patients' table.
+    others : the expression table, if there was one; then any second cohorts. A validation whose cohort is not given
+        keeps the text that it had.
+    changed : repeat the work although the table is no longer the same.
+
+    Returns
+    -------
+    An `XTile` with the saved log, whose `widget`, `figure` and `report` start from the saved pin;
+    or the hits of a screen.
+    """
+    check_table(table)
+    saved = SavedWork.load(path)
+    expression = others[0] if "expression" in saved.tables and others else None
+    saved.check(changed, table=table, expression=expression)
+    if saved.recipe.kind == "cut":
+        return XTile.reopened(saved, table, others)
+    with reporting(True, "Reopening") as report:
+        return Hits.of(Screening.reopened(saved, table, expression, report))

@@ -1,0 +1,29 @@
+"""`xtile rerun`."""
+
+from argparse import Namespace
+
+from xtile_widget.api.reopening import reopen
+from xtile_widget.api.screen import Hits
+from xtile_widget.cli import cut, screen
+from xtile_widget.cli.inputs import read_matrix, read_rows
+from xtile_widget.cli.output import check_outputs
+from xtile_widget.core.errors import InputError
+
+
+def run(arguments: Namespace) -> None:
+    check_outputs(arguments)
+    others = [read_matrix(arguments.expression, arguments)] if arguments.expression else []
+    others += [read_rows(arguments.validate, arguments)] if arguments.validate else []
+    work = reopen(arguments.work, read_rows(arguments.file, arguments), *others, changed=arguments.changed)
+    if isinstance(work, Hits):
+        _refuse(arguments, "a screen", "report", "figure", "save", "groups")
+        screen.deliver(work.screening, arguments)
+    else:
+        _refuse(arguments, "one marker", "out")
+        cut.deliver(work, work.default_cuts, arguments)
+
+
+def _refuse(arguments: Namespace, what: str, *flags: str) -> None:
+    for flag in flags:
+        if getattr(arguments, flag):
+            raise InputError(f"This is the work of {what}, which has no --{flag}.")

@@ -1,0 +1,87 @@
+"""Errors and notes as data, which each interface words in its own terms."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, Self
+
+_NO_VALUE: Any = ...
+
+
+@dataclass(frozen=True)
+class Voice:
+    """An interface, with what it calls each option."""
+
+    interface: Literal["python", "command", "app", "report"]
+    names: Mapping[str, str] = field(default_factory=dict)
+
+    def say(self, text: str) -> str:
+        if not isinstance(text, Message):
+            return text
+        return "".join(self.say(part) if isinstance(part, str) else part.worded(self) for part in text.parts)
+
+
+PYTHON = Voice("python")
+
+
+class Part(Protocol):
+    def worded(self, voice: Voice) -> str: ...
+
+
+@dataclass(frozen=True)
+class Option:
+    """An option by its Python name, perhaps with a value: `min_group=0.05`, `--min-group 0.05` or a control's label."""
+
+    name: str
+    value: Any = _NO_VALUE
+
+    def worded(self, voice: Voice) -> str:
+        name = voice.names.get(self.name, self.name)
+        if voice.interface == "python":
+            return name if self.value is _NO_VALUE else f"{name}={self.value!r}"
+        if voice.interface != "command":
+            name = f"“{name}”"
+        if self.value is _NO_VALUE or self.value is True:
+            return name
+        return f"{name} {self.value}" if voice.interface == "command" else f"{name} at {self.value}"
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """Words that differ between the interfaces by more than an option's name. A report gets none of them."""
+
+    python: str = ""
+    command: str = ""
+    app: str = ""
+
+    def worded(self, voice: Voice) -> str:
+        return voice.say(getattr(self, voice.interface, ""))
+
+
+@dataclass(frozen=True)
+class Private:
+    """Words that name patients, and so stay out of reports and saved files."""
+
+    text: str
+
+    def worded(self, voice: Voice) -> str:
+        return "" if voice.interface == "report" else voice.say(self.text)
+
+
+class Message(str):
+    """As a string it is what Python's users read. Join them by `Message(a, b)`: + and f-strings lose the parts."""
+
+    parts: tuple[str | Part, ...]
+
+    def __new__(cls, *parts: str | Part) -> Self:
+        message = super().__new__(
+            cls, "".join(part if isinstance(part, str) else part.worded(PYTHON) for part in parts)
+        )
+        message.parts = parts
+        return message
+
+    def __reduce__(self) -> Any:
+        return Message, self.parts
+
+
+def joined(sentences: Iterable[str], separator: str = " ") -> Message:
+    return Message(*[part for sentence in sentences for part in (separator, sentence)][1:])

@@ -1,0 +1,1 @@
+"""The exact search and its null distribution, for any criterion."""

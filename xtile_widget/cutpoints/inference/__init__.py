@@ -1,0 +1,1 @@
+"""What may be said of a division: each file is one method, with its result and its Methods sentence."""

@@ -1,0 +1,97 @@
+"""Two-fold cross-validation of the search (Faraggi and Simon 1996), with its P from permutations."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats
+from xtile_widget.core.errors import check_seed
+from xtile_widget.core.parallel import OnProgress, run_chunks
+from xtile_widget.core.results import Result, format_number, permutation_p_text
+from xtile_widget.cutpoints.cohort import Cohort
+from xtile_widget.cutpoints.division import Division
+from xtile_widget.cutpoints.engine.criterion import CrossedDraws
+from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.cutpoints.inference.permutation import (
+    check_permutations,
+    count_reaching,
+    draw_spans,
+)
+from xtile_widget.cutpoints.inference.splitting import deal
+from xtile_widget.cutpoints.limits import checked_limits
+from xtile_widget.cutpoints.scale import Cut, group_of
+
+
+@dataclass(frozen=True, repr=False)
+class CrossValidation(Result):
+    section = "Validation"
+
+    p: float
+    statistic: float
+    statistic_name: str
+    cuts: tuple[tuple[Cut, ...], ...]  # Those found on each half.
+    permutations: int
+    seed: int
+    notes: tuple[str, ...]
+
+    def sentences(self) -> list[str]:
+        first, second = (" and ".join(map(str, cuts)) for cuts in self.cuts)
+        return [
+            f"Cross-validated {permutation_p_text(self.p, self.permutations)}",
+            f"One half gave {first}, the other {second}. With each half grouped by the other's cuts and the test "
+            f"stratified by half, {self.statistic_name} = {format_number(self.statistic, 4)}. The P comes from "
+            f"{self.permutations:,} permutations of that whole procedure (seed {self.seed}).",
+            *self.notes,
+        ]
+
+    def methods(self) -> list[str]:
+        return [
+            "In two-fold cross-validation each half was grouped by the other's cuts and the test was stratified by "
+            f"half, with its P from {self.permutations:,} permutations (seed {self.seed})."
+        ]
+
+    def concerns(self, selected: Division) -> bool:
+        return len(selected.cuts) == len(self.cuts[0])
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            [{name: getattr(self, name) for name in ("p", "statistic", "cuts", "permutations", "seed")}]
+        )
+
+
+def _draw_chunk(null: CrossedDraws, start: int, stop: int) -> Floats:
+    return null.statistics(start, stop)
+
+
+def cross_validate(cohort: Cohort, cuts: int, permutations: int, seed: int, report: OnProgress) -> CrossValidation:
+    permutations, seed = check_permutations(permutations), check_seed(seed)
+    in_first = deal(cohort.patients)
+    nulls, found = [], []
+    for chosen in (in_first, ~in_first):
+        half = cohort.subset(chosen)
+        limits = checked_limits(half, cuts, " in half of the cohort")
+        tops = half.values[np.unique(Grouping.best(half, limits).cell) - 1]
+        found.append(tuple(cohort.cut_value(cohort.cut_index(top)) for top in tops))
+        among_all = np.searchsorted(cohort.values, half.values).astype(np.int32)[half.ranks]
+        nulls.append(half.criterion.null(among_all, cohort.values.size, limits, seed))
+
+    order = np.argsort(~in_first, kind="stable")
+    patients = cohort.patients.take(order)
+    stratum = patients.stratum + ~in_first[order] * (patients.stratum.max() + 1)
+    together = cohort.outcome.criterion(patients._replace(stratum=stratum))
+    groups = np.where(in_first, group_of(cohort.marker, found[1]), group_of(cohort.marker, found[0]))[order]
+    observed, degrees = together.statistic(groups)
+
+    halves = together.crossed_null(*nulls)
+    chunks = [(halves, *span) for span in draw_spans(0, permutations, cohort.n, cost=8)]
+    statistics = np.concatenate(run_chunks(_draw_chunk, chunks, len(chunks), report))
+    return CrossValidation(
+        p=(1 + count_reaching(statistics, observed)) / (permutations + 1),
+        statistic=float(together.shown(observed, degrees)),
+        statistic_name=cohort.outcome.statistic_name,
+        cuts=tuple(tuple(map(cohort.scale.to_cut, half_cuts)) for half_cuts in found),
+        permutations=permutations,
+        seed=seed,
+        notes=cohort.description,
+    )

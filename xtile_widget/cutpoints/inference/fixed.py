@@ -1,0 +1,48 @@
+"""The test of cuts that owe nothing to these patients."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from xtile_widget.core.results import Result, format_p
+from xtile_widget.cutpoints.division import Division
+
+
+@dataclass(frozen=True, repr=False)
+class FixedTest(Result):
+    section = "Test of the fixed cuts"
+
+    division: Division
+
+    @property
+    def p(self) -> float:
+        return self.division.p_uncorrected
+
+    @property
+    def statistic(self) -> float:
+        return self.division.statistic
+
+    @property
+    def hazard_ratios(self) -> tuple[float, ...]:
+        return self.division.hazard_ratios
+
+    @property
+    def hazard_ratio_intervals(self) -> tuple[tuple[float, float], ...]:
+        groups = self.division.groups[1:] if self.hazard_ratios else ()
+        return tuple((group.hazard_ratio_lower, group.hazard_ratio_upper) for group in groups)
+
+    def concerns(self, selected: Division) -> bool:
+        return self.division.concerns(selected)
+
+    def sentences(self) -> list[str]:
+        division = self.division
+        return [
+            f"P = {format_p(self.p)} for {division.marker} at {division.cuts_text}, fixed in advance",
+            f"The {division.test_text()}. These cuts were not searched for here, so no correction is needed.",
+            *division.notes,
+        ]
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            [{"p": self.p, "statistic": self.statistic}], pd.Index([self.division.marker], name="marker")
+        )

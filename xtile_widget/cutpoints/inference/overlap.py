@@ -1,0 +1,93 @@
+"""Whether a second cohort holds patients of the first, which would make its test no validation."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Ints
+from xtile_widget.core.errors import InputError, count_of, list_some, quote
+from xtile_widget.cutpoints.cohort import Cohort
+from xtile_widget.data.ids import id_texts, patient_id_columns
+
+_REMEDY = "Remove them, or split one cohort in place of giving a second."
+_RARE = 1e-3
+
+
+def refuse_shared_patients(*cohorts: Cohort) -> None:
+    markers = _shared_codes(*(cohort.marker for cohort in cohorts))
+    responses = _shared_codes(*(cohort.patients.response for cohort in cohorts))
+    first_ids, second_ids = map(_ids, cohorts)
+    for first in first_ids:
+        for second in second_ids:
+            _refuse_shared_ids(first, second, markers, responses)
+    if _are_copied(markers, responses):
+        raise InputError(
+            "Patients of the validation table also helped to find the cuts: far more of its rows have the marker and "
+            f"the outcome of a training row than chance would give. {_REMEDY}"
+        )
+
+
+def _shared_codes(first: np.ndarray, second: np.ndarray) -> tuple[Ints, Ints]:
+    codes = pd.factorize(np.concatenate([first, second]))[0]
+    return codes[: first.size], codes[first.size :]
+
+
+def _ids(cohort: Cohort) -> list[pd.Index]:
+    sources = patient_id_columns(cohort.prepared.table, cohort.options.patient)
+    analysed = (source.iloc[cohort.patients.row] for source in sources)
+    return [id_texts(pd.Index(ids)).where(ids.notna().to_numpy()) for ids in analysed if ids.nunique() > 2]
+
+
+def _refuse_shared_ids(first: pd.Index, second: pd.Index, *values: tuple[Ints, Ints]) -> None:
+    """Two studies may both number their patients from 1. Such an id is the same patient only if the data agree."""
+    known = np.flatnonzero(first.notna() & ~first.duplicated())
+    partner = first[known].get_indexer(second)
+    here = np.flatnonzero(partner >= 0)
+    there = known[partner[here]]
+    if not here.size:
+        return
+    if _are_running_numbers(first) and _are_running_numbers(second):
+        agree = [one[there] == other[here] for one, other in values]
+        chances = [_chance_of_equal(*each) for each in values]
+        checks = zip([*agree, np.all(agree, axis=0)], [*chances, math.prod(chances)], strict=True)
+        if not any(_is_beyond_chance(int(same.sum()), here.size * chance) for same, chance in checks):
+            return
+    raise InputError(
+        f"{count_of(here.size, 'patient')} of the validation table also helped to find the cuts, by their ids "
+        f"({list_some(map(quote, second[here].sort_values()), here.size, most=3)}). {_REMEDY}"
+    )
+
+
+def _are_running_numbers(ids: pd.Index) -> bool:
+    """Such as 1 to 300, or P001 to P300, perhaps with most left out."""
+    parts = pd.Series(ids.dropna()).str.extract(r"^(\D*)(\d{1,7})$")
+    return bool(parts[1].notna().all() and parts[0].nunique() == 1 and parts[1].astype(int).max() <= 20 * len(parts))
+
+
+def _chance_of_equal(first: Ints, second: Ints) -> float:
+    """That two different patients have the same value, judged within each cohort. It is never quite 0."""
+    equal_pairs = sum(int((counts * (counts - 1)).sum()) for counts in map(np.bincount, (first, second)))
+    return (equal_pairs + 1) / (first.size**2 + second.size**2)
+
+
+def _is_beyond_chance(count: int, expected: float) -> bool:
+    from scipy.special import pdtrc
+
+    return count > 0 and pdtrc(count - 1, expected) < _RARE / 10
+
+
+def _are_copied(markers: tuple[Ints, Ints], responses: tuple[Ints, Ints]) -> bool:
+    """Equal rows that are two patients fall in either cohort. Copies fall once in each."""
+    width = max(map(np.max, responses)) + 1
+    rows = _shared_codes(*(marker * width + response for marker, response in zip(markers, responses, strict=True)))
+    a, b = (np.bincount(each, minlength=max(map(np.max, rows)) + 1) for each in rows)
+    by_chance = a.sum() * b.sum() * _chance_of_equal(*markers) * _chance_of_equal(*responses)
+    if np.array_equal(a, b) or (by_chance < _RARE and (a * b).any()):
+        return True
+    share, repeated = a.sum() / (a.sum() + b.sum()), a + b > 1
+    a, b, size = a[repeated], b[repeated], (a + b)[repeated]
+    # Summed over the pairs of equal rows, the product of their centred memberships has mean 0 without copies.
+    together = a * (a - 1) * (1 - share) ** 2 + b * (b - 1) * share**2 - 2 * a * b * share * (1 - share)
+    variance = 2 * (share * (1 - share)) ** 2 * np.sum(size / (size - 1))
+    return bool(np.sum(together / (size - 1)) < -3.5 * math.sqrt(variance))

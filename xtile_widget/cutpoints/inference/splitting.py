@@ -1,0 +1,76 @@
+"""Dividing a cohort into training and validation patients."""
+
+from collections.abc import Hashable
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+
+from xtile_widget.core.arrays import Flags
+from xtile_widget.core.errors import InputError, check_seed, count_of, quote
+from xtile_widget.core.messages import Option
+from xtile_widget.core.options import listed
+from xtile_widget.cutpoints.cohort import Cohort
+from xtile_widget.cutpoints.engine.shuffling import shuffled_order
+from xtile_widget.cutpoints.patients import Patients
+from xtile_widget.data.levels import Levels, fold_value
+
+_TRAINING_WORDS = {"train", "training", "discovery", "derivation", "development"}
+
+
+class Split(NamedTuple):
+    training: Cohort
+    validation: Cohort
+    method: str
+    notes: tuple[str, ...]
+
+    @classmethod
+    def separate(cls, first: Cohort, second: Cohort, name: str | None) -> "Split":
+        notes = (f"Training: {' '.join(first.description)}", f"Validation: {' '.join(second.description)}")
+        return cls(first, second, f"a separate cohort, {name}" if name else "a separate cohort", notes)
+
+
+def deal(patients: Patients, ratio: float = 0.5, seed: int | None = None) -> Flags:
+    """The paper's split: list censored and uncensored patients by follow-up, and deal them out in turn.
+
+    `ratio` is the share that goes to training. A fixed shuffle orders tied times, so the marker does not. With a
+    `seed`, the list is in a random order in place of that of follow-up.
+    """
+    if not isinstance(ratio, Real) or not 0.1 <= ratio <= 0.9:
+        raise InputError(
+            Option("ratio"), f" is the share of patients used for training, from 0.1 to 0.9, not {quote(ratio)}."
+        )
+    n = patients.row.size
+    within = (shuffled_order(n, 0), patients.response) if seed is None else (shuffled_order(n, check_seed(seed)),)
+    order = np.lexsort((*within, patients.stratum, patients.status))
+    training = np.empty(n, bool)
+    training[order] = np.diff(np.floor(np.arange(n + 1) * ratio + 0.5)) > 0
+    return training
+
+
+def split_by_ratio(cohort: Cohort, ratio: float, seed: int | None) -> Split:
+    chosen = deal(cohort.patients, ratio, seed)
+    how = f"in order of {cohort.outcome.words.response}" if seed is None else f"at random, with seed {seed}"
+    return Split(
+        cohort.subset(chosen), cohort.subset(~chosen), f"{ratio:.0%} dealt to training {how}", cohort.description
+    )
+
+
+def split_by_column(cohort: Cohort, name: Hashable, training: object) -> Split:
+    levels = Levels.of(cohort.column(name, "split"))
+    if training is None:
+        training = [cell for cell in levels.cells if fold_value(cell) in _TRAINING_WORDS]
+        if not training:
+            raise InputError(
+                f"Which value of {quote(name)} marks the training patients? It holds {levels.counted()}. Say so with ",
+                Option("training"),
+                ".",
+            )
+    chosen, values = levels.members(listed(training))
+    if blanks := int((levels.codes < 0).sum()):
+        raise InputError(f"{quote(name)} is blank for {count_of(blanks, 'patient')}. Fill it in or drop those rows.")
+    if chosen.all():
+        raise InputError(f"Every patient has {levels.name} = {values}, which leaves none for validation.")
+    return Split(
+        cohort.subset(chosen), cohort.subset(~chosen), f"training where {levels.name} = {values}", cohort.description
+    )

@@ -1,0 +1,140 @@
+"""Cuts found on some patients and tested once on others."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.results import Result, format_p
+from xtile_widget.cutpoints.division import Division
+from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.cutpoints.inference.splitting import Split
+from xtile_widget.cutpoints.limits import checked_limits
+from xtile_widget.cutpoints.patterns import FIXED_CUT_THRESHOLD, searched_cut_threshold
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Validation(Result):
+    """`p` needs no correction, because the patients that it comes from had no part in choosing the cuts."""
+
+    section = "Validation"
+
+    found: Grouping
+    tested: Grouping
+    method: str
+    notes: tuple[str, ...]
+
+    @property
+    def is_separate(self) -> bool:
+        return self.found.cohort.prepared is not self.tested.cohort.prepared
+
+    @property
+    def membership(self) -> pd.Series:
+        """For each row of the first table, "training" or "validation"; missing for a row that was left out."""
+        prepared = self.found.cohort.prepared
+        codes = np.full(len(prepared.whole), -1)
+        for code, grouping in enumerate([self.found] if self.is_separate else [self.found, self.tested]):
+            codes[prepared.rows[grouping.cohort.patients.row]] = code
+        return pd.Series(pd.Categorical.from_codes(codes, ["training", "validation"]), prepared.whole.index, name="set")
+
+    @property
+    def p(self) -> float:
+        return self.validation.p_uncorrected
+
+    @property
+    def statistic(self) -> float:
+        return self.validation.statistic
+
+    @property
+    def cuts(self) -> tuple[float | str, ...]:
+        return self.training.cuts
+
+    @property
+    def training(self) -> Division:
+        return self.found.division
+
+    @property
+    def validation(self) -> Division:
+        return self.tested.division
+
+    @property
+    def is_reversed(self) -> bool:
+        """Whether the groups that fared better in training fare worse in validation."""
+        found, tested = self.found, self.tested
+        sizes = np.array(self.validation.sizes)
+        expected = found.prognoses - np.average(found.prognoses, weights=sizes)
+        return bool(np.sum(sizes * expected * tested.prognoses) < 0)
+
+    @property
+    def headline(self) -> str:
+        if self.is_reversed:
+            return f"Not validated: the direction is reversed (P = {format_p(self.p)})"
+        return f"Validation P = {format_p(self.p)}"
+
+    def sentences(self) -> list[str]:
+        cohort = self.found.cohort
+        found = self.found.pattern(searched_cut_threshold(max(cohort.options.min_group, 1 / cohort.n)))
+        # A U-shape that training predicted is a test fixed in advance. One that it did not is not named.
+        tested = self.tested.pattern(FIXED_CUT_THRESHOLD if found.startswith("U") else np.inf)
+        if 0 in self.validation.sizes:
+            pattern = "One group has no validation patient, so the test compares the other two."
+        elif found == tested and not self.is_reversed:
+            pattern = f"Both sets show the same direction: {found}."
+        elif found == tested:
+            pattern = "The middle group lies on opposite sides of the others in the two sets."
+        else:
+            pattern = f"The pattern differs: {found} in training, but {tested} in validation."
+        return [
+            f"{self.headline} for {self.training.marker} at {self.training.cuts_text}",
+            f"The cuts were {self._chosen} {self.found.cohort.n:,} patients and tested once on "
+            f"{self.tested.cohort.n:,} others ({self.method}): {self.validation.test_text()}.",
+            pattern,
+            *self.notes,
+        ]
+
+    def log_line(self) -> str:
+        return f"{self.sentences()[0]}; {self.method}"
+
+    def methods(self) -> list[str]:
+        return [
+            f"For validation, cuts {self._chosen} {self.found.cohort.n:,} patients were tested once on "
+            f"{self.tested.cohort.n:,} others ({self.method})."
+        ]
+
+    def concerns(self, selected: Division) -> bool:
+        return len(selected.cuts) == len(self.cuts)
+
+    @property
+    def _chosen(self) -> str:
+        return {"search": "found on", "hand": "chosen by hand on"}.get(
+            self.found.origin, "fixed in advance, applied to"
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        frames = {"training": self.training.to_frame(), "validation": self.validation.to_frame()}
+        return pd.concat(frames, names=["set"])
+
+    def readable_frame(self) -> pd.DataFrame:
+        return self.validation.readable_frame().rename_axis("Validation group")
+
+
+def validate(split: Split, cuts: int | Grouping) -> Validation:
+    """`cuts` is how many to search the training set for, or a grouping whose cuts are taken as they are."""
+    training, validation, method, notes = split
+    for name, cohort in (("training", training), ("validation", validation)):
+        try:
+            cohort.outcome.refuse_uninformative(cohort.criterion)
+        except InputError as error:
+            raise InputError(f"In the {name} set: ", error.message) from None
+    if isinstance(cuts, Grouping):
+        found = Grouping(training, cuts.cuts, cuts.origin)
+    else:
+        found = Grouping.best(training, checked_limits(training, cuts, " in the training set"))
+    tested = Grouping(validation, found.cuts, "training")
+    if np.ptp(tested.groups) == 0:
+        raise InputError(
+            f"Cutting at {found.division.cuts_text} puts every validation patient in one group. Check that "
+            f"{training.scale.name} is on the same scale in both sets."
+        )
+    return Validation(found, tested, method, notes)

@@ -1,0 +1,59 @@
+"""What a marker is cut against, and the limits on its groups: the options that `XTile` and `screen` share."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from xtile_widget.core.errors import InputError, check_count, quote
+from xtile_widget.core.messages import Option
+from xtile_widget.core.options import column_option, option
+from xtile_widget.data.preparation import Preparation
+
+MOST_PATIENTS = 5_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class CutOptions(Preparation):
+    time: tuple[Hashable, ...] = column_option("Time", "follow-up; repeat for a column that fills its blanks", True)
+    event: Hashable | None = column_option("Event", "whether the event happened")
+    event_value: tuple[Any, ...] = option(
+        (), "The event is", "means the event; repeat for several", "VALUE", several=True
+    )
+    competing_value: tuple[Any, ...] = option((), "Competing event", "means a competing event", "VALUE", several=True)
+    max_time: float | None = option(None, "Censor at", "censor follow-up here", "TIME", float)
+    time_unit: str | None = option(None, "Time unit", "for labels, such as months", "WORD")
+    outcome: Hashable | None = column_option("Outcome", "a second marker or a yes/no column, in place of survival")
+    strata: tuple[Hashable, ...] = column_option("Stratify by", "compare patients within its values", True)
+    min_group: float = option(0.10, "Smallest group", "the share of the patients that each group needs", "SHARE", float)
+    min_events: int = option(0, "Fewest events", "the events that each group needs", "N", int)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.outcome is None and (not self.time or self.event is None):
+            raise InputError(
+                "Name the time and event columns or, to cut against a second marker, the outcome column.", asks="time"
+            )
+        if self.outcome is not None:
+            for name in ("time", "event", "max_time", "competing_value", "min_events"):
+                if getattr(self, name):
+                    raise InputError(
+                        Option(name),
+                        " belongs to a survival analysis and cannot be combined with ",
+                        Option("outcome"),
+                        ".",
+                    )
+        if not isinstance(self.min_group, Real) or not 0 <= self.min_group <= 0.5:
+            raise InputError(
+                Option("min_group"),
+                f" is a share of the patients from 0 to 0.5 (0.10 for 10%), not {quote(self.min_group)}.",
+            )
+        check_count("min_events", self.min_events, 0, MOST_PATIENTS)
+        if self.max_time is not None and not (isinstance(self.max_time, Real) and 0 < self.max_time < math.inf):
+            raise InputError(Option("max_time"), f" must be a time above 0, not {quote(self.max_time)}.")
+
+    @property
+    def roles(self) -> dict[str, tuple[Hashable, ...]]:
+        """The columns that describe the outcome, and so can be neither a marker nor a covariate."""
+        return {"time": self.time, "event": (self.event,), "outcome": (self.outcome,), "strata": self.strata}

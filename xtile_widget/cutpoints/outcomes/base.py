@@ -1,0 +1,158 @@
+"""What every outcome does: read its columns, summarise a group, estimate an effect, and say and draw itself."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import pandas as pd
+
+from xtile_widget.core.arrays import Flags, Floats, Ints
+from xtile_widget.core.regression import Fit
+from xtile_widget.cutpoints.engine.criterion import Criterion, Found
+from xtile_widget.cutpoints.options import CutOptions
+from xtile_widget.cutpoints.patients import Patients
+from xtile_widget.survival.curves import Curve
+
+if TYPE_CHECKING:
+    from xtile_widget.cutpoints.cohort import Cohort
+    from xtile_widget.cutpoints.division import Group
+    from xtile_widget.cutpoints.grouping import Grouping
+
+
+class Reading(NamedTuple):
+    """An outcome's values for every row of a table, with the rows that lack each part."""
+
+    outcome: "Outcome"
+    response: Floats
+    status: Ints
+    missing: dict[str, Flags]
+
+
+class GroupCurve(NamedTuple):
+    """A group may have several curves. `name` then tells them apart."""
+
+    group: int
+    curve: Curve
+    name: str = ""
+    is_dashed: bool = False
+    has_risk_row: bool = True
+
+
+class Box(NamedTuple):
+    """A filled box from `bottom` to `top`, a line at `middle`, and whiskers."""
+
+    low: float
+    bottom: float
+    middle: float
+    top: float
+    high: float
+
+
+class Words(NamedTuple):
+    symbol: str  # Of the statistic.
+    better: str
+    worse: str
+    colour_ends: tuple[str, str]  # What red and green mean.
+    effect: str
+    model: str
+    response: str
+
+
+@dataclass(frozen=True)
+class Outcome(ABC):
+    """`reading` says how the columns were read, such as "status = 1"."""
+
+    kind: ClassVar[str]
+    words: ClassVar[Words]
+    usual_threshold: ClassVar[float]  # It sets the triangle's brightness until the true threshold is known.
+    is_share: ClassVar[bool] = True  # The panel's axis runs from 0 to 100%.
+    effect_is_ratio: ClassVar[bool] = False
+
+    options: CutOptions
+    reading: str
+
+    @classmethod
+    def kinds(cls) -> Iterator[type["Outcome"]]:
+        """Each outcome before those that it refines, so that it has the first claim on a table."""
+        for subclass in cls.__subclasses__():
+            yield from subclass.kinds()
+            yield subclass
+
+    @staticmethod
+    def named(kind: str) -> type["Outcome"]:
+        return {each.kind: each for each in Outcome.kinds()}[kind]
+
+    @classmethod
+    @abstractmethod
+    def read(cls, table: pd.DataFrame, options: CutOptions) -> Reading | None:
+        """None if the options and the table ask for another outcome."""
+
+    def finish(self, patients: Patients) -> Patients:
+        """A last step, once the rows that lack something have gone."""
+        return patients
+
+    @abstractmethod
+    def criterion(self, patients: Patients) -> Criterion: ...
+
+    @abstractmethod
+    def refuse_uninformative(self, criterion: Criterion) -> None: ...
+
+    @property
+    @abstractmethod
+    def statistic_name(self) -> str: ...
+
+    @property
+    def subject(self) -> str:
+        """What the marker is cut against, by its columns."""
+        return self.reading
+
+    @abstractmethod
+    def count(self, patients: Patients) -> str:
+        """The patients' outcomes in a phrase."""
+
+    def notes(self) -> list[str]:
+        """What else every result must say of the outcome."""
+        return []
+
+    @abstractmethod
+    def methods(self) -> list[str]:
+        """Its sentences of the Methods paragraph."""
+
+    @abstractmethod
+    def summarise(self, grouping: "Grouping") -> list[dict[str, Any]]:
+        """For each group, its fields of `Group`."""
+
+    @classmethod
+    @abstractmethod
+    def cells(cls, group: "Group", is_reference: bool, intervals: bool, is_fixed: bool) -> dict[str, str]:
+        """Those fields as a row of a table. Without `intervals` only the main figure keeps its interval."""
+
+    @classmethod
+    @abstractmethod
+    def figures(cls, groups: pd.DataFrame) -> pd.DataFrame:
+        """Those fields as columns of `Division.to_frame`."""
+
+    def log_ratios(self, grouping: "Grouping") -> list[tuple[float, float]]:
+        """Each higher group's log ratio against the lowest, with its standard error, if the effect is a ratio."""
+        return []
+
+    @abstractmethod
+    def marker_effects(self, found: Found, prognoses: Floats) -> tuple[str, Floats]:
+        """A screen's column that compares each marker's high group with its low one."""
+
+    @abstractmethod
+    def fit(self, cohort: "Cohort", terms: pd.DataFrame) -> Fit:
+        """A regression on terms that have a row for each patient. Each stratum has its own baseline."""
+
+    @abstractmethod
+    def term_table(self, cohort: "Cohort", fit: Fit) -> dict[str, Floats]:
+        """Each term's effect, `lower`, `upper` and `p_uncorrected`, and perhaps a check of the model."""
+
+    @property
+    @abstractmethod
+    def axis_title(self) -> str: ...
+
+    def axis_range(self, patients: Patients) -> tuple[float, float]:
+        """It stays put as the cuts move."""
+        return 0.0, 1.0

@@ -1,0 +1,139 @@
+"""A second marker: ANOVA, box plots and least squares."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats
+from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.regression import Fit, whiten
+from xtile_widget.core.results import format_estimate, format_number
+from xtile_widget.cutpoints.engine.criterion import Criterion, Found
+from xtile_widget.cutpoints.engine.log_rank import Anova
+from xtile_widget.cutpoints.options import CutOptions
+from xtile_widget.cutpoints.outcomes.base import Box, Outcome, Reading, Words
+from xtile_widget.cutpoints.patients import Patients
+from xtile_widget.data.columns import get_column, read_ordered
+
+if TYPE_CHECKING:
+    from xtile_widget.cutpoints.cohort import Cohort
+    from xtile_widget.cutpoints.division import Group
+    from xtile_widget.cutpoints.grouping import Grouping
+
+
+@dataclass(frozen=True)
+class Numeric(Outcome):
+    """Its panel is boxes."""
+
+    kind = "numeric"
+    words = Words(
+        "F", "higher", "lower", ("High group has the lower mean", "higher"), "Difference", "linear", "outcome"
+    )
+    usual_threshold = 8.0
+    is_share = False
+    whiskers_are_intervals: ClassVar[bool] = False
+
+    @classmethod
+    def read(cls, table: pd.DataFrame, options: CutOptions) -> Reading | None:
+        if options.outcome is None:
+            return None
+        values = read_ordered(get_column(table, options.outcome, "outcome"), "outcome").values
+        return Numeric(options, str(options.outcome)).reading_of(values)
+
+    def reading_of(self, values: Floats) -> Reading:
+        return Reading(self, values, np.zeros(values.size, np.int32), {"outcome": np.isnan(values)})
+
+    def criterion(self, patients: Patients) -> Criterion:
+        return Anova(patients)
+
+    def refuse_uninformative(self, criterion: Criterion) -> None:
+        name = quote(self.options.outcome)
+        if not criterion.is_informative:
+            within = " within strata" if self.options.strata else ""
+            raise InputError(f"The outcome {name} does not vary{within}, so no cut can explain it.")
+        is_too_large = not math.isfinite(np.abs(criterion.residual).max().item() * 1e200)
+        if criterion.n < criterion.patients.stratum_starts().size + 2 or is_too_large:
+            raise InputError(f"The outcome {name} has too few patients or too large values.")
+
+    @property
+    def statistic_name(self) -> str:
+        return "stratified ANOVA F" if self.options.strata else "ANOVA F"
+
+    def count(self, patients: Patients) -> str:
+        return f"outcome {self.reading}"
+
+    def methods(self) -> list[str]:
+        return ["Each group's mean has a t interval."]
+
+    def summarise(self, grouping: "Grouping") -> list[dict[str, Any]]:
+        return [self.summary_of(values) if values.size else {} for values, _ in grouping.members]
+
+    def summary_of(self, values: Floats) -> dict[str, float]:
+        """`values` are sorted."""
+        from scipy.special import stdtrit
+
+        n, mean = values.size, float(values.mean())
+        sd = float(values.std(ddof=1)) if n > 1 else math.nan
+        margin = float(stdtrit(n - 1, 0.975)) * sd / math.sqrt(n)
+        median = float(values[(n - 1) // 2] + values[n // 2]) / 2
+        return {"mean": mean, "mean_lower": mean - margin, "mean_upper": mean + margin, "sd": sd, "median": median}
+
+    @classmethod
+    def cells(cls, group: "Group", is_reference: bool, intervals: bool, is_fixed: bool) -> dict[str, str]:
+        mean = format_estimate(group.mean, group.mean_lower, group.mean_upper, ".4g")
+        return {"Mean (95% CI)": mean, "SD": format_number(group.sd), "Median": format_number(group.median)}
+
+    @classmethod
+    def figures(cls, groups: pd.DataFrame) -> pd.DataFrame:
+        return groups[["median", "mean", "mean_lower", "mean_upper", "sd"]]
+
+    def marker_effects(self, found: Found, prognoses: Floats) -> tuple[str, Floats]:
+        return "difference", prognoses[:, -1] - prognoses[:, 0]
+
+    def fit(self, cohort: "Cohort", terms: pd.DataFrame) -> Fit:
+        design, basis = whiten(terms, cohort.patients.stratum)
+        response, degrees = cohort.criterion.residual, _residual_degrees(cohort, design.shape[1])
+        coefficients = design.T @ response / cohort.n
+        unexplained = float(np.sum((response - design @ coefficients) ** 2))
+        if degrees < 1 or unexplained <= 1e-14 * (response @ response):
+            raise InputError("These terms fit the outcome exactly, which leaves nothing to estimate an error from.")
+        covariance = basis @ basis.T * unexplained / degrees / cohort.n
+        return Fit(basis @ coefficients, covariance, cohort.n * float(np.log(response @ response / unexplained)))
+
+    def term_table(self, cohort: "Cohort", fit: Fit) -> dict[str, Floats]:
+        from scipy.special import stdtr, stdtrit
+
+        estimate, error = fit.coefficients, np.sqrt(np.diag(fit.covariance))
+        degrees = _residual_degrees(cohort, estimate.size)
+        margin, p = stdtrit(degrees, 0.975) * error, 2 * stdtr(degrees, -np.abs(estimate / error))
+        return {"difference": estimate, "lower": estimate - margin, "upper": estimate + margin, "p_uncorrected": p}
+
+    def boxes(self, grouping: "Grouping") -> list[Box]:
+        return [Box(*_percentiles(values)) for values, _ in grouping.members]
+
+    def box_title(self, intervals: bool) -> str:
+        return "Median, quartiles, 5th and 95th percentiles"
+
+    @property
+    def axis_title(self) -> str:
+        return self.reading
+
+    def axis_range(self, patients: Patients) -> tuple[float, float]:
+        low, high = np.quantile(patients.response, [0.005, 0.995])
+        return (float(low), float(high)) if high > low else (patients.response.min(), patients.response.max())
+
+
+def _residual_degrees(cohort: "Cohort", terms: int) -> int:
+    return cohort.n - (cohort.stratum_starts.size - 1) - terms
+
+
+def _percentiles(ordered: Floats) -> list[float]:
+    """Read off directly, since this runs at each cursor move and the values are sorted already."""
+    if not ordered.size:
+        return [math.nan] * 5
+    places = np.array([0.05, 0.25, 0.5, 0.75, 0.95]) * (ordered.size - 1)
+    below, above = ordered[np.floor(places).astype(int)], ordered[np.ceil(places).astype(int)]
+    return (below + (above - below) * (places % 1)).tolist()

@@ -1,0 +1,172 @@
+"""Time to one kind of event: the log-rank test, Kaplan-Meier curves and Cox's hazard ratios."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats
+from xtile_widget.core.decimals import typed_number
+from xtile_widget.core.errors import InputError, count_of, quote
+from xtile_widget.core.messages import Option
+from xtile_widget.core.regression import Fit, ratio_interval
+from xtile_widget.core.results import format_estimate, format_time
+from xtile_widget.cutpoints.engine.criterion import Criterion, Found
+from xtile_widget.cutpoints.engine.log_rank import LogRank
+from xtile_widget.cutpoints.options import CutOptions
+from xtile_widget.cutpoints.outcomes.base import GroupCurve, Outcome, Reading, Words
+from xtile_widget.cutpoints.patients import Patients
+from xtile_widget.data.events import read_follow_up
+from xtile_widget.survival.cox import CoxFit, fit_cox
+from xtile_widget.survival.curves import CENSORED, EVENT, Curve
+from xtile_widget.survival.groups import fit_groups
+
+if TYPE_CHECKING:
+    from xtile_widget.cutpoints.cohort import Cohort
+    from xtile_widget.cutpoints.division import Group
+    from xtile_widget.cutpoints.grouping import Grouping
+
+_RATIO = ("hazard_ratio", "hazard_ratio_lower", "hazard_ratio_upper")
+_MEDIAN = ("median", "median_lower", "median_upper")
+
+
+@dataclass(frozen=True)
+class Survival(Outcome):
+    """Its panel is curves."""
+
+    kind = "survival"
+    words = Words("χ²", "better", "worse", ("High group fares worse", "better"), "Hazard ratio", "Cox", "follow-up")
+    usual_threshold = 14.0
+    effect_is_ratio = True
+    estimate_name: ClassVar[str] = "Survival"
+    has_medians: ClassVar[bool] = True
+
+    @classmethod
+    def read(cls, table: pd.DataFrame, options: CutOptions) -> Reading | None:
+        if options.outcome is not None:
+            return None
+        time, event, reading = read_follow_up(table, options.time, options.event, options.event_value or None)
+        missing = {"time": np.isnan(time), "event": np.isnan(event)}
+        return Reading(Survival(options, reading), time, (event == 1).astype(np.int32), missing)
+
+    def finish(self, patients: Patients) -> Patients:
+        if self.options.max_time is None:
+            return patients
+        cap = typed_number(self.options.max_time)
+        status = np.where(patients.response > cap, CENSORED, patients.status).astype(np.int32)
+        return patients._replace(response=np.minimum(patients.response, cap), status=status)
+
+    def criterion(self, patients: Patients) -> Criterion:
+        return LogRank(patients)
+
+    def refuse_uninformative(self, criterion: Criterion) -> None:
+        options = self.options
+        if not criterion.event.any():
+            by = "" if options.max_time is None else f" by time {quote(options.max_time)}"
+            raise InputError(
+                f"None of the {count_of(criterion.n, 'patient')} has an event in {quote(options.event)}{by}, so there "
+                "is nothing to compare. Check the column and ",
+                Option("event_value"),
+                ".",
+            )
+        if not criterion.is_informative:
+            raise InputError("No patient is still at risk after any event, so the test has nothing to compare.")
+
+    @property
+    def statistic_name(self) -> str:
+        return "stratified log-rank χ²" if self.options.strata else "log-rank χ²"
+
+    @property
+    def subject(self) -> str:
+        return f"{self.reading} over {' / '.join(map(str, self.options.time))}"
+
+    def count(self, patients: Patients) -> str:
+        events = int(np.count_nonzero(patients.status == EVENT))
+        return f"{count_of(events, 'event')} ({self.reading}), {patients.row.size - events:,} censored"
+
+    def notes(self) -> list[str]:
+        options = self.options
+        if options.max_time is None:
+            return []
+        return [f"Follow-up is censored at {quote(options.max_time)} {options.time_unit or ''}".strip() + "."]
+
+    def methods(self) -> list[str]:
+        return [
+            "Survival was estimated by the Kaplan-Meier method, with intervals on the log-log scale, and hazard "
+            "ratios by Cox models (Efron's ties)."
+        ]
+
+    def curves(self, grouping: "Grouping", spacing: float = 0.0) -> list[GroupCurve]:
+        """With a `spacing` between steps they are only fit for drawing."""
+        return [
+            GroupCurve(group, Curve.fit(*members, False, spacing)) for group, members in enumerate(grouping.members)
+        ]
+
+    def log_ratios(self, grouping: "Grouping") -> list[tuple[float, float]]:
+        patients, event = grouping.cohort.patients, grouping.cohort.criterion.event
+        ratios = fit_groups(patients.response, event, grouping.cohort.stratum_starts, grouping.groups, grouping.count)
+        return [(log_ratio, error) for log_ratio, error in ratios[1:].tolist()]
+
+    def summarise(self, grouping: "Grouping") -> list[dict[str, Any]]:
+        ratios = [(1.0, math.nan, math.nan), *(ratio_interval(*each) for each in grouping.log_ratios)]
+        summaries: list[dict[str, Any]] = []
+        for group, (_, status) in enumerate(grouping.members):
+            medians = zip(_MEDIAN, grouping.curves[group].curve.median(), strict=True) if self.has_medians else ()
+            events = int(np.count_nonzero(status == EVENT))
+            summaries.append({"events": events, **dict(medians), **dict(zip(_RATIO, ratios[group], strict=True))})
+        return summaries
+
+    @classmethod
+    def cells(cls, group: "Group", is_reference: bool, intervals: bool, is_fixed: bool) -> dict[str, str]:
+        cells, median = {"Events": f"{group.events:,}"}, format_time(group.median)
+        if cls.has_medians and intervals:
+            ends = f" ({format_time(group.median_lower)} to {format_time(group.median_upper)})"
+            cells["Median (95% CI)"] = median if math.isnan(group.median_lower) else median + ends
+        elif cls.has_medians:
+            cells["Median"] = median
+        ratio = format_estimate(group.hazard_ratio, group.hazard_ratio_lower, group.hazard_ratio_upper)
+        title = "Hazard ratio (95% CI)" if is_fixed else "Plain hazard ratio (95% CI)"
+        return cells | {title: "reference" if is_reference else ratio}
+
+    @classmethod
+    def figures(cls, groups: pd.DataFrame) -> pd.DataFrame:
+        return groups[["events", *(_MEDIAN if cls.has_medians else ()), *_RATIO]]
+
+    def marker_effects(self, found: Found, prognoses: Floats) -> tuple[str, Floats]:
+        return "hazard_ratio", np.exp(found.log_ratio)
+
+    def fit(self, cohort: "Cohort", terms: pd.DataFrame) -> Fit:
+        return fit_cox(cohort.patients.response, cohort.criterion.event, terms, stratum=cohort.patients.stratum)
+
+    def term_table(self, cohort: "Cohort", fit: Fit) -> dict[str, Floats]:
+        from scipy.special import ndtr
+
+        assert isinstance(fit, CoxFit)
+        errors, time = np.sqrt(np.diag(fit.covariance)), cohort.patients.response
+        ratio, lower, upper = np.transpose(
+            [ratio_interval(*term) for term in zip(fit.coefficients, errors, strict=True)]
+        )
+        # As in R's cox.zph, a drift is sought along the Kaplan-Meier curve.
+        curve = Curve.fit(time[cohort.by_response], cohort.criterion.event[cohort.by_response])
+        return {
+            "hazard_ratio": ratio,
+            "lower": lower,
+            "upper": upper,
+            "p_uncorrected": 2 * ndtr(-np.abs(fit.coefficients / errors)),
+            "p_proportional": fit.proportional_hazards_p(curve.estimate[np.searchsorted(curve.time[1:], time)]),
+        }
+
+    @property
+    def axis_title(self) -> str:
+        return "Event-free survival"
+
+    @property
+    def time_title(self) -> str:
+        return f"Time ({self.options.time_unit or ' / '.join(map(str, self.options.time))})"
+
+    def median_follow_up(self, cohort: "Cohort") -> float:
+        """By the reverse Kaplan-Meier method, in which being censored is the event."""
+        patients = cohort.patients.take(cohort.by_response)
+        return Curve.fit(patients.response, (patients.status == CENSORED).astype(np.int32)).median()[0]

@@ -1,0 +1,79 @@
+"""An outcome with two values, shown as proportions."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats
+from xtile_widget.core.results import format_estimate
+from xtile_widget.cutpoints.options import CutOptions
+from xtile_widget.cutpoints.outcomes.base import Box, Reading
+from xtile_widget.cutpoints.outcomes.numeric import Numeric
+from xtile_widget.cutpoints.patients import Patients
+from xtile_widget.data.columns import get_column
+from xtile_widget.data.events import suggest_event_values
+from xtile_widget.data.levels import Levels
+
+if TYPE_CHECKING:
+    from xtile_widget.cutpoints.division import Group
+    from xtile_widget.cutpoints.grouping import Grouping
+
+
+@dataclass(frozen=True)
+class YesNo(Numeric):
+    kind = "binary"
+    is_share = True
+    whiskers_are_intervals = True
+
+    @classmethod
+    def read(cls, table: pd.DataFrame, options: CutOptions) -> Reading | None:
+        if options.outcome is None:
+            return None
+        column = get_column(table, options.outcome, "outcome")
+        # The first hundred values settle it, and a numeric column may have millions.
+        first_cells = Levels.of(pd.Series(column.dropna().unique()[:100])).cells
+        if not options.event_value and len(first_cells) != 2:
+            return None
+        # Which of two values is counted changes no statistic, and every proportion names it.
+        levels = Levels.of(column)
+        members, counted = levels.members(options.event_value or suggest_event_values(column) or first_cells[-1:])
+        return cls(options, f"{column.name} = {counted}").reading_of(np.where(levels.codes < 0, np.nan, members))
+
+    def count(self, patients: Patients) -> str:
+        return f"{patients.response.sum():,.0f} with {self.reading}"
+
+    def methods(self) -> list[str]:
+        return ["Each group's proportion has a Clopper-Pearson interval."]
+
+    def summary_of(self, values: Floats) -> dict[str, float]:
+        from scipy.special import betaincinv
+
+        n, yes = values.size, values.sum()
+        lower = betaincinv(yes, n - yes + 1, 0.025) if yes else 0.0
+        upper = betaincinv(yes + 1, n - yes, 0.975) if yes < n else 1.0
+        return {"mean": float(yes / n), "mean_lower": float(lower), "mean_upper": float(upper)}
+
+    @classmethod
+    def cells(cls, group: "Group", is_reference: bool, intervals: bool, is_fixed: bool) -> dict[str, str]:
+        return {"Proportion (95% CI)": format_estimate(group.mean, group.mean_lower, group.mean_upper, ".1%")}
+
+    @classmethod
+    def figures(cls, groups: pd.DataFrame) -> pd.DataFrame:
+        return groups[["mean", "mean_lower", "mean_upper"]].rename(
+            columns=lambda name: name.replace("mean", "proportion")
+        )
+
+    def boxes(self, grouping: "Grouping") -> list[Box]:
+        return [Box(each.mean_lower, 0.0, each.mean, each.mean, each.mean_upper) for each in grouping.division.groups]
+
+    def box_title(self, intervals: bool) -> str:
+        return "Proportion with 95% interval" if intervals else "Proportion"
+
+    @property
+    def axis_title(self) -> str:
+        return f"Share with {self.reading}"
+
+    def axis_range(self, patients: Patients) -> tuple[float, float]:
+        return 0.0, 1.0

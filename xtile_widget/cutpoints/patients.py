@@ -1,0 +1,30 @@
+"""Everything about the patients that does not depend on the marker."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from xtile_widget.core.arrays import Flags, Floats, Ints
+from xtile_widget.survival.curves import COMPETING
+
+
+class Patients(NamedTuple):
+    """Aligned arrays. `row` is the position in the prepared table, and `response` the time or the second marker."""
+
+    row: Ints
+    response: Floats
+    status: Ints
+    stratum: Ints
+
+    def take(self, chosen: Ints | Flags | slice) -> "Patients":
+        return Patients(self.row[chosen], self.response[chosen], self.status[chosen], self.stratum[chosen])
+
+    def sort_key(self) -> Ints:
+        """Sorts by stratum, response and status. Patients with one key are alike to every criterion."""
+        responses, response_ranks = np.unique(self.response, return_inverse=True)
+        return (self.stratum * responses.size + response_ranks) * (COMPETING + 1) + self.status
+
+    def stratum_starts(self) -> Ints:
+        """Once they are sorted, stratum s is the slice from entry s to entry s + 1."""
+        changes = np.flatnonzero(self.stratum[1:] != self.stratum[:-1]) + 1
+        return np.concatenate([[0], changes, [self.row.size]])

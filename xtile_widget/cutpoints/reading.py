@@ -1,0 +1,98 @@
+"""Reading a prepared table's outcome and strata, for one marker or for many."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Flags, Ints
+from xtile_widget.core.errors import InputError, count_of, quote
+from xtile_widget.cutpoints.options import MOST_PATIENTS, CutOptions
+from xtile_widget.cutpoints.outcomes.base import Outcome
+from xtile_widget.cutpoints.patients import Patients
+from xtile_widget.data.columns import as_spelled, get_column
+from xtile_widget.data.levels import Levels
+
+MOST_STRATA = 2_000
+
+AnyOptions = TypeVar("AnyOptions", bound=CutOptions)
+
+
+@dataclass(frozen=True, eq=False)
+class Roster:
+    """The rows of a table that lack nothing. `lacking` has the others, under the first part that each lacks."""
+
+    outcome: Outcome
+    patients: Patients
+    lacking: dict[str, Ints]
+    notes: tuple[str, ...]
+
+
+def spelled_as_in(table: pd.DataFrame, options: AnyOptions) -> AnyOptions:
+    """With the table's own names for the columns, so that names can be compared."""
+    spelled: dict[str, Any] = {}
+    for name, declaration in options.declarations().items():
+        value = getattr(options, name)
+        if declaration.names_columns:
+            spelled[name] = (
+                [as_spelled(table, each) for each in value] if declaration.several else as_spelled(table, value)
+            )
+    return replace(options, **spelled)
+
+
+def read_roster(table: pd.DataFrame, options: CutOptions, missing: dict[str, Flags]) -> Roster:
+    """`missing` has the rows that lack something other than the outcome."""
+    if len(table) > MOST_PATIENTS:
+        raise InputError(f"The table has {len(table):,} rows; the limit is {MOST_PATIENTS:,}.")
+    reading = next(filter(None, (kind.read(table, options) for kind in Outcome.kinds())))
+    strata = [Levels.of(get_column(table, name, "strata")).checked() for name in options.strata]
+    stratum = _cross(strata, len(table))
+    complete, lacking = _complete_rows(missing | reading.missing | {"stratum": stratum < 0})
+    patients = Patients(np.arange(len(table)), reading.response, reading.status, stratum).take(complete)
+    notes = [f"Stratified by {' and '.join(map(str, options.strata))}."] if strata else []
+    notes += [note for levels in strata for note in levels.notes]
+    return Roster(reading.outcome, reading.outcome.finish(patients), lacking, tuple(notes))
+
+
+def describe_patients(outcome: Outcome, patients: Patients, left_out: dict[str, int]) -> list[str]:
+    sentences = [f"{count_of(patients.row.size, 'patient')}: {outcome.count(patients)}."]
+    if left_out:
+        causes = ", ".join(f"{count:,} with no {part}" for part, count in left_out.items())
+        sentences.append(f"{count_of(sum(left_out.values()), 'row')} left out: {causes}.")
+    return [*sentences, *outcome.notes()]
+
+
+def refuse_marker_as_outcome(marker: Hashable, options: CutOptions, use: str = "the marker") -> None:
+    for role, names in options.roles.items():
+        if marker in names:
+            raise InputError(f"{quote(marker)} cannot be both {use} and the {role}.")
+
+
+def _complete_rows(missing: dict[str, Flags]) -> tuple[Flags, dict[str, Ints]]:
+    complete = np.ones(len(next(iter(missing.values()))), bool)
+    lacking: dict[str, Ints] = {}
+    for part, is_missing in missing.items():
+        if (rows := np.flatnonzero(complete & is_missing)).size:
+            lacking[part] = rows
+            complete[rows] = False
+    if not complete.any():
+        causes = ", ".join(f"{rows.size:,} have no {part}" for part, rows in lacking.items())
+        raise InputError(f"No row can be analysed: {causes or 'the table is empty'}.")
+    return complete, lacking
+
+
+def _cross(strata: list[Levels], rows: int) -> Ints:
+    stratum = np.zeros(rows, np.int64)
+    for levels in strata:
+        known = (stratum >= 0) & (levels.codes >= 0)
+        crossed = stratum[known] * len(levels.cells) + levels.codes[known]
+        distinct, stratum[known] = np.unique(crossed, return_inverse=True)
+        stratum[~known] = -1
+        if len(distinct) > min(MOST_STRATA, max(known.sum() // 2, 1)):
+            raise InputError(
+                f"Stratifying by {quote(levels.name)} makes {len(distinct):,} strata for {known.sum():,} patients. "
+                f"Strata need two patients on average and may number {MOST_STRATA:,} at most. Group the values first."
+            )
+    return stratum

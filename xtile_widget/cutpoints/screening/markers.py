@@ -1,0 +1,111 @@
+"""The markers of a screen, read a few columns at a time so that a memory-mapped matrix is never copied whole."""
+
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.errors import InputError, quote
+from xtile_widget.cutpoints.options import CutOptions
+from xtile_widget.cutpoints.reading import describe_patients, read_roster, refuse_marker_as_outcome
+from xtile_widget.cutpoints.scale import Scale
+from xtile_widget.data.columns import get_column, is_real_dtype, read_ordered
+from xtile_widget.data.copies import as_levels, find_copies
+from xtile_widget.data.expression import align_expression, check_frame, select_features
+from xtile_widget.data.ids import refuse_repeated_patients
+from xtile_widget.data.preparing import Prepared
+
+MOST_MARKERS = 2_000_000
+
+
+class Markers:
+    """Markers are numbered by their place in `names`. Reading fills in `unreadable` and the ordinal `scales`."""
+
+    def __init__(
+        self,
+        expression: pd.DataFrame | None,
+        prepared: Prepared,
+        features: Iterable[Hashable] | None,
+        options: CutOptions,
+    ) -> None:
+        """Without `expression`, the markers are the `features` of `table`."""
+        table, outcome_columns = (
+            prepared.table,
+            [name for names in options.roles.values() for name in names if name is not None],
+        )
+        if expression is None:
+            aligned = select_features(table, features, outcome_columns)
+            self._clinical = table.copy(deep=False)
+        else:
+            check_frame(table)
+            aligned = align_expression(expression, table.index, excluded=prepared.excluded_ids)
+            if features is not None:
+                aligned = aligned._replace(columns=select_features(aligned.frame, features).columns)
+            self._clinical = table.iloc[aligned.clinical_rows]
+        if aligned.columns.size > MOST_MARKERS:
+            raise InputError(f"There are {aligned.columns.size:,} markers; the limit is {MOST_MARKERS:,}.")
+        self._aligned, self._is_one_table = aligned._replace(frame=aligned.frame.copy(deep=False)), expression is None
+        self.names = aligned.frame.columns[aligned.columns]
+
+        roster = read_roster(self._clinical, options, {})
+        refuse_repeated_patients(self._clinical, roster.patients.row, options.patient)
+        patients = roster.patients.take(np.argsort(roster.patients.sort_key(), kind="stable"))
+        self.prepared, self.options, self.outcome = prepared, options, roster.outcome
+        self.criterion = roster.outcome.criterion(patients)
+        self.outcome.refuse_uninformative(self.criterion)
+        left_out = {part: rows.size for part, rows in roster.lacking.items()}
+        described = describe_patients(self.outcome, patients, left_out)
+        self.notes = (*prepared.notes, *described, *roster.notes, *aligned.notes)
+
+        self._rows = aligned.rows[patients.row]
+        kinds, dtypes = pd.factorize(aligned.frame.dtypes.to_numpy()[aligned.columns])
+        self._is_plain = np.array([is_real_dtype(dtype) for dtype in dtypes])[kinds] & ~self.names.isin(outcome_columns)
+        named = [name for name in (*options.time, options.event, options.outcome) if name is not None]
+        self._outcomes = [
+            (name, as_levels(get_column(self._clinical, name, "outcome"))[patients.row]) for name in named
+        ]
+        self._outcomes += [(named[0], patients.response), (named[-1], self.criterion.event.astype(float))]
+        self.unreadable: dict[int, str] = {}
+        self.scales: dict[int, Scale] = {}
+
+    def read(self, markers: Ints) -> Floats:
+        """Markers x the criterion's patients. A marker that cannot be read, or is the outcome, is all missing."""
+        frame, columns, is_plain = self._aligned.frame, self._aligned.columns[markers], self._is_plain[markers]
+        plain = columns[is_plain]
+        is_run = plain.size > 0 and bool((np.diff(plain) == 1).all())
+        values = frame.iloc[:, slice(plain[0], plain[-1] + 1) if is_run else plain].to_numpy(float, na_value=np.nan)
+        block = np.full((markers.size, self._rows.size), np.nan)
+        block[is_plain] = values.T.take(self._rows, axis=1)
+        for place in np.flatnonzero(~is_plain | np.isinf(block).any(axis=1)).tolist():
+            block[place] = self._read_with_care(int(markers[place]))
+        for name, outcome in self._outcomes:
+            for place in np.flatnonzero(find_copies(block, outcome)).tolist():
+                self.unreadable[int(markers[place])] = f"It is the outcome {quote(name)} under another name."
+                block[place] = np.nan
+        return block
+
+    def table_for(self, marker: int) -> pd.DataFrame:
+        """The clinical table with this one marker, as `XTile` takes it."""
+        aligned, name, whole = self._aligned, self.names[marker], self.prepared.whole
+        column = aligned.frame.iloc[:, aligned.columns[marker]]
+        if self._is_one_table:
+            return whole
+        # Patients outside the subgroup stay in the table, so that the recipe is applied to it as to any other.
+        sources = np.full(len(whole), -1)
+        sources[self.prepared.rows[aligned.clinical_rows]] = aligned.rows
+        table = whole.loc[:, whole.columns != name].copy()
+        table.insert(0, name, column.array.take(sources, allow_fill=True))
+        return table
+
+    def _read_with_care(self, marker: int) -> Floats | float:
+        aligned, name = self._aligned, self.names[marker]
+        try:
+            refuse_marker_as_outcome(name, self.options)
+            numbers = read_ordered(aligned.frame.iloc[:, aligned.columns[marker]].iloc[self._rows], "marker")
+        except InputError as error:
+            self.unreadable[marker] = error.message
+            return np.nan
+        if numbers.labels:
+            self.scales[marker] = Scale.of(name, numbers)
+        return numbers.values

@@ -1,0 +1,1 @@
+"""From tables to patients: columns, ids, events, and the steps that prepare a table."""

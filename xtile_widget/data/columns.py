@@ -1,0 +1,137 @@
+"""Finding a column, and reading it as numbers without losing a cell."""
+
+import difflib
+import re
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Flags, Floats
+from xtile_widget.core.errors import InputError, count_of, list_some, quote
+
+_STAINING_SCORE = re.compile(r"(\d)\s*\+?")
+
+
+class Numbers(NamedTuple):
+    """A column as floats, NaN where missing. An ordinal column has a label for each value."""
+
+    values: Floats
+    labels: dict[float, str] | None = None
+
+
+def find_named(names: Sequence[Hashable], wanted: str) -> list[int]:
+    """Where a name stands. Letter case counts only where it tells two columns apart."""
+    return [at for at, name in enumerate(names) if name == wanted] or [
+        at for at, name in enumerate(names) if isinstance(name, str) and name.casefold() == wanted.casefold()
+    ]
+
+
+def as_spelled(table: pd.DataFrame, name: Any) -> Any:
+    """The table's own name for a column, if just one differs from `name` only in letter case."""
+    if not isinstance(table, pd.DataFrame) or not isinstance(name, str) or name in table.columns:
+        return name
+    found = find_named(table.columns.tolist(), name)
+    return table.columns[found[0]] if len(found) == 1 else name
+
+
+def no_such_column(table: pd.DataFrame, name: Hashable, role: str) -> InputError:
+    by_folded = {str(column).casefold(): column for column in table.columns}
+    close = difflib.get_close_matches(str(name).casefold(), by_folded, n=1)
+    hint = f"Did you mean {quote(by_folded[close[0]])}? " if close else ""
+    columns = list_some(map(quote, table.columns), table.shape[1], most=20)
+    return InputError(f"There is no column {quote(name)} for the {role}. {hint}The columns are {columns}.")
+
+
+def check_table(table: object) -> None:
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(f"Expected a pandas DataFrame, not {type(table).__name__}. Use read_table(path).")
+
+
+def get_column(table: pd.DataFrame, name: Hashable, role: str) -> pd.Series:
+    check_table(table)
+    if not isinstance(name, Hashable):
+        raise InputError(f"Give the {role} as the name of a column, not as a {type(name).__name__}.")
+    name = as_spelled(table, name)
+    if name not in table.columns:
+        raise no_such_column(table, name, role)
+    column = table[name]
+    if isinstance(column, pd.DataFrame):
+        raise InputError(f"{column.shape[1]} columns are named {quote(name)}. Give each its own name.")
+    return column
+
+
+def name_rows(column: pd.Series, where: Flags) -> str:
+    """Rows with their cells, such as "2 rows: 17 ('<0.5'), 40 ('n.d.')". Rows go by their index label."""
+    chosen = column[where]
+    is_numbered = column.index.name is None and column.index.equals(pd.RangeIndex(len(column)))
+    counting = ", counting the first row of data as 0" if is_numbered else ""
+    cells = (f"{quote(row)} ({quote(value)})" for row, value in chosen.items())
+    return f"{count_of(len(chosen), 'row')}: {list_some(cells, len(chosen))}{counting}"
+
+
+def trim_text(column: pd.Series) -> pd.Series:
+    """The cells as Python objects, with text stripped and blank text missing."""
+    codes, distinct = pd.factorize(column)
+    cells = [(cell.strip() or None) if isinstance(cell, str) else cell for cell in distinct]
+    return pd.Series(np.array([*cells, None], dtype=object)[codes], column.index, object, column.name)
+
+
+def is_real_dtype(dtype: object) -> bool:
+    return pd.api.types.is_numeric_dtype(dtype) and not pd.api.types.is_complex_dtype(dtype)
+
+
+def read_numbers(column: pd.Series, role: str) -> Floats:
+    """Finite floats, NaN where the cell is empty. Any other cell is an error."""
+    if is_real_dtype(column.dtype):
+        values = column.to_numpy(dtype=float, na_value=np.nan)
+    elif column.dtype.kind in "mMc":
+        raise InputError(
+            f"The {role} column {quote(column.name)} holds {column.dtype} values, not plain numbers. "
+            "Convert it first; a follow-up time is (end - start).dt.days."
+        )
+    else:
+        cells = trim_text(column)
+        values = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+        unread = np.isnan(values) & cells.notna().to_numpy()
+        if unread.any():
+            raise InputError(
+                f"The {role} column {quote(column.name)} has text that is not a number in "
+                f"{name_rows(column, unread)}. Replace each with a number, or empty it to leave the row out."
+            )
+    infinite = np.isinf(values)
+    if infinite.any():
+        raise InputError(
+            f"The {role} column {quote(column.name)} is infinite in {name_rows(column, infinite)}. "
+            "Correct these cells, or empty them to leave the rows out."
+        )
+    return values
+
+
+def read_ordered(column: pd.Series, role: str) -> Numbers:
+    """Numbers, an ordered categorical, or staining scores (0, 1+, 2+, 3+)."""
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
+        if is_real_dtype(column.cat.categories.dtype) and column.cat.categories.is_monotonic_increasing:
+            return Numbers(read_numbers(column.astype(float), role))
+        codes = column.cat.codes.to_numpy(dtype=float, copy=True)
+        codes[codes < 0] = np.nan
+        return Numbers(codes, {float(code): str(label) for code, label in enumerate(column.cat.categories)})
+    if not is_real_dtype(column.dtype):
+        cells = trim_text(column)
+        scores = _staining_scores(cells.dropna().unique())
+        if scores:
+            labels = {score: f"{score:.0f}+" if score else "0" for score in sorted(scores.values())}
+            return Numbers(cells.map(scores).to_numpy(dtype=float, na_value=np.nan), labels)
+    return Numbers(read_numbers(column, role))
+
+
+def _staining_scores(distinct: np.ndarray) -> dict[object, float]:
+    """The score of each distinct cell, or nothing unless all are scores and one has a plus sign."""
+    scores = {}
+    for cell in distinct:
+        match = _STAINING_SCORE.fullmatch(cell if isinstance(cell, str) else quote(cell))
+        if match is None:
+            return {}
+        scores[cell] = float(match[1])
+    return scores if any("+" in str(cell) for cell in scores) else {}

@@ -1,0 +1,161 @@
+"""Lining up an expression table with clinical data. The matrix may be memory-mapped, so it is never read here."""
+
+import datetime
+import re
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Ints
+from xtile_widget.core.errors import InputError, count_of, list_some, quote
+from xtile_widget.core.messages import Message, Private, Voice
+from xtile_widget.data.columns import as_spelled, no_such_column
+from xtile_widget.data.ids import has_ids, id_texts, join_on_ids
+
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_DATE = re.compile(
+    rf"\d\d?[-/. ]+{_MONTH}(?:[-/. ]\d+)?|{_MONTH}[-/ ]\d\d|\d{{4}}-\d\d-\d\d(?:[ T][\d:]+)?|\d\d?[/.]\d\d?[/.]\d{{4}}",
+    re.IGNORECASE,
+)
+
+
+class Aligned(NamedTuple):
+    """`frame.iloc[rows, columns]` is the samples x features matrix, and `clinical_rows` its clinical rows."""
+
+    frame: pd.DataFrame
+    rows: Ints
+    columns: Ints
+    clinical_rows: Ints
+    only_expression: tuple[str, ...]
+    only_clinical: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+def align_expression(
+    expression: pd.DataFrame, clinical: pd.Index, name: str = "clinical table", excluded: pd.Index | None = None
+) -> Aligned:
+    """Join on sample id, in order of id. The samples are on whichever axis holds the clinical ids.
+
+    `excluded` are ids that the clinical table had before its subgroup was taken. They are not unmatched.
+    """
+    check_frame(expression)
+    frame, notes = expression, []
+    if _samples_are_columns(expression, clinical, name):
+        frame = _transpose(expression, clinical)
+        notes.append("The expression table has genes in rows: its column names match the sample ids.")
+    join = join_on_ids(frame.index, clinical, ("expression table", name))
+    if excluded is not None:
+        known = set(id_texts(excluded))
+        join = join._replace(only_left=tuple(sample for sample in join.only_left if sample not in known))
+    notes += unmatched_notes(join.only_left, join.only_right, ("expression table", name))
+    notes += feature_notes(frame.columns)
+    columns = np.arange(frame.shape[1])
+    return Aligned(frame, join.left, columns, join.right, join.only_left, join.only_right, tuple(notes))
+
+
+def select_features(
+    table: pd.DataFrame, features: Iterable[Hashable] | None, outcomes: Iterable[Hashable] = ()
+) -> Aligned:
+    """The one-table form: every row, and each column named in `features`, none of which may be in `outcomes`."""
+    check_frame(table)
+    if features is None or isinstance(features, str) or not isinstance(features, Iterable):
+        raise InputError("With one table, list the columns to search: features=['ESR1', 'PGR', ...].", asks="features")
+    names = pd.Index(list(features), dtype=object, tupleize_cols=False).unique()
+    if names.empty:
+        raise InputError("features is empty. List the columns to search.", asks="features")
+    for absent in names[~names.isin(table.columns)][:1]:
+        raise no_such_column(table, absent, "feature")
+    for outcome in outcomes:
+        if as_spelled(table, outcome) in names:
+            raise InputError(
+                f"{quote(outcome)} describes the outcome or the patient, so it cannot also be searched. "
+                "Take it out of features.",
+                asks="features",
+            )
+    columns = np.flatnonzero(table.columns.isin(names))
+    rows = np.arange(len(table))
+    return Aligned(table, rows, columns, rows, (), (), tuple(feature_notes(table.columns[columns])))
+
+
+def check_frame(expression: object) -> None:
+    if not isinstance(expression, pd.DataFrame):
+        raise InputError(
+            f"Expected a pandas DataFrame of samples by features, not {type(expression).__name__}. "
+            "Use read_expression(path), or pd.DataFrame(values, index=sample_ids, columns=genes)."
+        )
+    if expression.empty:
+        raise InputError(f"The table is empty: it has {len(expression):,} rows and {expression.shape[1]:,} columns.")
+
+
+def unmatched_notes(only_left: tuple[str, ...], only_right: tuple[str, ...], names: tuple[str, str]) -> list[str]:
+    return [
+        Message(
+            f"Left out {count_of(len(ids), 'sample')} found only in the {name}",
+            Private(f": {list_some(map(quote, ids), len(ids))}"),
+            ".",
+        )
+        for ids, name in zip((only_left, only_right), names, strict=True)
+        if ids
+    ]
+
+
+def without_ids(note: str) -> str:
+    return Voice("report").say(note)
+
+
+def date_like(features: pd.Index) -> list[Hashable]:
+    """Names such as "2-Sep", which a spreadsheet makes of SEPT2."""
+    return [
+        name
+        for name in features.tolist()
+        if (_DATE.fullmatch(name) if isinstance(name, str) else isinstance(name, datetime.date))
+    ]
+
+
+def feature_notes(features: pd.Index) -> list[str]:
+    notes = []
+    if not features.is_unique:
+        repeated = features[features.duplicated()].unique()
+        notes.append(
+            f"Features that share a name are kept apart ({count_of(len(repeated), 'name')}: "
+            f"{list_some(map(quote, repeated), len(repeated))})."
+        )
+    if dates := date_like(features):
+        notes.append(
+            f"A spreadsheet may have turned {count_of(len(dates), 'gene symbol')} into dates: "
+            f"{list_some(map(quote, dates), len(dates), most=30)}. They are kept as written; restore them "
+            "from the source."
+        )
+    return notes
+
+
+def _samples_are_columns(expression: pd.DataFrame, clinical: pd.Index, name: str) -> bool:
+    if not has_ids(clinical):
+        return False
+    ids = id_texts(clinical).unique()
+    in_rows, in_columns = (int(ids.isin(id_texts(axis)).sum()) if has_ids(axis) else 0 for axis in expression.axes)
+    if in_rows and in_columns and expression.index.name != (clinical.name or ""):
+        raise InputError(
+            f"Are the samples in the rows or the columns of the expression table? The ids of the {name} match "
+            f"{count_of(in_rows, 'row')} and {count_of(in_columns, 'column')}. Put the samples in rows, and give "
+            "both indexes the same name with .rename_axis('sample').",
+            asks="orientation",
+        )
+    return in_columns > 0 and in_rows == 0
+
+
+def _transpose(expression: pd.DataFrame, clinical: pd.Index) -> pd.DataFrame:
+    """A view, if the table is one block of numbers. Columns of annotation would turn every cell into an object."""
+    is_text = np.array([dtype.kind == "O" for dtype in expression.dtypes])
+    annotation = is_text & ~id_texts(expression.columns).isin(id_texts(clinical))
+    if not annotation.any():
+        return expression.T
+    if not has_ids(expression.index):
+        raise InputError(
+            "The expression table has genes in rows, but row numbers for an index. Name the genes with "
+            f"expression.set_index({quote(expression.columns[annotation][0])}).",
+            asks="id",
+        )
+    return expression.loc[:, ~annotation].T

@@ -1,0 +1,28 @@
+"""The note on a table of where it came from, which names it in results and lets a script read it again."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+
+def noted(table: pd.DataFrame, reader: str, source: object, name: str | None, **options: Any) -> pd.DataFrame:
+    """`reader` is the public function, and `options` those of its options that are not None."""
+    path = str(Path(source).expanduser().resolve()) if isinstance(source, str | os.PathLike) else None
+    if name or path:
+        given = {option: value for option, value in options.items() if value is not None}
+        table.attrs["source"] = {
+            "name": Path(name or str(source)).name,
+            "reader": reader,
+            "options": given,
+            "path": path,
+        }
+    return table
+
+
+def untouched(table: pd.DataFrame) -> pd.DataFrame:
+    """Mark a table that goes from its reader to an analysis with no user's code between."""
+    if "source" in table.attrs:
+        table.attrs["source"]["is_untouched"] = True
+    return table

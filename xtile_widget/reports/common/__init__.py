@@ -1,0 +1,1 @@
+"""What every figure and report is built from."""

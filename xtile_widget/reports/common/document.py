@@ -1,0 +1,80 @@
+"""One offline HTML file, built from sections of text, tables, results and figures."""
+
+import base64
+import platform
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import TYPE_CHECKING, TypeAlias
+
+import pandas as pd
+
+from xtile_widget.core.messages import Voice
+from xtile_widget.core.results import Result, html_table, html_text
+
+if TYPE_CHECKING:
+    from xtile_widget.reports.common.drawing import JournalFigure
+
+_PACKAGES = ("xtile-widget", "numpy", "numba", "scipy", "pandas", "lifelines", "scikit-learn", "matplotlib")
+
+
+@dataclass(frozen=True)
+class Picture:
+    figure: "JournalFigure"
+    caption: str
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+Part: TypeAlias = str | list[str] | pd.DataFrame | Result | Picture | Code
+"""A paragraph, a list, a table, a result as it displays itself, a figure, or a script."""
+
+REPORT = Voice("report")
+
+
+def part_html(part: Part, omit: Collection[str] = (), voice: Voice = REPORT) -> str:
+    """Every text is escaped here or by the result itself. Results leave out the sentences in `omit`."""
+    if isinstance(part, str):
+        return f"<p>{html_text(voice.say(part))}</p>"
+    if isinstance(part, list):
+        return "<ul>" + "".join(f"<li>{html_text(voice.say(item))}</li>" for item in part) + "</ul>"
+    if isinstance(part, pd.DataFrame):
+        return html_table(part)
+    if isinstance(part, Code):
+        return f'<pre class="xt-code">{html_text(part.text)}</pre>'
+    if isinstance(part, Picture):
+        source = "data:image/svg+xml;base64," + base64.b64encode(part.figure.to_bytes("svg")).decode()
+        image = f'<img src="{source}" alt="The figure that the caption describes" '
+        image += f'width="{part.figure.get_figwidth() * 128:.0f}">'
+        return f'<figure class="xt-figure">{image}<figcaption>{html_text(part.caption)}</figcaption></figure>'
+    return part.to_html(omit, voice)
+
+
+def software() -> str:
+    return ", ".join([*(f"{name} {version(name)}" for name in _PACKAGES), f"Python {platform.python_version()}"]) + "."
+
+
+def settings_table(settings: dict[str, object]) -> pd.DataFrame:
+    shown = {name: str(value) for name, value in settings.items() if value is not None}
+    return pd.DataFrame({"Value": shown}).rename_axis("Setting")
+
+
+def render_document(
+    title: str, headline: str, sections: Mapping[str, Sequence[Part | None]], omit: Collection[str] = ()
+) -> str:
+    """Sections are left out where all their parts are None. The software's versions come last."""
+    from jinja2 import Environment, PackageLoader
+
+    bodies = {
+        heading: "\n".join(part_html(part, omit) for part in parts if part is not None)
+        for heading, parts in {**sections, "Software": [software()]}.items()
+    }
+    template = Environment(loader=PackageLoader("xtile_widget.reports.common", "."), autoescape=True).get_template(
+        "page.html"
+    )
+    return template.render(
+        title=title, headline=headline, sections={name: body for name, body in bodies.items() if body}
+    )

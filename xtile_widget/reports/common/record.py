@@ -1,0 +1,45 @@
+"""The parts of every report that come from the recipe and the log."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from xtile_widget.core.messages import Voice
+from xtile_widget.core.options import Options, listed
+from xtile_widget.data.preparation import OPERATORS, Rule
+from xtile_widget.work.log import Run
+
+_MOST_LISTED = 12
+
+
+def recipe_table(recipe: Options, **others: object) -> pd.DataFrame:
+    """Each option that has a value, by its label."""
+    labelled = {each.label: _as_text(getattr(recipe, name)) for name, each in recipe.declarations().items()}
+    given = {label: str(text) for label, text in (others | labelled).items() if text}
+    return pd.DataFrame({"Value": given}).rename_axis("Setting")
+
+
+def run_lines(runs: Iterable[Run], recipe: Options) -> list[str]:
+    """Each run's headline, with whatever set it apart from `recipe`."""
+    lines = []
+    for run in runs:
+        differences = [
+            f"{each.label}: {_as_text(getattr(run.recipe, name)) or 'none'}"
+            for name, each in run.recipe.declarations().items()
+            if getattr(run.recipe, name) != getattr(recipe, name, None)
+        ]
+        headline = Voice("report").say(run.result.log_line())
+        lines.append(f"{headline} ({'; '.join(differences)})" if differences else headline)
+    return lines
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, Rule):
+        return f"{value.column} {OPERATORS[value.operator]} {' or '.join(map(str, value.values))}"
+    if isinstance(value, bool):
+        return "yes" if value else ""
+    if not isinstance(value, tuple):
+        return "" if value is None else str(value)
+    more = f" and {len(value) - _MOST_LISTED:,} more" if len(value) > _MOST_LISTED else ""
+    return ", ".join(map(_as_text, listed(value)[:_MOST_LISTED])) + more

@@ -1,0 +1,1 @@
+"""The figure, tables and report of a division."""

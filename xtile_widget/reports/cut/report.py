@@ -1,0 +1,106 @@
+"""The report on what is selected. It holds counts and estimates, and no patient's row."""
+
+import pandas as pd
+
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.messages import Message
+from xtile_widget.core.parallel import OnProgress, part, silent
+from xtile_widget.core.results import Result
+from xtile_widget.cutpoints.inference.bootstrap import Bootstrap
+from xtile_widget.cutpoints.inference.continuous import ContinuousFits
+from xtile_widget.cutpoints.inference.validation import Validation
+from xtile_widget.reports.common.document import Code, Part, Picture, render_document
+from xtile_widget.reports.common.record import recipe_table, run_lines
+from xtile_widget.reports.cut.methods import methods_paragraph
+from xtile_widget.reports.cut.scene import Look, Scene
+from xtile_widget.reports.cut.tables import follow_up_sentence, group_rows, pairwise_table
+from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.log import Call
+from xtile_widget.work.marker import Selection
+from xtile_widget.work.stamps import table_name
+
+_CAUTION = (
+    "A corrected P shows that the marker and the outcome are associated, not that a true threshold exists. "
+    "Plain estimates at cuts chosen from the data are too extreme."
+)
+
+
+def result_parts(result: Result) -> list[Part]:
+    """A result with the picture that goes with it, if any."""
+    from xtile_widget.reports.cut.figure import continuous_figure
+
+    if isinstance(result, ContinuousFits):
+        return [result, Picture(continuous_figure(result), "The marker as a straight line, as a spline and as groups.")]
+    return [result]
+
+
+def cut_report(analysis: Analysis, selection: Selection, look: Look, report: OnProgress = silent) -> str:
+    """A best division gets its test and its bootstrap unasked. Other results appear if they were run."""
+    from xtile_widget.reports.cut.figure import cut_figure
+
+    scene, grouping = Scene(analysis, selection.validation), selection.grouping
+    scene.ensure_tests(grouping, part(report, 0, 0.5))
+    # The division is the report's subject, and its test leads, so neither is repeated from the log.
+    runs = [run for run in analysis.runs_about(selection) if run.call.method not in ("best", "prespecified", "test")]
+    results: list[Result] = [*filter(None, [scene.test_for(grouping)]), *(run.result for run in runs)]
+    unasked, failure = [], None
+    if (
+        grouping.origin == "search"
+        and not analysis.descriptive
+        and not any(run.call.method == "bootstrap" for run in runs)
+    ):
+        try:
+            results.insert(1, analysis.resample(len(grouping.cuts), progress=part(report, 0.5, 1)))
+            unasked.append(Call.of("bootstrap", cuts=len(grouping.cuts)))
+        except InputError as error:
+            failure = Message("The bootstrap failed. ", error.message)
+    resampled = [each.optima for each in results if isinstance(each, Bootstrap) and look.shows_resamples]
+    cloud = resampled[-1] if resampled and not selection.validation else None
+    headline, qualifier = scene.p_texts(grouping)
+    sections: dict[str, list[Part | None]] = {
+        "Result": [
+            Picture(cut_figure(scene, grouping, look, cloud), _caption(scene, cloud is not None)),
+            pd.DataFrame(group_rows(scene, grouping, look.horizon)).set_index("Group"),
+            f"{scene.origin_text(grouping)}; {qualifier}.",
+            analysis.descriptive or (None if grouping.division.is_fixed else _CAUTION),
+        ],
+        "Patients": [*analysis.provenance.notes, *analysis.cohort.description, follow_up_sentence(analysis.cohort)],
+        Bootstrap.section: [failure],
+    }
+    for result in results:
+        # Taken out and put back, so that the sections stand in the order in which they were run.
+        sections[result.section] = [*sections.pop(result.section, []), *result_parts(result)]
+        if isinstance(result, Validation) and result is not selection.validation:
+            other = Scene(analysis, result)
+            sections[result.section].append(Picture(cut_figure(other, result.tested, look), _caption(other, False)))
+    lines = run_lines(analysis.log, analysis.recipe)
+    sections |= {
+        "Pairs of groups": [pairwise_table(grouping) if grouping.count > 2 and not analysis.descriptive else None],
+        "Methods": [methods_paragraph(analysis, selection, results)],
+        "Everything that was asked": ["No P value is corrected for trying several of these.", lines]
+        if len(lines) > 1
+        else [],
+        "Settings": [recipe_table(analysis.recipe, File=table_name(analysis.table))],
+        "The same in Python": [Code(analysis.script_for(selection, unasked))],
+    }
+    headline = f"Cut at {grouping.division.cuts_text}. {headline}."
+    return render_document(analysis.sentences()[0], headline, sections, omit=analysis.cohort.description)
+
+
+def _caption(scene: Scene, has_cloud: bool) -> str:
+    outcome = scene.searched.outcome
+    panel = "curves; marks show censoring" if scene.best and next(iter(scene.best.values())).curves else "outcomes"
+    if scene.validation:
+        return (
+            f"(A) The {outcome.statistic_name} of the training set's divisions, with the validation set's as an inset. "
+            f"(B) The validation set's marker. (C) Its {panel}; the cuts are the training set's."
+        )
+    sentences = [
+        f"(A) The {outcome.statistic_name} of each division. Single cuts lie on the hypotenuse and in the strip, "
+        "divisions with too small a group are dimmed, and the ring is the division shown."
+    ]
+    if scene.thresholds:
+        sentences.append("White lines enclose divisions with a corrected P of 0.05 or less.")
+    if has_cloud:
+        sentences.append("Dots are the best divisions of bootstrap resamples.")
+    return " ".join([*sentences, f"(B) The marker. (C) The groups' {panel}."])

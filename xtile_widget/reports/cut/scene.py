@@ -1,0 +1,146 @@
+"""What the three panels show: the whole cohort, or a training set with its validation set."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from xtile_widget.core.arrays import Ints
+from xtile_widget.core.parallel import OnProgress, part
+from xtile_widget.core.results import format_p
+from xtile_widget.cutpoints.cohort import Cohort
+from xtile_widget.cutpoints.engine.layout import Limits
+from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.cutpoints.inference.bootstrap import Bootstrap
+from xtile_widget.cutpoints.inference.permutation import PermutationTest
+from xtile_widget.cutpoints.inference.validation import Validation
+from xtile_widget.cutpoints.limits import is_possible, limits_for
+from xtile_widget.cutpoints.triangle import Triangle, build_triangle
+from xtile_widget.reports.common.tiles import Paint, paint_triangle
+from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.marker import Selection
+
+
+@dataclass(frozen=True)
+class Look:
+    """The choices that change a picture and no number. `horizon` is the time at which survival is read."""
+
+    palette: str = "classic"
+    bands: bool = False
+    horizon: float | None = None
+    shows_resamples: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    analysis: Analysis
+    validation: Validation | None = None
+
+    @property
+    def searched(self) -> Cohort:
+        """The patients of the triangle."""
+        return self.validation.found.cohort if self.validation else self.analysis.cohort
+
+    @property
+    def plotted(self) -> Cohort:
+        """The patients of the curves and the summary."""
+        return self.validation.tested.cohort if self.validation else self.analysis.cohort
+
+    @cached_property
+    def triangle(self) -> Triangle:
+        return build_triangle(self.searched) if self.validation else self.analysis.triangle
+
+    @property
+    def limits(self) -> Limits:
+        return limits_for(self.searched.n, 2, self.analysis.recipe)
+
+    @cached_property
+    def best(self) -> dict[int, Grouping]:
+        """The best division for each number of cuts that the triangle has."""
+        limits = [self.limits._replace(cuts=cuts) for cuts in (1, 2)]
+        possible = [each for each in limits if is_possible(self.searched, each)]
+        if self.validation is None:
+            return {each.cuts: self.analysis.best_grouping(each.cuts) for each in possible}
+        return {each.cuts: Grouping.best(self.searched, each) for each in possible}
+
+    @cached_property
+    def cut_labels(self) -> list[str]:
+        cohort = self.searched
+        return [str(cohort.scale.to_cut(cohort.cut_value(cut))) for cut in self.triangle.cuts.tolist()]
+
+    @property
+    def thresholds(self) -> dict[int, float]:
+        tests = {} if self.validation else {cuts: self.analysis.known_test(cuts) for cuts in self.best}
+        return {cuts: test.threshold for cuts, test in tests.items() if test}
+
+    def lacking_tests(self, pinned: Grouping) -> list[int]:
+        """The numbers of cuts whose test the summary or the outline still needs, the pinned one first."""
+        if self.analysis.descriptive or self.validation:
+            return []
+        counts = dict.fromkeys([*([len(pinned.cuts)] if pinned.is_allowed else []), *self.best])
+        return [cuts for cuts in counts if self.analysis.known_test(cuts) is None]
+
+    def ensure_tests(self, pinned: Grouping, report: OnProgress) -> None:
+        lacking = self.lacking_tests(pinned)
+        for done, cuts in enumerate(lacking):
+            self.analysis.ensure_test(cuts, part(report, done / len(lacking), (done + 1) / len(lacking)))
+
+    def resampled_cuts(self, pinned: Grouping) -> Ints | None:
+        """Those of the last bootstrap that was asked for with as many cuts."""
+        results = [run.result for run in self.analysis.runs_about(Selection(pinned))]
+        last = next((result for result in reversed(results) if isinstance(result, Bootstrap)), None)
+        return None if last is None or self.validation else last.optima
+
+    def paint(self) -> Paint:
+        criterion, thresholds = self.searched.criterion, self.thresholds
+        best = max((float(criterion.shown(*each.statistic)) for each in self.best.values()), default=0.0)
+        if len(thresholds) < len(self.best):
+            best = max(best, self.searched.outcome.usual_threshold)
+        return paint_triangle(self.triangle, self.limits, best, thresholds)
+
+    def paint_inset(self, top: float) -> Paint | None:
+        """The validation set's triangle, on the training set's cuts and scale."""
+        if self.validation is None:
+            return None
+        triangle = build_triangle(self.plotted, self.searched.values[self.triangle.cuts - 1])
+        return paint_triangle(triangle, limits_for(self.plotted.n, 2, self.analysis.recipe), top, {})
+
+    def preview(self, cuts: tuple[float, ...]) -> Grouping:
+        """The plotted patients under cuts that the user points at."""
+        best = None if self.validation else self.best.get(len(cuts))
+        return best if best is not None and best.cuts == cuts else Grouping(self.plotted, cuts)
+
+    def test_for(self, grouping: Grouping) -> PermutationTest | None:
+        """The test whose correction a division needs and can have."""
+        if self.validation is not None or grouping.division.is_fixed or not grouping.is_allowed:
+            return None
+        return self.analysis.known_test(len(grouping.cuts))
+
+    def p_texts(self, grouping: Grouping) -> tuple[str, str]:
+        """The honest headline for a division, and what qualifies it."""
+        division = grouping.division
+        if self.analysis.descriptive:
+            return "Descriptive only", division.test_text()
+        if self.validation is not None and grouping is self.validation.tested:
+            return self.validation.headline, division.test_text()
+        if division.is_fixed:
+            return f"P = {format_p(division.p_uncorrected)}", f"{division.test_text()}; no search, so no correction"
+        uncorrected = f"{division.test_text()}, uncorrected P = {format_p(division.p_uncorrected)}"
+        if self.validation is not None:
+            return "Not the validated cuts", uncorrected
+        if not grouping.is_allowed:
+            return "No corrected P: a group is too small", uncorrected
+        test = self.test_for(grouping)
+        if test is None:
+            return "Corrected P not yet known", uncorrected
+        return f"Corrected {test.p_text(division.statistic)}", f"{test.permutations:,} permutations; {uncorrected}"
+
+    def origin_text(self, grouping: Grouping) -> str:
+        best = "Best single cut" if len(grouping.cuts) == 1 else f"Best {_NUMBERS[len(grouping.cuts)]} cuts"
+        return {
+            "search": best,
+            "hand": "Chosen by hand",
+            "prior": "Fixed in advance",
+            "training": "The training set's cuts, on the validation set",
+        }[grouping.origin]
+
+
+_NUMBERS = {2: "two"}

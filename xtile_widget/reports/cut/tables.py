@@ -1,0 +1,61 @@
+"""The tables about a division that the explorer and the report share."""
+
+import math
+
+import pandas as pd
+
+from xtile_widget.core.results import format_estimate, format_number, format_p, format_time
+from xtile_widget.cutpoints.cohort import Cohort
+from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.cutpoints.inference.corrected import corrected_ratios, ratio_texts
+from xtile_widget.cutpoints.outcomes.survival import Survival
+from xtile_widget.reports.common.shapes import round_ticks, tick_text
+from xtile_widget.reports.cut.scene import Scene
+
+_FIVE_YEARS = {"day": 1826.0, "week": 261.0, "month": 60.0, "year": 5.0}
+
+
+def usual_horizon(cohort: Cohort) -> float:
+    """Five years where the unit is known and follow-up allows it, else a round time near the middle."""
+    late = float(pd.Series(cohort.patients.response).quantile(0.85))
+    five_years = _FIVE_YEARS.get(str(cohort.options.time_unit).lower().removesuffix("s"), math.inf)
+    return five_years if five_years <= late else float(round_ticks(0, late, 4)[-1])
+
+
+def group_rows(scene: Scene, grouping: Grouping, horizon: float | None, intervals: bool = True) -> list[dict[str, str]]:
+    """Each group's size, events, median, survival at the horizon, and plain and corrected hazard ratios."""
+    is_descriptive, outcome = bool(scene.analysis.descriptive), grouping.cohort.outcome
+    rows = scene.analysis.described(grouping).readable_rows(intervals)
+    if not isinstance(outcome, Survival):
+        return rows
+    horizon = usual_horizon(scene.analysis.cohort) if horizon is None else horizon
+    title = f"{outcome.estimate_name} at {tick_text(horizon)} {outcome.options.time_unit or ''}".strip()
+    for row, (_, curve, *_) in zip(rows, grouping.curves, strict=True):
+        estimate, lower, upper = curve.at(horizon)
+        ratio = row.popitem()
+        if is_descriptive:
+            row[title] = format_estimate(estimate, math.nan, math.nan, ".0%")
+        else:
+            row[f"{title} (95% CI)"] = format_estimate(estimate, lower, upper, ".0%")
+        row.update([ratio])
+    test = scene.test_for(grouping)
+    if test is not None:
+        for row, text in zip(rows, ratio_texts(corrected_ratios(grouping, test.threshold)), strict=True):
+            row["Corrected hazard ratio (95% CI)"] = text
+    return rows
+
+
+def pairwise_table(grouping: Grouping) -> pd.DataFrame:
+    pairs = grouping.pairwise().rename_axis("Pair")
+    statistics = pairs["statistic"].map(lambda value: format_number(value, 4))
+    return pd.DataFrame(
+        {grouping.division.statistic_name: statistics, "Uncorrected P": pairs["p_uncorrected"].map(format_p)}
+    )
+
+
+def follow_up_sentence(cohort: Cohort) -> str | None:
+    if not isinstance(cohort.outcome, Survival):
+        return None
+    median, unit = cohort.outcome.median_follow_up(cohort), cohort.options.time_unit
+    units = f" {unit}" if unit and not math.isnan(median) else ""
+    return f"Median follow-up (reverse Kaplan-Meier): {format_time(median)}{units}."

@@ -1,0 +1,84 @@
+"""The four panels of a discovery."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.patches import Rectangle
+
+from xtile_widget.reports.common.drawing import JournalFigure, journal_style
+from xtile_widget.reports.common.shapes import count_ticks
+from xtile_widget.reports.signature.scene import (
+    AUC_COLOURS,
+    CHOSEN_COLOUR,
+    CLASS_COLOURS,
+    GRID_COLOURS,
+    SIZE_TITLE,
+    SignatureScene,
+    as_drawn,
+    opposite,
+)
+from xtile_widget.signatures.discovery import Findings
+from xtile_widget.signatures.fitting.tuning import Cell
+
+
+def signature_figure(found: Findings, cell: Cell | None = None) -> JournalFigure:
+    scene = SignatureScene(found)
+    cell = scene.start if cell is None else found.grid.check_cell(cell)
+    with journal_style():
+        figure = JournalFigure(figsize=(7.2, 5.6), layout="constrained")
+        panels = figure.subplots(2, 2, height_ratios=[1.2, 1]).ravel()
+        if found.signature is None:
+            figure.suptitle(found.verdict, size=9, weight="bold")
+        draws = (_draw_grid, _draw_genes, _draw_roc, _draw_scores)
+        for letter, axes, draw in zip("ABCD", panels, draws, strict=True):
+            axes.set_title(draw(axes, scene, cell), size=8)
+            axes.annotate(letter, (0, 1), (-30, 6), "axes fraction", "offset points", weight="bold", size=10)
+    return figure
+
+
+def _draw_grid(axes: Axes, scene: SignatureScene, cell: Cell) -> str:
+    colours, (x_labels, y_labels) = GRID_COLOURS[scene.codes], scene.labels
+    axes.imshow(colours, origin="lower", aspect="auto", interpolation="none")
+    for (y, x), size in np.ndenumerate(as_drawn(scene.found.grid.sizes)):
+        ink = "black" if colours[y, x, 1] > 150 else "white"
+        axes.text(x, y, str(size), ha="center", va="center_baseline", size=5, color=ink)
+    x, y = opposite(cell)
+    axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, fill=False, edgecolor="#d6309b", linewidth=1.3, clip_on=False))
+    axes.set_xticks(range(0, len(x_labels), 2), x_labels[::2])
+    axes.set_yticks(range(0, len(y_labels), 3), y_labels[::3])
+    axes.set(xlabel=f"{SIZE_TITLE}, at least", ylabel=f"{scene.separation_title}, at least")
+    axes.spines[:].set_visible(False)
+    scale = ScalarMappable(Normalize(0.5, scene.top), ListedColormap(AUC_COLOURS / 255))
+    axes.figure.colorbar(scale, ax=axes, label="Tuning AUC", aspect=30, pad=0.02).outline.set_visible(False)
+    return "Genes in each cell of the grid"
+
+
+def _draw_genes(axes: Axes, scene: SignatureScene, cell: Cell) -> str:
+    axes.plot(*scene.thinned(scene.statistics, 120), ".", color="#a9adb5", ms=2.5, mew=0)
+    axes.plot(*scene.chosen(cell), ".", color=CHOSEN_COLOUR, ms=4.5, mew=0)
+    axes.plot(*scene.thresholds(cell), color="black", linewidth=0.5, dashes=(4, 3))
+    axes.set(xlabel=SIZE_TITLE, ylabel=scene.separation_title, xlim=scene.ranges[0], ylim=scene.ranges[1])
+    return scene.cell_texts(cell)[0]
+
+
+def _draw_roc(axes: Axes, scene: SignatureScene, cell: Cell) -> str:
+    found = scene.found
+    axes.plot([0, 1], [0, 1], color="#c8c8c8", linewidth=0.5)
+    axes.plot(*found.roc().to_numpy().T, color="black", label="nested cross-validation")
+    tuning = f"this cell, a tuning figure ({found.grid.auc[cell]:.2f})"
+    axes.plot(*found.grid.roc(cell).to_numpy().T, color=CHOSEN_COLOUR, linewidth=0.7, label=tuning)
+    axes.set(xlabel="False positive rate", ylabel="True positive rate", xlim=(-0.01, 1), ylim=(0, 1.01))
+    axes.legend(loc="lower right")
+    return scene.headline()
+
+
+def _draw_scores(axes: Axes, scene: SignatureScene, cell: Cell) -> str:
+    study, (_, tallest, outlines) = scene.found.study, scene.score_bars(cell)
+    bars = [
+        axes.fill(*outline, facecolor=colour + "44", edgecolor=colour, linewidth=0.7)[0]
+        for outline, colour in zip(outlines, CLASS_COLOURS, strict=True)
+    ]
+    axes.legend(bars, [study.negative, study.positive])
+    axes.set(xlabel="Out-of-fold score", ylabel="Samples", ylim=(0, tallest * 1.15), yticks=count_ticks(tallest))
+    return "Scores from the outer folds" if scene.is_tuned(cell) else "Scores from the tuning folds"

@@ -1,0 +1,1 @@
+"""Filtering, tuning and resampling."""

@@ -1,0 +1,129 @@
+"""The tuned grid of threshold pairs, and what each cell holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.errors import InputError, check_count
+from xtile_widget.signatures.fitting.dlda import fit_model
+from xtile_widget.signatures.fitting.filters import GRID_SHAPE
+from xtile_widget.signatures.fitting.resampling import OuterFold
+from xtile_widget.signatures.fitting.tuning import Cell, Tuning
+from xtile_widget.signatures.signature import Signature, fit_signature
+from xtile_widget.signatures.study import Study
+from xtile_widget.signatures.validation.scored import remember_scores
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Grid:
+    """A cell is (row, column): rows are thresholds of size, columns of separation, and both loosen from 0.
+
+    Every AUC here is a tuning figure. Whoever picks a cell by it gets an optimistic one.
+    """
+
+    study: Study
+    tuning: Tuning
+    best: Cell | None
+    """The cell that tuning prefers, whether or not there is a signal."""
+    frequency: Floats
+    """For each gene, the share of the outer folds that chose it."""
+
+    @property
+    def auc(self) -> Floats:
+        return self.tuning.auc
+
+    @property
+    def sizes(self) -> Ints:
+        """The number of genes in each cell, filtered on all the samples."""
+        return self.tuning.sizes
+
+    @property
+    def size_thresholds(self) -> Floats:
+        """The least absolute mean difference of each row."""
+        return self.tuning.filters.size_thresholds
+
+    @property
+    def separation_thresholds(self) -> Floats:
+        """The least separation of each column: U as an AUC from 0.5 to 1, or |t|."""
+        return self.tuning.filters.separation_thresholds
+
+    def statistics(self) -> pd.DataFrame:
+        """Every gene's two statistics, in the order of the expression table."""
+        filters = self.tuning.filters
+        columns = {"size": filters.size, "separation": filters.separation, "frequency": self.frequency}
+        return pd.DataFrame(columns, self.study.features.rename("gene"))
+
+    def positions(self, cell: Cell) -> Ints:
+        """The rows of `statistics()` that pass both of the cell's thresholds, the best separated first."""
+        return self.tuning.filters.passing(self.check_cell(cell))
+
+    def genes(self, cell: Cell) -> pd.DataFrame:
+        return describe_genes(self.study, self.tuning, self.positions(cell)).assign(
+            frequency=self.frequency[self.positions(cell)]
+        )
+
+    def signature(self, cell: Cell) -> Signature:
+        """The cell's signature, marked as pinned by hand."""
+        genes = self.positions(cell)
+        if not genes.size:
+            raise InputError(f"No gene passes both thresholds of cell {tuple(cell)}. Choose a looser one.")
+        return fit_signature(self.study, genes, pinned=True)
+
+    def scores(self, cell: Cell) -> pd.Series:
+        """Each sample's out-of-fold score in the cell, averaged over the repeats."""
+        return remember_scores(self.mean_scores(cell), True)
+
+    def mean_scores(self, cell: Cell) -> pd.Series:
+        """The same for drawing, where they cannot be mistaken for a validation."""
+        return pd.Series(self._scores(cell).mean(axis=0), self.study.samples, name="score")
+
+    def roc(self, cell: Cell) -> pd.DataFrame:
+        """The mean of the folds' ROC curves. The area under it is the cell's AUC."""
+        repeats = zip(self._scores(cell), self.tuning.task.folds, strict=True)
+        tests = [(scores, folds == fold) for scores, folds in repeats for fold in range(folds.max() + 1)]
+        return mean_roc([(scores[test], self.study.is_case[test]) for scores, test in tests])
+
+    @staticmethod
+    def check_cell(cell: Cell) -> Cell:
+        if not isinstance(cell, tuple | list) or len(cell) != 2:
+            raise InputError(f"A cell is a pair (row, column), not {cell!r}.")
+        return check_count("row", cell[0], 0, GRID_SHAPE[0] - 1), check_count("column", cell[1], 0, GRID_SHAPE[1] - 1)
+
+    def _scores(self, cell: Cell) -> Floats:
+        assert self.tuning.scores is not None
+        return self.tuning.scores[:, :, *self.check_cell(cell)]
+
+    def __repr__(self) -> str:
+        return f"A grid of {GRID_SHAPE[0]} size thresholds by {GRID_SHAPE[1]} separation thresholds."
+
+
+def describe_genes(study: Study, tuning: Tuning, genes: Ints) -> pd.DataFrame:
+    model = fit_model(study.values, genes, study.is_case, ~study.is_case)
+    difference = model.case_mean - model.control_mean
+    columns = {
+        "direction": np.where(difference > 0, "up", "down"),
+        "difference": difference,
+        "separation": tuning.filters.separation[genes].astype(float),
+        "weight": model.weights,
+    }
+    return pd.DataFrame(columns, study.features[genes].rename("gene"))
+
+
+def selection_frequency(folds: Sequence[OuterFold], genes: int) -> Floats:
+    return np.bincount(np.concatenate([fold.genes for fold in folds]), minlength=genes) / len(folds)
+
+
+def mean_roc(folds: Sequence[tuple[Floats, np.ndarray]]) -> pd.DataFrame:
+    """The mean height of several ROC curves, just before and just after each corner of any of them."""
+    curves = []
+    for scores, is_case in folds:
+        levels = np.append(np.inf, np.unique(scores)[::-1])
+        sides = (np.sort(scores[~is_case]), np.sort(scores[is_case]))
+        curves.append([(side.size - side.searchsorted(levels)) / side.size for side in sides])
+    corners = np.unique(np.concatenate([false for false, _ in curves]))
+    beside = np.add.outer(corners, [-1e-12, 1e-12]).ravel()
+    heights = np.mean([np.interp(beside, false, true) for false, true in curves], axis=0)
+    return pd.DataFrame({"false_positive_rate": corners.repeat(2), "true_positive_rate": heights.round(9)})

@@ -1,0 +1,100 @@
+"""Nested cross-validation and the permutation test, each of which repeats the whole tuning."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from xtile_widget.core.arrays import Flags, Floats, Ints
+from xtile_widget.core.parallel import OnProgress, run_chunks, spans
+from xtile_widget.signatures.fitting.dlda import Model, auc_of_cells, fit_model
+from xtile_widget.signatures.fitting.filters import SortedGenes
+from xtile_widget.signatures.fitting.settings import Settings
+from xtile_widget.signatures.fitting.splits import draw_folds, permute_labels
+from xtile_widget.signatures.fitting.tuning import FITS_PER_BATCH, Tuning, best_auc, choose_cell, plan_task, tune
+
+# Each use of random numbers has its own stream, so none depends on how the work is shared out.
+_TUNING, _OUTER, _INNER, _PERMUTATION = range(4)
+
+
+class Problem(NamedTuple):
+    """The labels and options that go with a matrix. `patients` numbers the patient of each sample."""
+
+    is_case: Flags
+    patients: Ints
+    settings: Settings
+
+    def rng(self, stream: int, number: int = 0) -> np.random.Generator:
+        return np.random.default_rng([self.settings.seed, stream, number])
+
+
+class OuterFold(NamedTuple):
+    """What one outer training set learnt, and its scores for the `test` rows in SDs of its training scores."""
+
+    test: Ints
+    inner_auc: Floats
+    genes: Ints
+    model: Model
+    scores: Floats
+    auc: float
+
+
+def tune_all_rows(genes: SortedGenes, problem: Problem) -> Tuning:
+    task = plan_task(
+        problem.is_case, problem.patients, np.ones_like(problem.is_case), problem.settings, problem.rng(_TUNING)
+    )
+    return tune(genes, [task], problem.settings, keep_scores=True)[0]
+
+
+def nested_folds(genes: SortedGenes, problem: Problem, report: OnProgress) -> list[OuterFold]:
+    is_case, patients, settings = problem
+    folds = draw_folds(is_case, patients, settings.folds, settings.repeats, problem.rng(_OUTER))
+    tests = np.array([assigned == fold for assigned in folds for fold in range(settings.folds)])
+    batches = _batches(len(tests), settings)
+    chunks = ((genes, problem, tests[start:stop], start) for start, stop in batches)
+    return [fold for batch in run_chunks(run_outer_folds, chunks, len(batches), report) for fold in batch]
+
+
+def run_outer_folds(genes: SortedGenes, problem: Problem, tests: Flags, first: int) -> list[OuterFold]:
+    """Tune and fit without each row of `tests`, then score it."""
+    is_case, patients, settings = problem
+    tasks = [
+        plan_task(is_case, patients, ~test, settings, problem.rng(_INNER, number))
+        for number, test in enumerate(tests, first)
+    ]
+    folds = []
+    for test, tuning in zip(tests, tune(genes, tasks, settings), strict=True):
+        cell = choose_cell(tuning, settings)
+        chosen = np.empty(0, np.intp) if cell is None else tuning.filters.passing(cell)
+        model = fit_model(genes.values, chosen, is_case & ~test, ~is_case & ~test)
+        scores = model.score(genes.values[chosen].T)
+        # Signatures of 3 and of 300 genes score on different scales, and a sample's scores get averaged.
+        scores = np.round(scores[test] / (scores[~test].std() or 1.0), 9)
+        auc = float(auc_of_cells(scores[:, None], is_case[test])[0])
+        folds.append(OuterFold(np.flatnonzero(test), tuning.auc, chosen, model, scores, auc))
+    return folds
+
+
+def corrected_se(aucs: Floats, folds: int) -> float:
+    """Nadeau and Bengio (2003): the variance of the mean is (1 / J + n_test / n_train) s^2 over J folds."""
+    return float(np.sqrt((1 / aucs.size + 1 / (folds - 1)) * aucs.var(ddof=1)))
+
+
+def permutation_p(genes: SortedGenes, problem: Problem, tuning: Tuning, report: OnProgress) -> float:
+    """The share of labellings, the true one included, whose best cell is at least as good as the true one's."""
+    batches = _batches(problem.settings.permutations, problem.settings)
+    chunks = ((genes, problem, start, stop) for start, stop in batches)
+    null = np.concatenate(run_chunks(_permuted_best_aucs, chunks, len(batches), report))
+    return float((1 + np.sum(null >= best_auc(tuning, problem.settings) - 1e-11)) / (1 + null.size))
+
+
+def _permuted_best_aucs(genes: SortedGenes, problem: Problem, start: int, stop: int) -> list[float]:
+    is_case, patients, settings = problem
+    tasks = []
+    for number in range(start, stop):
+        rng = problem.rng(_PERMUTATION, number)
+        tasks.append(plan_task(permute_labels(is_case, patients, rng), patients, np.ones_like(is_case), settings, rng))
+    return [best_auc(tuning, settings) for tuning in tune(genes, tasks, settings)]
+
+
+def _batches(tunings: int, settings: Settings) -> list[tuple[int, int]]:
+    return spans(tunings, max(1, FITS_PER_BATCH // (settings.folds * settings.repeats + 1)))

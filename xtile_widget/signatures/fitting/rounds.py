@@ -1,0 +1,75 @@
+"""All the important genes: find a signature, remove its genes, and repeat."""
+
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.errors import check_count, count_of
+from xtile_widget.core.parallel import OnProgress, part, run_step
+from xtile_widget.core.results import Result, format_p
+from xtile_widget.signatures.fitting.filters import sort_genes
+from xtile_widget.signatures.fitting.grid import Grid, describe_genes
+from xtile_widget.signatures.fitting.resampling import Problem, permutation_p, tune_all_rows
+from xtile_widget.signatures.fitting.settings import Settings
+from xtile_widget.signatures.fitting.tuning import choose_cell
+from xtile_widget.signatures.training import Training
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GeneList(Result):
+    """Genes ranked by round, then by separation. `rounds` has each round's size, tuning AUC and P."""
+
+    table: pd.DataFrame
+    rounds: pd.DataFrame
+    stopped: str
+    training: Training
+
+    @property
+    def genes(self) -> list[object]:
+        return self.table.index.tolist()
+
+    def sentences(self) -> list[str]:
+        if self.table.empty:
+            return ["No signal, so no genes.", self.stopped]
+        return [f"{count_of(len(self.table), 'gene')} from {count_of(len(self.rounds), 'round')}.", self.stopped]
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.table.copy()
+
+    def readable_frame(self) -> pd.DataFrame | None:
+        return self.table.head(30) if len(self.table) else None
+
+
+def find_gene_list(grid: Grid, p: float, settings: Settings, max_rounds: int, report: OnProgress) -> GeneList:
+    """The first round is the discovery itself, whose grid and P value are given."""
+    check_count("max_rounds", max_rounds, 1, 1000)
+    study, tuning = grid.study, grid.tuning
+    problem = Problem(study.is_case, study.patients, settings)
+    tables = [describe_genes(study, tuning, grid.positions((0, 0))[:0]).assign(round=0)]
+    rounds = []
+    for number in count(1):
+        cell = choose_cell(tuning, settings)
+        if cell is None or p > settings.alpha:
+            stopped = f"Round {number} found no signal (P = {format_p(p)})."
+            break
+        chosen = tuning.filters.passing(cell)
+        tables.append(describe_genes(study, tuning, chosen).assign(round=number))
+        rounds.append((number, chosen.size, tuning.auc[cell], p))
+        if chosen.size == len(study.features):
+            stopped = "No gene is left."
+            break
+        if number == max_rounds:
+            stopped = f"Stopped at max_rounds = {max_rounds}; further rounds may find more genes."
+            break
+        study = study.without_genes(chosen)
+        stage = part(report, number / max_rounds, (number + 1) / max_rounds)
+        genes = run_step(sort_genes, study.values, report=part(stage, 0, 0))
+        tuning = run_step(tune_all_rows, genes, problem, report=part(stage, 0, 0))
+        p = permutation_p(genes, problem, tuning, stage)
+    report(1.0)
+    summary = pd.DataFrame(rounds, columns=["round", "genes", "tuning_auc", "p"]).set_index("round")
+    table = pd.concat(tables[1:] or tables).drop(columns="weight")
+    training = Training.of(grid.study, np.flatnonzero(grid.study.features.isin(table.index)))
+    return GeneList(table, summary, stopped, training)

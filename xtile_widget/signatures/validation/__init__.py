@@ -1,0 +1,1 @@
+"""Testing a signature on other patients."""

@@ -1,0 +1,133 @@
+"""A signature beside clinical knowledge: the four risk groups of the ADA paper's Figure 1, and what it adds."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.errors import InputError, count_of
+from xtile_widget.core.options import listed
+from xtile_widget.core.regression import ratio_interval
+from xtile_widget.core.results import Result, format_estimate, format_p
+from xtile_widget.data.columns import get_column, read_numbers
+from xtile_widget.data.covariates import covariate_terms
+from xtile_widget.data.events import TimeColumns, read_follow_up
+from xtile_widget.signatures.labels import read_classes
+from xtile_widget.signatures.validation.platforms import Transfer
+from xtile_widget.signatures.validation.scores import Names, join_scores
+from xtile_widget.survival.cox import fit_cox
+
+RISK_GROUPS = tuple(f"signature {ours}, clinical {theirs}" for ours in ("low", "high") for theirs in ("low", "high"))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AddedValue(Result):
+    """The likelihood-ratio test of a score in a Cox model that already has the clinical variables."""
+
+    p: float
+    statistic: float
+    hazard_ratio: float
+    """Per standard deviation of the score, adjusted for the clinical variables."""
+    lower: float
+    upper: float
+    concordance_without: float
+    concordance_with: float
+    n: int
+    events: int
+    clinical: tuple[Hashable, ...]
+    notes: tuple[str, ...]
+
+    def sentences(self) -> list[str]:
+        return [
+            f"Added to {', '.join(map(str, self.clinical))}, the score has P = {format_p(self.p)} (likelihood ratio "
+            f"{self.statistic:.1f}, 1 degree of freedom).",
+            f"Adjusted hazard ratio per SD: {format_estimate(self.hazard_ratio, self.lower, self.upper)}. Concordance "
+            f"in this cohort goes from {self.concordance_without:.2f} to {self.concordance_with:.2f}.",
+            *self.notes,
+        ]
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame([{name: value for name, value in vars(self).items() if not isinstance(value, tuple)}])
+
+
+def risk_groups(
+    scores: Transfer | pd.Series, clinical: pd.Series, *, high: object = None, cut: float = 0.0
+) -> pd.Series:
+    """Cross the signature's call (a score above `cut`) with a clinical one, whose high-risk value is `high`.
+
+    The result is one of four ordered categories for each shared sample, missing where either call is.
+    """
+    if not isinstance(clinical, pd.Series):
+        raise InputError("Give the clinical call as a Series by sample id, such as table['NPI'] > 3.4.")
+    frame, cohort, _ = join_scores(_one_score(scores), clinical.to_frame("clinical risk"), None)
+    score = read_numbers(frame.iloc[:, 0], "score")
+    try:
+        theirs = read_classes(cohort.iloc[:, 0], high).values
+    except InputError as error:
+        raise InputError(
+            f"The clinical call must have two values, with the high-risk one named by high=. {error}"
+        ) from error
+    codes = np.where(np.isnan(score) | np.isnan(theirs), -1, 2 * (score > cut) + (theirs == 1))
+    return pd.Series(pd.Categorical.from_codes(codes, RISK_GROUPS, ordered=True), cohort.index, name="risk group")
+
+
+def added_value(
+    scores: Transfer | pd.Series,
+    table: pd.DataFrame,
+    *,
+    time: TimeColumns,
+    event: Hashable,
+    clinical: Names,
+    event_value: object = None,
+    patient: Hashable | None = None,
+) -> AddedValue:
+    """Test whether a score improves a Cox model (Efron's ties) of the `clinical` columns.
+
+    The patients must have taken no part in discovery. Numeric columns enter linearly, and others by level.
+    """
+    from lifelines.utils import concordance_index
+    from scipy.special import chdtrc
+
+    names = listed(clinical)
+    if not names:
+        raise InputError("Name at least one clinical column with clinical=.")
+    frame, cohort, notes = join_scores(_one_score(scores), table, patient)
+    times, events, reading = read_follow_up(cohort, time, event, event_value)
+    columns = [covariate_terms(get_column(cohort, name, "clinical variable")) for name in names]
+    terms = pd.concat([*columns, pd.Series(read_numbers(frame.iloc[:, 0], "score"), name="The score")], axis=1)
+    complete = terms.notna().all(axis=1).to_numpy() & ~np.isnan(times + events)
+    terms, times, events = terms[complete], times[complete], events[complete]
+    n, n_events = len(terms), int(events.sum())
+    if n_events < terms.shape[1] + 2:
+        raise InputError(
+            f"A Cox model with {terms.shape[1]} terms cannot be fitted to {count_of(n_events, 'event')}. "
+            "Use fewer clinical columns."
+        )
+    first = times[events == 1].min()
+    if np.all((times < first) | ((times == first) & (events == 1))):
+        raise InputError("No patient is still at risk after any event, so the score has nothing to predict.")
+    without, full = fit_cox(times, events, terms.iloc[:, :-1]), fit_cox(times, events, terms)
+    concordance_without, concordance_with = (
+        float(concordance_index(times, -fit.risk_ranks(), events)) for fit in (without, full)
+    )
+    statistic, sd = max(0.0, full.likelihood_ratio - without.likelihood_ratio), terms.iloc[:, -1].std()
+    ratio = ratio_interval(full.coefficients[-1] * sd, np.sqrt(full.covariance[-1, -1]) * sd)
+    notes.insert(0, f"{count_of(n, 'patient')}, {count_of(n_events, 'event')} ({reading}).")
+    if n < len(cohort):
+        notes.append(f"Left out {count_of(len(cohort) - n, 'patient')} with a missing value.")
+    if len(infinite := terms.columns[np.isnan(full.coefficients)]):
+        notes.append(
+            f"No finite hazard ratio exists for {'; '.join(infinite)}, as when a category has no events. "
+            "The test compares the likelihoods that the models tend to."
+        )
+    p = float(chdtrc(1, statistic))
+    return AddedValue(
+        p, statistic, *ratio, concordance_without, concordance_with, n, n_events, tuple(names), tuple(notes)
+    )
+
+
+def _one_score(scores: Transfer | pd.Series) -> pd.Series:
+    if isinstance(scores, pd.DataFrame):
+        raise InputError("Give one score, as a Series indexed by sample id.")
+    return scores.scores if isinstance(scores, Transfer) else scores

@@ -1,0 +1,116 @@
+"""Kaplan-Meier curves and, where causes compete, Aalen-Johansen cumulative incidence."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats, Ints, kernel
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.regression import Z_95
+
+CENSORED, EVENT, COMPETING = 0, 1, 2
+
+
+@kernel()
+def _product_limit(time: Floats, status: Ints, spacing: float) -> Floats:
+    """Rows of time, at risk, censored, survival S, incidence F and its variance, with a column for each time.
+
+    Var F(t) is the sum over event times j of (F(t) - F_j)^2 d / (N (N - d)) + S_{j-1}^2 d_1 (N - d_1) / N^3
+    - 2 (F(t) - F_j) S_{j-1} d_1 / N^2, which is Greenwood's variance when no cause competes.
+    Times within `spacing` of a column's first share that column, which then has the last one's estimates.
+    """
+    n = time.size
+    steps = np.empty((6, min(n, int(time[-1] / spacing) + 2) + 1 if n and spacing else n + 1))
+    for row in range(6):
+        steps[row, 0] = 0.0
+    steps[1, 0], steps[3, 0] = n, 1.0
+    survival, incidence, greenwood, linear, variance = 1.0, 0.0, 0.0, 0.0, 0.0
+    first, step, opened = 0, 0, -np.inf
+    while first < n:
+        last, own, others = first, 0.0, 0.0
+        while last < n and time[last] == time[first]:
+            own += status[last] == EVENT
+            others += status[last] == COMPETING
+            last += 1
+        at_risk, failed = float(n - first), own + others
+        share = 1.0 / at_risk
+        rise = survival * own * share
+        variance += rise * (rise * greenwood + 2 * linear + survival * (at_risk - own) * share * share)
+        linear += rise * (greenwood - share)
+        greenwood += failed * share / max(at_risk - failed, 1.0)
+        incidence += rise
+        survival *= (at_risk - failed) / at_risk
+        if time[first] - opened > spacing:
+            step, opened = step + 1, time[first]
+            steps[1, step], steps[2, step] = at_risk, 0.0
+        steps[0, step], steps[2, step] = time[first], steps[2, step] + last - first - failed
+        steps[3, step], steps[4, step], steps[5, step] = survival, incidence, max(variance, 0.0)
+        first = last
+    return steps[:, : step + 1]
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """One group's steps. The first is the start of follow-up; the others are its distinct times."""
+
+    time: Floats
+    at_risk: Floats
+    censored: Floats
+    estimate: Floats
+    variance: Floats
+    has_ended: bool  # Everyone has had some event, so the curve is known at any later time.
+
+    @classmethod
+    def fit(cls, time: Floats, status: Ints, incidence: bool = False, spacing: float = 0.0) -> "Curve":
+        """`time` is sorted. With a `spacing` between steps, the curve is only fit for drawing."""
+        steps = _product_limit(time, status, spacing)
+        return cls(steps[0], steps[1], steps[2], steps[4 if incidence else 3], steps[5], bool(steps[3, -1] == 0))
+
+    def band(self, steps: Ints | slice = slice(None)) -> tuple[Floats, Floats]:
+        """The pointwise 95% interval on the log-log scale, NaN where the estimate is 0 or 1."""
+        estimate = self.estimate[steps]
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            log = np.log(np.where((estimate > 0) & (estimate < 1 - 1e-12), estimate, np.nan))
+            spread = np.exp(Z_95 * np.sqrt(self.variance[steps]) / (estimate * log))
+            return np.exp(log / spread), np.exp(log * spread)
+
+    def at(self, time: float) -> tuple[float, float, float]:
+        """The estimate and its interval, NaN past the last follow-up."""
+        if time > self.time[-1] and not self.has_ended:
+            return math.nan, math.nan, math.nan
+        step = np.searchsorted(self.time, [time], side="right") - 1
+        lower, upper = self.band(step)
+        return float(self.estimate[step[0]]), float(lower[0]), float(upper[0])
+
+    def to_frame(self, times: Sequence[float] | None = None) -> pd.DataFrame:
+        """The estimate, its interval and the number at risk, at each step or at `times`."""
+        if times is None:
+            at, figures = self.time[1:], np.column_stack([self.estimate, *self.band()])[1:]
+        else:
+            at = np.atleast_1d(np.asarray(times, float))
+            if not (at >= 0).all():
+                raise InputError("The times must be numbers of 0 or more.")
+            figures = np.array([self.at(time) for time in at])
+        frame = pd.DataFrame(figures, pd.Index(at, name="time"), ["estimate", "lower", "upper"])
+        return frame.assign(at_risk=self.at_risk_at(at))
+
+    def at_risk_at(self, times: Floats) -> Ints:
+        steps = np.searchsorted(self.time[1:], times)
+        counts = self.at_risk[np.minimum(steps + 1, self.time.size - 1)]
+        return np.where(steps < self.time.size - 1, counts, 0).astype(int)
+
+    def median(self) -> tuple[float, float, float]:
+        """The median time and its interval, each NaN where the curve or its band stays above a half."""
+        lower, upper = self.band()
+        return self._crossing(self.estimate), self._crossing(lower), self._crossing(upper)
+
+    def _crossing(self, heights: Floats) -> float:
+        """Where a falling line reaches a half: the middle of the stretch if it lies at exactly a half, as in R."""
+        reached, passed = heights <= 0.5 + 1e-9, heights < 0.5 - 1e-9
+        if not reached.any():
+            return math.nan
+        end = passed.argmax() if passed.any() else -1
+        return float(self.time[reached.argmax()] + self.time[end]) / 2

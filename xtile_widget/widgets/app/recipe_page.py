@@ -1,0 +1,175 @@
+"""A page of the app: files and a form, and a result that is on show only while it is what they ask for."""
+
+import threading
+from typing import Any, ClassVar, NamedTuple
+
+import ipywidgets as ipw
+import pandas as pd
+
+from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.options import Options
+from xtile_widget.core.parallel import OnProgress
+from xtile_widget.core.results import html_text
+from xtile_widget.widgets.common.parts import button, set_visible, styled
+from xtile_widget.widgets.common.tasks import Task
+from xtile_widget.widgets.forms.changes import Changes
+from xtile_widget.work.log import Log
+from xtile_widget.work.saving import SavedWork
+
+Tables = dict[str, pd.DataFrame | None]
+"""By role: "table", and perhaps "expression"."""
+
+
+class Request(NamedTuple):
+    tables: Tables
+    recipe: Options
+
+    def is_same(self, other: "Request | None") -> bool:
+        return other is not None and self.recipe == other.recipe and _are_same(self.tables, other.tables)
+
+
+def _are_same(tables: Tables, others: Tables) -> bool:
+    return tables.keys() == others.keys() and all(table is others[role] for role, table in tables.items())
+
+
+class RecipePage(ipw.VBox):
+    """Subclasses give the tables, the recipe, the work and its display. `action` is the label of `run_button`."""
+
+    action: ClassVar[str]
+
+    def __init__(self, lock: threading.RLock) -> None:
+        self._lock = lock
+        self._shown: Request | None = None
+        self._running: Request | None = None
+        self._opening: SavedWork | None = None
+        self._log: tuple[Tables, Log] = ({}, Log())
+        self.changes, self.task = Changes(self.follow_form), Task(lock)
+        self.run_button = button(self.action, self.run, primary=True)
+        self.notice, self.result = ipw.HTML(), styled(ipw.VBox(), "xt-slot", "xt-away")
+        self.repeat_button = button("Repeat the work on this table", lambda: self._open(allow_changes=True))
+        self._parts = [self.task, self.notice, self.repeat_button, self.result]
+        set_visible(self.repeat_button, False)
+        super().__init__()
+
+    def lay_out(self, *children: ipw.Widget) -> None:
+        self.children = [*children, *self._parts]
+
+    def tables(self) -> Tables:
+        """Raises `InputError` while a file is lacking or unread."""
+        raise NotImplementedError
+
+    def recipe(self) -> Options:
+        """Raises `InputError` while the form is incomplete."""
+        raise NotImplementedError
+
+    def fill(self, recipe: Options) -> None:
+        raise NotImplementedError
+
+    def compute(self, request: Request, log: Log, report: OnProgress) -> Any:
+        """In the background."""
+        raise NotImplementedError
+
+    def recompute(self, saved: SavedWork, tables: Tables, report: OnProgress) -> Any:
+        """The same from saved work. The result has its `log`."""
+        raise NotImplementedError
+
+    def show(self, result: Any, saved: SavedWork | None) -> ipw.Widget:
+        """Put a result into this page's explorer, and return that."""
+        raise NotImplementedError
+
+    def reveal(self, error: Exception) -> None:
+        """Bring up the control that would settle an error."""
+
+    def shown_recipe(self) -> Options | None:
+        return self._shown and self._shown.recipe
+
+    @property
+    def request(self) -> Request | None:
+        """None while something is lacking."""
+        try:
+            return Request(self.tables(), self.recipe())
+        except InputError:
+            return None
+
+    @property
+    def is_current(self) -> bool:
+        request, recipe = self.request, self.shown_recipe()
+        return bool(request and self._shown and recipe and request.is_same(Request(self._shown.tables, recipe)))
+
+    def run(self) -> None:
+        with self._lock, self.task.alert.catching():
+            self._opening = None
+            request = Request(self.tables(), self.recipe())
+            if not _are_same(request.tables, self._log[0]):
+                self._log = request.tables, Log()
+            log = self._log[1]
+            self._start(request, lambda report: self.compute(request, log, report), None)
+
+    def open(self, saved: SavedWork) -> None:
+        """Reopen saved work as soon as its files are here."""
+        with self._lock:
+            self._opening = saved
+            self._open()
+
+    def follow_files(self) -> None:
+        with self._lock:
+            self.follow_form()
+            self._open()
+
+    def follow_form(self) -> None:
+        with self._lock:
+            request = self.request
+            if self._running is not None and not self._running.is_same(request):
+                self._running = None
+                self.task.cancel()
+            is_current = self.is_current
+            (self.result.remove_class if is_current else self.result.add_class)("xt-away")
+            if self._opening is None:
+                is_stale = self._shown is not None and not is_current and self._running is None
+                self._say(
+                    f"The file or the choices have changed. Press “{self.action}” for their result." if is_stale else ""
+                )
+
+    def _say(self, text: str) -> None:
+        self.notice.value = f'<p class="xt-notice" role="status">{html_text(text)}</p>' if text else ""
+        set_visible(self.repeat_button, False)
+
+    def _open(self, allow_changes: bool = False) -> None:
+        saved = self._opening
+        if saved is None:
+            return
+        names = " and ".join(quote(stamp.name) if stamp.name else f"its {role}" for role, stamp in saved.tables.items())
+        self._say(f"To reopen the saved work, add {names}.")
+        try:
+            tables = self.tables()
+        except InputError:
+            return
+        if any(tables.get(role) is None for role in saved.tables):
+            return
+        try:
+            saved.check(allow_changes, **tables)
+            with self.changes.together():
+                self.fill(saved.recipe)
+            # The form spells out what Python may leave to a default, so its recipe is the one that is kept.
+            saved = saved.with_recipe(self.recipe())
+        except InputError as error:
+            self.task.alert.show(error)
+            set_visible(self.repeat_button, error.asks == "changed")
+            return
+        self._opening, work = None, saved
+        self._start(Request(tables, saved.recipe), lambda report: self.recompute(work, tables, report), saved)
+
+    def _start(self, request: Request, work: Any, saved: SavedWork | None) -> None:
+        def deliver(result: Any) -> None:
+            self._running, self._log = None, (request.tables, result.log)
+            self.result.children = [self.show(result, saved)]
+            self._shown = request
+            self.follow_form()
+
+        def fail(error: Exception) -> None:
+            self._running = None
+            self.reveal(error)
+
+        self._running = request
+        self.task.run(f"{self.action}: working", work, deliver, fail)
+        self.follow_form()

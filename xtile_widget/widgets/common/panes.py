@@ -1,0 +1,71 @@
+"""A tab's content: help, controls, work in the background, and its result or file."""
+
+import threading
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from typing import Any
+
+import ipywidgets as ipw
+
+from xtile_widget.core.parallel import OnProgress
+from xtile_widget.reports.common.document import Part, part_html
+from xtile_widget.widgets.common.parts import button, note, row, styled
+from xtile_widget.widgets.common.tasks import Task
+from xtile_widget.widgets.common.transfer import Download
+from xtile_widget.widgets.common.voice import APP
+
+
+class Pane(ipw.VBox):
+    children: tuple[ipw.Widget, ...]
+
+    def __init__(self, lock: threading.RLock, help: str, *controls: ipw.Widget) -> None:
+        self.task, self.result = Task(lock), styled(ipw.HTML(), "xt-scroll")
+        super().__init__([*([ipw.HTML(note(help))] if help else []), *controls, self.task, self.result])
+
+    def load(self) -> None:
+        """Fit the controls to new data."""
+
+    def clear(self) -> None:
+        self.task.cancel()
+        self.result.value = ""
+
+    def show_parts(self, parts: Sequence[Part | None], omit: Collection[str] = ()) -> None:
+        self.result.value = _html(parts, omit)
+
+    def compute(
+        self,
+        title: str,
+        work: Callable[[OnProgress], Sequence[Part | None]],
+        then: Callable[[Any], object] | None = None,
+        omit: Collection[str] = (),
+    ) -> None:
+        """Show the parts that `work` returns, less the sentences in `omit`. `then` gets the first."""
+
+        def render(report: OnProgress) -> tuple[Part | None, str]:
+            parts = work(report)
+            return parts[0], _html(parts, omit)
+
+        def deliver(rendered: tuple[Part | None, str]) -> None:
+            self.result.value = rendered[1]
+            if then is not None:
+                then(rendered[0])
+
+        self.result.value = ""
+        self.task.run(title, render, deliver)
+
+
+def _html(parts: Sequence[Part | None], omit: Collection[str]) -> str:
+    return "".join(part_html(part, omit, APP) for part in parts if part is not None)
+
+
+class DownloadPane(Pane):
+    def __init__(self, lock: threading.RLock, help: str, *buttons: ipw.Widget) -> None:
+        self.download = Download()
+        super().__init__(lock, help, row(*buttons, self.download))
+
+    def save(self, name: str, make: Callable[[OnProgress], bytes]) -> None:
+        self.task.queue("Preparing the file", make, lambda content: self.download.save(name, content))
+
+
+def figure_buttons(save: Callable[[str], object]) -> list[ipw.Button]:
+    return [button(f"Figure ({format.upper()})", partial(save, format)) for format in ("svg", "pdf", "png")]

@@ -1,0 +1,86 @@
+"""Small pieces that every screen is built from."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import ipywidgets as ipw
+
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.results import html_text
+from xtile_widget.widgets.common.voice import APP
+
+STATIC = Path(__file__).parents[1] / "static"
+STYLE = (STATIC / "style.css").read_text("utf-8")
+
+
+def bundle(name: str) -> str:
+    return (STATIC / name / "widget.js").read_text("utf-8")
+
+
+def styled(widget: Any, *classes: str) -> Any:
+    for name in classes:
+        widget.add_class(name)
+    return widget
+
+
+def row(*children: ipw.Widget) -> ipw.HBox:
+    """Controls side by side, wrapping where there is no room."""
+    return styled(ipw.HBox(children), "xt-row")
+
+
+def button(label: str, action: Callable[[], object], primary: bool = False) -> ipw.Button:
+    made = ipw.Button(description=label, button_style="primary" if primary else "")
+    made.on_click(lambda _: action())
+    return made
+
+
+def checkbox(label: str, value: bool = False) -> ipw.Checkbox:
+    return ipw.Checkbox(value, description=label, indent=False)
+
+
+def note(text: str) -> str:
+    return f'<p class="xt-note">{html_text(APP.say(text))}</p>'
+
+
+def dot(colour: str) -> str:
+    return f'<span class="xt-dot" style="background:{colour}"></span>'
+
+
+def on_change(control: ipw.Widget, action: Callable[[], object]) -> None:
+    control.observe(lambda _: action(), "value")
+
+
+def set_visible(widget: ipw.DOMWidget, visible: bool) -> None:
+    widget.layout.display = None if visible else "none"
+
+
+class Alert(ipw.HTML):
+    """Where errors appear. Voila's users see no log."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.clear()
+
+    def clear(self) -> None:
+        self.value = ""
+        set_visible(self, False)
+
+    def show(self, error: Exception) -> None:
+        if isinstance(error, InputError):
+            message = APP.say(error.message)
+        else:
+            logging.getLogger("xtile_widget").error("Unexpected error", exc_info=error)
+            message = f"Something went wrong, and your work so far is unchanged. {type(error).__name__}: {error}"
+        self.value = f'<p class="xt-error" role="alert">{html_text(message)}</p>'
+        set_visible(self, True)
+
+    @contextmanager
+    def catching(self) -> Iterator[None]:
+        self.clear()
+        try:
+            yield
+        except Exception as error:
+            self.show(error)

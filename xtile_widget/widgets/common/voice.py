@@ -1,0 +1,20 @@
+"""What the app calls each option that a message may name."""
+
+from xtile_widget.core.messages import Voice
+from xtile_widget.work.recipes import CutRecipe, ScreenRecipe
+
+LABELS = {name: each.label for recipe in (CutRecipe, ScreenRecipe) for name, each in recipe.declarations().items()}
+LABELS |= {
+    "second_event_value": "In the second cohort the event is",
+    "id": "Id column",
+    "sheet": "Sheet",
+    "encoding": "Encoding",
+    "separator": "Separator",
+    "decimal": "Decimal mark",
+    "header": "Header row",
+    "genes_in": "Genes are in",
+    "training": "Training value",
+    "ratio": "Training to validation",
+}
+
+APP = Voice("app", LABELS)

@@ -1,0 +1,212 @@
+"""The X-tile screen: controls for the pinned division, the linked panels, and the tabs."""
+
+import time
+from functools import partial
+from typing import Any
+
+import ipywidgets as ipw
+import pandas as pd
+import traitlets
+
+from xtile_widget.core.messages import joined
+from xtile_widget.core.results import html_text
+from xtile_widget.cutpoints.division import Division
+from xtile_widget.cutpoints.inference.validation import Validation
+from xtile_widget.reports.cut.scene import Scene
+from xtile_widget.widgets.common.page import Page
+from xtile_widget.widgets.common.parts import Alert, button, checkbox, note, on_change, row, set_visible, styled
+from xtile_widget.widgets.common.tasks import Task
+from xtile_widget.widgets.cut.limits import LimitFields
+from xtile_widget.widgets.cut.panes import Shown
+from xtile_widget.widgets.cut.tabs import CutTabs
+from xtile_widget.widgets.cut.view import CutView
+from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.marker import Cuts, Selection
+
+_MOST_PATIENTS_FOR_LIVE_SLIDER = 20_000
+_SECONDS_OF_A_LOOK = 2.0  # A limit that stays this long was tried. One that goes sooner was only passed over.
+
+
+class CutExplorer(Page):
+    """`cuts` is the pinned division's cuts: read it, set it or observe it. `division` is that division.
+
+    Everything on the screen, and every download, follows from `analysis` and `selection`. A page that has its own
+    `limits` passes them in, and itself calls `set_limits`.
+    """
+
+    cuts = traitlets.Tuple()
+    analysis: Analysis
+    selection: Selection
+
+    def __init__(self, analysis: Analysis, cuts: Cuts | None = None, limits: LimitFields | None = None) -> None:
+        super().__init__()
+        self._is_filling_in = False
+        self._limits_set_at: float | None = None
+        self.heading, self.alert, self.limits = ipw.HTML(), Alert(), limits or LimitFields()
+        self.view = CutView(self.lock, self._pin_values)
+        self.cut_boxes = [
+            ipw.Text(description="Cut at", continuous_update=False),
+            ipw.Text(description="and", placeholder="(one cut)", continuous_update=False),
+        ]
+        self.is_fixed = checkbox("Fixed in advance")
+        self.best_buttons = {
+            1: button("Best single cut", lambda: self._pin_best(1)),
+            2: button("Best two cuts", lambda: self._pin_best(2)),
+        }
+        self.inference = Task(self.lock, on_cancel=lambda: set_visible(self._resume, True))
+        self._resume = button("Compute the corrected P", self._infer)
+        self._whole_cohort = button("Back to the whole cohort", lambda: self.show_validation(None), primary=True)
+        self.tabs = CutTabs(self.lock, lambda: self.view.look, self.show_validation, self._show_resamples)
+        own_limits = [] if limits else [self.limits]
+        controls = row(*self.cut_boxes, self.is_fixed, *self.best_buttons.values(), *own_limits)
+        view = self.view
+        status = row(view.bands, view.colour_blind, view.horizon, self._whole_cohort, self._resume, self.inference)
+        self.lay_out(self.heading, controls, self.alert, self.view, status, self.tabs)
+        self.offstage += self.tabs.panes
+        styled(self, "xt-cut-explorer")
+        for box in self.cut_boxes:
+            on_change(box, self._pin_typed)
+        on_change(self.is_fixed, self._follow_fixed)
+        if limits is None:
+            self.limits.on_choose(lambda: self.set_limits(**self.limits.options()))
+        self.load(analysis, cuts)
+
+    @property
+    def division(self) -> Division:
+        return self.analysis.described(self.selection.grouping)
+
+    @division.setter
+    def division(self, division: Division) -> None:
+        self._select(self.analysis.asked(division))
+
+    def load(self, analysis: Analysis, cuts: Cuts | None = None) -> None:
+        """Show another analysis in the same widgets."""
+        scene, selection = Scene(analysis), analysis.asked(analysis.default_cuts if cuts is None else cuts)
+        _ = scene.best, scene.triangle
+        with self.lock:
+            self._note_limits()
+            self.analysis = analysis
+            self.limits.fill(analysis.recipe)
+            self.limits.min_group.is_live = analysis.n <= _MOST_PATIENTS_FOR_LIVE_SLIDER
+            set_visible(self.limits.min_events, bool(analysis.recipe.time))
+            set_visible(self.is_fixed, not analysis.descriptive)
+            self.view.fit_controls(analysis)
+            self.tabs.load(analysis)
+            self._select(selection)
+
+    def set_limits(self, min_group: float | None = None, min_events: int | None = None) -> None:
+        """Search again under other limits. A pinned best division moves to the new best."""
+        with self.lock, self.alert.catching():
+            try:
+                analysis = self.analysis.with_limits(min_group, min_events)
+                self._note_limits()
+                pinned, cuts = self.selection.grouping, min(len(self.cuts), analysis.most_cuts)
+                self.analysis, self._limits_set_at = analysis, time.monotonic()
+                self.tabs.cancel()
+                if pinned.origin in ("search", "training"):
+                    self._select(analysis.select(cuts))
+                else:
+                    self._select(Selection(analysis.grouping_at(self.cuts, pinned.origin)))
+            finally:
+                self.limits.fill(self.analysis.recipe)
+
+    def validate_on(self, table: pd.DataFrame) -> None:
+        """Test the cuts on a second cohort, and show it."""
+        self.tabs.validation.run(table)
+
+    def show_validation(self, validation: Validation | None) -> None:
+        with self.lock:
+            before = self.selection.validation
+            if validation is None and before is not None and before.found.origin != "search":
+                self._select(Selection(self.analysis.grouping_at(self.cuts, before.found.origin)))
+            else:
+                self._select(self.analysis.asked(validation or min(len(self.cuts), self.analysis.most_cuts)))
+
+    @traitlets.validate("cuts")
+    def _check_cuts(self, proposal: Any) -> tuple[float | str, ...]:
+        grouping = self.analysis.grouping_at(proposal["value"])
+        return tuple(map(grouping.cohort.scale.to_cut, grouping.cuts))
+
+    @traitlets.observe("cuts")
+    def _follow_cuts(self, _: Any) -> None:
+        with self.lock:
+            grouping = self.analysis.grouping_at(self.cuts)
+            if grouping.cuts != self.selection.grouping.cuts:
+                self._select(Selection(grouping))
+
+    def _select(self, selection: Selection) -> None:
+        """The one way in which the screen changes."""
+        with self.lock:
+            analysis, (grouping, validation) = self.analysis, selection
+            self.selection = analysis.pin = selection
+            scene = getattr(self.view, "scene", None)
+            if scene is None or scene.analysis is not analysis or scene.validation is not validation:
+                self.inference.cancel()
+                self.view.load(Scene(analysis, validation))
+                self._show_heading()
+            self.alert.clear()
+            self.view.pin(grouping)
+            self.tabs.show(Shown(analysis, selection))
+            self.cuts = tuple(map(analysis.cohort.scale.to_cut, grouping.cuts))
+            self._fill_in()
+            if not self.inference.is_running:
+                self._infer()
+
+    def _show_heading(self) -> None:
+        scene, sentences = self.view.scene, self.analysis.sentences()[1:]
+        set_visible(self._whole_cohort, scene.validation is not None)
+        if scene.validation:
+            sentences.append(
+                f"The triangle is the training set ({scene.searched.n:,} patients); all else is the validation set "
+                f"({scene.plotted.n:,}; {scene.validation.method}). Pinning other cuts returns to the whole cohort."
+            )
+        self.heading.value = f"<h2>{html_text(self.analysis.subject)}</h2>{note(joined(sentences))}"
+
+    def _show_resamples(self, is_wanted: bool) -> None:
+        self.view.shows_resamples = is_wanted
+
+    def _fill_in(self) -> None:
+        """Make the controls say what is so, without acting on that change."""
+        self._is_filling_in = True
+        try:
+            for box, cut in zip(self.cut_boxes, (*self.cuts, ""), strict=False):
+                box.value = str(cut)
+            self.is_fixed.value = self.selection.grouping.origin == "prior"
+        finally:
+            self._is_filling_in = False
+
+    def _note_limits(self) -> None:
+        set_at, self._limits_set_at = self._limits_set_at, None
+        is_looked_at = set_at is not None and time.monotonic() - set_at > _SECONDS_OF_A_LOOK
+        if is_looked_at and self.selection.grouping.origin == "search":
+            self.analysis.best(len(self.cuts))
+
+    def _pin_values(self, values: tuple[float, ...]) -> None:
+        self.cuts = tuple(map(self.analysis.cohort.scale.to_cut, values))
+
+    def _pin_typed(self) -> None:
+        if not self._is_filling_in:
+            with self.lock, self.alert.catching():
+                self.cuts = tuple(box.value.strip() for box in self.cut_boxes if box.value.strip())
+                self._fill_in()
+
+    def _follow_fixed(self) -> None:
+        if not self._is_filling_in:
+            with self.lock, self.alert.catching():
+                make = self.analysis.prespecified if self.is_fixed.value else self.analysis.at
+                self._select(self.analysis.select(make(*self.cuts)))
+
+    def _pin_best(self, cuts: int) -> None:
+        with self.lock, self.alert.catching():
+            self._select(self.analysis.asked(cuts))
+
+    def _infer(self) -> None:
+        """Work out the tests that the summary and the outline still lack, one at a time."""
+        set_visible(self._resume, False)
+        if lacking := self.view.scene.lacking_tests(self.selection.grouping):
+            self.inference.run("Corrected P", partial(self.analysis.ensure_test, lacking[0]), self._take_test)
+
+    def _take_test(self, _: object) -> None:
+        self.view.repaint()
+        self.view.redraw()
+        self._infer()

@@ -1,0 +1,35 @@
+"""The controls for the least that a group must hold. A page has one set, which its form and its explorer share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import ipywidgets as ipw
+
+from xtile_widget.cutpoints.options import CutOptions
+from xtile_widget.widgets.common.parts import on_change, styled
+from xtile_widget.widgets.common.share import ShareSlider
+from xtile_widget.widgets.common.voice import LABELS
+
+
+class LimitFields(ipw.HBox):
+    def __init__(self) -> None:
+        self.min_group = ShareSlider(label=LABELS["min_group"], most=0.5, value=CutOptions.min_group)
+        self.min_events = styled(ipw.BoundedIntText(max=10**7, description=LABELS["min_events"]), "xt-short")
+        self._is_filling_in = False
+        super().__init__([self.min_group, self.min_events])
+        styled(self, "xt-row")
+
+    def options(self) -> dict[str, Any]:
+        return {"min_group": self.min_group.value, "min_events": self.min_events.value}
+
+    def fill(self, options: CutOptions) -> None:
+        """Make the controls say what is so, without acting on that change."""
+        self._is_filling_in = True
+        try:
+            self.min_group.value, self.min_events.value = options.min_group, options.min_events
+        finally:
+            self._is_filling_in = False
+
+    def on_choose(self, action: Callable[[], object]) -> None:
+        for control in (self.min_group, self.min_events):
+            on_change(control, lambda: self._is_filling_in or action())

@@ -1,0 +1,129 @@
+"""The tabs under the X-tile screen, and its downloads."""
+
+import threading
+from collections.abc import Callable, Sequence
+
+import ipywidgets as ipw
+
+from xtile_widget.core.parallel import OnProgress
+from xtile_widget.cutpoints.inference.validation import Validation
+from xtile_widget.reports.common.document import Code
+from xtile_widget.reports.cut.downloads import selected_cuts, selected_figure, table_with_groups
+from xtile_widget.reports.cut.report import cut_report
+from xtile_widget.reports.cut.scene import Look
+from xtile_widget.widgets.common.panes import DownloadPane, Pane, figure_buttons
+from xtile_widget.widgets.common.parts import button, set_visible
+from xtile_widget.widgets.cut import panes
+from xtile_widget.widgets.cut.panes import Shown
+from xtile_widget.work.analysis import Analysis
+
+
+class CutDownloads(DownloadPane):
+    shown: Shown
+
+    def __init__(self, lock: threading.RLock, look: Callable[[], Look]) -> None:
+        self._look = look
+        self._save_work = button("Save work", self.save_work)
+        super().__init__(
+            lock,
+            "For what is pinned. The report includes what the other tabs show. Only the table holds patients' rows.",
+            button("Report", self.save_report, primary=True),
+            *figure_buttons(self.save_figure),
+            button("Cuts (JSON)", self.save_cuts),
+            button("Table with groups (CSV)", self.save_table),
+            self._save_work,
+            button("Show as Python", self.show_code),
+        )
+
+    def fit(self, analysis: Analysis) -> None:
+        # A marker from a screen or a signature is saved with that work.
+        set_visible(self._save_work, analysis.provenance.opening is None)
+
+    def show(self, shown: Shown) -> None:
+        self.shown, self.result.value = shown, ""
+
+    def save_report(self) -> None:
+        shown, look = self.shown, self._look()
+        self._save("report.html", lambda report: cut_report(*shown, look, report).encode())
+
+    def save_figure(self, format: str) -> None:
+        shown, look = self.shown, self._look()
+        self._save(f"figure.{format}", lambda report: selected_figure(*shown, look, report).to_bytes(format))
+
+    def save_cuts(self) -> None:
+        division = selected_cuts(*self.shown)
+        self._save("cuts.json", lambda _: division.to_json().encode())
+
+    def save_table(self) -> None:
+        from xtile_widget.files import table_bytes
+
+        shown = self.shown
+        self._save("groups.csv", lambda _: table_bytes(table_with_groups(*shown)))
+
+    def save_work(self) -> None:
+        work = self.shown.analysis.saved_work()
+        self._save("work.json", lambda _: work.to_json().encode())
+
+    def show_code(self) -> None:
+        analysis, selection = self.shown
+        with self.task.alert.catching():
+            self.show_parts([Code(analysis.script_for(selection))])
+
+    def _save(self, suffix: str, make: Callable[[OnProgress], bytes]) -> None:
+        self.save(f"{self.shown.analysis.marker}-{suffix}", make)
+
+
+class CutTabs(ipw.Tab):
+    children: Sequence[ipw.Widget]
+
+    def __init__(
+        self,
+        lock: threading.RLock,
+        look: Callable[[], Look],
+        on_validation: Callable[[Validation], object],
+        show_resamples: Callable[[bool], object],
+    ) -> None:
+        self.details = panes.DetailsPane(lock)
+        self.validation = panes.ValidationPane(lock, on_validation)
+        self.stability = panes.StabilityPane(lock, show_resamples)
+        self.adjust = panes.AdjustPane(lock)
+        self.continuous = panes.ContinuousPane(lock)
+        self.compare = panes.ComparePane(lock)
+        self.export = CutDownloads(lock, look)
+        self._panes: dict[str, panes.LogPane | CutDownloads] = {
+            "Details": self.details,
+            "Validate": self.validation,
+            "Stability": self.stability,
+            "Adjust": self.adjust,
+            "Is a cut needed?": self.continuous,
+            "Compare": self.compare,
+            "Download": self.export,
+        }
+        super().__init__(list(self._panes.values()), titles=list(self._panes))
+
+    @property
+    def panes(self) -> list[Pane]:
+        """All of them, shown or not."""
+        return list(self._panes.values())
+
+    def load(self, analysis: Analysis) -> None:
+        self.cancel()
+        for pane in self._panes.values():
+            pane.fit(analysis)
+        titles = ["Details", "Download"] if analysis.descriptive else list(self._panes)
+        if len(self.children) != len(titles):
+            # The browser reads the titles as it adds each child, so they must all be there first.
+            self.selected_index, self.children = None, []
+            with self.hold_sync():
+                self.children, self.titles = [self._panes[title] for title in titles], titles
+            self.selected_index = 0
+
+    def show(self, shown: Shown) -> None:
+        for pane in self._panes.values():
+            pane.show(shown)
+
+    def cancel(self) -> None:
+        """Downloads that were asked for still arrive."""
+        for pane in self._panes.values():
+            if pane is not self.export:
+                pane.task.cancel()

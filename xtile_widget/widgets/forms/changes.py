@@ -1,0 +1,31 @@
+"""One signal for every control of a form, so that a page can tell when its result is out of date."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import ipywidgets as ipw
+
+from xtile_widget.widgets.common.parts import on_change
+
+
+class Changes:
+    def __init__(self, listener: Callable[[], object] = lambda: None) -> None:
+        self._listener, self._depth = listener, 0
+
+    def watch(self, *controls: ipw.Widget) -> None:
+        for control in controls:
+            on_change(control, self.announce)
+
+    def announce(self) -> None:
+        if not self._depth:
+            self._listener()
+
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """Announce once, after many controls have been set."""
+        self._depth += 1
+        try:
+            yield
+        finally:
+            self._depth -= 1
+        self.announce()

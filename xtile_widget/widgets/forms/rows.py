@@ -1,0 +1,107 @@
+"""Choosing who is included."""
+
+from typing import Any
+
+import ipywidgets as ipw
+import pandas as pd
+
+from xtile_widget.data.columns import as_spelled, is_real_dtype
+from xtile_widget.data.preparation import Preparation, Rule
+from xtile_widget.widgets.common.parts import checkbox, on_change, row, set_visible, styled
+from xtile_widget.widgets.common.voice import LABELS
+from xtile_widget.widgets.forms.changes import Changes
+from xtile_widget.widgets.forms.choices import Choice, Ticks, first_named, number_in, plain
+
+_MOST_TICKED_NUMBERS = 12
+_WORDS = {"=": "is", "!=": "is not", ">=": "is at least", "<=": "is at most", ">": "is above", "<": "is below"}
+
+
+class RuleFields(ipw.HBox):
+    def __init__(self, label: str, blank: str, changes: Changes) -> None:
+        self._table = pd.DataFrame()
+        self.column = Choice(label, blank, self._follow_column)
+        self.operator = styled(ipw.Dropdown(options=[(word, sign) for sign, word in _WORDS.items()]), "xt-short")
+        self.values, self.number = Ticks("", changes), styled(ipw.Text(placeholder="value"), "xt-short")
+        super().__init__([self.column, self.operator, self.values, self.number])
+        styled(self, "xt-row")
+        on_change(self.operator, self._arrange)
+        changes.watch(self.column, self.operator, self.number)
+
+    def load(self, table: pd.DataFrame, rule: Rule | None = None) -> None:
+        self._table = table
+        self.column.offer_columns(table, rule and as_spelled(table, rule.column))
+        self._follow_column()
+        if rule is not None:
+            self.operator.value, self.number.value = rule.operator, "; ".join(map(plain, rule.values))
+            self.values.tick(rule.values)
+
+    def rule(self) -> Rule | None:
+        if self.column.chosen is None:
+            return None
+        if self._is_ticked:
+            return Rule(self.column.chosen, self.operator.value, tuple(self.values.chosen))
+        typed = [value.strip() for value in self.number.value.split(";") if value.strip()]
+        is_comparison = self.operator.value not in ("=", "!=") and len(typed) == 1
+        return Rule(
+            self.column.chosen, self.operator.value, (number_in(self.number),) if is_comparison else tuple(typed)
+        )
+
+    @property
+    def _is_ticked(self) -> bool:
+        return self.operator.value in ("=", "!=") and self.values.is_listed
+
+    def _follow_column(self) -> None:
+        column = first_named(self._table, self.column.chosen)
+        is_measured = column is not None and is_real_dtype(column.dtype) and column.nunique() > _MOST_TICKED_NUMBERS
+        self.values.offer(None if is_measured else column)
+        self.operator.value, self.number.value = ">=" if is_measured else "=", ""
+        self._arrange()
+
+    def _arrange(self) -> None:
+        is_used = self.column.chosen is not None
+        set_visible(self.operator, is_used)
+        set_visible(self.values, is_used and self._is_ticked)
+        set_visible(self.number, is_used and not self._is_ticked)
+
+
+class RowFields:
+    """A subgroup by any number of rules, and what to do about patients who have several rows."""
+
+    def __init__(self, changes: Changes) -> None:
+        self._table, self._changes = pd.DataFrame(), changes
+        self.rules: list[RuleFields] = []
+        self.patient, self.one_row_each = Choice(LABELS["patient"], "automatic"), checkbox(LABELS["one_row_each"])
+        self.row = row()
+        changes.watch(self.patient, self.one_row_each)
+
+    def load(self, table: pd.DataFrame, steps: Preparation | None = None) -> None:
+        self._table, steps = table, steps or Preparation()
+        self.patient.offer_columns(table, as_spelled(table, steps.patient))
+        self.one_row_each.value = steps.one_row_each
+        while len(self.rules) < len(steps.where):
+            self._add_rule()
+        for place, fields in enumerate(self.rules):
+            fields.load(table, steps.where[place] if place < len(steps.where) else None)
+        self._arrange()
+
+    def options(self) -> dict[str, Any]:
+        where = [rule for fields in self.rules if (rule := fields.rule())]
+        return {"where": where, "patient": self.patient.chosen, "one_row_each": self.one_row_each.value}
+
+    def _add_rule(self) -> None:
+        label, blank = ("and", "(no other rule)") if self.rules else (LABELS["where"], "everyone")
+        fields = RuleFields(label, blank, self._changes)
+        fields.load(self._table)
+        on_change(fields.column, self._arrange)
+        self.rules.append(fields)
+        self.row.children = self.rules
+
+    def _arrange(self) -> None:
+        """One empty rule always follows the last that is used."""
+        used = max(
+            (place + 1 for place, fields in enumerate(self.rules) if fields.column.chosen is not None), default=0
+        )
+        if used == len(self.rules):
+            self._add_rule()
+        for place, fields in enumerate(self.rules):
+            set_visible(fields, place <= used)

@@ -1,0 +1,50 @@
+"""An expression file and a clinical one, joined on a sample id."""
+
+import threading
+from collections.abc import Callable
+
+import ipywidgets as ipw
+import pandas as pd
+
+from xtile_widget.core.errors import InputError
+from xtile_widget.data.suggestions import suggest_id
+from xtile_widget.widgets.common.parts import set_visible
+from xtile_widget.widgets.common.voice import LABELS
+from xtile_widget.widgets.forms.changes import Changes
+from xtile_widget.widgets.forms.choices import Choice
+from xtile_widget.widgets.forms.file_picker import FilePicker
+
+
+class TwoFiles(ipw.VBox):
+    """`on_files` hears whenever either table comes or goes. `id` is the recipe's `sample_id`."""
+
+    def __init__(
+        self, lock: threading.RLock, on_files: Callable[[], object], changes: Changes, *beside: ipw.Widget
+    ) -> None:
+        self._on_files = on_files
+        self._matched: tuple[pd.DataFrame | None, pd.DataFrame | None] = None, None
+        self.id = Choice(LABELS["sample_id"], "row names")
+        self.expression = FilePicker(lock, "Expression file", self._take_file, *beside, matrix=True)
+        self.clinical = FilePicker(lock, "Clinical file", self._take_file, self.id)
+        super().__init__([self.expression, self.clinical])
+        set_visible(self.id, False)
+        changes.watch(self.id)
+
+    def tables(self) -> dict[str, pd.DataFrame | None]:
+        if self.clinical.table is None:
+            raise InputError("Add a clinical file first, and answer any question about it.")
+        if self.expression.table is None and not self.expression.is_empty:
+            raise InputError("The expression file has not been read. Answer the question about it, or remove it.")
+        return {"expression": self.expression.table, "table": self.clinical.table}
+
+    def hide_previews(self) -> None:
+        self.expression.show_details.value = self.clinical.show_details.value = False
+
+    def _take_file(self) -> None:
+        expression, table = self.expression.table, self.clinical.table
+        set_visible(self.id, expression is not None and table is not None)
+        is_new = expression is not self._matched[0] or table is not self._matched[1]
+        if expression is not None and table is not None and is_new:
+            self._matched = expression, table
+            self.id.offer_columns(table, suggest_id(table, expression))
+        self._on_files()

@@ -1,0 +1,1 @@
+"""The explorer of many markers."""

@@ -1,0 +1,121 @@
+"""ADA's grid with its linked plots and gene table, for whichever cell is under the cursor or pinned."""
+
+import threading
+from collections.abc import Callable
+
+import ipywidgets as ipw
+import numpy as np
+
+from xtile_widget.core.arrays import Floats
+from xtile_widget.core.results import html_table, html_text
+from xtile_widget.reports.common.shapes import count_ticks, round_ticks, tick_text
+from xtile_widget.reports.common.tiles import outline
+from xtile_widget.reports.signature.scene import (
+    CHOSEN_COLOUR,
+    CLASS_COLOURS,
+    GRID_COLOURS,
+    SIZE_TITLE,
+    SignatureScene,
+    as_drawn,
+    opposite,
+)
+from xtile_widget.signatures.fitting.tuning import Cell
+from xtile_widget.widgets.common.grid import GridAxis, GridCanvas, Legend
+from xtile_widget.widgets.common.parts import dot, note, set_visible, styled
+from xtile_widget.widgets.common.plots import Plot, draw
+
+_GENES_LISTED = 60
+_GREY, _NESTED_COLOUR = "#9a9ea8", "#1b9e77"
+_SHARES = {0.0: "0", 0.5: "0.5", 1.0: "1"}
+
+
+def _dots(points: Floats) -> Floats:
+    """Strokes of no length, which the style sheet rounds. One path draws far faster than a mark for each gene."""
+    return np.stack([points[0].repeat(3), np.add.outer(points[1], [np.nan, 0, 1e-4]).ravel()])[:, 1:]
+
+
+class SignatureView(ipw.VBox):
+    """`on_pin` hears the cell that the user pins on the canvas."""
+
+    scene: SignatureScene
+
+    def __init__(self, lock: threading.RLock, on_pin: Callable[[Cell], object]) -> None:
+        self._lock, self._on_pin = lock, on_pin
+        self._pinned: Cell | None = None
+        self._shown: Cell | None = None
+        self.canvas = styled(GridCanvas(), "xt-left")
+        self._genes, self._roc, self._scores = Plot("genes", 215), Plot("roc", 190), Plot("scores", 190)
+        self._all_genes, self.chosen_genes = (self._genes.add_lines(stroke_width=width) for width in (3, 5))
+        self.thresholds = self._genes.add_lines(stroke_width=1, line_style="dashed")
+        self.curves = self._roc.add_lines(stroke_width=1.6)
+        self.bars = self._scores.add_lines(fill="inside", fill_opacities=[0.25] * 2, stroke_width=1)
+        self._keys = [styled(ipw.HTML(), "xt-key") for _ in range(2)]
+        pairs = zip((self._roc, self._scores), self._keys, strict=True)
+        lower = styled(ipw.HBox([ipw.VBox([plot.figure, key]) for plot, key in pairs]), "xt-halves")
+        plots = styled(ipw.VBox([self._genes.figure, lower]), "xt-right")
+        self.summary, self.table = ipw.HTML(), styled(ipw.HTML(), "xt-scroll", "xt-genes-table")
+        super().__init__([styled(ipw.HBox([self.canvas, plots]), "xt-panels"), self.summary, self.table])
+        self._roc.set_axis("x", "False positive rate", -0.01, 1, _SHARES)
+        self._roc.set_axis("y", "True positive rate", 0, 1.01, _SHARES)
+        self.canvas.observe(lambda _: self._follow_canvas(), ["pinned", "hover"])
+
+    def load(self, scene: SignatureScene) -> None:
+        found, grid = scene.found, scene.found.grid
+        with self._lock, self.canvas.hold_sync():
+            self.scene, self._pinned, self._shown = scene, None, None
+            set_visible(self.table, found.signature is not None)
+            self._nested_roc = found.roc().to_numpy().T
+            titles = (SIZE_TITLE, scene.separation_title)
+            x, y = (
+                GridAxis(f"{title}, at least", labels, list(range(len(labels))))
+                for title, labels in zip(titles, scene.labels, strict=True)
+            )
+            self.canvas.set_grid("rectangle", x, y, as_drawn(grid.auc), "tuning AUC", as_drawn(grid.sizes))
+            tuned = np.zeros(grid.auc.shape, bool)
+            if found.cell is not None:
+                tuned[found.cell] = True
+            legend = Legend(GRID_COLOURS[:-1], ["Numbers are genes", ""], ["0.5", "tuning AUC", f"{scene.top:.2f}"])
+            self.canvas.set_paint(scene.codes, GRID_COLOURS, legend, contour=outline(as_drawn(tuned)))
+            for axis, title, (low, high) in zip("xy", titles, scene.ranges, strict=True):
+                ticks = {round((tick - low) / (high - low), 4): tick_text(tick) for tick in round_ticks(low, high, 5)}
+                self._genes.set_axis(axis, "Separation" if axis == "y" else title, 0, 1, ticks)
+            draw(self._all_genes, [_dots(scene.to_unit(scene.thinned(scene.statistics, 80)))], [_GREY])
+            self._scores.set_axis("x", "Out-of-fold score", -1, 1, {-0.8: "low", 0.0: "0", 0.8: "high"})
+            classes = zip((found.study.negative, found.study.positive), CLASS_COLOURS, strict=True)
+            self._keys[1].value = " ".join(f"{dot(colour)}{html_text(name)}" for name, colour in classes)
+
+    def pin(self, cell: Cell) -> None:
+        with self._lock:
+            self._pinned = cell
+            self.canvas.pinned = list(opposite(cell))
+            self._show()
+
+    def _follow_canvas(self) -> None:
+        with self._lock:
+            if self._pinned is not None:
+                if self.canvas.pinned and opposite(self.canvas.pinned) != self._pinned:
+                    self._on_pin(opposite(self.canvas.pinned))
+                self._show()
+
+    def _show(self) -> None:
+        cell = opposite(self.canvas.hover) if self.canvas.hover else self._pinned
+        if cell is None or cell == self._shown:
+            return
+        self._shown, scene, grid = cell, self.scene, self.scene.found.grid
+        chosen = scene.chosen(cell)
+        draw(self.chosen_genes, [_dots(scene.to_unit(scene.thinned(chosen, 150)))], [CHOSEN_COLOUR])
+        draw(self.thresholds, [scene.to_unit(scene.thresholds(cell))], [_GREY])
+        curves = [np.array([[0.0, 1], [0, 1]]), grid.roc(cell).to_numpy().T, self._nested_roc]
+        draw(self.curves, curves, [_GREY + "66", CHOSEN_COLOUR, _NESTED_COLOUR])
+        self._keys[0].value = (
+            f"{dot(_NESTED_COLOUR)}nested {scene.found.nested_auc:.2f} "
+            f"{dot(CHOSEN_COLOUR)}this cell {grid.auc[cell]:.2f} (tuning)"
+        )
+        reach, tallest, outlines = scene.score_bars(cell)
+        self._scores.set_axis("y", "Samples", 0, tallest, {tick: tick_text(tick) for tick in count_ticks(tallest)})
+        draw(self.bars, [path / np.array([[reach], [1]]) for path in outlines], CLASS_COLOURS)
+        title, caution = map(html_text, scene.cell_texts(cell))
+        self.summary.value = f'<p><span class="xt-headline">{title}</span><span class="xt-note">{caution}</span></p>'
+        more = chosen.shape[1] - _GENES_LISTED
+        rest = note(f"And {more:,} more, in the downloads.") if more > 0 else ""
+        self.table.value = html_table(scene.gene_table(cell, _GENES_LISTED)) + rest if scene.found.signature else ""

@@ -1,0 +1,318 @@
+"""What a user can ask about one marker. Each request is a line of the log."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.options import listed
+from xtile_widget.core.parallel import Progress, part, reporting
+from xtile_widget.core.results import Result
+from xtile_widget.core.saving import FilePath, write_whole
+from xtile_widget.cutpoints.cohort import Cohort
+from xtile_widget.cutpoints.division import Division
+from xtile_widget.cutpoints.inference.adjustment import Adjustment, adjust
+from xtile_widget.cutpoints.inference.bootstrap import Bootstrap, bootstrap
+from xtile_widget.cutpoints.inference.comparison import Comparison
+from xtile_widget.cutpoints.inference.continuous import ContinuousFits, fit_continuous
+from xtile_widget.cutpoints.inference.cross_validation import CrossValidation, cross_validate
+from xtile_widget.cutpoints.inference.fixed import FixedTest
+from xtile_widget.cutpoints.inference.overlap import refuse_shared_patients
+from xtile_widget.cutpoints.inference.permutation import PermutationTest, permutation_test
+from xtile_widget.cutpoints.inference.splitting import Split, split_by_column, split_by_ratio
+from xtile_widget.cutpoints.inference.validation import Validation, validate
+from xtile_widget.cutpoints.outcomes.numeric import Numeric
+from xtile_widget.cutpoints.outcomes.survival import Survival
+from xtile_widget.cutpoints.scale import Cut
+from xtile_widget.data.columns import get_column
+from xtile_widget.data.events import carry_event_values
+from xtile_widget.work.log import Call, Log, Recorded, Run
+from xtile_widget.work.marker import DEFAULT_PERMUTATIONS, Cuts, Marker, Provenance, Selection
+from xtile_widget.work.recipes import CutRecipe
+from xtile_widget.work.saving import SavedWork
+from xtile_widget.work.scripts import assignment, script
+from xtile_widget.work.stamps import Stamp, table_name
+
+AnyResult = TypeVar("AnyResult", bound=Result)
+
+
+class Analysis(Marker):
+    """The statistics behind `XTile`, which documents the options."""
+
+    pin: Selection | None = None  # What an explorer last had pinned. It is saved with the work.
+    reopened_at: Cuts | None = None  # The pin of reopened work, which then serves where no cuts are given.
+
+    @classmethod
+    def of(
+        cls, table: pd.DataFrame, recipe: CutRecipe, log: Log | None = None, provenance: Provenance | None = None
+    ) -> Self:
+        made = cls.__new__(cls)
+        Analysis.__init__(made, table, recipe, log, provenance)
+        return made
+
+    def with_limits(self, min_group: float | None = None, min_events: int | None = None) -> Self:
+        other = super().with_limits(min_group, min_events)
+        other.pin = other.reopened_at = None
+        return other
+
+    @property
+    def default_cuts(self) -> Cuts:
+        return self.reopened_at or self.most_cuts
+
+    @property
+    def median_follow_up(self) -> float:
+        return self._survival("A median follow-up").median_follow_up(self.cohort)
+
+    def best(self, cuts: int = 2) -> Division:
+        """The allowed division with the largest statistic; of tied ones, that with the lowest cuts."""
+        return self._logged(self.described(self.best_grouping(cuts)), "best", cuts=cuts)
+
+    def at(self, *cuts: Cut) -> Division:
+        """The division at cuts chosen by hand, whatever its groups' sizes. "median" is the marker's median."""
+        return self.described(self.grouping_at(cuts))
+
+    def prespecified(self, *cuts: Cut | Division) -> Division:
+        """The division at cuts that were fixed before these data were seen. Its P needs no correction."""
+        given = [each for cut in cuts for each in (cut.cuts if isinstance(cut, Division) else [cut])]
+        for cut in cuts:
+            if isinstance(cut, Division) and cut.origin != "prior" and self.has_seen(cut):
+                raise InputError(
+                    f"The cuts at {cut.cuts_text} were chosen on these patients, so they are not prespecified."
+                )
+        division = self.described(self.grouping_at(given, "prior"))
+        return self._logged(division, "prespecified", *division.cuts)
+
+    def test(
+        self, cuts: Cuts = 2, permutations: int = DEFAULT_PERMUTATIONS, seed: int = 0, progress: Progress = True
+    ) -> PermutationTest | FixedTest:
+        """A division's P. Unless it was fixed in advance, the whole search is repeated on shuffled markers."""
+        selection = self._for_inference(cuts)
+        grouping, argument = selection.grouping, self._argument(selection)
+        if grouping.division.is_fixed:
+            return self._logged(FixedTest(grouping.division), "test", cuts=argument)
+        known = self.known_test(len(grouping.cuts)) if grouping.origin == "search" else None
+        if known is None or (known.permutations, known.seed) != (permutations, seed):
+            with reporting(progress, "Permutations") as report:
+                known = permutation_test(grouping, permutations, seed, report)
+        if grouping.origin == "search":
+            self._tests[len(grouping.cuts)] = known
+        return self._logged(known, "test", cuts=argument, permutations=permutations, seed=seed)
+
+    def validate(
+        self,
+        table: pd.DataFrame | None = None,
+        cuts: int | Division = 2,
+        *,
+        ratio: float | None = None,
+        seed: int | None = None,
+        split: Hashable | None = None,
+        training: object = None,
+        second_event_value: object = None,
+        second_competing_value: object = None,
+    ) -> Validation:
+        """Find the cuts on some patients and test them once on others.
+
+        The others are a second `table`, which goes through the same steps as the first; or those for whom the column
+        `split` does not have the value `training`; or the rest after a `ratio` (a half) has gone to training: dealt
+        as in the X-tile paper or, with a `seed`, at random. The last two options say how a second table codes its
+        events, where that differs.
+        """
+        self._refuse_if_descriptive()
+        if (table is not None) + (split is not None) + (ratio is not None or seed is not None) > 1:
+            raise InputError("Give only one of a second table, a column to split by, and a ratio or seed.")
+        selection = self.select(cuts) if isinstance(cuts, Division) else None
+        given = selection.grouping if selection and selection.grouping.origin != "search" else None
+        if given is not None and given.origin == "hand" and table is None:
+            raise InputError(
+                "Cuts that were chosen by hand on all of these patients can only be tested on a second cohort."
+            )
+        if table is not None:
+            second = self._second_cohort(table, second_event_value, second_competing_value)
+            sets = Split.separate(self.cohort, second, table_name(table))
+        elif split is not None:
+            sets = split_by_column(self.cohort, split, training)
+        else:
+            sets = split_by_ratio(self.cohort, 0.5 if ratio is None else ratio, seed)
+        result = validate(sets, given or (len(cuts.cuts) if isinstance(cuts, Division) else cuts))
+        stamps = [] if table is None else [Stamp.of(table, self.recipe.columns)]
+        options = {"ratio": ratio, "seed": seed, "split": split, "training": training}
+        options |= {"second_event_value": second_event_value, "second_competing_value": second_competing_value}
+        return self._logged(
+            result, "validate", *stamps, cuts=self._argument(selection) if selection else cuts, **options
+        )
+
+    def cross_validate(
+        self, cuts: Cuts = 2, permutations: int = 1999, seed: int = 0, progress: Progress = True
+    ) -> CrossValidation:
+        """Group each half by the other's best cuts, and test the groups stratified by half."""
+        self._refuse_if_descriptive()
+        with reporting(progress, "Cross-validation") as report:
+            result = cross_validate(self.cohort, _count(cuts), permutations, seed, report)
+        return self._logged(result, "cross_validate", cuts=_count(cuts), permutations=permutations, seed=seed)
+
+    def bootstrap(self, cuts: Cuts = 2, resamples: int = 1000, seed: int = 0, progress: Progress = True) -> Bootstrap:
+        """An interval for each of the best cuts, beside the hazard ratios that are corrected for the search."""
+        result = self.resample(_count(cuts), resamples, seed, progress)
+        return self._logged(result, "bootstrap", cuts=_count(cuts), resamples=resamples, seed=seed)
+
+    def resample(self, cuts: int, resamples: int = 1000, seed: int = 0, progress: Progress = True) -> Bootstrap:
+        """The same, for a report: it adds nothing to the log."""
+        best = self._for_inference(cuts).grouping
+        with reporting(progress, "Bootstrap") as report:
+            test = self.ensure_test(cuts, part(report, 0, 0.5)) if self.cohort.outcome.effect_is_ratio else None
+            return bootstrap(best, test, resamples, seed, part(report, 0.5, 1))
+
+    def adjust(self, covariates: Hashable | Sequence[Hashable], cuts: Cuts = 2) -> Adjustment:
+        """The groups' hazard ratios after allowing for covariates, with a check of proportional hazards."""
+        selection, names = self._for_inference(cuts), listed(covariates)
+        return self._logged(adjust(selection.grouping, names), "adjust", names, cuts=self._argument(selection))
+
+    def continuous(self, cuts: Cuts = 2) -> ContinuousFits:
+        """Is a cut needed? The marker's linear and spline fits beside that of the groups."""
+        selection = self._for_inference(cuts)
+        return self._logged(fit_continuous(selection.grouping), "continuous", cuts=self._argument(selection))
+
+    def compare(self, *cuts: Cut, progress: Progress = True) -> Comparison:
+        """Named cuts, such as an established one or "median", beside the best division with as many."""
+        self._refuse_if_descriptive()
+        named = self.grouping_at(cuts)
+        with reporting(progress, "Permutations") as report:
+            test = self.ensure_test(len(cuts), report)
+        moved = int(np.count_nonzero(named.groups != self.best_grouping(len(cuts)).groups))
+        return self._logged(Comparison(test, named.division, moved), "compare", *cuts)
+
+    def pairwise(self, cuts: Cuts = 2) -> pd.DataFrame:
+        """The test of each pair of groups, not corrected for choosing the cuts."""
+        return self._for_inference(cuts).grouping.pairwise()
+
+    def curves(self, cuts: Cuts = 2, times: Sequence[float] | None = None) -> pd.DataFrame:
+        """Each group's survival, or cumulative incidence, with its 95% interval, at each step or at `times`."""
+        self._survival("A curve")
+        grouping, frames = self.select(cuts).grouping, {}
+        for group, curve, name, *_ in grouping.curves:
+            frame = curve.to_frame(times)
+            frames[f"{grouping.names[group]} {name}".strip()] = (
+                frame.drop(columns=["lower", "upper"]) if self.descriptive else frame
+            )
+        return pd.concat(frames, names=["group"])
+
+    def asked(self, cuts: Cuts) -> Selection:
+        """A selection that the user has asked to see, and that is therefore in the log."""
+        selection = self.select(cuts)
+        if selection.grouping.origin in ("search", "prior"):
+            self.log.add(self.recipe, self.call_for(selection), self.described(selection.grouping))
+        return selection
+
+    def has_p(self, selection: Selection) -> bool:
+        """Whether `test` has something to add. A validation has its own P."""
+        grouping, validation = selection
+        return validation is None and not self.descriptive and (grouping.is_allowed or grouping.division.is_fixed)
+
+    def runs_about(self, selection: Selection) -> list[Run]:
+        """What was asked under this recipe that belongs beside a selection."""
+        return [run for run in self.log.under(self.recipe) if run.result.concerns(selection.grouping.division)]
+
+    def code(self, cuts: Cuts | None = None) -> str:
+        """A short script that gives the numbers again: for `cuts`, or else the pin, or else the last asked for."""
+        if cuts is None and self.pin is not None:
+            return self.script_for(self.pin)
+        asked = self.log.latest(self.recipe, lambda run: run.call.method in ("best", "test", "prespecified"))
+        last: Any = getattr(asked.result, "division", asked.result) if asked else None
+        return self.script_for(self.select(cuts or self.reopened_at or last or self.most_cuts))
+
+    def script_for(self, selection: Selection, unasked: Sequence[Call] = ()) -> str:
+        grouping, calls = selection.grouping, [self.call_for(selection)]
+        if self.has_p(selection):
+            test = None if grouping.division.is_fixed else self.known_test(len(grouping.cuts))
+            draws = {"permutations": test.permutations, "seed": test.seed} if test else {}
+            calls.append(Call.of("test", cuts=self._argument(selection), **draws))
+        calls += [run.call for run in self.runs_about(selection) if run.call.method not in ("best", "test")]
+        return script(self._opening(), "analysis", [*calls, *unasked])
+
+    def save(self, path: FilePath) -> Path:
+        """Write the recipe, the pin and the log as JSON, for `reopen`. The file holds no patient's row."""
+        return write_whole(path, self.saved_work().to_json().encode())
+
+    def saved_work(self) -> SavedWork:
+        pin = self.pin or (self.select(self.reopened_at) if self.reopened_at else None)
+        tables = {"table": self._stamp()}
+        return SavedWork(self.recipe, tables, pin and self.call_for(pin), tuple(self.log), self.provenance.notes)
+
+    @classmethod
+    def reopened(cls, saved: SavedWork, table: pd.DataFrame, cohorts: Sequence[pd.DataFrame] = ()) -> Self:
+        """Whatever was run under the saved recipe is run again, where the tables allow. The rest stays as recorded."""
+        assert isinstance(saved.recipe, CutRecipe)
+        analysis = cls.of(table, saved.recipe, provenance=Provenance(saved.notes))
+        is_changed = saved.tables["table"].changes(table) is not None
+
+        def find_table(stamp: Stamp) -> pd.DataFrame:
+            return next(cohort for cohort in cohorts if stamp.changes(cohort) is None)
+
+        def can_run(call: Call) -> bool:
+            return all(any(stamp.changes(cohort) is None for cohort in cohorts) for stamp in call.stamps)
+
+        for run in saved.runs:
+            if run.recipe == saved.recipe and can_run(run.call):
+                run.call.run(analysis, find_table)
+            else:
+                analysis.log.add(
+                    run.recipe,
+                    run.call,
+                    replace(Recorded.of(run.result), is_of_earlier_table=True) if is_changed else run.result,
+                )
+        if saved.pin is not None and can_run(saved.pin):
+            analysis.reopened_at = saved.pin.run(analysis, find_table)
+        return analysis
+
+    def _stamp(self) -> Stamp:
+        calls = [run.call for run in self.log.under(self.recipe)]
+        covariates = [name for call in calls if call.method == "adjust" for name in call.values[0]]
+        splits = [call.option("split") for call in calls if call.option("split") is not None]
+        return Stamp.of(self.table, [*self.recipe.columns, *covariates, *splits])
+
+    def _opening(self) -> list[str]:
+        recipe = self.recipe
+        if self.provenance.opening is not None:
+            limits = {"min_group": recipe.min_group, "min_events": recipe.min_events}
+            return [*self.provenance.opening(), assignment("analysis", "analysis.with_limits", [], limits)]
+        arguments = {"marker": recipe.marker} | recipe.arguments()
+        return [self._stamp().script_line("table"), assignment("analysis", "xt.XTile", ["table"], arguments)]
+
+    def _second_cohort(self, table: pd.DataFrame, event_value: object, competing_value: object) -> Cohort:
+        recipe, coding = self.recipe, {"event_value": event_value, "competing_value": competing_value}
+        if event_value is None and type(self.cohort.outcome) is not Numeric:
+            name = recipe.outcome if recipe.event is None else recipe.event
+            first, second = (get_column(each, name, "event") for each in (self.table, table))
+            coding = {} if carry_event_values(first, recipe.event_value, second) else coding
+        cohort = replace(recipe, **coding).apply(table, self.cohort.scale)  # type: ignore[arg-type]
+        refuse_shared_patients(self.cohort, cohort)
+        return cohort
+
+    def _argument(self, selection: Selection) -> int | Call:
+        call = self.call_for(selection)
+        return call.option("cuts") if call.method == "best" else call
+
+    def _logged(self, result: AnyResult, method: str, *values: Any, **options: Any) -> AnyResult:
+        self.log.add(self.recipe, Call.of(method, *values, **options), result)
+        return result
+
+    def _for_inference(self, cuts: Cuts) -> Selection:
+        self._refuse_if_descriptive()
+        return self.select(cuts)
+
+    def _refuse_if_descriptive(self) -> None:
+        if self.descriptive:
+            raise InputError(self.descriptive)
+
+    def _survival(self, what: str) -> Survival:
+        if not isinstance(self.cohort.outcome, Survival):
+            raise InputError(f"{what} needs time and event columns; this analysis has an outcome column.")
+        return self.cohort.outcome
+
+
+def _count(cuts: Cuts) -> int:
+    return len(cuts.cuts) if isinstance(cuts, Division | Validation) else cuts

@@ -1,0 +1,211 @@
+"""One marker under one recipe: its cohort, its searches and what has been worked out about them."""
+
+import copy
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.decimals import typed_number
+from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.parallel import OnProgress
+from xtile_widget.core.results import Result
+from xtile_widget.cutpoints.division import Division, Origin
+from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.cutpoints.inference.permutation import PermutationTest, permutation_test
+from xtile_widget.cutpoints.inference.validation import Validation
+from xtile_widget.cutpoints.limits import checked_limits, is_possible, limits_for
+from xtile_widget.cutpoints.scale import Cut
+from xtile_widget.cutpoints.triangle import Triangle, build_triangle
+from xtile_widget.work.log import Call, Log
+from xtile_widget.work.recipes import CutRecipe
+from xtile_widget.work.stamps import table_name
+
+DEFAULT_PERMUTATIONS = 9999
+
+Cuts = int | Division | Validation
+"""A number of cuts for the best division with so many, a division, or the result of `validate`."""
+
+
+class Selection(NamedTuple):
+    """What is on show. With a `validation`, the grouping is of its validation set."""
+
+    grouping: Grouping
+    validation: Validation | None = None
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Where a marker came from, if not from a column of the user's: a screen or a signature."""
+
+    notes: tuple[str, ...] = ()
+    opening: Callable[[], list[str]] | None = None  # The lines of Python that define `analysis`.
+
+
+class Marker(Result):
+    """Nothing here adds to the log, so screens and figures may ask freely."""
+
+    def __init__(
+        self, table: pd.DataFrame, recipe: CutRecipe, log: Log | None = None, provenance: Provenance | None = None
+    ) -> None:
+        self.cohort = recipe.apply(table)
+        checked_limits(self.cohort, 1)
+        self.log, self.provenance = Log() if log is None else log, provenance or Provenance()
+        self._best: dict[int, Grouping] = {}
+        self._tests: dict[int, PermutationTest] = {}
+
+    @property
+    def recipe(self) -> CutRecipe:
+        assert isinstance(self.cohort.options, CutRecipe)
+        return self.cohort.options
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """As the user gave it."""
+        return self.cohort.prepared.whole
+
+    @property
+    def marker(self) -> Hashable:
+        return self.recipe.marker
+
+    @property
+    def descriptive(self) -> str | None:
+        return self.recipe.descriptive
+
+    @property
+    def n(self) -> int:
+        return self.cohort.n
+
+    @property
+    def events(self) -> int:
+        return self.cohort.events
+
+    @property
+    def left_out(self) -> dict[str, int]:
+        """The rows that were not analysed, by the first part that each lacks."""
+        return self.cohort.left_out
+
+    @property
+    def most_cuts(self) -> int:
+        """2, or 1 where the limits leave no room for three groups."""
+        return 2 if is_possible(self.cohort, limits_for(self.n, 2, self.recipe)) else 1
+
+    @cached_property
+    def triangle(self) -> Triangle:
+        return build_triangle(self.cohort)
+
+    @property
+    def subject(self) -> str:
+        """The columns, the subgroup and the file."""
+        name, subgroup = table_name(self.table), self.cohort.prepared.subgroup
+        return ", ".join(
+            filter(
+                None,
+                [
+                    f"{self.marker} against {self.cohort.outcome.subject}",
+                    subgroup and f"where {subgroup}",
+                    name and f"in {name}",
+                ],
+            )
+        )
+
+    def with_limits(self, min_group: float | None = None, min_events: int | None = None) -> Self:
+        """The same analysis under other limits. Reports of either list what was run on both."""
+        given: dict[str, Any] = {"min_group": min_group, "min_events": min_events}
+        limits = {name: value for name, value in given.items() if value is not None}
+        other = copy.copy(self)
+        other.cohort, other._best, other._tests = self.cohort.with_options(replace(self.recipe, **limits)), {}, {}
+        checked_limits(other.cohort, 1)
+        return other
+
+    def best_grouping(self, cuts: int) -> Grouping:
+        limits = checked_limits(self.cohort, cuts)
+        if cuts not in self._best:
+            self._best[cuts] = Grouping.best(self.cohort, limits)
+        return self._best[cuts]
+
+    def grouping_at(self, cuts: Sequence[Cut], origin: Origin = "hand") -> Grouping:
+        """Cuts by hand that are those of a best division, once that is known, are that division."""
+        cohort = self.cohort
+        if len(cuts) not in (1, 2):
+            raise InputError(f"Give one or two cuts, not {len(cuts)}.")
+        values = tuple(map(self._cut_value, cuts))
+        if len(values) == 2 and values[0] >= values[1]:
+            raise InputError(f"The first cut must be below the second, but they are {cuts[0]} and {cuts[1]}.")
+        if len({0, *map(cohort.cut_index, values), cohort.values.size}) < len(values) + 2:
+            lowest, highest = (cohort.scale.to_cut(cohort.values[end]) for end in (0, -1))
+            raise InputError(
+                f"Cutting {quote(self.marker)} at {' and '.join(map(str, cuts))} leaves a group empty. Its values "
+                f"run from {lowest} to {highest}, and a value equal to a cut goes to the lower group."
+            )
+        best = self._best.get(len(values)) if origin == "hand" else None
+        return best if best is not None and best.cuts == values else Grouping(cohort, values, origin)
+
+    def select(self, cuts: Cuts) -> Selection:
+        if isinstance(cuts, Validation):
+            if cuts.found.cohort.prepared is not self.cohort.prepared or cuts.found.cohort.options != self.recipe:
+                raise InputError("That validation belongs to another analysis.")
+            return Selection(cuts.tested, cuts)
+        if not isinstance(cuts, Division):
+            return Selection(self.best_grouping(cuts))
+        if cuts.origin == "prior" or not self.has_seen(cuts):
+            return Selection(self.grouping_at(cuts.cuts, "prior"))
+        if cuts.is_best and len(cuts.cuts) <= self.most_cuts:
+            self.best_grouping(len(cuts.cuts))
+        return Selection(self.grouping_at(cuts.cuts))
+
+    def has_seen(self, division: Division) -> bool:
+        """Whether a division, perhaps a saved one, was made on some of these patients."""
+        cohort = self.cohort
+        if division.sizes == self.grouping_at(division.cuts).division.sizes or division.origin == "training":
+            return True
+        return division.sketch is not None and division.sketch.overlaps(cohort.marker, cohort.patients.response)
+
+    def call_for(self, selection: Selection) -> Call:
+        """The public call that gives a selection again."""
+        grouping, validation = selection
+        if validation is not None:
+            run = self.log.latest(self.recipe, lambda run: run.result is validation)
+            assert run is not None
+            return run.call
+        if grouping.origin == "search":
+            return Call.of("best", cuts=len(grouping.cuts))
+        return Call.of("prespecified" if grouping.origin == "prior" else "at", *grouping.division.cuts)
+
+    def known_test(self, cuts: int) -> PermutationTest | None:
+        """The test of the best division: the last that the user asked for, or else the default if it has been run."""
+        return self._tests.get(cuts)
+
+    def ensure_test(self, cuts: int, report: OnProgress) -> PermutationTest:
+        """With the seed and the permutations of any test that the user ran."""
+        if cuts not in self._tests:
+            like = next(iter(self._tests.values()), None)
+            draws = (like.permutations, like.seed) if like else (DEFAULT_PERMUTATIONS, 0)
+            self._tests.setdefault(cuts, permutation_test(self.best_grouping(cuts), *draws, report))
+        return self._tests[cuts]
+
+    def described(self, grouping: Grouping) -> Division:
+        return grouping.division.without_inference(self.descriptive) if self.descriptive else grouping.division
+
+    def sentences(self) -> list[str]:
+        notes = [*self.provenance.notes, *self.cohort.description, *filter(None, [self.descriptive])]
+        return [f"X-tile analysis of {self.subject}", *notes]
+
+    def to_frame(self) -> pd.DataFrame:
+        """The divisions of the picture, each with its statistic and whether the limits allow it."""
+        triangle = self.triangle
+        b, a = np.tril_indices(triangle.cuts.size)
+        cuts = np.array([self.cohort.scale.to_cut(self.cohort.cut_value(cut)) for cut in triangle.cuts])
+        allowed = triangle.allowed(limits_for(self.n, 2, self.recipe))[b, a]
+        columns = {"low_cut": cuts[a], "high_cut": cuts[b], "statistic": triangle.statistic[b, a], "allowed": allowed}
+        return pd.DataFrame(columns)
+
+    def _cut_value(self, cut: Cut) -> float:
+        cohort = self.cohort
+        if str(cut).casefold() != "median":
+            return typed_number(cohort.scale.to_value(cut))
+        middle = int(np.searchsorted(cohort.patients_below, cohort.n / 2))
+        return cohort.cut_value(middle) if middle < cohort.values.size else float(cohort.values[-1])

@@ -1,0 +1,29 @@
+"""The Python that repeats some work. Users' text reaches it only through `repr`."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from xtile_widget.work.log import Call
+from xtile_widget.work.stamps import Stamp
+
+_WIDTH = 100
+
+
+def assignment(variable: str, function: str, tables: Iterable[str], arguments: Mapping[str, Any]) -> str:
+    parts = [*tables, *(f"{name}={value!r}" for name, value in arguments.items())]
+    line = f"{variable} = {function}({', '.join(parts)})"
+    return (
+        line
+        if len(line) <= _WIDTH
+        else "\n".join([f"{variable} = {function}(", *(f"    {part}," for part in parts), ")"])
+    )
+
+
+def script(opening: Iterable[str], owner: str, calls: Iterable[Call]) -> str:
+    """`opening` defines `owner`. Each call's result is then printed."""
+    calls = list(dict.fromkeys(calls))
+    stamps = dict.fromkeys(stamp for call in calls for stamp in call.stamps)
+    variables: dict[Stamp, str] = {stamp: f"cohort_{number}" for number, stamp in enumerate(stamps, start=2)}
+    tables = [stamp.script_line(variable) for stamp, variable in variables.items()]
+    printed = [f"print({call.code(owner, variables)})" for call in calls]
+    return "\n".join(["import xtile_widget as xt", "", *opening, *tables, *printed, ""])

@@ -1,0 +1,143 @@
+"""Which table some work was done on: its file, and digests that notice a change. No row can be read from them."""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import asdict, dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pandas.util import hash_array
+
+from xtile_widget import examples
+from xtile_widget.core.decimals import as_typed
+from xtile_widget.core.errors import InputError, count_of, list_some, quote
+from xtile_widget.data.columns import as_spelled, is_real_dtype
+from xtile_widget.data.levels import spelling_of
+
+_LARGEST_FILE_TO_CHECK = 200_000_000
+
+
+def source_of(table: pd.DataFrame) -> dict[str, Any]:
+    """What the reader noted: `name`, `reader`, `options`, and `path` unless the file was uploaded. Or nothing."""
+    return dict(table.attrs.get("source", {}))
+
+
+def table_name(table: pd.DataFrame) -> str | None:
+    return source_of(table).get("name")
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """`columns` pairs each column that was used with its digest. None of them depends on the order of the rows."""
+
+    name: str | None
+    reading_code: str | None  # The Python that gives the table, where that is known.
+    rows: int
+    columns: tuple[tuple[Hashable, str], ...]
+    digest: str
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, columns: Iterable[Hashable]) -> Self:
+        names = [name for name in dict.fromkeys(as_spelled(table, name) for name in columns) if name in table.columns]
+        digests, by_row = _digests(table, names)
+        is_as_read = _is_as_read(table, lambda again: _digests(again, names)[1] == by_row)
+        code = _reading_code(source_of(table)) if is_as_read else None
+        return cls(table_name(table), code, len(table), tuple(zip(names, digests, strict=True)), by_row)
+
+    @classmethod
+    def of_matrix(cls, matrix: pd.DataFrame) -> Self:
+        digest = _matrix_digest(matrix)
+        is_as_read = _is_as_read(matrix, lambda again: _matrix_digest(again) == digest)
+        return cls(
+            table_name(matrix), _reading_code(source_of(matrix)) if is_as_read else None, len(matrix), (), digest
+        )
+
+    def changes(self, table: pd.DataFrame) -> str | None:
+        """How a table differs from the stamped one, in a phrase; None if it does not."""
+        names = [as_spelled(table, name) for name, _ in self.columns]
+        if absent := [name for name in names if name not in table.columns]:
+            return f"it lacks {list_some(map(quote, absent), len(absent))}"
+        if len(table) != self.rows:
+            return f"it has {count_of(len(table), 'row')} in place of {self.rows:,}"
+        if not names:
+            return None if _matrix_digest(table) == self.digest else "its values differ"
+        digests, by_row = _digests(table, names)
+        if changed := [name for (name, old), new in zip(self.columns, digests, strict=True) if old != new]:
+            return f"the values of {list_some(map(quote, changed), len(changed))} differ"
+        return None if by_row == self.digest else "its columns no longer line up, as when one was sorted alone"
+
+    def script_line(self, variable: str) -> str:
+        if self.reading_code is not None:
+            return f"{variable} = {self.reading_code}"
+        return f"# `{variable}` is the DataFrame that was analysed ({count_of(self.rows, 'row')})."
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> Self:
+        """The reading code is not taken over: what a script runs must never come from a file."""
+        columns = tuple((name, str(digest)) for name, digest in saved["columns"])
+        return cls(saved["name"], None, int(saved["rows"]), columns, str(saved["digest"]))
+
+
+def _cell_hashes(column: pd.Series) -> np.ndarray:
+    """The same for 1, 1.0 and "1", so that saving a table in another format changes nothing."""
+    if is_real_dtype(column.dtype):
+        values = column.to_numpy(float, na_value=np.nan)
+        return hash_array(np.where(np.isnan(values), np.inf, as_typed(values) + 0.0), categorize=False)
+    codes, cells = pd.factorize(column)
+    texts = pd.Series([*map(spelling_of, cells), ""], dtype=object)
+    numbers = pd.to_numeric(texts, errors="coerce")
+    is_text = numbers.isna() & (texts != "")
+    return np.where(is_text, hash_array(texts.to_numpy()), _cell_hashes(numbers.astype(float)))[codes]
+
+
+def _digests(table: pd.DataFrame, names: list[Hashable]) -> tuple[list[str], str]:
+    digests, by_row = [], np.zeros(len(table), np.uint64)
+    for name in names:
+        hashes = _cell_hashes(table.iloc[:, table.columns.get_indexer_for([name])[0]])
+        digests.append(f"{hashes.sum():016x}")
+        by_row = hash_array(by_row + hashes, categorize=False)
+    return digests, f"{by_row.sum():016x}"
+
+
+def _matrix_digest(matrix: pd.DataFrame) -> str:
+    """A sum of each value's bits times its sample's and its feature's hash, some columns at a time."""
+    numbers = np.flatnonzero([is_real_dtype(dtype) for dtype in matrix.dtypes])
+    rows, columns = (hash_array(np.array([str(name) for name in axis], object)) | np.uint64(1) for axis in matrix.axes)
+    sums = np.zeros(matrix.shape[1], np.uint64)
+    for chunk in np.array_split(numbers, 1 + matrix.size // 1_000_000):
+        values = np.nan_to_num(matrix.iloc[:, chunk].to_numpy(np.float32, na_value=np.nan), nan=np.inf, posinf=np.inf)
+        sums[chunk] = rows @ values.view(np.uint32).astype(np.uint64)
+    return f"{sums @ columns:016x}"
+
+
+def _reading_code(source: dict[str, Any]) -> str:
+    file = [repr(source["name"])] if source["reader"].startswith("read_") else []
+    arguments = [*file, *(f"{name}={value!r}" for name, value in source["options"].items())]
+    return f"xt.{source['reader']}({', '.join(arguments)}){source.get('suffix', '')}"
+
+
+def _is_as_read(table: pd.DataFrame, is_same: Callable[[pd.DataFrame], bool]) -> bool:
+    """A DataFrame keeps the reader's note through any change, so the note is checked by reading again."""
+    source = source_of(table)
+    if source.get("is_untouched"):
+        return True
+    if not source:
+        return False
+    read = getattr(examples if "example" in source["reader"] else import_module("xtile_widget.files"), source["reader"])
+    try:
+        if not source["reader"].startswith("read_"):
+            made = read(**source["options"])
+            return is_same(made[int(source["suffix"][1:-1])] if source.get("suffix") else made)
+        path = source.get("path") or ""
+        return (
+            bool(path)
+            and Path(path).stat().st_size < _LARGEST_FILE_TO_CHECK
+            and is_same(read(path, **source["options"]))
+        )
+    except (OSError, InputError, IndexError):
+        return False
