@@ -64,7 +64,7 @@ class App(Page):
         with self.lock, self.alert.catching():
             saved = SavedWork.load(content)
             self.tabs.selected_index = _PAGES.index(saved.recipe.kind)
-            getattr(self, saved.recipe.kind).open(saved)
+            getattr(self, saved.recipe.kind).reopen(saved)
 
 
 def explore(table: pd.DataFrame | FilePath | None = None) -> App:

@@ -105,7 +105,7 @@ class RecipePage(ipw.VBox):
             log = self._log[1]
             self._start(request, lambda report: self.compute(request, log, report), None)
 
-    def open(self, saved: SavedWork) -> None:
+    def reopen(self, saved: SavedWork) -> None:
         """Reopen saved work as soon as its files are here."""
         with self._lock:
             self._opening = saved
