@@ -233,7 +233,7 @@ def genome():
     symbols = shared_table("agilent_hu25k_probes", index_col="probe")["symbol"]
     print(*hits.attrs["notes"], sep="\n")
     head("probe", "gene", "χ²", "corrected P", "q", "patients", "direction")
-    for probe, row in hits.screen.readable_frame().head(10).iterrows():
+    for probe, row in hits.screening.screen.readable_frame().head(10).iterrows():
         show(probe, symbols.fillna("")[probe], *row[["Statistic", "Corrected P", "q", "Patients", "Direction"]])
 
 

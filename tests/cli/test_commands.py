@@ -46,7 +46,7 @@ def test_cut_prints_the_corrected_p_first_and_json_has_the_same_numbers(run):
 def test_files_are_written_and_never_overwritten_unasked(run, tmp_path):
     outputs = ["--report", "r.html", "--figure", "f.svg", "--save", "c.json", "--groups", "g.csv"]
     assert run(*CUT, *outputs, "--where", "menopause=post")[0] == 0
-    assert sum(xt.Division.load("c.json").sizes) == len(xt.read_table("g.csv")) == 396
+    assert sum(xt.Division.load("c.json").sizes) == xt.read_table("g.csv")["pgr_group"].count() == 396
     assert "restricted to menopause = Post" in (tmp_path / "r.html").read_text("utf-8")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     assert "--force" in run(*CUT, "--figure", "new.svg", "--save", "c.json")[2]
@@ -63,7 +63,7 @@ def test_files_are_written_and_never_overwritten_unasked(run, tmp_path):
         ([*CUT, "--marker", "prg"], "Did you mean 'pgr'"),
         ([*CUT, "--min-group", "0.45"], "use --cuts 1"),
         ([*CUT, "--cuts", "3"], "invalid choice"),
-        ([*CUT, "--where", "menopause"], "COLUMN=VALUE"),
+        ([*CUT, "--where", "menopause"], "--where takes rules"),
         ([*CUT, "--report", "absent/r.html"], "Cannot write"),
         (["cut", "absent.csv", *CUT[2:]], "absent.csv"),
         (["cut"], "required"),

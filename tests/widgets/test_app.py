@@ -6,16 +6,12 @@ import pytest
 import xtile_widget as xt
 from tests.cutpoints.cohorts import gbsg2
 from tests.shared_data import shared_path, shared_table
+from tests.widgets.using import tick
 
 
 def upload(app, picker, name, content=None):
     picker.read(name, shared_path(f"data/as_saved/{name}").read_bytes() if content is None else content)
     app.wait()
-
-
-def tick(ticks, *values):
-    for box in ticks.children[1:]:
-        box.value = box.description.rpartition(" (")[0] in values
 
 
 def explore(app, marker):
@@ -61,7 +57,7 @@ def test_stata_with_a_column_named_like_censoring(app):
 def test_gdc_needs_a_second_time_column(app):
     upload(app, app.cut.picker, "gdc_lusc_clinical.tsv")
     assert "second column" in explore(app, "age_at_diagnosis") and app.cut.form.show_more.value
-    app.cut.form.follow_up.fill.chosen = "days_to_last_follow_up"
+    app.cut.form.follow_up.fill.chosen = ["days_to_last_follow_up"]
     analysis = explore(app, "age_at_diagnosis")
     assert analysis.n > 480 and 200 < analysis.events < 225
 
@@ -72,8 +68,8 @@ def test_a_workbook_asks_for_its_sheet_and_takes_a_subgroup(app):
     app.cut.picker.sheet.chosen = "TCGA-CDR"
     app.wait()
     assert (app.cut.form.follow_up.time.chosen, app.cut.form.follow_up.event.chosen) == ("OS.time", "OS")
-    app.cut.form.rows.column.chosen = "type"
-    tick(app.cut.form.rows.values, "ACC")
+    app.cut.form.rows.rules[0].column.chosen = "type"
+    tick(app.cut.form.rows.rules[0].values, "ACC")
     assert explore(app, "age_at_initial_pathologic_diagnosis").n == 92
     assert "restricted to type = ACC" in app.explorer.heading.value
 
@@ -81,8 +77,8 @@ def test_a_workbook_asks_for_its_sheet_and_takes_a_subgroup(app):
 def test_a_second_cohort_gets_the_subgroup_and_is_asked_about_its_coding(app):
     first, second = xt.example()[::2], xt.example()[1::2]
     app.cut.picker.use("first", first)
-    app.cut.form.rows.column.chosen = "menopause"
-    tick(app.cut.form.rows.values, "Post")
+    app.cut.form.rows.rules[0].column.chosen = "menopause"
+    tick(app.cut.form.rows.rules[0].values, "Post")
     explore(app, "pgr")
     pane = app.explorer.tabs.validation
     upload(app, pane.picker, "second.csv", second.assign(status=second["status"] + 1).to_csv(index=False).encode())
@@ -99,7 +95,7 @@ def test_a_second_cohort_gets_the_subgroup_and_is_asked_about_its_coding(app):
 def test_an_old_workbook_with_a_title(app):
     upload(app, app.cut.picker, "nki295_Table1_ClinicalData_Table.xls")
     fields = app.cut.form.follow_up
-    fields.time.chosen, fields.event.chosen, fields.fill.chosen = "TIMEmeta", "EVENTmeta", "TIMEsurvival"
+    fields.time.chosen, fields.event.chosen, fields.fill.chosen = "TIMEmeta", "EVENTmeta", ["TIMEsurvival"]
     expected = xt.XTile(shared_table("nki295_clinical"), "c1_used", "dm_years", "dm_event").best()
     assert explore(app, "C1used").best().sizes == expected.sizes
 
@@ -122,8 +118,9 @@ def test_an_encoding_is_asked_for_and_a_bad_file_leaves_the_work_intact(app):
     assert analysis.best().statistic == gbsg2().best().statistic
     upload(app, app.cut.picker, "photo.png", b"\x89PNG\r\n\x1a\n\0\0\0")
     assert "xt-error" in app.cut.picker.task.alert.value and "went wrong" not in app.cut.picker.task.alert.value
+    app.cut.picker._back.click()
     assert app.explorer.analysis is analysis and explore(app, "age").n == 686
-    assert len(app.explorer.analysis.history.searches) == 4
+    assert len(list(app.explorer.analysis.log)) == 2
 
 
 def test_a_series_matrix_is_both_files_of_a_discovery(app):

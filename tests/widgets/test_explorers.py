@@ -11,16 +11,8 @@ import pytest
 import xtile_widget as xt
 from tests.cutpoints.cohorts import analyse, gbsg2, simulate
 from tests.signatures.cohorts import QUICK
+from tests.widgets.using import downloaded
 from xtile_widget.widgets.common.tasks import Task
-
-
-def downloaded(pane, action):
-    files = []
-    pane.download.save = lambda name, content: files.append(content)
-    action()
-    pane.task.wait()
-    assert files, pane.task.alert.value
-    return files[0]
 
 
 @pytest.fixture
@@ -58,7 +50,7 @@ def test_no_uncorrected_p_is_ever_the_headline(explorer):
 
 
 def test_the_smallest_group_is_live_and_an_impossible_one_changes_nothing(explorer):
-    explorer.min_group.value = 0.3
+    explorer.limits.min_group.value = 0.3
     explorer.wait()
     assert explorer.division == gbsg2(min_group=0.3).best() and explorer.view.canvas.paint["contour"]
     explorer.set_limits(min_events=500)

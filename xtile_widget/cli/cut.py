@@ -94,7 +94,7 @@ def deliver(analysis: XTile, cuts: Cuts, arguments: Namespace) -> None:
             if leading.readable_frame() is not None
             else [division.readable_frame().rename_axis(index=None).to_string()]
         )
-        opening = "\n".join([analysis.sentences()[0], leading.to_text(voice=voice), *notes])
+        opening = "\n".join([leading.to_text(voice=voice), f"This is {analysis.subject}.", *notes])
         say(opening, *table, *(run.result.to_text(analysis.cohort.description, voice) for run in further))
 
 

@@ -80,7 +80,7 @@ class Survival(Outcome):
 
     @property
     def subject(self) -> str:
-        return f"{self.reading} over {' / '.join(map(str, self.options.time))}"
+        return f"{' / '.join(map(str, self.options.time))} (event: {self.reading})"
 
     def count(self, patients: Patients) -> str:
         events = int(np.count_nonzero(patients.status == EVENT))

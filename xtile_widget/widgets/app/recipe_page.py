@@ -131,7 +131,7 @@ class RecipePage(ipw.VBox):
                 )
 
     def _say(self, text: str) -> None:
-        self.notice.value = f'<p class="xt-notice" role="status">{html_text(text)}</p>' if text else ""
+        self.notice.value = f'<p class="xt-stale" role="status">{html_text(text)}</p>' if text else ""
         set_visible(self.repeat_button, False)
 
     def _open(self, allow_changes: bool = False) -> None:

@@ -61,6 +61,6 @@ class FollowUpFields:
         column = first_named(self._table, self.event.chosen)
         suggested = [] if column is None else suggest_event_values(column) or []
         self.values.offer(column, suggested)
-        self.competing.offer(column)
+        self.competing.offer(column if column is not None and column.nunique() > 2 else None)
         hint = "Suggested: please check." if suggested else "The coding does not say which: please tick."
         self.hint.value = "" if column is None else note(hint)

@@ -1,0 +1,134 @@
+"""A result is on show only while it is what the files and the form ask for."""
+
+import pytest
+
+import xtile_widget as xt
+from tests.widgets.using import downloaded, tick
+from xtile_widget.widgets.cut import explorer as explorer_module
+
+
+@pytest.fixture
+def app():
+    made = xt.explore()
+    made.wait()
+    yield made
+    made.close()
+
+
+def is_shown(page):
+    return "xt-away" not in page.result._dom_classes
+
+
+def report(app):
+    return downloaded(app.explorer.tabs.export, app.explorer.tabs.export.save_report).decode()
+
+
+def test_a_changed_form_puts_the_result_away_until_it_is_changed_back(app):
+    page, rule = app.cut, app.cut.form.rows.rules[0]
+    assert is_shown(page) and "in the GBSG2 example" in app.explorer.heading.value
+    page.form.follow_up.time.chosen = "age"
+    assert not is_shown(page) and "Press “Explore”" in page.notice.value
+    page.form.follow_up.time.chosen, page.form.follow_up.unit.value = "rfstime", "days"
+    assert is_shown(page) and not page.notice.value
+    rule.column.chosen = "menopause"
+    tick(rule.values, "Post")
+    assert not is_shown(page)
+    page.run()
+    app.wait()
+    assert is_shown(page) and "where menopause = Post" in app.explorer.heading.value
+
+
+def test_a_file_that_waits_on_a_question_is_not_stood_in_for_and_nothing_is_lost(app):
+    page = app.cut
+    page.picker.read("latin.csv", "é;b\n1;2".encode("cp1252"))
+    app.wait()
+    page.run()
+    assert not is_shown(page) and "answer any question" in page.task.alert.value
+    page.picker._back.click()
+    assert is_shown(page) and app.explorer.cuts == (21, 107)
+
+
+def test_results_for_two_cuts_go_with_the_two_cuts(app):
+    explorer, tabs = app.explorer, app.explorer.tabs
+    tabs.compare.boxes[0].value, tabs.compare.boxes[1].value = "10", "100"
+    for action in (tabs.stability.run, tabs.validation.cross_validate, tabs.compare.run):
+        action()
+        app.wait()
+    panes = (tabs.stability, tabs.validation, tabs.compare)
+    assert all(pane.result.value for pane in panes) and explorer.view.canvas.paint["cloud"]
+    explorer.best_buttons[1].click()
+    assert not any(pane.result.value for pane in panes) and explorer.view.canvas.paint["cloud"] is None
+    assert "Dots are" not in report(app)
+    explorer.best_buttons[2].click()
+    assert all(pane.result.value for pane in panes)
+
+
+def test_explore_keeps_the_limits_and_the_number_of_cuts(app):
+    page = app.cut
+    assert app.explorer.limits is page.form.limits
+    page.form.limits.min_group.value, page.form.limits.min_events.value = 0.3, 20
+    app.explorer.best_buttons[1].click()
+    page.marker.chosen = "age"
+    app.wait()
+    recipe = app.explorer.analysis.recipe
+    assert (recipe.marker, recipe.min_group, recipe.min_events, len(app.explorer.cuts)) == ("age", 0.3, 20, 1)
+
+
+def test_passing_over_a_sliders_values_is_no_search_but_stopping_at_one_is(app, monkeypatch):
+    monkeypatch.setattr(explorer_module, "_SECONDS_OF_A_LOOK", float("inf"))
+    for percent in range(11, 31):
+        app.cut.form.limits.min_group.value = percent / 100
+    app.wait()
+    assert "In all 2 searches" in report(app)
+    monkeypatch.setattr(explorer_module, "_SECONDS_OF_A_LOOK", 0)
+    app.cut.form.limits.min_group.value = 0.05
+    app.wait()
+    assert "In all 3 searches" in report(app)
+
+
+def test_a_second_endpoint_is_in_the_record(app):
+    app.cut.form.follow_up.time.chosen = "age"
+    app.cut.run()
+    app.wait()
+    assert "In all 2 searches" in report(app) and "Time: rfstime" in report(app)
+
+
+def test_cuts_fixed_in_the_form_start_no_search(app):
+    app.cut.picker.use("again", xt.example())
+    app.cut.marker.chosen, app.cut.fixed.value = "er", "50"
+    app.cut.run()
+    app.wait()
+    assert "P = 0.024" in app.explorer.view.summary.value and "also looked at" not in report(app)
+
+
+def test_saved_work_waits_for_its_file_and_comes_back_with_its_pin(app):
+    content = xt.example().to_csv(index=False).encode()
+    app.cut.picker.read("mine.csv", content)
+    app.wait()
+    app.cut.form.max_time.value, app.explorer.tabs.adjust.covariates.value = "1000", ["age"]
+    app.cut.run()
+    app.wait()
+    app.explorer.cuts = (10, 100)
+    app.explorer.tabs.adjust.covariates.value = ["age"]
+    app.explorer.tabs.adjust.run()
+    app.wait()
+    work = downloaded(app.explorer.tabs.export, app.explorer.tabs.export.save_work)
+    other = xt.explore(xt.example()[:100])
+    other._open_work("work.json", work)
+    assert "100 rows in place of 686" in other.cut.task.alert.value and "mine.csv" in other.cut.notice.value
+    other.cut.picker.read("mine.csv", content)
+    other.wait()
+    assert is_shown(other.cut) and other.explorer.view.summary.value == app.explorer.view.summary.value
+    assert other.explorer.tabs.adjust.result.value == app.explorer.tabs.adjust.result.value != ""
+    other.close()
+
+
+def test_an_expression_file_can_be_removed_and_its_hits_go(app):
+    page = app.screen
+    page.open_example()
+    page.files.expression.use("few", xt.simulated_example()[0].iloc[:, :20])
+    page.run()
+    app.wait()
+    assert is_shown(page)
+    page.files.expression.remove()
+    assert not is_shown(page) and page._features_row.layout.display is None

@@ -1,0 +1,117 @@
+"""The report says what was done, and nothing else."""
+
+import html
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import xtile_widget as xt
+from tests.cutpoints.cohorts import gbsg2
+from xtile_widget.cli import main
+from xtile_widget.files import table_bytes
+
+
+@pytest.fixture
+def text_of(tmp_path):
+    def report(analysis, cuts=None):
+        page = analysis.report(tmp_path / "report.html", cuts).read_text("utf-8")
+        return html.unescape(re.sub("<[^>]+>", "", page))
+
+    return report
+
+
+def test_one_search_is_one_search(text_of, tmp_path, capsys):
+    xt.example().to_csv(tmp_path / "gbsg2.csv", index=False)
+    columns = ["--marker", "pgr", "--time", "rfstime", "--event", "status", "--cuts", "1"]
+    assert main(["cut", str(tmp_path / "gbsg2.csv"), *columns, "--report", str(tmp_path / "one.html")]) == 0
+    assert "searches" not in (tmp_path / "one.html").read_text("utf-8")
+    analysis = gbsg2()
+    analysis.best(1), analysis.figure(cuts=2)
+    assert "searches" not in text_of(analysis, 1)
+    analysis.with_limits(0.2).best(1)
+    assert "In all 2 searches" in text_of(analysis, 1)
+
+
+def test_nothing_that_was_run_is_dropped(text_of):
+    table = xt.example()
+    analysis = xt.XTile(table[::3], "pgr", "rfstime", "status")
+    first, second = analysis.validate(table[1::3]), analysis.validate(table[2::3])
+    analysis.adjust("age"), analysis.adjust("nodes"), analysis.compare("median")
+    text = text_of(analysis)
+    for said in (
+        first.headline,
+        second.headline,
+        "2 validations",
+        "groups for age",
+        "groups for nodes",
+        "change group",
+    ):
+        assert said in text
+
+
+def test_the_report_of_a_validation_leads_with_it(text_of):
+    analysis = gbsg2()
+    validation = analysis.validate(cuts=1, ratio=0.7, seed=3)
+    text = text_of(analysis, validation)
+    assert f"Cut at {validation.cuts[0]}. {validation.headline}." in text
+    assert "In the training set, every division" in text and "with seed 3" in text and "analyst" not in text
+    assert analysis.adjust("age", validation).n == sum(validation.validation.sizes)
+
+
+def test_a_split_has_a_seed_and_a_membership():
+    table = xt.example()
+    table.loc[:4, "pgr"] = np.nan
+    analysis = xt.XTile(table, "pgr", "rfstime", "status")
+    validation = analysis.validate(cuts=1, seed=1)
+    sets = validation.membership
+    assert sets.isna().sum() == 5 and not sets.equals(analysis.validate(cuts=1, seed=2).membership)
+    training, rest = (table[sets == name] for name in ("training", "validation"))
+    assert xt.XTile(training, "pgr", "rfstime", "status").validate(rest, 1).p == validation.p
+    assert analysis.groups(validation)["set"].equals(sets.astype(object))
+
+
+def test_a_cut_fixed_in_advance_is_not_penalised(text_of):
+    analysis = gbsg2("er")
+    fixed = analysis.prespecified(50)
+    assert analysis.test(fixed).p == pytest.approx(0.024, abs=0.0005)
+    text = text_of(analysis, fixed)
+    assert "Cut at 50. P = 0.024." in text and "specified before" in text
+    assert "permutations of the marker" not in text and "also looked at" not in text
+    assert "Corrected P > 0.05" in text_of(analysis, analysis.at(50))
+    assert analysis.test(analysis.at(50)).p > 0.05
+
+
+def test_saved_cuts_are_fixed_for_new_patients_only(tmp_path, text_of):
+    table = xt.example().sample(frac=1, random_state=0)
+    saved = xt.Division.load(xt.XTile(table[:300], "pgr", "rfstime", "status").best(1).save(tmp_path / "cuts.json"))
+    new = xt.XTile(table[300:], "pgr", "rfstime", "status")
+    assert new.test(saved).p == new.at(*saved.cuts).p_uncorrected
+    assert "specified before" in text_of(new, saved) and "not corrected" not in repr(new.adjust("age", saved))
+    assert new.continuous(saved).division.origin == "prior" and new.bootstrap(saved, 40).resamples == 40
+    for same in (table, table[:150], table[:300].assign(rfstime=table["rfstime"] + 1)):
+        analysis = xt.XTile(same, "pgr", "rfstime", "status")
+        assert "Corrected" in repr(analysis.test(saved, 99))
+        with pytest.raises(xt.InputError, match="chosen on these patients"):
+            analysis.prespecified(saved)
+
+
+def test_the_table_marks_those_who_were_left_out():
+    table = xt.example().astype({"status": float})
+    table.loc[1, "status"] = np.nan
+    analysis = xt.XTile(table, "pgr", "rfstime", "status", where="menopause = Post")
+    groups = analysis.groups(1)
+    assert tuple(groups["pgr_group"].value_counts()[["low", "high"]]) == analysis.best(1).sizes
+    assert groups["left_out"].value_counts().to_dict() == {"outside the subgroup menopause = Post": 290, "no event": 1}
+    assert b"1.0" not in table_bytes(groups)
+
+
+def test_a_screens_subgroup_is_not_unmatched_and_its_csv_stands_alone():
+    expression, table = xt.simulated_example()
+    hits = xt.screen(expression.iloc[:, :30], table, time="years", event="relapse", where={"er": "positive"})
+    assert "found only" not in repr(hits)
+    sheet = pd.read_csv(pd.io.common.BytesIO(table_bytes(hits.screening.flat_frame())))
+    assert set(sheet["p_and_q_are"]) == {"at most (≤)", "equal to"}
+    assert sheet["against"][0].startswith("years (event: relapse = 1), where er = positive")
+    assert hits.analysis("G0").best().cuts == hits.loc["G0", "cuts"]

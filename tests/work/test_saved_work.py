@@ -1,0 +1,104 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import xtile_widget as xt
+from xtile_widget.cli import main
+
+VERSION_1 = Path(__file__).parent / "work_v1.json"
+OPTIONS = {"where": ["age >= 40", "grade != I"], "max_time": 1826, "min_group": 0.15}
+
+
+def lines(analysis):
+    return [run.result.log_line() for run in analysis.log]
+
+
+def worked(table):
+    analysis = xt.XTile(table, "pgr", "rfstime", "status", **OPTIONS)
+    analysis.with_limits(0.3).best(1)
+    analysis.test(1, 499, seed=3), analysis.adjust(["age"], analysis.at(20)), analysis.validate(cuts=1, seed=2)
+    explorer = analysis.widget(analysis.prespecified(20))
+    explorer.close()
+    return analysis
+
+
+def test_work_comes_back_whole_in_any_row_order_and_holds_no_patient(tmp_path):
+    table = xt.example().set_axis([f"patient-{row}" for row in range(686)])
+    analysis = worked(table)
+    path = analysis.save(tmp_path / "work.json")
+    again = xt.reopen(path, table[::-1].astype({"pgr": float}))
+    assert lines(again) == lines(analysis) and again.recipe == analysis.recipe
+    assert again.default_cuts == analysis.prespecified(20)
+    assert "patient-" not in path.read_text("utf-8") and path.stat().st_size < 20_000
+
+
+def test_version_1_opens_whole():
+    analysis = xt.reopen(VERSION_1, xt.example())
+    assert lines(analysis) == [run["result"]["line"] for run in json.loads(VERSION_1.read_text("utf-8"))["log"]]
+    assert analysis.default_cuts.origin == "prior"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda table: table[1:], "685 rows in place of 686"),
+        (lambda table: table.assign(age=table["age"] + 1), "values of 'age' differ"),
+        (lambda table: table.assign(pgr=sorted(table["pgr"])), "no longer line up"),
+    ],
+)
+def test_a_changed_table_is_noticed(change, message):
+    with pytest.raises(xt.InputError, match=message):
+        xt.reopen(VERSION_1, change(xt.example()))
+    assert "earlier version of the table" in lines(xt.reopen(VERSION_1, change(xt.example()), changed=True))[0]
+
+
+def test_a_validation_whose_cohort_is_absent_keeps_its_text(tmp_path):
+    first, second = xt.example()[::2], xt.example()[1::2]
+    analysis = xt.XTile(first, "pgr", "rfstime", "status")
+    validation = analysis.validate(second)
+    path = analysis.save(tmp_path / "work.json")
+    assert validation.headline in xt.reopen(path, first).report(tmp_path / "r.html").read_text("utf-8")
+    assert next(iter(xt.reopen(path, first, second).log)).result.p == validation.p
+
+
+def test_a_saved_file_can_ask_for_nothing_but_an_analysis(tmp_path):
+    saved = json.loads(VERSION_1.read_text("utf-8"))
+    saved["pin"] = {"method": "report", "values": [str(tmp_path / "x.html")], "options": {}}
+    (tmp_path / "work.json").write_text(json.dumps(saved))
+    with pytest.raises(xt.InputError, match="no analysis"):
+        xt.reopen(tmp_path / "work.json", xt.example())
+
+
+def test_the_script_reads_the_file_only_if_the_table_is_still_as_read(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    name = "it's\nodd"
+    xt.example().rename(columns={"pgr": name}).to_csv("cohort.csv", sep=";", index=False)
+    table = xt.read_table("cohort.csv")
+    marker = table.columns[6]
+    analysis = xt.XTile(table, marker, "rfstime", "status", **OPTIONS)
+    results = [analysis.test(1, 99, seed=5), analysis.adjust("age", 1)]
+    exec(analysis.code(), {})
+    printed = capsys.readouterr().out
+    assert all(repr(result) in printed for result in results)
+    assert "read_table" not in xt.XTile(table[:300], marker, "rfstime", "status").code()
+
+
+def test_the_command_line_saves_and_reruns(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    expression, table = xt.simulated_example()
+    expression.iloc[:, :20].to_csv("genes.csv")
+    table.to_csv("clinical.csv")
+    survival = ["--time", "years", "--event", "relapse", "--where", "size>1.5", "--save-work", "work.json", "--force"]
+    commands = {
+        ("cut", "clinical.csv", "--marker", "size", "--prespecified", "2.5", "--adjust", "er"): [],
+        ("screen", "genes.csv", "clinical.csv"): ["--expression", "genes.csv"],
+    }
+    for command, more in commands.items():
+        assert main([*command, *survival]) == 0
+        printed = capsys.readouterr().out
+        assert main(["rerun", "work.json", "clinical.csv", *more]) == 0
+        assert capsys.readouterr().out == printed
+    hits = xt.reopen("work.json", xt.read_table("clinical.csv"), xt.read_expression("genes.csv"))
+    exec(hits.analysis("G1").code(), {})
+    assert str(hits.loc["G1", "cuts"][0]) in capsys.readouterr().out
