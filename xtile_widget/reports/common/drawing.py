@@ -1,68 +1,102 @@
-"""The Matplotlib figure that every plot is drawn on: journal style, editable text, and users' text as typed."""
+"""The Matplotlib figure that every plot is drawn on: journal style, editable text, and users' text as typed.
+
+The style belongs to the figure and its axes, since widgets draw on threads beside the user's own plots.
+"""
 
 import io
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import matplotlib
-from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.cbook import normalize_kwargs
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
-from xtile_widget.core.errors import InputError
+from xtile_widget.core.errors import InputError, list_some, quote
 from xtile_widget.core.saving import FilePath, write_whole
+from xtile_widget.reports.common.fonts import fonts_for
 
 FORMATS = ("svg", "pdf", "png")
 
-_LATIN_FONTS = ("Arial", "Liberation Sans", "Helvetica")
-_CJK_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC", "Arial Unicode MS", "SimHei")
-# Matplotlib's settings are global, and widgets draw on background threads.
-_drawing = threading.RLock()
+_FONT_SIZE, _RULE_WIDTH, _INK = 7, 0.6, "black"
+# Matplotlib takes these two only from its global settings. Each is set just while a file of its format is written.
+_EDITABLE_TEXT: dict[str, tuple[Any, Any]] = {"svg": ("svg.fonttype", "none"), "pdf": ("pdf.fonttype", 42)}
+_saving = threading.RLock()
 
 
-@cache
-def _settings() -> dict[str, Any]:
-    installed = {font.name for font in font_manager.fontManager.ttflist}
-    latin, cjk = ([name for name in names if name in installed][:1] for names in (_LATIN_FONTS, _CJK_FONTS))
-    return {
-        **{name: value for name, value in matplotlib.rcParamsDefault.items() if not name.startswith("backend")},
-        "font.family": [*latin, "DejaVu Sans", *cjk, "sans-serif"],
-        "font.size": 7,
-        "axes.titlesize": 7.5,
-        "axes.titlelocation": "left",
-        "axes.linewidth": 0.6,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "xtick.major.width": 0.6,
-        "ytick.major.width": 0.6,
-        "xtick.major.size": 2.5,
-        "ytick.major.size": 2.5,
-        "lines.linewidth": 1.1,
-        "legend.frameon": False,
-        "text.parse_math": False,
-        "svg.fonttype": "none",
-        "svg.hashsalt": "xtile-widget",
-        "pdf.fonttype": 42,
-        "savefig.dpi": 600,
-    }
+def _text_style(options: dict[str, Any], size: float = _FONT_SIZE) -> dict[str, Any]:
+    return {"fontsize": size, "color": _INK} | normalize_kwargs(options, Text)
 
 
-@contextmanager
-def journal_style() -> Iterator[None]:
-    """Build figures inside this block."""
-    with _drawing, matplotlib.rc_context(_settings()):  # type: ignore[arg-type]
-        yield
+class JournalAxes(Axes):
+    """Thin rules on two sides, and small type."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **{"facecolor": "white"} | options)
+        self.grid(False)
+        for side, spine in self.spines.items():
+            spine.set(linewidth=_RULE_WIDTH, edgecolor=_INK, visible=side in ("left", "bottom"))
+        self.tick_params(which="both", direction="out", width=_RULE_WIDTH, colors=_INK, labelsize=_FONT_SIZE)
+        self.tick_params(length=2.5, pad=3.5, bottom=True, left=True, top=False, right=False)
+        for axis in (self.xaxis, self.yaxis):
+            axis.label.set(fontsize=_FONT_SIZE, color=_INK)
+
+    def plot(self, *arguments: Any, **options: Any) -> list[Line2D]:
+        return super().plot(*arguments, **{"linewidth": 1.1} | normalize_kwargs(options, Line2D))
+
+    def text(self, *arguments: Any, **options: Any) -> Text:
+        return super().text(*arguments, **_text_style(options))
+
+    def annotate(self, *arguments: Any, **options: Any) -> Any:
+        return super().annotate(*arguments, **_text_style(options))
+
+    def set_title(self, *arguments: Any, **options: Any) -> Text:
+        return super().set_title(*arguments, **{"loc": "left"} | _text_style(options, 7.5))
+
+    def legend(self, *arguments: Any, **options: Any) -> Any:
+        return super().legend(*arguments, **{"fontsize": _FONT_SIZE, "frameon": False, "labelcolor": _INK} | options)
+
+    def inset_axes(self, *arguments: Any, **options: Any) -> Axes:
+        return super().inset_axes(*arguments, **{"axes_class": JournalAxes} | options)
 
 
 class JournalFigure(Figure):
-    """Keeps its style whenever it is saved, and shows itself in a notebook without pyplot."""
+    """Keeps its text editable whenever it is saved, and shows itself in a notebook without pyplot."""
 
-    def savefig(self, *arguments: Any, **options: Any) -> None:
-        with journal_style():
-            super().savefig(*arguments, **options)
+    _lacking = ""  # The characters that no installed font has.
+
+    def add_axes(self, *arguments: Any, **options: Any) -> Any:
+        return super().add_axes(*arguments, **{"axes_class": JournalAxes} | options)
+
+    def add_subplot(self, *arguments: Any, **options: Any) -> Any:
+        return super().add_subplot(*arguments, **{"axes_class": JournalAxes} | options)
+
+    def text(self, *arguments: Any, **options: Any) -> Text:
+        return super().text(*arguments, **_text_style(options))
+
+    def set_fonts(self) -> None:
+        """Show all the text as typed, in fonts that have its characters."""
+        # Listing the ticks measures no text, so nothing is yet read as mathematics or found to lack a glyph.
+        texts = self.findobj(Text)
+        families, self._lacking = fonts_for("".join(text.get_text() for text in texts))
+        for text in texts:
+            text.set(fontfamily=families, parse_math=False, usetex=False)
+
+    def savefig(self, fname: Any, **options: Any) -> None:
+        suffix = Path(fname).suffix[1:] if isinstance(fname, str | Path) else ""
+        format = (options.get("format") or suffix or self.canvas.get_default_filetype()).lower()
+        if self._lacking and format != "svg":
+            raise InputError(
+                f"No font on this computer has {list_some(map(quote, self._lacking), len(self._lacking))}, so the "
+                "figure cannot be drawn. Save it as SVG, which keeps the text, or use other characters in the names."
+            )
+        with _saving, _editable_text(format):
+            super().savefig(fname, **{"dpi": 600} | options)
 
     def to_bytes(self, format: str, dpi: int = 600) -> bytes:
         if format not in FORMATS:
@@ -74,5 +108,29 @@ class JournalFigure(Figure):
     def save(self, path: FilePath) -> Path:
         return write_whole(path, self.to_bytes(Path(path).suffix.lower().removeprefix(".")))
 
-    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
-        return self.to_bytes("png", dpi=260), {"width": round(self.get_figwidth() * 130)}
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]] | None:
+        return None if self._lacking else (self.to_bytes("png", dpi=260), {"width": round(self.get_figwidth() * 130)})
+
+    def _repr_svg_(self) -> str | None:
+        return self.to_bytes("svg").decode() if self._lacking else None
+
+
+@contextmanager
+def journal_figure(**options: Any) -> Iterator[JournalFigure]:
+    """A figure to draw on inside the block. Its fonts are chosen at the end, once its text is known."""
+    figure = JournalFigure(facecolor="white", **options)
+    yield figure
+    figure.set_fonts()
+
+
+@contextmanager
+def _editable_text(format: str) -> Iterator[None]:
+    if format not in _EDITABLE_TEXT:
+        yield
+        return
+    name, value = _EDITABLE_TEXT[format]
+    before, matplotlib.rcParams[name] = matplotlib.rcParams[name], value
+    try:
+        yield
+    finally:
+        matplotlib.rcParams[name] = before

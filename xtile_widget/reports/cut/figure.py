@@ -13,7 +13,7 @@ from xtile_widget.cutpoints.inference.continuous import ContinuousFits
 from xtile_widget.cutpoints.outcomes.numeric import Numeric
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.reports.common import shapes
-from xtile_widget.reports.common.drawing import JournalFigure, journal_style
+from xtile_widget.reports.common.drawing import JournalFigure, journal_figure
 from xtile_widget.reports.common.shapes import GROUP_COLOURS, Histogram
 from xtile_widget.reports.common.survival_panel import NamedCurve, draw_curves
 from xtile_widget.reports.common.tiles import signed_scale, triangle_colours
@@ -24,8 +24,7 @@ _WIDTH, _HEIGHT = 7.2, 3.15  # Inches; the width of two journal columns.
 
 def cut_figure(scene: Scene, grouping: Grouping, look: Look, cloud: Ints | None = None) -> JournalFigure:
     """Triangle, histogram, and curves with numbers at risk or the outcome's distribution."""
-    with journal_style():
-        figure = JournalFigure(figsize=(_WIDTH, _HEIGHT))
+    with journal_figure(figsize=(_WIDTH, _HEIGHT)) as figure:
 
         def panel(left: float, bottom: float, width: float, height: float) -> Axes:
             return figure.add_axes((left / _WIDTH, bottom / _HEIGHT, width / _WIDTH, height / _HEIGHT))
@@ -133,8 +132,7 @@ def _draw_boxes(axes: Axes, grouping: Grouping, outcome: Numeric, intervals: boo
 def continuous_figure(fits: ContinuousFits) -> JournalFigure:
     curves, is_ratio = fits.curves, fits.division.outcome.effect_is_ratio
     curves = np.exp(curves.clip(-20, 20)) if is_ratio else curves
-    with journal_style():
-        figure = JournalFigure(figsize=(4.2, 2.4), layout="constrained")
+    with journal_figure(figsize=(4.2, 2.4), layout="constrained") as figure:
         axes = figure.add_subplot()
         axes.axhline(int(is_ratio), color="#c8c8c8", linewidth=0.5)
         if "spline" in curves:

@@ -6,7 +6,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.patches import Rectangle
 
-from xtile_widget.reports.common.drawing import JournalFigure, journal_style
+from xtile_widget.reports.common.drawing import JournalFigure, journal_figure
 from xtile_widget.reports.common.shapes import count_ticks
 from xtile_widget.reports.signature.scene import (
     AUC_COLOURS,
@@ -25,8 +25,7 @@ from xtile_widget.signatures.fitting.tuning import Cell
 def signature_figure(found: Findings, cell: Cell | None = None) -> JournalFigure:
     scene = SignatureScene(found)
     cell = scene.start if cell is None else found.grid.check_cell(cell)
-    with journal_style():
-        figure = JournalFigure(figsize=(7.2, 5.6), layout="constrained")
+    with journal_figure(figsize=(7.2, 5.6), layout="constrained") as figure:
         panels = figure.subplots(2, 2, height_ratios=[1.2, 1]).ravel()
         if found.signature is None:
             figure.suptitle(found.verdict, size=9, weight="bold")

@@ -7,7 +7,7 @@ import pandas as pd
 from xtile_widget.core.errors import InputError
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.outcomes.survival import Survival
-from xtile_widget.reports.common.drawing import JournalFigure, journal_style
+from xtile_widget.reports.common.drawing import JournalFigure, journal_figure
 from xtile_widget.reports.common.survival_panel import NamedCurve, draw_curves
 from xtile_widget.signatures.validation.clinical import RISK_GROUPS
 from xtile_widget.signatures.validation.scores import join_scores
@@ -30,8 +30,7 @@ def risk_figure(groups: pd.Series, table: pd.DataFrame, *, bands: bool = False, 
         NamedCurve(curve, RISK_GROUPS[codes[group]], RISK_GROUPS[codes[group]], _COLOURS[codes[group]])
         for group, curve, *_ in Grouping(cohort, tuple(cohort.values[:-1])).curves
     ]
-    with journal_style():
-        figure = JournalFigure(figsize=(4.6, 3.4))
+    with journal_figure(figsize=(4.6, 3.4)) as figure:
         axes = figure.add_axes((0.33, 0.38, 0.63, 0.58))
         draw_curves(axes, curves, cohort.outcome.time_title, bands, indent=0.5)
         axes.set_ylabel(cohort.outcome.axis_title)
