@@ -25,7 +25,7 @@ def read_matrix(path: str, arguments: Namespace) -> pd.DataFrame:
         return untouched(read_expression(path, genes_in=arguments.genes_in, **options))
     except InputError as error:
         flags = {name: f"--expression-{name}" for name in _READING} | {"genes_in": "--genes-in"}
-        raise InputError(Voice("command", flags).say(error.message)) from error
+        raise InputError(Voice("command", flags).say(error.message), asks=error.asks) from error
 
 
 def read_two(arguments: Namespace) -> tuple[pd.DataFrame | None, pd.DataFrame, Hashable | None]:

@@ -10,8 +10,11 @@ from typing import Any
 
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.messages import Voice
+from xtile_widget.widgets.common.voice import LABELS
 
 _INPUTS = ("file", "expression", "clinical", "validate", "saved_cuts", "work")
+_NOT_FLAGS = ("command", "outputs", "file", "expression", "clinical", "work", "notebook")
+_OTHER_FLAGS = {"sample_id": "id", "value_labels": "codes"}
 
 
 def _as_text(text: str) -> str:
@@ -30,7 +33,11 @@ def say_json(document: dict[str, Any]) -> None:
 
 
 def voice_of(arguments: Namespace) -> Voice:
-    return Voice("command", {name: f"--{name.replace('_', '-')}" for name in vars(arguments)})
+    """An option is called by this command's flag. One that it has no flag for is described, as the app labels it."""
+    flags = {name: f"--{name.replace('_', '-')}" for name in vars(arguments) if name not in _NOT_FLAGS}
+    flags |= {name: flags[flag] for name, flag in _OTHER_FLAGS.items() if flag in flags and name not in flags}
+    place = " in the saved work" if arguments.command == "rerun" else ""
+    return Voice("command", {name: f"“{label}”{place}" for name, label in LABELS.items()} | flags)
 
 
 def complain(error: InputError, arguments: Namespace) -> None:

@@ -18,7 +18,7 @@ class InputError(ValueError):
 
     def __init__(self, *parts: str | Part, asks: str | None = None) -> None:
         self.message = Message(*parts)
-        self.asks = asks or next((part.name for part in parts if isinstance(part, Option)), None)
+        self.asks = asks or next(self.message.options(), None)
         super().__init__(str(self.message))
 
     def __reduce__(self) -> Any:
@@ -48,7 +48,8 @@ def count_of(number: int, noun: str, plural: str | None = None) -> str:
 def check_count(name: str, value: object, least: int, most: int) -> int:
     """An option that must be a whole number within limits."""
     if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise InputError(Option(name), f" must be a whole number from {least:,} to {most:,}, not {quote(value)}.")
+        given = "" if value is None else f", not {quote(value)}"
+        raise InputError(Option(name), f" must be a whole number from {least:,} to {most:,}{given}.")
     return int(value)
 
 

@@ -1,6 +1,6 @@
 """Errors and notes as data, which each interface words in its own terms."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, Self
 
@@ -81,6 +81,14 @@ class Message(str):
 
     def __reduce__(self) -> Any:
         return Message, self.parts
+
+    def options(self) -> Iterator[str]:
+        """The options that it names in every interface, also within the messages that it wraps."""
+        for part in self.parts:
+            if isinstance(part, Option):
+                yield part.name
+            elif isinstance(part, Message):
+                yield from part.options()
 
 
 def joined(sentences: Iterable[str], separator: str = " ") -> Message:

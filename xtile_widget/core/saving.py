@@ -49,12 +49,14 @@ def open_document(source: FilePath | bytes, kind: str, newest_version: int) -> I
         raise InputError(f"{path} is not a saved {kind}: its format field must be 'xtile-widget {kind}'.")
     if document.get("version") not in range(1, newest_version + 1):
         raise InputError(
-            f"{path} has format version {document.get('version')!r}, and this release reads up to "
+            f"{path} has format version {document.get('version', 'unknown')}, and this release reads up to "
             f"{newest_version}. Upgrade xtile-widget."
         )
     try:
         yield document
     except KeyError as error:
         raise InputError(f"{path} lacks the field {error}.") from error
+    except InputError as error:
+        raise InputError(f"{path} is damaged: ", error.message, asks=error.asks) from error
     except (TypeError, ValueError) as error:
         raise InputError(f"{path} is damaged: {error}") from error

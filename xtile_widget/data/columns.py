@@ -8,10 +8,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Flags, Floats
-from xtile_widget.core.errors import InputError, count_of, list_some, quote
+from xtile_widget.core.arrays import Floats
+from xtile_widget.core.errors import InputError, list_some, quote
+from xtile_widget.core.messages import Remedy
+from xtile_widget.data.rows import name_rows
 
 _STAINING_SCORE = re.compile(r"(\d)\s*\+?")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T].*)?|\d\d?([/.-])\d\d?\2(\d\d){1,2}")
+_NOT_PLAIN = {"M": "dates", "m": "durations", "c": "complex numbers"}
+_SUBTRACT_IN_SHEET = "For a follow-up time, add a column to the file with the end date less the start date, in days."
+_CONVERT_DATES = Remedy(
+    python="Convert it first; a follow-up time is (end - start).dt.days.",
+    command=_SUBTRACT_IN_SHEET,
+    app=_SUBTRACT_IN_SHEET,
+)
 
 
 class Numbers(NamedTuple):
@@ -54,21 +64,14 @@ def get_column(table: pd.DataFrame, name: Hashable, role: str) -> pd.Series:
     if not isinstance(name, Hashable):
         raise InputError(f"Give the {role} as the name of a column, not as a {type(name).__name__}.")
     name = as_spelled(table, name)
+    if name is None and name not in table.columns:
+        raise InputError(f"Name the column for the {role}.")
     if name not in table.columns:
         raise no_such_column(table, name, role)
     column = table[name]
     if isinstance(column, pd.DataFrame):
         raise InputError(f"{column.shape[1]} columns are named {quote(name)}. Give each its own name.")
     return column
-
-
-def name_rows(column: pd.Series, where: Flags) -> str:
-    """Rows with their cells, such as "2 rows: 17 ('<0.5'), 40 ('n.d.')". Rows go by their index label."""
-    chosen = column[where]
-    is_numbered = column.index.name is None and column.index.equals(pd.RangeIndex(len(column)))
-    counting = ", counting the first row of data as 0" if is_numbered else ""
-    cells = (f"{quote(row)} ({quote(value)})" for row, value in chosen.items())
-    return f"{count_of(len(chosen), 'row')}: {list_some(cells, len(chosen))}{counting}"
 
 
 def trim_text(column: pd.Series) -> pd.Series:
@@ -86,27 +89,32 @@ def read_numbers(column: pd.Series, role: str) -> Floats:
     """Finite floats, NaN where the cell is empty. Any other cell is an error."""
     if is_real_dtype(column.dtype):
         values = column.to_numpy(dtype=float, na_value=np.nan)
-    elif column.dtype.kind in "mMc":
-        raise InputError(
-            f"The {role} column {quote(column.name)} holds {column.dtype} values, not plain numbers. "
-            "Convert it first; a follow-up time is (end - start).dt.days."
-        )
+    elif column.dtype.kind in _NOT_PLAIN:
+        raise _not_plain(column, role, _NOT_PLAIN[column.dtype.kind])
     else:
         cells = trim_text(column)
         values = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
         unread = np.isnan(values) & cells.notna().to_numpy()
+        if unread.any() and np.isnan(values).all() and all(_DATE.fullmatch(str(cell)) for cell in cells[unread][:20]):
+            raise _not_plain(column, role, "dates")
         if unread.any():
             raise InputError(
-                f"The {role} column {quote(column.name)} has text that is not a number in "
-                f"{name_rows(column, unread)}. Replace each with a number, or empty it to leave the row out."
+                f"The {role} column {quote(column.name)} has text that is not a number in ",
+                name_rows(column, unread),
+                ". Replace each with a number, or empty it to leave the row out.",
             )
     infinite = np.isinf(values)
     if infinite.any():
         raise InputError(
-            f"The {role} column {quote(column.name)} is infinite in {name_rows(column, infinite)}. "
-            "Correct these cells, or empty them to leave the rows out."
+            f"The {role} column {quote(column.name)} is infinite in ",
+            name_rows(column, infinite),
+            ". Correct these cells, or empty them to leave the rows out.",
         )
     return values
+
+
+def _not_plain(column: pd.Series, role: str, held: str) -> InputError:
+    return InputError(f"The {role} column {quote(column.name)} holds {held}, not plain numbers. ", _CONVERT_DATES)
 
 
 def read_ordered(column: pd.Series, role: str) -> Numbers:

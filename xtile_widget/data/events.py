@@ -10,9 +10,11 @@ import pandas as pd
 from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.decimals import as_typed
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
+from xtile_widget.core.messages import Message, Option, Remedy
 from xtile_widget.core.options import listed
-from xtile_widget.data.columns import get_column, name_rows, read_numbers
+from xtile_widget.data.columns import get_column, read_numbers
 from xtile_widget.data.levels import fold_value
+from xtile_widget.data.rows import name_rows
 
 _FLAGS = {
     "1": True,
@@ -83,16 +85,20 @@ def read_events(column: pd.Series, event_value: object = None, option: str = "ev
         if chosen is None:
             raise InputError(
                 f"Which value of {quote(column.name)} means that the event happened? It holds "
-                f"{_count_values(column)}. Say so with {option}, which takes one value or several.",
-                asks=option,
+                f"{_count_values(column)}. Say so with ",
+                Option(option),
+                Remedy(python=", which takes one value or several", command=", once for each value"),
+                ".",
             )
     else:
         chosen = listed(event_value)
     wanted = {fold_value(value) for value in chosen}
     absent = [value for value in chosen if fold_value(value) not in folded]
     if absent:
+        named = Message(Option(option), " ")
         raise InputError(
-            f"{option} {quote(absent[0])} is not in {quote(column.name)}, which holds {_count_values(column)}.",
+            Remedy(python=named, command=named, app="The value "),
+            f"{quote(absent[0])} is not in {quote(column.name)}, which holds {_count_values(column)}.",
             asks=option,
         )
     by_code = np.array([*(float(text in wanted) if text else np.nan for text in folded), np.nan])
@@ -114,8 +120,9 @@ def carry_event_values(first: pd.Series, chosen: object, second: pd.Series) -> b
         return False
     raise InputError(
         f"{quote(second.name)} is coded differently in the second cohort: it holds {_count_values(second)}, and the "
-        f"first {_count_values(first)}. Which value means the event there? Say so with second_event_value.",
-        asks="second_event_value",
+        f"first {_count_values(first)}. Which value means the event there? Say so with ",
+        Option("second_event_value"),
+        ".",
     )
 
 
@@ -123,7 +130,7 @@ def read_times(table: pd.DataFrame, time: TimeColumns) -> Floats:
     """Follow-up times from one column, or from several of which each fills the blanks of those before it."""
     names = listed(time)
     if not names:
-        raise InputError("Name the column that holds the follow-up time.")
+        raise InputError("Name the column that holds the follow-up time.", asks="time")
     times = None
     for name in names:
         column = get_column(table, name, "time")
@@ -132,8 +139,9 @@ def read_times(table: pd.DataFrame, time: TimeColumns) -> Floats:
         negative = times < 0
         if negative.any():
             raise InputError(
-                f"The time column {quote(name)} is negative in {name_rows(column, negative)}. "
-                "Correct these cells, or empty them to leave the rows out."
+                f"The time column {quote(name)} is negative in ",
+                name_rows(column, negative),
+                ". Correct these cells, or empty them to leave the rows out.",
             )
     assert times is not None
     return as_typed(times)
@@ -160,7 +168,14 @@ def _refuse_one_sided_blanks(names: str, blank: Flags, blank_in_others: Flags, s
     if wholly or mostly:
         raise InputError(
             f"The time in {names} is blank for {blank.sum():,} of the {count_of(blank.size, 'patient')} {side} "
-            "the event, so leaving those rows out would bias the result. Give time a second column that "
-            "fills the blanks, such as ['days_to_death', 'days_to_last_follow_up'].",
+            "the event, so leaving those rows out would bias the result. Give a second column that fills the blanks",
+            Remedy(
+                python=Message(", as in ", Option("time", ["days_to_death", "days_to_last_follow_up"])),
+                command=Message(
+                    ", as in ", Option("time", "days_to_death"), " ", Option("time", "days_to_last_follow_up")
+                ),
+                app=", such as the days to the last follow-up, under “Fill blank times from”",
+            ),
+            ".",
             asks="time",
         )

@@ -10,9 +10,10 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
-from xtile_widget.core.messages import Message, Private, Voice
+from xtile_widget.core.messages import Message, Option, Private, Remedy, Voice
 from xtile_widget.data.columns import as_spelled, no_such_column
 from xtile_widget.data.ids import has_ids, id_texts, join_on_ids
+from xtile_widget.data.orientation import count_known, find_genes
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DATE = re.compile(
@@ -61,18 +62,24 @@ def select_features(
     """The one-table form: every row, and each column named in `features`, none of which may be in `outcomes`."""
     check_frame(table)
     if features is None or isinstance(features, str) or not isinstance(features, Iterable):
-        raise InputError("With one table, list the columns to search: features=['ESR1', 'PGR', ...].", asks="features")
+        raise InputError(
+            "With one table, list the columns to search with the option ",
+            Option("features"),
+            Remedy(python=", as in features=['ESR1', 'PGR']"),
+            ".",
+        )
     names = pd.Index(list(features), dtype=object, tupleize_cols=False).unique()
     if names.empty:
-        raise InputError("features is empty. List the columns to search.", asks="features")
+        raise InputError(Option("features"), " is empty. List the columns to search.")
     for absent in names[~names.isin(table.columns)][:1]:
         raise no_such_column(table, absent, "feature")
     for outcome in outcomes:
         if as_spelled(table, outcome) in names:
             raise InputError(
                 f"{quote(outcome)} describes the outcome or the patient, so it cannot also be searched. "
-                "Take it out of features.",
-                asks="features",
+                "Take it out of ",
+                Option("features"),
+                ".",
             )
     columns = np.flatnonzero(table.columns.isin(names))
     rows = np.arange(len(table))
@@ -134,16 +141,24 @@ def feature_notes(features: pd.Index) -> list[str]:
 def _samples_are_columns(expression: pd.DataFrame, clinical: pd.Index, name: str) -> bool:
     if not has_ids(clinical):
         return False
-    ids = id_texts(clinical).unique()
-    in_rows, in_columns = (int(ids.isin(id_texts(axis)).sum()) if has_ids(axis) else 0 for axis in expression.axes)
-    if in_rows and in_columns and expression.index.name != (clinical.name or ""):
+    # The reader leaves the columns' axis unnamed, so a name there means that the table was turned since.
+    is_settled = expression.attrs.get("genes_in") is not None and expression.columns.name is None
+    genes_in = find_genes(expression.index, expression.columns, clinical, is_settled=is_settled)
+    if genes_in is not None:
+        return genes_in == "rows"
+    in_rows, in_columns = (count_known(axis, clinical) for axis in expression.axes)
+    if in_rows and in_columns:
         raise InputError(
             f"Are the samples in the rows or the columns of the expression table? The ids of the {name} match "
-            f"{count_of(in_rows, 'row')} and {count_of(in_columns, 'column')}. Put the samples in rows, and give "
-            "both indexes the same name with .rename_axis('sample').",
-            asks="orientation",
+            f"{count_of(in_rows, 'row')} and {count_of(in_columns, 'column')}. ",
+            Remedy(
+                python="Put the samples in rows, and give both indexes the same name with .rename_axis('sample').",
+                command=Message("Give ", Option("genes_in", "rows"), " or ", Option("genes_in", "columns"), "."),
+                app=Message("Choose under ", Option("genes_in"), ", below the expression file's preview."),
+            ),
+            asks="genes_in",
         )
-    return in_columns > 0 and in_rows == 0
+    return False
 
 
 def _transpose(expression: pd.DataFrame, clinical: pd.Index) -> pd.DataFrame:
@@ -154,8 +169,13 @@ def _transpose(expression: pd.DataFrame, clinical: pd.Index) -> pd.DataFrame:
         return expression.T
     if not has_ids(expression.index):
         raise InputError(
-            "The expression table has genes in rows, but row numbers for an index. Name the genes with "
-            f"expression.set_index({quote(expression.columns[annotation][0])}).",
+            "The expression table has genes in rows, but no names for them. Name the genes with ",
+            Remedy(
+                python=f"expression.set_index({quote(expression.columns[annotation][0])})",
+                command=Message(Option("expression_id")),
+                app=Message(Option("id")),
+            ),
+            ".",
             asks="id",
         )
     return expression.loc[:, ~annotation].T

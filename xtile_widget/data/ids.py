@@ -9,11 +9,13 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
+from xtile_widget.core.messages import Message, Option, Private, Remedy
 from xtile_widget.data.columns import get_column
 
 _PATIENT_COLUMN = re.compile(
     r"(bcr)?(patient|subject|participant)(id|identifier|barcode|no|number)?|(p|pat|case|submitter|u?subj)?id"
 )
+_NAME_THE_IDS = " name the columns of ids, and that both files spell the ids the same way."
 
 
 class Join(NamedTuple):
@@ -41,8 +43,10 @@ def join_on_ids(left: pd.Index, right: pd.Index, names: tuple[str, str]) -> Join
     for index, name in zip((left, right), names, strict=True):
         if not has_ids(index):
             raise InputError(
-                f"The {name} has row numbers for an index, and tables are never matched by position. "
-                "Set the sample id with read_table(path, id='sample') or table.set_index('sample').",
+                f"The {name} has ",
+                Remedy(python="row numbers for an index", command="no sample ids", app="no sample ids"),
+                ", and tables are never matched by position. ",
+                _how_to_set_ids(name),
                 asks="id",
             )
         ids = id_texts(index)
@@ -51,8 +55,9 @@ def join_on_ids(left: pd.Index, right: pd.Index, names: tuple[str, str]) -> Join
         repeated = ids[ids.duplicated()].unique()
         if len(repeated):
             raise InputError(
-                f"The {name} repeats {count_of(len(repeated), 'sample id')}: "
-                f"{list_some(map(quote, repeated), len(repeated))}. Keep one row for each.",
+                f"The {name} repeats {count_of(len(repeated), 'sample id')}",
+                Private(f": {list_some(map(quote, repeated), len(repeated))}"),
+                ". Keep one row for each.",
                 asks="id",
             )
         texts.append(ids)
@@ -60,12 +65,29 @@ def join_on_ids(left: pd.Index, right: pd.Index, names: tuple[str, str]) -> Join
     if shared.empty:
         examples = [list_some(map(quote, ids), len(ids), most=3) for ids in texts]
         raise InputError(
-            f"The {names[0]} and the {names[1]} share no sample id. The first has {examples[0]}; the second "
-            f"has {examples[1]}. Check that each index is the sample id, spelled the same way.",
+            f"The {names[0]} and the {names[1]} share no sample id. ",
+            Private(f"The first has {examples[0]}; the second has {examples[1]}. "),
+            Remedy(
+                python="Check that each index is the sample id, spelled the same way.",
+                command=Message("Check that ", Option("id"), " and ", Option("expression_id"), _NAME_THE_IDS),
+                app=Message("Check that ", Option("sample_id"), " and ", Option("id"), _NAME_THE_IDS),
+            ),
             asks="id",
         )
     only_left, only_right = (tuple(ids.difference(shared)) for ids in texts)
     return Join(texts[0].get_indexer(shared), texts[1].get_indexer(shared), only_left, only_right)
+
+
+def _how_to_set_ids(table_name: str) -> Remedy:
+    if table_name == "expression table":
+        command, app = Option("expression_id"), Option("id")
+    else:
+        command, app = Option("id"), Option("sample_id")
+    return Remedy(
+        python="Set the sample id with read_table(path, id='sample') or table.set_index('sample').",
+        command=Message("Name the column of ids with ", command, "."),
+        app=Message("Choose the column of ids under ", app, "."),
+    )
 
 
 def patient_id_columns(table: pd.DataFrame, patient: Hashable | None = None) -> list[pd.Series]:
@@ -98,10 +120,19 @@ def refuse_repeated_patients(table: pd.DataFrame, rows: Flags | Ints, patient: H
     if ids is None:
         return
     repeated = ids[ids.duplicated()].unique()
-    source = "The index" if ids.name is None else quote(ids.name)
+    unnamed = Remedy(python="The index", command="The id column", app="The id column")
+    keep_first = Option("one_row_each", True)
     raise InputError(
-        f"{source} lists {count_of(len(repeated), 'patient')} more than once ({len(ids):,} rows for "
-        f"{ids.nunique():,} patients: {list_some(map(quote, repeated), len(repeated), most=3)}), so they would "
-        "count twice. Keep one row for each patient, or name the true patient id with patient=.",
-        asks="patient",
+        unnamed if ids.name is None else quote(ids.name),
+        f" lists {count_of(len(repeated), 'patient')} more than once ({len(ids):,} rows for {ids.nunique():,} patients",
+        Private(f": {list_some(map(quote, repeated), len(repeated), most=3)}"),
+        "), so they would count twice. ",
+        Remedy(
+            python=Message("Keep one row for each patient, as ", keep_first, " does in XTile and screen"),
+            command=Message("Keep one row for each patient with ", keep_first),
+            app=Message("Tick ", keep_first),
+        ),
+        ", or name the true patient id with the option ",
+        Option("patient"),
+        ".",
     )

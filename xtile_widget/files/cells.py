@@ -9,8 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from xtile_widget.core.arrays import Flags, Floats
+from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.messages import Message, Option, Remedy
 
 _BLANKS = ["", ".", "--", "'--", "NA", "N/A", "NaN", "null", "<NA>", "#NULL!"]
 _TCGA_BLANKS = ["[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Unknown]", "[Discrepancy]"]
@@ -28,11 +29,18 @@ _SPACERS = " \u00a0\u202f'’"
 _OTHER_MARK = {".": ",", ",": "."}
 
 
-class Block(NamedTuple):
+class TextBlock(NamedTuple):
     """Some rows of a table as trimmed text, one column after another in a single array."""
 
     cells: pa.Array
-    rows: int
+    numbers: Ints  # Of its rows, among all the rows with the empty ones.
+
+    @property
+    def rows(self) -> int:
+        return len(self.numbers)
+
+    def starting_at(self, first_row: int) -> "TextBlock":
+        return TextBlock(self.cells, self.numbers + first_row)
 
     def column(self, position: int) -> pa.Array:
         return self.cells.slice(position * self.rows, self.rows)
@@ -61,21 +69,21 @@ def looks_numeric(cell: str) -> bool:
     return _ANY_NUMBER.fullmatch(cell) is not None
 
 
-def make_block(cells: pa.Array, width: int) -> Block:
+def make_block(cells: pa.Array, width: int) -> TextBlock:
     """A block from cells in column order, without its empty rows."""
     content = np.frombuffer(cells.buffers()[2] or b"", np.int8)
     if content.min(initial=127) <= ord(" "):  # any space, or any byte outside ASCII
         cells = pc.utf8_trim_whitespace(cells)
     filled = pc.binary_length(cells).to_numpy().reshape(width, -1).any(axis=0)
-    return Block(cells if filled.all() else cells.filter(np.tile(filled, width)), int(filled.sum()))
+    return TextBlock(cells if filled.all() else cells.filter(np.tile(filled, width)), np.flatnonzero(filled))
 
 
-def block_from_cells(cells: pa.Array, width: int) -> Block:
+def block_from_cells(cells: pa.Array, width: int) -> TextBlock:
     """A block from cells in row order."""
     return make_block(cells.take(np.arange(len(cells)).reshape(-1, width).T.ravel()), width)
 
 
-def block_from_rows(rows: Sequence[Sequence[str]], width: int) -> Block:
+def block_from_rows(rows: Sequence[Sequence[str]], width: int) -> TextBlock:
     return block_from_cells(pa.array(list(chain.from_iterable(rows)), pa.string()), width)
 
 
@@ -110,15 +118,26 @@ def _count_proofs(cells: pa.Array, mark: str) -> tuple[int, int]:
     return len(plain) - len(_matching(plain, _two_way(mark))), len(grouped)
 
 
+def check_decimal(decimal: object) -> None:
+    if decimal not in (".", ","):
+        raise InputError(Option("decimal"), f" must be '.' or ',', not {quote(decimal)}.")
+
+
 def _ask_decimal(cell: str) -> InputError:
     return InputError(
         f"The number {quote(cell)} could be {cell.replace(',', '.')} or {re.sub('[.,]', '', cell)}. "
-        "Say which decimal mark the file uses, with decimal='.' or decimal=','.",
+        "Say which decimal mark the file uses, with ",
+        Remedy(
+            python=Message(Option("decimal", "."), " or ", Option("decimal", ",")),
+            command=Message(Option("decimal", "'.'"), " or ", Option("decimal", "','")),
+            app=Message(Option("decimal")),
+        ),
+        ".",
         asks="decimal",
     )
 
 
-def find_number_style(block: Block, separator: str) -> NumberStyle:
+def find_number_style(block: TextBlock, separator: str) -> NumberStyle:
     """The decimal mark that most cells prove. Where none does and it matters, the user is asked."""
     cells = block.cells
     with_comma = cells.filter(pc.match_substring(cells, ","))
@@ -170,7 +189,7 @@ def parse_cells(cells: pa.Array, style: NumberStyle | None) -> Parsed:
     return Parsed(values.to_numpy(zero_copy_only=False), ~flags(is_number.take(coded.indices).fill_null(True)))
 
 
-def _column_runs(block: Block, wanted: Flags) -> Iterator[tuple[int, int]]:
+def _column_runs(block: TextBlock, wanted: Flags) -> Iterator[tuple[int, int]]:
     """Runs of neighbouring columns: long enough to be worth a call, short enough that text slows few numbers."""
     step = max(1, 20_000 // block.rows)
     edges = np.flatnonzero(np.diff(wanted, prepend=False, append=False))
@@ -179,7 +198,7 @@ def _column_runs(block: Block, wanted: Flags) -> Iterator[tuple[int, int]]:
             yield start, min(start + step, end)
 
 
-def parse_block(block: Block, wanted: Flags, style: NumberStyle | None) -> Parsed:
+def parse_block(block: TextBlock, wanted: Flags, style: NumberStyle | None) -> Parsed:
     """Columns x rows arrays, in which the columns that are not wanted are missing."""
     shape = (len(wanted), block.rows)
     values, is_text = np.full(shape, np.nan), np.zeros(shape, bool)

@@ -6,21 +6,23 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from xtile_widget.core.errors import InputError, count_of, quote
+from xtile_widget.core.messages import Option
 from xtile_widget.files import limits
 from xtile_widget.files.cells import (
-    Block,
+    TextBlock,
     block_from_cells,
     block_from_rows,
     find_number_style,
     looks_numeric,
     make_block,
 )
-from xtile_widget.files.layout import HEAD_ROWS, Grid, Header, Options, find_header, no_rows
+from xtile_widget.files.layout import HEAD_ROWS, Header, ReadOptions, TextTable, find_header, no_rows
 from xtile_widget.files.lines import Lines
 
 BLOCK_CHARACTERS = 2**22
@@ -66,15 +68,16 @@ def _take_head(lines: Lines) -> list[str]:
     return head
 
 
-def read_grid(lines: Lines, options: Options, is_matrix: bool) -> Grid:
+def read_delimited(lines: Lines, options: ReadOptions, is_matrix: bool) -> TextTable:
     style = options.number_style()
     head = _take_head(lines)
     separator = options.separator
-    if head and (declared := _SEPARATOR_LINE.fullmatch(head[0])):
+    declared = _SEPARATOR_LINE.fullmatch(head[0]) if head else None
+    if declared:
         separator, head[0] = separator or declared[1], "\n"
     separator = separator or find_separator(head)
     if not isinstance(separator, str) or len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
-        raise InputError(f"separator must be one character, such as ';', not {quote(separator)}.", asks="separator")
+        raise InputError(Option("separator"), f" must be one character, such as ';', not {quote(separator)}.")
     if "".join(head).lstrip()[:9].lower().startswith(("<html", "<!doctype", "<?xml", "<table", "{", "%pdf")):
         raise InputError("The file holds a web page or a document, not a table. Save the table as .xlsx or CSV.")
 
@@ -92,14 +95,15 @@ def read_grid(lines: Lines, options: Options, is_matrix: bool) -> Grid:
         header.notes.append("The header is one name short, as R writes it, so the first column holds row names.")
     lines.put_back("".join(body))
 
-    blocks = (block for block in _read_blocks(lines, separator, header) if block.rows)
+    first_row = header.start if declared else header.start + 1  # Excel hides the line that declares the separator.
+    blocks = (block for block in _read_blocks(lines, separator, header, first_row) if block.rows)
     first = next(blocks, None)
     if first is None:
         raise no_rows()
     style = style or find_number_style(first, separator)
     if style.decimal == ",":
         header.notes.append("Numbers were read with a decimal comma.")
-    return Grid(header, chain([first], blocks), style)
+    return TextTable(header, chain([first], blocks), style)
 
 
 def _has_row_names(header: Header, rows: list[list[str]], body: list[str], separator: str) -> bool:
@@ -113,16 +117,19 @@ def _has_row_names(header: Header, rows: list[list[str]], body: list[str], separ
     )
 
 
-def _read_blocks(lines: Lines, separator: str, header: Header) -> Iterator[Block]:
+def _read_blocks(lines: Lines, separator: str, header: Header, first_row: int) -> Iterator[TextBlock]:
     width = len(header.names)
     rows = 0
     short: list[int] = []
     split_regular = _split_narrow if width <= _NARROW else _split_wide
     while text := lines.take(BLOCK_CHARACTERS):
-        block = split_regular(text, separator, width) or _split_any(text, lines, separator, width, short)
+        block, records = split_regular(text, separator, width), text.count("\n")
+        if block is None:
+            block, records = _split_any(text, lines, separator, width, short)
         rows += block.rows
         limits.check_shape(rows, width)
-        yield block
+        yield block.starting_at(first_row)
+        first_row += records
     if short and lines.ends_abruptly and short[-1] == lines.number:
         raise InputError(
             f"The file ends in the middle of line {lines.number:,}, so it seems cut short. "
@@ -145,7 +152,7 @@ def _is_regular(text: str, separator: str, only_bare: bool) -> bool:
     return pc.match_substring_regex(pa.scalar(text), rf'^(?:(?:"{quoted}"|[^"\n{mark}]*)[{mark}\n])*$').as_py()
 
 
-def _split_wide(text: str, separator: str, width: int) -> Block | None:
+def _split_wide(text: str, separator: str, width: int) -> TextBlock | None:
     """Nothing unless every row is whole and no quote matters."""
     if not _is_regular(text, separator, only_bare=True):
         return None
@@ -155,17 +162,19 @@ def _split_wide(text: str, separator: str, width: int) -> Block | None:
     return block_from_cells(rows.flatten(), width)
 
 
-def _split_narrow(text: str, separator: str, width: int) -> Block | None:
+def _split_narrow(text: str, separator: str, width: int) -> TextBlock | None:
     """Nothing unless every row is whole and every quote is in its place, which Arrow does not check."""
     if not _is_regular(text, separator, only_bare=False):
         return None
     content = text.encode()
+    if text.count("\n") * width > 2 * len(content):  # Mostly empty lines, each of which Arrow would fill with cells.
+        return None
     names = [str(position) for position in range(width)]
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(content),
             pyarrow.csv.ReadOptions(column_names=names, block_size=len(content) + 1, use_threads=False),
-            pyarrow.csv.ParseOptions(delimiter=separator),
+            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
     except pa.ArrowInvalid:
@@ -175,13 +184,19 @@ def _split_narrow(text: str, separator: str, width: int) -> Block | None:
     return make_block(pa.concat_arrays([chunk for column in table.columns for chunk in column.chunks]), width)
 
 
-def _split_any(text: str, lines: Lines, separator: str, width: int, short: list[int]) -> Block:
-    """Split text that may have uneven rows, or a quoted cell that runs on into the following lines."""
+def _split_any(text: str, lines: Lines, separator: str, width: int, short: list[int]) -> tuple[TextBlock, int]:
+    """Split text that may have uneven rows, or a quoted cell that runs on into the following lines.
+
+    Also gives the number of rows that a spreadsheet would make of it.
+    """
     own = [(line.strip() if separator == " " else line) + "\n" for line in text[:-1].split("\n")]
     before = lines.number - len(own)
     reader = csv.reader(chain(own, lines), delimiter=separator, skipinitialspace=True, strict=True)
     rows: list[list[str]] = []
+    places: list[int] = []
+    records = 0
     while reader.line_num < len(own):
+        records += 1
         number = before + reader.line_num + 1
         try:
             row = next(reader)
@@ -200,7 +215,9 @@ def _split_any(text: str, lines: Lines, separator: str, width: int, short: list[
                 limits.check_limit(len(rows) * width, 20 * BLOCK_CHARACTERS, "cells absent from short rows")
             row = row[:width] + [""] * (width - len(row))
         rows.append(row)
-    return block_from_rows(rows, width)
+        places.append(records - 1)
+    block = block_from_rows(rows, width)
+    return TextBlock(block.cells, np.array(places, np.int64)[block.numbers]), records
 
 
 def _bad_quotes(line: int, error: csv.Error) -> InputError:

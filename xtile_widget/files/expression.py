@@ -3,33 +3,26 @@
 import re
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, list_some, quote
+from xtile_widget.core.messages import Option, Remedy
 from xtile_widget.data.columns import is_real_dtype
-from xtile_widget.data.ids import has_ids, id_texts
+from xtile_widget.data.ids import has_ids
+from xtile_widget.data.orientation import GenesIn, find_genes, fold_heading, heads_genes, heads_samples
+from xtile_widget.data.rows import as_runs
 from xtile_widget.files import limits
 from xtile_widget.files.cells import parse_block
 from xtile_widget.files.formats import find_id, name_columns, open_content
-from xtile_widget.files.layout import Grid, Options, without_footer
+from xtile_widget.files.layout import ReadOptions, TextTable, without_footer
 from xtile_widget.files.origin import noted
 from xtile_widget.files.sources import Source
 from xtile_widget.files.tables import id_index, index_by
-
-GenesIn = Literal["rows", "columns"]
-
-_GENE_HEADING = re.compile(
-    r"(hugo|hgnc|entrez|ensembl)?(gene|probe|probeset|transcript|feature|symbol|ensembl|entrez)s?(id|name|symbol)?|idref"
-)
-_SAMPLE_HEADING = re.compile(r"(bcr)?(sample|patient|subject|case)s?(id|name|barcode)?")
-_GENE_NAME = re.compile(r"ENS[A-Z]*[GT]\d{6}|ILMN_\d|[NX]M_\d|\S+_at$|(TP53|ESR1|GAPDH|ACTB|EGFR|A1BG)(\||$)")
-_SAMPLE_NAME = re.compile(r"GSM\d|TCGA[-.]|[SE]RR\d|(?i:sample|patient)[ _.-]?\d")
 
 
 class Matrix(NamedTuple):
@@ -79,18 +72,26 @@ def read_expression(
     The other options are those of `read_table`.
     """
     if genes_in not in (None, "rows", "columns"):
-        raise InputError(f"genes_in must be 'rows' or 'columns', not {quote(genes_in)}.", asks="genes_in")
-    options = Options(sheet, header, separator, decimal, encoding)
+        raise InputError(Option("genes_in"), f" must be 'rows' or 'columns', not {quote(genes_in)}.")
+    options = ReadOptions(sheet, header, separator, decimal, encoding)
     with open_content(source, name, options, is_matrix=True) as (table, is_geo):
-        matrix = _from_grid(table, id) if isinstance(table, Grid) else _from_frame(table, id)
-        notes = table.header.notes if isinstance(table, Grid) else table.attrs["notes"]
+        matrix, row_runs = _from_text(table, id) if isinstance(table, TextTable) else _from_frame(table, id)
+        notes = table.header.notes if isinstance(table, TextTable) else table.attrs["notes"]
     if id is None and _are_measurements(matrix.rows):
         raise InputError(
             f"The column {quote(matrix.rows.name or 'column 1')} holds measurements, not the names of samples or "
-            "genes. Name the id column with id=, or use read_table for a table that has none.",
-            asks="id",
+            "genes. Name the id column with the option ",
+            Option("id"),
+            Remedy(
+                python=", or use read_table for a table that has none.",
+                command=", or give a table that has none as the only file.",
+                app=", or add a table that has none as the clinical file.",
+            ),
         )
-    asked, genes_in = genes_in, genes_in or ("rows" if is_geo else _find_genes(matrix, samples))
+    asked, genes_in = (
+        genes_in,
+        genes_in or ("rows" if is_geo else find_genes(matrix.rows, matrix.columns, _as_ids(samples))),
+    )
     if genes_in == "rows":
         matrix = _without_annotation(matrix, notes).transposed()
         matrix = matrix._replace(rows=matrix.rows.rename("sample"), columns=matrix.columns.fillna("").rename(None))
@@ -99,32 +100,30 @@ def read_expression(
         notes.append("The file does not say whether its rows are samples or genes. The clinical ids will tell.")
     frame = _to_frame(matrix)
     frame.attrs = {"notes": notes, "labels": {}, "genes_in": genes_in}
+    if genes_in != "rows":
+        frame.attrs["rows"] = row_runs
     given = options._asdict() | {"value_labels": None, "genes_in": asked if samples is None else genes_in}
     return noted(frame, "read_expression", source, name, id=id, **given)
 
 
 def _default_id(names: list[str]) -> int:
     """The first column, unless only a later one is headed as ids."""
-    if _fold(names[0]).endswith(("id", "name")) or not names[0]:
+    if fold_heading(names[0]).endswith(("id", "name")) or not names[0]:
         return 0
-    headed = (
-        at
-        for at, name in enumerate(map(_fold, names))
-        if _GENE_HEADING.fullmatch(name) or _SAMPLE_HEADING.fullmatch(name)
-    )
+    headed = (at for at, name in enumerate(names) if heads_genes(name) or heads_samples(name))
     return next(headed, 0)
 
 
-def _from_grid(grid: Grid, id: str | None) -> Matrix:
-    given = grid.header.names
+def _from_text(raw: TextTable, id: str | None) -> tuple[Matrix, str]:
+    given = raw.header.names
     names = name_columns(given)
     id_at = _default_id(given) if id is None else find_id(names, id)
     wanted = np.arange(len(names)) != id_at
     values = np.empty((0, len(names)))
     is_filled = np.array([bool(name) for name in given])
-    ids, text_rows, text_columns, texts = [], [], [], []
-    for block in without_footer(grid.blocks, grid.header.notes):
-        parsed = parse_block(block, wanted, grid.style)
+    ids, numbers, text_rows, text_columns, texts = [], [], [], [], []
+    for block in without_footer(raw.blocks, raw.header.notes):
+        parsed = parse_block(block, wanted, raw.style)
         start = len(values)
         # Growing in place keeps the peak memory near the size of the result.
         values.resize((start + block.rows, len(names)), refcheck=False)
@@ -135,6 +134,7 @@ def _from_grid(grid: Grid, id: str | None) -> Matrix:
         texts.append(block.cells.take(cells).to_numpy(zero_copy_only=False))
         limits.check_limit(sum(map(len, texts)), limits.MAX_TEXT_IN_MATRIX, "cells of text among its numbers")
         ids.append(block.column(id_at).take(np.arange(block.rows)))  # a copy, so that the block can be freed
+        numbers.append(block.numbers)
         unnamed = ~is_filled
         is_filled[unnamed] = (parsed.is_text[unnamed] | ~np.isnan(parsed.values[unnamed])).any(axis=1)
     if is_filled[-1] and not given[-1] and all(given[:-1]):
@@ -144,16 +144,16 @@ def _from_grid(grid: Grid, id: str | None) -> Matrix:
         )
     rows = id_index(pa.concat_arrays(ids), given[id_at] or None)
     matrix = Matrix(values, rows, pd.Index(names), *map(np.concatenate, (text_rows, text_columns, texts)))
-    return matrix.with_columns(wanted & is_filled)
+    return matrix.with_columns(wanted & is_filled), as_runs(np.concatenate(numbers))
 
 
 def _are_measurements(ids: pd.Index) -> bool:
     first = ids[:200].dropna()
     decimals = sum(re.fullmatch(r"-?\d*[.,]\d+([eE][-+]?\d+)?", str(label)) is not None for label in first)
-    return 2 * decimals > len(first) and not _fold(ids.name).endswith(("id", "sample"))
+    return 2 * decimals > len(first) and not fold_heading(ids.name).endswith(("id", "sample"))
 
 
-def _from_frame(table: pd.DataFrame, id: str | None) -> Matrix:
+def _from_frame(table: pd.DataFrame, id: str | None) -> tuple[Matrix, str]:
     if id is not None or not has_ids(table.index):
         table = index_by(table, table.columns[_default_id(table.columns.tolist())] if id is None else id)
     numeric = np.array([is_real_dtype(dtype) for dtype in table.dtypes], bool)
@@ -161,43 +161,20 @@ def _from_frame(table: pd.DataFrame, id: str | None) -> Matrix:
     values[:, numeric] = table.iloc[:, numeric].to_numpy(float, na_value=np.nan)
     others = table.iloc[:, ~numeric].to_numpy(object)
     rows, columns = np.nonzero(pd.notna(others))
-    return Matrix(values, table.index, table.columns, rows, np.flatnonzero(~numeric)[columns], others[rows, columns])
+    matrix = Matrix(values, table.index, table.columns, rows, np.flatnonzero(~numeric)[columns], others[rows, columns])
+    return matrix, table.attrs["rows"]
 
 
-def _fold(heading: object) -> str:
-    return re.sub(r"[\W_]", "", str(heading).casefold())
-
-
-def _find_genes(matrix: Matrix, samples: Iterable[object] | None) -> GenesIn | None:
-    if samples is not None:
-        given = samples.index if isinstance(samples, pd.DataFrame) else pd.Index(list(samples), name="sample")
-        if has_ids(given):
-            ids = id_texts(given).unique()
-            # Shares, since sample numbers also turn up among 20,000 Entrez ids.
-            in_rows, in_columns = (id_texts(axis).isin(ids).mean() for axis in (matrix.rows, matrix.columns))
-            if in_rows != in_columns and min(in_rows, in_columns) < 0.5 * max(in_rows, in_columns):
-                return "columns" if in_rows > in_columns else "rows"
-    # What the names are outweighs the corner cell: Xena writes "sample" above its column of genes.
-    for_rows = _has(matrix.rows, _GENE_NAME) or _has(matrix.columns, _SAMPLE_NAME)
-    for_columns = _has(matrix.columns, _GENE_NAME) or _has(matrix.rows, _SAMPLE_NAME)
-    if for_rows != for_columns:
-        return "rows" if for_rows else "columns"
-    if _GENE_HEADING.fullmatch(_fold(matrix.rows.name)):
-        return "rows"
-    if _SAMPLE_HEADING.fullmatch(_fold(matrix.rows.name)) and len(matrix.rows) <= len(matrix.columns):
-        return "columns"
-    return None
-
-
-def _has(names: pd.Index, pattern: re.Pattern[str]) -> bool:
-    texts = pa.array([str(name) for name in names.tolist()], pa.string())
-    return bool(pc.any(pc.match_substring_regex(texts, f"^(?:{pattern.pattern})")).as_py())
+def _as_ids(samples: Iterable[object] | None) -> pd.Index | None:
+    if samples is None:
+        return None
+    return samples.index if isinstance(samples, pd.DataFrame) else pd.Index(list(samples), dtype=object)
 
 
 def _without_annotation(matrix: Matrix, notes: list[str]) -> Matrix:
     """Where genes are rows, a column of descriptions or of other gene ids is not a sample."""
     counts = np.bincount(matrix.text_columns, minlength=len(matrix.columns))
-    is_annotation = np.array([_GENE_HEADING.fullmatch(_fold(name)) is not None for name in matrix.columns.tolist()])
+    is_annotation = np.array([heads_genes(name) for name in matrix.columns.tolist()])
     for position in np.flatnonzero(counts):
         is_annotation[position] |= counts[position] > np.count_nonzero(~np.isnan(matrix.values[:, position]))
     if not is_annotation.any():

@@ -9,8 +9,8 @@ import pandas as pd
 from xtile_widget.core.errors import InputError, list_some, quote
 from xtile_widget.data.columns import find_named
 from xtile_widget.files import geo
-from xtile_widget.files.delimited import read_grid
-from xtile_widget.files.layout import Grid, Options
+from xtile_widget.files.delimited import read_delimited
+from xtile_widget.files.layout import ReadOptions, TextTable
 from xtile_widget.files.lines import Lines
 from xtile_widget.files.sources import Source, open_source
 from xtile_widget.files.typed import read_typed
@@ -18,12 +18,12 @@ from xtile_widget.files.workbooks import read_sheet
 
 
 class Content(NamedTuple):
-    table: Grid | pd.DataFrame
+    table: TextTable | pd.DataFrame
     is_geo: bool = False
 
 
 @contextmanager
-def open_content(source: Source, name: str | None, options: Options, is_matrix: bool) -> Iterator[Content]:
+def open_content(source: Source, name: str | None, options: ReadOptions, is_matrix: bool) -> Iterator[Content]:
     with open_source(source, name) as file:
         if file.kind == "workbook":
             yield Content(read_sheet(file, options, is_matrix))
@@ -35,7 +35,7 @@ def open_content(source: Source, name: str | None, options: Options, is_matrix: 
                 if geo.is_series_matrix(lines):
                     yield Content(geo.read_probes(lines, options) if is_matrix else geo.read_samples(lines), True)
                 else:
-                    yield Content(read_grid(lines, options, is_matrix))
+                    yield Content(read_delimited(lines, options, is_matrix))
             finally:
                 lines.release()
 

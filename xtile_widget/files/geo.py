@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from xtile_widget.core.errors import InputError
 from xtile_widget.files.cells import NumberStyle, block_from_rows
-from xtile_widget.files.delimited import read_grid, split_line
-from xtile_widget.files.layout import Grid, Header, Options
+from xtile_widget.files.delimited import read_delimited, split_line
+from xtile_widget.files.layout import Header, ReadOptions, TextTable
 from xtile_widget.files.lines import Lines
 
 SAMPLE_ID = "geo_accession"
@@ -29,7 +29,7 @@ def _read_sample_lines(lines: Lines) -> list[list[str]]:
     return found
 
 
-def read_samples(lines: Lines) -> Grid:
+def read_samples(lines: Lines) -> TextTable:
     """One row for each sample. Characteristics go by their own key, since their order varies between samples."""
     described = _read_sample_lines(lines)
     ids = next((cells for key, *cells in described if key == f"!Sample_{SAMPLE_ID}"), None)
@@ -51,10 +51,10 @@ def read_samples(lines: Lines) -> Grid:
                 columns[spellings.setdefault(name.strip().casefold(), name.strip())][sample].append(value.strip())
     rows = [["; ".join(cells) for cells in sample] for sample in zip(*columns.values(), strict=True)]
     header = Header(list(columns), 0, ["These are the sample characteristics of a GEO series matrix."], {})
-    return Grid(header, iter([block_from_rows(rows, len(columns))]), None)
+    return TextTable(header, iter([block_from_rows(rows, len(columns))]), None)
 
 
-def read_probes(lines: Lines, options: Options) -> Grid:
+def read_probes(lines: Lines, options: ReadOptions) -> TextTable:
     _read_sample_lines(lines)
     start = lines.take() + lines.take()
     if not start or _TABLE_END in start:
@@ -64,5 +64,5 @@ def read_probes(lines: Lines, options: Options) -> Grid:
         )
     lines.put_back(start)
     lines.end_at(_TABLE_END)
-    grid = read_grid(lines, options._replace(separator="\t", header=1, decimal=options.decimal or "."), True)
-    return grid._replace(style=NumberStyle(options.decimal or ".", grouped=False))
+    raw = read_delimited(lines, options._replace(separator="\t", header=1, decimal=options.decimal or "."), True)
+    return raw._replace(style=NumberStyle(options.decimal or ".", grouped=False))

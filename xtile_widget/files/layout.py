@@ -8,14 +8,15 @@ import numpy as np
 import pyarrow.compute as pc
 
 from xtile_widget.core.errors import InputError, check_count, count_of, list_some, quote
-from xtile_widget.files.cells import Block, NumberStyle, looks_numeric
+from xtile_widget.core.messages import Option, Remedy
+from xtile_widget.files.cells import NumberStyle, TextBlock, check_decimal, looks_numeric
 
 HEAD_ROWS = 200
 Rows = Sequence[Sequence[str]]
 _FOOTER = re.compile(r"((grand )?totals?|sum|mean|average|gesamt|summe):?|```", re.IGNORECASE)
 
 
-class Options(NamedTuple):
+class ReadOptions(NamedTuple):
     """What the user said about a file. None leaves a matter to the reader."""
 
     sheet: str | int | None = None
@@ -26,9 +27,10 @@ class Options(NamedTuple):
     value_labels: bool = True
 
     def number_style(self) -> NumberStyle | None:
-        if self.decimal not in (None, ".", ","):
-            raise InputError(f"decimal must be '.' or ',', not {quote(self.decimal)}.", asks="decimal")
-        return None if self.decimal is None else NumberStyle(self.decimal, grouped=True)
+        if self.decimal is None:
+            return None
+        check_decimal(self.decimal)
+        return NumberStyle(self.decimal, grouped=True)
 
 
 class Header(NamedTuple):
@@ -40,11 +42,11 @@ class Header(NamedTuple):
     labels: dict[str, str]
 
 
-class Grid(NamedTuple):
+class TextTable(NamedTuple):
     """A table as text. Reading the blocks may add to the header's notes."""
 
     header: Header
-    blocks: Iterator[Block]
+    blocks: Iterator[TextBlock]
     style: NumberStyle | None
 
 
@@ -69,7 +71,7 @@ def find_header(rows: Rows, header: int | None, is_matrix: bool) -> Header:
     return Header(names, start, notes, labels)
 
 
-def without_footer(blocks: Iterator[Block], notes: list[str]) -> Iterator[Block]:
+def without_footer(blocks: Iterator[TextBlock], notes: list[str]) -> Iterator[TextBlock]:
     """The blocks less a last row of totals, which is no patient and no gene."""
     last = next(blocks, None)
     if last is None:
@@ -77,13 +79,13 @@ def without_footer(blocks: Iterator[Block], notes: list[str]) -> Iterator[Block]
     for block in blocks:
         yield last
         last = block
-    cells, rows = last
+    cells, rows = last.cells, last.rows
     is_last = np.arange(len(cells)) % rows == rows - 1
     first = next(cell for cell in cells.filter(is_last).to_pylist() if cell)
     # A word that other rows hold too is a category.
     if rows > 1 and _FOOTER.fullmatch(first) and pc.sum(pc.equal(cells, first)).as_py() == 1:
         notes.append(f"The last row, {quote(first)}, was left out.")
-        last = Block(cells.filter(~is_last), rows - 1)
+        last = TextBlock(cells.filter(~is_last), last.numbers[:-1])
     yield last
 
 
@@ -117,8 +119,9 @@ def _guess_header(rows: Rows, is_matrix: bool) -> int:
     cells = [cell for cell in rows[first_data] if cell]
     raise InputError(
         f"Row {first_data + 1} looks like data ({list_some(map(quote, cells), len(cells))}), and no row above it "
-        "names the columns. Add a row of names, or give its number with header= (0 if there is none).",
-        asks="header",
+        "names the columns. Add a row of names, or give its number with the option ",
+        Option("header"),
+        Remedy(python=" (0 if there is none).", command=" (0 if there is none).", app=", or choose “none” there."),
     )
 
 

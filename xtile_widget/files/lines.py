@@ -4,8 +4,14 @@ import io
 from collections.abc import Iterator
 
 from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.messages import Message, Option, Remedy
 from xtile_widget.files import limits
 from xtile_widget.files.sources import File
+
+_OTHER_ENCODINGS = (
+    " for Excel's CSV in Western Europe and the Americas, 'utf-16' for its Unicode Text; "
+    "'cp1250', 'cp1251', 'gbk', 'cp932' or 'cp949' elsewhere."
+)
 
 
 class Lines:
@@ -79,7 +85,11 @@ class Lines:
     def _wrong_encoding(self) -> InputError:
         return InputError(
             f"{self._file.name} is not {self._encoding} text, nor an Excel, SPSS, Stata or Parquet file. Save it as "
-            "'CSV UTF-8', or give encoding='cp1252' for Excel's CSV in Western Europe and the Americas, "
-            "'utf-16' for its Unicode Text; 'cp1250', 'cp1251', 'gbk', 'cp932' or 'cp949' elsewhere.",
+            "'CSV UTF-8', or ",
+            Remedy(
+                python=Message("give ", Option("encoding", "cp1252"), _OTHER_ENCODINGS),
+                command=Message("give ", Option("encoding", "cp1252"), _OTHER_ENCODINGS),
+                app=Message("choose its language under ", Option("encoding"), "."),
+            ),
             asks="encoding",
         )

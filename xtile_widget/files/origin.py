@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from xtile_widget.data.rows import SheetRows
+
 
 def noted(table: pd.DataFrame, reader: str, source: object, name: str | None, **options: Any) -> pd.DataFrame:
     """`reader` is the public function, and `options` those of its options that are not None."""
@@ -25,4 +27,6 @@ def untouched(table: pd.DataFrame) -> pd.DataFrame:
     """Mark a table that goes from its reader to an analysis with no user's code between."""
     if "source" in table.attrs:
         table.attrs["source"]["is_untouched"] = True
+    if "rows" in table.attrs:
+        table.attrs["rows"] = SheetRows.of(table)
     return table

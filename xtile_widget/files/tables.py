@@ -8,11 +8,12 @@ import pyarrow.compute as pc
 from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.errors import list_some, quote
 from xtile_widget.data.ids import has_ids, id_texts
+from xtile_widget.data.rows import as_runs
 from xtile_widget.files import geo
 from xtile_widget.files.cells import (
     MISSING,
-    Block,
     NumberStyle,
+    TextBlock,
     blank_missing,
     flags,
     is_missing,
@@ -21,7 +22,7 @@ from xtile_widget.files.cells import (
     standard_spelling,
 )
 from xtile_widget.files.formats import find_id, name_columns, open_content
-from xtile_widget.files.layout import Grid, Options, without_footer
+from xtile_widget.files.layout import ReadOptions, TextTable, without_footer
 from xtile_widget.files.origin import noted
 from xtile_widget.files.sources import Source
 from xtile_widget.files.writing import unescape
@@ -50,12 +51,14 @@ def read_table(
 
     `attrs["notes"]` says what the reader did, and `attrs["labels"]` holds the descriptions of columns.
     """
-    options = Options(sheet, header, separator, decimal, encoding, value_labels)
+    options = ReadOptions(sheet, header, separator, decimal, encoding, value_labels)
     with open_content(source, name, options, is_matrix=False) as (table, is_geo):
-        if isinstance(table, Grid):
+        if isinstance(table, TextTable):
             table = _build_table(table, geo.SAMPLE_ID if is_geo and id is None else id)
         elif id is not None:
             table = index_by(table, id)
+    if is_geo:
+        del table.attrs["rows"]  # Its samples are columns of the file.
     given = options._asdict() | {"value_labels": None if value_labels else False}
     return noted(table, "read_table", source, name, id=id, **given)
 
@@ -69,12 +72,12 @@ def index_by(table: pd.DataFrame, id: str) -> pd.DataFrame:
     return indexed.set_axis(pd.Index(id_texts(ids).where(ids.notna()).tolist(), name=ids.name))
 
 
-def _build_table(grid: Grid, id: str | None) -> pd.DataFrame:
-    given, _, notes, labels = grid.header
+def _build_table(raw: TextTable, id: str | None) -> pd.DataFrame:
+    given, _, notes, labels = raw.header
     names = name_columns(unescape(pa.array(given, pa.string())).to_pylist())
     id_at = None if id is None else find_id(names, id)
-    blocks = list(without_footer(grid.blocks, notes))
-    values, is_numeric = _read_numbers(blocks, np.arange(len(names)) != id_at, grid.style)
+    blocks = list(without_footer(raw.blocks, notes))
+    values, is_numeric = _read_numbers(blocks, np.arange(len(names)) != id_at, raw.style)
     is_whole = is_numeric.copy()
     is_whole[is_whole] = _are_whole(values[is_whole, :100])  # most fractions show early
     is_whole[is_whole] = _are_whole(values[is_whole])
@@ -85,7 +88,7 @@ def _build_table(grid: Grid, id: str | None) -> pd.DataFrame:
     unnamed = [at for at, name in enumerate(given) if not name]
     empty = {at for at in unnamed if not pc.max(pc.binary_length(text(at))).as_py()}
     kept = np.array([at != id_at and at not in empty for at in range(len(names))])
-    texts = {at: _text_column(text(at), grid.style) for at in np.flatnonzero(kept & ~is_numeric).tolist()}
+    texts = {at: _text_column(text(at), raw.style) for at in np.flatnonzero(kept & ~is_numeric).tolist()}
     whole, fractional = np.flatnonzero(kept & is_whole), np.flatnonzero(kept & is_numeric & ~is_whole)
     parts = [
         pd.DataFrame(values[whole].astype(np.int64).T, columns=whole, copy=False),
@@ -102,7 +105,8 @@ def _build_table(grid: Grid, id: str | None) -> pd.DataFrame:
     words = sorted({word for block in blocks for word in _missing_words(block)} - {""})
     if words:
         notes.append(f"Read as missing: {list_some(map(quote, words), len(words), most=8)}.")
-    table.attrs = {"notes": notes, "labels": labels}
+    rows = as_runs(np.concatenate([block.numbers for block in blocks]))
+    table.attrs = {"notes": notes, "labels": labels, "rows": rows}
     return table
 
 
@@ -111,7 +115,7 @@ def id_index(cells: pa.Array, name: str | None) -> pd.Index:
     return pd.Index(pc.if_else(pc.equal(cells, ""), None, unescape(cells)).to_pandas(), name=name)
 
 
-def _missing_words(block: Block) -> list[str]:
+def _missing_words(block: TextBlock) -> list[str]:
     return block.cells.filter(is_missing(block.cells)).unique().to_pylist()
 
 
@@ -119,7 +123,7 @@ def _are_whole(values: Floats) -> Flags:
     return ((values == np.rint(values)) & (np.abs(values) < _LARGEST_EXACT)).all(axis=1)
 
 
-def _read_numbers(blocks: list[Block], wanted: Flags, style: NumberStyle | None) -> tuple[Floats, Flags]:
+def _read_numbers(blocks: list[TextBlock], wanted: Flags, style: NumberStyle | None) -> tuple[Floats, Flags]:
     """Columns x rows of numbers, and which columns hold nothing else."""
     values = np.empty((len(wanted), sum(block.rows for block in blocks)))
     start = 0
@@ -132,7 +136,7 @@ def _read_numbers(blocks: list[Block], wanted: Flags, style: NumberStyle | None)
     return values, wanted
 
 
-def _hold_codes(block: Block, values: Floats, wanted: Flags) -> Flags:
+def _hold_codes(block: TextBlock, values: Floats, wanted: Flags) -> Flags:
     """The columns with digits that a number would not keep: leading zeros, or more than a float holds."""
     lengths = pc.binary_length(block.cells).to_numpy().reshape(values.shape)
     padded = flags(pc.starts_with(block.cells, "0")).reshape(values.shape) & (lengths > 1) & (values == np.rint(values))

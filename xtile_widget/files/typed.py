@@ -8,8 +8,9 @@ import pandas as pd
 import pyarrow as pa
 
 from xtile_widget.core.errors import list_some, quote
+from xtile_widget.data.rows import as_runs
 from xtile_widget.files import limits
-from xtile_widget.files.layout import Options, no_rows
+from xtile_widget.files.layout import ReadOptions, no_rows
 from xtile_widget.files.sources import File, reading_as
 
 _MEANS_MISSING = re.compile(
@@ -18,10 +19,11 @@ _MEANS_MISSING = re.compile(
 )
 
 
-def read_typed(file: File, options: Options) -> pd.DataFrame:
+def read_typed(file: File, options: ReadOptions) -> pd.DataFrame:
     table = _read_parquet(file) if file.kind == "parquet" else _read_labelled(file, options)
     if not len(table):
         raise no_rows()
+    table.attrs["rows"] = as_runs(np.arange(1, len(table) + 1))
     return table
 
 
@@ -40,7 +42,7 @@ def _read_parquet(file: File) -> pd.DataFrame:
     return table
 
 
-def _read_labelled(file: File, options: Options) -> pd.DataFrame:
+def _read_labelled(file: File, options: ReadOptions) -> pd.DataFrame:
     import pyreadstat
 
     read: Any = pyreadstat.read_sav if file.kind == "spss" else pyreadstat.read_dta

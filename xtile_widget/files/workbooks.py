@@ -4,13 +4,14 @@ import datetime
 import re
 import zipfile
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import IO, TYPE_CHECKING
 
 from xtile_widget.core.errors import InputError, list_some, quote
+from xtile_widget.core.messages import Option
 from xtile_widget.files import limits
 from xtile_widget.files.cells import block_from_rows
-from xtile_widget.files.layout import HEAD_ROWS, Grid, Options, find_header, no_rows
+from xtile_widget.files.layout import HEAD_ROWS, ReadOptions, TextTable, find_header, no_rows
 from xtile_widget.files.sources import File, Source, open_source, reading_as
 
 if TYPE_CHECKING:
@@ -90,7 +91,9 @@ def _choose_sheet(workbook: "CalamineWorkbook", sheet: str | int | None) -> "Cal
         found = (_load(workbook, name) for name in names)
         tables = list(islice((one for one in found if len(names) == 1 or min(one.height, one.width) > 1), 2))
         if len(tables) != 1:
-            raise InputError(f"The workbook has several sheets: {listed}. Choose one with sheet=.", asks="sheet")
+            raise InputError(
+                f"The workbook has several sheets: {listed}. Choose one with the option ", Option("sheet"), "."
+            )
         return tables[0]
     if isinstance(sheet, int) and 0 <= sheet < len(names):
         return _load(workbook, names[sheet])
@@ -109,7 +112,7 @@ def _cell_text(cell: object, decimal: str) -> str:
     return str(cell)
 
 
-def read_sheet(file: File, options: Options, is_matrix: bool) -> Grid:
+def read_sheet(file: File, options: ReadOptions, is_matrix: bool) -> TextTable:
     style = options.number_style()
     with reading_as(file, _WHAT):
         workbook = _open(file)
@@ -124,5 +127,7 @@ def read_sheet(file: File, options: Options, is_matrix: bool) -> Grid:
         header.notes.append(f"The sheet {quote(sheet.name)} was read.")
     width = len(header.names)
     rows = chain(head[header.start :], rows)
-    batches = iter(lambda: list(islice(rows, 1 + 500_000 // width)), [])
-    return Grid(header, (block for batch in batches if (block := block_from_rows(batch, width)).rows), style)
+    step = 1 + 500_000 // width
+    batches = zip(count(header.start + 1, step), iter(lambda: list(islice(rows, step)), []))
+    blocks = (block_from_rows(batch, width).starting_at(first_row) for first_row, batch in batches)
+    return TextTable(header, (block for block in blocks if block.rows), style)

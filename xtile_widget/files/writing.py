@@ -7,9 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from xtile_widget.core.errors import InputError, quote
 from xtile_widget.data.ids import has_ids
-from xtile_widget.files.cells import looks_numeric
+from xtile_widget.files.cells import check_decimal, looks_numeric
 
 _STARTS_FORMULA = "=+-@＝＋－＠"
 
@@ -20,12 +19,13 @@ def table_bytes(frame: pd.DataFrame, decimal: str = ".") -> bytes:
     Text that would start a formula gets an apostrophe before it, which `read_table` takes off again.
     `decimal=","` writes decimal commas and semicolons, for an Excel that expects them.
     """
-    if decimal not in (".", ","):
-        raise InputError(f"decimal must be '.' or ',', not {quote(decimal)}.", asks="decimal")
+    check_decimal(decimal)
     table = frame.reset_index(allow_duplicates=True) if has_ids(frame.index) else frame.copy(deep=False)
     table.attrs = {}
-    for position, dtype in enumerate(table.dtypes):
-        if dtype.kind not in "biufmM":
+    for position, (dtype, has_blanks) in enumerate(zip(table.dtypes, table.isna().any(), strict=True)):
+        if dtype.kind == "f" and has_blanks:
+            table.isetitem(position, _whole_if_possible(table.iloc[:, position]))
+        elif dtype.kind not in "biufmM":
             cells = table.iloc[:, position].to_numpy(object)
             table.isetitem(position, np.frompyfunc(_escape, 1, 1)(cells))
     table.columns = pd.Index([_escape(str(name)) for name in table.columns])
@@ -34,6 +34,12 @@ def table_bytes(frame: pd.DataFrame, decimal: str = ".") -> bytes:
     separator = "," if decimal == "." else ";"
     text = table.to_csv(index=False, sep=separator, decimal=decimal, quoting=quoting, lineterminator="\r\n")
     return text.encode("utf-8-sig")
+
+
+def _whole_if_possible(column: pd.Series) -> pd.Series:
+    """One blank makes pandas hold whole numbers as floats, which it would write as 1.0."""
+    filled = column.dropna()
+    return column.astype("Int64") if ((filled == filled.round()) & (filled.abs() < 2**53)).all() else column
 
 
 def _escape(cell: object) -> object:

@@ -12,6 +12,7 @@ LABELS |= {
     "separator": "Separator",
     "decimal": "Decimal mark",
     "header": "Header row",
+    "value_labels": "SPSS and Stata values",
     "genes_in": "Genes are in",
     "training": "Training value",
     "ratio": "Training to validation",

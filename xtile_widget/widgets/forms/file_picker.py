@@ -9,30 +9,31 @@ import ipywidgets as ipw
 import pandas as pd
 
 from xtile_widget.core.errors import count_of
+from xtile_widget.core.messages import joined
 from xtile_widget.core.results import html_table
+from xtile_widget.data.ids import has_ids
+from xtile_widget.data.rows import sheet_rows
 from xtile_widget.widgets.common.parts import button, checkbox, note, on_change, row, set_visible, styled
 from xtile_widget.widgets.common.tasks import Task
 from xtile_widget.widgets.common.transfer import Upload
+from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.choices import Choice, plain
 
-_OPTIONS: dict[str, tuple[str, dict[object, str]]] = {
-    "encoding": (
-        "Encoding",
-        {
-            "cp1252": "Western European",
-            "utf-16": "Unicode text (UTF-16)",
-            "cp1250": "Central European",
-            "cp1251": "Cyrillic",
-            "gbk": "Chinese",
-            "cp932": "Japanese",
-            "cp949": "Korean",
-        },
-    ),
-    "separator": ("Separator", {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}),
-    "decimal": ("Decimal mark", {".": "point", ",": "comma"}),
-    "header": ("Header row", {**{number: str(number) for number in range(1, 31)}, 0: "none"}),
-    "value_labels": ("SPSS and Stata values", {False: "codes"}),
-    "genes_in": ("Genes are in", {"rows": "rows", "columns": "columns"}),
+_OPTIONS: dict[str, dict[object, str]] = {
+    "encoding": {
+        "cp1252": "Western European",
+        "utf-16": "Unicode text (UTF-16)",
+        "cp1250": "Central European",
+        "cp1251": "Cyrillic",
+        "gbk": "Chinese",
+        "cp932": "Japanese",
+        "cp949": "Korean",
+    },
+    "separator": {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"},
+    "decimal": {".": "point", ",": "comma"},
+    "header": {**{number: str(number) for number in range(1, 31)}, 0: "none"},
+    "value_labels": {False: "codes"},
+    "genes_in": {"rows": "rows", "columns": "columns"},
 }
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 5, 40
 
@@ -64,13 +65,12 @@ class FilePicker(ipw.VBox):
         self._back, self._remove = button("", self._go_back), button("Remove", self.remove)
         self._source: bytes | Path | None = None
         self.upload, self.task = Upload(label, self.read), Task(lock)
-        self.sheet = Choice("Sheet", on_choose=self._read)
+        self.sheet = Choice(LABELS["sheet"], on_choose=self._read)
         names = [name for name in _OPTIONS if name != ("value_labels" if matrix else "genes_in")]
         self.options = {
-            name: Choice(_OPTIONS[name][0], "UTF-8" if name == "encoding" else "automatic", self._read)
-            for name in names
+            name: Choice(LABELS[name], "UTF-8" if name == "encoding" else "automatic", self._read) for name in names
         }
-        self.id = styled(ipw.Text(description="Id column", continuous_update=False), "xt-wide")
+        self.id = styled(ipw.Text(description=LABELS["id"], continuous_update=False), "xt-wide")
         self.show_details = checkbox("Preview")
         self._summary, self.preview = ipw.HTML(), styled(ipw.HTML(), "xt-scroll")
         self._options_row = row(*self.options.values(), self.id)
@@ -118,7 +118,7 @@ class FilePicker(ipw.VBox):
         self._source, self.id.value = None, ""
         self._name, self._source, self.upload.file_name = name, source, "" if source is None else name
         for option, choice in self.options.items():
-            choice.offer(_OPTIONS[option][1], describe=_OPTIONS[option][1].__getitem__)
+            choice.offer(_OPTIONS[option], describe=_OPTIONS[option].__getitem__)
         self.sheet.offer([])
         set_visible(self.sheet, False)
         set_visible(self._options_row, source is not None)
@@ -162,7 +162,7 @@ class FilePicker(ipw.VBox):
         rows, columns = ("sample", "feature") if is_oriented else ("row", "column")
         shape = f"{self._name}: {count_of(len(table), rows)} and {count_of(table.shape[1], columns)}."
         self._summary.value = note(shape)
-        self.preview.value = note(" ".join(table.attrs.get("notes", []))) + _preview(table)
+        self.preview.value = note(joined(table.attrs.get("notes", []))) + _preview(table)
         set_visible(self.show_details, True)
         self.show_details.value = True
         self._on_table()
@@ -171,4 +171,8 @@ class FilePicker(ipw.VBox):
 def _preview(table: pd.DataFrame) -> str:
     corner = table.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS].astype(object)
     cells = corner.map(lambda cell: "" if pd.isna(cell) is True else plain(cell))
+    if (rows := sheet_rows(table)) is not None:
+        if has_ids(cells.index):
+            cells = cells.reset_index(allow_duplicates=True)
+        cells.index = pd.Index(rows.numbers()[:_PREVIEW_ROWS], name="Row")
     return html_table(cells)

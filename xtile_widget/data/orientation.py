@@ -1,0 +1,80 @@
+"""Whether the genes of an expression table are its rows or its columns. Nothing else decides this."""
+
+import re
+from typing import Literal
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from xtile_widget.data.ids import has_ids, id_texts
+
+GenesIn = Literal["rows", "columns"]
+
+_GENE_HEADING = re.compile(
+    r"(hugo|hgnc|entrez|ensembl)?(gene|probe|probeset|transcript|feature|symbol|ensembl|entrez)s?(id|name|symbol)?|idref"
+)
+_SAMPLE_HEADING = re.compile(r"(bcr)?(sample|patient|subject|case)s?(id|name|barcode)?")
+_GENE_NAME = r"ENS[A-Z]*[GT]\d{6}|ILMN_\d|[NX]M_\d|\S+_at$|(TP53|ESR1|GAPDH|ACTB|EGFR|A1BG)(\||$)"
+_SAMPLE_NAME = r"GSM\d|TCGA[-.]|[SE]RR\d|(?i:sample|patient)[ _.-]?\d"
+
+
+def find_genes(
+    rows: pd.Index,
+    columns: pd.Index,
+    samples: pd.Index | None = None,
+    genes: pd.Index | None = None,
+    is_settled: bool = False,
+) -> GenesIn | None:
+    """By where known `samples` or `genes` stand, else by the table's own names. None if nothing tells.
+
+    `is_settled` says that the samples were put in rows before. That stands if any known name agrees with it.
+    """
+    for known, by_axis in ((samples, ("columns", "rows")), (genes, ("rows", "columns"))):
+        if known is None or not has_ids(known):
+            continue
+        shares = dict(zip(by_axis, (_share(rows, known), _share(columns, known)), strict=True))
+        is_named_alike = known is samples and known.name is not None and known.name == rows.name
+        if shares["columns"] and (is_settled or is_named_alike):
+            return "columns"
+        # Shares, since sample numbers also turn up among 20,000 Entrez ids.
+        less, more = sorted(shares.values())
+        if more > 2 * less and (not less or more > 0.5):
+            return "rows" if shares["rows"] == more else "columns"
+    return "columns" if is_settled else _by_names(rows, columns)
+
+
+def count_known(axis: pd.Index, known: pd.Index) -> int:
+    return int(id_texts(axis).isin(id_texts(known)).sum()) if has_ids(axis) else 0
+
+
+def fold_heading(heading: object) -> str:
+    return re.sub(r"[\W_]", "", str(heading).casefold())
+
+
+def heads_genes(heading: object) -> bool:
+    return _GENE_HEADING.fullmatch(fold_heading(heading)) is not None
+
+
+def heads_samples(heading: object) -> bool:
+    return _SAMPLE_HEADING.fullmatch(fold_heading(heading)) is not None
+
+
+def _share(axis: pd.Index, known: pd.Index) -> float:
+    return count_known(axis, known) / max(len(axis), 1)
+
+
+def _by_names(rows: pd.Index, columns: pd.Index) -> GenesIn | None:
+    # What the names are outweighs the corner cell: Xena writes "sample" above its column of genes.
+    for_rows = _has(rows, _GENE_NAME) or _has(columns, _SAMPLE_NAME)
+    for_columns = _has(columns, _GENE_NAME) or _has(rows, _SAMPLE_NAME)
+    if for_rows != for_columns:
+        return "rows" if for_rows else "columns"
+    if heads_genes(rows.name):
+        return "rows"
+    return "columns" if heads_samples(rows.name) and len(rows) <= len(columns) else None
+
+
+def _has(names: pd.Index, pattern: str) -> bool:
+    texts = pa.array([str(name) for name in names.tolist()], pa.string())
+    return bool(pc.any(pc.match_substring_regex(texts, f"^(?:{pattern})")).as_py())

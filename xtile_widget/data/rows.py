@@ -1,0 +1,110 @@
+"""Naming rows: by index label in Python, and as the user's spreadsheet numbers them elsewhere."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Flags, Ints
+from xtile_widget.core.errors import count_of, list_some, quote
+from xtile_widget.core.messages import Message, Voice
+from xtile_widget.core.options import plain
+
+_MOST_NAMED = 5
+
+
+def as_runs(numbers: Ints) -> str:
+    """Rising row numbers as "3-120,122-400". pandas copies `attrs` at every step, and a string copies at no cost."""
+    breaks = np.flatnonzero(np.diff(numbers) != 1)
+    firsts, lasts = numbers[np.r_[0, breaks + 1]].tolist(), numbers[np.r_[breaks, -1]].tolist()
+    return ",".join(f"{first}-{last}" for first, last in zip(firsts, lasts, strict=True))
+
+
+class SheetRows(str):
+    """The runs of row numbers, tied to the table as it was read, so that a row is found again in any part of it.
+
+    In `attrs` it is shared, not copied, and it is saved as the plain string.
+    """
+
+    _table: pd.DataFrame
+
+    @classmethod
+    def of(cls, table: pd.DataFrame) -> Self:
+        rows = cls(table.attrs["rows"])
+        rows._table = table.copy(deep=False)
+        rows._table.attrs = {}
+        return rows
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
+
+    def __reduce__(self) -> Any:
+        return str, (str(self),)
+
+    def numbers(self) -> Ints:
+        firsts, lasts = np.array([run.split("-") for run in self.split(",")], np.int64).T
+        lengths = lasts - firsts + 1
+        return np.repeat(firsts - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
+
+    def find(self, cells: pd.Series) -> list[int] | None:
+        """The row of each cell, by its label and, since ids can repeat, its content. None if one is not there."""
+        table, key = self._table, cells.index.name
+        columns = table.columns.tolist()
+        if columns.count(cells.name) != 1 or (key != table.index.name and columns.count(key) != 1):
+            return None
+        codes, labels = pd.factorize(table.index if key == table.index.name else table[key], use_na_sentinel=False)
+        texts, column = np.array([_as_text(label) for label in labels.tolist()], object), table[cells.name]
+        found: list[int] = []
+        for label, cell in cells.items():
+            labelled = np.flatnonzero((texts == _as_text(label))[codes])
+            alike = (at for at in labelled if at not in found and _as_text(column.iloc[at]) == _as_text(cell))
+            if (position := next(alike, None)) is None:
+                return None
+            found.append(position)
+        return self.numbers()[found].tolist()
+
+
+def sheet_rows(table: pd.DataFrame | pd.Series) -> SheetRows | None:
+    """Only a table that no user's code has touched is known to have the rows of its file."""
+    rows = table.attrs.get("rows")
+    return rows if isinstance(rows, SheetRows) else None
+
+
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    first_cells: pd.Series
+    count: int
+
+    def worded(self, voice: Voice) -> str:
+        cells, counted = self.first_cells, count_of(self.count, "row")
+        if voice.interface == "report":
+            return counted
+        in_file = None if voice.interface == "python" else sheet_rows(cells)
+        numbers = None if in_file is None else in_file.find(cells)
+        names = numbers or [_as_label(label) for label in cells.index]
+        listed = list_some((f"{name} ({quote(cell)})" for name, cell in zip(names, cells, strict=True)), self.count)
+        if numbers:
+            return f"{counted}: {listed}"
+        if cells.index.name is not None:
+            return f"{counted}: {listed}, going by {quote(cells.index.name)}"
+        return f"{counted}: {listed}" + (", going by index label" if voice.interface == "python" else "")
+
+
+def name_rows(column: pd.Series, where: Flags) -> Message:
+    """Rows with their cells, such as "2 rows: 17 ('<0.5'), 40 ('n.d.')"."""
+    positions = np.flatnonzero(where)
+    return Message(_Rows(column.iloc[positions[:_MOST_NAMED]], positions.size))
+
+
+def _as_text(value: object) -> str:
+    if pd.isna(value) is True:
+        return ""
+    return value.strip() if isinstance(value, str) else quote(value)
+
+
+def _as_label(label: object) -> str:
+    """In full, as `.loc` takes it."""
+    if isinstance(label, tuple):
+        return f"({', '.join(map(_as_label, label))})"
+    return repr(str(label)) if isinstance(label, str | pd.Timestamp) else str(plain(label))
