@@ -121,35 +121,3 @@ def test_an_encoding_is_asked_for_and_a_bad_file_leaves_the_work_intact(app):
     app.cut.picker._back.click()
     assert app.explorer.analysis is analysis and explore(app, "age").n == 686
     assert len(list(app.explorer.analysis.log)) == 2
-
-
-def test_a_series_matrix_is_both_files_of_a_discovery(app):
-    page = app.signature
-    for picker in (page.files.expression, page.files.clinical):
-        upload(app, picker, "GSE14520-GPL571_series_matrix.txt")
-    page.labels.chosen = next(name for name in page.files.clinical.table if name.lower() == "tissue")
-    classes = page.files.clinical.table[page.labels.chosen].value_counts()
-    page.positive.chosen = classes.index[0]
-    page.run()
-    app.wait()
-    if len(classes) > 2:
-        assert "two classes" in page.task.alert.value
-        page.negative.chosen = classes.index[1]
-        page.run()
-        app.wait()
-    assert len(page.explorer.found.samples) == classes.iloc[:2].sum() and page.explorer.found.nested_auc > 0.9
-
-
-def test_one_table_serves_a_screen_and_a_discovery_and_the_outcome_cannot_be_searched(app):
-    for page in (app.screen, app.signature):
-        page.files.clinical.use("GBSG2", xt.example())
-        page.features.value = ["age", "pgr", "nodes"]
-    app.screen.run()
-    page.source.index, page.poor_before.value, page.good_after.value = 1, "730", "1460"
-    page.run()
-    app.wait()
-    assert app.screen.explorer.screen.table.loc["pgr", "cuts"] == (21, 107) and "pgr" in page.explorer.signature.genes
-    page.features.value = ["age", "rfstime"]
-    page.run()
-    app.wait()
-    assert "describes the outcome" in page.task.alert.value

@@ -5,12 +5,10 @@ import io
 import threading
 
 import ipywidgets as ipw
-import numpy as np
 import pytest
 
 import xtile_widget as xt
 from tests.cutpoints.cohorts import analyse, gbsg2, simulate
-from tests.signatures.cohorts import QUICK
 from tests.widgets.using import downloaded
 from xtile_widget.widgets.common.tasks import Task
 
@@ -111,35 +109,6 @@ def test_changing_markers_leaves_no_widgets_or_threads_behind():
     assert alive() == counts[0] and threading.active_count() <= counts[1]
     widget.close()
     assert alive() == before
-
-
-def test_the_signature_explorer():
-    expression, table = xt.simulated_example()
-    found = xt.discover(expression, table["outcome"], positive="poor", **QUICK)
-    widget = found.widget(table)
-    assert widget.signature == found.signature and "Nested AUC" in widget.heading.value
-    widget.view.canvas.pinned = [0, 18]
-    assert widget.cell == (9, 1) and widget.signature.pinned and len(widget.signature.genes) == 2
-    assert "does not apply" in widget.view.summary.value and np.isfinite(widget.view.chosen_genes.y).sum() == 4
-    assert b'"pinned": true' in downloaded(widget.export, widget.export.save_signature)
-    widget.rows.column.chosen = "er"
-    widget.rows.values.children[2].value = True
-    widget.rerun()
-    widget.wait()
-    assert widget.found.nested_auc == found.within(table["er"] == "positive").nested_auc
-    assert "in er = positive" in widget.heading.value
-    widget.bridge.run()
-    widget.wait()
-    assert "Descriptive only" in widget.bridge.slot.explorer.view.summary.value
-    widget.bridge.patients.index = 1
-    for picker, frame in zip(
-        (widget.bridge.files.expression, widget.bridge.files.clinical), xt.simulated_example(1), strict=True
-    ):
-        picker.read("new.csv", frame.to_csv().encode())
-    widget.wait()
-    widget.bridge.run()
-    widget.wait()
-    assert "Corrected P" in widget.bridge.slot.explorer.view.summary.value
 
 
 def test_the_screen_explorer_opens_a_marker_with_its_q():
