@@ -105,7 +105,7 @@ def test_names_stay_text_in_html():
 def test_repeated_patients_need_groups():
     expression, labels, patients = replicate(EXPRESSION, LABELS, 0)
     table = expression.assign(case=labels, patient_id=patients)
-    with pytest.raises(InputError, match=r"80 rows for 40 patients.*groups="):
+    with pytest.raises(InputError, match=r"80 rows for 40 patients.*with groups"):
         run(table, "case", features=expression.columns)
     found = run(table, "case", features=expression.columns, groups="patient_id")
     assert same(found, run(expression, labels, groups=patients[::-1]))
@@ -125,8 +125,8 @@ def with_cell(value):
         ({"expression": EXPRESSION.rename(index={"s0001": "s0000"})}, "repeats 1 sample id"),
         ({"labels": LABELS.add_prefix("x")}, "share no sample id"),
         ({"labels": LABELS.iloc[:9]}, "5 samples in class 'True' and 4 in 'False'.*needs 7"),
-        ({"labels": LABELS.map({True: "a", False: "b"})}, "positive="),
-        ({"labels": LABELS.map({True: "a", False: "b"}), "positive": "c"}, "positive="),
+        ({"labels": LABELS.map({True: "a", False: "b"})}, "with positive"),
+        ({"labels": LABELS.map({True: "a", False: "b"}), "positive": "c"}, "with positive"),
         ({"labels": LABELS.astype(int).cumsum() % 3, "positive": 1}, "two classes"),
         ({"expression": with_cell("n.d.")}, "'g7'.*'s0000'"),
         ({"expression": with_cell(-np.inf)}, "'g7' is -inf in sample 's0000'"),

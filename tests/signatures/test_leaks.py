@@ -12,8 +12,8 @@ from tests.signatures.cohorts import QUICK, simulate
 from xtile_widget.cli import main
 from xtile_widget.data.copies import find_copies
 from xtile_widget.signatures import prognosis_labels
-from xtile_widget.signatures.preparing import prepare_study
 from xtile_widget.widgets.app.app import App
+from xtile_widget.work.recipes import SignatureRecipe
 
 GENES, TABLE = xt.simulated_example(3)
 GENES = GENES.iloc[:, -60:]
@@ -52,7 +52,7 @@ def test_follow_up_is_recognised_beside_labels_made_by_hand(unit):
 
 def test_a_column_of_the_clinical_table_is_no_gene():
     expression = GENES.assign(x=TABLE["size"], er=TABLE["er"] == "positive")
-    study = prepare_study(expression, TABLE, TABLE["er"], "positive", None, None, False)
+    study, _ = SignatureRecipe(labels="er", positive="positive").apply(TABLE, expression)
     assert study.features.equals(GENES.columns)
 
 
@@ -97,8 +97,8 @@ def test_one_table_as_both_files_in_the_app():
     page = app.signature
     page.files.expression.use("both", both)
     page.files.clinical.use("both", both)
-    page.follow_up.time.chosen, page.follow_up.event.chosen = "years", "relapse"
-    page.source.index, page.poor_before.value, page.good_after.value = 1, "5", "10"
+    page.form.follow_up.time.chosen, page.form.follow_up.event.chosen = "years", "relapse"
+    page.form.source.index, page.form.poor_before.value, page.form.good_after.value = 1, "5", "10"
     page.run()
     app.wait()
     assert page.explorer.found.study.features.equals(GENES.columns)

@@ -10,10 +10,10 @@ from xtile_widget import discover
 from xtile_widget.signatures.fitting import resampling
 from xtile_widget.signatures.fitting.dlda import auc_of_cells
 from xtile_widget.signatures.fitting.filters import compute_filters, sort_genes
+from xtile_widget.signatures.fitting.options import SearchOptions
 from xtile_widget.signatures.fitting.resampling import Problem, run_outer_folds
-from xtile_widget.signatures.fitting.settings import Settings
 from xtile_widget.signatures.fitting.splits import draw_folds, permute_labels
-from xtile_widget.signatures.fitting.tuning import plan_task
+from xtile_widget.signatures.fitting.tuning import plan_labelling
 
 
 def awkward(kind):
@@ -43,7 +43,9 @@ def test_every_cell_has_the_genes_and_auc_of_the_plain_method(kind, separation):
     for cell, genes in plain.genes.items():
         assert sorted(grid.positions(cell)) == genes.tolist()
         assert grid.sizes[cell] == len(genes)
-    np.testing.assert_allclose(grid.auc, plain_grid(x, y, grid.tuning.task.folds, separation=separation), atol=1e-11)
+    np.testing.assert_allclose(
+        grid.auc, plain_grid(x, y, grid.tuning.labelling.folds, separation=separation), atol=1e-11
+    )
     np.testing.assert_allclose(grid.signature((9, 12)).score(expression), plain.score(x, (9, 12)), atol=1e-8)
 
 
@@ -55,7 +57,7 @@ def test_nested_auc_is_that_of_the_plain_method_with_the_users_limits_in_every_f
     aucs = []
     for number, fold in enumerate(found.outer_folds):
         train = ~np.isin(np.arange(42), fold.test)
-        inner = plan_task(y, problem.patients, train, found.settings, problem.rng(resampling._INNER, number)).folds
+        inner = plan_labelling(y, problem.patients, train, found.settings, problem.rng(resampling._INNER, number)).folds
         grid, fit = plain_grid(x, y, inner, min_difference=0.8), PlainFit(x[train], y[train], min_difference=0.8)
         allowed = [cell for cell, genes in fit.genes.items() if 0 < len(genes) <= 6]
         merit = {cell: grid[cell] - (0.02 if len(fit.genes[cell]) < 4 else 0) for cell in allowed}
@@ -77,7 +79,7 @@ def test_u_equals_scipys_for_any_training_set(seed, samples, levels):
     roles[1:, 3:][rng.random((2, samples - 3)) < 0.2] = 2
     roles[1:, :2] = [0, 1]
     x[0] = roles[0]
-    found = compute_filters(sort_genes(x), roles == 1, roles == 0, Settings()).separation
+    found = compute_filters(sort_genes(x), roles == 1, roles == 0, SearchOptions()).separation
     expected = [0.5 + abs(auc(x.T[role == 1], x.T[role == 0]) - 0.5) for role in roles]
     np.testing.assert_allclose(found, expected, rtol=1e-7)
 
@@ -102,7 +104,7 @@ def test_nothing_learnt_for_an_outer_fold_depends_on_its_test_rows(change, separ
         other_x[:, test] = np.nan if change == "missing" else np.random.default_rng(0).normal(0, 1e6, (400, 9))
     before, after = (
         run_outer_folds(
-            sort_genes(values), Problem(is_case, np.arange(43), Settings(separation=separation)), test[None], 0
+            sort_genes(values), Problem(is_case, np.arange(43), SearchOptions(separation=separation)), test[None], 0
         )[0]
         for values, is_case in ((x, y), (other_x, other_y))
     )

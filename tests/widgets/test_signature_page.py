@@ -34,14 +34,14 @@ def test_a_series_matrix_is_both_files_of_a_discovery(app):
     page = app.signature
     for picker in (page.files.expression, page.files.clinical):
         upload(app, picker, "GSE14520-GPL571_series_matrix.txt")
-    page.labels.chosen = next(name for name in page.files.clinical.table if name.lower() == "tissue")
-    classes = page.files.clinical.table[page.labels.chosen].value_counts()
-    page.positive.chosen = classes.index[0]
+    page.form.labels.chosen = next(name for name in page.files.clinical.table if name.lower() == "tissue")
+    classes = page.files.clinical.table[page.form.labels.chosen].value_counts()
+    page.form.positive.chosen = classes.index[0]
     page.run()
     app.wait()
     if len(classes) > 2:
         assert "two classes" in page.task.alert.value
-        page.negative.chosen = classes.index[1]
+        page.form.negative.chosen = classes.index[1]
         page.run()
         app.wait()
     assert len(page.explorer.found.samples) == classes.iloc[:2].sum() and page.explorer.found.nested_auc > 0.9
@@ -52,7 +52,7 @@ def test_one_table_serves_a_screen_and_a_discovery_and_the_outcome_cannot_be_sea
         page.files.clinical.use("GBSG2", xt.example())
         page.features.value = ["age", "pgr", "nodes"]
     app.screen.run()
-    page.source.index, page.poor_before.value, page.good_after.value = 1, "730", "1460"
+    page.form.source.index, page.form.poor_before.value, page.form.good_after.value = 1, "730", "1460"
     page.run()
     app.wait()
     assert app.screen.explorer.screen.table.loc["pgr", "cuts"] == (21, 107) and "pgr" in page.explorer.signature.genes
@@ -71,8 +71,8 @@ def test_the_signature_explorer():
     assert widget.cell == (9, 1) and widget.signature.pinned and len(widget.signature.genes) == 2
     assert "does not apply" in widget.view.summary.value and np.isfinite(widget.view.chosen_genes.y).sum() == 4
     assert b'"pinned": true' in downloaded(widget.export, widget.export.save_signature)
-    widget.rows.column.chosen = "er"
-    widget.rows.values.children[2].value = True
+    widget.rows.rules[0].column.chosen = "er"
+    widget.rows.rules[0].values.children[2].value = True
     widget.rerun()
     widget.wait()
     assert widget.found.nested_auc == found.within(table["er"] == "positive").nested_auc

@@ -7,23 +7,24 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from xtile_widget.api.xtile import XTile
+from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.messages import Option
+from xtile_widget.core.options import listed
 from xtile_widget.core.parallel import Progress, reporting
 from xtile_widget.core.saving import FilePath, write_whole
-from xtile_widget.signatures.discovery import Findings, run_discovery
-from xtile_widget.signatures.fitting.settings import Settings
+from xtile_widget.data.columns import get_column
+from xtile_widget.data.expression import check_frame
 from xtile_widget.signatures.fitting.tuning import Cell
-from xtile_widget.signatures.study import read_study
-from xtile_widget.signatures.validation.bridge import score_cohort
 from xtile_widget.signatures.validation.platforms import Transfer
-from xtile_widget.work.marker import Provenance
-from xtile_widget.work.recipes import CutRecipe
+from xtile_widget.work.discovery import LoggedFindings, with_column
+from xtile_widget.work.recipes import CutRecipe, SignatureRecipe
 
 if TYPE_CHECKING:
     from xtile_widget.reports.common.drawing import JournalFigure
     from xtile_widget.widgets.signature.explorer import SignatureExplorer
 
 
-class Discovery(Findings):
+class Discovery(LoggedFindings):
     """What `discover` found. `nested_auc` estimates how well the whole procedure predicts new samples."""
 
     def widget(self, table: pd.DataFrame | None = None) -> "SignatureExplorer":
@@ -45,52 +46,48 @@ class Discovery(Findings):
         With the `expression` of a separate cohort it has full inference. Where any patient trained the signature,
         it uses out-of-fold scores and is descriptive only. `cell` takes a pinned signature in place of the tuned one.
         """
-        scored = score_cohort(self, table, expression, cell)
-        recipe = CutRecipe(marker=scored.marker, descriptive=scored.caution, **options)
-        return XTile.of(scored.table, recipe, provenance=Provenance(scored.notes))
+        return self.analysis(XTile, CutRecipe(**options), table, expression, cell)
 
     def figure(self, path: FilePath | None = None, cell: Cell | None = None) -> "JournalFigure":
         """The grid, the two filters, the ROC curve and the scores, saved to `path` (.svg, .pdf or .png) if given."""
         from xtile_widget.reports.signature.figure import signature_figure
 
-        figure = signature_figure(self, cell)
+        figure = signature_figure(self, self.hand_pin(cell))
         if path is not None:
             figure.save(path)
         return figure
 
     def report(self, path: FilePath, *results: Any, cell: Cell | None = None) -> Path:
-        """Write one offline HTML file. `results`, such as subgroups or a validation, get a section each."""
+        """Write one offline HTML file. Further searches get a section each, as do `results`, such as a validation."""
         from xtile_widget.reports.signature.report import signature_report
 
-        return write_whole(path, signature_report(self, cell, results).encode())
+        return write_whole(path, signature_report(self, self.hand_pin(cell), results).encode())
 
 
 def discover(
     expression: pd.DataFrame,
-    labels: pd.Series | Hashable,
+    labels: pd.Series | Hashable | None = None,
     *,
-    positive: object = None,
+    table: pd.DataFrame | None = None,
     features: Iterable[Hashable] | None = None,
     groups: pd.Series | Hashable | None = None,
-    seed: int = Settings.seed,
-    separation: str = Settings.separation,
-    max_genes: int | None = Settings.max_genes,
-    min_difference: float = Settings.min_difference,
-    tolerance: float = Settings.tolerance,
-    folds: int = Settings.folds,
-    repeats: int = Settings.repeats,
-    permutations: int = Settings.permutations,
-    alpha: float = Settings.alpha,
     progress: Progress = True,
+    **options: Any,
 ) -> Discovery:
     """Find a few genes that tell two classes apart, and estimate honestly how well they do.
 
     Parameters
     ----------
     expression : samples x features, on a log scale, indexed by sample id.
-    labels : two classes by sample id, or the name of a column of `expression`. Blanks are left out.
+    labels : two classes by sample id, or the name of a column. Blanks are left out.
+    table : the clinical table, joined on its index or on the column `sample_id`. Without it, columns are those of
+        `expression`.
+    time, event, poor_before, good_after, event_free, event_value : in place of `labels`; see `prognosis_labels`.
+    where : who is included, as in `XTile`.
+    negative : the other class, where `labels` has more than two.
+    log : floor raw intensities at 40 and take log2.
     positive : the class that high scores predict. It may be omitted for 0/1 and True/False.
-    features : the columns to search; required when `labels` names a column.
+    features : the columns to search; required with one table.
     groups : each sample's patient, as a Series or a column name. A patient's samples share a fold.
     separation : the second filter, "u" (Mann-Whitney) or "t".
     max_genes : the largest signature that tuning may choose, in every fold.
@@ -99,7 +96,36 @@ def discover(
     folds, repeats : of both the inner and the outer cross-validation.
     permutations, alpha : there is a signature only if the permutation P value is at most `alpha`.
     """
-    settings = Settings(seed, separation, folds, repeats, permutations, alpha, tolerance, max_genes, min_difference)
-    study = read_study(expression, labels, positive, features, groups)
+    check_frame(expression)
+    searched = listed(features)
+    matrix, clinical = (None, expression) if table is None else (expression, table)
+    if isinstance(labels, pd.Series):
+        column, labels = labels, "labels" if labels.name is None else labels.name
+        _refuse_among_features(labels, searched or expression.columns)
+        matrix, clinical = expression, column.to_frame(labels) if table is None else with_column(table, labels, column)
+        if table is None and not isinstance(groups, pd.Series) and groups not in (None, column.index.name):
+            is_index = groups == expression.index.name
+            groups = expression.index.to_series() if is_index else get_column(expression, groups, "groups")
+    elif not isinstance(labels, Hashable):
+        raise InputError(
+            f"Give the labels as a pandas Series indexed by sample id, not as a {type(labels).__name__}: "
+            "samples are never matched by position. Or name a column, and list ",
+            Option("features"),
+            ".",
+        )
+    if isinstance(groups, pd.Series):
+        column, groups = groups, "groups" if groups.name in (None, labels, clinical.index.name) else groups.name
+        clinical = with_column(clinical, groups, column)
+    recipe = SignatureRecipe(labels=labels, features=tuple(searched), groups=groups, **options)
     with reporting(progress, "Discovering") as report:
-        return Discovery(**vars(run_discovery(study, settings, report)))
+        return Discovery.run(recipe, clinical, matrix, report)
+
+
+def _refuse_among_features(name: Hashable, features: Iterable[Hashable]) -> None:
+    if isinstance(name, str) and name in features:
+        raise InputError(
+            f"The labels are named {quote(name)}, and so is a column of the expression table, which would "
+            "predict them perfectly. Drop that column, or list the others with ",
+            Option("features"),
+            ".",
+        )

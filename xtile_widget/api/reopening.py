@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from xtile_widget.api.discovery import Discovery
 from xtile_widget.api.screen import Hits
 from xtile_widget.api.xtile import XTile
 from xtile_widget.core.parallel import reporting
@@ -27,7 +28,7 @@ def reopen(path: FilePath, table: pd.DataFrame, *others: pd.DataFrame, changed: 
     Returns
     -------
     An `XTile` with the saved log, whose `widget`, `figure` and `report` start from the saved pin;
-    or the hits of a screen.
+    the hits of a screen; or a `Discovery`, which starts from the saved cell.
     """
     check_table(table)
     saved = SavedWork.load(path)
@@ -36,4 +37,6 @@ def reopen(path: FilePath, table: pd.DataFrame, *others: pd.DataFrame, changed: 
     if saved.recipe.kind == "cut":
         return XTile.reopened(saved, table, others)
     with reporting(True, "Reopening") as report:
+        if saved.recipe.kind == "signature":
+            return Discovery.reopened(saved, table, expression, report)
         return Hits.of(Screening.reopened(saved, table, expression, report))

@@ -3,10 +3,10 @@
 import argparse
 from functools import partial
 from importlib.metadata import version
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from xtile_widget.core.options import Options
-from xtile_widget.work.recipes import CutRecipe, ScreenRecipe
+from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe
 
 _OVERVIEW = """commands:
   xtile                  open the app on an example
@@ -34,6 +34,7 @@ _CUT_FILES = {
     "groups": "the table with a column of groups, as CSV",
 }
 _SCREEN_FILES = {"out": "every marker's row, as CSV"}
+_GENES_FILE = {"genes": "all the important genes, as CSV (searches again)"}
 _WORK_FILE = {"save_work": "the recipe and the log as JSON, for xtile rerun or the app"}
 
 
@@ -113,12 +114,6 @@ def _add_matrix_reading(parser: argparse.ArgumentParser) -> None:
         add(f"--expression-{name}", type=int if name == "header" else str, metavar="VALUE", help=f"as --{name}")
 
 
-def _add_follow_up(add: Any) -> None:
-    add("--time", action="append", metavar="COLUMN", help="follow-up; repeat for a column that fills its blanks")
-    add("--event", metavar="COLUMN", help="whether the event happened")
-    add("--event-value", action="append", metavar="VALUE", help="means the event; repeat for several")
-
-
 def _add_output(parser: argparse.ArgumentParser, **files: str) -> None:
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print JSON in place of the summary")
@@ -169,33 +164,19 @@ def _add_rerun(parser: argparse.ArgumentParser) -> None:
     add("--changed", action="store_true", help="repeat the work although the table is no longer the same")
     _add_reading(parser, "the column of ids, as when the work was done")
     _add_matrix_reading(parser)
-    _add_output(parser, **_CUT_FILES, **_SCREEN_FILES, **_WORK_FILE)
+    _add_output(parser, **_CUT_FILES, **_SCREEN_FILES, **_GENES_FILE, **_WORK_FILE)
 
 
 def _add_discover(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("the two classes: a column, or survival").add_argument
-    add("--labels", metavar="COLUMN", help="two classes; blanks are left out")
-    add("--positive", metavar="VALUE", help="the class that high scores predict")
-    _add_follow_up(add)
-    add("--poor-before", type=float, metavar="TIME", help="poor: an event before this")
-    add("--good-after", type=float, metavar="TIME", help="good: none until after this")
-    add("--event-free", metavar="COLUMN", help="the time without any event, if not --time")
-    add = parser.add_argument_group("the search").add_argument
-    add("--groups", metavar="COLUMN", help="patient ids; a patient's samples share a fold")
-    add("--log", action="store_true", help="floor raw intensities at 40 and take log2")
-    add("--max-genes", type=int, metavar="N", help="the largest signature")
-    add("--min-difference", type=float, metavar="SIZE", help="the least mean difference (0)")
-    add("--separation", choices=["u", "t"], help="Mann-Whitney U or t (u)")
-    add("--folds", type=int, metavar="N", help="(5)")
-    add("--repeats", type=int, metavar="N", help="(5)")
-    add("--permutations", type=int, metavar="N", help="(199)")
+    _add_declared(parser, "the patients, the two classes and the search", SignatureRecipe, "features", "sample_id")
     _add_two_files(parser)
     _add_output(
         parser,
         report="an offline HTML report",
         figure="the four panels, as .svg, .pdf or .png",
         save="the signature as JSON, if there is one",
-        genes="all the important genes, as CSV (searches again)",
+        **_GENES_FILE,
+        **_WORK_FILE,
     )
 
 

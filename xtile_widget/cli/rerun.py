@@ -2,9 +2,10 @@
 
 from argparse import Namespace
 
+from xtile_widget.api.discovery import Discovery
 from xtile_widget.api.reopening import reopen
 from xtile_widget.api.screen import Hits
-from xtile_widget.cli import cut, screen
+from xtile_widget.cli import cut, discover, screen
 from xtile_widget.cli.inputs import read_matrix, read_rows
 from xtile_widget.cli.output import check_outputs
 from xtile_widget.core.errors import InputError
@@ -16,10 +17,13 @@ def run(arguments: Namespace) -> None:
     others += [read_rows(arguments.validate, arguments)] if arguments.validate else []
     work = reopen(arguments.work, read_rows(arguments.file, arguments), *others, changed=arguments.changed)
     if isinstance(work, Hits):
-        _refuse(arguments, "a screen", "report", "figure", "save", "groups")
+        _refuse(arguments, "a screen", "report", "figure", "save", "groups", "genes")
         screen.deliver(work.screening, arguments)
+    elif isinstance(work, Discovery):
+        _refuse(arguments, "a signature", "out", "groups")
+        discover.deliver(work, arguments)
     else:
-        _refuse(arguments, "one marker", "out")
+        _refuse(arguments, "one marker", "out", "genes")
         cut.deliver(work, work.default_cuts, arguments)
 
 

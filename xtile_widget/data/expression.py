@@ -10,7 +10,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
-from xtile_widget.core.messages import Message, Option, Private, Remedy, Voice
+from xtile_widget.core.messages import Message, Option, Private, Remedy
 from xtile_widget.data.columns import as_spelled, no_such_column
 from xtile_widget.data.ids import has_ids, id_texts, join_on_ids
 from xtile_widget.data.orientation import count_known, find_genes
@@ -106,10 +106,6 @@ def unmatched_notes(only_left: tuple[str, ...], only_right: tuple[str, ...], nam
         for ids, name in zip((only_left, only_right), names, strict=True)
         if ids
     ]
-
-
-def without_ids(note: str) -> str:
-    return Voice("report").say(note)
 
 
 def date_like(features: pd.Index) -> list[Hashable]:

@@ -13,10 +13,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, count_of
+from xtile_widget.core.messages import Option
 from xtile_widget.signatures.fitting.dlda import fit_model
 from xtile_widget.signatures.fitting.filters import gene_blocks, sort_genes
+from xtile_widget.signatures.fitting.options import SearchOptions
 from xtile_widget.signatures.fitting.resampling import Problem, tune_all_rows
-from xtile_widget.signatures.fitting.settings import Settings
 from xtile_widget.signatures.fitting.tuning import choose_cell, one_blas_thread
 from xtile_widget.signatures.signature import fit_signature
 from xtile_widget.signatures.study import Study, check_sample_count, count_names, order_by_content
@@ -40,13 +41,13 @@ class ADAClassifier(ClassifierMixin, BaseEstimator):
     def __init__(
         self,
         *,
-        separation: str = Settings.separation,
-        max_genes: int | None = Settings.max_genes,
-        min_difference: float = Settings.min_difference,
-        tolerance: float = Settings.tolerance,
-        folds: int = Settings.folds,
-        repeats: int = Settings.repeats,
-        random_state: Any = Settings.seed,
+        separation: str = SearchOptions.separation,
+        max_genes: int | None = SearchOptions.max_genes,
+        min_difference: float = SearchOptions.min_difference,
+        tolerance: float = SearchOptions.tolerance,
+        folds: int = SearchOptions.folds,
+        repeats: int = SearchOptions.repeats,
+        random_state: Any = SearchOptions.seed,
     ) -> None:
         self.separation = separation
         self.max_genes = max_genes
@@ -62,7 +63,7 @@ class ADAClassifier(ClassifierMixin, BaseEstimator):
         seed = options.pop("random_state")
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31 - 1)
-        settings = Settings(seed=int(seed), **options)
+        settings = SearchOptions(seed=int(seed), **options)
         study = self._read_study(X, y, groups)
         if self.n_features_in_ == 1:
             # Every cell holds the same feature, so the number of folds cannot change the model.
@@ -107,7 +108,7 @@ class ADAClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(f"Only binary classification is supported, and y has {found}.")
         patients = np.arange(len(y)) if groups is None else np.asarray(groups, dtype=object)
         if patients.shape != y.shape or pd.isna(patients).any():
-            raise InputError(f"groups must name a patient for each of the {count_of(len(y), 'sample')}.")
+            raise InputError(Option("groups"), f" must name a patient for each of the {count_of(len(y), 'sample')}.")
         order = order_by_content(X, codes == 1, patients)
         values = np.empty(X.shape[::-1])
         for block in gene_blocks(values):
@@ -122,4 +123,5 @@ class ADAClassifier(ClassifierMixin, BaseEstimator):
             pd.factorize(patients[order])[0],
             str(self.classes_[1]),
             str(self.classes_[0]),
+            order,
         )

@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.errors import InputError, count_of, quote
+from xtile_widget.core.messages import Message, Option, joined
 from xtile_widget.core.parallel import OnProgress, Progress, part, reporting, run_step
 from xtile_widget.core.results import Result, permutation_p_text
 from xtile_widget.signatures.fitting.filters import sort_genes
 from xtile_widget.signatures.fitting.grid import Grid, mean_roc, selection_frequency
+from xtile_widget.signatures.fitting.options import SearchOptions
 from xtile_widget.signatures.fitting.resampling import (
     OuterFold,
     Problem,
@@ -20,10 +22,9 @@ from xtile_widget.signatures.fitting.resampling import (
     tune_all_rows,
 )
 from xtile_widget.signatures.fitting.rounds import GeneList, find_gene_list
-from xtile_widget.signatures.fitting.settings import Settings
 from xtile_widget.signatures.fitting.strata import list_subgroups
 from xtile_widget.signatures.fitting.subgroups import Subgroups
-from xtile_widget.signatures.fitting.tuning import Cell, choose_cell, one_blas_thread
+from xtile_widget.signatures.fitting.tuning import FEW_GENES, HANDICAP, Cell, choose_cell, one_blas_thread
 from xtile_widget.signatures.signature import Signature, fit_signature
 from xtile_widget.signatures.study import Study, check_values
 from xtile_widget.signatures.validation.scored import remember_scores
@@ -39,7 +40,7 @@ class Findings(Result):
     signature: Signature | None
     grid: Grid
     outer_folds: tuple[OuterFold, ...]
-    settings: Settings
+    settings: SearchOptions
     notes: tuple[str, ...]
     subgroup: str | None = None
 
@@ -117,7 +118,7 @@ class Findings(Result):
                 try:
                     found[name] = self if kept.all() else self._rerun(kept, name, stage)
                 except InputError as error:
-                    skipped[name] = str(error)
+                    skipped[name] = error.message
         counts = {name: (int(kept.sum()), int(self.study.is_case[kept].sum())) for name, kept in members.items()}
         return Subgroups(found, skipped, counts)
 
@@ -133,7 +134,13 @@ class Findings(Result):
         if self.signature is not None:
             return f"The signature has {count_of(len(self.signature.genes), 'gene')} ({test})."
         if self.grid.best is None:
-            return "No cell of the grid has genes within max_genes and min_difference, so there is no signature."
+            return Message(
+                "No cell of the grid has genes within ",
+                Option("max_genes"),
+                " and ",
+                Option("min_difference"),
+                ", so there is no signature.",
+            )
         return f"No signal was found ({test}), so there is no signature."
 
     def sentences(self) -> list[str]:
@@ -143,13 +150,35 @@ class Findings(Result):
         grouped = f" from {count_of(patients, 'patient')}" if patients < len(study.samples) else ""
         auc = f"Nested cross-validated AUC {self.nested_auc:.2f} (SE {self.nested_se:.2f})."
         return [
-            f"{auc} {self.verdict}" if self.signature else f"{self.verdict} {auc}",
+            joined([auc, self.verdict] if self.signature else [self.verdict, auc]),
             f"{count_of(len(study.samples), 'sample')}{grouped}{where}: {study.is_case.sum():,} "
             f"{quote(study.positive)} and {(~study.is_case).sum():,} {quote(study.negative)}. "
             f"{count_of(len(study.features), 'feature')}; {settings.repeats} × {settings.folds}-fold "
             f"cross-validation; seed {settings.seed}.",
             *self.notes,
         ]
+
+    def methods(self) -> list[str]:
+        study, settings = self.study, self.settings
+        design = f"{settings.repeats} × {settings.folds}-fold stratified cross-validation"
+        separation = "the Mann-Whitney U" if settings.separation == "u" else "the t statistic"
+        sentences = [
+            f"Genes that predict {study.outcome} were sought among {count_of(len(study.features), 'feature')} in "
+            f"{count_of(len(study.samples), 'sample')}{f' ({self.subgroup})' if self.subgroup else ''}, by the ADA "
+            "method as its paper describes it.",
+            f"Genes were filtered on their mean difference and on {separation} at {self.grid.auc.size} pairs of "
+            f"thresholds, and each gene set was assessed by diagonal linear discriminant analysis in {design}.",
+            f"The smallest set with an AUC within {settings.tolerance:g} of the best was chosen, counting "
+            f"{HANDICAP:g} less for sets of up to {FEW_GENES} genes.",
+            f"Sets had at most {count_of(settings.max_genes, 'gene')}." if settings.max_genes else "",
+            f"Genes needed a mean difference of {settings.min_difference:g}." if settings.min_difference else "",
+            "Each patient's samples were kept in one fold." if study.patients.max() + 1 < len(study.samples) else "",
+            f"Performance was estimated by repeating all of this inside an outer {design}, with Nadeau and Bengio's "
+            "standard error.",
+            f"A signature was accepted only at P ≤ {settings.alpha:g} in {settings.permutations:,} permutations of "
+            f"the labels, each tuned afresh (seed {settings.seed}).",
+        ]
+        return list(filter(None, sentences))
 
     def to_frame(self) -> pd.DataFrame:
         """The signature's genes, with how often the outer folds chose each. Empty if there is no signal."""
@@ -165,7 +194,7 @@ class Findings(Result):
         return replace(self, **vars(replace(found, subgroup=subgroup)))
 
 
-def run_discovery(study: Study, settings: Settings, report: OnProgress) -> Findings:
+def run_discovery(study: Study, settings: SearchOptions, report: OnProgress) -> Findings:
     study.check_class_sizes(settings.folds, nested=True)
     notes = (*study.notes, *check_values(study))
     problem = Problem(study.is_case, study.patients, settings)

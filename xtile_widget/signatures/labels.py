@@ -9,10 +9,12 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
+from xtile_widget.core.messages import Option
 from xtile_widget.core.options import listed
 from xtile_widget.data.columns import get_column, trim_text
 from xtile_widget.data.events import TimeColumns, fold_value, read_events, read_follow_up, read_times
 from xtile_widget.signatures.leaks import remember_sources
+from xtile_widget.signatures.wording import private_ids
 
 
 class Classes(NamedTuple):
@@ -36,14 +38,33 @@ def read_classes(labels: pd.Series, positive: object) -> Classes:
         values = read_events(cells, positive, "positive").values
     except InputError as error:
         raise InputError(
-            f"Which class of {quote(cells.name)} should high scores predict? It holds {held}. "
-            "Name one of them with positive=.",
-            asks="positive",
+            f"Which class of {quote(cells.name)} should high scores predict? It holds {held}. Name one of them with ",
+            Option("positive"),
+            ".",
         ) from error
     if not (values == 0).any() or not (values == 1).any():
-        raise InputError(f"positive must be one of the two classes: {held}.", asks="positive")
+        raise InputError(Option("positive"), f" must be one of the two classes: {held}.")
     names = (min(cell if isinstance(cell, str) else quote(cell) for cell in cells[values == side]) for side in (1, 0))
     return Classes(values, *names)
+
+
+def column_labels(table: pd.DataFrame, name: Hashable, positive: object, negative: object) -> pd.Series:
+    """A column of classes. With `negative`, any third class is left blank."""
+    column = get_column(table, name, "labels")
+    if negative is None:
+        return column
+    if positive is None:
+        raise InputError("Name the class that high scores predict with ", Option("positive"), ".")
+    is_positive = read_events(column, positive, "positive").values == 1
+    return column.where(is_positive | (read_events(column, negative, "negative").values == 1))
+
+
+def describe_classes(labels: pd.Series, classes: Classes) -> str:
+    """What is predicted: the column and its classes or, for labels that were made from follow-up, how."""
+    definition = labels.attrs.get("definitions", {}).get(labels.name)
+    if definition and (classes.positive, classes.negative) == ("poor", "good"):
+        return definition
+    return f"{labels.name} = {classes.positive} against {classes.negative}"
 
 
 def prognosis_labels(
@@ -62,16 +83,27 @@ def prognosis_labels(
     10 years. `event_free` names another column for the time without any event, such as disease-free survival.
     """
     if check_time("good_after", good_after) < check_time("poor_before", poor_before):
-        raise InputError(f"good_after ({good_after:g}) must not be earlier than poor_before ({poor_before:g}).")
-    times, events, _ = read_follow_up(table, time, event, event_value)
+        raise InputError(
+            Option("good_after"),
+            f" ({good_after:g}) must not be earlier than ",
+            Option("poor_before"),
+            f" ({poor_before:g}).",
+        )
+    times, events, reading = read_follow_up(table, time, event, event_value)
     poor = (events == 1) & (times < poor_before)
     good = (times if event_free is None else read_times(table, event_free)) > good_after
     if (both := table.index[poor & good]).size:
         raise InputError(
-            f"{quote(event_free)} is above {good_after:g} for {count_of(both.size, 'patient')} with an event before "
-            f"{poor_before:g}: {list_some(map(quote, both), both.size)}. Check that both columns have one unit."
+            f"{_named(event_free)} is above {good_after:g} for {count_of(both.size, 'patient')} with an event before "
+            f"{poor_before:g}",
+            private_ids(both),
+            ". Check that both columns have one unit.",
         )
-    return _label(table, times, {"poor": poor, "good": good}, [*listed(time), event, *listed(event_free)])
+    definition = (
+        f"poor ({reading} with {_named(time)} below {poor_before:g}) against good "
+        f"({_named(time if event_free is None else event_free)} above {good_after:g})"
+    )
+    return _label(table, times, {"poor": poor, "good": good}, [*listed(time), event, *listed(event_free)], definition)
 
 
 def horizon_labels(
@@ -82,19 +114,25 @@ def horizon_labels(
     Patients who were censored earlier are missing, and so left out.
     """
     check_time("horizon", horizon)
-    times, events, _ = read_follow_up(table, time, event, event_value)
-    return _label(
-        table, times, {"poor": (events == 1) & (times <= horizon), "good": times > horizon}, [*listed(time), event]
-    )
+    times, events, reading = read_follow_up(table, time, event, event_value)
+    members = {"poor": (events == 1) & (times <= horizon), "good": times > horizon}
+    definition = f"poor ({reading} with {_named(time)} up to {horizon:g}) against good (followed for longer)"
+    return _label(table, times, members, [*listed(time), event], definition)
 
 
 def check_time(name: str, value: object) -> float:
     if not isinstance(value, Real) or not 0 < float(value) < np.inf:
-        raise InputError(f"{name} must be a positive time, in the unit of the time column, not {quote(value)}.")
+        raise InputError(Option(name), f" must be a positive time, in the unit of the time column, not {quote(value)}.")
     return float(value)
 
 
-def _label(table: pd.DataFrame, times: Floats, members: dict[str, np.ndarray], sources: list[Hashable]) -> pd.Series:
+def _named(time: object) -> str:
+    return " or else ".join(map(str, listed(time)))
+
+
+def _label(
+    table: pd.DataFrame, times: Floats, members: dict[str, np.ndarray], sources: list[Hashable], definition: str
+) -> pd.Series:
     labels = np.full(len(table), None, dtype=object)
     for name, rows in members.items():
         if not rows.any():
@@ -105,6 +143,7 @@ def _label(table: pd.DataFrame, times: Floats, members: dict[str, np.ndarray], s
             )
         labels[rows] = name
     made = pd.Series(labels, table.index, name="prognosis")
+    made.attrs["definitions"] = {made.name: definition}
     columns = [times, *(get_column(table, name, "outcome").to_numpy() for name in sources)]
     remember_sources(made, pd.DataFrame(dict(enumerate(columns))))
     return made

@@ -7,6 +7,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.messages import Option, Private, Remedy
 from xtile_widget.data.columns import is_real_dtype, read_numbers
 from xtile_widget.data.expression import check_frame
 
@@ -14,6 +15,7 @@ from xtile_widget.data.expression import check_frame
 _LARGEST_LOG = 30.0
 _LARGEST_LOG_OF_LOG = np.log2(20)
 _LARGEST_VALUE = 1e30
+_FLOOR = 40
 
 
 def read_values(frame: pd.DataFrame, rows: Ints, columns: Ints) -> Floats:
@@ -27,9 +29,9 @@ def read_values(frame: pd.DataFrame, rows: Ints, columns: Ints) -> Floats:
     if max(np.fmax.reduce(values, axis=None), -np.fmin.reduce(values, axis=None)) > _LARGEST_VALUE:
         gene, sample = np.argwhere(np.abs(values) > _LARGEST_VALUE)[0]
         raise InputError(
-            f"The feature {quote(part.columns[gene])} is {values[gene, sample]:g} in sample "
-            f"{quote(part.index[rows[sample]])}. Correct or empty such cells. The log of 0 is -inf: floor the "
-            "values, or add 1, before taking logs."
+            f"The feature {quote(part.columns[gene])} is {values[gene, sample]:g}",
+            Private(f" in sample {quote(part.index[rows[sample]])}"),
+            ". Correct or empty such cells. The log of 0 is -inf: floor the values, or add 1, before taking logs.",
         )
     return values
 
@@ -39,19 +41,23 @@ def looks_unlogged(values: Floats) -> bool:
     return bool(np.count_nonzero(values > _LARGEST_LOG) > 0.01 * values.size)
 
 
-def log_intensities(expression: pd.DataFrame, floor: float = 40) -> pd.DataFrame:
+def log_intensities(expression: pd.DataFrame, floor: float = _FLOOR) -> pd.DataFrame:
     """Raise unlogged intensities to `floor` and take log2, as the ADA paper does for Affymetrix arrays."""
     check_frame(expression)
     if not isinstance(floor, Real) or not 0 < floor < np.inf:
-        raise InputError(f"floor must be a positive number, not {quote(floor)}.")
+        raise InputError(Option("floor"), f" must be a positive number, not {quote(floor)}.")
     values = read_values(expression, *map(np.arange, expression.shape))
+    return pd.DataFrame(floored_logs(values, floor).T, expression.index, expression.columns)
+
+
+def floored_logs(values: Floats, floor: float = _FLOOR) -> Floats:
     largest = np.fmax.reduce(values, axis=None)
     if not largest > max(_LARGEST_LOG, floor):
         raise InputError(
             f"The largest value is {largest:.3g}, so these are already logs. Flooring them at {floor:g} and "
             "logging them again would erase them. Use the table as it is, or go back to the file before any floor."
         )
-    return pd.DataFrame(np.log2(np.maximum(values, floor)).T, expression.index, expression.columns)
+    return np.log2(np.maximum(values, floor))
 
 
 def require_logs(values: Floats) -> None:
@@ -64,8 +70,8 @@ def require_logs(values: Floats) -> None:
         )
     if looks_unlogged(values):
         raise InputError(
-            f"The expression values reach {largest:,.0f}, so they are not logs. "
-            "Pass log_intensities(expression), which floors them at 40 and takes log2."
+            f"The expression values reach {largest:,.0f}, so they are not logs.",
+            Remedy(" Pass log_intensities(expression), which floors them at 40 and takes log2."),
         )
     if largest < _LARGEST_LOG_OF_LOG and np.count_nonzero(values < 0) < 0.01 * values.size:
         raise InputError(

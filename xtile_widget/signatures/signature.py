@@ -12,6 +12,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
+from xtile_widget.core.messages import Remedy
 from xtile_widget.core.results import Result
 from xtile_widget.core.saving import FilePath, dump_document, open_document, write_whole
 from xtile_widget.data.expression import check_frame, date_like
@@ -21,6 +22,7 @@ from xtile_widget.signatures.scales import read_values
 from xtile_widget.signatures.study import Study
 from xtile_widget.signatures.training import Training
 from xtile_widget.signatures.validation.scored import remember_scores
+from xtile_widget.signatures.wording import OTHER_PLATFORM
 
 _VERSION = 1
 
@@ -100,13 +102,15 @@ class Signature(Result):
 
     def sentences(self) -> list[str]:
         up = int((self._model().weights > 0).sum())
-        said = [
+        sentences = [
             f"A signature of {count_of(len(self.terms), 'gene')}: {up:,} up and {len(self.terms) - up:,} down in "
             f"{quote(self.positive)}. A score above 0 predicts {quote(self.positive)}."
         ]
         if self.pinned:
-            said.append("It was pinned by hand, so the nested AUC and the P value of the discovery do not apply to it.")
-        return said
+            sentences.append(
+                "It was pinned by hand, so the nested AUC and the P value of the discovery do not apply to it."
+            )
+        return sentences
 
     def to_frame(self) -> pd.DataFrame:
         model = self._model()
@@ -142,13 +146,15 @@ class Signature(Result):
             raise InputError(
                 f"The table has {found[up].sum()} of the signature's {up.sum()} up genes and {found[~up].sum()} of "
                 f"its {(~up).sum()} down genes. It lacks {list_some(map(quote, names[~found]), (~found).sum())}."
-                f"{hint} The weights need every gene; for another platform, use transfer()."
+                f"{hint} The weights need every gene.",
+                OTHER_PLATFORM,
             )
         for term, name in zip(self.terms, names, strict=True):
             if len(places[name]) != term.copies:
                 raise InputError(
                     f"{quote(term.gene)} names {count_of(len(places[name]), 'column')} here and named {term.copies} "
-                    "at discovery, so which one is meant is unclear. Use the same columns, or transfer()."
+                    "at discovery, so which one is meant is unclear. Use the same columns.",
+                    OTHER_PLATFORM,
                 )
         return np.array([places[name][term.occurrence] for term, name in zip(self.terms, names, strict=True)])
 
@@ -168,9 +174,10 @@ class Signature(Result):
             raise InputError(
                 f"These values are not on the signature's scale: its genes run from {here[0]:.3g} to {here[1]:.3g} "
                 f"here, and ran from about {np.median(model.mean - 1.64 * spread):.3g} to "
-                f"{np.median(model.mean + 1.64 * spread):.3g} at discovery. Check for logs taken twice or not at all "
-                "(log_intensities), or a floor on logged values. For another platform, use transfer(). If the scale "
-                "is right, pass check_scale=False."
+                f"{np.median(model.mean + 1.64 * spread):.3g} at discovery. Check for logs taken twice or not at all, "
+                "or a floor on logged values.",
+                OTHER_PLATFORM,
+                Remedy(" For raw values, use log_intensities(). If the scale is right, pass check_scale=False."),
             )
 
 

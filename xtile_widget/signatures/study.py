@@ -1,6 +1,6 @@
 """The checked samples, labels and matrix that a discovery runs on."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,13 +8,16 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
+from xtile_widget.core.messages import Message, Option, Remedy
 from xtile_widget.data.columns import get_column, trim_text
 from xtile_widget.data.expression import Aligned, align_expression, select_features
 from xtile_widget.data.ids import find_repeated_patients, has_ids, id_texts, join_on_ids
+from xtile_widget.data.preparing import Prepared
 from xtile_widget.signatures.fitting.splits import classes_by_patient
-from xtile_widget.signatures.labels import read_classes
+from xtile_widget.signatures.labels import describe_classes, read_classes
 from xtile_widget.signatures.leaks import find_clinical, find_follow_up, find_outcomes
-from xtile_widget.signatures.scales import looks_unlogged, read_values
+from xtile_widget.signatures.scales import floored_logs, looks_unlogged, read_values
+from xtile_widget.signatures.wording import private_ids
 
 MOST_SAMPLES = 20_000
 
@@ -35,13 +38,16 @@ class Study:
     patients: Ints
     positive: str
     negative: str
+    rows: Ints  # Each sample's position in the user's table.
+    outcome: str = ""  # The two classes in words.
     only_expression: tuple[str, ...] = ()
     only_labels: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
     def with_samples(self, kept: Flags) -> "Study":
         values, patients = self.values.compress(kept, axis=1), pd.factorize(self.patients[kept])[0]
-        return replace(self, values=values, samples=self.samples[kept], is_case=self.is_case[kept], patients=patients)
+        by_sample = {name: getattr(self, name)[kept] for name in ("samples", "is_case", "rows")}
+        return replace(self, values=values, patients=patients, **by_sample)
 
     def without_genes(self, genes: Ints) -> "Study":
         names = ("values", "features", "occurrence", "copies")
@@ -65,7 +71,9 @@ class Study:
             raise InputError(
                 f"There are {count_of(has_case.sum(), unit)} in class {quote(self.positive)} and "
                 f"{has_control.sum():,} in {quote(self.negative)}, but {'nested ' if nested else ''}{folds}-fold "
-                f"cross-validation needs {least} in each. Add {unit}s, or lower folds."
+                f"cross-validation needs {least} in each. Add {unit}s, or lower ",
+                Option("folds"),
+                ".",
             )
 
 
@@ -83,49 +91,57 @@ def check_sample_count(samples: int) -> None:
 
 
 def read_study(
-    table: pd.DataFrame,
-    labels: pd.Series | Hashable,
+    prepared: Prepared,
+    expression: pd.DataFrame | None,
+    labels: pd.Series,
+    *,
     positive: object,
-    features: Iterable[Hashable] | None,
-    groups: pd.Series | Hashable | None,
-    clinical: pd.DataFrame | None = None,
+    features: Sequence[Hashable] | None,
+    groups: Hashable | None,
+    patient: Hashable | None,
+    take_logs: bool,
 ) -> Study:
-    """`clinical` is the table that the labels came from, where that is known."""
-    aligned, label_column = _align(table, labels, features, groups)
-    classes = read_classes(label_column, positive)
+    """`labels` has a row for each prepared row. Without `expression`, the features are columns of that table."""
+    table = prepared.table
+    aligned = _align(prepared, expression, features)
+    classes = read_classes(labels.iloc[aligned.clinical_rows], positive)
     labelled = ~np.isnan(classes.values)
     check_sample_count(int(labelled.sum()))
     rows, is_case = aligned.rows[labelled], classes.values[labelled] == 1
     samples, names = aligned.frame.index[rows], aligned.frame.columns[aligned.columns]
     values = read_values(aligned.frame, rows, aligned.columns)
-    patients = _read_patients(aligned.frame, rows, groups, one_table=not isinstance(labels, pd.Series))
-    if not isinstance(labels, pd.Series):
+    values = floored_logs(values) if take_logs else values
+    table_rows = aligned.clinical_rows[labelled]
+    patients = _read_patients(table, table_rows, groups, patient)
+    order = np.arange(rows.size)
+    if expression is None:
         by_id = has_ids(samples) and samples.is_unique
         order = id_texts(samples).argsort() if by_id else order_by_content(values.T, is_case, patients)
-        values, samples, is_case, patients = values.take(order, axis=1), samples[order], is_case[order], patients[order]
-    notes = list(aligned.notes)
+        values = values.take(order, axis=1)
+    notes = [*prepared.notes, *aligned.notes]
     if not labelled.all():
         notes.append(f"Left out {count_of(int((~labelled).sum()), 'sample')} with no label.")
     study = Study(
         values,
         names,
         *count_names(names),
-        samples,
-        is_case,
-        pd.factorize(patients)[0],
+        samples[order],
+        is_case[order],
+        pd.factorize(patients[order])[0],
         classes.positive,
         classes.negative,
+        prepared.rows[table_rows][order],
+        describe_classes(labels, classes),
         aligned.only_expression,
         aligned.only_clinical,
         tuple(notes),
     )
-    return _genes_only(study, clinical) if features is None else _refuse_outcomes(study)
+    return _genes_only(study, table.iloc[table_rows]) if features is None else _refuse_outcomes(study)
 
 
-def _genes_only(study: Study, clinical: pd.DataFrame | None) -> Study:
+def _genes_only(study: Study, clinical: pd.DataFrame) -> Study:
     leaks = find_outcomes(study.values, study.samples, study.is_case) | find_follow_up(study.values, study.is_case)
-    if clinical is not None:
-        leaks |= find_clinical(study.values, study.look_up(clinical, "clinical table"))
+    leaks |= find_clinical(study.values, clinical)
     if not leaks.any():
         return study
     names = list_some(map(quote, study.features[leaks]), int(leaks.sum()), most=10)
@@ -139,8 +155,9 @@ def _refuse_outcomes(study: Study) -> Study:
     for name in study.features[find_outcomes(study.values, study.samples, study.is_case)][:1]:
         raise InputError(
             f"{quote(name)} describes the outcome: its values are those of the labels, or of a column that they were "
-            "made from. Take it out of features.",
-            asks="features",
+            "made from. Take it out of ",
+            Option("features"),
+            ".",
         )
     return study
 
@@ -157,8 +174,9 @@ def check_values(study: Study) -> list[str]:
         )
     if (empty := study.samples[missing.all(axis=0)]).size:
         raise InputError(
-            f"There is no expression value for {count_of(empty.size, 'sample')}: "
-            f"{list_some(map(quote, empty), empty.size)}. Remove those rows."
+            f"There is no expression value for {count_of(empty.size, 'sample')}",
+            private_ids(empty),
+            ". Remove those rows.",
         )
     if not varies.all():
         notes.append(f"Ignored {count_of((~varies).sum(), 'constant or empty feature')}.")
@@ -166,65 +184,44 @@ def check_values(study: Study) -> list[str]:
         notes.append(f"Imputed {count_of(imputed, 'missing value')} with the gene's mean in each training fold.")
     if looks_unlogged(values):
         notes.append(
-            "The values do not look like logs, so a mean difference is no fold change and favours large values. "
-            "If they are intensities, use log_intensities(expression)."
+            Message(
+                "The values do not look like logs, so a mean difference is no fold change and favours large values.",
+                Remedy(
+                    " If they are intensities, use log_intensities(expression).",
+                    *[Message(" If they are intensities, use ", Option("log"), ".")] * 2,
+                ),
+            )
         )
     return notes
 
 
-def _align(
-    table: pd.DataFrame, labels: pd.Series | Hashable, features: Iterable[Hashable] | None, groups: object
-) -> tuple[Aligned, pd.Series]:
-    if not isinstance(labels, pd.Series):
-        if not isinstance(labels, Hashable):
-            raise InputError(
-                f"Give the labels as a pandas Series indexed by sample id, not as a {type(labels).__name__}: "
-                "samples are never matched by position. Or name a column, and list features=."
-            )
-        column = get_column(table, labels, "labels")
-        return select_features(table, features, [labels, *([groups] if isinstance(groups, str) else [])]), column
-    aligned = align_expression(table, labels.index, "label column")
-    if features is not None:
-        aligned = aligned._replace(columns=select_features(aligned.frame, features).columns)
-    if isinstance(labels.name, str) and labels.name in aligned.frame.columns[aligned.columns]:
-        raise InputError(
-            f"The labels are named {quote(labels.name)}, and so is a column of the expression table, which would "
-            "predict them perfectly. Drop that column, or list the others with features=."
-        )
-    return aligned, labels.iloc[aligned.clinical_rows]
+def _align(prepared: Prepared, expression: pd.DataFrame | None, features: Sequence[Hashable] | None) -> Aligned:
+    if expression is None:
+        return select_features(prepared.table, features)
+    aligned = align_expression(expression, prepared.table.index, excluded=prepared.excluded_ids)
+    return aligned if features is None else aligned._replace(columns=select_features(aligned.frame, features).columns)
 
 
-def refuse_ungrouped_patients(table: pd.DataFrame, rows: Flags | Ints) -> None:
-    repeated = find_repeated_patients(table, rows)
-    if repeated is not None:
-        raise InputError(
-            f"{'The index' if repeated.name is None else quote(repeated.name)} has {len(repeated):,} rows for "
-            f"{repeated.nunique():,} patients, who would be both trained and tested on. Keep one row for each, "
-            "or name the column of patient ids with groups=.",
-            asks="groups",
-        )
-
-
-def _read_patients(frame: pd.DataFrame, rows: Ints, groups: pd.Series | Hashable | None, one_table: bool) -> np.ndarray:
+def _read_patients(table: pd.DataFrame, rows: Ints, groups: Hashable | None, patient: Hashable | None) -> np.ndarray:
     """Each sample's patient as text; without `groups`, a number of its own."""
     if groups is None:
-        if one_table:
-            refuse_ungrouped_patients(frame, rows)
+        if (repeated := find_repeated_patients(table, rows, patient)) is not None:
+            raise InputError(
+                f"{'The index' if repeated.name is None else quote(repeated.name)} has {len(repeated):,} rows for "
+                f"{repeated.nunique():,} patients, who would be both trained and tested on. Keep one row for each, "
+                "or name the column of patient ids with ",
+                Option("groups"),
+                ".",
+            )
         return np.arange(rows.size)
-    if not isinstance(groups, pd.Series):
-        named_index = isinstance(groups, str) and groups == frame.index.name
-        patients = (frame.index.to_series() if named_index else get_column(frame, groups, "groups")).iloc[rows]
-    elif one_table and groups.index.equals(frame.index):
-        patients = groups.iloc[rows]
-    else:
-        join = join_on_ids(frame.index[rows], groups.index, ("expression table", "groups column"))
-        patients = groups.iloc[join.right].set_axis(join.left).reindex(range(rows.size))
-    patients = trim_text(patients)
-    if (unknown := frame.index[rows][patients.isna().to_numpy()]).size:
+    column = table.index.to_series() if groups == table.index.name else get_column(table, groups, "groups")
+    patients = trim_text(column.iloc[rows])
+    if (unknown := patients.index[patients.isna().to_numpy()]).size:
         raise InputError(
-            f"groups names no patient for {count_of(unknown.size, 'sample')}: "
-            f"{list_some(map(quote, unknown), unknown.size)}. Give every labelled sample its patient's id.",
-            asks="groups",
+            Option("groups"),
+            f" names no patient for {count_of(unknown.size, 'sample')}",
+            private_ids(unknown),
+            ". Give every labelled sample its patient's id.",
         )
     return id_texts(pd.Index(patients)).to_numpy()
 

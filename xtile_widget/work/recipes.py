@@ -4,11 +4,15 @@ Only the standard library is imported here until a recipe is applied, so that `x
 """
 
 from collections.abc import Hashable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
-from xtile_widget.core.options import column_option, option
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.messages import Option
+from xtile_widget.core.options import Options, column_option, option
 from xtile_widget.cutpoints.options import CutOptions
+from xtile_widget.data.preparation import Preparation
+from xtile_widget.signatures.fitting.options import SearchOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,6 +20,7 @@ if TYPE_CHECKING:
     from xtile_widget.cutpoints.cohort import Cohort
     from xtile_widget.cutpoints.scale import Scale
     from xtile_widget.cutpoints.screening.markers import Markers
+    from xtile_widget.signatures.study import Study
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +66,60 @@ class ScreenRecipe(CutOptions):
     def for_marker(self, marker: Hashable) -> CutRecipe:
         shared = {name: getattr(self, name) for name in CutOptions.declarations()}
         return CutRecipe(marker=marker, **shared)
+
+    def _as_passed(self, name: str, values: tuple[object, ...]) -> object:
+        return list(values) if name == "features" else super()._as_passed(name, values)
+
+
+def _as_in(options: type[Options], name: str) -> Any:
+    """An option that another recipe declares."""
+    return field(default=getattr(options, name), metadata={"declaration": options.declarations()[name]})
+
+
+@dataclass(frozen=True, kw_only=True)
+class SignatureRecipe(SearchOptions, Preparation):
+    kind = "signature"
+
+    labels: Hashable | None = column_option("Class column", "two classes; blanks are left out")
+    positive: Any = option(None, "Predict", "the class that high scores predict", "VALUE")
+    negative: Any = option(None, "Other class", "the class to set it against, if there are several", "VALUE")
+    time: tuple[Hashable, ...] = _as_in(CutOptions, "time")
+    event: Hashable | None = _as_in(CutOptions, "event")
+    event_value: tuple[Any, ...] = _as_in(CutOptions, "event_value")
+    poor_before: float | None = option(None, "Poor: event before", "poor: an event before this", "TIME", float)
+    good_after: float | None = option(None, "Good: none until", "good: none until after this", "TIME", float)
+    event_free: tuple[Hashable, ...] = column_option("Event-free time", "the time without any event, if another", True)
+    features: tuple[Hashable, ...] = _as_in(ScreenRecipe, "features")
+    groups: Hashable | None = column_option("Group samples by", "patient ids; a patient's samples share a fold")
+    log: bool = option(False, "Take log2 of raw intensities", "floor raw intensities at 40 and take log2", "", bool)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        given = [value is not None for value in (self.time or None, self.event, self.poor_before, self.good_after)]
+        if any(given) if self.labels is not None else not all(given):
+            names = [Option(name) for name in ("labels", "time", "event", "poor_before", "good_after")]
+            words = ["Give either ", ", or all of ", ", ", ", ", " and "]
+            raise InputError(*(part for pair in zip(words, names, strict=True) for part in pair), ".")  # type: ignore[arg-type]
+
+    def apply(self, table: "pd.DataFrame", expression: "pd.DataFrame | None") -> "tuple[Study, str | None]":
+        """The study, and its subgroup in words. Without `expression`, the genes are the `features` of `table`."""
+        from xtile_widget.data.expression import select_features
+        from xtile_widget.data.preparing import prepare
+        from xtile_widget.signatures.labels import column_labels, prognosis_labels
+        from xtile_widget.signatures.study import read_study
+
+        prepared, features = prepare(table, self), self.features or None
+        if self.poor_before is None or self.good_after is None:
+            labels, positive = column_labels(prepared.table, self.labels, self.positive, self.negative), self.positive
+        else:
+            limits = {"poor_before": self.poor_before, "good_after": self.good_after}
+            coding: dict[str, Any] = {"event_free": self.event_free or None, "event_value": self.event_value or None}
+            labels, positive = prognosis_labels(prepared.table, list(self.time), self.event, **limits, **coding), "poor"
+        if expression is None:
+            select_features(table, features, [self.labels, *self.time, self.event, *self.event_free, self.groups])
+        options: dict[str, Any] = {"features": features, "groups": self.groups, "patient": self.patient}
+        study = read_study(prepared, expression, labels, positive=positive, take_logs=self.log, **options)
+        return study, prepared.subgroup
 
     def _as_passed(self, name: str, values: tuple[object, ...]) -> object:
         return list(values) if name == "features" else super()._as_passed(name, values)

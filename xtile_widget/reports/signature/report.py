@@ -1,98 +1,65 @@
 """The report on a discovery. It holds genes and estimates, and no sample's row or id."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
 from importlib.metadata import version
 
-from xtile_widget.core.errors import InputError, count_of, quote
+from xtile_widget.core.errors import InputError
 from xtile_widget.core.results import Result
-from xtile_widget.data.expression import without_ids
-from xtile_widget.reports.common.document import Part, Picture, render_document, settings_table
+from xtile_widget.reports.common.document import REPORT, Code, Part, Picture, render_document
 from xtile_widget.reports.common.drawing import JournalFigure
+from xtile_widget.reports.common.record import recipe_table, run_lines
 from xtile_widget.reports.signature.figure import signature_figure
 from xtile_widget.reports.signature.scene import SignatureScene
-from xtile_widget.signatures import AddedValue, GeneList, Subgroups, Transfer, Validation
-from xtile_widget.signatures.discovery import Findings
-from xtile_widget.signatures.fitting.tuning import FEW_GENES, HANDICAP, Cell
+from xtile_widget.signatures.fitting.tuning import Cell
+from xtile_widget.work.discovery import LoggedFindings
+from xtile_widget.work.log import Recorded
 
-_HEADINGS = {
-    Subgroups: "Subgroups",
-    GeneList: "All important genes",
-    Transfer: "On another platform",
-    Validation: "Validation",
-    AddedValue: "Beside clinical variables",
-    JournalFigure: "Further figures",
-}
+_CAPTION = (
+    "(A) The cross-validated AUC of each pair of thresholds, with its number of genes; the box is the cell shown. "
+    "(B) Each gene's two statistics, and that cell's thresholds. (C) ROC curves, averaged over the folds. "
+    "(D) The scores of samples that each fit left out."
+)
 
 
-def signature_report(found: Findings, cell: Cell | None = None, results: Sequence[object] = ()) -> str:
+def signature_report(found: LoggedFindings, cell: Cell | None = None, extras: Sequence[object] = ()) -> str:
+    """`extras` are results and figures that the log does not know, such as a validation."""
     scene = SignatureScene(found)
     cell = scene.start if cell is None else found.grid.check_cell(cell)
-    headline, *sentences = found.sentences()
+    headline, *sentences = map(REPORT.say, found.sentences())
     title, caution = scene.cell_texts(cell)
-    caption = (
-        "(A) The cross-validated AUC of each pair of thresholds, with its number of genes; the box is the cell shown. "
-        "(B) Each gene's two statistics, and that cell's thresholds. (C) ROC curves, averaged over the folds. "
-        "(D) The scores of samples that each fit left out."
-    )
+    is_pinned = found.signature is not None and not scene.is_tuned(cell)
     sections: dict[str, list[Part | None]] = {
-        "Result": [Picture(signature_figure(found, cell), caption)],
-        "Samples": [*map(without_ids, sentences)],
+        "Result": [Picture(signature_figure(found, cell), _CAPTION)],
+        "Samples": [*sentences],
         "Genes": [f"{title}. {caution}", scene.gene_table(cell) if found.signature else None],
     }
+    results = _further_results(found, extras)
     for result in results:
-        if type(result) not in _HEADINGS:
-            kinds = ", ".join(kind.__name__ for kind in _HEADINGS)
-            raise InputError(f"A report takes results of these kinds: {kinds}; not {type(result).__name__}.")
-        sections.setdefault(_HEADINGS[type(result)], []).append(_as_part(result))
-    sections["Methods"] = [_methods(scene, cell, results)]
-    sections["Settings"] = [settings_table(asdict(found.settings))]
-    subject = "Gene signature" if found.signature else "No gene signature"
-    return render_document(f"{subject} for {found.study.positive}", headline, sections)
-
-
-def _as_part(result: object) -> Part:
-    if isinstance(result, JournalFigure):
-        return Picture(result, "")
-    assert isinstance(result, Result)
-    if isinstance(result, Validation | AddedValue):
-        return replace(result, notes=tuple(map(without_ids, result.notes)))
-    return result
-
-
-def _methods(scene: SignatureScene, cell: Cell, results: Sequence[object]) -> str:
-    found = scene.found
-    study, settings = found.study, found.settings
-    design = f"{settings.repeats} × {settings.folds}-fold stratified cross-validation"
-    separation = "the Mann-Whitney U" if settings.separation == "u" else "the t statistic"
-    sentences = [
-        f"Genes that tell {quote(study.positive)} from {quote(study.negative)} were sought among "
-        f"{count_of(len(study.features), 'feature')} in {count_of(len(study.samples), 'sample')}"
-        f"{f' ({found.subgroup})' if found.subgroup else ''}, by the ADA method as its paper describes it.",
-        f"Genes were filtered on their mean difference and on {separation} at {found.grid.auc.size} pairs of "
-        f"thresholds, and each gene set was assessed by diagonal linear discriminant analysis in {design}.",
-        f"The smallest set with an AUC within {settings.tolerance:g} of the best was chosen, counting {HANDICAP:g} "
-        f"less for sets of up to {FEW_GENES} genes.",
-        f"Sets had at most {count_of(settings.max_genes, 'gene')}." if settings.max_genes else "",
-        f"Genes needed a mean difference of {settings.min_difference:g}." if settings.min_difference else "",
-        "Each patient's samples were kept in one fold." if study.patients.max() + 1 < len(study.samples) else "",
-        f"Performance was estimated by repeating all of this inside an outer {design}, with Nadeau and Bengio's "
-        "standard error.",
-        f"A signature was accepted only at P ≤ {settings.alpha:g} in {settings.permutations:,} permutations of the "
-        f"labels, each tuned afresh (seed {settings.seed}).",
-        "The gene set shown was chosen by the analyst; the nested AUC is not its own."
-        if found.signature and not scene.is_tuned(cell)
-        else "",
-        *(_RESULT_METHODS.get(kind, "") for kind in dict.fromkeys(map(type, results))),
+        sections.setdefault(result.section, []).append(result)
+    lines = run_lines(found.log, found.recipe)
+    methods = [
+        *found.methods(),
+        *(["The gene set shown was chosen by the analyst; the nested AUC is not its own."] if is_pinned else []),
+        *dict.fromkeys(sentence for result in results for sentence in result.methods()),
         f"The analysis used xtile-widget {version('xtile-widget')}.",
     ]
-    return " ".join(filter(None, sentences))
+    sections |= {
+        "Further figures": [Picture(each, "") for each in extras if isinstance(each, JournalFigure)],
+        "Methods": [" ".join(methods)],
+        "Everything that was asked": [lines] if len(lines) > 1 else [],
+        "Settings": [recipe_table(found.recipe, Files=found.files)],
+        "The same in Python": [Code(found.code(cell))],
+    }
+    if is_pinned:
+        headline = f"{title}. The nested AUC, {found.nested_auc:.2f} (SE {found.nested_se:.2f}), is not theirs."
+    subject = "Gene signature" if found.signature else "No gene signature"
+    return render_document(f"{subject} for {found.subject}", headline, sections)
 
 
-_RESULT_METHODS: dict[type, str] = {
-    Subgroups: "The whole procedure was repeated within clinical subgroups.",
-    GeneList: "Further genes were found by removing each signature's genes and searching again.",
-    Transfer: "On another platform the score was the sum of the up genes minus that of as many down genes.",
-    Validation: "Validation AUCs have DeLong intervals and tests.",
-    AddedValue: "The score's added value was tested by the likelihood ratio of Cox models (Efron's ties).",
-}
+def _further_results(found: LoggedFindings, extras: Sequence[object]) -> list[Result]:
+    """The log's and the given ones, each once."""
+    for extra in extras:
+        if not isinstance(extra, Result | JournalFigure):
+            raise InputError(f"A report takes results, such as a validation, and figures; not {type(extra).__name__}.")
+    results = [*(run.result for run in found.further_runs), *(each for each in extras if isinstance(each, Result))]
+    return list({str(vars(Recorded.of(result))): result for result in results}.values())

@@ -8,7 +8,7 @@ import numpy as np
 from xtile_widget.core.arrays import Flags, Floats, Ints, kernel
 from xtile_widget.core.parallel import spans
 from xtile_widget.core.stopping import is_stopped, raise_if_stopped
-from xtile_widget.signatures.fitting.settings import Settings
+from xtile_widget.signatures.fitting.options import SearchOptions
 
 # A threshold is the statistic of the gene at one of these ranks, in the training rows.
 SIZE_RANKS = np.array([10, 20, 35, 60, 100, 200, 350, 600, 1000, 2000])
@@ -63,7 +63,7 @@ def sort_genes(values: Floats) -> SortedGenes:
     return SortedGenes(values, order, np.isnan(values[np.arange(len(values)), order[:, -1]]))
 
 
-def compute_filters(genes: SortedGenes, cases: Flags, controls: Flags, settings: Settings) -> Filters:
+def compute_filters(genes: SortedGenes, cases: Flags, controls: Flags, settings: SearchOptions) -> Filters:
     """`cases` and `controls`, shape (fits, samples), mark the training rows of each fit."""
     size = np.empty((len(cases), len(genes.values)), np.float32)
     separation = np.empty_like(size)

@@ -82,7 +82,7 @@ class Grid:
 
     def roc(self, cell: Cell) -> pd.DataFrame:
         """The mean of the folds' ROC curves. The area under it is the cell's AUC."""
-        repeats = zip(self._scores(cell), self.tuning.task.folds, strict=True)
+        repeats = zip(self._scores(cell), self.tuning.labelling.folds, strict=True)
         tests = [(scores, folds == fold) for scores, folds in repeats for fold in range(folds.max() + 1)]
         return mean_roc([(scores[test], self.study.is_case[test]) for scores, test in tests])
 

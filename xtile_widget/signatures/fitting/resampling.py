@@ -8,9 +8,9 @@ from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.parallel import OnProgress, run_chunks, spans
 from xtile_widget.signatures.fitting.dlda import Model, auc_of_cells, fit_model
 from xtile_widget.signatures.fitting.filters import SortedGenes
-from xtile_widget.signatures.fitting.settings import Settings
+from xtile_widget.signatures.fitting.options import SearchOptions
 from xtile_widget.signatures.fitting.splits import draw_folds, permute_labels
-from xtile_widget.signatures.fitting.tuning import FITS_PER_BATCH, Tuning, best_auc, choose_cell, plan_task, tune
+from xtile_widget.signatures.fitting.tuning import FITS_PER_BATCH, Tuning, best_auc, choose_cell, plan_labelling, tune
 
 # Each use of random numbers has its own stream, so none depends on how the work is shared out.
 _TUNING, _OUTER, _INNER, _PERMUTATION = range(4)
@@ -21,7 +21,7 @@ class Problem(NamedTuple):
 
     is_case: Flags
     patients: Ints
-    settings: Settings
+    settings: SearchOptions
 
     def rng(self, stream: int, number: int = 0) -> np.random.Generator:
         return np.random.default_rng([self.settings.seed, stream, number])
@@ -39,10 +39,10 @@ class OuterFold(NamedTuple):
 
 
 def tune_all_rows(genes: SortedGenes, problem: Problem) -> Tuning:
-    task = plan_task(
+    labelling = plan_labelling(
         problem.is_case, problem.patients, np.ones_like(problem.is_case), problem.settings, problem.rng(_TUNING)
     )
-    return tune(genes, [task], problem.settings, keep_scores=True)[0]
+    return tune(genes, [labelling], problem.settings, keep_scores=True)[0]
 
 
 def nested_folds(genes: SortedGenes, problem: Problem, report: OnProgress) -> list[OuterFold]:
@@ -57,12 +57,12 @@ def nested_folds(genes: SortedGenes, problem: Problem, report: OnProgress) -> li
 def run_outer_folds(genes: SortedGenes, problem: Problem, tests: Flags, first: int) -> list[OuterFold]:
     """Tune and fit without each row of `tests`, then score it."""
     is_case, patients, settings = problem
-    tasks = [
-        plan_task(is_case, patients, ~test, settings, problem.rng(_INNER, number))
+    labellings = [
+        plan_labelling(is_case, patients, ~test, settings, problem.rng(_INNER, number))
         for number, test in enumerate(tests, first)
     ]
     folds = []
-    for test, tuning in zip(tests, tune(genes, tasks, settings), strict=True):
+    for test, tuning in zip(tests, tune(genes, labellings, settings), strict=True):
         cell = choose_cell(tuning, settings)
         chosen = np.empty(0, np.intp) if cell is None else tuning.filters.passing(cell)
         model = fit_model(genes.values, chosen, is_case & ~test, ~is_case & ~test)
@@ -89,12 +89,14 @@ def permutation_p(genes: SortedGenes, problem: Problem, tuning: Tuning, report: 
 
 def _permuted_best_aucs(genes: SortedGenes, problem: Problem, start: int, stop: int) -> list[float]:
     is_case, patients, settings = problem
-    tasks = []
+    labellings = []
     for number in range(start, stop):
         rng = problem.rng(_PERMUTATION, number)
-        tasks.append(plan_task(permute_labels(is_case, patients, rng), patients, np.ones_like(is_case), settings, rng))
-    return [best_auc(tuning, settings) for tuning in tune(genes, tasks, settings)]
+        labellings.append(
+            plan_labelling(permute_labels(is_case, patients, rng), patients, np.ones_like(is_case), settings, rng)
+        )
+    return [best_auc(tuning, settings) for tuning in tune(genes, labellings, settings)]
 
 
-def _batches(tunings: int, settings: Settings) -> list[tuple[int, int]]:
+def _batches(tunings: int, settings: SearchOptions) -> list[tuple[int, int]]:
     return spans(tunings, max(1, FITS_PER_BATCH // (settings.folds * settings.repeats + 1)))

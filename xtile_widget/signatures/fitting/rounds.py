@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.errors import check_count, count_of
+from xtile_widget.core.messages import Message, Remedy
 from xtile_widget.core.parallel import OnProgress, part, run_step
 from xtile_widget.core.results import Result, format_p
 from xtile_widget.signatures.fitting.filters import sort_genes
 from xtile_widget.signatures.fitting.grid import Grid, describe_genes
+from xtile_widget.signatures.fitting.options import SearchOptions
 from xtile_widget.signatures.fitting.resampling import Problem, permutation_p, tune_all_rows
-from xtile_widget.signatures.fitting.settings import Settings
 from xtile_widget.signatures.fitting.tuning import choose_cell
 from xtile_widget.signatures.training import Training
 
@@ -20,6 +21,8 @@ from xtile_widget.signatures.training import Training
 @dataclass(frozen=True, eq=False, repr=False)
 class GeneList(Result):
     """Genes ranked by round, then by separation. `rounds` has each round's size, tuning AUC and P."""
+
+    section = "All important genes"
 
     table: pd.DataFrame
     rounds: pd.DataFrame
@@ -35,6 +38,9 @@ class GeneList(Result):
             return ["No signal, so no genes.", self.stopped]
         return [f"{count_of(len(self.table), 'gene')} from {count_of(len(self.rounds), 'round')}.", self.stopped]
 
+    def methods(self) -> list[str]:
+        return ["Further genes were found by removing each signature's genes and searching again."]
+
     def to_frame(self) -> pd.DataFrame:
         return self.table.copy()
 
@@ -42,7 +48,7 @@ class GeneList(Result):
         return self.table.head(30) if len(self.table) else None
 
 
-def find_gene_list(grid: Grid, p: float, settings: Settings, max_rounds: int, report: OnProgress) -> GeneList:
+def find_gene_list(grid: Grid, p: float, settings: SearchOptions, max_rounds: int, report: OnProgress) -> GeneList:
     """The first round is the discovery itself, whose grid and P value are given."""
     check_count("max_rounds", max_rounds, 1, 1000)
     study, tuning = grid.study, grid.tuning
@@ -61,7 +67,10 @@ def find_gene_list(grid: Grid, p: float, settings: Settings, max_rounds: int, re
             stopped = "No gene is left."
             break
         if number == max_rounds:
-            stopped = f"Stopped at max_rounds = {max_rounds}; further rounds may find more genes."
+            stopped = Message(
+                f"Stopped after {count_of(max_rounds, 'round')}; further rounds may find more genes.",
+                Remedy(" Raise max_rounds for them."),
+            )
             break
         study = study.without_genes(chosen)
         stage = part(report, number / max_rounds, (number + 1) / max_rounds)

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.errors import count_of, list_some
+from xtile_widget.core.messages import Message
 from xtile_widget.core.results import Result, format_p
+from xtile_widget.signatures.fitting.strata import EVERYONE
 
 if TYPE_CHECKING:
     from xtile_widget.signatures.discovery import Findings
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, eq=False, repr=False)
 class Subgroups(Result):
     """`subgroups["er = 1"]` is that subgroup's Discovery. `counts` has each one's samples and cases."""
+
+    section = "Subgroups"
 
     discoveries: dict[str, "Findings"]
     skipped: dict[str, str]
@@ -29,7 +33,12 @@ class Subgroups(Result):
         return [
             f"There is a signature in {found} of {count_of(len(self.discoveries), 'group')}.",
             "Each P value is for its own group. With many groups, expect some signatures and high AUCs by chance.",
-            *(f"Skipped {name}. {reason}" for name, reason in self.skipped.items()),
+            *(Message(f"Skipped {name}. ", reason) for name, reason in self.skipped.items()),
+        ]
+
+    def methods(self) -> list[str]:
+        return [
+            f"The whole procedure was repeated within {count_of(len(self.discoveries.keys() - {EVERYONE}), 'clinical subgroup')}."
         ]
 
     def to_frame(self) -> pd.DataFrame:

@@ -6,15 +6,17 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Ints
-from xtile_widget.core.errors import InputError, count_of, list_some, quote
-from xtile_widget.data.expression import align_expression, check_frame, unmatched_notes, without_ids
+from xtile_widget.core.errors import InputError, count_of
+from xtile_widget.data.expression import align_expression, check_frame, unmatched_notes
 from xtile_widget.data.ids import id_texts, join_on_ids
+from xtile_widget.data.preparing import Prepared
 from xtile_widget.signatures.discovery import Findings
 from xtile_widget.signatures.fitting.tuning import Cell
 from xtile_widget.signatures.study import Study
 from xtile_widget.signatures.training import Training
 from xtile_widget.signatures.validation.platforms import Transfer
 from xtile_widget.signatures.validation.scored import refuse_training_samples
+from xtile_widget.signatures.wording import OTHER_PLATFORM, private_ids
 
 
 class ScoredCohort(NamedTuple):
@@ -27,15 +29,21 @@ class ScoredCohort(NamedTuple):
 
 
 def score_cohort(
-    found: Findings, table: pd.DataFrame, expression: pd.DataFrame | Transfer | None, cell: Cell | None = None
+    found: Findings, prepared: Prepared, expression: pd.DataFrame | Transfer | None, cell: Cell | None = None
 ) -> ScoredCohort:
+    """Rows that a preparing step left out are kept without a score, so that X-tile can account for them."""
+    table, excluded = prepared.table, set(id_texts(prepared.excluded_ids))
     check_frame(table)
+
+    def unmatched(ids: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(sample for sample in ids if sample not in excluded)
+
     is_pinned = cell is not None and tuple(cell) != found.grid.best
     out_of_fold = found.scores_at(cell)
     if expression is None and not found.study.features.isin(table.columns).all():
         join = join_on_ids(found.samples, table.index, ("training data", "clinical table"))
         rows, scores, trained = join.right, out_of_fold.to_numpy()[join.left], join.left.size
-        notes = unmatched_notes(join.only_left, (), ("training data", "clinical table"))
+        notes = unmatched_notes(unmatched(join.only_left), (), ("training data", "clinical table"))
         if join.only_right:
             notes.append(f"Left out {count_of(len(join.only_right), 'patient')} who had no part in the discovery.")
     elif isinstance(expression, Transfer):
@@ -43,25 +51,28 @@ def score_cohort(
         join = join_on_ids(expression.scores.index, table.index, ("expression table", "clinical table"))
         refuse_training_samples(expression.scores.iloc[join.left].to_frame(), table.iloc[join.right])
         rows, scores, trained = join.right, expression.scores.to_numpy()[join.left], 0
-        notes = unmatched_notes(join.only_left, join.only_right, ("expression table", "clinical table"))
+        notes = unmatched_notes(unmatched(join.only_left), join.only_right, ("expression table", "clinical table"))
     else:
         frame, rows, notes = table, np.arange(len(table)), []
         if expression is not None:
-            aligned = align_expression(expression, table.index)
+            aligned = align_expression(expression, table.index, excluded=prepared.excluded_ids)
             frame, rows, notes = aligned.frame.iloc[aligned.rows], aligned.clinical_rows, list(aligned.notes)
         twins = _training_twins(found.study, frame)
         trained = int(np.count_nonzero(twins >= 0))
         # Out-of-fold scores have a scale of their own, so they are never mixed with the signature's.
         scores = np.append(out_of_fold, np.nan)[twins] if trained else found.signature_at(cell).score(frame).to_numpy()
     marker = "out-of-fold score" if trained else "signature score"
-    cohort = table.iloc[rows].drop(columns=marker, errors="ignore").assign(**{marker: scores})
-    others = f" To test the {len(cohort) - trained:,} other patients, pass them alone." * (trained < len(cohort))
+    whole = prepared.whole.set_axis(prepared.ids).drop(columns=marker, errors="ignore")
+    outside = np.delete(np.arange(len(whole)), prepared.rows)
+    cohort = whole.iloc[np.append(prepared.rows[rows], outside)]
+    cohort = cohort.assign(**{marker: np.append(scores, np.full(outside.size, np.nan))})
+    others = f" To test the {rows.size - trained:,} other patients, score them alone." * (trained < rows.size)
     caution = (
         f"These {count_of(trained, 'patient')} trained the signature. Their out-of-fold scores depend on one "
         f"another's outcomes, so no P value or interval is valid: test it on a separate cohort.{others}"
     )
     pinned = ["The signature was pinned by hand."] if is_pinned else []
-    return ScoredCohort(cohort, marker, caution if trained else None, (*pinned, *map(without_ids, notes)))
+    return ScoredCohort(cohort, marker, caution if trained else None, (*pinned, *notes))
 
 
 def _training_twins(study: Study, frame: pd.DataFrame) -> Ints:
@@ -70,7 +81,7 @@ def _training_twins(study: Study, frame: pd.DataFrame) -> Ints:
     training = Training.of(study, shared[np.argsort(-np.nan_to_num(study.values[shared].std(axis=1)), kind="stable")])
     ours, theirs = training.shared_values(frame)
     if not ours.size:
-        raise InputError("This table has none of the features of the discovery. For another platform, use transfer().")
+        raise InputError("This table has none of the features of the discovery.", OTHER_PLATFORM)
     twins, namesakes = training.twins(frame), training.namesakes(frame.index)
     agree = np.isclose(theirs, ours[namesakes], rtol=1e-2, atol=1e-2, equal_nan=True).all(axis=1)
     _refuse_shared_ids(frame.index[(namesakes >= 0) & ~agree & (twins < 0)])
@@ -80,7 +91,7 @@ def _training_twins(study: Study, frame: pd.DataFrame) -> Ints:
 def _refuse_shared_ids(ids: pd.Index) -> None:
     if ids.size:
         raise InputError(
-            f"The ids of {count_of(ids.size, 'sample')} are those of training samples, with other values: "
-            f"{list_some(map(quote, ids), ids.size)}. If they are the same patients, remove them. If they are other "
-            "people, give them ids of their own."
+            f"The ids of {count_of(ids.size, 'sample')} are those of training samples, with other values",
+            private_ids(ids),
+            ". If they are the same patients, remove them. If they are other people, give them ids of their own.",
         )

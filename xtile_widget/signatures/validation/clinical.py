@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.errors import InputError, count_of
+from xtile_widget.core.messages import Option, Voice
 from xtile_widget.core.options import listed
 from xtile_widget.core.regression import ratio_interval
 from xtile_widget.core.results import Result, format_estimate, format_p
@@ -24,6 +25,8 @@ RISK_GROUPS = tuple(f"signature {ours}, clinical {theirs}" for ours in ("low", "
 @dataclass(frozen=True, eq=False, repr=False)
 class AddedValue(Result):
     """The likelihood-ratio test of a score in a Cox model that already has the clinical variables."""
+
+    section = "Beside clinical variables"
 
     p: float
     statistic: float
@@ -47,6 +50,12 @@ class AddedValue(Result):
             *self.notes,
         ]
 
+    def methods(self) -> list[str]:
+        return [
+            f"The score's value beside {', '.join(map(str, self.clinical))} was tested by the likelihood ratio of Cox "
+            "models (Efron's ties)."
+        ]
+
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame([{name: value for name, value in vars(self).items() if not isinstance(value, tuple)}])
 
@@ -66,7 +75,10 @@ def risk_groups(
         theirs = read_classes(cohort.iloc[:, 0], high).values
     except InputError as error:
         raise InputError(
-            f"The clinical call must have two values, with the high-risk one named by high=. {error}"
+            "The clinical call must have two values, with the high-risk one named by ",
+            Option("high"),
+            ". ",
+            Voice("python", {"positive": "high"}).say(error.message),
         ) from error
     codes = np.where(np.isnan(score) | np.isnan(theirs), -1, 2 * (score > cut) + (theirs == 1))
     return pd.Series(pd.Categorical.from_codes(codes, RISK_GROUPS, ordered=True), cohort.index, name="risk group")
@@ -91,7 +103,7 @@ def added_value(
 
     names = listed(clinical)
     if not names:
-        raise InputError("Name at least one clinical column with clinical=.")
+        raise InputError("Name at least one clinical column with ", Option("clinical"), ".")
     frame, cohort, notes = join_scores(_one_score(scores), table, patient)
     times, events, reading = read_follow_up(cohort, time, event, event_value)
     columns = [covariate_terms(get_column(cohort, name, "clinical variable")) for name in names]

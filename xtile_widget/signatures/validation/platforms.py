@@ -9,6 +9,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, check_count, count_of, list_some, quote
+from xtile_widget.core.messages import Option, Remedy
 from xtile_widget.core.results import Result
 from xtile_widget.data.expression import check_frame, feature_notes
 from xtile_widget.data.ids import id_texts
@@ -29,6 +30,8 @@ class Transfer(Result):
     `table` says what became of each gene of the list. `markers` holds each sample's score, and then the value
     of each gene used, negated for a down gene, so that high always predicts the positive class.
     """
+
+    section = "On another platform"
 
     table: pd.DataFrame
     markers: pd.DataFrame
@@ -57,6 +60,9 @@ class Transfer(Result):
             *([f"Could not be mapped: {list_some(map(quote, lost), len(lost), most=10)}."] if len(lost) else []),
             *self.notes,
         ]
+
+    def methods(self) -> list[str]:
+        return ["On another platform the score was the sum of the up genes minus that of as many down genes."]
 
     def to_frame(self) -> pd.DataFrame:
         return self.table.copy()
@@ -104,8 +110,13 @@ def transfer(
     if coverage["used"].min() < least:
         counts = " and ".join(f"{row.found} of the {row.listed} {row.Index} genes" for row in coverage.itertuples())
         raise InputError(
-            " ".join([f"The new platform has {counts}, and at least {least} of each are needed.", *notes])
-            + " Map probes to symbols with source_symbols and target_symbols, or list more with important_genes()."
+            " ".join([f"The new platform has {counts}, and at least {least} of each are needed.", *notes]),
+            " Map probes to symbols with ",
+            Option("source_symbols"),
+            " and ",
+            Option("target_symbols"),
+            Remedy(", or list more with important_genes()"),
+            ".",
         )
     used = table[table["fate"] == "used"].sort_values("direction", ascending=False, kind="stable")
     signed = values[[probes[symbol] for symbol in used["symbol"]]].T * np.where(used["direction"] == "up", 1, -1)
@@ -131,7 +142,9 @@ def _symbols(features: pd.Index, symbols: Symbols | None, name: str) -> pd.Index
     texts = id_texts(features)
     if symbols is not None:
         if not isinstance(symbols, pd.Series | Mapping):
-            raise InputError(f"{name} must be a Series or dict from probe to symbol, not a {type(symbols).__name__}.")
+            raise InputError(
+                Option(name), f" must be a Series or dict from probe to symbol, not a {type(symbols).__name__}."
+            )
         given = pd.Series(symbols).dropna()
         pairs = pd.DataFrame({"probe": id_texts(given.index), "symbol": id_texts(pd.Index(given))}).drop_duplicates()
         # A probe with several symbols measures no one gene.

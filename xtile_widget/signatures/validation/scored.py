@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats
-from xtile_widget.core.errors import InputError, count_of, list_some, quote
+from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.data.columns import is_real_dtype
 from xtile_widget.data.copies import as_levels, find_copies
 from xtile_widget.data.ids import id_texts
+from xtile_widget.signatures.wording import private_ids
 
 _MOST_COLUMNS = 500
 _LEAST_SAMPLES = 10
@@ -48,8 +49,10 @@ def refuse_training_samples(scores: pd.DataFrame, cohort: pd.DataFrame) -> None:
             if (trained := scores.index[(places >= 0) & scored.trained[places]]).size:
                 raise InputError(
                     f"{trained.size:,} of these {count_of(len(ids), 'sample')} trained the signature, going by their "
-                    f"ids or values: {list_some(map(quote, trained), trained.size)}. They cannot validate it. Leave "
-                    "them out or, if they are other people, give them ids of their own and score them again."
+                    "ids or values",
+                    private_ids(trained),
+                    ". They cannot validate it. Leave them out or, if they are other people, give them ids of their own "
+                    "and score them again.",
                 )
             original = np.where(places >= 0, scored.scores[places], np.nan)
             if scored.class_mean is not None and _holds_a_class(original, cohort, scored.class_mean):

@@ -9,6 +9,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.errors import InputError
+from xtile_widget.core.messages import Option
 from xtile_widget.core.options import listed
 from xtile_widget.core.results import Result, format_estimate, format_number, format_p
 from xtile_widget.data.columns import get_column, read_numbers, read_ordered
@@ -28,8 +29,10 @@ _COMPARISON = ["difference", "difference_lower", "difference_upper", "difference
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Validation(Result):
+class ScoreValidation(Result):
     """One row for each score, horizon and subgroup. `difference` is the first score's AUC minus the row's."""
+
+    section = "Validation"
 
     table: pd.DataFrame
     notes: tuple[str, ...]
@@ -42,6 +45,9 @@ class Validation(Result):
             "Intervals are DeLong's, at 95%. Directions are fixed: under 0.5, a score points the wrong way.",
             *self.notes,
         ]
+
+    def methods(self) -> list[str]:
+        return ["Validation AUCs have DeLong intervals and tests."]
 
     def to_frame(self) -> pd.DataFrame:
         return self.table.copy()
@@ -67,7 +73,7 @@ def validate_scores(
     lower_is_worse: Names = (),
     by: Names = (),
     patient: Hashable | None = None,
-) -> Validation:
+) -> ScoreValidation:
     """The AUC of each score with its DeLong interval, and DeLong's paired test against the first score.
 
     Parameters
@@ -98,7 +104,17 @@ def validate_scores(
             for horizon in listed(horizons)
         }
     else:
-        raise InputError("Give the outcome either as time=, event= and horizons=, or as labels=.")
+        raise InputError(
+            "Give the outcome either as ",
+            Option("time"),
+            ", ",
+            Option("event"),
+            " and ",
+            Option("horizons"),
+            ", or as ",
+            Option("labels"),
+            ".",
+        )
     subgroups = list_subgroups(
         pd.DataFrame({name: get_column(cohort, name, "subgroup") for name in listed(by)}, cohort.index)
     )
@@ -115,7 +131,7 @@ def validate_scores(
     index = pd.MultiIndex(
         levels, np.indices(list(map(len, levels))).reshape(3, -1), names=["score", "horizon", "subgroup"]
     )
-    return Validation(pd.DataFrame(rows, index, _COLUMNS + _COMPARISON), tuple(notes))
+    return ScoreValidation(pd.DataFrame(rows, index, _COLUMNS + _COMPARISON), tuple(notes))
 
 
 def join_scores(

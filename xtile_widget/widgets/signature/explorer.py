@@ -6,37 +6,51 @@ import ipywidgets as ipw
 import pandas as pd
 import traitlets
 
-from xtile_widget.core.parallel import OnProgress
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.messages import joined
 from xtile_widget.core.results import html_text
-from xtile_widget.core.subsets import Subset
 from xtile_widget.data.expression import check_frame
+from xtile_widget.data.preparation import Rule
 from xtile_widget.reports.signature.scene import SignatureScene
-from xtile_widget.signatures.discovery import Findings
 from xtile_widget.signatures.signature import Signature
 from xtile_widget.widgets.common.page import Page
-from xtile_widget.widgets.common.parts import button, note, row, set_visible
+from xtile_widget.widgets.common.parts import button, note, row, set_visible, styled
 from xtile_widget.widgets.common.tasks import Task
-from xtile_widget.widgets.forms.fields import RowFields
-from xtile_widget.widgets.signature.tabs import BridgePane, ExportPane, GenesPane
+from xtile_widget.widgets.forms.changes import Changes
+from xtile_widget.widgets.forms.rows import RowFields
+from xtile_widget.widgets.signature.score_page import ScorePage
+from xtile_widget.widgets.signature.tabs import GenesPane, Pinned, SignatureDownloads
 from xtile_widget.widgets.signature.view import SignatureView
+from xtile_widget.work.discovery import LoggedFindings
+
+_RERUN = "Discover in this subgroup"
+_STALE = f'<p class="xt-notice" role="status">The subgroup has changed. Press “{_RERUN}” for its result.</p>'
 
 
 class SignatureExplorer(Page):
-    """`cell` is the pinned cell: read it, set it or observe it. `found` is the discovery on show."""
+    """`cell` is the pinned cell: read it, set it or observe it. `found` is the discovery on show.
+
+    A page that has its own controls for the subgroup says so, and the explorer then shows none.
+    """
 
     cell = traitlets.Tuple()
-    found: Findings
+    found: LoggedFindings
 
-    def __init__(self, found: Findings, table: pd.DataFrame | None = None) -> None:
+    def __init__(self, found: LoggedFindings, table: pd.DataFrame | None = None, offers_subgroups: bool = True) -> None:
         super().__init__()
-        self.heading, self.task = ipw.HTML(), Task(self.lock, on_cancel=self._forget_subgroup)
+        self._offers_subgroups = offers_subgroups
+        self._shown_rules: list[Rule] | None = []
+        self.heading, self.notice, self.task = ipw.HTML(), ipw.HTML(), Task(self.lock)
         self.view = SignatureView(self.lock, lambda cell: setattr(self, "cell", cell))
-        self.rows = RowFields()
-        self._subgroups = row(self.rows.row, button("Discover in this subgroup", self.rerun))
-        self.genes, self.bridge, self.export = GenesPane(self), BridgePane(self), ExportPane(self)
+        self._changes = Changes(self._follow_rules)
+        self.rows = RowFields(self._changes)
+        self._subgroups = row(self.rows.row, button(_RERUN, self.rerun))
+        self.export, self.bridge = SignatureDownloads(self.lock), ScorePage(self.lock)
+        self.genes = GenesPane(self.lock, lambda: self.export.show(Pinned(self.found, self.cell)))
         self.tabs = ipw.Tab([self.genes, self.bridge, self.export], titles=["Details", "X-tile", "Download"])
-        controls = row(button("Tuned cell", lambda: setattr(self, "cell", self.view.scene.start)), self._subgroups)
-        self.lay_out(self.heading, controls, self.task, self.view, self.tabs)
+        tuned = row(button("Tuned cell", lambda: setattr(self, "cell", self.view.scene.start)))
+        self.result = styled(ipw.VBox([self.heading, tuned, self.view, self.tabs]), "xt-slot")
+        self.lay_out(self._subgroups, self.task, self.notice, self.result)
         self.load(found, table)
 
     @property
@@ -44,54 +58,61 @@ class SignatureExplorer(Page):
         """The pinned cell's, or None where there is no signal."""
         return self.found.signature_at(self.cell) if self.found.signature else None
 
-    def load(self, found: Findings, table: pd.DataFrame | None = None) -> None:
-        """Show another discovery in the same widgets."""
-        if table is not None:
-            check_frame(table)
+    @property
+    def is_current(self) -> bool:
+        """Whether the discovery on show is that of the subgroup that the controls name."""
+        return self._rules() == self._shown_rules
+
+    def load(self, found: LoggedFindings, table: pd.DataFrame | None = None) -> None:
+        """Show another discovery in the same widgets. `table` is the clinical one, if not the discovery's own."""
+        table = found.table if table is None else table
+        check_frame(table)
         with self.lock:
-            self.task.cancel()
-            self._whole, self.table = found, table
-            self._forget_subgroup()
-            set_visible(self._subgroups, table is not None)
-            self.bridge.load()
+            # Rules cannot narrow a subgroup that was given sample by sample.
+            is_offered = self._offers_subgroups and not found.member_lists
+            set_visible(self._subgroups, is_offered)
+            self._table = table
+            if self._offers_subgroups:
+                with self._changes.together():
+                    self.rows.load(table, found.recipe)
+            self.bridge.load(table)
             self._show(found)
 
     def rerun(self) -> None:
         """Discover again in the subgroup that the controls name."""
-        whole, table = self._whole, self.table
         with self.lock, self.task.alert.catching():
-            choose = self.rows.chooser([])
-
-            def work(report: OnProgress) -> Findings:
-                subset: Subset = choose(table)
-                if subset.name is None or table is None:
-                    return whole
-                members = pd.Series(table.index.isin(subset.table.index), table.index)
-                return whole.within(members, subset.name, progress=report)
-
-            self.task.run("Discovering", work, self._show)
+            found, table, rules = self.found, self._table, self.rows.options()["where"]
+            self.task.run("Discovering", lambda report: found.under_rules(rules, table, report), self._show)
 
     @traitlets.validate("cell")
     def _check_cell(self, proposal: Any) -> tuple[int, int]:
         return self.found.grid.check_cell(proposal["value"])
 
     @traitlets.observe("cell")
-    def _show_cell(self, _: Any) -> None:
+    def _pin(self, _: Any = None) -> None:
         with self.lock:
             self.view.pin(self.cell)
-            self.bridge.clear()
+            self.bridge.pin(Pinned(self.found, self.cell))
+            self.export.show(Pinned(self.found, self.cell))
 
-    def _forget_subgroup(self) -> None:
-        self.rows.load(pd.DataFrame() if self.table is None else self.table)
+    def _rules(self) -> list[Rule] | None:
+        try:
+            return self.rows.options()["where"]
+        except InputError:
+            return None
 
-    def _show(self, found: Findings) -> None:
-        self.found, scene = found, SignatureScene(found)
+    def _follow_rules(self) -> None:
+        with self.lock:
+            self.task.cancel()
+            (self.result.remove_class if self.is_current else self.result.add_class)("xt-away")
+            self.notice.value = "" if self.is_current else _STALE
+
+    def _show(self, found: LoggedFindings) -> None:
+        self.found, self._shown_rules, scene = found, self._rules(), SignatureScene(found)
         self.view.load(scene)
-        self.cell = scene.start
-        self.view.pin(self.cell)
-        for pane in (self.genes, self.bridge, self.export):
-            pane.clear()
-        for needs_genes in (self.genes.button, *self.export.gene_buttons):
-            set_visible(needs_genes, found.signature is not None)
+        self.cell = found.reopened_at or scene.start
+        self._pin()
+        self.genes.show(found)
         title = scene.headline() + (f" in {found.subgroup}" if found.subgroup else "")
-        self.heading.value = f"<h2>{html_text(title)}</h2>{note(' '.join([found.verdict, *found.sentences()[1:]]))}"
+        self.heading.value = f"<h2>{html_text(title)}</h2>{note(joined([found.verdict, *found.sentences()[1:]]))}"
+        self._follow_rules()

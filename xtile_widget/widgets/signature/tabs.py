@@ -1,136 +1,115 @@
-"""The tabs under the ADA screen."""
+"""The tabs under the ADA screen, and its downloads."""
 
-from typing import TYPE_CHECKING, Any
+import threading
+from collections.abc import Callable
+from typing import NamedTuple
 
-import ipywidgets as ipw
 import pandas as pd
 
-from xtile_widget.core.errors import InputError
-from xtile_widget.core.parallel import OnProgress
-from xtile_widget.signatures.fitting.rounds import GeneList
-from xtile_widget.signatures.validation.bridge import score_cohort
+from xtile_widget.reports.common.document import Code
+from xtile_widget.signatures.fitting.tuning import Cell
 from xtile_widget.widgets.common.panes import DownloadPane, Pane, figure_buttons
-from xtile_widget.widgets.common.parts import button, on_change, row, set_visible
-from xtile_widget.widgets.cut.slot import CutSlot, searched
-from xtile_widget.widgets.forms.fields import OutcomeForm
-from xtile_widget.widgets.forms.two_files import TwoFiles
-from xtile_widget.work.analysis import Analysis
+from xtile_widget.widgets.common.parts import button, row, set_visible
+from xtile_widget.work.discovery import LoggedFindings
 
-if TYPE_CHECKING:
-    from xtile_widget.widgets.signature.explorer import SignatureExplorer
+
+class Pinned(NamedTuple):
+    """What the screen shows, and every tab and download follows."""
+
+    found: LoggedFindings
+    cell: Cell
 
 
 class GenesPane(Pane):
-    def __init__(self, explorer: "SignatureExplorer") -> None:
-        self.explorer = explorer
-        self.genes: GeneList | None = None
+    """`on_genes` hears that the important genes have been found."""
+
+    found: LoggedFindings
+
+    def __init__(self, lock: threading.RLock, on_genes: Callable[[], object]) -> None:
+        self._on_genes = on_genes
         help = (
             "Point at the grid to preview a cell; click, drag or use the arrow keys to pin it. The white box is the "
             "cell that tuning chose. Many gene sets may predict equally well: to list them all, remove the signature's "
             "genes and search again until no signal is left."
         )
         self.button = button("Find all important genes", self.run)
-        super().__init__(explorer.lock, help, row(self.button))
+        super().__init__(lock, help, row(self.button))
 
-    def clear(self) -> None:
-        super().clear()
-        self.genes = None
+    def show(self, found: LoggedFindings) -> None:
+        self.found = found
+        self.clear()
+        self.show_parts([found.gene_list])
+        set_visible(self.button, found.signature is not None)
 
     def run(self) -> None:
-        found = self.explorer.found
+        found = self.found
         self.compute(
-            "Searching again",
-            lambda report: [found.important_genes(progress=report)],
-            lambda genes: setattr(self, "genes", genes),
+            "Searching again", lambda report: [found.important_genes(progress=report)], lambda _: self._on_genes()
         )
 
 
-class BridgePane(Pane):
-    def __init__(self, explorer: "SignatureExplorer") -> None:
-        self.explorer = explorer
-        self.patients = ipw.Dropdown(options=["the training patients", "a separate cohort"], description="Score")
-        self.form = OutcomeForm([], [button("Send to X-tile", self.run, primary=True)])
-        self.files, self.slot = TwoFiles(explorer.lock, self.form.load), CutSlot()
-        help = (
-            "Cut the pinned signature's score against survival. Only a separate cohort, on the same platform, can test "
-            "it; on the training patients the picture is descriptive."
-        )
-        super().__init__(explorer.lock, help, row(self.patients), self.files, self.form)
-        self.children += (self.slot,)
-        on_change(self.patients, self._follow_patients)
+class SignatureDownloads(DownloadPane):
+    pinned: Pinned
 
-    def load(self) -> None:
-        self.patients.index = int(self.explorer.table is None)
-        self._follow_patients()
-
-    def clear(self) -> None:
-        super().clear()
-        self.slot.hide()
-
-    def run(self) -> None:
-        found, cell = self.explorer.found, self.explorer.cell
-        with self.task.alert.catching():
-            expression, table = self.files.tables() if self.patients.index else (None, self.explorer.table)
-            if table is None:
-                raise InputError("There is no clinical table for the training patients. Use found.widget(table).")
-            options = self.form.options()
-            choose = self.form.rows.chooser([], options["patient"])
-
-            def work(_: OnProgress) -> Analysis:
-                subset = choose(table)
-                scored = score_cohort(found, subset.table, expression, cell)
-                analysis = Analysis(scored.table, scored.marker, descriptive=scored.caution, **options)
-                analysis.history.origin = (*subset.origin, *scored.notes)
-                return searched(analysis)
-
-            self.files.hide_previews()
-            self.task.run("Scoring", work, self.slot.show, self.form.reveal)
-
-    def _follow_patients(self) -> None:
-        table = self.files.clinical.table if self.patients.index else self.explorer.table
-        set_visible(self.files, bool(self.patients.index))
-        self.form.load(pd.DataFrame() if table is None else table)
-
-
-class ExportPane(DownloadPane):
-    def __init__(self, explorer: "SignatureExplorer") -> None:
-        self.explorer = explorer
+    def __init__(self, lock: threading.RLock) -> None:
         self.gene_buttons = [button("Signature (JSON)", self.save_signature), button("Genes (CSV)", self.save_genes)]
+        self.gene_list_button = button("All important genes (CSV)", self.save_gene_list)
         super().__init__(
-            explorer.lock,
-            "For the pinned cell. The report and the signature hold nothing about any one sample.",
+            lock,
+            "For the pinned cell. Only the scores hold anything about any one sample.",
             button("Report", self.save_report, primary=True),
             *figure_buttons(self.save_figure),
             *self.gene_buttons,
+            self.gene_list_button,
             button("Out-of-fold scores (CSV)", self.save_scores),
+            button("Save work", self.save_work),
+            button("Show as Python", self.show_code),
         )
+
+    def show(self, pinned: Pinned) -> None:
+        self.pinned, self.result.value = pinned, ""
+        for needs_genes in self.gene_buttons:
+            set_visible(needs_genes, pinned.found.signature is not None)
+        set_visible(self.gene_list_button, pinned.found.gene_list is not None)
 
     def save_report(self) -> None:
         from xtile_widget.reports.signature.report import signature_report
 
-        found, cell, genes = self.explorer.found, self.explorer.cell, self.explorer.genes.genes
-        self.save("signature-report.html", lambda _: signature_report(found, cell, [genes] if genes else []).encode())
+        pinned = self.pinned
+        self.save("signature-report.html", lambda _: signature_report(*pinned).encode())
 
     def save_figure(self, format: str) -> None:
         from xtile_widget.reports.signature.figure import signature_figure
 
-        found, cell = self.explorer.found, self.explorer.cell
-        self.save(f"signature-figure.{format}", lambda _: signature_figure(found, cell).to_bytes(format))
+        pinned = self.pinned
+        self.save(f"signature-figure.{format}", lambda _: signature_figure(*pinned).to_bytes(format))
 
     def save_signature(self) -> None:
-        found, cell = self.explorer.found, self.explorer.cell
+        found, cell = self.pinned
         self.save("signature.json", lambda _: found.signature_at(cell).to_json().encode())
 
     def save_genes(self) -> None:
-        """All the important genes if they were sought, else the signature's."""
-        found, cell, genes = self.explorer.found, self.explorer.cell, self.explorer.genes.genes
-        self._save_table("signature-genes.csv", lambda: (genes or found.signature_at(cell)).to_frame())
+        found, cell = self.pinned
+        self._save_table("signature-genes.csv", lambda: found.signature_at(cell).to_frame())
+
+    def save_gene_list(self) -> None:
+        if (genes := self.pinned.found.gene_list) is not None:
+            self._save_table("important-genes.csv", genes.to_frame)
 
     def save_scores(self) -> None:
-        found, cell = self.explorer.found, self.explorer.cell
-        self._save_table("signature-scores.csv", lambda: pd.concat([found.labels, found.scores_at(cell)], axis=1))
+        found, cell = self.pinned
+        self._save_table("signature-scores.csv", lambda: found.score_table(cell))
 
-    def _save_table(self, name: str, make: Any) -> None:
+    def save_work(self) -> None:
+        found, cell = self.pinned
+        self.save("signature-work.json", lambda _: found.saved_work(cell).to_json().encode())
+
+    def show_code(self) -> None:
+        found, cell = self.pinned
+        with self.task.alert.catching():
+            self.show_parts([Code(found.code(cell))])
+
+    def _save_table(self, name: str, make: Callable[[], pd.DataFrame]) -> None:
         from xtile_widget.files import table_bytes
 
         self.save(name, lambda _: table_bytes(make()))

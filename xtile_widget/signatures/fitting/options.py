@@ -1,0 +1,43 @@
+"""The options of the search for genes. Only the standard library is imported."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+
+from xtile_widget.core.errors import InputError, check_count, check_seed, quote
+from xtile_widget.core.messages import Option
+from xtile_widget.core.options import Options, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchOptions(Options):
+    max_genes: int | None = option(None, "Most genes", "the largest signature", "N", int)
+    min_difference: float = option(0.0, "Least difference", "the least mean difference of a gene", "SIZE", float)
+    separation: str = option("u", "Separation", "the second filter: u (Mann-Whitney) or t", "u|t")
+    tolerance: float = option(0.01, "Tolerance", "the AUC that is given up for a smaller signature", "AUC", float)
+    folds: int = option(5, "Folds", "of the inner and the outer cross-validation", "N", int)
+    repeats: int = option(5, "Repeats", "of both cross-validations", "N", int)
+    permutations: int = option(199, "Permutations", "of the labels, each tuned afresh", "N", int)
+    alpha: float = option(0.05, "Largest P", "there is a signature only if P is at most this", "P", float)
+    seed: int = option(0, "Seed", "of the folds and the permutations", "N", int)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_seed(self.seed)
+        if self.separation not in ("u", "t"):
+            raise InputError(Option("separation"), f" must be 'u' (Mann-Whitney) or 't', not {quote(self.separation)}.")
+        check_count("folds", self.folds, 2, 20)
+        check_count("repeats", self.repeats, 1, 50)
+        check_count("permutations", self.permutations, 1, 99_999)
+        if self.max_genes is not None:
+            check_count("max_genes", self.max_genes, 1, 1_000_000)
+        for name, most in (("alpha", 0.5), ("tolerance", 0.5), ("min_difference", 1e30)):
+            value = getattr(self, name)
+            if not isinstance(value, Real) or not 0 <= float(value) <= most:
+                raise InputError(Option(name), f" must be a number from 0 to {most:g}, not {quote(value)}.")
+        if self.alpha < 1 / (self.permutations + 1):
+            raise InputError(
+                f"With {self.permutations:,} permutations P is never as small as {self.alpha:g}. Raise ",
+                Option("alpha"),
+                f", or use at least {math.ceil(1 / max(self.alpha, 1e-5)) - 1:,} permutations.",
+            )

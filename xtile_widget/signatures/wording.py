@@ -1,0 +1,15 @@
+"""Parts that several messages about signatures share."""
+
+from collections.abc import Collection
+
+from xtile_widget.core.errors import list_some, quote
+from xtile_widget.core.messages import Private, Remedy
+
+OTHER_PLATFORM = Remedy(
+    " For another platform, use transfer().", *[" The samples must be on the platform of the discovery."] * 2
+)
+
+
+def private_ids(ids: Collection[object]) -> Private:
+    """A colon and the first few, for the end of a clause."""
+    return Private(f": {list_some(map(quote, ids), len(ids))}")

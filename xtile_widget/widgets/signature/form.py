@@ -1,0 +1,113 @@
+"""Choosing the two classes and the search: the options of `discover` as a form."""
+
+from typing import Any
+
+import ipywidgets as ipw
+import pandas as pd
+
+from xtile_widget.core.errors import InputError
+from xtile_widget.data.columns import as_spelled
+from xtile_widget.data.levels import Levels
+from xtile_widget.signatures.fitting.options import SearchOptions
+from xtile_widget.widgets.common.parts import checkbox, on_change, row, set_visible, styled
+from xtile_widget.widgets.common.voice import LABELS
+from xtile_widget.widgets.forms.changes import Changes
+from xtile_widget.widgets.forms.choices import Choice, Several, first_named, number_in, plain, required
+from xtile_widget.widgets.forms.follow_up import FollowUpFields
+from xtile_widget.widgets.forms.rows import RowFields
+from xtile_widget.work.recipes import SignatureRecipe
+
+_NUMBERS = [name for name in SearchOptions.declarations() if name != "separation"]
+_UNDER_MORE = ("groups", "patient", "one_row_each", "separation", *_NUMBERS[1:])
+
+
+class SignatureForm(ipw.VBox):
+    """`numbers` has a box for each number of the search; an empty one means the default. `action` ends the form."""
+
+    def __init__(self, changes: Changes, action: ipw.Widget) -> None:
+        self._changes, self._table = changes, pd.DataFrame()
+        self.source = ipw.Dropdown(options=["a column", "survival"], description="Classes from")
+        self.labels = Choice(LABELS["labels"], on_choose=self._offer_classes)
+        self.positive, self.negative = Choice(LABELS["positive"]), Choice(LABELS["negative"], "the other")
+        self.follow_up, self.rows = FollowUpFields(changes), RowFields(changes)
+        self.poor_before, self.good_after = (ipw.Text(description=LABELS[end]) for end in ("poor_before", "good_after"))
+        self.event_free = Several(LABELS["event_free"], "the same", changes)
+        self.groups, self.take_logs = Choice(LABELS["groups"], "one sample each"), checkbox(LABELS["log"])
+        self.separation = ipw.Dropdown(options=[("Mann-Whitney U", "u"), ("t", "t")], description=LABELS["separation"])
+        self.numbers = {name: _number_box(name) for name in _NUMBERS}
+        self.show_more = checkbox("More options")
+        most_genes, *others = self.numbers.values()
+        self._by_column = row(self.labels, self.positive, self.negative)
+        self._by_survival = row(
+            self.follow_up.row, self.follow_up.fill, self.poor_before, self.good_after, self.event_free
+        )
+        self._more = ipw.VBox(
+            [row(self.groups, self.rows.patient, self.rows.one_row_each), row(self.separation, *others)]
+        )
+        last = row(self.rows.row, most_genes, self.take_logs, self.show_more, action)
+        super().__init__([row(self.source, self._by_column, self._by_survival), self._more, last])
+        changes.watch(self.source, self.labels, self.positive, self.negative, self.poor_before, self.good_after)
+        changes.watch(self.groups, self.take_logs, self.separation, *self.numbers.values())
+        for control in (self.source, self.show_more):
+            on_change(control, self._arrange)
+        self._arrange()
+
+    def load(self, table: pd.DataFrame, recipe: SignatureRecipe | None = None) -> None:
+        """Offer a table's columns, with `recipe` filled in, or else with suggestions and the numbers as they are."""
+        with self._changes.together():
+            self._table = table
+            self.follow_up.load(table, recipe if recipe and recipe.time else None)
+            self.rows.load(table, recipe)
+            self.labels.offer_columns(table, recipe and as_spelled(table, recipe.labels))
+            self.groups.offer_columns(table, recipe and as_spelled(table, recipe.groups))
+            self.event_free.offer_columns(table, recipe.event_free if recipe else ())
+            self._offer_classes(*((recipe.positive, recipe.negative) if recipe else ()))
+            if recipe is not None:
+                self._fill(recipe)
+
+    def options(self) -> dict[str, Any]:
+        numbers = {name: number for name, box in self.numbers.items() if (number := number_in(box)) is not None}
+        options: dict[str, Any] = {name: int(each) if each.is_integer() else each for name, each in numbers.items()}
+        options |= {"groups": self.groups.chosen, "log": self.take_logs.value, "separation": self.separation.value}
+        options |= self.rows.options()
+        if not self.source.index:
+            classes = {"positive": self.positive.chosen, "negative": self.negative.chosen}
+            return options | {"labels": required(self.labels)} | classes
+        limits = {"poor_before": number_in(self.poor_before), "good_after": number_in(self.good_after)}
+        if None in limits.values():
+            raise InputError("Give both times, in the unit of the time column. The ADA paper uses 5 and 10 years.")
+        return options | self.follow_up.options() | limits | {"event_free": self.event_free.chosen}
+
+    def reveal(self, error: Exception) -> None:
+        """Open the options where one of them would settle the error."""
+        if isinstance(error, InputError) and error.asks in _UNDER_MORE:
+            self.show_more.value = True
+
+    def _fill(self, recipe: SignatureRecipe) -> None:
+        given = recipe.arguments()
+        self.source.index = int(recipe.labels is None)
+        self.take_logs.value, self.separation.value = recipe.log, recipe.separation
+        for name, box in (self.numbers | {"poor_before": self.poor_before, "good_after": self.good_after}).items():
+            box.value = plain(given[name]) if name in given else ""
+        self.show_more.value = any(name in given for name in _UNDER_MORE)
+
+    def _offer_classes(self, positive: object = None, negative: object = None) -> None:
+        column = first_named(self._table, self.labels.chosen)
+        for choice, value in ((self.positive, positive), (self.negative, negative)):
+            choice.offer_values(column)
+            if column is not None and value is not None:
+                levels = Levels.of(column)
+                choice.chosen = levels.cells[levels.codes[levels.members([value])[0].argmax()]]
+        set_visible(self.negative, len(self.negative.options) > 3)
+
+    def _arrange(self) -> None:
+        set_visible(self._by_column, not self.source.index)
+        set_visible(self._by_survival, bool(self.source.index))
+        set_visible(self._more, self.show_more.value)
+
+
+def _number_box(name: str) -> ipw.Text:
+    default = getattr(SearchOptions, name)
+    return styled(
+        ipw.Text(description=LABELS[name], placeholder="(any)" if default is None else plain(default)), "xt-short"
+    )
