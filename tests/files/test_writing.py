@@ -50,3 +50,14 @@ def test_no_text_starts_a_formula_and_none_is_lost(text):
     cells = [row[0] for row in csv.reader(io.StringIO(content.decode("utf-8-sig")))]
     assert not any(cell.startswith(tuple("=+-@")) for cell in cells)
     assert read_table(content).to_dict("list") == {text: [text], "n": [-1]}
+
+
+def test_whole_numbers_stay_whole_beside_blanks():
+    frame = pd.DataFrame({"status": [1, None, 0], "size": [1.5, None, 2], "huge": [1e300, None, float("inf")]})
+    assert table_bytes(frame, ",").decode("utf-8-sig").split() == [
+        "status;size;huge",
+        "1;1,5;1e+300",
+        ";;",
+        "0;2,0;inf",
+    ]
+    assert table_bytes(frame).splitlines()[1] == b"1,1.5,1e+300" and frame["status"].dtype == float

@@ -48,7 +48,6 @@ def test_the_report_says_what_was_run_and_nothing_else(tmp_path):
     assert "patient-" not in full and "<script" not in full and not re.search(r'(src|href)="(?!data:)', full)
 
 
-@pytest.mark.filterwarnings("ignore:Glyph")
 def test_markup_stays_text(tmp_path):
     table = simulate(0).rename(columns={"x": MARKUP, "site": "<i>"})
     table["event"] = np.where(table["event"], "<script>", "=1+1")

@@ -34,13 +34,14 @@ def find_genes(
         if known is None or not has_ids(known):
             continue
         shares = dict(zip(by_axis, (_share(rows, known), _share(columns, known)), strict=True))
-        is_named_alike = known is samples and known.name is not None and known.name == rows.name
-        if shares["columns"] and (is_settled or is_named_alike):
+        if shares["columns"] and is_settled:
             return "columns"
         # Shares, since sample numbers also turn up among 20,000 Entrez ids.
         less, more = sorted(shares.values())
         if more > 2 * less and (not less or more > 0.5):
             return "rows" if shares["rows"] == more else "columns"
+        if shares["columns"] and rows.name is not None and rows.name == getattr(samples, "name", None):
+            return "columns"
     return "columns" if is_settled else _by_names(rows, columns)
 
 

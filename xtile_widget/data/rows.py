@@ -47,7 +47,7 @@ class SheetRows(str):
         lengths = lasts - firsts + 1
         return np.repeat(firsts - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
 
-    def find(self, cells: pd.Series) -> list[int] | None:
+    def locate(self, cells: pd.Series) -> list[int] | None:
         """The row of each cell, by its label and, since ids can repeat, its content. None if one is not there."""
         table, key = self._table, cells.index.name
         columns = table.columns.tolist()
@@ -61,7 +61,7 @@ class SheetRows(str):
             alike = (at for at in labelled if at not in found and _as_text(column.iloc[at]) == _as_text(cell))
             if (position := next(alike, None)) is None:
                 return None
-            found.append(position)
+            found.append(int(position))
         return self.numbers()[found].tolist()
 
 
@@ -81,8 +81,8 @@ class _Rows:
         if voice.interface == "report":
             return counted
         in_file = None if voice.interface == "python" else sheet_rows(cells)
-        numbers = None if in_file is None else in_file.find(cells)
-        names = numbers or [_as_label(label) for label in cells.index]
+        numbers = None if in_file is None else in_file.locate(cells)
+        names = map(str, numbers) if numbers else map(_as_label, cells.index)
         listed = list_some((f"{name} ({quote(cell)})" for name, cell in zip(names, cells, strict=True)), self.count)
         if numbers:
             return f"{counted}: {listed}"

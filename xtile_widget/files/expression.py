@@ -88,10 +88,9 @@ def read_expression(
                 app=", or add a table that has none as the clinical file.",
             ),
         )
-    asked, genes_in = (
-        genes_in,
-        genes_in or ("rows" if is_geo else find_genes(matrix.rows, matrix.columns, _as_ids(samples))),
-    )
+    asked = genes_in
+    if genes_in is None:
+        genes_in = "rows" if is_geo else find_genes(matrix.rows, matrix.columns, _as_ids(samples))
     if genes_in == "rows":
         matrix = _without_annotation(matrix, notes).transposed()
         matrix = matrix._replace(rows=matrix.rows.rename("sample"), columns=matrix.columns.fillna("").rename(None))

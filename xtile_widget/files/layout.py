@@ -76,17 +76,20 @@ def without_footer(blocks: Iterator[TextBlock], notes: list[str]) -> Iterator[Te
     last = next(blocks, None)
     if last is None:
         raise no_rows()
+    before = last.cells[:0]
     for block in blocks:
         yield last
-        last = block
+        before, last = last.cells, block
     cells, rows = last.cells, last.rows
     is_last = np.arange(len(cells)) % rows == rows - 1
     first = next(cell for cell in cells.filter(is_last).to_pylist() if cell)
     # A word that other rows hold too is a category.
-    if rows > 1 and _FOOTER.fullmatch(first) and pc.sum(pc.equal(cells, first)).as_py() == 1:
+    is_footer = _FOOTER.fullmatch(first) and sum(pc.equal(part, first).true_count for part in (before, cells)) == 1
+    if is_footer and (rows > 1 or len(before)):
         notes.append(f"The last row, {quote(first)}, was left out.")
         last = TextBlock(cells.filter(~is_last), last.numbers[:-1])
-    yield last
+    if last.rows:
+        yield last
 
 
 def _guess_header(rows: Rows, is_matrix: bool) -> int:

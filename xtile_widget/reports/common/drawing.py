@@ -29,15 +29,19 @@ _EDITABLE_TEXT: dict[str, tuple[Any, Any]] = {"svg": ("svg.fonttype", "none"), "
 _saving = threading.RLock()
 
 
+def _defaults(options: dict[str, Any], **defaults: Any) -> dict[str, Any]:
+    return defaults | options
+
+
 def _text_style(options: dict[str, Any], size: float = _FONT_SIZE) -> dict[str, Any]:
-    return {"fontsize": size, "color": _INK} | normalize_kwargs(options, Text)
+    return _defaults(normalize_kwargs(options, Text), fontsize=size, color=_INK)
 
 
 class JournalAxes(Axes):
     """Thin rules on two sides, and small type."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **{"facecolor": "white"} | options)
+        super().__init__(*arguments, **_defaults(options, facecolor="white"))
         self.grid(False)
         for side, spine in self.spines.items():
             spine.set(linewidth=_RULE_WIDTH, edgecolor=_INK, visible=side in ("left", "bottom"))
@@ -47,7 +51,7 @@ class JournalAxes(Axes):
             axis.label.set(fontsize=_FONT_SIZE, color=_INK)
 
     def plot(self, *arguments: Any, **options: Any) -> list[Line2D]:
-        return super().plot(*arguments, **{"linewidth": 1.1} | normalize_kwargs(options, Line2D))
+        return super().plot(*arguments, **_defaults(normalize_kwargs(options, Line2D), linewidth=1.1))
 
     def text(self, *arguments: Any, **options: Any) -> Text:
         return super().text(*arguments, **_text_style(options))
@@ -56,13 +60,13 @@ class JournalAxes(Axes):
         return super().annotate(*arguments, **_text_style(options))
 
     def set_title(self, *arguments: Any, **options: Any) -> Text:
-        return super().set_title(*arguments, **{"loc": "left"} | _text_style(options, 7.5))
+        return super().set_title(*arguments, **_defaults(_text_style(options, 7.5), loc="left"))
 
     def legend(self, *arguments: Any, **options: Any) -> Any:
-        return super().legend(*arguments, **{"fontsize": _FONT_SIZE, "frameon": False, "labelcolor": _INK} | options)
+        return super().legend(*arguments, **_defaults(options, fontsize=_FONT_SIZE, frameon=False, labelcolor=_INK))
 
     def inset_axes(self, *arguments: Any, **options: Any) -> Axes:
-        return super().inset_axes(*arguments, **{"axes_class": JournalAxes} | options)
+        return super().inset_axes(*arguments, **_defaults(options, axes_class=JournalAxes))
 
 
 class JournalFigure(Figure):
@@ -71,10 +75,10 @@ class JournalFigure(Figure):
     _lacking = ""  # The characters that no installed font has.
 
     def add_axes(self, *arguments: Any, **options: Any) -> Any:
-        return super().add_axes(*arguments, **{"axes_class": JournalAxes} | options)
+        return super().add_axes(*arguments, **_defaults(options, axes_class=JournalAxes))
 
     def add_subplot(self, *arguments: Any, **options: Any) -> Any:
-        return super().add_subplot(*arguments, **{"axes_class": JournalAxes} | options)
+        return super().add_subplot(*arguments, **_defaults(options, axes_class=JournalAxes))
 
     def text(self, *arguments: Any, **options: Any) -> Text:
         return super().text(*arguments, **_text_style(options))
@@ -96,7 +100,7 @@ class JournalFigure(Figure):
                 "figure cannot be drawn. Save it as SVG, which keeps the text, or use other characters in the names."
             )
         with _saving, _editable_text(format):
-            super().savefig(fname, **{"dpi": 600} | options)
+            super().savefig(fname, **_defaults(options, dpi=600))
 
     def to_bytes(self, format: str, dpi: int = 600) -> bytes:
         if format not in FORMATS:
