@@ -84,7 +84,7 @@ class SignatureRecipe(SearchOptions, Preparation):
     positive: Any = option(None, "Predict", "the class that high scores predict", "VALUE")
     negative: Any = option(None, "Other class", "the class to set it against, if there are several", "VALUE")
     time: tuple[Hashable, ...] = _as_in(CutOptions, "time")
-    event: Hashable | None = _as_in(CutOptions, "event")
+    event: Hashable | None = _as_in(CutOptions, "event")  # noqa: RUF009
     event_value: tuple[Any, ...] = _as_in(CutOptions, "event_value")
     poor_before: float | None = option(None, "Poor: event before", "poor: an event before this", "TIME", float)
     good_after: float | None = option(None, "Good: none until", "good: none until after this", "TIME", float)
@@ -114,7 +114,8 @@ class SignatureRecipe(SearchOptions, Preparation):
         else:
             limits = {"poor_before": self.poor_before, "good_after": self.good_after}
             coding: dict[str, Any] = {"event_free": self.event_free or None, "event_value": self.event_value or None}
-            labels, positive = prognosis_labels(prepared.table, list(self.time), self.event, **limits, **coding), "poor"
+            labels = prognosis_labels(prepared.table, list(self.time), self.event, **limits, **coding)
+            positive = self.positive or "poor"
         if expression is None:
             select_features(table, features, [self.labels, *self.time, self.event, *self.event_free, self.groups])
         options: dict[str, Any] = {"features": features, "groups": self.groups, "patient": self.patient}
