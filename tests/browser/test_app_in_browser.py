@@ -100,6 +100,24 @@ def test_from_two_files_to_a_signature(page, tmp_path):
     page.get_by_role("tab", name="X-tile", exact=True).click()
     page.get_by_role("button", name="Send to X-tile").click()
     expect(page.get_by_text("Descriptive only")).to_be_visible()
+    cut_tabs = shown(page.locator(".xt-cut-explorer").get_by_role("tab"))
+    expect(cut_tabs).to_have_text(["Details", "Download"])
+    for frame, name in zip(xt.simulated_example(1), ("new-genes.csv", "new-clinical.csv"), strict=True):
+        frame.to_csv(tmp_path / name)
+    choose(page, "Score", "a separate cohort")
+    expect(page.get_by_text("Descriptive only")).to_be_hidden()
+    for label, name in (("Expression file", "new-genes.csv"), ("Clinical file", "new-clinical.csv")):
+        expect(shown(page.get_by_label(label))).to_have_count(2)
+        shown(page.get_by_label(label)).last.set_input_files(tmp_path / name)
+        expect(page.get_by_text(f"{name}: 200")).to_be_visible()
+    page.get_by_role("button", name="Send to X-tile").click()
+    names = ["Details", "Validate", "Stability", "Adjust", "Is a cut needed?", "Compare", "Download"]
+    expect(cut_tabs).to_have_text(names)
+    cut_tabs.last.click()
+    expect(shown(page.get_by_role("button", name="Cuts (JSON)"))).to_be_visible()
+    choose(page, "Score", "the training patients")
+    page.get_by_role("button", name="Send to X-tile").click()
+    expect(cut_tabs).to_have_text(["Details", "Download"])
     assert page.evaluate(UNLABELLED) == []
 
 

@@ -1,5 +1,10 @@
 """The signature's page and explorer, through their own controls."""
 
+import html
+import random
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -89,3 +94,200 @@ def test_the_signature_explorer():
     widget.bridge.run()
     widget.wait()
     assert "Corrected P" in widget.bridge.slot.explorer.view.summary.value
+
+
+EXPRESSION, TABLE = xt.simulated_example(patients=160)
+GENES = EXPRESSION.iloc[:, :40]
+
+
+def is_shown(page):
+    return "xt-away" not in page.result._dom_classes
+
+
+def add_files(app, files, seed=0):
+    """Uploads, which are also written to the working folder for scripts to read."""
+    expression, table = xt.simulated_example(seed, 160)
+    for picker, name, frame in (
+        (files.expression, "genes", expression.iloc[:, :40]),
+        (files.clinical, "clinical", table),
+    ):
+        path = Path(f"{name}{seed}.csv")
+        frame.to_csv(path)
+        upload(app, picker, path.name, path.read_bytes())
+
+
+def choose_classes(page):
+    page.form.labels.chosen = "outcome"
+    page.form.positive.chosen = "poor"
+
+
+def choose_subgroup(rows, value):
+    rows.rules[0].column.chosen = value and "er"
+    rows.rules[0].values.tick([value] if value else [])
+
+
+def run_script(code):
+    names = {"print": lambda _: None}
+    exec(code, names)
+    return names
+
+
+def shown_code(export):
+    export.show_code()
+    return html.unescape(re.sub("<[^>]*>", "", export.result.value))
+
+
+@pytest.fixture
+def page(app, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = app.signature
+    add_files(app, page.files)
+    choose_classes(page)
+    for name, text in (("repeats", "1"), ("permutations", "19"), ("folds", "3")):
+        page.form.numbers[name].value = text
+    page.run()
+    app.wait()
+    assert is_shown(page), page.task.alert.value
+    return page
+
+
+def test_a_result_is_on_show_only_while_the_form_asks_for_it(app, page):
+    page.form.positive.chosen = "good"
+    assert not is_shown(page) and "have changed" in page.notice.value
+    page.form.positive.chosen = "poor"
+    assert is_shown(page)
+    page.files.expression.remove()
+    assert not is_shown(page)
+
+
+def test_the_explorers_own_subgroup_hides_a_result_that_is_not_its_own():
+    widget = xt.discover(GENES, TABLE["outcome"], positive="poor", **QUICK).widget(TABLE)
+    choose_subgroup(widget.rows, "positive")
+    assert not is_shown(widget) and "subgroup has changed" in widget.notice.value
+    widget.rerun()
+    widget.wait()
+    assert is_shown(widget) and widget.found.subgroup == "er = positive"
+    assert b"In all 2 discoveries" in downloaded(widget.export, widget.export.save_report)
+    choose_subgroup(widget.rows, None)
+    assert not is_shown(widget)
+    widget.close()
+
+
+def test_the_cut_score_goes_with_its_form_its_files_and_its_pin(app, page):
+    explorer, bridge = page.explorer, page.explorer.bridge
+    bridge.patients.index = 1
+    add_files(app, bridge.files, 1)
+    changes = [
+        lambda: choose_subgroup(bridge.form.rows, "positive"),
+        lambda: setattr(explorer, "cell", (9, 19)),
+        lambda: add_files(app, bridge.files, 2),
+        lambda: setattr(bridge.patients, "index", 0),
+    ]
+    for change in changes:
+        bridge.run()
+        app.wait()
+        bridge.form.limits.min_group.value += 0.02
+        analysis = bridge.slot.explorer.analysis
+        assert is_shown(bridge) and analysis.recipe.min_group == bridge.form.limits.min_group.value
+        assert "found only" not in bridge.slot.explorer.heading.value
+        assert run_script(analysis.code())["analysis"].best() == analysis.best()
+        change()
+        assert not is_shown(bridge)
+
+
+def test_the_genes_file_keeps_its_meaning(app, page):
+    export = page.explorer.export
+    before = downloaded(export, export.save_genes)
+    assert export.gene_list_button.layout.display == "none"
+    page.explorer.genes.run()
+    app.wait()
+    assert downloaded(export, export.save_genes) == before and export.gene_list_button.layout.display is None
+    assert b'"round"' in downloaded(export, export.save_gene_list)
+
+
+def test_saved_work_reopens_with_its_form_its_pin_and_its_log(app, page):
+    form = page.form
+    form.source.index, form.poor_before.value, form.good_after.value = 1, "5", "8"
+    choose_subgroup(form.rows, "positive")
+    page.run()
+    app.wait()
+    page.explorer.cell = (9, 19)
+    page.explorer.genes.run()
+    app.wait()
+    export, other = page.explorer.export, xt.explore(pd.DataFrame({"empty": [1]}))
+    other._open_work("work.json", downloaded(export, export.save_work))
+    add_files(other, other.signature.files)
+    other.wait()
+    again = other.signature.explorer
+    assert is_shown(other.signature) and other.signature.recipe() == page.recipe() and again.cell == (9, 19)
+    assert again.heading.value == page.explorer.heading.value and "In all 2 discoveries" in again.heading.value
+    assert again.genes.result.value == page.explorer.genes.result.value != ""
+    other.close()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"), [("folds", "1", "“Folds” must"), ("permutations", "9", "Raise “Largest P”")]
+)
+def test_errors_name_the_apps_controls(app, page, name, text, expected):
+    page.form.numbers[name].value = text
+    page.run()
+    assert expected in page.task.alert.value
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_screen_downloads_and_code_agree_after_any_actions(app, page, seed):
+    rng, form, explorer, export = random.Random(seed), page.form, page.explorer, page.explorer.export
+    asked = {"files": 0, "er": None, "max_genes": None, "positive": "poor"}
+    ran = dict(asked)
+
+    def change_files():
+        asked.update(files=rng.choice([0, 3]), er=None, positive="poor")
+        ran["files"] = None  # Even the same file, added again, is a new table.
+        add_files(app, page.files, asked["files"])
+        choose_classes(page)
+
+    def change_form():
+        asked.update(er=rng.choice([None, "positive"]), max_genes=rng.choice([None, 6]))
+        asked["positive"] = form.positive.chosen = rng.choice(["poor", "good"])
+        choose_subgroup(form.rows, asked["er"])
+        form.numbers["max_genes"].value = str(asked["max_genes"] or "")
+
+    def discover():
+        page.run()
+        ran.update(asked)
+
+    def pin():
+        explorer.cell = tuple(rng.choice(np.argwhere(explorer.found.grid.sizes > 0).tolist()))
+
+    actions = [change_files, change_form, discover, pin, explorer.genes.run, explorer.bridge.run]
+    order = [
+        action for _ in range(2) for each in rng.sample(actions, 6) for action in [each, discover][: rng.randint(1, 2)]
+    ]
+    for step, action in enumerate(order):
+        action()
+        app.wait()
+        assert is_shown(page) == (asked == ran) and not page.task.alert.value
+        if not is_shown(page):
+            continue
+        expression, table = xt.simulated_example(asked["files"], 160)
+        labels = table["outcome"][table["er"] == asked["er"]] if asked["er"] else table["outcome"]
+        options = {"positive": asked["positive"], "max_genes": asked["max_genes"], "folds": 3}
+        expected, cell = xt.discover(expression.iloc[:, :40], labels, **options, **QUICK), explorer.cell
+        signature, code = expected.signature_at(cell), shown_code(export)
+        assert f"AUC {expected.nested_auc:.2f} (SE {expected.nested_se:.2f})" in explorer.heading.value
+        assert f"clinical{asked['files']}.csv" in explorer.heading.value
+        assert re.findall(r'"row">(G\d+)<', explorer.view.table.value) == signature.genes
+        assert downloaded(export, export.save_signature).decode() == signature.to_json()
+        assert xt.read_table(downloaded(export, export.save_genes))["gene"].tolist() == signature.genes
+        scores = xt.read_table(downloaded(export, export.save_scores), id="sample")["score"]
+        assert scores.to_dict() == pytest.approx(expected.scores_at(cell).to_dict())
+        again = run_script(code)["found"]
+        assert (again.nested_auc, again.p, again.signature_at(cell)) == (expected.nested_auc, expected.p, signature)
+        assert (f"signature_at({list(cell)})" in code) == signature.pinned
+        assert ("important_genes" in code) == bool(explorer.genes.result.value)
+        if is_shown(explorer.bridge):
+            marker = explorer.bridge.slot.explorer.analysis.cohort.marker
+            np.testing.assert_allclose(np.sort(marker), np.sort(scores))
+        if step >= len(order) - 2:
+            report = html.unescape(downloaded(export, export.save_report).decode())
+            assert code in report and explorer.view.scene.cell_texts(cell)[0] in report

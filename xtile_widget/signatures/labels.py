@@ -62,8 +62,8 @@ def column_labels(table: pd.DataFrame, name: Hashable, positive: object, negativ
 def describe_classes(labels: pd.Series, classes: Classes) -> str:
     """What is predicted: the column and its classes or, for labels that were made from follow-up, how."""
     definition = labels.attrs.get("definitions", {}).get(labels.name)
-    if definition and (classes.positive, classes.negative) == ("poor", "good"):
-        return definition
+    if definition and {classes.positive, classes.negative} == {"poor", "good"}:
+        return definition if classes.positive == "poor" else f"good, of {definition}"
     return f"{labels.name} = {classes.positive} against {classes.negative}"
 
 

@@ -85,6 +85,12 @@ class LoggedFindings(Findings):
         return replace(found, reopened_at=saved.pin and found.grid.check_cell(saved.pin.values[0]))
 
     @property
+    def has_labels_only(self) -> bool:
+        """Whether the table is no more than the labels, as when they were given as a Series."""
+        is_joined = self.expression is not None and self.recipe.labels is not None
+        return is_joined and bool(self.table.columns.isin(self.recipe.columns).all())
+
+    @property
     def files(self) -> str:
         names = [table_name(each) for each in (self.expression, self.table) if each is not None]
         return " and ".join(dict.fromkeys(filter(None, names)))
@@ -120,7 +126,7 @@ class LoggedFindings(Findings):
             is_indexed = self.recipe.sample_id is not None and columns.index.name == self.recipe.sample_id
             indexing = f".set_index({columns.index.name!r})" if is_indexed else ""
             stamp = replace(stamp, reading_code=f"{stamp.reading_code}{indexing}[{columns.columns.tolist()!r}]")
-        self.log.add(self.recipe, self._call("subgroups", stamp), Recorded.of(result))
+        self.log.add(self.recipe, self._call("subgroups", stamp), result)
         return result
 
     def important_genes(self, max_rounds: int = 20, *, progress: Progress = True) -> GeneList:
@@ -177,9 +183,8 @@ class LoggedFindings(Findings):
         sample_id = recipe.sample_id
         if sample_id is None and expression is None and as_spelled(table, self.recipe.sample_id) in table.columns:
             sample_id = self.recipe.sample_id
-        scored = score_cohort(
-            self, prepare(table, Preparation(sample_id=sample_id, where=recipe.where)), expression, cell
-        )
+        prepared = prepare(table, Preparation(sample_id=sample_id, where=recipe.where))
+        scored = score_cohort(self, prepared, expression, cell, self.recipe.log)
 
         def opening() -> list[str]:
             columns = [
@@ -231,16 +236,19 @@ class LoggedFindings(Findings):
     def _rerun(self, kept: np.ndarray, name: str, report: OnProgress) -> Self:
         return replace(super()._rerun(kept, name, report), member_lists=(*self.member_lists, name), reopened_at=None)
 
+    @property
+    def _members_mark(self) -> tuple[object, ...] | None:
+        """Two lists of samples may bear one name, so their sizes and results tell them apart in the log."""
+        return (*self.member_lists, len(self.samples), self.nested_auc, self.nested_se) if self.member_lists else None
+
     def _call(self, method: str, *values: Any, **options: Any) -> Call:
-        return Call.of(method, *values, within=self.member_lists or None, **options)
+        return Call.of(method, *values, within=self._members_mark, **options)
 
     def _is_own(self, run: Run) -> bool:
-        return run.recipe == self.recipe and (run.call.option("within") or ()) == self.member_lists
+        return run.recipe == self.recipe and run.call.option("within") == self._members_mark
 
     def _logged(self) -> Self:
-        # Two lists of samples may bear one name, so the sizes and the result tell them apart.
-        marks = [len(self.samples), self.nested_auc] if self.member_lists else []
-        self.log.add(self.recipe, self._call("discover", *marks), Recorded.of(self))
+        self.log.add(self.recipe, self._call("discover"), Recorded.of(self))
         return self
 
     def _others(self) -> list[str]:
@@ -262,7 +270,7 @@ class LoggedFindings(Findings):
     def _opening(self) -> list[str]:
         stamps = self._stamps()
         tables = ["table"] if self.expression is None else ["expression", "table=table"]
-        if self.expression is not None and self.table.columns.isin(self.recipe.columns).all():
+        if self.has_labels_only:
             # A file's other columns would be looked for among the genes, as they were not here.
             tables[1] += f"[{self.table.columns.tolist()!r}]"
         lines = [stamp.script_line(role) for role, stamp in stamps.items()]

@@ -37,9 +37,8 @@ class Subgroups(Result):
         ]
 
     def methods(self) -> list[str]:
-        return [
-            f"The whole procedure was repeated within {count_of(len(self.discoveries.keys() - {EVERYONE}), 'clinical subgroup')}."
-        ]
+        subgroups = count_of(len(self.discoveries.keys() - {EVERYONE}), "clinical subgroup")
+        return [f"The whole procedure was repeated within {subgroups}."]
 
     def to_frame(self) -> pd.DataFrame:
         rows = []

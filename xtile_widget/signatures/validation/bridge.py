@@ -12,6 +12,7 @@ from xtile_widget.data.ids import id_texts, join_on_ids
 from xtile_widget.data.preparing import Prepared
 from xtile_widget.signatures.discovery import Findings
 from xtile_widget.signatures.fitting.tuning import Cell
+from xtile_widget.signatures.scales import log_intensities
 from xtile_widget.signatures.study import Study
 from xtile_widget.signatures.training import Training
 from xtile_widget.signatures.validation.platforms import Transfer
@@ -29,7 +30,7 @@ class ScoredCohort(NamedTuple):
 
 
 def score_cohort(
-    found: Findings, prepared: Prepared, expression: pd.DataFrame | Transfer | None, cell: Cell | None = None
+    found: Findings, prepared: Prepared, expression: pd.DataFrame | Transfer | None, cell: Cell | None, take_logs: bool
 ) -> ScoredCohort:
     """Rows that a preparing step left out are kept without a score, so that X-tile can account for them."""
     table, excluded = prepared.table, set(id_texts(prepared.excluded_ids))
@@ -57,6 +58,9 @@ def score_cohort(
         if expression is not None:
             aligned = align_expression(expression, table.index, excluded=prepared.excluded_ids)
             frame, rows, notes = aligned.frame.iloc[aligned.rows], aligned.clinical_rows, list(aligned.notes)
+        is_feature = id_texts(frame.columns).isin(id_texts(found.study.features))
+        if take_logs and is_feature.any():
+            frame = log_intensities(frame.loc[:, is_feature])
         twins = _training_twins(found.study, frame)
         trained = int(np.count_nonzero(twins >= 0))
         # Out-of-fold scores have a scale of their own, so they are never mixed with the signature's.

@@ -51,8 +51,8 @@ def refuse_training_samples(scores: pd.DataFrame, cohort: pd.DataFrame) -> None:
                     f"{trained.size:,} of these {count_of(len(ids), 'sample')} trained the signature, going by their "
                     "ids or values",
                     private_ids(trained),
-                    ". They cannot validate it. Leave them out or, if they are other people, give them ids of their own "
-                    "and score them again.",
+                    ". They cannot validate it. Leave them out or, if they are other people, give them ids of "
+                    "their own and score them again.",
                 )
             original = np.where(places >= 0, scored.scores[places], np.nan)
             if scored.class_mean is not None and _holds_a_class(original, cohort, scored.class_mean):

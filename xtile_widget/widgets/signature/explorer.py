@@ -65,17 +65,18 @@ class SignatureExplorer(Page):
 
     def load(self, found: LoggedFindings, table: pd.DataFrame | None = None) -> None:
         """Show another discovery in the same widgets. `table` is the clinical one, if not the discovery's own."""
+        has_clinical = table is not None or not found.has_labels_only
         table = found.table if table is None else table
         check_frame(table)
         with self.lock:
             # Rules cannot narrow a subgroup that was given sample by sample.
-            is_offered = self._offers_subgroups and not found.member_lists
+            is_offered = self._offers_subgroups and has_clinical and not found.member_lists
             set_visible(self._subgroups, is_offered)
             self._table = table
             if self._offers_subgroups:
                 with self._changes.together():
                     self.rows.load(table, found.recipe)
-            self.bridge.load(table)
+            self.bridge.load(table if has_clinical else None)
             self._show(found)
 
     def rerun(self) -> None:

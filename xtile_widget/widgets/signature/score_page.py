@@ -40,9 +40,12 @@ class ScorePage(RecipePage):
         on_change(self.patients, self._follow_patients)
         self.form.limits.on_choose(self._follow_limits)
 
-    def load(self, training: pd.DataFrame) -> None:
-        """`training` is the clinical table of the discovery."""
+    def load(self, training: pd.DataFrame | None) -> None:
+        """`training` is the clinical table of the discovery, if there is one."""
         self._training = training
+        if training is None:
+            self.patients.index = 1
+        set_visible(self.patients, training is not None)
         self._follow_patients()
 
     def pin(self, pinned: Pinned) -> None:
