@@ -78,7 +78,7 @@ def test_four_risk_groups():
     groups = risk_groups(scores, calls, high="high")
     assert groups.cat.codes.to_dict() == {"a": 0, "b": 1, "c": 2, "d": 3, "e": -1, "f": -1}
     assert groups["b"] == "signature low, clinical high"
-    with pytest.raises(InputError, match="high="):
+    with pytest.raises(InputError, match="the option high"):
         risk_groups(scores, calls)
 
 
@@ -98,7 +98,7 @@ def test_a_cox_model_that_cannot_be_fitted_is_explained(extra, message):
 
 def test_validation_needs_an_outcome_and_one_row_for_each_patient():
     table = cohort()
-    with pytest.raises(InputError, match="horizons="):
+    with pytest.raises(InputError, match="event and horizons"):
         validate_scores(table["score"], table, time="t", event="event")
     with pytest.raises(InputError, match="count twice"):
         validate_scores(table["score"], table.assign(patient=np.arange(60) // 2), labels="event")

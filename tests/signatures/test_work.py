@@ -145,3 +145,10 @@ def test_a_separate_cohort_is_logged_as_the_first_was():
     raw, logged = discover(2 ** (GENES + 4), log=True), discover(GENES + 4)
     markers = raw.xtile(table, 2 ** (expression + 4), **SURVIVAL), logged.xtile(table, expression + 4, **SURVIVAL)
     np.testing.assert_allclose(*(analysis.cohort.marker for analysis in markers), atol=1e-6)
+
+
+def test_each_test_of_a_score_is_counted_and_a_descriptive_look_is_not():
+    found, (expression, table) = discover(), xt.simulated_example(1)
+    found.xtile(TABLE, **SURVIVAL)
+    assert "In all" not in repr(found.xtile(table, expression, **SURVIVAL))
+    assert "In all 2 X-tile analyses" in repr(found.xtile(table, expression, cell=(9, 19), **SURVIVAL))

@@ -291,3 +291,15 @@ def test_screen_downloads_and_code_agree_after_any_actions(app, page, seed):
         if step >= len(order) - 2:
             report = html.unescape(downloaded(export, export.save_report).decode())
             assert code in report and explorer.view.scene.cell_texts(cell)[0] in report
+
+
+def test_scores_of_a_file_without_ids_are_numbered_as_its_rows(app):
+    page, text = app.signature, "A title\n\n" + TABLE.join(GENES).to_csv(index=False)
+    upload(app, page.files.clinical, "all.csv", text.encode())
+    page.features.value = list(GENES)
+    choose_classes(page)
+    page.form.numbers["permutations"].value, page.form.numbers["repeats"].value = "19", "1"
+    page.run()
+    app.wait()
+    scores = xt.read_table(downloaded(page.explorer.export, page.explorer.export.save_scores))
+    assert scores["G0"].tolist() == GENES["G0"].iloc[scores["row in file"] - 4].tolist()

@@ -111,7 +111,8 @@ class Findings(Result):
         if not isinstance(by, pd.DataFrame | pd.Series):
             raise InputError("Give the clinical columns themselves, such as table[['er', 'node']].")
         members = list_subgroups(self.study.look_up(pd.DataFrame(by), "clinical table"))
-        found, skipped = {}, {}
+        found: dict[str, Findings] = {}
+        skipped: dict[str, str] = {}
         with reporting(progress, "Subgroups") as report:
             for done, (name, kept) in enumerate(members.items()):
                 stage = part(report, done / len(members), (done + 1) / len(members))

@@ -113,7 +113,7 @@ def read_study(
     values = floored_logs(values) if take_logs else values
     table_rows = aligned.clinical_rows[labelled]
     patients = _read_patients(table, table_rows, groups, patient)
-    order = np.arange(rows.size)
+    order: Ints = np.arange(rows.size)
     if expression is None:
         by_id = has_ids(samples) and samples.is_unique
         order = id_texts(samples).argsort() if by_id else order_by_content(values.T, is_case, patients)

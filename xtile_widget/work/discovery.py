@@ -16,6 +16,7 @@ from xtile_widget.data.columns import as_spelled, check_table
 from xtile_widget.data.ids import has_ids, join_on_ids
 from xtile_widget.data.preparation import Preparation, Rule
 from xtile_widget.data.preparing import prepare
+from xtile_widget.data.rows import sheet_rows
 from xtile_widget.signatures.discovery import Findings, run_discovery
 from xtile_widget.signatures.fitting.options import SearchOptions
 from xtile_widget.signatures.fitting.rounds import GeneList
@@ -82,7 +83,7 @@ class LoggedFindings(Findings):
             elif not (is_own and call.method == "discover"):
                 recorded = Recorded.of(run.result)
                 found.log.add(run.recipe, call, replace(recorded, is_of_earlier_table=True) if is_changed else recorded)
-        return replace(found, reopened_at=saved.pin and found.grid.check_cell(saved.pin.values[0]))
+        return replace(found, reopened_at=found.grid.check_cell(saved.pin.values[0]) if saved.pin else None)
 
     @property
     def has_labels_only(self) -> bool:
@@ -103,7 +104,7 @@ class LoggedFindings(Findings):
 
     def sentences(self) -> list[str]:
         headline, *rest = super().sentences()
-        return [headline, f"The outcome is {self.subject}.", *rest, *self._others()]
+        return [headline, f"Sought to predict {self.subject}.", *rest, *self._others()]
 
     def log_line(self) -> str:
         return Message(f"Discovery for {self.subject}: ", self.sentences()[0])
@@ -167,6 +168,9 @@ class LoggedFindings(Findings):
             return scores.rename_axis(scores.index.name or "sample")
         rows = self.table.iloc[self.study.rows].reset_index(drop=True)
         table = pd.concat([rows, scores.reset_index(drop=True)], axis=1)
+        in_file = sheet_rows(self.table)
+        if in_file is not None and (numbers := in_file.numbers()).size == len(self.table):
+            return table.set_axis(pd.Index(numbers[self.study.rows], name="row in file")).sort_index()
         return table.set_axis(pd.Index(self.study.rows + 1, name="data row")).sort_index()
 
     def analysis(
@@ -203,17 +207,22 @@ class LoggedFindings(Findings):
         descriptive = scored.caution or recipe.descriptive
         analysis = kind.of(scored.table, replace(recipe, marker=scored.marker, descriptive=descriptive, sample_id=None))
         line = f"X-tile analysis of {analysis.subject}{', for a cell that was pinned by hand' if cell else ''}"
-        self.log.add(self.recipe, self._call("xtile", line, cell=cell), Recorded("X-tile", line, (line,), (), None))
-        count = sum(run.call.method == "xtile" for run in self.log)
-        others = [f"In all {count} scores, cohorts or outcomes were sent to X-tile; no P value is corrected for that."]
-        notes = (f"The signature predicts {self.subject}.", *scored.notes, *(others if count > 1 else []))
+        call = self._call("xtile", line, cell=cell, descriptive=bool(descriptive))
+        self.log.add(self.recipe, call, Recorded("X-tile", line, (line,), (), None))
+        count = sum(run.call.method == "xtile" and not run.call.option("descriptive") for run in self.log)
+        others = [f"In all {count} X-tile analyses of scores were tested; no P value is corrected for that number."]
+        notes = (
+            f"The signature predicts {self.subject}.",
+            *scored.notes,
+            *(others if count > 1 and not descriptive else []),
+        )
         analysis.provenance = Provenance(notes, opening)
         return analysis
 
     def code(self, cell: Cell | None = None) -> str:
         """A short script that gives the numbers again, with the signature of `cell` if that is pinned."""
         cell = self.hand_pin(cell)
-        calls = [Call.of("signature_at", cell)] if cell and self.signature else []
+        calls = [Call.of("signature_at", cell)] if cell and self.signature and self.grid.sizes[cell] else []
         for run in self.further_runs:
             calls.append(replace(run.call, options=tuple(each for each in run.call.options if each[0] != "within")))
         return script([*self._opening(), "print(found)"], "found", calls)

@@ -99,7 +99,7 @@ class SignatureRecipe(SearchOptions, Preparation):
         if any(given) if self.labels is not None else not all(given):
             names = [Option(name) for name in ("labels", "time", "event", "poor_before", "good_after")]
             words = ["Give either ", ", or all of ", ", ", ", ", " and "]
-            raise InputError(*(part for pair in zip(words, names, strict=True) for part in pair), ".")  # type: ignore[arg-type]
+            raise InputError(*(part for pair in zip(words, names, strict=True) for part in pair), ".")
 
     def apply(self, table: "pd.DataFrame", expression: "pd.DataFrame | None") -> "tuple[Study, str | None]":
         """The study, and its subgroup in words. Without `expression`, the genes are the `features` of `table`."""

@@ -75,7 +75,7 @@ def risk_groups(
         theirs = read_classes(cohort.iloc[:, 0], high).values
     except InputError as error:
         raise InputError(
-            "The clinical call must have two values, with the high-risk one named by ",
+            "The clinical call must have two values, and the high-risk one must be named by the option ",
             Option("high"),
             ". ",
             Voice("python", {"positive": "high"}).say(error.message),

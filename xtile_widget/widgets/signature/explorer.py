@@ -49,7 +49,9 @@ class SignatureExplorer(Page):
         self.genes = GenesPane(self.lock, lambda: self.export.show(Pinned(self.found, self.cell)))
         self.tabs = ipw.Tab([self.genes, self.bridge, self.export], titles=["Details", "X-tile", "Download"])
         tuned = row(button("Tuned cell", lambda: setattr(self, "cell", self.view.scene.start)))
-        self.result = styled(ipw.VBox([self.heading, tuned, self.view, self.tabs]), "xt-slot")
+        self.result = ipw.VBox([self.heading, tuned, self.view, self.tabs])
+        if offers_subgroups:
+            styled(self.result, "xt-slot")
         self.lay_out(self._subgroups, self.task, self.notice, self.result)
         self.load(found, table)
 

@@ -35,6 +35,7 @@ class ScorePage(RecipePage):
         self.patients = ipw.Dropdown(options=["the training patients", "a separate cohort"], description="Score")
         self.form = OutcomeForm(self.changes, [], [self.run_button])
         self.files, self.slot = TwoFiles(lock, self._follow_patients, self.changes), CutSlot(self.form.limits)
+        self.slot.remove_class("xt-slot")  # The page's result is the slot that comes and goes.
         self.result.children = [self.slot]
         self.lay_out(ipw.HTML(note(_HELP)), row(self.patients), self.files, self.form)
         on_change(self.patients, self._follow_patients)
