@@ -54,7 +54,7 @@ def drag(page, seconds):
 def change_markers(page, times):
     for marker in ["age", "size", "nodes", "er", "pgr"] * (times // 5):
         page.get_by_label("Marker", exact=True).select_option(label=marker)
-        expect(page.get_by_role("heading", name=marker, exact=True)).to_be_visible()
+        expect(page.get_by_role("heading", name=f"{marker} against")).to_be_visible()
 
 
 if __name__ == "__main__":

@@ -136,13 +136,13 @@ def test_a_file_of_100_mb_and_a_screen_of_60000_markers(page, tmp_path):
     expect(page.get_by_text("210 samples and 60,000 features")).to_be_visible()
     choose(page, "Cuts", "one")
     page.get_by_role("button", name="Screen", exact=True).click()
-    expect(page.get_by_role("heading", name="g123", exact=True)).to_be_visible()
+    expect(page.get_by_role("heading", name="g123 against")).to_be_visible()
     rows = page.locator(".xt-list-body [role=row]")
     assert rows.count() < 50
     page.get_by_role("button", name="Marker", exact=True).click()
     expect(rows.first).to_contain_text("g0")
     page.get_by_role("grid").press("End")
-    expect(page.get_by_role("heading", name="g9999", exact=True)).to_be_visible()
+    expect(page.get_by_role("heading", name="g9999 against")).to_be_visible()
     page.get_by_label("Find a marker").fill("G5999")
     expect(rows).to_have_count(11)
     rows.nth(1).click()
@@ -219,7 +219,7 @@ def test_the_live_report_in_the_dark_theme(browser, tmp_path):
     ) as served:
         page = new_page(browser)
         page.goto(served)
-        expect(page.get_by_role("heading", name="nodes", exact=True)).to_be_visible()
+        expect(page.get_by_role("heading", name="nodes against")).to_be_visible()
         expect(page.locator(".xt-cut-explorer").first).to_have_css("background-color", "rgb(17, 17, 17)")
         assert page.problems == []
         page.close()

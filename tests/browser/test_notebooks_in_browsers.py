@@ -29,7 +29,7 @@ def test_the_explorer(browser, front_end, tmp_path):
         first, second = (page.locator(".xt-cut-explorer").nth(place) for place in (0, 1))
         for explorer in (first, second):
             expect(explorer.get_by_text("Corrected hazard ratio (95% CI)")).to_be_visible()
-        expect(second.locator("h2")).to_have_text("<b>$age$</b>")
+        expect(second.locator("h2")).to_contain_text("<b>$age$</b> against")
         untouched, stage, readout = second.inner_text(), first.locator(".xt-stage"), first.locator(".xt-readout")
         check_panels(first, gbsg2(), 21, 107)
 

@@ -76,6 +76,8 @@ def test_a_word_in_two_spellings_is_one_level_and_that_is_said():
     best = analyse(table, strata="sex").best()
     assert best.statistic == pytest.approx(analyse(table, strata="code").best().statistic)
     assert "'Male' and 'male' were read as one" in repr(best)
+    assert "Male or male against FEMALE or female" in repr(analyse(table).adjust("sex"))
+    assert len(analyse(table.assign(rh=["DCe", "dce", "DcE", "Dce"] * 50)).adjust("rh", 1).terms) == 4
 
 
 def test_short_codes_that_differ_in_case_are_asked_about():

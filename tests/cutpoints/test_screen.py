@@ -30,7 +30,7 @@ def study(n=150, genes=4, seed=0):
 @pytest.mark.parametrize("cuts", [1, 2])
 @pytest.mark.parametrize(
     "options",
-    [SURVIVAL, SURVIVAL | {"strata": "site", "min_events": 8, "max_time": 1}, {"outcome": "y", "min_group": 0.05}],
+    [SURVIVAL, SURVIVAL | {"strata": "site", "min_events": 8, "max_time": 1}, {"outcome": "y", "groups of at least": 0.05}],
 )
 def test_each_row_is_that_markers_own_analysis(cuts, options):
     expression, table = study()
@@ -99,7 +99,7 @@ def test_a_bad_column_is_skipped_with_its_reason_and_the_rest_runs():
         "no values": np.nan,
         "infinite": expression["plain0"].mask(table.index == "s5", np.inf),
         "two distinct": table["site"] > 0,
-        "min_group": np.maximum(np.arange(150) - 140, 0),
+        "groups of at least": np.maximum(np.arange(150) - 140, 0),
         "nothing to compare": expression["plain0"].where(table["event"] == 0),
     }
     scores = np.array(["0", "1+", "2+", "3+"])[(table["x"] * 4).astype(int)]

@@ -47,6 +47,34 @@ def test_a_second_cohort_coded_otherwise_is_asked_about_or_read_by_its_own_words
         analyse(FIRST.assign(event=FIRST["event"] + 1), event_value=2).validate(SECOND, 1)
 
 
+@pytest.mark.parametrize(
+    "retime", [lambda time: time * 365.25, lambda time: (12 * time).round(), lambda time: time.clip(upper=0.5)]
+)
+def test_a_copy_with_other_times_is_no_second_cohort(retime):
+    table = FIRST.assign(x=FIRST["x"].round(2), y=FIRST["y"].round(1))
+    with pytest.raises(xt.InputError, match="also helped to find the cuts"):
+        analyse(table).validate(shuffled(table.assign(time=retime(table["time"]))), 1)
+
+
+def test_markers_that_are_ranks_in_both_cohorts_are_no_copies():
+    for seed in range(20):
+        first, second = (simulate(each, 300, ties=True).assign(x=range(300)) for each in (seed, seed + 100))
+        assert analyse(first).validate(second, 1).validation.degrees == 1
+
+
+def test_a_cap_on_follow_up_needs_one_unit():
+    with pytest.raises(xt.InputError, match="different units"):
+        analyse(FIRST, max_time=1).validate(SECOND.assign(time=SECOND["time"] / 12), 1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_p_that_comes_from_a_reversed_step_is_no_success(seed):
+    first = simulate(seed, 900, lambda x: 0.7 * np.floor(3 * x))
+    second = simulate(seed + 10, 900, lambda x: -1.5 * (np.floor(3 * x) == 1))
+    validation = analyse(first).validate(second, 2)
+    assert validation.p < 1e-6 and repr(validation).startswith("Not validated")
+
+
 @pytest.mark.parametrize("cuts", [1, 2])
 def test_a_reversed_direction_is_no_success(cuts):
     reversed_ = analyse(FIRST).validate(SECOND.assign(x=1 - SECOND["x"]), cuts)

@@ -121,15 +121,20 @@ class Grouping:
         titles = [f"{name} ({rule})" for name, rule in zip(self.names, self.cohort.scale.rules(self.cuts), strict=True)]
         return pd.DataFrame({title: self.groups == code for code, title in enumerate(titles) if code}, dtype=float)
 
+    def pair_test(self, first: int, second: int) -> tuple[float, float]:
+        """The statistic and the uncorrected P of two groups, on their own patients alone."""
+        chosen = (self.groups == first) | (self.groups == second)
+        pair = self.cohort.subset(chosen).criterion
+        statistic, degrees = pair.statistic((self.groups[chosen] == second).astype(np.int32))
+        shown = float(pair.shown(statistic, degrees)) if statistic else 0.0
+        return shown, pair.table_p(shown, degrees)
+
     def pairwise(self) -> pd.DataFrame:
-        """Each pair of groups tested on its own patients alone."""
-        rows = {}
-        for first, second in itertools.combinations(range(self.count), 2):
-            chosen = (self.groups == first) | (self.groups == second)
-            pair = self.cohort.subset(chosen).criterion
-            statistic, degrees = pair.statistic((self.groups[chosen] == second).astype(np.int32))
-            shown = float(pair.shown(statistic, degrees)) if statistic else 0.0
-            rows[f"{self.names[first]} against {self.names[second]}"] = (shown, pair.table_p(shown, degrees))
+        pairs = itertools.combinations(range(self.count), 2)
+        rows = {
+            f"{self.names[first]} against {self.names[second]}": self.pair_test(first, second)
+            for first, second in pairs
+        }
         return pd.DataFrame.from_dict(rows, "index", columns=["statistic", "p_uncorrected"]).rename_axis("pair")
 
 

@@ -76,8 +76,9 @@ class Scale:
         values = np.array([*map(self._level_of, cells), math.nan])[codes]
         if np.isinf(values).any():
             raise InputError(
-                f"The levels of {quote(self.name)} are {self._labels()}, but others stand in "
-                f"{name_rows(column, np.isinf(values))}."
+                f"The levels of {quote(self.name)} are {self._labels()}, but others stand in ",
+                name_rows(column, np.isinf(values)),
+                ".",
             )
         return values
 

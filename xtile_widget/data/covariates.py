@@ -20,7 +20,7 @@ def covariate_terms(column: pd.Series) -> pd.DataFrame:
         codes, cells = used.codes.to_numpy(), list(used.categories)
     else:
         levels = Levels.of(column).checked()
-        codes, cells = levels.codes, levels.cells
+        codes, cells = levels.codes, list(levels.names)
     if not 2 <= len(cells) <= _MOST_CATEGORIES:
         raise InputError(
             f"The covariate {quote(column.name)} has {count_of(len(cells), 'category', 'categories')}; it needs "

@@ -32,6 +32,14 @@ def _are_genotypes(alike: dict[str, list[str]]) -> bool:
     return len(paired) == len(alike) or any(is_mixed)
 
 
+def _are_haplotypes(alike: dict[str, list[str]]) -> bool:
+    """Such as DCe and DcE: one run of letters in two mixtures of case that no word is written in."""
+    return any(
+        sum(each.isalpha() and each not in (each.lower(), each.upper(), each.title()) for each in written) > 1
+        for written in alike.values()
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Levels:
     """`codes` count from 0 in sorted order, and are -1 where a cell is blank. `cells` has a cell for each level."""
@@ -50,7 +58,11 @@ class Levels:
         for spelling in sorted(set(spellings) - {""}):
             alike[spelling.casefold()].append(spelling)
         is_declared = isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered
-        clashes = [] if is_declared or _are_genotypes(alike) else [each for each in alike.values() if len(each) > 1]
+        clashes = (
+            []
+            if is_declared or _are_genotypes(alike) or _are_haplotypes(alike)
+            else [each for each in alike.values() if len(each) > 1]
+        )
         has_words = any(len(folded) >= _SHORTEST_WORD for folded in alike)
         merged, doubtful = (clashes, []) if has_words else ([], clashes)
         first_spelling = {other: written[0] for written in merged for other in written}
@@ -71,6 +83,12 @@ class Levels:
     @property
     def notes(self) -> list[str]:
         return [f"In {self.name}, {' and '.join(map(quote, written))} were read as one." for written in self.merged]
+
+    @property
+    def names(self) -> list[str]:
+        """Each level by all its spellings, so that no merging goes unsaid."""
+        spellings = {written[0]: " or ".join(written) for written in self.merged}
+        return [spellings.get(spelling_of(cell), spelling_of(cell)) for cell in self.cells]
 
     def code_of(self, value: object) -> int | None:
         """A value's level. Its letter case counts only where that tells two levels apart."""

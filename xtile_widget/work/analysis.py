@@ -290,6 +290,8 @@ class Analysis(Marker):
             coding = {} if carry_event_values(first, recipe.event_value, second) else coding
         cohort = replace(recipe, **coding).apply(table, self.cohort.scale)  # type: ignore[arg-type]
         refuse_shared_patients(self.cohort, cohort)
+        if isinstance(cohort.outcome, Survival):
+            cohort.outcome.refuse_other_unit(self.cohort, cohort)
         return cohort
 
     def _argument(self, selection: Selection) -> int | Call:

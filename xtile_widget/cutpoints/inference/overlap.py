@@ -12,6 +12,7 @@ from xtile_widget.data.ids import id_texts, patient_id_columns
 
 _REMEDY = "Remove them, or split one cohort in place of giving a second."
 _RARE = 1e-3
+_MOST_COLUMNS = 30
 
 
 def refuse_shared_patients(*cohorts: Cohort) -> None:
@@ -21,16 +22,31 @@ def refuse_shared_patients(*cohorts: Cohort) -> None:
     for first in first_ids:
         for second in second_ids:
             _refuse_shared_ids(first, second, markers, responses)
-    if _are_copied(markers, responses):
+    # A copy may have its follow-up in another unit, or cut short. The order of the times, or the other columns, remain.
+    orders = _shared_codes(*(np.unique(cohort.patients.response, return_inverse=True)[1] for cohort in cohorts))
+    if any(_are_copied(markers, each) for each in (responses, orders, *_other_columns(*cohorts))):
         raise InputError(
-            "Patients of the validation table also helped to find the cuts: far more of its rows have the marker and "
-            f"the outcome of a training row than chance would give. {_REMEDY}"
+            "Patients of the validation table also helped to find the cuts: far more of its rows have the values "
+            f"of a training row than chance would give. {_REMEDY}"
         )
 
 
 def _shared_codes(first: np.ndarray, second: np.ndarray) -> tuple[Ints, Ints]:
     codes = pd.factorize(np.concatenate([first, second]))[0]
     return codes[: first.size], codes[first.size :]
+
+
+def _other_columns(first: Cohort, second: Cohort) -> list[tuple[Ints, Ints]]:
+    """The columns that both tables have and the analysis does not use, as one code for each patient."""
+    tables = [cohort.prepared.table for cohort in (first, second)]
+    unique = [set(table.columns[~table.columns.duplicated(keep=False)]) for table in tables]
+    names = [name for name in tables[0].columns if name in unique[0] & unique[1] - set(first.options.columns)]
+    codes = np.zeros(first.n + second.n, np.int64)
+    for name in names[:_MOST_COLUMNS]:
+        cells = pd.concat([cohort.column(name, "column") for cohort in (first, second)], ignore_index=True)
+        own = pd.factorize(cells)[0] + 1
+        codes = pd.factorize(codes * (own.max() + 1) + own)[0]
+    return [(codes[: first.n], codes[first.n :])] if codes.any() else []
 
 
 def _ids(cohort: Cohort) -> list[pd.Index]:
@@ -71,6 +87,11 @@ def _chance_of_equal(first: Ints, second: Ints) -> float:
     return (equal_pairs + 1) / (first.size**2 + second.size**2)
 
 
+def _chance_across(first: Ints, second: Ints) -> float:
+    size = max(first.max(), second.max()) + 1
+    return float(np.bincount(first, minlength=size) @ np.bincount(second, minlength=size)) / first.size / second.size
+
+
 def _is_beyond_chance(count: int, expected: float) -> bool:
     from scipy.special import pdtrc
 
@@ -82,8 +103,14 @@ def _are_copied(markers: tuple[Ints, Ints], responses: tuple[Ints, Ints]) -> boo
     width = max(map(np.max, responses)) + 1
     rows = _shared_codes(*(marker * width + response for marker, response in zip(markers, responses, strict=True)))
     a, b = (np.bincount(each, minlength=max(map(np.max, rows)) + 1) for each in rows)
-    by_chance = a.sum() * b.sum() * _chance_of_equal(*markers) * _chance_of_equal(*responses)
-    if np.array_equal(a, b) or (by_chance < _RARE and (a * b).any()):
+    pairs, matches = float(a.sum()) * b.sum(), float(a @ b)
+    if np.array_equal(a, b):
+        return True
+    # Ranks, or running numbers, take each value once in each cohort without being copies.
+    expected = pairs * _chance_across(*markers) * _chance_across(*responses)
+    if matches <= expected + 2 * math.sqrt(expected):
+        return False
+    if expected < _RARE and pairs * _chance_of_equal(*markers) * _chance_of_equal(*responses) < _RARE:
         return True
     share, repeated = a.sum() / (a.sum() + b.sum()), a + b > 1
     a, b, size = a[repeated], b[repeated], (a + b)[repeated]

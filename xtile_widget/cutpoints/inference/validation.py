@@ -1,6 +1,7 @@
 """Cuts found on some patients and tested once on others."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -58,13 +59,16 @@ class Validation(Result):
     def validation(self) -> Division:
         return self.tested.division
 
-    @property
+    @cached_property
     def is_reversed(self) -> bool:
-        """Whether the groups that fared better in training fare worse in validation."""
+        """Whether the groups' order is on the whole the other way, or a clear step of training clearly goes back."""
         found, tested = self.found, self.tested
         sizes = np.array(self.validation.sizes)
         expected = found.prognoses - np.average(found.prognoses, weights=sizes)
-        return bool(np.sum(sizes * expected * tested.prognoses) < 0)
+        if np.sum(sizes * expected * tested.prognoses) < 0:
+            return True
+        opposed = np.flatnonzero(np.diff(found.prognoses) * np.diff(tested.prognoses) < 0).tolist()
+        return any(max(each.pair_test(step, step + 1)[1] for each in (found, tested)) < 0.05 for step in opposed)
 
     @property
     def headline(self) -> str:
@@ -75,14 +79,13 @@ class Validation(Result):
     def sentences(self) -> list[str]:
         cohort = self.found.cohort
         found = self.found.pattern(searched_cut_threshold(max(cohort.options.min_group, 1 / cohort.n)))
-        # A U-shape that training predicted is a test fixed in advance. One that it did not is not named.
-        tested = self.tested.pattern(FIXED_CUT_THRESHOLD if found.startswith("U") else np.inf)
+        tested = self.tested.pattern(FIXED_CUT_THRESHOLD)
         if 0 in self.validation.sizes:
             pattern = "One group has no validation patient, so the test compares the other two."
         elif found == tested and not self.is_reversed:
             pattern = f"Both sets show the same direction: {found}."
         elif found == tested:
-            pattern = "The middle group lies on opposite sides of the others in the two sets."
+            pattern = "A step between two groups goes one way in training and the other in validation."
         else:
             pattern = f"The pattern differs: {found} in training, but {tested} in validation."
         return [

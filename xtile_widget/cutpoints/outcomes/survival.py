@@ -18,7 +18,7 @@ from xtile_widget.cutpoints.engine.log_rank import LogRank
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.outcomes.base import GroupCurve, Outcome, Reading, Words
 from xtile_widget.cutpoints.patients import Patients
-from xtile_widget.data.events import read_follow_up
+from xtile_widget.data.events import read_follow_up, read_times
 from xtile_widget.survival.cox import CoxFit, fit_cox
 from xtile_widget.survival.curves import CENSORED, EVENT, Curve
 from xtile_widget.survival.groups import fit_groups
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from xtile_widget.cutpoints.grouping import Grouping
 
 _RATIO = ("hazard_ratio", "hazard_ratio_lower", "hazard_ratio_upper")
+_DAYS_IN_A_WEEK = 7
 _MEDIAN = ("median", "median_lower", "median_upper")
 
 
@@ -57,6 +58,21 @@ class Survival(Outcome):
         cap = typed_number(self.options.max_time)
         status = np.where(patients.response > cap, CENSORED, patients.status).astype(np.int32)
         return patients._replace(response=np.minimum(patients.response, cap), status=status)
+
+    def refuse_other_unit(self, first: "Cohort", second: "Cohort") -> None:
+        """The tests do not depend on the unit of time, but a cap on follow-up does."""
+        if self.options.max_time is None:
+            return
+        lengths = [
+            float(np.nanquantile(read_times(each.prepared.table, self.options.time), 0.9)) for each in (first, second)
+        ]
+        if max(lengths) > _DAYS_IN_A_WEEK * min(lengths):
+            raise InputError(
+                f"Follow-up runs to about {format_time(lengths[0])} in the first cohort and "
+                f"{format_time(lengths[1])} in the second, so they seem to have different units, and ",
+                Option("max_time", self.options.max_time),
+                " cannot suit both. Give both the same unit.",
+            )
 
     def criterion(self, patients: Patients) -> Criterion:
         return LogRank(patients)
@@ -120,7 +136,7 @@ class Survival(Outcome):
 
     @classmethod
     def cells(cls, group: "Group", is_reference: bool, intervals: bool, is_fixed: bool) -> dict[str, str]:
-        cells, median = {"Events": f"{group.events:,}"}, format_time(group.median)
+        cells, median = {"Events": f"{group.events:,}"}, format_time(group.median) if group.size else ""
         if cls.has_medians and intervals:
             ends = f" ({format_time(group.median_lower)} to {format_time(group.median_upper)})"
             cells["Median (95% CI)"] = median if math.isnan(group.median_lower) else median + ends

@@ -10,6 +10,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, check_seed, count_of, quote
+from xtile_widget.core.messages import PYTHON, Voice
 from xtile_widget.core.parallel import OnProgress, part, run_chunks, spans
 from xtile_widget.core.results import Result, format_number, format_p, is_bound
 from xtile_widget.cutpoints.engine.criterion import SEARCHED, TOO_FEW_VALUES, UNINFORMATIVE, Criterion, Found
@@ -86,13 +87,15 @@ class Screen(Result):
     def readable_frame(self) -> pd.DataFrame:
         return self.readable_rows(np.arange(min(self.tested, 15)))
 
-    def readable_rows(self, rows: Ints) -> pd.DataFrame:
+    def readable_rows(self, rows: Ints, voice: Voice = PYTHON) -> pd.DataFrame:
         """Some rows as text. A skipped marker has its reason in place of its direction."""
         effect = self.source.outcome.words.effect
         texts = []
-        for row in self.table.iloc[rows].itertuples():
+        for row, marker in zip(self.table.iloc[rows].itertuples(), self.markers[rows].tolist(), strict=True):
             if pd.notna(row.skipped):
-                texts.append(["", "", "", "", "", "", f"Skipped. {row.skipped}"])
+                texts.append(
+                    ["", "", "", "", "", "", f"Skipped. {voice.say(self.source.unreadable.get(marker, row.skipped))}"]
+                )
                 continue
             at_most = "≤ " * is_bound(row.p, row.permutations)
             cuts, sizes = " and ".join(map(str, row.cuts)), " / ".join(f"{size:,}" for size in row.sizes)
@@ -123,7 +126,7 @@ def run_screen(source: Markers, cuts: int, permutations: int | None, seed: int, 
     prognoses = criterion.prognosis(found.residuals, found.patients, found.events)[:, : cuts + 1]
     effect, effects = source.outcome.marker_effects(found, prognoses)
     words = pd.DataFrame(
-        [_describe(source, found, marker, cuts, prognoses[marker].tolist()) for marker in range(p.size)],
+        [_describe(source, found, marker, cuts, prognoses[marker].tolist(), p[marker]) for marker in range(p.size)],
         columns=["cuts", "sizes", "direction", "skipped"],
     )
     columns = {
@@ -139,14 +142,16 @@ def run_screen(source: Markers, cuts: int, permutations: int | None, seed: int, 
     return Screen(table.set_axis(source.names.rename("marker")).iloc[order], order, source, cuts, seed, effect)
 
 
-def _describe(source: Markers, found: Found, marker: int, cuts: int, prognoses: list[float]) -> tuple[object, ...]:
+def _describe(
+    source: Markers, found: Found, marker: int, cuts: int, prognoses: list[float], p: float
+) -> tuple[object, ...]:
     if found.state[marker] != SEARCHED:
         return None, None, None, source.unreadable.get(marker) or _reason(source, found, marker, cuts)
     scale = source.scales.get(marker, _PLAIN)
     values = tuple(scale.to_cut(round_cut(*edges)) for edges in found.edges[marker, :cuts].tolist())
     sizes = tuple(map(int, found.patients[marker, : cuts + 1].tolist()))
     least_share = max(source.options.min_group, 1 / source.criterion.n)
-    has_two_steps = found.weaker_step[marker] > searched_cut_threshold(least_share) if cuts == 2 else False
+    has_two_steps = cuts == 2 and p <= 0.05 and found.weaker_step[marker] > searched_cut_threshold(least_share)
     # Interned, so that a large screen holds each of the few directions once.
     return values, sizes, sys.intern(direction(source.outcome.words, prognoses, has_two_steps)), None
 

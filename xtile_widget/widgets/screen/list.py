@@ -11,6 +11,7 @@ from xtile_widget.cutpoints.screening.screen import Screen
 from xtile_widget.cutpoints.screening.significance import FDR
 from xtile_widget.reports.common.shapes import GROUP_COLOURS, round_ticks, tick_text
 from xtile_widget.widgets.common.parts import bundle
+from xtile_widget.widgets.common.voice import APP
 
 MOST_ROWS = 200_000
 _COLOURS = ["#9a9ea8", GROUP_COLOURS["high"], GROUP_COLOURS["low"], "#e07b00"]
@@ -25,7 +26,7 @@ class ScreenList(anywidget.AnyWidget):
 
     def load(self, screen: Screen) -> None:
         table = screen.table.iloc[:MOST_ROWS]
-        texts = screen.readable_rows(np.arange(len(table)))
+        texts = screen.readable_rows(np.arange(len(table)), APP)
         names = [str(name) for name in table.index]
         lowest_cut = pd.to_numeric(table["cuts"].map(lambda cuts: cuts[0], na_action="ignore"), errors="coerce")
         smallest_group = table["sizes"].map(min, na_action="ignore")
