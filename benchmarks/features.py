@@ -97,7 +97,7 @@ def app(page):
         if page == "cut":
             shown.marker.chosen = "marker"
         elif page == "signature":
-            shown.labels.chosen, shown.positive.chosen = "class", "poor"
+            shown.form.labels.chosen, shown.form.positive.chosen = "class", "poor"
         shown.run()
         whole.wait()
         assert not shown.task.alert.value, shown.task.alert.value

@@ -57,11 +57,6 @@ def software() -> str:
     return ", ".join([*(f"{name} {version(name)}" for name in _PACKAGES), f"Python {platform.python_version()}"]) + "."
 
 
-def settings_table(settings: dict[str, object]) -> pd.DataFrame:
-    shown = {name: str(value) for name, value in settings.items() if value is not None}
-    return pd.DataFrame({"Value": shown}).rename_axis("Setting")
-
-
 def render_document(
     title: str, headline: str, sections: Mapping[str, Sequence[Part | None]], omit: Collection[str] = ()
 ) -> str:
