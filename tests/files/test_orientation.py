@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from xtile_widget.data.orientation import find_genes
+from xtile_widget.data.samples.orientation import find_genes
 
 SAMPLES, GENES = pd.Index(["a", "b", "c"]), pd.Index(["g1", "g2", "g3", "g4"])
 NUMBERS, ENTREZ = pd.RangeIndex(1, 51, name="number"), pd.RangeIndex(1, 2001, name="code")

@@ -14,7 +14,7 @@ from xtile_widget.cli import main
 from xtile_widget.core.errors import InputError, check_count
 from xtile_widget.core.messages import Option, Voice
 from xtile_widget.core.saving import dump_document, open_document
-from xtile_widget.data.expression import align_expression
+from xtile_widget.data.samples.expression import align_expression
 from xtile_widget.widgets.common.voice import APP
 
 PYTHON = re.compile(r"\w=|\w\(|\[|\b[a-z]+_[a-z_]+\b|\b(None|True|False|nan|DataFrame|index|dtype)\b|\.dt\b")

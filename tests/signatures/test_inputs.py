@@ -4,7 +4,7 @@ import pytest
 
 from tests.signatures.cohorts import QUICK, replicate, simulate
 from xtile_widget import InputError, discover
-from xtile_widget.data.expression import align_expression, date_like, select_features
+from xtile_widget.data.samples.expression import align_expression, date_like, select_features
 from xtile_widget.signatures import horizon_labels, prognosis_labels
 
 EXPRESSION, LABELS = simulate(0, samples=40, genes=50, planted=5, shift=2)

@@ -10,7 +10,7 @@ import xtile_widget as xt
 from tests.shared_data import shared_path
 from tests.signatures.cohorts import QUICK, simulate
 from xtile_widget.cli import main
-from xtile_widget.data.copies import find_copies
+from xtile_widget.data.samples.copies import find_copies
 from xtile_widget.signatures import prognosis_labels
 from xtile_widget.widgets.app.app import App
 from xtile_widget.work.recipes import SignatureRecipe

@@ -13,7 +13,7 @@ from xtile_widget.core.options import listed
 from xtile_widget.core.parallel import Progress, reporting
 from xtile_widget.core.saving import FilePath, write_whole
 from xtile_widget.data.columns import get_column
-from xtile_widget.data.expression import check_frame
+from xtile_widget.data.samples.expression import check_frame
 from xtile_widget.signatures.fitting.tuning import Cell
 from xtile_widget.signatures.validation.platforms import Transfer
 from xtile_widget.work.discovery import LoggedFindings, with_column

@@ -16,8 +16,8 @@ from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.cutpoints.reading import describe_patients, read_roster, refuse_marker_as_outcome
 from xtile_widget.cutpoints.scale import Scale, round_cut
 from xtile_widget.data.columns import get_column, read_ordered
-from xtile_widget.data.ids import refuse_repeated_patients
 from xtile_widget.data.preparing import Prepared
+from xtile_widget.data.samples.ids import refuse_repeated_patients
 from xtile_widget.data.sketches import Sketch
 
 

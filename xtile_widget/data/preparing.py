@@ -11,9 +11,9 @@ from xtile_widget.core.arrays import Flags, Ints
 from xtile_widget.core.decimals import as_typed, typed_number
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.data.columns import as_spelled, check_table, get_column, read_numbers
-from xtile_widget.data.ids import find_repeated_patients, id_texts
 from xtile_widget.data.levels import Levels
 from xtile_widget.data.preparation import OPERATORS, Preparation, Rule
+from xtile_widget.data.samples.ids import find_repeated_patients, id_texts
 
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 

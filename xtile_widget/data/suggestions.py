@@ -8,7 +8,7 @@ import pandas as pd
 
 from xtile_widget.data.columns import is_real_dtype
 from xtile_widget.data.events import suggest_event_values
-from xtile_widget.data.ids import has_ids, id_texts
+from xtile_widget.data.samples.ids import has_ids, id_texts
 
 _TIME = re.compile(r"time|months?|days?|years?|surv|follow|futime|^t[._]|^_?(os|dfs|pfs|rfs|dss)$")
 _NOT_A_TIME = re.compile(r"\bage|birth|diagnos|year[ _]of|smok")

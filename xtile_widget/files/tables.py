@@ -7,8 +7,8 @@ import pyarrow.compute as pc
 
 from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.errors import list_some, quote
-from xtile_widget.data.ids import has_ids, id_texts
 from xtile_widget.data.rows import as_runs
+from xtile_widget.data.samples.ids import has_ids, id_texts
 from xtile_widget.files import geo
 from xtile_widget.files.cells import (
     MISSING,

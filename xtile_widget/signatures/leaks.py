@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats
-from xtile_widget.data.copies import as_levels, find_copies
-from xtile_widget.data.ids import id_texts
+from xtile_widget.data.samples.copies import as_levels, find_copies
+from xtile_widget.data.samples.ids import id_texts
 
 _MOST_CLINICAL_COLUMNS = 500
 _LEAST_GENES = 20

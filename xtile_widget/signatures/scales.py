@@ -9,7 +9,7 @@ from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Option, Private, Remedy
 from xtile_widget.data.columns import is_real_dtype, read_numbers
-from xtile_widget.data.expression import check_frame
+from xtile_widget.data.samples.expression import check_frame
 
 # No scanner or sequencer reaches 2**30, and raw values always pass 30 by far.
 _LARGEST_LOG = 30.0

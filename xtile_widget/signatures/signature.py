@@ -15,8 +15,8 @@ from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Remedy
 from xtile_widget.core.results import Result
 from xtile_widget.core.saving import FilePath, dump_document, open_document, write_whole
-from xtile_widget.data.expression import check_frame, date_like
-from xtile_widget.data.ids import id_texts
+from xtile_widget.data.samples.expression import check_frame, date_like
+from xtile_widget.data.samples.ids import id_texts
 from xtile_widget.signatures.fitting.dlda import Model, fit_model
 from xtile_widget.signatures.scales import read_values
 from xtile_widget.signatures.study import Study

@@ -10,9 +10,9 @@ from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Message, Option, Remedy
 from xtile_widget.data.columns import get_column, trim_text
-from xtile_widget.data.expression import Aligned, align_expression, select_features
-from xtile_widget.data.ids import find_repeated_patients, has_ids, id_texts, join_on_ids
 from xtile_widget.data.preparing import Prepared
+from xtile_widget.data.samples.expression import Aligned, align_expression, select_features
+from xtile_widget.data.samples.ids import find_repeated_patients, has_ids, id_texts, join_on_ids
 from xtile_widget.signatures.fitting.splits import classes_by_patient
 from xtile_widget.signatures.labels import describe_classes, read_classes
 from xtile_widget.signatures.leaks import find_clinical, find_follow_up, find_outcomes

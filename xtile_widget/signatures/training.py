@@ -8,7 +8,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.data.columns import is_real_dtype
-from xtile_widget.data.ids import has_ids, id_texts
+from xtile_widget.data.samples.ids import has_ids, id_texts
 from xtile_widget.signatures.study import Study
 
 _FEATURES_COMPARED = 50

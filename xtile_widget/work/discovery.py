@@ -13,10 +13,10 @@ from xtile_widget.core.messages import Message, Option
 from xtile_widget.core.parallel import OnProgress, Progress, part
 from xtile_widget.core.saving import FilePath, write_whole
 from xtile_widget.data.columns import as_spelled, check_table
-from xtile_widget.data.ids import has_ids, join_on_ids
 from xtile_widget.data.preparation import Preparation, Rule
 from xtile_widget.data.preparing import prepare
 from xtile_widget.data.rows import sheet_rows
+from xtile_widget.data.samples.ids import has_ids, join_on_ids
 from xtile_widget.signatures.discovery import Findings, run_discovery
 from xtile_widget.signatures.fitting.options import SearchOptions
 from xtile_widget.signatures.fitting.rounds import GeneList

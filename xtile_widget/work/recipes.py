@@ -103,8 +103,8 @@ class SignatureRecipe(SearchOptions, Preparation):
 
     def apply(self, table: "pd.DataFrame", expression: "pd.DataFrame | None") -> "tuple[Study, str | None]":
         """The study, and its subgroup in words. Without `expression`, the genes are the `features` of `table`."""
-        from xtile_widget.data.expression import select_features
         from xtile_widget.data.preparing import prepare
+        from xtile_widget.data.samples.expression import select_features
         from xtile_widget.signatures.labels import column_labels, prognosis_labels
         from xtile_widget.signatures.study import read_study
 

@@ -8,7 +8,7 @@ import pandas as pd
 from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.cutpoints.cohort import Cohort
-from xtile_widget.data.ids import id_texts, patient_id_columns
+from xtile_widget.data.samples.ids import id_texts, patient_id_columns
 
 _REMEDY = "Remove them, or split one cohort in place of giving a second."
 _RARE = 1e-3

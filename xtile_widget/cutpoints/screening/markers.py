@@ -11,10 +11,10 @@ from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.reading import describe_patients, read_roster, refuse_marker_as_outcome
 from xtile_widget.cutpoints.scale import Scale
 from xtile_widget.data.columns import get_column, is_real_dtype, read_ordered
-from xtile_widget.data.copies import as_levels, find_copies
-from xtile_widget.data.expression import align_expression, check_frame, select_features
-from xtile_widget.data.ids import refuse_repeated_patients
 from xtile_widget.data.preparing import Prepared
+from xtile_widget.data.samples.copies import as_levels, find_copies
+from xtile_widget.data.samples.expression import align_expression, check_frame, select_features
+from xtile_widget.data.samples.ids import refuse_repeated_patients
 
 MOST_MARKERS = 2_000_000
 

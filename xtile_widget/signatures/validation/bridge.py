@@ -7,9 +7,9 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError, count_of
-from xtile_widget.data.expression import align_expression, check_frame, unmatched_notes
-from xtile_widget.data.ids import id_texts, join_on_ids
 from xtile_widget.data.preparing import Prepared
+from xtile_widget.data.samples.expression import align_expression, check_frame, unmatched_notes
+from xtile_widget.data.samples.ids import id_texts, join_on_ids
 from xtile_widget.signatures.discovery import Findings
 from xtile_widget.signatures.fitting.tuning import Cell
 from xtile_widget.signatures.scales import log_intensities

@@ -11,8 +11,8 @@ from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, check_count, count_of, list_some, quote
 from xtile_widget.core.messages import Option, Remedy
 from xtile_widget.core.results import Result
-from xtile_widget.data.expression import check_frame, feature_notes
-from xtile_widget.data.ids import id_texts
+from xtile_widget.data.samples.expression import check_frame, feature_notes
+from xtile_widget.data.samples.ids import id_texts
 from xtile_widget.signatures.fitting.rounds import GeneList
 from xtile_widget.signatures.scales import read_values, require_logs
 from xtile_widget.signatures.signature import Signature, trainings_of

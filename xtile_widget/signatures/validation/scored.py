@@ -13,8 +13,8 @@ import pandas as pd
 from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.data.columns import is_real_dtype
-from xtile_widget.data.copies import as_levels, find_copies
-from xtile_widget.data.ids import id_texts
+from xtile_widget.data.samples.copies import as_levels, find_copies
+from xtile_widget.data.samples.ids import id_texts
 from xtile_widget.signatures.wording import private_ids
 
 _MOST_COLUMNS = 500

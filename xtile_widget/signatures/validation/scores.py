@@ -14,8 +14,8 @@ from xtile_widget.core.options import listed
 from xtile_widget.core.results import Result, format_estimate, format_number, format_p
 from xtile_widget.data.columns import get_column, read_numbers, read_ordered
 from xtile_widget.data.events import TimeColumns, read_follow_up
-from xtile_widget.data.expression import check_frame, unmatched_notes
-from xtile_widget.data.ids import join_on_ids, refuse_repeated_patients
+from xtile_widget.data.samples.expression import check_frame, unmatched_notes
+from xtile_widget.data.samples.ids import join_on_ids, refuse_repeated_patients
 from xtile_widget.signatures.fitting.strata import list_subgroups
 from xtile_widget.signatures.labels import horizon_labels, read_classes
 from xtile_widget.signatures.validation.delong import compare_aucs, estimate_auc

@@ -9,7 +9,7 @@ import ipywidgets as ipw
 import pandas as pd
 
 from xtile_widget.core.saving import FilePath
-from xtile_widget.data.expression import check_frame
+from xtile_widget.data.samples.expression import check_frame
 from xtile_widget.widgets.app.cut_page import CutPage
 from xtile_widget.widgets.common.page import Page
 from xtile_widget.widgets.common.parts import Alert, styled

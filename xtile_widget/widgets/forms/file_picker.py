@@ -11,8 +11,8 @@ import pandas as pd
 from xtile_widget.core.errors import count_of
 from xtile_widget.core.messages import joined
 from xtile_widget.core.results import html_table
-from xtile_widget.data.ids import has_ids
 from xtile_widget.data.rows import sheet_rows
+from xtile_widget.data.samples.ids import has_ids
 from xtile_widget.widgets.common.parts import button, checkbox, note, on_change, row, set_visible, styled
 from xtile_widget.widgets.common.tasks import Task
 from xtile_widget.widgets.common.transfer import Upload

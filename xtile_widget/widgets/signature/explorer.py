@@ -9,8 +9,8 @@ import traitlets
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.messages import joined
 from xtile_widget.core.results import html_text
-from xtile_widget.data.expression import check_frame
 from xtile_widget.data.preparation import Rule
+from xtile_widget.data.samples.expression import check_frame
 from xtile_widget.reports.signature.scene import SignatureScene
 from xtile_widget.signatures.signature import Signature
 from xtile_widget.widgets.common.page import Page

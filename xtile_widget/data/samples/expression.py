@@ -12,8 +12,8 @@ from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Message, Option, Private, Remedy
 from xtile_widget.data.columns import as_spelled, no_such_column
-from xtile_widget.data.ids import has_ids, id_texts, join_on_ids
-from xtile_widget.data.orientation import count_known, find_genes
+from xtile_widget.data.samples.ids import has_ids, id_texts, join_on_ids
+from xtile_widget.data.samples.orientation import count_known, find_genes
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DATE = re.compile(

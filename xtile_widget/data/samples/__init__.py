@@ -1,0 +1,1 @@
+"""Who is counted: ids, joins, repeated patients and expression tables."""
