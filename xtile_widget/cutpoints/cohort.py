@@ -17,7 +17,7 @@ from xtile_widget.cutpoints.reading import describe_patients, read_roster, refus
 from xtile_widget.cutpoints.scale import Scale, round_cut
 from xtile_widget.data.columns import get_column, read_ordered
 from xtile_widget.data.preparing import Prepared
-from xtile_widget.data.samples.ids import refuse_repeated_patients
+from xtile_widget.data.samples.repeats import refuse_repeated_patients
 from xtile_widget.data.sketches import Sketch
 
 
@@ -123,6 +123,6 @@ def read_cohort(prepared: Prepared, marker: Hashable, options: CutOptions, scale
     order = np.argsort(roster.patients.sort_key() * values.size + ranks)
     patients, ranks = roster.patients.take(order), ranks[order].astype(np.int32)
     cohort = Cohort(prepared, scale, roster.outcome, patients, values, ranks, roster.lacking, roster.notes)
-    refuse_repeated_patients(prepared.table, patients.row, options.patient)
+    refuse_repeated_patients(prepared.table, patients.row, options.patient, patients.response, column.name)
     cohort.outcome.refuse_uninformative(cohort.criterion)
     return cohort

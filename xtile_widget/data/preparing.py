@@ -1,7 +1,7 @@
 """From the user's table to the rows that are analysed. Each step is also put in words."""
 
 import operator
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,10 +10,11 @@ import pandas as pd
 from xtile_widget.core.arrays import Flags, Ints
 from xtile_widget.core.decimals import as_typed, typed_number
 from xtile_widget.core.errors import InputError, count_of, quote
-from xtile_widget.data.columns import as_spelled, check_table, get_column, read_numbers
+from xtile_widget.data.columns import check_table, get_column, read_numbers
 from xtile_widget.data.levels import Levels
 from xtile_widget.data.preparation import OPERATORS, Preparation, Rule
-from xtile_widget.data.samples.ids import find_repeated_patients, id_texts
+from xtile_widget.data.samples.ids import id_texts
+from xtile_widget.data.samples.merging import one_row_each
 
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
@@ -50,7 +51,7 @@ def prepare(table: pd.DataFrame, steps: Preparation) -> Prepared:
         prepared = _index_by(prepared, steps.sample_id)
     for rule in steps.where:
         prepared = _include(prepared, rule)
-    return _one_row_each(prepared, steps.columns, steps.patient) if steps.one_row_each else prepared
+    return one_row_each(prepared, steps) if steps.one_row_each else prepared
 
 
 def _index_by(prepared: Prepared, name: Hashable) -> Prepared:
@@ -86,19 +87,3 @@ def _matching(column: pd.Series, rule: Rule) -> tuple[Flags, str]:
         shown = ", ".join(map(quote, rule.values))
         raise InputError(f"{quote(column.name)} can be compared with one number, not {shown}.", asks="where") from None
     return _COMPARISONS[rule.operator](as_typed(read_numbers(column, "subgroup")), typed_number(bound)), quote(bound)
-
-
-def _one_row_each(prepared: Prepared, needed: Sequence[Hashable], patient: Hashable | None) -> Prepared:
-    """Each patient's first row among those with the most of the `needed` columns filled."""
-    table = prepared.table
-    blanks = table.loc[:, table.columns.isin([as_spelled(table, name) for name in needed])].isna().sum(axis=1)
-    rows = np.argsort(blanks.to_numpy(), kind="stable")
-    while (ids := find_repeated_patients(table.reset_index(drop=True), rows, patient)) is not None:
-        rows = rows[~np.isin(rows, ids.index[ids.duplicated()])]
-    if find_repeated_patients(table, rows, patient) is not None:
-        rows = rows[~table.index[rows].duplicated()]
-    if rows.size == len(table):
-        return prepared
-    dropped = count_of(len(table) - rows.size, "further row")
-    note = f"Only each patient's first complete row was kept, which left out {dropped}."
-    return prepared.keeping(np.isin(np.arange(len(table)), rows), "a further row of one patient", note)

@@ -15,8 +15,10 @@ from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Remedy
 from xtile_widget.core.results import Result
 from xtile_widget.core.saving import FilePath, dump_document, open_document, write_whole
+from xtile_widget.data.samples.counts import METHOD, are_whole, normalised
 from xtile_widget.data.samples.expression import check_frame, date_like
-from xtile_widget.data.samples.ids import id_texts
+from xtile_widget.data.samples.orientation import find_genes
+from xtile_widget.data.samples.spellings import id_texts, respell_genes
 from xtile_widget.signatures.fitting.dlda import Model, fit_model
 from xtile_widget.signatures.scales import read_values
 from xtile_widget.signatures.study import Study
@@ -51,6 +53,7 @@ class Signature(Result):
     positive: str
     negative: str
     pinned: bool = False
+    counted_genes: int = 0  # If it was found on read counts, the number of genes that gave each sample's depth.
 
     @property
     def genes(self) -> list[Hashable]:
@@ -62,16 +65,20 @@ class Signature(Result):
 
         The samples must be on the platform and scale of discovery; `transfer` is for any other. A missing
         value is replaced by the gene's training mean, and a sample that lacks over half of the genes has no score.
+        A signature that was found on read counts normalises new counts alike. `attrs["notes"]` says what was done.
         """
         check_frame(expression)
         names = id_texts(pd.Index(self.genes, dtype=object))
-        in_columns, in_rows = (names.isin(id_texts(axis)).any() for axis in (expression.columns, expression.index))
-        frame = expression.T if in_rows and not in_columns and isinstance(self.genes[0], str) else expression
+        genes_in = find_genes(expression.index, expression.columns, genes=names)
+        frame, notes = on_scale_of_discovery(
+            expression.T if genes_in == "rows" else expression, names, self.counted_genes
+        )
         values = read_values(frame, np.arange(len(frame)), self._find_columns(names, frame.columns)).T
         if check_scale:
             self._check_scale(values)
         scores = np.where(np.isnan(values).mean(axis=1) > 0.5, np.nan, self._model().score(values))
         named = pd.Series(scores, frame.index, name="score")
+        named.attrs["notes"] = notes
         if trainings := trainings_of(self):
             return remember_scores(named, np.any([training.includes(frame) for training in trainings], axis=0))
         return remember_scores(named, False, self._class_mean(values))
@@ -82,10 +89,11 @@ class Signature(Result):
     def to_json(self) -> str:
         derived = self.to_frame()[["direction", "weight"]].to_dict("records")
         genes = [asdict(term) | extra for term, extra in zip(self.terms, derived, strict=True)]
+        counts = {"counted_genes": self.counted_genes} if self.counted_genes else {}
         return dump_document(
             "signature",
             _VERSION,
-            {"positive": self.positive, "negative": self.negative, "pinned": self.pinned, "genes": genes},
+            {"positive": self.positive, "negative": self.negative, "pinned": self.pinned, **counts, "genes": genes},
         )
 
     @classmethod
@@ -94,7 +102,8 @@ class Signature(Result):
             terms = tuple(map(_read_term, document["genes"]))
             if not terms:
                 raise ValueError("it lists no gene.")
-            signature = cls(terms, str(document["positive"]), str(document["negative"]), bool(document["pinned"]))
+            classes = str(document["positive"]), str(document["negative"])
+            signature = cls(terms, *classes, bool(document["pinned"]), int(document.get("counted_genes", 0)))
             for entry, row in zip(document["genes"], signature.to_frame().itertuples(), strict=True):
                 if entry["direction"] != row.direction or not np.isclose(entry["weight"], row.weight, atol=0):
                     raise ValueError(f"the weight or direction of {quote(row.Index)} contradicts its means and SD.")
@@ -106,6 +115,8 @@ class Signature(Result):
             f"A signature of {count_of(len(self.terms), 'gene')}: {up:,} up and {len(self.terms) - up:,} down in "
             f"{quote(self.positive)}. A score above 0 predicts {quote(self.positive)}."
         ]
+        if self.counted_genes:
+            sentences.append(f"{METHOD} New counts are scored the same way.")
         if self.pinned:
             sentences.append(
                 "It was pinned by hand, so the nested AUC and the P value of the discovery do not apply to it."
@@ -181,13 +192,28 @@ class Signature(Result):
             )
 
 
+def on_scale_of_discovery(frame: pd.DataFrame, genes: pd.Index, counted_genes: int) -> tuple[pd.DataFrame, list[str]]:
+    """Samples x genes with the `genes` spelled as they were, and normalised if both then and now they are counts."""
+    spelled, notes = respell_genes(frame.columns, genes)
+    frame = frame.set_axis(spelled, axis=1) if notes else frame
+    if not counted_genes or not are_whole(frame):
+        return frame, notes
+    frame, depths = normalised(frame, "yes")
+    if depths is not None and depths.genes < counted_genes / 4:
+        raise InputError(
+            f"The table has the counts of {count_of(depths.genes, 'gene')}, and at discovery each sample's depth came "
+            f"from {counted_genes:,}. Give the counts of all genes, not only those of the signature."
+        )
+    return frame, [*notes, METHOD]
+
+
 def fit_signature(study: Study, genes: Ints, pinned: bool = False) -> Signature:
     model = fit_model(study.values, genes, study.is_case, ~study.is_case)
     names = [int(name) if isinstance(name, Integral) else _as_text(name) for name in study.features[genes]]
     columns = (column.tolist() for column in (study.occurrence[genes], study.copies[genes], *model))
     terms = tuple(map(Term, names, *columns))
     _trainings.append((terms, Training.of(study, genes)))
-    return Signature(terms, study.positive, study.negative, pinned)
+    return Signature(terms, study.positive, study.negative, pinned, study.counted_genes)
 
 
 def trainings_of(signature: Signature) -> list[Training]:

@@ -11,8 +11,10 @@ from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Message, Option, Remedy
 from xtile_widget.data.columns import get_column, trim_text
 from xtile_widget.data.preparing import Prepared
+from xtile_widget.data.samples.counts import find_depths
 from xtile_widget.data.samples.expression import Aligned, align_expression, select_features
-from xtile_widget.data.samples.ids import find_repeated_patients, has_ids, id_texts, join_on_ids
+from xtile_widget.data.samples.ids import has_ids, id_texts, join_on_ids
+from xtile_widget.data.samples.repeats import find_repeats, patient_ids
 from xtile_widget.signatures.fitting.splits import classes_by_patient
 from xtile_widget.signatures.labels import describe_classes, read_classes
 from xtile_widget.signatures.leaks import find_clinical, find_follow_up, find_outcomes
@@ -43,6 +45,7 @@ class Study:
     only_expression: tuple[str, ...] = ()
     only_labels: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    counted_genes: int = 0  # If the values were read counts, the number of genes that gave each sample's depth.
 
     def with_samples(self, kept: Flags) -> "Study":
         values, patients = self.values.compress(kept, axis=1), pd.factorize(self.patients[kept])[0]
@@ -100,8 +103,13 @@ def read_study(
     groups: Hashable | None,
     patient: Hashable | None,
     take_logs: bool,
+    counts: str = "auto",
+    outcome: Floats,
 ) -> Study:
-    """`labels` has a row for each prepared row. Without `expression`, the features are columns of that table."""
+    """`labels` has a row for each prepared row. Without `expression`, the features are columns of that table.
+
+    `outcome` has what the labels were made from, which the rows of one patient would share.
+    """
     table = prepared.table
     aligned = _align(prepared, expression, features)
     classes = read_classes(labels.iloc[aligned.clinical_rows], positive)
@@ -110,15 +118,20 @@ def read_study(
     rows, is_case = aligned.rows[labelled], classes.values[labelled] == 1
     samples, names = aligned.frame.index[rows], aligned.frame.columns[aligned.columns]
     values = read_values(aligned.frame, rows, aligned.columns)
-    values = floored_logs(values) if take_logs else values
+    if take_logs and counts == "yes":
+        raise InputError(Option("log"), " is for intensities. Counts are logged as they are normalised.")
+    genes = aligned.columns if expression is None else np.arange(aligned.frame.shape[1])
+    depths = find_depths(aligned.frame, genes, "no" if take_logs else counts)
+    raw = values
+    values = floored_logs(raw) if take_logs else raw if depths is None else depths.normalise(raw, rows)
     table_rows = aligned.clinical_rows[labelled]
-    patients = _read_patients(table, table_rows, groups, patient)
+    patients = _read_patients(table, table_rows, groups, patient, outcome[table_rows])
     order: Ints = np.arange(rows.size)
     if expression is None:
         by_id = has_ids(samples) and samples.is_unique
         order = id_texts(samples).argsort() if by_id else order_by_content(values.T, is_case, patients)
         values = values.take(order, axis=1)
-    notes = [*prepared.notes, *aligned.notes]
+    notes = [*prepared.notes, *aligned.notes, *([] if depths is None else [depths.note])]
     if not labelled.all():
         notes.append(f"Left out {count_of(int((~labelled).sum()), 'sample')} with no label.")
     study = Study(
@@ -135,13 +148,16 @@ def read_study(
         aligned.only_expression,
         aligned.only_clinical,
         tuple(notes),
+        0 if depths is None else depths.genes,
     )
-    return _genes_only(study, table.iloc[table_rows]) if features is None else _refuse_outcomes(study)
+    # A copy of the outcome is known by its own values, which normalising would disguise.
+    as_read = study.values if depths is None else raw.take(order, axis=1)
+    return _genes_only(study, as_read, table.iloc[table_rows]) if features is None else _refuse_outcomes(study, as_read)
 
 
-def _genes_only(study: Study, clinical: pd.DataFrame) -> Study:
-    leaks = find_outcomes(study.values, study.samples, study.is_case) | find_follow_up(study.values, study.is_case)
-    leaks |= find_clinical(study.values, clinical)
+def _genes_only(study: Study, values: Floats, clinical: pd.DataFrame) -> Study:
+    leaks = find_outcomes(values, study.samples, study.is_case) | find_follow_up(values, study.is_case)
+    leaks |= find_clinical(values, clinical)
     if not leaks.any():
         return study
     names = list_some(map(quote, study.features[leaks]), int(leaks.sum()), most=10)
@@ -151,8 +167,8 @@ def _genes_only(study: Study, clinical: pd.DataFrame) -> Study:
     return replace(study.without_genes(np.flatnonzero(leaks)), notes=(*study.notes, note))
 
 
-def _refuse_outcomes(study: Study) -> Study:
-    for name in study.features[find_outcomes(study.values, study.samples, study.is_case)][:1]:
+def _refuse_outcomes(study: Study, values: Floats) -> Study:
+    for name in study.features[find_outcomes(values, study.samples, study.is_case)][:1]:
         raise InputError(
             f"{quote(name)} describes the outcome: its values are those of the labels, or of a column that they were "
             "made from. Take it out of ",
@@ -202,15 +218,19 @@ def _align(prepared: Prepared, expression: pd.DataFrame | None, features: Sequen
     return aligned if features is None else aligned._replace(columns=select_features(aligned.frame, features).columns)
 
 
-def _read_patients(table: pd.DataFrame, rows: Ints, groups: Hashable | None, patient: Hashable | None) -> np.ndarray:
+def _read_patients(
+    table: pd.DataFrame, rows: Ints, groups: Hashable | None, patient: Hashable | None, outcome: Floats
+) -> np.ndarray:
     """Each sample's patient as text; without `groups`, a number of its own."""
     if groups is None:
-        if (repeated := find_repeated_patients(table, rows, patient)) is not None:
+        if (repeats := find_repeats(table, rows, patient, outcome)) is not None:
             raise InputError(
-                f"{'The index' if repeated.name is None else quote(repeated.name)} has {len(repeated):,} rows for "
-                f"{repeated.nunique():,} patients, who would be both trained and tested on. Keep one row for each, "
-                "or name the column of patient ids with ",
+                repeats.source,
+                f" has {repeats.counted}, who would be both trained and tested on. {repeats.evidence}"
+                "Name the column of patient ids with ",
                 Option("groups"),
+                ", or keep one row for each with ",
+                Option("one_row_each", True),
                 ".",
             )
         return np.arange(rows.size)
@@ -223,7 +243,7 @@ def _read_patients(table: pd.DataFrame, rows: Ints, groups: Hashable | None, pat
             private_ids(unknown),
             ". Give every labelled sample its patient's id.",
         )
-    return id_texts(pd.Index(patients)).to_numpy()
+    return patient_ids(patients).to_numpy()
 
 
 def order_by_content(samples: Floats, is_case: Flags, patients: np.ndarray) -> Ints:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.data.columns import is_real_dtype
-from xtile_widget.data.samples.ids import has_ids, id_texts
+from xtile_widget.data.samples.spellings import has_ids, id_texts, loosely, respell_genes
 from xtile_widget.signatures.study import Study
 
 _FEATURES_COMPARED = 50
@@ -37,15 +37,16 @@ class Training:
         return (self.namesakes(frame.index) >= 0) | (self.twins(frame) >= 0)
 
     def namesakes(self, index: pd.Index) -> Ints:
-        """For each id, the training sample that has it; else -1."""
+        """For each id, the training sample that has it in some spelling, or is of the same TCGA patient; else -1."""
         if not has_ids(index) or not has_ids(self.samples):
             return np.full(len(index), -1)
-        places = {name: place for place, name in enumerate(id_texts(self.samples))}
-        return np.array([places.get(name, -1) for name in id_texts(index)])
+        ours, theirs = id_texts(self.samples), id_texts(index)
+        exact = _places(ours, theirs)
+        return np.where(exact >= 0, exact, _places(loosely(ours), loosely(theirs)))
 
     def shared_values(self, frame: pd.DataFrame) -> tuple[Floats, Floats]:
         """The training samples' and the table's values in the features that both have."""
-        columns = id_texts(frame.columns)
+        columns = respell_genes(frame.columns, self.features)[0]
         shared = self.features.isin(columns[~columns.duplicated(keep=False)])
         theirs = frame.iloc[:, columns.get_indexer_for(self.features[shared])]
         if not all(map(is_real_dtype, theirs.dtypes)):
@@ -66,6 +67,11 @@ class Training:
         if chance > 0.02 or ours.shape[1] < _ENOUGH_TO_IDENTIFY:
             return twins if np.count_nonzero(twins >= 0) >= max(min(len(ours), len(theirs)) / 2, 5) else nobody
         return twins
+
+
+def _places(ours: pd.Index, theirs: pd.Index) -> Ints:
+    places = {name: place for place, name in enumerate(ours)}
+    return np.array([places.get(name, -1) for name in theirs])
 
 
 def _match_rows(ours: Floats, theirs: Floats) -> Ints:

@@ -12,7 +12,7 @@ from xtile_widget.core.messages import Option
 from xtile_widget.core.options import Options, column_option, option
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.data.preparation import Preparation
-from xtile_widget.signatures.fitting.options import SearchOptions
+from xtile_widget.signatures.fitting.options import SearchOptions, read_counts_option
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,6 +53,11 @@ class ScreenRecipe(CutOptions):
         None, "Permutations", "the least for an unclear P; more are drawn where q needs them", "N", int
     )
     seed: int = option(0, "Seed", "of the permutations", "N", int)
+    counts: str = option("auto", "Raw read counts", "whether to normalise the values for depth", "auto|yes|no")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "counts", read_counts_option(self.counts))
 
     def apply(self, table: "pd.DataFrame", expression: "pd.DataFrame | None") -> "Markers":
         """Without `expression`, the markers are the `features` of `table`."""
@@ -61,7 +66,7 @@ class ScreenRecipe(CutOptions):
         from xtile_widget.data.preparing import prepare
 
         prepared = prepare(table, self)
-        return Markers(expression, prepared, self.features or None, spelled_as_in(prepared.table, self))
+        return Markers(expression, prepared, self.features or None, spelled_as_in(prepared.table, self), self.counts)
 
     def for_marker(self, marker: Hashable) -> CutRecipe:
         shared = {name: getattr(self, name) for name in CutOptions.declarations()}
@@ -92,9 +97,11 @@ class SignatureRecipe(SearchOptions, Preparation):
     features: tuple[Hashable, ...] = _as_in(ScreenRecipe, "features")
     groups: Hashable | None = column_option("Group samples by", "patient ids; a patient's samples share a fold")
     log: bool = option(False, "Take log2 of raw intensities", "floor raw intensities at 40 and take log2", "", bool)
+    counts: str = _as_in(ScreenRecipe, "counts")
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        object.__setattr__(self, "counts", read_counts_option(self.counts))
         given = [value is not None for value in (self.time or None, self.event, self.poor_before, self.good_after)]
         if any(given) if self.labels is not None else not all(given):
             names = [Option(name) for name in ("labels", "time", "event", "poor_before", "good_after")]
@@ -105,6 +112,7 @@ class SignatureRecipe(SearchOptions, Preparation):
         """The study, and its subgroup in words. Without `expression`, the genes are the `features` of `table`."""
         from xtile_widget.data.preparing import prepare
         from xtile_widget.data.samples.expression import select_features
+        from xtile_widget.data.samples.merging import raw_outcome
         from xtile_widget.signatures.labels import column_labels, prognosis_labels
         from xtile_widget.signatures.study import read_study
 
@@ -119,6 +127,7 @@ class SignatureRecipe(SearchOptions, Preparation):
         if expression is None:
             select_features(table, features, [self.labels, *self.time, self.event, *self.event_free, self.groups])
         options: dict[str, Any] = {"features": features, "groups": self.groups, "patient": self.patient}
+        options |= {"counts": self.counts, "outcome": raw_outcome(prepared.table, self)}
         study = read_study(prepared, expression, labels, positive=positive, take_logs=self.log, **options)
         return study, prepared.subgroup
 

@@ -8,7 +8,8 @@ import pandas as pd
 from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.cutpoints.cohort import Cohort
-from xtile_widget.data.samples.ids import id_texts, patient_id_columns
+from xtile_widget.data.samples.repeats import patient_id_columns, patient_ids
+from xtile_widget.data.samples.spellings import as_r_names
 
 _REMEDY = "Remove them, or split one cohort in place of giving a second."
 _RARE = 1e-3
@@ -52,13 +53,13 @@ def _other_columns(first: Cohort, second: Cohort) -> list[tuple[Ints, Ints]]:
 def _ids(cohort: Cohort) -> list[pd.Index]:
     sources = patient_id_columns(cohort.prepared.table, cohort.options.patient)
     analysed = (source.iloc[cohort.patients.row] for source in sources)
-    return [id_texts(pd.Index(ids)).where(ids.notna().to_numpy()) for ids in analysed if ids.nunique() > 2]
+    return [patient_ids(ids) for ids in analysed if ids.nunique() > 2]
 
 
 def _refuse_shared_ids(first: pd.Index, second: pd.Index, *values: tuple[Ints, Ints]) -> None:
     """Two studies may both number their patients from 1. Such an id is the same patient only if the data agree."""
-    known = np.flatnonzero(first.notna() & ~first.duplicated())
-    partner = first[known].get_indexer(second)
+    known = np.flatnonzero(first.notna() & ~as_r_names(first).duplicated())
+    partner = as_r_names(first[known]).get_indexer(as_r_names(second))
     here = np.flatnonzero(partner >= 0)
     there = known[partner[here]]
     if not here.size:

@@ -10,11 +10,12 @@ from xtile_widget.core.errors import InputError, quote
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.reading import describe_patients, read_roster, refuse_marker_as_outcome
 from xtile_widget.cutpoints.scale import Scale
-from xtile_widget.data.columns import get_column, is_real_dtype, read_ordered
+from xtile_widget.data.columns import get_column, is_real_dtype, read_numbers, read_ordered
 from xtile_widget.data.preparing import Prepared
 from xtile_widget.data.samples.copies import as_levels, find_copies
+from xtile_widget.data.samples.counts import find_depths
 from xtile_widget.data.samples.expression import align_expression, check_frame, select_features
-from xtile_widget.data.samples.ids import refuse_repeated_patients
+from xtile_widget.data.samples.repeats import refuse_repeated_patients
 
 MOST_MARKERS = 2_000_000
 
@@ -28,6 +29,7 @@ class Markers:
         prepared: Prepared,
         features: Iterable[Hashable] | None,
         options: CutOptions,
+        counts: str = "auto",
     ) -> None:
         """Without `expression`, the markers are the `features` of `table`."""
         table, outcome_columns = (
@@ -36,10 +38,11 @@ class Markers:
         )
         if expression is None:
             aligned = select_features(table, features, outcome_columns)
-            self._clinical = table.copy(deep=False)
+            genes, self._clinical = aligned.columns, table.copy(deep=False)
         else:
             check_frame(table)
             aligned = align_expression(expression, table.index, excluded=prepared.excluded_ids)
+            genes = aligned.columns
             if features is not None:
                 aligned = aligned._replace(columns=select_features(aligned.frame, features).columns)
             self._clinical = table.iloc[aligned.clinical_rows]
@@ -49,14 +52,16 @@ class Markers:
         self.names = aligned.frame.columns[aligned.columns]
 
         roster = read_roster(self._clinical, options, {})
-        refuse_repeated_patients(self._clinical, roster.patients.row, options.patient)
+        refuse_repeated_patients(self._clinical, roster.patients.row, options.patient, roster.patients.response)
         patients = roster.patients.take(np.argsort(roster.patients.sort_key(), kind="stable"))
         self.prepared, self.options, self.outcome = prepared, options, roster.outcome
         self.criterion = roster.outcome.criterion(patients)
         self.outcome.refuse_uninformative(self.criterion)
         left_out = {part: rows.size for part, rows in roster.lacking.items()}
         described = describe_patients(self.outcome, patients, left_out)
-        self.notes = (*prepared.notes, *described, *roster.notes, *aligned.notes)
+        self._depths = find_depths(aligned.frame, genes[~aligned.frame.columns[genes].isin(outcome_columns)], counts)
+        self.scale_notes = () if self._depths is None else (self._depths.note,)
+        self.notes = (*prepared.notes, *described, *roster.notes, *aligned.notes, *self.scale_notes)
 
         self._rows = aligned.rows[patients.row]
         kinds, dtypes = pd.factorize(aligned.frame.dtypes.to_numpy()[aligned.columns])
@@ -83,13 +88,16 @@ class Markers:
             for place in np.flatnonzero(find_copies(block, outcome)).tolist():
                 self.unreadable[int(markers[place])] = f"It is the outcome {quote(name)} under another name."
                 block[place] = np.nan
-        return block
+        return block if self._depths is None else self._depths.normalise(block, self._rows)
 
     def table_for(self, marker: int) -> pd.DataFrame:
         """The clinical table with this one marker, as `XTile` takes it."""
         aligned, name, whole = self._aligned, self.names[marker], self.prepared.whole
         column = aligned.frame.iloc[:, aligned.columns[marker]]
-        if self._is_one_table:
+        if self._depths is not None:
+            counts = read_numbers(column, "marker")
+            column = pd.Series(self._depths.normalise(counts, np.arange(counts.size)))
+        elif self._is_one_table:
             return whole
         # Patients outside the subgroup stay in the table, so that the recipe is applied to it as to any other.
         sources = np.full(len(whole), -1)

@@ -12,8 +12,10 @@ from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Message, Option, Private, Remedy
 from xtile_widget.data.columns import as_spelled, no_such_column
-from xtile_widget.data.samples.ids import has_ids, id_texts, join_on_ids
+from xtile_widget.data.samples.counts import without_summaries
+from xtile_widget.data.samples.ids import join_on_ids
 from xtile_widget.data.samples.orientation import count_known, find_genes
+from xtile_widget.data.samples.spellings import has_ids, id_texts, loosely
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DATE = re.compile(
@@ -48,11 +50,12 @@ def align_expression(
         notes.append("The expression table has genes in rows: its column names match the sample ids.")
     join = join_on_ids(frame.index, clinical, ("expression table", name))
     if excluded is not None:
-        known = set(id_texts(excluded))
-        join = join._replace(only_left=tuple(sample for sample in join.only_left if sample not in known))
+        join = join._replace(only_left=not_among(join.only_left, excluded))
+    notes += join.notes
     notes += unmatched_notes(join.only_left, join.only_right, ("expression table", name))
     notes += feature_notes(frame.columns)
-    columns = np.arange(frame.shape[1])
+    columns, summaries = without_summaries(frame.columns, np.arange(frame.shape[1]))
+    notes += summaries
     return Aligned(frame, join.left, columns, join.right, join.only_left, join.only_right, tuple(notes))
 
 
@@ -81,9 +84,9 @@ def select_features(
                 Option("features"),
                 ".",
             )
-    columns = np.flatnonzero(table.columns.isin(names))
+    columns, notes = without_summaries(table.columns, np.flatnonzero(table.columns.isin(names)))
     rows = np.arange(len(table))
-    return Aligned(table, rows, columns, rows, (), (), tuple(feature_notes(table.columns[columns])))
+    return Aligned(table, rows, columns, rows, (), (), (*notes, *feature_notes(table.columns[columns])))
 
 
 def check_frame(expression: object) -> None:
@@ -94,6 +97,13 @@ def check_frame(expression: object) -> None:
         )
     if expression.empty:
         raise InputError(f"The table is empty: it has {len(expression):,} rows and {expression.shape[1]:,} columns.")
+
+
+def not_among(ids: tuple[str, ...], others: pd.Index) -> tuple[str, ...]:
+    if not ids or others.empty:
+        return ids
+    texts = pd.Index(ids, dtype=object)
+    return tuple(texts[~loosely(texts).isin(loosely(id_texts(others)))])
 
 
 def unmatched_notes(only_left: tuple[str, ...], only_right: tuple[str, ...], names: tuple[str, str]) -> list[str]:
@@ -160,7 +170,7 @@ def _samples_are_columns(expression: pd.DataFrame, clinical: pd.Index, name: str
 def _transpose(expression: pd.DataFrame, clinical: pd.Index) -> pd.DataFrame:
     """A view, if the table is one block of numbers. Columns of annotation would turn every cell into an object."""
     is_text = np.array([dtype.kind == "O" for dtype in expression.dtypes])
-    annotation = is_text & ~id_texts(expression.columns).isin(id_texts(clinical))
+    annotation = is_text & ~loosely(id_texts(expression.columns)).isin(loosely(id_texts(clinical)))
     if not annotation.any():
         return expression.T
     if not has_ids(expression.index):

@@ -1,20 +1,19 @@
-"""Sample and patient ids: joining two tables on them, and catching patients who are listed twice."""
+"""Joining two tables on their sample ids."""
 
-import re
-from collections.abc import Hashable
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Flags, Ints
+from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Message, Option, Private, Remedy
-from xtile_widget.data.columns import get_column
+from xtile_widget.data.samples import spellings
+from xtile_widget.data.samples.spellings import has_ids as has_ids
+from xtile_widget.data.samples.spellings import id_texts as id_texts
+from xtile_widget.data.vocabulary.ids import TCGA_PATIENT_LENGTH
 
-_PATIENT_COLUMN = re.compile(
-    r"(bcr)?(patient|subject|participant)(id|identifier|barcode|no|number)?|(p|pat|case|submitter|u?subj)?id"
-)
 _NAME_THE_IDS = " name the columns of ids, and that both files spell the ids the same way."
 
 
@@ -25,16 +24,19 @@ class Join(NamedTuple):
     right: Ints
     only_left: tuple[str, ...]
     only_right: tuple[str, ...]
+    notes: tuple[str, ...] = ()
 
 
-def has_ids(index: pd.Index) -> bool:
-    """Unnamed integers are row numbers, even after filtering or sorting."""
-    return index.name is not None or not pd.api.types.is_integer_dtype(index.dtype)
+class _Keys(NamedTuple):
+    """The ids of two tables in one spelling, missing for a row that is set aside, and how that was reached."""
 
+    left: pd.Index
+    right: pd.Index
+    notes: tuple[str, ...] = ()
 
-def id_texts(index: pd.Index) -> pd.Index:
-    """Ids as text, so that 17 in one file meets "17" in another."""
-    return pd.Index([label.strip() if isinstance(label, str) else quote(label) for label in index], dtype=object)
+    @property
+    def shared(self) -> pd.Index:
+        return self.left.dropna().intersection(self.right.dropna())
 
 
 def join_on_ids(left: pd.Index, right: pd.Index, names: tuple[str, str]) -> Join:
@@ -57,11 +59,13 @@ def join_on_ids(left: pd.Index, right: pd.Index, names: tuple[str, str]) -> Join
             raise InputError(
                 f"The {name} repeats {count_of(len(repeated), 'sample id')}",
                 Private(f": {list_some(map(quote, repeated), len(repeated))}"),
-                ". Keep one row for each.",
-                asks="id",
+                ". Keep one row for each",
+                *([", as ", Option("one_row_each", True), " does."] if name == "clinical table" else ["."]),
+                asks="one_row_each" if name == "clinical table" else "id",
             )
         texts.append(ids)
-    shared = texts[0].intersection(texts[1]).sort_values()
+    keys = max(_spellings(texts[0], texts[1], names), key=lambda keys: len(keys.shared))
+    shared = keys.shared.sort_values()
     if shared.empty:
         examples = [list_some(map(quote, ids), len(ids), most=3) for ids in texts]
         raise InputError(
@@ -74,8 +78,49 @@ def join_on_ids(left: pd.Index, right: pd.Index, names: tuple[str, str]) -> Join
             ),
             asks="id",
         )
-    only_left, only_right = (tuple(ids.difference(shared)) for ids in texts)
-    return Join(texts[0].get_indexer(shared), texts[1].get_indexer(shared), only_left, only_right)
+    rows, unmatched = [], []
+    for ids, own in zip(texts, (keys.left, keys.right), strict=True):
+        is_used = own.notna()
+        rows.append(np.flatnonzero(is_used)[own[is_used].get_indexer(shared)])
+        unmatched.append(tuple(sorted(ids[is_used & ~own.isin(shared)])))
+    return Join(rows[0], rows[1], unmatched[0], unmatched[1], keys.notes)
+
+
+def _spellings(left: pd.Index, right: pd.Index, names: tuple[str, str]) -> Iterator[_Keys]:
+    """The strictest first. None makes two ids of one table the same."""
+    yield _Keys(left, right)
+    if left.isin(right).all() or right.isin(left).all():
+        return
+    for respell, note in (
+        (spellings.without_versions, "Ensembl ids were matched without their versions."),
+        (spellings.as_r_names, "Ids were matched as R rewrites them, with dots for hyphens and an X before a digit."),
+    ):
+        keys = _Keys(respell(left), respell(right), (note,))
+        if keys.left.is_unique and keys.right.is_unique:
+            yield keys
+    barcodes = [ids[spellings.are_barcodes(ids)] for ids in (left, right)]
+    if all(map(len, barcodes)):
+        length = min(min(map(len, each)) for each in barcodes)
+        (left, left_notes), (right, right_notes) = map(_one_barcode_each, (left, right), (length, length), names)
+        part = "patient" if length == TCGA_PATIENT_LENGTH else "sample"
+        note = f"TCGA barcodes were matched by their first {length} characters, which name the {part}."
+        yield _Keys(left, right, (note, *left_notes, *right_notes))
+
+
+def _one_barcode_each(ids: pd.Index, length: int, name: str) -> tuple[pd.Index, list[str]]:
+    """Where cutting makes barcodes the same, the first tumour stands for them."""
+    keys, notes = spellings.cut_barcodes(ids, length), []
+    if length == TCGA_PATIENT_LENGTH and (is_normal := spellings.normals_among_tumours(ids)).any():
+        keys = keys.where(~is_normal)
+        notes.append(f"Left out {count_of(is_normal.sum(), 'sample')} of normal tissue in the {name}.")
+    order = spellings.sample_codes(ids).argsort(kind="stable")
+    is_further = keys[order].duplicated()[np.argsort(order)] & keys.notna()
+    if is_further.any():
+        notes.append(
+            f"Left out {count_of(is_further.sum(), 'further sample')} of the same patients in the {name}: the first "
+            "by barcode was kept, so a primary tumour if any."
+        )
+    return keys.where(~is_further), notes
 
 
 def _how_to_set_ids(table_name: str) -> Remedy:
@@ -87,52 +132,4 @@ def _how_to_set_ids(table_name: str) -> Remedy:
         python="Set the sample id with read_table(path, id='sample') or table.set_index('sample').",
         command=Message("Name the column of ids with ", command, "."),
         app=Message("Choose the column of ids under ", app, "."),
-    )
-
-
-def patient_id_columns(table: pd.DataFrame, patient: Hashable | None = None) -> list[pd.Series]:
-    """The column `patient` or, by default, the index and each column named like a patient id."""
-    if patient is not None:
-        return [get_column(table, patient, "patient id")]
-    named = [
-        table.iloc[:, position]
-        for position, name in enumerate(table.columns.tolist())
-        if _PATIENT_COLUMN.fullmatch(re.sub(r"[\W_]", "", str(name).casefold()))
-    ]
-    return [pd.Series(table.index), *named] if has_ids(table.index) else named
-
-
-def find_repeated_patients(
-    table: pd.DataFrame, rows: Flags | Ints, patient: Hashable | None = None
-) -> pd.Series | None:
-    """The ids of the chosen rows, from the first source of patient ids in which some repeat."""
-    for source in patient_id_columns(table, patient):
-        ids = source.iloc[np.asarray(rows)].dropna()
-        distinct = ids.nunique()
-        # A yes/no column that happens to be called "patient" identifies nobody.
-        if distinct < len(ids) and (patient is not None or distinct > 2):
-            return ids
-    return None
-
-
-def refuse_repeated_patients(table: pd.DataFrame, rows: Flags | Ints, patient: Hashable | None = None) -> None:
-    ids = find_repeated_patients(table, rows, patient)
-    if ids is None:
-        return
-    repeated = ids[ids.duplicated()].unique()
-    unnamed = Remedy(python="The index", command="The id column", app="The id column")
-    keep_first = Option("one_row_each", True)
-    raise InputError(
-        unnamed if ids.name is None else quote(ids.name),
-        f" lists {count_of(len(repeated), 'patient')} more than once ({len(ids):,} rows for {ids.nunique():,} patients",
-        Private(f": {list_some(map(quote, repeated), len(repeated), most=3)}"),
-        "), so they would count twice. ",
-        Remedy(
-            python=Message("Keep one row for each patient, as ", keep_first, " does in XTile and screen"),
-            command=Message("Keep one row for each patient with ", keep_first),
-            app=Message("Tick ", keep_first),
-        ),
-        ", or name the true patient id with the option ",
-        Option("patient"),
-        ".",
     )

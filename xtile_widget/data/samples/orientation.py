@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from xtile_widget.data.samples.ids import has_ids, id_texts
+from xtile_widget.data.samples.spellings import has_ids, id_texts, loosely
 
 GenesIn = Literal["rows", "columns"]
 
@@ -46,7 +46,8 @@ def find_genes(
 
 
 def count_known(axis: pd.Index, known: pd.Index) -> int:
-    return int(id_texts(axis).isin(id_texts(known)).sum()) if has_ids(axis) else 0
+    """In any spelling."""
+    return int(loosely(id_texts(axis)).isin(loosely(id_texts(known))).sum()) if has_ids(axis) else 0
 
 
 def fold_heading(heading: object) -> str:

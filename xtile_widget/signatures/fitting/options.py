@@ -41,3 +41,11 @@ class SearchOptions(Options):
                 Option("alpha"),
                 f", or use at least {math.ceil(1 / max(self.alpha, 1e-5)) - 1:,} permutations.",
             )
+
+
+def read_counts_option(counts: object) -> str:
+    """Whether the values are raw read counts. True, False and None stand for the three words."""
+    for word, meaning in (("auto", None), ("yes", True), ("no", False)):
+        if counts is meaning or counts == word:
+            return word
+    raise InputError(Option("counts"), f" must be 'auto', 'yes' or 'no', not {quote(counts)}.")

@@ -8,11 +8,13 @@ import pandas as pd
 from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.data.preparing import Prepared
-from xtile_widget.data.samples.expression import align_expression, check_frame, unmatched_notes
-from xtile_widget.data.samples.ids import id_texts, join_on_ids
+from xtile_widget.data.samples.expression import align_expression, check_frame, not_among, unmatched_notes
+from xtile_widget.data.samples.ids import join_on_ids
+from xtile_widget.data.samples.spellings import id_texts, loosely
 from xtile_widget.signatures.discovery import Findings
 from xtile_widget.signatures.fitting.tuning import Cell
 from xtile_widget.signatures.scales import log_intensities
+from xtile_widget.signatures.signature import on_scale_of_discovery
 from xtile_widget.signatures.study import Study
 from xtile_widget.signatures.training import Training
 from xtile_widget.signatures.validation.platforms import Transfer
@@ -33,31 +35,37 @@ def score_cohort(
     found: Findings, prepared: Prepared, expression: pd.DataFrame | Transfer | None, cell: Cell | None, take_logs: bool
 ) -> ScoredCohort:
     """Rows that a preparing step left out are kept without a score, so that X-tile can account for them."""
-    table, excluded = prepared.table, set(id_texts(prepared.excluded_ids))
+    table = prepared.table
     check_frame(table)
 
     def unmatched(ids: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(sample for sample in ids if sample not in excluded)
+        return not_among(ids, prepared.excluded_ids)
 
     is_pinned = cell is not None and tuple(cell) != found.grid.best
     out_of_fold = found.scores_at(cell)
     if expression is None and not found.study.features.isin(table.columns).all():
         join = join_on_ids(found.samples, table.index, ("training data", "clinical table"))
         rows, scores, trained = join.right, out_of_fold.to_numpy()[join.left], join.left.size
-        notes = unmatched_notes(unmatched(join.only_left), (), ("training data", "clinical table"))
+        notes = [*join.notes, *unmatched_notes(unmatched(join.only_left), (), ("training data", "clinical table"))]
         if join.only_right:
             notes.append(f"Left out {count_of(len(join.only_right), 'patient')} who had no part in the discovery.")
     elif isinstance(expression, Transfer):
-        _refuse_shared_ids(expression.scores.index[id_texts(expression.scores.index).isin(id_texts(found.samples))])
+        ids = expression.scores.index
+        _refuse_shared_ids(ids[loosely(id_texts(ids)).isin(loosely(id_texts(found.samples)))])
         join = join_on_ids(expression.scores.index, table.index, ("expression table", "clinical table"))
         refuse_training_samples(expression.scores.iloc[join.left].to_frame(), table.iloc[join.right])
         rows, scores, trained = join.right, expression.scores.to_numpy()[join.left], 0
         notes = unmatched_notes(unmatched(join.only_left), join.only_right, ("expression table", "clinical table"))
+        notes += join.notes
     else:
         frame, rows, notes = table, np.arange(len(table)), []
         if expression is not None:
             aligned = align_expression(expression, table.index, excluded=prepared.excluded_ids)
             frame, rows, notes = aligned.frame.iloc[aligned.rows], aligned.clinical_rows, list(aligned.notes)
+        elif found.study.counted_genes:
+            frame = table.loc[:, table.columns.isin(found.study.features)]
+        frame, changes = on_scale_of_discovery(frame, found.study.features, found.study.counted_genes)
+        notes += changes
         is_feature = id_texts(frame.columns).isin(id_texts(found.study.features))
         if take_logs and is_feature.any():
             frame = log_intensities(frame.loc[:, is_feature])

@@ -11,8 +11,11 @@ from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, check_count, count_of, list_some, quote
 from xtile_widget.core.messages import Option, Remedy
 from xtile_widget.core.results import Result
+from xtile_widget.data.samples.counts import normalised
 from xtile_widget.data.samples.expression import check_frame, feature_notes
-from xtile_widget.data.samples.ids import id_texts
+from xtile_widget.data.samples.orientation import find_genes
+from xtile_widget.data.samples.spellings import has_ids, id_texts, respell_genes, without_versions
+from xtile_widget.signatures.fitting.options import read_counts_option
 from xtile_widget.signatures.fitting.rounds import GeneList
 from xtile_widget.signatures.scales import read_values, require_logs
 from xtile_widget.signatures.signature import Signature, trainings_of
@@ -79,6 +82,7 @@ def transfer(
     target_symbols: Symbols | None = None,
     per_direction: int = 10,
     min_per_direction: int = 3,
+    counts: str | bool = "auto",
 ) -> Transfer:
     """Score another platform's samples as the ADA paper does: the top up genes minus the top down genes.
 
@@ -90,23 +94,27 @@ def transfer(
         features are not already named by symbol. Of a gene's probes, that with the largest IQR is used.
     per_direction : the most genes of each direction. Both get the same number, or the cut at 0 would be void.
     min_per_direction : fewer than this is an error.
+    counts : whether the values are raw read counts, which are normalised for depth: "auto", "yes" or "no".
     """
     check_frame(expression)
     check_count("per_direction", per_direction, 1, 10_000)
     least = min(per_direction, check_count("min_per_direction", min_per_direction, 1, 10_000))
     directions = _read_directions(genes)
     symbols = _symbols(directions.index, source_symbols, "source_symbols")
-    in_rows, in_columns = (
-        _symbols(axis, target_symbols, "target_symbols").isin(symbols.dropna()) for axis in expression.axes
-    )
-    frame = expression.T if in_rows.any() and not in_columns.any() else expression
+    names = symbols.dropna() if target_symbols is None else _as_series(target_symbols, "target_symbols").index
+    rows, columns = (id_texts(axis).str.upper() if has_ids(axis) else axis for axis in expression.axes)
+    genes_in = find_genes(rows, columns, genes=id_texts(names).str.upper())
+    frame, depths = normalised(expression.T if genes_in == "rows" else expression, read_counts_option(counts))
     values = read_values(frame, *map(np.arange, frame.shape))
     require_logs(values)
-    probes = _widest_probes(values, _symbols(frame.columns, target_symbols, "target_symbols"), symbols)
+    targets = _symbols(frame.columns, target_symbols, "target_symbols")
+    targets, notes = respell_genes(targets.fillna(""), symbols.dropna())
+    notes += [] if depths is None else [depths.note]
+    probes = _widest_probes(values, targets, symbols)
     table = pd.DataFrame({"direction": directions.to_numpy(), "symbol": symbols}, directions.index.rename("gene"))
     table["probe"] = [frame.columns[probes[symbol]] if symbol in probes else None for symbol in symbols]
     table["fate"] = _fates(table, per_direction)
-    coverage, notes = _coverage(table), feature_notes(frame.columns)
+    coverage, notes = _coverage(table), [*notes, *feature_notes(frame.columns)]
     if coverage["used"].min() < least:
         counts = " and ".join(f"{row.found} of the {row.listed} {row.Index} genes" for row in coverage.itertuples())
         raise InputError(
@@ -137,16 +145,21 @@ def _read_directions(genes: GeneList | Signature | pd.Series) -> pd.Series:
     return directions
 
 
+def _as_series(symbols: Symbols, name: str) -> pd.Series:
+    if not isinstance(symbols, pd.Series | Mapping):
+        raise InputError(
+            Option(name), f" must be a Series or dict from probe to symbol, not a {type(symbols).__name__}."
+        )
+    return pd.Series(symbols).dropna()
+
+
 def _symbols(features: pd.Index, symbols: Symbols | None, name: str) -> pd.Index:
     """Each feature's symbol in upper case, or missing."""
     texts = id_texts(features)
     if symbols is not None:
-        if not isinstance(symbols, pd.Series | Mapping):
-            raise InputError(
-                Option(name), f" must be a Series or dict from probe to symbol, not a {type(symbols).__name__}."
-            )
-        given = pd.Series(symbols).dropna()
-        pairs = pd.DataFrame({"probe": id_texts(given.index), "symbol": id_texts(pd.Index(given))}).drop_duplicates()
+        given = _as_series(symbols, name)
+        texts, probes = without_versions(texts), without_versions(id_texts(given.index))
+        pairs = pd.DataFrame({"probe": probes, "symbol": id_texts(pd.Index(given))}).drop_duplicates()
         # A probe with several symbols measures no one gene.
         texts = texts.map(pairs.drop_duplicates("probe", keep=False).set_index("probe")["symbol"])
     return pd.Index([text.upper() if isinstance(text, str) and text else None for text in texts], dtype=object)

@@ -15,7 +15,8 @@ from xtile_widget.core.results import Result, format_estimate, format_number, fo
 from xtile_widget.data.columns import get_column, read_numbers, read_ordered
 from xtile_widget.data.events import TimeColumns, read_follow_up
 from xtile_widget.data.samples.expression import check_frame, unmatched_notes
-from xtile_widget.data.samples.ids import join_on_ids, refuse_repeated_patients
+from xtile_widget.data.samples.ids import join_on_ids
+from xtile_widget.data.samples.repeats import refuse_repeated_patients
 from xtile_widget.signatures.fitting.strata import list_subgroups
 from xtile_widget.signatures.labels import horizon_labels, read_classes
 from xtile_widget.signatures.validation.delong import compare_aucs, estimate_auc
@@ -148,9 +149,9 @@ def join_scores(
     cohort = table.iloc[join.right]
     if patient is not None:
         get_column(cohort, patient, "patient id")
-    refuse_repeated_patients(cohort, np.ones(len(cohort), bool), patient)
+    refuse_repeated_patients(cohort, np.arange(len(cohort)), patient)
     refuse_training_samples(frame.iloc[join.left], cohort)
-    return frame.iloc[join.left], cohort, unmatched_notes(join.only_left, join.only_right, names)
+    return frame.iloc[join.left], cohort, [*join.notes, *unmatched_notes(join.only_left, join.only_right, names)]
 
 
 def _measure(scores: Floats, first: Floats, outcome: Floats, members: Flags) -> tuple[float, ...]:

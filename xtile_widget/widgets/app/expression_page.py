@@ -44,14 +44,16 @@ class ExpressionPage(RecipePage):
 
     def file_options(self) -> dict[str, Any]:
         """`sample_id` with two files, and `features` with one."""
+        counts = {"counts": self.files.counts.value}
         if self.files.expression.table is not None:
-            return {"sample_id": self.files.id.chosen, "features": self._searched}
+            return {"sample_id": self.files.id.chosen, "features": self._searched, **counts}
         if not self.features.value:
             raise InputError(f"Add an expression file, or choose the columns to search under “{LABELS['features']}”.")
-        return {"features": self.features.value}
+        return {"features": self.features.value, **counts}
 
     def fill(self, recipe: Options) -> None:
         table, options = self.files.clinical.table, vars(recipe)
+        self.files.counts.value = options["counts"]
         if self.files.expression.table is None:
             self.features.value = options["features"]
         else:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from xtile_widget.core.errors import InputError
 from xtile_widget.data.suggestions import suggest_id
-from xtile_widget.widgets.common.parts import set_visible
+from xtile_widget.widgets.common.parts import row, set_visible
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice
@@ -24,11 +24,13 @@ class TwoFiles(ipw.VBox):
         self._on_files = on_files
         self._matched: tuple[pd.DataFrame | None, pd.DataFrame | None] = None, None
         self.id = Choice(LABELS["sample_id"], "row names")
+        answers = [("find out", "auto"), ("yes: normalise for depth", "yes"), ("no: use as they are", "no")]
+        self.counts = ipw.Dropdown(options=answers, description=LABELS["counts"])
         self.expression = FilePicker(lock, "Expression file", self._take_file, *beside, matrix=True)
         self.clinical = FilePicker(lock, "Clinical file", self._take_file, self.id)
-        super().__init__([self.expression, self.clinical])
+        super().__init__([self.expression, self.clinical, row(self.counts)])
         set_visible(self.id, False)
-        changes.watch(self.id)
+        changes.watch(self.id, self.counts)
 
     def tables(self) -> dict[str, pd.DataFrame | None]:
         if self.clinical.table is None:
@@ -43,6 +45,7 @@ class TwoFiles(ipw.VBox):
     def _take_file(self) -> None:
         expression, table = self.expression.table, self.clinical.table
         set_visible(self.id, expression is not None and table is not None)
+        set_visible(self.counts, table is not None)
         is_new = expression is not self._matched[0] or table is not self._matched[1]
         if expression is not None and table is not None and is_new:
             self._matched = expression, table

@@ -1,0 +1,114 @@
+"""Raw RNA-seq counts: recognising them, and allowing for each sample's depth of sequencing."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.errors import InputError, count_of, list_some, quote
+from xtile_widget.core.messages import Message, Option, Remedy
+from xtile_widget.data.columns import is_real_dtype
+from xtile_widget.data.vocabulary.ids import ARRAY_PROBE, COUNT_SUMMARIES
+
+METHOD = "Read counts were normalised for depth as log2(counts per million + 1)."
+
+_SUMMARY, _PROBE = re.compile(COUNT_SUMMARIES), re.compile(ARRAY_PROBE)
+_LEAST_GENES = 20
+_LEAST_PEAK = 1_000  # Above every H-score and percentage.
+_LEAST_WHOLE = 0.6  # RSEM splits the reads of some genes.
+_GENES_PROBED = 300
+_CELLS_PER_BLOCK = 2_000_000
+
+
+class Depths(NamedTuple):
+    """`totals` has the reads of each row of a table, summed over its `genes` genes."""
+
+    totals: Floats
+    genes: int
+
+    def normalise(self, values: Floats, rows: Ints) -> Floats:
+        """Of genes x `rows`. No sample's value depends on another sample, so new ones are treated alike."""
+        return np.log2(values / self.totals[rows] * 1e6 + 1)
+
+    @property
+    def note(self) -> Message:
+        low, high = np.nanmin(self.totals), np.nanmax(self.totals)
+        undo = Message(" If they are not counts, say so with ", Option("counts", "no"), ".")
+        return Message(
+            f"The values were taken as raw read counts ({low:,.0f} to {high:,.0f} in a sample) and normalised for "
+            "depth: every value and cut is log2(counts per million + 1).",
+            Remedy(undo, undo, undo),
+        )
+
+
+def without_summaries(features: pd.Index, columns: Ints) -> tuple[Ints, list[str]]:
+    """The columns that are not a counter's totals, such as `__no_feature`, and a note on those that are."""
+    names = features[columns]
+    is_summary = np.array([isinstance(name, str) and bool(_SUMMARY.fullmatch(name)) for name in names.tolist()], bool)
+    if not is_summary.any() or is_summary.all():
+        return columns, []
+    listed = list_some(map(quote, names[is_summary]), is_summary.sum())
+    return columns[~is_summary], [f"Left out {count_of(is_summary.sum(), 'total')} of reads in no gene: {listed}."]
+
+
+def find_depths(frame: pd.DataFrame, columns: Ints, counts: str) -> Depths | None:
+    """None unless these columns of samples x genes are counts. `counts` is "yes", "no" or "auto"."""
+    if counts == "no":
+        return None
+    genes = _gene_columns(frame, columns)
+    if counts == "auto" and not _look_like_counts(frame, genes):
+        return None
+    totals, peak = np.zeros(len(frame)), 0.0
+    for block in np.array_split(genes, genes.size * len(frame) // _CELLS_PER_BLOCK + 1):
+        values = _finite_values(frame, block)
+        if (values < 0).any():
+            if counts == "auto":
+                return None
+            raise InputError("Some values are negative, so they are not counts. Use ", Option("counts", "no"), ".")
+        totals, peak = totals + values.sum(axis=1), max(peak, values.max(initial=0))
+    if not peak or (counts == "auto" and peak < _LEAST_PEAK and not _are_ensembl_ids(frame.columns[genes])):
+        return None
+    return Depths(np.where(totals > 0, totals, np.nan), genes.size)
+
+
+def are_whole(frame: pd.DataFrame) -> bool:
+    """Whether the numbers are mostly whole, as counts are and their logs are not."""
+    return _are_whole(frame, _gene_columns(frame, np.arange(frame.shape[1])))
+
+
+def normalised(frame: pd.DataFrame, counts: str) -> tuple[pd.DataFrame, Depths | None]:
+    """The genes of a table of counts, normalised. Any other table is returned as it is."""
+    genes = _gene_columns(frame, np.arange(frame.shape[1]))
+    depths = find_depths(frame, genes, counts)
+    if depths is None:
+        return frame, None
+    values = depths.normalise(frame.iloc[:, genes].to_numpy(float, na_value=np.nan).T, np.arange(len(frame)))
+    return pd.DataFrame(values.T, frame.index, frame.columns[genes]), depths
+
+
+def _gene_columns(frame: pd.DataFrame, columns: Ints) -> Ints:
+    kinds, dtypes = pd.factorize(frame.dtypes.to_numpy()[columns])
+    is_real = np.array([is_real_dtype(dtype) for dtype in dtypes], bool)[kinds]
+    return without_summaries(frame.columns, columns[is_real])[0]
+
+
+def _finite_values(frame: pd.DataFrame, columns: Ints) -> Floats:
+    return np.nan_to_num(frame.iloc[:, columns].to_numpy(float, na_value=np.nan), posinf=0, neginf=0)
+
+
+def _are_whole(frame: pd.DataFrame, genes: Ints) -> bool:
+    values = _finite_values(frame, genes[:: genes.size // _GENES_PROBED + 1])
+    values = values[values != 0]
+    return bool(values.size and values.min() > 0 and np.mean(values % 1 == 0) >= _LEAST_WHOLE)
+
+
+def _are_ensembl_ids(names: pd.Index) -> bool:
+    return str(names[len(names) // 2]).startswith("ENS")
+
+
+def _look_like_counts(frame: pd.DataFrame, genes: Ints) -> bool:
+    if genes.size < _LEAST_GENES or any(_PROBE.fullmatch(str(name)) for name in frame.columns[genes[:100]]):
+        return False
+    return _are_whole(frame, genes)

@@ -1,0 +1,127 @@
+"""One row for each patient: rows are merged where they agree, and what was done elsewhere is said."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Flags, Floats, Ints
+from xtile_widget.core.errors import count_of, list_some, quote
+from xtile_widget.core.messages import Message, Option
+from xtile_widget.core.options import listed
+from xtile_widget.data.columns import as_spelled
+from xtile_widget.data.preparation import Preparation
+from xtile_widget.data.samples.copies import as_levels
+from xtile_widget.data.samples.repeats import Repeats, find_repeats, holds_samples, patient_id_columns
+from xtile_widget.data.samples.spellings import id_texts, normals_among_tumours, sample_codes
+
+if TYPE_CHECKING:
+    from xtile_widget.data.preparing import Prepared
+
+
+def one_row_each(prepared: "Prepared", steps: Preparation) -> "Prepared":
+    notes_before = len(prepared.notes)
+    samples = _tcga_samples(prepared.table)
+    if samples is not None and (is_normal := normals_among_tumours(samples)).any():
+        note = f"Left out {count_of(is_normal.sum(), 'TCGA sample')} of normal tissue."
+        prepared = prepared.keeping(~is_normal, "a sample of normal tissue", note)
+    while (repeats := _find(prepared.table, steps)) is not None:
+        prepared = _merge(prepared, repeats, _positions(prepared.table, steps.columns))
+        if repeats.is_inferred:
+            break
+    if len(prepared.notes) > notes_before:
+        return prepared
+    if ids := [ids for ids in patient_id_columns(prepared.table, steps.patient) if ids.nunique() > 2]:
+        return replace(prepared, notes=(*prepared.notes, f"No patient has more than one row, {_going_by(ids[0])}."))
+    nothing = Message(
+        "Every row was kept, since no patient id was found and no rows repeat. If a column tells the patients "
+        "apart, name it with ",
+        Option("patient"),
+        ".",
+    )
+    return replace(prepared, notes=(*prepared.notes, nothing))
+
+
+def _tcga_samples(table: pd.DataFrame) -> pd.Index | None:
+    return next((id_texts(pd.Index(ids)) for ids in patient_id_columns(table) if holds_samples(ids)), None)
+
+
+def _positions(table: pd.DataFrame, names: list[Hashable]) -> list[int]:
+    spelled = [as_spelled(table, name) for name in names]
+    return [at for name in spelled for at in np.flatnonzero(table.columns.isin([name])).tolist()]
+
+
+def _find(table: pd.DataFrame, steps: Preparation) -> Repeats | None:
+    marker = as_spelled(table, getattr(steps, "marker", None))
+    return find_repeats(table, np.arange(len(table)), steps.patient, raw_outcome(table, steps), marker)
+
+
+def raw_outcome(table: pd.DataFrame, steps: Preparation) -> Floats:
+    """The follow-up time, or what stands for it in this kind of recipe, before it is read and checked."""
+    outcome = np.full(len(table), np.nan)
+    names = [name for role in ("time", "outcome", "labels") for name in listed(getattr(steps, role, None))]
+    for at in _positions(table, names):
+        outcome = np.where(np.isnan(outcome), as_levels(table.iloc[:, at]), outcome)
+    return outcome
+
+
+def _going_by(ids: pd.Series | None) -> str:
+    if ids is None:
+        return "going by rows that are equal"
+    return "going by the ids" if ids.name is None else f"going by {quote(ids.name)}"
+
+
+def _merge(prepared: "Prepared", repeats: Repeats, needed: list[int]) -> "Prepared":
+    table, patients = prepared.table, pd.factorize(repeats.patients)[0]
+    samples = _tcga_samples(table)
+    sample = np.zeros(len(table), np.int64) if samples is None else pd.factorize(sample_codes(samples), sort=True)[0]
+    blanks = table.iloc[:, needed].isna().sum(axis=1).to_numpy()
+    order = np.lexsort((blanks, sample, patients))
+    chosen = order[np.r_[True, np.diff(patients[order]) != 0]]
+
+    disagreements = {table.columns[at]: _agreement(table.iloc[:, at], patients)[1] for at in needed}
+    disagrees = np.any([np.zeros(chosen.size, bool), *disagreements.values()], axis=0)
+    # What was measured in one sample is never credited to another.
+    may_give = ~disagrees[patients] & (sample == sample[chosen][patients])
+    merged = _filled(table, patients, chosen, may_give)
+
+    further = count_of(len(table) - chosen.size, "further row")
+    sentences = [f"One row was kept for each patient, {_going_by(repeats.ids)}, which left out {further}."]
+    if (sample != sample[chosen][patients]).any():
+        sentences.append("Of a TCGA patient's samples the first by barcode was kept, so a primary tumour if any.")
+    if disagrees.any():
+        names = [quote(name) for name, differs in disagreements.items() if differs.any()]
+        sentences.append(
+            f"The rows of {count_of(disagrees.sum(), 'patient')} disagree in {list_some(names, len(names))}: "
+            "the first of the most complete rows was used."
+        )
+    if not disagrees[np.bincount(patients) > 1].all():
+        sentences.append("Rows that agree were merged, filling one another's blanks.")
+    is_kept = np.zeros(len(table), bool)
+    is_kept[chosen] = True
+    return replace(prepared, table=merged).keeping(is_kept, "a further row of one patient", " ".join(sentences))
+
+
+def _agreement(column: pd.Series, patients: Ints, among: Flags | bool = True) -> tuple[Ints, Flags]:
+    """For each patient, a row whose cell is filled (else -1), and whether the filled cells differ."""
+    codes = pd.factorize(column)[0]
+    filled = np.flatnonzero((codes >= 0) & among)
+    givers = np.full(patients.max() + 1, -1)
+    givers[patients[filled]] = filled
+    return givers, np.bincount(patients[filled], codes[filled] != codes[givers[patients[filled]]], givers.size) > 0
+
+
+def _filled(table: pd.DataFrame, patients: Ints, chosen: Ints, may_give: Flags) -> pd.DataFrame:
+    """The blanks of each chosen row take the value on which the patient's other rows agree."""
+    merged, is_blank = table.copy(deep=False), table.isna().to_numpy()
+    can_fill = is_blank[chosen[patients]] & ~is_blank & may_give[:, None]
+    for at in np.flatnonzero(can_fill.any(axis=0)).tolist():
+        column = table.iloc[:, at]
+        givers, differs = _agreement(column, patients, can_fill[:, at])
+        is_filled = (givers >= 0) & ~differs
+        sources = np.arange(len(table))
+        sources[chosen[is_filled]] = givers[is_filled]
+        merged.isetitem(at, column.array.take(sources))
+    return merged

@@ -1,0 +1,192 @@
+"""Catching patients who have several rows."""
+
+import re
+from collections.abc import Hashable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.errors import InputError, count_of, list_some, quote
+from xtile_widget.core.messages import Message, Option, Private, Remedy
+from xtile_widget.data.columns import get_column
+from xtile_widget.data.samples.evidence import Column, patients_by_column, patients_by_rows
+from xtile_widget.data.samples.spellings import cut_barcodes, has_ids, id_texts, is_barcode
+from xtile_widget.data.vocabulary.ids import PATIENT_HEADINGS
+
+_PATIENT_HEADING = re.compile("|".join(PATIENT_HEADINGS))
+_MOST_COLUMNS = 60
+
+
+class Repeats(NamedTuple):
+    """`patients` numbers the patient of each row looked at, and `ids` are the cells that told, if a column did."""
+
+    patients: Ints
+    ids: pd.Series | None
+    is_inferred: bool = False
+
+    @property
+    def source(self) -> Message:
+        if self.ids is None:
+            return Message("The table")
+        if self.ids.name is None:
+            return Message(Remedy(python="The index", command="The id column", app="The id column"))
+        return Message(quote(self.ids.name))
+
+    @property
+    def counted(self) -> str:
+        return f"{self.patients.size:,} rows for {np.unique(self.patients).size:,} patients"
+
+    @property
+    def evidence(self) -> str:
+        if self.ids is None:
+            return "Its rows are equal far more often than chance would make them. "
+        if self.is_inferred:
+            return "Rows that share its value also share their outcome. "
+        return "The samples of a TCGA patient share their first 12 characters. " if holds_samples(self.ids) else ""
+
+
+def holds_barcodes(ids: pd.Series) -> bool:
+    return ids.dtype.kind == "O" and any(map(is_barcode, ids.array[:: len(ids) // 4 + 1]))
+
+
+def holds_samples(ids: pd.Series) -> bool:
+    """Whether these are TCGA barcodes that go beyond the patient."""
+    return holds_barcodes(ids) and bool((patient_ids(ids) != id_texts(pd.Index(ids)))[ids.notna().to_numpy()].any())
+
+
+def patient_ids(ids: pd.Series) -> pd.Index:
+    """As text, missing where blank. A TCGA barcode is cut to its patient."""
+    texts = id_texts(pd.Index(ids))
+    return (cut_barcodes(texts) if holds_barcodes(ids) else texts).where(ids.notna().to_numpy() & (texts != ""))
+
+
+def patient_id_columns(table: pd.DataFrame, patient: Hashable | None = None) -> list[pd.Series]:
+    """The column `patient` or, by default, the index and each column that is named like an id or holds barcodes."""
+    return _id_columns(table, _looked_at(table), patient)
+
+
+def find_repeats(
+    table: pd.DataFrame, rows: Ints, patient: Hashable | None, outcome: Floats | None, marker: Hashable | None = None
+) -> Repeats | None:
+    """Among `rows`, each of which has its follow-up time or other `outcome`. A named `patient` column is trusted."""
+    columns = _looked_at(table) if patient is None else []
+    for source in _id_columns(table, columns, patient):
+        codes = _patient_codes(source, rows)
+        # A yes/no column that happens to be called "patient" identifies nobody.
+        if codes.max() + 1 < np.count_nonzero(codes >= 0) and (patient is not None or codes.max() >= 2):
+            return Repeats(_numbered(codes), source.iloc[rows])
+    if patient is not None or outcome is None:
+        return None
+    follow_up = Column(*pd.factorize(outcome))
+    if len(follow_up.distinct) in (0, rows.size):
+        return None
+    return _infer_repeats(columns[:_MOST_COLUMNS], rows, follow_up, marker)
+
+
+def refuse_repeated_patients(
+    table: pd.DataFrame,
+    rows: Ints,
+    patient: Hashable | None,
+    outcome: Floats | None = None,
+    marker: Hashable | None = None,
+) -> None:
+    repeats = find_repeats(table, rows, patient, outcome, marker)
+    if repeats is None:
+        return
+    _, firsts, counts = np.unique(repeats.patients, return_index=True, return_counts=True)
+    repeated, keep_one = firsts[counts > 1], Option("one_row_each", True)
+    examples = [] if repeats.ids is None else sorted(map(quote, patient_ids(repeats.ids.iloc[np.sort(repeated)[:3]])))
+    raise InputError(
+        repeats.source,
+        f" lists {count_of(repeated.size, 'patient')} more than once ({repeats.counted}",
+        Private(f": {list_some(examples, repeated.size, most=3)}" if examples else ""),
+        f"), so they would count twice. {repeats.evidence}",
+        Remedy(
+            python=Message("Keep one row for each patient, as ", keep_one, " does in XTile and screen"),
+            command=Message("Keep one row for each patient with ", keep_one),
+            app=Message("Tick ", keep_one),
+        ),
+        ", or name the true patient id with the option ",
+        Option("patient"),
+        ".",
+    )
+
+
+def _looked_at(table: pd.DataFrame) -> list[pd.Series]:
+    """Of a wide table, the first columns, the first of text, and all that are named like an id."""
+    if table.shape[1] > _MOST_COLUMNS:
+        texts = np.flatnonzero([dtype.kind == "O" for dtype in table.dtypes])[: _MOST_COLUMNS // 2]
+        named = np.flatnonzero([_names_patients(name) for name in table.columns.tolist()])
+        table = table.iloc[:, np.unique(np.r_[np.arange(_MOST_COLUMNS // 2), texts, named])]
+    return [column for _, column in table.items()]
+
+
+@lru_cache(maxsize=1024)
+def _names_patients(heading: Hashable) -> bool:
+    text = str(heading).casefold().removeprefix("cases.")  # GDC puts the table's name first.
+    return _PATIENT_HEADING.fullmatch(re.sub(r"[\W_]", "", text)) is not None
+
+
+def _id_columns(table: pd.DataFrame, columns: list[pd.Series], patient: Hashable | None) -> list[pd.Series]:
+    if patient is not None and (patient != table.index.name or patient in table.columns):
+        return [get_column(table, patient, "patient id")]
+    index = [pd.Series(table.index.to_flat_index())] if has_ids(table.index) else []
+    if patient is not None:
+        return index
+    return [*index, *(column for column in columns if _names_patients(column.name) or holds_barcodes(column))]
+
+
+def _coded(column: pd.Series, rows: Ints) -> Column:
+    cells = column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
+    try:
+        return Column(*pd.factorize(cells.take(rows)))
+    except TypeError:  # Cells such as lists have no hash.
+        return Column(*pd.factorize(column.astype(str).to_numpy().take(rows)))
+
+
+def _patient_codes(ids: pd.Series, rows: Ints) -> Ints:
+    codes, distinct = _coded(ids, rows)
+    if not holds_barcodes(ids):
+        return codes
+    return np.append(pd.factorize(patient_ids(pd.Series(distinct)))[0], -1)[codes]
+
+
+def _numbered(codes: Ints) -> Ints:
+    """A row without an id is a patient of its own."""
+    return np.where(codes < 0, codes.max() + 1 + np.arange(codes.size), codes)
+
+
+def _infer_repeats(cells: list[pd.Series], rows: Ints, follow_up: Column, marker: Hashable | None) -> Repeats | None:
+    columns = [_coded(column, rows) for column in cells]
+    found = list(_by_each_column(cells, columns, rows, follow_up))
+    if found:
+        # An id is likelier to be text than a measurement, and explains more rows than one with blanks.
+        return min(found, key=lambda each: (each[0], np.unique(each[1].patients).size))[1]
+    named = list(zip(cells, columns, strict=True))
+    # A row counter or a sample's id differs even between copies.
+    shared = [
+        column
+        for cell, column in named
+        if len(column.distinct) < rows.size or cell.name == marker or cell.dtype.kind == "f"
+    ]
+    analysed = [column for cell, column in named if cell.name == marker]
+    if any(len(column.distinct) == rows.size for column in analysed):
+        return None
+    patients = patients_by_rows([follow_up, *shared])
+    if patients is None and analysed:
+        patients = patients_by_rows([follow_up, *analysed], by_chance_too=False)
+    return None if patients is None else Repeats(patients, None, is_inferred=True)
+
+
+def _by_each_column(
+    cells: list[pd.Series], columns: list[Column], rows: Ints, follow_up: Column
+) -> Iterator[tuple[bool, Repeats]]:
+    for at, (cell, column) in enumerate(zip(cells, columns, strict=True)):
+        if all(map(np.array_equal, column, follow_up)):
+            continue
+        patients = patients_by_column(column, follow_up, [*columns[:at], *columns[at + 1 :]])
+        if patients is not None:
+            yield patients is not column.codes, Repeats(_numbered(patients), cell.iloc[rows], is_inferred=True)

@@ -1,0 +1,91 @@
+"""One id under several spellings: TCGA barcodes of any length, names that R rewrote, and Ensembl versions."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Flags
+from xtile_widget.core.errors import count_of, quote
+from xtile_widget.data.vocabulary import ids as known
+
+_BARCODE = re.compile(known.TCGA_BARCODE)
+
+
+def has_ids(index: pd.Index) -> bool:
+    """Unnamed integers are row numbers, even after filtering or sorting."""
+    return index.name is not None or not pd.api.types.is_integer_dtype(index.dtype)
+
+
+def id_texts(index: pd.Index) -> pd.Index:
+    """Ids as text, so that 17 in one file meets "17" in another."""
+    labels = index.tolist()
+    return pd.Index([label.strip() if isinstance(label, str) else quote(label) for label in labels], dtype=object)
+
+
+def is_barcode(cell: object) -> bool:
+    return isinstance(cell, str) and _BARCODE.fullmatch(cell.strip()) is not None
+
+
+def are_barcodes(texts: pd.Index) -> Flags:
+    return np.asarray(_fast(texts).str.fullmatch(known.TCGA_BARCODE), bool)
+
+
+def cut_barcodes(texts: pd.Index, length: int = known.TCGA_PATIENT_LENGTH) -> pd.Index:
+    """TCGA barcodes in their own spelling and at most this long. Other ids stay as they are."""
+    is_one = are_barcodes(texts)
+    if not is_one.any():
+        return texts
+    return texts.where(~is_one, _fast(texts).str[:length].str.upper().str.replace("[._]", "-", regex=True))
+
+
+def sample_codes(texts: pd.Index) -> pd.Index:
+    """What follows the patient in a barcode, such as "01A-11R". A primary tumour sorts first. Empty for other ids."""
+    return _fast(texts).str[known.TCGA_PATIENT_LENGTH + 1 :].where(are_barcodes(texts), "")
+
+
+def normals_among_tumours(texts: pd.Index) -> Flags:
+    """The barcodes of normal tissue and controls, unless there are no others."""
+    codes = sample_codes(texts).str[:2]
+    is_normal = np.asarray(codes.isin(map(str, range(known.TCGA_FIRST_NORMAL_TYPE, known.TCGA_LAST_NORMAL_TYPE + 1))))
+    return is_normal & (np.asarray(codes != "") & ~is_normal).any()
+
+
+def without_versions(texts: pd.Index) -> pd.Index:
+    return _fast(texts).str.replace(known.ENSEMBL_WITH_VERSION, r"\1", regex=True).astype(object)
+
+
+def as_r_names(texts: pd.Index) -> pd.Index:
+    """As R's read.table rewrites a heading: dots for punctuation, and an X before a digit."""
+    dotted = _fast(texts).str.replace(r"[ -/:-@]", ".", regex=True)
+    return dotted.str.replace(r"^([0-9_])", r"X\1", regex=True).astype(object)
+
+
+def loosely(texts: pd.Index) -> pd.Index:
+    """The same text for all spellings of an id, and for all samples of a TCGA patient."""
+    return as_r_names(without_versions(cut_barcodes(texts)))
+
+
+def respell_genes(features: pd.Index, genes: pd.Index) -> tuple[pd.Index, list[str]]:
+    """The features as text, spelled as in `genes` where those have no exact match; and a note if any was."""
+    texts, wanted = id_texts(features), id_texts(genes).unique()
+    absent = wanted[~wanted.isin(texts)]
+    if absent.empty:
+        return texts, []
+    keys = loosely(absent)
+    is_clear = ~keys.duplicated(keep=False)
+    places = np.where(texts.isin(wanted), -1, keys[is_clear].get_indexer(loosely(texts)))
+    changed = np.flatnonzero(places >= 0)
+    if not changed.size:
+        return texts, []
+    spelled = texts.to_numpy(copy=True)
+    spelled[changed] = absent[is_clear][places[changed]]
+    note = (
+        f"Matched {count_of(changed.size, 'gene')} by ignoring Ensembl versions and R's changes to names, "
+        f"such as {quote(texts[changed[0]])} to {quote(spelled[changed[0]])}."
+    )
+    return pd.Index(spelled, dtype=object), [note]
+
+
+def _fast(texts: pd.Index) -> pd.Index:
+    return texts.astype("string[pyarrow]").fillna("")

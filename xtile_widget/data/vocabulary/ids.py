@@ -1,0 +1,35 @@
+"""What ids look like, and what their columns are called. Headings are in lower case, without spaces or punctuation."""
+
+_PATIENT = (
+    "(?:bcr)?patient|patienten|patientin|paciente|subject|sujet|sujeto|participante?|proband|probanden|teilnehmer"
+    "|患者|病人|病例|受试者|症例|被験者|환자|대상자"
+)
+_NUMBER = (
+    "id|identifier|identifiant|identificador|barcode|no|nr|num|number|nummer|numero|número|numéro|nº|n|code|codigo"
+    "|código|编号|編號|号|番号|번호"
+)
+PATIENT_HEADINGS = (
+    f"(?:{_PATIENT})(?:{_NUMBER})?",
+    f"(?:{_NUMBER})(?:d[eou]l?)?(?:{_PATIENT})",
+    "(?:p|pt|pat|case|submitter|casesubmitter|u?subj|record|person)?id",
+    "mrn|medicalrecord(?:no|number)|(?:hospital|chart|nhs)(?:no|number)",
+    "pat(?:nr|no)|fall(?:nr|nummer)",
+    "ipp|nip|(?:n|no|numéro|numero)(?:de)?dossier",
+    "nhc|(?:n|nº|n[uú]mero)?(?:de)?historiacl[ií]nica",
+    "(?:n|nº|n[uú]mero)?(?:do)?prontu[aá]rio",
+    "住院号|住院號|病案号|病历号|病歷號|门诊号|カルテ番号|診察券番号|등록번호|병록번호|차트번호",
+)
+
+# The patient, and then perhaps the sample's type, its vial, and the aliquot. R writes dots for the hyphens.
+TCGA_BARCODE = r"(?i)TCGA[-._][0-9A-Z]{2}[-._][0-9A-Z]{4}(?:[-._]\d\d[-._0-9A-Z]*)?"
+TCGA_PATIENT_LENGTH, TCGA_SAMPLE_LENGTH = 12, 15
+TCGA_FIRST_NORMAL_TYPE, TCGA_LAST_NORMAL_TYPE = 10, 29
+
+ENSEMBL_WITH_VERSION = r"^(ENS[A-Z]*\d{6,})\.\d+$"
+ARRAY_PROBE = r".*_at|ILMN_\d+|A_\d\d_P\d+"
+
+# The totals that HTSeq and STAR list among the genes. R puts an X before an underscore.
+COUNT_SUMMARIES = (
+    r"X?__[a-z_]+|N_(?:unmapped|multimapping|noFeature|ambiguous)"
+    "|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique"
+)
