@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from xtile_widget.core.errors import InputError
-from xtile_widget.files import delimited, read_expression, read_table
+from xtile_widget.files import read_expression, read_table
+from xtile_widget.files.text import delimited
 
 GENES = ["AAA", "2-Sep", "AAA", "NA"]
 VALUES = np.array([[1.5, 7.123, 0.5, np.nan], [-2.25, 8, 2, 1.25], [3.5, 9.5, 4, 6]])

@@ -15,8 +15,9 @@ from xtile_widget.core.errors import InputError
 from xtile_widget.data.columns import read_numbers
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.preparing import prepare
-from xtile_widget.files import delimited, read_expression, read_table
+from xtile_widget.files import read_expression, read_table
 from xtile_widget.files.origin import untouched
+from xtile_widget.files.text import delimited
 from xtile_widget.widgets.common.voice import APP
 from xtile_widget.widgets.forms.file_picker import FilePicker
 

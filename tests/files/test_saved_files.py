@@ -8,7 +8,8 @@ import pytest
 
 from tests.shared_data import shared_path, shared_table
 from xtile_widget.core.errors import InputError
-from xtile_widget.data.events import read_events, read_follow_up
+from xtile_widget.data.follow_up.options import FollowUpOptions
+from xtile_widget.data.follow_up.reading import read_follow_up
 from xtile_widget.files import read_expression, read_table, sheet_names
 
 
@@ -61,7 +62,7 @@ def test_xena_keeps_repeated_patients():
 def test_gdc_dashes_are_missing():
     table = read_table(saved("gdc_lusc_clinical.tsv"))
     assert table.shape == (504, 28)
-    follow_up = read_follow_up(table, ["days_to_death", "days_to_last_follow_up"], "vital_status")
+    follow_up = read_follow_up(table, FollowUpOptions(time=["days_to_death", "days_to_last_follow_up"], event="vital_status"))
     assert follow_up.time[:3].tolist() == [121, 835, 790]
     assert follow_up.event[:3].tolist() == [0, 1, 0]
 
@@ -117,8 +118,8 @@ def test_spss_labels_and_declared_missing_codes():
     assert table.attrs["labels"]["time"] == "Time (months)"
     assert table["pathsize"].max() == 7
     assert table["histgrad"].max() == 3
-    events = read_events(table["status"])
-    assert (events.values.sum(), events.reading) == (72, "status = Died")
+    follow_up = read_follow_up(table, FollowUpOptions(time="time", event="status"))
+    assert (follow_up.event.sum(), follow_up.reading) == (72, "status = Died")
 
 
 def test_wide_expression_matches_pandas_exactly():

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 from xtile_widget.core.errors import InputError
 from xtile_widget.data.columns import read_numbers
-from xtile_widget.files import delimited, read_expression, read_table
+from xtile_widget.files import read_expression, read_table
+from xtile_widget.files.text import delimited
 
 CLEAN = """id,Ki-67 %,days,status,therapy
 007,1.25,1234,Dead,None

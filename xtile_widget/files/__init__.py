@@ -1,8 +1,8 @@
 """Reading tables and expression matrices as people save them, and writing tables for spreadsheets."""
 
 from xtile_widget.files.expression import read_expression
+from xtile_widget.files.formats import sheet_names
 from xtile_widget.files.tables import read_table
-from xtile_widget.files.workbooks import sheet_names
 from xtile_widget.files.writing import table_bytes
 
 __all__ = ["read_expression", "read_table", "sheet_names", "table_bytes"]

@@ -22,7 +22,8 @@ MISSING = frozenset(
 _MISSING = pa.array(sorted(MISSING))
 _NO_TEXT = pa.scalar(None, pa.string())
 
-_ANY_NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
+_ANY_NUMBER = re.compile(r"[-+−－]?[.,．]?\d[\d.,．]*([eE][-+]?\d+)?")
+_FULL_WIDTH_NUMBER = r"^[-+−.,0-9]*[０-９．－＋][-+−.,0-9０-９．，－＋]*$"
 _NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity|nan))$"
 _SIGN = "^[-+−]?"
 _SPACERS = " \u00a0\u202f'’"
@@ -38,6 +39,13 @@ class TextBlock(NamedTuple):
     @property
     def rows(self) -> int:
         return len(self.numbers)
+
+    @property
+    def width(self) -> int:
+        return len(self.cells) // self.rows
+
+    def first_rows(self, rows: int) -> "TextBlock":
+        return TextBlock(self.cells.filter(np.tile(np.arange(self.rows) < rows, self.width)), self.numbers[:rows])
 
     def starting_at(self, first_row: int) -> "TextBlock":
         return TextBlock(self.cells, self.numbers + first_row)
@@ -85,6 +93,11 @@ def block_from_cells(cells: pa.Array, width: int) -> TextBlock:
 
 def block_from_rows(rows: Sequence[Sequence[str]], width: int) -> TextBlock:
     return block_from_cells(pa.array(list(chain.from_iterable(rows)), pa.string()), width)
+
+
+def join_blocks(blocks: Sequence[TextBlock]) -> TextBlock:
+    cells = pa.concat_arrays([block.column(at) for at in range(blocks[0].width) for block in blocks])
+    return TextBlock(cells, np.concatenate([block.numbers for block in blocks]))
 
 
 def is_missing(cells: pa.Array) -> pa.Array:
@@ -159,6 +172,9 @@ def find_number_style(block: TextBlock, separator: str) -> NumberStyle:
 def standard_spelling(cells: pa.Array, style: NumberStyle | None) -> pa.Array:
     """The cells with each number written as Python writes it. With no style, no mark is reinterpreted."""
     spelled = pc.replace_substring(cells, "−", "-")
+    # Only these are normalised, since that would also turn 10² into 102.
+    if (is_wide := pc.match_substring_regex(spelled, _FULL_WIDTH_NUMBER)).true_count:
+        spelled = pc.if_else(is_wide, pc.utf8_normalize(spelled, "NFKC"), spelled)
     if style is not None:
         other = _OTHER_MARK[style.decimal]
         if not style.grouped and len(unsure := _matching(cells, _two_way(other))):

@@ -19,7 +19,8 @@ from xtile_widget.data.samples.orientation import GenesIn, find_genes, fold_head
 from xtile_widget.files import limits
 from xtile_widget.files.cells import parse_block
 from xtile_widget.files.formats import find_id, name_columns, open_content
-from xtile_widget.files.layout import ReadOptions, TextTable, without_footer
+from xtile_widget.files.layout.annotation import Declared, describes_genes, has_gene_annotation, is_no_gene
+from xtile_widget.files.layout.header import ReadOptions, TextTable
 from xtile_widget.files.origin import noted
 from xtile_widget.files.sources import Source
 from xtile_widget.files.tables import id_index, index_by
@@ -77,6 +78,7 @@ def read_expression(
     with open_content(source, name, options, is_matrix=True) as (table, is_geo):
         matrix, row_runs = _from_text(table, id) if isinstance(table, TextTable) else _from_frame(table, id)
         notes = table.header.notes if isinstance(table, TextTable) else table.attrs["notes"]
+        declared = table.header.annotation if isinstance(table, TextTable) else None
     if id is None and _are_measurements(matrix.rows):
         raise InputError(
             f"The column {quote(matrix.rows.name or 'column 1')} holds measurements, not the names of samples or "
@@ -90,12 +92,15 @@ def read_expression(
         )
     asked = genes_in
     if genes_in is None:
-        genes_in = "rows" if is_geo else find_genes(matrix.rows, matrix.columns, _as_ids(samples))
+        is_known = is_geo or declared is not None or has_gene_annotation(matrix.columns)
+        genes_in = "rows" if is_known else find_genes(matrix.rows, matrix.columns, _as_ids(samples))
     if genes_in == "rows":
-        matrix = _without_annotation(matrix, notes).transposed()
+        matrix = _without_annotation(matrix, declared or Declared(0, 0), notes)
         matrix = matrix._replace(rows=matrix.rows.rename("sample"), columns=matrix.columns.fillna("").rename(None))
         notes.append("Each row of the file was read as a gene, and each column as a sample.")
-    elif genes_in is None:
+    elif genes_in == "columns":
+        matrix = _without_columns(matrix, is_no_gene(matrix.columns), "no genes", notes)
+    else:
         notes.append("The file does not say whether its rows are samples or genes. The clinical ids will tell.")
     frame = _to_frame(matrix)
     frame.attrs = {"notes": notes, "labels": {}, "genes_in": genes_in}
@@ -121,7 +126,7 @@ def _from_text(raw: TextTable, id: str | None) -> tuple[Matrix, str]:
     values = np.empty((0, len(names)))
     is_filled = np.array([bool(name) for name in given])
     ids, numbers, text_rows, text_columns, texts = [], [], [], [], []
-    for block in without_footer(raw.blocks, raw.header.notes):
+    for block in raw.blocks:
         parsed = parse_block(block, wanted, raw.style)
         start = len(values)
         # Growing in place keeps the peak memory near the size of the result.
@@ -170,17 +175,30 @@ def _as_ids(samples: Iterable[object] | None) -> pd.Index | None:
     return samples.index if isinstance(samples, pd.DataFrame) else pd.Index(list(samples), dtype=object)
 
 
-def _without_annotation(matrix: Matrix, notes: list[str]) -> Matrix:
-    """Where genes are rows, a column of descriptions or of other gene ids is not a sample."""
-    counts = np.bincount(matrix.text_columns, minlength=len(matrix.columns))
-    is_annotation = np.array([heads_genes(name) for name in matrix.columns.tolist()])
+def _without_annotation(matrix: Matrix, declared: Declared, notes: list[str]) -> Matrix:
+    """From a file with genes in rows to samples x genes, less whatever describes either."""
+    is_annotation = describes_genes(matrix.columns) | _is_mostly_text(matrix, first_row=declared.rows)
+    is_annotation[: declared.columns] = True
+    matrix = _without_columns(matrix, is_annotation, "descriptions of the genes", notes).transposed()
+    # Rows of text right below the header describe the samples.
+    is_annotation = np.logical_and.accumulate(_is_mostly_text(matrix)) | is_no_gene(matrix.columns)
+    is_annotation[: declared.rows] = True
+    return _without_columns(matrix, is_annotation, "no genes", notes)
+
+
+def _is_mostly_text(matrix: Matrix, first_row: int = 0) -> Flags:
+    counts = np.bincount(matrix.text_columns[matrix.text_rows >= first_row], minlength=len(matrix.columns))
     for position in np.flatnonzero(counts):
-        is_annotation[position] |= counts[position] > np.count_nonzero(~np.isnan(matrix.values[:, position]))
-    if not is_annotation.any():
+        counts[position] -= np.count_nonzero(~np.isnan(matrix.values[first_row:, position]))
+    return counts > 0
+
+
+def _without_columns(matrix: Matrix, unwanted: Flags, what: str, notes: list[str]) -> Matrix:
+    if not unwanted.any():
         return matrix
-    names = matrix.columns[is_annotation]
-    notes.append(f"Left out, as descriptions of the genes: {list_some(map(quote, names), len(names))}.")
-    return matrix.with_columns(~is_annotation)
+    names = matrix.columns[unwanted]
+    notes.append(f"Left out, as {what}: {list_some(map(quote, names), len(names))}.")
+    return matrix.with_columns(~unwanted)
 
 
 def _to_frame(matrix: Matrix) -> pd.DataFrame:

@@ -8,13 +8,15 @@ import pandas as pd
 
 from xtile_widget.core.errors import InputError, list_some, quote
 from xtile_widget.data.columns import find_named
-from xtile_widget.files import geo
-from xtile_widget.files.delimited import read_delimited
-from xtile_widget.files.layout import ReadOptions, TextTable
-from xtile_widget.files.lines import Lines
+from xtile_widget.files.binary.r_objects import r_tables
+from xtile_widget.files.binary.typed import read_typed
+from xtile_widget.files.binary.workbooks import read_sheet, visible_sheets
+from xtile_widget.files.layout.footer import without_footer
+from xtile_widget.files.layout.header import ReadOptions, TextTable
 from xtile_widget.files.sources import Source, open_source
-from xtile_widget.files.typed import read_typed
-from xtile_widget.files.workbooks import read_sheet
+from xtile_widget.files.text import geo
+from xtile_widget.files.text.delimited import read_delimited
+from xtile_widget.files.text.lines import Lines
 
 
 class Content(NamedTuple):
@@ -35,9 +37,20 @@ def open_content(source: Source, name: str | None, options: ReadOptions, is_matr
                 if geo.is_series_matrix(lines):
                     yield Content(geo.read_probes(lines, options) if is_matrix else geo.read_samples(lines), True)
                 else:
-                    yield Content(read_delimited(lines, options, is_matrix))
+                    raw = read_delimited(lines, options, is_matrix)
+                    yield Content(
+                        raw._replace(blocks=without_footer(raw.blocks, raw.style, raw.header.notes, is_matrix))
+                    )
             finally:
                 lines.release()
+
+
+def sheet_names(source: Source, *, name: str | None = None) -> list[str]:
+    """The visible sheets of a workbook, or the tables of an R workspace, in order. Any other file has none."""
+    with open_source(source, name) as file:
+        if file.kind == "r":
+            return [table for table in r_tables(file) if table]
+        return visible_sheets(file) if file.kind == "workbook" else []
 
 
 def name_columns(names: list[str]) -> list[str]:

@@ -1,28 +1,28 @@
-"""Opening a path or a buffer, and telling its format by its first bytes. Nothing is fetched or written."""
+"""Opening a path or a buffer, and unpacking it. Nothing is fetched or written."""
 
+import bz2
 import gzip
 import io
+import lzma
 import os
+import re
+import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Literal, NamedTuple, cast
+from typing import IO, Any, NamedTuple
 
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.files import limits
+from xtile_widget.files.kinds import ZIP, Kind, find_kind, first_bytes, refuse_documents, table_in
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | IO[str]
-Kind = Literal["text", "workbook", "spss", "stata", "parquet"]
 
-_SIGNATURES: dict[bytes, Kind] = {
-    b"PK\x03\x04": "workbook",
-    b"\xd0\xcf\x11\xe0": "workbook",
-    b"$FL2": "spss",
-    b"$FL3": "spss",
-    b"<stata_dta>": "stata",
-    **{bytes([release, order, 1]): "stata" for release in range(104, 116) for order in (1, 2)},
-    b"PAR1\x15": "parquet",
+_UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY&SY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
 }
 _STEP = 2**20
 
@@ -46,10 +46,16 @@ def open_source(source: Source, name: str | None = None) -> Iterator[File]:
             stream = stack.enter_context(_open_path(source)) if isinstance(source, str | os.PathLike) else _wrap(source)
             size = stream.seek(0, os.SEEK_END)
             limits.check_limit(size, limits.MAX_BYTES, "bytes")
-            if _first_bytes(stream).startswith(b"\x1f\x8b"):
-                stream = _unpack(stream, size)
-            yield File(stream, shown, _kind(stream), size)
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            if first_bytes(stream).startswith(ZIP):
+                stream, shown = _out_of_zip(File(stream, shown, "workbook", size))
+            for signature, unpacker in _UNPACKERS.items():
+                if re.match(signature, first_bytes(stream)):
+                    stream = _unpack(stream, unpacker(stream), size)
+            if first_bytes(stream).startswith(ZIP):  # A workbook, or else a document or archive inside the first.
+                stream, shown = _out_of_zip(File(stream, shown, "workbook", size))
+            refuse_documents(stream, shown)
+            yield File(stream, shown, find_kind(stream), size)
+    except (EOFError, zlib.error, gzip.BadGzipFile, lzma.LZMAError) as error:
         raise InputError(f"{shown} is damaged or cut short ({error}). Download or save it again.") from error
     except OSError as error:
         raise InputError(f"{shown} cannot be read: {error.strerror or error}.") from error
@@ -98,21 +104,18 @@ def _wrap(source: object) -> IO[bytes]:
     return content
 
 
-def _first_bytes(stream: IO[bytes]) -> bytes:
-    stream.seek(0)
-    first = stream.read(16)
-    stream.seek(0)
-    return first
+def _out_of_zip(file: File) -> tuple[IO[bytes], str]:
+    """The table inside and its name. A workbook is a zip archive too, and stays as it is."""
+    with reading_as(file, "a workbook or zip archive"), zipfile.ZipFile(file.stream) as archive:
+        part = table_in(archive, file.name)
+        if part is None:
+            return file.stream, file.name
+        limits.check_unpacked(part.file_size, file.size)
+        return io.BytesIO(archive.read(part)), quote(Path(part.filename).name)
 
 
-def _kind(stream: IO[bytes]) -> Kind:
-    first = _first_bytes(stream)
-    return next((kind for signature, kind in _SIGNATURES.items() if first.startswith(signature)), "text")
-
-
-def _unpack(packed: IO[bytes], size: int) -> IO[bytes]:
-    stream = cast("IO[bytes]", gzip.GzipFile(fileobj=packed, mode="rb"))
-    if _kind(stream) != "text":
+def _unpack(packed: IO[bytes], stream: IO[bytes], size: int) -> IO[bytes]:
+    if find_kind(stream) != "text":
         content = io.BytesIO()
         while content.write(stream.read(_STEP)):
             limits.check_unpacked(content.tell(), size)

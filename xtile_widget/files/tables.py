@@ -1,4 +1,4 @@
-"""A table of patients, with each column as numbers if all its cells are, and as text otherwise."""
+"""A table of patients, with each column as numbers or dates if all its cells are, and as text otherwise."""
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,6 @@ from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.errors import list_some, quote
 from xtile_widget.data.rows import as_runs
 from xtile_widget.data.samples.ids import has_ids, id_texts
-from xtile_widget.files import geo
 from xtile_widget.files.cells import (
     MISSING,
     NumberStyle,
@@ -22,9 +21,10 @@ from xtile_widget.files.cells import (
     standard_spelling,
 )
 from xtile_widget.files.formats import find_id, name_columns, open_content
-from xtile_widget.files.layout import ReadOptions, TextTable, without_footer
+from xtile_widget.files.layout.header import ReadOptions, TextTable
 from xtile_widget.files.origin import noted
 from xtile_widget.files.sources import Source
+from xtile_widget.files.text import geo
 from xtile_widget.files.writing import unescape
 
 _LARGEST_EXACT = 2**53
@@ -42,9 +42,9 @@ def read_table(
     encoding: str | None = None,
     value_labels: bool = True,
 ) -> pd.DataFrame:
-    """Read a table from delimited text, Excel, SPSS, Stata or Parquet, or the samples of a GEO series matrix.
+    """Read a table from delimited text, Excel, SPSS, Stata, SAS, R or Parquet, or a GEO series matrix's samples.
 
-    `source` is a path, bytes or a buffer, gzipped or not, and `name` is what messages call it. The column `id`
+    `source` is a path, bytes or a buffer, zipped or not, and `name` is what messages call it. The column `id`
     becomes the index, as text. `sheet` is a name, or a position from 0. `header` is the row of column names, from 1,
     or 0 for none. It, `separator` and `decimal` are found from the file unless given; `encoding` is UTF-8 unless
     given. `value_labels=False` keeps the codes of SPSS and Stata.
@@ -73,10 +73,10 @@ def index_by(table: pd.DataFrame, id: str) -> pd.DataFrame:
 
 
 def _build_table(raw: TextTable, id: str | None) -> pd.DataFrame:
-    given, _, notes, labels = raw.header
+    given, notes, labels = raw.header.names, raw.header.notes, raw.header.labels
     names = name_columns(unescape(pa.array(given, pa.string())).to_pylist())
     id_at = None if id is None else find_id(names, id)
-    blocks = list(without_footer(raw.blocks, notes))
+    blocks = list(raw.blocks)
     values, is_numeric = _read_numbers(blocks, np.arange(len(names)) != id_at, raw.style)
     is_whole = is_numeric.copy()
     is_whole[is_whole] = _are_whole(values[is_whole, :100])  # most fractions show early
@@ -89,6 +89,7 @@ def _build_table(raw: TextTable, id: str | None) -> pd.DataFrame:
     empty = {at for at in unnamed if not pc.max(pc.binary_length(text(at))).as_py()}
     kept = np.array([at != id_at and at not in empty for at in range(len(names))])
     texts = {at: _text_column(text(at), raw.style) for at in np.flatnonzero(kept & ~is_numeric).tolist()}
+    texts |= {at: dates for at in raw.dated if at in texts and (dates := _as_dates(text(at))) is not None}
     whole, fractional = np.flatnonzero(kept & is_whole), np.flatnonzero(kept & is_numeric & ~is_whole)
     parts = [
         pd.DataFrame(values[whole].astype(np.int64).T, columns=whole, copy=False),
@@ -151,6 +152,14 @@ def _text_column(cells: pa.Array, style: NumberStyle | None) -> pd.Series:
         coded = cells.dictionary_encode()
         cells = standard_spelling(coded.dictionary, style).take(coded.indices)
     return unescape(blank_missing(cells)).to_pandas()
+
+
+def _as_dates(cells: pa.Array) -> pd.Series | None:
+    """None if any cell is something else, which then keeps the dates beside it as ISO text."""
+    try:
+        return blank_missing(cells).cast(pa.timestamp("us")).to_pandas()
+    except pa.ArrowInvalid:
+        return None
 
 
 def _some_filled(cells: pa.Array) -> list[str]:

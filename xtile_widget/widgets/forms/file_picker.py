@@ -13,22 +13,17 @@ from xtile_widget.core.messages import joined
 from xtile_widget.core.results import html_table
 from xtile_widget.data.rows import sheet_rows
 from xtile_widget.data.samples.ids import has_ids
+from xtile_widget.files import read_expression, read_table, sheet_names
+from xtile_widget.files.origin import untouched
+from xtile_widget.files.text.encodings import ENCODINGS
 from xtile_widget.widgets.common.parts import button, checkbox, note, on_change, row, set_visible, styled
 from xtile_widget.widgets.common.tasks import Task
 from xtile_widget.widgets.common.transfer import Upload
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.choices import Choice, plain
 
-_OPTIONS: dict[str, dict[object, str]] = {
-    "encoding": {
-        "cp1252": "Western European",
-        "utf-16": "Unicode text (UTF-16)",
-        "cp1250": "Central European",
-        "cp1251": "Cyrillic",
-        "gbk": "Chinese",
-        "cp932": "Japanese",
-        "cp949": "Korean",
-    },
+_OPTIONS: dict[str, dict[Any, str]] = {
+    "encoding": ENCODINGS,
     "separator": {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"},
     "decimal": {".": "point", ",": "comma"},
     "header": {**{number: str(number) for number in range(1, 31)}, 0: "none"},
@@ -130,9 +125,6 @@ class FilePicker(ipw.VBox):
             self._take(last.table)
 
     def _read(self) -> None:
-        from xtile_widget.files import read_expression, read_table
-        from xtile_widget.files.origin import untouched
-
         source, read = self._source, read_expression if self._is_matrix else read_table
         if source is not None:
             options: dict[str, Any] = {name: c.chosen for name, c in self.options.items() if c.chosen is not None}
@@ -142,8 +134,6 @@ class FilePicker(ipw.VBox):
             self.task.run(f"Reading {self._name}", lambda _: untouched(read(source, **options)), self._take, self._ask)
 
     def _ask(self, error: Exception) -> None:
-        from xtile_widget.files import sheet_names
-
         set_visible(self.show_details, True)
         set_visible(self._back, self._last_good is not None)
         if self._last_good is not None:
@@ -168,9 +158,15 @@ class FilePicker(ipw.VBox):
         self._on_table()
 
 
+def _shown(cell: object) -> str:
+    if pd.isna(cell) is True:
+        return ""
+    return str(cell).removesuffix(" 00:00:00") if isinstance(cell, pd.Timestamp) else plain(cell)
+
+
 def _preview(table: pd.DataFrame) -> str:
     corner = table.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS].astype(object)
-    cells = corner.map(lambda cell: "" if pd.isna(cell) is True else plain(cell))
+    cells = corner.map(_shown)
     if (rows := sheet_rows(table)) is not None:
         if has_ids(cells.index):
             cells = cells.reset_index(allow_duplicates=True)

@@ -22,8 +22,8 @@ from xtile_widget.files.cells import (
     looks_numeric,
     make_block,
 )
-from xtile_widget.files.layout import HEAD_ROWS, Header, ReadOptions, TextTable, find_header, no_rows
-from xtile_widget.files.lines import Lines
+from xtile_widget.files.layout.header import HEAD_ROWS, Header, ReadOptions, TextTable, find_header, no_rows
+from xtile_widget.files.text.lines import Lines
 
 BLOCK_CHARACTERS = 2**22
 _HEAD_CHARACTERS = 2**18
@@ -78,7 +78,7 @@ def read_delimited(lines: Lines, options: ReadOptions, is_matrix: bool) -> TextT
     separator = separator or find_separator(head)
     if not isinstance(separator, str) or len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
         raise InputError(Option("separator"), f" must be one character, such as ';', not {quote(separator)}.")
-    if "".join(head).lstrip()[:9].lower().startswith(("<html", "<!doctype", "<?xml", "<table", "{", "%pdf")):
+    if "".join(head).lstrip()[:9].lower().startswith(("<html", "<!doctype", "<?xml", "<table", "{")):
         raise InputError("The file holds a web page or a document, not a table. Save the table as .xlsx or CSV.")
 
     reader = csv.reader(head, delimiter=separator, skipinitialspace=True)

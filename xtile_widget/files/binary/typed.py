@@ -1,4 +1,4 @@
-"""Formats that store their own column types: SPSS, Stata and Parquet."""
+"""Formats that store their own column types: SPSS, Stata, SAS, R and Parquet."""
 
 import re
 from typing import Any
@@ -10,9 +10,17 @@ import pyarrow as pa
 from xtile_widget.core.errors import list_some, quote
 from xtile_widget.data.rows import as_runs
 from xtile_widget.files import limits
-from xtile_widget.files.layout import ReadOptions, no_rows
+from xtile_widget.files.binary.r_objects import read_r_table
+from xtile_widget.files.layout.header import ReadOptions, no_rows
 from xtile_widget.files.sources import File, reading_as
+from xtile_widget.files.text.encodings import ask_encoding
 
+_READERS = {
+    "spss": ("read_sav", "SPSS data"),
+    "stata": ("read_dta", "Stata data"),
+    "sas": ("read_sas7bdat", "SAS data"),
+    "xport": ("read_xport", "a SAS transport file"),
+}
 _MEANS_MISSING = re.compile(
     r"unknown|missing|n/?a|no data|don'?t know|not (known|available|applicable|done|recorded|assessed|evaluable)",
     re.IGNORECASE,
@@ -20,7 +28,10 @@ _MEANS_MISSING = re.compile(
 
 
 def read_typed(file: File, options: ReadOptions) -> pd.DataFrame:
-    table = _read_parquet(file) if file.kind == "parquet" else _read_labelled(file, options)
+    if file.kind == "r":
+        table = read_r_table(file, options.sheet, options.encoding)
+    else:
+        table = _read_parquet(file) if file.kind == "parquet" else _read_labelled(file, options)
     if not len(table):
         raise no_rows()
     table.attrs["rows"] = as_runs(np.arange(1, len(table) + 1))
@@ -42,15 +53,26 @@ def _read_parquet(file: File) -> pd.DataFrame:
     return table
 
 
-def _read_labelled(file: File, options: ReadOptions) -> pd.DataFrame:
+def _read_stored(file: File, encoding: str | None) -> tuple[pd.DataFrame, Any]:
+    """The values as they are stored, and what the file says about them."""
     import pyreadstat
 
-    read: Any = pyreadstat.read_sav if file.kind == "spss" else pyreadstat.read_dta
-    with reading_as(file, "SPSS data" if file.kind == "spss" else "Stata data"):
-        _, about = read(file.stream, metadataonly=True, encoding=options.encoding)
-        limits.check_shape(about.number_rows or 0, about.number_columns or 0)
-        file.stream.seek(0)
-        stored, about = read(file.stream, dates_as_pandas_datetime=True, encoding=options.encoding)
+    reader, what = _READERS[file.kind]
+    read = getattr(pyreadstat, reader)
+    with reading_as(file, what):
+        try:
+            _, about = read(file.stream, metadataonly=True, encoding=encoding)
+            limits.check_shape(about.number_rows or 0, about.number_columns or 0)
+            file.stream.seek(0)
+            return read(file.stream, dates_as_pandas_datetime=True, encoding=encoding)
+        except (UnicodeError, pyreadstat.ReadstatError) as error:
+            if isinstance(error, UnicodeError) or "encoding" in str(error):
+                raise ask_encoding(file.name, encoding) from error
+            raise
+
+
+def _read_labelled(file: File, options: ReadOptions) -> pd.DataFrame:
+    stored, about = _read_stored(file, options.encoding)
     columns = {}
     blanked: list[str] = []
     kept: list[str] = []

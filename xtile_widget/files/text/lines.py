@@ -4,14 +4,9 @@ import io
 from collections.abc import Iterator
 
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.core.messages import Message, Option, Remedy
 from xtile_widget.files import limits
 from xtile_widget.files.sources import File
-
-_OTHER_ENCODINGS = (
-    " for Excel's CSV in Western Europe and the Americas, 'utf-16' for its Unicode Text; "
-    "'cp1250', 'cp1251', 'gbk', 'cp932' or 'cp949' elsewhere."
-)
+from xtile_widget.files.text.encodings import ask_encoding
 
 
 class Lines:
@@ -19,7 +14,7 @@ class Lines:
 
     def __init__(self, file: File, encoding: str | None) -> None:
         self._file = file
-        self._encoding = encoding or "utf-8"
+        self._encoding = encoding
         self._characters = 0
         self._waiting = io.StringIO()
         self._end_marker: str | None = None
@@ -28,7 +23,7 @@ class Lines:
         self.ends_abruptly = False
         file.stream.seek(0)
         try:
-            self._text = io.TextIOWrapper(file.stream, self._encoding)
+            self._text = io.TextIOWrapper(file.stream, encoding or "utf-8")
         except LookupError as error:
             raise InputError(f"There is no text encoding {quote(encoding)}.", asks="encoding") from error
 
@@ -69,11 +64,11 @@ class Lines:
         try:
             text, rest = self._text.read(characters), self._text.readline(limits.MAX_LINE + 1)
         except UnicodeError as error:
-            raise self._wrong_encoding() from error
+            raise ask_encoding(self._file.name, self._encoding) from error
         limits.check_limit(len(rest), limits.MAX_LINE, "characters in one line")
         text = (text + rest) if self._characters else (text + rest).removeprefix("\ufeff")
         if not self._characters and "\0" in text:
-            raise self._wrong_encoding()
+            raise ask_encoding(self._file.name, self._encoding)
         self._characters += len(text)
         limits.check_unpacked(self._characters, self._file.size)
         text = text.replace("\0", "")  # the padding of fixed-width exports
@@ -81,15 +76,3 @@ class Lines:
             self.ends_abruptly = True
             text += "\n"
         return text
-
-    def _wrong_encoding(self) -> InputError:
-        return InputError(
-            f"{self._file.name} is not {self._encoding} text, nor an Excel, SPSS, Stata or Parquet file. Save it as "
-            "'CSV UTF-8', or ",
-            Remedy(
-                python=Message("give ", Option("encoding", "cp1252"), _OTHER_ENCODINGS),
-                command=Message("give ", Option("encoding", "cp1252"), _OTHER_ENCODINGS),
-                app=Message("choose its language under ", Option("encoding"), "."),
-            ),
-            asks="encoding",
-        )

@@ -1,19 +1,17 @@
-"""Where the data lie in a text file or a sheet: below the header, and above any row of totals."""
+"""Where the data begin in a text file or a sheet: below any titles, the header and any units."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
-
-import numpy as np
-import pyarrow.compute as pc
 
 from xtile_widget.core.errors import InputError, check_count, count_of, list_some, quote
 from xtile_widget.core.messages import Option, Remedy
 from xtile_widget.files.cells import NumberStyle, TextBlock, check_decimal, looks_numeric
+from xtile_widget.files.layout.annotation import Declared, declared_by_gct
+from xtile_widget.files.layout.units import holds_units
 
 HEAD_ROWS = 200
 Rows = Sequence[Sequence[str]]
-_FOOTER = re.compile(r"((grand )?totals?|sum|mean|average|gesamt|summe):?|```", re.IGNORECASE)
+_ROWS_BELOW_UNITS = 20
 
 
 class ReadOptions(NamedTuple):
@@ -40,14 +38,16 @@ class Header(NamedTuple):
     start: int
     notes: list[str]
     labels: dict[str, str]
+    annotation: Declared | None = None
 
 
 class TextTable(NamedTuple):
-    """A table as text. Reading the blocks may add to the header's notes."""
+    """A table as text. Reading the blocks may add to the header's notes, and to the columns that hold dates."""
 
     header: Header
     blocks: Iterator[TextBlock]
     style: NumberStyle | None
+    dated: Collection[int] = ()
 
 
 def no_rows() -> InputError:
@@ -59,6 +59,8 @@ def find_header(rows: Rows, header: int | None, is_matrix: bool) -> Header:
     rows = [[cell.strip() for cell in row] for row in rows]
     if not any(map(any, rows)):
         raise no_rows()
+    if header in (None, 3) and (annotation := declared_by_gct(rows)):
+        return Header(list(rows[2]), 3, ["The file is in GCT format."], {}, annotation)
     start = _guess_header(rows, is_matrix) + 1 if header is None else check_count("header", header, 0, len(rows))
     if start == 0:
         return Header([""] * max(map(len, rows)), 0, [], {})
@@ -68,28 +70,14 @@ def find_header(rows: Rows, header: int | None, is_matrix: bool) -> Header:
     labels = {}
     if len(above) >= 3 and above[2][0].upper() in ("#STRING", "#NUMBER"):  # cBioPortal starts with display names
         labels = dict(zip(names, [above[0][0].lstrip("#"), *above[0][1:]], strict=False))
+    below = [at for at in range(start, len(rows)) if any(rows[at])][: 1 + _ROWS_BELOW_UNITS]
+    if below and holds_units(rows[below[0]], [rows[at] for at in below[1:]], is_matrix):
+        start = below[0] + 1
+        units = {name: unit for name, unit in zip(names, rows[below[0]], strict=False) if name and unit}
+        labels |= {name: f"{name} ({unit.strip('()[]（）')})" for name, unit in units.items()}
+        listed = list_some(map(quote, units.values()), len(units))
+        notes.append(f"Row {start} holds units or descriptions ({listed}), and was left out.")
     return Header(names, start, notes, labels)
-
-
-def without_footer(blocks: Iterator[TextBlock], notes: list[str]) -> Iterator[TextBlock]:
-    """The blocks less a last row of totals, which is no patient and no gene."""
-    last = next(blocks, None)
-    if last is None:
-        raise no_rows()
-    before = last.cells[:0]
-    for block in blocks:
-        yield last
-        before, last = last.cells, block
-    cells, rows = last.cells, last.rows
-    is_last = np.arange(len(cells)) % rows == rows - 1
-    first = next(cell for cell in cells.filter(is_last).to_pylist() if cell)
-    # A word that other rows hold too is a category.
-    is_footer = _FOOTER.fullmatch(first) and sum(pc.equal(part, first).true_count for part in (before, cells)) == 1
-    if is_footer and (rows > 1 or len(before)):
-        notes.append(f"The last row, {quote(first)}, was left out.")
-        last = TextBlock(cells.filter(~is_last), last.numbers[:-1])
-    if last.rows:
-        yield last
 
 
 def _guess_header(rows: Rows, is_matrix: bool) -> int:

@@ -1,0 +1,1 @@
+"""Files of programs: Excel, SPSS, Stata, SAS, R and Parquet."""

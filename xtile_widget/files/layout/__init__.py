@@ -1,0 +1,1 @@
+"""Telling the data from what surrounds them: titles, units, summaries and annotation."""

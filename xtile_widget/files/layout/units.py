@@ -1,0 +1,38 @@
+"""A row of units, or a second row of names, between the header and the data."""
+
+import re
+from collections.abc import Sequence
+
+from xtile_widget.data.vocabulary.layout import UNITS
+from xtile_widget.files.cells import MISSING, looks_numeric
+from xtile_widget.files.layout.words import fold, folded
+
+_UNITS = folded(UNITS)
+_NOT_DONE = folded(["n/a", "n/d", "s/d", "n/r", "n/s"])
+# %, anything in brackets, ×10^9/L, or a key such as 0/1 or 1=dead.
+_UNIT_SHAPE = re.compile(r"[%％‰℃]|[(\[（【].+[)\]）】]|[×x*]?\s*10\D?.*/.+|0\s*/\s*1|1\s*/\s*[02]|\d\s*=\s*\D.*")
+
+
+def holds_units(row: Sequence[str], below: Sequence[Sequence[str]], is_matrix: bool) -> bool:
+    """A row with no number of its own, whose words stand above columns of numbers."""
+    if any(map(looks_numeric, row)):
+        return False
+    over_numbers = [cell for at, cell in enumerate(row) if _holds_numbers(below, at)]
+    words = [cell for cell in over_numbers if cell not in MISSING]
+    if 2 * sum(map(_is_unit, words)) >= len(words) > 0:
+        return True
+    # A patient with no values has the same few words throughout, where a row of names has a new one for each column.
+    names = {word for word in words if word[0].isalpha()}
+    return not is_matrix and len(names) == len(over_numbers) >= 3
+
+
+def _holds_numbers(rows: Sequence[Sequence[str]], at: int) -> bool:
+    cells = [row[at] for row in rows if at < len(row) and row[at] not in MISSING]
+    return 2 * sum(map(looks_numeric, cells)) > len(cells)
+
+
+def _is_unit(cell: str) -> bool:
+    if fold(cell) in _NOT_DONE:
+        return False
+    parts = [part for part in map(fold, re.split("[/／]", cell)) if part]
+    return _UNIT_SHAPE.fullmatch(cell) is not None or (bool(parts) and parts[-1] in _UNITS)

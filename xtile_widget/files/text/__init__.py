@@ -1,0 +1,1 @@
+"""Files that hold text: CSV and its kin, and GEO series matrices."""

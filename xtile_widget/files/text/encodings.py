@@ -1,0 +1,28 @@
+"""The encodings that the app's menu offers, and the question that names them in the same words."""
+
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.messages import Message, Option, Remedy
+
+ENCODINGS = {
+    "cp1252": "Western European",
+    "utf-16": "Unicode text (UTF-16)",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "gbk": "Chinese",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+}
+
+
+def ask_encoding(name: str, tried: str | None) -> InputError:
+    spelled = ", ".join(f"{code!r} for {words}" for code, words in ENCODINGS.items())
+    menu = ", ".join(f"“{words}”" for words in ENCODINGS.values())
+    give = Message(f"is not {tried or 'utf-8'} text. Give ", Option("encoding"), f": {spelled}.")
+    chosen = ENCODINGS.get(tried or "", tried or "UTF-8")
+    choose = Message(f"cannot be read as “{chosen}”. Under ", Option("encoding"), f", choose one of {menu}.")
+    return InputError(
+        f"{name} ",
+        Remedy(python=give, command=give, app=choose),
+        " Western European covers English, French, German, Spanish and Portuguese. Or save the file as 'CSV UTF-8'.",
+        asks="encoding",
+    )

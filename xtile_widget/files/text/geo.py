@@ -1,0 +1,108 @@
+"""GEO series matrices: lines that describe the samples, then a table with the probes in rows."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from xtile_widget.core.errors import InputError
+from xtile_widget.files.cells import NumberStyle, block_from_rows
+from xtile_widget.files.layout.header import Header, ReadOptions, TextTable
+from xtile_widget.files.text.delimited import read_delimited, split_line
+from xtile_widget.files.text.lines import Lines
+
+SAMPLE_ID = "geo_accession"
+_TABLE_BEGIN = "!series_matrix_table_begin"
+_TABLE_END = "!series_matrix_table_end"
+_BRACKETS_OR_COLON = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|(:)")
+
+
+class _Characteristic(NamedTuple):
+    """One cell, cut at its colons."""
+
+    sample: int
+    channel: str
+    pieces: list[str]
+
+
+def is_series_matrix(lines: Lines) -> bool:
+    first = lines.take()
+    lines.put_back(first)
+    return first.lstrip('"').startswith(("!Series_", "!Sample_"))
+
+
+def _read_sample_lines(lines: Lines) -> list[list[str]]:
+    found = []
+    for line in lines:
+        if line.startswith(_TABLE_BEGIN):
+            break
+        if line.lstrip('"').startswith("!Sample_"):
+            found.append(split_line(line, "\t"))
+    return found
+
+
+def read_samples(lines: Lines) -> TextTable:
+    """One row for each sample. Characteristics go by their own key, since their order varies between samples."""
+    described = _read_sample_lines(lines)
+    ids = next((cells for key, *cells in described if key == f"!Sample_{SAMPLE_ID}"), None)
+    if not ids or not all(map(str.strip, ids)):
+        raise InputError("The series matrix has no complete !Sample_geo_accession line. Download it again.")
+    columns: dict[str, list[list[str]]] = defaultdict(lambda: [[] for _ in ids])
+    spellings: dict[str, str] = {}
+    for name, sample, value in _described_values([[SAMPLE_ID, *ids], *described], len(ids)):
+        columns[spellings.setdefault(name.strip().casefold(), name.strip())][sample].append(value.strip())
+    rows = [["; ".join(cells) for cells in sample] for sample in zip(*columns.values(), strict=True)]
+    header = Header(list(columns), 0, ["These are the sample characteristics of a GEO series matrix."], {})
+    return TextTable(header, iter([block_from_rows(rows, len(columns))]), None)
+
+
+def _described_values(lines: list[list[str]], samples: int) -> Iterator[tuple[str, int, str]]:
+    """The column, the sample and the value of each cell."""
+    keyed = []
+    for key, *cells in lines:
+        field = key.removeprefix("!Sample_")
+        if key != SAMPLE_ID and not field.startswith(("title", "source_name", "characteristics", "description")):
+            continue
+        for sample, cell in enumerate(cells[:samples]):
+            if field.startswith("characteristics") and len(pieces := _cut_at_colons(cell)) > 1:
+                keyed.append(_Characteristic(sample, " (ch2)" if field.endswith("_ch2") else "", pieces))
+            elif cell.strip():
+                yield field, sample, cell
+    yield from _by_key(keyed, 1)
+
+
+def _cut_at_colons(cell: str) -> list[str]:
+    """Not within brackets, as in "event (1: dead): 1", nor within "T:N ratio" where another colon has a space."""
+    colons = [found.start() for found in _BRACKETS_OR_COLON.finditer(cell) if found[1]]
+    colons = [at for at in colons if not cell[at + 1 : at + 2].strip()] or colons
+    return [cell[start + 1 : end] for start, end in zip([-1, *colons], [*colons, len(cell)], strict=True)]
+
+
+def _by_key(cells: list[_Characteristic], length: int) -> Iterator[tuple[str, int, str]]:
+    """A key is the first `length` pieces. It runs on while the samples share the next, or one sample has it twice."""
+    groups = defaultdict(list)
+    for cell in cells:
+        groups[":".join(cell.pieces[:length]).strip().casefold(), cell.channel].append(cell)
+    for group in groups.values():
+        if all(len(cell.pieces) > length + 1 for cell in group):
+            is_shared = len({cell.pieces[length] for cell in group}) == 1
+            varies = len({tuple(cell.pieces) for cell in group}) > 1
+            if (is_shared and varies) or len({cell.sample for cell in group}) < len(group):
+                yield from _by_key(group, length + 1)
+                continue
+        for sample, channel, pieces in group:
+            yield ":".join(pieces[:length]).strip() + channel, sample, ":".join(pieces[length:])
+
+
+def read_probes(lines: Lines, options: ReadOptions) -> TextTable:
+    _read_sample_lines(lines)
+    start = lines.take() + lines.take()
+    if not start or _TABLE_END in start:
+        raise InputError(
+            "This series matrix has no expression values, as is usual for RNA-seq. "
+            "Use the supplementary file of the series for them, and this one for the sample characteristics."
+        )
+    lines.put_back(start)
+    lines.end_at(_TABLE_END)
+    raw = read_delimited(lines, options._replace(separator="\t", header=1, decimal=options.decimal or "."), True)
+    return raw._replace(style=NumberStyle(options.decimal or ".", grouped=False))
