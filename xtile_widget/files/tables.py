@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from xtile_widget.core.arrays import Flags, Floats
+from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import list_some, quote
 from xtile_widget.data.rows import as_runs
 from xtile_widget.data.samples.ids import has_ids, id_texts
@@ -28,6 +28,7 @@ from xtile_widget.files.text import geo
 from xtile_widget.files.writing import unescape
 
 _LARGEST_EXACT = 2**53
+_FEW_COLUMNS = 64
 
 
 def read_table(
@@ -88,22 +89,18 @@ def _build_table(raw: TextTable, id: str | None) -> pd.DataFrame:
     unnamed = [at for at, name in enumerate(given) if not name]
     empty = {at for at in unnamed if not pc.max(pc.binary_length(text(at))).as_py()}
     kept = np.array([at != id_at and at not in empty for at in range(len(names))])
-    texts = {at: _text_column(text(at), raw.style) for at in np.flatnonzero(kept & ~is_numeric).tolist()}
-    texts |= {at: dates for at in raw.dated if at in texts and (dates := _as_dates(text(at))) is not None}
-    whole, fractional = np.flatnonzero(kept & is_whole), np.flatnonzero(kept & is_numeric & ~is_whole)
-    parts = [
-        pd.DataFrame(values[whole].astype(np.int64).T, columns=whole, copy=False),
-        pd.DataFrame(values[fractional].T, columns=fractional, copy=False),
-        pd.DataFrame(texts, index=pd.RangeIndex(values.shape[1]), copy=False),
-    ]
-    table = pd.concat(parts, axis=1).sort_index(axis=1)
+    coded = {at: text(at).dictionary_encode() for at in np.flatnonzero(kept & ~is_numeric).tolist()}
+    texts = {at: _text_column(cells, raw.style, at in raw.dated) for at, cells in coded.items()}
+    table = _assemble(values, np.flatnonzero(kept & is_whole), np.flatnonzero(kept & is_numeric & ~is_whole), texts)
     table.columns = pd.Index([names[at] for at in table.columns])
     if id_at is not None:
         table.index = id_index(text(id_at), names[id_at])
 
     if called := [quote(names[at]) for at in unnamed if at not in empty]:
         notes.append(f"Columns without a name are called {list_some(called, len(called))}.")
-    words = sorted({word for block in blocks for word in _missing_words(block)} - {""})
+    has_gaps = np.flatnonzero(is_numeric & np.isnan(values).any(axis=1)).tolist()
+    searched = [cells.dictionary for cells in coded.values()] + [text(at) for at in has_gaps]
+    words = sorted({word for cells in searched for word in _missing_words(cells)} - {""})
     if words:
         notes.append(f"Read as missing: {list_some(map(quote, words), len(words), most=8)}.")
     rows = as_runs(np.concatenate([block.numbers for block in blocks]))
@@ -116,8 +113,20 @@ def id_index(cells: pa.Array, name: str | None) -> pd.Index:
     return pd.Index(pc.if_else(pc.equal(cells, ""), None, unescape(cells)).to_pandas(), name=name)
 
 
-def _missing_words(block: TextBlock) -> list[str]:
-    return block.cells.filter(is_missing(block.cells)).unique().to_pylist()
+def _assemble(values: Floats, whole: Ints, fractional: Ints, texts: dict[int, pd.Series]) -> pd.DataFrame:
+    """The columns in the file's order, named by their positions."""
+    parts = [
+        pd.DataFrame(values[whole].astype(np.int64).T, columns=whole, copy=False),
+        pd.DataFrame(values[fractional].T, columns=fractional, copy=False),
+        pd.DataFrame(texts, index=pd.RangeIndex(values.shape[1]), copy=False),
+    ]
+    if len(values) < _FEW_COLUMNS:  # Joining copies each text, which is slow in a long table.
+        return pd.DataFrame(dict(sorted(pair for part in parts for pair in part.items())), parts[2].index, copy=False)
+    return pd.concat(parts, axis=1).sort_index(axis=1)
+
+
+def _missing_words(cells: pa.Array) -> list[str]:
+    return cells.filter(is_missing(cells)).unique().to_pylist()
 
 
 def _are_whole(values: Floats) -> Flags:
@@ -139,19 +148,29 @@ def _read_numbers(blocks: list[TextBlock], wanted: Flags, style: NumberStyle | N
 
 def _hold_codes(block: TextBlock, values: Floats, wanted: Flags) -> Flags:
     """The columns with digits that a number would not keep: leading zeros, or more than a float holds."""
-    lengths = pc.binary_length(block.cells).to_numpy().reshape(values.shape)
-    padded = flags(pc.starts_with(block.cells, "0")).reshape(values.shape) & (lengths > 1) & (values == np.rint(values))
-    suspects = np.flatnonzero((padded | (np.abs(values) >= _LARGEST_EXACT)) & wanted[:, None])
+    if not wanted.any():
+        return wanted
+    columns = np.flatnonzero(wanted)
+    first, end = columns[0], columns[-1] + 1
+    cells, values = block.cells[first * block.rows : end * block.rows], values[first:end]
+    lengths = pc.binary_length(cells).to_numpy().reshape(values.shape)
+    padded = flags(pc.starts_with(cells, "0")).reshape(values.shape) & (lengths > 1) & (values == np.rint(values))
+    is_suspect = (padded | (np.abs(values) >= _LARGEST_EXACT)) & wanted[first:end, None]
+    suspects = first * block.rows + np.flatnonzero(is_suspect)
     codes = suspects[flags(pc.ascii_is_decimal(block.cells.take(suspects)))]
     return np.bincount(codes // block.rows, minlength=len(wanted)) > 0
 
 
-def _text_column(cells: pa.Array, style: NumberStyle | None) -> pd.Series:
+def _text_column(coded: pa.DictionaryArray, style: NumberStyle | None, may_be_dates: bool) -> pd.Series:
     """Where most cells are numbers they get a decimal point, so that an error names only the true text."""
-    if style is not None and 2 * sum(map(looks_numeric, sample := _some_filled(cells))) > len(sample):
-        coded = cells.dictionary_encode()
-        cells = standard_spelling(coded.dictionary, style).take(coded.indices)
-    return unescape(blank_missing(cells)).to_pandas()
+    distinct = coded.dictionary
+    column = _as_dates(distinct) if may_be_dates else None
+    if column is None:
+        can_change = style is not None and pc.ascii_is_decimal(distinct).false_count > 0
+        if can_change and 2 * sum(map(looks_numeric, sample := _some_filled(coded))) > len(sample):
+            distinct = standard_spelling(distinct, style)
+        column = unescape(blank_missing(distinct)).to_pandas(deduplicate_objects=False)
+    return pd.Series(column.values.take(coded.indices.to_numpy()), dtype=column.dtype, copy=False)
 
 
 def _as_dates(cells: pa.Array) -> pd.Series | None:

@@ -90,7 +90,7 @@ def _plain(values: Any) -> Any:
 
 
 def _data_frame(columns: Any, attributes: Attributes) -> pd.DataFrame:
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, column in (columns or {}).items():
         if (inner := _as_table(column)) is not None:  # Such as a Surv object.
             flat |= {f"{name}.{part}": values.to_numpy() for part, values in inner.items()}

@@ -122,14 +122,17 @@ def _read_blocks(lines: Lines, separator: str, header: Header, first_row: int) -
     rows = 0
     short: list[int] = []
     split_regular = _split_narrow if width <= _NARROW else _split_wide
+    taken = lines.number
     while text := lines.take(BLOCK_CHARACTERS):
-        block, records = split_regular(text, separator, width), text.count("\n")
+        records = lines.number - taken
+        # Where most lines are empty, each of them would be filled with cells.
+        block = split_regular(text, separator, width) if records * width <= 2 * len(text) else None
         if block is None:
             block, records = _split_any(text, lines, separator, width, short)
         rows += block.rows
         limits.check_shape(rows, width)
         yield block.starting_at(first_row)
-        first_row += records
+        first_row, taken = first_row + records, lines.number
     if short and lines.ends_abruptly and short[-1] == lines.number:
         raise InputError(
             f"The file ends in the middle of line {lines.number:,}, so it seems cut short. "
@@ -167,8 +170,6 @@ def _split_narrow(text: str, separator: str, width: int) -> TextBlock | None:
     if not _is_regular(text, separator, only_bare=False):
         return None
     content = text.encode()
-    if text.count("\n") * width > 2 * len(content):  # Mostly empty lines, each of which Arrow would fill with cells.
-        return None
     names = [str(position) for position in range(width)]
     try:
         table = pyarrow.csv.read_csv(
