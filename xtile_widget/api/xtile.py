@@ -8,7 +8,7 @@ import pandas as pd
 
 from xtile_widget.core.parallel import Progress, reporting
 from xtile_widget.core.saving import FilePath, write_whole
-from xtile_widget.data.events import TimeColumns
+from xtile_widget.data.follow_up.options import TimeColumns
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.marker import Cuts, Selection
 from xtile_widget.work.recipes import CutRecipe
@@ -29,11 +29,16 @@ class XTile(Analysis):
     outcome : in their place, a numeric or yes/no column to compare by ANOVA.
     event_value : the value or values that mean the event, where the coding does not say.
     competing_value : the value or values that mean a competing event. Other causes of death are recognised.
+    censored_value, unknown_value : the values that mean censored, and those whose rows are left out.
+    start, date_order : the column of starting dates, if `time` holds dates; "dmy" or "mdy" if they do not show which.
     max_time : patients followed for longer are censored here.
     strata : a column or columns within which patients are compared.
     min_group, min_events : the share of the patients, and the events, that each group needs.
-    time_unit : a word for the time axis, such as "months".
+    time_unit : a word for the time axis, such as "months". Dates are turned into this unit, or into days.
     where : who is included: {"stage": ["I", "II"]}, or rules such as ["age >= 40", "stage != IV"].
+    derive : new columns, such as "NLR = neutrophils / lymphocytes": a ratio, sum, product, difference or log.
+    missing, real_values : values to treat as missing, such as [999] or {"size": 999}; columns that hold no codes.
+    bounds, ranges, plain_numbers : how to read "<5", "10-20", and 0.5 beside "61%". Each is asked for if needed.
     patient : the column of patient ids to check for repeats; by default, any that is named like one.
     one_row_each : keep one row for each patient.
     descriptive : a reason why no inference is valid on this marker. No P value or interval is then given.

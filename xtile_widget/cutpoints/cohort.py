@@ -86,7 +86,7 @@ class Cohort:
 
     def column(self, name: Hashable, role: str) -> pd.Series:
         """Another column of the table, for these patients in their order."""
-        return get_column(self.prepared.table, name, role).iloc[self.patients.row]
+        return self.prepared.column(name, role, self.patients.row)
 
     def sum_below(self, amounts: np.ndarray | None) -> np.ndarray:
         """For each cut, the sum of `amounts` below it."""
@@ -113,11 +113,12 @@ def read_cohort(prepared: Prepared, marker: Hashable, options: CutOptions, scale
     """Read and check a cohort. A second cohort is read on the `scale` of the first."""
     column = get_column(prepared.table, marker, "marker")
     refuse_marker_as_outcome(column.name, options)
+    unit = prepared.units.get(column.name, "")
     if scale is None:
         numbers = read_ordered(column, "marker")
-        scale, typed = Scale.of(column.name, numbers), as_typed(numbers.values)
+        scale, typed = Scale.of(column.name, numbers, unit, options), as_typed(numbers.values)
     else:
-        typed = scale.read(column)
+        typed = scale.read_prepared(column, unit)
     roster = read_roster(prepared.table, options, {"marker": np.isnan(typed)})
     values, ranks = np.unique(typed[roster.patients.row], return_inverse=True)
     order = np.argsort(roster.patients.sort_key() * values.size + ranks)

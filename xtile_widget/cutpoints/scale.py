@@ -2,8 +2,10 @@
 
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, field
 from decimal import ROUND_CEILING, Context
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,8 +13,12 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.decimals import as_typed
 from xtile_widget.core.errors import InputError, list_some, quote
-from xtile_widget.data.columns import Numbers, name_rows, read_numbers
+from xtile_widget.data.columns import Numbers, as_spelled, get_column, name_rows, read_numbers
 from xtile_widget.data.levels import fold_value, spelling_of
+from xtile_widget.data.preparation import Preparation
+from xtile_widget.data.values.cells import unit_key
+from xtile_widget.data.values.measured import Measured
+from xtile_widget.data.values.measuring import Measure
 
 Cut = float | str
 """A number or, for an ordinal marker, a label."""
@@ -39,14 +45,29 @@ def round_cut(top: float, next_value: float) -> float:
 
 @dataclass(frozen=True)
 class Scale:
-    """A marker's name and, if it is ordinal, each level as (value, label)."""
+    """A marker's name and, if it is ordinal, each level as (value, label). `steps` made it from a table."""
 
     name: str
     levels: tuple[tuple[float, str], ...] = ()
+    unit: str = ""
+    steps: Preparation = field(default_factory=Preparation)
 
     @classmethod
-    def of(cls, name: object, numbers: Numbers) -> "Scale":
-        return cls(str(name), tuple((numbers.labels or {}).items()))
+    def of(cls, name: object, numbers: Numbers, unit: str = "", steps: Preparation | None = None) -> "Scale":
+        return cls(str(name), tuple((numbers.labels or {}).items()), unit, (steps or Preparation()).for_column(name))
+
+    def saved_steps(self) -> dict[str, Any]:
+        """What saved cuts need besides the name and the levels. Nothing, for a plain column."""
+        return {key: value for key, value in (("unit", self.unit), ("steps", self.steps.arguments())) if value}
+
+    def column_in(self, table: pd.DataFrame, name: Hashable | None = None) -> pd.Series:
+        """The marker in other patients' table. A derived one is worked out, unless the table has it."""
+        if name is not None or as_spelled(table, self.name) in table.columns or not self.steps.derive:
+            return get_column(table, self.name if name is None else name, "marker")
+        measured = Measured(table, self.steps)
+        marker = measured.measure(self.name, "marker")
+        measured.check(marker)
+        return marker.column
 
     def to_cut(self, value: float) -> Cut:
         """A value in the form that users get: its label, or a number that prints in full."""
@@ -69,9 +90,19 @@ class Scale:
         return value
 
     def read(self, column: pd.Series) -> Floats:
-        """Other patients' values on this scale. Levels go by label, never by their place in a categorical."""
+        """Other patients' cells on this scale, after the same steps."""
+        steps = Preparation() if self.steps.derive else self.steps
+        role = "category" if self.levels else "marker"
+        measure = Measure(column.rename(self.name), role, steps, may_hold_codes=not self.steps.derive)
+        measure.check()
+        return self.read_prepared(measure.column, measure.unit)
+
+    def read_prepared(self, column: pd.Series, unit: str) -> Floats:
+        """Levels go by label, never by their place in a categorical."""
         if not self.levels:
-            return as_typed(read_numbers(column, "marker"))
+            values = as_typed(read_numbers(column, "marker"))
+            self._refuse_other_unit(values, unit)
+            return values
         codes, cells = pd.factorize(column)
         values = np.array([*map(self._level_of, cells), math.nan])[codes]
         if np.isinf(values).any():
@@ -87,6 +118,15 @@ class Scale:
         shown = [self.to_cut(cut) for cut in cuts]
         middle = [f"{shown[0]} < {self.name} ≤ {shown[1]}"] if len(cuts) == 2 else []
         return (f"{self.name} ≤ {shown[0]}", *middle, f"{self.name} > {shown[-1]}")
+
+    def _refuse_other_unit(self, values: Floats, unit: str) -> None:
+        are_fractions = ((values > 0) & (values < 1)).any() and not (values > 1).any()
+        found = unit or ("fractions" if self.unit == "%" and are_fractions else "")
+        if self.unit and found and unit_key(found) != unit_key(self.unit):
+            raise InputError(
+                f"The cuts on {quote(self.name)} are in {self.unit}, but these patients' values are in {found}. "
+                f"Write them in {self.unit}."
+            )
 
     def _labels(self) -> str:
         return list_some((quote(label) for _, label in self.levels), len(self.levels), most=10)

@@ -92,10 +92,12 @@ def read_numbers(column: pd.Series, role: str) -> Floats:
     elif column.dtype.kind in _NOT_PLAIN:
         raise _not_plain(column, role, _NOT_PLAIN[column.dtype.kind])
     else:
-        cells = trim_text(column)
-        values = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-        unread = np.isnan(values) & cells.notna().to_numpy()
-        if unread.any() and np.isnan(values).all() and all(_DATE.fullmatch(str(cell)) for cell in cells[unread][:20]):
+        places, distinct = pd.factorize(column)
+        cells = trim_text(pd.Series([*distinct, None], dtype=object))
+        numbers = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+        is_text = np.isnan(numbers) & cells.notna().to_numpy()
+        values, unread = numbers[places], is_text[places]
+        if unread.any() and np.isnan(numbers).all() and all(_DATE.fullmatch(str(cell)) for cell in cells[is_text][:20]):
             raise _not_plain(column, role, "dates")
         if unread.any():
             raise InputError(
@@ -126,15 +128,14 @@ def read_ordered(column: pd.Series, role: str) -> Numbers:
         codes[codes < 0] = np.nan
         return Numbers(codes, {float(code): str(label) for code, label in enumerate(column.cat.categories)})
     if not is_real_dtype(column.dtype):
-        cells = trim_text(column)
-        scores = _staining_scores(cells.dropna().unique())
+        scores = staining_scores(trim_text(pd.Series(column.unique(), dtype=object)).dropna().unique())
         if scores:
             labels = {score: f"{score:.0f}+" if score else "0" for score in sorted(scores.values())}
-            return Numbers(cells.map(scores).to_numpy(dtype=float, na_value=np.nan), labels)
+            return Numbers(trim_text(column).map(scores).to_numpy(dtype=float, na_value=np.nan), labels)
     return Numbers(read_numbers(column, role))
 
 
-def _staining_scores(distinct: np.ndarray) -> dict[object, float]:
+def staining_scores(distinct: np.ndarray) -> dict[object, float]:
     """The score of each distinct cell, or nothing unless all are scores and one has a plus sign."""
     scores = {}
     for cell in distinct:

@@ -14,7 +14,8 @@ def covariate_terms(column: pd.Series) -> pd.DataFrame:
     """A numeric column as it is; any other as an indicator for each category but the first."""
     is_category = isinstance(column.dtype, pd.CategoricalDtype)
     if not is_category and (is_real_dtype(column.dtype) or column.dtype.kind in "mM" or _is_mostly_numbers(column)):
-        return pd.DataFrame({f"{column.name} (per unit)": read_numbers(column, "covariate")})
+        unit = column.attrs.get("unit", "").removesuffix("s")
+        return pd.DataFrame({f"{column.name} (per {unit or 'unit'})": read_numbers(column, "covariate")})
     if is_category:
         used = column.cat.remove_unused_categories().cat
         codes, cells = used.codes.to_numpy(), list(used.categories)

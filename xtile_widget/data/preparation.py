@@ -1,5 +1,6 @@
 """The steps that prepare a table, as options. `preparing` carries them out."""
 
+import operator
 import re
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
@@ -8,9 +9,21 @@ from typing import Any, NamedTuple
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.core.options import Options, column_option, listed, option, plain
+from xtile_widget.data.values.formulas import Formula, formulas
 
 OPERATORS = {"=": "=", "!=": "≠", "<": "<", "<=": "≤", ">": ">", ">=": "≥"}
-_RULE = re.compile(r"(.+?)\s*(==|!=|<=|>=|=|<|>)\s*(.*)", re.DOTALL)
+COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+CHOICES = {
+    "bounds": ("limit", "half", "missing"),
+    "ranges": ("middle", "missing"),
+    "plain_numbers": ("fractions", "percent"),
+}
+_SPELLINGS = {sign: name for name, sign in OPERATORS.items()} | {name: name for name in OPERATORS} | {"==": "="}
+_RULE = re.compile(r"([^<>=].*?)\s*(==|!=|<=|>=|[=<>≠≤≥])\s*(.*)", re.DOTALL)
+_CHAIN = re.compile(r"([^<>=≤≥]+?)\s*(<=|[<≤])\s*([^<>=≤≥]+?)\s*(<=|[<≤])\s*([^<>=≤≥]+)")
+_BETWEEN = re.compile(r"([^<>=]+?) between (.+?) and (.+)")
+_ROLES = {"marker": "marker", "outcome": "outcome", "time": "time", "event_free": "time"}
+_IDS = ("sample_id", "patient", "groups", "real_values")
 
 
 class Rule(NamedTuple):
@@ -25,10 +38,10 @@ class Rule(NamedTuple):
         """From text such as "age >= 40", or from (column, operator, value or values)."""
         if isinstance(given, str) and (match := _RULE.fullmatch(given.strip())):
             given = match.groups()
-        if isinstance(given, str) or len(parts := listed(given)) != 3 or str(parts[1]) not in (*OPERATORS, "=="):
+        if isinstance(given, str) or len(parts := listed(given)) != 3 or str(parts[1]) not in _SPELLINGS:
             raise InputError(Option("where"), f" takes rules such as 'stage = II' or 'age >= 40', not {quote(given)}.")
-        column, operator, values = parts
-        return cls(column, "=" if operator == "==" else operator, tuple(map(plain, listed(values))))
+        column, sign, values = parts
+        return cls(column, _SPELLINGS[sign], tuple(map(plain, listed(values))))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,31 +54,118 @@ class Preparation(Options):
     )
     patient: Hashable | None = column_option("Patient id", "checked for repeats (any that is named like an id)")
     one_row_each: bool = option(False, "One row for each patient", "keep each patient's first complete row", "", bool)
+    derive: tuple[Formula, ...] = option(
+        (),
+        "Derive a column",
+        "such as 'NLR = neut / lymph', a sum, product, difference or log(x)",
+        "FORMULA",
+        several=True,
+    )
+    missing: tuple[Any, ...] = option(
+        (), "Treat as missing", "such as 999, or size=999 or 'size>=991' for one column; repeat", "VALUE", several=True
+    )
+    real_values: tuple[Hashable, ...] = column_option("No codes in", "its 99, 999 or -1 are real values", True)
+    bounds: str | None = option(None, "Read <5 and 85+ as", "how to read <5 and 85+", "limit|half|missing")
+    ranges: str | None = option(None, "Read ranges as", "how to read 10-20", "middle|missing")
+    plain_numbers: str | None = option(None, "Plain numbers are", "what 0.5 is beside 61%", "fractions|percent")
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "where", _rules(self.where))
+        object.__setattr__(self, "derive", formulas(self.derive))
+        object.__setattr__(self, "missing", _missing(self.missing))
         super().__post_init__()
+        for name, choices in CHOICES.items():
+            if getattr(self, name) not in (None, *choices):
+                raise InputError(Option(name), f" is one of {', '.join(choices)}, not {quote(getattr(self, name))}.")
+
+    @property
+    def read_as(self) -> list[tuple[Hashable, str]]:
+        """The columns that are analysed, each with its role. Those that are not measured are a "category"."""
+        return [
+            (column, _ROLES.get(name, "category"))
+            for name, declaration in self.declarations().items()
+            if declaration.names_columns and name not in _IDS
+            for column in listed(getattr(self, name))
+        ]
+
+    def for_column(self, name: Hashable) -> "Preparation":
+        """Just the steps that make one column, for other patients' tables."""
+        needed, derive = {str(name).casefold()}, []
+        for formula in reversed(self.derive):
+            if formula.name.casefold() in needed:
+                needed |= {str(column).casefold() for column in formula.columns}
+                derive.append(formula)
+        missing = [each for each in self.missing if not isinstance(each, Rule) or str(each.column).casefold() in needed]
+        real = tuple(column for column in self.real_values if str(column).casefold() in needed)
+        choices = {choice: getattr(self, choice) for choice in CHOICES}
+        return Preparation(derive=tuple(derive[::-1]), missing=tuple(missing), real_values=real, **choices)
 
     @property
     def columns(self) -> list[Any]:
-        return list(dict.fromkeys([*super().columns, *(rule.column for rule in self.where)]))
+        sources = [column for formula in self.derive for column in formula.columns]
+        return list(dict.fromkeys([*super().columns, *(rule.column for rule in self.where), *sources]))
 
     def _as_passed(self, name: str, values: tuple[Any, ...]) -> Any:
-        if name != "where":
-            return super()._as_passed(name, values)
-        return [(column, operator, each[0] if len(each) == 1 else list(each)) for column, operator, each in values]
+        if name == "derive":
+            return [(new, operation, list(columns)) for new, operation, columns in values]
+        if name in ("where", "missing"):
+            return [_as_tuple(each) if isinstance(each, Rule) else each for each in values]
+        return super()._as_passed(name, values)
+
+
+def _as_tuple(rule: Rule) -> tuple[Any, ...]:
+    return rule.column, rule.operator, rule.values[0] if len(rule.values) == 1 else list(rule.values)
+
+
+def _entries(given: Any) -> list[Any]:
+    """A mapping gives the values of each column."""
+    if isinstance(given, Mapping):
+        return [(column, "=", values) for column, values in given.items()]
+    is_one_rule = isinstance(given, tuple) and len(given) == 3 and str(given[1]) in (*_SPELLINGS, "between")
+    return [given] if is_one_rule else listed(given)
+
+
+def _ends(given: Any) -> list[Any]:
+    """A range as a rule for each of its ends. Any other rule as it is."""
+    if isinstance(given, str) and (chain := _CHAIN.fullmatch(given.strip())):
+        low, above, column, below, high = chain.groups()
+        return [(column, ">" if above == "<" else ">=", low), (column, below, high)]
+    if isinstance(given, str) and (between := _BETWEEN.fullmatch(given.strip())):
+        given = (between[1], "between", between.groups()[1:])
+    if len(parts := listed(given)) == 3 and str(parts[1]) == "between" and len(ends := listed(parts[2])) == 2:
+        return [(parts[0], ">=", ends[0]), (parts[0], "<=", ends[1])]
+    return [given]
 
 
 def _rules(where: Any) -> tuple[Rule, ...]:
-    """A mapping gives the values of each column. Values that one column may equal add up; other rules narrow."""
-    if isinstance(where, Mapping):
-        where = [(column, "=", values) for column, values in where.items()]
-    is_one_rule = isinstance(where, tuple) and len(where) == 3 and str(where[1]) in OPERATORS
+    """Values that one column may equal add up; other rules narrow."""
     rules: list[Rule] = []
-    for rule in map(Rule.of, [where] if is_one_rule else listed(where)):
+    for rule in (Rule.of(end) for entry in _entries(where) for end in _ends(entry)):
         same = [at for at, earlier in enumerate(rules) if earlier[:2] == rule[:2] == (rule.column, "=")]
         if same:
             rules[same[0]] = rule._replace(values=rules[same[0]].values + rule.values)
         else:
             rules.append(rule)
     return tuple(rules)
+
+
+def _missing(given: Any) -> tuple[Any, ...]:
+    """Bare values, and a rule for each value of one column."""
+    entries: list[Any] = []
+    for entry in _entries(given):
+        parts = listed(entry)
+        if not (
+            _RULE.fullmatch(entry.strip())
+            if isinstance(entry, str)
+            else len(parts) == 3 and str(parts[1]) in _SPELLINGS
+        ):
+            entries += parts
+            continue
+        rule = Rule.of(entry)
+        is_number = len(rule.values) == 1 and re.fullmatch(r"[-+]?\d*\.?\d+", str(rule.values[0]))
+        if rule.operator != "=" and not (rule.operator in COMPARISONS and is_number):
+            raise InputError(
+                Option("missing"), f" takes such as 999, 'size = 999' or 'size >= 991', not {quote(entry)}."
+            )
+        entries += [rule._replace(values=(value,)) for value in rule.values]
+    return tuple(entries)

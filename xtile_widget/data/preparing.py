@@ -1,22 +1,31 @@
 """From the user's table to the rows that are analysed. Each step is also put in words."""
 
-import operator
-from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Ints
-from xtile_widget.core.decimals import as_typed, typed_number
 from xtile_widget.core.errors import InputError, count_of, quote
-from xtile_widget.data.columns import check_table, get_column, read_numbers
-from xtile_widget.data.levels import Levels
-from xtile_widget.data.preparation import OPERATORS, Preparation, Rule
+from xtile_widget.data.columns import as_spelled, check_table, get_column
+from xtile_widget.data.preparation import COMPARISONS, OPERATORS, Preparation, Rule
 from xtile_widget.data.samples.ids import id_texts
 from xtile_widget.data.samples.merging import one_row_each
+from xtile_widget.data.values.including import matching
+from xtile_widget.data.values.measured import Measured
+from xtile_widget.data.values.measuring import Measure
 
-_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_MOST_FEATURES_NOTED = 10
+
+
+class Loss(NamedTuple):
+    """One step in the flow of patients."""
+
+    reason: str
+    lost: int
+    left: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,14 +36,37 @@ class Prepared:
     table: pd.DataFrame
     rows: Ints
     ids: pd.Index  # Of all the rows of `whole`.
+    measured: Measured
     notes: tuple[str, ...] = ()
     subgroup: str | None = None  # Such as "er = 1".
     exclusions: tuple[tuple[str, Ints], ...] = ()  # For each step, why it left rows out, and their positions.
+    units: Mapping[Hashable, str] = field(default_factory=dict)  # Of the columns whose cells named one.
+    doubts: Mapping[Hashable, str] = field(default_factory=dict)  # Why a feature of a screen cannot be read.
 
     @property
     def excluded_ids(self) -> pd.Index:
         """The ids of the rows that a step left out."""
         return self.ids.delete(self.rows)
+
+    def flow(self, lacking: Mapping[str, Ints]) -> list[Loss]:
+        """The rows that each step lost, and then those that lacked each part."""
+        losses, left = [], len(self.whole)
+        for reason, rows in (*self.exclusions, *((f"no {part}", rows) for part, rows in lacking.items())):
+            left -= rows.size
+            losses.append(Loss(reason, rows.size, left))
+        return losses
+
+    def column(self, name: Hashable, role: str, rows: Ints) -> pd.Series:
+        """Some rows of a further column, under the same steps. `attrs["notes"]` says what those did."""
+        column = get_column(self.table, name, role)
+        measure = Measure(column, role if role == "covariate" else "category", *self.measured.steps_for(column.name))
+        measure.check(rows)
+        part = measure.column.iloc[rows]
+        part.attrs = part.attrs | {"notes": measure.notes, "unit": measure.unit}
+        return part
+
+    def noting(self, notes: Iterable[str]) -> "Prepared":
+        return replace(self, notes=tuple(dict.fromkeys([*self.notes, *notes])))
 
     def keeping(self, kept: Flags, reason: str, note: str) -> "Prepared":
         exclusions = (*self.exclusions, (reason, self.rows[~kept]))
@@ -46,11 +78,18 @@ class Prepared:
 def prepare(table: pd.DataFrame, steps: Preparation) -> Prepared:
     check_table(table)
     whole = table.copy(deep=False)
-    prepared = Prepared(whole, whole, np.arange(len(whole)), whole.index)
+    measured = Measured(whole, steps)
+    prepared = Prepared(whole, measured.table, np.arange(len(whole)), whole.index, measured)
     if steps.sample_id is not None:
         prepared = _index_by(prepared, steps.sample_id)
+    prepared = prepared.noting(measured.notes)
     for rule in steps.where:
         prepared = _include(prepared, rule)
+    # Only now, since a rule may have left the doubtful rows out.
+    compared = [measured.measure(rule.column, "subgroup") for rule in steps.where if rule.operator in COMPARISONS]
+    for measure in (*compared, *(source for sources in measured.derived.values() for source in sources)):
+        measured.check(measure, prepared.rows)
+    prepared = _read_values(prepared, steps)
     return one_row_each(prepared, steps) if steps.one_row_each else prepared
 
 
@@ -63,27 +102,51 @@ def _index_by(prepared: Prepared, name: Hashable) -> Prepared:
 
 
 def _include(prepared: Prepared, rule: Rule) -> Prepared:
-    column = get_column(prepared.whole, rule.column, "subgroup")
-    members, values = _matching(column, rule)
-    members, reading = members[prepared.rows], f"{column.name} {OPERATORS[rule.operator]} {values}"
-    if not members.any():
-        raise InputError(f"No row has {', '.join(filter(None, [prepared.subgroup, reading]))}.", asks="where")
-    note = f"The analysis is restricted to {reading} ({members.sum():,} of {count_of(members.size, 'row')})."
+    measured, rows = prepared.measured, prepared.rows
+    measure = measured.measure(rule.column, "subgroup" if rule.operator in COMPARISONS else "category")
+    measured.check(measure, rows, codes=False)
+    match = matching(measure, rule)
+    members, reading = match.members[rows], f"{measure.raw.name} {OPERATORS[rule.operator]} {match.values}"
     subgroup = ", ".join(filter(None, [prepared.subgroup, reading]))
-    return replace(prepared.keeping(members, f"outside the subgroup {reading}", note), subgroup=subgroup)
+    if not members.any():
+        raise InputError(f"No row has {subgroup}.", asks="where")
+    lost, blank = members.size - members.sum(), match.is_blank[rows].sum()
+    counts = f"{members.sum():,} of {count_of(members.size, 'row')}; {lost:,} left out"
+    note = f"The analysis is restricted to {reading} ({counts}{f', {blank:,} for lack of a value' if blank else ''})."
+    return replace(
+        prepared.noting(measure.notes).keeping(members, f"outside the subgroup {reading}", note), subgroup=subgroup
+    )
 
 
-def _matching(column: pd.Series, rule: Rule) -> tuple[Flags, str]:
-    """The rows that meet a rule, which a blank cell never does, and its values in words."""
-    if not rule.values:
-        raise InputError(f"Choose the values of {quote(column.name)} that make the subgroup.", asks="where")
-    if rule.operator not in _COMPARISONS:
-        levels = Levels.of(column)
-        members, values = levels.members(rule.values)
-        return members if rule.operator == "=" else ~members & (levels.codes >= 0), values
-    try:
-        (bound,) = map(float, rule.values)
-    except (TypeError, ValueError):
-        shown = ", ".join(map(quote, rule.values))
-        raise InputError(f"{quote(column.name)} can be compared with one number, not {shown}.", asks="where") from None
-    return _COMPARISONS[rule.operator](as_typed(read_numbers(column, "subgroup")), typed_number(bound)), quote(bound)
+def _read_values(prepared: Prepared, steps: Preparation) -> Prepared:
+    """Put the columns that are analysed into the table as the steps read them."""
+    measured, table = prepared.measured, prepared.table.copy(deep=False)
+    roles = {as_spelled(table, name): role for name, role in reversed(steps.read_as) if isinstance(name, Hashable)}
+    used = measured.needing_care(name for name, role in roles.items() if role != "category" or steps.missing)
+    measures = [measured.measure(name, roles[name]) for name in used]
+    for measure in measures:
+        measure.check(prepared.rows)
+    _refuse_mixed_times([measure for measure in measures if measure.role == "time" and measure.unit])
+    features, doubts = [], {}
+    for name in measured.needing_care(name for name in getattr(steps, "features", ()) if name not in roles):
+        feature = measured.measure(name, "marker")
+        try:
+            feature.check(prepared.rows)
+            features.append(feature)
+        except InputError as error:
+            doubts[name] = error.message
+    for measure in (*measures, *features):
+        if (column := measure.column) is not measure.raw:
+            table[column.name] = column.array.take(prepared.rows)
+    noted = [feature for feature in features if feature.notes]
+    notes = [note for measure in (*measures, *noted[:_MOST_FEATURES_NOTED]) for note in measure.notes]
+    if len(noted) > _MOST_FEATURES_NOTED:
+        notes.append(f"The same steps changed {count_of(len(noted) - _MOST_FEATURES_NOTED, 'more column')}.")
+    units = {measure.raw.name: measure.unit for measure in measures}
+    return replace(prepared.noting(notes), table=table, units=units, doubts=doubts)
+
+
+def _refuse_mixed_times(times: list[Measure]) -> None:
+    if len({time.unit for time in times}) > 1:
+        each = " and ".join(f"{quote(time.raw.name)} is in {time.unit}" for time in times)
+        raise InputError(f"The time column {each}. Write them in one unit.")

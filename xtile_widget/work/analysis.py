@@ -29,7 +29,7 @@ from xtile_widget.cutpoints.outcomes.numeric import Numeric
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.scale import Cut
 from xtile_widget.data.columns import get_column
-from xtile_widget.data.events import carry_event_values
+from xtile_widget.data.follow_up.second_cohort import second_coding
 from xtile_widget.work.log import Call, Log, Recorded, Run
 from xtile_widget.work.marker import DEFAULT_PERMUTATIONS, Cuts, Marker, Provenance, Selection
 from xtile_widget.work.recipes import CutRecipe
@@ -66,6 +66,12 @@ class Analysis(Marker):
     @property
     def median_follow_up(self) -> float:
         return self._survival("A median follow-up").median_follow_up(self.cohort)
+
+    @property
+    def flow(self) -> pd.DataFrame:
+        """The rows that were lost at each step from the table to the cohort, and those that were left."""
+        losses = self.cohort.prepared.flow(self.cohort.lacking)
+        return pd.DataFrame([("in the table", 0, len(self.table)), *losses], columns=["reason", "lost", "left"])
 
     def best(self, cuts: int = 2) -> Division:
         """The allowed division with the largest statistic; of tied ones, that with the lowest cuts."""
@@ -283,12 +289,16 @@ class Analysis(Marker):
         return [self._stamp().script_line("table"), assignment("analysis", "xt.XTile", ["table"], arguments)]
 
     def _second_cohort(self, table: pd.DataFrame, event_value: object, competing_value: object) -> Cohort:
-        recipe, coding = self.recipe, {"event_value": event_value, "competing_value": competing_value}
-        if event_value is None and type(self.cohort.outcome) is not Numeric:
+        recipe = self.recipe
+        if type(self.cohort.outcome) is not Numeric:
             name = recipe.outcome if recipe.event is None else recipe.event
             first, second = (get_column(each, name, "event") for each in (self.table, table))
-            coding = {} if carry_event_values(first, recipe.event_value, second) else coding
-        cohort = replace(recipe, **coding).apply(table, self.cohort.scale)  # type: ignore[arg-type]
+            coding: dict[str, Any] = second_coding(first, recipe, second, event_value, competing_value)
+            if recipe.event is None:
+                carried = recipe.event_value if coding["event_value"] else ()
+                coding = {"event_value": carried if event_value is None else event_value}
+            recipe = replace(recipe, **coding)
+        cohort = recipe.apply(table, self.cohort.scale)
         refuse_shared_patients(self.cohort, cohort)
         if isinstance(cohort.outcome, Survival):
             cohort.outcome.refuse_other_unit(self.cohort, cohort)

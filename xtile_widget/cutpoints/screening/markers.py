@@ -16,6 +16,8 @@ from xtile_widget.data.samples.copies import as_levels, find_copies
 from xtile_widget.data.samples.counts import find_depths
 from xtile_widget.data.samples.expression import align_expression, check_frame, select_features
 from xtile_widget.data.samples.repeats import refuse_repeated_patients
+from xtile_widget.data.values.measured import FROM_MATRIX
+from xtile_widget.data.values.measuring import Measure
 
 MOST_MARKERS = 2_000_000
 
@@ -71,6 +73,10 @@ class Markers:
             (name, as_levels(get_column(self._clinical, name, "outcome"))[patients.row]) for name in named
         ]
         self._outcomes += [(named[0], patients.response), (named[-1], self.criterion.event.astype(float))]
+        if expression is None:
+            self._is_plain &= ~self.names.isin(list(prepared.doubts))
+        elif options.missing:
+            self._is_plain[:] = False
         self.unreadable: dict[int, str] = {}
         self.scales: dict[int, Scale] = {}
 
@@ -104,13 +110,21 @@ class Markers:
         sources[self.prepared.rows[aligned.clinical_rows]] = aligned.rows
         table = whole.loc[:, whole.columns != name].copy()
         table.insert(0, name, column.array.take(sources, allow_fill=True))
+        table.attrs[FROM_MATRIX] = name
         return table
 
     def _read_with_care(self, marker: int) -> Floats | float:
         aligned, name = self._aligned, self.names[marker]
         try:
             refuse_marker_as_outcome(name, self.options)
-            numbers = read_ordered(aligned.frame.iloc[:, aligned.columns[marker]].iloc[self._rows], "marker")
+            column = aligned.frame.iloc[:, aligned.columns[marker]].iloc[self._rows]
+            if not self._is_one_table:
+                measure = Measure(column, "marker", self.options, may_hold_codes=False)
+                measure.check()
+                column = measure.column
+            elif name in self.prepared.doubts:
+                raise InputError(self.prepared.doubts[name])
+            numbers = read_ordered(column, "marker")
         except InputError as error:
             self.unreadable[marker] = error.message
             return np.nan

@@ -45,7 +45,7 @@ def table_with_groups(analysis: Analysis, selection: Selection) -> pd.DataFrame:
         columns["set"] = validation.membership.to_numpy()
     if analysed.size < len(prepared.whole):
         columns["left_out"] = reasons
-    table = prepared.whole.copy(deep=False)
+    table = prepared.measured.table.copy(deep=False)
     for name, cells in columns.items():
         while name in table.columns:
             name += "_new"

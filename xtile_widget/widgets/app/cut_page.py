@@ -48,6 +48,7 @@ class CutPage(RecipePage):
         self.form.add_options(row(self.fixed, self.saved_cuts))
         self.lay_out(self.picker, self.form)
         set_visible(self.form, False)
+        self.form.rows.values.listeners.append(lambda: self._offer_markers(self.marker.chosen))
         self.form.limits.on_choose(self._follow_limits)
         on_change(self.fixed, lambda: setattr(self, "_saved_cuts", None))
 
@@ -73,8 +74,8 @@ class CutPage(RecipePage):
         assert isinstance(recipe, CutRecipe)
         table = self.picker.table
         self._descriptive = recipe.descriptive
-        self.marker.offer_columns(table, as_spelled(table, recipe.marker), every=True)
         self.form.load(table, recipe)
+        self._offer_markers(recipe.marker)
 
     def compute(self, request: Request, log: Log, report: OnProgress) -> Analysis:
         assert isinstance(request.recipe, CutRecipe)
@@ -103,20 +104,29 @@ class CutPage(RecipePage):
             return analysis.prespecified(*typed)
         return min(len(self.explorer.cuts) if self.explorer else 2, analysis.most_cuts)
 
+    def _offer_markers(self, chosen: object) -> None:
+        """The table's columns and the derived ones."""
+        table = self.form.rows.values.table
+        self.marker.offer_columns(table, as_spelled(table, chosen), every=True)
+
     def _take_table(self) -> None:
         table = self.picker.table
         set_visible(self.form, table is not None)
         if table is not None and table is not self._table:
             self._table, self._descriptive, self.fixed.value = table, None, ""
-            self.marker.offer_columns(table, self.marker.chosen, every=True)
             self.form.load(table)
+            self._offer_markers(self.marker.chosen)
         self.follow_files()
 
     def _take_saved_cuts(self, name: str, content: bytes) -> None:
         with self._lock, self.task.alert.catching():
             division, table = Division.load(content), self.picker.table
-            if table is not None and as_spelled(table, division.marker) in table.columns:
-                self.marker.offer_columns(table, as_spelled(table, division.marker), every=True)
+            values = self.form.rows.values
+            if table is not None and not values.is_used:
+                values.load(table, division.scale.steps)
+                self.form.show_more.value |= values.is_used
+            if table is not None and as_spelled(values.table, division.marker) in values.table.columns:
+                self._offer_markers(division.marker)
             self.fixed.value = "; ".join(map(str, division.cuts))
             self._saved_cuts = division
             self.run()

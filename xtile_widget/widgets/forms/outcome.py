@@ -16,7 +16,7 @@ from xtile_widget.widgets.forms.choices import Choice, Several, number_in, plain
 from xtile_widget.widgets.forms.follow_up import FollowUpFields
 from xtile_widget.widgets.forms.rows import RowFields
 
-_UNDER_MORE = ("time", "patient", "one_row_each", "competing_value", "max_time", "strata")
+_UNDER_MORE = ("patient", "one_row_each", "max_time", "strata")
 
 
 class OutcomeForm(ipw.VBox):
@@ -32,9 +32,13 @@ class OutcomeForm(ipw.VBox):
         self.strata = Several(LABELS["strata"], "(none)", changes)
         self.show_more = checkbox("More options")
         follow_up = self.follow_up
-        self._survival = row(follow_up.fill, follow_up.unit, self.max_time, follow_up.competing)
+        self._survival = row(follow_up.more, self.max_time)
         self._more = ipw.VBox(
             [row(self.against, self._survival), row(self.strata, self.rows.patient, self.rows.one_row_each)]
+        )
+        self.add_options(self.rows.values.box)
+        self.rows.values.listeners.append(
+            lambda: self.outcome.offer_columns(self.rows.values.table, self.outcome.chosen)
         )
         first = row(*before, follow_up.row, self.outcome)
         super().__init__([first, self._more, row(self.rows.row, self.limits, self.show_more, *after)])
@@ -49,6 +53,7 @@ class OutcomeForm(ipw.VBox):
             is_timed = options is None or options.outcome is None
             self.follow_up.load(table, options if is_timed else None)
             self.rows.load(table, options)
+            table = self.rows.values.table
             self.outcome.offer_columns(table, options and as_spelled(table, options.outcome))
             self.strata.offer_columns(table, options.strata if options else ())
             self.max_time.value = plain(options.max_time) if options and options.max_time else ""
@@ -56,18 +61,14 @@ class OutcomeForm(ipw.VBox):
             self._counted = options.event_value if options and not is_timed else ()
             if options is not None:
                 self.limits.fill(options)
-                self.show_more.value = not is_timed or any(getattr(options, name) for name in _UNDER_MORE[1:])
+                self.show_more.value = not is_timed or any(getattr(options, name) for name in _UNDER_MORE)
+                self.show_more.value |= self.rows.values.is_used
 
     def options(self) -> dict[str, Any]:
         shared = {"strata": self.strata.chosen} | self.rows.options() | self.limits.options()
         if self.against.index:
             return shared | {"outcome": required(self.outcome), "event_value": self._counted, "min_events": 0}
-        return (
-            shared
-            | self.follow_up.options()
-            | self.follow_up.further_options()
-            | {"max_time": number_in(self.max_time)}
-        )
+        return shared | self.follow_up.options() | {"max_time": number_in(self.max_time)}
 
     def add_options(self, line: ipw.Widget) -> None:
         """A line of the owner's, under “More options”."""
@@ -75,7 +76,8 @@ class OutcomeForm(ipw.VBox):
 
     def reveal(self, error: Exception) -> None:
         """Open the options where one of them would settle the error."""
-        if isinstance(error, InputError) and error.asks in _UNDER_MORE:
+        self.follow_up.reveal(error)
+        if self.rows.values.reveal(error) or (isinstance(error, InputError) and error.asks in _UNDER_MORE):
             self.show_more.value = True
 
     def _arrange(self) -> None:

@@ -1,19 +1,29 @@
 """Choosing who is included."""
 
+import re
 from typing import Any
 
 import ipywidgets as ipw
 import pandas as pd
 
-from xtile_widget.data.columns import as_spelled, is_real_dtype
+from xtile_widget.data.columns import as_spelled
 from xtile_widget.data.preparation import Preparation, Rule
+from xtile_widget.data.values.cells import read_cell
 from xtile_widget.widgets.common.parts import checkbox, on_change, row, set_visible, styled
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice, Ticks, first_named, number_in, plain
+from xtile_widget.widgets.forms.values import ValueFields
 
 _MOST_TICKED_NUMBERS = 12
+_NUMBER = re.compile(r"[-+]?[\d.,]+")
 _WORDS = {"=": "is", "!=": "is not", ">=": "is at least", "<=": "is at most", ">": "is above", "<": "is below"}
+
+
+def _is_measured(column: pd.Series) -> bool:
+    """Many numbers, perhaps with a unit; or no cell yet, as in a derived column."""
+    cells = column.dropna().unique()[: 4 * _MOST_TICKED_NUMBERS]
+    return not len(cells) or sum(read_cell(cell).kind == "number" for cell in cells) > _MOST_TICKED_NUMBERS
 
 
 class RuleFields(ipw.HBox):
@@ -35,13 +45,19 @@ class RuleFields(ipw.HBox):
             self.operator.value, self.number.value = rule.operator, "; ".join(map(plain, rule.values))
             self.values.tick(rule.values)
 
+    def offer(self, table: pd.DataFrame) -> None:
+        """The same table with other derived columns. A rule on one that has gone stays, for the analysis to refuse."""
+        if self.column.chosen is None or self.column.chosen in table.columns:
+            self._table = table
+            self.column.offer_columns(table, self.column.chosen)
+
     def rule(self) -> Rule | None:
         if self.column.chosen is None:
             return None
         if self._is_ticked:
             return Rule(self.column.chosen, self.operator.value, tuple(self.values.chosen))
         typed = [value.strip() for value in self.number.value.split(";") if value.strip()]
-        is_comparison = self.operator.value not in ("=", "!=") and len(typed) == 1
+        is_comparison = self.operator.value not in ("=", "!=") and len(typed) == 1 and _NUMBER.fullmatch(typed[0])
         return Rule(
             self.column.chosen, self.operator.value, (number_in(self.number),) if is_comparison else tuple(typed)
         )
@@ -52,7 +68,7 @@ class RuleFields(ipw.HBox):
 
     def _follow_column(self) -> None:
         column = first_named(self._table, self.column.chosen)
-        is_measured = column is not None and is_real_dtype(column.dtype) and column.nunique() > _MOST_TICKED_NUMBERS
+        is_measured = column is not None and _is_measured(column)
         self.values.offer(None if is_measured else column)
         self.operator.value, self.number.value = ">=" if is_measured else "=", ""
         self._arrange()
@@ -71,11 +87,14 @@ class RowFields:
         self._table, self._changes = pd.DataFrame(), changes
         self.rules: list[RuleFields] = []
         self.patient, self.one_row_each = Choice(LABELS["patient"], "automatic"), checkbox(LABELS["one_row_each"])
-        self.row = row()
+        self.row, self.values = row(), ValueFields(changes)
+        self.values.listeners.append(self._follow_derived)
         changes.watch(self.patient, self.one_row_each)
 
     def load(self, table: pd.DataFrame, steps: Preparation | None = None) -> None:
-        self._table, steps = table, steps or Preparation()
+        steps = steps or Preparation()
+        self.values.load(table, steps)
+        self._table = table = self.values.table
         self.patient.offer_columns(table, as_spelled(table, steps.patient))
         self.one_row_each.value = steps.one_row_each
         while len(self.rules) < len(steps.where):
@@ -86,7 +105,13 @@ class RowFields:
 
     def options(self) -> dict[str, Any]:
         where = [rule for fields in self.rules if (rule := fields.rule())]
-        return {"where": where, "patient": self.patient.chosen, "one_row_each": self.one_row_each.value}
+        rows = {"where": where, "patient": self.patient.chosen, "one_row_each": self.one_row_each.value}
+        return rows | self.values.options()
+
+    def _follow_derived(self) -> None:
+        self._table = self.values.table
+        for fields in self.rules:
+            fields.offer(self._table)
 
     def _add_rule(self) -> None:
         label, blank = ("and", "(no other rule)") if self.rules else (LABELS["where"], "everyone")

@@ -1,0 +1,232 @@
+"""Codes, units, derived columns and rules, each against the same cohort typed as plain numbers."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import xtile_widget as xt
+from xtile_widget.cli import main
+from xtile_widget.core.errors import InputError
+from xtile_widget.data.values.formulas import Formula
+
+
+def cohort(seed=0, n=60):
+    random = np.random.default_rng(seed)
+    x = random.permutation(n) + 10.0
+    columns = {"x": x, "t": np.ceil(random.exponential(1500 / x)), "e": (random.random(n) < 0.7).astype(int)}
+    return pd.DataFrame(columns | {"age": random.integers(30, 80, n), "y": random.integers(1, 9, n)})
+
+
+def having(table, name, *cells):
+    column = table[name].astype(object if any(isinstance(cell, str) for cell in cells) else table[name].dtype)
+    return table.assign(**{name: [*cells, *column[len(cells) :]]})
+
+
+def written(table, pattern, name="x"):
+    return table.assign(**{name: table[name].astype(int).map(pattern.format)})
+
+
+def analyse(table, marker="x", **options):
+    return xt.XTile(table, marker, "t", "e", **options)
+
+
+def found(table, marker="x", **options):
+    best = analyse(table, marker, **options).best(1)
+    return best.cuts, best.sizes, round(best.statistic, 9)
+
+
+def notes(table, marker="x", **options):
+    return " ".join(analyse(table, marker, **options).best(1).notes)
+
+
+@pytest.mark.parametrize(
+    "pattern", ["{} years", "{}%", "{:04d}", "{}岁", "{} Jahre", "{}세", "{},0 ng/mL", "{} x10^9/L", "{} cm2", "{} ans"]
+)
+def test_one_unit_is_read(pattern):
+    assert found(written(cohort(), pattern)) == found(cohort())
+
+
+def test_full_width_digits_and_a_time_with_its_unit():
+    table = written(written(cohort(), "{}%"), "{} meses", "t")
+    table["x"] = table["x"].str.translate({code: code + 0xFEE0 for code in range(33, 127)})
+    assert found(table) == found(cohort())
+    assert "x was read as numbers in %. " in notes(table)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cell", "message"),
+    [("{} mm", "3 cm", "another unit"), ("{}", "1a", "not a number"), ("{} mg", "1,234 mg", "not a number")],
+)
+def test_a_doubtful_unit_is_refused(pattern, cell, message):
+    with pytest.raises(InputError, match=message):
+        analyse(having(written(cohort(), pattern), "x", cell))
+
+
+@pytest.mark.parametrize("word", ["Unknown", "Blank(s)", "不详", "k.A.", "Inconnu", "sin datos", "Ignorado", "미상"])
+def test_words_for_unknown(word):
+    table = having(cohort(), "x", word, word)
+    assert found(table) == found(cohort()[2:])
+    assert f"{word!r} (2 rows) was treated as missing" in notes(table)
+
+
+@pytest.mark.parametrize(
+    ("cell", "option", "answer", "value"),
+    [
+        ("<5", "bounds", "limit", 5),
+        ("＜5%", "bounds", "half", 2.5),
+        (">90", "bounds", "half", 90),
+        ("40+", "bounds", "missing", np.nan),
+        ("10-20%", "ranges", "middle", 15),
+        ("10%～20%", "ranges", "missing", np.nan),
+        ("0.39", "plain_numbers", "fractions", 39),
+        (0.39, "plain_numbers", "percent", 0.39),
+        ("about 30", "missing", "About 30", np.nan),
+    ],
+)
+def test_an_inexact_cell_is_asked_about(cell, option, answer, value):
+    table = having(written(cohort(), "{}%"), "x", cell)
+    with pytest.raises(InputError) as raised:
+        analyse(table)
+    assert raised.value.asks == option
+    expected = analyse(having(cohort(), "x", value)).cohort.marker
+    assert analyse(table, **{option: answer}).cohort.marker.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("cell", ["85+ years", "85歳以上", "≥85", "85 ans et plus"])
+def test_a_top_category_needs_no_question(cell):
+    table = having(written(cohort(), "{} years"), "x", cell)
+    assert analyse(table).cohort.values[-1] == 85
+    assert "taken at the limit" in notes(table)
+
+
+@pytest.mark.parametrize(
+    ("name", "codes"), [("x", [991, 998, 999]), ("x", [99, 99]), ("x", [-1]), ("x", [999.9]), ("t", [9999, 9999])]
+)
+def test_codes_are_asked_about(name, codes):
+    table = having(cohort(), name, *codes)
+    with pytest.raises(InputError, match="If these are codes"):
+        analyse(table)
+    assert found(table, missing=codes) == found(table, missing={name: codes}) == found(cohort()[len(codes) :])
+    assert analyse(table, real_values=name).n == 60
+    assert analyse(table, where=[(name, "between", (0, 98))]).n <= 60 - len(codes)
+
+
+def test_a_listed_code_spares_a_real_time_and_a_real_age():
+    table = having(having(having(cohort(), "x", 999), "t", 800, 999, 1200), "age", 50, 99, 96, 94, 91)
+    analysis = analyse(table, missing=[999, 99])
+    assert analysis.n == analysis.adjust("age", 1).n == 59
+    assert "In t, 999 (1 row) was kept" in notes(table, missing=999)
+
+
+def test_ordinary_numbers_are_asked_nothing():
+    random = np.random.default_rng(1)
+    for x in (random.integers(0, 101, 400), random.integers(1, 1000, 400), random.integers(-1, 3, 400)):
+        assert analyse(cohort(n=400).assign(x=x)).n == 400
+
+
+def test_covariates_go_through_the_steps():
+    table = having(written(cohort(), "{} years", "age"), "age", "999", "999", "Unknown")
+    with pytest.raises(InputError, match="covariate column 'age' has 999"):
+        analyse(table).adjust("age", 1)
+    adjusted = analyse(table, missing=999).adjust("age", 1)
+    assert adjusted.hazard_ratios == analyse(having(cohort(), "age", *[np.nan] * 3)).adjust("age", 1).hazard_ratios
+    assert adjusted.terms.index[-1] == "age (per year)"
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ("z = x / y", lambda table: table.x / table.y),
+        ("z=x+y+age", lambda table: table.x + table.y + table.age),
+        ({"z": "x * y"}, lambda table: table.x * table.y),
+        (("z", "difference", ["x", "y"]), lambda table: table.x - table.y),
+        (["w = x / y", "z = log2(w)"], lambda table: np.log2(table.x / table.y)),
+    ],
+)
+def test_derived_markers(formula, expected):
+    table = cohort()
+    assert analyse(table, "z", derive=formula).groups(1)["z"].to_numpy() == pytest.approx(expected(table), abs=1e-8)
+    assert found(table, "z", derive=formula) == found(table.assign(z=expected), "z")
+    assert "z" not in table
+
+
+def test_division_by_zero_is_counted_and_a_source_is_asked_about():
+    assert "missing in 2 rows with a division by zero" in notes(having(cohort(), "y", 0, 0), "z", derive="z = x / y")
+    with pytest.raises(InputError, match="'y' has 99"):
+        analyse(having(cohort(), "y", 99, 99), "z", derive="z = x / y")
+
+
+def test_a_formula_is_names_and_one_sign():
+    assert Formula.of("r = Ki-67 / CD4+ (10^9/L)") == ("r", "ratio", ("Ki-67", "CD4+ (10^9/L)"))
+    assert Formula.of("r = `a - b`/c") == ("r", "ratio", ("a - b", "c"))
+    for text in ("z = __import__('os').getcwd()", "z = x * y / age", "z = x / y / age", "y = x / age", "z = x / no"):
+        with pytest.raises(InputError):
+            analyse(cohort(), "z", derive=text)
+
+
+def test_rules_and_their_flow():
+    plain = cohort(n=200).assign(
+        stage=["I", "Stage IIB", "IIIA", "IV", "Unknown"] * 40, her2=["0", "1+", "2+", "3+"] * 50
+    )
+    rules = ["35 <= age < 75", "stage <= III", "her2 >= 1+", "z > 5"]
+    analysis = analyse(written(plain, "{} years", "age"), where=rules, derive="z = x / y")
+    met = [plain.age >= 35, plain.age < 75, plain.index % 5 < 3, plain.her2 != "0", plain.x / plain.y > 5]
+    left = np.logical_and.accumulate(met).sum(axis=1).tolist()
+    assert analysis.flow["left"].tolist() == [200, *left]
+    assert analysis.flow["lost"].sum() == 200 - analysis.n
+
+
+def test_the_steps_reach_other_patients_and_saved_work(tmp_path):
+    first, second = (having(written(cohort(seed), "{} mm"), "x", "999", "<5") for seed in (0, 1))
+    steps = {"missing": {"x": 999}, "bounds": "half"}
+    analysis = analyse(first, "z", derive="z = x / y", **steps)
+    assert analysis.validate(second, 1).tested.cohort.n == 59
+    assert xt.reopen(analysis.save(tmp_path / "work.json"), first).best(1) == analysis.best(1)
+    scope = {"table": first, "cohort_2": second}
+    exec(analysis.code(1), scope)
+    assert scope["analysis"].recipe == analysis.recipe
+    with pytest.raises(InputError, match="'y'"):
+        xt.reopen(tmp_path / "work.json", having(first, "y", 77))
+    cuts = analyse(first, **steps).best(1)
+    assert cuts.assign(second)[:2].cat.codes.tolist() == [-1, 0]
+    with pytest.raises(InputError, match=r"in mm, but .* in cm"):
+        cuts.assign(["3 cm"])
+
+
+def test_a_screen_reads_markers_as_one_analysis_does():
+    table = having(written(cohort(), "{}%"), "age", 999, 999)
+    options = {"features": ["x", "age", "z"], "time": "t", "event": "e", "cuts": 1, "derive": "z = x / y"}
+    assert xt.screen(table, **options, missing=999).to_frame()["n"].to_dict() == {"x": 60, "age": 58, "z": 60}
+    assert "has 999" in xt.screen(table, **options).to_frame().loc["age"].to_json()
+
+
+def test_the_command_line(tmp_path, capsys):
+    having(cohort(), "x", 999, 998).to_csv(tmp_path / "t.csv", index=False)
+    command = ["cut", str(tmp_path / "t.csv"), "--marker", "z", "--derive", "z = x / y", "--time", "t", "--event", "e"]
+    assert main(command) != 0
+    assert "--missing x=998 --missing x=999; if not, --real-values x" in capsys.readouterr().err
+    assert main([*command, "--missing", "x>=991", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["n"] == 58
+
+
+def test_the_app_derives_asks_and_is_filled_again():
+    app = xt.explore(having(cohort(), "x", 999, 998))
+    page, values = app.cut, app.cut.form.rows.values
+    page.fill(analyse(cohort(), "age").recipe)
+    values.formulas[0].operation.chosen, values.formulas[0].columns.chosen = "ratio", ["x", "y"]
+    page.form.rows.rules[0].column.chosen, page.form.rows.rules[0].number.value = "x / y", "0"
+    page.marker.chosen = "x / y"
+    page.run()
+    page.task.wait()
+    assert "has 998, 999" in page.task.alert.value and page.form.show_more.value
+    values.are_codes.click()
+    page.run()
+    page.task.wait()
+    assert app.explorer.analysis.n == 58
+    recipe = page.recipe()
+    page.form.load(page.picker.table)
+    page.fill(recipe)
+    assert page.recipe() == recipe
+    app.close()

@@ -1,0 +1,78 @@
+"""What one cell of text says: a number with its unit, a limit, a range, or that the value is unknown."""
+
+import math
+import re
+import unicodedata
+from typing import Literal, NamedTuple
+
+from xtile_widget.data.vocabulary.values import OR_MORE_OR_LESS, RANGE_WORDS, UNITS, UNKNOWN_WORDS
+
+Kind = Literal["number", "<", ">", "≥", "range", "blank", "unknown", "text"]
+
+# Not NFKC, which would make 102 of 10².
+_HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: "-", 0x3000: " ", 0xA0: " "}
+_SIGNS: dict[str, Kind] = {"<": "<", "<=": "<", "≤": "<", "≦": "<", ">": ">", ">=": "≥", "≥": "≥", "≧": "≥"}
+_NUMBER = r"[-+]?(?:\d+(?:[.,]\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
+_UNIT = r"(?:[x×*]\s?10\S+|(?:[%‰°/℃㎜㎝㎏]|[^\W\d_])\D*?(?:(?<=m)[23])?)?"
+_LIMIT_WORDS = "|".join(map(re.escape, OR_MORE_OR_LESS))
+_MEASURE = re.compile(rf"(<=|>=|[<>≤≥≦≧])?\s*({_NUMBER})\s*(\+)?\s*({_UNIT}?)\s*({_LIMIT_WORDS})?", re.IGNORECASE)
+_RANGE = re.compile(rf"({_NUMBER})\s*({_UNIT}?)\s*(?:{'|'.join(RANGE_WORDS)})\s*({_NUMBER})\s*({_UNIT})")
+_MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_LONGEST = 60
+
+
+class Cell(NamedTuple):
+    """`value` is the number, the limit or the middle of the range."""
+
+    kind: Kind
+    value: float = math.nan
+    unit: str = ""
+
+
+def folded(text: str) -> str:
+    return " ".join(text.translate(_HALF_WIDTH).casefold().split())
+
+
+def unit_key(unit: str) -> str:
+    """The same for every spelling of a unit."""
+    key = unicodedata.normalize("NFKC", unit).casefold().replace(" ", "").rstrip(".")
+    return UNITS.get(key, key)
+
+
+def is_known_unit(key: str) -> bool:
+    return key in UNITS or "/" in key
+
+
+def read_cell(cell: object) -> Cell:
+    try:
+        value = float(cell)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        return _read_text(cell) if isinstance(cell, str) else Cell("text")
+    if isinstance(cell, str) and "_" in cell:
+        return Cell("text")
+    return Cell("unknown") if math.isnan(value) else Cell("number", value)
+
+
+def _read_text(cell: str) -> Cell:
+    text = cell.translate(_HALF_WIDTH).strip()
+    if not text:
+        return Cell("blank")
+    if folded(text).strip("[]") in UNKNOWN_WORDS:
+        return Cell("unknown")
+    if len(text) > _LONGEST:
+        return Cell("text")
+    if match := _RANGE.fullmatch(text):
+        low, high = _number(match[1]), _number(match[3])
+        is_range = low < high and unit_key(match[2]) in ("", unit_key(match[4]))
+        return Cell("range", (low + high) / 2, match[4]) if is_range else Cell("text")
+    if match := _MEASURE.fullmatch(text):
+        sign, number, plus, unit, words = match.groups()
+        kind = _SIGNS.get(sign or OR_MORE_OR_LESS.get((plus or words or "").lower(), ""), "number")
+        # A bare 1,5 may be a list; the reader of the file has settled its decimal mark.
+        if not math.isnan(_number(number)) and ("," not in number or unit or kind != "number"):
+            return Cell(kind, _number(number), unit)
+    return Cell("text")
+
+
+def _number(text: str) -> float:
+    return math.nan if _MAY_BE_THOUSANDS.fullmatch(text) else float(text.replace(",", "."))

@@ -1,0 +1,77 @@
+"""Which rows meet an inclusion rule. A missing value meets none."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Flags, Floats
+from xtile_widget.core.decimals import as_typed, typed_number
+from xtile_widget.core.errors import InputError, quote
+from xtile_widget.data.columns import read_ordered, staining_scores
+from xtile_widget.data.levels import Levels, fold_value
+from xtile_widget.data.preparation import COMPARISONS, Rule
+from xtile_widget.data.values.cells import read_cell, unit_key
+from xtile_widget.data.values.measuring import Measure
+
+_STAGES = ("0", "i", "ii", "iii", "iv")
+_STAGE = re.compile(r"(?:[^\W\d_]{4,} )?(0|iv|i{1,3}) ?([a-c]\d?)?[期기]?")
+
+
+class Match(NamedTuple):
+    members: Flags
+    is_blank: Flags
+    values: str  # In words.
+
+
+def matching(measure: Measure, rule: Rule) -> Match:
+    name = measure.raw.name
+    if not rule.values:
+        raise InputError(f"Choose the values of {quote(name)} that make the subgroup.", asks="where")
+    if rule.operator not in COMPARISONS:
+        return _equal(measure, rule)
+    ranked = _ranked(measure, rule.values[0]) if len(rule.values) == 1 else None
+    if ranked is None:
+        shown, unit = ", ".join(map(quote, rule.values)), f" in {measure.unit}" if measure.unit else ""
+        raise InputError(f"{quote(name)} can be compared with one number{unit} or level, not {shown}.", asks="where")
+    values, bound, words = ranked
+    return Match(COMPARISONS[rule.operator](values, bound), np.isnan(values), words)
+
+
+def _equal(measure: Measure, rule: Rule) -> Match:
+    levels = Levels.of(measure.raw)
+    members, words = levels.members([_as_written(value, levels) for value in rule.values])
+    is_blank = measure.is_missing | (levels.codes < 0)
+    return Match((members if rule.operator == "=" else ~members) & ~is_blank, is_blank, words)
+
+
+def _as_written(value: object, levels: Levels) -> object:
+    """The cell "46 years" or "0046" for the value 46."""
+    if levels.code_of(value) is not None or (wanted := read_cell(value)).kind != "number":
+        return value
+    alike = [cell for cell in levels.cells if read_cell(cell)[:2] == wanted[:2]]
+    return alike[0] if len(alike) == 1 and not wanted.unit else value
+
+
+def _ranked(measure: Measure, bound: object) -> tuple[Floats, float, str] | None:
+    """The column and the bound as numbers, and the bound in words. None if the bound is not on the column's scale."""
+    column = measure.column
+    if not measure.is_numeric and not getattr(column.dtype, "ordered", False):
+        places, cells = pd.factorize(column)
+        known = [read_cell(cell).kind not in ("unknown", "blank") for cell in cells]
+        column = column.where(np.array([*known, False])[places])
+        stages = [_STAGE.fullmatch(fold_value(cell)) for cell in cells]
+        if any(stages) and [bool(stage) for stage in stages] == known:
+            limit = _STAGE.fullmatch(fold_value(bound))
+            ranks = np.array([*(_STAGES.index(stage[1]) if stage else np.nan for stage in stages), np.nan])
+            return (ranks[places], _STAGES.index(limit[1]), str(bound)) if limit and not limit[2] else None
+    values, labels = read_ordered(column, "subgroup")
+    if labels:
+        is_score = bool(staining_scores(np.array(list(labels.values()), object)))
+        spellings = (fold_value(bound), f"{fold_value(bound)}+" if is_score else None)
+        return next(((values, level, label) for level, label in labels.items() if fold_value(label) in spellings), None)
+    cell = read_cell(bound)
+    if cell.kind != "number" or (cell.unit and unit_key(cell.unit) != unit_key(measure.unit)):
+        return None
+    return as_typed(values), typed_number(cell.value), f"{quote(cell.value)} {measure.unit}".strip().replace(" %", "%")

@@ -1,0 +1,83 @@
+"""The columns of a table as a recipe reads them, derived ones included. A column is read when it is first needed."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats
+from xtile_widget.core.errors import InputError, quote
+from xtile_widget.data.columns import as_spelled, get_column, is_real_dtype, read_ordered
+from xtile_widget.data.preparation import Preparation, Rule
+from xtile_widget.data.values.codes import has_code
+from xtile_widget.data.values.deriving import derive
+from xtile_widget.data.values.formulas import Formula
+from xtile_widget.data.values.measuring import Measure
+
+FROM_MATRIX = "column_from_matrix"
+"""In `attrs`, the name of a gene or score that was put into a clinical table. It holds no registry's codes."""
+
+
+class Measured:
+    """`table` is the user's with the derived columns after its own."""
+
+    def __init__(self, table: pd.DataFrame, steps: Preparation) -> None:
+        self.table, self.steps = table.copy(deep=False), steps
+        self.derived: dict[Hashable, list[Measure]] = {}  # With the columns that each comes from.
+        self.notes: list[str] = []
+        self._measures: dict[tuple[Hashable, str], Measure] = {}
+        for formula in steps.derive:
+            self._derive(formula)
+        for name in (*(entry.column for entry in steps.missing if isinstance(entry, Rule)), *steps.real_values):
+            get_column(self.table, name, "missing values")
+
+    def measure(self, name: Hashable, role: str) -> Measure:
+        column = get_column(self.table, name, role)
+        if (column.name, role) not in self._measures:
+            self._measures[column.name, role] = Measure(column, role, *self.steps_for(column.name))
+        return self._measures[column.name, role]
+
+    def steps_for(self, name: Hashable) -> tuple[Preparation, bool]:
+        """The steps that reach a column, and whether it may hold codes. A ratio that comes to 99 is no code."""
+        if name in self.derived:
+            return Preparation(missing=tuple(each for each in self.steps.missing if isinstance(each, Rule))), False
+        return self.steps, name != self.table.attrs.get(FROM_MATRIX)
+
+    def needing_care(self, names: Iterable[Hashable]) -> list[Hashable]:
+        """Those of some columns that a step might change or ask about. Most hold plain numbers, and are not."""
+        table = self.table
+        wanted = table.columns.isin([as_spelled(table, name) for name in names]) & ~table.columns.duplicated(keep=False)
+        if not self.steps.missing:
+            is_plain = wanted & np.array([is_real_dtype(dtype) for dtype in table.dtypes], bool)
+            wanted[is_plain] = has_code(table.loc[:, is_plain].to_numpy(float, na_value=np.nan)).any(axis=0)
+        return table.columns[wanted].tolist()
+
+    def check(self, measure: Measure, rows: Any = slice(None), codes: bool = True) -> None:
+        """Ask about a column, and about those that it is derived from."""
+        for source in self.derived.get(measure.raw.name, ()):
+            self.check(source, rows, codes)
+        measure.check(rows, codes)
+
+    def _derive(self, formula: Formula) -> None:
+        names = [get_column(self.table, name, f"derived column {quote(formula.name)}").name for name in formula.columns]
+        sources = [self.measure(name, "marker") for name in names]
+        operands = [_as_operand(source.column) for source in sources]
+        values, note = derive(formula._replace(columns=tuple(names)), operands, [source.unit for source in sources])
+        name = as_spelled(self.table, formula.name)
+        if name in self.table.columns:
+            present = pd.to_numeric(get_column(self.table, name, "derived column"), errors="coerce")
+            if name in self.derived or not np.allclose(
+                present.to_numpy(float, na_value=np.nan), values, equal_nan=True
+            ):
+                raise InputError(
+                    f"There is already a column {quote(name)}. Give the derived one another name.", asks="derive"
+                )
+        self.table[name], self.derived[name] = values, sources
+        self.notes += [*(each for source in sources for each in source.notes), note]
+
+
+def _as_operand(column: pd.Series) -> Floats:
+    """Scores such as 2+ count as their numbers. The places of ordered categories do not."""
+    is_category = isinstance(column.dtype, pd.CategoricalDtype)
+    return read_ordered(column.astype(object) if is_category else column, "marker").values

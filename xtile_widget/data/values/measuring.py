@@ -1,0 +1,254 @@
+"""One column under the steps that say what its cells mean. The work is done on its distinct values."""
+
+from collections import Counter
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Flags, Floats
+from xtile_widget.core.decimals import as_typed
+from xtile_widget.core.errors import count_of, list_some, quote
+from xtile_widget.data.columns import is_real_dtype, staining_scores
+from xtile_widget.data.preparation import COMPARISONS, Preparation, Rule
+from xtile_widget.data.values.cells import folded, is_known_unit, read_cell, unit_key
+from xtile_widget.data.values.codes import stands_apart, suspected_codes
+from xtile_widget.data.values.questions import ask_about_codes, ask_about_per_cent, ask_about_text, ask_about_units
+
+_MARKERS = ("marker", "outcome")
+_CATEGORIES = "category"
+_LIMITS = ("<", ">", "≥")
+
+
+def is_same_name(first: Hashable, second: Hashable) -> bool:
+    return str(first).casefold() == str(second).casefold()
+
+
+class Measure:
+    """`column` is ready for use in the rows that `check` accepts. The role "category" is never read as numbers.
+
+    Doubts wait for `check`, since a cell in a row that is left out needs no answer.
+    """
+
+    def __init__(self, column: pd.Series, role: str, steps: Preparation, may_hold_codes: bool = True) -> None:
+        self.raw, self.role, self._steps = column, role, steps
+        self.notes: list[str] = []
+        self.unit = ""
+        self._places, distinct = pd.factorize(column)
+        self._cells = np.asarray(distinct, object)
+        self._counts = np.bincount(self._places + 1, minlength=len(distinct) + 1)[1:]
+        if is_real_dtype(column.dtype):
+            self._values = np.array(distinct, float)
+            self._kinds, self._units = np.full(len(distinct), "number", "U7"), np.full(len(distinct), "", object)
+        else:
+            read = [read_cell(cell) for cell in self._cells]
+            self._values = np.array([cell.value for cell in read], float)
+            self._kinds = np.array([cell.kind for cell in read], "U7")
+            self._units = np.array([cell.unit for cell in read], object)
+        self._gone, self._other_unit, self._fractions, self._codes = np.zeros((4, len(distinct)), bool)
+        self._is_rewritten = False
+        self._leave_out(self._declared_missing())
+        self.is_numeric = self._holds_numbers()
+        if self.is_numeric or role in (*_MARKERS, "time"):
+            self._leave_out(self._kinds == "unknown")
+        if self.is_numeric:
+            self._read_unit()
+            self._read_inexact()
+            if may_hold_codes:
+                self._find_codes()
+
+    @property
+    def is_missing(self) -> Flags:
+        return np.append(self._gone, True)[self._places]
+
+    @property
+    def column(self) -> pd.Series:
+        """The user's own column if no step changes it."""
+        if self.is_numeric and (self._is_rewritten or (self._gone | self._unread).any()):
+            values = np.where(self._gone | self._unread, np.nan, self._values)
+            return self._like_raw(np.append(values, np.nan)[self._places])
+        return self.labels
+
+    @property
+    def labels(self) -> pd.Series:
+        """The cells as they were written, without the missing ones."""
+        if not self._gone.any():
+            return self.raw
+        if isinstance(self.raw.dtype, pd.CategoricalDtype):
+            return self.raw.cat.remove_categories(self._cells[self._gone])
+        return self.raw.mask(self.is_missing)
+
+    def check(self, rows: Any = slice(None), codes: bool = True) -> None:
+        """Ask about whatever is in doubt among some rows."""
+        if not self.is_numeric or not (self._unread | self._fractions | self._codes).any():
+            return
+        column, places = self.raw.iloc[rows], self._places[rows]
+        present = np.bincount(places + 1, minlength=self._cells.size + 1)[1:] > 0
+
+        def rows_with(cells: Flags) -> Flags:
+            return np.append(cells, False)[places]
+
+        if (unread := self._unread & ~self._other_unit & present).any():
+            texts = self._cells[unread & (self._kinds == "text")].tolist()
+            raise ask_about_text(column, self.role, rows_with(unread), set(self._kinds[unread]), texts)
+        if (self._other_unit & present).any():
+            raise ask_about_units(column, self.role, rows_with(self._other_unit), self.unit)
+        if (self._fractions & present).any():
+            raise ask_about_per_cent(column, self.role, rows_with(self._fractions))
+        if codes and (self._codes & present).any():
+            others = self._values[self._is_number & ~self._codes]
+            raise ask_about_codes(column, self.role, rows_with(self._codes), self._values[self._codes], others)
+
+    @property
+    def _is_number(self) -> Flags:
+        return (self._kinds == "number") & ~self._gone & ~self._other_unit
+
+    @property
+    def _unread(self) -> Flags:
+        return ~self._is_number & ~self._gone & (self._kinds != "blank")
+
+    def _like_raw(self, values: Floats) -> pd.Series:
+        column = pd.Series(values, self.raw.index, name=self.raw.name)
+        column.attrs = self.raw.attrs
+        return column
+
+    def _say(self, cells: Flags, what: str) -> None:
+        if cells.any():
+            shown = list_some(sorted(map(quote, self._cells[cells])), cells.sum())
+            verb = "was" if cells.sum() == 1 else "were"
+            self.notes.append(
+                f"In {self.raw.name}, {shown} ({count_of(self._counts[cells].sum(), 'row')}) {verb} {what}."
+            )
+
+    def _leave_out(self, cells: Flags) -> None:
+        self._say(cells & ~self._gone, "treated as missing")
+        self._gone |= cells
+
+    def _equal_to(self, value: object) -> Flags:
+        cell = read_cell(value)
+        if cell.kind == "number" and not cell.unit:
+            return (self._kinds == "number") & (as_typed(self._values) == cell.value)
+        if is_real_dtype(self.raw.dtype):
+            return np.zeros(self._cells.size, bool)
+        return np.array([folded(str(each)) == folded(str(value)) for each in self._cells], bool)
+
+    def _declared_missing(self) -> Flags:
+        named, anywhere = np.zeros((2, self._cells.size), bool)
+        for entry in self._steps.missing:
+            if not isinstance(entry, Rule):
+                anywhere |= self._equal_to(entry)
+            elif is_same_name(entry.column, self.raw.name):
+                if entry.operator in COMPARISONS:
+                    named |= COMPARISONS[entry.operator](as_typed(self._values), float(entry.values[0]))
+                else:
+                    named |= np.any([self._equal_to(value) for value in entry.values], axis=0)
+        numbers = anywhere & ~named & (self._kinds == "number")
+        if self.role not in _MARKERS and numbers.any():
+            # 999 days is a real time, and 99 years a real age.
+            others = self._values[(self._kinds == "number") & ~anywhere & ~named]
+            is_code = np.isin(self._values, self._suspected(self._kinds == "number"))
+            is_code[numbers] |= [stands_apart(value, others) for value in self._values[numbers]]
+            real = numbers & (~is_code | self._has_real_values)
+            self._say(real, "kept, being in line with the other values")
+            anywhere &= ~real
+        return named | anywhere
+
+    def _holds_numbers(self) -> bool:
+        dtype = self.raw.dtype
+        if self.role == _CATEGORIES or dtype.kind in "mMcb" or getattr(dtype, "ordered", False):
+            return False
+        if is_real_dtype(dtype):
+            return True
+        filled = ~self._gone & ~np.isin(self._kinds, ("blank", "unknown"))
+        if staining_scores(self._cells[filled]):
+            return False
+        if self.role == "covariate":
+            # Age bands and stages such as 1a are categories.
+            has_unit = np.array([not unit or is_known_unit(unit_key(unit)) for unit in self._units], bool)
+            exact = filled & (self._kinds == "number") & has_unit
+            return not isinstance(dtype, pd.CategoricalDtype) and exact.sum() > max(filled.sum() / 2, 2)
+        share = 0.5 if self.role in ("time", "outcome") else 0  # These may be dates, or yes and no.
+        return bool((filled & (self._kinds != "text")).sum() > share * filled.sum())
+
+    def _read_unit(self) -> None:
+        if is_real_dtype(self.raw.dtype):
+            return
+        measured = ~self._gone & ~np.isnan(self._values)
+        self._is_rewritten = any(not str(cell).isascii() for cell in self._cells[measured])
+        keys = np.array([unit and unit_key(unit) for unit in self._units], object)
+        has_unit, is_plain = measured & (keys != ""), measured & (keys == "")
+        if not has_unit.any():
+            return
+        commonest = Counter(keys[has_unit]).most_common(1)[0][0]
+        if not is_known_unit(commonest) and (keys[measured] != commonest).any():
+            self._kinds[has_unit] = "text"
+            return
+        self._other_unit, self._is_rewritten = has_unit & (keys != commonest), True
+        self.unit = (
+            commonest if commonest in ("%", "years", "months", "weeks", "days") else self._units[keys == commonest][0]
+        )
+        without = f", including {count_of(self._counts[is_plain].sum(), 'row')} with no unit" * int(is_plain.any())
+        self.notes.append(f"{self.raw.name} was read as numbers in {self.unit}{without}.")
+        if commonest == "%":
+            self._read_fractions(is_plain)
+
+    def _read_fractions(self, is_plain: Flags) -> None:
+        """Beside 61%, a plain 39 is 39%, but 0.39 may be either. So may 1, unless larger plain numbers show the way."""
+        values = self._values
+        small = is_plain & (values > 0) & ((values < 1) if (values[is_plain] > 1).any() else (values <= 1))
+        if self._steps.plain_numbers is None:
+            self._fractions = small
+        elif self._steps.plain_numbers == "fractions":
+            values[small] = as_typed(values[small] * 100)
+            self._say(small, "multiplied by 100")
+        else:
+            self._say(small, "taken as per cent")
+
+    def _read_inexact(self) -> None:
+        kinds, values, steps = self._kinds, self._values, self._steps
+        usable = ~self._gone & ~self._other_unit
+        limits, ranges = usable & np.isin(kinds, _LIMITS), usable & (kinds == "range")
+        if steps.bounds is None:
+            # A top category such as 85+ has its rank whatever number stands for it. In a time, + may mean censored.
+            top = limits & (kinds == "≥")
+            is_clear = (
+                self.role != "time"
+                and top.any()
+                and (values[usable & ~top & ~np.isnan(values)] < values[top].min()).all()
+            )
+            self._settle(top & (is_clear and np.unique(values[top]).size == 1), "taken at the limit")
+        elif steps.bounds == "missing":
+            self._leave_out(limits)
+        else:
+            halved = limits & (kinds == "<") & (steps.bounds == "half")
+            values[halved] /= 2
+            self._settle(halved, "taken at half the limit")
+            self._settle(limits & ~halved, "taken at the limit")
+        if steps.ranges == "missing":
+            self._leave_out(ranges)
+        elif steps.ranges == "middle":
+            self._settle(ranges, "taken at the middle of the range")
+
+    def _settle(self, cells: Flags, how: str) -> None:
+        self._say(cells, how)
+        self._kinds[cells] = "number"
+        self._is_rewritten |= bool(cells.any())
+
+    @property
+    def _has_real_values(self) -> bool:
+        return any(is_same_name(name, self.raw.name) for name in self._steps.real_values)
+
+    def _suspected(self, among: Flags) -> Floats:
+        among = among & np.isfinite(self._values)
+        values, places = np.unique(as_typed(self._values[among]), return_inverse=True)
+        return suspected_codes(values, np.bincount(places, self._counts[among]).astype(np.int64))
+
+    def _find_codes(self) -> None:
+        codes = self._is_number & np.isin(as_typed(self._values), self._suspected(self._is_number))
+        if self.role == "time" and self._counts[codes].sum() == 1:
+            codes &= self._values > 0  # One negative time is a slip, and has an error of its own.
+        if self._has_real_values:
+            self._say(codes, "confirmed as real")
+        else:
+            self._codes = codes

@@ -1,0 +1,101 @@
+"""The questions about a column's cells, each with its answers in Python, on the command line and in the app."""
+
+import shlex
+from collections.abc import Sequence
+
+import pandas as pd
+
+from xtile_widget.core.arrays import Flags, Floats
+from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.messages import Message, Option, Remedy, joined
+from xtile_widget.data.preparation import Rule
+from xtile_widget.data.rows import name_rows
+
+
+class CodeQuestion(InputError):
+    """`rule` is the entry of `missing` that would leave the codes out."""
+
+    rule: Rule
+
+
+def ask_about_codes(column: pd.Series, role: str, rows: Flags, codes: Floats, others: Floats) -> CodeQuestion:
+    name, distinct = column.name, sorted({int(code) if code.is_integer() else code for code in codes.tolist()})
+    entries = [f"{name}={code}" for code in distinct]
+    missing, real = Option("missing"), Option("real_values")
+    question = CodeQuestion(
+        f"The {role} column {quote(name)} has {', '.join(map(str, distinct))} in ",
+        name_rows(column, rows),
+        f". Its other values run from {others.min():g} to {others.max():g}, and registries write such numbers for an "
+        "unknown value. ",
+        Remedy(
+            python=Message(
+                "If these are codes, pass ",
+                Option("missing", {name: distinct}),
+                "; if not, ",
+                Option("real_values", name),
+                ".",
+            ),
+            command=Message(
+                "If these are codes, add ",
+                joined(Message(Option("missing", _as_argument(entry))) for entry in entries),
+                "; if not, ",
+                Option("real_values", _as_argument(str(name))),
+                ".",
+            ),
+            app=Message(
+                f"If these are codes, put “{'; '.join(entries)}” under ",
+                missing,
+                "; if not, choose the column under ",
+                real,
+                ".",
+            ),
+        ),
+        asks="missing",
+    )
+    question.rule = Rule(name, "=", tuple(distinct))
+    return question
+
+
+def ask_about_text(column: pd.Series, role: str, rows: Flags, kinds: set[str], texts: Sequence[object]) -> InputError:
+    remedies = []
+    if kinds & {"<", ">", "≥"}:
+        remedies.append(Message("Say how to read a limit with ", _choices("bounds", "limit", "half", "missing"), "."))
+    if "range" in kinds:
+        remedies.append(Message("Say how to read a range with ", _choices("ranges", "middle", "missing"), "."))
+    if texts:
+        cells = f"{'other ' * bool(remedies)}text such as {quote(texts[0])}"
+        remedies.append(Message(f"Replace {cells} with a number, or list it under ", Option("missing"), "."))
+    return InputError(
+        f"The {role} column {quote(column.name)} has text that is not a number in ",
+        name_rows(column, rows),
+        ". ",
+        joined(remedies),
+    )
+
+
+def ask_about_units(column: pd.Series, role: str, rows: Flags, unit: str) -> InputError:
+    return InputError(
+        f"The {role} column {quote(column.name)} is mostly in {unit}, but has another unit in ",
+        name_rows(column, rows),
+        ". Write them all in one unit.",
+    )
+
+
+def ask_about_per_cent(column: pd.Series, role: str, rows: Flags) -> InputError:
+    return InputError(
+        f"The {role} column {quote(column.name)} is in per cent, but has a plain number up to 1 in ",
+        name_rows(column, rows),
+        ". Say whether 0.5 means 50% or 0.5% with ",
+        _choices("plain_numbers", "fractions", "percent"),
+        ".",
+    )
+
+
+def _choices(name: str, *values: str) -> Message:
+    quoted, bare = (f"{', '.join(each[:-1])} or {each[-1]}" for each in ([*map(repr, values)], values))
+    return Message(Option(name), Remedy(python=f"={quoted}", command=f" {bare}"))
+
+
+def _as_argument(text: str) -> str:
+    """In double quotes if it needs any, since Windows knows no others."""
+    return text if shlex.quote(text) == text else f'"{text}"'

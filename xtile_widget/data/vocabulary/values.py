@@ -1,0 +1,47 @@
+"""Words and codes that stand among measurements. Words are in lower case."""
+
+# "n.d." and "negative" are not here: they may mean a value too low to detect.
+UNKNOWN_WORDS = frozenset(
+    word
+    for words in (
+        "?|??|???|na|n/a|n.a.|nan|null|#n/a|unknown|unk|not known|missing|blank|blank(s)|no data|not available",
+        "not applicable|not reported|not recorded|not done|not tested|not measured|not assessed|not evaluated",
+        "not stated|not documented|not specified|unspecified|unavailable|unknown or size unreasonable",
+        "未知|不详|不詳|不明|缺失|未测|未測|未查|未做|未检测|未记录|无数据|不清楚",
+        "unbekannt|nicht bekannt|fehlt|fehlend|keine angabe|k.a.|k. a.|nicht bestimmt|nicht erhoben|nicht verfügbar",
+        "inconnu|inconnue|manquant|manquante|non renseigné|non renseignée|non disponible|non fait|non précisé",
+        "desconocido|desconocida|se desconoce|sin datos|sin dato|no disponible|no consta|no realizado|faltante",
+        "desconhecido|desconhecida|ignorado|ignorada|sem informação|sem dados|não informado|não disponível",
+        "não realizado|欠測|欠損|未測定|未検査|未実施|記載なし|データなし",
+        "미상|불명|모름|결측|알 수 없음|알수없음|미측정|미시행|정보 없음",
+    )
+    for word in words.split("|")
+)
+
+_SPELLINGS_OF_UNITS = {
+    "%": "percent pct prozent 퍼센트",
+    "years": "year yr yrs y yo jahr jahre jahren j an ans année années año años ano anos 岁 歲 周岁 歳 才 年 세 살 년",
+    "months": "month mo mos monat monate monaten mois mes meses mês 月 个月 個月 ヶ月 か月 カ月 ヵ月 개월",
+    "weeks": "week wk wks woche wochen semaine semaines semana semanas 周 週 週間 주",
+    "days": "day tag tage tagen jour jours día días dia dias 天 日 일",
+    "hours": "hour h hr hrs stunden heures horas 小时 時間 시간",
+    "mm": "毫米",
+    "cm": "厘米 公分",
+    "kg": "公斤 千克",
+    "nodes": "node 枚 个 個 개",
+    "points": "point punkte puntos pontos 分 点 점",
+} | dict.fromkeys(("‰", "μm", "g", "mg", "μg", "ng", "pg", "ml", "fl", "cc", "cm2", "cm3", "mm2", "mm3"), "")
+_SPELLINGS_OF_UNITS |= dict.fromkeys(("m2", "gy", "mmhg", "kpa", "iu", "u", "°c", "bpm", "min"), "")
+UNITS = {spelling: unit for unit, others in _SPELLINGS_OF_UNITS.items() for spelling in (unit, *others.split())}
+
+# What may follow a number to make it a limit, as in "85 and over".
+OR_MORE = ("+", "or more", "and over", "or older", "und mehr", "und älter", "et plus", "ou plus", "o más", "y más")
+OR_MORE_OR_LESS = dict.fromkeys((*OR_MORE, "ou mais", "及以上", "以上", "이상"), "≥") | dict.fromkeys(
+    ("or less", "oder weniger", "ou moins", "o menos", "ou menos", "及以下", "以下", "未満", "이하", "미만"), "<"
+)
+RANGE_WORDS = ("-", "–", "—", "~", "〜", "to", "bis", "à", "a", "至", "到")
+
+# Registries fill a field with nines, and count down from there for other kinds of unknown.
+NINES = (9, 99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 99999, 999999)
+HIGH_CODES = (*NINES, 88, *range(95, 99), 777, 888, *range(988, 999), 7777, 8888, *range(9988, 9999), 88888, 99998)
+LOW_CODES = (-1, -7, -8, -9, -77, -88, -98, -99, -888, -998, -999, -9999, -99999)
