@@ -10,6 +10,7 @@ from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.core.messages import Message, Option, joined
 from xtile_widget.core.parallel import OnProgress, Progress, part, reporting, run_step
 from xtile_widget.core.results import Result, permutation_p_text
+from xtile_widget.data.samples.counts import COUNTS_METHOD
 from xtile_widget.signatures.fitting.filters import sort_genes
 from xtile_widget.signatures.fitting.grid import Grid, mean_roc, selection_frequency
 from xtile_widget.signatures.fitting.options import SearchOptions
@@ -164,6 +165,7 @@ class Findings(Result):
         design = f"{settings.repeats} × {settings.folds}-fold stratified cross-validation"
         separation = "the Mann-Whitney U" if settings.separation == "u" else "the t statistic"
         sentences = [
+            *([COUNTS_METHOD] if study.counted_genes else []),
             f"Genes that predict {study.outcome} were sought among {count_of(len(study.features), 'feature')} in "
             f"{count_of(len(study.samples), 'sample')}{f' ({self.subgroup})' if self.subgroup else ''}, by the ADA "
             "method as its paper describes it.",

@@ -15,7 +15,7 @@ from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Remedy
 from xtile_widget.core.results import Result
 from xtile_widget.core.saving import FilePath, dump_document, open_document, write_whole
-from xtile_widget.data.samples.counts import METHOD, are_whole, normalised
+from xtile_widget.data.samples.counts import COUNTS_METHOD, are_whole, normalised
 from xtile_widget.data.samples.expression import check_frame, date_like
 from xtile_widget.data.samples.orientation import find_genes
 from xtile_widget.data.samples.spellings import id_texts, respell_genes
@@ -116,7 +116,7 @@ class Signature(Result):
             f"{quote(self.positive)}. A score above 0 predicts {quote(self.positive)}."
         ]
         if self.counted_genes:
-            sentences.append(f"{METHOD} New counts are scored the same way.")
+            sentences.append(f"{COUNTS_METHOD} New counts are scored the same way.")
         if self.pinned:
             sentences.append(
                 "It was pinned by hand, so the nested AUC and the P value of the discovery do not apply to it."
@@ -204,7 +204,7 @@ def on_scale_of_discovery(frame: pd.DataFrame, genes: pd.Index, counted_genes: i
             f"The table has the counts of {count_of(depths.genes, 'gene')}, and at discovery each sample's depth came "
             f"from {counted_genes:,}. Give the counts of all genes, not only those of the signature."
         )
-    return frame, [*notes, METHOD]
+    return frame, [*notes, COUNTS_METHOD]
 
 
 def fit_signature(study: Study, genes: Ints, pinned: bool = False) -> Signature:

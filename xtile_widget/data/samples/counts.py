@@ -12,7 +12,7 @@ from xtile_widget.core.messages import Message, Option, Remedy
 from xtile_widget.data.columns import is_real_dtype
 from xtile_widget.data.vocabulary.ids import ARRAY_PROBE, COUNT_SUMMARIES
 
-METHOD = "Read counts were normalised for depth as log2(counts per million + 1)."
+COUNTS_METHOD = "Read counts were normalised for depth as log2(counts per million + 1)."
 
 _SUMMARY, _PROBE = re.compile(COUNT_SUMMARIES), re.compile(ARRAY_PROBE)
 _LEAST_GENES = 20

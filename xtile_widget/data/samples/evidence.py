@@ -18,7 +18,8 @@ _COARSE = 0.2  # A chance of equal values above which agreeing says little.
 _RARE_FOR_LABELS, _RARE_FOR_ROWS, _RARE_FOR_NUMBERS = 1e-2, 1e-4, 1e-6
 _ROWS_PROBED = 2_000
 _MOST_COLUMNS_WEIGHED = 12
-_DATE_OR_AMOUNT = re.compile(r"[<>~]?[-+]?\d+(?:[-/.,: ]\d+)*\W*[^\W\d]*\W*|\d{1,4}\D{1,5}\d{1,4}(?:\D.*)?|.* \d{4}")
+_DATE_OR_AMOUNT = re.compile(r"[<>~]?[-+]?\d+(?:[-/.,: ]\d+)*\W*[^\W\d]*\W*|\d{1,4}\D{1,5}\d{1,4}(?:\D.*)?")
+_WORD_AND_YEAR = re.compile(r"([^\W\d]{3,})\.?[-/ ](?:\d\d?,? )?\d\d(?:\d\d)?")
 
 
 class Column(NamedTuple):
@@ -57,45 +58,53 @@ def patients_by_column(column: Column, follow_up: Column, others: Sequence[Colum
     if _are_labels(column):
         return column.codes if by_chance < _RARE_FOR_LABELS * (1 if chance < _COARSE else 1e-2) else None
     further = known[(partner[codes] != known) & ~disagrees[codes]]
-    witnessed = _chance_of_witness(further, partner[column.codes[further]], one_each, follow_up, others)
+    partners = partner[column.codes[further]]
+    is_id = disagreeing <= 0.05 * repeated and bool((_as_numbers(column) % 1 == 0).all())
+    alike = [other for other in others if np.mean(other.codes[further] == other.codes[partners]) >= 0.9]
+    # An index such as the NPI fixes its own parts, but not the rest of the row.
+    varied = sum(len(other.distinct) < rows for other in others)
+    if (chance > _COARSE and not is_id) or ((chance > _COARSE or not is_id) and len(alike) < 0.6 * varied):
+        return None
     # Another time, or the date of diagnosis, goes with the follow-up in patients who have nothing else in common.
     if chance > _COARSE or _goes_with(column, follow_up, one_each) or _goes_with(column, follow_up, further, 0.9):
         by_chance = 1.0
-    if by_chance * witnessed >= _RARE_FOR_NUMBERS:
+    if by_chance * _chance_of_witness(further, partners, one_each, follow_up, alike) >= _RARE_FOR_NUMBERS:
         return None
-    is_id = disagreeing <= 0.05 * repeated and bool((_as_numbers(column) % 1 == 0).all())
     return column.codes if is_id else np.where(column.codes < 0, -1, combine(column.codes, follow_up.codes))
 
 
-def patients_by_rows(columns: Sequence[Column], by_chance_too: bool = True) -> Ints | None:
+def patients_by_rows(follow_up: Column, others: Sequence[Column], only_multiples: bool = False) -> Ints | None:
     """Each row's patient, if rows are equal far more often than the rows of different patients would be."""
-    rows = np.zeros(columns[0].codes.size, np.int64)
-    for column in sorted(columns, key=lambda column: -len(column.distinct)):
+    rows = follow_up.codes
+    for column in sorted(others, key=lambda column: -len(column.distinct)):
         rows = combine(rows, column.codes)
         if rows.max() + 1 == rows.size:
             return None
+    rows = pd.factorize(rows)[0]
     counts = np.bincount(rows)
     if counts.size >= _LEAST_ROWS_IN_MULTIPLES and (each := np.gcd.reduce(counts)) > 1:
         # Two patients who are alike in everything stay two.
         return combine(rows, pd.Series(rows).groupby(rows).cumcount().to_numpy() // each)
-    if not by_chance_too or counts.size < _LEAST_PATIENTS:
+    if only_multiples or max(len(column.distinct) for column in (follow_up, *others)) < _LEAST_PATIENTS:
         return None
 
     from scipy.special import pdtrc
 
     one_each = np.zeros(counts.size, np.int64)
     one_each[rows] = np.arange(rows.size)
-    further = rows.size - counts.size
-    for expected in _equal_pairs_expected([column.codes[one_each] for column in columns]):
-        if further < 5 * expected or pdtrc(further - 1, expected) >= _RARE_FOR_ROWS:
+    # One common row, such as a marker of 0 in a survivor at five years, counts only once.
+    repeated = np.count_nonzero(counts > 1)
+    apart = [other for other in others if _are_labels(other) or not _goes_with(other, follow_up, np.arange(rows.size))]
+    for expected in _equal_pairs_expected([column.codes for column in (follow_up, *apart)], one_each):
+        if repeated < 5 * expected or pdtrc(repeated - 1, expected) >= _RARE_FOR_ROWS:
             return None
     return rows
 
 
-def _equal_pairs_expected(columns: list[Ints]) -> Iterator[float]:
-    """Estimates from distinct rows. Columns depend on one another, so the largest is the one to trust."""
-    rows = columns[0].size
-    chances = [_chance_of_equal(codes) for codes in columns]
+def _equal_pairs_expected(whole_columns: list[Ints], one_each: Ints) -> Iterator[float]:
+    """Estimates for the distinct rows. Columns depend on one another, so the largest is the one to trust."""
+    columns, rows = [codes[one_each] for codes in whole_columns], one_each.size
+    chances = [_chance_of_equal(codes) for codes in whole_columns]
     finest = np.argsort(chances)[:_MOST_COLUMNS_WEIGHED].tolist()
     # Each column counts only for what it adds to the one that foretells it best.
     probed = [columns[at][:: rows // _ROWS_PROBED + 1] for at in finest]
@@ -144,7 +153,10 @@ def _chance_of_witness(
 def _are_labels(column: Column) -> bool:
     """Text, other than dates and amounts such as "14 months"."""
     cells = list(itertools.islice(column.distinct, 50))
-    return sum(isinstance(cell, str) and not _DATE_OR_AMOUNT.fullmatch(cell.strip()) for cell in cells) > len(cells) / 4
+    texts = [cell.strip() for cell in cells if isinstance(cell, str)]
+    # "Jan-12" beside "Feb-12" is a month in any language. "Pat-12" beside "Pat-13" is not.
+    words = {match[1] for text in texts if (match := _WORD_AND_YEAR.fullmatch(text))}
+    return len(words) < 4 and sum(not _DATE_OR_AMOUNT.fullmatch(text) for text in texts) > len(cells) / 4
 
 
 def _as_numbers(column: Column) -> Floats:

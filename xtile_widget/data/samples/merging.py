@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def one_row_each(prepared: "Prepared", steps: Preparation) -> "Prepared":
-    notes_before = len(prepared.notes)
+    rows_before = len(prepared.table)
     samples = _tcga_samples(prepared.table)
     if samples is not None and (is_normal := normals_among_tumours(samples)).any():
         note = f"Left out {count_of(is_normal.sum(), 'TCGA sample')} of normal tissue."
@@ -31,7 +31,7 @@ def one_row_each(prepared: "Prepared", steps: Preparation) -> "Prepared":
         prepared = _merge(prepared, repeats, _positions(prepared.table, steps.columns))
         if repeats.is_inferred:
             break
-    if len(prepared.notes) > notes_before:
+    if len(prepared.table) < rows_before:
         return prepared
     if ids := [ids for ids in patient_id_columns(prepared.table, steps.patient) if ids.nunique() > 2]:
         return replace(prepared, notes=(*prepared.notes, f"No patient has more than one row, {_going_by(ids[0])}."))

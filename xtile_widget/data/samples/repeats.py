@@ -112,6 +112,7 @@ def refuse_repeated_patients(
         ", or name the true patient id with the option ",
         Option("patient"),
         ".",
+        asks="one_row_each",
     )
 
 
@@ -175,9 +176,9 @@ def _infer_repeats(cells: list[pd.Series], rows: Ints, follow_up: Column, marker
     analysed = [column for cell, column in named if cell.name == marker]
     if any(len(column.distinct) == rows.size for column in analysed):
         return None
-    patients = patients_by_rows([follow_up, *shared])
+    patients = patients_by_rows(follow_up, shared)
     if patients is None and analysed:
-        patients = patients_by_rows([follow_up, *analysed], by_chance_too=False)
+        patients = patients_by_rows(follow_up, analysed, only_multiples=True)
     return None if patients is None else Repeats(patients, None, is_inferred=True)
 
 

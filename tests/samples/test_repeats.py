@@ -1,0 +1,119 @@
+"""Each patient counts once, and an ordinary cohort is asked nothing."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import xtile_widget as xt
+from tests.shared_data import shared_path
+
+
+def cohort(n=200, seed=0):
+    rng = np.random.default_rng(seed)
+    columns = {"x": rng.integers(30, 80, n), "t": rng.integers(1, 120, n), "e": rng.integers(0, 2, n)}
+    return pd.DataFrame(columns)
+
+
+def repeated(table, seed=1):
+    times = np.random.default_rng(seed).integers(1, 4, len(table))
+    return table.loc[table.index.repeat(times)].reset_index(drop=True)
+
+
+def analyse(table, **options):
+    return xt.XTile(table, "x", "t", "e", event_value=1, **options).best(cuts=1)
+
+
+NUMBERS = np.random.default_rng(2).permutation(200)
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        {"住院号": NUMBERS},
+        {"Kürzel": [f"K{number}" for number in NUMBERS]},
+        {"q7": NUMBERS + 70_000},
+        {"q7": [f"{number:06}" for number in NUMBERS]},
+        {"q7": [f"TCGA-AB-{number:04}" for number in NUMBERS]},
+        {"weight": NUMBERS / 7 + 50},
+    ],
+)
+def test_repeats_are_found_under_any_heading(ids):
+    table = repeated(cohort().assign(**ids))
+    table = table.assign(row=table.index)
+    with pytest.raises(xt.InputError, match=f"{len(table)} rows for 200 patients") as error:
+        analyse(table)
+    assert error.value.asks == "one_row_each"
+    assert analyse(table, one_row_each=True).statistic == analyse(cohort()).statistic
+
+
+def test_ids_in_order_of_follow_up_are_found():
+    table = repeated(cohort().sort_values("t").assign(q7=range(200)))
+    with pytest.raises(xt.InputError, match="for 200 patients"):
+        analyse(table)
+
+
+def test_rows_that_repeat_without_an_id_are_found():
+    tripled = pd.concat([cohort()] * 3, ignore_index=True).assign(drug=np.repeat(list("abc"), 200))
+    assert analyse(tripled, one_row_each=True).statistic == analyse(cohort()).statistic
+    for table in (tripled, repeated(cohort())):
+        with pytest.raises(xt.InputError, match="count twice"):
+            analyse(table)
+
+
+@pytest.mark.parametrize("n", [30, 300, 5_000])
+def test_ordinary_cohorts_are_asked_nothing(n):
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        entry, death = rng.integers(0, 1_500, n), rng.exponential(9_000, n).astype(int)
+        days = np.minimum(death, 2_000 - entry)
+        diagnosed = pd.Timestamp("2015-01-01") + pd.to_timedelta(entry, "D")
+        table = cohort(n, seed).assign(t=days // 30, e=death == days)
+        others = {
+            "days": days,
+            "years": (days / 365).round(2),
+            "relapse_free": np.where(rng.random(n) < 0.1, days // 2, days),
+            "diagnosed": diagnosed,
+            "as_text": diagnosed.strftime("%d.%m.%Y"),
+            "serial": entry + 42_000,
+            "in_words": [f"{day} days" for day in days],
+        }
+        for extra in ({}, {"year": diagnosed.year, "sex": rng.integers(0, 2, n)}, others):
+            assert xt.XTile(table.assign(**extra), "x", "t", "e", event_value=True, min_group=0).n == n
+
+
+def test_common_values_are_not_repeated_patients():
+    table = cohort(400)
+    table = table.assign(x=(table["x"] - 60).clip(lower=0), e=table["e"].where(table["t"] < 60, 0))
+    assert xt.XTile(table.assign(t=table["t"].clip(upper=60)), "x", "t", "e", event_value=1).n == 400
+
+
+def test_rows_are_merged_where_they_agree_and_reported_where_not():
+    whole = cohort().assign(mrn=NUMBERS)
+    parts = pd.concat([whole.assign(x=np.nan), whole.assign(t=np.nan)], ignore_index=True)
+    assert analyse(parts, one_row_each=True).statistic == analyse(whole).statistic
+    found = analyse(pd.concat([whole, whole.head(3).assign(x=1)], ignore_index=True), one_row_each=True)
+    assert found.statistic == analyse(whole).statistic
+    assert "rows of 3 patients disagree in 'x'" in str(found)
+
+
+def test_one_row_each_says_when_it_had_nothing_to_do():
+    assert "no patient id was found" in str(analyse(cohort(), one_row_each=True))
+    assert "No patient has more than one row" in str(analyse(cohort().assign(mrn=NUMBERS), one_row_each=True))
+
+
+def test_a_tcga_patient_is_counted_by_the_primary_tumour():
+    def samples(code):
+        return cohort().set_axis([f"TCGA-AB-{number:04}-{code}" for number in NUMBERS])
+
+    table = pd.concat([samples("11A").assign(x=0), samples("06A").assign(x=1), samples("01A")])
+    with pytest.raises(xt.InputError, match="600 rows for 200 patients"):
+        analyse(table)
+    assert analyse(table, one_row_each=True).statistic == analyse(cohort()).statistic
+
+
+def test_gdcs_download_counts_each_patient_once():
+    table = xt.read_table(shared_path("data/as_saved/gdc_lihc_clinical_2025.tsv.gz"))
+    time = ["demographic.days_to_death", "diagnoses.days_to_last_follow_up"]
+    analysis = xt.XTile(table, "demographic.age_at_index", time, "demographic.vital_status", one_row_each=True)
+    assert analysis.n == 376
+    assert analysis.best(cuts=1).statistic == pytest.approx(7.26, abs=0.005)
