@@ -141,11 +141,11 @@ def test_merged_cells_hold_for_each_of_their_rows():
 @pytest.mark.parametrize(
     ("cells", "code", "expected"),
     [
-        ([0.29, 61, 0.5, 0], "0%", [29, 61, 0.5, 0]),
+        ([0.29, 61, 1, 0], "0%", [29, 61, 1, 0]),
         ([0.29, "n.d.", 61, 7], "0.0%;[Red]-0.0%", ["29", "n.d.", "61", "7"]),
         ([0.29, None, 0, 0], "0.00%", [29, np.nan, 0, 0]),
-        ([0.29, 0.61, 0.5, 0.07], "0%", [0.29, 0.61, 0.5, 0.07]),
-        ([0.29, 0.5, 0, 0], "0%", ["29", "0.5% or 50%?", "0", "0"]),
+        ([0.29, 0.61, 0.5, 0.07], "0%", ["29%", "0.61", "0.5", "0.07"]),
+        ([0.29, 0.5, 61, 0], "0%", ["29%", "0.5", "61", "0"]),
         ([29, 61, 5, 7], '0"%"', [29, 61, 5, 7]),
     ],
 )
@@ -219,3 +219,12 @@ def test_annotation_is_neither_gene_nor_sample(source):
 def test_geo_keys_may_hold_colons(lines, expected):
     text = "!Sample_geo_accession|GSM1|GSM2\n" + "".join(f"!Sample_characteristics_ch1|{line}\n" for line in lines)
     assert read_table(text.replace("|", "\t").encode()).to_dict("list") == expected
+
+
+def test_features_may_be_named_like_annotation():
+    found = read_expression(b"id,Length,Width,Position\na,1,2,3\nb,4,5,6\n", samples=["a", "b"])
+    assert found.columns.tolist() == ["Length", "Width", "Position"]
+
+
+def test_a_footnote_leaves_a_first_column_of_numbers_numeric():
+    assert read_table(b"m,t\n1.5,3\n2.5,4\nConfidential\n")["m"].tolist() == [1.5, 2.5]

@@ -62,7 +62,8 @@ def test_xena_keeps_repeated_patients():
 def test_gdc_dashes_are_missing():
     table = read_table(saved("gdc_lusc_clinical.tsv"))
     assert table.shape == (504, 28)
-    follow_up = read_follow_up(table, FollowUpOptions(time=["days_to_death", "days_to_last_follow_up"], event="vital_status"))
+    options = FollowUpOptions(time=["days_to_death", "days_to_last_follow_up"], event="vital_status")
+    follow_up = read_follow_up(table, options)
     assert follow_up.time[:3].tolist() == [121, 835, 790]
     assert follow_up.event[:3].tolist() == [0, 1, 0]
 

@@ -26,6 +26,7 @@ _ANY_NUMBER = re.compile(r"[-+−－]?[.,．]?\d[\d.,．]*([eE][-+]?\d+)?")
 _FULL_WIDTH_NUMBER = r"^[-+−.,0-9]*[０-９．－＋][-+−.,0-9０-９．，－＋]*$"
 _NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity|nan))$"
 _SIGN = "^[-+−]?"
+_HUNDREDS = r"^[1-9]\d\d$"
 _SPACERS = " \u00a0\u202f'’"
 _OTHER_MARK = {".": ",", ",": "."}
 
@@ -150,6 +151,18 @@ def _ask_decimal(cell: str) -> InputError:
     )
 
 
+def _columns_with(block: TextBlock, pattern: str) -> Flags:
+    return flags(pc.match_substring_regex(block.cells, pattern)).reshape(-1, block.rows).any(axis=1)
+
+
+def _groups_thousands(block: TextBlock, marked: pa.Array, mark: str) -> bool:
+    """Whether each column with such as 1,200 has also such as 980, and neither 1200 nor 1,2."""
+    if not len(_matching(marked, _two_way(mark))):
+        return False
+    against = _columns_with(block, rf"{_SIGN}(\d{{4,}}|0[{mark}]\d+|\d+[{mark}](\d\d?|\d{{4,}}))$")
+    return bool((_columns_with(block, _HUNDREDS) & ~against)[_columns_with(block, _two_way(mark))].all())
+
+
 def find_number_style(block: TextBlock, separator: str) -> NumberStyle:
     """The decimal mark that most cells prove. Where none does and it matters, the user is asked."""
     cells = block.cells
@@ -157,16 +170,13 @@ def find_number_style(block: TextBlock, separator: str) -> NumberStyle:
     with_point = cells.filter(pc.match_substring(cells, ".")) if len(with_comma) or separator != "," else with_comma
     commas, points = _count_proofs(with_comma, ","), _count_proofs(with_point, ".")
     if sum(commas) > sum(points) or (sum(commas) == sum(points) > 0 and separator == ";"):
-        return NumberStyle(",", commas[1] > 0)
+        return NumberStyle(",", commas[1] > 0 or _groups_thousands(block, with_point, "."))
     if not sum(points) and len(unsure := _matching(with_point, _two_way("."))):
         # Days such as 980 and 1.234 share a column; logged intensities such as 7.123 have no such neighbours.
-        hundreds, thousands = (
-            flags(pc.match_substring_regex(cells, pattern)).reshape(-1, block.rows).any(axis=1)
-            for pattern in (r"^[1-9]\d\d$", _two_way("."))
-        )
+        hundreds, thousands = _columns_with(block, _HUNDREDS), _columns_with(block, _two_way("."))
         if separator == ";" or (separator != "," and (hundreds & thousands).any()):
             raise _ask_decimal(unsure[0].as_py())
-    return NumberStyle(".", points[1] > 0)
+    return NumberStyle(".", points[1] > 0 or (sum(points) > 0 and _groups_thousands(block, with_comma, ",")))
 
 
 def standard_spelling(cells: pa.Array, style: NumberStyle | None) -> pa.Array:

@@ -92,8 +92,9 @@ def read_expression(
         )
     asked = genes_in
     if genes_in is None:
-        is_known = is_geo or declared is not None or has_gene_annotation(matrix.columns)
-        genes_in = "rows" if is_known else find_genes(matrix.rows, matrix.columns, _as_ids(samples))
+        genes_in = "rows" if is_geo or declared else find_genes(matrix.rows, matrix.columns, _as_ids(samples))
+    if genes_in is None and has_gene_annotation(matrix.columns):
+        genes_in = "rows"
     if genes_in == "rows":
         matrix = _without_annotation(matrix, declared or Declared(0, 0), notes)
         matrix = matrix._replace(rows=matrix.rows.rename("sample"), columns=matrix.columns.fillna("").rename(None))

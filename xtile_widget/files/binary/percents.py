@@ -21,7 +21,6 @@ _LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
 _CELL_WITH_VALUE = re.compile(rb"<(?:\w+:)?c( [^>]*)(?<!/)>")
 _STYLE, _PLACE = re.compile(rb' s="(\d+)"'), re.compile(rb' r="([A-Z]+)(\d+)"')
 _TEXT_TYPE = re.compile(rb' t="(s|str|inlineStr)"')
-_FEWEST_FRACTIONS = 3
 
 
 def column_number(letters: bytes) -> int:
@@ -39,26 +38,26 @@ def find_percent_cells(stream: IO[bytes], sheet: str) -> dict[int, list[int]]:
 def as_shown(
     block: TextBlock, percents: dict[int, list[int]], names: list[str], style: NumberStyle, notes: list[str]
 ) -> TextBlock:
-    """Each column on one scale: per cent, as the sheet shows it, unless the plain numbers are fractions too."""
+    """In per cent, as the sheet shows them. Beside a plain 0.5 they keep their sign, so that an analysis asks."""
     columns = [block.column(at) for at in range(block.width)]
     scaled = []
     for at, rows in percents.items():
         values = parse_cells(columns[at], style).values
         is_percent = np.isin(block.numbers, rows) & np.isfinite(values)
-        is_plain = ~is_percent & np.isfinite(values) & (values != 0)
-        may_be_fractions = bool((np.abs(values[is_plain]) <= 1).all())
-        if not is_percent.any() or (may_be_fractions and is_plain.sum() >= _FEWEST_FRACTIONS):
+        if not is_percent.any():
             continue
+        plain = values[~is_percent & (values > 0)]
+        may_be_fractions = plain.size and (plain.min() < 1 or plain.max() == 1)
+        sign = "%" if may_be_fractions else ""
         cells = columns[at].to_pylist()
         for row in np.flatnonzero(is_percent):
-            cells[row] = _hundredfold(values[row]).replace(".", style.decimal)
-        if may_be_fractions:  # Too few to tell. As text, an analysis of this column names them.
-            for row in np.flatnonzero(is_plain):
-                cells[row] = f"{cells[row]}% or {_hundredfold(values[row])}%?"
+            cells[row] = _hundredfold(values[row]).replace(".", style.decimal) + sign
         columns[at] = pa.array(cells, pa.string())
         scaled.append(quote(names[at] or f"column {at + 1}"))
     if scaled:
-        notes.append(f"Cells shown in per cent were read as shown, 39% as 39, in {list_some(scaled, len(scaled))}.")
+        notes.append(
+            f"Cells shown in per cent were read as shown, not as fractions, in {list_some(scaled, len(scaled))}."
+        )
     return TextBlock(pa.concat_arrays(columns), block.numbers)
 
 

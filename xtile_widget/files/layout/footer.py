@@ -131,6 +131,8 @@ class _Foot:
         if len(cells) == 1 or len(filled) != 1 or filled[0] or looks_numeric(label):
             return False
         above = self._cells[: start - self._first, 0].tolist()
+        if all(map(looks_numeric, above)):
+            return not any(map(str.isdigit, label)) or " " in label
         is_marked = label.startswith(_FOOTNOTE_MARKS) and not above[-1].startswith(_FOOTNOTE_MARKS)
         is_phrase = not label.isascii() or " " in label or label.endswith(":")
         is_long = len(label) > 2 * max(map(len, above))

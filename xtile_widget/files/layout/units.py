@@ -8,6 +8,7 @@ from xtile_widget.files.cells import MISSING, looks_numeric
 from xtile_widget.files.layout.words import fold, folded
 
 _UNITS = folded(UNITS)
+_NO_UNIT = ("-", "–", "—", "/", "－")
 _NOT_DONE = folded(["n/a", "n/d", "s/d", "n/r", "n/s"])
 # %, anything in brackets, ×10^9/L, or a key such as 0/1 or 1=dead.
 _UNIT_SHAPE = re.compile(r"[%％‰℃]|[(\[（【].+[)\]）】]|[×x*]?\s*10\D?.*/.+|0\s*/\s*1|1\s*/\s*[02]|\d\s*=\s*\D.*")
@@ -18,7 +19,9 @@ def holds_units(row: Sequence[str], below: Sequence[Sequence[str]], is_matrix: b
     if any(map(looks_numeric, row)):
         return False
     over_numbers = [cell for at, cell in enumerate(row) if _holds_numbers(below, at)]
-    words = [cell for cell in over_numbers if cell not in MISSING]
+    words = [cell for cell in over_numbers if cell not in MISSING and cell not in _NO_UNIT]
+    if set(row) <= {"", *_NO_UNIT}:
+        return bool(over_numbers)
     if 2 * sum(map(_is_unit, words)) >= len(words) > 0:
         return True
     # A patient with no values has the same few words throughout, where a row of names has a new one for each column.
