@@ -48,8 +48,8 @@ TABLES = {
     "text": (with_cell("x", "<0.5"), "1 row: 19 ('<0.5').", "1 row: 19 ('<0.5')."),
     "infinite": (with_cell("x", "inf"), "1 row: 19 (inf).", "1 row: 19 (inf)."),
     "negative": (with_cell("time", -1), "1 row: 19 (-1).", "1 row: 19 (-1)."),
-    "dates": (saved(time="2020-01-31"), "end date less the start", "end date less the start"),
-    "coding": (saved(event=ROWS % 2 + 1), "Tick the value", "--event-value"),
+    "dates": (saved(time="2020-01-31"), "under “Start date”", "with --start"),
+    "coding": (saved(event=ROWS % 2 + 1), "Choose a meaning in the menu", "--event-value"),
     "blank times": (saved(time=TABLE["time"].where(ROWS % 2 == 1)), "“Fill blank times from”", "--time days_to_death"),
     "repeats": (saved(id=ROWS // 2), "Tick “One row for each patient”", "with --one-row-each"),
 }

@@ -1,5 +1,6 @@
 """Files as people save them, through the app's own controls."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -28,38 +29,88 @@ def app():
     made.close()
 
 
+def mean(app, value, meaning):
+    app.cut.form.follow_up.values.menus[value].chosen = meaning
+
+
+def zero_is_the_event(app):
+    mean(app, "0", "event")
+
+
+def one_is_the_event(app):
+    mean(app, "1", "event")
+
+
+def keep_one_row_each(app):
+    app.cut.form.rows.one_row_each.value = True
+
+
+# The counts are those of pandas on the same files.
 @pytest.mark.parametrize(
-    ("name", "marker", "time", "event", "dead"),
+    ("name", "marker", "time", "event", "answer", "counts"),
     [
-        ("cbioportal_kirc_data_clinical_patient.txt", "AGE", "OS_MONTHS", "OS_STATUS", "1:DECEASED"),
-        ("cbioportal_metabric_old_data_clinical_patient.txt", "NPI", "OS_MONTHS", "OS_STATUS", "DECEASED"),
-        ("seer_breast_dataport.csv", "Tumor Size", "Survival Months", "Status", "Dead"),
-        ("Breast_cancer_survival.sav", "pathsize", "time", "status", "Died"),
+        ("cbioportal_kirc_data_clinical_patient.txt", "AGE", "OS_MONTHS", "OS_STATUS", None, (512, 170)),
+        ("cbioportal_metabric_old_data_clinical_patient.txt", "NPI", "OS_MONTHS", "OS_STATUS", None, (1980, 1143)),
+        ("seer_breast_dataport.csv", "Tumor Size", "Survival Months", "Status", None, (2000, 518)),
+        ("Breast_cancer_survival.sav", "age", "time", "status", None, (1207, 72)),
+        ("gdc_lusc_clinical.tsv", "age_at_diagnosis", "days_to_death", "vital_status", None, (492, 215)),
+        ("nki295_Table1_ClinicalData_Table.xls", "C1used", "TIMEsurvival", "EVENTdeath", None, (295, 79)),
+        ("brcancer.dta", "x6", "rectime", "censrec", one_is_the_event, (686, 299)),
+        ("cdisc_pilot_adtte.xpt", "AGE", "AVAL", "CNSR", zero_is_the_event, (254, 152)),
+        (
+            "gdc_lihc_clinical_2025.tsv.gz",
+            "demographic.age_at_index",
+            "demographic.days_to_death",
+            "demographic.vital_status",
+            keep_one_row_each,
+            (376, 132),
+        ),
     ],
 )
-def test_the_suggestions_are_shown_and_right(app, name, marker, time, event, dead):
+def test_each_file_reaches_its_cohort_with_at_most_one_question(app, name, marker, time, event, answer, counts):
     upload(app, app.cut.picker, name)
     fields = app.cut.form.follow_up
-    assert (fields.time.chosen, fields.event.chosen, fields.values.chosen) == (time, event, [dead])
-    assert "Suggested" in fields.hint.value and app.explorer is None and "<table" in app.cut.picker.preview.value
-    table = xt.read_table(shared_path(f"data/as_saved/{name}"))
-    assert explore(app, marker).best().statistic == xt.XTile(table, marker, time, event).best().statistic
+    assert (fields.time.chosen, fields.event.chosen) == (time, event)
+    assert fields.hint.value and app.explorer is None and "<table" in app.cut.picker.preview.value
+    if answer is not None:
+        assert "xt-error" in explore(app, marker)
+        answer(app)
+    analysis = explore(app, marker)
+    assert not isinstance(analysis, str), analysis
+    assert (analysis.n, analysis.events) == counts
 
 
-def test_stata_with_a_column_named_like_censoring(app):
-    upload(app, app.cut.picker, "brcancer.dta")
-    app.cut.form.follow_up.time.chosen, app.cut.form.follow_up.event.chosen = "rectime", "censrec"
-    assert "Tick the value" in explore(app, "x6")
-    tick(app.cut.form.follow_up.values, "1")
-    assert explore(app, "x6").best().statistic == gbsg2().best().statistic
+def test_each_value_has_a_menu_and_a_competing_event_can_be_declined(app):
+    table = xt.example().rename(columns={"rfstime": "days"})
+    causes = ["Living", "Died of Disease", "Died of Other Causes", "Unknown"]
+    table["status"] = [causes[code] for code in table["status"].mask(table["age"] > 70, 2).mask(table["age"] < 30, 3)]
+    app.cut.picker.use("causes", table)
+    assert "Which value" in explore(app, "pgr")
+    mean(app, "died of disease", "event")
+    meanings = app.cut.form.follow_up.values.meanings
+    assert [meanings[cause.lower()] for cause in causes] == ["censored", "event", "competing", "unknown"]
+    assert explore(app, "pgr").cohort.outcome.kind == "competing"
+    mean(app, "died of other causes", "censored")
+    analysis = explore(app, "pgr")
+    assert (analysis.cohort.outcome.kind, analysis.n) == ("survival", (table["age"] >= 30).sum())
+    app.cut.picker.use("again", table.copy())
+    app.cut.fill(analysis.recipe)
+    assert app.cut.recipe() == analysis.recipe
 
 
-def test_gdc_needs_a_second_time_column(app):
-    upload(app, app.cut.picker, "gdc_lusc_clinical.tsv")
-    assert "second column" in explore(app, "age_at_diagnosis") and app.cut.form.show_more.value
-    app.cut.form.follow_up.fill.chosen = ["days_to_last_follow_up"]
-    analysis = explore(app, "age_at_diagnosis")
-    assert analysis.n > 480 and 200 < analysis.events < 225
+def test_dates_are_suggested_and_their_order_is_asked_for(app):
+    rows = np.arange(60)
+    start = pd.to_datetime({"year": 2010, "month": rows % 12 + 1, "day": rows % 7 + 1})
+    end = pd.to_datetime({"year": 2012 + rows % 5, "month": rows % 11 + 1, "day": rows % 9 + 1})
+    dates = {"OP-Datum": start.dt.strftime("%d/%m/%Y"), "Letzter Kontakt": end.dt.strftime("%d/%m/%Y")}
+    table = pd.DataFrame({"CEA": rows * 7 % 60, "Status": np.where(rows % 3, "verstorben", "lebt"), **dates})
+    app.cut.picker.use("dates", table)
+    fields = app.cut.form.follow_up
+    assert "Does the day or the month come first" in explore(app, "CEA")
+    assert {fields.start, fields.date_order, fields.unit} <= set(fields.row.children)
+    fields.date_order.chosen = "dmy"
+    times = explore(app, "CEA").cohort.patients.response
+    assert np.sort(times) == pytest.approx(np.sort((end - start).dt.days / 30.4375))
 
 
 def test_a_workbook_asks_for_its_sheet_and_takes_a_subgroup(app):
@@ -103,9 +154,10 @@ def test_an_old_workbook_with_a_title(app):
 def test_repeated_patients_can_be_reduced_to_one_row_each(app):
     table = xt.read_table(shared_path("data/as_saved/xena_TCGA-LUAD.survival.tsv")).assign(marker=range(738))
     upload(app, app.cut.picker, "xena.csv", table.to_csv(index=False).encode())
+    assert (app.cut.form.follow_up.time.chosen, app.cut.form.follow_up.event.chosen) == ("_OS", "_OS_IND")
     assert "738 rows for 509 patients" in explore(app, "marker") and app.cut.form.show_more.value
     app.cut.form.rows.one_row_each.value = True
-    assert explore(app, "marker").n == 509 and "229 further rows" in app.explorer.heading.value
+    assert explore(app, "marker").n == 509 and "211 TCGA samples of normal" in app.explorer.heading.value
 
 
 def test_an_encoding_is_asked_for_and_a_bad_file_leaves_the_work_intact(app):

@@ -7,7 +7,7 @@ import pandas as pd
 
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.messages import Voice
-from xtile_widget.data.suggestions import suggest_id
+from xtile_widget.data.samples.suggesting import suggest_id
 from xtile_widget.files import read_expression, read_table
 from xtile_widget.files.origin import untouched
 

@@ -4,26 +4,19 @@ import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
 
 from xtile_widget.core.errors import InputError, check_count, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.core.options import column_option, option
+from xtile_widget.data.follow_up.options import FollowUpOptions
 from xtile_widget.data.preparation import Preparation
 
 MOST_PATIENTS = 5_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class CutOptions(Preparation):
-    time: tuple[Hashable, ...] = column_option("Time", "follow-up; repeat for a column that fills its blanks", True)
-    event: Hashable | None = column_option("Event", "whether the event happened")
-    event_value: tuple[Any, ...] = option(
-        (), "The event is", "means the event; repeat for several", "VALUE", several=True
-    )
-    competing_value: tuple[Any, ...] = option((), "Competing event", "means a competing event", "VALUE", several=True)
+class CutOptions(FollowUpOptions, Preparation):
     max_time: float | None = option(None, "Censor at", "censor follow-up here", "TIME", float)
-    time_unit: str | None = option(None, "Time unit", "for labels, such as months", "WORD")
     outcome: Hashable | None = column_option("Outcome", "a second marker or a yes/no column, in place of survival")
     strata: tuple[Hashable, ...] = column_option("Stratify by", "compare patients within its values", True)
     min_group: float = option(0.10, "Smallest group", "the share of the patients that each group needs", "SHARE", float)
@@ -36,7 +29,8 @@ class CutOptions(Preparation):
                 "Name the time and event columns or, to cut against a second marker, the outcome column.", asks="time"
             )
         if self.outcome is not None:
-            for name in ("time", "event", "max_time", "competing_value", "min_events"):
+            coding = ("competing_value", "censored_value", "unknown_value")
+            for name in ("time", "event", "start", "date_order", "max_time", *coding, "min_events"):
                 if getattr(self, name):
                     raise InputError(
                         Option(name),
@@ -56,4 +50,5 @@ class CutOptions(Preparation):
     @property
     def roles(self) -> dict[str, tuple[Hashable, ...]]:
         """The columns that describe the outcome, and so can be neither a marker nor a covariate."""
-        return {"time": self.time, "event": (self.event,), "outcome": (self.outcome,), "strata": self.strata}
+        follow_up = {"time": self.time, "start date": (self.start,), "event": (self.event,)}
+        return follow_up | {"outcome": (self.outcome,), "strata": self.strata}

@@ -1,18 +1,23 @@
 """Two classes, read from a column or made from follow-up."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from numbers import Real
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Floats
+from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.core.options import listed
 from xtile_widget.data.columns import get_column, trim_text
-from xtile_widget.data.events import TimeColumns, fold_value, read_events, read_follow_up, read_times
+from xtile_widget.data.follow_up.options import FollowUpOptions, TimeColumns
+from xtile_widget.data.follow_up.reading import read_follow_up
+from xtile_widget.data.follow_up.status import Status, suggest_event_values
+from xtile_widget.data.follow_up.times import read_times
+from xtile_widget.data.levels import fold_value
 from xtile_widget.signatures.leaks import remember_sources
 from xtile_widget.signatures.wording import private_ids
 
@@ -34,14 +39,14 @@ def read_classes(labels: pd.Series, positive: object) -> Classes:
             f"{quote(cells.name)} must hold two classes, but holds {held or 'no value'}. "
             "Merge classes, or empty the cells of samples that are to be left out."
         )
-    try:
-        values = read_events(cells, positive, "positive").values
-    except InputError as error:
+    chosen = listed(suggest_event_values(cells) if positive is None else positive)
+    if not chosen or not {*map(fold_value, chosen)} <= {*map(fold_value, counts.index)}:
         raise InputError(
             f"Which class of {quote(cells.name)} should high scores predict? It holds {held}. Name one of them with ",
             Option("positive"),
             ".",
-        ) from error
+        )
+    values = np.where(cells.isna(), np.nan, _rows_of(cells, chosen, "positive"))
     if not (values == 0).any() or not (values == 1).any():
         raise InputError(Option("positive"), f" must be one of the two classes: {held}.")
     names = (min(cell if isinstance(cell, str) else quote(cell) for cell in cells[values == side]) for side in (1, 0))
@@ -55,8 +60,13 @@ def column_labels(table: pd.DataFrame, name: Hashable, positive: object, negativ
         return column
     if positive is None:
         raise InputError("Name the class that high scores predict with ", Option("positive"), ".")
-    is_positive = read_events(column, positive, "positive").values == 1
-    return column.where(is_positive | (read_events(column, negative, "negative").values == 1))
+    return column.where(_rows_of(column, positive, "positive") | _rows_of(column, negative, "negative"))
+
+
+def _rows_of(column: pd.Series, classes: object, option: str) -> Flags:
+    status = Status.of(column)
+    status.refuse_absent(listed(classes), option)
+    return status.rows_with([fold_value(each) for each in listed(classes)])
 
 
 def describe_classes(labels: pd.Series, classes: Classes) -> str:
@@ -75,12 +85,13 @@ def prognosis_labels(
     poor_before: float,
     good_after: float,
     event_free: TimeColumns | None = None,
-    event_value: object = None,
+    **reading: Any,
 ) -> pd.Series:
     """Labels for discovery: "poor" for an event before one time, "good" for none until past a later one.
 
     Everyone else is missing, and so left out. Both times are in the unit of `time`; the ADA paper uses 5 and
     10 years. `event_free` names another column for the time without any event, such as disease-free survival.
+    The other options say how to read follow-up, as in `XTile`: `event_value`, `start` and the rest.
     """
     if check_time("good_after", good_after) < check_time("poor_before", poor_before):
         raise InputError(
@@ -89,9 +100,13 @@ def prognosis_labels(
             Option("poor_before"),
             f" ({poor_before:g}).",
         )
-    times, events, reading = read_follow_up(table, time, event, event_value)
-    poor = (events == 1) & (times < poor_before)
-    good = (times if event_free is None else read_times(table, event_free)) > good_after
+    options = follow_up_options(time, event, **reading)
+    follow_up = read_follow_up(table, options)
+    times, free_times = follow_up.time, follow_up.time
+    if event_free is not None:
+        free_times = read_times(table, replace(options, time=tuple(listed(event_free))))
+    poor = (follow_up.event == 1) & (times < poor_before)
+    good = follow_up.is_known & (free_times > good_after)
     if (both := table.index[poor & good]).size:
         raise InputError(
             f"{_named(event_free)} is above {good_after:g} for {count_of(both.size, 'patient')} with an event before "
@@ -100,24 +115,29 @@ def prognosis_labels(
             ". Check that both columns have one unit.",
         )
     definition = (
-        f"poor ({reading} with {_named(time)} below {poor_before:g}) against good "
+        f"poor ({follow_up.reading} with {_named(time)} below {poor_before:g}) against good "
         f"({_named(time if event_free is None else event_free)} above {good_after:g})"
     )
     return _label(table, times, {"poor": poor, "good": good}, [*listed(time), event, *listed(event_free)], definition)
 
 
 def horizon_labels(
-    table: pd.DataFrame, time: TimeColumns, event: Hashable, *, horizon: float, event_value: object = None
+    table: pd.DataFrame, time: TimeColumns, event: Hashable, *, horizon: float, **reading: Any
 ) -> pd.Series:
     """Labels for validation: "poor" for an event by `horizon`, "good" for follow-up past it.
 
     Patients who were censored earlier are missing, and so left out.
     """
     check_time("horizon", horizon)
-    times, events, reading = read_follow_up(table, time, event, event_value)
-    members = {"poor": (events == 1) & (times <= horizon), "good": times > horizon}
-    definition = f"poor ({reading} with {_named(time)} up to {horizon:g}) against good (followed for longer)"
+    follow_up = read_follow_up(table, follow_up_options(time, event, **reading))
+    times = follow_up.time
+    members = {"poor": (follow_up.event == 1) & (times <= horizon), "good": follow_up.is_known & (times > horizon)}
+    definition = f"poor ({follow_up.reading} with {_named(time)} up to {horizon:g}) against good (followed for longer)"
     return _label(table, times, members, [*listed(time), event], definition)
+
+
+def follow_up_options(time: TimeColumns, event: Hashable, **reading: Any) -> FollowUpOptions:
+    return FollowUpOptions(time=tuple(listed(time)), event=event, **reading)
 
 
 def check_time(name: str, value: object) -> float:

@@ -11,6 +11,7 @@ from xtile_widget.core.errors import InputError
 from xtile_widget.core.messages import Option
 from xtile_widget.core.options import Options, column_option, option
 from xtile_widget.cutpoints.options import CutOptions
+from xtile_widget.data.follow_up.options import FollowUpOptions
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.signatures.fitting.options import SearchOptions, read_counts_option
 
@@ -82,15 +83,12 @@ def _as_in(options: type[Options], name: str) -> Any:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SignatureRecipe(SearchOptions, Preparation):
+class SignatureRecipe(FollowUpOptions, SearchOptions, Preparation):
     kind = "signature"
 
     labels: Hashable | None = column_option("Class column", "two classes; blanks are left out")
     positive: Any = option(None, "Predict", "the class that high scores predict", "VALUE")
     negative: Any = option(None, "Other class", "the class to set it against, if there are several", "VALUE")
-    time: tuple[Hashable, ...] = _as_in(CutOptions, "time")
-    event: Hashable | None = _as_in(CutOptions, "event")  # noqa: RUF009
-    event_value: tuple[Any, ...] = _as_in(CutOptions, "event_value")
     poor_before: float | None = option(None, "Poor: event before", "poor: an event before this", "TIME", float)
     good_after: float | None = option(None, "Good: none until", "good: none until after this", "TIME", float)
     event_free: tuple[Hashable, ...] = column_option("Event-free time", "the time without any event, if another", True)
@@ -121,11 +119,12 @@ class SignatureRecipe(SearchOptions, Preparation):
             labels, positive = column_labels(prepared.table, self.labels, self.positive, self.negative), self.positive
         else:
             limits = {"poor_before": self.poor_before, "good_after": self.good_after}
-            coding: dict[str, Any] = {"event_free": self.event_free or None, "event_value": self.event_value or None}
-            labels = prognosis_labels(prepared.table, list(self.time), self.event, **limits, **coding)
+            follow_up = {name: getattr(self, name) for name in FollowUpOptions.declarations()}
+            labels = prognosis_labels(prepared.table, event_free=self.event_free or None, **limits, **follow_up)
             positive = self.positive or "poor"
         if expression is None:
-            select_features(table, features, [self.labels, *self.time, self.event, *self.event_free, self.groups])
+            follow_up_columns = [*self.time, self.start, self.event, *self.event_free]
+            select_features(table, features, [self.labels, *follow_up_columns, self.groups])
         options: dict[str, Any] = {"features": features, "groups": self.groups, "patient": self.patient}
         options |= {"counts": self.counts, "outcome": raw_outcome(prepared.table, self)}
         study = read_study(prepared, expression, labels, positive=positive, take_logs=self.log, **options)

@@ -18,7 +18,8 @@ from xtile_widget.cutpoints.engine.log_rank import LogRank
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.outcomes.base import GroupCurve, Outcome, Reading, Words
 from xtile_widget.cutpoints.patients import Patients
-from xtile_widget.data.events import read_follow_up, read_times
+from xtile_widget.data.follow_up.reading import read_follow_up
+from xtile_widget.data.follow_up.times import read_times
 from xtile_widget.survival.cox import CoxFit, fit_cox
 from xtile_widget.survival.curves import CENSORED, EVENT, Curve
 from xtile_widget.survival.groups import fit_groups
@@ -48,9 +49,8 @@ class Survival(Outcome):
     def read(cls, table: pd.DataFrame, options: CutOptions) -> Reading | None:
         if options.outcome is not None:
             return None
-        time, event, reading = read_follow_up(table, options.time, options.event, options.event_value or None)
-        missing = {"time": np.isnan(time), "event": np.isnan(event)}
-        return Reading(Survival(options, reading), time, (event == 1).astype(np.int32), missing)
+        follow_up = read_follow_up(table, options)
+        return Reading(Survival(options, follow_up.reading), follow_up.time, follow_up.status, follow_up.missing)
 
     def finish(self, patients: Patients) -> Patients:
         if self.options.max_time is None:
@@ -64,7 +64,7 @@ class Survival(Outcome):
         if self.options.max_time is None:
             return
         lengths = [
-            float(np.nanquantile(read_times(each.prepared.table, self.options.time), 0.9)) for each in (first, second)
+            float(np.nanquantile(read_times(each.prepared.table, self.options), 0.9)) for each in (first, second)
         ]
         if max(lengths) > _DAYS_IN_A_WEEK * min(lengths):
             raise InputError(

@@ -13,7 +13,7 @@ from xtile_widget.cutpoints.outcomes.base import Box, Reading
 from xtile_widget.cutpoints.outcomes.numeric import Numeric
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.data.columns import get_column
-from xtile_widget.data.events import suggest_event_values
+from xtile_widget.data.follow_up.status import suggest_event_values, without_unknown
 from xtile_widget.data.levels import Levels
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class YesNo(Numeric):
     def read(cls, table: pd.DataFrame, options: CutOptions) -> Reading | None:
         if options.outcome is None:
             return None
-        column = get_column(table, options.outcome, "outcome")
+        column = without_unknown(get_column(table, options.outcome, "outcome"), options.event_value)
         # The first hundred values settle it, and a numeric column may have millions.
         first_cells = Levels.of(pd.Series(column.dropna().unique()[:100])).cells
         if not options.event_value and len(first_cells) != 2:

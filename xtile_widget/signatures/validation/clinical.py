@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,9 @@ from xtile_widget.core.regression import ratio_interval
 from xtile_widget.core.results import Result, format_estimate, format_p
 from xtile_widget.data.columns import get_column, read_numbers
 from xtile_widget.data.covariates import covariate_terms
-from xtile_widget.data.events import TimeColumns, read_follow_up
-from xtile_widget.signatures.labels import read_classes
+from xtile_widget.data.follow_up.options import TimeColumns
+from xtile_widget.data.follow_up.reading import read_follow_up
+from xtile_widget.signatures.labels import follow_up_options, read_classes
 from xtile_widget.signatures.validation.platforms import Transfer
 from xtile_widget.signatures.validation.scores import Names, join_scores
 from xtile_widget.survival.cox import fit_cox
@@ -91,8 +93,8 @@ def added_value(
     time: TimeColumns,
     event: Hashable,
     clinical: Names,
-    event_value: object = None,
     patient: Hashable | None = None,
+    **coding: Any,
 ) -> AddedValue:
     """Test whether a score improves a Cox model (Efron's ties) of the `clinical` columns.
 
@@ -105,7 +107,8 @@ def added_value(
     if not names:
         raise InputError("Name at least one clinical column with ", Option("clinical"), ".")
     frame, cohort, notes = join_scores(_one_score(scores), table, patient)
-    times, events, reading = read_follow_up(cohort, time, event, event_value)
+    follow_up = read_follow_up(cohort, follow_up_options(time, event, **coding))
+    times, events, reading = follow_up.time, follow_up.event, follow_up.reading
     columns = [covariate_terms(get_column(cohort, name, "clinical variable")) for name in names]
     terms = pd.concat([*columns, pd.Series(read_numbers(frame.iloc[:, 0], "score"), name="The score")], axis=1)
     complete = terms.notna().all(axis=1).to_numpy() & ~np.isnan(times + events)

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,12 +14,13 @@ from xtile_widget.core.messages import Option
 from xtile_widget.core.options import listed
 from xtile_widget.core.results import Result, format_estimate, format_number, format_p
 from xtile_widget.data.columns import get_column, read_numbers, read_ordered
-from xtile_widget.data.events import TimeColumns, read_follow_up
+from xtile_widget.data.follow_up.options import TimeColumns
+from xtile_widget.data.follow_up.reading import read_follow_up
 from xtile_widget.data.samples.expression import check_frame, unmatched_notes
 from xtile_widget.data.samples.ids import join_on_ids
 from xtile_widget.data.samples.repeats import refuse_repeated_patients
 from xtile_widget.signatures.fitting.strata import list_subgroups
-from xtile_widget.signatures.labels import horizon_labels, read_classes
+from xtile_widget.signatures.labels import follow_up_options, horizon_labels, read_classes
 from xtile_widget.signatures.validation.delong import compare_aucs, estimate_auc
 from xtile_widget.signatures.validation.platforms import Transfer
 from xtile_widget.signatures.validation.scored import refuse_training_samples
@@ -67,13 +69,13 @@ def validate_scores(
     time: TimeColumns | None = None,
     event: Hashable | None = None,
     horizons: float | Iterable[float] = (),
-    event_value: object = None,
     labels: Hashable | None = None,
     positive: object = None,
     higher_is_worse: Names = (),
     lower_is_worse: Names = (),
     by: Names = (),
     patient: Hashable | None = None,
+    **reading: Any,
 ) -> ScoreValidation:
     """The AUC of each score with its DeLong interval, and DeLong's paired test against the first score.
 
@@ -97,11 +99,9 @@ def validate_scores(
     if labels is not None and time is None and event is None:
         outcomes = {np.nan: read_classes(get_column(cohort, labels, "labels"), positive).values}
     elif labels is None and time is not None and event is not None and listed(horizons):
-        notes.append(f"The event is {read_follow_up(cohort, time, event, event_value).reading}.")
+        notes.append(f"The event is {read_follow_up(cohort, follow_up_options(time, event, **reading)).reading}.")
         outcomes = {
-            horizon: read_classes(
-                horizon_labels(cohort, time, event, horizon=horizon, event_value=event_value), "poor"
-            ).values
+            horizon: read_classes(horizon_labels(cohort, time, event, horizon=horizon, **reading), "poor").values
             for horizon in listed(horizons)
         }
     else:

@@ -1,66 +1,135 @@
-"""Choosing the time and event columns."""
+"""Choosing the time and event columns, and saying how to read them."""
 
 from typing import Any
 
 import ipywidgets as ipw
+import numpy as np
 import pandas as pd
 
-from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.arrays import Floats
+from xtile_widget.core.errors import InputError
 from xtile_widget.data.columns import as_spelled
-from xtile_widget.data.events import suggest_event_values
-from xtile_widget.data.suggestions import suggest_follow_up, suggest_unit
-from xtile_widget.widgets.common.parts import note, row
+from xtile_widget.data.follow_up.dates import holds_dates
+from xtile_widget.data.follow_up.options import DATE_ORDERS, FollowUpOptions
+from xtile_widget.data.follow_up.suggestions import suggest_follow_up, suggest_start, suggest_unit
+from xtile_widget.data.follow_up.times import read_time_columns
+from xtile_widget.widgets.common.parts import note, row, set_visible
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
-from xtile_widget.widgets.forms.choices import Choice, Several, Ticks, first_named, required
+from xtile_widget.widgets.forms.choices import Choice, Several, first_named, required
+from xtile_widget.widgets.forms.meanings import MeaningMenus
+
+_SUGGESTED = "Suggested: please check."
+_UNIT_OF_DATES = "months"
 
 
 class FollowUpFields:
-    """`row` has the main controls; the owner places the others. Guesses are filled in and marked as such."""
+    """`row` has the controls that this table needs, and `more` the others. Guesses are marked as such."""
 
     def __init__(self, changes: Changes) -> None:
-        self._table = pd.DataFrame()
+        self._changes, self._table = changes, pd.DataFrame()
+        self._times: Floats | None = None
         self.time = Choice(LABELS["time"], on_choose=self._follow_time)
         self.fill = Several("Fill blank times from", "(none)", changes)
-        self.event = Choice(LABELS["event"], on_choose=self._follow_event)
-        self.values, self.hint = Ticks(LABELS["event_value"], changes), ipw.HTML()
-        self.competing = Ticks(LABELS["competing_value"], changes)
+        self.start = Choice(LABELS["start"], "(none)", self._follow_dates)
+        self.date_order = Choice(LABELS["date_order"], on_choose=self._follow_dates)
         self.unit = ipw.Text(description=LABELS["time_unit"])
-        self.row = row(self.time, self.event, self.values, self.hint)
-        changes.watch(self.time, self.event, self.unit)
+        self.event = Choice(LABELS["event"], on_choose=self._follow_event)
+        self.values, self.hint = MeaningMenus(changes), ipw.HTML()
+        self.row, self.more = row(), row()
+        self._suggested_fill: list[Any] = []
+        changes.watch(self.time, self.start, self.date_order, self.event, self.unit)
 
-    def load(self, table: pd.DataFrame, options: Any = None) -> None:
+    def load(self, table: pd.DataFrame, options: FollowUpOptions | None = None) -> None:
         """`options` is a recipe to fill in from. Without one the columns are suggested."""
         self._table = table
-        time, event = (options.time[0], options.event) if options else suggest_follow_up(table)
-        self.time.offer_columns(table, as_spelled(table, time))
+        times, event, start = (options.time, options.event, options.start) if options else suggest_follow_up(table)
+        self.time.offer_columns(table, as_spelled(table, times[0]) if times else None)
+        self.fill.offer_columns(table, times[1:])
+        self.start.offer_columns(table, as_spelled(table, start))
+        self.date_order.offer(DATE_ORDERS, options and options.date_order, DATE_ORDERS.__getitem__)
         self.event.offer_columns(table, as_spelled(table, event))
-        self.fill.offer_columns(table, options.time[1:] if options else ())
-        self._follow_time()
+        self._suggested_fill = [] if options else self.fill.chosen
+        self.unit.value = (options.time_unit or "") if options else self._usual_unit()
+        self._read_times()
         self._follow_event()
         if options:
-            self.values.tick(options.event_value or self.values.chosen)
-            self.competing.tick(getattr(options, "competing_value", ()))
-            self.unit.value, self.hint.value = getattr(options, "time_unit", None) or "", ""
-        elif self.values.chosen or event is None:
-            self.hint.value = note("Suggested: please check.") if time is not None or event is not None else ""
+            self.values.fill(options.coding, self._times)
+            self.hint.value = ""
+        elif event is None and times:
+            self.hint.value = note(_SUGGESTED)
 
     def options(self) -> dict[str, Any]:
-        time, event = required(self.time), required(self.event)
-        if not self.values.chosen:
-            raise InputError(f"Tick the value or values of {quote(event)} that mean that the event happened.")
-        return {"time": [time, *self.fill.chosen], "event": event, "event_value": self.values.chosen}
+        required(self.time)
+        return self._time_options() | {"event": required(self.event)} | self.values.options(self._times)
 
-    def further_options(self) -> dict[str, Any]:
-        return {"time_unit": self.unit.value.strip() or None, "competing_value": self.competing.chosen}
+    def _time_options(self) -> dict[str, Any]:
+        return {
+            "time": [self.time.chosen, *self.fill.chosen],
+            "start": self.start.chosen,
+            "date_order": self.date_order.chosen,
+            "time_unit": self.unit.value.strip() or None,
+        }
+
+    def reveal(self, error: Exception) -> None:
+        """Bring up the control that would settle the error."""
+        if isinstance(error, InputError) and error.asks in ("time", "start", "date_order", "time_unit"):
+            self._arrange(error.asks)
+
+    def _has_dates(self) -> bool:
+        column = first_named(self._table, self.time.chosen)
+        return column is not None and holds_dates(column)
+
+    def _usual_unit(self) -> str:
+        return _UNIT_OF_DATES if self._has_dates() else suggest_unit(self._table, self.time.chosen)
 
     def _follow_time(self) -> None:
-        self.unit.value = suggest_unit(self._table, self.time.chosen)
+        with self._changes.together():
+            # What was suggested for one time does not suit another.
+            if self._suggested_fill and self.fill.chosen == self._suggested_fill:
+                self.fill.chosen = self._suggested_fill = []
+            if not self._has_dates():
+                self.start.offer_columns(self._table)
+                self.date_order.offer(DATE_ORDERS, None, DATE_ORDERS.__getitem__)
+            elif self.start.chosen is None:
+                self.start.offer_columns(self._table, suggest_start(self._table))
+            self.unit.value = self._usual_unit()
+            self._follow_dates()
+
+    def _follow_dates(self) -> None:
+        self._read_times()
+        if not self.values.is_edited:
+            self._suggest_meanings()
 
     def _follow_event(self) -> None:
-        column = first_named(self._table, self.event.chosen)
-        suggested = [] if column is None else suggest_event_values(column) or []
-        self.values.offer(column, suggested)
-        self.competing.offer(column if column is not None and column.nunique() > 2 else None)
-        hint = "Suggested: please check." if suggested else "The coding does not say which: please tick."
-        self.hint.value = "" if column is None else note(hint)
+        self.values.offer(first_named(self._table, self.event.chosen))
+        self._suggest_meanings()
+
+    def _suggest_meanings(self) -> None:
+        self.values.fill({}, self._times)
+        hint = _SUGGESTED if self.values.is_complete else "Please say what each value means."
+        self.hint.value = "" if self.event.chosen is None else note(hint)
+
+    def _read_times(self) -> None:
+        """They are evidence of what a flag means. What is wrong with them is said when the analysis runs."""
+        self._times, asked = None, None
+        try:
+            if self.time.chosen is not None:
+                columns = read_time_columns(self._table, FollowUpOptions(**self._time_options()))
+                self._times = np.fmax.reduce([column.times for column in columns])
+        except InputError as error:
+            asked = error.asks
+        self._arrange(asked)
+
+    def _arrange(self, asked: str | None) -> None:
+        has_dates = self.start.chosen is not None or self._has_dates()
+        is_needed = {
+            self.fill: has_dates or asked == "time" or bool(self.fill.chosen),
+            self.start: has_dates,
+            self.date_order: asked == "date_order" or self.date_order.chosen is not None,
+            self.unit: has_dates,
+        }
+        needed = [control for control in is_needed if is_needed[control]]
+        self.row.children = [self.time, *needed, self.event, self.values, self.hint]
+        self.more.children = [control for control in (self.fill, self.start, self.unit) if control not in needed]
+        set_visible(self.more, bool(self.more.children))

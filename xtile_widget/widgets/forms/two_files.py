@@ -7,7 +7,7 @@ import ipywidgets as ipw
 import pandas as pd
 
 from xtile_widget.core.errors import InputError
-from xtile_widget.data.suggestions import suggest_id
+from xtile_widget.data.samples.suggesting import suggest_id
 from xtile_widget.widgets.common.parts import row, set_visible
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes

@@ -39,7 +39,7 @@ class SignatureForm(ipw.VBox):
         most_genes, *others = self.numbers.values()
         self._by_column = row(self.labels, self.positive, self.negative)
         self._by_survival = row(
-            self.follow_up.row, self.follow_up.fill, self.poor_before, self.good_after, self.event_free
+            self.follow_up.row, self.follow_up.more, self.poor_before, self.good_after, self.event_free
         )
         self._more = ipw.VBox(
             [row(self.groups, self.rows.patient, self.rows.one_row_each), row(self.separation, *others)]
@@ -80,6 +80,7 @@ class SignatureForm(ipw.VBox):
 
     def reveal(self, error: Exception) -> None:
         """Open the options where one of them would settle the error."""
+        self.follow_up.reveal(error)
         if isinstance(error, InputError) and error.asks in _UNDER_MORE:
             self.show_more.value = True
 

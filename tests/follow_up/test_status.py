@@ -1,0 +1,121 @@
+"""Every status value is an event, censored, competing or unknown."""
+
+import numpy as np
+import pytest
+
+import xtile_widget as xt
+from tests.follow_up.cohorts import DIED, TABLE, analyse, coded
+from tests.shared_data import shared_path
+from xtile_widget.signatures.labels import horizon_labels
+
+WITHOUT_FIVE = analyse(TABLE[5:]).best(1).statistic
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ("Alive", "Dead", "Not Reported"),
+        (0, 1, "?"),
+        ("存活", "死亡", "不详"),
+        ("lebt", "verstorben", "k.A."),
+        ("Vivant", "Decede", "Inconnu"),
+        ("vivo", "fallecido", "desconocido"),
+        ("Vivo", "Óbito", "Ignorado"),
+        ("生存", "死亡", "不明"),
+        ("생존", "사망", "미상"),
+        ("nein", "ja", "unbekannt"),
+        ("Alive or dead of other cause", "Dead (attributable to this cancer dx)", "N/A not first tumor"),
+    ],
+)
+def test_an_unknown_status_is_left_out_and_said(values):
+    for options in ({}, {"event_value": values[1]}):
+        analysis = analyse(coded(*values), **options)
+        assert (analysis.best(1).statistic, analysis.left_out) == (WITHOUT_FIVE, {"event": 5})
+        assert analysis.cohort.outcome.kind == "survival"
+        assert f"left out as unknown: {values[2]}" in repr(analysis)
+
+
+@pytest.mark.parametrize("values", [(0, 1, 9), (0, 1, 999), ("Alive", "Dead", "Moved")])
+def test_a_value_that_could_mean_anything_is_asked_about(values):
+    table, event = coded(*values), values[1]
+    with pytest.raises(xt.InputError, match=rf"meant by '?{values[2]}'? \(5 rows\).*unknown_value"):
+        analyse(table, event_value=event)
+    assert analyse(table, event_value=event, unknown_value=values[2]).best(1).statistic == WITHOUT_FIVE
+    assert analyse(table, event_value=event, censored_value=values[2]).n == 120
+
+
+def test_another_death_competes_unless_it_is_called_censored():
+    table = coded("No death", "Died of Disease", "Died of Other Causes")
+    with pytest.raises(xt.InputError, match="Which value"):
+        analyse(table)
+    assert "5 competing (status = Died of Other Causes)" in repr(analyse(table, event_value="Died of Disease"))
+    plain = analyse(table, event_value="Died of Disease", censored_value="Died of Other Causes")
+    assert plain.cohort.outcome.kind == "survival"
+    assert "censored: Died of Other Causes or No death" in repr(plain)
+
+
+def test_a_value_has_one_meaning_and_a_slip_is_caught():
+    with pytest.raises(xt.InputError, match="cannot be both event_value and censored_value"):
+        analyse(event_value=1, censored_value=[0, 1])
+    with pytest.raises(xt.InputError, match="competing_value 3 is not in"):
+        analyse(coded(0, 1, 2), event_value=1, competing_value=3)
+    assert analyse(event_value=1, competing_value=2, censored_value=0).events == DIED.sum()
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Zensiert", "vivo", "disease_free_status", "是否存活", "censuré", "생존여부", "no_event", "survival", "isAlive"],
+)
+def test_a_flag_named_for_no_event_is_asked_about(name):
+    table = TABLE.assign(**{name: ~DIED * 1})
+    with pytest.raises(xt.InputError, match="either value may mean the event"):
+        analyse(table, event=name)
+    assert analyse(table, event=name, censored_value=1).events == DIED.sum()
+
+
+@pytest.mark.parametrize(
+    "name", ["PFS_STATUS", "event_free_survival_event", "disease_free_event", "生存状态", "Tod", "z"]
+)
+def test_an_ordinary_flag_is_asked_nothing(name):
+    assert analyse(TABLE.assign(**{name: DIED * 1}), event=name).events == DIED.sum()
+
+
+@pytest.mark.parametrize("values", [(1, 0), ("sí", "no"), ("1:Alive", "0:Dead")])
+def test_a_reversed_flag_is_caught_under_any_name(values):
+    with pytest.raises(xt.InputError, match="Which value"):
+        analyse(coded(*values))
+    assert analyse(coded(*values), event_value=values[1]).events == DIED.sum()
+
+
+def test_blanks_beside_events_alone_are_asked_about():
+    with pytest.raises(xt.InputError, match="what is meant by a blank"):
+        analyse(coded(None, "Dead"))
+    analysis = analyse(coded(None, "Dead"), censored_value="")
+    assert (analysis.n, analysis.events) == (120, DIED.sum())
+
+
+def test_meanings_reach_a_second_cohort():
+    table = coded("Living", "Died of Disease", "Died of Other Causes", "Unknown")
+    first = analyse(table[::2], event_value="Died of Disease", censored_value="Died of Other Causes")
+    assert sum(first.validate(table[1::2], 1).validation.sizes) == 57
+    recoded = coded(1, 2, 9)[1::2]
+    assert sum(first.validate(recoded, 1, second_event_value=2).validation.sizes) == 58
+
+
+def test_an_unknown_status_has_no_label_and_is_no_outcome():
+    table = coded("no", "yes", "Unknown").assign(time=np.r_[[9000] * 5, TABLE["time"][5:]])
+    assert horizon_labels(table, "time", "status", horizon=500)[:5].isna().all()
+    assert xt.XTile(table, "x", outcome="status", event_value="yes").n == 115
+
+
+def test_the_listed_cases():
+    def read(name):
+        return xt.read_table(shared_path(f"cases/{name}"))
+
+    unknown = xt.XTile(read("status_unknown.csv"), "marker", "months", "vital_status")
+    assert (unknown.n, unknown.best(1).cuts, round(unknown.best(1).statistic, 3)) == (30, (29,), 6.495)
+    table = read("seer_cause.csv")
+    seer = xt.XTile(table, *table.columns)
+    assert (seer.n, seer.cohort.outcome.kind) == (35, "survival")
+    curve = seer.select(seer.at(38)).grouping.curves[1].curve
+    assert 1 - curve.estimate[np.searchsorted(curve.time, 60, "right") - 1] == pytest.approx(0.756, abs=5e-4)

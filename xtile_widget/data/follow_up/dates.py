@@ -1,0 +1,150 @@
+"""Dates, however they were written, as numbers of days."""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats
+from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.messages import Message, Option, Private, Remedy
+from xtile_widget.data.follow_up.options import DATE_ORDERS
+from xtile_widget.data.follow_up.words import entries, plain_text, read_name
+from xtile_widget.data.levels import spelling_of
+from xtile_widget.data.rows import name_rows
+from xtile_widget.data.vocabulary.follow_up import MONTHS
+
+_MONTH_NUMBERS = {word: number for number, listing in enumerate(MONTHS, 1) for word in entries(listing)}
+_CLOCK = re.compile(r"[ T]+\d\d?:\d\d.*")
+_NUMBER = re.compile(r"\d+(\.\d+)?")
+_EXCEL_ORIGIN = date(1899, 12, 30).toordinal()
+_DAY_NUMBERS = (
+    3_000,
+    73_000,
+)  # Above any calendar year. Excel, SAS, Stata and R all count days, from their own origins.
+_LIKELY_DAY_NUMBERS = (29_221, 55_000)  # Excel's 1980 to 2050: as a follow-up time, over eighty years.
+_FIRST_SHORT_YEAR = 69  # As in POSIX, 69 is 1969 and 68 is 2068.
+_SAMPLE = 200
+_LEAST_EVIDENCE = 8
+
+
+class _Written(NamedTuple):
+    """A cell's day number in each order of day and month; NaN if it is no date in that order."""
+
+    dmy: float
+    mdy: float
+    has_order: bool = False
+
+
+def holds_dates(column: pd.Series) -> bool:
+    """Whether most cells are dates, or numbers that can only be dates."""
+    if column.dtype.kind in "Mmb":
+        return column.dtype.kind == "M"
+    cells = [text for cell in column.dropna().head(_SAMPLE) if (text := spelling_of(cell))]
+    lowest, highest = _DAY_NUMBERS if read_name(column.name).says("date") else _LIKELY_DAY_NUMBERS
+
+    def is_date(text: str) -> bool:
+        if _NUMBER.fullmatch(text) and len(text.partition(".")[0]) != len("yyyymmdd"):
+            return lowest <= float(text) <= highest
+        return not np.isnan(_read_cell(text)[:2]).all()
+
+    return sum(map(is_date, cells)) > 0.8 * len(cells)
+
+
+def read_dates(columns: Sequence[pd.Series], order: str | None) -> list[Floats]:
+    """Day numbers, NaN where blank. The columns share one order of day and month: `order`, if they do not show it."""
+    read = [_read_column(column) for column in columns]
+    days = {each: [column[:, place] for column in read] for place, each in enumerate(DATE_ORDERS)}
+    unread = {
+        each: [np.isnan(column[:, place]) & (column[:, 2] > 0) for column in read]
+        for place, each in enumerate(DATE_ORDERS)
+    }
+    possible = [each for each in DATE_ORDERS if not any(rows.any() for rows in unread[each])]
+    if not possible:
+        likeliest = min(DATE_ORDERS, key=lambda each: sum(rows.sum() for rows in unread[each]))
+        column, rows = next(pair for pair in zip(columns, unread[likeliest], strict=True) if pair[1].any())
+        raise InputError(
+            f"Most dates have the {DATE_ORDERS[likeliest]}, but those of {quote(column.name)} cannot in ",
+            name_rows(column, rows),
+            ". Write all the dates in one way, such as 2019-03-27.",
+        )
+    if len(possible) == 1:
+        return days[possible[0]]
+    for column, (day_first, month_first, _) in zip(columns, (each.T for each in read), strict=True):
+        if order is None and (differing := np.flatnonzero(np.abs(day_first - month_first) > 0)).size:
+            in_code = Message("Say so with ", Option("date_order", "dmy"), " or ", Option("date_order", "mdy"))
+            raise InputError(
+                f"Does the day or the month come first in {quote(column.name)}? Every date",
+                Private(f", such as {quote(column.iloc[differing[0]])},"),
+                " can be read both ways. ",
+                Remedy(python=in_code, command=in_code, app=Message("Choose under ", Option("date_order"))),
+                ".",
+                asks="date_order",
+            )
+    return days[order or "dmy"]
+
+
+def _read_column(column: pd.Series) -> Floats:
+    """A `_Written` for each row."""
+    codes, distinct = pd.factorize(column)
+    texts = [spelling_of(cell) for cell in distinct]
+    cells = np.array([*map(_read_cell, texts), _Written(np.nan, np.nan)], float)
+    unread = (np.isnan(cells[:, :2]).all(axis=1) & np.array([*map(bool, texts), False]))[codes]
+    if unread.any():
+        raise InputError(
+            f"{quote(column.name)} should hold dates, but has something else in ",
+            name_rows(column, unread),
+            ". Write each as a whole date, such as 2019-03-27, or empty it.",
+        )
+    _refuse_half_converted(column, cells[:-1])
+    return cells[codes]
+
+
+def _refuse_half_converted(column: pd.Series, cells: Floats) -> None:
+    """A spreadsheet set to the other order swaps day and month where it can, and leaves the rest as text."""
+    as_text, converted = cells[cells[:, 2] > 0], cells[(cells[:, 2] == 0) & ~np.isnan(cells[:, 0]), 0]
+    if not as_text.size or converted.size < _LEAST_EVIDENCE or not np.isnan(as_text).any(axis=1).all():
+        return
+    if all(date.fromordinal(int(day) + _EXCEL_ORIGIN).day <= len(MONTHS) for day in converted):
+        raise InputError(
+            f"In {quote(column.name)} the dates up to the 12th of a month are true dates and the later ones are text, "
+            "so a spreadsheet has probably swapped day and month in the former. Import the column again as text."
+        )
+
+
+def _read_cell(text: str) -> _Written:
+    if _NUMBER.fullmatch(text):
+        if len(text) == len("yyyymmdd") and text.isdecimal():
+            return _either(_day_number(text[:4], text[4:6], text[6:]))
+        return _either(float(np.floor(float(text))) if _DAY_NUMBERS[0] <= float(text) <= _DAY_NUMBERS[1] else np.nan)
+    bare = plain_text(_CLOCK.sub("", text))
+    numbers = re.findall(r"\d+", bare)
+    months = [_MONTH_NUMBERS[word] for word in re.findall(r"[a-z]+", bare) if word in _MONTH_NUMBERS]
+    if len(months) == 1 and len(numbers) == 2:
+        day, year = reversed(numbers) if len(numbers[0]) == 4 else numbers
+        return _either(_day_number(year, str(months[0]), day))
+    if len(numbers) != 3 or re.search(r"[a-z]", bare):
+        return _either(np.nan)
+    first, second, last = numbers
+    if len(first) == 4 or read_name(bare).says("years"):
+        return _either(_day_number(first, second, last))
+    return _Written(_day_number(last, second, first), _day_number(last, first, second), True)
+
+
+def _either(day: float) -> _Written:
+    return _Written(day, day)
+
+
+def _day_number(year: str, month: str, day: str) -> float:
+    if max(len(year) - 2, len(month), len(day)) > 2:
+        return np.nan
+    century = 0 if len(year) != 2 else 1900 if int(year) >= _FIRST_SHORT_YEAR else 2000
+    try:
+        read = date(century + int(year), int(month), int(day))
+    except ValueError:
+        return np.nan
+    # A placeholder such as 9999-12-31 or 1900-01-00 is no date.
+    return read.toordinal() - _EXCEL_ORIGIN if 1900 < read.year < 2100 else np.nan

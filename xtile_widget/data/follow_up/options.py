@@ -1,0 +1,51 @@
+"""The options that say how to read follow-up, for cuts, screens and signatures alike."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.messages import Option
+from xtile_widget.core.options import Options, column_option, option
+
+TimeColumns = Hashable | Sequence[Hashable]
+
+MEANINGS = ("event", "censored", "competing", "unknown")
+DATE_ORDERS = {"dmy": "day first", "mdy": "month first"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class FollowUpOptions(Options):
+    time: tuple[Hashable, ...] = column_option(
+        "Time", "follow-up, or its last date; repeat for a column that fills its blanks", True
+    )
+    event: Hashable | None = column_option("Event", "whether the event happened")
+    event_value: tuple[Any, ...] = option(
+        (), "Event value", "means the event; repeat for several", "VALUE", several=True
+    )
+    competing_value: tuple[Any, ...] = option((), "Competing value", "means a competing event", "VALUE", several=True)
+    censored_value: tuple[Any, ...] = option(
+        (), "Censored value", "means censored, and so no competing event", "VALUE", several=True
+    )
+    unknown_value: tuple[Any, ...] = option(
+        (), "Unknown value", "means that the status is not known; its rows are left out", "VALUE", several=True
+    )
+    start: Hashable | None = column_option("Start date", "the date on which follow-up starts, if --time has dates")
+    date_order: str | None = option(None, "Dates are", "dmy or mdy, where the dates do not show which", "ORDER")
+    time_unit: str | None = option(
+        None, "Time unit", "for labels; dates are turned into days, weeks, months or years", "WORD"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.date_order not in (None, *DATE_ORDERS):
+            raise InputError(
+                Option("date_order"), f" is 'dmy' (day first) or 'mdy' (month first), not {quote(self.date_order)}."
+            )
+        if self.start is not None and self.time_unit is None:
+            object.__setattr__(self, "time_unit", "days")
+
+    @property
+    def coding(self) -> dict[str, tuple[Any, ...]]:
+        """The values that were given each meaning."""
+        return {meaning: getattr(self, f"{meaning}_value") for meaning in MEANINGS}

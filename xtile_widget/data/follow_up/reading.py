@@ -1,0 +1,104 @@
+"""Each patient's time and status, and how they were read."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Flags, Floats, Ints
+from xtile_widget.core.errors import InputError, count_of, quote
+from xtile_widget.data.columns import get_column
+from xtile_widget.data.follow_up.options import MEANINGS, FollowUpOptions
+from xtile_widget.data.follow_up.status import Meanings, Status, values_meaning
+from xtile_widget.data.follow_up.times import (
+    describe_times,
+    event_times_first,
+    fill_in,
+    how_to_fill,
+    read_time_columns,
+    refuse_one_sided_blanks,
+    times_the_event,
+)
+from xtile_widget.data.follow_up.words import read_name
+from xtile_widget.survival.curves import CENSORED, COMPETING, EVENT
+
+_MOST_COLUMNS = 500
+
+
+class FollowUp(NamedTuple):
+    """For every row of a table. Where the status is blank or unknown its code means nothing."""
+
+    time: Floats  # NaN where blank.
+    status: Ints  # CENSORED, EVENT or COMPETING.
+    is_known: Flags
+    reading: str  # Such as "status = 1", with whatever else was decided.
+    competing_reading: str | None  # None without competing events.
+
+    @property
+    def event(self) -> Floats:
+        """1 for the event, 0 for anything else and NaN where it is not known."""
+        return np.where(self.is_known, self.status == EVENT, np.nan)
+
+    @property
+    def missing(self) -> dict[str, Flags]:
+        return {"time": np.isnan(self.time), "event": ~self.is_known}
+
+
+def read_follow_up(table: pd.DataFrame, options: FollowUpOptions) -> FollowUp:
+    columns = read_time_columns(table, options)
+    status = Status.of(get_column(table, options.event, "event"))
+    meanings = status.settled(options.coding, np.fmax.reduce([column.times for column in columns]))
+    has_event, is_censored, is_competing, _ = (status.rows_with(values_meaning(meanings, each)) for each in MEANINGS)
+    columns = event_times_first(columns, has_event, is_censored)
+    times = fill_in(columns, options.start)
+    blank, has_none = np.isnan(times), is_censored | is_competing
+    refuse_one_sided_blanks(options, blank[has_none], blank[has_event], "without")
+    refuse_one_sided_blanks(options, blank[has_event], blank[has_none], "with")
+    _refuse_visit_before_death(table, options, times, has_event, is_censored)
+    codes = np.select([has_event, is_competing], [EVENT, COMPETING], CENSORED).astype(np.int32)
+    reading = "; ".join([*_describe_status(status, meanings, options), *describe_times(columns, times, options)])
+    competing = values_meaning(meanings, "competing")
+    competing_reading = f"{status.name} = {status.spelled(competing)}" if competing else None
+    return FollowUp(times, codes, has_event | has_none, reading, competing_reading)
+
+
+def _describe_status(status: Status, meanings: Meanings, options: FollowUpOptions) -> list[str]:
+    events, censored, _, unknown = (values_meaning(meanings, each) for each in MEANINGS)
+    phrases = [f"{status.name} = {status.spelled(events) or ' or '.join(map(str, options.event_value))}"]
+    if len(censored) > 1:
+        phrases.append(f"censored: {status.spelled(censored)}")
+    if unknown:
+        phrases.append(f"left out as unknown: {status.spelled(unknown)}")
+    return phrases
+
+
+def _refuse_visit_before_death(
+    table: pd.DataFrame, options: FollowUpOptions, times: Floats, has_event: Flags, is_censored: Flags
+) -> None:
+    """The last follow-up alone would time each death by the visit before it."""
+    last = read_name(options.time[0])
+    if len(options.time) > 1 or not last.says("last") or last.says("death"):
+        return
+    for name in table.columns[~table.columns.duplicated(keep=False)][:_MOST_COLUMNS]:
+        named = read_name(name)
+        is_alike = options.start is not None or (named.unit == last.unit and named.says("time", last.unit or "time"))
+        if not named.says("death") or named.rest or not is_alike:
+            continue
+        is_filled = table[name].notna().to_numpy()
+        if is_filled[is_censored].any() or not times_the_event(is_filled, has_event, is_censored):
+            continue
+        other = FollowUpOptions(
+            time=(name,), start=options.start, date_order=options.date_order, time_unit=options.time_unit
+        )
+        try:
+            (deaths,) = read_time_columns(table, other)
+        except InputError:
+            continue  # It holds no times, as the cause of death does not.
+        if later := int(np.count_nonzero(deaths.times > times + 1e-6)):
+            raise InputError(
+                f"{quote(name)} is later than {quote(options.time[0])} for {count_of(later, 'patient')} with the "
+                "event, who would be counted as dying too early. Give that column too",
+                how_to_fill(name, options.time[0]),
+                ".",
+                asks="time",
+            )

@@ -1,0 +1,57 @@
+"""Which column of a clinical table holds the ids of an expression table. A suggestion is right or absent."""
+
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats
+from xtile_widget.data.follow_up.words import has_stem, plain_text
+from xtile_widget.data.samples.spellings import has_ids, id_texts, loosely
+from xtile_widget.data.vocabulary.follow_up import ID_ENDINGS, NUMBER_ENDINGS, SAMPLE_STEMS
+
+_MOST_COLUMNS = 500
+_MOST_ROWS = 20_000
+_LONG_NUMBER = 5  # Digits. Ages, sizes and times are shorter, and so match small ids by chance.
+
+
+def suggest_id(table: pd.DataFrame, expression: pd.DataFrame) -> Hashable | None:
+    """The column that holds most of the ids on either axis of the expression table; None for the index, or none."""
+    axes = [axis for axis in (expression.index, expression.columns) if has_ids(axis)]
+    ids = pd.Index([text for axis in axes for text in id_texts(axis)], dtype=object).unique()
+    loose_ids, axis_names = loosely(ids).unique(), {plain_text(str(axis.name)) for axis in axes if axis.name}
+
+    def matches(cells: pd.Index) -> tuple[int, int]:
+        texts = id_texts(cells.unique())
+        return int(loosely(texts).unique().isin(loose_ids).sum()), int(texts.isin(ids).sum())
+
+    found: dict[Hashable | None, tuple[int, int]] = {None: matches(table.index) if has_ids(table.index) else (0, 0)}
+    sample, numbered, counters = table.head(_MOST_ROWS), [], []
+    has_other_ids = has_ids(table.index)
+    for name in table.columns[~table.columns.duplicated(keep=False)][:_MOST_COLUMNS]:
+        cells, heading = sample[name].dropna(), plain_text(str(name))
+        numbers = pd.to_numeric(cells.astype(object), errors="coerce").to_numpy(float)
+        is_named = heading.endswith(ID_ENDINGS) or has_stem(heading, SAMPLE_STEMS)
+        if cells.empty or (numbers > np.floor(numbers)).all():
+            continue
+        if _counts_rows(numbers):
+            counters += [name] if is_named else []
+            continue
+        if not np.isnan(numbers).any():
+            is_long = numbers.min() >= 10 ** (_LONG_NUMBER - 1) and (numbers == np.floor(numbers)).all()
+            if not (is_named or is_long or heading in axis_names or heading.endswith(NUMBER_ENDINGS)):
+                continue
+            numbered.append(name)
+        found[name] = matches(pd.Index(cells))
+        has_other_ids |= any(found[name]) or (is_named and cells.is_unique)
+    # A row counter matches any other numbering from 1 and pairs the patients by position, so it is the last resort.
+    if not has_other_ids:
+        found |= {name: matches(pd.Index(sample[name].dropna())) for name in counters}
+    best = max(found, key=found.__getitem__)
+    # Two numberings that fit equally well pair different patients.
+    rivals = [name for name in numbered if best in numbered and found[name] == found[best]]
+    return None if any(not sample[name].equals(sample[best]) for name in rivals) else best
+
+
+def _counts_rows(numbers: Floats) -> bool:
+    return bool(numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
