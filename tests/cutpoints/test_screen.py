@@ -30,7 +30,7 @@ def study(n=150, genes=4, seed=0):
 @pytest.mark.parametrize("cuts", [1, 2])
 @pytest.mark.parametrize(
     "options",
-    [SURVIVAL, SURVIVAL | {"strata": "site", "min_events": 8, "max_time": 1}, {"outcome": "y", "groups of at least": 0.05}],
+    [SURVIVAL, SURVIVAL | {"strata": "site", "min_events": 8, "max_time": 1}, {"outcome": "y", "min_group": 0.05}],
 )
 def test_each_row_is_that_markers_own_analysis(cuts, options):
     expression, table = study()

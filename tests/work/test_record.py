@@ -97,6 +97,13 @@ def test_saved_cuts_are_fixed_for_new_patients_only(tmp_path, text_of):
             analysis.prespecified(saved)
 
 
+def test_saved_cuts_are_not_fixed_for_a_subgroup_of_their_table_under_another_endpoint():
+    table = xt.example()
+    found = xt.XTile(table, "pgr", "rfstime", "status").best(1)
+    other = xt.XTile(table, "pgr", "age", "status", where="menopause = Post", max_time=70)
+    assert "Corrected" in repr(other.test(found, 99))
+
+
 def test_the_table_marks_those_who_were_left_out():
     table = xt.example().astype({"status": float})
     table.loc[1, "status"] = np.nan

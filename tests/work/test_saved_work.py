@@ -57,8 +57,14 @@ def test_a_validation_whose_cohort_is_absent_keeps_its_text(tmp_path):
     first, second = xt.example()[::2], xt.example()[1::2]
     analysis = xt.XTile(first, "pgr", "rfstime", "status")
     validation = analysis.validate(second)
+    assert "343 patients of the validation set" in repr(analysis.adjust("age", validation))
     path = analysis.save(tmp_path / "work.json")
-    assert validation.headline in xt.reopen(path, first).report(tmp_path / "r.html").read_text("utf-8")
+    without = xt.reopen(path, first)
+    page = without.report(tmp_path / "r.html").read_text("utf-8")
+    assert validation.headline in page and "not repeated for want of" in page and "Cox model on 343" not in page
+    assert "also used" in repr(without) and "cohort_2" not in without.code()
+    with pytest.raises(xt.InputError, match="not one that this work used: the values of 'pgr' differ"):
+        xt.reopen(path, first, second.assign(pgr=second["pgr"] + 1))
     assert next(iter(xt.reopen(path, first, second).log)).result.p == validation.p
 
 
@@ -82,6 +88,14 @@ def test_the_script_reads_the_file_only_if_the_table_is_still_as_read(tmp_path, 
     printed = capsys.readouterr().out
     assert all(repr(result) in printed for result in results)
     assert "read_table" not in xt.XTile(table[:300], marker, "rfstime", "status").code()
+
+
+def test_what_was_run_on_a_screened_marker_is_saved_with_the_screen(tmp_path):
+    expression, table = xt.simulated_example()
+    hits = xt.screen(expression.iloc[:, :20], table, time="years", event="relapse")
+    p = hits.analysis("G1").validate(cuts=1).p
+    again = xt.reopen(hits.save(tmp_path / "work.json"), table, expression.iloc[:, :20]).analysis("G1")
+    assert [run.result.p for run in again.log.under(again.recipe)] == [p]
 
 
 def test_the_command_line_saves_and_reruns(tmp_path, monkeypatch, capsys):

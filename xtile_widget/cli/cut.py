@@ -12,6 +12,7 @@ from xtile_widget.core.saving import write_whole
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.files import table_bytes
 from xtile_widget.reports.cut.downloads import selected_cuts
+from xtile_widget.work.log import Recorded
 from xtile_widget.work.marker import DEFAULT_PERMUTATIONS, Cuts
 from xtile_widget.work.recipes import CutRecipe
 
@@ -74,10 +75,15 @@ def deliver(analysis: XTile, cuts: Cuts, arguments: Namespace) -> None:
     if analysis.has_p(selection) and not any(run.call.method == "test" for run in analysis.runs_about(selection)):
         analysis.test(cuts)
     runs = [run for run in analysis.log.under(analysis.recipe) if run.call.method not in ("best", "prespecified")]
+    runs = [run for run in runs if not isinstance(run.result, Recorded)]
     tests = [run.result for run in runs if run.call.method == "test" and run.result.concerns(division)]
     leading = selection.validation or (tests[-1] if tests else division)
     further = [run for run in runs if run.call.method != "test" and run.result is not leading]
-    notes = [voice.say(note) for note in (*analysis.table.attrs.get("notes", []), *analysis.provenance.notes)]
+    notes = [
+        voice.say(note)
+        for note in (*analysis.table.attrs.get("notes", []), *analysis.sentences()[1:])
+        if note not in analysis.cohort.description
+    ]
     if arguments.json:
         figures = {"n": analysis.n, "events": analysis.events, "left_out": analysis.left_out}
         figures |= {"hazard_ratios": division.hazard_ratios, "notes": [*notes, *division.notes]}

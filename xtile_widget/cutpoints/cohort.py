@@ -1,5 +1,6 @@
 """The patients of one analysis, in an order that does not depend on the order of the table's rows."""
 
+import zlib
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -58,9 +59,17 @@ class Cohort:
     def criterion(self) -> Criterion:
         return self.outcome.criterion(self.patients)
 
+    @property
+    def identities(self) -> list[tuple[Floats, ...]]:
+        """Two ways to know a patient again: by marker and response in any table, and by position in this very one."""
+        whole, name = self.prepared.whole, self.scale.name
+        some = whole[name].array[:: 1 + len(whole) // 64].tolist() if name in whole.columns else []
+        table = float(zlib.crc32(repr([len(whole), some]).encode()))
+        return [(self.marker, self.patients.response), (self.prepared.rows[self.patients.row] + table * len(whole),)]
+
     @cached_property
-    def sketch(self) -> Sketch:
-        return Sketch.of(self.marker, self.patients.response)
+    def sketches(self) -> tuple[Sketch, ...]:
+        return tuple(Sketch.of(*columns) for columns in self.identities)
 
     @cached_property
     def stratum_starts(self) -> Ints:

@@ -74,7 +74,7 @@ class Division(Result):
     p_uncorrected: float
     origin: Origin
     notes: tuple[str, ...]
-    sketch: Sketch | None = None  # To tell whether other patients are really others.
+    sketches: tuple[Sketch, ...] = ()  # To tell whether other patients are really others.
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Division) and self.to_dict() == other.to_dict()
@@ -98,6 +98,10 @@ class Division(Result):
     def is_fixed(self) -> bool:
         """Whether the cuts owe nothing to these patients, so that the plain P and hazard ratios hold."""
         return self.origin in ("training", "prior")
+
+    @property
+    def whose(self) -> str:
+        return " of the validation set" if self.origin == "training" else ""
 
     @property
     def sizes(self) -> tuple[int, ...]:
@@ -187,7 +191,7 @@ class Division(Result):
 
     def to_json(self) -> str:
         return dump_document(
-            "division", FORMAT_VERSION, self.to_dict() | {"patients": self.sketch and self.sketch.to_text()}
+            "division", FORMAT_VERSION, self.to_dict() | {"patients": [sketch.to_text() for sketch in self.sketches]}
         )
 
     def save(self, path: FilePath) -> Path:
@@ -197,12 +201,12 @@ class Division(Result):
     def load(cls, path: FilePath | bytes) -> "Division":
         with open_document(path, "division", FORMAT_VERSION) as saved:
             if saved["version"] == 1:
-                saved |= {"origin": "search" if saved["is_best"] else "hand", "patients": None}
+                saved |= {"origin": "search" if saved["is_best"] else "hand", "patients": []}
             scale = Scale(saved["marker"], tuple((float(value), str(label)) for value, label in saved["levels"]))
             plain = _restore_nan({field: saved[field] for field in _SAVED})
             groups = tuple(Group(**_restore_nan(dict(group))) for group in saved["groups"])
             lists: dict[str, Any] = {"cuts": tuple(saved["cuts"]), "groups": groups, "notes": tuple(saved["notes"])}
-            division = cls(scale, **plain | lists, sketch=saved["patients"] and Sketch.from_text(saved["patients"]))
+            division = cls(scale, **plain | lists, sketches=tuple(map(Sketch.from_text, saved["patients"])))
             values = division.cut_values
             if len(values) not in GROUP_NAMES or sorted(set(values)) != list(values):
                 raise ValueError("it needs one or two cuts in rising order.")
@@ -213,7 +217,7 @@ class Division(Result):
             return division
 
 
-_SAVED = [each.name for each in fields(Division) if each.name not in ("scale", "sketch")]
+_SAVED = [each.name for each in fields(Division) if each.name not in ("scale", "sketches")]
 
 
 def _restore_nan(plain: dict[str, Any]) -> dict[str, Any]:

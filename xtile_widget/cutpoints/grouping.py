@@ -91,7 +91,7 @@ class Grouping:
             p_uncorrected=cohort.criterion.table_p(shown, degrees),
             origin=self.origin,
             notes=cohort.description,
-            sketch=cohort.sketch,
+            sketches=cohort.sketches,
         )
 
     @property

@@ -46,6 +46,8 @@ class Analysis(Marker):
     pin: Selection | None = None  # What an explorer last had pinned. It is saved with the work.
     reopened_at: Cuts | None = None  # The pin of reopened work, which then serves where no cuts are given.
 
+    horizon: float | None = None  # The time at which an explorer last read survival. It is saved with the work.
+
     @classmethod
     def of(
         cls, table: pd.DataFrame, recipe: CutRecipe, log: Log | None = None, provenance: Provenance | None = None
@@ -237,6 +239,8 @@ class Analysis(Marker):
             draws = {"permutations": test.permutations, "seed": test.seed} if test else {}
             calls.append(Call.of("test", cuts=self._argument(selection), **draws))
         calls += [run.call for run in self.runs_about(selection) if run.call.method not in ("best", "test")]
+        if self.horizon is not None and selection.grouping.curves:
+            calls.append(Call.of("curves", cuts=self._argument(selection), times=[self.horizon]))
         return script(self._opening(), "analysis", [*calls, *unasked])
 
     def save(self, path: FilePath) -> Path:
@@ -246,33 +250,42 @@ class Analysis(Marker):
     def saved_work(self) -> SavedWork:
         pin = self.pin or (self.select(self.reopened_at) if self.reopened_at else None)
         tables = {"table": self._stamp()}
-        return SavedWork(self.recipe, tables, pin and self.call_for(pin), tuple(self.log), self.provenance.notes)
+        return SavedWork(
+            self.recipe, tables, pin and self.call_for(pin), tuple(self.log), self.provenance.notes, self.horizon
+        )
 
     @classmethod
     def reopened(cls, saved: SavedWork, table: pd.DataFrame, cohorts: Sequence[pd.DataFrame] = ()) -> Self:
-        """Whatever was run under the saved recipe is run again, where the tables allow. The rest stays as recorded."""
+        """Whatever was run under the saved recipe is run again, where the tables allow. The rest stays in the log."""
         assert isinstance(saved.recipe, CutRecipe)
         analysis = cls.of(table, saved.recipe, provenance=Provenance(saved.notes))
-        is_changed = saved.tables["table"].changes(table) is not None
-
-        def find_table(stamp: Stamp) -> pd.DataFrame:
-            return next(cohort for cohort in cohorts if stamp.changes(cohort) is None)
-
-        def can_run(call: Call) -> bool:
-            return all(any(stamp.changes(cohort) is None for cohort in cohorts) for stamp in call.stamps)
-
+        caveat = "on an earlier version of the table" if saved.tables["table"].changes(table) else ""
+        found = saved.second_tables(cohorts)
         for run in saved.runs:
-            if run.recipe == saved.recipe and can_run(run.call):
-                run.call.run(analysis, find_table)
-            else:
-                analysis.log.add(
-                    run.recipe,
-                    run.call,
-                    replace(Recorded.of(run.result), is_of_earlier_table=True) if is_changed else run.result,
-                )
-        if saved.pin is not None and can_run(saved.pin):
-            analysis.reopened_at = saved.pin.run(analysis, find_table)
+            lacking = [stamp.name or "a second cohort" for stamp in run.call.stamps if stamp not in found]
+            if run.recipe == saved.recipe and not lacking:
+                run.call.run(analysis, found.__getitem__)
+                continue
+            why = f"as saved, and not repeated for want of {lacking[0]}" if lacking else caveat
+            analysis.log.add(run.recipe, run.call, replace(Recorded.of(run.result), caveat=why) if why else run.result)
+        if saved.pin is not None and all(stamp in found for stamp in saved.pin.stamps):
+            analysis.reopened_at = saved.pin.run(analysis, found.__getitem__)
+        analysis.horizon = saved.horizon
         return analysis
+
+    def repeat_recorded(self) -> None:
+        """Work out again whatever the log holds only as text, unless it needs a second table."""
+        for run in self.log.under(self.recipe):
+            if isinstance(run.result, Recorded) and not run.call.stamps:
+                run.call.run(self, {}.__getitem__)
+
+    def sentences(self) -> list[str]:
+        runs = [run for run in self.log.under(self.recipe) if isinstance(run.result, Recorded)]
+        names = dict.fromkeys(stamp.name or "a second cohort" for run in runs for stamp in run.call.stamps)
+        lacking = [
+            f"The saved work also used {name}. Its results are not shown until it is given again." for name in names
+        ]
+        return [*super().sentences(), *lacking]
 
     def _stamp(self) -> Stamp:
         calls = [run.call for run in self.log.under(self.recipe)]

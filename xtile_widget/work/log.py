@@ -70,7 +70,7 @@ class Recorded(Result):
     texts: tuple[str, ...]
     method_sentences: tuple[str, ...]
     table: dict[str, Any] | None
-    is_of_earlier_table: bool = False
+    caveat: str = ""  # Why it is no longer a result of the tables at hand.
 
     @classmethod
     def of(cls, result: Result) -> Self:
@@ -87,7 +87,7 @@ class Recorded(Result):
         )
 
     def concerns(self, selected: Any) -> bool:
-        return not self.is_of_earlier_table
+        return not self.caveat
 
     @property
     def section(self) -> str:  # type: ignore[override]
@@ -97,7 +97,7 @@ class Recorded(Result):
         return list(self.texts)
 
     def log_line(self) -> str:
-        return f"{self.line}; on an earlier version of the table" if self.is_of_earlier_table else self.line
+        return f"{self.line}; {self.caveat}" if self.caveat else self.line
 
     def methods(self) -> list[str]:
         return list(self.method_sentences)

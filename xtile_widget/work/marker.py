@@ -159,10 +159,10 @@ class Marker(Result):
 
     def has_seen(self, division: Division) -> bool:
         """Whether a division, perhaps a saved one, was made on some of these patients."""
-        cohort = self.cohort
         if division.sizes == self.grouping_at(division.cuts).division.sizes or division.origin == "training":
             return True
-        return division.sketch is not None and division.sketch.overlaps(cohort.marker, cohort.patients.response)
+        pairs = zip(division.sketches, self.cohort.identities, strict=False)
+        return any(sketch.overlaps(*columns) for sketch, columns in pairs)
 
     def call_for(self, selection: Selection) -> Call:
         """The public call that gives a selection again."""

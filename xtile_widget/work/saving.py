@@ -1,6 +1,6 @@
 """Saved work: the recipes, the pin and the log, with stamps of the tables and no patient's row."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from importlib import import_module
 from typing import Any, Self
@@ -32,13 +32,14 @@ class SavedWork:
     pin: Call | None
     runs: tuple[Run, ...]
     notes: tuple[str, ...] = ()
+    horizon: float | None = None
 
     def check(self, allow_changes: bool, **tables: pd.DataFrame | None) -> None:
         """Refuse tables other than those that the work was done on."""
         for role, stamp in self.tables.items():
             table, name = tables.get(role), quote(stamp.name) if stamp.name else f"the {role}"
             if table is None:
-                raise InputError(f"This work needs {name} too.", asks=role)
+                raise InputError(f"This work needs {name} too.", Remedy(command=f" Give it with --{role}."), asks=role)
             if not allow_changes and (change := stamp.changes(table)):
                 raise InputError(
                     f"The {role} is not the one that this work was saved from ({name}): {change}. ",
@@ -49,6 +50,16 @@ class SavedWork:
                     ),
                     asks="changed",
                 )
+
+    def second_tables(self, cohorts: Sequence[pd.DataFrame]) -> dict[Stamp, pd.DataFrame]:
+        """Which of the log's second cohorts each table is."""
+        stamps = list(dict.fromkeys(stamp for run in self.runs for stamp in run.call.stamps))
+        found = {stamp: cohort for stamp in stamps for cohort in cohorts if stamp.changes(cohort) is None}
+        for cohort in cohorts:
+            if not any(cohort is each for each in found.values()):
+                change = f": {stamps[-1].changes(cohort)}" if stamps else ""
+                raise InputError(f"The second cohort is not one that this work used{change}. Validate on it afresh.")
+        return found
 
     def with_recipe(self, recipe: Options) -> Self:
         """The same work under another spelling of its recipe."""
@@ -62,7 +73,9 @@ class SavedWork:
         ]
         tables = {role: stamp.to_dict() for role, stamp in self.tables.items()}
         fields = {"recipe": _recipe_fields(self.recipe), "tables": tables, "pin": _encode(self.pin)}
-        return dump_document("work", FORMAT_VERSION, fields | {"notes": self.notes, "log": runs})
+        return dump_document(
+            "work", FORMAT_VERSION, fields | {"notes": self.notes, "horizon": self.horizon, "log": runs}
+        )
 
     @classmethod
     def load(cls, source: FilePath | bytes) -> Self:
@@ -71,7 +84,8 @@ class SavedWork:
                 Run(_recipe(run["recipe"]), _decode(run["call"]), Recorded(**run["result"])) for run in saved["log"]
             )
             tables = {role: Stamp.from_dict(stamp) for role, stamp in dict(saved["tables"]).items()}
-            return cls(_recipe(saved["recipe"]), tables, _decode(saved["pin"]), runs, tuple(map(str, saved["notes"])))
+            notes, horizon = tuple(map(str, saved["notes"])), saved["horizon"] and float(saved["horizon"])
+            return cls(_recipe(saved["recipe"]), tables, _decode(saved["pin"]), runs, notes, horizon)
 
 
 def _recipe_fields(recipe: Options) -> dict[str, Any]:

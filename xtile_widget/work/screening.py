@@ -74,9 +74,12 @@ class Screening:
         screen, marker = self.screen, int(self.screen.markers[row])
         name = screen.source.names[marker]
         provenance = Provenance(
-            (screen.standing(row), *self._others()), lambda: [*self._opening(), f"analysis = hits.analysis({name!r})"]
+            (screen.standing(row), f"The screen was against {self.subject}.", *self._others()),
+            lambda: [*self._opening(), f"analysis = hits.analysis({name!r})"],
         )
-        return kind.of(screen.source.table_for(marker), self.recipe.for_marker(name), provenance=provenance)
+        analysis = kind.of(screen.source.table_for(marker), self.recipe.for_marker(name), self.log, provenance)
+        analysis.repeat_recorded()
+        return analysis
 
     def flat_frame(self) -> pd.DataFrame:
         """For a spreadsheet, which must say by itself what was screened and which figures are only bounds."""
@@ -99,7 +102,7 @@ class Screening:
         return write_whole(path, self.saved_work().to_json().encode())
 
     def _others(self) -> list[str]:
-        count = len({replace(run.recipe, time_unit=None) for run in self.log})  # type: ignore[call-arg]
+        count = len({replace(run.recipe, time_unit=None) for run in self.log if run.call.method == "screen"})  # type: ignore[call-arg]
         return (
             [f"In all {count} screens were run on these files; q is not corrected for that number."]
             if count > 1

@@ -1,6 +1,7 @@
 """The Python that repeats some work. Users' text reaches it only through `repr`."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from xtile_widget.work.log import Call
@@ -24,6 +25,10 @@ def script(opening: Iterable[str], owner: str, calls: Iterable[Call]) -> str:
     calls = list(dict.fromkeys(calls))
     stamps = dict.fromkeys(stamp for call in calls for stamp in call.stamps)
     variables: dict[Stamp, str] = {stamp: f"cohort_{number}" for number, stamp in enumerate(stamps, start=2)}
-    tables = [stamp.script_line(variable) for stamp, variable in variables.items()]
+    latest = {stamp.name: stamp for stamp in stamps}
+    tables = [
+        (stamp if latest[stamp.name] is stamp else replace(stamp, reading_code=None)).script_line(variable)
+        for stamp, variable in variables.items()  # Of two files with one name, only the last can be read again.
+    ]
     printed = [f"print({call.code(owner, variables)})" for call in calls]
     return "\n".join(["import xtile_widget as xt", "", *opening, *tables, *printed, ""])

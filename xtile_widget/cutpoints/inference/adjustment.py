@@ -32,7 +32,7 @@ class Adjustment(Result):
         lacking = sum(division.sizes) - self.n
         sentences = [
             f"{division.marker} at {division.cuts_text}, adjusted for {', '.join(self.covariates)}",
-            f"A {division.outcome.words.model} model on {count_of(self.n, 'patient')}"
+            f"A {division.outcome.words.model} model on {count_of(self.n, 'patient')}{division.whose}"
             + (f"; {lacking:,} more lack a covariate." if lacking else ".")
             + (
                 ""
@@ -66,7 +66,8 @@ class Adjustment(Result):
             else ""
         )
         return [
-            f"A {self.division.outcome.words.model} model adjusted the groups for {', '.join(self.covariates)}{check}."
+            f"A {self.division.outcome.words.model} model adjusted the groups{self.division.whose} for "
+            f"{', '.join(self.covariates)}{check}."
         ]
 
     def concerns(self, selected: Division) -> bool:

@@ -56,7 +56,8 @@ class Bootstrap(Result):
     def methods(self) -> list[str]:
         return [
             f"Percentile intervals for the best cuts come from repeating the search on {self.resamples:,} "
-            f"bootstrap resamples (seed {self.seed})."
+            f"bootstrap resamples (seed {self.seed}).",
+            *(self.test.methods() if self.test else ()),
         ]
 
     def concerns(self, selected: Division) -> bool:

@@ -32,7 +32,10 @@ class Comparison(Result):
 
     def methods(self) -> list[str]:
         best = "single cut" if len(self.named.cuts) == 1 else f"{len(self.named.cuts)} cuts"
-        return [f"The best {best}, at {self.best.cuts_text}, was compared with {self.named.cuts_text}."]
+        return [
+            f"The best {best}, at {self.best.cuts_text}, was compared with {self.named.cuts_text}.",
+            *self.test.methods(),
+        ]
 
     def concerns(self, selected: Division) -> bool:
         """One named cut, such as the median, is a yardstick for any division."""

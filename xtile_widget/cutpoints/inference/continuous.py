@@ -118,7 +118,11 @@ def fit_continuous(grouping: Grouping) -> ContinuousFits:
                 )
             continue
         terms = design.shape[1]
-        parameters, p = (2 * terms, np.nan) if name == "groups" else (terms, chdtrc(terms, fit.likelihood_ratio))
+        parameters, p = (
+            (2 * terms, np.nan)
+            if name == "groups" and not grouping.division.is_fixed
+            else (terms, chdtrc(terms, fit.likelihood_ratio))
+        )
         rows[name] = (parameters, fit.likelihood_ratio, 2 * parameters - fit.likelihood_ratio, p)
         contrast = at_points[:-1] - at_points[-1]
         curves[name] = contrast @ fit.coefficients

@@ -24,6 +24,7 @@ from xtile_widget.cutpoints.screening.significance import FDR, find_significance
 
 _CELLS_PER_BLOCK = 250_000
 CUTS_TEXT = {1: "single cut", 2: "two cuts"}
+_LEAST_SHARE_FOR_A_DIRECTION = 0.1  # Of the statistic, that high against low must account for.
 _PLAIN = Scale("marker")
 
 
@@ -152,8 +153,16 @@ def _describe(
     sizes = tuple(map(int, found.patients[marker, : cuts + 1].tolist()))
     least_share = max(source.options.min_group, 1 / source.criterion.n)
     has_two_steps = cuts == 2 and p <= 0.05 and found.weaker_step[marker] > searched_cut_threshold(least_share)
+    low, high = _weights(source, found, marker)[[0, cuts]]
+    contrast = (prognoses[-1] - prognoses[0]) ** 2 * low * high / max(low + high, 1e-300)
+    if not has_two_steps and contrast < _LEAST_SHARE_FOR_A_DIRECTION * found.statistic[marker]:
+        return values, sizes, "unclear", None
     # Interned, so that a large screen holds each of the few directions once.
     return values, sizes, sys.intern(direction(source.outcome.words, prognoses, has_two_steps)), None
+
+
+def _weights(source: Markers, found: Found, marker: int) -> Floats:
+    return found.events[marker] - found.residuals[marker] if source.outcome.effect_is_ratio else found.patients[marker]
 
 
 def _reason(source: Markers, found: Found, marker: int, cuts: int) -> str:

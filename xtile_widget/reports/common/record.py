@@ -27,7 +27,7 @@ def run_lines(runs: Iterable[Run], recipe: Options) -> list[str]:
         differences = [
             f"{each.label}: {_as_text(getattr(run.recipe, name)) or 'none'}"
             for name, each in run.recipe.declarations().items()
-            if getattr(run.recipe, name) != getattr(recipe, name, None)
+            if hasattr(recipe, name) and getattr(run.recipe, name) != getattr(recipe, name)
         ]
         headline = Voice("report").say(run.result.log_line())
         lines.append(f"{headline} ({'; '.join(differences)})" if differences else headline)

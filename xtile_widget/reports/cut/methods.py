@@ -11,6 +11,7 @@ from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.log import Run
 from xtile_widget.work.marker import Selection
+from xtile_widget.work.recipes import CutRecipe
 
 _GROUPS = {2: "two", 3: "three"}
 _XTILE = "(X-tile; Camp, Dolled-Filhart and Rimm, Clin Cancer Res 2004;10:7252)"
@@ -62,7 +63,7 @@ def _searched_cuts(run: Run) -> int | None:
     """The number of cuts for which a run showed the best division of the whole cohort, if it did."""
     if run.call.method == "compare":
         return len(run.call.values)
-    cuts = run.call.option("cuts")
+    cuts = run.call.option("cuts") if isinstance(run.recipe, CutRecipe) else None
     return cuts if isinstance(cuts, int) and run.call.method not in ("validate", "cross_validate") else None
 
 

@@ -64,7 +64,7 @@ def cut_report(analysis: Analysis, selection: Selection, look: Look, report: OnP
             f"{scene.origin_text(grouping)}; {qualifier}.",
             analysis.descriptive or (None if grouping.division.is_fixed else _CAUTION),
         ],
-        "Patients": [*analysis.provenance.notes, *analysis.cohort.description, follow_up_sentence(analysis.cohort)],
+        "Patients": _patients(analysis, selection),
         Bootstrap.section: [failure],
     }
     for result in results:
@@ -77,14 +77,20 @@ def cut_report(analysis: Analysis, selection: Selection, look: Look, report: OnP
     sections |= {
         "Pairs of groups": [pairwise_table(grouping) if grouping.count > 2 and not analysis.descriptive else None],
         "Methods": [methods_paragraph(analysis, selection, results)],
-        "Everything that was asked": ["No P value is corrected for trying several of these.", lines]
-        if len(lines) > 1
-        else [],
+        "Everything that was asked": ["No P value is corrected for trying several of these.", lines] if lines else [],
         "Settings": [recipe_table(analysis.recipe, File=table_name(analysis.table))],
         "The same in Python": [Code(analysis.script_for(selection, unasked))],
     }
     headline = f"Cut at {grouping.division.cuts_text}. {headline}."
     return render_document(analysis.sentences()[0], headline, sections, omit=analysis.cohort.description)
+
+
+def _patients(analysis: Analysis, selection: Selection) -> list[Part | None]:
+    first, shown = analysis.cohort, selection.grouping.cohort
+    parts: list[Part | None] = [*analysis.sentences()[1:], follow_up_sentence(first)]
+    if selection.validation is None or not selection.validation.is_separate:
+        return parts
+    return ["The training cohort:", *parts, "The validation cohort:", *shown.description, follow_up_sentence(shown)]
 
 
 def _caption(scene: Scene, has_cloud: bool) -> str:

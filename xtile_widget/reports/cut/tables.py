@@ -28,6 +28,7 @@ def group_rows(scene: Scene, grouping: Grouping, horizon: float | None, interval
     rows = scene.analysis.described(grouping).readable_rows(intervals)
     if not isinstance(outcome, Survival):
         return rows
+    horizon = scene.analysis.horizon if horizon is None else horizon
     horizon = usual_horizon(scene.analysis.cohort) if horizon is None else horizon
     title = f"{outcome.estimate_name} at {tick_text(horizon)} {outcome.options.time_unit or ''}".strip()
     for row, (_, curve, *_) in zip(rows, grouping.curves, strict=True):

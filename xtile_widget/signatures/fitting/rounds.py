@@ -45,7 +45,7 @@ class GeneList(Result):
         return self.table.copy()
 
     def readable_frame(self) -> pd.DataFrame | None:
-        return self.table.head(30) if len(self.table) else None
+        return self.table if len(self.table) else None
 
 
 def find_gene_list(grid: Grid, p: float, settings: SearchOptions, max_rounds: int, report: OnProgress) -> GeneList:

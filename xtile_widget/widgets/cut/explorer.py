@@ -8,6 +8,7 @@ import ipywidgets as ipw
 import pandas as pd
 import traitlets
 
+from xtile_widget.core.errors import InputError
 from xtile_widget.core.messages import joined
 from xtile_widget.core.results import html_text
 from xtile_widget.cutpoints.division import Division
@@ -193,6 +194,11 @@ class CutExplorer(Page):
     def _follow_fixed(self) -> None:
         if not self._is_filling_in:
             with self.lock, self.alert.catching():
+                if self.is_fixed.value and self.selection.grouping.origin in ("search", "training"):
+                    self._fill_in()
+                    raise InputError(
+                        "The search found these cuts, so they were not fixed in advance. Type your own first."
+                    )
                 make = self.analysis.prespecified if self.is_fixed.value else self.analysis.at
                 self._select(self.analysis.select(make(*self.cuts)))
 

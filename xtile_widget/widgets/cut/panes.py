@@ -113,8 +113,8 @@ class ValidationPane(LogPane):
         self._on_validation = on_validation
         shares = [("1:1", 1 / 2), ("2:1", 2 / 3), ("3:1", 3 / 4), ("1:2", 1 / 3)]
         self.ratio = ipw.Dropdown(options=shares, description=LABELS["ratio"])
-        self.seed = styled(ipw.Text(description="At random, with seed", placeholder="(no)"), "xt-short")
-        self.split = Choice("Split by", "follow-up, as in the paper", self._offer_values)
+        self.seed = styled(ipw.Text(description="Random seed", placeholder="(none: by follow-up time)"), "xt-wide")
+        self.split = Choice("Split by", "a ratio", self._offer_values)
         self.training = Choice(LABELS["training"])
         self.picker = FilePicker(lock, "Second cohort, with the same columns", self._take_file)
         self.events = Ticks(LABELS["second_event_value"])

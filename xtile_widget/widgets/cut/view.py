@@ -39,7 +39,7 @@ class CutView(ipw.VBox):
         self.canvas.observe(lambda _: self._follow_canvas(), ["pinned", "hover"])
         on_change(self.colour_blind, self.repaint)
         on_change(self.bands, self.redraw)
-        on_change(self.horizon, self.redraw)
+        on_change(self.horizon, self._follow_horizon)
 
     @property
     def look(self) -> Look:
@@ -60,7 +60,8 @@ class CutView(ipw.VBox):
         set_visible(self.horizon, isinstance(outcome, Survival))
         set_visible(self.bands, isinstance(outcome, Survival) and not analysis.descriptive)
         if isinstance(outcome, Survival):
-            self.horizon.description, self.horizon.value = f"{outcome.estimate_name} at", usual_horizon(analysis.cohort)
+            self.horizon.description = f"{outcome.estimate_name} at"
+            self.horizon.value = analysis.horizon or usual_horizon(analysis.cohort)
 
     def load(self, scene: Scene) -> None:
         with self._lock, self.canvas.hold_sync():
@@ -80,6 +81,11 @@ class CutView(ipw.VBox):
             self._show()
             self.canvas.pinned = self._cell_of(grouping.cuts)
             self._follow_resamples()
+
+    def _follow_horizon(self) -> None:
+        if self._pinned is not None:
+            self.scene.analysis.horizon = self.horizon.value
+            self.redraw()
 
     def _follow_resamples(self) -> None:
         with self._lock:

@@ -43,7 +43,9 @@ class ScreenList(anywidget.AnyWidget):
 def _plot(table: pd.DataFrame, effect: str) -> dict[str, object]:
     """Points as shares of the axes. A hazard ratio that is not estimable goes to the edge."""
     is_ratio, direction = effect == "hazard_ratio", table["direction"].fillna("").astype(str)
-    rises = direction.str.endswith(("worse", "higher")).to_numpy()
+    rises = (
+        direction.str.endswith(("worse", "higher")) | (direction == "unclear") & (table[effect] > is_ratio)
+    ).to_numpy()
     x = np.log2(table[effect].to_numpy()) if is_ratio else table[effect].to_numpy()
     reach = float(np.abs(x[np.isfinite(x)]).max(initial=0) or 1) * 1.06
     x = np.where(np.isfinite(x), x, np.where(rises, reach, -reach))
