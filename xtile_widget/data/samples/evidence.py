@@ -63,7 +63,10 @@ def patients_by_column(column: Column, follow_up: Column, others: Sequence[Colum
     alike = [other for other in others if np.mean(other.codes[further] == other.codes[partners]) >= 0.9]
     # An index such as the NPI fixes its own parts, but not the rest of the row.
     varied = sum(len(other.distinct) < rows for other in others)
-    if (chance > _COARSE and not is_id) or ((chance > _COARSE or not is_id) and len(alike) < 0.6 * varied):
+    if (chance > _COARSE or not is_id) and len(alike) < 0.6 * varied:
+        return None
+    # Sharing a yes or no says so little that only an id which often repeats is believed.
+    if chance > _COARSE and not (is_id and repeated >= max(_LEAST_PATIENTS, size / 10)):
         return None
     # Another time, or the date of diagnosis, goes with the follow-up in patients who have nothing else in common.
     if chance > _COARSE or _goes_with(column, follow_up, one_each) or _goes_with(column, follow_up, further, 0.9):
