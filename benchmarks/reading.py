@@ -45,7 +45,7 @@ def reading_rows():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "listing.csv"
         listing().to_csv(path, index=False)
-        peer, _ = median_time(lambda: pd.read_csv(path, low_memory=False))
+        peer, _ = median_time(lambda: pd.read_csv(path))
         ours, _ = median_time(lambda: xt.read_table(path))
         yield Row("read", "SEER*Stat listing, 500,000 rows, read", ours, peer, 0.5)
         ours, _ = median_time(lambda: prepare(xt.read_table(path)))

@@ -152,7 +152,8 @@ def _ask_decimal(cell: str) -> InputError:
 
 
 def _columns_with(block: TextBlock, pattern: str) -> Flags:
-    return flags(pc.match_substring_regex(block.cells, pattern)).reshape(-1, block.rows).any(axis=1)
+    matches = flags(pc.match_substring_regex(block.cells, pattern)).reshape(-1, block.rows)
+    return np.asarray(matches.any(axis=1))
 
 
 def _groups_thousands(block: TextBlock, marked: pa.Array, mark: str) -> bool:

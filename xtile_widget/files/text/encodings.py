@@ -15,9 +15,10 @@ ENCODINGS = {
 
 
 def ask_encoding(name: str, tried: str | None) -> InputError:
-    spelled = ", ".join(f"{code!r} for {words}" for code, words in ENCODINGS.items())
+    (usual, its_words), *others = ENCODINGS.items()
+    spelled = ", ".join([f" for {its_words}", *(f"{code!r} for {words}" for code, words in others)])
     menu = ", ".join(f"“{words}”" for words in ENCODINGS.values())
-    give = Message(f"is not {tried or 'utf-8'} text. Give ", Option("encoding"), f": {spelled}.")
+    give = Message(f"is not {tried or 'utf-8'} text. Give ", Option("encoding", usual), f"{spelled}.")
     chosen = ENCODINGS.get(tried or "", tried or "UTF-8")
     choose = Message(f"cannot be read as “{chosen}”. Under ", Option("encoding"), f", choose one of {menu}.")
     return InputError(
