@@ -66,6 +66,11 @@ def test_dates_are_found_with_the_date_of_death(start, last, death):
     assert suggest_follow_up(DECOYS.assign(**dates, status=DIED * 1)) == ((death, last), "status", start)
 
 
+def test_a_time_may_carry_its_unit():
+    table = DECOYS.assign(OS=[f"{days:.0f} days" for days in DAYS], status=DIED * 1)
+    assert suggest_follow_up(table) == (("OS",), "status", None)
+
+
 def test_a_time_is_not_paired_with_another_endpoint_or_picked_from_equals():
     assert suggest_follow_up(pd.DataFrame({"os_months": DAYS, "relapse": DIED * 1})) == ((), None, None)
     assert suggest_follow_up(pd.DataFrame({"time1": DAYS, "time2": MARKER, "event": DIED * 1})) == ((), "event", None)

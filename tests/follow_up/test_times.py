@@ -76,6 +76,12 @@ def test_dates_that_a_spreadsheet_half_converted_are_refused():
         analyse(TABLE.assign(start=START, time=cells), start="start")
 
 
+def test_columns_in_two_units_do_not_fill_each_other():
+    table = TABLE.assign(days_to_death=TABLE["time"][DIED], Monate=DAYS / 30)
+    with pytest.raises(xt.InputError, match="'days_to_death' is in days and 'Monate' is in months"):
+        analyse(table, ["days_to_death", "Monate"])
+
+
 def test_calendar_years_are_no_time():
     with pytest.raises(xt.InputError, match="calendar years"):
         analyse(TABLE.assign(time=END.dt.year))

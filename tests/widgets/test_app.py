@@ -98,6 +98,15 @@ def test_each_value_has_a_menu_and_a_competing_event_can_be_declined(app):
     assert app.cut.recipe() == analysis.recipe
 
 
+def test_a_status_that_the_recipe_treats_as_missing_is_shown_as_unknown(app):
+    table = xt.example()
+    table.loc[:4, "status"] = 9
+    app.cut.picker.use("codes", table)
+    app.cut.fill(xt.XTile(table, "pgr", "rfstime", "status", missing=["status = 9"]).recipe)
+    assert app.cut.form.follow_up.values.meanings == {"0": "censored", "1": "event", "9": "unknown"}
+    assert explore(app, "pgr").n == 681
+
+
 def test_dates_are_suggested_and_their_order_is_asked_for(app):
     rows = np.arange(60)
     start = pd.to_datetime({"year": 2010, "month": rows % 12 + 1, "day": rows % 7 + 1})

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags
+from xtile_widget.data.columns import is_real_dtype
 from xtile_widget.data.follow_up.dates import holds_dates
 from xtile_widget.data.follow_up.status import DEATHS, Status, values_meaning
 from xtile_widget.data.follow_up.times import holds_years, times_the_event
@@ -113,10 +114,17 @@ def _is_duration(column: _Column) -> bool:
         return False
     if name.says("start") and not name.says("since"):
         return False
-    numbers = pd.to_numeric(cells.astype(object), errors="coerce").astype(float)
+    numbers = _amounts(cells)
     if numbers.count() < 0.8 * cells.count() or numbers.nunique() < min(_LEAST_TIMES, max(len(cells) // 4, 3)):
         return False
     return numbers.median() > 0 and not holds_years(numbers.to_numpy()) and not holds_dates(cells)
+
+
+def _amounts(cells: pd.Series) -> pd.Series:
+    """Numbers, also from cells such as "14 months"."""
+    if not is_real_dtype(cells.dtype):
+        cells = cells.astype(str).str.extract(r"^\s*([0-9]+(?:\.[0-9]+)?)\D*$")[0]
+    return cells.astype(float)
 
 
 def _is_date(column: _Column) -> bool:
@@ -181,7 +189,7 @@ def _are_alike(first: pd.Series, second: pd.Series) -> bool:
     """The same times, perhaps in another unit."""
     if first.name == second.name:
         return True
-    both = pd.DataFrame([pd.to_numeric(each.astype(object), errors="coerce").to_numpy() for each in (first, second)]).T
+    both = pd.DataFrame({0: _amounts(first).to_numpy(), 1: _amounts(second).to_numpy()})
     return bool(both.corr().iloc[0, 1] > 0.999)
 
 

@@ -37,6 +37,7 @@ def read_time_columns(table: pd.DataFrame, options: FollowUpOptions) -> list[Tim
         raise InputError("Name the column that holds the follow-up time.", asks="time")
     columns = [get_column(table, name, "time") for name in options.time]
     if options.start is None:
+        _refuse_mixed_units(columns)
         return [TimeColumn(column, _read_durations(column)) for column in columns]
     start = get_column(table, options.start, "start date")
     if any(column.name == start.name for column in columns):
@@ -48,6 +49,13 @@ def read_time_columns(table: pd.DataFrame, options: FollowUpOptions) -> list[Tim
         )
     first, *ends = read_dates([start, *columns], options.date_order)
     return [TimeColumn(column, (end - first) / DAYS_IN[unit]) for column, end in zip(columns, ends, strict=True)]
+
+
+def _refuse_mixed_units(columns: list[pd.Series]) -> None:
+    by_unit = {unit: column.name for column in columns if (unit := read_name(column.name).unit)}
+    if len(by_unit) > 1:
+        each = " and ".join(f"{quote(name)} is in {unit}" for unit, name in by_unit.items())
+        raise InputError(f"By their names, {each}, so one cannot fill the other. Give both one unit.", asks="time")
 
 
 def _read_durations(column: pd.Series) -> Floats:

@@ -1,5 +1,6 @@
 """Choosing the time and event columns, and saying how to read them."""
 
+from contextlib import suppress
 from typing import Any
 
 import ipywidgets as ipw
@@ -8,11 +9,14 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError
-from xtile_widget.data.columns import as_spelled
+from xtile_widget.data.columns import as_spelled, get_column
 from xtile_widget.data.follow_up.dates import holds_dates
-from xtile_widget.data.follow_up.options import DATE_ORDERS, FollowUpOptions
+from xtile_widget.data.follow_up.options import DATE_ORDERS, MEANINGS, FollowUpOptions
+from xtile_widget.data.follow_up.status import Coding, Status, values_meaning
 from xtile_widget.data.follow_up.suggestions import suggest_follow_up, suggest_start, suggest_unit
 from xtile_widget.data.follow_up.times import read_time_columns
+from xtile_widget.data.preparation import Preparation
+from xtile_widget.data.preparing import prepare
 from xtile_widget.widgets.common.parts import note, row, set_visible
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
@@ -55,6 +59,8 @@ class FollowUpFields:
         self._follow_event()
         if options:
             self.values.fill(options.coding, self._times)
+            if not self.values.is_complete and isinstance(options, Preparation):
+                self._fill_as_prepared(options, options.coding)
             self.hint.value = ""
         elif event is None and times:
             self.hint.value = note(_SUGGESTED)
@@ -75,6 +81,13 @@ class FollowUpFields:
         """Bring up the control that would settle the error."""
         if isinstance(error, InputError) and error.asks in ("time", "start", "date_order", "time_unit"):
             self._arrange(error.asks)
+
+    def _fill_as_prepared(self, steps: Preparation, coding: Coding) -> None:
+        """A recipe need not explain the values that its steps leave out, so those are shown as unknown."""
+        with suppress(InputError):  # The analysis will say what is wrong.
+            status = Status.of(get_column(prepare(self._table, steps).table, self.event.chosen, "event"))
+            meanings = dict.fromkeys(self.values.menus, "unknown") | self.values.meanings | status.settled(coding)
+            self.values.fill({each: values_meaning(meanings, each) for each in MEANINGS}, self._times)
 
     def _has_dates(self) -> bool:
         column = first_named(self._table, self.time.chosen)
