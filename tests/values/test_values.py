@@ -195,11 +195,17 @@ def test_the_steps_reach_other_patients_and_saved_work(tmp_path):
         cuts.assign(["3 cm"])
 
 
+def test_a_second_cohort_must_have_the_units_of_a_derived_marker():
+    first, second = (written(written(cohort(seed), "{} mm"), unit, "y") for seed, unit in enumerate(["{} g", "{} kg"]))
+    with pytest.raises(InputError, match=r"in mm and g, but .* in mm and kg"):
+        analyse(first, "z", derive="z = x / y").validate(second, 1)
+
+
 def test_a_screen_reads_markers_as_one_analysis_does():
     table = having(written(cohort(), "{}%"), "age", 999, 999)
     options = {"features": ["x", "age", "z"], "time": "t", "event": "e", "cuts": 1, "derive": "z = x / y"}
-    assert xt.screen(table, **options, missing=999).to_frame()["n"].to_dict() == {"x": 60, "age": 58, "z": 60}
-    assert "has 999" in xt.screen(table, **options).to_frame().loc["age"].to_json()
+    assert xt.screen(table, **options, missing=999)["n"].to_dict() == {"x": 60, "age": 58, "z": 60}
+    assert "has 999" in xt.screen(table, **options).loc["age"].to_json()
 
 
 def test_the_command_line(tmp_path, capsys):
@@ -220,7 +226,7 @@ def test_the_app_derives_asks_and_is_filled_again():
     page.marker.chosen = "x / y"
     page.run()
     page.task.wait()
-    assert "has 998, 999" in page.task.alert.value and page.form.show_more.value
+    assert "has 998, 999" in page.task.alert.value and values.answers.layout.display != "none"
     values.are_codes.click()
     page.run()
     page.task.wait()

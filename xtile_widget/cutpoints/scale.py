@@ -67,6 +67,7 @@ class Scale:
         measured = Measured(table, self.steps)
         marker = measured.measure(self.name, "marker")
         measured.check(marker)
+        self._refuse_other_unit(marker.column.to_numpy(), measured.units[marker.raw.name])
         return marker.column
 
     def to_cut(self, value: float) -> Cut:

@@ -142,7 +142,7 @@ def _read_values(prepared: Prepared, steps: Preparation) -> Prepared:
     notes = [note for measure in (*measures, *noted[:_MOST_FEATURES_NOTED]) for note in measure.notes]
     if len(noted) > _MOST_FEATURES_NOTED:
         notes.append(f"The same steps changed {count_of(len(noted) - _MOST_FEATURES_NOTED, 'more column')}.")
-    units = {measure.raw.name: measure.unit for measure in measures}
+    units = {measure.raw.name: measure.unit for measure in measures} | measured.units
     return replace(prepared.noting(notes), table=table, units=units, doubts=doubts)
 
 

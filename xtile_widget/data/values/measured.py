@@ -10,6 +10,7 @@ from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.data.columns import as_spelled, get_column, is_real_dtype, read_ordered
 from xtile_widget.data.preparation import Preparation, Rule
+from xtile_widget.data.values.cells import unit_key
 from xtile_widget.data.values.codes import has_code
 from xtile_widget.data.values.deriving import derive
 from xtile_widget.data.values.formulas import Formula
@@ -25,6 +26,7 @@ class Measured:
     def __init__(self, table: pd.DataFrame, steps: Preparation) -> None:
         self.table, self.steps = table.copy(deep=False), steps
         self.derived: dict[Hashable, list[Measure]] = {}  # With the columns that each comes from.
+        self.units: dict[Hashable, str] = {}  # Of a derived column, those of its sources, if each has one.
         self.notes: list[str] = []
         self._measures: dict[tuple[Hashable, str], Measure] = {}
         for formula in steps.derive:
@@ -74,6 +76,8 @@ class Measured:
                     f"There is already a column {quote(name)}. Give the derived one another name.", asks="derive"
                 )
         self.table[name], self.derived[name] = values, sources
+        units = [self.units.get(source.raw.name, source.unit) for source in sources]
+        self.units[name] = " and ".join(map(unit_key, units)) if all(units) else ""
         self.notes += [*(each for source in sources for each in source.notes), note]
 
 

@@ -90,8 +90,7 @@ class Measure:
             return np.append(cells, False)[places]
 
         if (unread := self._unread & ~self._other_unit & present).any():
-            texts = self._cells[unread & (self._kinds == "text")].tolist()
-            raise ask_about_text(column, self.role, rows_with(unread), set(self._kinds[unread]), texts)
+            raise ask_about_text(column, self.role, rows_with(unread), set(self._kinds[unread]))
         if (self._other_unit & present).any():
             raise ask_about_units(column, self.role, rows_with(self._other_unit), self.unit)
         if (self._fractions & present).any():

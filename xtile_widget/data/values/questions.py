@@ -1,7 +1,6 @@
 """The questions about a column's cells, each with its answers in Python, on the command line and in the app."""
 
 import shlex
-from collections.abc import Sequence
 
 import pandas as pd
 
@@ -43,9 +42,9 @@ def ask_about_codes(column: pd.Series, role: str, rows: Flags, codes: Floats, ot
                 ".",
             ),
             app=Message(
-                f"If these are codes, put “{'; '.join(entries)}” under ",
+                "Are they codes? Answer with a button above or, under “More options”, list them in ",
                 missing,
-                "; if not, choose the column under ",
+                " or choose the column in ",
                 real,
                 ".",
             ),
@@ -56,14 +55,14 @@ def ask_about_codes(column: pd.Series, role: str, rows: Flags, codes: Floats, ot
     return question
 
 
-def ask_about_text(column: pd.Series, role: str, rows: Flags, kinds: set[str], texts: Sequence[object]) -> InputError:
+def ask_about_text(column: pd.Series, role: str, rows: Flags, kinds: set[str]) -> InputError:
     remedies = []
     if kinds & {"<", ">", "≥"}:
         remedies.append(Message("Say how to read a limit with ", _choices("bounds", "limit", "half", "missing"), "."))
     if "range" in kinds:
         remedies.append(Message("Say how to read a range with ", _choices("ranges", "middle", "missing"), "."))
-    if texts:
-        cells = f"{'other ' * bool(remedies)}text such as {quote(texts[0])}"
+    if "text" in kinds:
+        cells = "any other text" if remedies else "each"
         remedies.append(Message(f"Replace {cells} with a number, or list it under ", Option("missing"), "."))
     return InputError(
         f"The {role} column {quote(column.name)} has text that is not a number in ",

@@ -42,6 +42,7 @@ class OutcomeForm(ipw.VBox):
         )
         first = row(*before, follow_up.row, self.outcome)
         super().__init__([first, self._more, row(self.rows.row, self.limits, self.show_more, *after)])
+        self.children += (self.rows.values.answers,)
         for control in (self.against, self.show_more):
             on_change(control, self._arrange)
         changes.watch(self.against, self.outcome, self.max_time)

@@ -1,4 +1,7 @@
-"""Saying what cells mean, and deriving columns. These controls stay under “More options” until an error asks."""
+"""Saying what cells mean, and deriving columns.
+
+`box` stands under “More options”, and `answers` beside the error.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -48,6 +51,7 @@ class FormulaFields(ipw.HBox):
         self.operation.offer(OPERATIONS, describe=_in_words)
         self.columns = Several("of", "choose…", self._edits)
         self.name = ipw.Text(description="Named", placeholder="(its formula)", continuous_update=False)
+        styled(self.name, "xt-wide")
         super().__init__([self.operation, self.columns, self.name])
         styled(self, "xt-row")
         self._edits.watch(self.operation, self.name)
@@ -91,8 +95,8 @@ class ValueFields:
             menu.offer(CHOICES[name], describe=_in_words)
         self.are_codes = button("These are codes: leave them out", lambda: self._answer(are_codes=True))
         self.are_real = button("These are real values", lambda: self._answer(are_codes=False))
-        self._derived, self._answers = ipw.VBox(), row(self.are_codes, self.are_real)
-        self.box = ipw.VBox([self._derived, row(self.missing, self.real_values, *self.choices.values()), self._answers])
+        self._derived, self.answers = ipw.VBox(), row(self.are_codes, self.are_real)
+        self.box = ipw.VBox([self._derived, row(self.missing, self.real_values, *self.choices.values())])
         changes.watch(self.missing, *self.choices.values())
         self.load(self._given, Preparation())
 
@@ -110,11 +114,9 @@ class ValueFields:
         for entry in steps.missing:
             self._add_missing(entry)
         self.real_values.offer_columns(self.table, steps.real_values)
-        set_visible(self.real_values, bool(steps.real_values))
         for name, menu in self.choices.items():
             menu.chosen = getattr(steps, name)
-            set_visible(menu, menu.chosen is not None)
-        set_visible(self._answers, False)
+        set_visible(self.answers, False)
         self._arrange()
 
     def options(self) -> dict[str, Any]:
@@ -130,22 +132,16 @@ class ValueFields:
         return any(self.options().values())
 
     def reveal(self, error: Exception) -> bool:
-        """Show the controls that an error names, and say whether there are any."""
+        """Offer the answers to a question about codes. For another error, say whether `box` would settle it."""
         self._question = error if isinstance(error, CodeQuestion) else None
-        set_visible(self._answers, self._question is not None)
-        if not isinstance(error, InputError):
-            return False
-        named = {error.asks, *error.message.options(), *(["real_values"] if self._question else [])}
-        for name, control in (self.choices | {"real_values": self.real_values}).items():
-            if name in named:
-                set_visible(control, True)
-        return not named.isdisjoint(_ASKED)
+        set_visible(self.answers, self._question is not None)
+        return self._question is None and isinstance(error, InputError) and error.asks in _ASKED
 
     def _answer(self, are_codes: bool) -> None:
         if self._question is None:
             return
         rule, self._question = self._question.rule, None
-        set_visible(self._answers, False)
+        set_visible(self.answers, False)
         if are_codes:
             self._add_missing(rule)
         else:
