@@ -208,6 +208,13 @@ def test_a_screen_reads_markers_as_one_analysis_does():
     assert "has 999" in xt.screen(table, **options).loc["age"].to_json()
 
 
+def test_a_listed_code_reaches_an_expression_table():
+    table = having(cohort(), "x", -99, -99).rename(index="s{}".format)
+    hits = xt.screen(table[["x", "age"]], table[["t", "e"]], time="t", event="e", cuts=1, missing=-99)
+    assert hits.loc["x", "n"] == hits.analysis("x").n == 58
+    assert xt.screen(table[["x", "age"]], table[["t", "e"]], time="t", event="e", cuts=1).analysis("x").n == 60
+
+
 def test_the_command_line(tmp_path, capsys):
     having(cohort(), "x", 999, 998).to_csv(tmp_path / "t.csv", index=False)
     command = ["cut", str(tmp_path / "t.csv"), "--marker", "z", "--derive", "z = x / y", "--time", "t", "--event", "e"]

@@ -16,6 +16,7 @@ from xtile_widget.data.samples.copies import as_levels, find_copies
 from xtile_widget.data.samples.counts import find_depths
 from xtile_widget.data.samples.expression import align_expression, check_frame, select_features
 from xtile_widget.data.samples.repeats import refuse_repeated_patients
+from xtile_widget.data.values.cells import read_cell
 from xtile_widget.data.values.measured import FROM_MATRIX
 from xtile_widget.data.values.measuring import Measure
 
@@ -75,8 +76,10 @@ class Markers:
         self._outcomes += [(named[0], patients.response), (named[-1], self.criterion.event.astype(float))]
         if expression is None:
             self._is_plain &= ~self.names.isin(list(prepared.doubts))
-        elif options.missing:
-            self._is_plain[:] = False
+        listed_cells = [read_cell(entry) for entry in options.missing if expression is not None]
+        self._codes = [cell.value for cell in listed_cells if cell.kind == "number"]
+        if self._codes:
+            self.notes += (f"In the markers, any {' or '.join(map(quote, self._codes))} was treated as missing.",)
         self.unreadable: dict[int, str] = {}
         self.scales: dict[int, Scale] = {}
 
@@ -88,6 +91,8 @@ class Markers:
         values = frame.iloc[:, slice(plain[0], plain[-1] + 1) if is_run else plain].to_numpy(float, na_value=np.nan)
         block = np.full((markers.size, self._rows.size), np.nan)
         block[is_plain] = values.T.take(self._rows, axis=1)
+        if self._codes:
+            block[np.isin(block, [*self._codes, *np.array(self._codes, np.float32)])] = np.nan
         for place in np.flatnonzero(~is_plain | np.isinf(block).any(axis=1)).tolist():
             block[place] = self._read_with_care(int(markers[place]))
         for name, outcome in self._outcomes:
