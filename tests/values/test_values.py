@@ -243,3 +243,16 @@ def test_the_app_derives_asks_and_is_filled_again():
     page.fill(recipe)
     assert page.recipe() == recipe
     app.close()
+
+
+def test_saved_cuts_derive_their_marker_and_leave_codes_out(tmp_path):
+    cuts = analyse(having(cohort(), "x", 999), "z", derive="z = x / y", missing={"x": 999}).best(1)
+    loaded = type(cuts).load(cuts.save(tmp_path / "cuts.json"))
+    new = pd.DataFrame({"x": [999, 1, 500], "y": [1, 9, 1]})
+    assert loaded == cuts
+    assert loaded.add_groups(new)["z_group"].cat.codes.tolist() == [-1, 0, 1]
+
+
+def test_an_adjustment_says_how_its_covariates_were_read():
+    adjusted = analyse(having(cohort(), "age", 999), missing=999).adjust("age", 1)
+    assert "In age, 999 (1 row) was treated as missing." in adjusted.methods()

@@ -16,7 +16,7 @@ from xtile_widget.core.results import Result, format_number, format_p
 from xtile_widget.core.saving import FilePath, dump_document, open_document, write_whole
 from xtile_widget.cutpoints.outcomes.base import Outcome
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Cut, Scale, group_of
-from xtile_widget.data.columns import get_column
+from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.sketches import Sketch
 
 FORMAT_VERSION = 2
@@ -124,7 +124,7 @@ class Division(Result):
 
     def assign(self, values: Any) -> pd.Series:
         """Each value's group, as ordered categories. A missing value has no group."""
-        column = get_column(values, self.marker, "marker") if isinstance(values, pd.DataFrame) else values
+        column = self.scale.column_in(values) if isinstance(values, pd.DataFrame) else values
         column = column if isinstance(column, pd.Series) else pd.Series(column, name=self.marker)
         marker = self.scale.read(column)
         codes = np.where(np.isnan(marker), -1, group_of(marker, tuple(map(typed_number, self.cut_values))))
@@ -133,7 +133,7 @@ class Division(Result):
 
     def add_groups(self, table: pd.DataFrame, marker: Hashable | None = None) -> pd.DataFrame:
         """A copy of the table with a column of groups, under a name that it does not have yet."""
-        groups = self.assign(get_column(table, self.marker if marker is None else marker, "marker"))
+        groups = self.assign(self.scale.column_in(table, marker))
         name = str(groups.name)
         while name in table.columns:
             name += "_new"
@@ -186,7 +186,7 @@ class Division(Result):
         """Plain values, with None for a figure that is not estimable."""
         plain = {field: getattr(self, field) for field in _SAVED}
         plain |= {"groups": [asdict(group) for group in self.groups], "sizes": self.sizes, "is_best": self.is_best}
-        document = {"marker": self.marker, "levels": self.scale.levels, **plain}
+        document = {"marker": self.marker, "levels": self.scale.levels, **self.scale.saved_steps(), **plain}
         return json.loads(json.dumps(document), parse_constant=lambda _: None)
 
     def to_json(self) -> str:
@@ -202,7 +202,8 @@ class Division(Result):
         with open_document(path, "division", FORMAT_VERSION) as saved:
             if saved["version"] == 1:
                 saved |= {"origin": "search" if saved["is_best"] else "hand", "patients": []}
-            scale = Scale(saved["marker"], tuple((float(value), str(label)) for value, label in saved["levels"]))
+            levels = tuple((float(value), str(label)) for value, label in saved["levels"])
+            scale = Scale(saved["marker"], levels, str(saved.get("unit", "")), Preparation(**saved.get("steps", {})))
             plain = _restore_nan({field: saved[field] for field in _SAVED})
             groups = tuple(Group(**_restore_nan(dict(group))) for group in saved["groups"])
             lists: dict[str, Any] = {"cuts": tuple(saved["cuts"]), "groups": groups, "notes": tuple(saved["notes"])}

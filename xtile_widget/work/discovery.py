@@ -82,7 +82,7 @@ class LoggedFindings(Findings):
                 found.subgroups(found._by_id(table)[[name for name, _ in call.stamps[0].columns]], progress=stage)
             elif not (is_own and call.method == "discover"):
                 recorded = Recorded.of(run.result)
-                found.log.add(run.recipe, call, replace(recorded, is_of_earlier_table=True) if is_changed else recorded)
+                found.log.add(run.recipe, call, replace(recorded, caveat="on an earlier version of the table") if is_changed else recorded)
         return replace(found, reopened_at=found.grid.check_cell(saved.pin.values[0]) if saved.pin else None)
 
     @property
@@ -187,7 +187,8 @@ class LoggedFindings(Findings):
         sample_id = recipe.sample_id
         if sample_id is None and expression is None and as_spelled(table, self.recipe.sample_id) in table.columns:
             sample_id = self.recipe.sample_id
-        prepared = prepare(table, Preparation(sample_id=sample_id, where=recipe.where))
+        steps = Preparation.from_mapping(recipe.arguments() | {"sample_id": sample_id, "one_row_each": None})
+        prepared = prepare(table, steps)
         scored = score_cohort(self, prepared, expression, cell, self.recipe.log)
 
         def opening() -> list[str]:

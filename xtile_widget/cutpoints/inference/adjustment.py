@@ -21,6 +21,7 @@ class Adjustment(Result):
     covariates: tuple[str, ...]
     n: int
     terms: pd.DataFrame
+    reading: tuple[str, ...] = ()  # What the preparing steps did to the covariates.
 
     @property
     def hazard_ratios(self) -> tuple[float, ...]:
@@ -42,7 +43,7 @@ class Adjustment(Result):
         ]
         if "p_proportional" in self.terms:
             sentences += self._cox_checks()
-        return [*sentences, *division.notes]
+        return [*sentences, *self.reading, *division.notes]
 
     def _cox_checks(self) -> list[str]:
         terms, sentences = self.terms, []
@@ -67,7 +68,8 @@ class Adjustment(Result):
         )
         return [
             f"A {self.division.outcome.words.model} model adjusted the groups{self.division.whose} for "
-            f"{', '.join(self.covariates)}{check}."
+            f"{', '.join(self.covariates)}{check}.",
+            *self.reading,
         ]
 
     def concerns(self, selected: Division) -> bool:
@@ -102,4 +104,5 @@ def adjust(grouping: Grouping, covariates: list[Hashable]) -> Adjustment:
     cohort.outcome.refuse_uninformative(cohort.criterion)
     figures = cohort.outcome.term_table(cohort, cohort.outcome.fit(cohort, terms[complete]))
     names = tuple(str(column.name) for column in columns)
-    return Adjustment(grouping.division, names, cohort.n, pd.DataFrame(figures, terms.columns.rename("term")))
+    reading = tuple(note for column in columns for note in column.attrs["notes"])
+    return Adjustment(grouping.division, names, cohort.n, pd.DataFrame(figures, terms.columns.rename("term")), reading)

@@ -8,6 +8,7 @@ import pandas as pd
 from xtile_widget.core.messages import Voice
 from xtile_widget.core.options import Options, listed
 from xtile_widget.data.preparation import OPERATORS, Rule
+from xtile_widget.data.values.formulas import Formula
 from xtile_widget.work.log import Run
 
 _MOST_LISTED = 12
@@ -35,6 +36,8 @@ def run_lines(runs: Iterable[Run], recipe: Options) -> list[str]:
 
 
 def _as_text(value: Any) -> str:
+    if isinstance(value, Formula):
+        return f"{value.name} = {value.expression}"
     if isinstance(value, Rule):
         return f"{value.column} {OPERATORS[value.operator]} {' or '.join(map(str, value.values))}"
     if isinstance(value, bool):

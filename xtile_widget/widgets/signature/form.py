@@ -44,8 +44,10 @@ class SignatureForm(ipw.VBox):
         self._more = ipw.VBox(
             [row(self.groups, self.rows.patient, self.rows.one_row_each), row(self.separation, *others)]
         )
+        self._more.children += (self.rows.values.box,)
         last = row(self.rows.row, most_genes, self.take_logs, self.show_more, action)
         super().__init__([row(self.source, self._by_column, self._by_survival), self._more, last])
+        self.children += (self.rows.values.answers,)
         changes.watch(self.source, self.labels, self.positive, self.negative, self.poor_before, self.good_after)
         changes.watch(self.groups, self.take_logs, self.separation, *self.numbers.values())
         for control in (self.source, self.show_more):
@@ -81,7 +83,7 @@ class SignatureForm(ipw.VBox):
     def reveal(self, error: Exception) -> None:
         """Open the options where one of them would settle the error."""
         self.follow_up.reveal(error)
-        if isinstance(error, InputError) and error.asks in _UNDER_MORE:
+        if self.rows.values.reveal(error) or (isinstance(error, InputError) and error.asks in _UNDER_MORE):
             self.show_more.value = True
 
     def _fill(self, recipe: SignatureRecipe) -> None:
@@ -90,7 +92,7 @@ class SignatureForm(ipw.VBox):
         self.take_logs.value, self.separation.value = recipe.log, recipe.separation
         for name, box in (self.numbers | {"poor_before": self.poor_before, "good_after": self.good_after}).items():
             box.value = plain(given[name]) if name in given else ""
-        self.show_more.value = any(name in given for name in _UNDER_MORE)
+        self.show_more.value = any(name in given for name in _UNDER_MORE) or self.rows.values.is_used
 
     def _offer_classes(self, positive: object = None, negative: object = None) -> None:
         column = first_named(self._table, self.labels.chosen)
