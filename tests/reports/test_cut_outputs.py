@@ -43,7 +43,13 @@ def test_the_report_says_what_was_run_and_nothing_else(tmp_path):
     analysis.validate(), analysis.cross_validate(permutations=99), analysis.adjust("age"), analysis.continuous()
     analysis.with_limits(min_group=0.2).best(1)
     full = analysis.report(tmp_path / "full.html").read_text("utf-8")
-    for said in ("tested once on 341", "cross-validation", "adjusted the groups for age", "spline", "Smallest group: 0.2"):
+    for said in (
+        "tested once on 341",
+        "cross-validation",
+        "adjusted the groups for age",
+        "spline",
+        "Smallest group: 0.2",
+    ):
         assert said in full
     assert "patient-" not in full and "<script" not in full and not re.search(r'(src|href)="(?!data:)', full)
 

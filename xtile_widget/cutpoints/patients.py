@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
-from xtile_widget.survival.curves import COMPETING
+from xtile_widget.core.statuses import COMPETING
 
 
 class Patients(NamedTuple):

@@ -61,7 +61,7 @@ def describe_patients(outcome: Outcome, patients: Patients, left_out: dict[str, 
     if left_out:
         causes = ", ".join(f"{count:,} with no {part}" for part, count in left_out.items())
         sentences.append(f"{count_of(sum(left_out.values()), 'row')} left out: {causes}.")
-    return [*sentences, *outcome.notes()]
+    return [*sentences, *outcome.reading_notes, *outcome.notes()]
 
 
 def refuse_marker_as_outcome(marker: Hashable, options: CutOptions, use: str = "the marker") -> None:

@@ -53,7 +53,9 @@ class Preparation(Options):
         "Sample id", "the column that matches the expression table, if not the index"
     )
     patient: Hashable | None = column_option("Patient id", "checked for repeats (any that is named like an id)")
-    one_row_each: bool = option(False, "One row for each patient", "keep each patient's first complete row", "", bool)
+    one_row_each: bool = option(
+        False, "One row for each patient", "merge each patient's rows, leaving out TCGA's normal samples", "", bool
+    )
     derive: tuple[Formula, ...] = option(
         (),
         "Derive a column",

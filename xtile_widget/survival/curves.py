@@ -10,8 +10,7 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats, Ints, kernel
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.regression import Z_95
-
-CENSORED, EVENT, COMPETING = 0, 1, 2
+from xtile_widget.core.statuses import COMPETING, EVENT
 
 
 @kernel()

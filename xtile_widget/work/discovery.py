@@ -82,7 +82,11 @@ class LoggedFindings(Findings):
                 found.subgroups(found._by_id(table)[[name for name, _ in call.stamps[0].columns]], progress=stage)
             elif not (is_own and call.method == "discover"):
                 recorded = Recorded.of(run.result)
-                found.log.add(run.recipe, call, replace(recorded, caveat="on an earlier version of the table") if is_changed else recorded)
+                found.log.add(
+                    run.recipe,
+                    call,
+                    replace(recorded, caveat="on an earlier version of the table") if is_changed else recorded,
+                )
         return replace(found, reopened_at=found.grid.check_cell(saved.pin.values[0]) if saved.pin else None)
 
     @property

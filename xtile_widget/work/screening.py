@@ -73,8 +73,9 @@ class Screening:
         """One row's marker alone. Its report says that it came from a screen."""
         screen, marker = self.screen, int(self.screen.markers[row])
         name = screen.source.names[marker]
+        against = f"The screen was against {self.subject}."
         provenance = Provenance(
-            (screen.standing(row), f"The screen was against {self.subject}.", *self._others()),
+            (screen.standing(row), against, *screen.source.scale_notes, *self._others()),
             lambda: [*self._opening(), f"analysis = hits.analysis({name!r})"],
         )
         analysis = kind.of(screen.source.table_for(marker), self.recipe.for_marker(name), self.log, provenance)

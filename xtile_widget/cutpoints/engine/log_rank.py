@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.statuses import EVENT
 from xtile_widget.cutpoints.engine.batch import Panel, read_marker, search_markers
 from xtile_widget.cutpoints.engine.criterion import Criterion, CrossedDraws, Found, NullDraws
 from xtile_widget.cutpoints.engine.layout import Limits
@@ -16,7 +17,6 @@ from xtile_widget.cutpoints.engine.scores import Responses, score
 from xtile_widget.cutpoints.engine.search import best_division
 from xtile_widget.cutpoints.engine.statistic import all_statistics, group_statistic, weaker_step
 from xtile_widget.cutpoints.patients import Patients
-from xtile_widget.survival.curves import EVENT
 
 
 class LogRank(Criterion):

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import pandas as pd
@@ -71,6 +71,7 @@ class Outcome(ABC):
 
     options: CutOptions
     reading: str
+    reading_notes: tuple[str, ...] = field(default=(), kw_only=True)  # What else was decided in reading them.
 
     @classmethod
     def kinds(cls) -> Iterator[type["Outcome"]]:

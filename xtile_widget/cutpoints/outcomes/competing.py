@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.errors import count_of
+from xtile_widget.core.statuses import COMPETING
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.outcomes.base import GroupCurve, Reading
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.data.follow_up.reading import read_follow_up
-from xtile_widget.survival.curves import COMPETING, Curve
+from xtile_widget.survival.curves import Curve
 
 if TYPE_CHECKING:
     from xtile_widget.cutpoints.grouping import Grouping
@@ -34,7 +35,7 @@ class Competing(Survival):
         follow_up = read_follow_up(table, options)
         if follow_up.competing_reading is None:
             return None
-        outcome = cls(options, follow_up.reading, follow_up.competing_reading)
+        outcome = cls(options, follow_up.reading, follow_up.competing_reading, reading_notes=follow_up.notes)
         return Reading(outcome, follow_up.time, follow_up.status, follow_up.missing)
 
     def count(self, patients: Patients) -> str:

@@ -13,6 +13,7 @@ from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.core.regression import Fit, ratio_interval
 from xtile_widget.core.results import format_estimate, format_time
+from xtile_widget.core.statuses import CENSORED, EVENT
 from xtile_widget.cutpoints.engine.criterion import Criterion, Found
 from xtile_widget.cutpoints.engine.log_rank import LogRank
 from xtile_widget.cutpoints.options import CutOptions
@@ -21,7 +22,7 @@ from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.data.follow_up.reading import read_follow_up
 from xtile_widget.data.follow_up.times import read_times
 from xtile_widget.survival.cox import CoxFit, fit_cox
-from xtile_widget.survival.curves import CENSORED, EVENT, Curve
+from xtile_widget.survival.curves import Curve
 from xtile_widget.survival.groups import fit_groups
 
 if TYPE_CHECKING:
@@ -50,7 +51,8 @@ class Survival(Outcome):
         if options.outcome is not None:
             return None
         follow_up = read_follow_up(table, options)
-        return Reading(Survival(options, follow_up.reading), follow_up.time, follow_up.status, follow_up.missing)
+        outcome = Survival(options, follow_up.reading, reading_notes=follow_up.notes)
+        return Reading(outcome, follow_up.time, follow_up.status, follow_up.missing)
 
     def finish(self, patients: Patients) -> Patients:
         if self.options.max_time is None:

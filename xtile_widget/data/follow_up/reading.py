@@ -7,6 +7,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, quote
+from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
 from xtile_widget.data.columns import get_column
 from xtile_widget.data.follow_up.options import MEANINGS, FollowUpOptions
 from xtile_widget.data.follow_up.status import Meanings, Status, values_meaning
@@ -20,7 +21,6 @@ from xtile_widget.data.follow_up.times import (
     times_the_event,
 )
 from xtile_widget.data.follow_up.words import read_name
-from xtile_widget.survival.curves import CENSORED, COMPETING, EVENT
 
 _MOST_COLUMNS = 500
 
@@ -31,8 +31,9 @@ class FollowUp(NamedTuple):
     time: Floats  # NaN where blank.
     status: Ints  # CENSORED, EVENT or COMPETING.
     is_known: Flags
-    reading: str  # Such as "status = 1", with whatever else was decided.
+    reading: str  # Such as "status = 1".
     competing_reading: str | None  # None without competing events.
+    notes: tuple[str, ...]  # Whatever else was decided.
 
     @property
     def event(self) -> Floats:
@@ -48,28 +49,31 @@ def read_follow_up(table: pd.DataFrame, options: FollowUpOptions) -> FollowUp:
     columns = read_time_columns(table, options)
     status = Status.of(get_column(table, options.event, "event"))
     meanings = status.settled(options.coding, np.fmax.reduce([column.times for column in columns]))
-    has_event, is_censored, is_competing, _ = (status.rows_with(values_meaning(meanings, each)) for each in MEANINGS)
+    has_event, is_censored, is_competing = (status.rows_with(values_meaning(meanings, each)) for each in MEANINGS[:3])
     columns = event_times_first(columns, has_event, is_censored)
     times = fill_in(columns, options.start)
     blank, has_none = np.isnan(times), is_censored | is_competing
-    refuse_one_sided_blanks(options, blank[has_none], blank[has_event], "without")
-    refuse_one_sided_blanks(options, blank[has_event], blank[has_none], "with")
+    if blank.any():
+        refuse_one_sided_blanks(options, blank[has_none], blank[has_event], "without")
+        refuse_one_sided_blanks(options, blank[has_event], blank[has_none], "with")
     _refuse_visit_before_death(table, options, times, has_event, is_censored)
-    codes = np.select([has_event, is_competing], [EVENT, COMPETING], CENSORED).astype(np.int32)
-    reading = "; ".join([*_describe_status(status, meanings, options), *describe_times(columns, times, options)])
+    codes = np.full(times.size, CENSORED, np.int32)
+    codes[has_event], codes[is_competing] = EVENT, COMPETING
+    events = status.spelled(values_meaning(meanings, "event")) or " or ".join(map(str, options.event_value))
+    notes = (*_describe_status(status, meanings), *describe_times(columns, times, options))
     competing = values_meaning(meanings, "competing")
     competing_reading = f"{status.name} = {status.spelled(competing)}" if competing else None
-    return FollowUp(times, codes, has_event | has_none, reading, competing_reading)
+    return FollowUp(times, codes, has_event | has_none, f"{status.name} = {events}", competing_reading, notes)
 
 
-def _describe_status(status: Status, meanings: Meanings, options: FollowUpOptions) -> list[str]:
-    events, censored, _, unknown = (values_meaning(meanings, each) for each in MEANINGS)
-    phrases = [f"{status.name} = {status.spelled(events) or ' or '.join(map(str, options.event_value))}"]
+def _describe_status(status: Status, meanings: Meanings) -> list[str]:
+    censored, unknown = values_meaning(meanings, "censored"), values_meaning(meanings, "unknown")
+    sentences = []
     if len(censored) > 1:
-        phrases.append(f"censored: {status.spelled(censored)}")
+        sentences.append(f"Censored: {status.name} = {status.spelled(censored)}.")
     if unknown:
-        phrases.append(f"left out as unknown: {status.spelled(unknown)}")
-    return phrases
+        sentences.append(f"Left out as unknown: {status.name} = {status.spelled(unknown)}.")
+    return sentences
 
 
 def _refuse_visit_before_death(

@@ -27,8 +27,10 @@ class TimeColumn(NamedTuple):
 
 
 def holds_years(values: Floats) -> bool:
+    if (values < _CALENDAR_YEARS[0]).any():
+        return False
     known = values[~np.isnan(values)]
-    is_year = (known >= _CALENDAR_YEARS[0]) & (known <= _CALENDAR_YEARS[1]) & (known == np.floor(known))
+    is_year = (known <= _CALENDAR_YEARS[1]) & (known == np.floor(known))
     return known.size >= _LEAST_YEARS and bool(is_year.all())
 
 
@@ -125,14 +127,14 @@ def event_times_first(columns: list[TimeColumn], has_event: Flags, is_censored: 
 
 def describe_times(columns: list[TimeColumn], times: Floats, options: FollowUpOptions) -> list[str]:
     """What a reader could not tell from the names of the columns."""
-    phrases = []
+    sentences = []
     if options.start is not None:
-        phrases.append(f"{options.time_unit} counted from {options.start}")
-    differs = np.any([np.abs(as_typed(column.times) - times) > 0 for column in columns[1:]], axis=0)
-    if np.any(differs):
+        sentences.append(f"Follow-up is in {options.time_unit} counted from {options.start}.")
+    differences = [np.abs(as_typed(column.times) - times) > 0 for column in columns[1:]]
+    if differences and (differs := np.any(differences, axis=0)).any():
         order = " before ".join(str(column.cells.name) for column in columns)
-        phrases.append(f"{order} in the {count_of(int(differs.sum()), 'row')} where the times differ")
-    return phrases
+        sentences.append(f"In the {count_of(int(differs.sum()), 'row')} where the times differ, {order} was used.")
+    return sentences
 
 
 def refuse_one_sided_blanks(options: FollowUpOptions, blank: Flags, blank_in_others: Flags, side: str) -> None:

@@ -20,7 +20,7 @@ _XTILE = "(X-tile; Camp, Dolled-Filhart and Rimm, Clin Cancer Res 2004;10:7252)"
 def methods_paragraph(analysis: Analysis, selection: Selection, results: Sequence[Result]) -> str:
     """`results` are those that the report shows."""
     cohort = analysis.cohort
-    sentences = [*analysis.provenance.notes, *cohort.prepared.notes]
+    sentences = [*analysis.provenance.notes, *cohort.prepared.notes, *cohort.outcome.reading_notes]
     if analysis.left_out:
         sentences.append(f"Rows with a missing value ({sum(analysis.left_out.values()):,}) were left out.")
     if analysis.recipe.max_time is not None:

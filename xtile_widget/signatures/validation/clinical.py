@@ -129,6 +129,7 @@ def added_value(
     statistic, sd = max(0.0, full.likelihood_ratio - without.likelihood_ratio), terms.iloc[:, -1].std()
     ratio = ratio_interval(full.coefficients[-1] * sd, np.sqrt(full.covariance[-1, -1]) * sd)
     notes.insert(0, f"{count_of(n, 'patient')}, {count_of(n_events, 'event')} ({reading}).")
+    notes += follow_up.notes
     if n < len(cohort):
         notes.append(f"Left out {count_of(len(cohort) - n, 'patient')} with a missing value.")
     if len(infinite := terms.columns[np.isnan(full.coefficients)]):

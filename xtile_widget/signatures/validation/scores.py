@@ -99,7 +99,8 @@ def validate_scores(
     if labels is not None and time is None and event is None:
         outcomes = {np.nan: read_classes(get_column(cohort, labels, "labels"), positive).values}
     elif labels is None and time is not None and event is not None and listed(horizons):
-        notes.append(f"The event is {read_follow_up(cohort, follow_up_options(time, event, **reading)).reading}.")
+        follow_up = read_follow_up(cohort, follow_up_options(time, event, **reading))
+        notes += [f"The event is {follow_up.reading}.", *follow_up.notes]
         outcomes = {
             horizon: read_classes(horizon_labels(cohort, time, event, horizon=horizon, **reading), "poor").values
             for horizon in listed(horizons)
