@@ -23,7 +23,7 @@ def test_on_noise_the_corrected_p_holds_its_level(cuts, options):
 
 
 def test_on_noise_the_cross_validated_p_holds_its_level():
-    p = [analyse(simulate(seed, 80)).cross_validate(2, 39, seed).p for seed in range(400)]
+    p = [analyse(simulate(seed, 80), event_value=1).cross_validate(2, 39, seed).p for seed in range(400)]
     assert within_simulation_error(np.mean(np.array(p) <= 0.05), 0.05, 400)
 
 

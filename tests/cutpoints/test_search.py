@@ -50,7 +50,7 @@ def test_the_search_equals_brute_force(table, cuts, min_group, min_events):
     time, event, site = (table[name].to_numpy() for name in ("time", "event", "site"))
     expected = brute_force(table, cuts, lambda groups: log_rank(time, event, groups, site), min_group, min_events)
     try:
-        best = analyse(table, strata="site", min_group=min_group, min_events=min_events).best(cuts)
+        best = analyse(table, event_value=1, strata="site", min_group=min_group, min_events=min_events).best(cuts)
     except InputError:
         assert max(expected.values(), default=0) < 1e-9
     else:

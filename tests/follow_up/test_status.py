@@ -32,7 +32,7 @@ def test_an_unknown_status_is_left_out_and_said(values):
         analysis = analyse(coded(*values), **options)
         assert (analysis.best(1).statistic, analysis.left_out) == (WITHOUT_FIVE, {"event": 5})
         assert analysis.cohort.outcome.kind == "survival"
-        assert f"left out as unknown: {values[2]}" in repr(analysis)
+        assert f"Left out as unknown: status = {values[2]}" in repr(analysis)
 
 
 @pytest.mark.parametrize("values", [(0, 1, 9), (0, 1, 999), ("Alive", "Dead", "Moved")])
@@ -51,7 +51,7 @@ def test_another_death_competes_unless_it_is_called_censored():
     assert "5 competing (status = Died of Other Causes)" in repr(analyse(table, event_value="Died of Disease"))
     plain = analyse(table, event_value="Died of Disease", censored_value="Died of Other Causes")
     assert plain.cohort.outcome.kind == "survival"
-    assert "censored: Died of Other Causes or No death" in repr(plain)
+    assert "Censored: status = Died of Other Causes or No death" in repr(plain)
 
 
 def test_a_value_has_one_meaning_and_a_slip_is_caught():
@@ -100,6 +100,21 @@ def test_meanings_reach_a_second_cohort():
     assert sum(first.validate(table[1::2], 1).validation.sizes) == 57
     recoded = coded(1, 2, 9)[1::2]
     assert sum(first.validate(recoded, 1, second_event_value=2).validation.sizes) == 58
+
+
+def test_a_second_cohorts_unfamiliar_word_is_asked_about():
+    first, second = analyse(coded("Alive", "Dead")[::2]), coded("Alive", "Dead", "Transferred")[1::2]
+    with pytest.raises(xt.InputError, match="what is meant by 'Transferred'"):
+        first.validate(second, 1, second_event_value="Dead")
+    told = first.validate(second, 1, second_event_value="Dead", second_competing_value="Transferred")
+    assert sum(told.validation.sizes) == 60
+
+
+def test_what_was_decided_is_in_the_methods_and_not_in_the_heading(tmp_path):
+    analysis = analyse(coded("Alive", "Dead", "Unknown"))
+    assert analysis.subject == "x against time (event: status = Dead)"
+    methods = analysis.report(tmp_path / "report.html", 1).read_text("utf-8").partition("Methods")[2]
+    assert "Left out as unknown: status = Unknown." in methods
 
 
 def test_an_unknown_status_has_no_label_and_is_no_outcome():

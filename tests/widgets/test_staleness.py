@@ -38,6 +38,44 @@ def test_a_changed_form_puts_the_result_away_until_it_is_changed_back(app):
     assert is_shown(page) and "where menopause = Post" in app.explorer.heading.value
 
 
+def drop(app, table):
+    app.cut.picker.read("trial.csv", table.to_csv(index=False).encode())
+    app.wait()
+
+
+def test_a_corrected_file_keeps_the_choices_and_other_statuses_do_not(app):
+    page, rule, table = app.cut, app.cut.form.rows.rules[0], xt.example()
+    drop(app, table)
+    page.form.follow_up.time.chosen, rule.column.chosen, page.fixed.value = "age", "menopause", "50"
+    tick(rule.values, "Post")
+    recipe = page.recipe()
+    drop(app, table[1:])
+    assert (page.recipe(), page.fixed.value) == (recipe, "50") and not is_shown(page)
+    drop(app, table.assign(status=table["status"] + 1))
+    assert (page.form.follow_up.time.chosen, rule.column.chosen, page.fixed.value) == ("rfstime", None, "")
+
+
+def test_saved_cuts_are_named_only_while_they_apply(app):
+    page = app.cut
+    page.saved_cuts._receive("cuts.json", app.explorer.division.to_json().encode())
+    app.wait()
+    assert page.saved_cuts.file_name == "cuts.json"
+    page.marker.chosen = "age"
+    assert page.saved_cuts.file_name == ""
+
+
+def test_a_typed_unit_stays_until_a_column_names_its_own(app):
+    fields = app.cut.form.follow_up
+    drop(app, xt.example().assign(os_months=1, dfs_years=2))
+    fields.time.chosen, fields.unit.value = "age", "Tage"
+    fields.time.chosen = "rfstime"
+    assert fields.unit.value == "Tage"
+    fields.time.chosen = "os_months"
+    assert fields.unit.value == "months"
+    fields.time.chosen = "rfstime"
+    assert fields.unit.value == ""
+
+
 def test_a_file_that_waits_on_a_question_is_not_stood_in_for_and_nothing_is_lost(app):
     page = app.cut
     page.picker.read("latin.csv", "é;b\n1;2".encode("cp1252"))

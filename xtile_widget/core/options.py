@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING, dataclass, field, fields
+from functools import cache
 from typing import Any, ClassVar, Self
+
+_NOTHING = ()
 
 
 @dataclass(frozen=True)
@@ -47,10 +50,15 @@ class Options:
     def __post_init__(self) -> None:
         for name, declaration in self.declarations().items():
             value = getattr(self, name)
-            object.__setattr__(self, name, tuple(map(plain, listed(value))) if declaration.several else plain(value))
+            if declaration.several:
+                if value is not _NOTHING:
+                    object.__setattr__(self, name, tuple(map(plain, listed(value))))
+            elif value is not None:
+                object.__setattr__(self, name, plain(value))
 
     @classmethod
-    def declarations(cls) -> dict[str, Declaration]:
+    @cache
+    def declarations(cls) -> Mapping[str, Declaration]:
         return {each.name: each.metadata["declaration"] for each in fields(cls)}
 
     @classmethod

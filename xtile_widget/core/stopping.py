@@ -1,7 +1,8 @@
 """Stopping work at a safe moment, on Ctrl-C or because nobody waits for it any more."""
 
+# `signal` wraps these calls in look-ups of enums, which take longer than most kernels do.
+import _signal as signal
 import ctypes
-import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -1,6 +1,5 @@
 """The patients of one analysis, in an order that does not depend on the order of the table's rows."""
 
-import zlib
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,7 +18,7 @@ from xtile_widget.cutpoints.scale import Scale, round_cut
 from xtile_widget.data.columns import get_column, read_ordered
 from xtile_widget.data.preparing import Prepared
 from xtile_widget.data.samples.repeats import refuse_repeated_patients
-from xtile_widget.data.sketches import Sketch
+from xtile_widget.data.sketches import Sketch, places_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,10 +61,8 @@ class Cohort:
     @property
     def identities(self) -> list[tuple[Floats, ...]]:
         """Two ways to know a patient again: by marker and response in any table, and by position in this very one."""
-        whole, name = self.prepared.whole, self.scale.name
-        some = whole[name].array[:: 1 + len(whole) // 64].tolist() if name in whole.columns else []
-        table = float(zlib.crc32(repr([len(whole), some]).encode()))
-        return [(self.marker, self.patients.response), (self.prepared.rows[self.patients.row] + table * len(whole),)]
+        places = places_in(self.prepared.whole, self.scale.name)
+        return [(self.marker, self.patients.response), (places[self.prepared.rows[self.patients.row]],)]
 
     @cached_property
     def sketches(self) -> tuple[Sketch, ...]:

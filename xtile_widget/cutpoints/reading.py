@@ -1,5 +1,6 @@
 """Reading a prepared table's outcome and strata, for one marker or for many."""
 
+import operator
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -36,10 +37,11 @@ def spelled_as_in(table: pd.DataFrame, options: AnyOptions) -> AnyOptions:
     for name, declaration in options.declarations().items():
         value = getattr(options, name)
         if declaration.names_columns:
-            spelled[name] = (
-                [as_spelled(table, each) for each in value] if declaration.several else as_spelled(table, value)
-            )
-    return replace(options, **spelled)
+            names = value if declaration.several else (value,)
+            found = [as_spelled(table, each) for each in names]
+            if any(map(operator.is_not, found, names)):
+                spelled[name] = found if declaration.several else found[0]
+    return replace(options, **spelled) if spelled else options
 
 
 def read_roster(table: pd.DataFrame, options: CutOptions, missing: dict[str, Flags]) -> Roster:

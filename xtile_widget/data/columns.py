@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Floats
+from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, list_some, quote
 from xtile_widget.core.messages import Remedy
 from xtile_widget.data.rows import name_rows
@@ -64,14 +64,20 @@ def get_column(table: pd.DataFrame, name: Hashable, role: str) -> pd.Series:
     if not isinstance(name, Hashable):
         raise InputError(f"Give the {role} as the name of a column, not as a {type(name).__name__}.")
     name = as_spelled(table, name)
-    if name is None and name not in table.columns:
-        raise InputError(f"Name the column for the {role}.")
     if name not in table.columns:
-        raise no_such_column(table, name, role)
+        raise InputError(f"Name the column for the {role}.") if name is None else no_such_column(table, name, role)
     column = table[name]
     if isinstance(column, pd.DataFrame):
         raise InputError(f"{column.shape[1]} columns are named {quote(name)}. Give each its own name.")
     return column
+
+
+def factorize(column: pd.Series) -> tuple[Ints, list[Any]]:
+    """Each row's place among the distinct cells, or -1 if blank. It is quick where those are few."""
+    cells = column.values
+    is_plain = isinstance(cells, np.ndarray) and is_real_dtype(cells.dtype)
+    places, distinct = pd.factorize(cells if is_plain else column, size_hint=16)
+    return places, distinct.tolist()
 
 
 def trim_text(column: pd.Series) -> pd.Series:
@@ -82,13 +88,21 @@ def trim_text(column: pd.Series) -> pd.Series:
 
 
 def is_real_dtype(dtype: object) -> bool:
+    if isinstance(dtype, np.dtype):
+        return dtype.kind in "biuf"
     return pd.api.types.is_numeric_dtype(dtype) and not pd.api.types.is_complex_dtype(dtype)
+
+
+def as_floats(column: pd.Series) -> Floats:
+    """A column of a real dtype, NaN where missing. It may be the table's own array."""
+    cells = column.values
+    return np.asarray(cells, float) if isinstance(cells, np.ndarray) else column.to_numpy(float, na_value=np.nan)
 
 
 def read_numbers(column: pd.Series, role: str) -> Floats:
     """Finite floats, NaN where the cell is empty. Any other cell is an error."""
     if is_real_dtype(column.dtype):
-        values = column.to_numpy(dtype=float, na_value=np.nan)
+        values = as_floats(column)
     elif column.dtype.kind in _NOT_PLAIN:
         raise _not_plain(column, role, _NOT_PLAIN[column.dtype.kind])
     else:

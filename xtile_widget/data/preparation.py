@@ -72,9 +72,9 @@ class Preparation(Options):
     plain_numbers: str | None = option(None, "Plain numbers are", "what 0.5 is beside 61%", "fractions|percent")
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "where", _rules(self.where))
-        object.__setattr__(self, "derive", formulas(self.derive))
-        object.__setattr__(self, "missing", _missing(self.missing))
+        for name, read in (("where", _rules), ("derive", formulas), ("missing", _missing)):
+            if (given := getattr(self, name)) is not getattr(Preparation, name):
+                object.__setattr__(self, name, read(given))
         super().__post_init__()
         for name, choices in CHOICES.items():
             if getattr(self, name) not in (None, *choices):
@@ -92,6 +92,8 @@ class Preparation(Options):
 
     def for_column(self, name: Hashable) -> "Preparation":
         """Just the steps that make one column, for other patients' tables."""
+        if not (self.derive or self.missing or self.real_values or any(getattr(self, each) for each in CHOICES)):
+            return _NO_STEPS
         needed, derive = {str(name).casefold()}, []
         for formula in reversed(self.derive):
             if formula.name.casefold() in needed:
@@ -171,3 +173,6 @@ def _missing(given: Any) -> tuple[Any, ...]:
             )
         entries += [rule._replace(values=(value,)) for value in rule.values]
     return tuple(entries)
+
+
+_NO_STEPS = Preparation()

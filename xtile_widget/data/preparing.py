@@ -66,7 +66,8 @@ class Prepared:
         return part
 
     def noting(self, notes: Iterable[str]) -> "Prepared":
-        return replace(self, notes=tuple(dict.fromkeys([*self.notes, *notes])))
+        notes = tuple(dict.fromkeys([*self.notes, *notes]))
+        return self if notes == self.notes else replace(self, notes=notes)
 
     def keeping(self, kept: Flags, reason: str, note: str) -> "Prepared":
         exclusions = (*self.exclusions, (reason, self.rows[~kept]))
@@ -120,7 +121,7 @@ def _include(prepared: Prepared, rule: Rule) -> Prepared:
 
 def _read_values(prepared: Prepared, steps: Preparation) -> Prepared:
     """Put the columns that are analysed into the table as the steps read them."""
-    measured, table = prepared.measured, prepared.table.copy(deep=False)
+    measured, table = prepared.measured, prepared.table
     roles = {as_spelled(table, name): role for name, role in reversed(steps.read_as) if isinstance(name, Hashable)}
     used = measured.needing_care(name for name, role in roles.items() if role != "category" or steps.missing)
     measures = [measured.measure(name, roles[name]) for name in used]
@@ -135,9 +136,10 @@ def _read_values(prepared: Prepared, steps: Preparation) -> Prepared:
             features.append(feature)
         except InputError as error:
             doubts[name] = error.message
-    for measure in (*measures, *features):
-        if (column := measure.column) is not measure.raw:
-            table[column.name] = column.array.take(prepared.rows)
+    if changed := [column for each in (*measures, *features) if (column := each.column) is not each.raw]:
+        table = table.copy(deep=False)
+    for column in changed:
+        table[column.name] = column.array.take(prepared.rows)
     noted = [feature for feature in features if feature.notes]
     notes = [note for measure in (*measures, *noted[:_MOST_FEATURES_NOTED]) for note in measure.notes]
     if len(noted) > _MOST_FEATURES_NOTED:

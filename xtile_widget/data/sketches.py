@@ -7,18 +7,42 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from pandas.util import hash_array
+import pandas as pd
 
-from xtile_widget.core.arrays import Floats
+from xtile_widget.core.arrays import Floats, kernel
+from xtile_widget.data.columns import is_real_dtype
 
-_BUCKETS = 512
+_BUCKETS = 512  # A power of two.
+
+
+@kernel()
+def _mix_in(hashes: np.ndarray, bits: np.ndarray) -> None:
+    """SplitMix64's last step on each sum. Saved sketches depend on it."""
+    for row in range(hashes.size):
+        mixed = hashes[row] + bits[row]
+        mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+        mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        hashes[row] = mixed ^ (mixed >> np.uint64(31))
 
 
 def _hash_rows(columns: tuple[Floats, ...]) -> np.ndarray:
     hashes = np.zeros(columns[0].size, np.uint64)
     for column in columns:
-        hashes = hash_array(hashes + (column + 0.0).view(np.uint64), categorize=False)
+        _mix_in(hashes, (column + 0.0).view(np.uint64))
     return hashes
+
+
+def places_in(table: pd.DataFrame, marker: str) -> Floats:
+    """A number for each row that no row of another table has. Rows that were numbered keep it when they are sorted."""
+    index, order = table.index, np.arange(len(table))
+    if index.dtype.kind == "i" and not index.is_monotonic_increasing and index.is_unique:
+        order = index.argsort()
+    some = table[marker].values[order[:: 1 + len(table) // 64]] if marker in table.columns else []
+    is_numeric = isinstance(some, np.ndarray) and is_real_dtype(some.dtype)
+    content = np.asarray(some, "<f8").tobytes() if is_numeric else repr(list(some)).encode()
+    places = np.empty(len(table))
+    places[order] = np.arange(len(table)) + float(zlib.crc32(content, len(table))) * len(table)
+    return places
 
 
 @dataclass(frozen=True)
@@ -30,7 +54,7 @@ class Sketch:
 
     @classmethod
     def of(cls, *columns: Floats) -> Self:
-        counts = np.bincount((_hash_rows(columns) % np.uint64(2 * _BUCKETS)).astype(int), minlength=2 * _BUCKETS)
+        counts = np.bincount((_hash_rows(columns) & np.uint64(2 * _BUCKETS - 1)).view(np.int64), minlength=2 * _BUCKETS)
         return cls(columns[0].size, (counts[::2] - counts[1::2]).astype("<i4").tobytes())
 
     def overlaps(self, *columns: Floats) -> bool:

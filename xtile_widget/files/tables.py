@@ -28,6 +28,7 @@ from xtile_widget.files.text import geo
 from xtile_widget.files.writing import unescape
 
 _LARGEST_EXACT = 2**53
+_CELLS_PROBED = 2_000
 _FEW_COLUMNS = 64
 
 
@@ -89,7 +90,7 @@ def _build_table(raw: TextTable, id: str | None) -> pd.DataFrame:
     unnamed = [at for at, name in enumerate(given) if not name]
     empty = {at for at in unnamed if not pc.max(pc.binary_length(text(at))).as_py()}
     kept = np.array([at != id_at and at not in empty for at in range(len(names))])
-    coded = {at: text(at).dictionary_encode() for at in np.flatnonzero(kept & ~is_numeric).tolist()}
+    coded = {at: _coded(text(at)) for at in np.flatnonzero(kept & ~is_numeric).tolist()}
     texts = {at: _text_column(cells, raw.style, at in raw.dated) for at, cells in coded.items()}
     table = _assemble(values, np.flatnonzero(kept & is_whole), np.flatnonzero(kept & is_numeric & ~is_whole), texts)
     table.columns = pd.Index([names[at] for at in table.columns])
@@ -135,13 +136,15 @@ def _are_whole(values: Floats) -> Flags:
 
 def _read_numbers(blocks: list[TextBlock], wanted: Flags, style: NumberStyle | None) -> tuple[Floats, Flags]:
     """Columns x rows of numbers, and which columns hold nothing else."""
-    values = np.empty((len(wanted), sum(block.rows for block in blocks)))
+    values = np.zeros((len(wanted), sum(block.rows for block in blocks)))
     start = 0
     for block in blocks:
         parsed = parse_block(block, wanted, style)
         wanted = wanted & ~parsed.is_text.any(axis=1)
         wanted &= ~_hold_codes(block, parsed.values, wanted)
-        values[:, start : start + block.rows] = parsed.values
+        # The memory of a column of text is never touched.
+        rows = slice(None) if wanted.all() else wanted
+        values[rows, start : start + block.rows] = parsed.values[rows]
         start += block.rows
     return values, wanted
 
@@ -159,6 +162,14 @@ def _hold_codes(block: TextBlock, values: Floats, wanted: Flags) -> Flags:
     suspects = first * block.rows + np.flatnonzero(is_suspect)
     codes = suspects[flags(pc.ascii_is_decimal(block.cells.take(suspects)))]
     return np.bincount(codes // block.rows, minlength=len(wanted)) > 0
+
+
+def _coded(cells: pa.Array) -> pa.DictionaryArray:
+    """Work is done once for each distinct cell. Among ids, looking for equal ones would save nothing."""
+    first = cells[:_CELLS_PROBED]
+    if len(first.unique()) < len(first):
+        return cells.dictionary_encode()
+    return pa.DictionaryArray.from_arrays(np.arange(len(cells), dtype=np.int32), cells)
 
 
 def _text_column(coded: pa.DictionaryArray, style: NumberStyle | None, may_be_dates: bool) -> pd.Series:

@@ -77,6 +77,11 @@ def describe_classes(labels: pd.Series, classes: Classes) -> str:
     return f"{labels.name} = {classes.positive} against {classes.negative}"
 
 
+def reading_notes(labels: pd.Series) -> tuple[str, ...]:
+    """What was decided in reading the follow-up, for labels that were made from it."""
+    return tuple(labels.attrs.get("reading_notes", {}).get(labels.name, ()))
+
+
 def prognosis_labels(
     table: pd.DataFrame,
     time: TimeColumns,
@@ -118,7 +123,14 @@ def prognosis_labels(
         f"poor ({follow_up.reading} with {_named(time)} below {poor_before:g}) against good "
         f"({_named(time if event_free is None else event_free)} above {good_after:g})"
     )
-    return _label(table, times, {"poor": poor, "good": good}, [*listed(time), event, *listed(event_free)], definition)
+    return _label(
+        table,
+        times,
+        {"poor": poor, "good": good},
+        [*listed(time), event, *listed(event_free)],
+        definition,
+        follow_up.notes,
+    )
 
 
 def horizon_labels(
@@ -133,7 +145,7 @@ def horizon_labels(
     times = follow_up.time
     members = {"poor": (follow_up.event == 1) & (times <= horizon), "good": follow_up.is_known & (times > horizon)}
     definition = f"poor ({follow_up.reading} with {_named(time)} up to {horizon:g}) against good (followed for longer)"
-    return _label(table, times, members, [*listed(time), event], definition)
+    return _label(table, times, members, [*listed(time), event], definition, follow_up.notes)
 
 
 def follow_up_options(time: TimeColumns, event: Hashable, **reading: Any) -> FollowUpOptions:
@@ -151,7 +163,12 @@ def _named(time: object) -> str:
 
 
 def _label(
-    table: pd.DataFrame, times: Floats, members: dict[str, np.ndarray], sources: list[Hashable], definition: str
+    table: pd.DataFrame,
+    times: Floats,
+    members: dict[str, np.ndarray],
+    sources: list[Hashable],
+    definition: str,
+    notes: tuple[str, ...],
 ) -> pd.Series:
     labels = np.full(len(table), None, dtype=object)
     for name, rows in members.items():
@@ -164,6 +181,7 @@ def _label(
         labels[rows] = name
     made = pd.Series(labels, table.index, name="prognosis")
     made.attrs["definitions"] = {made.name: definition}
+    made.attrs["reading_notes"] = {made.name: notes}
     columns = [times, *(get_column(table, name, "outcome").to_numpy() for name in sources)]
     remember_sources(made, pd.DataFrame(dict(enumerate(columns))))
     return made

@@ -16,7 +16,7 @@ from xtile_widget.data.samples.expression import Aligned, align_expression, sele
 from xtile_widget.data.samples.ids import has_ids, id_texts, join_on_ids
 from xtile_widget.data.samples.repeats import find_repeats, patient_ids
 from xtile_widget.signatures.fitting.splits import classes_by_patient
-from xtile_widget.signatures.labels import describe_classes, read_classes
+from xtile_widget.signatures.labels import describe_classes, read_classes, reading_notes
 from xtile_widget.signatures.leaks import find_clinical, find_follow_up, find_outcomes
 from xtile_widget.signatures.scales import floored_logs, looks_unlogged, read_values
 from xtile_widget.signatures.wording import private_ids
@@ -131,7 +131,7 @@ def read_study(
         by_id = has_ids(samples) and samples.is_unique
         order = id_texts(samples).argsort() if by_id else order_by_content(values.T, is_case, patients)
         values = values.take(order, axis=1)
-    notes = [*prepared.notes, *aligned.notes, *([] if depths is None else [depths.note])]
+    notes = [*prepared.notes, *reading_notes(labels), *aligned.notes, *([] if depths is None else [depths.note])]
     if not labelled.all():
         notes.append(f"Left out {count_of(int((~labelled).sum()), 'sample')} with no label.")
     study = Study(

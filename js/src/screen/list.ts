@@ -3,6 +3,8 @@ import type { Markers } from "./state";
 
 const ROW_HEIGHT = 24;
 const ROWS_SHOWN = 12;
+// In pixels. An Ensembl id with its version fits; a longer name shows in full on hover.
+const [LETTER_WIDTH, NAME_PADDING, NARROWEST_NAMES, WIDEST_NAMES] = [7.5, 10, 80, 200];
 const STEPS: Record<string, number> = {
   ArrowDown: 1,
   ArrowUp: -1,
@@ -50,6 +52,9 @@ export class List {
 
   load(markers: Markers): void {
     this.markers = markers;
+    const longest = markers.names.reduce((most, name) => Math.max(most, name.length), 0);
+    const width = Math.min(Math.max(longest * LETTER_WIDTH + NAME_PADDING, NARROWEST_NAMES), WIDEST_NAMES);
+    this.element.style.setProperty("--xt-name-width", `${width}px`);
     this.head.replaceChildren(
       ...markers.table.columns.map((title, column) => {
         const [cell, button] = [element("div", "", { role: "columnheader" }), element("button", "")];

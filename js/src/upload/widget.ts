@@ -98,7 +98,7 @@ function render({ model, el }: RenderProps<State>): () => void {
     if (id !== current?.id) return;
     const { file } = current;
     if (is_whole) {
-      rest(file.name);
+      rest();
       return;
     }
     progress.value = received / Math.max(file.size, 1);

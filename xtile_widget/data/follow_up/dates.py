@@ -11,6 +11,7 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Message, Option, Private, Remedy
+from xtile_widget.data.columns import as_floats, is_real_dtype
 from xtile_widget.data.follow_up.options import DATE_ORDERS
 from xtile_widget.data.follow_up.words import entries, plain_text, read_name
 from xtile_widget.data.levels import spelling_of
@@ -43,8 +44,10 @@ def holds_dates(column: pd.Series) -> bool:
     """Whether most cells are dates, or numbers that can only be dates."""
     if column.dtype.kind in "Mmb":
         return column.dtype.kind == "M"
-    cells = [text for cell in column.dropna().head(_SAMPLE) if (text := spelling_of(cell))]
     lowest, highest = _DAY_NUMBERS if read_name(column.name).says("date") else _LIKELY_DAY_NUMBERS
+    if is_real_dtype(column.dtype) and not (as_floats(column) >= lowest).any():
+        return False
+    cells = [text for cell in column.dropna().head(_SAMPLE) if (text := spelling_of(cell))]
 
     def is_date(text: str) -> bool:
         if _NUMBER.fullmatch(text) and len(text.partition(".")[0]) != len("yyyymmdd"):

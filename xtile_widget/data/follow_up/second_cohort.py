@@ -48,8 +48,18 @@ def _as_told(theirs: Status, known: Meanings, coding: dict[str, list[Any]]) -> M
     # A word keeps its meaning from one cohort to the next. A number need not.
     carried = {value: known[value] for value in theirs.cells if known.get(value, "event") != "event"}
     carried = {value: meaning for value, meaning in carried.items() if any(map(str.isalpha, value))}
-    rest = {value: "unknown" if value in UNKNOWN_CODES else "censored" for value in theirs.cells}
-    return rest | theirs.implied(stated) | carried | stated
+    meanings = {value: "unknown" for value in theirs.cells if value in UNKNOWN_CODES}
+    meanings |= theirs.implied(carried | stated)
+    if unfamiliar := [value for value in theirs.cells if value not in meanings]:
+        raise InputError(
+            f"In the second cohort's {quote(theirs.name)}, what is meant by {theirs.counted(unfamiliar)}? ",
+            "Give each to ",
+            Option("second_event_value"),
+            " or ",
+            Option("second_competing_value"),
+            ", or write it in that table as a censored value is written, or empty it to leave its rows out.",
+        )
+    return meanings
 
 
 def _is_coded_alike(ours: Status, known: Meanings, theirs: Status) -> bool:

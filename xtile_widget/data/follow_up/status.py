@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Message, Option, Remedy
+from xtile_widget.data.columns import factorize
 from xtile_widget.data.follow_up.options import MEANINGS
 from xtile_widget.data.follow_up.words import entries, has_stem, plain_text, read_name
 from xtile_widget.data.levels import fold_value
@@ -61,7 +63,7 @@ class Status:
 
     @classmethod
     def of(cls, column: pd.Series) -> "Status":
-        codes, distinct = pd.factorize(column)
+        codes, distinct = factorize(column)
         folded = [fold_value(cell) for cell in distinct]
         first = dict(sorted(zip(folded, distinct, strict=True), key=lambda pair: str(pair[1]), reverse=True))
         cells = {value: first[value] for value in sorted(first) if value}
@@ -76,13 +78,13 @@ class Status:
     def counts(self) -> dict[str, int]:
         return dict(zip(self.cells, np.bincount(self.codes + 1)[1:].tolist(), strict=True))
 
-    @property
+    @cached_property
     def kinds(self) -> dict[str, str | None]:
         if len(self.cells) > _MOST_VALUES:
             return dict.fromkeys(self.cells)
         return {value: kind_of(value) for value in self.cells}
 
-    @property
+    @cached_property
     def _told(self) -> set[str | None]:
         return {kind for value, kind in self.kinds.items() if kind != "unknown" and value != BLANK}
 
@@ -176,6 +178,8 @@ class Status:
         stated = self.stated(coding)
         if coding.get("event"):
             return self.implied(stated)
+        if not stated:
+            return self.evident(times)
         rest = [value for value, kind in self.kinds.items() if value not in stated and kind != "unknown"]
         if len(rest) == 1 and "censored" in stated.values() and kind_of(rest[0]) != "no event":
             return self.implied(stated | {rest[0]: "event"})
@@ -256,10 +260,13 @@ def _names_the_opposite(text: str) -> bool:
 
 def _are_later(times: Floats, others: Floats, limit: float) -> bool:
     """Whether the rank correlation of time with being in the first set is clearly positive."""
-    ranks = pd.Series(np.r_[times, others]).rank().to_numpy()
-    is_first = (np.arange(ranks.size) < times.size)[~np.isnan(ranks)]
-    ranks = ranks[~np.isnan(ranks)]
-    if is_first.all() or not is_first.any() or not ranks.std():
+    times, others = (np.sort(each[~np.isnan(each)]) for each in (times, others))
+    pairs, size = times.size * others.size, times.size + others.size
+    # Mann and Whitney's U, less its mean, is the sum of the first set's centred ranks.
+    excess = (others.searchsorted(times, "left").sum() + others.searchsorted(times, "right").sum() - pairs) / 2
+    if excess <= 0:
         return False
-    correlation = np.corrcoef(ranks, is_first)[0, 1]
-    return bool(correlation > max(_LEAST_CORRELATION, limit / np.sqrt(ranks.size - 1)))
+    ties = np.unique(np.concatenate([times, others]), return_counts=True)[1].astype(float)
+    squared_ranks = (size**3 - (ties**3).sum()) / 12
+    correlation = excess / np.sqrt(squared_ranks * pairs / size)
+    return bool(correlation > max(_LEAST_CORRELATION, limit / np.sqrt(size - 1)))

@@ -59,9 +59,14 @@ class Name(NamedTuple):
 
 
 def read_name(name: Hashable) -> Name:
+    return _read_name(str(name))
+
+
+@lru_cache(maxsize=4096)
+def _read_name(name: str) -> Name:
     words: list[str] = []
     rest = []
-    for written in _WORD.findall(plain_text(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)))):
+    for written in _WORD.findall(plain_text(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))):
         parts = _split(written) if len(written) <= _LONGEST_WORD else ()
         if len(parts) == 1 or any(len(part) >= _LEAST_TELLING or not part.isascii() for part in parts):
             words += parts

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats
-from xtile_widget.data.columns import is_real_dtype
+from xtile_widget.data.columns import as_floats, is_real_dtype
 
 _LEAST_SAMPLES = 10
 _SAMPLES_PROBED = 16
@@ -17,7 +17,7 @@ _LEAST_ARRANGEMENTS = 1e9
 def as_levels(column: pd.Series) -> Floats:
     """Numbers as they are and any other cells as their ranks, NaN where blank."""
     if is_real_dtype(column.dtype):
-        return column.to_numpy(dtype=float, na_value=np.nan)
+        return as_floats(column)
     codes = pd.factorize(column.astype("string"), sort=True)[0]
     return np.where(codes < 0, np.nan, codes)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Message, Option, Remedy
 from xtile_widget.data.columns import is_real_dtype
@@ -43,10 +43,14 @@ class Depths(NamedTuple):
         )
 
 
+def are_summaries(names: pd.Index) -> Flags:
+    return np.array([isinstance(name, str) and bool(_SUMMARY.fullmatch(name)) for name in names.tolist()], bool)
+
+
 def without_summaries(features: pd.Index, columns: Ints) -> tuple[Ints, list[str]]:
     """The columns that are not a counter's totals, such as `__no_feature`, and a note on those that are."""
     names = features[columns]
-    is_summary = np.array([isinstance(name, str) and bool(_SUMMARY.fullmatch(name)) for name in names.tolist()], bool)
+    is_summary = are_summaries(names)
     if not is_summary.any() or is_summary.all():
         return columns, []
     listed = list_some(map(quote, names[is_summary]), is_summary.sum())

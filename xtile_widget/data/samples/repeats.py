@@ -11,13 +11,15 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Message, Option, Private, Remedy
-from xtile_widget.data.columns import get_column
+from xtile_widget.data.columns import get_column, is_real_dtype
 from xtile_widget.data.samples.evidence import Column, patients_by_column, patients_by_rows
 from xtile_widget.data.samples.spellings import cut_barcodes, has_ids, id_texts, is_barcode
-from xtile_widget.data.vocabulary.ids import PATIENT_HEADINGS
+from xtile_widget.data.vocabulary.ids import PATIENT_HEADINGS, PLAIN_PATIENT_HEADINGS
 
 _PATIENT_HEADING = re.compile("|".join(PATIENT_HEADINGS))
+_PLAIN_PATIENT_HEADING = re.compile("|".join(PLAIN_PATIENT_HEADINGS))
 _MOST_COLUMNS = 60
+_REGISTRY_ROWS = 20_000
 
 
 class Repeats(NamedTuple):
@@ -65,24 +67,26 @@ def patient_ids(ids: pd.Series) -> pd.Index:
 
 def patient_id_columns(table: pd.DataFrame, patient: Hashable | None = None) -> list[pd.Series]:
     """The column `patient` or, by default, the index and each column that is named like an id or holds barcodes."""
-    return _id_columns(table, _looked_at(table), patient)
+    return _id_columns(table, patient)
 
 
 def find_repeats(
     table: pd.DataFrame, rows: Ints, patient: Hashable | None, outcome: Floats | None, marker: Hashable | None = None
 ) -> Repeats | None:
     """Among `rows`, each of which has its follow-up time or other `outcome`. A named `patient` column is trusted."""
-    columns = _looked_at(table) if patient is None else []
-    for source in _id_columns(table, columns, patient):
+    is_settled = patient is not None
+    for source in _id_columns(table, patient):
         codes = _patient_codes(source, rows)
         # A yes/no column that happens to be called "patient" identifies nobody.
         if codes.max() + 1 < np.count_nonzero(codes >= 0) and (patient is not None or codes.max() >= 2):
             return Repeats(_numbered(codes), source.iloc[rows])
-    if patient is not None or outcome is None:
+        is_settled = is_settled or _is_registry_id(source, codes)
+    if is_settled or outcome is None or (np.diff(np.sort(outcome)) > 0).all():
         return None
     follow_up = Column(*pd.factorize(outcome))
-    if len(follow_up.distinct) in (0, rows.size):
+    if not len(follow_up.distinct):
         return None
+    columns = [column for _, column in _looked_at(table).items()]
     return _infer_repeats(columns[:_MOST_COLUMNS], rows, follow_up, marker)
 
 
@@ -116,28 +120,41 @@ def refuse_repeated_patients(
     )
 
 
-def _looked_at(table: pd.DataFrame) -> list[pd.Series]:
+def _looked_at(table: pd.DataFrame) -> pd.DataFrame:
     """Of a wide table, the first columns, the first of text, and all that are named like an id."""
     if table.shape[1] > _MOST_COLUMNS:
         texts = np.flatnonzero([dtype.kind == "O" for dtype in table.dtypes])[: _MOST_COLUMNS // 2]
         named = np.flatnonzero([_names_patients(name) for name in table.columns.tolist()])
         table = table.iloc[:, np.unique(np.r_[np.arange(_MOST_COLUMNS // 2), texts, named])]
-    return [column for _, column in table.items()]
+    return table
 
 
 @lru_cache(maxsize=1024)
-def _names_patients(heading: Hashable) -> bool:
+def _names_patients(heading: Hashable, pattern: re.Pattern[str] = _PATIENT_HEADING) -> bool:
     text = str(heading).casefold().removeprefix("cases.")  # GDC puts the table's name first.
-    return _PATIENT_HEADING.fullmatch(re.sub(r"[\W_]", "", text)) is not None
+    return pattern.fullmatch(re.sub(r"[\W_]", "", text)) is not None
 
 
-def _id_columns(table: pd.DataFrame, columns: list[pd.Series], patient: Hashable | None) -> list[pd.Series]:
+def _is_registry_id(ids: pd.Series, codes: Ints) -> bool:
+    """Whether a registry gave each row another patient's number. In a table made by hand it may only count the rows."""
+    if codes.size < _REGISTRY_ROWS or codes.max() + 1 < codes.size:
+        return False
+    is_counter = is_real_dtype(ids.dtype) and ids.max() - ids.min() < len(ids)
+    return not is_counter and _names_patients(ids.name, _PLAIN_PATIENT_HEADING)
+
+
+def _id_columns(table: pd.DataFrame, patient: Hashable | None) -> list[pd.Series]:
     if patient is not None and (patient != table.index.name or patient in table.columns):
         return [get_column(table, patient, "patient id")]
     index = [pd.Series(table.index.to_flat_index())] if has_ids(table.index) else []
     if patient is not None:
         return index
-    return [*index, *(column for column in columns if _names_patients(column.name) or holds_barcodes(column))]
+    table = _looked_at(table)
+    columns = zip(table.columns.tolist(), table.dtypes.tolist(), strict=True)
+    possible = [
+        table.iloc[:, at] for at, (name, dtype) in enumerate(columns) if dtype.kind == "O" or _names_patients(name)
+    ]
+    return [*index, *(column for column in possible if _names_patients(column.name) or holds_barcodes(column))]
 
 
 def _coded(column: pd.Series, rows: Ints) -> Column:
@@ -148,10 +165,20 @@ def _coded(column: pd.Series, rows: Ints) -> Column:
         return Column(*pd.factorize(column.astype(str).to_numpy().take(rows)))
 
 
+def _is_long_and_unique(ids: pd.Series) -> bool:
+    """Sorting the hashes of many texts is several times quicker than coding them. Equal cells have equal hashes."""
+    if len(ids) < _REGISTRY_ROWS or ids.dtype != object:
+        return False
+    try:
+        return bool(np.diff(np.sort(np.fromiter(map(hash, ids.to_numpy()), np.int64, len(ids)))).all())
+    except TypeError:
+        return False
+
+
 def _patient_codes(ids: pd.Series, rows: Ints) -> Ints:
-    codes, distinct = _coded(ids, rows)
     if not holds_barcodes(ids):
-        return codes
+        return np.arange(rows.size) if _is_long_and_unique(ids) else _coded(ids, rows).codes
+    codes, distinct = _coded(ids, rows)
     return np.append(pd.factorize(patient_ids(pd.Series(distinct)))[0], -1)[codes]
 
 

@@ -1,7 +1,6 @@
 """Numbers such as 999 and -1 that may be codes for a missing value. The evidence is how they sit among the rest."""
 
 import numpy as np
-import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.data.vocabulary.values import HIGH_CODES, LOW_CODES, NINES
@@ -9,12 +8,18 @@ from xtile_widget.data.vocabulary.values import HIGH_CODES, LOW_CODES, NINES
 _NEIGHBOURS = 10
 _FEWEST_OTHERS = 3
 _MOST_GRADES = 5
+_LEAST_HIGH, _GREATEST_LOW = min(HIGH_CODES), max(LOW_CODES)
 _CODES = np.array([*HIGH_CODES, *LOW_CODES])
+_CODES_AS_STORED = np.unique([_CODES, _CODES.astype(np.float32)])
 
 
 def has_code(values: Floats) -> Flags:
-    """Which cells could be a code, whatever the others are. It is quick, and rules out most columns."""
-    return pd.Index(values.ravel()).isin(np.append(_CODES, _CODES.astype(np.float32))).reshape(values.shape)
+    """For each column, whether a cell could be a code, whatever the others are. It is quick, and rules out most."""
+    could_be = (values >= _LEAST_HIGH) | (values <= _GREATEST_LOW)
+    if could_be.any():
+        candidates = values[could_be]
+        could_be[could_be] = _CODES_AS_STORED.take(_CODES_AS_STORED.searchsorted(candidates), mode="clip") == candidates
+    return np.asarray(could_be.any(axis=0))
 
 
 def suspected_codes(values: Floats, counts: Ints) -> Floats:

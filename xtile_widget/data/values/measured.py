@@ -8,7 +8,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.data.columns import as_spelled, get_column, is_real_dtype, read_ordered
+from xtile_widget.data.columns import as_floats, as_spelled, get_column, is_real_dtype, read_ordered
 from xtile_widget.data.preparation import Preparation, Rule
 from xtile_widget.data.values.cells import unit_key
 from xtile_widget.data.values.codes import has_code
@@ -18,13 +18,14 @@ from xtile_widget.data.values.measuring import Measure
 
 FROM_MATRIX = "column_from_matrix"
 """In `attrs`, the name of a gene or score that was put into a clinical table. It holds no registry's codes."""
+_FEW_COLUMNS = 8  # More are quicker to look at as one block.
 
 
 class Measured:
     """`table` is the user's with the derived columns after its own."""
 
     def __init__(self, table: pd.DataFrame, steps: Preparation) -> None:
-        self.table, self.steps = table.copy(deep=False), steps
+        self.table, self.steps = table.copy(deep=False) if steps.derive else table, steps
         self.derived: dict[Hashable, list[Measure]] = {}  # With the columns that each comes from.
         self.units: dict[Hashable, str] = {}  # Of a derived column, those of its sources, if each has one.
         self.notes: list[str] = []
@@ -49,10 +50,13 @@ class Measured:
     def needing_care(self, names: Iterable[Hashable]) -> list[Hashable]:
         """Those of some columns that a step might change or ask about. Most hold plain numbers, and are not."""
         table = self.table
-        wanted = table.columns.isin([as_spelled(table, name) for name in names]) & ~table.columns.duplicated(keep=False)
+        names = [name for name in (as_spelled(table, name) for name in names) if name in table.columns]
+        if len(names) <= _FEW_COLUMNS and not self.steps.missing and all(_is_plain(table[name]) for name in names):
+            return []
+        wanted = table.columns.isin(names) & ~table.columns.duplicated(keep=False)
         if not self.steps.missing:
             is_plain = wanted & np.array([is_real_dtype(dtype) for dtype in table.dtypes], bool)
-            wanted[is_plain] = has_code(table.loc[:, is_plain].to_numpy(float, na_value=np.nan)).any(axis=0)
+            wanted[is_plain] = has_code(table.loc[:, is_plain].to_numpy(float, na_value=np.nan))
         return table.columns[wanted].tolist()
 
     def check(self, measure: Measure, rows: Any = slice(None), codes: bool = True) -> None:
@@ -79,6 +83,10 @@ class Measured:
         units = [self.units.get(source.raw.name, source.unit) for source in sources]
         self.units[name] = " and ".join(map(unit_key, units)) if all(units) else ""
         self.notes += [*(each for source in sources for each in source.notes), note]
+
+
+def _is_plain(column: pd.Series | pd.DataFrame) -> bool:
+    return isinstance(column, pd.Series) and is_real_dtype(column.dtype) and not has_code(as_floats(column))
 
 
 def _as_operand(column: pd.Series) -> Floats:

@@ -8,9 +8,10 @@ _NUMBER = (
     "id|identifier|identifiant|identificador|barcode|no|nr|num|number|nummer|numero|número|numéro|nº|n|code|codigo"
     "|código|编号|編號|号|番号|번호"
 )
+# These say "patient". The others may number records or admissions.
+PLAIN_PATIENT_HEADINGS = (f"(?:{_PATIENT})(?:{_NUMBER})?", f"(?:{_NUMBER})(?:d[eou]l?)?(?:{_PATIENT})")
 PATIENT_HEADINGS = (
-    f"(?:{_PATIENT})(?:{_NUMBER})?",
-    f"(?:{_NUMBER})(?:d[eou]l?)?(?:{_PATIENT})",
+    *PLAIN_PATIENT_HEADINGS,
     "(?:p|pt|pat|case|submitter|casesubmitter|u?subj|record|person)?id",
     "mrn|medicalrecord(?:no|number)|(?:hospital|chart|nhs)(?:no|number)",
     "pat(?:nr|no)|fall(?:nr|nummer)",

@@ -53,12 +53,6 @@ GENE_ANNOTATION = _words(
     "染色体, 长度, 基因长度, 起始位置, 终止位置, 描述, 長さ, 遺伝子長, 염색체, 길이",
     "chromosom, länge, genlänge, beschreibung, longueur, cromosoma, longitud, cromossomo, comprimento",
 )
-# Spelled exactly: what HTSeq and STAR could assign to no gene.
-UNASSIGNED_READS = _words(
-    "__no_feature, __ambiguous, __too_low_aQual, __not_aligned, __alignment_not_unique",
-    "no_feature, ambiguous, too_low_aQual, not_aligned, alignment_not_unique",
-    "N_unmapped, N_multimapping, N_noFeature, N_ambiguous",
-)
 # Spelled exactly: what Xena puts beside the genes.
 XENA_ANNOTATION = _words(
     "samples, _PATIENT, _INTEGRATION, _EVENT, _TIME_TO_EVENT, _TIME_TO_EVENT_UNIT, _OS, _OS_IND, _OS_UNIT",

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags
+from xtile_widget.data.samples.counts import are_summaries
 from xtile_widget.data.samples.orientation import heads_genes
-from xtile_widget.data.vocabulary.layout import GENE_ANNOTATION, SUMMARIES, UNASSIGNED_READS, XENA_ANNOTATION
+from xtile_widget.data.vocabulary.layout import GENE_ANNOTATION, SUMMARIES, XENA_ANNOTATION
 from xtile_widget.files.layout.words import fold, folded
 
 _GENE_ANNOTATION, _SUMMARIES = folded(GENE_ANNOTATION), folded(SUMMARIES)
@@ -42,4 +43,4 @@ def describes_genes(columns: pd.Index) -> Flags:
 
 
 def is_no_gene(features: pd.Index) -> Flags:
-    return features.isin([*UNASSIGNED_READS, *XENA_ANNOTATION])
+    return features.isin(XENA_ANNOTATION) | are_summaries(features)

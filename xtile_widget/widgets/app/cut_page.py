@@ -50,7 +50,7 @@ class CutPage(RecipePage):
         set_visible(self.form, False)
         self.form.rows.values.listeners.append(lambda: self._offer_markers(self.marker.chosen))
         self.form.limits.on_choose(self._follow_limits)
-        on_change(self.fixed, lambda: setattr(self, "_saved_cuts", None))
+        on_change(self.fixed, self._forget_saved_cuts)
 
     def open_example(self) -> None:
         with self._lock:
@@ -113,9 +113,13 @@ class CutPage(RecipePage):
         table = self.picker.table
         set_visible(self.form, table is not None)
         if table is not None and table is not self._table:
-            self._table, self._descriptive, self.fixed.value = table, None, ""
-            self.form.load(table)
-            self._offer_markers(self.marker.chosen)
+            kept, self._table = self.choices_to_keep(self._table, table), table
+            if kept is None:
+                self._descriptive, self.fixed.value = None, ""
+                self.form.load(table)
+                self._offer_markers(self.marker.chosen)
+            else:
+                self.fill(kept)
         self.follow_files()
 
     def _take_saved_cuts(self, name: str, content: bytes) -> None:
@@ -128,8 +132,11 @@ class CutPage(RecipePage):
             if table is not None and as_spelled(values.table, division.marker) in values.table.columns:
                 self._offer_markers(division.marker)
             self.fixed.value = "; ".join(map(str, division.cuts))
-            self._saved_cuts = division
+            self._saved_cuts, self.saved_cuts.file_name = division, name
             self.run()
+
+    def _forget_saved_cuts(self) -> None:
+        self._saved_cuts, self.saved_cuts.file_name = None, ""
 
     def _follow_marker(self) -> None:
         with self._lock:

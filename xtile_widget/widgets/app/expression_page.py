@@ -65,10 +65,11 @@ class ExpressionPage(RecipePage):
         table = self.files.clinical.table
         self._searched = ()
         if table is not None and table is not self._table:
-            self._table = table
+            kept, self._table = self.choices_to_keep(self._table, table), table
             with self.changes.together():
-                self.features.options = [(str(name), name) for name in table.columns.unique()]
-                self.load(table)
+                if kept is None:
+                    self.features.options = [(str(name), name) for name in table.columns.unique()]
+                self.load(table, kept)
         set_visible(self._form, table is not None)
         set_visible(self._features_row, table is not None and self.files.expression.is_empty)
         self.follow_files()

@@ -1,6 +1,7 @@
 """A page of the app: files and a form, and a result that is on show only while it is what they ask for."""
 
 import threading
+from collections.abc import Hashable
 from typing import Any, ClassVar, NamedTuple
 
 import ipywidgets as ipw
@@ -10,6 +11,8 @@ from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.options import Options
 from xtile_widget.core.parallel import OnProgress
 from xtile_widget.core.results import html_text
+from xtile_widget.data.columns import get_column
+from xtile_widget.data.follow_up.status import Status
 from xtile_widget.widgets.common.parts import button, set_visible, styled
 from xtile_widget.widgets.common.tasks import Task
 from xtile_widget.widgets.forms.changes import Changes
@@ -30,6 +33,10 @@ class Request(NamedTuple):
 
 def _are_same(tables: Tables, others: Tables) -> bool:
     return tables.keys() == others.keys() and all(table is others[role] for role, table in tables.items())
+
+
+def _values_in(table: pd.DataFrame, name: Hashable) -> set[str]:
+    return set(Status.of(get_column(table, name, "event")).cells)
 
 
 class RecipePage(ipw.VBox):
@@ -88,6 +95,17 @@ class RecipePage(ipw.VBox):
         """None while something is lacking."""
         try:
             return Request(self.tables(), self.recipe())
+        except InputError:
+            return None
+
+    def choices_to_keep(self, before: pd.DataFrame | None, table: pd.DataFrame) -> Options | None:
+        """The form's recipe, if `table` looks like `before` corrected: the same columns, and the same statuses."""
+        if before is None or not table.columns.equals(before.columns):
+            return None
+        try:
+            recipe = self.recipe()
+            statuses = [name for role in ("event", "labels") if (name := getattr(recipe, role, None)) is not None]
+            return recipe if all(_values_in(table, name) == _values_in(before, name) for name in statuses) else None
         except InputError:
             return None
 

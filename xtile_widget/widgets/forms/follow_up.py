@@ -42,6 +42,7 @@ class FollowUpFields:
         self.values, self.hint = MeaningMenus(changes), ipw.HTML()
         self.row, self.more = row(), row()
         self._suggested_fill: list[Any] = []
+        self._suggested_unit = ""
         changes.watch(self.time, self.start, self.date_order, self.event, self.unit)
 
     def load(self, table: pd.DataFrame, options: FollowUpOptions | None = None) -> None:
@@ -54,7 +55,8 @@ class FollowUpFields:
         self.date_order.offer(DATE_ORDERS, options and options.date_order, DATE_ORDERS.__getitem__)
         self.event.offer_columns(table, as_spelled(table, event))
         self._suggested_fill = [] if options else self.fill.chosen
-        self.unit.value = (options.time_unit or "") if options else self._usual_unit()
+        self._suggested_unit = self._usual_unit()
+        self.unit.value = (options.time_unit or "") if options else self._suggested_unit
         self._read_times()
         self._follow_event()
         if options:
@@ -106,7 +108,9 @@ class FollowUpFields:
                 self.date_order.offer(DATE_ORDERS, None, DATE_ORDERS.__getitem__)
             elif self.start.chosen is None:
                 self.start.offer_columns(self._table, suggest_start(self._table))
-            self.unit.value = self._usual_unit()
+            is_typed = self.unit.value.strip() not in ("", self._suggested_unit)
+            if not is_typed or suggest_unit(self._table, self.time.chosen):
+                self.unit.value = self._suggested_unit = self._usual_unit()
             self._follow_dates()
 
     def _follow_dates(self) -> None:

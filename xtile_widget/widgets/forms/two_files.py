@@ -48,6 +48,7 @@ class TwoFiles(ipw.VBox):
         set_visible(self.counts, table is not None)
         is_new = expression is not self._matched[0] or table is not self._matched[1]
         if expression is not None and table is not None and is_new:
-            self._matched = expression, table
-            self.id.offer_columns(table, suggest_id(table, expression))
+            before, self._matched = self._matched, (expression, table)
+            is_corrected = expression is before[0] and before[1] is not None and table.columns.equals(before[1].columns)
+            self.id.offer_columns(table, self.id.chosen if is_corrected else suggest_id(table, expression))
         self._on_files()
