@@ -121,9 +121,9 @@ def test_the_event_is_not_the_receptor_status():
 def test_depth_of_sequencing_makes_no_hits():
     expression, table = genes("raw_counts.tsv"), case("counts_clin.csv", id="id")
     hits = xt.screen(expression, table, **MONTHS, cuts=1)
-    assert len(hits.table) == 30
-    assert not (hits.table["q"] < 0.05).any()
-    assert "depth" in repr(hits.analysis(hits.table.index[0]))
+    assert len(hits) == 30
+    assert not (hits["q"] < 0.05).any()
+    assert "depth" in repr(hits.analysis(hits.index[0]))
 
 
 def test_chinese_columns_are_suggested():

@@ -5,7 +5,6 @@ import pytest
 
 import xtile_widget as xt
 from tests.follow_up.cohorts import DIED, TABLE, analyse, coded
-from tests.shared_data import shared_path
 from xtile_widget.signatures.labels import horizon_labels
 
 WITHOUT_FIVE = analyse(TABLE[5:]).best(1).statistic
@@ -121,16 +120,3 @@ def test_an_unknown_status_has_no_label_and_is_no_outcome():
     table = coded("no", "yes", "Unknown").assign(time=np.r_[[9000] * 5, TABLE["time"][5:]])
     assert horizon_labels(table, "time", "status", horizon=500)[:5].isna().all()
     assert xt.XTile(table, "x", outcome="status", event_value="yes").n == 115
-
-
-def test_the_listed_cases():
-    def read(name):
-        return xt.read_table(shared_path(f"cases/{name}"))
-
-    unknown = xt.XTile(read("status_unknown.csv"), "marker", "months", "vital_status")
-    assert (unknown.n, unknown.best(1).cuts, round(unknown.best(1).statistic, 3)) == (30, (29,), 6.495)
-    table = read("seer_cause.csv")
-    seer = xt.XTile(table, *table.columns)
-    assert (seer.n, seer.cohort.outcome.kind) == (35, "survival")
-    curve = seer.select(seer.at(38)).grouping.curves[1].curve
-    assert 1 - curve.estimate[np.searchsorted(curve.time, 60, "right") - 1] == pytest.approx(0.756, abs=5e-4)

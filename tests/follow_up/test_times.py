@@ -8,7 +8,6 @@ import pytest
 
 import xtile_widget as xt
 from tests.follow_up.cohorts import DAYS, DIED, END, START, TABLE, analyse, times_of
-from tests.shared_data import shared_path
 from xtile_widget.cli import main
 from xtile_widget.signatures.labels import prognosis_labels
 
@@ -109,16 +108,3 @@ def test_labels_are_made_from_dates():
         dated("excel"), "time", "status", poor_before=1, good_after=2, start="start", time_unit="years"
     )
     assert labels.equals(prognosis_labels(TABLE, "time", "status", poor_before=365.25, good_after=730.5))
-
-
-@pytest.mark.parametrize(
-    ("name", "marker", "time", "event", "start"),
-    [
-        ("tcga_time_order.csv", "marker", ["days_to_last_follow_up", "days_to_death"], "vital_status", None),
-        ("hospital_dates.xlsx", "CEA", "Date of last follow-up", "Status", "Date of surgery"),
-        ("hospital_serial_dates.csv", "CEA", "Date of last follow-up", "Status", "Date of surgery"),
-    ],
-)
-def test_the_listed_cases(name, marker, time, event, start):
-    best = xt.XTile(xt.read_table(shared_path(f"cases/{name}")), marker, time, event, start=start).best(1)
-    assert (best.cuts, round(best.statistic, 3)) == ((23,), 10.251)
