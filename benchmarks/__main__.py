@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import cox_rows, cutpoint_rows, signature_rows, widget_rows
+from benchmarks import cox_rows, cutpoint_rows, question_rows, signature_rows, widget_rows
 from benchmarks.harness import head, show
 
 PARTS = {
@@ -13,6 +13,10 @@ PARTS = {
     ("6", "7"): signature_rows.rows_6_and_7,
     ("8",): widget_rows.row_8,
     ("9",): widget_rows.row_9,
+    ("10", "11"): question_rows.rows_10_and_11,
+    ("12",): question_rows.row_12,
+    ("13",): question_rows.row_13,
+    ("14",): question_rows.row_14,
     ("17",): cox_rows.row_17,
     ("bootstrap",): cutpoint_rows.bootstrap_row,
 }

@@ -33,6 +33,9 @@ class XTile(Analysis):
     start, date_order : the column of starting dates, if `time` holds dates; "dmy" or "mdy" if they do not show which.
     max_time : patients followed for longer are censored here.
     strata : a column or columns within which patients are compared.
+    adjust_for : covariates. The search, its P and the hazard ratios then allow for them.
+    treatment, treated_value : seek the cut that says whom to treat; and the treated arm, if its name does not say.
+    hazard : with a competing event, test the "subdistribution" (cumulative incidence) or the "cause-specific" hazard.
     min_group, min_events : the share of the patients, and the events, that each group needs.
     time_unit : a word for the time axis, such as "months". Dates are turned into this unit, or into days.
     where : who is included: {"stage": ["I", "II"]}, or rules such as ["age >= 40", "stage != IV"].

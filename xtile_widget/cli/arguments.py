@@ -128,10 +128,10 @@ def _add_cut(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--marker", required=True, metavar="COLUMN", help="the column to cut")
     _add_declared(parser, "the patients and the outcome", CutRecipe, "marker", "sample_id", "descriptive")
     add = parser.add_argument_group("the cuts").add_argument
-    add("--cuts", type=int, choices=[1, 2], default=2, help="how many to search for (2)")
-    add("--prespecified", action="append", metavar="CUT", help="a cut that was fixed in advance; repeat for two")
+    add("--cuts", type=int, choices=[1, 2, 3, 4], default=2, help="how many to search for (2)")
+    add("--prespecified", action="append", metavar="CUT", help="a cut that was fixed in advance; repeat for up to four")
     add("--saved-cuts", metavar="FILE", help="cuts that --save wrote for other patients")
-    add("--permutations", type=int, metavar="N", help="for the corrected P (9999)")
+    add("--permutations", type=int, metavar="N", help="for the corrected P (9999; 999 for three or four cuts)")
     add("--seed", type=int, default=0, help="(0)")
     add = parser.add_argument_group("further analyses").add_argument
     add("--validate", nargs="?", const="", metavar="FILE", help="test the cuts on a second cohort, or on a half")

@@ -13,7 +13,7 @@ from xtile_widget.cutpoints.division import Division
 from xtile_widget.files import table_bytes
 from xtile_widget.reports.cut.downloads import selected_cuts
 from xtile_widget.work.log import Recorded
-from xtile_widget.work.marker import DEFAULT_PERMUTATIONS, Cuts
+from xtile_widget.work.marker import Cuts
 from xtile_widget.work.recipes import CutRecipe
 
 _JSON_NAMES = {
@@ -28,7 +28,9 @@ def run(arguments: Namespace) -> None:
     check_outputs(arguments)
     analysis = XTile.of(read_rows(arguments.file, arguments), CutRecipe.from_mapping(vars(arguments)))
     cuts, seed = _chosen_cuts(analysis, arguments), arguments.seed
-    analysis.test(cuts, DEFAULT_PERMUTATIONS if arguments.permutations is None else arguments.permutations, seed)
+    analysis.test(cuts, arguments.permutations, seed)
+    if isinstance(cuts, int):
+        analysis.shape(seed=seed)
     if arguments.validate is not None or any(
         getattr(arguments, name) is not None for name in ("ratio", "split", "split_seed")
     ):

@@ -41,6 +41,12 @@ def list_some(items: Iterable[object], total: int, most: int = 5) -> str:
     return shown if total <= most else f"{shown} and {total - most:,} more"
 
 
+def list_all(items: Iterable[object]) -> str:
+    """Such as "3, 7 and 12"."""
+    *others, last = map(str, items)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
 def count_of(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 

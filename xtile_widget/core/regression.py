@@ -23,12 +23,33 @@ def ratio_interval(log_ratio: float, error: float) -> tuple[float, float, float]
     return estimate, lower, upper
 
 
+def within_strata(values: Floats, stratum: Ints) -> Floats:
+    """Columns less their strata's means."""
+    sizes = np.maximum(np.bincount(stratum), 1)
+    means = np.array([np.bincount(stratum, column) / sizes for column in values.T]).reshape(-1, sizes.size)
+    return values - means.T[stratum]
+
+
+def independent(terms: pd.DataFrame, stratum: Ints) -> pd.DataFrame:
+    """The terms less any that is constant, or follows from the earlier ones and the strata."""
+    values = terms.to_numpy(float)
+    centred = within_strata(values, stratum)
+    kept, basis = [], np.zeros((len(terms), 0))
+    for place, column in enumerate(centred.T):
+        rest = column - basis @ (column @ basis)
+        rest -= basis @ (rest @ basis)
+        if np.linalg.norm(rest) > 1e-6 * np.linalg.norm(column) + 1e-12 * np.linalg.norm(values[:, place]):
+            kept.append(place)
+            basis = np.column_stack([basis, rest / np.linalg.norm(rest)])
+    return terms.iloc[:, kept]
+
+
 def whiten(terms: pd.DataFrame, stratum: Ints) -> tuple[Floats, Floats]:
     """The terms, centred within strata, as uncorrelated columns of unit spread; and the matrix that made them so.
 
     Spline terms are nearly collinear, and markers come on any scale.
     """
-    centred = (terms - terms.groupby(stratum).transform("mean")).to_numpy()
+    centred = within_strata(terms.to_numpy(float), stratum)
     spread = centred.std(axis=0)
     for count, name in enumerate(terms.columns, start=1):
         is_constant = spread[count - 1] <= 1e-13 * np.abs(terms.iloc[:, count - 1]).max()

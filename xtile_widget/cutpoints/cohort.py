@@ -9,6 +9,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.decimals import as_typed
+from xtile_widget.core.statuses import EVENT
 from xtile_widget.cutpoints.engine.criterion import Criterion
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.outcomes.base import Outcome
@@ -48,7 +49,7 @@ class Cohort:
 
     @cached_property
     def events(self) -> int:
-        return int(self.criterion.event.sum())
+        return int(np.count_nonzero(self.patients.status == EVENT))
 
     @cached_property
     def marker(self) -> Floats:
@@ -56,7 +57,7 @@ class Cohort:
 
     @cached_property
     def criterion(self) -> Criterion:
-        return self.outcome.criterion(self.patients)
+        return self.outcome.criterion(self.patients, self.marker)
 
     @property
     def identities(self) -> list[tuple[Floats, ...]]:
@@ -109,6 +110,14 @@ class Cohort:
         used, ranks = np.unique(self.ranks[chosen], return_inverse=True)
         patients = self.patients.take(chosen)
         return replace(self, patients=patients, values=self.values[used], ranks=ranks.astype(np.int32), lacking={})
+
+    def adjusted_for(self, terms: pd.DataFrame) -> "Cohort":
+        """The same patients, with some functions of the marker in the null model."""
+        added = self.outcome.marker_terms(self.patients, terms).add_prefix("allowing for ")
+        patients = self.patients._replace(terms=np.column_stack([self.patients.terms, added]))
+        return replace(
+            self, patients=patients, outcome=replace(self.outcome, term_names=(*self.outcome.term_names, *added))
+        )
 
     def with_options(self, options: CutOptions) -> "Cohort":
         """The same patients under other limits."""

@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.decimals import typed_number
+from xtile_widget.core.errors import list_all
 from xtile_widget.core.messages import Message, Remedy
 from xtile_widget.core.results import Result, format_number, format_p
 from xtile_widget.core.saving import FilePath, dump_document, open_document, write_whole
-from xtile_widget.cutpoints.outcomes.base import Outcome
+from xtile_widget.cutpoints.outcomes.base import OtherTest, Outcome
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Cut, Scale, group_of
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.sketches import Sketch
@@ -58,17 +59,23 @@ class Group:
     mean_lower: float = math.nan
     mean_upper: float = math.nan
     sd: float = math.nan
+    treated: int = 0
+    treatment_ratio: float = math.nan
+    treatment_ratio_lower: float = math.nan
+    treatment_ratio_upper: float = math.nan
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Division(Result):
-    """Low is x <= c1, middle c1 < x <= c2, and high x > c2."""
+    """Low is x <= c1, the next group c1 < x <= c2, and so on."""
 
     scale: Scale
     cuts: tuple[Cut, ...]
     groups: tuple[Group, ...]
     kind: str
     statistic_name: str
+    effect_name: str
+    other_tests: tuple[OtherTest, ...]
     statistic: float
     degrees: int
     p_uncorrected: float
@@ -109,10 +116,22 @@ class Division(Result):
 
     @property
     def hazard_ratios(self) -> tuple[float, ...]:
-        """Each higher group against the lowest (Cox, Efron's ties); NaN where not estimable."""
+        """Each higher group against the lowest, as `effect_name` says; NaN where not estimable."""
         if not self.outcome.effect_is_ratio:
             return ()
         return tuple(group.hazard_ratio for group in self.groups[1:])
+
+    @property
+    def treatment_ratios(self) -> tuple[float, ...]:
+        """The treatment's hazard ratio within each group, if a treatment was named."""
+        return (
+            tuple(group.treatment_ratio for group in self.groups) if any(group.treated for group in self.groups) else ()
+        )
+
+    @property
+    def p_gray(self) -> float:
+        """Gray's test of the cumulative incidences, which ignores any search. NaN without a competing event."""
+        return next((test.p_uncorrected for test in self.other_tests if test.name.startswith("Gray")), math.nan)
 
     @property
     def cut_values(self) -> tuple[float, ...]:
@@ -120,7 +139,7 @@ class Division(Result):
 
     @property
     def cuts_text(self) -> str:
-        return " and ".join(map(str, self.cuts))
+        return list_all(self.cuts)
 
     def assign(self, values: Any) -> pd.Series:
         """Each value's group, as ordered categories. A missing value has no group."""
@@ -143,7 +162,7 @@ class Division(Result):
         """The same description with no P value and no interval."""
         ends = {field.name: math.nan for field in fields(Group) if field.name.endswith(("_lower", "_upper"))}
         groups = tuple(replace(group, **ends) for group in self.groups)  # type: ignore[arg-type]
-        return replace(self, groups=groups, p_uncorrected=math.nan, notes=(reason, *self.notes))
+        return replace(self, groups=groups, p_uncorrected=math.nan, other_tests=(), notes=(reason, *self.notes))
 
     @property
     def is_descriptive(self) -> bool:
@@ -152,6 +171,13 @@ class Division(Result):
     def concerns(self, selected: "Division") -> bool:
         """Whether two divisions are of the same patients at the same cuts, with the same standing."""
         return (self.cuts, self.sizes, self.is_fixed) == (selected.cuts, selected.sizes, selected.is_fixed)
+
+    def other_test_texts(self) -> list[str]:
+        p = "P" if self.is_fixed else "uncorrected P"
+        return [
+            f"{name}: χ² = {format_number(statistic, 4)} on {degrees} df, {p} = {format_p(value)}."
+            for name, statistic, degrees, value in self.other_tests
+        ]
 
     def log_line(self) -> str:
         return f"{self.sentences()[0]}: {self.test_text()}"
@@ -162,7 +188,12 @@ class Division(Result):
     def sentences(self) -> list[str]:
         p = f" {'P' if self.is_fixed else 'Uncorrected P'} = {format_p(self.p_uncorrected)}. "
         test = Message(f"The {self.test_text()}.", *(() if self.is_descriptive else (p, _CAUTIONS[self.origin])))
-        return [f"{_TITLES[self.origin]} {self.marker} at {self.cuts_text}", test, *self.notes]
+        return [
+            f"{_TITLES[self.origin]} {self.marker} at {self.cuts_text}",
+            test,
+            *self.other_test_texts(),
+            *self.notes,
+        ]
 
     def to_frame(self) -> pd.DataFrame:
         frame = pd.DataFrame(map(asdict, self.groups)).set_index("name").rename_axis("group")
@@ -170,10 +201,10 @@ class Division(Result):
 
     def readable_rows(self, intervals: bool = True) -> list[dict[str, str]]:
         """The table of groups as text. Without `intervals` only hazard ratios and means keep theirs."""
-        rows = []
+        rows, effect = [], self.effect_name.capitalize() if self.is_fixed else f"Plain {self.effect_name}"
         for group in self.groups:
             row = {"Group": group.name, "Definition": group.rule, "Patients": f"{group.size:,}"}
-            row |= self.outcome.cells(group, group is self.groups[0], intervals, self.is_fixed)
+            row |= self.outcome.cells(group, group is self.groups[0], intervals, effect)
             rows.append(
                 {name.removesuffix(" (95% CI)"): cell for name, cell in row.items()} if self.is_descriptive else row
             )
@@ -202,15 +233,17 @@ class Division(Result):
         with open_document(path, "division", FORMAT_VERSION) as saved:
             if saved["version"] == 1:
                 saved |= {"origin": "search" if saved["is_best"] else "hand", "patients": []}
+                saved |= {"effect_name": "hazard ratio", "other_tests": []}
             levels = tuple((float(value), str(label)) for value, label in saved["levels"])
             scale = Scale(saved["marker"], levels, str(saved.get("unit", "")), Preparation(**saved.get("steps", {})))
             plain = _restore_nan({field: saved[field] for field in _SAVED})
             groups = tuple(Group(**_restore_nan(dict(group))) for group in saved["groups"])
             lists: dict[str, Any] = {"cuts": tuple(saved["cuts"]), "groups": groups, "notes": tuple(saved["notes"])}
+            lists["other_tests"] = tuple(OtherTest(*test) for test in saved["other_tests"])
             division = cls(scale, **plain | lists, sketches=tuple(map(Sketch.from_text, saved["patients"])))
             values = division.cut_values
             if len(values) not in GROUP_NAMES or sorted(set(values)) != list(values):
-                raise ValueError("it needs one or two cuts in rising order.")
+                raise ValueError("it needs one to four cuts in rising order.")
             if division.kind not in (each.kind for each in Outcome.kinds()) or division.origin not in get_args(Origin):
                 raise ValueError("its kind or its origin is unknown.")
             if scale.rules(values) != tuple(group.rule for group in groups):

@@ -1,13 +1,16 @@
 """A cohort under given cuts: the test, curves and estimates that follow from them."""
 
 import itertools
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints, kernel
+from xtile_widget.core.errors import InputError
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.division import Division, Group, Origin
 from xtile_widget.cutpoints.engine.layout import Limits
@@ -23,6 +26,7 @@ class Grouping:
     cohort: Cohort
     cuts: tuple[float, ...]
     origin: Origin = "hand"
+    workings: dict[str, Any] = field(default_factory=dict)  # Where the outcome keeps what it has worked out.
 
     @classmethod
     def best(cls, cohort: Cohort, limits: Limits) -> "Grouping":
@@ -38,9 +42,9 @@ class Grouping:
         return GROUP_NAMES[len(self.cuts)]
 
     @property
-    def cell(self) -> tuple[int, int]:
-        """The two cuts as counts of the distinct values below them; equal for one cut."""
-        return self.cohort.cut_index(self.cuts[0]), self.cohort.cut_index(self.cuts[-1])
+    def places(self) -> tuple[int, ...]:
+        """The cuts as counts of the distinct values below them."""
+        return tuple(map(self.cohort.cut_index, self.cuts))
 
     @cached_property
     def groups(self) -> Ints:
@@ -87,6 +91,8 @@ class Grouping:
             kind=outcome.kind,
             statistic_name=outcome.statistic_name,
             statistic=shown,
+            effect_name=outcome.effect_name,
+            other_tests=outcome.other_tests(self),
             degrees=degrees,
             p_uncorrected=cohort.criterion.table_p(shown, degrees),
             origin=self.origin,
@@ -102,13 +108,15 @@ class Grouping:
     def is_allowed(self) -> bool:
         """Whether the search could have chosen it."""
         limits = self.limits
-        return all(each.size >= limits.patients and each.events >= limits.events for each in self.division.groups)
+        ends = [0, *self.places, self.cohort.values.size]
+        patients, events = np.diff(self.cohort.patients_below[ends]), np.diff(self.cohort.events_below[ends])
+        return bool(patients.min() >= limits.patients and events.min() >= limits.events)
 
     @cached_property
     def prognoses(self) -> Floats:
         """For each group, a figure that is higher if it fares better."""
         criterion = self.cohort.criterion
-        amounts = (criterion.residual, np.ones(criterion.n), criterion.event)
+        amounts = (criterion.residual, criterion.weight)
         return criterion.prognosis(*(np.bincount(self.groups, each, self.count) for each in amounts))
 
     def pattern(self, threshold: float) -> str:
@@ -124,7 +132,12 @@ class Grouping:
     def pair_test(self, first: int, second: int) -> tuple[float, float]:
         """The statistic and the uncorrected P of two groups, on their own patients alone."""
         chosen = (self.groups == first) | (self.groups == second)
-        pair = self.cohort.subset(chosen).criterion
+        if not chosen.any():
+            return 0.0, 1.0
+        try:
+            pair = self.cohort.subset(chosen).criterion
+        except InputError:  # The model has no fit in so few patients.
+            return math.nan, math.nan
         statistic, degrees = pair.statistic((self.groups[chosen] == second).astype(np.int32))
         shown = float(pair.shown(statistic, degrees)) if statistic else 0.0
         return shown, pair.table_p(shown, degrees)

@@ -11,14 +11,16 @@ from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.engine.layout import Limits
 from xtile_widget.cutpoints.options import CutOptions
 
+MOST_CUTS = 4
+
 _ONE_CUT = Message(" One cut is possible", Remedy(": use cuts=1", ": use --cuts 1", ": press “Best single cut”"), ".")
 
 
 def limits_for(n: int, cuts: int, options: CutOptions) -> Limits:
-    if isinstance(cuts, bool) or not isinstance(cuts, int | np.integer) or cuts not in (1, 2):
+    if isinstance(cuts, bool) or not isinstance(cuts, int | np.integer) or not 1 <= cuts <= MOST_CUTS:
         raise InputError(
             Option("cuts"),
-            f" is the number of cuts, 1 or 2, not {quote(cuts)}.",
+            f" is the number of cuts, from 1 to {MOST_CUTS}, not {quote(cuts)}.",
             Remedy(python=" For given cut-points use at()."),
         )
     # Rounded first, because 0.07 * 100 is a little over 7.
@@ -45,11 +47,13 @@ def checked_limits(cohort: Cohort, cuts: int, whose: str = "") -> Limits:
     if is_possible(cohort, limits):
         return limits
     name, groups = quote(cohort.scale.name) + whose, cuts + 1
-    one_cut = _ONE_CUT if cuts == 2 and is_possible(cohort, limits._replace(cuts=1)) else ""
+    one_cut = _ONE_CUT if cuts > 1 and is_possible(cohort, limits._replace(cuts=1)) else ""
     if cohort.values.size == 1:
         raise InputError(f"{name} is constant (always {cohort.scale.to_cut(cohort.values[0])}), so it has no cut.")
     if cohort.values.size < groups:
-        raise InputError(f"{name} has only two distinct values, too few for three groups.", one_cut, asks="cuts")
+        raise InputError(
+            f"{name} has only {cohort.values.size} distinct values, too few for {groups} groups.", one_cut, asks="cuts"
+        )
 
     def largest(field: str, rest: Limits) -> int:
         return bisect_left(

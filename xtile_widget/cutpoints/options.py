@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from numbers import Real
+from typing import Any
 
 from xtile_widget.core.errors import InputError, check_count, quote
 from xtile_widget.core.messages import Option
@@ -19,6 +20,14 @@ class CutOptions(FollowUpOptions, Preparation):
     max_time: float | None = option(None, "Censor at", "censor follow-up here", "TIME", float)
     outcome: Hashable | None = column_option("Outcome", "a second marker or a yes/no column, in place of survival")
     strata: tuple[Hashable, ...] = column_option("Stratify by", "compare patients within its values", True)
+    adjust_for: tuple[Hashable, ...] = column_option(
+        "Adjust for", "a covariate that the search allows for; repeat for several", True
+    )
+    treatment: Hashable | None = column_option("Treatment", "search for the cut that says whom to treat")
+    treated_value: tuple[Any, ...] = option(
+        (), "Treated arm", "means that the patient was treated", "VALUE", several=True
+    )
+    hazard: str = option("subdistribution", "With a competing event, test", "subdistribution or cause-specific", "KIND")
     min_group: float = option(0.10, "Smallest group", "the share of the patients that each group needs", "SHARE", float)
     min_events: int = option(0, "Fewest events", "the events that each group needs", "N", int)
 
@@ -38,6 +47,14 @@ class CutOptions(FollowUpOptions, Preparation):
                         Option("outcome"),
                         ".",
                     )
+        if self.hazard not in ("subdistribution", "cause-specific"):
+            raise InputError(Option("hazard"), f" is 'subdistribution' or 'cause-specific', not {quote(self.hazard)}.")
+        if self.treatment is not None and self.outcome is not None:
+            raise InputError(Option("treatment"), " needs time and event columns: its test is a Cox model's.")
+        if self.treated_value and self.treatment is None:
+            raise InputError(
+                Option("treated_value"), " needs the column under ", Option("treatment"), ".", asks="treatment"
+            )
         if not isinstance(self.min_group, Real) or not 0 <= self.min_group <= 0.5:
             raise InputError(
                 Option("min_group"),
@@ -46,6 +63,12 @@ class CutOptions(FollowUpOptions, Preparation):
         check_count("min_events", self.min_events, 0, MOST_PATIENTS)
         if self.max_time is not None and not (isinstance(self.max_time, Real) and 0 < self.max_time < math.inf):
             raise InputError(Option("max_time"), f" must be a time above 0, not {quote(self.max_time)}.")
+
+    @property
+    def model_columns(self) -> list[Hashable]:
+        """Every column of the outcome and of the null model."""
+        names = [*(name for names in self.roles.values() for name in names), self.treatment, *self.adjust_for]
+        return [name for name in names if name is not None]
 
     @property
     def roles(self) -> dict[str, tuple[Hashable, ...]]:

@@ -15,14 +15,22 @@ class Patients(NamedTuple):
     response: Floats
     status: Ints
     stratum: Ints
+    terms: Floats  # A column for the treatment, if there is one, and then for each term of the covariates.
 
     def take(self, chosen: Ints | Flags | slice) -> "Patients":
-        return Patients(self.row[chosen], self.response[chosen], self.status[chosen], self.stratum[chosen])
+        return Patients(
+            self.row[chosen], self.response[chosen], self.status[chosen], self.stratum[chosen], self.terms[chosen]
+        )
 
     def sort_key(self) -> Ints:
-        """Sorts by stratum, response and status. Patients with one key are alike to every criterion."""
+        """Sorts by stratum, response, status and terms. Patients with one key are alike to every criterion."""
         responses, response_ranks = np.unique(self.response, return_inverse=True)
-        return (self.stratum * responses.size + response_ranks) * (COMPETING + 1) + self.status
+        key = (self.stratum * responses.size + response_ranks) * (COMPETING + 1) + self.status
+        for column in self.terms.T:
+            if np.unique(key).size == key.size:
+                break
+            key = np.unique(key, return_inverse=True)[1] * key.size + np.unique(column, return_inverse=True)[1]
+        return np.unique(key, return_inverse=True)[1] if self.terms.size else key
 
     def stratum_starts(self) -> Ints:
         """Once they are sorted, stratum s is the slice from entry s to entry s + 1."""

@@ -14,6 +14,7 @@ from xtile_widget.cutpoints.options import MOST_PATIENTS, CutOptions
 from xtile_widget.cutpoints.outcomes.base import Outcome
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.data.columns import as_spelled, get_column
+from xtile_widget.data.covariates import covariate_terms
 from xtile_widget.data.levels import Levels
 
 MOST_STRATA = 2_000
@@ -51,11 +52,20 @@ def read_roster(table: pd.DataFrame, options: CutOptions, missing: dict[str, Fla
     reading = next(filter(None, (kind.read(table, options) for kind in Outcome.kinds())))
     strata = [Levels.of(get_column(table, name, "strata")).checked() for name in options.strata]
     stratum = _cross(strata, len(table))
-    complete, lacking = _complete_rows(missing | reading.missing | {"stratum": stratum < 0})
-    patients = Patients(np.arange(len(table)), reading.response, reading.status, stratum).take(complete)
+    columns = {} if reading.terms is None else {"treatment": reading.terms}
+    for name in dict.fromkeys(options.adjust_for):
+        refuse_marker_as_outcome(name, options, "a covariate")
+        columns[str(name)] = covariate_terms(get_column(table, name, "covariate"))
+    names = tuple(name for each in columns.values() for name in each.columns)
+    terms = np.column_stack([np.zeros((len(table), 0)), *(each.to_numpy(float) for each in columns.values())])
+    missing = missing | reading.missing | {"stratum": stratum < 0}
+    complete, lacking = _complete_rows(
+        missing | {part: each.isna().any(axis=1).to_numpy() for part, each in columns.items()}
+    )
+    patients = Patients(np.arange(len(table)), reading.response, reading.status, stratum, terms).take(complete)
     notes = [f"Stratified by {' and '.join(map(str, options.strata))}."] if strata else []
     notes += [note for levels in strata for note in levels.notes]
-    return Roster(reading.outcome, reading.outcome.finish(patients), lacking, tuple(notes))
+    return Roster(replace(reading.outcome, term_names=names), reading.outcome.finish(patients), lacking, tuple(notes))
 
 
 def describe_patients(outcome: Outcome, patients: Patients, left_out: dict[str, int]) -> list[str]:
@@ -70,6 +80,10 @@ def refuse_marker_as_outcome(marker: Hashable, options: CutOptions, use: str = "
     for role, names in options.roles.items():
         if marker in names:
             raise InputError(f"{quote(marker)} cannot be both {use} and the {role}.")
+    if use != "a covariate" and marker in options.adjust_for:
+        raise InputError(f"{quote(marker)} cannot be both {use} and a covariate.", asks="adjust_for")
+    if marker == options.treatment is not None:
+        raise InputError(f"{quote(marker)} cannot be both {use} and the treatment.", asks="treatment")
 
 
 def _complete_rows(missing: dict[str, Flags]) -> tuple[Flags, dict[str, Ints]]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from decimal import ROUND_CEILING, Context
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,12 @@ from xtile_widget.data.values.measuring import Measure
 Cut = float | str
 """A number or, for an ordinal marker, a label."""
 
-GROUP_NAMES = {1: ("low", "high"), 2: ("low", "middle", "high")}
+GROUP_NAMES = {
+    1: ("low", "high"),
+    2: ("low", "middle", "high"),
+    3: ("low", "mid-low", "mid-high", "high"),
+    4: ("low", "mid-low", "middle", "mid-high", "high"),
+}
 
 
 def group_of(values: Floats, cuts: tuple[float, ...]) -> Ints:
@@ -117,7 +123,7 @@ class Scale:
     def rules(self, cuts: tuple[float, ...]) -> tuple[str, ...]:
         """Each group as an inequality."""
         shown = [self.to_cut(cut) for cut in cuts]
-        middle = [f"{shown[0]} < {self.name} ≤ {shown[1]}"] if len(cuts) == 2 else []
+        middle = [f"{lower} < {self.name} ≤ {upper}" for lower, upper in pairwise(shown)]
         return (f"{self.name} ≤ {shown[0]}", *middle, f"{self.name} > {shown[-1]}")
 
     def _refuse_other_unit(self, values: Floats, unit: str) -> None:

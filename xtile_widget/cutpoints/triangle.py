@@ -1,6 +1,7 @@
 """The X-tile picture: the exact statistic of each division on a set of cuts."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.engine.layout import Limits
 
-MOST_CUTS = 511
+MOST_SHOWN = 511
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +20,7 @@ class Triangle:
     patients: Ints  # Patients below each, then all of them.
     events: Ints
     statistic: Floats
+    held: int  # Other cuts, which stay where they are. Counts are then of the patients between their nearest two.
     is_direct: Flags  # The high group fares better than the low one, or has the higher mean.
 
     def allowed(self, limits: Limits) -> Flags:
@@ -32,7 +34,7 @@ class Triangle:
     def significant(self, limits: Limits, thresholds: dict[int, float]) -> Flags:
         """The allowed divisions above the corrected threshold for their number of cuts."""
         single = np.eye(self.cuts.size, dtype=bool)
-        threshold = np.where(single, thresholds.get(1, np.inf), thresholds.get(2, np.inf))
+        threshold = np.where(single, thresholds.get(self.held + 1, np.inf), thresholds.get(self.held + 2, np.inf))
         return self.allowed(limits) & (self.statistic > threshold * (1 + 1e-10))
 
     def place(self, cuts: Ints) -> Floats:
@@ -40,24 +42,53 @@ class Triangle:
         return np.interp(cuts, self.cuts, np.arange(self.cuts.size))
 
 
-def shown_cuts(cohort: Cohort, most: int = MOST_CUTS) -> Ints:
-    count = cohort.values.size - 1
-    return np.linspace(1, count, min(count, most)).round().astype(np.int64)
+class Held(NamedTuple):
+    """The cuts below and above the two that a triangle moves."""
+
+    below: tuple[float, ...] = ()
+    above: tuple[float, ...] = ()
+
+    @classmethod
+    def around(cls, cuts: tuple[float, ...], first: int = 0) -> "Held":
+        first = max(min(first, len(cuts) - 2), 0)
+        return cls(cuts[:first], cuts[first + 2 :])
+
+    def free(self, cuts: tuple[float, ...]) -> tuple[float, ...] | None:
+        """The one or two cuts of a division that are not held; None if it does not lie in this triangle."""
+        middle = cuts[len(self.below) : len(cuts) - len(self.above)]
+        return middle if len(middle) in (1, 2) and self.complete(middle) == cuts else None
+
+    def complete(self, free: tuple[float, ...]) -> tuple[float, ...]:
+        return (*self.below, *free, *self.above)
 
 
-def build_triangle(cohort: Cohort, boundaries: Floats | None = None) -> Triangle:
+NONE_HELD = Held()
+
+
+def build_triangle(cohort: Cohort, held: Held = NONE_HELD, boundaries: Floats | None = None) -> Triangle:
     """`boundaries` are the cuts as marker values; two halves drawn on the same ones can be compared."""
+    start = cohort.cut_index(held.below[-1]) if held.below else 0
+    stop = cohort.cut_index(held.above[0]) if held.above else cohort.values.size
     if boundaries is None:
-        boundaries = cohort.values[shown_cuts(cohort) - 1]
-    cuts = np.searchsorted(cohort.values, boundaries, side="right")
-    groups = np.searchsorted(boundaries, cohort.values).astype(np.int32)[cohort.ranks]
-    criterion = cohort.criterion
-    surface = criterion.surface(groups, cuts.size + 1)[1:-1, 1:-1]
-    ends = np.append(cuts, cohort.values.size)
-    patients, events = cohort.patients_below[ends], cohort.events_below[ends]
-    residuals = cohort.sum_below(criterion.residual)[ends]
-    sums = np.stack([residuals, patients, events])
-    low = criterion.prognosis(*sums[:, :-1])
-    high = criterion.prognosis(*(sums[:, -1:] - sums[:, :-1]))
-    statistic = criterion.shown(surface, 2 - np.eye(cuts.size, dtype=int))
-    return Triangle(cuts, patients, events, statistic, high[:, None] > low)
+        shown = np.linspace(start + 1, stop - 1, min(stop - start - 1, MOST_SHOWN)).round().astype(np.int64)
+        boundaries = cohort.values[shown - 1]
+    cuts, criterion, first = (
+        np.searchsorted(cohort.values, boundaries, side="right"),
+        cohort.criterion,
+        len(held.below) + 1,
+    )
+    every = np.concatenate([held.below, boundaries, held.above])
+    groups = np.searchsorted(every, cohort.values).astype(np.int32)[cohort.ranks]
+    fixed = (*range(1, first), *range(first + cuts.size, every.size + 1))
+    surface = criterion.surface(groups, every.size + 1, fixed)[first : first + cuts.size, first : first + cuts.size]
+    ends = np.append(cuts, stop)
+    amounts = (
+        cohort.patients_below,
+        cohort.events_below,
+        *map(cohort.sum_below, (criterion.residual, criterion.weight)),
+    )
+    patients, events, *sums = (below[ends] - below[start] for below in amounts)
+    low = criterion.prognosis(*(each[:-1] for each in sums))
+    high = criterion.prognosis(*(each[-1] - each[:-1] for each in sums))
+    statistic = criterion.shown(surface, len(fixed) + 2 - np.eye(cuts.size, dtype=int))
+    return Triangle(cuts, patients, events, statistic, len(fixed), high[:, None] > low)

@@ -29,6 +29,13 @@ class CoxFit(Fit):
     def null_log_likelihood(self) -> float:
         return self.log_likelihood - self.likelihood_ratio / 2
 
+    def limit(self) -> tuple[Floats, Ints]:
+        """Each patient's relative risk and stratum in the limit. One who has left every risk set has 0 and -1."""
+        predictor = self._sample.predict(self._solution)
+        risks, strata = np.zeros(self._patients), np.full(self._patients, -1)
+        risks[self._rows], strata[self._rows] = np.exp(np.clip(predictor, -150, 150)), self._sample.stratum
+        return risks, strata
+
     def risk_ranks(self) -> Ints:
         """Numbers that order each event and the patients at risk for it as their fitted hazards do."""
         keys = np.column_stack([-self._sample.stratum, self._sample.predict(self._solution)])

@@ -8,9 +8,9 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.errors import InputError
+from xtile_widget.core.errors import InputError, check_seed
 from xtile_widget.core.options import listed
-from xtile_widget.core.parallel import Progress, part, reporting
+from xtile_widget.core.parallel import Progress, part, reporting, silent
 from xtile_widget.core.results import Result
 from xtile_widget.core.saving import FilePath, write_whole
 from xtile_widget.cutpoints.cohort import Cohort
@@ -22,7 +22,8 @@ from xtile_widget.cutpoints.inference.continuous import ContinuousFits, fit_cont
 from xtile_widget.cutpoints.inference.cross_validation import CrossValidation, cross_validate
 from xtile_widget.cutpoints.inference.fixed import FixedTest
 from xtile_widget.cutpoints.inference.overlap import refuse_shared_patients
-from xtile_widget.cutpoints.inference.permutation import PermutationTest, permutation_test
+from xtile_widget.cutpoints.inference.permutation import PermutationTest, check_permutations, permutation_test
+from xtile_widget.cutpoints.inference.shape import Shape
 from xtile_widget.cutpoints.inference.splitting import Split, split_by_column, split_by_ratio
 from xtile_widget.cutpoints.inference.validation import Validation, validate
 from xtile_widget.cutpoints.outcomes.numeric import Numeric
@@ -31,7 +32,7 @@ from xtile_widget.cutpoints.scale import Cut
 from xtile_widget.data.columns import get_column
 from xtile_widget.data.follow_up.second_cohort import second_coding
 from xtile_widget.work.log import Call, Log, Recorded, Run
-from xtile_widget.work.marker import DEFAULT_PERMUTATIONS, Cuts, Marker, Provenance, Selection
+from xtile_widget.work.marker import SHAPE_DRAWS, Cuts, Marker, Provenance, Selection, usual_draws
 from xtile_widget.work.recipes import CutRecipe
 from xtile_widget.work.saving import SavedWork
 from xtile_widget.work.scripts import assignment, script
@@ -63,7 +64,7 @@ class Analysis(Marker):
 
     @property
     def default_cuts(self) -> Cuts:
-        return self.reopened_at or self.most_cuts
+        return self.reopened_at or self.usual_cuts
 
     @property
     def median_follow_up(self) -> float:
@@ -95,13 +96,14 @@ class Analysis(Marker):
         return self._logged(division, "prespecified", *division.cuts)
 
     def test(
-        self, cuts: Cuts = 2, permutations: int = DEFAULT_PERMUTATIONS, seed: int = 0, progress: Progress = True
+        self, cuts: Cuts = 2, permutations: int | None = None, seed: int = 0, progress: Progress = True
     ) -> PermutationTest | FixedTest:
         """A division's P. Unless it was fixed in advance, the whole search is repeated on shuffled markers."""
         selection = self._for_inference(cuts)
         grouping, argument = selection.grouping, self._argument(selection)
         if grouping.division.is_fixed:
             return self._logged(FixedTest(grouping.division), "test", cuts=argument)
+        permutations = usual_draws(len(grouping.cuts)) if permutations is None else permutations
         known = self.known_test(len(grouping.cuts)) if grouping.origin == "search" else None
         if known is None or (known.permutations, known.seed) != (permutations, seed):
             with reporting(progress, "Permutations") as report:
@@ -182,7 +184,15 @@ class Analysis(Marker):
     def continuous(self, cuts: Cuts = 2) -> ContinuousFits:
         """Is a cut needed? The marker's linear and spline fits beside that of the groups."""
         selection = self._for_inference(cuts)
-        return self._logged(fit_continuous(selection.grouping), "continuous", cuts=self._argument(selection))
+        fits = fit_continuous(selection.grouping, self.ensure_shape(silent))
+        return self._logged(fits, "continuous", cuts=self._argument(selection))
+
+    def shape(self, permutations: int = SHAPE_DRAWS, seed: int = 0, progress: Progress = True) -> Shape:
+        """How many groups the data support, which way the risk goes, and whether there is a jump or only a slope."""
+        self._refuse_if_descriptive()
+        with reporting(progress, "Shape") as report:
+            shape = self.find_shape(check_permutations(permutations), check_seed(seed), report)
+        return self._logged(shape, "shape", permutations=permutations, seed=seed)
 
     def compare(self, *cuts: Cut, progress: Progress = True) -> Comparison:
         """Named cuts, such as an established one or "median", beside the best division with as many."""
@@ -230,7 +240,7 @@ class Analysis(Marker):
             return self.script_for(self.pin)
         asked = self.log.latest(self.recipe, lambda run: run.call.method in ("best", "test", "prespecified"))
         last: Any = getattr(asked.result, "division", asked.result) if asked else None
-        return self.script_for(self.select(cuts or self.reopened_at or last or self.most_cuts))
+        return self.script_for(self.select(cuts or self.reopened_at or last or self.usual_cuts))
 
     def script_for(self, selection: Selection, unasked: Sequence[Call] = ()) -> str:
         grouping, calls = selection.grouping, [self.call_for(selection)]
@@ -277,7 +287,7 @@ class Analysis(Marker):
         """Work out again whatever the log holds only as text, unless it needs a second table."""
         for run in self.log.under(self.recipe):
             if isinstance(run.result, Recorded) and not run.call.stamps:
-                run.call.run(self, {}.__getitem__)
+                run.call.run(self, lambda _: None)
 
     def sentences(self) -> list[str]:
         runs = [run for run in self.log.under(self.recipe) if isinstance(run.result, Recorded)]

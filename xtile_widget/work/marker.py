@@ -4,30 +4,37 @@ import copy
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from xtile_widget.core.decimals import typed_number
-from xtile_widget.core.errors import InputError, quote
-from xtile_widget.core.parallel import OnProgress
+from xtile_widget.core.errors import InputError, list_all, quote
+from xtile_widget.core.parallel import OnProgress, part
 from xtile_widget.core.results import Result
 from xtile_widget.cutpoints.division import Division, Origin
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.permutation import PermutationTest, permutation_test
+from xtile_widget.cutpoints.inference.shape import Shape, find_shape
 from xtile_widget.cutpoints.inference.validation import Validation
-from xtile_widget.cutpoints.limits import checked_limits, is_possible, limits_for
+from xtile_widget.cutpoints.limits import MOST_CUTS, checked_limits, is_possible, limits_for
 from xtile_widget.cutpoints.scale import Cut
 from xtile_widget.cutpoints.triangle import Triangle, build_triangle
 from xtile_widget.work.log import Call, Log
 from xtile_widget.work.recipes import CutRecipe
 from xtile_widget.work.stamps import table_name
 
-DEFAULT_PERMUTATIONS = 9999
+SHAPE_DRAWS = 999
 
 Cuts = int | Division | Validation
 """A number of cuts for the best division with so many, a division, or the result of `validate`."""
+
+
+def usual_draws(cuts: int) -> int:
+    """A search for three or four cuts takes tens of times longer."""
+    return 9999 if cuts <= 2 else 999
 
 
 class Selection(NamedTuple):
@@ -56,6 +63,7 @@ class Marker(Result):
         self.log, self.provenance = Log() if log is None else log, provenance or Provenance()
         self._best: dict[int, Grouping] = {}
         self._tests: dict[int, PermutationTest] = {}
+        self._shape: Shape | None = None
 
     @property
     def recipe(self) -> CutRecipe:
@@ -90,8 +98,14 @@ class Marker(Result):
 
     @property
     def most_cuts(self) -> int:
-        """2, or 1 where the limits leave no room for three groups."""
-        return 2 if is_possible(self.cohort, limits_for(self.n, 2, self.recipe)) else 1
+        """4, or fewer where the limits leave no room for so many groups."""
+        return max(
+            cuts for cuts in range(1, MOST_CUTS + 1) if is_possible(self.cohort, limits_for(self.n, cuts, self.recipe))
+        )
+
+    @property
+    def usual_cuts(self) -> int:
+        return min(self.most_cuts, 2)
 
     @cached_property
     def triangle(self) -> Triangle:
@@ -118,6 +132,7 @@ class Marker(Result):
         limits = {name: value for name, value in given.items() if value is not None}
         other = copy.copy(self)
         other.cohort, other._best, other._tests = self.cohort.with_options(replace(self.recipe, **limits)), {}, {}
+        other._shape = None
         checked_limits(other.cohort, 1)
         return other
 
@@ -130,15 +145,15 @@ class Marker(Result):
     def grouping_at(self, cuts: Sequence[Cut], origin: Origin = "hand") -> Grouping:
         """Cuts by hand that are those of a best division, once that is known, are that division."""
         cohort = self.cohort
-        if len(cuts) not in (1, 2):
-            raise InputError(f"Give one or two cuts, not {len(cuts)}.")
+        if not 1 <= len(cuts) <= MOST_CUTS:
+            raise InputError(f"Give one to four cuts, not {len(cuts)}.")
         values = tuple(map(self._cut_value, cuts))
-        if len(values) == 2 and values[0] >= values[1]:
-            raise InputError(f"The first cut must be below the second, but they are {cuts[0]} and {cuts[1]}.")
+        if any(lower >= upper for lower, upper in pairwise(values)):
+            raise InputError(f"Each cut must be below the next, but they are {list_all(cuts)}.")
         if len({0, *map(cohort.cut_index, values), cohort.values.size}) < len(values) + 2:
             lowest, highest = (cohort.scale.to_cut(cohort.values[end]) for end in (0, -1))
             raise InputError(
-                f"Cutting {quote(self.marker)} at {' and '.join(map(str, cuts))} leaves a group empty. Its values "
+                f"Cutting {quote(self.marker)} at {list_all(cuts)} leaves a group empty. Its values "
                 f"run from {lowest} to {highest}, and a value equal to a cut goes to the lower group."
             )
         best = self._best.get(len(values)) if origin == "hand" else None
@@ -175,6 +190,9 @@ class Marker(Result):
             return Call.of("best", cuts=len(grouping.cuts))
         return Call.of("prespecified" if grouping.origin == "prior" else "at", *grouping.division.cuts)
 
+    def known_best(self, cuts: int) -> Grouping | None:
+        return self._best.get(cuts)
+
     def known_test(self, cuts: int) -> PermutationTest | None:
         """The test of the best division: the last that the user asked for, or else the default if it has been run."""
         return self._tests.get(cuts)
@@ -182,10 +200,21 @@ class Marker(Result):
     def ensure_test(self, cuts: int, report: OnProgress) -> PermutationTest:
         """With the seed and the permutations of any test that the user ran."""
         if cuts not in self._tests:
-            like = next(iter(self._tests.values()), None)
-            draws = (like.permutations, like.seed) if like else (DEFAULT_PERMUTATIONS, 0)
+            like = self._tests.get(1) or self._tests.get(2)
+            draws = (like.permutations if like and cuts <= 2 else usual_draws(cuts), like.seed if like else 0)
             self._tests.setdefault(cuts, permutation_test(self.best_grouping(cuts), *draws, report))
         return self._tests[cuts]
+
+    def known_shape(self) -> Shape | None:
+        return self._shape
+
+    def ensure_shape(self, report: OnProgress) -> Shape:
+        return self._shape or self.find_shape(SHAPE_DRAWS, 0, report)
+
+    def find_shape(self, draws: int, seed: int, report: OnProgress) -> Shape:
+        first = self.ensure_test(1, part(report, 0, 0.5))
+        self._shape = find_shape(first, self.best_grouping, self.most_cuts, draws, seed, part(report, 0.5, 1))
+        return self._shape
 
     def described(self, grouping: Grouping) -> Division:
         return grouping.division.without_inference(self.descriptive) if self.descriptive else grouping.division

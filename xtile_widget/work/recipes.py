@@ -49,7 +49,7 @@ class ScreenRecipe(CutOptions):
     features: tuple[Hashable, ...] = option(
         (), "Markers", "the columns to search; required with one table", "COLUMN", several=True
     )
-    cuts: int = option(2, "Cuts", "how many to make", "N", int)
+    cuts: int = option(1, "Cuts", "how many to make", "N", int)
     permutations: int | None = option(
         None, "Permutations", "the least for an unclear P; more are drawn where q needs them", "N", int
     )

@@ -19,7 +19,7 @@ FORMAT_VERSION = 1
 # A saved file is data: it can name these recipes and methods, and nothing else.
 _RECIPES = {"cut": "CutRecipe", "screen": "ScreenRecipe", "signature": "SignatureRecipe"}
 _METHODS = {"best", "at", "prespecified", "test", "validate", "cross_validate", "bootstrap", "adjust", "continuous"}
-_METHODS |= {"compare", "screen", "marker"}
+_METHODS |= {"compare", "shape", "screen", "marker"}
 _METHODS |= {"discover", "important_genes", "subgroups", "signature_at", "xtile"}
 
 

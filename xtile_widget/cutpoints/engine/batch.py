@@ -6,13 +6,23 @@ import numpy as np
 
 from xtile_widget.core.arrays import Floats, Ints, Whole, inner, kernel
 from xtile_widget.core.decimals import REACH, typed
-from xtile_widget.cutpoints.engine.criterion import NO_DIVISION, SEARCHED, TOO_FEW_VALUES, UNINFORMATIVE, Found
+from xtile_widget.core.statuses import EVENT
+from xtile_widget.cutpoints.engine.criterion import (
+    NO_DIVISION,
+    OWN_NULL,
+    SEARCHED,
+    TOO_FEW_VALUES,
+    UNINFORMATIVE,
+    Found,
+)
+from xtile_widget.cutpoints.engine.follow_up import follow_up_differs
 from xtile_widget.cutpoints.engine.layout import Limits
 from xtile_widget.cutpoints.engine.scores import Responses, score, take_patients
 from xtile_widget.cutpoints.engine.search import best_division
 from xtile_widget.cutpoints.engine.shuffling import stream
 from xtile_widget.cutpoints.engine.statistic import group_statistic, weaker_step
 from xtile_widget.cutpoints.engine.tiles import label_groups
+from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.survival.groups import fit_groups
 
 # Ties in blocks of sizes b make the null of an untied marker overstate P, by about 6 * cuts * sum(b^1.5 - b) / n^1.5.
@@ -26,6 +36,12 @@ class Panel(NamedTuple):
     responses: Responses
     stratum: Ints
     first_alike: Ints  # The first patient with the same stratum, response and status.
+
+    @classmethod
+    def of(cls, patients: Patients, is_timed: bool) -> "Panel":
+        event, keys = (patients.status == EVENT).astype(np.int32), patients.sort_key()
+        responses = Responses(patients.response, event, patients.stratum_starts(), is_timed)
+        return cls(responses, patients.stratum, np.searchsorted(keys, keys))
 
 
 class Marker(NamedTuple):
@@ -98,14 +114,23 @@ def _search_marker(marker: Marker, limits: Limits, found: Found, row: int) -> in
         found.edges[row, 1, side] = typed(marker.values[best.b - 1 + side])
     for patient in range(n):
         found.patients[row, groups[patient]] += 1
-        found.events[row, groups[patient]] += scores.event[patient]
+        found.weights[row, groups[patient]] += (
+            scores.event[patient] - scores.residual[patient] if responses.is_timed else 1
+        )
         found.residuals[row, groups[patient]] += scores.residual[patient]
     variance = 1.0 if responses.is_timed else found.total_squares[row] / n
     if limits.cuts == 2 and found.statistic[row] > _WEAK * variance:
         found.weaker_step[row] = weaker_step(responses, groups)
     if responses.is_timed:
         ratios = fit_groups(responses.response, responses.event, responses.strata, groups, limits.cuts + 1)
-        found.log_ratio[row] = ratios[limits.cuts, 0]
+        found.effect[row] = ratios[limits.cuts, 0]
+        if follow_up_differs(responses, marker.ranks, marker.values.size):
+            found.pattern[row] = OWN_NULL
+    else:
+        high = limits.cuts
+        found.effect[row] = (
+            found.residuals[row, high] / found.weights[row, high] - found.residuals[row, 0] / found.weights[row, 0]
+        )
     return SEARCHED
 
 
@@ -114,5 +139,5 @@ def search_markers(panel: Panel, block: Floats, order: Ints, limits: Limits, lea
     for row in range(len(block)):
         marker = read_marker(panel, block[row], order[row], limits.cuts)
         found.n[row], found.distinct[row] = marker.ranks.size, marker.values.size
-        found.strata[row], found.pattern[row] = marker.responses.strata.size - 1, marker.pattern
+        found.fitted[row], found.pattern[row] = marker.responses.strata.size - 1, marker.pattern
         found.state[row] = _search_marker(marker, Limits(limits.cuts, least[row], limits.events), found, row)

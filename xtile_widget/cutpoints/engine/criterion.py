@@ -4,12 +4,13 @@ A marker enters as ranks below `values`. A cut is the number of distinct values 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
 from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.errors import InputError
 from xtile_widget.cutpoints.engine.layout import Limits
 from xtile_widget.cutpoints.patients import Patients
 
@@ -31,6 +32,14 @@ class EarlyStop(NamedTuple):
 
 
 class NullDraws(Protocol):
+    @property
+    def method(self) -> str:
+        """Either "permutations" or "multipliers"."""
+
+    @property
+    def cost(self) -> int:
+        """About how many times longer a draw takes than one shuffle and search."""
+
     def maxima(self, start: int, stop: int, precision: Precision, early: EarlyStop) -> Floats:
         """The best statistic of draws `start` to `stop` under no effect, each with the whole search repeated."""
 
@@ -40,22 +49,25 @@ class CrossedDraws(Protocol):
         """The cross-validated statistic of draws `start` to `stop` under no effect."""
 
 
+OWN_NULL = 0
+
+
 class Found(NamedTuple):
     """The best division of many markers, a row for each. Figures by group have three columns; one cut uses two."""
 
     state: Ints
     n: Ints
     distinct: Ints
-    strata: Ints
-    pattern: Ints  # Markers with the same pattern have the same null.
+    fitted: Ints  # The parameters of the model without the marker.
+    pattern: Ints  # Markers with the same pattern have the same null, apart from those with OWN_NULL.
     degrees: Ints
     statistic: Floats
     total_squares: Floats
-    log_ratio: Floats  # The high group against the low.
+    effect: Floats  # The high group against the low: a log ratio, or a difference.
     weaker_step: Floats  # With two cuts, where the division is strong enough for both steps to matter.
     edges: Floats  # For each cut, the values on its two sides.
     patients: Floats
-    events: Floats
+    weights: Floats
     residuals: Floats
 
     @classmethod
@@ -64,16 +76,31 @@ class Found(NamedTuple):
         return cls(*np.zeros((6, markers), np.int64), *(np.zeros((markers, *shape)) for shape in shapes))
 
 
+class Half(NamedTuple):
+    criterion: "Criterion"
+    ranks: Ints
+    limits: Limits
+
+
 class Criterion(ABC):
-    """For sorted `patients`. `residual` has each one's share of observed minus expected."""
+    """For sorted `patients`. `residual` has each one's share of observed minus expected.
+
+    A group's summed residual over its summed `weight` says which way it leans.
+    """
 
     patients: Patients
     event: Ints
     residual: Floats
+    weight: Floats
 
     @property
     def n(self) -> int:
         return self.event.size
+
+    @property
+    def residual_degrees(self) -> int:
+        """The patients, less the parameters of the model without the marker."""
+        return self.n - (self.patients.stratum_starts().size - 1)
 
     @property
     @abstractmethod
@@ -85,8 +112,11 @@ class Criterion(ABC):
         """One grouping's statistic as the search compares it, and its degrees of freedom."""
 
     @abstractmethod
-    def surface(self, groups: Ints, count: int) -> Floats:
-        """Every division of `count` ordered groups: [b, a] has its cuts after a and after b groups, a <= b."""
+    def surface(self, groups: Ints, count: int, held: tuple[int, ...]) -> Floats:
+        """Every division of `count` ordered groups: [b, a] has its cuts after a and after b groups, a <= b.
+
+        Each division also has a cut after each number of groups in `held`.
+        """
 
     @abstractmethod
     def best(self, ranks: Ints, values: int, limits: Limits) -> tuple[int, ...]:
@@ -103,9 +133,12 @@ class Criterion(ABC):
     def resampled_cuts(self, ranks: Ints, values: int, limits: Limits, seed: int, start: int, stop: int) -> Ints:
         """The best cuts of bootstrap resamples `start` to `stop`, a row for each; 0 where there are none."""
 
-    @abstractmethod
-    def crossed_null(self, first: NullDraws, second: NullDraws) -> CrossedDraws:
-        """From the nulls of two halves. This criterion has the first half's patients and then the second's."""
+    def crossed_null(self, halves: Sequence[Half], values: int, seed: int) -> CrossedDraws:
+        """This criterion has the first half's patients and then the second's."""
+        raise InputError(
+            "Cross-validation has a valid P only for one or two cuts of a plain analysis, because shuffling the marker "
+            "would break its tie to covariates, treatment and competing events. The corrected P and a split are valid."
+        )
 
     @abstractmethod
     def search_markers(self, block: Floats, limits_for: Callable[[int], Limits]) -> Found:
@@ -128,7 +161,28 @@ class Criterion(ABC):
 
         return float(chdtrc(degrees, shown)) if degrees else 1.0
 
-    def prognosis(self, residual: np.ndarray, patients: np.ndarray, events: np.ndarray) -> Floats:
-        """From a group's sums, a figure that is higher if it fares better: minus observed over expected."""
-        expected = events - residual
-        return -np.divide(events, expected, out=np.ones(np.shape(expected)), where=expected > 1e-9)
+    def prognosis(self, residual: np.ndarray, weight: np.ndarray) -> Floats:
+        """From a group's sums, a figure that is higher if it fares better."""
+        return -np.divide(residual, weight, out=np.zeros(np.shape(weight)), where=weight > 1e-9)
+
+
+class SumOfSquares(Criterion):
+    """The search maximises the sum of squares that the groups explain, which rises with the F that is shown."""
+
+    def shown(self, statistic: float | Floats, degrees: int | Ints) -> Floats:
+        return _f_ratio(statistic, degrees, self.residual @ self.residual, self.residual_degrees)
+
+    def shown_of(self, found: Found) -> Floats:
+        with np.errstate(divide="ignore", invalid="ignore"):  # A skipped marker has no squares.
+            return _f_ratio(found.statistic, found.degrees, found.total_squares, found.n - found.fitted)
+
+    def table_p(self, shown: float, degrees: int) -> float:
+        from scipy.special import fdtrc
+
+        return float(fdtrc(degrees, self.residual_degrees - degrees, shown)) if degrees else 1.0
+
+
+def _f_ratio(between: float | Floats, degrees: int | Ints, total: Floats, total_degrees: int | Ints) -> Floats:
+    # Below this the residual sum of squares is rounding error, and F would be noise.
+    within = np.maximum(total - between, total * 1e-14)
+    return between / np.maximum(degrees, 1) / within * (total_degrees - degrees)

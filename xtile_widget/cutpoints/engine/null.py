@@ -29,6 +29,14 @@ class Null(NamedTuple):
         offsets = np.repeat(np.arange(scores.strata.size - 1) * values, np.diff(scores.strata))
         return cls(scores, (np.sort(offsets + ranks) - offsets).astype(np.int32), values, limits, seed)
 
+    @property
+    def method(self) -> str:
+        return "permutations"
+
+    @property
+    def cost(self) -> int:
+        return 1
+
     def maxima(self, start: int, stop: int, precision: Precision, early: EarlyStop) -> Floats:
         return null_maxima(self, start, stop, precision, early)
 

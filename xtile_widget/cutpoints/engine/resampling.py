@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xtile_widget.core.arrays import Ints, inner, kernel
+from xtile_widget.core.arrays import Ints, Whole, inner, kernel
 from xtile_widget.core.stopping import is_stopped
 from xtile_widget.cutpoints.engine.layout import Limits
 from xtile_widget.cutpoints.engine.scores import Responses, score
@@ -20,23 +20,33 @@ class Resampling(NamedTuple):
     seed: int
 
 
-@inner()
-def _resample(source: Resampling, draw: int) -> tuple[Responses, Ints]:
+@kernel()
+def resampled_rows(strata: Ints, seed: Whole, draw: Whole) -> Ints:
     """Draw with replacement within each stratum, keeping the patients' order."""
-    original, n = source.responses, source.ranks.size
-    copies, state = np.zeros(n, np.int32), stream(source.seed, draw)
-    for stratum in range(original.strata.size - 1):
-        start, size = original.strata[stratum], original.strata[stratum + 1] - original.strata[stratum]
+    n = strata[strata.size - 1]
+    copies, rows, state = np.zeros(n, np.int32), np.zeros(n, np.int32), stream(seed, draw)
+    for stratum in range(strata.size - 1):
+        start, size = strata[stratum], strata[stratum + 1] - strata[stratum]
         for _ in range(size):
             state, offset = draw_below(state, size)
             copies[start + np.int64(offset)] += 1
-    response, event, ranks = np.zeros(n), np.zeros(n, np.int32), np.zeros(n, np.int32)
     place = 0
     for patient in range(n):
         for _ in range(copies[patient]):
-            response[place], event[place] = original.response[patient], original.event[patient]
-            ranks[place] = source.ranks[patient]
-            place += 1
+            rows[place], place = patient, place + 1
+    return rows
+
+
+@inner()
+def _resample(source: Resampling, draw: int) -> tuple[Responses, Ints]:
+    original, n = source.responses, source.ranks.size
+    response, event, ranks = np.zeros(n), np.zeros(n, np.int32), np.zeros(n, np.int32)
+    for place, patient in enumerate(resampled_rows(original.strata, source.seed, draw)):
+        response[place], event[place], ranks[place] = (
+            original.response[patient],
+            original.event[patient],
+            source.ranks[patient],
+        )
     return Responses(response, event, original.strata, original.is_timed), ranks
 
 

@@ -39,10 +39,17 @@ def _top_of_product(_context: Any, _one: Any, _other: Any) -> Any:
 
 
 @inner(forceinline=True)
+def next_bits(state: np.uint64) -> tuple[np.uint64, np.uint64]:
+    """The next state and 64 random bits."""
+    state += _GOLDEN
+    return state, _mix(state)
+
+
+@inner(forceinline=True)
 def draw_below(state: np.uint64, limit: Whole) -> tuple[np.uint64, np.uint64]:
     """The next state and a uniform integer below `limit`, to within limit / 2^64."""
-    state += _GOLDEN
-    return state, _top_of_product(_mix(state), np.uint64(limit))
+    state, bits = next_bits(state)
+    return state, _top_of_product(bits, np.uint64(limit))
 
 
 @inner()

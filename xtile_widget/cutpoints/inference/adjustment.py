@@ -41,7 +41,7 @@ class Adjustment(Result):
                 else " The groups' estimates and P values are not corrected for choosing the cuts."
             ),
         ]
-        if "p_proportional" in self.terms:
+        if "hazard_ratio" in self.terms:
             sentences += self._cox_checks()
         return [*sentences, *self.reading, *division.notes]
 
@@ -52,6 +52,8 @@ class Adjustment(Result):
                 f"No finite hazard ratio exists for {'; '.join(infinite)}, as when a category has no events. "
                 "Any other ratio still holds. Merging rare categories may help."
             )
+        if "p_proportional" not in terms:
+            return sentences
         if len(failing := terms.index[terms["p_proportional"] < 0.05]):
             sentences.append(
                 f"Hazards may not be proportional for {'; '.join(failing)}: such a ratio is an average over time."
@@ -93,7 +95,8 @@ def adjust(grouping: Grouping, covariates: list[Hashable]) -> Adjustment:
     if not covariates:
         raise InputError("Name at least one covariate.")
     cohort = grouping.cohort
-    columns = [cohort.column(name, "covariate") for name in covariates]
+    given = [cohort.column(name, "covariate") for name in (*cohort.options.adjust_for, *covariates)]
+    columns = list({column.name: column for column in given}.values())
     for column in columns:
         refuse_marker_as_outcome(column.name, cohort.options, "a covariate")
     terms = pd.concat([grouping.terms(), *map(covariate_terms, columns)], axis=1)

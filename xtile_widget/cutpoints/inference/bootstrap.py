@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Ints
-from xtile_widget.core.errors import InputError, check_count, check_seed
+from xtile_widget.core.errors import InputError, check_count, check_seed, list_all
 from xtile_widget.core.messages import Option
 from xtile_widget.core.parallel import OnProgress, run_chunks
 from xtile_widget.core.results import Result
@@ -32,7 +32,7 @@ class Bootstrap(Result):
     resamples: int
     failed: int  # Resamples with no allowed division.
     seed: int
-    optima: Ints  # Each resample's two cuts, as counts of the distinct values below them.
+    optima: Ints  # Each resample's cuts, as counts of the distinct values below them.
 
     @property
     def hazard_ratios(self) -> tuple[float, ...]:
@@ -45,9 +45,9 @@ class Bootstrap(Result):
     def sentences(self) -> list[str]:
         division = self.division
         cuts = [f"{cut} ({low} to {high})" for cut, (low, high) in zip(division.cuts, self.intervals, strict=True)]
-        spans = " and ".join(f"{low:.0f} to {high:.0f}" for low, high in self.percentile_intervals)
+        spans = list_all(f"{low:.0f} to {high:.0f}" for low, high in self.percentile_intervals)
         sentences = [
-            f"Best {'cut' if len(cuts) == 1 else 'cuts'} of {division.marker} with 95% interval: {' and '.join(cuts)}",
+            f"Best {'cut' if len(cuts) == 1 else 'cuts'} of {division.marker} with 95% interval: {list_all(cuts)}",
             f"In percentiles of the marker that is {spans}. The search was repeated on {self.resamples:,} resamples "
             f"(seed {self.seed}), of which {self.failed:,} had no allowed division.",
         ]
@@ -77,8 +77,9 @@ class Bootstrap(Result):
     def readable_frame(self) -> pd.DataFrame | None:
         if self.test is None:
             return None
-        frame = self.division.readable_frame()[["Definition", "Plain hazard ratio (95% CI)"]]
-        return frame.assign(**{"Corrected hazard ratio (95% CI)": ratio_texts(self.test.ratios)})
+        frame = self.division.readable_frame()
+        corrected = {f"Corrected {self.division.effect_name} (95% CI)": ratio_texts(self.test.ratios)}
+        return frame.iloc[:, [0, -1]].assign(**corrected)
 
 
 def _search_chunk(criterion: Criterion, ranks: Ints, values: int, limits: Limits, seed: int, *span: int) -> Ints:
@@ -88,7 +89,9 @@ def _search_chunk(criterion: Criterion, ranks: Ints, values: int, limits: Limits
 def bootstrap(best: Grouping, test: PermutationTest | None, resamples: int, seed: int, report: OnProgress) -> Bootstrap:
     resamples, seed, cohort = check_count("resamples", resamples, 40, 1_000_000), check_seed(seed), best.cohort
     shared = (cohort.criterion, cohort.ranks, cohort.values.size, best.limits, seed)
-    chunks = [(*shared, *span) for span in draw_spans(0, resamples, cohort.n, cost=20)]
+    chunks = [
+        (*shared, *span) for span in draw_spans(0, resamples, cohort.n, cost=20 * 5 ** max(len(best.cuts) - 2, 0))
+    ]
     rows = np.concatenate(run_chunks(_search_chunk, chunks, len(chunks), report))
     optima = rows[rows[:, 0] > 0]
     if len(optima) < resamples / 2:
@@ -104,7 +107,6 @@ def bootstrap(best: Grouping, test: PermutationTest | None, resamples: int, seed
     ends = list(zip(lowest.tolist(), highest.tolist(), strict=True))
     percent = 100 * cohort.patients_below / cohort.n
     to_cut = cohort.scale.to_cut
-    optima = optima[:, [0, -1]]
     optima.flags.writeable = False
     return Bootstrap(
         division=best.division,

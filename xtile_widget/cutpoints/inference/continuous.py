@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.regression import Z_95
 from xtile_widget.core.results import Result, format_p
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.cutpoints.inference.shape import Shape
+from xtile_widget.cutpoints.splines import spline_terms
 
 _KNOT_QUANTILES = (0.05, 0.35, 0.65, 0.95)
 
@@ -22,31 +23,29 @@ class ContinuousFits(Result):
     section = "Is a cut needed?"
 
     division: Division
+    shape: Shape
     models: pd.DataFrame
     curves: pd.DataFrame
     knots: tuple[float, ...]
     p_nonlinear: float
 
     def sentences(self) -> list[str]:
-        aic = self.models["aic"]
-        smooth = str(aic.drop("groups", errors="ignore").idxmin())
-        if "groups" not in aic:
-            verdict = "The groups have no finite fit, so only the continuous models are compared"
-        elif aic["groups"] < aic[smooth] - 2:
-            verdict = f"The groups fit better than the {smooth} model, but their cuts were fitted to these data"
-        else:
-            verdict = f"No cut is needed: the {smooth} model fits about as well as the groups, or better"
-        shape = (
+        bending = (
             f"Test of the spline against the straight line: P = {format_p(self.p_nonlinear)}."
             if self.knots
             else "No spline could be fitted: the marker has too few distinct or too extreme values, or too few events."
         )
         counting = "AIC is relative to the model without the marker; lower is better. It counts each cut as a "
-        return [verdict, shape, counting + "parameter, which still flatters the groups.", *self.division.notes]
+        return [
+            self.shape.verdict,
+            bending,
+            counting + "parameter, which still flatters the groups.",
+            *self.division.notes,
+        ]
 
     def methods(self) -> list[str]:
         spline = f" and as a restricted cubic spline with {len(self.knots)} knots" if self.knots else ""
-        return [f"The marker was also fitted as a linear term{spline}, and the models were compared by AIC."]
+        return [f"The marker was also fitted as a linear term{spline}.", *self.shape.methods()]
 
     def concerns(self, selected: Division) -> bool:
         return self.division.concerns(selected)
@@ -65,24 +64,7 @@ class ContinuousFits(Result):
         return pd.DataFrame(columns).rename_axis("Model")
 
 
-def spline_terms(x: Floats, knots: Floats) -> Floats:
-    """A basis of the restricted cubic splines, without the constant: cubic between the knots, straight beyond.
-
-    It is made of B-splines, because truncated cubes of a very skewed marker are collinear to rounding error.
-    """
-    from scipy.interpolate import BSpline
-
-    padded, mix = np.pad(knots, 3, "edge"), np.eye(knots.size + 2)
-    left, right = BSpline(padded, mix, 3)(knots[[0, -1]], 2)
-    # The second B-spline from each end is shared among its neighbours so as to cancel their curvature there.
-    mix[1], mix[-2] = -left / left[1], -right / right[-2]
-    # The rest sum to 1, so one goes: without the last but one, a single term grows in the long right tail.
-    spline = BSpline(padded, np.delete(mix, [1, -2], axis=1)[:, np.arange(knots.size) != knots.size - 2], 3)
-    inside = np.clip(x, knots[0], knots[-1])
-    return spline(inside) + spline(inside, 1) * (x - inside)[:, None]
-
-
-def fit_continuous(grouping: Grouping) -> ContinuousFits:
+def fit_continuous(grouping: Grouping, shape: Shape) -> ContinuousFits:
     from scipy.special import chdtrc
 
     cohort, marker = grouping.cohort, grouping.cohort.marker
@@ -92,7 +74,7 @@ def fit_continuous(grouping: Grouping) -> ContinuousFits:
         knots = np.quantile(cohort.values, _KNOT_QUANTILES)
     has_spline = 3 <= knots.size <= cohort.values.size
     ends = np.quantile(marker, [0.01, 0.99])
-    grid = np.linspace(min(ends[0], grouping.cuts[0]), max(ends[1], cohort.values[grouping.cell[1]]), 200)
+    grid = np.linspace(min(ends[0], grouping.cuts[0]), max(ends[1], cohort.values[grouping.places[-1]]), 200)
     points = np.append(grid, np.quantile(marker, 0.5, method="lower"))
 
     designs = {"linear": (marker[:, None], points[:, None])}
@@ -105,7 +87,9 @@ def fit_continuous(grouping: Grouping) -> ContinuousFits:
     rows, curves = {}, {}
     for name, (design, at_points) in designs.items():
         try:
-            fit = cohort.outcome.fit(cohort, pd.DataFrame(design, columns=[f"The {name} term"] * design.shape[1]))
+            fit = cohort.outcome.fit_marker(
+                cohort, pd.DataFrame(design, columns=[f"The {name} term {at + 1}" for at in range(design.shape[1])])
+            )
         except InputError:
             if name == "linear":
                 raise
@@ -134,6 +118,7 @@ def fit_continuous(grouping: Grouping) -> ContinuousFits:
     gain = max(rows["spline"][1] - rows["linear"][1], 0) if has_spline else np.nan
     return ContinuousFits(
         division=grouping.division,
+        shape=shape,
         models=models.rename_axis("model"),
         curves=pd.DataFrame(curves, pd.Index(grid, name=cohort.scale.name)),
         knots=tuple(knots.tolist()) if has_spline else (),

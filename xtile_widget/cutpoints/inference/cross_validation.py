@@ -11,7 +11,7 @@ from xtile_widget.core.parallel import OnProgress, run_chunks
 from xtile_widget.core.results import Result, format_number, permutation_p_text
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.division import Division
-from xtile_widget.cutpoints.engine.criterion import CrossedDraws
+from xtile_widget.cutpoints.engine.criterion import CrossedDraws, Half
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.permutation import (
     check_permutations,
@@ -67,24 +67,24 @@ def _draw_chunk(null: CrossedDraws, start: int, stop: int) -> Floats:
 def cross_validate(cohort: Cohort, cuts: int, permutations: int, seed: int, report: OnProgress) -> CrossValidation:
     permutations, seed = check_permutations(permutations), check_seed(seed)
     in_first = deal(cohort.patients)
-    nulls, found = [], []
+    halves, found = [], []
     for chosen in (in_first, ~in_first):
         half = cohort.subset(chosen)
         limits = checked_limits(half, cuts, " in half of the cohort")
-        tops = half.values[np.unique(Grouping.best(half, limits).cell) - 1]
+        tops = half.values[np.array(Grouping.best(half, limits).places) - 1]
         found.append(tuple(cohort.cut_value(cohort.cut_index(top)) for top in tops))
         among_all = np.searchsorted(cohort.values, half.values).astype(np.int32)[half.ranks]
-        nulls.append(half.criterion.null(among_all, cohort.values.size, limits, seed))
+        halves.append(Half(half.criterion, among_all, limits))
 
     order = np.argsort(~in_first, kind="stable")
     patients = cohort.patients.take(order)
     stratum = patients.stratum + ~in_first[order] * (patients.stratum.max() + 1)
-    together = cohort.outcome.criterion(patients._replace(stratum=stratum))
+    together = cohort.outcome.criterion(patients._replace(stratum=stratum), cohort.marker[order])
     groups = np.where(in_first, group_of(cohort.marker, found[1]), group_of(cohort.marker, found[0]))[order]
     observed, degrees = together.statistic(groups)
 
-    halves = together.crossed_null(*nulls)
-    chunks = [(halves, *span) for span in draw_spans(0, permutations, cohort.n, cost=8)]
+    null = together.crossed_null(halves, cohort.values.size, seed)
+    chunks = [(null, *span) for span in draw_spans(0, permutations, cohort.n, cost=8)]
     statistics = np.concatenate(run_chunks(_draw_chunk, chunks, len(chunks), report))
     return CrossValidation(
         p=(1 + count_reaching(statistics, observed)) / (permutations + 1),

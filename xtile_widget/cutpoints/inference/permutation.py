@@ -36,6 +36,7 @@ class PermutationTest(Result):
     division: Division
     largest: tuple[float, ...]  # The top 5% of the permutations' best statistics, falling.
     is_stratified: bool
+    method: str  # "permutations" of the marker, or "multipliers" where shuffling would not be valid.
     ratios: tuple[Ratio, ...]  # Each higher group against the lowest, corrected for the search.
 
     @property
@@ -49,6 +50,10 @@ class PermutationTest(Result):
     @property
     def hazard_ratio_intervals(self) -> tuple[tuple[float, float], ...]:
         return tuple((ratio.lower, ratio.upper) for ratio in self.ratios)
+
+    @property
+    def draws_text(self) -> str:
+        return f"{self.permutations:,} {'permutations' if self.method == 'permutations' else 'multiplier draws'}"
 
     def p_text(self, statistic: float | None = None) -> str:
         """The corrected P as it is written: of the best division, or of an allowed one with this statistic."""
@@ -65,25 +70,28 @@ class PermutationTest(Result):
         sentences = [
             f"Corrected {self.p_text()} for the {'best' if division.is_best else 'chosen'} division of "
             f"{division.marker}, at {division.cuts_text}",
-            f"From {self.permutations:,} permutations of the whole search (seed {self.seed}). "
+            f"From {self.draws_text}, each repeating the whole search (seed {self.seed}). "
             f"{division.test_text()}; significant above {format_number(self.threshold, 4)}. "
             f"The uncorrected P is {format_p(division.p_uncorrected)}.",
         ]
         if self.p_miller_siegmund is not None:
             sentences.append(f"Miller-Siegmund P = {format_p(self.p_miller_siegmund)}.")
-        return [*sentences, *division.notes]
+        return [*sentences, *division.other_test_texts(), *division.notes]
 
     def methods(self) -> list[str]:
         within = " within strata" if self.is_stratified else ""
         also = "" if self.p_miller_siegmund is None else "; the Miller-Siegmund approximation is also given"
-        sentences = [
-            f"The P value was corrected for the search by repeating it on {self.permutations:,} permutations of the "
-            f"marker{within} (seed {self.seed}){also}."
-        ]
+        draws = f"{self.permutations:,} permutations of the marker{within} (seed {self.seed})"
+        if self.method == "multipliers":
+            draws = (
+                f"{self.permutations:,} draws of the score under no effect, by normal multipliers (Lin, Wei and Ying, "
+                f"Biometrika 1993;80:557; seed {self.seed})"
+            )
+        sentences = [f"The P value was corrected for the search by repeating it on {draws}{also}."]
         if self.ratios:
             sentences.append(
                 "Corrected log hazard ratios were shrunk by the factor 1 − SE²/β² (at least 0), with simultaneous "
-                "intervals from the permutations' 95% point."
+                "intervals from those draws' 95% point."
             )
         return sentences
 
@@ -114,8 +122,10 @@ def _draw_chunk(null: NullDraws, start: int, stop: int, precision: Precision) ->
     return null.maxima(start, stop, precision, EarlyStop())
 
 
-def _draw(null: NullDraws, n: int, start: int, stop: int, precision: Precision, report: OnProgress = silent) -> Floats:
-    chunks = [(null, *span, precision) for span in draw_spans(start, stop, n)]
+def draw_maxima(
+    null: NullDraws, n: int, start: int, stop: int, precision: Precision, report: OnProgress = silent
+) -> Floats:
+    chunks = [(null, *span, precision) for span in draw_spans(start, stop, n * null.cost)]
     return np.concatenate([np.empty(0), *run_chunks(_draw_chunk, chunks, len(chunks), report)])
 
 
@@ -135,15 +145,15 @@ def permutation_test(grouping: Grouping, permutations: int, seed: int, report: O
 
     # Only the top 5% of the maxima are needed exactly. A pilot finds a level safely below them; should it
     # prove too high, the rest are drawn again, so it changes the time and never the answer.
-    pilot = _draw(null, cohort.n, 0, min(_PILOT, permutations), Precision(), lambda _: report(0.0))
+    pilot = draw_maxima(null, cohort.n, 0, min(_PILOT, permutations), Precision(), lambda _: report(0.0))
     for level in (max(float(np.sort(pilot)[-_PILOT_RANK]), 0.0), 0.0):
-        rest = _draw(null, cohort.n, pilot.size, permutations, Precision(min(observed, level), level), report)
+        rest = draw_maxima(null, cohort.n, pilot.size, permutations, Precision(min(observed, level), level), report)
         maxima = np.concatenate([pilot, rest])
         if np.count_nonzero(maxima >= level) >= top:
             break
     largest = cohort.criterion.shown(np.maximum(np.sort(maxima)[: -top - 1 : -1], 0.0), limits.cuts)
     edge = max(cohort.options.min_group, 1 / cohort.n)
-    has_approximation = limits.cuts == 1 and cohort.outcome.words.symbol == "χ²"
+    has_approximation = limits.cuts == 1 and cohort.outcome.test_name == "log-rank χ²"
     return PermutationTest(
         p=(1 + count_reaching(maxima, observed)) / (permutations + 1) if observed > 0 else 1.0,
         threshold=float(largest[-1]),
@@ -152,6 +162,7 @@ def permutation_test(grouping: Grouping, permutations: int, seed: int, report: O
         seed=seed,
         division=grouping.division,
         largest=tuple(largest.tolist()),
+        method=null.method,
         is_stratified=bool(cohort.options.strata),
         ratios=corrected_ratios(grouping, float(largest[-1])),
     )

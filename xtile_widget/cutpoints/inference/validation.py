@@ -81,7 +81,7 @@ class Validation(Result):
         found = self.found.pattern(searched_cut_threshold(max(cohort.options.min_group, 1 / cohort.n)))
         tested = self.tested.pattern(FIXED_CUT_THRESHOLD)
         if 0 in self.validation.sizes:
-            pattern = "One group has no validation patient, so the test compares the other two."
+            pattern = "A group has no validation patient, so the test compares the others."
         elif found == tested and not self.is_reversed:
             pattern = f"Both sets show the same direction: {found}."
         elif found == tested:
@@ -93,6 +93,7 @@ class Validation(Result):
             f"The cuts were {self._chosen} {self.found.cohort.n:,} patients and tested once on "
             f"{self.tested.cohort.n:,} others ({self.method}): {self.validation.test_text()}.",
             pattern,
+            *self.validation.other_test_texts(),
             *self.notes,
         ]
 

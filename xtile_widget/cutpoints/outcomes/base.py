@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
-from xtile_widget.core.regression import Fit
+from xtile_widget.core.regression import Fit, independent
 from xtile_widget.cutpoints.engine.criterion import Criterion, Found
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.patients import Patients
@@ -27,6 +28,16 @@ class Reading(NamedTuple):
     response: Floats
     status: Ints
     missing: dict[str, Flags]
+    terms: pd.DataFrame | None = None  # Columns of its own for the null model, such as a treatment.
+
+
+class OtherTest(NamedTuple):
+    """A second test of the reported groups. Its P ignores any search."""
+
+    name: str
+    statistic: float
+    degrees: int
+    p_uncorrected: float
 
 
 class GroupCurve(NamedTuple):
@@ -50,13 +61,13 @@ class Box(NamedTuple):
 
 
 class Words(NamedTuple):
-    symbol: str  # Of the statistic.
     better: str
     worse: str
     colour_ends: tuple[str, str]  # What red and green mean.
     effect: str
     model: str
     response: str
+    quantity: str = "risk"
 
 
 @dataclass(frozen=True)
@@ -65,18 +76,21 @@ class Outcome(ABC):
 
     kind: ClassVar[str]
     words: ClassVar[Words]
+    drawn: ClassVar[str]  # What its panel and its table of groups describe.
     usual_threshold: ClassVar[float]  # It sets the triangle's brightness until the true threshold is known.
     is_share: ClassVar[bool] = True  # The panel's axis runs from 0 to 100%.
     effect_is_ratio: ClassVar[bool] = False
+    precedence: ClassVar[int] = 0  # Over the outcomes that it does not refine.
 
     options: CutOptions
     reading: str
     reading_notes: tuple[str, ...] = field(default=(), kw_only=True)  # What else was decided in reading them.
+    term_names: tuple[str, ...] = field(default=(), kw_only=True)  # Of `Patients.terms`.
 
     @classmethod
     def kinds(cls) -> Iterator[type["Outcome"]]:
         """Each outcome before those that it refines, so that it has the first claim on a table."""
-        for subclass in cls.__subclasses__():
+        for subclass in sorted(cls.__subclasses__(), key=lambda each: -each.precedence):
             yield from subclass.kinds()
             yield subclass
 
@@ -94,14 +108,46 @@ class Outcome(ABC):
         return patients
 
     @abstractmethod
-    def criterion(self, patients: Patients) -> Criterion: ...
+    def criterion(self, patients: Patients, marker: Floats | None) -> Criterion:
+        """A screen has no `marker` yet."""
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether nothing but the outcome and the strata enters the test."""
+        return not self.term_names
+
+    @property
+    def covariates(self) -> str:
+        return ", ".join(map(str, self.options.adjust_for))
+
+    def terms_of(self, patients: Patients) -> pd.DataFrame:
+        """The null model's terms. One that these patients make redundant changes no test, and is left out."""
+        return independent(pd.DataFrame(patients.terms, columns=self.term_names), patients.stratum)
+
+    def marker_terms(self, patients: Patients, terms: pd.DataFrame) -> pd.DataFrame:
+        """What the null model needs in order to allow for these functions of the marker."""
+        return terms
 
     @abstractmethod
     def refuse_uninformative(self, criterion: Criterion) -> None: ...
 
     @property
     @abstractmethod
-    def statistic_name(self) -> str: ...
+    def test_name(self) -> str: ...
+
+    @property
+    def statistic_name(self) -> str:
+        qualifiers = {"adjusted": self.covariates, "stratified": self.options.strata}
+        return " ".join([*(word for word, applies in qualifiers.items() if applies), self.test_name])
+
+    @property
+    def symbol(self) -> str:
+        return self.test_name.split()[-1]
+
+    @property
+    def effect_name(self) -> str:
+        effect = self.words.effect.lower()
+        return f"adjusted {effect}" if self.covariates else effect
 
     @property
     def subject(self) -> str:
@@ -114,7 +160,15 @@ class Outcome(ABC):
 
     def notes(self) -> list[str]:
         """What else every result must say of the outcome."""
-        return []
+        if not self.covariates:
+            return []
+        return [
+            f"The test{' and ratios are' if self.effect_is_ratio else ' is'} adjusted for {self.covariates}; "
+            f"the {self.drawn} are not."
+        ]
+
+    def other_tests(self, grouping: "Grouping") -> tuple[OtherTest, ...]:
+        return ()
 
     @abstractmethod
     def methods(self) -> list[str]:
@@ -126,7 +180,7 @@ class Outcome(ABC):
 
     @classmethod
     @abstractmethod
-    def cells(cls, group: "Group", is_reference: bool, intervals: bool, is_fixed: bool) -> dict[str, str]:
+    def cells(cls, group: "Group", is_reference: bool, intervals: bool, effect_title: str) -> dict[str, str]:
         """Those fields as a row of a table. Without `intervals` only the main figure keeps its interval."""
 
     @classmethod
@@ -138,13 +192,22 @@ class Outcome(ABC):
         """Each higher group's log ratio against the lowest, with its standard error, if the effect is a ratio."""
         return []
 
-    @abstractmethod
-    def marker_effects(self, found: Found, prognoses: Floats) -> tuple[str, Floats]:
+    def marker_effects(self, found: Found) -> tuple[str, Floats]:
         """A screen's column that compares each marker's high group with its low one."""
+        if not self.effect_is_ratio:
+            return "difference", found.effect
+        return "hazard_ratio" if self.is_plain else "one_step_ratio", np.exp(found.effect)
 
     @abstractmethod
     def fit(self, cohort: "Cohort", terms: pd.DataFrame) -> Fit:
         """A regression on terms that have a row for each patient. Each stratum has its own baseline."""
+
+    def fit_marker(self, cohort: "Cohort", terms: pd.DataFrame) -> Fit:
+        """What some functions of the marker add to the covariates."""
+        covariates = self.terms_of(cohort.patients)
+        fit, size = self.fit(cohort, covariates.join(terms)), terms.shape[1]
+        before = self.fit(cohort, covariates).likelihood_ratio if covariates.shape[1] else 0.0
+        return Fit(fit.coefficients[-size:], fit.covariance[-size:, -size:], max(fit.likelihood_ratio - before, 0.0))
 
     @abstractmethod
     def term_table(self, cohort: "Cohort", fit: Fit) -> dict[str, Floats]:

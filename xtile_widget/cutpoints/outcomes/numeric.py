@@ -11,8 +11,11 @@ from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.regression import Fit, whiten
 from xtile_widget.core.results import format_estimate, format_number
-from xtile_widget.cutpoints.engine.criterion import Criterion, Found
+from xtile_widget.cutpoints.engine.criterion import Criterion
 from xtile_widget.cutpoints.engine.log_rank import Anova
+from xtile_widget.cutpoints.engine.score import fits
+from xtile_widget.cutpoints.engine.score.criterion import LinearTest
+from xtile_widget.cutpoints.engine.score.model import NullModel
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.outcomes.base import Box, Outcome, Reading, Words
 from xtile_widget.cutpoints.patients import Patients
@@ -30,8 +33,9 @@ class Numeric(Outcome):
 
     kind = "numeric"
     words = Words(
-        "F", "higher", "lower", ("High group has the lower mean", "higher"), "Difference", "linear", "outcome"
+        "higher", "lower", ("High group has the lower mean", "higher"), "Difference", "linear", "outcome", "the mean"
     )
+    drawn = "groups' summaries"
     usual_threshold = 8.0
     is_share = False
     whiskers_are_intervals: ClassVar[bool] = False
@@ -46,8 +50,11 @@ class Numeric(Outcome):
     def reading_of(self, values: Floats) -> Reading:
         return Reading(self, values, np.zeros(values.size, np.int32), {"outcome": np.isnan(values)})
 
-    def criterion(self, patients: Patients) -> Criterion:
-        return Anova(patients)
+    def criterion(self, patients: Patients, marker: Floats | None) -> Criterion:
+        return Anova(patients) if self.is_plain else LinearTest(patients, marker, self.null_model)
+
+    def null_model(self, patients: Patients, marker: Floats | None) -> NullModel:
+        return fits.linear_model(patients, self.terms_of(patients))
 
     def refuse_uninformative(self, criterion: Criterion) -> None:
         name = quote(self.options.outcome)
@@ -55,18 +62,19 @@ class Numeric(Outcome):
             within = " within strata" if self.options.strata else ""
             raise InputError(f"The outcome {name} does not vary{within}, so no cut can explain it.")
         is_too_large = not math.isfinite(np.abs(criterion.residual).max().item() * 1e200)
-        if criterion.n < criterion.patients.stratum_starts().size + 2 or is_too_large:
+        if criterion.residual_degrees < 3 or is_too_large:
             raise InputError(f"The outcome {name} has too few patients or too large values.")
 
     @property
-    def statistic_name(self) -> str:
-        return "stratified ANOVA F" if self.options.strata else "ANOVA F"
+    def test_name(self) -> str:
+        return "ANOVA F"
 
     def count(self, patients: Patients) -> str:
         return f"outcome {self.reading}"
 
     def methods(self) -> list[str]:
-        return ["Each group's mean has a t interval."]
+        adjusted = [f"The test was adjusted for {self.covariates} in a linear model."] if self.covariates else []
+        return ["Each group's mean has a t interval.", *adjusted]
 
     def summarise(self, grouping: "Grouping") -> list[dict[str, Any]]:
         return [self.summary_of(values) if values.size else {} for values, _ in grouping.members]
@@ -82,16 +90,13 @@ class Numeric(Outcome):
         return {"mean": mean, "mean_lower": mean - margin, "mean_upper": mean + margin, "sd": sd, "median": median}
 
     @classmethod
-    def cells(cls, group: "Group", is_reference: bool, intervals: bool, is_fixed: bool) -> dict[str, str]:
+    def cells(cls, group: "Group", is_reference: bool, intervals: bool, effect_title: str) -> dict[str, str]:
         mean = format_estimate(group.mean, group.mean_lower, group.mean_upper, ".4g")
         return {"Mean (95% CI)": mean, "SD": format_number(group.sd), "Median": format_number(group.median)}
 
     @classmethod
     def figures(cls, groups: pd.DataFrame) -> pd.DataFrame:
         return groups[["median", "mean", "mean_lower", "mean_upper", "sd"]]
-
-    def marker_effects(self, found: Found, prognoses: Floats) -> tuple[str, Floats]:
-        return "difference", prognoses[:, -1] - prognoses[:, 0]
 
     def fit(self, cohort: "Cohort", terms: pd.DataFrame) -> Fit:
         design, basis = whiten(terms, cohort.patients.stratum)

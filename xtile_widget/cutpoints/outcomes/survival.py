@@ -1,6 +1,7 @@
 """Time to one kind of event: the log-rank test, Kaplan-Meier curves and Cox's hazard ratios."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -14,8 +15,11 @@ from xtile_widget.core.messages import Option
 from xtile_widget.core.regression import Fit, ratio_interval
 from xtile_widget.core.results import format_estimate, format_time
 from xtile_widget.core.statuses import CENSORED, EVENT
-from xtile_widget.cutpoints.engine.criterion import Criterion, Found
+from xtile_widget.cutpoints.engine.criterion import Criterion
 from xtile_widget.cutpoints.engine.log_rank import LogRank
+from xtile_widget.cutpoints.engine.score import fits
+from xtile_widget.cutpoints.engine.score.criterion import ScoreTest
+from xtile_widget.cutpoints.engine.score.model import NullModel
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.outcomes.base import GroupCurve, Outcome, Reading, Words
 from xtile_widget.cutpoints.patients import Patients
@@ -40,7 +44,8 @@ class Survival(Outcome):
     """Its panel is curves."""
 
     kind = "survival"
-    words = Words("χ²", "better", "worse", ("High group fares worse", "better"), "Hazard ratio", "Cox", "follow-up")
+    words = Words("better", "worse", ("High group fares worse", "better"), "Hazard ratio", "Cox", "follow-up")
+    drawn = "curves"
     usual_threshold = 14.0
     effect_is_ratio = True
     estimate_name: ClassVar[str] = "Survival"
@@ -76,8 +81,11 @@ class Survival(Outcome):
                 " cannot suit both. Give both the same unit.",
             )
 
-    def criterion(self, patients: Patients) -> Criterion:
-        return LogRank(patients)
+    def criterion(self, patients: Patients, marker: Floats | None) -> Criterion:
+        return LogRank(patients) if self.is_plain else ScoreTest(patients, marker, self.null_model)
+
+    def null_model(self, patients: Patients, marker: Floats | None) -> NullModel:
+        return fits.cox_model(patients, self.terms_of(patients))
 
     def refuse_uninformative(self, criterion: Criterion) -> None:
         options = self.options
@@ -93,8 +101,8 @@ class Survival(Outcome):
             raise InputError("No patient is still at risk after any event, so the test has nothing to compare.")
 
     @property
-    def statistic_name(self) -> str:
-        return "stratified log-rank χ²" if self.options.strata else "log-rank χ²"
+    def test_name(self) -> str:
+        return "log-rank χ²" if self.is_plain else "Cox score χ²"
 
     @property
     def subject(self) -> str:
@@ -107,25 +115,51 @@ class Survival(Outcome):
     def notes(self) -> list[str]:
         options = self.options
         if options.max_time is None:
-            return []
-        return [f"Follow-up is censored at {quote(options.max_time)} {options.time_unit or ''}".strip() + "."]
+            return super().notes()
+        cap = f"{quote(options.max_time)} {options.time_unit or ''}".strip()
+        return [f"Follow-up is censored at {cap}.", *super().notes()]
 
     def methods(self) -> list[str]:
         return [
             "Survival was estimated by the Kaplan-Meier method, with intervals on the log-log scale, and hazard "
-            "ratios by Cox models (Efron's ties)."
+            "ratios by Cox models (Efron's ties).",
+            *self.adjustment_methods(),
+        ]
+
+    def adjustment_methods(self) -> list[str]:
+        if not self.covariates:
+            return []
+        return [
+            f"The score test (Breslow's ties) and the hazard ratios were adjusted for {self.covariates}, with numbers "
+            "as linear terms; the curves were not."
         ]
 
     def curves(self, grouping: "Grouping", spacing: float = 0.0) -> list[GroupCurve]:
         """With a `spacing` between steps they are only fit for drawing."""
         return [
-            GroupCurve(group, Curve.fit(*members, False, spacing)) for group, members in enumerate(grouping.members)
+            GroupCurve(group, Curve.fit(time, (status == EVENT).astype(np.int32), False, spacing))
+            for group, (time, status) in enumerate(grouping.members)
         ]
 
     def log_ratios(self, grouping: "Grouping") -> list[tuple[float, float]]:
+        if not self.is_plain:
+            return self._fitted_ratios(grouping)
         patients, event = grouping.cohort.patients, grouping.cohort.criterion.event
         ratios = fit_groups(patients.response, event, grouping.cohort.stratum_starts, grouping.groups, grouping.count)
         return [(log_ratio, error) for log_ratio, error in ratios[1:].tolist()]
+
+    def _fitted_ratios(self, grouping: "Grouping") -> list[tuple[float, float]]:
+        terms = grouping.terms()
+        ratios = dict.fromkeys(terms.columns, (math.nan, math.nan))
+        terms = terms.loc[:, terms.any()]
+        # A group that is empty, or that follows from the covariates, has no ratio.
+        with suppress(InputError):
+            fit = self.fit(grouping.cohort, self.terms_of(grouping.cohort.patients).join(terms))
+            errors = np.sqrt(np.diag(fit.covariance))
+            ratios |= {
+                name: (float(fit.coefficients[at]), float(errors[at])) for at, name in enumerate(terms, -terms.shape[1])
+            }
+        return list(ratios.values())
 
     def summarise(self, grouping: "Grouping") -> list[dict[str, Any]]:
         ratios = [(1.0, math.nan, math.nan), *(ratio_interval(*each) for each in grouping.log_ratios)]
@@ -137,7 +171,7 @@ class Survival(Outcome):
         return summaries
 
     @classmethod
-    def cells(cls, group: "Group", is_reference: bool, intervals: bool, is_fixed: bool) -> dict[str, str]:
+    def cells(cls, group: "Group", is_reference: bool, intervals: bool, effect_title: str) -> dict[str, str]:
         cells, median = {"Events": f"{group.events:,}"}, format_time(group.median) if group.size else ""
         if cls.has_medians and intervals:
             ends = f" ({format_time(group.median_lower)} to {format_time(group.median_upper)})"
@@ -145,15 +179,11 @@ class Survival(Outcome):
         elif cls.has_medians:
             cells["Median"] = median
         ratio = format_estimate(group.hazard_ratio, group.hazard_ratio_lower, group.hazard_ratio_upper)
-        title = "Hazard ratio (95% CI)" if is_fixed else "Plain hazard ratio (95% CI)"
-        return cells | {title: "reference" if is_reference else ratio}
+        return cells | {f"{effect_title} (95% CI)": "reference" if is_reference else ratio}
 
     @classmethod
     def figures(cls, groups: pd.DataFrame) -> pd.DataFrame:
         return groups[["events", *(_MEDIAN if cls.has_medians else ()), *_RATIO]]
-
-    def marker_effects(self, found: Found, prognoses: Floats) -> tuple[str, Floats]:
-        return "hazard_ratio", np.exp(found.log_ratio)
 
     def fit(self, cohort: "Cohort", terms: pd.DataFrame) -> Fit:
         return fit_cox(cohort.patients.response, cohort.criterion.event, terms, stratum=cohort.patients.stratum)
@@ -161,20 +191,17 @@ class Survival(Outcome):
     def term_table(self, cohort: "Cohort", fit: Fit) -> dict[str, Floats]:
         from scipy.special import ndtr
 
-        assert isinstance(fit, CoxFit)
         errors, time = np.sqrt(np.diag(fit.covariance)), cohort.patients.response
         ratio, lower, upper = np.transpose(
             [ratio_interval(*term) for term in zip(fit.coefficients, errors, strict=True)]
         )
-        # As in R's cox.zph, a drift is sought along the Kaplan-Meier curve.
-        curve = Curve.fit(time[cohort.by_response], cohort.criterion.event[cohort.by_response])
-        return {
-            "hazard_ratio": ratio,
-            "lower": lower,
-            "upper": upper,
-            "p_uncorrected": 2 * ndtr(-np.abs(fit.coefficients / errors)),
-            "p_proportional": fit.proportional_hazards_p(curve.estimate[np.searchsorted(curve.time[1:], time)]),
-        }
+        table = {"hazard_ratio": ratio, "lower": lower, "upper": upper}
+        table["p_uncorrected"] = 2 * ndtr(-np.abs(fit.coefficients / errors))
+        if isinstance(fit, CoxFit):
+            # As in R's cox.zph, a drift is sought along the Kaplan-Meier curve.
+            curve = Curve.fit(time[cohort.by_response], cohort.criterion.event[cohort.by_response])
+            table["p_proportional"] = fit.proportional_hazards_p(curve.estimate[np.searchsorted(curve.time[1:], time)])
+        return table
 
     @property
     def axis_title(self) -> str:

@@ -8,6 +8,11 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.results import format_estimate
+from xtile_widget.cutpoints.engine.criterion import Criterion, Found
+from xtile_widget.cutpoints.engine.log_rank import Anova
+from xtile_widget.cutpoints.engine.score import fits
+from xtile_widget.cutpoints.engine.score.criterion import RisingScoreTest
+from xtile_widget.cutpoints.engine.score.model import NullModel
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.outcomes.base import Box, Reading
 from xtile_widget.cutpoints.outcomes.numeric import Numeric
@@ -24,6 +29,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class YesNo(Numeric):
     kind = "binary"
+    words = Numeric.words._replace(quantity="the proportion")
     is_share = True
     whiskers_are_intervals = True
 
@@ -41,11 +47,25 @@ class YesNo(Numeric):
         members, counted = levels.members(options.event_value or suggest_event_values(column) or first_cells[-1:])
         return cls(options, f"{column.name} = {counted}").reading_of(np.where(levels.codes < 0, np.nan, members))
 
+    def criterion(self, patients: Patients, marker: Floats | None) -> Criterion:
+        return Anova(patients) if self.is_plain else RisingScoreTest(patients, marker, self.null_model)
+
+    def null_model(self, patients: Patients, marker: Floats | None) -> NullModel:
+        return fits.logistic_model(patients, self.terms_of(patients))
+
+    @property
+    def test_name(self) -> str:
+        return "ANOVA F" if self.is_plain else "logistic score χ²"
+
+    def marker_effects(self, found: Found) -> tuple[str, Floats]:
+        return ("difference", found.effect) if self.is_plain else ("one_step_ratio", np.exp(found.effect))
+
     def count(self, patients: Patients) -> str:
         return f"{patients.response.sum():,.0f} with {self.reading}"
 
     def methods(self) -> list[str]:
-        return ["Each group's proportion has a Clopper-Pearson interval."]
+        adjusted = [f"The test was adjusted for {self.covariates} in a logistic model."] if self.covariates else []
+        return ["Each group's proportion has a Clopper-Pearson interval.", *adjusted]
 
     def summary_of(self, values: Floats) -> dict[str, float]:
         from scipy.special import betaincinv
@@ -56,7 +76,7 @@ class YesNo(Numeric):
         return {"mean": float(yes / n), "mean_lower": float(lower), "mean_upper": float(upper)}
 
     @classmethod
-    def cells(cls, group: "Group", is_reference: bool, intervals: bool, is_fixed: bool) -> dict[str, str]:
+    def cells(cls, group: "Group", is_reference: bool, intervals: bool, effect_title: str) -> dict[str, str]:
         return {"Proportion (95% CI)": format_estimate(group.mean, group.mean_lower, group.mean_upper, ".1%")}
 
     @classmethod

@@ -37,7 +37,7 @@ class Markers:
         """Without `expression`, the markers are the `features` of `table`."""
         table, outcome_columns = (
             prepared.table,
-            [name for names in options.roles.values() for name in names if name is not None],
+            options.model_columns,
         )
         if expression is None:
             aligned = select_features(table, features, outcome_columns)
@@ -58,7 +58,7 @@ class Markers:
         refuse_repeated_patients(self._clinical, roster.patients.row, options.patient, roster.patients.response)
         patients = roster.patients.take(np.argsort(roster.patients.sort_key(), kind="stable"))
         self.prepared, self.options, self.outcome = prepared, options, roster.outcome
-        self.criterion = roster.outcome.criterion(patients)
+        self.criterion = roster.outcome.criterion(patients, None)
         self.outcome.refuse_uninformative(self.criterion)
         left_out = {part: rows.size for part, rows in roster.lacking.items()}
         described = describe_patients(self.outcome, patients, left_out)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, check_seed, count_of, quote
-from xtile_widget.core.messages import PYTHON, Voice
+from xtile_widget.core.messages import PYTHON, Option, Voice
 from xtile_widget.core.parallel import OnProgress, part, run_chunks, spans
 from xtile_widget.core.results import Result, format_number, format_p, is_bound
 from xtile_widget.cutpoints.engine.criterion import SEARCHED, TOO_FEW_VALUES, UNINFORMATIVE, Criterion, Found
@@ -90,7 +90,7 @@ class Screen(Result):
 
     def readable_rows(self, rows: Ints, voice: Voice = PYTHON) -> pd.DataFrame:
         """Some rows as text. A skipped marker has its reason in place of its direction."""
-        effect = self.source.outcome.words.effect
+        effect = self.effect.replace("_", " ").capitalize().replace("One step", "One-step")
         texts = []
         for row, marker in zip(self.table.iloc[rows].itertuples(), self.markers[rows].tolist(), strict=True):
             if pd.notna(row.skipped):
@@ -113,6 +113,8 @@ def _search_block(criterion: Criterion, block: Floats, cuts: int, options: CutOp
 def run_screen(source: Markers, cuts: int, permutations: int | None, seed: int, report: OnProgress) -> Screen:
     criterion = source.criterion
     cuts, seed = limits_for(criterion.n, cuts, source.options).cuts, check_seed(seed)
+    if cuts not in CUTS_TEXT:
+        raise InputError(Option("cuts"), " is 1 or 2 in a screen. Open a marker to give it more.")
     permutations = None if permutations is None else check_permutations(permutations)
     blocks = spans(len(source.names), max(_CELLS_PER_BLOCK // criterion.n, 1))
     chunks = ((criterion, source.read(np.arange(*block)), cuts, source.options) for block in blocks)
@@ -124,8 +126,8 @@ def run_screen(source: Markers, cuts: int, permutations: int | None, seed: int, 
     p, _, drawn = find_significance(source, searched, found.pattern, cuts, permutations, seed, part(report, 0.3, 1))
 
     statistic = np.where(is_searched, criterion.shown_of(found), np.nan)
-    prognoses = criterion.prognosis(found.residuals, found.patients, found.events)[:, : cuts + 1]
-    effect, effects = source.outcome.marker_effects(found, prognoses)
+    prognoses = criterion.prognosis(found.residuals, found.weights)[:, : cuts + 1]
+    effect, effects = source.outcome.marker_effects(found)
     words = pd.DataFrame(
         [_describe(source, found, marker, cuts, prognoses[marker].tolist(), p[marker]) for marker in range(p.size)],
         columns=["cuts", "sizes", "direction", "skipped"],
@@ -153,16 +155,12 @@ def _describe(
     sizes = tuple(map(int, found.patients[marker, : cuts + 1].tolist()))
     least_share = max(source.options.min_group, 1 / source.criterion.n)
     has_two_steps = cuts == 2 and p <= 0.05 and found.weaker_step[marker] > searched_cut_threshold(least_share)
-    low, high = _weights(source, found, marker)[[0, cuts]]
+    low, high = found.weights[marker, [0, cuts]]
     contrast = (prognoses[-1] - prognoses[0]) ** 2 * low * high / max(low + high, 1e-300)
     if not has_two_steps and contrast < _LEAST_SHARE_FOR_A_DIRECTION * found.statistic[marker]:
         return values, sizes, "unclear", None
     # Interned, so that a large screen holds each of the few directions once.
     return values, sizes, sys.intern(direction(source.outcome.words, prognoses, has_two_steps)), None
-
-
-def _weights(source: Markers, found: Found, marker: int) -> Floats:
-    return found.events[marker] - found.residuals[marker] if source.outcome.effect_is_ratio else found.patients[marker]
 
 
 def _reason(source: Markers, found: Found, marker: int, cuts: int) -> str:

@@ -16,7 +16,7 @@ import numpy as np
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.parallel import OnProgress, part, run_chunks
-from xtile_widget.cutpoints.engine.criterion import Criterion, EarlyStop, Precision
+from xtile_widget.cutpoints.engine.criterion import OWN_NULL, Criterion, EarlyStop, Precision
 from xtile_widget.cutpoints.engine.tiles import TIE
 from xtile_widget.cutpoints.inference.permutation import MOST_PERMUTATIONS, draw_spans
 from xtile_widget.cutpoints.limits import limits_for
@@ -24,6 +24,7 @@ from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.screening.markers import Markers
 
 FDR = 0.05
+_MANY_PATTERNS = 100
 _PATIENT_DRAWS_PER_CHUNK = 2_000_000
 
 
@@ -50,13 +51,23 @@ class _Pattern:
     statistics: Floats
     enough: int
     least: int
+    is_one_of_many: bool  # Then the others keep the workers busy, and it runs to its early stop in one job.
     drawn: int = 0
     largest: list[float] = field(default_factory=list)
+
+    @property
+    def next_stop(self) -> int:
+        return max(2 * max(self.drawn, self.enough), self.least if self.is_one_of_many else 0)
 
     def jobs(self, stop: int, patients: int) -> list[_Job]:
         highest = float(self.statistics[-1])
         early = EarlyStop(highest, self.enough - sum(value >= highest * (1 - TIE) for value in self.largest))
-        return [_Job(*span, float(self.statistics[0]), early) for span in draw_spans(self.drawn, stop, patients)]
+        spans = (
+            [(self.drawn, stop)]
+            if self.is_one_of_many and stop <= self.least
+            else draw_spans(self.drawn, stop, patients)
+        )
+        return [_Job(*span, float(self.statistics[0]), early) for span in spans]
 
     def take(self, stop: int, draws: Ints, maxima: Floats, tally: Significance) -> None:
         bars, levels, largest = self.statistics * (1 - TIE), [], self.largest
@@ -103,11 +114,20 @@ def _run_jobs(
 def _group(markers: Ints, statistics: Floats, keys: Ints, permutations: int | None) -> list[_Pattern]:
     """The more nulls there are to draw, the sooner each stops."""
     markers = markers[np.lexsort((statistics[markers], keys[markers]))]
-    groups = np.split(markers, np.flatnonzero(keys[markers[1:]] != keys[markers[:-1]]) + 1) if markers.size else []
+    is_new = (keys[markers[1:]] != keys[markers[:-1]]) | (keys[markers[1:]] == OWN_NULL)
+    groups = np.split(markers, np.flatnonzero(is_new) + 1) if markers.size else []
     patterns = []
     for members in groups:
         enough = min(max(50_000 // len(groups), members.size, 50), 2000)
-        patterns.append(_Pattern(members, statistics[members], enough, permutations or min(20 * enough, 10_000) - 1))
+        patterns.append(
+            _Pattern(
+                members,
+                statistics[members],
+                enough,
+                permutations or min(20 * enough, 10_000) - 1,
+                len(groups) > _MANY_PATTERNS,
+            )
+        )
     return patterns
 
 
@@ -127,7 +147,7 @@ def _next_stops(patterns: list[_Pattern], tally: Significance) -> list[tuple[_Pa
         needed = min(math.ceil(1.25 * min(found, 10) * tested / (FDR * found)), MOST_PERMUTATIONS)
         goals = [needed * passes[pattern.markers[-1]] for pattern in patterns]
     pairs = zip(patterns, goals, strict=True)
-    return [(each, int(min(2 * max(each.drawn, each.enough), goal))) for each, goal in pairs if each.drawn < goal]
+    return [(each, int(min(each.next_stop, goal))) for each, goal in pairs if each.drawn < goal]
 
 
 def _draw_round(

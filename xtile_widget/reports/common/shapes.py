@@ -15,7 +15,7 @@ from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.outcomes.base import Box
 from xtile_widget.survival.curves import Curve
 
-GROUP_COLOURS = {"low": "#2f7ee6", "middle": "#8b8f98", "high": "#d6309b"}
+GROUP_COLOURS = {"low": "#2f7ee6", "mid-low": "#1b9e77", "middle": "#8b8f98", "mid-high": "#e07b00", "high": "#d6309b"}
 
 _MOST_BARS = 36
 _MOST_NAMED_BARS = 12

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def selected_figure(analysis: Analysis, selection: Selection, look: Look, report: OnProgress) -> "JournalFigure":
     from xtile_widget.reports.cut.figure import cut_figure
 
-    scene, grouping = Scene(analysis, selection.validation), selection.grouping
+    scene, grouping = Scene.of(analysis, selection, look.first_free), selection.grouping
     scene.ensure_tests(grouping, report)
     return cut_figure(scene, grouping, look, scene.resampled_cuts(grouping) if look.shows_resamples else None)
 

@@ -15,7 +15,7 @@ from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.reports.common import shapes
 from xtile_widget.reports.common.drawing import JournalFigure, journal_figure
 from xtile_widget.reports.common.shapes import GROUP_COLOURS, Histogram
-from xtile_widget.reports.common.survival_panel import NamedCurve, draw_curves
+from xtile_widget.reports.common.survival_panel import ROW_HEIGHT, NamedCurve, draw_curves
 from xtile_widget.reports.common.tiles import signed_scale, triangle_colours
 from xtile_widget.reports.cut.scene import Look, Scene
 
@@ -24,37 +24,45 @@ _WIDTH, _HEIGHT = 7.2, 3.15  # Inches; the width of two journal columns.
 
 def cut_figure(scene: Scene, grouping: Grouping, look: Look, cloud: Ints | None = None) -> JournalFigure:
     """Triangle, histogram, and curves with numbers at risk or the outcome's distribution."""
-    with journal_figure(figsize=(_WIDTH, _HEIGHT)) as figure:
+    curves = named_curves(grouping)
+    # The panels hang from the top, and more than three rows of numbers at risk make the figure taller.
+    extra = max(sum(bool(each.short_name) for each in curves) - 3, 0) * ROW_HEIGHT * 1.8
+    whole = _HEIGHT + extra
+    with journal_figure(figsize=(_WIDTH, whole)) as figure:
 
         def panel(left: float, bottom: float, width: float, height: float) -> Axes:
-            return figure.add_axes((left / _WIDTH, bottom / _HEIGHT, width / _WIDTH, height / _HEIGHT))
+            return figure.add_axes((left / _WIDTH, (bottom + extra) / whole, width / _WIDTH, height / whole))
 
         triangle, strip, bar = panel(0.55, 0.98, 1.8, 1.8), panel(0.55, 0.83, 1.8, 0.1), panel(0.55, 0.2, 1.8, 0.07)
         _draw_triangle(scene, grouping, look.palette, cloud, triangle, strip, bar)
         _draw_histogram(panel(2.88, 0.98, 1.55, 1.8), Histogram.of(scene.plotted), grouping)
         axes, outcome, intervals = panel(5.08, 0.98, 2.0, 1.8), grouping.cohort.outcome, not scene.analysis.descriptive
         if isinstance(outcome, Survival):
-            draw_curves(axes, named_curves(grouping), outcome.time_title, look.bands and intervals)
+            indent = 0.2 + 0.014 * max(len(each.short_name) for each in curves)
+            draw_curves(axes, curves, outcome.time_title, look.bands and intervals, max(indent, 0.27))
         elif isinstance(outcome, Numeric):
             _draw_boxes(axes, grouping, outcome, intervals)
-        axes.set_ylabel(outcome.axis_title)
+        axes.set_ylabel(f"{outcome.axis_title}, unadjusted" if outcome.covariates else outcome.axis_title)
         titles = (
             "Training set" if scene.validation else "Every division",
             f"Cut at {grouping.division.cuts_text}",
             scene.p_texts(grouping)[0].partition(" (P")[0],
         )
         for letter, left, title in zip("ABC", (0.08, 2.5, 4.62), titles, strict=True):
-            figure.text(left / _WIDTH, 2.95 / _HEIGHT, letter, weight="bold", size=10)
-            figure.text((left + 0.2) / _WIDTH, 2.95 / _HEIGHT, title, size=8)
+            figure.text(left / _WIDTH, (2.95 + extra) / whole, letter, weight="bold", size=10)
+            figure.text((left + 0.2) / _WIDTH, (2.95 + extra) / whole, title, size=8)
     return figure
 
 
 def named_curves(grouping: Grouping) -> list[NamedCurve]:
-    groups = grouping.division.groups
-    return [
-        NamedCurve(curve, groups[code].name, groups[code].rule, GROUP_COLOURS[groups[code].name])
-        for code, curve, *_ in grouping.curves
-    ]
+    groups, curves = grouping.division.groups, []
+    for code, curve, name, is_dashed, has_risk_row in grouping.curves:
+        group = groups[code]
+        # Dashes are explained once, on the lowest group.
+        legend = f"{name} (dashed)" if is_dashed and code == 0 else "" if is_dashed else group.rule
+        row = f"{group.name}, {name}" if name else group.name
+        curves.append(NamedCurve(curve, row if has_risk_row else "", legend, GROUP_COLOURS[group.name], is_dashed))
+    return curves
 
 
 def _show_cells(axes: Axes, codes: Ints, palette: str) -> None:
@@ -85,7 +93,7 @@ def _draw_triangle(
 
     if cloud is not None and scene.validation is None:
         axes.plot(*(scene.triangle.place(cloud).T + 0.5), ".", color="white", ms=1.2, mew=0, alpha=0.6)
-    a, b = scene.triangle.place(np.array(Grouping(scene.searched, grouping.cuts).cell)) + 0.5
+    a, b = scene.triangle.place(np.array(scene.cell_of(grouping.cuts))) + 0.5
     for colour, width in (("black", 2.0), ("white", 0.9)):
         axes.plot(a, b, "o", mfc="none", mec=colour, mew=width, ms=5.5, clip_on=False)
     if inset := scene.paint_inset(paint.top):

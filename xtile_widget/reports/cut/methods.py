@@ -13,7 +13,7 @@ from xtile_widget.work.log import Run
 from xtile_widget.work.marker import Selection
 from xtile_widget.work.recipes import CutRecipe
 
-_GROUPS = {2: "two", 3: "three"}
+_GROUPS = {2: "two", 3: "three", 4: "four", 5: "five"}
 _XTILE = "(X-tile; Camp, Dolled-Filhart and Rimm, Clin Cancer Res 2004;10:7252)"
 
 

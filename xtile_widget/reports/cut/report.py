@@ -9,6 +9,7 @@ from xtile_widget.core.results import Result
 from xtile_widget.cutpoints.inference.bootstrap import Bootstrap
 from xtile_widget.cutpoints.inference.continuous import ContinuousFits
 from xtile_widget.cutpoints.inference.validation import Validation
+from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.reports.common.document import Code, Part, Picture, render_document
 from xtile_widget.reports.common.record import recipe_table, run_lines
 from xtile_widget.reports.cut.methods import methods_paragraph
@@ -38,10 +39,14 @@ def cut_report(analysis: Analysis, selection: Selection, look: Look, report: OnP
     """A best division gets its test and its bootstrap unasked. Other results appear if they were run."""
     from xtile_widget.reports.cut.figure import cut_figure
 
-    scene, grouping = Scene(analysis, selection.validation), selection.grouping
+    scene, grouping = Scene.of(analysis, selection, look.first_free), selection.grouping
     scene.ensure_tests(grouping, part(report, 0, 0.5))
     # The division is the report's subject, and its test leads, so neither is repeated from the log.
-    runs = [run for run in analysis.runs_about(selection) if run.call.method not in ("best", "prespecified", "test")]
+    runs = [
+        run
+        for run in analysis.runs_about(selection)
+        if run.call.method not in ("best", "prespecified", "test", "shape")
+    ]
     results: list[Result] = [*filter(None, [scene.test_for(grouping)]), *(run.result for run in runs)]
     unasked, failure = [], None
     if (
@@ -54,14 +59,21 @@ def cut_report(analysis: Analysis, selection: Selection, look: Look, report: OnP
             unasked.append(Call.of("bootstrap", cuts=len(grouping.cuts)))
         except InputError as error:
             failure = Message("The bootstrap failed. ", error.message)
-    resampled = [each.optima for each in results if isinstance(each, Bootstrap) and look.shows_resamples]
-    cloud = resampled[-1] if resampled and not selection.validation else None
+    if scene.wants_shape(grouping):
+        shape = analysis.ensure_shape(silent)
+        results.append(shape)
+        unasked.append(Call.of("shape", permutations=shape.draws, seed=shape.seed))
+    resampled = [each for each in results if isinstance(each, Bootstrap) and look.shows_resamples]
+    cloud = scene.cloud_of(resampled[-1] if resampled else None)
     headline, qualifier = scene.p_texts(grouping)
     sections: dict[str, list[Part | None]] = {
         "Result": [
             Picture(cut_figure(scene, grouping, look, cloud), _caption(scene, cloud is not None)),
             pd.DataFrame(group_rows(scene, grouping, look.horizon)).set_index("Group"),
-            f"{scene.origin_text(grouping)}; {qualifier}.",
+            " ".join(
+                [f"{scene.origin_text(grouping)}; {qualifier}.", *analysis.described(grouping).other_test_texts()]
+            ),
+            scene.shape_text(grouping) or None,
             analysis.descriptive or (None if grouping.division.is_fixed else _CAUTION),
         ],
         "Patients": _patients(analysis, selection),
@@ -71,7 +83,7 @@ def cut_report(analysis: Analysis, selection: Selection, look: Look, report: OnP
         # Taken out and put back, so that the sections stand in the order in which they were run.
         sections[result.section] = [*sections.pop(result.section, []), *result_parts(result)]
         if isinstance(result, Validation) and result is not selection.validation:
-            other = Scene(analysis, result)
+            other = Scene.of(analysis, Selection(result.tested, result))
             sections[result.section].append(Picture(cut_figure(other, result.tested, look), _caption(other, False)))
     lines = run_lines(analysis.log, analysis.recipe)
     sections |= {
@@ -95,7 +107,7 @@ def _patients(analysis: Analysis, selection: Selection) -> list[Part | None]:
 
 def _caption(scene: Scene, has_cloud: bool) -> str:
     outcome = scene.searched.outcome
-    panel = "curves; marks show censoring" if scene.best and next(iter(scene.best.values())).curves else "outcomes"
+    panel = "curves; marks show censoring" if isinstance(outcome, Survival) else "outcomes"
     if scene.validation:
         return (
             f"(A) The {outcome.statistic_name} of the training set's divisions, with the validation set's as an inset. "
@@ -105,6 +117,8 @@ def _caption(scene: Scene, has_cloud: bool) -> str:
         f"(A) The {outcome.statistic_name} of each division. Single cuts lie on the hypotenuse and in the strip, "
         "divisions with too small a group are dimmed, and the ring is the division shown."
     ]
+    if any(scene.held):
+        sentences.append("It moves two neighbouring cuts, and holds the others where they are.")
     if scene.thresholds:
         sentences.append("White lines enclose divisions with a corrected P of 0.05 or less.")
     if has_cloud:

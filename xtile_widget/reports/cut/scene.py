@@ -13,7 +13,7 @@ from xtile_widget.cutpoints.inference.bootstrap import Bootstrap
 from xtile_widget.cutpoints.inference.permutation import PermutationTest
 from xtile_widget.cutpoints.inference.validation import Validation
 from xtile_widget.cutpoints.limits import is_possible, limits_for
-from xtile_widget.cutpoints.triangle import Triangle, build_triangle
+from xtile_widget.cutpoints.triangle import NONE_HELD, Held, Triangle, build_triangle
 from xtile_widget.reports.common.tiles import Paint, paint_triangle
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.marker import Selection
@@ -27,12 +27,36 @@ class Look:
     bands: bool = False
     horizon: float | None = None
     shows_resamples: bool = False
+    first_free: int = 0
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
     analysis: Analysis
     validation: Validation | None = None
+    held: Held = NONE_HELD
+
+    @classmethod
+    def of(cls, analysis: Analysis, selection: Selection, first_free: int = 0) -> "Scene":
+        """With more than two cuts, the triangle moves the one at `first_free` and the next."""
+        return cls(analysis, selection.validation, Held.around(selection.grouping.cuts, first_free))
+
+    @property
+    def counts(self) -> tuple[int, int]:
+        """The number of cuts on the triangle's long edge, and inside it."""
+        others = len(self.held.below) + len(self.held.above)
+        return others + 1, others + 2
+
+    def cell_of(self, cuts: tuple[float, ...]) -> list[int]:
+        free = self.held.free(cuts)
+        assert free is not None
+        return [self.searched.cut_index(free[0]), self.searched.cut_index(free[-1])]
+
+    def cuts_of(self, cell: list[int] | None) -> tuple[float, ...] | None:
+        """None also for a cell of an earlier triangle, whose message was still on its way."""
+        if not cell or not self.triangle.cuts[0] <= cell[0] <= cell[1] <= self.triangle.cuts[-1]:
+            return None
+        return self.held.complete(tuple(self.searched.cut_value(cut) for cut in sorted(set(cell))))
 
     @property
     def searched(self) -> Cohort:
@@ -46,7 +70,7 @@ class Scene:
 
     @cached_property
     def triangle(self) -> Triangle:
-        return build_triangle(self.searched) if self.validation else self.analysis.triangle
+        return build_triangle(self.searched, self.held) if self.validation or any(self.held) else self.analysis.triangle
 
     @property
     def limits(self) -> Limits:
@@ -54,7 +78,9 @@ class Scene:
 
     @cached_property
     def best(self) -> dict[int, Grouping]:
-        """The best division for each number of cuts that the triangle has."""
+        """The best single cut and the best two, where the triangle holds them."""
+        if any(self.held):
+            return {}
         limits = [self.limits._replace(cuts=cuts) for cuts in (1, 2)]
         possible = [each for each in limits if is_possible(self.searched, each)]
         if self.validation is None:
@@ -68,7 +94,7 @@ class Scene:
 
     @property
     def thresholds(self) -> dict[int, float]:
-        tests = {} if self.validation else {cuts: self.analysis.known_test(cuts) for cuts in self.best}
+        tests = {} if self.validation else {cuts: self.analysis.known_test(cuts) for cuts in self.counts}
         return {cuts: test.threshold for cuts, test in tests.items() if test}
 
     def lacking_tests(self, pinned: Grouping) -> list[int]:
@@ -87,11 +113,17 @@ class Scene:
         """Those of the last bootstrap that was asked for with as many cuts."""
         results = [run.result for run in self.analysis.runs_about(Selection(pinned))]
         last = next((result for result in reversed(results) if isinstance(result, Bootstrap)), None)
-        return None if last is None or self.validation else last.optima
+        return self.cloud_of(last)
+
+    def cloud_of(self, bootstrap: Bootstrap | None) -> Ints | None:
+        return None if bootstrap is None or self.validation or any(self.held) else bootstrap.optima[:, [0, -1]]
 
     def paint(self) -> Paint:
         criterion, thresholds = self.searched.criterion, self.thresholds
-        best = max((float(criterion.shown(*each.statistic)) for each in self.best.values()), default=0.0)
+        shown = (
+            float(self.triangle.statistic[self.triangle.allowed(self.limits)].max(initial=0)) if any(self.held) else 0.0
+        )
+        best = max((float(criterion.shown(*each.statistic)) for each in self.best.values()), default=shown)
         if len(thresholds) < len(self.best):
             best = max(best, self.searched.outcome.usual_threshold)
         return paint_triangle(self.triangle, self.limits, best, thresholds)
@@ -100,12 +132,12 @@ class Scene:
         """The validation set's triangle, on the training set's cuts and scale."""
         if self.validation is None:
             return None
-        triangle = build_triangle(self.plotted, self.searched.values[self.triangle.cuts - 1])
+        triangle = build_triangle(self.plotted, self.held, self.searched.values[self.triangle.cuts - 1])
         return paint_triangle(triangle, limits_for(self.plotted.n, 2, self.analysis.recipe), top, {})
 
     def preview(self, cuts: tuple[float, ...]) -> Grouping:
         """The plotted patients under cuts that the user points at."""
-        best = None if self.validation else self.best.get(len(cuts))
+        best = None if self.validation else self.analysis.known_best(len(cuts))
         return best if best is not None and best.cuts == cuts else Grouping(self.plotted, cuts)
 
     def test_for(self, grouping: Grouping) -> PermutationTest | None:
@@ -131,7 +163,15 @@ class Scene:
         test = self.test_for(grouping)
         if test is None:
             return "Corrected P not yet known", uncorrected
-        return f"Corrected {test.p_text(division.statistic)}", f"{test.permutations:,} permutations; {uncorrected}"
+        return f"Corrected {test.p_text(division.statistic)}", f"{test.draws_text}; {uncorrected}"
+
+    def wants_shape(self, grouping: Grouping) -> bool:
+        """Cuts that owe nothing to these patients are not second-guessed by a search."""
+        return not (self.analysis.descriptive or self.validation or grouping.origin == "prior")
+
+    def shape_text(self, grouping: Grouping) -> str:
+        shape = self.analysis.known_shape() if self.wants_shape(grouping) else None
+        return shape.verdict_beside(grouping.division) if shape else ""
 
     def origin_text(self, grouping: Grouping) -> str:
         best = "Best single cut" if len(grouping.cuts) == 1 else f"Best {_NUMBERS[len(grouping.cuts)]} cuts"
@@ -143,4 +183,4 @@ class Scene:
         }[grouping.origin]
 
 
-_NUMBERS = {2: "two"}
+_NUMBERS = {2: "two", 3: "three", 4: "four"}

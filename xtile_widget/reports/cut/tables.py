@@ -31,18 +31,22 @@ def group_rows(scene: Scene, grouping: Grouping, horizon: float | None, interval
     horizon = scene.analysis.horizon if horizon is None else horizon
     horizon = usual_horizon(scene.analysis.cohort) if horizon is None else horizon
     title = f"{outcome.estimate_name} at {tick_text(horizon)} {outcome.options.time_unit or ''}".strip()
-    for row, (_, curve, *_) in zip(rows, grouping.curves, strict=True):
+    title += "" if is_descriptive or len(grouping.curves) > len(rows) else " (95% CI)"
+    ratios = [row.popitem() for row in rows]
+    for group, curve, name, *_ in grouping.curves:
         estimate, lower, upper = curve.at(horizon)
-        ratio = row.popitem()
-        if is_descriptive:
-            row[title] = format_estimate(estimate, math.nan, math.nan, ".0%")
-        else:
-            row[f"{title} (95% CI)"] = format_estimate(estimate, lower, upper, ".0%")
+        cell = format_estimate(
+            estimate, lower if title.endswith("CI)") or (intervals and not is_descriptive) else math.nan, upper, ".0%"
+        )
+        rows[group][f"{title}, {name}" if name else title] = cell
+    for row, ratio in zip(rows, ratios, strict=True):
         row.update([ratio])
     test = scene.test_for(grouping)
     if test is not None:
         for row, text in zip(rows, ratio_texts(corrected_ratios(grouping, test.threshold)), strict=True):
-            row["Corrected hazard ratio (95% CI)"] = text
+            row[
+                f"Corrected {outcome.effect_name} (95% CI)" if intervals or outcome.is_plain else "Corrected (95% CI)"
+            ] = text
     return rows
 
 

@@ -10,9 +10,11 @@ import traitlets
 
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.messages import joined
+from xtile_widget.core.parallel import run_step
 from xtile_widget.core.results import html_text
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.inference.validation import Validation
+from xtile_widget.cutpoints.limits import MOST_CUTS
 from xtile_widget.reports.cut.scene import Scene
 from xtile_widget.widgets.common.page import Page
 from xtile_widget.widgets.common.parts import Alert, button, checkbox, note, on_change, row, set_visible, styled
@@ -45,28 +47,29 @@ class CutExplorer(Page):
         self._limits_set_at: float | None = None
         self.heading, self.alert, self.limits = ipw.HTML(), Alert(), limits or LimitFields()
         self.view = CutView(self.lock, self._pin_values)
-        self.cut_boxes = [
-            ipw.Text(description="Cut at", continuous_update=False),
-            ipw.Text(description="and", placeholder="(one cut)", continuous_update=False),
+        self.cut_boxes = [ipw.Text(description="Cut at", continuous_update=False)]
+        self.cut_boxes += [
+            ipw.Text(description="and", placeholder="(no more)", continuous_update=False) for _ in range(MOST_CUTS - 1)
         ]
+        self.free_cuts = ipw.Dropdown(description="The triangle moves cuts")
         self.is_fixed = checkbox("Fixed in advance")
-        self.best_buttons = {
-            1: button("Best single cut", lambda: self._pin_best(1)),
-            2: button("Best two cuts", lambda: self._pin_best(2)),
-        }
+        titles = {1: "Best single cut", 2: "Best two cuts", 3: "three", 4: "four"}
+        self.best_buttons = {cuts: button(title, partial(self._pin_best, cuts)) for cuts, title in titles.items()}
+        self.search = Task(self.lock)
         self.inference = Task(self.lock, on_cancel=lambda: set_visible(self._resume, True))
         self._resume = button("Compute the corrected P", self._infer)
         self._whole_cohort = button("Back to the whole cohort", lambda: self.show_validation(None), primary=True)
         self.tabs = CutTabs(self.lock, lambda: self.view.look, self.show_validation, self._show_resamples)
         own_limits = [] if limits else [self.limits]
-        controls = row(*self.cut_boxes, self.is_fixed, *self.best_buttons.values(), *own_limits)
+        controls = row(*self.cut_boxes, self.is_fixed, *self.best_buttons.values(), self.free_cuts, *own_limits)
         view = self.view
         status = row(view.bands, view.colour_blind, view.horizon, self._whole_cohort, self._resume, self.inference)
-        self.lay_out(self.heading, controls, self.alert, self.view, status, self.tabs)
+        self.lay_out(self.heading, controls, self.alert, self.search, self.view, status, self.tabs)
         self.offstage += self.tabs.panes
         styled(self, "xt-cut-explorer")
         for box in self.cut_boxes:
             on_change(box, self._pin_typed)
+        on_change(self.free_cuts, self._follow_free_cuts)
         on_change(self.is_fixed, self._follow_fixed)
         if limits is None:
             self.limits.on_choose(lambda: self.set_limits(**self.limits.options()))
@@ -135,15 +138,17 @@ class CutExplorer(Page):
             if grouping.cuts != self.selection.grouping.cuts:
                 self._select(Selection(grouping))
 
-    def _select(self, selection: Selection) -> None:
-        """The one way in which the screen changes."""
+    def _select(self, selection: Selection, first_free: int | None = None) -> None:
+        """The one way in which the screen changes. `first_free` chooses which two cuts the triangle moves."""
         with self.lock:
             analysis, (grouping, validation) = self.analysis, selection
             self.selection = analysis.pin = selection
             scene = getattr(self.view, "scene", None)
-            if scene is None or scene.analysis is not analysis or scene.validation is not validation:
+            self.search.cancel()
+            is_same = scene is not None and scene.analysis is analysis and scene.validation is validation
+            if not is_same or first_free is not None or not scene.held.free(grouping.cuts):  # type: ignore[union-attr]
                 self.inference.cancel()
-                self.view.load(Scene(analysis, validation))
+                self.view.load(Scene.of(analysis, selection, first_free or 0))
                 self._show_heading()
             self.alert.clear()
             self.view.pin(grouping)
@@ -170,8 +175,14 @@ class CutExplorer(Page):
         """Make the controls say what is so, without acting on that change."""
         self._is_filling_in = True
         try:
-            for box, cut in zip(self.cut_boxes, (*self.cuts, ""), strict=False):
-                box.value = str(cut)
+            for place, box in enumerate(self.cut_boxes):
+                box.value = str(self.cuts[place]) if place < len(self.cuts) else ""
+                set_visible(box, place <= len(self.cuts))
+            pairs = [f"{first} and {first + 1}" for first in range(1, len(self.cuts))]
+            if tuple(pairs) != self.free_cuts.options:
+                self.free_cuts.options = pairs
+            self.free_cuts.index = min(len(self.view.scene.held.below), len(pairs) - 1) if pairs else None
+            set_visible(self.free_cuts, len(self.cuts) > 2)
             self.is_fixed.value = self.selection.grouping.origin == "prior"
         finally:
             self._is_filling_in = False
@@ -191,6 +202,10 @@ class CutExplorer(Page):
                 self.cuts = tuple(box.value.strip() for box in self.cut_boxes if box.value.strip())
                 self._fill_in()
 
+    def _follow_free_cuts(self) -> None:
+        if not self._is_filling_in:
+            self._select(self.selection, self.free_cuts.index)
+
     def _follow_fixed(self) -> None:
         if not self._is_filling_in:
             with self.lock, self.alert.catching():
@@ -204,13 +219,23 @@ class CutExplorer(Page):
 
     def _pin_best(self, cuts: int) -> None:
         with self.lock, self.alert.catching():
-            self._select(self.analysis.asked(cuts))
+            analysis = self.analysis
+            if analysis.known_best(cuts):
+                self._select(analysis.asked(cuts))
+            else:
+                self.search.run(
+                    "Searching",
+                    lambda report: run_step(analysis.best_grouping, cuts, report=report),
+                    lambda _: self._select(analysis.asked(cuts)),
+                )
 
     def _infer(self) -> None:
-        """Work out the tests that the summary and the outline still lack, one at a time."""
+        """Work out the tests that the summary and the outline still lack, one at a time, and then the shape."""
         set_visible(self._resume, False)
         if lacking := self.view.scene.lacking_tests(self.selection.grouping):
             self.inference.run("Corrected P", partial(self.analysis.ensure_test, lacking[0]), self._take_test)
+        elif self.view.scene.wants_shape(self.selection.grouping) and self.analysis.known_shape() is None:
+            self.inference.run("How many groups", self.analysis.ensure_shape, self._take_test)
 
     def _take_test(self, _: object) -> None:
         self.view.repaint()

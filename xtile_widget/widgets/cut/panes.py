@@ -35,7 +35,7 @@ class Shown(NamedTuple):
 
 
 def other_columns(analysis: Analysis) -> list[Hashable]:
-    used = {analysis.marker, *(name for names in analysis.recipe.roles.values() for name in names)}
+    used = {analysis.marker, *analysis.recipe.model_columns}
     return [name for name in some_columns(analysis.cohort.prepared.table) if name not in used]
 
 

@@ -1,8 +1,11 @@
 """The two plots that follow the cursor: the marker's histogram, and the groups' curves or outcomes."""
 
+from typing import Any
+
 import ipywidgets as ipw
 import numpy as np
 
+from xtile_widget.core.arrays import Floats
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.outcomes.numeric import Numeric
@@ -23,8 +26,9 @@ class CutPlots(ipw.VBox):
     def __init__(self) -> None:
         self._histogram_plot, self._outcome_plot = Plot("histogram", 142), Plot("outcome", 250)
         self.bars = self._histogram_plot.add_lines(fill="inside", stroke_width=0.7)
-        self.fills = self._outcome_plot.add_lines(fill="inside", stroke_width=0, fill_opacities=[0.2] * 3)
+        self.fills = self._outcome_plot.add_lines(fill="inside", stroke_width=0, fill_opacities=[0.2] * 10)
         self.lines = self._outcome_plot.add_lines(stroke_width=1.6)
+        self.dashed = self._outcome_plot.add_lines(stroke_width=1.3, line_style="dashed", interpolation="step-after")
         self._names: tuple[str, ...] = ()
         self.at_risk = ipw.HTML(layout=ipw.Layout(margin="0", min_height="68px"))
         super().__init__([self._histogram_plot.figure, self._outcome_plot.figure, self.at_risk])
@@ -42,9 +46,12 @@ class CutPlots(ipw.VBox):
             round((tick - low) / (high - low), 4): f"{tick:.0%}" if outcome.is_share else tick_text(tick)
             for tick in round_ticks(low, high, 5)
         }
-        plot.set_axis("y", outcome.axis_title, -0.005, 1.02, ticks)
+        plot.set_axis(
+            "y", f"{outcome.axis_title}, unadjusted" if outcome.covariates else outcome.axis_title, -0.005, 1.02, ticks
+        )
         self.lines.interpolation = "step-after" if isinstance(outcome, Survival) else "linear"
         self.at_risk.value, self._names = "", ()
+        draw(self.dashed, [], [])
         if isinstance(outcome, Survival):
             self._end = float(plotted.patients.response.max()) or 1.0
             self._times = round_ticks(0, self._end, 7)
@@ -65,25 +72,36 @@ class CutPlots(ipw.VBox):
                 self._show_boxes(grouping, outcome, colours, intervals)
 
     def _show_curves(self, grouping: Grouping, outcome: Survival, colours: list[str], bands: bool) -> None:
-        scale, lines, fills = np.array([[self._end], [1.0]]), [], []
-        is_large = grouping.cohort.n > 10 * _STEPS_DRAWN
-        for _, curve, *_ in outcome.curves(grouping, self._end / _STEPS_DRAWN / 4) if is_large else grouping.curves:
-            steps = shapes.drawn_steps(curve, self._end, _STEPS_DRAWN)
-            marks = shapes.censor_path(curve, self._end, _CENSOR_MARKS_DRAWN)
-            lines.append(np.hstack([shapes.step_path(curve, steps), marks]) / scale)
-            if bands:
-                fills.append(shapes.band_path(curve, steps) / scale)
-        draw(self.lines, lines, colours)
-        draw(self.fills, fills, colours if bands else [])
+        scale, is_large = np.array([[self._end], [1.0]]), grouping.cohort.n > 10 * _STEPS_DRAWN
+        shapes_of: dict[Any, tuple[list[Floats], list[str]]] = {
+            mark: ([], []) for mark in (self.lines, self.dashed, self.fills)
+        }
+        for each in outcome.curves(grouping, self._end / _STEPS_DRAWN / 4) if is_large else grouping.curves:
+            steps = shapes.drawn_steps(each.curve, self._end, _STEPS_DRAWN)
+            marks = [shapes.censor_path(each.curve, self._end, _CENSOR_MARKS_DRAWN)] if each.has_risk_row else []
+            drawn = {
+                self.dashed if each.is_dashed else self.lines: np.hstack([shapes.step_path(each.curve, steps), *marks])
+            }
+            if bands and each.has_risk_row:
+                drawn[self.fills] = shapes.band_path(each.curve, steps)
+            for mark, path in drawn.items():
+                shapes_of[mark][0].append(path / scale)
+                shapes_of[mark][1].append(colours[each.group])
+        for mark, (paths, own_colours) in shapes_of.items():
+            if paths or len(mark.x):
+                draw(mark, paths, own_colours)
 
     def show_at_risk(self, grouping: Grouping) -> None:
         rows = ['<div class="xt-risk xt-note"><b>At risk</b></div>']
-        for name, (_, curve, *_) in zip(grouping.names, grouping.curves, strict=True):
-            cells = "".join(
-                f'<span style="left:{time / self._end:.2%}">{count:,}</span>'
-                for time, count in zip(self._times.tolist(), curve.at_risk_at(self._times).tolist(), strict=True)
-            )
-            rows.append(f'<div class="xt-risk"><b style="color:{GROUP_COLOURS[name]}">{name}</b>{cells}</div>')
+        for group, curve, kind, is_dashed, has_risk_row in grouping.curves:
+            if has_risk_row:
+                name = grouping.names[group]
+                cells = "".join(
+                    f'<span style="left:{time / self._end:.2%}">{count:,}</span>'
+                    for time, count in zip(self._times.tolist(), curve.at_risk_at(self._times).tolist(), strict=True)
+                )
+                label = f"{name} {'┄' if is_dashed else '—'}" if kind else name
+                rows.append(f'<div class="xt-risk"><b style="color:{GROUP_COLOURS[name]}">{label}</b>{cells}</div>')
         self.at_risk.value = "".join(rows)
 
     def _show_boxes(self, grouping: Grouping, outcome: Numeric, colours: list[str], intervals: bool) -> None:

@@ -11,7 +11,7 @@ from xtile_widget.work.marker import Cuts
 
 def searched(analysis: Analysis) -> Analysis:
     """Do the slow part of opening an analysis, so that it can be done in the background."""
-    for cuts in range(1, analysis.most_cuts + 1):
+    for cuts in range(1, analysis.usual_cuts + 1):
         _ = analysis.best_grouping(cuts).division
     _ = analysis.triangle
     return analysis

@@ -11,6 +11,7 @@ from xtile_widget.widgets.common.parts import dot
 def summary_html(scene: Scene, grouping: Grouping, horizon: float) -> str:
     headline, qualifier = scene.p_texts(grouping)
     rows = group_rows(scene, grouping, horizon, intervals=False)
+    others = scene.analysis.described(grouping).other_test_texts()
     head = "".join(f'<th scope="col">{html_text(title)}</th>' for title in rows[0])
     body = ""
     for row in rows:
@@ -20,6 +21,7 @@ def summary_html(scene: Scene, grouping: Grouping, horizon: float) -> str:
     return (
         f'<p><span class="xt-headline">{html_text(headline)}</span>'
         f'<span class="xt-note">{html_text(scene.origin_text(grouping))}; {html_text(qualifier)}</span></p>'
+        f'<p class="xt-shape">{html_text(" ".join([scene.shape_text(grouping), *others]))}</p>'
         f'<div class="xt-scroll"><table class="xt-table xt-groups"><thead><tr>{head}</tr></thead>'
         f"<tbody>{body}</tbody></table></div>"
     )

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 
 import ipywidgets as ipw
+import numpy as np
 
 from xtile_widget.core.arrays import Ints
 from xtile_widget.core.results import format_number
@@ -44,7 +45,7 @@ class CutView(ipw.VBox):
     @property
     def look(self) -> Look:
         palette = "colour-blind" if self.colour_blind.value else "classic"
-        return Look(palette, self.bands.value, self.horizon.value, self._cloud is not None)
+        return Look(palette, self.bands.value, self.horizon.value, self._cloud is not None, len(self.scene.held.below))
 
     @property
     def shows_resamples(self) -> bool:
@@ -70,7 +71,7 @@ class CutView(ipw.VBox):
             if is_new:
                 triangle, name, labels = scene.triangle, scene.searched.scale.name, scene.cut_labels
                 x, y = (GridAxis(f"{side} cut ({name})", labels, triangle.cuts.tolist()) for side in ("Low", "High"))
-                symbol = scene.searched.outcome.words.symbol
+                symbol = scene.searched.outcome.symbol
                 self.canvas.set_grid("triangle", x, y, triangle.statistic, symbol, triangle.patients)
                 self.plots.load(scene.plotted)
             self.repaint()
@@ -79,7 +80,7 @@ class CutView(ipw.VBox):
         with self._lock:
             self._pinned = grouping
             self._show()
-            self.canvas.pinned = self._cell_of(grouping.cuts)
+            self.canvas.pinned = self.scene.cell_of(grouping.cuts)
             self._follow_resamples()
 
     def _follow_horizon(self) -> None:
@@ -90,7 +91,7 @@ class CutView(ipw.VBox):
     def _follow_resamples(self) -> None:
         with self._lock:
             cloud = self.scene.resampled_cuts(self._pinned) if self._pinned and self._shows_resamples else None
-            if cloud is not self._cloud:
+            if not np.array_equal(cloud, self._cloud):  # type: ignore[arg-type]
                 self._cloud = cloud
                 self.repaint()
 
@@ -114,28 +115,20 @@ class CutView(ipw.VBox):
             self._shown = None
             self._show()
 
-    def _cell_of(self, cuts: tuple[float, ...]) -> list[int]:
-        return list(Grouping(self.scene.searched, cuts).cell)
-
-    def _cuts_of(self, cell: list[int] | None) -> tuple[float, ...] | None:
-        """None also for a cell of an earlier triangle, whose message was still on its way."""
-        cohort = self.scene.searched
-        if not cell or not 0 < cell[0] <= cell[1] < cohort.values.size:
-            return None
-        return tuple(cohort.cut_value(cut) for cut in sorted(set(cell)))
-
     def _follow_canvas(self) -> None:
         with self._lock, self._tables.held_back():
             if not self._pinned:
                 return
-            if self.canvas.pinned != self._cell_of(self._pinned.cuts) and (cuts := self._cuts_of(self.canvas.pinned)):
+            if self.canvas.pinned != self.scene.cell_of(self._pinned.cuts) and (
+                cuts := self.scene.cuts_of(self.canvas.pinned)
+            ):
                 self._on_pin(cuts)
             self._show()
 
     def _show(self) -> None:
         if self._pinned is None:
             return
-        cuts = self._cuts_of(self.canvas.hover) or self._pinned.cuts
+        cuts = self.scene.cuts_of(self.canvas.hover) or self._pinned.cuts
         if self._shown is self._pinned if cuts == self._pinned.cuts else self._shown and self._shown.cuts == cuts:
             return
         grouping = self._shown = self._pinned if cuts == self._pinned.cuts else self.scene.preview(cuts)

@@ -10,7 +10,7 @@ from xtile_widget.widgets.common.parts import on_change
 
 class Changes:
     def __init__(self, listener: Callable[[], object] = lambda: None) -> None:
-        self._listener, self._depth = listener, 0
+        self.listeners, self._depth = [listener], 0
 
     def watch(self, *controls: ipw.Widget) -> None:
         for control in controls:
@@ -18,7 +18,8 @@ class Changes:
 
     def announce(self) -> None:
         if not self._depth:
-            self._listener()
+            for listener in self.listeners:
+                listener()
 
     @contextmanager
     def together(self) -> Iterator[None]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import traitlets
 
+from xtile_widget.cutpoints.outcomes.base import Words
 from xtile_widget.cutpoints.screening.screen import Screen
 from xtile_widget.cutpoints.screening.significance import FDR
 from xtile_widget.reports.common.shapes import GROUP_COLOURS, round_ticks, tick_text
@@ -36,16 +37,16 @@ class ScreenList(anywidget.AnyWidget):
             "columns": ["Marker", *texts.columns],
             "cells": json.dumps([names, *texts.to_numpy().T.tolist()], ensure_ascii=False).encode(errors="replace"),
             "ranks": np.array([column.rank(method="first") for column in columns], np.float32).tobytes(),
-            **_plot(table, screen.effect),
+            **_plot(table, screen.effect, screen.source.outcome.words),
         }
 
 
-def _plot(table: pd.DataFrame, effect: str) -> dict[str, object]:
+def _plot(table: pd.DataFrame, effect: str, words: Words) -> dict[str, object]:
     """Points as shares of the axes. A hazard ratio that is not estimable goes to the edge."""
-    is_ratio, direction = effect == "hazard_ratio", table["direction"].fillna("").astype(str)
-    rises = (
-        direction.str.endswith(("worse", "higher")) | (direction == "unclear") & (table[effect] > is_ratio)
-    ).to_numpy()
+    is_ratio, direction = effect.endswith("ratio"), table["direction"].fillna("").astype(str)
+    # The side on which the effect is above 1, or above 0.
+    above, below = (words.worse, words.better) if words.worse != "lower" else (words.better, words.worse)
+    rises = (direction.str.endswith(above) | (direction == "unclear") & (table[effect] > is_ratio)).to_numpy()
     x = np.log2(table[effect].to_numpy()) if is_ratio else table[effect].to_numpy()
     reach = float(np.abs(x[np.isfinite(x)]).max(initial=0) or 1) * 1.06
     x = np.where(np.isfinite(x), x, np.where(rises, reach, -reach))
@@ -53,14 +54,16 @@ def _plot(table: pd.DataFrame, effect: str) -> dict[str, object]:
     top = float(np.nanmax(y, initial=2)) * 1.06
     significant = (table["q"] < FDR).to_numpy()
     kinds = np.select([~significant, direction.str.startswith("U").to_numpy(), rises], [0, 3, 1], 2)
-    sides = ("high worse", "high better") if is_ratio else ("high higher", "high lower")
+    sides = (f"high {above}", f"high {below}")
     x_ticks = [tick for tick in round_ticks(-reach, reach, 7) if not is_ratio or reach < 1 or tick % 1 == 0]
     return {
         "points": np.column_stack([x / reach / 2 + 0.5, y / top]).astype(np.float32).tobytes(),
         "kinds": kinds.astype(np.uint8).tobytes(),
         "legend": list(zip([f"q ≥ {FDR}", *sides, "U-shape"], _COLOURS, strict=True)),
         "x": {
-            "title": "Plain hazard ratio, high against low" if is_ratio else "Difference, high minus low",
+            "title": f"Plain {effect.replace('_', ' ')}, high against low"
+            if is_ratio
+            else "Difference, high minus low",
             "ticks": [(f"{2**tick:.3g}" if is_ratio else tick_text(tick), tick / reach / 2 + 0.5) for tick in x_ticks],
         },
         "y": {"title": "Corrected P", "ticks": [(f"{10.0**-power:g}", power / top) for power in range(int(top) + 1)]},

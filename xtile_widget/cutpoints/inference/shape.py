@@ -1,0 +1,159 @@
+"""How many groups the data support, which way the risk goes, and whether it jumps or only slopes."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.parallel import OnProgress, part
+from xtile_widget.core.results import Result, permutation_p_text
+from xtile_widget.cutpoints.cohort import Cohort
+from xtile_widget.cutpoints.division import Division
+from xtile_widget.cutpoints.engine.criterion import Precision
+from xtile_widget.cutpoints.engine.score.criterion import ScoreTest
+from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.cutpoints.inference.permutation import PermutationTest, count_reaching, draw_maxima
+from xtile_widget.cutpoints.limits import MOST_CUTS, limits_for
+from xtile_widget.cutpoints.scale import Cut
+from xtile_widget.cutpoints.splines import rank_spline
+
+LEVEL = 0.05
+_NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five"}
+# The outer knots lie beyond the allowed cuts. They cost no power, and let the tail of a skewed marker bend freely.
+_KNOTS = (0.002, 0.02, 0.07, 0.35, 0.65, 0.93, 0.98, 0.998)
+_FEWEST_VALUES_FOR_A_SLOPE = 10
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Shape(Result):
+    """`label` is "flat", "rising", "falling", "U-shaped" or "inverted U-shaped". It describes the risk, or for other
+    outcomes the mean or the benefit. `p_cuts` has the P of the first cut, and of each further one given those before.
+    """
+
+    section = "How many groups"
+
+    marker: str
+    quantity: str
+    groups: int
+    cuts: tuple[Cut, ...]
+    label: str
+    p_cuts: tuple[float, ...]
+    p_jump: float  # NaN where the marker has too few values for a slope.
+    draws: int
+    seed: int
+    notes: tuple[str, ...]
+
+    @property
+    def verdict(self) -> str:
+        if self.groups == 1:
+            return f"The data support no groups: no single cut of {self.marker} is significant, nor is a U-shape"
+        course = {
+            "rising": f"rises with {self.marker}",
+            "falling": f"falls as {self.marker} rises",
+            "U-shaped": f"is lowest at middle values of {self.marker}",
+            "inverted U-shaped": f"is highest at middle values of {self.marker}",
+        }[self.label]
+        count = f"at least {_NUMBERS[self.groups]}" if self.groups > MOST_CUTS else _NUMBERS[self.groups]
+        return f"The data support {count} groups: {self.quantity} {course}{self._jump}"
+
+    @property
+    def _jump(self) -> str:
+        if math.isnan(self.p_jump):
+            return ""
+        p = permutation_p_text(self.p_jump, self.draws)
+        return (
+            f", with a jump that no smooth curve explains ({p})"
+            if self.p_jump <= LEVEL
+            else f", and a smooth curve could explain that ({p} for a jump)"
+        )
+
+    def verdict_beside(self, division: Division) -> str:
+        """With a word on a division that has more groups than the data support."""
+        is_too_fine = self.groups > 1 and len(division.groups) > self.groups
+        shown = f" That is fewer than the {_NUMBERS[len(division.groups)]} shown." if is_too_fine else ""
+        return f"{self.verdict}.{shown}"
+
+    def sentences(self) -> list[str]:
+        return [self.verdict, "Each further cut is sought after allowing for the groups so far.", *self.notes]
+
+    def methods(self) -> list[str]:
+        jump = (
+            ""
+            if math.isnan(self.p_jump)
+            else " A jump was tested by seeking one cut after adjusting for a spline of the marker's normal scores."
+        )
+        return [
+            "The number of groups was found by adjusting for the groups so far and searching for one more cut, "
+            f"until that was not significant ({self.draws:,} multiplier draws each, seed {self.seed}).{jump}"
+        ]
+
+    def concerns(self, selected: Division) -> bool:
+        return not selected.is_fixed
+
+    def to_frame(self) -> pd.DataFrame:
+        rows = {f"cut {number}": p for number, p in enumerate(self.p_cuts, start=1)} | {"jump": self.p_jump}
+        return pd.DataFrame({"p": rows}).rename_axis("test")
+
+
+def find_shape(
+    first: PermutationTest, best: Callable[[int], Grouping], most_cuts: int, draws: int, seed: int, report: OnProgress
+) -> Shape:
+    """`first` is the test of the best single cut, and `best` gives the best division with so many cuts."""
+    single = best(1)
+    cohort, words = single.cohort, single.cohort.outcome.words
+    pattern = best(2).pattern(first.threshold) if most_cuts > 1 else ""
+    is_u_shaped = pattern.startswith("U")
+    p_cuts, supported = [first.p], best(2) if is_u_shaped else single if first.p <= LEVEL else None
+    so_far = single
+    while supported is not None and len(p_cuts) < most_cuts:
+        p, cut = _one_more_cut(cohort, so_far.terms(), so_far.places, draws, seed, part(report, 0, 0.5))
+        p_cuts.append(p)
+        if not (p <= LEVEL or (is_u_shaped and so_far is single)):
+            break
+        # Beyond two, each cut is added to the others: an exact search could take minutes in a large cohort.
+        supported = so_far = best(2) if so_far is single else Grouping(cohort, tuple(sorted([*so_far.cuts, cut])))
+    p_jump = math.nan
+    if cohort.values.size >= _FEWEST_VALUES_FOR_A_SLOPE:
+        p_jump = _one_more_cut(cohort, rank_spline(cohort.marker, _KNOTS), (), draws, seed, part(report, 0.5, 1))[0]
+    # A group that fares better has the lower risk, but the higher mean or benefit.
+    prognoses = best(2 if is_u_shaped else 1).prognoses
+    is_rising = (prognoses[1] > prognoses[0]) != (words.quantity == "risk")
+    labels = ("U-shaped", "inverted U-shaped") if is_u_shaped else ("falling", "rising")
+    cuts = tuple(map(cohort.scale.to_cut, supported.cuts)) if supported else ()
+    label = labels[int(is_rising)] if cuts else "flat"
+    return Shape(
+        cohort.scale.name,
+        words.quantity,
+        len(cuts) + 1,
+        cuts,
+        label,
+        tuple(p_cuts),
+        p_jump,
+        draws,
+        seed,
+        cohort.description,
+    )
+
+
+def _one_more_cut(
+    cohort: Cohort, terms: pd.DataFrame, held: tuple[int, ...], draws: int, seed: int, report: OnProgress
+) -> tuple[float, float]:
+    """The corrected P and the value of the best single cut after allowing for `terms`; NaN if there is none."""
+    try:
+        test = cohort.adjusted_for(terms).criterion
+    except InputError:
+        return math.nan, math.nan
+    assert isinstance(test, ScoreTest)
+    path = test.path(cohort.ranks, cohort.values.size, limits_for(cohort.n, 1, cohort.options))
+    places = np.arange(path.precision.size)
+    for cut in held:
+        path.precision[(places < path.following[cut]) & (path.following[places] > cut)] = -1
+    best = test.best_on(path, 1)
+    observed = test.statistic((cohort.ranks >= best[0]).astype(np.int32))[0] if best else 0.0
+    if observed <= 0:
+        return math.nan, math.nan
+    maxima = draw_maxima(test.null_on(path, 1, seed), cohort.n, 0, draws, Precision(), report)
+    return (1 + count_reaching(maxima, observed)) / (draws + 1), cohort.cut_value(best[0])

@@ -1,0 +1,87 @@
+"""Competing events by default: the test is of the cumulative incidences that are drawn."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats
+from xtile_widget.core.regression import Fit
+from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
+from xtile_widget.cutpoints.engine.criterion import Criterion
+from xtile_widget.cutpoints.engine.score import fits
+from xtile_widget.cutpoints.engine.score.model import NullModel
+from xtile_widget.cutpoints.engine.score.subdistribution import SubdistributionTest
+from xtile_widget.cutpoints.options import CutOptions
+from xtile_widget.cutpoints.outcomes.base import GroupCurve, OtherTest, Reading
+from xtile_widget.cutpoints.outcomes.competing import Competing
+from xtile_widget.cutpoints.outcomes.survival import Survival
+from xtile_widget.cutpoints.patients import Patients
+from xtile_widget.survival.curves import Curve
+from xtile_widget.survival.fine_gray import fit_fine_gray
+from xtile_widget.survival.gray import gray_test
+
+if TYPE_CHECKING:
+    from xtile_widget.cutpoints.cohort import Cohort
+    from xtile_widget.cutpoints.grouping import Grouping
+
+_CAUSES_SWAPPED = np.array([CENSORED, COMPETING, EVENT], np.int32)
+
+
+@dataclass(frozen=True)
+class Subdistribution(Competing):
+    kind = "subdistribution"
+    words = Survival.words._replace(effect="Subdistribution hazard ratio", model="Fine-Gray")
+    estimate_name = "Incidence"
+
+    @classmethod
+    def read(cls, table: pd.DataFrame, options: CutOptions) -> Reading | None:
+        return None if options.hazard == "cause-specific" else super().read(table, options)
+
+    @property
+    def is_plain(self) -> bool:
+        return False
+
+    def criterion(self, patients: Patients, marker: Floats | None) -> Criterion:
+        return SubdistributionTest(patients, marker, self.null_model)
+
+    def null_model(self, patients: Patients, marker: Floats | None) -> NullModel:
+        return fits.subdistribution_model(patients, self.terms_of(patients))
+
+    @property
+    def test_name(self) -> str:
+        return "Fine-Gray score χ²"
+
+    @property
+    def cause_note(self) -> str:
+        return "The test and ratios are of the cumulative incidence; dashed curves are the competing event."
+
+    def methods(self) -> list[str]:
+        return [
+            f"Competing events ({self.competing_reading}) were handled by the subdistribution hazard (Fine and Gray, "
+            "J Am Stat Assoc 1999;94:496), with Breslow's ties and their sandwich errors. Curves are Aalen-Johansen "
+            "cumulative incidences, also compared by Gray's test (Ann Stat 1988;16:1141).",
+            *self.adjustment_methods(),
+        ]
+
+    def curves(self, grouping: "Grouping", spacing: float = 0.0) -> list[GroupCurve]:
+        members = list(enumerate(grouping.members))
+        own = [GroupCurve(group, Curve.fit(time, status, True, spacing)) for group, (time, status) in members]
+        competing = [Curve.fit(time, _CAUSES_SWAPPED[status], True, spacing) for _, (time, status) in members]
+        return [*own, *(GroupCurve(group, curve, "competing", True, False) for group, curve in enumerate(competing))]
+
+    def other_tests(self, grouping: "Grouping") -> tuple[OtherTest, ...]:
+        from scipy.special import chdtrc
+
+        patients = grouping.cohort.patients
+        statistic, degrees = gray_test(patients.response, patients.status, grouping.groups, patients.stratum)
+        name = "Gray's test, unadjusted" if self.covariates else "Gray's test"
+        return (OtherTest(name, statistic, degrees, float(chdtrc(degrees, statistic)) if degrees else 1.0),)
+
+    def fit(self, cohort: "Cohort", terms: pd.DataFrame) -> Fit:
+        return fit_fine_gray(cohort.patients.response, cohort.patients.status, terms, cohort.patients.stratum)
+
+    @property
+    def axis_title(self) -> str:
+        return "Cumulative incidence"

@@ -1,0 +1,50 @@
+"""A treatment column as two arms."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats
+from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.messages import Option
+from xtile_widget.data.follow_up.status import without_unknown
+from xtile_widget.data.levels import Levels, fold_value, spelling_of
+from xtile_widget.data.vocabulary.arms import UNTREATED
+
+_MOST_ARMS = 12
+
+
+class Arms(NamedTuple):
+    values: Floats  # 1 if treated, 0 if not, and NaN where unknown.
+    treated: str
+    control: str
+
+
+def suggest_treated(column: pd.Series) -> list[object]:
+    """Of two values, the one that is not a word for no treatment. Nothing if the values do not say."""
+    cells = Levels.of(without_unknown(column, ())).cells
+    treated = [cell for cell in cells if fold_value(cell) not in UNTREATED]
+    return treated if len(cells) == 2 and len(treated) == 1 else []
+
+
+def read_arms(column: pd.Series, treated: Sequence[object]) -> Arms:
+    levels = Levels.of(without_unknown(column, treated)).checked()
+    if not 2 <= len(levels.cells) <= _MOST_ARMS:
+        raise InputError(
+            f"The treatment {quote(column.name)} needs two arms, but holds {levels.counted()}.", asks="treatment"
+        )
+    if not (chosen := treated or suggest_treated(column)):
+        raise InputError(
+            f"Which value of {quote(column.name)} is the treatment? It holds {levels.counted()}. Say so with ",
+            Option("treated_value"),
+            "; the others are then the control.",
+        )
+    members, names = levels.members(chosen)
+    if members[levels.codes >= 0].all():
+        raise InputError(f"Every patient has {column.name} = {names}, which leaves no control.", asks="treated_value")
+    control = " or ".join(
+        spelling_of(levels.cells[code]) for code in np.unique(levels.codes[~members & (levels.codes >= 0)])
+    )
+    return Arms(np.where(levels.codes < 0, np.nan, members), names, control)
