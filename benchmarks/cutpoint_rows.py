@@ -74,8 +74,8 @@ def genes(count, planted=0):
 
 def time_screen(count):
     expression, table = genes(count)
-    xt.screen(expression.iloc[:, :10], table, **SURVIVAL)
-    return timed(lambda: xt.screen(expression, table, **SURVIVAL))[0]
+    xt.screen(expression.iloc[:, :10], table, cuts=2, **SURVIVAL)
+    return timed(lambda: xt.screen(expression, table, cuts=2, **SURVIVAL))[0]
 
 
 def row_5():

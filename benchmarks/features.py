@@ -65,7 +65,7 @@ def screen(counts=False, **options):
     if counts:
         means = np.random.default_rng(0).lognormal(2, 1.5, expression.shape[1])
         expression = (np.exp(expression - 8) * means).round()
-    return lambda: xt.screen(expression, table, progress=False, **SURVIVAL, **options)
+    return lambda: xt.screen(expression, table, cuts=2, progress=False, **SURVIVAL, **options)
 
 
 def discover():

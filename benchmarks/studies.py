@@ -229,11 +229,15 @@ def platforms():
 
 def genome():
     expression, table, _ = cohorts.nki295()
-    hits = screen(expression, table, time="dm_years", event="dm_event", progress=False)
+    outcome = {"time": "dm_years", "event": "dm_event", "progress": False}
+    head("screen", "probes with q < 0.05")
+    for options in ({"cuts": 2}, {}, {"adjust_for": ["er", "grade"]}):
+        hits = screen(expression, table, **outcome, **options)
+        show(options, (hits["q"] < 0.05).sum())
     symbols = shared_table("agilent_hu25k_probes", index_col="probe")["symbol"]
     print(*hits.attrs["notes"], sep="\n")
     head("probe", "gene", "χ²", "corrected P", "q", "patients", "direction")
-    for probe, row in hits.screening.screen.readable_frame().head(10).iterrows():
+    for probe, row in hits.screening.screen.readable_frame().head(5).iterrows():
         show(probe, symbols.fillna("")[probe], *row[["Statistic", "Corrected P", "q", "Patients", "Direction"]])
 
 

@@ -73,7 +73,8 @@ class Benefit(Survival):
             )
         column = get_column(table, options.treatment, "treatment")
         arms = read_arms(column, options.treated_value)
-        outcome = cls(options, timed.outcome.reading, arms.treated, arms.control, competing)
+        reading, notes = timed.outcome.reading, timed.outcome.reading_notes
+        outcome = cls(options, reading, arms.treated, arms.control, competing, reading_notes=notes)
         return timed._replace(outcome=outcome, terms=pd.DataFrame({f"{column.name}: {arms.treated}": arms.values}))
 
     @property
