@@ -62,7 +62,7 @@ def test_files_are_written_and_never_overwritten_unasked(run, tmp_path):
         ([*CUT[:-1], "grade"], "--event-value"),
         ([*CUT, "--marker", "prg"], "Did you mean 'pgr'"),
         ([*CUT, "--min-group", "0.45"], "use --cuts 1"),
-        ([*CUT, "--cuts", "3"], "invalid choice"),
+        ([*CUT, "--cuts", "5"], "invalid choice"),
         ([*CUT, "--where", "menopause"], "--where takes rules"),
         ([*CUT, "--report", "absent/r.html"], "Cannot write"),
         (["cut", "absent.csv", *CUT[2:]], "absent.csv"),

@@ -80,14 +80,13 @@ def test_miller_siegmund():
 
 
 def test_competing_causes():
-    analysis = XTile(
-        shared_table("metabric_clinical"), "age", "os_months", "vital_status", event_value="Died of Disease"
-    )
+    columns = shared_table("metabric_clinical"), "age", "os_months", "vital_status"
+    specific = XTile(*columns, event_value="Died of Disease", hazard="cause-specific").at(60)
+    assert specific.statistic == pytest.approx(R["cause_specific"], rel=1e-9) and "cause-specific" in repr(specific)
+    analysis = XTile(*columns, event_value="Died of Disease")
     division = analysis.at(60)
-    assert division.statistic == pytest.approx(R["cause_specific"], rel=1e-9)
-    assert "cause-specific" in repr(division)
     assert_allclose(analysis.curves(division, [60, 120, 240])["estimate"], R["incidence"], rtol=1e-9)
-    curves = [each.curve for each in analysis.select(division).grouping.curves]
+    curves = [each.curve for each in analysis.select(division).grouping.curves if not each.is_dashed]
     variances = [curve.variance[np.searchsorted(curve.time, [60, 120, 240], "right") - 1] for curve in curves]
     # cmprsk has Gray's variance and we the delta method's, which agree only to first order.
     assert_allclose(np.sqrt(np.concatenate(variances)), R["incidence_errors"], rtol=0.01)

@@ -45,7 +45,7 @@ def test_float32_and_differences_give_what_the_typed_values_give(seed):
         assert best == typed.best()
         assert analysis.at(2.3, 7.1).sizes == typed.at(2.3, 7.1).sizes
         assert best.assign(stored).equals(typed.best().assign(table))
-        hit = xt.screen(stored, features=["x"], max_time=1.1, **SURVIVAL).iloc[0]
+        hit = xt.screen(stored, features=["x"], max_time=1.1, cuts=2, **SURVIVAL).iloc[0]
         assert (hit["cuts"], hit["sizes"]) == (best.cuts, best.sizes)
 
 

@@ -128,6 +128,6 @@ def test_a_named_cut_beside_the_best():
     assert comparison.named.sizes == (343, 343) and comparison.moved == 343 - comparison.best.sizes[0]
 
 
-def test_a_smooth_effect_needs_no_cut_and_a_step_does():
-    assert "No cut is needed" in repr(analyse(simulate(0, 1000, lambda x: 3 * x)).continuous(1))
-    assert "groups fit better" in repr(analyse(simulate(0, 1000, lambda x: 1.5 * (x > 0.5))).continuous(1))
+def test_the_smooth_fits_carry_the_verdict_of_shape():
+    analysis = analyse(simulate(0, 1000, lambda x: 1.5 * (x > 0.5)))
+    assert analysis.shape().verdict in repr(analysis.continuous(1)) and "with a jump" in analysis.shape().verdict

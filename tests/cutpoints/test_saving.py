@@ -14,7 +14,9 @@ VERSION_1 = Path(__file__).parent / "division_v1.json"
 def test_version_1_opens_whole():
     division = Division.load(VERSION_1)
     assert (division.marker, division.cuts, division.sizes) == ("pgr", (21, 107), (281, 206, 199))
-    assert division.to_dict().items() <= (json.loads(VERSION_1.read_text("utf-8")) | {"origin": "search"}).items()
+    saved, now = json.loads(VERSION_1.read_text("utf-8")), division.to_dict()
+    assert all(old.items() <= new.items() for old, new in zip(saved.pop("groups"), now["groups"], strict=True))
+    assert all(now[name] == saved[name] for name in saved.keys() - {"format", "version", "groups"})
     groups = division.assign(pd.Series([21, 21.01, 107, 1e6, None]))
     assert groups.cat.codes.tolist() == [0, 1, 1, 2, -1] and groups.cat.ordered
 

@@ -52,9 +52,9 @@ def test_each_row_is_that_markers_own_analysis(cuts, options):
 
 
 def test_noise_holds_its_level_and_one_planted_gene_in_20000_is_found():
-    _, table = study(200)
+    table = simulate(0, 200, lambda x: 3 * x).rename(index="s{}".format)
     expression = pd.DataFrame(np.random.default_rng(1).normal(size=(200, 20_000)), table.index).add_prefix("g")
-    expression["g7"] = -np.log(table["time"]) + expression["g7"] / 2
+    expression["g7"] = table["x"]
     hits = xt.screen(expression, table, cuts=1, **SURVIVAL)
     assert (hits["p"] < 0.05).mean() == pytest.approx(0.05, abs=0.008)
     assert hits.index[0] == "g7" and hits["q"].iloc[0] < 0.05 and hits["permutations"].iloc[0] >= 400_000
@@ -88,7 +88,7 @@ def test_directions():
     effects = {"high worse": lambda x: 2.0 * (x > 0.5), "high better": lambda x: -3 * x}
     effects["U-shape, middle better"] = lambda x: 10 * (x - 0.5) ** 2
     for direction, effect in effects.items():
-        assert xt.screen(simulate(0, 600, effect), features=["x"], **SURVIVAL)["direction"].item() == direction
+        assert xt.screen(simulate(0, 600, effect), features=["x"], cuts=2, **SURVIVAL)["direction"].item() == direction
 
 
 def test_a_bad_column_is_skipped_with_its_reason_and_the_rest_runs():
@@ -103,7 +103,7 @@ def test_a_bad_column_is_skipped_with_its_reason_and_the_rest_runs():
         "nothing to compare": expression["plain0"].where(table["event"] == 0),
     }
     scores = np.array(["0", "1+", "2+", "3+"])[(table["x"] * 4).astype(int)]
-    hits = xt.screen(expression.assign(**bad, HER2=scores, time=table["time"]), table, **SURVIVAL)
+    hits = xt.screen(expression.assign(**bad, HER2=scores, time=table["time"]), table, cuts=2, **SURVIVAL)
     assert all(reason in hits.loc[reason, "skipped"] for reason in bad) and "the time" in hits.loc["time", "skipped"]
     assert hits["skipped"].notna().tolist() == [False] * 17 + [True] * 8 and hits.tail(8)["p"].isna().all()
     assert hits.loc["HER2", "cuts"] == hits.analysis("HER2").best().cuts and hits.loc["HER2", "cuts"][1].endswith("+")
@@ -126,7 +126,7 @@ def test_order_orientation_and_one_table_change_nothing():
 def test_repeated_names_stay_apart():
     expression, table = study()
     hits = xt.screen(expression[["plain0", "plain3"]].set_axis(["A", "A"], axis=1), table, **SURVIVAL)
-    assert hits["statistic"].nunique() == 2 and hits.analysis("A").best().cuts == hits["cuts"].iloc[0]
+    assert hits["statistic"].nunique() == 2 and hits.analysis("A").best(1).cuts == hits["cuts"].iloc[0]
 
 
 def test_a_memory_mapped_matrix_is_not_copied(tmp_path):

@@ -139,7 +139,15 @@ def test_the_papers_patterns_on_real_cohorts():
 
     green, allowed = bright_cells(XTile(seer, "tumor_size_mm", "survival_months", "status"))
     assert not green.any() and green.size > allowed / 2
-    age = XTile(metabric, "age", "os_months", "vital_status", event_value="Died of Disease", min_group=0.05)
+    age = XTile(
+        metabric,
+        "age",
+        "os_months",
+        "vital_status",
+        event_value="Died of Disease",
+        min_group=0.05,
+        hazard="cause-specific",
+    )
     green, _ = bright_cells(age)
     assert green.any() and not green.all() and age.best().cuts == pytest.approx((40, 77), abs=2)
     assert XTile(metabric, "grade", "os_months", "os_event", min_group=0.05).triangle.statistic.shape == (2, 2)

@@ -79,7 +79,7 @@ def test_a_combination_with_no_valid_method_is_refused(attempt, reason):
 @pytest.mark.parametrize(
     "question, flags",
     [
-        ("adjusted", "--event event --adjust-for z stage"),
+        ("adjusted", "--event event --adjust-for z --adjust-for stage"),
         ("competing", "--event cause --event-value 1 --competing-value 2"),
         ("benefit", "--event event --treatment arm --adjust-for z"),
     ],

@@ -121,4 +121,4 @@ def test_a_screens_subgroup_is_not_unmatched_and_its_csv_stands_alone():
     sheet = pd.read_csv(pd.io.common.BytesIO(table_bytes(hits.screening.flat_frame())))
     assert set(sheet["p_and_q_are"]) == {"at most (≤)", "equal to"}
     assert sheet["against"][0].startswith("years (event: relapse = 1), where er = positive")
-    assert hits.analysis("G0").best().cuts == hits.loc["G0", "cuts"]
+    assert hits.analysis("G0").best(1).cuts == hits.loc["G0", "cuts"]

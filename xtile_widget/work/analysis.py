@@ -211,7 +211,7 @@ class Analysis(Marker):
         """Each group's survival, or cumulative incidence, with its 95% interval, at each step or at `times`."""
         self._survival("A curve")
         grouping, frames = self.select(cuts).grouping, {}
-        for group, curve, name, *_ in grouping.curves:
+        for group, curve, name, *_ in (each for each in grouping.curves if each.has_risk_row):
             frame = curve.to_frame(times)
             frames[f"{grouping.names[group]} {name}".strip()] = (
                 frame.drop(columns=["lower", "upper"]) if self.descriptive else frame
