@@ -228,3 +228,10 @@ def test_features_may_be_named_like_annotation():
 
 def test_a_footnote_leaves_a_first_column_of_numbers_numeric():
     assert read_table(b"m,t\n1.5,3\n2.5,4\nConfidential\n")["m"].tolist() == [1.5, 2.5]
+
+
+@pytest.mark.parametrize("foot", ["死亡例数;;;20", "Moyenne;20,5;41;0,5\nIC95 inf;17;33;0,38"])
+def test_a_count_named_last_and_an_interval_are_summaries(foot, tmp_path):
+    rows = [f"{number};{number};{2 * number};{number % 2}" for number in range(1, 41)]
+    (path := tmp_path / "t.csv").write_text("\n".join(["no;x;t;e", *rows, foot, ""]), "utf-8")
+    assert len(read_table(path)) == 40

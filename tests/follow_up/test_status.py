@@ -120,3 +120,41 @@ def test_an_unknown_status_has_no_label_and_is_no_outcome():
     table = coded("no", "yes", "Unknown").assign(time=np.r_[[9000] * 5, TABLE["time"][5:]])
     assert horizon_labels(table, "time", "status", horizon=500)[:5].isna().all()
     assert xt.XTile(table, "x", outcome="status", event_value="yes").n == 115
+
+
+@pytest.mark.parametrize(("values", "told"), [((None, "x"), {"event_value": "x"}), ((None, 1, 0), {"event_value": 1})])
+def test_many_blanks_among_timed_patients_are_asked_about_in_python_and_the_app(values, told):
+    table = coded(*values)
+    table.loc[60:, "status"] = None
+    with pytest.raises(xt.InputError, match="what is meant by a blank"):
+        analyse(table, **told)
+    assert analyse(table, **told, unknown_value="").n == table["status"].count()
+    analysis = analyse(table, **told, censored_value=["", *values[2:]])
+    assert analysis.n == 120
+    app = xt.explore(table)
+    app.wait()
+    app.cut.form.follow_up.event.chosen = "status"
+    assert "" in app.cut.form.follow_up.values.menus
+    app.cut.fill(analysis.recipe)
+    assert app.cut.recipe().apply(table).n == 120
+    app.close()
+
+
+def test_a_few_blanks_are_left_out_unless_they_are_called_censored():
+    assert analyse(coded(0, 1, None)).n == 115
+    assert analyse(coded(0, 1, None), censored_value=[0, ""]).n == 120
+
+
+@pytest.mark.parametrize(
+    "name", ["Status (0=tot)", "Tod (0=ja)", "転帰(死亡0)", "s [alive=1]", "am_Leben", "sobrevive"]
+)
+def test_a_heading_that_reverses_the_flag_is_asked_about(name):
+    with pytest.raises(xt.InputError, match="Which value"):
+        analyse(TABLE.assign(**{name: DIED * 1}), event=name)
+
+
+@pytest.mark.parametrize(
+    "name", ["Vital status (0=alive, 1=dead)", "状态(0=存活,1=死亡)", "death (0=censored)", "Tod (0=nein, 1=ja)"]
+)
+def test_a_heading_that_explains_the_flag_is_asked_nothing(name):
+    assert analyse(TABLE.assign(**{name: DIED * 1}), event=name).events == DIED.sum()

@@ -92,7 +92,7 @@ def test_death_outranks_the_visit_before_it_in_either_order(names):
     for for_the_living in (np.nan, 0):
         analysis = analyse(TABLE.assign(a=visit, b=np.where(DIED, DAYS, for_the_living)), names)
         assert times_of(analysis).tolist() == DAYS.tolist()
-        assert "b before a was used" in repr(analysis)
+        assert "that in b or else in a was used" in repr(analysis)
     dates = TABLE.assign(start=START, a=START + pd.to_timedelta(visit, "D"), b=END.where(DIED))
     assert times_of(analyse(dates, names, start="start")).tolist() == DAYS.tolist()
 
@@ -108,3 +108,21 @@ def test_labels_are_made_from_dates():
         dated("excel"), "time", "status", poor_before=1, good_after=2, start="start", time_unit="years"
     )
     assert labels.equals(prognosis_labels(TABLE, "time", "status", poor_before=365.25, good_after=730.5))
+
+
+@pytest.mark.parametrize("time", [["death", "seen"], ["seen", "death"]])
+def test_a_placeholder_date_of_death_is_no_follow_up(time):
+    analysis = analyse(TABLE.assign(op=START, seen=END, death=END.where(DIED, "2099-12-31")), time, start="op")
+    assert np.array_equal(times_of(analysis), DAYS)
+    assert "decades after all others (26 rows)" in repr(analysis)
+
+
+@pytest.mark.parametrize("pattern", ["%d%m%Y", "%y%m%d", "%Y.%m", "%Y%m"])
+def test_dates_written_as_numbers_are_no_follow_up_time(pattern):
+    with pytest.raises(xt.InputError, match="dates"):
+        analyse(TABLE.assign(time=pd.to_numeric(END.dt.strftime(pattern))))
+
+
+def test_dates_run_together_with_the_day_first_are_read():
+    start, end = (dates.dt.strftime("%d%m%Y").astype(int) for dates in (START, END))
+    assert np.array_equal(times_of(analyse(TABLE.assign(op=start, time=end), start="op")), DAYS)

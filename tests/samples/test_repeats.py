@@ -117,3 +117,28 @@ def test_gdcs_download_counts_each_patient_once():
     analysis = xt.XTile(table, "demographic.age_at_index", time, "demographic.vital_status", one_row_each=True)
     assert analysis.n == 376
     assert analysis.best(cuts=1).statistic == pytest.approx(7.26, abs=0.005)
+
+
+@pytest.mark.parametrize("pattern", ["bc-{:04}", "ＢＣ-{:04}", "BC{:04}", "BC-{:04}-2"])
+def test_an_id_that_was_typed_another_way_is_the_same_patient(pattern):
+    table = cohort().assign(patient_id=[f"BC-{number:04}" for number in range(200)])
+    again = table[:9].assign(patient_id=[pattern.format(number) for number in range(9)], x=0)
+    both = pd.concat([table, again], ignore_index=True)
+    with pytest.raises(xt.InputError, match="9 patients more than once"):
+        analyse(both)
+    assert sum(analyse(both, patient="patient_id", one_row_each=True).sizes) == 200
+
+
+def test_ids_that_differ_in_where_the_hyphen_stands_are_different_patients():
+    ids = [f"{centre}-{number}" for centre in range(1, 21) for number in range(1, 31)]
+    assert sum(analyse(cohort(600).assign(patient_id=ids)).sizes) == 600
+
+
+def test_a_registrys_patient_numbers_are_believed_and_a_row_counter_is_not():
+    table = cohort(12_000).assign(x=np.arange(12_000))
+    twice = pd.concat([table, table], ignore_index=True)
+    numbers = [f"{number * 7:08}" for number in range(24_000)]
+    assert sum(analyse(twice.assign(**{"Patient ID": numbers})).sizes) == 24_000
+    for ids in (np.arange(24_000), [numbers[1], *numbers[1:]]):
+        with pytest.raises(xt.InputError, match="more than once"):
+            analyse(twice.assign(**{"Patient ID": ids}))

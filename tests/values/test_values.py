@@ -256,3 +256,25 @@ def test_saved_cuts_derive_their_marker_and_leave_codes_out(tmp_path):
 def test_an_adjustment_says_how_its_covariates_were_read():
     adjusted = analyse(having(cohort(), "age", 999), missing=999).adjust("age", 1)
     assert "In age, 999 (1 row) was treated as missing." in adjusted.methods()
+
+
+@pytest.mark.parametrize("bounds", [None, "limit", "half"])
+@pytest.mark.parametrize(("rule", "n"), [("age >= 10", 57), ("age <= 90", 58), ("10 <= age <= 90", 55), ("age＞9", 57)])
+def test_a_limit_lies_on_its_own_side_of_a_rule(rule, n, bounds):
+    low = "<9" if rule == "age＞9" else "<10"
+    table = having(cohort(), "age", low, low.replace("<", "小于"), low.replace("<", "inf à "), ">90", ">90")
+    assert analyse(table, where=rule, bounds=bounds).n == n
+
+
+def test_a_nine_beside_two_grades_is_asked_about():
+    table = having(cohort().assign(grade=[2, 3] * 30), "grade", 9, 9, 9, 9)
+    with pytest.raises(InputError, match="'grade' has 9"):
+        analyse(table).adjust("grade", 1)
+
+
+def test_rules_go_by_substages_and_say_what_they_did_not_match():
+    table = cohort().assign(stage=["I", "IIA", "ⅡB期", "IV", "IVA", "IIIC1"] * 10)
+    assert [analyse(table, where=rule).n for rule in ("stage <= IIA", "stage <= II", "stage > IIIC")] == [20, 30, 20]
+    assert "The rows kept have 'I', 'IIA', 'IIIC1', 'IVA'" in notes(table, where="stage != IV")
+    with pytest.raises(InputError, match="one number or level"):
+        analyse(table, where="stage < IVA")

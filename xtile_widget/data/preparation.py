@@ -141,10 +141,17 @@ def _ends(given: Any) -> list[Any]:
     return [given]
 
 
+def _with_plain_signs(entry: Any) -> Any:
+    """As a Chinese or Japanese keyboard types them. Beside a plain sign they may be part of a name or a value."""
+    is_wide = isinstance(entry, str) and not _RULE.fullmatch(entry.strip())
+    return entry.translate(str.maketrans("＜＞＝！≦≧", "<>=!≤≥")) if is_wide else entry
+
+
 def _rules(where: Any) -> tuple[Rule, ...]:
     """Values that one column may equal add up; other rules narrow."""
     rules: list[Rule] = []
-    for rule in (Rule.of(end) for entry in _entries(where) for end in _ends(entry)):
+    entries = [_with_plain_signs(entry) for entry in _entries(where)]
+    for rule in (Rule.of(end) for entry in entries for end in _ends(entry)):
         same = [at for at, earlier in enumerate(rules) if earlier[:2] == rule[:2] == (rule.column, "=")]
         if same:
             rules[same[0]] = rule._replace(values=rules[same[0]].values + rule.values)

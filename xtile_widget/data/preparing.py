@@ -13,7 +13,7 @@ from xtile_widget.data.columns import as_spelled, check_table, get_column
 from xtile_widget.data.preparation import COMPARISONS, OPERATORS, Preparation, Rule
 from xtile_widget.data.samples.ids import id_texts
 from xtile_widget.data.samples.merging import one_row_each
-from xtile_widget.data.values.including import matching
+from xtile_widget.data.values.including import describe_others, matching
 from xtile_widget.data.values.measured import Measured
 from xtile_widget.data.values.measuring import Measure
 
@@ -87,7 +87,7 @@ def prepare(table: pd.DataFrame, steps: Preparation) -> Prepared:
     for rule in steps.where:
         prepared = _include(prepared, rule)
     # Only now, since a rule may have left the doubtful rows out.
-    compared = [measured.measure(rule.column, "subgroup") for rule in steps.where if rule.operator in COMPARISONS]
+    compared = [measured.for_rule(rule) for rule in steps.where if rule.operator in COMPARISONS]
     for measure in (*compared, *(source for sources in measured.derived.values() for source in sources)):
         measured.check(measure, prepared.rows)
     prepared = _read_values(prepared, steps)
@@ -104,7 +104,7 @@ def _index_by(prepared: Prepared, name: Hashable) -> Prepared:
 
 def _include(prepared: Prepared, rule: Rule) -> Prepared:
     measured, rows = prepared.measured, prepared.rows
-    measure = measured.measure(rule.column, "subgroup" if rule.operator in COMPARISONS else "category")
+    measure = measured.for_rule(rule)
     measured.check(measure, rows, codes=False)
     match = matching(measure, rule)
     members, reading = match.members[rows], f"{measure.raw.name} {OPERATORS[rule.operator]} {match.values}"
@@ -114,6 +114,7 @@ def _include(prepared: Prepared, rule: Rule) -> Prepared:
     lost, blank = members.size - members.sum(), match.is_blank[rows].sum()
     counts = f"{members.sum():,} of {count_of(members.size, 'row')}; {lost:,} left out"
     note = f"The analysis is restricted to {reading} ({counts}{f', {blank:,} for lack of a value' if blank else ''})."
+    note += describe_others(measure, rule, match, rows)
     return replace(
         prepared.noting(measure.notes).keeping(members, f"outside the subgroup {reading}", note), subgroup=subgroup
     )

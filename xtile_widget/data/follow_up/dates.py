@@ -28,6 +28,7 @@ _DAY_NUMBERS = (
 )  # Above any calendar year. Excel, SAS, Stata and R all count days, from their own origins.
 _LIKELY_DAY_NUMBERS = (29_221, 55_000)  # Excel's 1980 to 2050: as a follow-up time, over eighty years.
 _FIRST_SHORT_YEAR = 69  # As in POSIX, 69 is 1969 and 68 is 2068.
+_RUN_TOGETHER = (len("dmmyyyy"), len("yyyymmdd"))
 _SAMPLE = 200
 _LEAST_EVIDENCE = 8
 
@@ -50,7 +51,7 @@ def holds_dates(column: pd.Series) -> bool:
     cells = [text for cell in column.dropna().head(_SAMPLE) if (text := spelling_of(cell))]
 
     def is_date(text: str) -> bool:
-        if _NUMBER.fullmatch(text) and len(text.partition(".")[0]) != len("yyyymmdd"):
+        if _NUMBER.fullmatch(text) and len(text.partition(".")[0]) not in _RUN_TOGETHER:
             return lowest <= float(text) <= highest
         return not np.isnan(_read_cell(text)[:2]).all()
 
@@ -100,7 +101,9 @@ def _read_column(column: pd.Series) -> Floats:
         raise InputError(
             f"{quote(column.name)} should hold dates, but has something else in ",
             name_rows(column, unread),
-            ". Write each as a whole date, such as 2019-03-27, or empty it.",
+            ". Write each as a whole date, such as 2019-03-27, or list it under ",
+            Option("missing"),
+            ".",
         )
     _refuse_half_converted(column, cells[:-1])
     return cells[codes]
@@ -120,8 +123,11 @@ def _refuse_half_converted(column: pd.Series, cells: Floats) -> None:
 
 def _read_cell(text: str) -> _Written:
     if _NUMBER.fullmatch(text):
-        if len(text) == len("yyyymmdd") and text.isdecimal():
-            return _either(_day_number(text[:4], text[4:6], text[6:]))
+        if len(text) in _RUN_TOGETHER and text.isdecimal():
+            text = text.zfill(len("ddmmyyyy"))
+            if text[4:6] not in ("19", "20"):
+                return _either(_day_number(text[:4], text[4:6], text[6:]))
+            return _in_both_orders(text[:2], text[2:4], text[4:])
         return _either(float(np.floor(float(text))) if _DAY_NUMBERS[0] <= float(text) <= _DAY_NUMBERS[1] else np.nan)
     bare = plain_text(_CLOCK.sub("", text))
     numbers = re.findall(r"\d+", bare)
@@ -134,7 +140,11 @@ def _read_cell(text: str) -> _Written:
     first, second, last = numbers
     if len(first) == 4 or read_name(bare).says("years"):
         return _either(_day_number(first, second, last))
-    return _Written(_day_number(last, second, first), _day_number(last, first, second), True)
+    return _in_both_orders(first, second, last)
+
+
+def _in_both_orders(first: str, second: str, year: str) -> _Written:
+    return _Written(_day_number(year, second, first), _day_number(year, first, second), True)
 
 
 def _either(day: float) -> _Written:

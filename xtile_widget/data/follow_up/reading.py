@@ -1,5 +1,6 @@
 """Each patient's time and status, and how they were read."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -47,8 +48,9 @@ class FollowUp(NamedTuple):
 
 def read_follow_up(table: pd.DataFrame, options: FollowUpOptions) -> FollowUp:
     columns = read_time_columns(table, options)
-    status = Status.of(get_column(table, options.event, "event"))
-    meanings = status.settled(options.coding, np.fmax.reduce([column.times for column in columns]))
+    coding, longest = options.coding, reduce(np.fmax, (column.times for column in columns))
+    status = Status.of(get_column(table, options.event, "event")).minding_blanks(coding, longest)
+    meanings = status.settled(coding, longest)
     has_event, is_censored, is_competing = (status.rows_with(values_meaning(meanings, each)) for each in MEANINGS[:3])
     columns = event_times_first(columns, has_event, is_censored)
     times = fill_in(columns, options.start)

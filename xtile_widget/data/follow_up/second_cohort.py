@@ -8,7 +8,7 @@ from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.core.options import listed
 from xtile_widget.data.follow_up.options import MEANINGS, FollowUpOptions
-from xtile_widget.data.follow_up.status import Meanings, Status, values_meaning
+from xtile_widget.data.follow_up.status import BLANK, Meanings, Status, values_meaning
 from xtile_widget.data.vocabulary.status import UNKNOWN_CODES
 
 
@@ -16,7 +16,7 @@ def second_coding(
     first: pd.Series, options: FollowUpOptions, second: pd.Series, event_value: object, competing_value: object
 ) -> dict[str, list[Any]]:
     """The options that say what the values of `second` mean. The last two are what the user said of them."""
-    ours, theirs = Status.of(first), Status.of(second)
+    ours, theirs = (Status.of(column).minding_blanks(options.coding) for column in (first, second))
     known = ours.known(options.coding)
     if event_value is not None:
         meanings = _as_told(theirs, known, {"event": listed(event_value), "competing": listed(competing_value)})
@@ -47,7 +47,7 @@ def _as_told(theirs: Status, known: Meanings, coding: dict[str, list[Any]]) -> M
     stated = theirs.stated(coding)
     # A word keeps its meaning from one cohort to the next. A number need not.
     carried = {value: known[value] for value in theirs.cells if known.get(value, "event") != "event"}
-    carried = {value: meaning for value, meaning in carried.items() if any(map(str.isalpha, value))}
+    carried = {value: meaning for value, meaning in carried.items() if value == BLANK or any(map(str.isalpha, value))}
     meanings = {value: "unknown" for value in theirs.cells if value in UNKNOWN_CODES}
     meanings |= theirs.implied(carried | stated)
     if unfamiliar := [value for value in theirs.cells if value not in meanings]:

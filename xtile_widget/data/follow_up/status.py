@@ -1,9 +1,10 @@
 """What each value of a status column means: event, censored, competing or unknown. A doubt is never guessed away."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -32,8 +33,10 @@ _PLAIN_MEANINGS = {"no": "censored", "no event": "censored", "unknown": "unknown
 _KINDS = {word: kind for kind, listing in STATUS_VALUES.items() for word in entries(listing)}
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 _CODE_AND_LABEL = re.compile(r"(\d)\s*[:=]\s*(.+)")
+_WORDS = r"[^\W\d_]+(?:[ -][^\W\d_]+)*"
+_LEGEND = re.compile(rf"(?<=[(\[,;/、 ])(?:([01]) ?[=:-]? ?({_WORDS})|({_WORDS}) ?[=:]? ?([01]))(?![\d.])")
 _MOST_VALUES = 1000
-_MANY_BLANKS = 0.1
+_MANY_BLANKS, _MANY_BLANKS_AMONG_VALUES = 0.1, 0.25
 # In real cohorts events come earlier than censoring. How many standard errors the other way raise a doubt:
 _SUSPECT_IF_NAMED, _SUSPECT_IF_UNNAMED = 2.5, 1.645
 _LEAST_CORRELATION = 0.1
@@ -69,10 +72,24 @@ class Status:
         cells = {value: first[value] for value in sorted(first) if value}
         places = {value: place for place, value in enumerate(cells)}
         codes = np.array([*(places.get(value, -1) for value in folded), -1])[codes]
+        status = cls(column.name, str(column.attrs.get("labels", {}).get(column.name, "")), codes, cells)
         # Where only the events were marked, a blank may mean that nothing happened.
-        if len(cells) == 1 and kind_of(min(cells)) in _EVENTS and np.mean(codes < 0) > _MANY_BLANKS:
-            cells[BLANK], codes = BLANK, np.where(codes < 0, 1, codes)
-        return cls(column.name, str(column.attrs.get("labels", {}).get(column.name, "")), codes, cells)
+        is_marks = len(cells) == 1 and kind_of(min(cells)) in _EVENTS and np.mean(codes < 0) > _MANY_BLANKS
+        return status._with_blank() if is_marks else status
+
+    def minding_blanks(self, coding: Coding, times: Floats | None = None) -> "Status":
+        """With a blank as one more value, if it was given a meaning or many patients with a time have one."""
+        is_blank = self.codes < 0
+        if not self.cells or not is_blank.any():
+            return self
+        timed = is_blank[:0] if times is None else is_blank[~np.isnan(times)]
+        are_many = timed.sum() > timed.size * (_MANY_BLANKS if len(self.cells) == 1 else _MANY_BLANKS_AMONG_VALUES)
+        is_stated = any(fold_value(value) == BLANK for values in coding.values() for value in values)
+        return self._with_blank() if are_many or is_stated else self
+
+    def _with_blank(self) -> "Status":
+        codes = np.where(self.codes < 0, len(self.cells), self.codes)
+        return Status(self.name, self.label, codes, self.cells | {BLANK: BLANK})
 
     @property
     def counts(self) -> dict[str, int]:
@@ -104,7 +121,7 @@ class Status:
 
     def refuse_absent(self, values: Sequence[Any], option: str) -> None:
         for value in values:
-            if fold_value(value) not in self.cells:
+            if fold_value(value) not in (*self.cells, BLANK):
                 named = Message(Option(option), " ")
                 raise InputError(
                     Remedy(python=named, command=named, app="The value "),
@@ -129,7 +146,12 @@ class Status:
         kinds = self.kinds
         if not self._told or not self._told <= {"yes", "no"}:
             return ""
-        if _names_the_opposite(str(self.name)) or _names_the_opposite(self.label):
+        legends = [_read_legend(text) for text in (str(self.name), self.label)]
+        if any(one_is_event is False for one_is_event, _ in legends):
+            return "Its heading gives 0 the meaning that 1 usually has. "
+        if any(one_is_event for one_is_event, _ in legends) and {"0", "1"} >= set(self.cells):
+            return ""
+        if any(_names_the_opposite(rest) for _, rest in legends):
             return "Under such a name either value may mean the event. "
         yes, no = ([value for value in kinds if kinds[value] == kind] for kind in ("yes", "no"))
         is_named = read_name(f"{self.name} {self.label}").says("event", "death", *ENDPOINTS)
@@ -247,6 +269,21 @@ def without_unknown(column: pd.Series, wanted: Sequence[Any] = ()) -> pd.Series:
     return column.mask(status.rows_with(unknown)) if unknown and len(status.cells) - len(unknown) > 1 else column
 
 
+@lru_cache(maxsize=1024)
+def _read_legend(heading: str) -> tuple[bool | None, str]:
+    """Whether a legend such as "(0=alive, 1=dead)" makes 1 the event, if it tells; and the heading without it."""
+    verdicts = set()
+    for match in _LEGEND.finditer(unicodedata.normalize("NFKC", heading)):
+        is_one, kind = (match[1] or match[4]) == "1", _KINDS.get(plain_text(match[2] or match[3]))
+        if kind in ("yes", "no"):
+            # What "yes" means is up to the rest of the heading, unless it is coded 0.
+            verdicts |= set() if is_one == (kind == "yes") else {False}
+        elif kind in (*_EVENTS, "no event"):
+            verdicts.add(is_one == (kind != "no event"))
+    return all(verdicts) if verdicts else None, re.sub(r"[(（\[][^(]*[01].*", "", heading)
+
+
+@lru_cache(maxsize=1024)
 def _names_the_opposite(text: str) -> bool:
     name = read_name(text)
     if name.says("censor", "alive") or ((name.rest or not text.isascii()) and has_stem(text, OPPOSITE_STEMS)):

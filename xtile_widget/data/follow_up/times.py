@@ -18,20 +18,29 @@ from xtile_widget.data.rows import name_rows
 from xtile_widget.data.vocabulary.follow_up import DAYS_IN
 
 _CALENDAR_YEARS = (1950, 2050)
-_LEAST_YEARS = 10
+_LEAST_VALUES = 10
+_PLACEHOLDER_GAP = 20 * DAYS_IN["years"]
 
 
 class TimeColumn(NamedTuple):
     cells: pd.Series
     times: Floats
+    placeholders: int = 0  # Dates that stand for none, and were taken as blank.
 
 
 def holds_years(values: Floats) -> bool:
-    if (values < _CALENDAR_YEARS[0]).any():
+    """Years, perhaps with their months as in 2016.04 and 201604, or with a day too as in 160427."""
+    first, last = _CALENDAR_YEARS
+    if not (values >= first).any():
         return False
     known = values[~np.isnan(values)]
-    is_year = (known <= _CALENDAR_YEARS[1]) & (known == np.floor(known))
-    return known.size >= _LEAST_YEARS and bool(is_year.all())
+    if known.size < _LEAST_VALUES:
+        return False
+    if any(first * scale <= known.min() and known.max() < (last + 1) * scale for scale in (1, 100)):
+        return True
+    month, day = known // 100 % 100, known % 100
+    is_date = (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31) & (known == np.floor(known))
+    return bool(is_date.all() and 10_000 < known.max() < 1_000_000)
 
 
 def read_time_columns(table: pd.DataFrame, options: FollowUpOptions) -> list[TimeColumn]:
@@ -50,7 +59,18 @@ def read_time_columns(table: pd.DataFrame, options: FollowUpOptions) -> list[Tim
             "With dates, ", Option("time_unit"), f" is days, weeks, months or years, not {quote(options.time_unit)}."
         )
     first, *ends = read_dates([start, *columns], options.date_order)
-    return [TimeColumn(column, (end - first) / DAYS_IN[unit]) for column, end in zip(columns, ends, strict=True)]
+    never = _placeholder(np.concatenate([first, *ends]))
+    return [
+        TimeColumn(column, (np.where(end == never, np.nan, end) - first) / DAYS_IN[unit], int((end == never).sum()))
+        for column, end in zip(columns, ends, strict=True)
+    ]
+
+
+def _placeholder(days: Floats) -> float:
+    """A date such as 2099-12-31, decades after all the others, which databases write for "not yet". Else NaN."""
+    distinct = np.unique(days[~np.isnan(days)])
+    is_apart = distinct.size > _LEAST_VALUES and distinct[-1] - distinct[-2] > _PLACEHOLDER_GAP
+    return float(distinct[-1]) if is_apart else np.nan
 
 
 def _refuse_mixed_units(columns: list[pd.Series]) -> None:
@@ -72,7 +92,8 @@ def _read_durations(column: pd.Series) -> Floats:
     values = read_numbers(column, "time")
     if holds_years(values):
         raise InputError(
-            f"The time column {quote(column.name)} holds calendar years. Choose the length of follow-up instead.",
+            f"The time column {quote(column.name)} holds calendar years or dates. Choose the length of "
+            "follow-up instead, or write whole dates such as 2019-03-27.",
             asks="time",
         )
     return values
@@ -81,7 +102,7 @@ def _read_durations(column: pd.Series) -> Floats:
 def fill_in(columns: list[TimeColumn], start: Hashable | None = None) -> Floats:
     """Each column fills the blanks of those before it."""
     times = np.full(len(columns[0].times), np.nan)
-    for cells, values in columns:
+    for cells, values, _ in columns:
         times = np.where(np.isnan(times), values, times)
         if (negative := times < 0).any():
             fault = "is negative" if start is None else f"is earlier than {quote(start)}"
@@ -130,10 +151,17 @@ def describe_times(columns: list[TimeColumn], times: Floats, options: FollowUpOp
     sentences = []
     if options.start is not None:
         sentences.append(f"Follow-up is in {options.time_unit} counted from {options.start}.")
+    sentences += [
+        f"In {cells.name}, a date decades after all others ({count_of(placeholders, 'row')}) was treated as missing."
+        for cells, _, placeholders in columns
+        if placeholders
+    ]
     differences = [np.abs(as_typed(column.times) - times) > 0 for column in columns[1:]]
     if differences and (differs := np.any(differences, axis=0)).any():
-        order = " before ".join(str(column.cells.name) for column in columns)
-        sentences.append(f"In the {count_of(int(differs.sum()), 'row')} where the times differ, {order} was used.")
+        order = " or else in ".join(str(column.cells.name) for column in columns)
+        sentences.append(
+            f"In the {count_of(int(differs.sum()), 'row')} where the times differ, that in {order} was used."
+        )
     return sentences
 
 

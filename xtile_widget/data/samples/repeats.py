@@ -12,14 +12,15 @@ from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Message, Option, Private, Remedy
 from xtile_widget.data.columns import get_column, is_real_dtype
-from xtile_widget.data.samples.evidence import Column, patients_by_column, patients_by_rows
-from xtile_widget.data.samples.spellings import cut_barcodes, has_ids, id_texts, is_barcode
+from xtile_widget.data.samples.evidence import Column, combine, patients_by_column, patients_by_rows
+from xtile_widget.data.samples.spellings import as_mistyped, cut_barcodes, has_ids, id_texts, is_barcode
 from xtile_widget.data.vocabulary.ids import PATIENT_HEADINGS, PLAIN_PATIENT_HEADINGS
 
 _PATIENT_HEADING = re.compile("|".join(PATIENT_HEADINGS))
 _PLAIN_PATIENT_HEADING = re.compile("|".join(PLAIN_PATIENT_HEADINGS))
 _MOST_COLUMNS = 60
 _REGISTRY_ROWS = 20_000
+_LEAST_IDS = 8
 
 
 class Repeats(NamedTuple):
@@ -74,17 +75,22 @@ def find_repeats(
     table: pd.DataFrame, rows: Ints, patient: Hashable | None, outcome: Floats | None, marker: Hashable | None = None
 ) -> Repeats | None:
     """Among `rows`, each of which has its follow-up time or other `outcome`. A named `patient` column is trusted."""
-    is_settled = patient is not None
-    for source in _id_columns(table, patient):
+    sources, is_settled = _id_columns(table, patient), False
+    for source in sources:
         codes = _patient_codes(source, rows)
         # A yes/no column that happens to be called "patient" identifies nobody.
         if codes.max() + 1 < np.count_nonzero(codes >= 0) and (patient is not None or codes.max() >= 2):
             return Repeats(_numbered(codes), source.iloc[rows])
         is_settled = is_settled or _is_registry_id(source, codes)
-    if is_settled or outcome is None or (np.diff(np.sort(outcome)) > 0).all():
+    if outcome is None or is_settled or _are_all_different(outcome):
         return None
     follow_up = Column(*pd.factorize(outcome))
     if not len(follow_up.distinct):
+        return None
+    for source in sources:
+        if (patients := _patients_mistyped(source, rows, follow_up)) is not None:
+            return Repeats(_numbered(patients), source.iloc[rows])
+    if patient is not None:
         return None
     columns = [column for _, column in _looked_at(table).items()]
     return _infer_repeats(columns[:_MOST_COLUMNS], rows, follow_up, marker)
@@ -180,6 +186,26 @@ def _patient_codes(ids: pd.Series, rows: Ints) -> Ints:
         return np.arange(rows.size) if _is_long_and_unique(ids) else _coded(ids, rows).codes
     codes, distinct = _coded(ids, rows)
     return np.append(pd.factorize(patient_ids(pd.Series(distinct)))[0], -1)[codes]
+
+
+def _are_all_different(values: Floats) -> bool:
+    ordered = np.sort(values)
+    return bool((ordered[1:] > ordered[:-1]).all())
+
+
+def _patients_mistyped(ids: pd.Series, rows: Ints, follow_up: Column) -> Ints | None:
+    """Each row's patient, if some ids differ only in how they were typed and their rows share their follow-up."""
+    if ids.dtype.kind != "O" or rows.size >= _REGISTRY_ROWS:
+        return None
+    codes, distinct = _coded(ids, rows)
+    alike = as_mistyped(distinct.tolist())
+    if alike.size < _LEAST_IDS or alike.max() + 1 == alike.size:
+        return None
+    is_known = (codes >= 0) & (follow_up.codes >= 0)
+    patients = np.where(is_known, combine(alike[codes], follow_up.codes), -1)
+    merged = is_known.sum() - np.unique(patients[is_known]).size
+    # Ids such as 1-23 and 12-3 are different patients, who share a follow-up only now and then.
+    return patients if merged > 0.8 * (alike.size - alike.max() - 1) else None
 
 
 def _numbered(codes: Ints) -> Ints:

@@ -1,15 +1,18 @@
 """One id under several spellings: TCGA barcodes of any length, names that R rewrote, and Ensembl versions."""
 
 import re
+import unicodedata
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Flags
+from xtile_widget.core.arrays import Flags, Ints
 from xtile_widget.core.errors import count_of, quote
 from xtile_widget.data.vocabulary import ids as known
 
 _BARCODE = re.compile(known.TCGA_BARCODE)
+_SUFFIX, _PUNCTUATION = re.compile(r"[-_./ ][^\W_]{1,2}$"), re.compile(r"[\W_]")
 
 
 def has_ids(index: pd.Index) -> bool:
@@ -64,6 +67,14 @@ def as_r_names(texts: pd.Index) -> pd.Index:
 def loosely(texts: pd.Index) -> pd.Index:
     """The same text for all spellings of an id, and for all samples of a TCGA patient."""
     return as_r_names(without_versions(cut_barcodes(texts)))
+
+
+def as_mistyped(ids: Sequence[object]) -> Ints:
+    """A code that BC-1 shares with bc1 and ＢＣ 1, and with BC-1-2, a further sample of it."""
+    texts = [unicodedata.normalize("NFKC", str(each)).casefold().strip() for each in ids]
+    whole = set(texts)
+    stems = (stem if (stem := _SUFFIX.sub("", text)) in whole else text for text in texts)
+    return pd.factorize(np.array([_PUNCTUATION.sub("", stem) for stem in stems], object))[0]
 
 
 def respell_genes(features: pd.Index, genes: pd.Index) -> tuple[pd.Index, list[str]]:

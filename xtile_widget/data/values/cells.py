@@ -5,7 +5,7 @@ import re
 import unicodedata
 from typing import Literal, NamedTuple
 
-from xtile_widget.data.vocabulary.values import OR_MORE_OR_LESS, RANGE_WORDS, UNITS, UNKNOWN_WORDS
+from xtile_widget.data.vocabulary.values import LESS_OR_MORE_THAN, OR_MORE_OR_LESS, RANGE_WORDS, UNITS, UNKNOWN_WORDS
 
 Kind = Literal["number", "<", ">", "≥", "range", "blank", "unknown", "text"]
 
@@ -17,6 +17,7 @@ _UNIT = r"(?:[x×*]\s?10\S+|(?:[%‰°/℃㎜㎝㎏]|[^\W\d_])\D*?(?:(?<=m)[23])
 _LIMIT_WORDS = "|".join(map(re.escape, OR_MORE_OR_LESS))
 _MEASURE = re.compile(rf"(<=|>=|[<>≤≥≦≧])?\s*({_NUMBER})\s*(\+)?\s*({_UNIT}?)\s*({_LIMIT_WORDS})?", re.IGNORECASE)
 _RANGE = re.compile(rf"({_NUMBER})\s*({_UNIT}?)\s*(?:{'|'.join(RANGE_WORDS)})\s*({_NUMBER})\s*({_UNIT})")
+_WORDED_LIMIT = re.compile("|".join(LESS_OR_MORE_THAN))
 _MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _LONGEST = 60
 
@@ -61,6 +62,8 @@ def _read_text(cell: str) -> Cell:
         return Cell("unknown")
     if len(text) > _LONGEST:
         return Cell("text")
+    if worded := _WORDED_LIMIT.match(text.lower()):
+        text = LESS_OR_MORE_THAN[worded[0]] + text[worded.end() :]
     if match := _RANGE.fullmatch(text):
         low, high = _number(match[1]), _number(match[3])
         is_range = low < high and unit_key(match[2]) in ("", unit_key(match[4]))

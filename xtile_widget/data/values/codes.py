@@ -6,7 +6,7 @@ from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.data.vocabulary.values import HIGH_CODES, LOW_CODES, NINES
 
 _NEIGHBOURS = 10
-_FEWEST_OTHERS = 3
+_FEWEST_OTHERS, _FEWEST_BELOW = 3, 2
 _MOST_GRADES = 5
 _LEAST_HIGH, _GREATEST_LOW = min(HIGH_CODES), max(LOW_CODES)
 _CODES = np.array([*HIGH_CODES, *LOW_CODES])
@@ -41,7 +41,7 @@ def _high_codes(values: Floats, counts: Ints) -> Flags:
     is_code = np.isin(values, HIGH_CODES)
     suspected = np.zeros(values.size, bool)
     ordinary = np.flatnonzero(~is_code)
-    if ordinary.size < _FEWEST_OTHERS:
+    if ordinary.size < _FEWEST_BELOW:
         return suspected
     # Codes follow a gap at the top. Values below that gap, such as an age of 88, are real.
     for first in range(ordinary[-1] + 1, values.size):

@@ -1,12 +1,13 @@
 """Which rows meet an inclusion rule. A missing value meets none."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Flags, Floats
+from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.decimals import as_typed, typed_number
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.data.columns import read_ordered, staining_scores
@@ -15,6 +16,7 @@ from xtile_widget.data.preparation import COMPARISONS, Rule
 from xtile_widget.data.values.cells import read_cell, unit_key
 from xtile_widget.data.values.measuring import Measure
 
+_MOST_LISTED = 15
 _STAGES = ("0", "i", "ii", "iii", "iv")
 _STAGE = re.compile(r"(?:[^\W\d_]{4,} )?(0|iv|i{1,3}) ?([a-c]\d?)?[期기]?")
 
@@ -39,6 +41,17 @@ def matching(measure: Measure, rule: Rule) -> Match:
     return Match(COMPARISONS[rule.operator](values, bound), np.isnan(values), words)
 
 
+def describe_others(measure: Measure, rule: Rule, match: Match, rows: Ints) -> str:
+    """Values are matched as written, so a reader must see that IVA is not IV, nor Female F. Ids are never listed."""
+    if rule.operator in COMPARISONS:
+        return ""
+    is_other = ~match.is_blank & (match.members != (rule.operator == "="))
+    others = sorted(map(quote, measure.raw.iloc[rows[is_other[rows]]].unique()))
+    if not 1 < len(others) <= min(_MOST_LISTED, is_other[rows].sum() / 3):
+        return ""
+    return f" The rows {'left out' if rule.operator == '=' else 'kept'} have {', '.join(others)}."
+
+
 def _equal(measure: Measure, rule: Rule) -> Match:
     levels = Levels.of(measure.raw)
     members, words = levels.members([_as_written(value, levels) for value in rule.values])
@@ -54,6 +67,18 @@ def _as_written(value: object, levels: Levels) -> object:
     return alike[0] if len(alike) == 1 and not wanted.unit else value
 
 
+def _stage_of(cell: object) -> tuple[int, ...]:
+    """IIB1 as (2, 2, 1). Empty for anything but a stage."""
+    match = _STAGE.fullmatch(fold_value(unicodedata.normalize("NFKC", cell) if isinstance(cell, str) else cell))
+    if match is None:
+        return ()
+    return _STAGES.index(match[1]), *(int(part) if part.isdigit() else " abc".index(part) for part in match[2] or "")
+
+
+def _rank(stage: tuple[int, ...]) -> float:
+    return sum(part / 10**place for place, part in enumerate(stage))
+
+
 def _ranked(measure: Measure, bound: object) -> tuple[Floats, float, str] | None:
     """The column and the bound as numbers, and the bound in words. None if the bound is not on the column's scale."""
     column = measure.column
@@ -61,11 +86,14 @@ def _ranked(measure: Measure, bound: object) -> tuple[Floats, float, str] | None
         places, cells = pd.factorize(column)
         known = [read_cell(cell).kind not in ("unknown", "blank") for cell in cells]
         column = column.where(np.array([*known, False])[places])
-        stages = [_STAGE.fullmatch(fold_value(cell)) for cell in cells]
+        stages = [_stage_of(cell) for cell in cells]
         if any(stages) and [bool(stage) for stage in stages] == known:
-            limit = _STAGE.fullmatch(fold_value(bound))
-            ranks = np.array([*(_STAGES.index(stage[1]) if stage else np.nan for stage in stages), np.nan])
-            return (ranks[places], _STAGES.index(limit[1]), str(bound)) if limit and not limit[2] else None
+            limit = _stage_of(bound)
+            # Whether a plain II lies above IIA cannot be told.
+            if not limit or any(stage and stage[0] == limit[0] and len(stage) < len(limit) for stage in stages):
+                return None
+            sides = [np.sign(_rank(stage[: len(limit)]) - _rank(limit)) if stage else np.nan for stage in stages]
+            return np.array([*sides, np.nan])[places], 0, str(bound)
     values, labels = read_ordered(column, "subgroup")
     if labels:
         is_score = bool(staining_scores(np.array(list(labels.values()), object)))

@@ -9,8 +9,8 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.data.columns import as_floats, as_spelled, get_column, is_real_dtype, read_ordered
-from xtile_widget.data.preparation import Preparation, Rule
-from xtile_widget.data.values.cells import unit_key
+from xtile_widget.data.preparation import COMPARISONS, Preparation, Rule
+from xtile_widget.data.values.cells import read_cell, unit_key
 from xtile_widget.data.values.codes import has_code
 from xtile_widget.data.values.deriving import derive
 from xtile_widget.data.values.formulas import Formula
@@ -29,17 +29,23 @@ class Measured:
         self.derived: dict[Hashable, list[Measure]] = {}  # With the columns that each comes from.
         self.units: dict[Hashable, str] = {}  # Of a derived column, those of its sources, if each has one.
         self.notes: list[str] = []
-        self._measures: dict[tuple[Hashable, str], Measure] = {}
+        self._measures: dict[tuple[Hashable, str, float | None], Measure] = {}
         for formula in steps.derive:
             self._derive(formula)
         for name in (*(entry.column for entry in steps.missing if isinstance(entry, Rule)), *steps.real_values):
             get_column(self.table, name, "missing values")
 
-    def measure(self, name: Hashable, role: str) -> Measure:
+    def measure(self, name: Hashable, role: str, bound: float | None = None) -> Measure:
         column = get_column(self.table, name, role)
-        if (column.name, role) not in self._measures:
-            self._measures[column.name, role] = Measure(column, role, *self.steps_for(column.name))
-        return self._measures[column.name, role]
+        if (key := (column.name, role, bound)) not in self._measures:
+            self._measures[key] = Measure(column, role, *self.steps_for(column.name), bound)
+        return self._measures[key]
+
+    def for_rule(self, rule: Rule) -> Measure:
+        if rule.operator not in COMPARISONS:
+            return self.measure(rule.column, "category")
+        bounds = [cell.value for cell in map(read_cell, rule.values) if cell.kind == "number"]
+        return self.measure(rule.column, "subgroup", bounds[0] if bounds else None)
 
     def steps_for(self, name: Hashable) -> tuple[Preparation, bool]:
         """The steps that reach a column, and whether it may hold codes. A ratio that comes to 99 is no code."""

@@ -31,7 +31,10 @@ class Measure:
     Doubts wait for `check`, since a cell in a row that is left out needs no answer.
     """
 
-    def __init__(self, column: pd.Series, role: str, steps: Preparation, may_hold_codes: bool = True) -> None:
+    def __init__(
+        self, column: pd.Series, role: str, steps: Preparation, may_hold_codes: bool = True, bound: float | None = None
+    ) -> None:
+        """With a `bound` the column is only fit for comparing with that number."""
         self.raw, self.role, self._steps = column, role, steps
         self.notes: list[str] = []
         self.unit = ""
@@ -54,6 +57,8 @@ class Measure:
             self._leave_out(self._kinds == "unknown")
         if self.is_numeric:
             self._read_unit()
+            if bound is not None and steps.bounds != "missing":
+                self._place_limits(bound)
             self._read_inexact()
             if may_hold_codes:
                 self._find_codes()
@@ -203,6 +208,16 @@ class Measure:
             self._say(small, "multiplied by 100")
         else:
             self._say(small, "taken as per cent")
+
+    def _place_limits(self, bound: float) -> None:
+        """Whatever <10 stands for, it is below 10. Such cells need no choice, and go by none."""
+        kinds, values, usable = self._kinds, self._values, ~self._gone & ~self._other_unit
+        below = usable & (kinds == "<") & (values <= bound)
+        above = usable & (((kinds == ">") & (values >= bound)) | ((kinds == "≥") & (values > bound)))
+        step = abs(bound) / 1e6 or 1e-6
+        values[below], values[above] = bound - step, bound + step
+        self._settle(below, f"counted as below {quote(bound)}")
+        self._settle(above, f"counted as above {quote(bound)}")
 
     def _read_inexact(self) -> None:
         kinds, values, steps = self._kinds, self._values, self._steps

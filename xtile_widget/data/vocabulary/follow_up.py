@@ -24,7 +24,8 @@ NAME_WORDS = {
     "zustand, statut, état, estado, situación, situação, desfecho, 状態, 転帰, 有無, 상태, 여부, 유무",
     "censor": "censor, censored, censoring, cens, cnsr, 删失, 截尾, zensiert, zensur, zensierung, censure, censura, "
     "censurado, 打ち切り, 중도절단",
-    "alive": "alive, living, survived, 存活, lebt, lebend, vivant, vie, vivo, viva",
+    "alive": "alive, living, survived, 存活, lebt, lebend, vivant, vie, vivo, viva, sobrevive, sobreviveu, "
+    "sobrevivió, sobrevivente, sobreviviente, superviviente, survivant",
     "free": "free, no, not, without, non, ned, remission, 无, 無, 未, frei, freies, ohne, kein, sans, libre, sin, "
     "livre, sem, 무",
     "survival": "survival, surv, srv, 生存, überleben, survie, supervivencia, sobrevida, sobrevivência, 생존",

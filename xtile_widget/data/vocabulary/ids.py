@@ -13,7 +13,7 @@ PLAIN_PATIENT_HEADINGS = (f"(?:{_PATIENT})(?:{_NUMBER})?", f"(?:{_NUMBER})(?:d[e
 PATIENT_HEADINGS = (
     *PLAIN_PATIENT_HEADINGS,
     "(?:p|pt|pat|case|submitter|casesubmitter|u?subj|record|person)?id",
-    "mrn|medicalrecord(?:no|number)|(?:hospital|chart|nhs)(?:no|number)",
+    "mrn|medicalrecord(?:no|number)|(?:hosp|hospital|unit|chart|nhs|ur)(?:no|num|number)",
     "pat(?:nr|no)|fall(?:nr|nummer)",
     "ipp|nip|(?:n|no|numéro|numero)(?:de)?dossier",
     "nhc|(?:n|nº|n[uú]mero)?(?:de)?historiacl[ií]nica",

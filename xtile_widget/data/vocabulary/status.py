@@ -49,5 +49,6 @@ UNKNOWN_CODES = ("9", "88", "98", "99", "888", "998", "999", "9999", "-1", "-9",
 # In a column whose name has one of these anywhere, 1 or "yes" is as likely to mean that nothing happened.
 OPPOSITE_STEMS = (
     "censor, censur, cnsr, zensi, zensur, alive, living, survived, survivor, eventfree, diseasefree, lebt, lebend, "
-    "uberlebt, vivant, 存活, 删失, 截尾, 是否生存, 健在, 打ち切り, 打切, 절단, 생존여부, 生存有無, 生存の有無"
+    "uberlebt, amleben, 在世, vivant, 存活, 删失, 截尾, 是否生存, 健在, "
+    "打ち切り, 打切, 절단, 생존여부, 生存有無, 生存の有無"
 )

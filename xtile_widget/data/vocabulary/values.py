@@ -39,6 +39,15 @@ OR_MORE = ("+", "or more", "and over", "or older", "und mehr", "und älter", "et
 OR_MORE_OR_LESS = dict.fromkeys((*OR_MORE, "ou mais", "及以上", "以上", "이상"), "≥") | dict.fromkeys(
     ("or less", "oder weniger", "ou moins", "o menos", "ou menos", "及以下", "以下", "未満", "이하", "미만"), "<"
 )
+# And what may come before it.
+LESS_OR_MORE_THAN = dict.fromkeys(
+    ("less than", "under", "below", "小于", "小於", "低于", "unter", "kleiner als", "inf à", "inférieur à"), "<"
+)
+LESS_OR_MORE_THAN |= dict.fromkeys(("moins de", "menor de", "menor que", "menos de", "inferior a"), "<")
+LESS_OR_MORE_THAN |= dict.fromkeys(
+    ("more than", "over", "above", "大于", "大於", "高于", "über", "größer als", "sup à", "supérieur à", "plus de"), ">"
+)
+LESS_OR_MORE_THAN |= dict.fromkeys(("mayor de", "mayor que", "más de", "maior que", "mais de", "superior a"), ">")
 RANGE_WORDS = ("-", "–", "—", "~", "〜", "to", "bis", "à", "a", "至", "到")
 
 # Registries fill a field with nines, and count down from there for other kinds of unknown.

@@ -20,6 +20,8 @@ _MOST_ROWS = 16
 _SAMPLED_ROWS = 30
 _MOST_COLUMNS, _MOST_COMPARED = 300, 12
 _SUMMARIES, _SHORT_SUMMARIES = folded(SUMMARIES), folded(SHORT_SUMMARIES)
+_SUMMARY_ENDINGS = tuple(word for word in _SUMMARIES if word[0] >= "\u1100")
+_INTERVAL = re.compile(r"\b(?:CI|IC|KI) ?95(?!\d)[ %]|\b95 ?% ?(?:CI|IC|KI)\b")
 _ASIDE = re.compile(r"[(（\[].*[)）\]]|\b[nN]\s*=\s*\d+")
 _FOOTNOTE_MARKS = ("*", "#", "†", "※", "```")
 
@@ -58,7 +60,9 @@ def _classify(label: str) -> _Label:
     parts = {fold(part) for part in re.split(r"±|\+/?-|[/,;&–]", _ASIDE.sub("", label))} - {""}
     if parts and parts <= _SUMMARIES | _SHORT_SUMMARIES:
         return _Label.SUMMARY if parts & _SUMMARIES else _Label.SHORT
-    return _Label.OPENS_AS_SUMMARY if fold(label.split()[0]) in _SUMMARIES else _Label.OTHER
+    # Chinese, Japanese and Korean put the summary last, with no space before it.
+    is_worded = fold(label.split()[0]) in _SUMMARIES or fold(label).endswith(_SUMMARY_ENDINGS)
+    return _Label.OPENS_AS_SUMMARY if is_worded or _INTERVAL.search(label) else _Label.OTHER
 
 
 class _Foot:

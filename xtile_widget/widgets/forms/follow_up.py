@@ -117,6 +117,8 @@ class FollowUpFields:
         self._read_times()
         if not self.values.is_edited:
             self._suggest_meanings()
+        else:
+            self.values.mind_blanks(self._times)
 
     def _follow_event(self) -> None:
         self.values.offer(first_named(self._table, self.event.chosen))

@@ -25,7 +25,7 @@ class MeaningMenus(ipw.HBox):
 
     def __init__(self, changes: Changes) -> None:
         self._changes, self._is_setting = changes, False
-        self._status = Status.of(pd.Series([], dtype=object))
+        self._status = self._offered = Status.of(pd.Series([], dtype=object))
         self._menus: list[Choice] = []
         self._too_many = ipw.HTML()
         self.is_edited = False
@@ -51,7 +51,12 @@ class MeaningMenus(ipw.HBox):
         return len(self._status.cells) <= _MOST_VALUES
 
     def offer(self, column: pd.Series | None) -> None:
-        self._status = status = Status.of(pd.Series([], dtype=object) if column is None else column)
+        self._offered = Status.of(pd.Series([], dtype=object) if column is None else column)
+        self._list(self._offered)
+        self.is_edited = False
+
+    def _list(self, status: Status) -> None:
+        self._status = status
         while self._is_listed and len(self._menus) < len(status.cells):
             menu = Choice("", on_choose=self._follow_menu)
             menu.description_allow_html = True
@@ -63,12 +68,19 @@ class MeaningMenus(ipw.HBox):
             menu.description = html_text(f"{status.spelled([value])} ({counts[value]:,})")
         self._too_many.value = note(f"This column has {len(status.cells):,} different values, too many to list.")
         self.children = [*self.menus.values(), self.rest] if self._is_listed else [self._too_many]
-        self.is_edited = False
 
     def fill(self, coding: Coding, times: Floats | None) -> None:
         """With what was stated and what follows from it or, if nothing was, with what is evident."""
+        self._list(self._offered.minding_blanks(coding, times))
         self._set(self._status.known(coding, times))
         self.is_edited = any(coding.values())
+
+    def mind_blanks(self, times: Floats | None) -> None:
+        """Other times may make a blank worth asking about. The answers so far stay."""
+        meanings, status = self.meanings, self._status.minding_blanks({}, times)
+        if status is not self._status:
+            self._list(status)
+            self._set(meanings)
 
     def options(self, times: Floats | None = None) -> dict[str, list[Any]]:
         """The event alone where that says it all, and else every meaning."""
