@@ -68,7 +68,7 @@ def test_missing_values_are_counted_by_cause_in_every_result():
     assert analysis.best().statistic == analyse(table.dropna()).best().statistic
     results = [analysis, analysis.best(), analysis.test(1, 19), analysis.validate(), analysis.bootstrap(resamples=40)]
     for result in [*results, analysis.cross_validate(1, 19), analysis.adjust("y"), analysis.continuous()]:
-        assert "3 with no marker, 2 with no time, 1 with no event" in repr(result)
+        assert "3 with no marker, 2 with no time, 1 with no status" in repr(result)
 
 
 def test_time_that_is_blank_for_survivors_needs_a_second_column():

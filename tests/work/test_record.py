@@ -110,7 +110,7 @@ def test_the_table_marks_those_who_were_left_out():
     analysis = xt.XTile(table, "pgr", "rfstime", "status", where="menopause = Post")
     groups = analysis.groups(1)
     assert tuple(groups["pgr_group"].value_counts()[["low", "high"]]) == analysis.best(1).sizes
-    assert groups["left_out"].value_counts().to_dict() == {"outside the subgroup menopause = Post": 290, "no event": 1}
+    assert groups["left_out"].value_counts().to_dict() == {"outside the subgroup menopause = Post": 290, "no status": 1}
     assert b"1.0" not in table_bytes(groups)
 
 

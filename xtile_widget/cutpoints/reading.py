@@ -16,6 +16,7 @@ from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.data.columns import as_spelled, get_column
 from xtile_widget.data.covariates import covariate_terms
 from xtile_widget.data.levels import Levels
+from xtile_widget.data.preparing import lack_of
 
 MOST_STRATA = 2_000
 
@@ -71,7 +72,7 @@ def read_roster(table: pd.DataFrame, options: CutOptions, missing: dict[str, Fla
 def describe_patients(outcome: Outcome, patients: Patients, left_out: dict[str, int]) -> list[str]:
     sentences = [f"{count_of(patients.row.size, 'patient')}: {outcome.count(patients)}."]
     if left_out:
-        causes = ", ".join(f"{count:,} with no {part}" for part, count in left_out.items())
+        causes = ", ".join(f"{count:,} with {lack_of(part)}" for part, count in left_out.items())
         sentences.append(f"{count_of(sum(left_out.values()), 'row')} left out: {causes}.")
     return [*sentences, *outcome.reading_notes, *outcome.notes()]
 
@@ -94,7 +95,7 @@ def _complete_rows(missing: dict[str, Flags]) -> tuple[Flags, dict[str, Ints]]:
             lacking[part] = rows
             complete[rows] = False
     if not complete.any():
-        causes = ", ".join(f"{rows.size:,} have no {part}" for part, rows in lacking.items())
+        causes = ", ".join(f"{rows.size:,} have {lack_of(part)}" for part, rows in lacking.items())
         raise InputError(f"No row can be analysed: {causes or 'the table is empty'}.")
     return complete, lacking
 

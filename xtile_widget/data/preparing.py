@@ -20,6 +20,11 @@ from xtile_widget.data.values.measuring import Measure
 _MOST_FEATURES_NOTED = 10
 
 
+def lack_of(part: str) -> str:
+    """In words. "No event" would read as a patient to whom nothing happened."""
+    return "no status" if part == "event" else f"no {part}"
+
+
 class Loss(NamedTuple):
     """One step in the flow of patients."""
 
@@ -51,7 +56,7 @@ class Prepared:
     def flow(self, lacking: Mapping[str, Ints]) -> list[Loss]:
         """The rows that each step lost, and then those that lacked each part."""
         losses, left = [], len(self.whole)
-        for reason, rows in (*self.exclusions, *((f"no {part}", rows) for part, rows in lacking.items())):
+        for reason, rows in (*self.exclusions, *((lack_of(part), rows) for part, rows in lacking.items())):
             left -= rows.size
             losses.append(Loss(reason, rows.size, left))
         return losses

@@ -7,6 +7,7 @@ import pandas as pd
 
 from xtile_widget.core.parallel import OnProgress
 from xtile_widget.cutpoints.division import Division
+from xtile_widget.data.preparing import lack_of
 from xtile_widget.reports.cut.scene import Look, Scene
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.marker import Selection
@@ -39,7 +40,7 @@ def table_with_groups(analysis: Analysis, selection: Selection) -> pd.DataFrame:
     for reason, rows in prepared.exclusions:
         reasons[rows] = reason
     for lacked, rows in cohort.lacking.items():
-        reasons[prepared.rows[rows]] = f"no {lacked}"
+        reasons[prepared.rows[rows]] = lack_of(lacked)
     columns = {f"{analysis.marker}_group": groups}
     if validation is not None and is_split:
         columns["set"] = validation.membership.to_numpy()
