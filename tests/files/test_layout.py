@@ -2,6 +2,7 @@
 
 import datetime
 import io
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 import xlwt
 
+import xtile_widget as xt
 from xtile_widget.core.errors import InputError
 from xtile_widget.files import read_expression, read_table
 from xtile_widget.files.text import delimited
@@ -152,6 +154,15 @@ def test_merged_cells_hold_for_each_of_their_rows():
 def test_cells_shown_in_per_cent_share_a_scale_with_plain_numbers(cells, code, expected):
     rows = [[], [None, "id", "ki67"], *([None, f"p{at}", cell] for at, cell in enumerate(cells))]
     np.testing.assert_array_equal(read_table(sheet(rows, formats={"C3": code}))["ki67"].tolist(), expected)
+
+
+def test_cuts_saved_when_per_cent_was_a_fraction_are_refused():
+    rows = [["ki67", "t", "e"], *([at / 50, 1 + at * 7 % 40, 1] for at in range(40))]
+    table = read_table(sheet(rows, formats={f"A{row}": "0%" for row in range(2, 42)}))
+    old = replace(xt.XTile(table.assign(ki67=table["ki67"] / 100), "ki67", "t", "e").best(1), sketches=())
+    for use in (lambda: old.assign(table), lambda: xt.XTile(table, "ki67", "t", "e").prespecified(old)):
+        with pytest.raises(InputError, match="Multiply them by 100"):
+            use()
 
 
 def test_a_rate_in_the_footer_leaves_its_column_alone():

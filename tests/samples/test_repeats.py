@@ -142,3 +142,11 @@ def test_a_registrys_patient_numbers_are_believed_and_a_row_counter_is_not():
     for ids in (np.arange(24_000), [numbers[1], *numbers[1:]]):
         with pytest.raises(xt.InputError, match="more than once"):
             analyse(twice.assign(**{"Patient ID": ids}))
+
+
+def test_normal_tissue_is_no_patient_even_without_its_tumour():
+    table = cohort().assign(sample=[f"TCGA-A1-{1000 + at}-{'11' if at < 15 else '01'}" for at in range(200)])
+    with pytest.raises(xt.InputError, match="15 samples of normal tissue"):
+        analyse(table)
+    assert sum(analyse(table, one_row_each=True).sizes) == 185
+    assert sum(analyse(table, patient="sample").sizes) == 200

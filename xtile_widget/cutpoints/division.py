@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.decimals import typed_number
-from xtile_widget.core.errors import list_all
+from xtile_widget.core.errors import InputError, list_all, quote
 from xtile_widget.core.messages import Message, Remedy
 from xtile_widget.core.results import Result, format_number, format_p
 from xtile_widget.core.saving import FilePath, dump_document, open_document, write_whole
@@ -145,10 +145,19 @@ class Division(Result):
         """Each value's group, as ordered categories. A missing value has no group."""
         column = self.scale.column_in(values) if isinstance(values, pd.DataFrame) else values
         column = column if isinstance(column, pd.Series) else pd.Series(column, name=self.marker)
+        self.refuse_old_fractions(column)
         marker = self.scale.read(column)
         codes = np.where(np.isnan(marker), -1, group_of(marker, tuple(map(typed_number, self.cut_values))))
         groups = pd.Categorical.from_codes(codes, GROUP_NAMES[len(self.cuts)], ordered=True)
         return pd.Series(groups, column.index, name=f"{self.marker}_group")
+
+    def refuse_old_fractions(self, column: pd.Series) -> None:
+        """Cuts of format 1, which have no sketches, were made when a workbook's 39% was read as 0.39."""
+        if not self.sketches and column.name in column.attrs.get("percents", ()) and max(self.cut_values) < 1:
+            raise InputError(
+                f"The cuts at {self.cuts_text} were saved when 39% was read as 0.39, and {quote(column.name)} is now "
+                "read as shown. Multiply them by 100, and give them as cuts fixed in advance."
+            )
 
     def add_groups(self, table: pd.DataFrame, marker: Hashable | None = None) -> pd.DataFrame:
         """A copy of the table with a column of groups, under a name that it does not have yet."""

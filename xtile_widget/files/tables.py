@@ -106,6 +106,8 @@ def _build_table(raw: TextTable, id: str | None) -> pd.DataFrame:
         notes.append(f"Read as missing: {list_some(map(quote, words), len(words), most=8)}.")
     rows = as_runs(np.concatenate([block.numbers for block in blocks]))
     table.attrs = {"notes": notes, "labels": labels, "rows": rows}
+    if raw.percents:
+        table.attrs["percents"] = [names[at] for at in raw.percents]
     return table
 
 

@@ -174,6 +174,7 @@ class Marker(Result):
 
     def has_seen(self, division: Division) -> bool:
         """Whether a division, perhaps a saved one, was made on some of these patients."""
+        division.refuse_old_fractions(self.cohort.prepared.table[self.marker])
         if division.sizes == self.grouping_at(division.cuts).division.sizes or division.origin == "training":
             return True
         pairs = zip(division.sketches, self.cohort.identities, strict=False)

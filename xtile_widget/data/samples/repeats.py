@@ -13,7 +13,14 @@ from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Message, Option, Private, Remedy
 from xtile_widget.data.columns import get_column, is_real_dtype
 from xtile_widget.data.samples.evidence import Column, combine, patients_by_column, patients_by_rows
-from xtile_widget.data.samples.spellings import as_mistyped, cut_barcodes, has_ids, id_texts, is_barcode
+from xtile_widget.data.samples.spellings import (
+    as_mistyped,
+    cut_barcodes,
+    has_ids,
+    id_texts,
+    is_barcode,
+    normals_among_tumours,
+)
 from xtile_widget.data.vocabulary.ids import PATIENT_HEADINGS, PLAIN_PATIENT_HEADINGS
 
 _PATIENT_HEADING = re.compile("|".join(PATIENT_HEADINGS))
@@ -75,7 +82,18 @@ def find_repeats(
     table: pd.DataFrame, rows: Ints, patient: Hashable | None, outcome: Floats | None, marker: Hashable | None = None
 ) -> Repeats | None:
     """Among `rows`, each of which has its follow-up time or other `outcome`. A named `patient` column is trusted."""
-    sources, is_settled = _id_columns(table, patient), False
+    return _find_repeats(table, _id_columns(table, patient), rows, patient, outcome, marker)
+
+
+def _find_repeats(
+    table: pd.DataFrame,
+    sources: list[pd.Series],
+    rows: Ints,
+    patient: Hashable | None,
+    outcome: Floats | None,
+    marker: Hashable | None,
+) -> Repeats | None:
+    is_settled = False
     for source in sources:
         codes = _patient_codes(source, rows)
         # A yes/no column that happens to be called "patient" identifies nobody.
@@ -103,8 +121,11 @@ def refuse_repeated_patients(
     outcome: Floats | None = None,
     marker: Hashable | None = None,
 ) -> None:
-    repeats = find_repeats(table, rows, patient, outcome, marker)
+    sources = _id_columns(table, patient)
+    repeats = _find_repeats(table, sources, rows, patient, outcome, marker)
     if repeats is None:
+        if patient is None and outcome is not None:
+            _refuse_normal_tissue(sources, rows, outcome)
         return
     _, firsts, counts = np.unique(repeats.patients, return_index=True, return_counts=True)
     repeated, keep_one = firsts[counts > 1], Option("one_row_each", True)
@@ -124,6 +145,21 @@ def refuse_repeated_patients(
         ".",
         asks="one_row_each",
     )
+
+
+def _refuse_normal_tissue(sources: list[pd.Series], rows: Ints, outcome: Floats) -> None:
+    """Only with two classes may normal tissue be what the tumours are compared with."""
+    for ids in filter(holds_samples, sources):
+        normals = int(normals_among_tumours(id_texts(pd.Index(ids.iloc[rows]))).sum())
+        if normals and np.unique(outcome).size > 2:
+            raise InputError(
+                f"Among the tumours, TCGA's barcodes show {count_of(normals, 'sample')} of normal tissue. ",
+                Option("one_row_each", True),
+                " leaves those out. To keep them, name the barcodes with the option ",
+                Option("patient"),
+                ".",
+                asks="one_row_each",
+            )
 
 
 def _looked_at(table: pd.DataFrame) -> pd.DataFrame:

@@ -180,4 +180,4 @@ def read_sheet(file: File, options: ReadOptions, is_matrix: bool) -> TextTable:
     blocks = without_footer((block for block in every if block.rows), style, header.notes, is_matrix)
     if percents:  # After the footer has gone, where a rate in per cent may stand below a column of 0 and 1.
         blocks = iter([as_shown(join_blocks(list(blocks)), percents, header.names, style, header.notes)])
-    return TextTable(header, blocks, style, dated)
+    return TextTable(header, blocks, style, dated, tuple(percents or ()))

@@ -48,6 +48,7 @@ class TextTable(NamedTuple):
     blocks: Iterator[TextBlock]
     style: NumberStyle | None
     dated: Collection[int] = ()
+    percents: tuple[int, ...] = ()  # The columns with cells that a workbook shows in per cent.
 
 
 def no_rows() -> InputError:
