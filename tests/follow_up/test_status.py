@@ -146,7 +146,17 @@ def test_a_few_blanks_are_left_out_unless_they_are_called_censored():
 
 
 @pytest.mark.parametrize(
-    "name", ["Status (0=tot)", "Tod (0=ja)", "転帰(死亡0)", "s [alive=1]", "am_Leben", "sobrevive"]
+    "name",
+    [
+        "Status (0=tot)",
+        "Tod (0=ja)",
+        "転帰(死亡0)",
+        "s [alive=1]",
+        "No recurrence 1 year",
+        "Status (1=alive)",
+        "am_Leben",
+        "sobrevive",
+    ],
 )
 def test_a_heading_that_reverses_the_flag_is_asked_about(name):
     with pytest.raises(xt.InputError, match="Which value"):

@@ -34,7 +34,7 @@ _KINDS = {word: kind for kind, listing in STATUS_VALUES.items() for word in entr
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 _CODE_AND_LABEL = re.compile(r"(\d)\s*[:=]\s*(.+)")
 _WORDS = r"[^\W\d_]+(?:[ -][^\W\d_]+)*"
-_LEGEND = re.compile(rf"(?<=[(\[,;/、 ])(?:([01]) ?[=:-]? ?({_WORDS})|({_WORDS}) ?[=:]? ?([01]))(?![\d.])")
+_LEGEND = re.compile(rf"([01]) ?[=:-]? ?({_WORDS})|({_WORDS}) ?[=:]? ?([01])")
 _MOST_VALUES = 1000
 _MANY_BLANKS, _MANY_BLANKS_AMONG_VALUES = 0.1, 0.25
 # In real cohorts events come earlier than censoring. How many standard errors the other way raise a doubt:
@@ -149,9 +149,8 @@ class Status:
         legends = [_read_legend(text) for text in (str(self.name), self.label)]
         if any(one_is_event is False for one_is_event, _ in legends):
             return "Its heading gives 0 the meaning that 1 usually has. "
-        if any(one_is_event for one_is_event, _ in legends) and {"0", "1"} >= set(self.cells):
-            return ""
-        if any(_names_the_opposite(rest) for _, rest in legends):
+        is_explained = any(one_is_event for one_is_event, _ in legends)
+        if not is_explained and any(_names_the_opposite(rest) for _, rest in legends):
             return "Under such a name either value may mean the event. "
         yes, no = ([value for value in kinds if kinds[value] == kind] for kind in ("yes", "no"))
         is_named = read_name(f"{self.name} {self.label}").says("event", "death", *ENDPOINTS)
@@ -273,14 +272,17 @@ def without_unknown(column: pd.Series, wanted: Sequence[Any] = ()) -> pd.Series:
 def _read_legend(heading: str) -> tuple[bool | None, str]:
     """Whether a legend such as "(0=alive, 1=dead)" makes 1 the event, if it tells; and the heading without it."""
     verdicts = set()
-    for match in _LEGEND.finditer(unicodedata.normalize("NFKC", heading)):
+    name, *entries_of_legend = re.split(r"[(\[,;/、)\]]", unicodedata.normalize("NFKC", heading))
+    for match in filter(None, (_LEGEND.fullmatch(entry.strip()) for entry in entries_of_legend)):
         is_one, kind = (match[1] or match[4]) == "1", _KINDS.get(plain_text(match[2] or match[3]))
         if kind in ("yes", "no"):
             # What "yes" means is up to the rest of the heading, unless it is coded 0.
-            verdicts |= set() if is_one == (kind == "yes") else {False}
+            if is_one != (kind == "yes"):
+                verdicts.add(False)
         elif kind in (*_EVENTS, "no event"):
             verdicts.add(is_one == (kind != "no event"))
-    return all(verdicts) if verdicts else None, re.sub(r"[(（\[][^(]*[01].*", "", heading)
+    rest = (entry for entry in entries_of_legend if not _LEGEND.fullmatch(entry.strip()))
+    return all(verdicts) if verdicts else None, " ".join([name, *rest]).strip()
 
 
 @lru_cache(maxsize=1024)
