@@ -165,6 +165,13 @@ def test_cuts_saved_when_per_cent_was_a_fraction_are_refused():
             use()
 
 
+def test_an_unnamed_total_is_found_below_hundreds_of_rows(tmp_path):
+    rows = [f"{number},{number % 17},{number % 2}" for number in range(1, 601)]
+    total = f",{sum(number % 17 for number in range(1, 601))},300"
+    (path := tmp_path / "t.csv").write_text("\n".join(["no,x,e", *rows, total, ""]), "utf-8")
+    assert len(read_table(path)) == 600
+
+
 def test_a_rate_in_the_footer_leaves_its_column_alone():
     content = sheet([["id", "dead"], ["a", 1], ["b", 0], ["Mean", 0.5]], formats={"B4": "0%"})
     assert read_table(content)["dead"].tolist() == [1, 0]

@@ -18,6 +18,7 @@ from xtile_widget.files.layout.words import fold, folded
 
 _MOST_ROWS = 16
 _SAMPLED_ROWS = 30
+_MOST_CELLS_JOINED = 300_000  # A table up to this size is judged whole, though it was read in blocks.
 _MOST_COLUMNS, _MOST_COMPARED = 300, 12
 _SUMMARIES, _SHORT_SUMMARIES = folded(SUMMARIES), folded(SHORT_SUMMARIES)
 _SUMMARY_ENDINGS = tuple(word for word in _SUMMARIES if word[0] >= "\u1100")
@@ -41,7 +42,7 @@ def without_footer(
         raise no_rows()
     is_whole = True
     for block in blocks:
-        if block.rows <= _MOST_ROWS:
+        if block.rows <= _MOST_ROWS or (is_whole and len(last.cells) + len(block.cells) <= _MOST_CELLS_JOINED):
             last = join_blocks([last, block])
         else:
             yield last
