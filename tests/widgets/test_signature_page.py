@@ -241,7 +241,7 @@ def test_screen_downloads_and_code_agree_after_any_actions(app, page, seed):
     ran = dict(asked)
 
     def change_files():
-        asked.update(files=rng.choice([0, 3]), er=None, positive="poor")
+        asked.update(files=rng.choice([0, 3]), positive="poor")  # With the same columns, the subgroup stays.
         ran["files"] = None  # Even the same file, added again, is a new table.
         add_files(app, page.files, asked["files"])
         choose_classes(page)

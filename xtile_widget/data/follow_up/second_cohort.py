@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.core.messages import Option
+from xtile_widget.core.messages import Message, Option, Remedy
 from xtile_widget.core.options import listed
 from xtile_widget.data.follow_up.options import MEANINGS, FollowUpOptions
 from xtile_widget.data.follow_up.status import BLANK, Meanings, Status, values_meaning
@@ -55,8 +55,7 @@ def _as_told(theirs: Status, known: Meanings, coding: dict[str, list[Any]]) -> M
             f"In the second cohort's {quote(theirs.name)}, what is meant by {theirs.counted(unfamiliar)}? ",
             "Give each to ",
             Option("second_event_value"),
-            " or ",
-            Option("second_competing_value"),
+            Remedy(python=Message(" or ", Option("second_competing_value"))),
             ", or write it in that table as a censored value is written, or empty it to leave its rows out.",
         )
     return meanings

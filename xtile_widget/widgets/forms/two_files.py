@@ -50,5 +50,6 @@ class TwoFiles(ipw.VBox):
         if expression is not None and table is not None and is_new:
             before, self._matched = self._matched, (expression, table)
             is_corrected = expression is before[0] and before[1] is not None and table.columns.equals(before[1].columns)
-            self.id.offer_columns(table, self.id.chosen if is_corrected else suggest_id(table, expression))
+            is_kept = is_corrected and self.id.chosen is not None
+            self.id.offer_columns(table, self.id.chosen if is_kept else suggest_id(table, expression))
         self._on_files()
