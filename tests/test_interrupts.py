@@ -62,9 +62,9 @@ class Press(event.Listener):
 signal.signal(signal.SIGINT, signal.default_int_handler)
 try:
     with event.install_listener("numba:llvm_lock", Press()):
-        shuffled_order(5)
+        shuffled_order(5, 0)
 except KeyboardInterrupt:
-    print(len(shuffled_order.signatures), sorted(shuffled_order(5).tolist()))
+    print(len(shuffled_order.signatures), sorted(shuffled_order(5, 0).tolist()))
 """
 
 

@@ -89,7 +89,7 @@ def test_each_value_has_a_menu_and_a_competing_event_can_be_declined(app):
     mean(app, "died of disease", "event")
     meanings = app.cut.form.follow_up.values.meanings
     assert [meanings[cause.lower()] for cause in causes] == ["censored", "event", "competing", "unknown"]
-    assert explore(app, "pgr").cohort.outcome.kind == "competing"
+    assert explore(app, "pgr").cohort.outcome.kind == "subdistribution"
     mean(app, "died of other causes", "censored")
     analysis = explore(app, "pgr")
     assert (analysis.cohort.outcome.kind, analysis.n) == ("survival", (table["age"] >= 30).sum())

@@ -113,7 +113,7 @@ def test_changing_markers_leaves_no_widgets_or_threads_behind():
 
 def test_the_screen_explorer_opens_a_marker_with_its_q():
     expression, table = xt.simulated_example()
-    hits = xt.screen(expression.iloc[:, :50].assign(**{"=1+1": 0}), table, time="years", event="relapse")
+    hits = xt.screen(expression.iloc[:, :50].assign(**{"=1+1": 0}), table, time="years", event="relapse", cuts=2)
     widget = hits.widget()
     widget.marker = "G3"
     widget.wait()

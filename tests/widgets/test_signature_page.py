@@ -56,6 +56,7 @@ def test_one_table_serves_a_screen_and_a_discovery_and_the_outcome_cannot_be_sea
     for page in (app.screen, app.signature):
         page.files.clinical.use("GBSG2", xt.example())
         page.features.value = ["age", "pgr", "nodes"]
+    app.screen.cuts.value = 2
     app.screen.run()
     page.form.source.index, page.form.poor_before.value, page.form.good_after.value = 1, "730", "1460"
     page.run()
