@@ -99,7 +99,7 @@ def _build_table(raw: TextTable, id: str | None) -> pd.DataFrame:
 
     if called := [quote(names[at]) for at in unnamed if at not in empty]:
         notes.append(f"Columns without a name are called {list_some(called, len(called))}.")
-    has_gaps = np.flatnonzero(is_numeric & np.isnan(values).any(axis=1)).tolist()
+    has_gaps = [at for at in np.flatnonzero(is_numeric & ~is_whole).tolist() if np.isnan(values[at]).any()]
     searched = [cells.dictionary for cells in coded.values()] + [text(at) for at in has_gaps]
     words = sorted({word for cells in searched for word in _missing_words(cells)} - {""})
     if words:
