@@ -11,7 +11,7 @@ import xtile_widget as xt
 from benchmarks.harness import head, show
 
 DRAWS = 399
-SURVIVAL = {"time": "time", "event": "event"}
+SURVIVAL = {"time": "time", "event": "event", "event_value": 1}
 QUESTIONS = {
     "Plain": SURVIVAL,
     "Adjusted": SURVIVAL | {"adjust_for": "z"},
@@ -61,7 +61,7 @@ def cohort(seed, question, design, effect, n=150):
     if design == "heavy ties":
         time, x = np.ceil(time * 3), np.round(2 * x)
     outcomes = {"y": risk + rng.lognormal(size=n), "yes": (rng.logistic(size=n) < 1.5 * risk).astype(int)}
-    return pd.DataFrame({"x": x, "z": z, "arm": arm, "time": time, "cause": cause, "event": cause == 1, **outcomes})
+    return pd.DataFrame({"x": x, "z": z, "arm": arm, "time": time, "cause": cause, "event": 1 * (cause == 1), **outcomes})
 
 
 def rejections(seed, question, design, effect, counts):
@@ -74,7 +74,7 @@ def shape_found(seed, name, n):
     rng = np.random.default_rng([seed, n])
     x = rng.normal(size=n)
     failure, follow_up = rng.exponential(np.exp(-SHAPES[name](x))), rng.uniform(0, 3, n)
-    table = pd.DataFrame({"x": x, "time": np.minimum(failure, follow_up), "event": failure < follow_up})
+    table = pd.DataFrame({"x": x, "time": np.minimum(failure, follow_up), "event": 1 * (failure < follow_up)})
     with parallel_config(backend="threading", n_jobs=1):
         analysis = xt.XTile(table, "x", **SURVIVAL)
         analysis.test(1, DRAWS, seed, progress=False)
