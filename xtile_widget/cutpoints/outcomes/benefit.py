@@ -121,7 +121,7 @@ class Benefit(Survival):
         return [
             *super().notes(),
             *competing,
-            f"Solid curves are {self.treated} and dashed ones {self.control}.",
+            f"Solid curves have {self.options.treatment} = {self.treated}, and dashed ones {self.control}.",
             "A causal reading needs randomised treatment.",
         ]
 

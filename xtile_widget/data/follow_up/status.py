@@ -38,7 +38,7 @@ _LEGEND = re.compile(rf"([01]) ?[=:-]? ?({_WORDS})|({_WORDS}) ?[=:]? ?([01])")
 _MOST_VALUES = 1000
 _MANY_BLANKS, _MANY_BLANKS_AMONG_VALUES = 0.1, 0.25
 # In real cohorts events come earlier than censoring. How many standard errors the other way raise a doubt:
-_SUSPECT_IF_NAMED, _SUSPECT_IF_UNNAMED = 2.5, 1.645
+_SUSPECT_IF_EVENT, _SUSPECT_IF_ENDPOINT, _SUSPECT_IF_UNNAMED = 4.5, 2.5, 1.645
 _LEAST_CORRELATION = 0.1
 
 
@@ -153,8 +153,9 @@ class Status:
         if not is_explained and any(_names_the_opposite(rest) for _, rest in legends):
             return "Under such a name either value may mean the event. "
         yes, no = ([value for value in kinds if kinds[value] == kind] for kind in ("yes", "no"))
-        is_named = read_name(f"{self.name} {self.label}").says("event", "death", *ENDPOINTS)
-        limit = _SUSPECT_IF_NAMED if is_named else _SUSPECT_IF_UNNAMED
+        name = read_name(f"{self.name} {self.label}")
+        limit = _SUSPECT_IF_ENDPOINT if name.says(*ENDPOINTS) else _SUSPECT_IF_UNNAMED
+        limit = _SUSPECT_IF_EVENT if name.says("event", "death") else limit
         if times is not None and _are_later(times[self.rows_with(yes)], times[self.rows_with(no)], limit):
             return (
                 f"Patients with {self.spelled(yes)} were followed for longer, as those without an event usually are. "
