@@ -117,3 +117,14 @@ def test_a_slope_is_seldom_called_a_jump():
     tables = (drawn(seed, lambda x: 0.7 * x, 200) for seed in range(60))
     jumps = [xt.XTile(table, "x", "time", "event").shape(199, progress=False).p_jump <= 0.05 for table in tables]
     assert sum(jumps) <= 8  # The 99.7% point of 60 tests at the 5% level.
+
+
+def test_coarse_times_do_not_credit_the_marker_with_a_covariates_effect():
+    """With Breslow's fit alone, about three in ten of these were significant."""
+    p = []
+    for seed in range(20):
+        table = drawn(seed, lambda x: 0.7 * x, 10_000).rename(columns={"x": "z"})
+        marker = np.round(1.6 * table["z"] + np.random.default_rng([seed, 1]).normal(0, 1.2, len(table)))
+        coarse = table.assign(x=marker, time=np.ceil(3 * table["time"]))
+        p.append(xt.XTile(coarse, "x", "time", "event", adjust_for="z").test(1, 99, progress=False).p)
+    assert np.median(p) > 0.25

@@ -16,6 +16,8 @@ from xtile_widget.survival.fine_gray import fitted_risks, subdistribution_sets
 from xtile_widget.survival.newton import maximiser
 from xtile_widget.survival.risk_sets import RiskSets
 
+_NOTICEABLE_TIES = 0.005  # The share of those at risk who fail together with a typical event.
+
 
 def _standardised(terms: pd.DataFrame) -> Floats:
     values = terms.to_numpy(float)
@@ -50,14 +52,32 @@ def cox_model(patients: Patients, terms: pd.DataFrame, multiplier: Floats | None
         # Where a coefficient is infinite the strata are finer. They are runs of time, so each moment lies in one.
         runs = np.maximum.accumulate(np.maximum.reduceat(limiting, sets.starts))
         sets = replace(sets, stratum=np.cumsum(np.append(False, (np.diff(runs) != 0) | (np.diff(sets.stratum) != 0))))
-    return hazard_model(patients, sets, risk, _standardised(terms), ones if multiplier is None else multiplier)
+    model = hazard_model(patients, sets, risk, _standardised(terms), ones if multiplier is None else multiplier)
+    return _allowing_for_ties(model)
+
+
+def _allowing_for_ties(model: NullModel) -> NullModel:
+    """Many tied events have less than Breslow's variance, and their chance bends away from his risk.
+
+    A marker that goes with the covariates would be credited with that bend, so the draws are centred on it.
+    """
+    sets, ones = model.sets, np.ones(model.risk.size)
+    tied = np.maximum(model.mass - 1, 0) / np.maximum(sets.at_risk(ones) - 1, 1)
+    if not model.terms.shape[1] or model.mass @ tied < _NOTICEABLE_TIES * model.mass.sum():
+        return model
+    predictor = np.log(np.maximum(model.risk, 1e-6 * model.risk.max()))
+    predictor -= np.median(predictor)
+    bent = replace(model, terms=np.column_stack([model.terms, predictor**2, predictor**3]))
+    plain = model.jump - model.risk * sets.exposure(model.mass / np.maximum(sets.at_risk(model.risk), 1e-300))
+    jump = model.jump * np.sqrt(np.maximum(1 - tied, 0))[sets.moment]
+    return replace(model, jump=jump, bias=plain - bent.without_terms(plain))
 
 
 def subdistribution_model(patients: Patients, terms: pd.DataFrame) -> NullModel:
     sets = subdistribution_sets(patients.response, patients.status, patients.stratum, events_first=True)
     ones = np.ones(len(terms))
     risk = fitted_risks(sets, patients.status, terms) if terms.shape[1] and (patients.status == EVENT).any() else ones
-    return hazard_model(patients, sets, risk, _standardised(terms), ones)
+    return _allowing_for_ties(hazard_model(patients, sets, risk, _standardised(terms), ones))
 
 
 def _untimed_model(patients: Patients, variance: Floats, terms: Floats, residual: Floats) -> NullModel:

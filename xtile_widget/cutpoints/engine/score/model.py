@@ -58,6 +58,7 @@ class NullModel:
     multiplier: Floats
     jump: Floats
     residual: Floats
+    bias: Floats | float = 0.0  # What the score is expected to be under no effect.
 
     @cached_property
     def _fit(self) -> tuple[Floats, Floats, Floats, Floats]:
@@ -104,7 +105,7 @@ class NullModel:
             sets.lingering,
             np.ascontiguousarray(centred),
             self.information.projection,
-            drift,
+            drift + self.bias,
             np.append(sets.starts, self.risk.size),
             np.where(self.mass > 0, 1 / total, 0.0),
             sets.uncensored,
