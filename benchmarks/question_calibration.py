@@ -61,7 +61,9 @@ def cohort(seed, question, design, effect, n=150):
     if design == "heavy ties":
         time, x = np.ceil(time * 3), np.round(2 * x)
     outcomes = {"y": risk + rng.lognormal(size=n), "yes": (rng.logistic(size=n) < 1.5 * risk).astype(int)}
-    return pd.DataFrame({"x": x, "z": z, "arm": arm, "time": time, "cause": cause, "event": 1 * (cause == 1), **outcomes})
+    return pd.DataFrame(
+        {"x": x, "z": z, "arm": arm, "time": time, "cause": cause, "event": 1 * (cause == 1), **outcomes}
+    )
 
 
 def rejections(seed, question, design, effect, counts):

@@ -1,5 +1,6 @@
 """Each question, through validation, the bootstrap, figures, reports, saved files, the explorer and the command."""
 
+import html
 import json
 
 import numpy as np
@@ -26,7 +27,7 @@ def test_a_question_goes_from_search_to_report(question, tmp_path):
     best.save(tmp_path / "cuts.json")
     loaded = xt.Division.load(tmp_path / "cuts.json")
     assert loaded.to_frame().equals(best.to_frame()) and repr(loaded) == repr(best)
-    page = analysis.report(tmp_path / "report.html").read_text("utf-8")
+    page = html.unescape(analysis.report(tmp_path / "report.html").read_text("utf-8"))
     assert analysis.shape(progress=False).verdict in page and "log-rank" not in page.lower()
     assert ("are not." in page) == ("adjust_for" in QUESTIONS[question])
     assert ("needs randomised" in page) == (question == "benefit")
@@ -128,3 +129,29 @@ def test_coarse_times_do_not_credit_the_marker_with_a_covariates_effect():
         coarse = table.assign(x=marker, time=np.ceil(3 * table["time"]))
         p.append(xt.XTile(coarse, "x", "time", "event", adjust_for="z").test(1, 99, progress=False).p)
     assert np.median(p) > 0.25
+
+
+def test_a_group_without_events_gets_no_tiny_p():
+    table = drawn(0, lambda x: 0 * x - 2.5, 120).assign(z=np.random.default_rng(1).normal(size=120))
+    table["x"] = 1 * table.index.isin(table.index[~table["event"]][:13])
+    analysis = xt.XTile(table, "x", "time", "event", adjust_for="z")
+    test = analysis.test(1, progress=False)
+    assert test.p >= test.division.p_uncorrected > 0.05 and test.threshold > 3.8
+    assert xt.screen(table, features=["x"], time="time", event="event", adjust_for="z")["p"].item() > 0.05
+
+
+def test_a_code_in_a_covariate_is_asked_about():
+    with pytest.raises(xt.InputError, match="999"):
+        ask("adjusted", 0, TABLE.assign(z=TABLE["z"].mask(TABLE.index % 25 == 0, 999)))
+
+
+def test_a_third_arm_is_not_pooled_unasked():
+    with pytest.raises(xt.InputError, match="control must be one arm"):
+        xt.XTile(TABLE, "x", "time", "event", treatment="site", treated_value=2)
+
+
+def test_an_adjusted_difference_is_that_of_least_squares():
+    design = np.column_stack([np.ones(len(TABLE)), TABLE["x"] > 0, TABLE["z"]])
+    for outcome in ("y", "event"):
+        high = xt.XTile(TABLE, "x", outcome=outcome, adjust_for="z").at(0).groups[1]
+        assert high.difference == pytest.approx(np.linalg.lstsq(design, TABLE[outcome])[0][1])

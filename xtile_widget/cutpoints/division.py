@@ -59,6 +59,9 @@ class Group:
     mean_lower: float = math.nan
     mean_upper: float = math.nan
     sd: float = math.nan
+    difference: float = math.nan  # From the lowest group, after allowing for covariates.
+    difference_lower: float = math.nan
+    difference_upper: float = math.nan
     treated: int = 0
     treatment_ratio: float = math.nan
     treatment_ratio_lower: float = math.nan
@@ -192,6 +195,10 @@ class Division(Result):
         return f"{self.sentences()[0]}: {self.test_text()}"
 
     def test_text(self) -> str:
+        if not self.degrees:
+            return (
+                f"{self.statistic_name} is 0: the groups follow from the covariates, or nobody in them can be compared"
+            )
         return f"{self.statistic_name} = {format_number(self.statistic, 4)} on {self.degrees} df"
 
     def sentences(self) -> list[str]:

@@ -48,6 +48,8 @@ def checked_limits(cohort: Cohort, cuts: int, whose: str = "") -> Limits:
         return limits
     name, groups = quote(cohort.scale.name) + whose, cuts + 1
     one_cut = _ONE_CUT if cuts > 1 and is_possible(cohort, limits._replace(cuts=1)) else ""
+    if fewer := [count for count in range(2, cuts) if is_possible(cohort, limits._replace(cuts=count))]:
+        one_cut = f" Up to {fewer[-1]} cuts are possible."
     if cohort.values.size == 1:
         raise InputError(f"{name} is constant (always {cohort.scale.to_cut(cohort.values[0])}), so it has no cut.")
     if cohort.values.size < groups:

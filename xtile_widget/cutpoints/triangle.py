@@ -82,13 +82,11 @@ def build_triangle(cohort: Cohort, held: Held = NONE_HELD, boundaries: Floats | 
     fixed = (*range(1, first), *range(first + cuts.size, every.size + 1))
     surface = criterion.surface(groups, every.size + 1, fixed)[first : first + cuts.size, first : first + cuts.size]
     ends = np.append(cuts, stop)
-    amounts = (
-        cohort.patients_below,
-        cohort.events_below,
-        *map(cohort.sum_below, (criterion.residual, criterion.weight)),
-    )
-    patients, events, *sums = (below[ends] - below[start] for below in amounts)
-    low = criterion.prognosis(*(each[:-1] for each in sums))
-    high = criterion.prognosis(*(each[-1] - each[:-1] for each in sums))
+    patients, events = (below[ends] - below[start] for below in (cohort.patients_below, cohort.events_below))
+    sums = [cohort.sum_below(each) for each in (criterion.residual, criterion.weight)]
+    lowest = np.full(cuts.size, cohort.cut_index(held.below[0])) if held.below else cuts
+    highest = np.full(cuts.size, cohort.cut_index(held.above[-1])) if held.above else cuts
+    low = criterion.prognosis(*(each[lowest] for each in sums))
+    high = criterion.prognosis(*(each[-1] - each[highest] for each in sums))
     statistic = criterion.shown(surface, len(fixed) + 2 - np.eye(cuts.size, dtype=int))
     return Triangle(cuts, patients, events, statistic, len(fixed), high[:, None] > low)

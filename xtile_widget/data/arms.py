@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats
-from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.errors import InputError, list_all, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.data.follow_up.status import without_unknown
 from xtile_widget.data.levels import Levels, fold_value, spelling_of
@@ -39,12 +39,17 @@ def read_arms(column: pd.Series, treated: Sequence[object]) -> Arms:
         raise InputError(
             f"Which value of {quote(column.name)} is the treatment? It holds {levels.counted()}. Say so with ",
             Option("treated_value"),
-            "; the others are then the control.",
+            ".",
         )
     members, names = levels.members(chosen)
     if members[levels.codes >= 0].all():
         raise InputError(f"Every patient has {column.name} = {names}, which leaves no control.", asks="treated_value")
-    control = " or ".join(
-        spelling_of(levels.cells[code]) for code in np.unique(levels.codes[~members & (levels.codes >= 0)])
-    )
+    control, *others = (spelling_of(levels.cells[code]) for code in np.setdiff1d(levels.codes[~members], [-1]))
+    if others:
+        raise InputError(
+            f"The control must be one arm, but besides {names}, {quote(column.name)} holds "
+            f"{list_all([control, *others])}. Keep two arms with ",
+            Option("where"),
+            ", or count more of them as treated.",
+        )
     return Arms(np.where(levels.codes < 0, np.nan, members), names, control)

@@ -146,7 +146,7 @@ export function drawPicture(context: Context, grid: Grid, paint: Paint, geometry
   drawAxes(context, grid, geometry, theme);
   drawLegend(context, geometry.legend, paint.legend, theme);
   context.textAlign = "right";
-  if (strip) context.fillText("1 cut", strip.left - 7, strip.top + strip.height / 2);
+  if (strip) context.fillText(grid.strip_name, strip.left - 7, strip.top + strip.height / 2);
   if (paint.inset) {
     const side = 0.38 * plot.width;
     const box = { left: plot.left + plot.width - side, top: plot.top + plot.height - side, width: side, height: side };

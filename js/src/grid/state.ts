@@ -15,6 +15,7 @@ export interface Grid {
   y: Axis;
   values: DataView;
   value_name: string;
+  strip_name: string;
   /** A triangle's patients below each cut and then in all; a rectangle's genes in each cell. */
   counts: number[];
 }

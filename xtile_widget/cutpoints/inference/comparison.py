@@ -33,8 +33,8 @@ class Comparison(Result):
     def methods(self) -> list[str]:
         best = "single cut" if len(self.named.cuts) == 1 else f"{len(self.named.cuts)} cuts"
         return [
-            f"The best {best}, at {self.best.cuts_text}, was compared with {self.named.cuts_text}.",
-            *self.test.methods(),
+            f"The best {best}, at {self.best.cuts_text}, was compared with {self.named.cuts_text}; that search's P "
+            f"was corrected by {self.test.draws_text} (seed {self.test.seed})."
         ]
 
     def concerns(self, selected: Division) -> bool:
@@ -57,7 +57,7 @@ class Comparison(Result):
                 "P": p_text,
             }
             if division.hazard_ratios:
-                row["Plain hazard ratios (95% CI)"] = "; ".join(
+                row[f"Plain {division.effect_name} (95% CI)"] = "; ".join(
                     format_estimate(group.hazard_ratio, group.hazard_ratio_lower, group.hazard_ratio_upper)
                     for group in division.groups[1:]
                 )

@@ -71,7 +71,7 @@ class PermutationTest(Result):
             f"Corrected {self.p_text()} for the {'best' if division.is_best else 'chosen'} division of "
             f"{division.marker}, at {division.cuts_text}",
             f"From {self.draws_text}, each repeating the whole search (seed {self.seed}). "
-            f"{division.test_text()}; significant above {format_number(self.threshold, 4)}. "
+            f"The {division.test_text()}; significant above {format_number(self.threshold, 4)}. "
             f"The uncorrected P is {format_p(division.p_uncorrected)}.",
         ]
         if self.p_miller_siegmund is not None:
@@ -152,10 +152,18 @@ def permutation_test(grouping: Grouping, permutations: int, seed: int, report: O
         if np.count_nonzero(maxima >= level) >= top:
             break
     largest = cohort.criterion.shown(np.maximum(np.sort(maxima)[: -top - 1 : -1], 0.0), limits.cuts)
+    p = (1 + count_reaching(maxima, observed)) / (permutations + 1) if observed > 0 else 1.0
+    if null.method == "multipliers":
+        from scipy.special import chdtri
+
+        # The draws have no spread in a group without events. A search can never do with less than the table asks.
+        table = chdtri(limits.cuts, np.arange(1, top + 1) / (permutations + 1))
+        largest = np.maximum(largest, table / (limits.cuts if cohort.outcome.symbol == "F" else 1))
+        p = max(p, grouping.division.p_uncorrected)
     edge = max(cohort.options.min_group, 1 / cohort.n)
     has_approximation = limits.cuts == 1 and cohort.outcome.test_name == "log-rank χ²"
     return PermutationTest(
-        p=(1 + count_reaching(maxima, observed)) / (permutations + 1) if observed > 0 else 1.0,
+        p=p,
         threshold=float(largest[-1]),
         p_miller_siegmund=miller_siegmund(observed, edge, 1 - edge) if has_approximation else None,
         permutations=permutations,

@@ -49,7 +49,7 @@ class Shape(Result):
     @property
     def verdict(self) -> str:
         if self.groups == 1:
-            return f"The data support no groups: no single cut of {self.marker} is significant, nor is a U-shape"
+            return f"The data support no groups: no cut of {self.marker} clearly changes {self.quantity}, nor does a U"
         course = {
             "rising": f"rises with {self.marker}",
             "falling": f"falls as {self.marker} rises",
@@ -87,7 +87,7 @@ class Shape(Result):
         )
         return [
             "The number of groups was found by adjusting for the groups so far and searching for one more cut, "
-            f"until that was not significant ({self.draws:,} multiplier draws each, seed {self.seed}).{jump}"
+            f"until none was significant ({self.draws:,} draws for each further cut, seed {self.seed}).{jump}"
         ]
 
     def concerns(self, selected: Division) -> bool:
@@ -156,4 +156,5 @@ def _one_more_cut(
     if observed <= 0:
         return math.nan, math.nan
     maxima = draw_maxima(test.null_on(path, 1, seed), cohort.n, 0, draws, Precision(), report)
-    return (1 + count_reaching(maxima, observed)) / (draws + 1), cohort.cut_value(best[0])
+    p = (1 + count_reaching(maxima, observed)) / (draws + 1)
+    return max(p, test.table_p(float(test.shown(observed, 1)), 1)), cohort.cut_value(best[0])

@@ -63,6 +63,8 @@ class Validation(Result):
     def is_reversed(self) -> bool:
         """Whether the groups' order is on the whole the other way, or a clear step of training clearly goes back."""
         found, tested = self.found, self.tested
+        if not tested.statistic[1]:
+            return False
         sizes = np.array(self.validation.sizes)
         expected = found.prognoses - np.average(found.prognoses, weights=sizes)
         if np.sum(sizes * expected * tested.prognoses) < 0:
@@ -80,7 +82,9 @@ class Validation(Result):
         cohort = self.found.cohort
         found = self.found.pattern(searched_cut_threshold(max(cohort.options.min_group, 1 / cohort.n)))
         tested = self.tested.pattern(FIXED_CUT_THRESHOLD)
-        if 0 in self.validation.sizes:
+        if not self.validation.degrees:
+            pattern = "The validation set's groups have too few events to show a direction."
+        elif 0 in self.validation.sizes:
             pattern = "A group has no validation patient, so the test compares the others."
         elif found == tested and not self.is_reversed:
             pattern = f"Both sets show the same direction: {found}."

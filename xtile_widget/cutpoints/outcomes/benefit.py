@@ -19,7 +19,7 @@ from xtile_widget.cutpoints.engine.score.criterion import ScoreTest
 from xtile_widget.cutpoints.engine.score.model import NullModel
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.outcomes.base import GroupCurve, Reading, Words
-from xtile_widget.cutpoints.outcomes.competing import Competing
+from xtile_widget.cutpoints.outcomes.competing import CAUSE_SPECIFIC, Competing
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.cutpoints.splines import rank_spline
@@ -49,7 +49,7 @@ class Benefit(Survival):
         "Ratio of treatment effects",
         "Cox",
         "follow-up",
-        "benefit",
+        "the treatment's benefit",
     )
     precedence = 1
 
@@ -110,18 +110,20 @@ class Benefit(Survival):
     def subject(self) -> str:
         return f"the benefit of {self.options.treatment} = {self.treated} on {super().subject}"
 
+    @property
+    def axis_title(self) -> str:
+        return "Cause-specific survival" if self.competing_reading else super().axis_title
+
     def count(self, patients: Patients) -> str:
         treated = patients.terms[:, 0].sum()
-        return f"{super().count(patients)}; {treated:,.0f} with {self.options.treatment} = {self.treated}"
+        return f"{super().count(patients)}; {treated:,.0f} treated"
 
     def notes(self) -> list[str]:
-        competing = (
-            [f"Competing events ({self.competing_reading}) count as censored."] if self.competing_reading else []
-        )
+        competing = [f"Competing events: {self.competing_reading}. {CAUSE_SPECIFIC}"] if self.competing_reading else []
         return [
             *super().notes(),
             *competing,
-            f"Solid curves have {self.options.treatment} = {self.treated}, and dashed ones {self.control}.",
+            f"Treated (solid curves) is {self.options.treatment} = {self.treated}; control (dashed) is {self.control}.",
             "A causal reading needs randomised treatment.",
         ]
 
@@ -143,7 +145,7 @@ class Benefit(Survival):
             GroupCurve(
                 cell // 2,
                 Curve.fit(patients.response[cells == cell], status[cells == cell], False, spacing),
-                self.control if cell % 2 else self.treated,
+                "control" if cell % 2 else "treated",
                 is_dashed=bool(cell % 2),
             )
             for cell in range(2 * grouping.count)

@@ -13,6 +13,11 @@ from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.data.follow_up.reading import read_follow_up
 
+CAUSE_SPECIFIC = (
+    "The test, ratios and curves are cause-specific: competing events count as censored, so one minus a curve "
+    "overstates the chance of the event."
+)
+
 
 @dataclass(frozen=True)
 class Competing(Survival):
@@ -41,10 +46,7 @@ class Competing(Survival):
 
     @property
     def cause_note(self) -> str:
-        return (
-            "The test, ratios and curves are cause-specific: competing events count as censored, so one minus a curve "
-            "overstates the chance of the event."
-        )
+        return CAUSE_SPECIFIC
 
     def notes(self) -> list[str]:
         return [*super().notes(), self.cause_note]

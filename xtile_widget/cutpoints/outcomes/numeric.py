@@ -1,6 +1,7 @@
 """A second marker: ANOVA, box plots and least squares."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -9,7 +10,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.core.regression import Fit, whiten
+from xtile_widget.core.regression import Fit, whiten, within_strata
 from xtile_widget.core.results import format_estimate, format_number
 from xtile_widget.cutpoints.engine.criterion import Criterion
 from xtile_widget.cutpoints.engine.log_rank import Anova
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from xtile_widget.cutpoints.cohort import Cohort
     from xtile_widget.cutpoints.division import Group
     from xtile_widget.cutpoints.grouping import Grouping
+
+_DIFFERENCE = ("difference", "difference_lower", "difference_upper")
 
 
 @dataclass(frozen=True)
@@ -73,11 +76,23 @@ class Numeric(Outcome):
         return f"outcome {self.reading}"
 
     def methods(self) -> list[str]:
-        adjusted = [f"The test was adjusted for {self.covariates} in a linear model."] if self.covariates else []
+        adjusted = (
+            [f"The test and differences were adjusted for {self.covariates} in a linear model."]
+            if self.covariates
+            else []
+        )
         return ["Each group's mean has a t interval.", *adjusted]
 
     def summarise(self, grouping: "Grouping") -> list[dict[str, Any]]:
-        return [self.summary_of(values) if values.size else {} for values, _ in grouping.members]
+        summaries = [self.summary_of(values) if values.size else {} for values, _ in grouping.members]
+        if self.covariates:
+            cohort, others = grouping.cohort, self.terms_of(grouping.cohort.patients)
+            # A group that is empty, or that follows from the covariates, leaves no differences.
+            with suppress(InputError):
+                table = self.term_table(cohort, self.fit(cohort, grouping.terms().join(others)))
+                for summary, *figures in zip(summaries[1:], *table.values(), strict=False):
+                    summary |= dict(zip(_DIFFERENCE, map(float, figures), strict=False))
+        return summaries
 
     def summary_of(self, values: Floats) -> dict[str, float]:
         """`values` are sorted."""
@@ -92,15 +107,30 @@ class Numeric(Outcome):
     @classmethod
     def cells(cls, group: "Group", is_reference: bool, intervals: bool, effect_title: str) -> dict[str, str]:
         mean = format_estimate(group.mean, group.mean_lower, group.mean_upper, ".4g")
-        return {"Mean (95% CI)": mean, "SD": format_number(group.sd), "Median": format_number(group.median)}
+        cells = {"Mean (95% CI)": mean, "SD": format_number(group.sd), "Median": format_number(group.median)}
+        return cells | cls.difference_cell(group, is_reference, effect_title)
+
+    @classmethod
+    def difference_cell(cls, group: "Group", is_reference: bool, effect_title: str) -> dict[str, str]:
+        """Only an adjusted analysis has one: its groups' own means may even go the other way."""
+        text = format_estimate(
+            group.difference, group.difference_lower, group.difference_upper, ".1%" if cls.is_share else ".4g"
+        )
+        is_adjusted = "adjusted" in effect_title.lower()
+        return {f"{effect_title} (95% CI)": "reference" if is_reference else text} if is_adjusted else {}
 
     @classmethod
     def figures(cls, groups: pd.DataFrame) -> pd.DataFrame:
-        return groups[["median", "mean", "mean_lower", "mean_upper", "sd"]]
+        return groups[["median", "mean", "mean_lower", "mean_upper", "sd"]].join(cls.differences(groups))
+
+    @classmethod
+    def differences(cls, groups: pd.DataFrame) -> pd.DataFrame:
+        return groups[list(_DIFFERENCE)].dropna(axis=1, how="all")
 
     def fit(self, cohort: "Cohort", terms: pd.DataFrame) -> Fit:
         design, basis = whiten(terms, cohort.patients.stratum)
-        response, degrees = cohort.criterion.residual, _residual_degrees(cohort, design.shape[1])
+        response = within_strata(cohort.patients.response[:, None], cohort.patients.stratum)[:, 0]
+        degrees = _residual_degrees(cohort, design.shape[1])
         coefficients = design.T @ response / cohort.n
         unexplained = float(np.sum((response - design @ coefficients) ** 2))
         if degrees < 1 or unexplained <= 1e-14 * (response @ response):

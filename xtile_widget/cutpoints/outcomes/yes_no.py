@@ -64,7 +64,11 @@ class YesNo(Numeric):
         return f"{patients.response.sum():,.0f} with {self.reading}"
 
     def methods(self) -> list[str]:
-        adjusted = [f"The test was adjusted for {self.covariates} in a logistic model."] if self.covariates else []
+        adjusted = (
+            [f"The test was adjusted for {self.covariates} in a logistic model, and differences in a linear one."]
+            if self.covariates
+            else []
+        )
         return ["Each group's proportion has a Clopper-Pearson interval.", *adjusted]
 
     def summary_of(self, values: Floats) -> dict[str, float]:
@@ -77,13 +81,13 @@ class YesNo(Numeric):
 
     @classmethod
     def cells(cls, group: "Group", is_reference: bool, intervals: bool, effect_title: str) -> dict[str, str]:
-        return {"Proportion (95% CI)": format_estimate(group.mean, group.mean_lower, group.mean_upper, ".1%")}
+        proportion = format_estimate(group.mean, group.mean_lower, group.mean_upper, ".1%")
+        return {"Proportion (95% CI)": proportion} | cls.difference_cell(group, is_reference, effect_title)
 
     @classmethod
     def figures(cls, groups: pd.DataFrame) -> pd.DataFrame:
-        return groups[["mean", "mean_lower", "mean_upper"]].rename(
-            columns=lambda name: name.replace("mean", "proportion")
-        )
+        proportions = groups[["mean", "mean_lower", "mean_upper"]]
+        return proportions.rename(columns=lambda name: name.replace("mean", "proportion")).join(cls.differences(groups))
 
     def boxes(self, grouping: "Grouping") -> list[Box]:
         return [Box(each.mean_lower, 0.0, each.mean, each.mean, each.mean_upper) for each in grouping.division.groups]

@@ -13,7 +13,7 @@ from xtile_widget.core.errors import InputError, check_seed, count_of, quote
 from xtile_widget.core.messages import PYTHON, Option, Voice
 from xtile_widget.core.parallel import OnProgress, part, run_chunks, spans
 from xtile_widget.core.results import Result, format_number, format_p, is_bound
-from xtile_widget.cutpoints.engine.criterion import SEARCHED, TOO_FEW_VALUES, UNINFORMATIVE, Criterion, Found
+from xtile_widget.cutpoints.engine.criterion import OWN_NULL, SEARCHED, TOO_FEW_VALUES, UNINFORMATIVE, Criterion, Found
 from xtile_widget.cutpoints.inference.permutation import check_permutations
 from xtile_widget.cutpoints.limits import limits_for
 from xtile_widget.cutpoints.options import CutOptions
@@ -25,6 +25,7 @@ from xtile_widget.cutpoints.screening.significance import FDR, find_significance
 _CELLS_PER_BLOCK = 250_000
 CUTS_TEXT = {1: "single cut", 2: "two cuts"}
 _LEAST_SHARE_FOR_A_DIRECTION = 0.1  # Of the statistic, that high against low must account for.
+_ONE_STEP = "One-step ratios are only a guide, and far off when large. To report a ratio, open its marker."
 _PLAIN = Scale("marker")
 
 
@@ -68,6 +69,7 @@ class Screen(Result):
             f"The best {CUTS_TEXT[self.cuts]} of each by the {outcome.statistic_name}, with "
             f"groups of at least {outcome.options.min_group * 100:g}%. P is corrected for that search (seed "
             f"{self.seed}), and q for the number of markers too. Effects are plain, and so too extreme.",
+            *([_ONE_STEP] if self.effect == "one_step_ratio" else []),
             *([f"Skipped {count_of(skipped, 'marker')}, each with its reason."] if skipped else []),
             *([f"Patients with no value were left out of {count_of(partial, 'marker')}."] if partial else []),
             *self.source.notes,
@@ -111,6 +113,8 @@ def _search_block(criterion: Criterion, block: Floats, cuts: int, options: CutOp
 
 
 def run_screen(source: Markers, cuts: int, permutations: int | None, seed: int, report: OnProgress) -> Screen:
+    from scipy.special import chdtrc
+
     criterion = source.criterion
     cuts, seed = limits_for(criterion.n, cuts, source.options).cuts, check_seed(seed)
     if cuts not in CUTS_TEXT:
@@ -126,6 +130,9 @@ def run_screen(source: Markers, cuts: int, permutations: int | None, seed: int, 
     p, _, drawn = find_significance(source, searched, found.pattern, cuts, permutations, seed, part(report, 0.3, 1))
 
     statistic = np.where(is_searched, criterion.shown_of(found), np.nan)
+    # Multiplier draws have no spread in a group without events. A search can never do with less than the table asks.
+    chi_square = statistic * (found.degrees if source.outcome.symbol == "F" else 1)
+    p = np.where(found.pattern == OWN_NULL, np.maximum(p, chdtrc(np.maximum(found.degrees, 1), chi_square)), p)
     prognoses = criterion.prognosis(found.residuals, found.weights)[:, : cuts + 1]
     effect, effects = source.outcome.marker_effects(found)
     words = pd.DataFrame(

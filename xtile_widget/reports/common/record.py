@@ -1,6 +1,6 @@
 """The parts of every report that come from the recipe and the log."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import pandas as pd
@@ -14,9 +14,10 @@ from xtile_widget.work.log import Run
 _MOST_LISTED = 12
 
 
-def recipe_table(recipe: Options, **others: object) -> pd.DataFrame:
+def recipe_table(recipe: Options, unused: Collection[str] = (), **others: object) -> pd.DataFrame:
     """Each option that has a value, by its label."""
-    labelled = {each.label: _as_text(getattr(recipe, name)) for name, each in recipe.declarations().items()}
+    declared = {name: each for name, each in recipe.declarations().items() if name not in unused}
+    labelled = {each.label: _as_text(getattr(recipe, name)) for name, each in declared.items()}
     given = {label: str(text) for label, text in (others | labelled).items() if text}
     return pd.DataFrame({"Value": given}).rename_axis("Setting")
 

@@ -38,7 +38,7 @@ def cut_figure(scene: Scene, grouping: Grouping, look: Look, cloud: Ints | None 
         _draw_histogram(panel(2.88, 0.98, 1.55, 1.8), Histogram.of(scene.plotted), grouping)
         axes, outcome, intervals = panel(5.08, 0.98, 2.0, 1.8), grouping.cohort.outcome, not scene.analysis.descriptive
         if isinstance(outcome, Survival):
-            indent = 0.2 + 0.014 * max(len(each.short_name) for each in curves)
+            indent = 0.14 + 0.024 * max(len(each.short_name) for each in curves)
             draw_curves(axes, curves, outcome.time_title, look.bands and intervals, max(indent, 0.27))
         elif isinstance(outcome, Numeric):
             _draw_boxes(axes, grouping, outcome, intervals)
@@ -60,6 +60,7 @@ def named_curves(grouping: Grouping) -> list[NamedCurve]:
         group = groups[code]
         # Dashes are explained once, on the lowest group.
         legend = f"{name} (dashed)" if is_dashed and code == 0 else "" if is_dashed else group.rule
+        legend += f", {name}" if name and not is_dashed else ""
         row = f"{group.name}, {name}" if name else group.name
         curves.append(NamedCurve(curve, row if has_risk_row else "", legend, GROUP_COLOURS[group.name], is_dashed))
     return curves
@@ -77,7 +78,7 @@ def _show_cells(axes: Axes, codes: Ints, palette: str) -> None:
 def _draw_triangle(
     scene: Scene, grouping: Grouping, palette: str, cloud: Ints | None, axes: Axes, strip: Axes, bar: Axes
 ) -> None:
-    paint, count, name = scene.paint(), scene.triangle.cuts.size, scene.searched.scale.name
+    paint, count, (low, high) = scene.paint(), scene.triangle.cuts.size, scene.axis_titles
     _show_cells(axes, paint.codes, palette)
     strip_image = triangle_colours(palette)[np.diag(paint.codes)][None]
     strip.imshow(strip_image, extent=(0, count, 0, 1), interpolation="none", aspect="auto")
@@ -86,9 +87,9 @@ def _draw_triangle(
     places = np.unique(np.linspace(0, count - 1, count if count <= 6 else 5).round().astype(int))
     labels = [scene.cut_labels[place] for place in places]
     axes.set_yticks(places + 0.5, labels)
-    axes.set_ylabel(f"High cut ({name})")
+    axes.set_ylabel(high)
     strip.set_xticks(places + 0.5, labels)
-    strip.set(yticks=[], xlabel=f"Low cut, or single cut ({name})")
+    strip.set(yticks=[], xlabel=low if any(scene.held) else low.replace(" (", ", or single cut (", 1))
     strip.spines[:].set_visible(False)
 
     if cloud is not None and scene.validation is None:

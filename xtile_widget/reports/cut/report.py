@@ -21,7 +21,7 @@ from xtile_widget.work.marker import Selection
 from xtile_widget.work.stamps import table_name
 
 _CAUTION = (
-    "A corrected P shows that the marker and the outcome are associated, not that a true threshold exists. "
+    "A small corrected P shows that {} goes with the marker, not that a true threshold exists. "
     "Plain estimates at cuts chosen from the data are too extreme."
 )
 
@@ -74,7 +74,8 @@ def cut_report(analysis: Analysis, selection: Selection, look: Look, report: OnP
                 [f"{scene.origin_text(grouping)}; {qualifier}.", *analysis.described(grouping).other_test_texts()]
             ),
             scene.shape_text(grouping) or None,
-            analysis.descriptive or (None if grouping.division.is_fixed else _CAUTION),
+            analysis.descriptive
+            or (None if grouping.division.is_fixed else _CAUTION.format(grouping.cohort.outcome.words.quantity)),
         ],
         "Patients": _patients(analysis, selection),
         Bootstrap.section: [failure],
@@ -86,11 +87,12 @@ def cut_report(analysis: Analysis, selection: Selection, look: Look, report: OnP
             other = Scene.of(analysis, Selection(result.tested, result))
             sections[result.section].append(Picture(cut_figure(other, result.tested, look), _caption(other, False)))
     lines = run_lines(analysis.log, analysis.recipe)
+    unused = [] if getattr(analysis.cohort.outcome, "competing_reading", None) else ["hazard"]
     sections |= {
         "Pairs of groups": [pairwise_table(grouping) if grouping.count > 2 and not analysis.descriptive else None],
         "Methods": [methods_paragraph(analysis, selection, results)],
         "Everything that was asked": ["No P value is corrected for trying several of these.", lines] if lines else [],
-        "Settings": [recipe_table(analysis.recipe, File=table_name(analysis.table))],
+        "Settings": [recipe_table(analysis.recipe, unused, File=table_name(analysis.table))],
         "The same in Python": [Code(analysis.script_for(selection, unasked))],
     }
     headline = f"Cut at {grouping.division.cuts_text}. {headline}."
@@ -113,12 +115,15 @@ def _caption(scene: Scene, has_cloud: bool) -> str:
             f"(A) The {outcome.statistic_name} of the training set's divisions, with the validation set's as an inset. "
             f"(B) The validation set's marker. (C) Its {panel}; the cuts are the training set's."
         )
+    edge = (
+        "Two neighbouring cuts move and the others are held; on the hypotenuse and in the strip those two are one."
+        if any(scene.held)
+        else "Single cuts lie on the hypotenuse and in the strip."
+    )
     sentences = [
-        f"(A) The {outcome.statistic_name} of each division. Single cuts lie on the hypotenuse and in the strip, "
-        "divisions with too small a group are dimmed, and the ring is the division shown."
+        f"(A) The {outcome.statistic_name} of each division. {edge} Divisions with too small a group are dimmed, and "
+        "the ring is the division shown."
     ]
-    if any(scene.held):
-        sentences.append("It moves two neighbouring cuts, and holds the others where they are.")
     if scene.thresholds:
         sentences.append("White lines enclose divisions with a corrected P of 0.05 or less.")
     if has_cloud:

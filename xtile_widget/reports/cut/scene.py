@@ -47,6 +47,12 @@ class Scene:
         others = len(self.held.below) + len(self.held.above)
         return others + 1, others + 2
 
+    @property
+    def axis_titles(self) -> tuple[str, str]:
+        first, name = len(self.held.below) + 1, self.searched.scale.name
+        sides = (f"Cut {first}", f"Cut {first + 1}") if any(self.held) else ("Low cut", "High cut")
+        return f"{sides[0]} ({name})", f"{sides[1]} ({name})"
+
     def cell_of(self, cuts: tuple[float, ...]) -> list[int]:
         free = self.held.free(cuts)
         assert free is not None

@@ -43,7 +43,9 @@ class GridCanvas(anywidget.AnyWidget):
         # Each new view says so. The pointer's last place, on a page that has gone, must not hold the panels.
         self.on_msg(lambda *_: setattr(self, "hover", None))
 
-    def set_grid(self, shape: str, x: GridAxis, y: GridAxis, values: Floats, value_name: str, counts: Ints) -> None:
+    def set_grid(
+        self, shape: str, x: GridAxis, y: GridAxis, values: Floats, value_name: str, counts: Ints, strip_name: str = ""
+    ) -> None:
         self.hover = None
         self.grid = {
             "shape": shape,
@@ -51,6 +53,7 @@ class GridCanvas(anywidget.AnyWidget):
             "y": y._asdict(),
             "values": _buffer(np.minimum(values, np.finfo(np.float32).max), np.float32),
             "value_name": value_name,
+            "strip_name": strip_name,
             "counts": counts.ravel().tolist(),
         }
 

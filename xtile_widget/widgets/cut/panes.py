@@ -80,9 +80,9 @@ class LogPane(Pane):
 class DetailsPane(LogPane):
     def __init__(self, lock: threading.RLock) -> None:
         help = (
-            "Point at the triangle to preview a division; click, drag or use the arrow keys to pin it. Single cuts lie "
-            "on the long edge and in the strip. Grey divisions have too small a group. Any white lines enclose those "
-            "that are significant after correction, which shows association, not that a true threshold exists."
+            "Point at the triangle to preview a division; click, drag or use the arrow keys to pin it. On the long "
+            "edge and in the strip, its two cuts are one. Grey divisions have too small a group. Any white lines "
+            "enclose those that are significant after correction, which shows association, not a true threshold."
         )
         super().__init__(lock, help, row(button("Pairwise tests and medians", self.run)))
 
@@ -119,7 +119,8 @@ class ValidationPane(LogPane):
         self.picker = FilePicker(lock, "Second cohort, with the same columns", self._take_file)
         self.events = Ticks(LABELS["second_event_value"])
         self._coding = row(self.events, button("Validate on this cohort", lambda: self.run(self.picker.table)))
-        buttons = [button("Split and validate", self.run, primary=True), button("Cross-validate", self.cross_validate)]
+        self._cross = button("Cross-validate", self.cross_validate)
+        buttons = [button("Split and validate", self.run, primary=True), self._cross]
         super().__init__(
             lock,
             "Find the cuts on some patients and test them once on others. Trying splits until one works voids the P.",
@@ -132,6 +133,7 @@ class ValidationPane(LogPane):
         self._table = analysis.cohort.prepared.table
         self.split.offer(other_columns(analysis))
         self.picker.reset()
+        set_visible(self._cross, analysis.cohort.outcome.is_plain)
         set_visible(self._coding, False)
         self._offer_values()
 

@@ -69,10 +69,10 @@ class CutView(ipw.VBox):
             is_new = not hasattr(self, "scene") or scene.triangle is not self.scene.triangle
             self.scene, self._pinned, self._shown, self._cloud = scene, None, None, None
             if is_new:
-                triangle, name, labels = scene.triangle, scene.searched.scale.name, scene.cut_labels
-                x, y = (GridAxis(f"{side} cut ({name})", labels, triangle.cuts.tolist()) for side in ("Low", "High"))
-                symbol = scene.searched.outcome.symbol
-                self.canvas.set_grid("triangle", x, y, triangle.statistic, symbol, triangle.patients)
+                triangle, symbol = scene.triangle, scene.searched.outcome.symbol
+                x, y = (GridAxis(title, scene.cut_labels, triangle.cuts.tolist()) for title in scene.axis_titles)
+                symbol, strip = (f"with the held cuts, {symbol}", "merged") if any(scene.held) else (symbol, "1 cut")
+                self.canvas.set_grid("triangle", x, y, triangle.statistic, symbol, triangle.patients, strip)
                 self.plots.load(scene.plotted)
             self.repaint()
 

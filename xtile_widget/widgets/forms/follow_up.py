@@ -126,7 +126,7 @@ class FollowUpFields:
 
     def _suggest_meanings(self) -> None:
         self.values.fill({}, self._times)
-        hint = _SUGGESTED if self.values.is_complete else "Please say what each value means."
+        hint = _SUGGESTED if self.values.is_complete else "Each value needs a meaning: check the menus."
         self.hint.value = "" if self.event.chosen is None else note(hint)
 
     def _read_times(self) -> None:

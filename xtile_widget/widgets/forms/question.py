@@ -71,7 +71,7 @@ class QuestionFields:
         self.covariates.offer_columns(table, self.covariates.chosen)
 
     def offer_hazard(self, has_competing: bool) -> None:
-        set_visible(self.hazard, has_competing and self.is_timed)
+        set_visible(self.hazard, has_competing and self.menu.value in ("survival", "adjusted"))
 
     def options(self, has_competing: bool) -> dict[str, Any]:
         question = self.menu.value
@@ -82,7 +82,8 @@ class QuestionFields:
             return options | {"outcome": required(self.outcome), "event_value": self._counted, "min_events": 0}
         if question == "benefit":
             options |= {"treatment": required(self.treatment), "treated_value": self.treated.chosen}
-        return options | {"hazard": self.hazard.value} if has_competing else options
+        hazard = "cause-specific" if question == "benefit" else self.hazard.value  # Benefit has no other test.
+        return options | {"hazard": hazard} if has_competing else options
 
     def _offer_arms(self) -> None:
         column = first_named(self._table, self.treatment.chosen)
