@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from xtile_widget.api.discovery import discover as discover
     from xtile_widget.api.reopening import reopen as reopen
     from xtile_widget.api.screen import screen as screen
+    from xtile_widget.api.study import study as study
     from xtile_widget.api.xtile import XTile as XTile
     from xtile_widget.core.errors import InputError as InputError
     from xtile_widget.cutpoints.division import Division as Division
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from xtile_widget.reports.signature.risk_figure import risk_figure as risk_figure
     from xtile_widget.signatures.classifier import ADAClassifier as ADAClassifier
     from xtile_widget.signatures.signature import Signature as Signature
+    from xtile_widget.studies.score import RiskScore as RiskScore
     from xtile_widget.widgets.app.app import explore as explore
 
 _HOMES = {
@@ -29,6 +31,7 @@ _HOMES = {
     "Discovery": "api.discovery",
     "Division": "cutpoints.division",
     "InputError": "core.errors",
+    "RiskScore": "studies.score",
     "Signature": "signatures.signature",
     "XTile": "api.xtile",
     "discover": "api.discovery",
@@ -41,6 +44,7 @@ _HOMES = {
     "screen": "api.screen",
     "signatures": "signatures",
     "simulated_example": "examples",
+    "study": "api.study",
 }
 
 __all__ = list(_HOMES)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from xtile_widget.api.discovery import Discovery
 from xtile_widget.api.screen import Hits
+from xtile_widget.api.study import Study
 from xtile_widget.api.xtile import XTile
 from xtile_widget.core.parallel import reporting
 from xtile_widget.core.saving import FilePath
@@ -28,15 +29,18 @@ def reopen(path: FilePath, table: pd.DataFrame, *others: pd.DataFrame, changed: 
     Returns
     -------
     An `XTile` with the saved log, whose `widget`, `figure` and `report` start from the saved pin;
-    the hits of a screen; or a `Discovery`, which starts from the saved cell.
+    the hits of a screen; a `Study`; or a `Discovery`, which starts from the saved cell.
     """
     check_table(table)
     saved = SavedWork.load(path)
     expression = others[0] if "expression" in saved.tables and others else None
-    saved.check(changed, table=table, expression=expression)
+    second = others[0] if "validation" in saved.tables and others else None
+    saved.check(changed, table=table, expression=expression, validation=second)
     if saved.recipe.kind == "cut":
         return XTile.reopened(saved, table, others)
     with reporting(True, "Reopening") as report:
+        if saved.recipe.kind == "study":
+            return Study.reopened(saved, table, second, report)
         if saved.recipe.kind == "signature":
             return Discovery.reopened(saved, table, expression, report)
         return Hits.of(Screening.reopened(saved, table, expression, report))

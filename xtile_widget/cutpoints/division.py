@@ -17,7 +17,6 @@ from xtile_widget.core.results import Result, format_number, format_p
 from xtile_widget.core.saving import FilePath, dump_document, open_document, write_whole
 from xtile_widget.cutpoints.outcomes.base import OtherTest, Outcome
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Cut, Scale, group_of
-from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.sketches import Sketch
 
 FORMAT_VERSION = 2
@@ -233,7 +232,7 @@ class Division(Result):
         """Plain values, with None for a figure that is not estimable."""
         plain = {field: getattr(self, field) for field in _SAVED}
         plain |= {"groups": [asdict(group) for group in self.groups], "sizes": self.sizes, "is_best": self.is_best}
-        document = {"marker": self.marker, "levels": self.scale.levels, **self.scale.saved_steps(), **plain}
+        document = self.scale.to_dict() | plain
         return json.loads(json.dumps(document), parse_constant=lambda _: None)
 
     def to_json(self) -> str:
@@ -250,8 +249,7 @@ class Division(Result):
             if saved["version"] == 1:
                 saved |= {"origin": "search" if saved["is_best"] else "hand", "patients": []}
                 saved |= {"effect_name": "hazard ratio", "other_tests": []}
-            levels = tuple((float(value), str(label)) for value, label in saved["levels"])
-            scale = Scale(saved["marker"], levels, str(saved.get("unit", "")), Preparation(**saved.get("steps", {})))
+            scale = Scale.from_dict(saved)
             plain = _restore_nan({field: saved[field] for field in _SAVED})
             groups = tuple(Group(**_restore_nan(dict(group))) for group in saved["groups"])
             lists: dict[str, Any] = {"cuts": tuple(saved["cuts"]), "groups": groups, "notes": tuple(saved["notes"])}

@@ -40,6 +40,12 @@ def is_possible(cohort: Cohort, limits: Limits) -> bool:
     return True
 
 
+def most_cuts(cohort: Cohort) -> int:
+    """4, or fewer where the limits leave no room for so many groups."""
+    counts = range(1, MOST_CUTS + 1)
+    return max((cuts for cuts in counts if is_possible(cohort, limits_for(cohort.n, cuts, cohort.options))), default=0)
+
+
 def checked_limits(cohort: Cohort, cuts: int, whose: str = "") -> Limits:
     """The limits for a search, or an error that names the one that fails and a value that would work."""
     options = cohort.options

@@ -62,9 +62,15 @@ class Scale:
     def of(cls, name: object, numbers: Numbers, unit: str = "", steps: Preparation | None = None) -> "Scale":
         return cls(str(name), tuple((numbers.labels or {}).items()), unit, (steps or Preparation()).for_column(name))
 
-    def saved_steps(self) -> dict[str, Any]:
-        """What saved cuts need besides the name and the levels. Nothing, for a plain column."""
-        return {key: value for key, value in (("unit", self.unit), ("steps", self.steps.arguments())) if value}
+    def to_dict(self) -> dict[str, Any]:
+        """A plain column has only its name and levels."""
+        steps = {key: value for key, value in (("unit", self.unit), ("steps", self.steps.arguments())) if value}
+        return {"marker": self.name, "levels": self.levels, **steps}
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> "Scale":
+        levels = tuple((float(value), str(label)) for value, label in saved["levels"])
+        return cls(saved["marker"], levels, str(saved.get("unit", "")), Preparation(**saved.get("steps", {})))
 
     def column_in(self, table: pd.DataFrame, name: Hashable | None = None) -> pd.Series:
         """The marker in other patients' table. A derived one is worked out, unless the table has it."""
@@ -142,7 +148,9 @@ class Scale:
         """NaN for a blank, and infinity for no level. Letter case counts only where it tells two levels apart."""
         if not spelling_of(cell):
             return math.nan
-        if all(label.rstrip("+") == f"{value:.0f}" for value, label in self.levels):
+        if self.levels[-1][1].endswith("+") and all(
+            label.rstrip("+") == f"{value:.0f}" for value, label in self.levels
+        ):
             score = re.fullmatch(r"(\d) ?\+?", spelling_of(cell))
             return float(score[1]) if score else math.inf
         for read in (spelling_of, fold_value):

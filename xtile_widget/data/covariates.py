@@ -12,21 +12,18 @@ _MOST_CATEGORIES = 30
 
 def covariate_terms(column: pd.Series) -> pd.DataFrame:
     """A numeric column as it is; any other as an indicator for each category but the first."""
-    is_category = isinstance(column.dtype, pd.CategoricalDtype)
-    if not is_category and (is_real_dtype(column.dtype) or column.dtype.kind in "mM" or _is_mostly_numbers(column)):
-        unit = column.attrs.get("unit", "").removesuffix("s")
-        return pd.DataFrame({f"{column.name} (per {unit or 'unit'})": read_numbers(column, "covariate")})
-    if is_category:
+    if is_amount(column):
+        values, unit = read_numbers(column, "covariate"), column.attrs.get("unit", "").removesuffix("s")
+        is_yes_or_no = np.isin(values[~np.isnan(values)], (0, 1)).all()
+        title = f"{column.name}: 1 against 0" if is_yes_or_no else f"{column.name} (per {unit or 'unit'})"
+        return pd.DataFrame({title: values})
+    if isinstance(column.dtype, pd.CategoricalDtype):
         used = column.cat.remove_unused_categories().cat
         codes, cells = used.codes.to_numpy(), list(used.categories)
     else:
         levels = Levels.of(column).checked()
         codes, cells = levels.codes, list(levels.names)
-    if not 2 <= len(cells) <= _MOST_CATEGORIES:
-        raise InputError(
-            f"The covariate {quote(column.name)} has {count_of(len(cells), 'category', 'categories')}; it needs "
-            f"2 to {_MOST_CATEGORIES}."
-        )
+    checked_count(column.name, len(cells))
     return pd.DataFrame(
         {
             f"{column.name}: {cell} against {cells[0]}": np.where(codes < 0, np.nan, codes == code)
@@ -34,6 +31,20 @@ def covariate_terms(column: pd.Series) -> pd.DataFrame:
             if code
         }
     )
+
+
+def is_amount(column: pd.Series) -> bool:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return False
+    return is_real_dtype(column.dtype) or column.dtype.kind in "mM" or _is_mostly_numbers(column)
+
+
+def checked_count(name: object, categories: int) -> None:
+    if not 2 <= categories <= _MOST_CATEGORIES:
+        raise InputError(
+            f"The covariate {quote(name)} has {count_of(categories, 'category', 'categories')}; it needs "
+            f"2 to {_MOST_CATEGORIES}."
+        )
 
 
 def _is_mostly_numbers(column: pd.Series) -> bool:

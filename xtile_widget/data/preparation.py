@@ -22,7 +22,15 @@ _SPELLINGS = {sign: name for name, sign in OPERATORS.items()} | {name: name for 
 _RULE = re.compile(r"([^<>=].*?)\s*(==|!=|<=|>=|[=<>≠≤≥])\s*(.*)", re.DOTALL)
 _CHAIN = re.compile(r"([^<>=≤≥]+?)\s*(<=|[<≤])\s*([^<>=≤≥]+?)\s*(<=|[<≤])\s*([^<>=≤≥]+)")
 _BETWEEN = re.compile(r"([^<>=]+?) between (.+?) and (.+)")
-_ROLES = {"marker": "marker", "adjust_for": "covariate", "outcome": "outcome", "time": "time", "event_free": "time"}
+_ROLES = {
+    "marker": "marker",
+    "markers": "marker",
+    "covariates": "covariate",
+    "adjust_for": "covariate",
+    "outcome": "outcome",
+    "time": "time",
+    "event_free": "time",
+}
 _IDS = ("sample_id", "patient", "groups", "real_values")
 
 

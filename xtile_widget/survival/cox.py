@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.regression import Fit, whiten
 from xtile_widget.survival.likelihood import Sample, evaluate
@@ -125,6 +125,18 @@ def fit_cox(
         _terms=needed,
         _solution=solution,
     )
+
+
+def ordering_fit(time: Floats, event: Flags, terms: Floats) -> Floats:
+    """Newton's last coefficients, proven or not, for terms of about unit size. No ratio may be reported from them."""
+    sample = Sample(time, event, np.zeros(time.size, np.int64), np.ones(time.size), terms, True)
+    sample, coefficients = sample.take(np.lexsort((~event, time))), np.zeros(terms.shape[1])
+    is_proven, solution, _ = _maximise(sample, terms.shape[1])
+    if is_proven or solution.any():
+        return solution
+    needed = identify(sample)[0]  # Some terms follow from the others.
+    coefficients[needed] = _maximise(_with_terms(sample, needed), len(needed))[1]
+    return coefficients
 
 
 def _standardise(values: Floats, stratum: Ints) -> tuple[Floats, Floats]:

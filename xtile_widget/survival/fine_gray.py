@@ -7,7 +7,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.regression import Fit, whiten
+from xtile_widget.core.regression import Fit, independent, whiten
 from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
 from xtile_widget.survival.newton import maximiser
 from xtile_widget.survival.risk_sets import RiskSets
@@ -57,6 +57,16 @@ def _solve(sets: RiskSets, status: Ints, terms: pd.DataFrame) -> tuple[_Sample, 
 def fitted_risks(sets: RiskSets, status: Ints, terms: pd.DataFrame) -> Floats:
     sample, _, solution, _, _ = _solve(sets, status, terms)
     return sample.risk(solution)
+
+
+def ordering_fit(time: Floats, status: Ints, terms: Floats) -> Floats:
+    """Newton's last coefficients, proven or not, for terms of about unit size. No ratio may be reported from them."""
+    stratum, coefficients = np.zeros(time.size, np.int64), np.zeros(terms.shape[1])
+    used = independent(pd.DataFrame(terms), stratum).columns
+    sets, event = subdistribution_sets(time, status, stratum, events_first=False), (status == EVENT).astype(float)
+    if used.size:
+        coefficients[used] = _maximise(_Sample(sets, event, terms[:, used], np.ones(time.size, bool)), used.size)[1]
+    return coefficients
 
 
 def fit_fine_gray(time: Floats, status: Ints, terms: pd.DataFrame, stratum: Ints) -> Fit:

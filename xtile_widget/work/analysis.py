@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.errors import InputError, check_seed
+from xtile_widget.core.messages import Option
 from xtile_widget.core.options import listed
 from xtile_widget.core.parallel import Progress, part, reporting, silent
 from xtile_widget.core.results import Result
@@ -23,7 +24,7 @@ from xtile_widget.cutpoints.inference.cross_validation import CrossValidation, c
 from xtile_widget.cutpoints.inference.fixed import FixedTest
 from xtile_widget.cutpoints.inference.overlap import refuse_shared_patients
 from xtile_widget.cutpoints.inference.permutation import PermutationTest, check_permutations, permutation_test
-from xtile_widget.cutpoints.inference.shape import Shape
+from xtile_widget.cutpoints.inference.shape import SHAPE_DRAWS, Shape
 from xtile_widget.cutpoints.inference.splitting import Split, split_by_column, split_by_ratio
 from xtile_widget.cutpoints.inference.validation import Validation, validate
 from xtile_widget.cutpoints.outcomes.numeric import Numeric
@@ -32,7 +33,7 @@ from xtile_widget.cutpoints.scale import Cut
 from xtile_widget.data.columns import get_column
 from xtile_widget.data.follow_up.second_cohort import second_coding
 from xtile_widget.work.log import Call, Log, Recorded, Run
-from xtile_widget.work.marker import SHAPE_DRAWS, Cuts, Marker, Provenance, Selection, usual_draws
+from xtile_widget.work.marker import Cuts, Marker, Provenance, Selection, usual_draws
 from xtile_widget.work.recipes import CutRecipe
 from xtile_widget.work.saving import SavedWork
 from xtile_widget.work.scripts import assignment, script
@@ -323,8 +324,8 @@ class Analysis(Marker):
             recipe = replace(recipe, **coding)
         cohort = recipe.apply(table, self.cohort.scale)
         refuse_shared_patients(self.cohort, cohort)
-        if isinstance(cohort.outcome, Survival):
-            cohort.outcome.refuse_other_unit(self.cohort, cohort)
+        if isinstance(cohort.outcome, Survival) and recipe.max_time is not None:
+            cohort.outcome.refuse_other_unit(self.cohort, cohort, Option("max_time", recipe.max_time))
         return cohort
 
     def _argument(self, selection: Selection) -> int | Call:

@@ -14,19 +14,18 @@ from xtile_widget.core.decimals import typed_number
 from xtile_widget.core.errors import InputError, list_all, quote
 from xtile_widget.core.parallel import OnProgress, part
 from xtile_widget.core.results import Result
+from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.division import Division, Origin
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.permutation import PermutationTest, permutation_test
-from xtile_widget.cutpoints.inference.shape import Shape, find_shape
+from xtile_widget.cutpoints.inference.shape import SHAPE_DRAWS, Shape, find_shape
 from xtile_widget.cutpoints.inference.validation import Validation
-from xtile_widget.cutpoints.limits import MOST_CUTS, checked_limits, is_possible, limits_for
+from xtile_widget.cutpoints.limits import MOST_CUTS, checked_limits, limits_for, most_cuts
 from xtile_widget.cutpoints.scale import Cut
 from xtile_widget.cutpoints.triangle import Triangle, build_triangle
 from xtile_widget.work.log import Call, Log
 from xtile_widget.work.recipes import CutRecipe
 from xtile_widget.work.stamps import table_name
-
-SHAPE_DRAWS = 999
 
 Cuts = int | Division | Validation
 """A number of cuts for the best division with so many, a division, or the result of `validate`."""
@@ -58,7 +57,17 @@ class Marker(Result):
     def __init__(
         self, table: pd.DataFrame, recipe: CutRecipe, log: Log | None = None, provenance: Provenance | None = None
     ) -> None:
-        self.cohort = recipe.apply(table)
+        self._start(recipe.apply(table), log, provenance)
+
+    @classmethod
+    def on(cls, cohort: Cohort, provenance: Provenance) -> Self:
+        """For patients who have been read already, such as a study's training set."""
+        made = cls.__new__(cls)
+        made._start(cohort, None, provenance)
+        return made
+
+    def _start(self, cohort: Cohort, log: Log | None, provenance: Provenance | None) -> None:
+        self.cohort = cohort
         checked_limits(self.cohort, 1)
         self.log, self.provenance = Log() if log is None else log, provenance or Provenance()
         self._best: dict[int, Grouping] = {}
@@ -99,9 +108,7 @@ class Marker(Result):
     @property
     def most_cuts(self) -> int:
         """4, or fewer where the limits leave no room for so many groups."""
-        return max(
-            cuts for cuts in range(1, MOST_CUTS + 1) if is_possible(self.cohort, limits_for(self.n, cuts, self.recipe))
-        )
+        return most_cuts(self.cohort)
 
     @property
     def usual_cuts(self) -> int:

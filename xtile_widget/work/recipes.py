@@ -3,8 +3,8 @@
 Only the standard library is imported here until a recipe is applied, so that `xtile --help` answers at once.
 """
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from xtile_widget.core.errors import InputError
@@ -14,6 +14,7 @@ from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.data.follow_up.options import FollowUpOptions
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.signatures.fitting.options import SearchOptions, read_counts_option
+from xtile_widget.studies.options import StudyOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,7 +44,24 @@ class CutRecipe(CutOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScreenRecipe(CutOptions):
+class _OfManyMarkers(CutOptions):
+    def for_marker(self, marker: Hashable) -> CutRecipe:
+        shared = {name: getattr(self, name) for name in CutOptions.declarations()}
+        return CutRecipe(marker=marker, **shared)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyRecipe(StudyOptions, _OfManyMarkers):
+    kind = "study"
+
+    def with_chosen(self, marker: Hashable, cuts: Sequence[Any]) -> "StudyRecipe":
+        """With one marker cut by eye, whatever its rule was."""
+        others = [each for each in self.chosen if each.column != marker]
+        return replace(self, chosen=(*others, (marker, tuple(cuts))))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScreenRecipe(_OfManyMarkers):
     kind = "screen"
 
     features: tuple[Hashable, ...] = option(
@@ -68,10 +86,6 @@ class ScreenRecipe(CutOptions):
 
         prepared = prepare(table, self)
         return Markers(expression, prepared, self.features or None, spelled_as_in(prepared.table, self), self.counts)
-
-    def for_marker(self, marker: Hashable) -> CutRecipe:
-        shared = {name: getattr(self, name) for name in CutOptions.declarations()}
-        return CutRecipe(marker=marker, **shared)
 
     def _as_passed(self, name: str, values: tuple[object, ...]) -> object:
         return list(values) if name == "features" else super()._as_passed(name, values)

@@ -17,9 +17,9 @@ from xtile_widget.work.stamps import Stamp
 FORMAT_VERSION = 1
 
 # A saved file is data: it can name these recipes and methods, and nothing else.
-_RECIPES = {"cut": "CutRecipe", "screen": "ScreenRecipe", "signature": "SignatureRecipe"}
+_RECIPES = {"cut": "CutRecipe", "screen": "ScreenRecipe", "signature": "SignatureRecipe", "study": "StudyRecipe"}
 _METHODS = {"best", "at", "prespecified", "test", "validate", "cross_validate", "bootstrap", "adjust", "continuous"}
-_METHODS |= {"compare", "shape", "screen", "marker"}
+_METHODS |= {"compare", "shape", "screen", "marker", "study"}
 _METHODS |= {"discover", "important_genes", "subgroups", "signature_at", "xtile"}
 
 

@@ -21,6 +21,7 @@ from xtile_widget.cutpoints.scale import Cut
 from xtile_widget.cutpoints.splines import rank_spline
 
 LEVEL = 0.05
+SHAPE_DRAWS = 999
 _NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five"}
 # The outer knots lie beyond the allowed cuts. They cost no power, and let the tail of a skewed marker bend freely.
 _KNOTS = (0.002, 0.02, 0.07, 0.35, 0.65, 0.93, 0.98, 0.998)
@@ -102,19 +103,9 @@ def find_shape(
     first: PermutationTest, best: Callable[[int], Grouping], most_cuts: int, draws: int, seed: int, report: OnProgress
 ) -> Shape:
     """`first` is the test of the best single cut, and `best` gives the best division with so many cuts."""
-    single = best(1)
-    cohort, words = single.cohort, single.cohort.outcome.words
-    pattern = best(2).pattern(first.threshold) if most_cuts > 1 else ""
-    is_u_shaped = pattern.startswith("U")
-    p_cuts, supported = [first.p], best(2) if is_u_shaped else single if first.p <= LEVEL else None
-    so_far = single
-    while supported is not None and len(p_cuts) < most_cuts:
-        p, cut = _one_more_cut(cohort, so_far.terms(), so_far.places, draws, seed, part(report, 0, 0.5))
-        p_cuts.append(p)
-        if not (p <= LEVEL or (is_u_shaped and so_far is single)):
-            break
-        # Beyond two, each cut is added to the others: an exact search could take minutes in a large cohort.
-        supported = so_far = best(2) if so_far is single else Grouping(cohort, tuple(sorted([*so_far.cuts, cut])))
+    cohort, words = best(1).cohort, best(1).cohort.outcome.words
+    stages = most_cuts, draws, seed, part(report, 0, 0.5)
+    supported, p_further, is_u_shaped = supported_groups(first.p <= LEVEL, first.threshold, best, *stages)
     p_jump = math.nan
     if cohort.values.size >= _FEWEST_VALUES_FOR_A_SLOPE:
         p_jump = _one_more_cut(cohort, rank_spline(cohort.marker, _KNOTS), (), draws, seed, part(report, 0.5, 1))[0]
@@ -130,12 +121,37 @@ def find_shape(
         len(cuts) + 1,
         cuts,
         label,
-        tuple(p_cuts),
+        (first.p, *p_further),
         p_jump,
         draws,
         seed,
         cohort.description,
     )
+
+
+def supported_groups(
+    has_one_cut: bool,
+    threshold: float,
+    best: Callable[[int], Grouping],
+    most_cuts: int,
+    draws: int,
+    seed: int,
+    report: OnProgress,
+) -> tuple[Grouping | None, list[float], bool]:
+    """The groups that the data support, the P of each cut after the first, and whether they form a U."""
+    single = so_far = best(1)
+    is_u_shaped = most_cuts > 1 and best(2).pattern(threshold).startswith("U")
+    p_cuts: list[float] = []
+    supported = best(2) if is_u_shaped else single if has_one_cut else None
+    while supported is not None and len(p_cuts) + 1 < most_cuts:
+        p, cut = _one_more_cut(single.cohort, so_far.terms(), so_far.places, draws, seed, report)
+        p_cuts.append(p)
+        if not (p <= LEVEL or (is_u_shaped and so_far is single)):
+            break
+        # Beyond two, each cut is added to the others: an exact search could take minutes in a large cohort.
+        added = Grouping(single.cohort, tuple(sorted([*so_far.cuts, cut])))
+        supported = so_far = best(2) if so_far is single else added
+    return supported, p_cuts, is_u_shaped
 
 
 def _one_more_cut(

@@ -18,6 +18,7 @@ from xtile_widget.cutpoints.outcomes.base import GroupCurve, OtherTest, Reading
 from xtile_widget.cutpoints.outcomes.competing import Competing
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.patients import Patients
+from xtile_widget.survival import fine_gray
 from xtile_widget.survival.curves import Curve
 from xtile_widget.survival.fine_gray import fit_fine_gray
 from xtile_widget.survival.gray import gray_test
@@ -81,6 +82,9 @@ class Subdistribution(Competing):
 
     def fit(self, cohort: "Cohort", terms: pd.DataFrame) -> Fit:
         return fit_fine_gray(cohort.patients.response, cohort.patients.status, terms, cohort.patients.stratum)
+
+    def ordering_fit(self, cohort: "Cohort", terms: Floats) -> Floats:
+        return fine_gray.ordering_fit(cohort.patients.response, cohort.patients.status, terms)
 
     @property
     def axis_title(self) -> str:

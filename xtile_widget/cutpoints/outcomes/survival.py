@@ -25,6 +25,7 @@ from xtile_widget.cutpoints.outcomes.base import GroupCurve, Outcome, Reading, W
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.data.follow_up.reading import read_follow_up
 from xtile_widget.data.follow_up.times import read_times
+from xtile_widget.survival import cox
 from xtile_widget.survival.cox import CoxFit, fit_cox
 from xtile_widget.survival.curves import Curve
 from xtile_widget.survival.groups import fit_groups
@@ -66,10 +67,8 @@ class Survival(Outcome):
         status = np.where(patients.response > cap, CENSORED, patients.status).astype(np.int32)
         return patients._replace(response=np.minimum(patients.response, cap), status=status)
 
-    def refuse_other_unit(self, first: "Cohort", second: "Cohort") -> None:
-        """The tests do not depend on the unit of time, but a cap on follow-up does."""
-        if self.options.max_time is None:
-            return
+    def refuse_other_unit(self, first: "Cohort", second: "Cohort", timed: str | Option) -> None:
+        """The tests do not depend on the unit of time, but a cap on follow-up does, and so does a prediction."""
         lengths = [
             float(np.nanquantile(read_times(each.prepared.table, self.options), 0.9)) for each in (first, second)
         ]
@@ -77,7 +76,7 @@ class Survival(Outcome):
             raise InputError(
                 f"Follow-up runs to about {format_time(lengths[0])} in the first cohort and "
                 f"{format_time(lengths[1])} in the second, so they seem to have different units, and ",
-                Option("max_time", self.options.max_time),
+                timed,
                 " cannot suit both. Give both the same unit.",
             )
 
@@ -187,6 +186,10 @@ class Survival(Outcome):
 
     def fit(self, cohort: "Cohort", terms: pd.DataFrame) -> Fit:
         return fit_cox(cohort.patients.response, cohort.criterion.event, terms, stratum=cohort.patients.stratum)
+
+    def ordering_fit(self, cohort: "Cohort", terms: Floats) -> Floats:
+        """Coefficients that only have to order the patients. One that is infinite is left large."""
+        return cox.ordering_fit(cohort.patients.response, cohort.patients.status == EVENT, terms)
 
     def term_table(self, cohort: "Cohort", fit: Fit) -> dict[str, Floats]:
         from scipy.special import ndtr

@@ -1,7 +1,5 @@
 """Which rows meet an inclusion rule. A missing value meets none."""
 
-import re
-import unicodedata
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +10,12 @@ from xtile_widget.core.decimals import as_typed, typed_number
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.data.columns import read_ordered, staining_scores
 from xtile_widget.data.levels import Levels, fold_value
+from xtile_widget.data.ordering import stage_of
 from xtile_widget.data.preparation import COMPARISONS, Rule
 from xtile_widget.data.values.cells import read_cell, unit_key
 from xtile_widget.data.values.measuring import Measure
 
 _MOST_LISTED = 15
-_STAGES = ("0", "i", "ii", "iii", "iv")
-_STAGE = re.compile(r"(?:[^\W\d_]{4,} )?(0|iv|i{1,3}) ?([a-c]\d?)?[期기]?")
 
 
 class Match(NamedTuple):
@@ -67,14 +64,6 @@ def _as_written(value: object, levels: Levels) -> object:
     return alike[0] if len(alike) == 1 and not wanted.unit else value
 
 
-def _stage_of(cell: object) -> tuple[int, ...]:
-    """IIB1 as (2, 2, 1). Empty for anything but a stage."""
-    match = _STAGE.fullmatch(fold_value(unicodedata.normalize("NFKC", cell) if isinstance(cell, str) else cell))
-    if match is None:
-        return ()
-    return _STAGES.index(match[1]), *(int(part) if part.isdigit() else " abc".index(part) for part in match[2] or "")
-
-
 def _rank(stage: tuple[int, ...]) -> float:
     return sum(part / 10**place for place, part in enumerate(stage))
 
@@ -86,9 +75,9 @@ def _ranked(measure: Measure, bound: object) -> tuple[Floats, float, str] | None
         places, cells = pd.factorize(column)
         known = [read_cell(cell).kind not in ("unknown", "blank") for cell in cells]
         column = column.where(np.array([*known, False])[places])
-        stages = [_stage_of(cell) for cell in cells]
+        stages = [stage_of(cell) for cell in cells]
         if any(stages) and [bool(stage) for stage in stages] == known:
-            limit = _stage_of(bound)
+            limit = stage_of(bound)
             # Whether a plain II lies above IIA cannot be told.
             if not limit or any(stage and stage[0] == limit[0] and len(stage) < len(limit) for stage in stages):
                 return None

@@ -9,6 +9,7 @@ from xtile_widget.core.messages import Voice
 from xtile_widget.core.options import Options, listed
 from xtile_widget.data.preparation import OPERATORS, Rule
 from xtile_widget.data.values.formulas import Formula
+from xtile_widget.studies.options import Setting
 from xtile_widget.work.log import Run
 
 _MOST_LISTED = 12
@@ -41,6 +42,8 @@ def _as_text(value: Any) -> str:
         return f"{value.name} = {value.expression}"
     if isinstance(value, Rule):
         return f"{value.column} {OPERATORS[value.operator]} {' or '.join(map(str, value.values))}"
+    if isinstance(value, Setting):
+        return str(value)
     if isinstance(value, bool):
         return "yes" if value else ""
     if not isinstance(value, tuple):

@@ -1,0 +1,38 @@
+"""The order of categories, where their names show one."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from xtile_widget.data.levels import fold_value
+from xtile_widget.data.vocabulary.grades import LADDERS
+
+_NUMERALS = ("0", "i", "ii", "iii", "iv")
+_STAGE = re.compile(r"(?:[^\W\d_]{4,} )?(0|iv|i{1,3}) ?([a-c]\d?)?[期기]?")
+_GRADE = re.compile(r"grade (?:iv|i{1,3})\b")
+_NUMBERED = re.compile(r"([^\d<>≤≥]*)([<>≤≥]?)=? ?(\d+(?:\.\d+)?)(.*)")
+
+
+def stage_of(cell: object) -> tuple[int, ...]:
+    """IIB1 as (2, 2, 1). Empty for anything but a stage."""
+    match = _STAGE.fullmatch(fold_value(unicodedata.normalize("NFKC", cell) if isinstance(cell, str) else cell))
+    if match is None:
+        return ()
+    return _NUMERALS.index(match[1]), *(int(part) if part.isdigit() else " abc".index(part) for part in match[2] or "")
+
+
+def natural_order(names: Sequence[str]) -> list[int] | None:
+    """The places of the names from the lowest, for stages, grades, T1 to T4, ranges, and words such as low and high."""
+    folded = [fold_value(name) for name in names]
+    numbered = [match for name in folded if (match := _NUMBERED.fullmatch(name))]
+    sides = {"<": -1, "≤": -1, ">": 1}
+    candidates: list[list[tuple[object, ...]]] = [
+        [stage_of(grade[0] if (grade := _GRADE.search(name)) else name) for name in folded],
+        [(float(each[3]), sides.get(each[2], 0), each[4]) for each in numbered if each[1] == numbered[0][1]],
+        *(
+            [(rung,) for name in folded for rung, words in enumerate(ladder) if name in words.split("|")]
+            for ladder in LADDERS
+        ),
+    ]
+    keys = next((keys for keys in candidates if len(keys) == len(names) and all(keys)), None)
+    return keys and sorted(range(len(names)), key=keys.__getitem__)  # type: ignore[return-value]

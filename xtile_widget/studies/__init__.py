@@ -1,0 +1,1 @@
+"""From several markers to a validated risk score."""

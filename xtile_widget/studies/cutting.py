@@ -1,0 +1,109 @@
+"""How each marker was cut, with P values that allow for the search and for the number of markers."""
+
+import math
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.errors import count_of
+from xtile_widget.core.parallel import silent
+from xtile_widget.core.results import Result, format_p
+from xtile_widget.cutpoints.cohort import Cohort
+from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.cutpoints.inference.shape import SHAPE_DRAWS, supported_groups
+from xtile_widget.cutpoints.limits import limits_for, most_cuts
+
+Rule = Literal["search", "auto", "hand", "prior"]
+
+_HOW = {"search": "searched", "auto": "as the data support", "hand": "by eye", "prior": "fixed in advance"}
+
+
+class MarkerCut(NamedTuple):
+    """`p` allows for the search; `is_bound` says that no permutation reached it. "auto" needs the `threshold`."""
+
+    grouping: Grouping
+    rule: Rule
+    p: float
+    is_bound: bool = False
+    threshold: float = math.nan
+
+
+def supported_cuts(cohort: Cohort, threshold: float, seed: int) -> Grouping:
+    """As many cuts as `shape` supports, and one where it supports none, since no variable is dropped."""
+    best: Callable[[int], Grouping] = cache(
+        lambda cuts: Grouping.best(cohort, limits_for(cohort.n, cuts, cohort.options))
+    )
+    is_significant = best(1).statistic[0] > threshold
+    return supported_groups(is_significant, threshold, best, most_cuts(cohort), SHAPE_DRAWS, seed, silent)[0] or best(1)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Cutting(Result):
+    section = "Cut-points"
+
+    markers: Mapping[Hashable, MarkerCut]
+    permutations: int
+    seed: int
+
+    def _holm(self) -> tuple[np.ndarray, np.ndarray]:
+        """Holm's P values, and whether each is only an upper bound."""
+        p = np.array([cut.p for cut in self.markers.values()])
+        order, holm = np.argsort(p, kind="stable"), np.empty(p.size)
+        holm[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(p.size, 0, -1)), 1)
+        bounds = [holm[place] for place, cut in enumerate(self.markers.values()) if cut.is_bound]
+        return holm, np.isin(holm, bounds)
+
+    def sentences(self) -> list[str]:
+        count = count_of(len(self.markers), "marker")
+        return [
+            f"{count}, cut in the training set",
+            "The corrected P allows for the search over cuts, and the last P for the number of markers too. Every "
+            "marker enters the model, whatever its P.",
+        ]
+
+    def methods(self) -> list[str]:
+        sentences = []
+        for rule, how in {
+            "search": "where the statistic was largest",
+            "auto": "into as many groups as sequential score tests supported, and two at least; the P is twice the "
+            "smaller of those for one cut and for two",
+            "hand": "where the analyst chose after seeing the training set",
+            "prior": "at values that were fixed in advance",
+        }.items():
+            if names := [str(name) for name, cut in self.markers.items() if cut.rule == rule]:
+                sentences.append(f"{', '.join(names)} {'were' if names[1:] else 'was'} cut {how}.")
+        if any(cut.rule != "prior" for cut in self.markers.values()):
+            sentences.append(
+                f"P values were corrected for each search by repeating it on {self.permutations:,} draws under no "
+                f"effect (seed {self.seed})."
+            )
+        holm = ["Holm's method allowed for the number of markers (Scand J Stat 1979;6:65)."]
+        return sentences + holm * (len(self.markers) > 1)
+
+    def to_frame(self) -> pd.DataFrame:
+        divisions = [cut.grouping.division for cut in self.markers.values()]
+        columns = {name: [getattr(each, name) for each in divisions] for name in ("cuts", "sizes", "statistic")}
+        columns |= {"p": [cut.p for cut in self.markers.values()], "p_holm": list(self._holm()[0])}
+        return pd.DataFrame(columns, pd.Index(list(self.markers), name="marker"))
+
+    def readable_frame(self) -> pd.DataFrame:
+        rows = [
+            {
+                "Marker": cut.grouping.division.marker,
+                "Cut at": cut.grouping.division.cuts_text,
+                "How": _HOW[cut.rule],
+                "Patients": " / ".join(f"{size:,}" for size in cut.grouping.division.sizes),
+                "Corrected P": _p_text(cut.p, cut.is_bound),
+                "P for all markers": _p_text(holm, is_bound),
+            }
+            for cut, holm, is_bound in zip(self.markers.values(), *self._holm(), strict=True)
+        ]
+        return pd.DataFrame(rows).set_index("Marker")
+
+
+def _p_text(p: float, is_bound: bool) -> str:
+    return "none: a group is too small" if math.isnan(p) else f"≤ {p:.2g}" if is_bound else format_p(p)

@@ -1,0 +1,159 @@
+"""How well the score does in one set: its concordance and AUC, beside another predictor's, and its predictions."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats
+from xtile_widget.core.results import Result, format_estimate, format_number, format_p
+from xtile_widget.core.statuses import EVENT
+from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.cutpoints.patients import Patients
+from xtile_widget.studies.score import RiskScore
+from xtile_widget.survival.accuracy import Estimate, auc_at, concordance
+
+_ENDS = ["lower", "upper"]
+
+
+class Rival(NamedTuple):
+    """An established predictor, with its own model's score for each patient; NaN where the patient lacks it."""
+
+    name: str
+    scores: Floats
+
+
+def _time_text(time: float, unit: str | None) -> str:
+    return f"{format_number(time)} {unit or ''}".strip()
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Accuracy(Result):
+    """`table` has a row for the concordance, whose `time` is NaN, and one for the AUC at each time."""
+
+    section = "Accuracy"
+
+    table: pd.DataFrame
+    set: str
+    rival: str | None
+    lacking: int
+    has_competing: bool
+
+    @property
+    def concordance(self) -> float:
+        return float(self.table["estimate"].iloc[0])
+
+    def sentences(self) -> list[str]:
+        headline = f"Concordance {self.readable_frame().iloc[0, 0]} in the {self.set} set"
+        sentences = [headline if self.set == "validation" else f"{headline}, which is optimistic"]
+        sentences.append(
+            "Both measures are 0.5 by chance and 1 for a perfect order. They are of the uncut score."
+        )
+        if self.rival and self.lacking:
+            sentences.append(f"The last three columns leave out the {self.lacking:,} patients who lack {self.rival}.")
+        return sentences
+
+    def methods(self) -> list[str]:
+        competing = ", counting a competing event as no event" if self.has_competing else ""
+        sentences = [
+            "Discrimination was measured by Harrell's concordance (JAMA 1982;247:2543) and by the time-dependent AUC "
+            f"with inverse probability of censoring weights (Blanche et al., Stat Med 2013;32:5381){competing}."
+        ]
+        if self.rival:
+            sentences.append(
+                f"The score was compared with a model of {self.rival} alone, fitted in the training set, by paired Wald "
+                "tests from the influence functions."
+            )
+        return sentences
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.table.copy()
+
+    def readable_frame(self) -> pd.DataFrame:
+        titles = {"": "Score"} | ({"rival_": self.rival, "difference_": "Difference"} if self.rival else {})
+        frame = pd.DataFrame(index=self.table.index.rename("Measure"))
+        for prefix, title in titles.items():
+            figures = self.table[[f"{prefix}{name}" for name in ("estimate", *_ENDS)]].to_numpy()
+            frame[f"{title} (95% CI)"] = [format_estimate(mid, low, high, ".3f") for mid, low, high in figures]
+        if self.rival and self.set == "validation":
+            frame["P"] = self.table["p"].map(format_p)
+        return frame
+
+
+def accuracy(patients: Patients, scores: Floats, model: RiskScore, rival: Rival | None, name: str) -> Accuracy:
+    def measures(chosen: np.ndarray, predictor: Floats) -> list[Estimate]:
+        known = patients.response[chosen], patients.status[chosen], predictor[chosen]
+        # Under the cause-specific hazard a competing event is censored.
+        known = known if model.is_incidence else (known[0], known[1] * (known[1] == EVENT), known[2])
+        return [concordance(*known), *(auc_at(*known, time) for time, _ in model.baseline)]
+
+    def columns(prefix: str, estimates: list[Estimate], lowest: float = 0.0) -> pd.DataFrame:
+        rows = [(each.value, each.error, *each.interval(lowest)) for each in estimates]
+        return pd.DataFrame(rows, columns=["estimate", "error", *_ENDS]).add_prefix(prefix)
+
+    times, own = [time for time, _ in model.baseline], measures(np.ones(scores.size, bool), scores)
+    table, lacking = columns("", own).assign(time=[math.nan, *times]), 0
+    if rival is not None:
+        has = ~np.isnan(rival.scores)
+        theirs, lacking = measures(has, rival.scores), int((~has).sum())
+        gains = [
+            ours.minus(other) for ours, other in zip(measures(has, scores) if lacking else own, theirs, strict=True)
+        ]
+        table = table.join([columns("rival_", theirs), columns("difference_", gains, -1)])
+        table["p"] = [gain.p if name == "validation" else math.nan for gain in gains]
+    table.index = pd.Index(
+        ["Concordance", *(f"AUC at {_time_text(time, model.time_unit)}" for time in times)], name="measure"
+    )
+    return Accuracy(table, name, rival and rival.name, lacking, model.is_incidence)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Calibration(Result):
+    """For each risk group and time: the mean prediction, and the observed figure with its interval."""
+
+    section = "Predicted and observed"
+
+    table: pd.DataFrame
+    set: str
+    quantity: str
+    time_unit: str | None
+
+    def sentences(self) -> list[str]:
+        headline = f"Predicted and observed {self.quantity} in the {self.set} set"
+        return [headline if self.set == "validation" else f"{headline}, to which the model was fitted"]
+
+    def methods(self) -> list[str]:
+        return [f"In each risk group, the model's mean predicted {self.quantity} was set beside the observed."]
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.table.copy()
+
+    def readable_frame(self) -> pd.DataFrame:
+        rows = [
+            {
+                "Risk group": row.Index[0],
+                "At": _time_text(row.Index[1], self.time_unit),
+                "Still followed": f"{row.at_risk:,}",
+                "Predicted": format_estimate(row.predicted, math.nan, math.nan, ".1%"),
+                "Observed (95% CI)": format_estimate(row.observed, row.lower, row.upper, ".1%"),
+            }
+            for row in self.table.itertuples()
+        ]
+        return pd.DataFrame(rows).set_index("Risk group")
+
+
+def calibration(grouping: Grouping, model: RiskScore, name: str) -> Calibration:
+    rows = {}
+    for group, title in enumerate(grouping.names):
+        scores, curve = grouping.cohort.marker[grouping.groups == group], grouping.curves[group].curve
+        for time, hazard in model.baseline if scores.size else ():
+            rows[title, time] = (
+                model.chance(scores, hazard).mean(),
+                *curve.at(time),
+                curve.at_risk_at(np.array([time]))[0],
+            )
+    index = pd.MultiIndex.from_tuples(rows, names=["group", "time"])
+    table = pd.DataFrame(list(rows.values()), index, ["predicted", "observed", *_ENDS, "at_risk"])
+    return Calibration(table, name, "cumulative incidence" if model.is_incidence else "survival", model.time_unit)

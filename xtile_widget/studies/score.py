@@ -1,0 +1,124 @@
+"""The fitted score and its risk groups, which can be saved and applied to new patients."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats
+from xtile_widget.core.decimals import as_typed
+from xtile_widget.core.results import Result, format_number
+from xtile_widget.core.saving import FilePath, dump_document, open_document, write_whole
+from xtile_widget.cutpoints.scale import GROUP_NAMES, Scale, group_of
+from xtile_widget.data.columns import check_table
+from xtile_widget.studies.variables import Variable
+
+FORMAT_VERSION = 1
+SCALE = Scale("risk score")
+
+
+def add_up(terms: Floats, coefficients: Floats) -> Floats:
+    """Term by term, so that patients with the same values get exactly the same score."""
+    total = np.zeros(len(terms))
+    for term, coefficient in zip(terms.T, coefficients, strict=True):
+        total += coefficient * term
+    return as_typed(total)
+
+
+@dataclass(frozen=True, repr=False)
+class RiskScore(Result):
+    """The sum of the model's log hazard ratios. It is 0 at the reference levels and the training set's medians.
+
+    `baseline` pairs each time with the cumulative hazard at a score of 0.
+    """
+
+    section = "The score"
+
+    variables: tuple[Variable, ...]
+    coefficients: tuple[float, ...]
+    cuts: tuple[float, ...]
+    baseline: tuple[tuple[float, float], ...]
+    outcome: str
+    time_unit: str | None
+    is_incidence: bool
+
+    def score(self, table: pd.DataFrame) -> pd.Series:
+        """Each row's score; missing where it lacks a variable. Derived markers are worked out as in the study."""
+        check_table(table)
+        values = [each.scale.read(each.scale.column_in(table)) for each in self.variables]
+        complete, scores = ~np.isnan(values).any(axis=0), np.full(len(table), np.nan)
+        scores[complete] = self.of_values([each[complete] for each in values])
+        return pd.Series(scores, table.index, name="risk_score")
+
+    def of_values(self, values: list[Floats]) -> Floats:
+        terms = [variable.terms(each) for variable, each in zip(self.variables, values, strict=True)]
+        return add_up(np.hstack(terms), np.array(self.coefficients))
+
+    def risk_groups(self, table: pd.DataFrame) -> pd.Series:
+        """Each row's risk group, as ordered categories from "low"."""
+        return self._groups(self.score(table))
+
+    def predict(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Each row's score, risk group, and predicted survival or cumulative incidence at the study's times."""
+        return self.predictions(self.score(table))
+
+    def predictions(self, scores: pd.Series) -> pd.DataFrame:
+        what = "incidence" if self.is_incidence else "survival"
+        chances = {f"{what}_at_{time:g}": self.chance(scores.to_numpy(), hazard) for time, hazard in self.baseline}
+        return pd.DataFrame({"risk_score": scores, "risk_group": self._groups(scores).array, **chances}, scores.index)
+
+    def chance(self, scores: Floats, hazard: float) -> Floats:
+        survival = np.exp(-hazard * np.exp(np.minimum(scores, 700)))
+        return 1 - survival if self.is_incidence else survival
+
+    def _groups(self, scores: pd.Series) -> pd.Series:
+        codes = np.where(scores.isna(), -1, group_of(scores.to_numpy(), self.cuts))
+        groups = pd.Categorical.from_codes(codes, GROUP_NAMES[len(self.cuts)], ordered=True)
+        return pd.Series(groups, scores.index, name="risk_group")
+
+    def sentences(self) -> list[str]:
+        rules = "; ".join(map(": ".join, zip(GROUP_NAMES[len(self.cuts)], SCALE.rules(self.cuts), strict=True)))
+        form = "cumulative incidence is 1 − " if self.is_incidence else "survival is "
+        unit = f" {self.time_unit}" if self.time_unit else ""
+        bases = ", ".join(f"{np.exp(-hazard):.6g} at {format_number(time)}{unit}" for time, hazard in self.baseline)
+        return [
+            f"A risk score for {self.outcome}",
+            f"Add up a patient's points. The groups are {rules}. Near a cut, use the saved score's digits.",
+            *([f"Predicted {form}S₀ to the power exp(score), where S₀ is {bases}."] if bases else []),
+        ]
+
+    def to_frame(self) -> pd.DataFrame:
+        terms = [(variable.name, term) for variable in self.variables for term in variable.term_names]
+        return pd.DataFrame(
+            {"points": self.coefficients}, pd.MultiIndex.from_tuples(terms, names=["variable", "level"])
+        )
+
+    def readable_frame(self) -> pd.DataFrame:
+        rows, points = [], iter(self.coefficients)
+        for variable in self.variables:
+            for code, level in enumerate(variable.levels or [f"{variable.term_names[0]} above {variable.centre:.10g}"]):
+                is_reference = variable.levels and code == variable.reference
+                rows.append(("" if code else variable.name, level, "0" if is_reference else f"{next(points):#.4g}"))
+        return pd.DataFrame(rows, columns=["Variable", "Level", "Points"]).set_index("Variable")
+
+    def to_json(self) -> str:
+        return dump_document("score", FORMAT_VERSION, vars(self) | {"variables": [v.to_dict() for v in self.variables]})
+
+    def save(self, path: FilePath) -> Path:
+        """Write versioned JSON, which later releases will open. It holds no patient's row."""
+        return write_whole(path, self.to_json().encode())
+
+    @classmethod
+    def load(cls, path: FilePath | bytes) -> Self:
+        with open_document(path, "score", FORMAT_VERSION) as saved:
+            variables = tuple(map(Variable.from_dict, saved["variables"]))
+            coefficients, cuts = (tuple(map(float, saved[name])) for name in ("coefficients", "cuts"))
+            if len(coefficients) != sum(len(each.term_names) for each in variables):
+                raise ValueError("its coefficients are not those of its variables.")
+            if len(cuts) not in GROUP_NAMES or sorted(set(cuts)) != list(cuts):
+                raise ValueError("it needs one to four cuts in rising order.")
+            baseline = tuple((float(time), float(hazard)) for time, hazard in saved["baseline"])
+            words = str(saved["outcome"]), saved["time_unit"]
+            return cls(variables, coefficients, cuts, baseline, *words, bool(saved["is_incidence"]))

@@ -1,0 +1,157 @@
+"""The study's P: from the validation patients or, without any, from permutations that repeat every fitted step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.parallel import OnProgress, part, run_chunks, spans
+from xtile_widget.core.results import Result, format_p, permutation_p_text
+from xtile_widget.core.stopping import is_stopped
+from xtile_widget.cutpoints.cohort import Cohort
+from xtile_widget.cutpoints.engine.layout import Limits
+from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.cutpoints.inference.permutation import count_reaching, permutation_test
+from xtile_widget.cutpoints.inference.validation import Validation
+from xtile_widget.cutpoints.limits import is_possible, limits_for
+from xtile_widget.cutpoints.scale import group_of
+from xtile_widget.studies.cutting import MarkerCut, supported_cuts
+from xtile_widget.studies.score import add_up
+
+_EVENTS_FOR_THE_TABLE = 20  # A group that expects fewer makes the chi-square table too liberal.
+_EXACT_DRAWS = 9999
+_ENOUGH, _FIRST_ROUND = 50, 100
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class StudyTest(Result):
+    """`draws` is 0 for a P from the chi-square table."""
+
+    section = "The risk groups"
+
+    p: float
+    draws: int
+    found: Grouping
+    validation: Validation | None
+
+    @property
+    def headline(self) -> str:
+        p = permutation_p_text(self.p, self.draws) if self.draws else f"P = {format_p(self.p)}"
+        if self.validation is None:
+            return f"Permutation {p}, with no validation patients"
+        return f"Not validated: the direction is reversed ({p})" if self.validation.is_reversed else f"Validation {p}"
+
+    def sentences(self) -> list[str]:
+        meaning = (
+            "It shows whether the score as a whole goes with the outcome, not that each marker adds to the others."
+        )
+        if self.validation is None:
+            return [
+                self.headline,
+                *self.methods(),
+                meaning,
+                "All other figures are from these same patients, and optimistic.",
+            ]
+        division = self.validation.validation
+        empty = ["A risk group has no validation patient, so the test compares the others."] * (0 in division.sizes)
+        return [self.headline, f"{self.methods()[0]} The {division.test_text()}.", *empty, meaning]
+
+    def methods(self) -> list[str]:
+        if self.validation is None:
+            return [
+                f"The P value comes from {self.draws:,} permutations of the variables against the outcomes, "
+                "each repeating the cutting of the markers, the model's fit and the search for risk groups."
+            ]
+        exact = f", with the P from {self.draws:,} draws under no effect because a group is small" if self.draws else ""
+        return [
+            f"The cuts, the score and its risk groups were made on {self.found.cohort.n:,} patients and tested on "
+            f"{self.validation.tested.cohort.n:,} others ({self.validation.method}){exact}."
+        ]
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"p": [self.p], "draws": [self.draws]})
+
+
+def validation_test(validation: Validation, seed: int, report: OnProgress) -> StudyTest:
+    tested, cohort = validation.tested, validation.tested.cohort
+    values, ranks = np.unique(tested.groups, return_inverse=True)
+    if np.bincount(ranks).min() * cohort.events >= _EVENTS_FOR_THE_TABLE * cohort.n:
+        return StudyTest(validation.p, 0, validation.found, validation)
+    # With the groups as the marker, the search has just one division to choose.
+    groups = replace(cohort, values=values.astype(float), ranks=ranks.astype(np.int32))
+    groups = groups.with_options(replace(cohort.options, min_group=0, min_events=0))
+    only = Grouping(groups, tuple(groups.values[:-1].tolist()), "search")
+    return StudyTest(permutation_test(only, _EXACT_DRAWS, seed, report).p, _EXACT_DRAWS, validation.found, validation)
+
+
+class _Marker(NamedTuple):
+    values: Floats
+    ranks: Ints
+    rule: str
+    cuts: tuple[float, ...]
+    threshold: float
+
+
+def permuted_test(
+    found: Grouping,
+    base: Cohort,
+    markers: Sequence[tuple[Floats, MarkerCut]],
+    covariates: Floats,
+    permutations: int,
+    seed: int,
+    report: OnProgress,
+) -> StudyTest:
+    """The markers' values and the covariates' terms are in the order of `base`. A plainly large P stops early."""
+    prepared = []
+    for marker, cut in markers:
+        values, ranks = np.unique(marker, return_inverse=True)
+        prepared.append(_Marker(values, ranks.astype(np.int32), cut.rule, cut.grouping.cuts, cut.threshold))
+    work = base, prepared, covariates / np.maximum(covariates.std(axis=0), 1e-300), len(found.cuts), seed
+    statistics: Floats = np.empty(0)
+    while statistics.size < permutations and count_reaching(statistics, found.statistic[0]) < _ENOUGH:
+        start, stop = statistics.size, min(max(2 * statistics.size, _FIRST_ROUND), permutations)
+        chunks = [(*work, *span) for span in spans(stop, 25, start)]
+        shares = part(report, start / permutations, stop / permutations)
+        statistics = np.concatenate([statistics, *run_chunks(_repeat_study, chunks, len(chunks), shares)])
+    p = (1 + count_reaching(statistics, found.statistic[0])) / (statistics.size + 1)
+    return StudyTest(p, statistics.size, found, None)
+
+
+def _repeat_study(
+    base: Cohort, markers: list[_Marker], covariates: Floats, risk_cuts: int, seed: int, start: int, stop: int
+) -> Floats:
+    statistics, outcome = np.zeros(stop - start), base.outcome
+    for draw in range(start, stop):
+        if is_stopped():
+            break
+        order = np.random.default_rng([seed, draw]).permutation(base.n)
+        groups = [_cut_again(base, each._replace(ranks=each.ranks[order]), seed) for each in markers]
+        terms = np.hstack([*(each[:, None] == np.arange(1, each.max() + 1) for each in groups), covariates[order]])
+        terms = terms.astype(float)
+        values, ranks = np.unique(add_up(terms, outcome.ordering_fit(base, terms)), return_inverse=True)  # type: ignore[attr-defined]
+        risk_groups = _best_groups(base, values, ranks.astype(np.int32), risk_cuts)
+        statistics[draw - start] = base.criterion.statistic(risk_groups)[0] if risk_groups.any() else 0.0
+    return statistics
+
+
+def _cut_again(base: Cohort, marker: _Marker, seed: int) -> Ints:
+    """A choice by eye cannot be repeated, so the search for as many cuts stands in for it."""
+    if marker.rule == "prior":
+        return group_of(marker.values[marker.ranks], marker.cuts)
+    if marker.rule == "auto":
+        cohort = replace(base, values=marker.values, ranks=marker.ranks)
+        if is_possible(cohort, limits_for(base.n, 1, base.options)):
+            return supported_cuts(cohort, marker.threshold, seed).groups
+    return _best_groups(base, marker.values, marker.ranks, len(marker.cuts))
+
+
+def _best_groups(base: Cohort, values: Floats, ranks: Ints, cuts: int) -> Ints:
+    """With fewer cuts, or none, where the limits leave no room."""
+    cohort = replace(base, values=values, ranks=ranks)
+    limits: list[Limits] = [limits_for(base.n, count, base.options) for count in range(cuts, 0, -1)]
+    possible = next((each for each in limits if is_possible(cohort, each)), None)
+    places = base.criterion.best(ranks, values.size, possible) if possible else ()
+    return np.searchsorted(np.array(places, int), ranks, side="right").astype(np.int32)

@@ -1,0 +1,121 @@
+"""How a column enters the model: as a marker's groups, as categories, or as a number."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.decimals import as_typed
+from xtile_widget.core.errors import InputError, list_some, quote
+from xtile_widget.cutpoints.scale import GROUP_NAMES, Scale, group_of
+from xtile_widget.data.columns import get_column, read_numbers
+from xtile_widget.data.covariates import checked_count, is_amount
+from xtile_widget.data.levels import Levels, fold_value, spelling_of
+from xtile_widget.data.ordering import natural_order
+from xtile_widget.data.preparation import Preparation
+from xtile_widget.data.preparing import Prepared
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A number has neither `cuts` nor levels on its scale, and is taken less `centre`."""
+
+    scale: Scale
+    cuts: tuple[float, ...] = ()
+    reference: int = 0
+    centre: float = 0.0
+
+    @property
+    def name(self) -> str:
+        return self.scale.name
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        """Empty for a number."""
+        if self.cuts:
+            cuts = [self.scale.to_cut(cut) for cut in self.cuts]
+            return (f"≤ {cuts[0]}", *(f"> {low} to {high}" for low, high in pairwise(cuts)), f"> {cuts[-1]}")
+        return tuple(label for _, label in self.scale.levels)
+
+    @property
+    def term_names(self) -> list[str]:
+        unit = self.scale.unit.removesuffix("s") or "unit"
+        return [level for code, level in enumerate(self.levels) if code != self.reference] or [f"per {unit}"]
+
+    def codes(self, values: Floats) -> Ints:
+        return group_of(values, self.cuts) if self.cuts else values.astype(np.int32)
+
+    def terms(self, values: Floats) -> Floats:
+        """Patients x terms, for values that are all known."""
+        if not self.levels:
+            return (values - self.centre)[:, None]
+        others = np.delete(np.arange(len(self.levels)), self.reference)
+        return (self.codes(values)[:, None] == others).astype(float)
+
+    def with_reference(self, level: object) -> Self:
+        """A marker's level may be given by its group's name, such as "high"."""
+        for names in (self.levels, GROUP_NAMES[len(self.cuts)] if self.cuts else ()):
+            for read in (spelling_of, fold_value):
+                if read(level) in (spelled := [read(name) for name in names]):
+                    return replace(self, reference=spelled.index(read(level)))
+        known = GROUP_NAMES[len(self.cuts)] if self.cuts else self.levels
+        raise InputError(
+            f"{quote(level)} is not a level of {quote(self.name)}, which has "
+            f"{list_some(map(quote, known), len(known))}.",
+            asks="reference",
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.scale.to_dict() | {"cuts": self.cuts, "reference": self.reference, "centre": self.centre}
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> Self:
+        cuts = tuple(map(float, saved["cuts"]))
+        return cls(Scale.from_dict(saved), cuts, int(saved["reference"]), float(saved["centre"]))
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A column's scale, and its values in every row of a prepared table."""
+
+    scale: Scale
+    values: Floats
+    is_ordered: bool = True
+
+    def variable(self, training: Floats, reference: tuple[Any, ...]) -> Variable:
+        """Uncut. By default ordered levels start at the lowest, and others at the commonest."""
+        if not self.scale.levels:
+            return Variable(self.scale, centre=float(np.median(training)))
+        variable = Variable(
+            self.scale, reference=0 if self.is_ordered else int(np.bincount(training.astype(int)).argmax())
+        )
+        return variable.with_reference(reference[0]) if reference else variable
+
+
+def read_covariate(prepared: Prepared, name: Hashable, steps: Preparation, as_categories: bool, rows: Ints) -> Column:
+    """Its levels are those that `rows` have. Two numbers, such as 0 and 1, are categories."""
+    column = get_column(prepared.table, name, "covariate")
+    scale = Scale(str(column.name), (), prepared.units.get(column.name, ""), steps.for_column(column.name))
+    if is_amount(column):
+        values = as_typed(read_numbers(column, "covariate"))
+        distinct = np.unique(values[rows][~np.isnan(values[rows])])
+        if distinct.size > 2 and not as_categories:
+            return Column(scale, values)
+        names, codes = [spelling_of(value) for value in distinct.tolist()], pd.Index(distinct).get_indexer(values)
+        order: list[int] | None = list(range(len(names)))
+    else:
+        levels = Levels.of(column).checked()
+        used = np.setdiff1d(levels.codes[rows], [-1])
+        names, codes = [spelling_of(levels.cells[code]) for code in used], pd.Index(used).get_indexer(levels.codes)
+        order = natural_order(names)
+        if getattr(column.dtype, "ordered", False):
+            order = np.argsort(column.cat.categories.get_indexer([levels.cells[code] for code in used])).tolist()
+    checked_count(column.name, len(names))
+    places = order or range(len(names))
+    values = np.append(np.argsort(places), np.nan)[codes]
+    labels = tuple((float(code), names[place]) for code, place in enumerate(places))
+    return Column(replace(scale, levels=labels, unit=""), values, order is not None)

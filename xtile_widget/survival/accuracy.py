@@ -1,0 +1,109 @@
+"""How well a score orders patients: concordance, and the AUC at a time. A higher score means a higher risk."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from xtile_widget.core.arrays import Flags, Floats, Ints, inner, kernel
+from xtile_widget.core.regression import Z_95
+from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
+
+
+class Estimate(NamedTuple):
+    """`influence` has each patient's part in the error, so that two estimates on the same patients can be compared."""
+
+    value: float
+    influence: Floats
+
+    @property
+    def error(self) -> float:
+        return math.sqrt(self.influence @ self.influence) if math.isfinite(self.value) else math.nan
+
+    def interval(self, lowest: float = 0.0) -> tuple[float, float]:
+        ends = np.clip(self.value + Z_95 * self.error * np.array([-1, 1]), lowest, 1)
+        return float(ends[0]), float(ends[1])
+
+    def minus(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.value - other.value, self.influence - other.influence)
+
+    @property
+    def p(self) -> float:
+        """Of a difference, against 0."""
+        return math.erfc(abs(self.value) / self.error / math.sqrt(2)) if self.error > 0 else math.nan
+
+
+@inner()
+def _add(tree: Floats, rank: int) -> None:
+    node = rank + 1
+    while node < tree.size:
+        tree[node] += 1
+        node += node & -node
+
+
+@inner()
+def _count_below(tree: Floats, rank: int) -> float:
+    count, node = 0.0, rank
+    while node:
+        count += tree[node]
+        node -= node & -node
+    return count
+
+
+@kernel()
+def _earlier_pairs(clock: Ints, ranks: Ints, counts: Flags) -> tuple[Floats, Floats]:
+    """For each patient in order of `clock`: those earlier who count, and how many of them rank higher (ties a half)."""
+    tree, pairs, higher, joined, total = np.zeros(ranks.size + 2), np.zeros(ranks.size), np.zeros(ranks.size), 0, 0
+    for patient in range(ranks.size):
+        while clock[joined] < clock[patient]:
+            if counts[joined]:
+                _add(tree, ranks[joined])
+                total += 1
+            joined += 1
+        pairs[patient] = total
+        higher[patient] = total - (_count_below(tree, ranks[patient]) + _count_below(tree, ranks[patient] + 1)) / 2
+    return pairs, higher
+
+
+def concordance(time: Floats, status: Ints, score: Floats) -> Estimate:
+    """Harrell's C with the jackknife error of R's `concordance`. A competing event counts as never having the event."""
+    is_event = status == EVENT
+    clock = 2 * np.unique(np.where(status == COMPETING, np.inf, time), return_inverse=True)[1] + ~is_event
+    ranks, order = np.unique(score, return_inverse=True)[1], np.argsort(clock)
+    pairs, credit, back = np.zeros(time.size), np.zeros(time.size), order[::-1]
+    pairs[order], credit[order] = _earlier_pairs(clock[order], ranks[order], is_event[order])
+    later, lower = _earlier_pairs(-clock[back], ranks.max() - ranks[back], np.ones(time.size, bool))
+    total = pairs.sum()
+    if not total:
+        return Estimate(math.nan, pairs)
+    value = float(credit.sum() / total)
+    pairs[back] += later * is_event[back]
+    credit[back] += lower * is_event[back]
+    return Estimate(value, (credit - value * pairs) / total)
+
+
+def auc_at(time: Floats, status: Ints, score: Floats, horizon: float) -> Estimate:
+    """The chance that one who has the event by `horizon` outscores one who has not (Blanche et al. 2013).
+
+    Those whose state is known stand for the censored, by the Kaplan-Meier curve of censoring.
+    """
+    moment = np.unique(time, return_inverse=True)[1]
+    is_past, is_censored = time <= horizon, status == CENSORED
+    is_case, is_lost = is_past & (status == EVENT), is_past & is_censored
+    if not is_case.any() or is_past.all():
+        return Estimate(math.nan, np.zeros(time.size))
+    lost = np.bincount(moment, is_lost)
+    exposed = np.maximum(time.size - np.bincount(moment).cumsum() + lost, 1)  # Events come before tied censorings.
+    weight = ~is_lost / np.append(1, np.cumprod(1 - lost / exposed))[moment]
+
+    ranks = np.unique(score, return_inverse=True)[1]
+    weight /= np.where(is_case, weight[is_case].sum(), weight[~is_case].sum())
+    cases, controls = (np.bincount(ranks, weight * side) for side in (is_case, ~is_case))
+    wins = np.where(is_case, (controls.cumsum() - controls / 2)[ranks], (1 - cases.cumsum() + cases / 2)[ranks])
+    value = float(weight[is_case] @ wins[is_case])
+
+    direct = weight * (wins - value)
+    slope = (direct.sum() - np.bincount(moment, direct).cumsum()) / exposed
+    steps = slope * lost / exposed
+    from_weights = is_lost * (slope - steps)[moment] - (steps.cumsum() - steps)[moment]
+    return Estimate(value, (direct + from_weights) * math.sqrt(time.size / (time.size - 1)))

@@ -1,0 +1,354 @@
+"""A study with the tables and the recipe that it came from."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats
+from xtile_widget.core.errors import InputError, check_seed, count_of, quote
+from xtile_widget.core.messages import Option
+from xtile_widget.core.parallel import OnProgress, Progress, part, reporting
+from xtile_widget.core.results import Result, is_bound
+from xtile_widget.core.saving import FilePath, write_whole
+from xtile_widget.cutpoints.division import Division
+from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.cutpoints.inference.permutation import check_permutations
+from xtile_widget.cutpoints.inference.splitting import Split
+from xtile_widget.cutpoints.inference.validation import validate
+from xtile_widget.cutpoints.limits import checked_limits, most_cuts
+from xtile_widget.cutpoints.scale import Cut
+from xtile_widget.data.columns import as_spelled
+from xtile_widget.studies import description, performance
+from xtile_widget.studies.cutting import Cutting, MarkerCut, supported_cuts
+from xtile_widget.studies.horizons import checked_times
+from xtile_widget.studies.models import Models, Variables, fit_finite, fit_models, terms_of
+from xtile_widget.studies.score import SCALE, RiskScore, add_up
+from xtile_widget.studies.sets import PatientSet, read_sets
+from xtile_widget.studies.significance import StudyTest, permuted_test, validation_test
+from xtile_widget.studies.variables import Variable
+from xtile_widget.survival.baseline import baseline_hazard
+from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.log import Call, Log, Recorded
+from xtile_widget.work.marker import Provenance
+from xtile_widget.work.recipes import StudyRecipe
+from xtile_widget.work.saving import SavedWork
+from xtile_widget.work.scripts import assignment, script
+from xtile_widget.work.stamps import Stamp, table_name
+
+_FITTED_HERE = "The score was fitted on these patients, so its figures here are optimistic and have no valid P."
+
+
+class StudyWork(Result):
+    """The statistics behind `study`, which documents the options."""
+
+    analysis_kind: ClassVar[type[Analysis]] = Analysis
+
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        recipe: StudyRecipe,
+        second: pd.DataFrame | None,
+        report: OnProgress,
+        log: Log | None = None,
+    ) -> None:
+        check_permutations(recipe.permutations)
+        check_seed(recipe.seed)
+        self.sets = read_sets(table, recipe, second, None if second is None else table_name(second))
+        self.log, self._second = Log() if log is None else log, second
+        self._analyses = {name: self._analysis_of(name) for name in self.recipe.markers}
+        count = len(self._analyses) + (1 if self.sets.validation else len(self._analyses))
+        cuts = {
+            name: self._cut(name, part(report, place / count, (place + 1) / count))
+            for place, name in enumerate(self._analyses)
+        }
+        self.cutting = Cutting(cuts, recipe.permutations, recipe.seed)
+        self.variables: Variables = {name: self._variable(name) for name in self.recipe.variables}
+        self.risk_score, found = self._fit_score()
+        self.test = self._test(found, part(report, len(cuts) / count, 1))
+        self.accuracy()
+        self.log.add(self.recipe, Call("study"), Recorded.of(self))
+
+    @classmethod
+    def reopened(cls, saved: SavedWork, table: pd.DataFrame, second: pd.DataFrame | None, report: OnProgress) -> Self:
+        assert isinstance(saved.recipe, StudyRecipe)
+        return cls(table, saved.recipe, second, report, Log(saved.runs))
+
+    @property
+    def recipe(self) -> StudyRecipe:
+        recipe = self.sets.first.outcome.options
+        assert isinstance(recipe, StudyRecipe)
+        return recipe
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.sets.first.prepared.whole
+
+    @property
+    def p(self) -> float:
+        """Of the risk groups in the validation set; without one, from permutations of the whole study."""
+        return self.test.p
+
+    @property
+    def divisions(self) -> dict[Hashable, Division]:
+        """Each marker's division of the training set."""
+        return {name: cut.grouping.division for name, cut in self.cutting.markers.items()}
+
+    @property
+    def cuts(self) -> dict[Hashable, tuple[Cut, ...]]:
+        return {name: division.cuts for name, division in self.divisions.items()}
+
+    @property
+    def flow(self) -> pd.DataFrame:
+        """The rows that were lost at each step from the tables to the sets, and those that were left."""
+        return description.flow(self.sets)
+
+    @property
+    def membership(self) -> pd.Series:
+        """For each row of the first table, "training" or "validation"; missing for a row that was left out."""
+        codes = np.full(len(self.table), -1)
+        for code, patients in enumerate([self.sets.training] if self.sets.is_separate else self.sets.named.values()):
+            codes[patients.rows] = code
+        return pd.Series(pd.Categorical.from_codes(codes, ["training", "validation"]), self.table.index, name="set")
+
+    def score(self, table: pd.DataFrame) -> pd.Series:
+        """Each row's score, in any table that has the variables."""
+        return self.risk_score.score(table)
+
+    def risk_groups(self, table: pd.DataFrame) -> pd.Series:
+        """Each row's risk group, as ordered categories from "low"."""
+        return self.risk_score.risk_groups(table)
+
+    def models(self, set: str = "training") -> Models:
+        """The univariable and multivariable hazard ratios."""
+        is_searched = any(cut.rule != "prior" for cut in self.cutting.markers.values())
+        return fit_models(self._patients(set), self.variables, set, is_searched and set == "training")
+
+    def risk_grouping(self, set: str | None = None) -> Grouping:
+        self._patients(set)
+        return self.test.validation.tested if self.test.validation and set != "training" else self.test.found
+
+    def accuracy(self, set: str | None = None) -> performance.Accuracy:
+        """Concordance and AUC, beside those of `compare_with`. By default in the validation set, if there is one."""
+        patients, name = self._patients(set), set or list(self.sets.named)[-1]
+        return performance.accuracy(
+            patients.roster.patients, self._scores(patients), self.risk_score, self._rival(patients), name
+        )
+
+    def calibration(self, set: str | None = None) -> performance.Calibration:
+        """Predicted beside observed survival in each risk group."""
+        return performance.calibration(self.risk_grouping(set), self.risk_score, set or list(self.sets.named)[-1])
+
+    def baseline(self, by: Hashable = "set") -> pd.DataFrame:
+        """The baseline table as text: by "set", by "risk group", or by a variable's levels in the first table."""
+        variables = {name: self.variables.get(name) or self._variable(name) for name in self.sets.first.columns}
+        patients, name = self.sets.first, as_spelled(self.sets.first.prepared.table, by)
+        if by == "set":
+            named = self.sets.named if self.sets.validation else {"all patients": patients}
+            columns = {
+                title.capitalize(): description.Members(each, np.ones(each.n, bool)) for title, each in named.items()
+            }
+            return description.baseline(columns, variables, set())
+        if by == "risk group":
+            divider, values, untested = (
+                Variable(SCALE, self.risk_score.cuts),
+                self._scores(patients),
+                set(self.variables),
+            )
+        elif name in self.variables and self.variables[name].levels:
+            divider, values, untested = self.variables[name], patients.values(name), {name}
+        else:
+            raise InputError(
+                f"The table is by 'set', by 'risk group', or by a variable with levels, not by {quote(by)}."
+            )
+        titles = (
+            [f"{each} risk" for each in self.test.found.names]
+            if by == "risk group"
+            else [f"{name} {level}" for level in divider.levels]
+        )
+        codes = divider.codes(values)
+        columns = {title: description.Members(patients, codes == code) for code, title in enumerate(titles)}
+        return description.baseline(columns, variables, untested)
+
+    def analysis(self, marker: Hashable) -> Analysis:
+        """One marker's own analysis, in the training set."""
+        name = as_spelled(self.sets.first.prepared.table, marker)
+        if name not in self._analyses:
+            raise InputError(f"{quote(marker)} is not one of this study's markers.")
+        return self._analyses[name]
+
+    @cached_property
+    def score_analysis(self) -> Analysis:
+        """The score's triangle in the training set. It gives no P value."""
+        cohort = self.test.found.cohort
+        cohort = cohort.with_options(replace(cohort.options, descriptive=_FITTED_HERE))  # type: ignore[call-arg]
+        return self.analysis_kind.on(
+            cohort, Provenance((), lambda: [*self._opening(), "analysis = study.score_analysis"])
+        )
+
+    def with_cuts(self, marker: Hashable, *cuts: Cut, progress: Progress = True) -> Self:
+        """The study again, with one marker cut where you chose. The report counts the studies that were run."""
+        with reporting(progress, "Study") as report:
+            recipe = self.recipe.with_chosen(self.analysis(marker).marker, cuts)
+            return type(self)(self.table, recipe, self._second, report, self.log)
+
+    def groups(self) -> pd.DataFrame:
+        """The first table, with each analysed patient's set, markers' groups, score, risk group and predictions."""
+        table, membership = self.sets.first.prepared.measured.table, self.membership
+        first, known = self.sets.first, {}
+        for name, cut in self.cutting.markers.items():
+            known[f"{name}_group"] = np.array(cut.grouping.names)[self.variables[name].codes(first.values(name))]
+        added = pd.DataFrame(known, first.rows).join(
+            self.risk_score.predictions(pd.Series(self._scores(first), first.rows))
+        )
+        added = added.reindex(range(len(table))).set_axis(table.index).assign(set=membership.array)
+        return pd.concat(
+            [table, added.rename(columns=lambda name: f"{name}_new" if name in table.columns else name)], axis=1
+        )
+
+    @property
+    def subject(self) -> str:
+        subgroup, name = self.sets.first.prepared.subgroup, table_name(self.table)
+        parts = [self.sets.first.outcome.subject, subgroup and f"where {subgroup}", name and f"in {name}"]
+        return ", ".join(filter(None, parts))
+
+    def sentences(self) -> list[str]:
+        return [
+            f"A risk score from {', '.join(map(str, self.variables))}: {self.test.headline}",
+            f"Against {self.subject}.",
+            *self.test.sentences()[1:],
+            f"{self.accuracy().sentences()[0]}.",
+            *self.other_studies(),
+        ]
+
+    def other_studies(self) -> list[str]:
+        """Choices that leave the P alone, such as the times, make no other study."""
+        cosmetic = {"time_unit": None, "times": (), "compare_with": None, "reference": ()}
+        recipes = [self.recipe, *(run.recipe for run in self.log if run.call.method == "study")]
+        count = len({replace(recipe, **cosmetic) for recipe in recipes})  # type: ignore[arg-type]
+        return [f"In all {count} studies were run on these files; no P value is corrected for that number."] * (
+            count > 1
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.cutting.to_frame()
+
+    def readable_frame(self) -> pd.DataFrame:
+        return self.cutting.readable_frame()
+
+    def code(self) -> str:
+        """A short script that gives this study again."""
+        return script([*self._opening(), "print(study)"], "study", [])
+
+    def saved_work(self) -> SavedWork:
+        return SavedWork(self.recipe, self._stamps(), None, tuple(self.log))
+
+    def save(self, path: FilePath) -> Path:
+        """Write the recipe as JSON, for `reopen`. For the score itself, use `risk_score.save`."""
+        return write_whole(path, self.saved_work().to_json().encode())
+
+    def _patients(self, set: str | None) -> PatientSet:
+        named = self.sets.named
+        if set not in (None, *named):
+            raise InputError(f"This study has no {quote(set)} set, only {' and '.join(map(quote, named))}.")
+        return named[set or list(named)[-1]]
+
+    def _analysis_of(self, name: Hashable) -> Analysis:
+        training = self.sets.training
+        cohort = training.cohort(training.columns[name].scale, training.values(name), self.recipe.for_marker(name))
+        note = f"This is one of a study's {count_of(len(self.recipe.markers), 'marker')}; its P allows for no others."
+        provenance = Provenance((note,), lambda: [*self._opening(), f"analysis = study.analysis({name!r})"])
+        return self.analysis_kind.on(cohort, provenance)
+
+    def _cut(self, name: Hashable, report: OnProgress) -> MarkerCut:
+        recipe, analysis = self.recipe, self._analyses[name]
+        draws = recipe.permutations, recipe.seed
+        if chosen := recipe.setting("chosen", name):
+            grouping = analysis.grouping_at(chosen)
+            p = analysis.test(grouping.division, *draws, report).p if grouping.is_allowed else math.nan
+            return MarkerCut(grouping, "hand", p, not math.isnan(p) and is_bound(p, draws[0]))
+        if fixed := recipe.setting("fixed", name):
+            grouping = analysis.grouping_at(fixed, "prior")
+            return MarkerCut(grouping, "prior", grouping.division.p_uncorrected)
+        (rule,) = recipe.setting("cuts", name) or (1,)
+        counts = range(1, analysis.usual_cuts + 1) if rule == "auto" else [rule]
+        checked_limits(analysis.cohort, counts[0], " in the training set")
+        p = min(analysis.test(count, *draws, report).p for count in counts)
+        if rule != "auto":
+            return MarkerCut(analysis.best_grouping(rule), "search", p, is_bound(p, draws[0]))
+        threshold = analysis.ensure_test(1, report).threshold
+        grouping = supported_cuts(analysis.cohort, threshold, recipe.seed)
+        return MarkerCut(grouping, "auto", min(len(counts) * p, 1), is_bound(p, draws[0]), threshold)
+
+    def _variable(self, name: Hashable) -> Variable:
+        training, reference = self.sets.training, self.recipe.setting("reference", name)
+        if name in self.cutting.markers:
+            variable = Variable(training.columns[name].scale, self.cutting.markers[name].grouping.cuts)
+            return variable.with_reference(reference[0]) if reference else variable
+        values = training.values(name)
+        return training.columns[name].variable(values[~np.isnan(values)], reference)
+
+    def _fit_score(self) -> tuple[RiskScore, Grouping]:
+        training, recipe = self.sets.training, self.recipe
+        coefficients = fit_finite(training, self.variables).coefficients
+        scores = add_up(terms_of(training, self.variables).to_numpy(), coefficients)
+        cohort = training.cohort(SCALE, scores, recipe.for_marker(SCALE.name))
+        checked_limits(cohort, 1, " in the training set")
+        found = Grouping.best(cohort, checked_limits(cohort, min(recipe.risk_cuts, most_cuts(cohort))))
+        patients, is_incidence = training.roster.patients, training.outcome.kind == "subdistribution"
+        times = checked_times(self.sets, recipe)
+        hazards = baseline_hazard(patients.response, patients.status, scores, np.array(times), is_incidence)
+        fitted = tuple(self.variables.values()), tuple(coefficients.tolist()), found.cuts
+        baseline = tuple(zip(times, hazards.tolist(), strict=True))
+        return RiskScore(*fitted, baseline, training.outcome.subject, recipe.time_unit, is_incidence), found
+
+    def _scores(self, patients: PatientSet) -> Floats:
+        return self.risk_score.of_values([patients.values(name) for name in self.variables])
+
+    def _test(self, found: Grouping, report: OnProgress) -> StudyTest:
+        recipe, (_, training, others, method) = self.recipe, self.sets
+        if others is not None:
+            tested = others.cohort(SCALE, self._scores(others), found.cohort.options)
+            return validation_test(validate(Split(found.cohort, tested, method, ()), found), recipe.seed, report)
+        markers = [(training.values(name), cut) for name, cut in self.cutting.markers.items()]
+        terms = [self.variables[name].terms(training.values(name)) for name in recipe.covariates]
+        covariates = np.hstack([np.zeros((training.n, 0)), *terms])
+        return permuted_test(found, training.base, markers, covariates, recipe.permutations, recipe.seed, report)
+
+    def _rival(self, patients: PatientSet) -> performance.Rival | None:
+        if self.recipe.compare_with is None:
+            return None
+        variable, coefficients = self._rival_model
+        values = patients.values(self.recipe.compare_with)
+        scores = np.where(np.isnan(values), np.nan, add_up(variable.terms(np.nan_to_num(values)), coefficients))
+        return performance.Rival(variable.name, scores)
+
+    @cached_property
+    def _rival_model(self) -> tuple[Variable, Floats]:
+        """Uncut, and fitted to the training patients who have it. A level with no events ranks lowest."""
+        name, training = self.recipe.compare_with, self.sets.training
+        known = ~np.isnan(training.values(name))
+        values = training.values(name)[known]
+        variable = training.columns[name].variable(values, ())
+        if variable.levels and np.unique(variable.codes(values)).size < len(variable.levels):
+            raise InputError(
+                f"A level of {quote(name)} has no training patient, so it cannot serve as ", Option("compare_with"), "."
+            )
+        terms = variable.terms(values)
+        spread = terms.std(axis=0)
+        return variable, training.outcome.ordering_fit(training.base.subset(known), terms / spread) / spread
+
+    def _stamps(self) -> dict[str, Stamp]:
+        tables = {"table": self.table} | ({} if self._second is None else {"validation": self._second})
+        return {role: Stamp.of(table, self.recipe.columns) for role, table in tables.items()}
+
+    def _opening(self) -> list[str]:
+        stamps = self._stamps()
+        tables = [role if role == "table" else f"{role}={role}" for role in stamps]
+        lines = [stamp.script_line(role) for role, stamp in stamps.items()]
+        return [*lines, assignment("study", "xt.study", tables, self.recipe.arguments())]
