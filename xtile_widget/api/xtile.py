@@ -44,6 +44,7 @@ class XTile(Analysis):
     bounds, ranges, plain_numbers : how to read "<5", "10-20", and 0.5 beside "61%". Each is asked for if needed.
     patient : the column of patient ids to check for repeats; by default, any that is named like one.
     one_row_each : keep one row for each patient.
+    fitted_on : for a score, "these" if it was fitted to these patients' outcomes, else "others".
     descriptive : a reason why no inference is valid on this marker. No P value or interval is then given.
     """
 

@@ -28,6 +28,9 @@ class CutOptions(FollowUpOptions, Preparation):
         (), "Treated arm", "means that the patient was treated", "VALUE", several=True
     )
     hazard: str = option("subdistribution", "With a competing event, test", "subdistribution or cause-specific", "KIND")
+    fitted_on: str | None = option(
+        None, "A score was fitted on", "these, if the marker was fitted to these patients' outcomes", "these|others"
+    )
     min_group: float = option(0.10, "Smallest group", "the share of the patients that each group needs", "SHARE", float)
     min_events: int = option(0, "Fewest events", "the events that each group needs", "N", int)
 
@@ -49,6 +52,8 @@ class CutOptions(FollowUpOptions, Preparation):
                     )
         if self.hazard not in ("subdistribution", "cause-specific"):
             raise InputError(Option("hazard"), f" is 'subdistribution' or 'cause-specific', not {quote(self.hazard)}.")
+        if self.fitted_on not in (None, "these", "others"):
+            raise InputError(Option("fitted_on"), f" is 'these' or 'others', not {quote(self.fitted_on)}.")
         if self.treatment is not None and self.outcome is not None:
             raise InputError(Option("treatment"), " needs time and event columns: its test is a Cox model's.")
         if self.treated_value and self.treatment is None:

@@ -48,9 +48,7 @@ class Accuracy(Result):
     def sentences(self) -> list[str]:
         headline = f"Concordance {self.readable_frame().iloc[0, 0]} in the {self.set} set"
         sentences = [headline if self.set == "validation" else f"{headline}, which is optimistic"]
-        sentences.append(
-            "Both measures are 0.5 by chance and 1 for a perfect order. They are of the uncut score."
-        )
+        sentences.append("Both measures are 0.5 by chance and 1 for a perfect order. They are of the uncut score.")
         if self.rival and self.lacking:
             sentences.append(f"The last three columns leave out the {self.lacking:,} patients who lack {self.rival}.")
         return sentences
@@ -63,8 +61,8 @@ class Accuracy(Result):
         ]
         if self.rival:
             sentences.append(
-                f"The score was compared with a model of {self.rival} alone, fitted in the training set, by paired Wald "
-                "tests from the influence functions."
+                f"The score was compared with a model of {self.rival} alone, fitted in the training set, by paired "
+                "Wald tests from the influence functions."
             )
         return sentences
 

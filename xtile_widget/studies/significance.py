@@ -10,7 +10,6 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.parallel import OnProgress, part, run_chunks, spans
 from xtile_widget.core.results import Result, format_p, permutation_p_text
-from xtile_widget.core.stopping import is_stopped
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.engine.layout import Limits
 from xtile_widget.cutpoints.grouping import Grouping
@@ -113,7 +112,7 @@ def permuted_test(
     statistics: Floats = np.empty(0)
     while statistics.size < permutations and count_reaching(statistics, found.statistic[0]) < _ENOUGH:
         start, stop = statistics.size, min(max(2 * statistics.size, _FIRST_ROUND), permutations)
-        chunks = [(*work, *span) for span in spans(stop, 25, start)]
+        chunks = [(*work, *span) for span in spans(stop, min(1 + 200_000 // base.n, 25), start)]
         shares = part(report, start / permutations, stop / permutations)
         statistics = np.concatenate([statistics, *run_chunks(_repeat_study, chunks, len(chunks), shares)])
     p = (1 + count_reaching(statistics, found.statistic[0])) / (statistics.size + 1)
@@ -125,8 +124,6 @@ def _repeat_study(
 ) -> Floats:
     statistics, outcome = np.zeros(stop - start), base.outcome
     for draw in range(start, stop):
-        if is_stopped():
-            break
         order = np.random.default_rng([seed, draw]).permutation(base.n)
         groups = [_cut_again(base, each._replace(ranks=each.ranks[order]), seed) for each in markers]
         terms = np.hstack([*(each[:, None] == np.arange(1, each.max() + 1) for each in groups), covariates[order]])

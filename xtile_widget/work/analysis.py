@@ -132,7 +132,8 @@ class Analysis(Marker):
         as in the X-tile paper or, with a `seed`, at random. The last two options say how a second table codes its
         events, where that differs.
         """
-        self._refuse_if_descriptive()
+        if self.recipe.descriptive or (table is None and split is None):
+            self._refuse_if_descriptive()
         if (table is not None) + (split is not None) + (ratio is not None or seed is not None) > 1:
             raise InputError("Give only one of a second table, a column to split by, and a ratio or seed.")
         selection = self.select(cuts) if isinstance(cuts, Division) else None
@@ -148,6 +149,8 @@ class Analysis(Marker):
             sets = split_by_column(self.cohort, split, training)
         else:
             sets = split_by_ratio(self.cohort, 0.5 if ratio is None else ratio, seed)
+        if self.recipe.fitted_on == "these":
+            sets = sets._replace(method=f"{sets.method}; valid only if the score was fitted without them")
         result = validate(sets, given or (len(cuts.cuts) if isinstance(cuts, Division) else cuts))
         stamps = [] if table is None else [Stamp.of(table, self.recipe.columns)]
         options = {"ratio": ratio, "seed": seed, "split": split, "training": training}

@@ -16,6 +16,7 @@ from xtile_widget.core.parallel import OnProgress, part
 from xtile_widget.core.results import Result
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.division import Division, Origin
+from xtile_widget.cutpoints.fitted import FITTED_HERE, refuse_unexplained_scores
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.permutation import PermutationTest, permutation_test
 from xtile_widget.cutpoints.inference.shape import SHAPE_DRAWS, Shape, find_shape
@@ -58,6 +59,8 @@ class Marker(Result):
         self, table: pd.DataFrame, recipe: CutRecipe, log: Log | None = None, provenance: Provenance | None = None
     ) -> None:
         self._start(recipe.apply(table), log, provenance)
+        if provenance is None and not recipe.descriptive:
+            refuse_unexplained_scores([self.marker], recipe)
 
     @classmethod
     def on(cls, cohort: Cohort, provenance: Provenance) -> Self:
@@ -90,7 +93,7 @@ class Marker(Result):
 
     @property
     def descriptive(self) -> str | None:
-        return self.recipe.descriptive
+        return self.recipe.descriptive or (FITTED_HERE if self.recipe.fitted_on == "these" else None)
 
     @property
     def n(self) -> int:
@@ -225,10 +228,14 @@ class Marker(Result):
         return self._shape
 
     def described(self, grouping: Grouping) -> Division:
-        return grouping.division.without_inference(self.descriptive) if self.descriptive else grouping.division
+        if not self.descriptive or grouping.origin == "training":  # The fit did not see a validation set.
+            return grouping.division
+        return grouping.division.without_inference(self.descriptive)
 
     def sentences(self) -> list[str]:
         notes = [*self.provenance.notes, *self.cohort.description, *filter(None, [self.descriptive])]
+        if self.recipe.fitted_on == "others":
+            notes.append(f"{self.marker} was not fitted to these patients' outcomes, by the analyst's account.")
         return [f"X-tile analysis of {self.subject}", *notes]
 
     def to_frame(self) -> pd.DataFrame:

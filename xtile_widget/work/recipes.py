@@ -80,10 +80,12 @@ class ScreenRecipe(_OfManyMarkers):
 
     def apply(self, table: "pd.DataFrame", expression: "pd.DataFrame | None") -> "Markers":
         """Without `expression`, the markers are the `features` of `table`."""
+        from xtile_widget.cutpoints.fitted import refuse_fitted_among_many
         from xtile_widget.cutpoints.reading import spelled_as_in
         from xtile_widget.cutpoints.screening.markers import Markers
         from xtile_widget.data.preparing import prepare
 
+        refuse_fitted_among_many(self.features, self)
         prepared = prepare(table, self)
         return Markers(expression, prepared, self.features or None, spelled_as_in(prepared.table, self), self.counts)
 

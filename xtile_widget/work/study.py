@@ -12,27 +12,26 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, check_seed, count_of, quote
-from xtile_widget.core.messages import Option
 from xtile_widget.core.parallel import OnProgress, Progress, part, reporting
 from xtile_widget.core.results import Result, is_bound
 from xtile_widget.core.saving import FilePath, write_whole
 from xtile_widget.cutpoints.division import Division
+from xtile_widget.cutpoints.fitted import FITTED_HERE
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.permutation import check_permutations
 from xtile_widget.cutpoints.inference.splitting import Split
 from xtile_widget.cutpoints.inference.validation import validate
-from xtile_widget.cutpoints.limits import checked_limits, most_cuts
+from xtile_widget.cutpoints.limits import checked_limits
 from xtile_widget.cutpoints.scale import Cut
 from xtile_widget.data.columns import as_spelled
 from xtile_widget.studies import description, performance
 from xtile_widget.studies.cutting import Cutting, MarkerCut, supported_cuts
-from xtile_widget.studies.horizons import checked_times
-from xtile_widget.studies.models import Models, Variables, fit_finite, fit_models, terms_of
-from xtile_widget.studies.score import SCALE, RiskScore, add_up
+from xtile_widget.studies.fitting import RivalModel, fit_score
+from xtile_widget.studies.models import Models, Variables, fit_models
+from xtile_widget.studies.score import SCALE
 from xtile_widget.studies.sets import PatientSet, read_sets
 from xtile_widget.studies.significance import StudyTest, permuted_test, validation_test
 from xtile_widget.studies.variables import Variable
-from xtile_widget.survival.baseline import baseline_hazard
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.log import Call, Log, Recorded
 from xtile_widget.work.marker import Provenance
@@ -40,8 +39,6 @@ from xtile_widget.work.recipes import StudyRecipe
 from xtile_widget.work.saving import SavedWork
 from xtile_widget.work.scripts import assignment, script
 from xtile_widget.work.stamps import Stamp, table_name
-
-_FITTED_HERE = "The score was fitted on these patients, so its figures here are optimistic and have no valid P."
 
 
 class StudyWork(Result):
@@ -69,9 +66,10 @@ class StudyWork(Result):
         }
         self.cutting = Cutting(cuts, recipe.permutations, recipe.seed)
         self.variables: Variables = {name: self._variable(name) for name in self.recipe.variables}
-        self.risk_score, found = self._fit_score()
+        self.risk_score, found = fit_score(self.sets, self.variables, self.recipe, self.recipe.for_marker(SCALE.name))
+        rival = self.recipe.compare_with
+        self._rival = None if rival is None else RivalModel.fit(self.sets.training, rival)
         self.test = self._test(found, part(report, len(cuts) / count, 1))
-        self.accuracy()
         self.log.add(self.recipe, Call("study"), Recorded.of(self))
 
     @classmethod
@@ -137,7 +135,11 @@ class StudyWork(Result):
         """Concordance and AUC, beside those of `compare_with`. By default in the validation set, if there is one."""
         patients, name = self._patients(set), set or list(self.sets.named)[-1]
         return performance.accuracy(
-            patients.roster.patients, self._scores(patients), self.risk_score, self._rival(patients), name
+            patients.roster.patients,
+            self._scores(patients),
+            self.risk_score,
+            self._rival and self._rival.on(patients),
+            name,
         )
 
     def calibration(self, set: str | None = None) -> performance.Calibration:
@@ -186,7 +188,7 @@ class StudyWork(Result):
     def score_analysis(self) -> Analysis:
         """The score's triangle in the training set. It gives no P value."""
         cohort = self.test.found.cohort
-        cohort = cohort.with_options(replace(cohort.options, descriptive=_FITTED_HERE))  # type: ignore[call-arg]
+        cohort = cohort.with_options(replace(cohort.options, descriptive=FITTED_HERE))  # type: ignore[call-arg]
         return self.analysis_kind.on(
             cohort, Provenance((), lambda: [*self._opening(), "analysis = study.score_analysis"])
         )
@@ -231,9 +233,8 @@ class StudyWork(Result):
         cosmetic = {"time_unit": None, "times": (), "compare_with": None, "reference": ()}
         recipes = [self.recipe, *(run.recipe for run in self.log if run.call.method == "study")]
         count = len({replace(recipe, **cosmetic) for recipe in recipes})  # type: ignore[arg-type]
-        return [f"In all {count} studies were run on these files; no P value is corrected for that number."] * (
-            count > 1
-        )
+        sentence = f"In all {count} studies were run on these files; no P value is corrected for that number."
+        return [sentence] if count > 1 else []
 
     def to_frame(self) -> pd.DataFrame:
         return self.cutting.to_frame()
@@ -293,20 +294,6 @@ class StudyWork(Result):
         values = training.values(name)
         return training.columns[name].variable(values[~np.isnan(values)], reference)
 
-    def _fit_score(self) -> tuple[RiskScore, Grouping]:
-        training, recipe = self.sets.training, self.recipe
-        coefficients = fit_finite(training, self.variables).coefficients
-        scores = add_up(terms_of(training, self.variables).to_numpy(), coefficients)
-        cohort = training.cohort(SCALE, scores, recipe.for_marker(SCALE.name))
-        checked_limits(cohort, 1, " in the training set")
-        found = Grouping.best(cohort, checked_limits(cohort, min(recipe.risk_cuts, most_cuts(cohort))))
-        patients, is_incidence = training.roster.patients, training.outcome.kind == "subdistribution"
-        times = checked_times(self.sets, recipe)
-        hazards = baseline_hazard(patients.response, patients.status, scores, np.array(times), is_incidence)
-        fitted = tuple(self.variables.values()), tuple(coefficients.tolist()), found.cuts
-        baseline = tuple(zip(times, hazards.tolist(), strict=True))
-        return RiskScore(*fitted, baseline, training.outcome.subject, recipe.time_unit, is_incidence), found
-
     def _scores(self, patients: PatientSet) -> Floats:
         return self.risk_score.of_values([patients.values(name) for name in self.variables])
 
@@ -319,29 +306,6 @@ class StudyWork(Result):
         terms = [self.variables[name].terms(training.values(name)) for name in recipe.covariates]
         covariates = np.hstack([np.zeros((training.n, 0)), *terms])
         return permuted_test(found, training.base, markers, covariates, recipe.permutations, recipe.seed, report)
-
-    def _rival(self, patients: PatientSet) -> performance.Rival | None:
-        if self.recipe.compare_with is None:
-            return None
-        variable, coefficients = self._rival_model
-        values = patients.values(self.recipe.compare_with)
-        scores = np.where(np.isnan(values), np.nan, add_up(variable.terms(np.nan_to_num(values)), coefficients))
-        return performance.Rival(variable.name, scores)
-
-    @cached_property
-    def _rival_model(self) -> tuple[Variable, Floats]:
-        """Uncut, and fitted to the training patients who have it. A level with no events ranks lowest."""
-        name, training = self.recipe.compare_with, self.sets.training
-        known = ~np.isnan(training.values(name))
-        values = training.values(name)[known]
-        variable = training.columns[name].variable(values, ())
-        if variable.levels and np.unique(variable.codes(values)).size < len(variable.levels):
-            raise InputError(
-                f"A level of {quote(name)} has no training patient, so it cannot serve as ", Option("compare_with"), "."
-            )
-        terms = variable.terms(values)
-        spread = terms.std(axis=0)
-        return variable, training.outcome.ordering_fit(training.base.subset(known), terms / spread) / spread
 
     def _stamps(self) -> dict[str, Stamp]:
         tables = {"table": self.table} | ({} if self._second is None else {"validation": self._second})

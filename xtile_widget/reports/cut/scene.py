@@ -155,10 +155,10 @@ class Scene:
     def p_texts(self, grouping: Grouping) -> tuple[str, str]:
         """The honest headline for a division, and what qualifies it."""
         division = grouping.division
-        if self.analysis.descriptive:
-            return "Descriptive only", division.test_text()
         if self.validation is not None and grouping is self.validation.tested:
             return self.validation.headline, division.test_text()
+        if self.analysis.descriptive:
+            return "Descriptive only", division.test_text()
         if division.is_fixed:
             return f"P = {format_p(division.p_uncorrected)}", f"{division.test_text()}; no search, so no correction"
         uncorrected = f"{division.test_text()}, uncorrected P = {format_p(division.p_uncorrected)}"

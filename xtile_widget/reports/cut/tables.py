@@ -24,7 +24,7 @@ def usual_horizon(cohort: Cohort) -> float:
 
 def group_rows(scene: Scene, grouping: Grouping, horizon: float | None, intervals: bool = True) -> list[dict[str, str]]:
     """Each group's size, events, median, survival at the horizon, and plain and corrected hazard ratios."""
-    is_descriptive, outcome = bool(scene.analysis.descriptive), grouping.cohort.outcome
+    is_descriptive, outcome = scene.analysis.described(grouping).is_descriptive, grouping.cohort.outcome
     rows = scene.analysis.described(grouping).readable_rows(intervals)
     if not isinstance(outcome, Survival):
         return rows

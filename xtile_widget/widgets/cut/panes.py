@@ -133,7 +133,7 @@ class ValidationPane(LogPane):
         self._table = analysis.cohort.prepared.table
         self.split.offer(other_columns(analysis))
         self.picker.reset()
-        set_visible(self._cross, analysis.cohort.outcome.is_plain)
+        set_visible(self._cross, analysis.cohort.outcome.is_plain and not analysis.descriptive)
         set_visible(self._coding, False)
         self._offer_values()
 

@@ -111,6 +111,8 @@ class CutTabs(ipw.Tab):
         for pane in self._panes.values():
             pane.fit(analysis)
         titles = ["Details", "Download"] if analysis.descriptive else list(self._panes)
+        if analysis.descriptive and not analysis.recipe.descriptive:  # A fitted score can still be validated.
+            titles.insert(1, "Validate")
         if analysis.recipe.treatment is not None:  # Their models would ignore the treatment.
             titles = [title for title in titles if self._panes[title] not in (self.adjust, self.continuous)]
         if len(self.children) != len(titles):

@@ -16,7 +16,8 @@ from xtile_widget.widgets.forms.follow_up import FollowUpFields
 from xtile_widget.widgets.forms.question import QuestionFields
 from xtile_widget.widgets.forms.rows import RowFields
 
-_UNDER_MORE = ("patient", "one_row_each", "max_time", "strata")
+_UNDER_MORE = ("patient", "one_row_each", "max_time", "strata", "fitted_on")
+_FITTED_ON = [("(it is no score)", None), ("these patients", "these"), ("others", "others")]
 
 
 class OutcomeForm(ipw.VBox):
@@ -28,17 +29,20 @@ class OutcomeForm(ipw.VBox):
         self.question = QuestionFields(changes)
         self.max_time = ipw.Text(description=LABELS["max_time"], placeholder="(never)")
         self.strata = Several(LABELS["strata"], "(none)", changes)
+        self.fitted_on = ipw.Dropdown(options=_FITTED_ON, description=LABELS["fitted_on"])
         self.show_more = checkbox("More options")
         follow_up = self.follow_up
         self._survival = row(follow_up.more, self.max_time)
-        self._more = ipw.VBox([self._survival, row(self.strata, self.rows.patient, self.rows.one_row_each)])
+        self._more = ipw.VBox(
+            [self._survival, row(self.strata, self.rows.patient, self.rows.one_row_each, self.fitted_on)]
+        )
         self.add_options(self.rows.values.box)
         self.rows.values.listeners.append(lambda: self.question.offer_columns(self.rows.values.table))
         lines = [row(self.question.menu, *before, follow_up.row), self.question.row, self._more]
         super().__init__([*lines, row(self.rows.row, self.limits, self.show_more, *after), self.rows.values.answers])
         for control in (self.question.menu, self.show_more):
             on_change(control, self._arrange)
-        changes.watch(self.max_time)
+        changes.watch(self.max_time, self.fitted_on)
         changes.listeners.insert(0, lambda: self.question.offer_hazard(self._has_competing))
         self._arrange()
 
@@ -56,13 +60,15 @@ class OutcomeForm(ipw.VBox):
             self.question.load(table, options)
             self.strata.offer_columns(table, options.strata if options else ())
             self.max_time.value = plain(options.max_time) if options and options.max_time else ""
+            self.fitted_on.value = options and options.fitted_on
             if options is not None:
                 self.limits.fill(options)
                 self.show_more.value = any(getattr(options, name) for name in _UNDER_MORE)
                 self.show_more.value |= self.rows.values.is_used
 
     def options(self) -> dict[str, Any]:
-        shared = {"strata": self.strata.chosen} | self.rows.options() | self.limits.options()
+        shared = {"strata": self.strata.chosen, "fitted_on": self.fitted_on.value}
+        shared |= self.rows.options() | self.limits.options()
         if self.question.is_timed:
             shared |= self.follow_up.options() | {"max_time": number_in(self.max_time)}
         return shared | self.question.options(self._has_competing)

@@ -1,0 +1,71 @@
+"""The models that are fitted in the training set and then carried to other patients."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from xtile_widget.core.arrays import Floats
+from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.messages import Option
+from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.cutpoints.limits import checked_limits, most_cuts
+from xtile_widget.cutpoints.options import CutOptions
+from xtile_widget.studies.horizons import checked_times
+from xtile_widget.studies.models import Variables, fit_finite, terms_of
+from xtile_widget.studies.options import StudyOptions
+from xtile_widget.studies.performance import Rival
+from xtile_widget.studies.score import SCALE, RiskScore, add_up
+from xtile_widget.studies.sets import PatientSet, Sets
+from xtile_widget.studies.variables import Variable
+from xtile_widget.survival.baseline import baseline_hazard
+
+
+def fit_score(
+    sets: Sets, variables: Variables, options: StudyOptions, as_marker: CutOptions
+) -> tuple[RiskScore, Grouping]:
+    """The score, and the training set's risk groups: fewer than were asked for, if its ties leave no room."""
+    training = sets.training
+    coefficients = fit_finite(training, variables).coefficients
+    scores = add_up(terms_of(training, variables).to_numpy(), coefficients)
+    cohort = training.cohort(SCALE, scores, as_marker)
+    checked_limits(cohort, 1, " in the training set")
+    found = Grouping.best(cohort, checked_limits(cohort, min(options.risk_cuts, most_cuts(cohort))))
+    patients, is_incidence = training.roster.patients, training.outcome.kind == "subdistribution"
+    times = checked_times(sets, options)
+    hazards = baseline_hazard(patients.response, patients.status, scores, np.array(times), is_incidence)
+    fitted = tuple(variables.values()), tuple(coefficients.tolist()), found.cuts
+    baseline = tuple(zip(times, hazards.tolist(), strict=True))
+    return RiskScore(*fitted, baseline, training.outcome.subject, options.time_unit, is_incidence), found
+
+
+@dataclass(frozen=True, eq=False)
+class RivalModel:
+    """An established predictor, uncut, fitted to the training patients who have it."""
+
+    name: Hashable
+    variable: Variable
+    coefficients: Floats
+
+    @classmethod
+    def fit(cls, training: PatientSet, name: Hashable) -> Self:
+        known = ~np.isnan(training.values(name))
+        values = training.values(name)[known]
+        variable = training.columns[name].variable(values, ())
+        if np.unique(values).size < max(len(variable.levels), 2):
+            raise InputError(
+                f"A level of {quote(name)} has no training patient, so it cannot serve under ",
+                Option("compare_with"),
+                ". Merge its rare levels.",
+            )
+        terms = variable.terms(values)
+        spread = terms.std(axis=0)
+        return cls(name, variable, training.outcome.ordering_fit(training.base.subset(known), terms / spread) / spread)
+
+    def on(self, patients: PatientSet) -> Rival:
+        values = patients.values(self.name)
+        if np.isnan(values).all():
+            raise InputError(f"No validation patient has a value of {quote(self.name)}.", asks="compare_with")
+        scores = add_up(self.variable.terms(np.nan_to_num(values)), self.coefficients)
+        return Rival(self.variable.name, np.where(np.isnan(values), np.nan, scores))
