@@ -11,7 +11,7 @@ from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.core.options import listed
 from xtile_widget.core.parallel import Progress, reporting
-from xtile_widget.core.saving import FilePath, write_whole
+from xtile_widget.core.saving import FilePath
 from xtile_widget.data.columns import get_column
 from xtile_widget.data.samples.expression import check_frame
 from xtile_widget.signatures.fitting.tuning import Cell
@@ -58,10 +58,10 @@ class Discovery(LoggedFindings):
         return figure
 
     def report(self, path: FilePath, *results: Any, cell: Cell | None = None) -> Path:
-        """Write one offline HTML file. Further searches get a section each, as do `results`, such as a validation."""
+        """Write Word (.docx) or offline HTML. Further searches get sections, as do `results`, such as a validation."""
         from xtile_widget.reports.signature.report import signature_report
 
-        return write_whole(path, signature_report(self, self.hand_pin(cell), results).encode())
+        return signature_report(self, self.hand_pin(cell), results).save(path)
 
 
 def discover(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from xtile_widget.core.parallel import Progress, reporting
-from xtile_widget.core.saving import FilePath, write_whole
+from xtile_widget.core.saving import FilePath
 from xtile_widget.data.follow_up.options import TimeColumns
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.marker import Cuts, Selection
@@ -89,13 +89,13 @@ class XTile(Analysis):
     def report(
         self, path: FilePath, cuts: Cuts | None = None, *, palette: str = "classic", progress: Progress = True
     ) -> Path:
-        """Write one offline HTML file: the P value, and all else that was run for these cuts."""
+        """Write the P value, and all else that was run for these cuts: for Word (.docx), or as offline HTML."""
         from xtile_widget.reports.cut.report import cut_report
         from xtile_widget.reports.cut.scene import Look
 
         with reporting(progress, "Report") as report:
-            page = cut_report(self, self._selected(cuts), Look(palette, shows_resamples=True), report)
-        return write_whole(path, page.encode())
+            document = cut_report(self, self._selected(cuts), Look(palette, shows_resamples=True), report)
+        return document.save(path)
 
     def groups(self, cuts: Cuts | None = None) -> pd.DataFrame:
         """The table with each analysed patient's group, and with the reason for each row that was left out."""

@@ -58,14 +58,21 @@ def html_text(text: object) -> str:
     return escape(str(text)).replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
 
 
+def table_cells(frame: pd.DataFrame) -> list[list[str]]:
+    """A table as it is shown: the row of titles, then each row, headed by its label."""
+    body = ([str(label), *map(_cell, cells)] for label, *cells in frame.itertuples(name=None))
+    return [list(map(str, [frame.index.name or "", *frame.columns])), *body]
+
+
 def html_table(frame: pd.DataFrame) -> str:
     """A small table whose index heads its rows. Every cell is escaped."""
-    head = "".join(f'<th scope="col">{html_text(name)}</th>' for name in [frame.index.name or "", *frame.columns])
+    titles, *body = table_cells(frame)
+    head = "".join(f'<th scope="col">{html_text(title)}</th>' for title in titles)
     rows = "".join(
         f'<tr><th scope="row">{html_text(label)}</th>'
-        + "".join(f"<td>{html_text(_cell(cell))}</td>" for cell in cells)
+        + "".join(f"<td>{html_text(cell)}</td>" for cell in cells)
         + "</tr>"
-        for label, *cells in frame.itertuples(name=None)
+        for label, *cells in body
     )
     return f'<table class="xt-table"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>'
 

@@ -1,16 +1,18 @@
-"""One offline HTML file, built from sections of text, tables, results and figures."""
+"""A report, built from sections of text, tables, results and figures."""
 
 import base64
 import platform
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 import pandas as pd
 
 from xtile_widget.core.messages import Voice
 from xtile_widget.core.results import Result, html_table, html_text
+from xtile_widget.core.saving import FilePath, write_whole
 
 if TYPE_CHECKING:
     from xtile_widget.reports.common.drawing import JournalFigure
@@ -57,19 +59,37 @@ def software() -> str:
     return ", ".join([*(f"{name} {version(name)}" for name in _PACKAGES), f"Python {platform.python_version()}"]) + "."
 
 
-def render_document(
-    title: str, headline: str, sections: Mapping[str, Sequence[Part | None]], omit: Collection[str] = ()
-) -> str:
-    """Sections are left out where all their parts are None. The software's versions come last."""
-    from jinja2 import Environment, PackageLoader
+@dataclass(frozen=True, eq=False)
+class Document:
+    """A report, in no format yet. Results leave out the sentences in `omit`."""
 
-    bodies = {
-        heading: "\n".join(part_html(part, omit) for part in parts if part is not None)
-        for heading, parts in {**sections, "Software": [software()]}.items()
-    }
-    template = Environment(loader=PackageLoader("xtile_widget.reports.common", "."), autoescape=True).get_template(
-        "page.html"
-    )
-    return template.render(
-        title=title, headline=headline, sections={name: body for name, body in bodies.items() if body}
-    )
+    title: str
+    headline: str
+    sections: Mapping[str, Sequence[Part | None]]
+    omit: Collection[str] = ()
+
+    def contents(self) -> dict[str, list[Part]]:
+        """The sections that have any part. The software's versions come last."""
+        sections = {name: [part for part in parts if part is not None] for name, parts in self.sections.items()}
+        return {name: parts for name, parts in sections.items() if parts} | {"Software": [software()]}
+
+    def to_bytes(self, format: str = "html") -> bytes:
+        """As "docx", or as one offline "html" page."""
+        if format == "docx":
+            from xtile_widget.reports.common.word import word_bytes
+
+            return word_bytes(self)
+        from jinja2 import Environment, PackageLoader
+
+        pages = Environment(loader=PackageLoader("xtile_widget.reports.common", "."), autoescape=True)
+        bodies = {
+            heading: "\n".join(part_html(part, self.omit) for part in parts)
+            for heading, parts in self.contents().items()
+        }
+        return (
+            pages.get_template("page.html").render(title=self.title, headline=self.headline, sections=bodies).encode()
+        )
+
+    def save(self, path: FilePath) -> Path:
+        """For Word if the name ends in .docx, and as HTML otherwise."""
+        return write_whole(path, self.to_bytes("docx" if Path(path).suffix.lower() == ".docx" else "html"))

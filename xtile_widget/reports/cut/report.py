@@ -10,7 +10,7 @@ from xtile_widget.cutpoints.inference.bootstrap import Bootstrap
 from xtile_widget.cutpoints.inference.continuous import ContinuousFits
 from xtile_widget.cutpoints.inference.validation import Validation
 from xtile_widget.cutpoints.outcomes.survival import Survival
-from xtile_widget.reports.common.document import Code, Part, Picture, render_document
+from xtile_widget.reports.common.document import Code, Document, Part, Picture
 from xtile_widget.reports.common.record import recipe_table, run_lines
 from xtile_widget.reports.cut.methods import methods_paragraph
 from xtile_widget.reports.cut.scene import Look, Scene
@@ -35,7 +35,7 @@ def result_parts(result: Result) -> list[Part]:
     return [result]
 
 
-def cut_report(analysis: Analysis, selection: Selection, look: Look, report: OnProgress = silent) -> str:
+def cut_report(analysis: Analysis, selection: Selection, look: Look, report: OnProgress = silent) -> Document:
     """A best division gets its test and its bootstrap unasked. Other results appear if they were run."""
     from xtile_widget.reports.cut.figure import cut_figure
 
@@ -96,7 +96,7 @@ def cut_report(analysis: Analysis, selection: Selection, look: Look, report: OnP
         "The same in Python": [Code(analysis.script_for(selection, unasked))],
     }
     headline = f"Cut at {grouping.division.cuts_text}. {headline}."
-    return render_document(analysis.sentences()[0], headline, sections, omit=analysis.cohort.description)
+    return Document(analysis.sentences()[0], headline, sections, omit=analysis.cohort.description)
 
 
 def _patients(analysis: Analysis, selection: Selection) -> list[Part | None]:

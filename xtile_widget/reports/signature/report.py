@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.results import Result
-from xtile_widget.reports.common.document import REPORT, Code, Part, Picture, render_document
+from xtile_widget.reports.common.document import REPORT, Code, Document, Part, Picture
 from xtile_widget.reports.common.drawing import JournalFigure
 from xtile_widget.reports.common.record import recipe_table, run_lines
 from xtile_widget.reports.signature.figure import signature_figure
@@ -21,7 +21,7 @@ _CAPTION = (
 )
 
 
-def signature_report(found: LoggedFindings, cell: Cell | None = None, extras: Sequence[object] = ()) -> str:
+def signature_report(found: LoggedFindings, cell: Cell | None = None, extras: Sequence[object] = ()) -> Document:
     """`extras` are results and figures that the log does not know, such as a validation."""
     scene = SignatureScene(found)
     cell = scene.start if cell is None else found.grid.check_cell(cell)
@@ -53,7 +53,7 @@ def signature_report(found: LoggedFindings, cell: Cell | None = None, extras: Se
     if is_pinned:
         headline = f"{title}. The nested AUC, {found.nested_auc:.2f} (SE {found.nested_se:.2f}), is not theirs."
     subject = "Gene signature" if found.signature else "No gene signature"
-    return render_document(f"{subject} for {found.subject}", headline, sections)
+    return Document(f"{subject} for {found.subject}", headline, sections)
 
 
 def _further_results(found: LoggedFindings, extras: Sequence[object]) -> list[Result]:

@@ -28,6 +28,7 @@ class CutDownloads(DownloadPane):
             lock,
             "For what is pinned. The report includes what the other tabs show. Only the table holds patients' rows.",
             button("Report", self.save_report, primary=True),
+            button("Report (Word)", lambda: self.save_report("docx")),
             *figure_buttons(self.save_figure),
             button("Cuts (JSON)", self.save_cuts),
             button("Table with groups (CSV)", self.save_table),
@@ -42,9 +43,9 @@ class CutDownloads(DownloadPane):
     def show(self, shown: Shown) -> None:
         self.shown, self.result.value = shown, ""
 
-    def save_report(self) -> None:
+    def save_report(self, format: str = "html") -> None:
         shown, look = self.shown, self._look()
-        self._save("report.html", lambda report: cut_report(*shown, look, report).encode())
+        self._save(f"report.{format}", lambda report: cut_report(*shown, look, report).to_bytes(format))
 
     def save_figure(self, format: str) -> None:
         shown, look = self.shown, self._look()

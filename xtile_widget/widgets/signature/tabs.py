@@ -58,6 +58,7 @@ class SignatureDownloads(DownloadPane):
             lock,
             "For the pinned cell. Only the scores hold anything about any one sample.",
             button("Report", self.save_report, primary=True),
+            button("Report (Word)", lambda: self.save_report("docx")),
             *figure_buttons(self.save_figure),
             *self.gene_buttons,
             self.gene_list_button,
@@ -72,11 +73,11 @@ class SignatureDownloads(DownloadPane):
             set_visible(needs_genes, pinned.found.signature is not None)
         set_visible(self.gene_list_button, pinned.found.gene_list is not None)
 
-    def save_report(self) -> None:
+    def save_report(self, format: str = "html") -> None:
         from xtile_widget.reports.signature.report import signature_report
 
         pinned = self.pinned
-        self.save("signature-report.html", lambda _: signature_report(*pinned).encode())
+        self.save(f"signature-report.{format}", lambda _: signature_report(*pinned).to_bytes(format))
 
     def save_figure(self, format: str) -> None:
         from xtile_widget.reports.signature.figure import signature_figure
