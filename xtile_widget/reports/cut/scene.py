@@ -14,6 +14,7 @@ from xtile_widget.cutpoints.inference.permutation import PermutationTest
 from xtile_widget.cutpoints.inference.validation import Validation
 from xtile_widget.cutpoints.limits import is_possible, limits_for
 from xtile_widget.cutpoints.triangle import NONE_HELD, Held, Triangle, build_triangle
+from xtile_widget.reports.common.style import PLAIN, FigureStyle
 from xtile_widget.reports.common.tiles import Paint, paint_triangle
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.marker import Selection
@@ -28,6 +29,7 @@ class Look:
     horizon: float | None = None
     shows_resamples: bool = False
     first_free: int = 0
+    style: FigureStyle = PLAIN
 
 
 @dataclass(frozen=True, eq=False)

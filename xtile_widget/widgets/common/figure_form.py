@@ -1,0 +1,79 @@
+"""The fields that set a figure's names, time axis and size."""
+
+import re
+
+import ipywidgets as ipw
+
+from xtile_widget.core.errors import InputError, quote
+from xtile_widget.data.vocabulary.follow_up import DAYS_IN
+from xtile_widget.reports.common.style import FigureStyle
+from xtile_widget.widgets.common.parts import checkbox, note, on_change, row, set_visible
+
+_HELP = (
+    "Leave a field blank for the usual. Times are converted if the data's unit is known, from the form or the "
+    "column's name; otherwise choose the unit that they are already in. The limit shortens the axis and changes no P."
+)
+
+
+def _field(label: str, hint: str, width: int) -> ipw.Text:
+    layout = ipw.Layout(width=f"{width}px", max_width="100%")
+    return ipw.Text(description=label, placeholder=hint, layout=layout, style={"description_width": "initial"})
+
+
+class FigureForm(ipw.VBox):
+    """Folded away until it is asked for, and then in force."""
+
+    def __init__(self) -> None:
+        self.is_open = checkbox("Change the figure's labels and size")
+        self.endpoint = _field("Endpoint", "Overall survival", 300)
+        self.names = _field("Groups' names", "Low; Middle; High", 380)
+        self.time_unit = ipw.Dropdown(
+            options=[("as in the data", None), *((unit, unit) for unit in DAYS_IN)],
+            description="Time axis in",
+            style={"description_width": "initial"},
+        )
+        self.time_limit, self.time_step = _field("Axis ends at", "", 170), _field("Tick every", "", 160)
+        self.width, self.height = _field("Width (mm)", "", 170), _field("Height (mm)", "", 170)
+        self._times = row(self.time_unit, self.time_limit, self.time_step)
+        fields = ipw.VBox(
+            [row(self.endpoint, self.names), self._times, row(self.width, self.height), ipw.HTML(note(_HELP))]
+        )
+        super().__init__([self.is_open, fields])
+        self.is_open.layout.width = "auto"
+        set_visible(fields, False)
+        on_change(self.is_open, lambda: set_visible(fields, self.is_open.value))
+
+    @property
+    def style(self) -> FigureStyle:
+        if not self.is_open.value:
+            return FigureStyle()
+        width, height = _number(self.width), _number(self.height)
+        if width is None and height is not None:
+            raise InputError("Give the figure's width as well as its height.")
+        # Commas part the names only where no semicolon does, so that a name can hold one.
+        typed = self.names.value.strip().rstrip(";；")
+        names = re.split("[;；]" if re.search("[;；]", typed) else "[,，、]", typed) if typed else []
+        return FigureStyle(
+            self.endpoint.value.strip() or None,
+            names,
+            self.time_unit.value,
+            _number(self.time_limit),
+            _number(self.time_step),
+            width if width is None or height is None else (width, height),
+        )
+
+    def reset(self) -> None:
+        """For other data, of which the names and times may be untrue."""
+        for field in (self.endpoint, self.names, self.time_limit, self.time_step, self.width, self.height):
+            field.value = ""
+        self.time_unit.value = None
+
+    def show_times(self, has_times: bool) -> None:
+        set_visible(self._times, has_times)
+
+
+def _number(field: ipw.Text) -> float | None:
+    try:
+        return float(field.value) if field.value.strip() else None
+    except ValueError:
+        raise InputError(f"“{field.description}” takes a number such as 60 or 2.5, not {quote(field.value)}.") from None
