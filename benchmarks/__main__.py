@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import cox_rows, cutpoint_rows, question_rows, signature_rows, widget_rows
+from benchmarks import cox_rows, cutpoint_rows, question_rows, signature_rows, study_rows, widget_rows
 from benchmarks.harness import head, show
 
 PARTS = {
@@ -18,6 +18,7 @@ PARTS = {
     ("13",): question_rows.row_13,
     ("14",): question_rows.row_14,
     ("17",): cox_rows.row_17,
+    ("18",): study_rows.row_18,
     ("bootstrap",): cutpoint_rows.bootstrap_row,
 }
 

@@ -9,6 +9,7 @@ import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 
@@ -85,3 +86,13 @@ def run_r(script, frame, *arguments, program="RSCRIPT"):
         command = [os.environ.get(program, "Rscript"), Path(__file__).parent / "peers" / script, data]
         done = subprocess.run([*command, *map(str, arguments)], check=True, stdout=subprocess.PIPE, text=True)
     return json.loads(done.stdout)
+
+
+def shares(module, function, cohorts, *arguments):
+    """How often each of a function's answers is true, in per cent, over so many seeds."""
+    from joblib import Parallel, delayed
+
+    # By its module's name, so that the workers import it and keep their compiled kernels.
+    function = getattr(import_module(f"benchmarks.{module}"), function)
+    found = Parallel(-1, batch_size=25)(delayed(function)(seed, *arguments) for seed in range(cohorts))
+    return [f"{100 * sum(answers) / cohorts:.1f}" for answers in zip(*found, strict=True)]

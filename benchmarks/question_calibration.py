@@ -1,14 +1,13 @@
 """Level and power for docs/questions.md: `python -m benchmarks.question_calibration [COHORTS]`."""
 
 import sys
-from importlib import import_module
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed, parallel_config
+from joblib import parallel_config
 
 import xtile_widget as xt
-from benchmarks.harness import head, show
+from benchmarks.harness import head, shares, show
 
 DRAWS = 399
 SURVIVAL = {"time": "time", "event": "event", "event_value": 1}
@@ -84,13 +83,6 @@ def shape_found(seed, name, n):
     return [shape.groups > 1, shape.groups > 2, "U" in shape.label, shape.p_jump <= 0.05]
 
 
-def shares(function, cohorts, *arguments):
-    # By its module's name, so that the workers import it and keep their compiled kernels.
-    function = getattr(import_module("benchmarks.question_calibration"), function)
-    found = Parallel(-1, batch_size=25)(delayed(function)(seed, *arguments) for seed in range(cohorts))
-    return [f"{100 * share:.1f}" for share in np.mean(found, axis=0)]
-
-
 def main(cohorts):
     head("% with P ≤ 0.05: one cut / two", "no effect", "an effect")
     for question, designs in DESIGNS.items():
@@ -98,20 +90,32 @@ def main(cohorts):
             runs = ((cohorts, 0.0), (cohorts // 5, np.log(2.5)))
             show(
                 f"{question}, {design}",
-                *(" / ".join(shares("rejections", count, question, design, effect, (1, 2))) for count, effect in runs),
+                *(
+                    " / ".join(shares("question_calibration", "rejections", count, question, design, effect, (1, 2)))
+                    for count, effect in runs
+                ),
             )
     for question in ("Plain", "Adjusted"):
         runs = ((cohorts // 2, 0.0), (cohorts // 10, np.log(2.5)))
         show(
             f"{question}, usual: three cuts / four",
-            *(" / ".join(shares("rejections", count, question, "usual", effect, (3, 4))) for count, effect in runs),
+            *(
+                " / ".join(shares("question_calibration", "rejections", count, question, "usual", effect, (3, 4)))
+                for count, effect in runs
+            ),
         )
     print()
     head("% found, at 300 / 1,000 patients", "a cut", "a second cut", "U-shape", "jump")
     for name in SHAPES:
         show(
             name,
-            *map(" / ".join, zip(*(shares("shape_found", cohorts // 4, name, n) for n in (300, 1000)), strict=True)),
+            *map(
+                " / ".join,
+                zip(
+                    *(shares("question_calibration", "shape_found", cohorts // 4, name, n) for n in (300, 1000)),
+                    strict=True,
+                ),
+            ),
         )
 
 

@@ -93,7 +93,9 @@ def auc_at(time: Floats, status: Ints, score: Floats, horizon: float) -> Estimat
     if not is_case.any() or is_past.all():
         return Estimate(math.nan, np.zeros(time.size))
     lost = np.bincount(moment, is_lost)
-    exposed = np.maximum(time.size - np.bincount(moment).cumsum() + lost, 1)  # Events come before tied censorings.
+    leaving = np.bincount(moment)
+    at_risk = time.size - leaving.cumsum() + leaving
+    exposed = np.maximum(at_risk - leaving + lost, 1)  # Events come before tied censorings.
     weight = ~is_lost / np.append(1, np.cumprod(1 - lost / exposed))[moment]
 
     ranks = np.unique(score, return_inverse=True)[1]
@@ -103,7 +105,6 @@ def auc_at(time: Floats, status: Ints, score: Floats, horizon: float) -> Estimat
     value = float(weight[is_case] @ wins[is_case])
 
     direct = weight * (wins - value)
-    slope = (direct.sum() - np.bincount(moment, direct).cumsum()) / exposed
-    steps = slope * lost / exposed
-    from_weights = is_lost * (slope - steps)[moment] - (steps.cumsum() - steps)[moment]
+    slope = (direct.sum() - np.bincount(moment, direct).cumsum()) / at_risk
+    from_weights = is_lost * slope[moment] - np.cumsum(slope * lost / at_risk)[moment]
     return Estimate(value, (direct + from_weights) * math.sqrt(time.size / (time.size - 1)))

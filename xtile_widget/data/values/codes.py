@@ -61,6 +61,8 @@ def _follows_gap(below: Floats, code: float, cells: int) -> bool:
         return bool(cells > 2 and top <= _MOST_GRADES and (below == np.rint(below)).all())
     if cells == 1:
         return bool(code > top * (2 if code in NINES else 4))
+    if cells == 2 and code < 1.15 * top:  # Two patients of 88 beside one of 82 are just old.
+        return False
     return bool(code > 2 * top or code - top > 3 * np.diff(below[-_NEIGHBOURS:]).max())
 
 
