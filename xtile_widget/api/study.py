@@ -1,21 +1,54 @@
 """`study`."""
 
 from collections.abc import Hashable, Iterable
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from xtile_widget.api.xtile import XTile
 from xtile_widget.core.parallel import Progress, reporting
+from xtile_widget.core.saving import FilePath
 from xtile_widget.data.follow_up.options import TimeColumns
 from xtile_widget.work.recipes import StudyRecipe
 from xtile_widget.work.study import StudyWork
+
+if TYPE_CHECKING:
+    from xtile_widget.reports.common.drawing import JournalFigure
+    from xtile_widget.widgets.study.explorer import StudyExplorer
 
 
 class Study(StudyWork):
     """What `study` returns."""
 
     analysis_kind = XTile
+
+    def widget(self) -> "StudyExplorer":
+        """A tab for each part of the paper. Its `study` is the one on show, which follows the cuts that you use."""
+        from xtile_widget.widgets.study.explorer import StudyExplorer
+
+        return StudyExplorer(self)
+
+    def figure(self, name: str, path: FilePath | None = None, **style: Any) -> "JournalFigure":
+        """One figure, saved to `path` if one is given.
+
+        `name` is "flow", "triangles", "forest", "score", "training", "validation" or "calibration". `style` takes
+        `endpoint`, `names`, `time_unit`, `time_limit`, `time_step` and `size`.
+        """
+        from xtile_widget.reports.common.style import FigureStyle
+        from xtile_widget.reports.study.figures import study_figure
+
+        figure = study_figure(self, name, FigureStyle(**style))
+        if path is not None:
+            figure.save(path)
+        return figure
+
+    def report(self, path: FilePath, **style: Any) -> Path:
+        """Write the tables, figures and Methods: for Word (.docx), or as offline HTML. `style` is as in `figure`."""
+        from xtile_widget.reports.common.style import FigureStyle
+        from xtile_widget.reports.study.report import study_report
+
+        return study_report(self, FigureStyle(**style)).save(path)
 
 
 def study(
