@@ -168,7 +168,7 @@ class Findings(Result):
             *([COUNTS_METHOD] if study.counted_genes else []),
             f"Genes that predict {study.outcome} were sought among {count_of(len(study.features), 'feature')} in "
             f"{count_of(len(study.samples), 'sample')}{f' ({self.subgroup})' if self.subgroup else ''}, by the ADA "
-            "method as its paper describes it.",
+            "method as its paper describes it [Cheng 2013].",
             f"Genes were filtered on their mean difference and on {separation} at {self.grid.auc.size} pairs of "
             f"thresholds, and each gene set was assessed by diagonal linear discriminant analysis in {design}.",
             f"The smallest set with an AUC within {settings.tolerance:g} of the best was chosen, counting "
@@ -177,7 +177,7 @@ class Findings(Result):
             f"Genes needed a mean difference of {settings.min_difference:g}." if settings.min_difference else "",
             "Each patient's samples were kept in one fold." if study.patients.max() + 1 < len(study.samples) else "",
             f"Performance was estimated by repeating all of this inside an outer {design}, with Nadeau and Bengio's "
-            "standard error.",
+            "standard error [Nadeau 2003].",
             f"A signature was accepted only at P ≤ {settings.alpha:g} in {settings.permutations:,} permutations of "
             f"the labels, each tuned afresh (seed {settings.seed}).",
         ]

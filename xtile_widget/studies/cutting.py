@@ -81,7 +81,7 @@ class Cutting(Result):
                 f"P values were corrected for each search by repeating it on {self.permutations:,} draws under no "
                 f"effect (seed {self.seed})."
             )
-        holm = ["Holm's method allowed for the number of markers (Scand J Stat 1979;6:65)."]
+        holm = ["Holm's method allowed for the number of markers [Holm 1979]."]
         return sentences + holm * (len(self.markers) > 1)
 
     def to_frame(self) -> pd.DataFrame:

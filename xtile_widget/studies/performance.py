@@ -56,8 +56,8 @@ class Accuracy(Result):
     def methods(self) -> list[str]:
         competing = ", counting a competing event as no event" if self.has_competing else ""
         sentences = [
-            "Discrimination was measured by Harrell's concordance (JAMA 1982;247:2543) and by the time-dependent AUC "
-            f"with inverse probability of censoring weights (Blanche et al., Stat Med 2013;32:5381){competing}."
+            "Discrimination was measured by Harrell's concordance [Harrell 1982] and by the time-dependent AUC "
+            f"with inverse probability of censoring weights [Blanche 2013]{competing}."
         ]
         if self.rival:
             sentences.append(

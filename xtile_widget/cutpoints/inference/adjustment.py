@@ -64,7 +64,7 @@ class Adjustment(Result):
 
     def methods(self) -> list[str]:
         check = (
-            "; proportional hazards were checked by the Grambsch-Therneau test"
+            "; proportional hazards were checked by the Grambsch-Therneau test [Grambsch 1994]"
             if "p_proportional" in self.terms
             else ""
         )

@@ -47,8 +47,8 @@ class CrossValidation(Result):
 
     def methods(self) -> list[str]:
         return [
-            "In two-fold cross-validation each half was grouped by the other's cuts and the test was stratified by "
-            f"half, with its P from {self.permutations:,} permutations (seed {self.seed})."
+            "In two-fold cross-validation [Faraggi 1996] each half was grouped by the other's cuts and the test was "
+            f"stratified by half, with its P from {self.permutations:,} permutations (seed {self.seed})."
         ]
 
     def concerns(self, selected: Division) -> bool:

@@ -80,18 +80,18 @@ class PermutationTest(Result):
 
     def methods(self) -> list[str]:
         within = " within strata" if self.is_stratified else ""
-        also = "" if self.p_miller_siegmund is None else "; the Miller-Siegmund approximation is also given"
+        also = "" if self.p_miller_siegmund is None else "; the Miller-Siegmund approximation [Miller 1982] is also given"
         draws = f"{self.permutations:,} permutations of the marker{within} (seed {self.seed})"
         if self.method == "multipliers":
             draws = (
-                f"{self.permutations:,} draws of the score under no effect, by normal multipliers (Lin, Wei and Ying, "
-                f"Biometrika 1993;80:557; seed {self.seed})"
+                f"{self.permutations:,} draws of the score under no effect, by normal multipliers [Lin 1993] "
+                f"(seed {self.seed})"
             )
         sentences = [f"The P value was corrected for the search by repeating it on {draws}{also}."]
         if self.ratios:
             sentences.append(
-                "Corrected log hazard ratios were shrunk by the factor 1 − SE²/β² (at least 0), with simultaneous "
-                "intervals from those draws' 95% point."
+                "Corrected log hazard ratios were shrunk by the factor 1 − SE²/β² (at least 0) [Holländer 2004], with "
+                "simultaneous intervals from those draws' 95% point."
             )
         return sentences
 

@@ -132,7 +132,8 @@ class Benefit(Survival):
         return [
             "The statistic is the Cox score test (Breslow's ties) of the interaction between group and treatment, in a "
             "model with the treatment and a spline of the marker's normal scores. The treatment's hazard ratio was "
-            "estimated within each group by a Cox model (Efron's ties), and survival by the Kaplan-Meier method.",
+            "estimated within each group by a Cox model [Cox 1972] with Efron's ties [Efron 1977], and survival by "
+            "the Kaplan-Meier method [Kaplan 1958].",
             *competing,
             *self.adjustment_methods(),
         ]

@@ -60,9 +60,10 @@ class Subdistribution(Competing):
 
     def methods(self) -> list[str]:
         return [
-            f"Competing events ({self.competing_reading}) were handled by the subdistribution hazard (Fine and Gray, "
-            "J Am Stat Assoc 1999;94:496), with Breslow's ties and their sandwich errors. Curves are Aalen-Johansen "
-            "cumulative incidences, also compared by Gray's test (Ann Stat 1988;16:1141).",
+            f"Competing events ({self.competing_reading}) were handled by the subdistribution hazard of Fine and Gray "
+            "[Fine 1999], with Breslow's ties and their sandwich errors. Curves are Aalen-Johansen cumulative "
+            "incidences [Aalen 1978].",
+            "They were also compared by Gray's test [Gray 1988].",
             *self.adjustment_methods(),
         ]
 

@@ -120,8 +120,8 @@ class Survival(Outcome):
 
     def methods(self) -> list[str]:
         return [
-            "Survival was estimated by the Kaplan-Meier method, with intervals on the log-log scale, and hazard "
-            "ratios by Cox models (Efron's ties).",
+            "Survival was estimated by the Kaplan-Meier method [Kaplan 1958], with intervals on the log-log scale, "
+            "and hazard ratios by Cox models [Cox 1972] with Efron's ties [Efron 1977].",
             *self.adjustment_methods(),
         ]
 

@@ -69,7 +69,7 @@ class YesNo(Numeric):
             if self.covariates
             else []
         )
-        return ["Each group's proportion has a Clopper-Pearson interval.", *adjusted]
+        return ["Each group's proportion has a Clopper-Pearson interval [Clopper 1934].", *adjusted]
 
     def summary_of(self, values: Floats) -> dict[str, float]:
         from scipy.special import betaincinv

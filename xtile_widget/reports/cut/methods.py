@@ -2,31 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib.metadata import version
 
 from xtile_widget.core.errors import count_of
 from xtile_widget.core.messages import Voice, joined
 from xtile_widget.core.results import Result
 from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.reports.common.record import preparing_sentences, version_sentence
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.log import Run
 from xtile_widget.work.marker import Selection
 from xtile_widget.work.recipes import CutRecipe
 
 _GROUPS = {2: "two", 3: "three", 4: "four", 5: "five"}
-_XTILE = "(X-tile; Camp, Dolled-Filhart and Rimm, Clin Cancer Res 2004;10:7252)"
 
 
 def methods_paragraph(analysis: Analysis, selection: Selection, results: Sequence[Result]) -> str:
     """`results` are those that the report shows."""
     cohort = analysis.cohort
-    sentences = [*analysis.provenance.notes, *cohort.prepared.notes, *cohort.outcome.reading_notes]
-    if analysis.left_out:
-        sentences.append(f"Rows with a missing value ({sum(analysis.left_out.values()):,}) were left out.")
-    if analysis.recipe.max_time is not None:
-        sentences.append(
-            f"Follow-up was censored at {analysis.recipe.max_time:g} {analysis.recipe.time_unit or 'time units'}."
-        )
+    sentences = [*analysis.provenance.notes, *preparing_sentences(cohort)]
     validation = selection.validation
     sentences += _choice_sentences(validation.found if validation else selection.grouping, validation is not None)
     sentences += cohort.outcome.methods()
@@ -34,7 +27,7 @@ def methods_paragraph(analysis: Analysis, selection: Selection, results: Sequenc
         [analysis.descriptive] if analysis.descriptive else [each for result in results for each in result.methods()]
     )
     sentences += _multiplicity_sentences(analysis, selection)
-    sentences.append(f"The analysis used xtile-widget {version('xtile-widget')}.")
+    sentences.append(version_sentence())
     return Voice("report").say(joined(dict.fromkeys(sentences)))
 
 
@@ -52,7 +45,7 @@ def _choice_sentences(grouping: Grouping, is_training: bool) -> list[str]:
     return [
         f"{'In the training set, every' if is_training else 'Every'} division of {division.marker} into "
         f"{_GROUPS[grouping.count]} groups of at least {count_of(limits.patients, 'patient')} "
-        f"({options.min_group * 100:g}% of {cohort.n:,}){events} was assessed by {test} {_XTILE}.",
+        f"({options.min_group * 100:g}% of {cohort.n:,}){events} was assessed by {test}, as in X-tile [Camp 2004].",
         "The division with the largest statistic was chosen."
         if grouping.origin == "search"
         else f"The division reported, at {division.cuts_text}, was chosen by the analyst after seeing the data.",

@@ -6,12 +6,15 @@ from xtile_widget.core.errors import InputError
 from xtile_widget.core.messages import Message
 from xtile_widget.core.parallel import OnProgress, part, silent
 from xtile_widget.core.results import Result
+from xtile_widget.cutpoints.inference.adjustment import Adjustment
 from xtile_widget.cutpoints.inference.bootstrap import Bootstrap
 from xtile_widget.cutpoints.inference.continuous import ContinuousFits
+from xtile_widget.cutpoints.inference.cross_validation import CrossValidation
 from xtile_widget.cutpoints.inference.validation import Validation
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.reports.common.document import Code, Document, Part, Picture
-from xtile_widget.reports.common.record import recipe_table, run_lines
+from xtile_widget.reports.common.record import methods_sections, recipe_table, run_lines
+from xtile_widget.reports.common.remark import ARE_THEY_USUAL, FOLLOW_UP_ONLY, Covered
 from xtile_widget.reports.cut.methods import methods_paragraph
 from xtile_widget.reports.cut.scene import Look, Scene
 from xtile_widget.reports.cut.tables import follow_up_sentence, group_rows, pairwise_table
@@ -90,7 +93,7 @@ def cut_report(analysis: Analysis, selection: Selection, look: Look, report: OnP
     unused = [] if getattr(analysis.cohort.outcome, "competing_reading", None) else ["hazard"]
     sections |= {
         "Pairs of groups": [pairwise_table(grouping) if grouping.count > 2 and not analysis.descriptive else None],
-        "Methods": [methods_paragraph(analysis, selection, results)],
+        **methods_sections([methods_paragraph(analysis, selection, results)], _remark_items(analysis, results)),
         "Everything that was asked": ["No P value is corrected for trying several of these.", lines] if lines else [],
         "Settings": [recipe_table(analysis.recipe, unused, File=table_name(analysis.table))],
         "The same in Python": [Code(analysis.script_for(selection, unasked))],
@@ -105,6 +108,29 @@ def _patients(analysis: Analysis, selection: Selection) -> list[Part | None]:
     if selection.validation is None or not selection.validation.is_separate:
         return parts
     return ["The training cohort:", *parts, "The validation cohort:", *shown.description, follow_up_sentence(shown)]
+
+
+def _remark_items(analysis: Analysis, results: list[Result]) -> dict[int, Covered]:
+    checks = (
+        each.section for each in results if isinstance(each, Bootstrap | ContinuousFits | CrossValidation | Validation)
+    )
+    covered = {
+        12: Covered(["Patients", "Result"], "Patients who never entered the table"),
+        13: Covered(["Result"], "All but the marker"),
+        18: Covered(list(dict.fromkeys(checks)), "Any other checks"),
+    }
+    if isinstance(analysis.cohort.outcome, Survival):
+        covered[6] = Covered(["Patients"], FOLLOW_UP_ONLY)
+    if analysis.descriptive:
+        return covered
+    if analysis.recipe.adjust_for:
+        covered[16] = Covered(["Result"], "The covariates' own effects")
+        covered[17] = Covered(["Result"], ARE_THEY_USUAL)
+    elif analysis.recipe.treatment is None:
+        covered[15] = Covered(["Result"])
+    if any(isinstance(each, Adjustment) for each in results):
+        covered |= {16: Covered([Adjustment.section]), 17: Covered([Adjustment.section], ARE_THEY_USUAL)}
+    return covered
 
 
 def _caption(scene: Scene, has_cloud: bool) -> str:

@@ -1,16 +1,17 @@
 """The report on a discovery. It holds genes and estimates, and no sample's row or id."""
 
 from collections.abc import Sequence
-from importlib.metadata import version
 
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.results import Result
 from xtile_widget.reports.common.document import REPORT, Code, Document, Part, Picture
 from xtile_widget.reports.common.drawing import JournalFigure
-from xtile_widget.reports.common.record import recipe_table, run_lines
+from xtile_widget.reports.common.record import methods_sections, recipe_table, run_lines, version_sentence
+from xtile_widget.reports.common.remark import ARE_THEY_USUAL, Covered
 from xtile_widget.reports.signature.figure import signature_figure
 from xtile_widget.reports.signature.scene import SignatureScene
 from xtile_widget.signatures.fitting.tuning import Cell
+from xtile_widget.signatures.validation.clinical import AddedValue
 from xtile_widget.work.discovery import LoggedFindings
 from xtile_widget.work.log import Recorded
 
@@ -41,11 +42,11 @@ def signature_report(found: LoggedFindings, cell: Cell | None = None, extras: Se
         *found.methods(),
         *(["The gene set shown was chosen by the analyst; the nested AUC is not its own."] if is_pinned else []),
         *dict.fromkeys(sentence for result in results for sentence in result.methods()),
-        f"The analysis used xtile-widget {version('xtile-widget')}.",
+        version_sentence(),
     ]
     sections |= {
         "Further figures": [Picture(each, "") for each in extras if isinstance(each, JournalFigure)],
-        "Methods": [" ".join(methods)],
+        **methods_sections([" ".join(map(REPORT.say, methods))], _remark_items(results)),
         "Everything that was asked": [lines] if len(lines) > 1 else [],
         "Settings": [recipe_table(found.recipe, Files=found.files)],
         "The same in Python": [Code(found.code(cell))],
@@ -54,6 +55,17 @@ def signature_report(found: LoggedFindings, cell: Cell | None = None, extras: Se
         headline = f"{title}. The nested AUC, {found.nested_auc:.2f} (SE {found.nested_se:.2f}), is not theirs."
     subject = "Gene signature" if found.signature else "No gene signature"
     return Document(f"{subject} for {found.subject}", headline, sections)
+
+
+def _remark_items(results: Sequence[Result]) -> dict[int, Covered]:
+    headings = {result.section for result in results}
+    covered = {
+        12: Covered(["Samples"], "Patients who never entered the tables"),
+        18: Covered(["Result", *headings & {"Validation"}], "Any checks beyond these"),
+    }
+    if AddedValue.section in headings:
+        covered[17] = Covered([AddedValue.section], ARE_THEY_USUAL)
+    return covered
 
 
 def _further_results(found: LoggedFindings, extras: Sequence[object]) -> list[Result]:

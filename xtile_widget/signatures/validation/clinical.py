@@ -55,7 +55,7 @@ class AddedValue(Result):
     def methods(self) -> list[str]:
         return [
             f"The score's value beside {', '.join(map(str, self.clinical))} was tested by the likelihood ratio of Cox "
-            "models (Efron's ties)."
+            "models [Cox 1972] with Efron's ties [Efron 1977]."
         ]
 
     def to_frame(self) -> pd.DataFrame:

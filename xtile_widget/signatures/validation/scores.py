@@ -50,7 +50,7 @@ class ScoreValidation(Result):
         ]
 
     def methods(self) -> list[str]:
-        return ["Validation AUCs have DeLong intervals and tests."]
+        return ["Validation AUCs have DeLong intervals and tests [DeLong 1988]."]
 
     def to_frame(self) -> pd.DataFrame:
         return self.table.copy()

@@ -1,0 +1,59 @@
+"""The Methods of a study: its patients, its cuts, its model, and how the score was tested."""
+
+from collections.abc import Sequence
+
+from xtile_widget.core.errors import count_of
+from xtile_widget.core.messages import joined
+from xtile_widget.reports.common.record import preparing_sentences, version_sentence
+from xtile_widget.studies.models import Models
+from xtile_widget.work.study import StudyWork
+
+
+def methods_paragraphs(study: StudyWork, models: Sequence[Models]) -> list[str]:
+    """`models` are those that the report shows."""
+    calibration = study.calibration()
+    testing = [
+        *study.test.methods(),
+        *study.accuracy().methods(),
+        *(calibration.methods() if len(calibration.table) else []),
+        *study.other_studies(),
+        version_sentence(),
+    ]
+    paragraphs = _patient_sentences(study), _cut_sentences(study), _model_sentences(study, models), testing
+    return [joined(dict.fromkeys(sentences)) for sentences in paragraphs if sentences]
+
+
+def _patient_sentences(study: StudyWork) -> list[str]:
+    first, second = preparing_sentences(study.sets.first.base), study.sets.validation
+    if second is None or not study.sets.is_separate:
+        return first
+    cohorts = {"training": first, "validation": preparing_sentences(second.base)}
+    return [joined([f"In the {name} cohort:", *sentences]) for name, sentences in cohorts.items() if sentences]
+
+
+def _cut_sentences(study: StudyWork) -> list[str]:
+    searched = [name for name, cut in study.cutting.markers.items() if cut.rule != "prior"]
+    outcome, limits = study.sets.training.outcome, study.test.found.limits
+    events = f" and {count_of(limits.events, 'event')}" if limits.events else ""
+    results = [run.result for name in searched for run in study.analysis(name).log]
+    has_multipliers = any(getattr(result, "method", None) == "multipliers" for result in results)
+    return [
+        f"Cuts were sought in the training set as in X-tile [Camp 2004], by the {outcome.statistic_name} statistic for "
+        f"{outcome.subject}, among divisions with at least {count_of(limits.patients, 'patient')}{events} in each group.",
+        *study.cutting.methods(),
+        *(["The draws under no effect used normal multipliers [Lin 1993]."] if has_multipliers else []),
+    ]
+
+
+def _model_sentences(study: StudyWork, models: Sequence[Models]) -> list[str]:
+    # Training patients' risk groups are given no test.
+    sentences = [each for each in study.sets.training.outcome.methods() if models[1:] or "[Gray 1988]" not in each]
+    if len(study.variables) > 1:
+        sentences.append("Each variable was fitted alone and then with all the others; none was selected or dropped.")
+    if any(each.multivariable["p_proportional"].notna().any() for each in models):
+        sentences.append("Proportional hazards were checked by the Grambsch-Therneau test [Grambsch 1994].")
+    sentences.append(
+        "The risk score is the sum of a patient's terms in the training set's multivariable model. It was cut into "
+        f"{study.test.found.count} risk groups where the statistic was largest in that set."
+    )
+    return sentences
