@@ -83,41 +83,32 @@ def shape_found(seed, name, n):
     return [shape.groups > 1, shape.groups > 2, "U" in shape.label, shape.p_jump <= 0.05]
 
 
-def main(cohorts):
+def found(function, cohorts, *arguments):
+    return shares("question_calibration", function, cohorts, *arguments)
+
+
+def level_and_power(title, cohorts, question, design, counts):
+    runs = ((cohorts, 0.0), (cohorts // 5, np.log(2.5)))
+    show(title, *(" / ".join(found("rejections", count, question, design, effect, counts)) for count, effect in runs))
+
+
+def one_and_two_cuts(cohorts):
     head("% with P ≤ 0.05: one cut / two", "no effect", "an effect")
     for question, designs in DESIGNS.items():
         for design in designs:
-            runs = ((cohorts, 0.0), (cohorts // 5, np.log(2.5)))
-            show(
-                f"{question}, {design}",
-                *(
-                    " / ".join(shares("question_calibration", "rejections", count, question, design, effect, (1, 2)))
-                    for count, effect in runs
-                ),
-            )
+            level_and_power(f"{question}, {design}", cohorts, question, design, (1, 2))
+
+
+def more_cuts_and_shape(cohorts):
     for question in ("Plain", "Adjusted"):
-        runs = ((cohorts // 2, 0.0), (cohorts // 10, np.log(2.5)))
-        show(
-            f"{question}, usual: three cuts / four",
-            *(
-                " / ".join(shares("question_calibration", "rejections", count, question, "usual", effect, (3, 4)))
-                for count, effect in runs
-            ),
-        )
+        level_and_power(f"{question}, heavy ties: three cuts / four", cohorts, question, "heavy ties", (3, 4))
     print()
     head("% found, at 300 / 1,000 patients", "a cut", "a second cut", "U-shape", "jump")
     for name in SHAPES:
-        show(
-            name,
-            *map(
-                " / ".join,
-                zip(
-                    *(shares("question_calibration", "shape_found", cohorts // 4, name, n) for n in (300, 1000)),
-                    strict=True,
-                ),
-            ),
-        )
+        sizes = (found("shape_found", cohorts // 4, name, n) for n in (300, 1000))
+        show(name, *map(" / ".join, zip(*sizes, strict=True)))
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1000)
+    for part in (one_and_two_cuts, more_cuts_and_shape):
+        part(int(sys.argv[1]) if len(sys.argv) > 1 else 1000)
