@@ -80,7 +80,7 @@ class PermutationTest(Result):
 
     def methods(self) -> list[str]:
         within = " within strata" if self.is_stratified else ""
-        also = "" if self.p_miller_siegmund is None else "; the Miller-Siegmund approximation [Miller 1982] is also given"
+        also = "" if self.p_miller_siegmund is None else "; the Miller-Siegmund P [Miller 1982] is also given"
         draws = f"{self.permutations:,} permutations of the marker{within} (seed {self.seed})"
         if self.method == "multipliers":
             draws = (

@@ -39,7 +39,7 @@ def _cut_sentences(study: StudyWork) -> list[str]:
     has_multipliers = any(getattr(result, "method", None) == "multipliers" for result in results)
     return [
         f"Cuts were sought in the training set as in X-tile [Camp 2004], by the {outcome.statistic_name} statistic for "
-        f"{outcome.subject}, among divisions with at least {count_of(limits.patients, 'patient')}{events} in each group.",
+        f"{outcome.subject}, with at least {count_of(limits.patients, 'patient')}{events} in each group.",
         *study.cutting.methods(),
         *(["The draws under no effect used normal multipliers [Lin 1993]."] if has_multipliers else []),
     ]
