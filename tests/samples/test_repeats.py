@@ -150,3 +150,11 @@ def test_normal_tissue_is_no_patient_even_without_its_tumour():
         analyse(table)
     assert sum(analyse(table, one_row_each=True).sizes) == 185
     assert sum(analyse(table, patient="sample").sizes) == 200
+
+
+@pytest.mark.parametrize("heading", ["Name", "姓名"])
+def test_visits_are_known_by_a_name_but_a_few_namesakes_pass(heading):
+    table = cohort()
+    with pytest.raises(xt.InputError, match="more than once"):
+        analyse(table.assign(**{heading: [f"p{row // 2}" for row in table.index]}))
+    assert sum(analyse(table.assign(**{heading: [f"p{row % 180}" for row in table.index]})).sizes) == len(table)

@@ -21,10 +21,12 @@ from xtile_widget.data.samples.spellings import (
     is_barcode,
     normals_among_tumours,
 )
-from xtile_widget.data.vocabulary.ids import PATIENT_HEADINGS, PLAIN_PATIENT_HEADINGS
+from xtile_widget.data.vocabulary.ids import NAME_HEADINGS, PATIENT_HEADINGS, PLAIN_PATIENT_HEADINGS
 
 _PATIENT_HEADING = re.compile("|".join(PATIENT_HEADINGS))
 _PLAIN_PATIENT_HEADING = re.compile("|".join(PLAIN_PATIENT_HEADINGS))
+_NAME_HEADING = re.compile("|".join(NAME_HEADINGS))
+_MOST_NAMESAKES = 0.25  # Of the rows. Different patients share a name, but not so often.
 _MOST_COLUMNS = 60
 _REGISTRY_ROWS = 20_000
 _LEAST_IDS = 8
@@ -100,6 +102,8 @@ def _find_repeats(
         if codes.max() + 1 < np.count_nonzero(codes >= 0) and (patient is not None or codes.max() >= 2):
             return Repeats(_numbered(codes), source.iloc[rows])
         is_settled = is_settled or _is_registry_id(source, codes)
+    if patient is None and not is_settled and (named := _repeated_names(table, rows)):
+        return named
     if outcome is None or is_settled or _are_all_different(outcome):
         return None
     follow_up = Column(*pd.factorize(outcome))
@@ -112,6 +116,15 @@ def _find_repeats(
         return None
     columns = [column for _, column in _looked_at(table).items()]
     return _infer_repeats(columns[:_MOST_COLUMNS], rows, follow_up, marker)
+
+
+def _repeated_names(table: pd.DataFrame, rows: Ints) -> Repeats | None:
+    for place, heading in enumerate(table.columns[:_MOST_COLUMNS].tolist()):
+        if _names_patients(heading, _NAME_HEADING):
+            codes = _patient_codes(table.iloc[:, place], rows)
+            if _LEAST_IDS <= codes.max() + 1 < (1 - _MOST_NAMESAKES) * np.count_nonzero(codes >= 0):
+                return Repeats(_numbered(codes), table.iloc[rows, place])
+    return None
 
 
 def refuse_repeated_patients(

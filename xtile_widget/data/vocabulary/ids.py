@@ -20,6 +20,7 @@ PATIENT_HEADINGS = (
     "(?:n|nº|n[uú]mero)?(?:do)?prontu[aá]rio",
     "住院号|住院號|病案号|病历号|病歷號|门诊号|カルテ番号|診察券番号|등록번호|병록번호|차트번호",
 )
+NAME_HEADINGS = (f"(?:{_PATIENT}|full)?name|姓名|(?:{_PATIENT})(?:姓名|氏名)|氏名|이름|성명|nom|nombre|nome",)
 
 # The patient, and then perhaps the sample's type, its vial, and the aliquot. R writes dots for the hyphens.
 TCGA_BARCODE = r"(?i)TCGA[-._][0-9A-Z]{2}[-._][0-9A-Z]{4}(?:[-._]\d\d[-._0-9A-Z]*)?"
