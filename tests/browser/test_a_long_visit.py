@@ -53,7 +53,7 @@ class Visit:
     def check(self):
         check_panels(self.explorer, self.analysis, *self.pinned)
         assert cuts_under_cursor(self.explorer) == self.pinned
-        boxes = [self.explorer.get_by_label(label, exact=True) for label in ("Cut at", "and")]
+        boxes = [self.explorer.get_by_label(label, exact=True).first for label in ("Cut at", "and")]
         assert tuple(float(box.input_value()) for box in boxes) == self.pinned
 
     def work_until(self, end):

@@ -3,7 +3,7 @@
 import os
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import ipywidgets as ipw
 import pandas as pd
@@ -20,18 +20,20 @@ from xtile_widget.work.saving import SavedWork
 if TYPE_CHECKING:
     from xtile_widget.widgets.app.screen_page import ScreenPage
     from xtile_widget.widgets.app.signature_page import SignaturePage
+    from xtile_widget.widgets.app.study_page import StudyPage
 
-_PAGES = ("cut", "screen", "signature")  # By the kind of their recipes.
+_PAGES = ("cut", "study", "screen", "signature")  # By the kind of their recipes.
+_AnyPage = TypeVar("_AnyPage", bound=ipw.Widget)
 
 
 class App(Page):
-    """Three pages. The second and third are built when first opened, which keeps the start quick."""
+    """Four pages. All but the first are built when first opened, which keeps the start quick."""
 
     def __init__(self) -> None:
         super().__init__()
         self.cut = CutPage(self.lock)
-        titles = ["Cut one marker", "Screen many markers", "Find a gene signature"]
-        self.tabs = styled(ipw.Tab([self.cut, ipw.VBox(), ipw.VBox()], titles=titles), "xt-pages")
+        titles = ["Cut one marker", "Build a risk score", "Screen many markers", "Find a gene signature"]
+        self.tabs = styled(ipw.Tab([self.cut, *(ipw.VBox() for _ in _PAGES[1:])], titles=titles), "xt-pages")
         self.tabs.observe(lambda _: self._open_page(), "selected_index")
         self.saved_work, self.alert = styled(Upload("Open saved work", self._open_work), "xt-open"), Alert()
         self.lay_out(self.saved_work, self.alert, self.tabs)
@@ -42,23 +44,32 @@ class App(Page):
         return self.cut.explorer
 
     @cached_property
+    def study(self) -> "StudyPage":
+        from xtile_widget.widgets.app.study_page import StudyPage
+
+        return self._placed("study", StudyPage(self.lock, self.cut.picker))
+
+    @cached_property
     def screen(self) -> "ScreenPage":
         from xtile_widget.widgets.app.screen_page import ScreenPage
 
-        page = ScreenPage(self.lock)
-        self.tabs.children[1].children = [page]
-        return page
+        return self._placed("screen", ScreenPage(self.lock))
 
     @cached_property
     def signature(self) -> "SignaturePage":
         from xtile_widget.widgets.app.signature_page import SignaturePage
 
-        page = SignaturePage(self.lock)
-        self.tabs.children[2].children = [page]
+        return self._placed("signature", SignaturePage(self.lock))
+
+    def _placed(self, kind: str, page: _AnyPage) -> _AnyPage:
+        self.tabs.children[_PAGES.index(kind)].children = [page]
         return page
 
     def _open_page(self) -> None:
-        getattr(self, _PAGES[self.tabs.selected_index or 0])
+        kind = _PAGES[self.tabs.selected_index or 0]
+        getattr(self, kind)
+        if kind == "study":
+            self.study.offer_first_table()
 
     def _open_work(self, name: str, content: bytes) -> None:
         with self.lock, self.alert.catching():

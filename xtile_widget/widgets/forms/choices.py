@@ -35,16 +35,21 @@ def plain(value: object) -> str:
     return value if isinstance(value, str) else quote(value)
 
 
-def number_in(box: ipw.Text) -> float | None:
+def entries_in(box: ipw.Text) -> list[str]:
+    """What stands between its semicolons."""
+    return [entry.strip() for entry in box.value.replace("；", ";").split(";") if entry.strip()]
+
+
+def number_in(box: ipw.Text, entry: str | None = None) -> float | None:
     """None for an empty box. A comma may stand for the decimal point, unless it could mark thousands."""
-    text = box.value.strip()
+    text = box.value.strip() if entry is None else entry
     if re.fullmatch(r"[+-]?(\d*,(\d{1,2}|\d{4,})|0,\d+)", text):
         text = text.replace(",", ".")
     try:
         return float(text) if text else None
     except ValueError:
         name = f"“{box.description}”" if box.description else "The value"
-        raise InputError(f"{name} must be a number such as 12.5, not {quote(box.value)}.") from None
+        raise InputError(f"{name} must be a number such as 12.5, not {quote(text)}.") from None
 
 
 def required(choice: "Choice") -> Any:

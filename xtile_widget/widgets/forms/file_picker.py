@@ -86,6 +86,10 @@ class FilePicker(ipw.VBox):
     def is_empty(self) -> bool:
         return not self._name
 
+    @property
+    def name(self) -> str:
+        return self._name
+
     def remove(self) -> None:
         self.reset()
         self._on_table()

@@ -23,6 +23,10 @@ _QUESTIONS = {
 _HAZARDS = {"subdistribution": "the cumulative incidence", "cause-specific": "the cause-specific hazard"}
 
 
+def hazard_menu() -> ipw.Dropdown:
+    return ipw.Dropdown(options=[(text, name) for name, text in _HAZARDS.items()], description=LABELS["hazard"])
+
+
 class QuestionFields:
     """`menu` chooses the question, and `row` has what that question needs."""
 
@@ -34,9 +38,7 @@ class QuestionFields:
         self.treatment = Choice(LABELS["treatment"], on_choose=self._offer_arms)
         self.treated = Ticks(LABELS["treated_value"], changes)
         self.covariates = Several(LABELS["adjust_for"], "(none)", changes)
-        self.hazard = ipw.Dropdown(
-            options=[(text, name) for name, text in _HAZARDS.items()], description=LABELS["hazard"]
-        )
+        self.hazard = hazard_menu()
         self._arms = row(self.treatment, self.treated)
         self.row = row(self.outcome, self._arms, self.covariates, self.hazard)
         changes.watch(self.menu, self.outcome, self.treatment, self.hazard)

@@ -12,7 +12,7 @@ from xtile_widget.data.values.cells import read_cell
 from xtile_widget.widgets.common.parts import checkbox, on_change, row, set_visible, styled
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
-from xtile_widget.widgets.forms.choices import Choice, Ticks, first_named, number_in, plain
+from xtile_widget.widgets.forms.choices import Choice, Ticks, entries_in, first_named, number_in, plain
 from xtile_widget.widgets.forms.values import ValueFields
 
 _MOST_TICKED_NUMBERS = 12
@@ -56,7 +56,7 @@ class RuleFields(ipw.HBox):
             return None
         if self._is_ticked:
             return Rule(self.column.chosen, self.operator.value, tuple(self.values.chosen))
-        typed = [value.strip() for value in self.number.value.split(";") if value.strip()]
+        typed = entries_in(self.number)
         is_comparison = self.operator.value not in ("=", "!=") and len(typed) == 1 and _NUMBER.fullmatch(typed[0])
         return Rule(
             self.column.chosen, self.operator.value, (number_in(self.number),) if is_comparison else tuple(typed)

@@ -17,7 +17,7 @@ from xtile_widget.data.values.questions import CodeQuestion
 from xtile_widget.widgets.common.parts import button, row, set_visible, styled
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
-from xtile_widget.widgets.forms.choices import Choice, Several, plain
+from xtile_widget.widgets.forms.choices import Choice, Several, entries_in, plain
 
 _WORDS = {
     "limit": "the limit itself",
@@ -120,9 +120,8 @@ class ValueFields:
         self._arrange()
 
     def options(self) -> dict[str, Any]:
-        typed = filter(None, map(str.strip, self.missing.value.replace("；", ";").split(";")))
         return {name: menu.chosen for name, menu in self.choices.items()} | {
-            "missing": [self._entries.get(text, text) for text in typed],
+            "missing": [self._entries.get(text, text) for text in entries_in(self.missing)],
             "real_values": self.real_values.chosen,
             "derive": [formula for fields in self.formulas if (formula := fields.formula())],
         }

@@ -1,0 +1,164 @@
+import io
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import xtile_widget as xt
+from tests.widgets.using import downloaded, tick
+from xtile_widget.widgets.app.app import App
+from xtile_widget.work.recipes import StudyRecipe
+
+TABLE = xt.example().assign(site=lambda table: np.where(table.index % 3, "north", "south"))
+OPTIONS = {"markers": ["nodes", "pgr"], "time": "rfstime", "event": "status", "event_value": 1, "permutations": 199}
+
+
+def csv(table):
+    return table.to_csv(index=False).encode()
+
+
+def is_away(page):
+    return "xt-away" in page.result._dom_classes
+
+
+@pytest.fixture
+def app():
+    app = App()
+    app.study.picker.use("Your table", TABLE)
+    yield app
+    app.close()
+
+
+def build(app, **options):
+    app.study.fill(StudyRecipe(**OPTIONS | options))
+    app.study.run()
+    app.wait()
+    assert app.study.task.alert.value == "" and not is_away(app.study)
+    return app.study.explorer
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"ratio": 2 / 3, "seed": 7, "cuts": {"nodes": 2, "pgr": "auto"}, "times": [365, 1826.25], "risk_cuts": 1},
+        {"split": "site", "training": "north", "fixed": {"nodes": [3, 9]}, "chosen": {"pgr": 20.5}, "min_events": 5},
+        {"covariates": ["grade", "age"], "reference": {"grade": "II", "nodes": "high"}, "compare_with": "size"},
+        {"markers": ["r"], "derive": "r = nodes / size", "where": ("age", ">=", 40), "max_time": 2000, "min_group": 0.2},
+    ],
+)
+def test_the_form_gives_back_what_it_was_filled_from(app, options):
+    recipe = StudyRecipe(**OPTIONS | options)
+    app.study.fill(recipe)
+    assert app.study.recipe() == recipe
+
+
+def test_every_tab_and_download_is_that_of_the_same_study_in_python(app):
+    options = {"ratio": 0.7, "covariates": ["grade"], "compare_with": "size"}
+    explorer, expected = build(app, **options), xt.study(TABLE, **OPTIONS, **options, progress=False)
+    assert expected.test.headline in explorer.heading.value and explorer.models.pictures.result.value == ""
+    for place, pane in enumerate(explorer.tabs.children[:5]):
+        explorer.tabs.selected_index = place
+        app.wait()
+        assert "<table" in pane.result.value and "<img" in pane.pictures.result.value, pane.pictures.task.alert.value
+    export = explorer.export
+    assert xt.RiskScore.load(downloaded(export, export.save_score)) == expected.risk_score
+    groups = pd.read_csv(io.BytesIO(downloaded(export, export.save_table)))
+    assert groups["risk_score"].tolist() == pytest.approx(expected.groups()["risk_score"].tolist())
+
+
+def test_a_changed_choice_puts_the_result_away_until_it_is_changed_back(app):
+    build(app, ratio=0.7)
+    form = app.study.form
+    for control, other in [(form.split.seed, 1), (form.markers.lines[0].rule, 2), (form.limits.min_events, 9)]:
+        before, control.value = control.value, other
+        assert is_away(app.study)
+        control.value = before
+        assert not is_away(app.study)
+    app.study.picker.use("Fewer", TABLE[:500])
+    assert is_away(app.study) and app.study.recipe().markers == ("nodes", "pgr")
+
+
+def test_a_pin_flows_back_only_when_it_is_used(app):
+    explorer = build(app, ratio=0.7)
+    markers, line, first = explorer.markers, app.study.form.markers.lines[1], explorer.study
+
+    def opened():
+        markers.open_buttons[1].click()
+        app.wait()
+        assert markers.use_button.disabled and markers.slot.explorer.cuts == explorer.study.cuts["pgr"]
+        return markers.slot.explorer
+
+    cut = opened()
+    cut.cuts = (55,)
+    assert cut.analysis.n == first.sets.training.n and explorer.study is first
+    markers.use_button.click()
+    app.wait()
+    assert (line.rule.value, line.cuts.value, explorer.study.cuts["pgr"]) == ("chosen", "55", (55,))
+    opened().best_buttons[2].click()
+    markers.use_button.click()
+    app.wait()
+    assert explorer.study.recipe == replace(first.recipe, cuts={"pgr": 2}) and not is_away(app.study)
+    assert "3 studies" in explorer.heading.value
+
+
+def test_saved_work_waits_for_its_second_file(app):
+    first, second = TABLE[::2], TABLE[1::2].assign(status=lambda table: table["status"].map({1: 7, 0: 8}))
+    page = app.study
+    page.picker.read("first.csv", csv(first))
+    app.wait()
+    page.form.split.way.value = "file"
+    page.form.split.second.read("second.csv", csv(second))
+    app.wait()
+    page.fill(StudyRecipe(**OPTIONS))
+    page.run()
+    app.wait()
+    assert "coded differently" in page.task.alert.value and page.form.show_more.value
+    tick(page.form.split.statuses["second_event_value"], "7")
+    page.run()
+    app.wait()
+    work, p = downloaded(page.explorer.export, page.explorer.export.save_work), page.explorer.study.p
+    assert list(json.loads(work)["tables"]) == ["table", "validation"]
+
+    later = App()
+    later._open_work("work.json", work)
+    later.study.picker.read("first.csv", csv(first))
+    later.wait()
+    assert later.study.explorer is None and "second.csv" in later.study.notice.value
+    later.study.form.split.second.read("second.csv", csv(second))
+    later.wait()
+    assert later.study.explorer.study.p == p and not is_away(later.study)
+    later.close()
+
+
+def test_a_saved_score_is_applied_without_a_study():
+    score = xt.study(TABLE, **OPTIONS, ratio=0.7, progress=False).risk_score
+    app, new = App(), pd.DataFrame({"nodes": [1, 20, None], "pgr": [300, 0, 5]})
+    pane = app.study.applying
+    pane._take_score("score.json", score.to_json().encode())
+    pane.picker.read("new.csv", csv(new[["nodes"]]))
+    pane.picker.task.wait()
+    pane.task.wait()
+    assert "pgr" in pane.task.alert.value
+    pane.picker.read("new.csv", csv(new))
+    pane.picker.task.wait()
+    pane.task.wait()
+    assert "No score for 1 row" in pane.result.value
+    scored = pd.read_csv(io.BytesIO(downloaded(pane, pane.save_table)))
+    assert scored["risk_group"].fillna("").tolist() == ["low", "high", ""]
+    assert scored["risk_score"].tolist() == pytest.approx(score.score(new).tolist(), nan_ok=True)
+    app.close()
+
+
+def test_the_notebook_widget_runs_the_study_again_itself():
+    widget = xt.study(TABLE[::2], validation=TABLE[1::2], **OPTIONS, progress=False).widget()
+    before = widget.study
+    widget.markers.open_marker("pgr")
+    widget.wait()
+    widget.markers.slot.explorer.cuts = (55,)
+    widget.markers.use_button.click()
+    widget.wait()
+    assert widget.study.p == before.with_cuts("pgr", 55, progress=False).p != before.p
+    widget.close()

@@ -1,0 +1,114 @@
+"""From a table to a validated risk score."""
+
+import threading
+
+import ipywidgets as ipw
+import pandas as pd
+
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.options import Options
+from xtile_widget.core.parallel import OnProgress
+from xtile_widget.examples import example
+from xtile_widget.widgets.app.recipe_page import RecipePage, Request, Tables
+from xtile_widget.widgets.common.parts import button, checkbox, note, on_change, row, set_visible, styled
+from xtile_widget.widgets.forms.file_picker import FilePicker
+from xtile_widget.widgets.study.applying import ApplyPane
+from xtile_widget.widgets.study.explorer import StudyExplorer
+from xtile_widget.widgets.study.form import StudyForm
+from xtile_widget.work.log import Log
+from xtile_widget.work.recipes import StudyRecipe
+from xtile_widget.work.saving import SavedWork
+from xtile_widget.work.study import StudyWork
+
+_HELP = "Cut several markers in a training set, combine them in a score, and test its risk groups in other patients."
+
+
+class StudyPage(RecipePage):
+    """`first` is the picker of the first page, whose table can be taken over."""
+
+    action = "Build the score"
+
+    def __init__(self, lock: threading.RLock, first: FilePicker) -> None:
+        super().__init__(lock)
+        self.explorer: StudyExplorer | None = None
+        self._first = first
+        self._table: pd.DataFrame | None = None
+        self.take_over = button("", self._take_over)
+        self.picker = FilePicker(lock, "Table", self._take_table, button("Example", self.open_example), self.take_over)
+        self.form = StudyForm(lock, self.changes, self.follow_files, self.run_button)
+        self.show_applying, self.applying = checkbox("Apply a saved score to new patients"), ApplyPane(lock)
+        opening = row(ipw.HTML(note(_HELP)), self.show_applying)
+        self.lay_out(opening, styled(self.applying, "xt-aside"), self.picker, self.form)
+        on_change(self.show_applying, lambda: set_visible(self.applying, self.show_applying.value))
+        for part in (self.form, self.applying):
+            set_visible(part, False)
+        self.offer_first_table()
+
+    def offer_first_table(self) -> None:
+        table = self._first.table
+        self.take_over.description = f"Use {self._first.name}"
+        set_visible(self.take_over, table is not None and table is not self.picker.table)
+
+    def open_example(self) -> None:
+        with self._lock:
+            self.picker.use("GBSG2 breast cancer trial", example())
+            if not self.task.is_running:
+                follow_up = {"time": "rfstime", "event": "status", "time_unit": "days"}
+                variables = {"markers": ["nodes", "pgr"], "covariates": ["hormone_therapy"], "compare_with": "grade"}
+                self._rerun(StudyRecipe.from_mapping({**follow_up, **variables, "ratio": 0.7}))
+
+    def reopen(self, saved: SavedWork) -> None:
+        with self._lock:
+            self.form.split.expect_second("validation" in saved.tables)
+            super().reopen(saved)
+
+    def tables(self) -> Tables:
+        if self.picker.table is None:
+            raise InputError("Add a table first, and answer any question about it.")
+        return {"table": self.picker.table, "validation": self.form.split.second_table()}
+
+    def recipe(self) -> StudyRecipe:
+        return StudyRecipe(**self.form.options())
+
+    def fill(self, recipe: Options) -> None:
+        assert isinstance(recipe, StudyRecipe)
+        self.form.load(self.picker.table, recipe)
+
+    def compute(self, request: Request, log: Log, report: OnProgress) -> StudyWork:
+        assert isinstance(request.recipe, StudyRecipe)
+        return StudyWork(request.tables["table"], request.recipe, request.tables["validation"], report, log)
+
+    def recompute(self, saved: SavedWork, tables: Tables, report: OnProgress) -> StudyWork:
+        return StudyWork.reopened(saved, tables["table"], tables["validation"], report)
+
+    def show(self, result: StudyWork, saved: SavedWork | None) -> ipw.Widget:
+        if self.explorer is None:
+            self.explorer = StudyExplorer(result, self._rerun)
+        else:
+            self.explorer.load(result)
+        self.picker.show_details.value = self.form.split.second.show_details.value = False
+        self.form.follow_up.hint.value, self.form.show_more.value = "", False
+        return self.explorer
+
+    def reveal(self, error: Exception) -> None:
+        self.form.reveal(error)
+
+    def _rerun(self, recipe: StudyRecipe) -> None:
+        with self._lock:
+            self.fill(recipe)
+            self.run()
+
+    def _take_over(self) -> None:
+        with self._lock:
+            if self._first.table is not None:
+                self.picker.use(self._first.name, self._first.table)
+
+    def _take_table(self) -> None:
+        table = self.picker.table
+        set_visible(self.form, table is not None)
+        if table is not None and table is not self._table:
+            kept, self._table = self.choices_to_keep(self._table, table), table
+            assert kept is None or isinstance(kept, StudyRecipe)
+            self.form.load(table, kept)
+        self.offer_first_table()
+        self.follow_files()

@@ -1,0 +1,119 @@
+"""Choosing the validation patients."""
+
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import ipywidgets as ipw
+import pandas as pd
+
+from xtile_widget.core.errors import InputError
+from xtile_widget.data.columns import as_spelled
+from xtile_widget.widgets.common import voice
+from xtile_widget.widgets.common.parts import note, on_change, row, set_visible, styled
+from xtile_widget.widgets.forms.changes import Changes
+from xtile_widget.widgets.forms.choices import Choice, Ticks, first_named, required
+from xtile_widget.widgets.forms.file_picker import FilePicker
+from xtile_widget.work.recipes import StudyRecipe
+
+_WAYS = {
+    "patients drawn at random": "random",
+    "patients marked in a column": "column",
+    "a second file": "file",
+    "nobody": "none",
+}
+_USUAL_RATIO = 0.7
+_WITHOUT = "The P then comes from permutations of the whole study, and every other figure is optimistic."
+LABELS = {name: each.label for name, each in StudyRecipe.declarations().items()} | voice.LABELS
+
+
+class SplitFields(ipw.VBox):
+    """`coding` says what the second file's statuses mean, and stands under “More options”."""
+
+    def __init__(self, lock: threading.RLock, changes: Changes, on_file: Callable[[], object]) -> None:
+        self._table, self._ratio, self._on_file = pd.DataFrame(), _USUAL_RATIO, on_file
+        self._event: Hashable | None = None
+        self.way = ipw.Dropdown(options=list(_WAYS.items()), description="Validate on")
+        self.percent = ipw.BoundedFloatText(100 * _USUAL_RATIO, min=10, max=90, step=None, description="Training (%)")
+        self.seed = ipw.BoundedIntText(StudyRecipe.seed, max=2**53, description=LABELS["seed"])
+        self.column = Choice(LABELS["split"], on_choose=self._offer_training)
+        self.training = Ticks(LABELS["training"], changes)
+        self.second = FilePicker(lock, "Second file", self._take_second)
+        self.statuses = {
+            name: Ticks(LABELS[name], changes) for name in ("second_event_value", "second_competing_value")
+        }
+        self.coding = ipw.VBox(list(self.statuses.values()))
+        self._by_column, self._without = row(self.column, self.training), ipw.HTML(note(_WITHOUT))
+        controls = self.way, styled(self.percent, "xt-short"), self._by_column, self.seed, self._without
+        super().__init__([row(*controls), self.second])
+        on_change(self.way, self._arrange)
+        changes.watch(self.way, self.percent, self.seed, self.column)
+        self._arrange()
+
+    def expect_second(self, is_expected: bool) -> None:
+        """Saved work says which files it needs before its recipe can be filled in."""
+        if is_expected != (self.way.value == "file"):
+            self.way.value = "file" if is_expected else "random"
+
+    def load(self, table: pd.DataFrame, recipe: StudyRecipe | None, event: Hashable | None) -> None:
+        self._table, self._event = table, event
+        self.column.offer_columns(table, recipe and as_spelled(table, recipe.split))
+        self._offer_training()
+        self._offer_statuses()
+        if recipe is None:
+            return
+        self._ratio, self.seed.value = recipe.ratio or _USUAL_RATIO, recipe.seed
+        self.percent.value = _as_percent(self._ratio)
+        if recipe.ratio is not None or recipe.split is not None:
+            self.way.value = "column" if recipe.ratio is None else "random"
+        elif self.way.value != "file":
+            self.way.value = "none"
+        self.training.tick(recipe.training)
+        for name, ticks in self.statuses.items():
+            ticks.tick(getattr(recipe, name))
+
+    def follow_event(self, event: Hashable | None) -> None:
+        if event != self._event:
+            self._event = event
+            self._offer_statuses()
+
+    def second_table(self) -> pd.DataFrame | None:
+        if self.way.value != "file":
+            return None
+        if self.second.table is None:
+            raise InputError("Add the second file, and answer any question about it.")
+        return self.second.table
+
+    def options(self) -> dict[str, Any]:
+        options = {"seed": self.seed.value}
+        if self.way.value == "random":
+            is_as_given = self.percent.value == _as_percent(self._ratio)
+            return options | {"ratio": self._ratio if is_as_given else round(self.percent.value / 100, 10)}
+        if self.way.value == "column":
+            return options | {"split": required(self.column), "training": self.training.chosen}
+        if self.way.value == "file":
+            return options | {name: ticks.chosen for name, ticks in self.statuses.items()}
+        return options
+
+    def _take_second(self) -> None:
+        self._offer_statuses()
+        self._on_file()
+
+    def _offer_training(self) -> None:
+        self.training.offer(first_named(self._table, self.column.chosen))
+
+    def _offer_statuses(self) -> None:
+        table = self.second.table
+        name = None if table is None else as_spelled(table, self._event)
+        for ticks in self.statuses.values():
+            ticks.offer(first_named(table, name) if table is not None and name in table.columns else None)
+
+    def _arrange(self) -> None:
+        parts = {"random": [self.percent], "column": [self._by_column], "file": [self.second, self.coding]}
+        for way, controls in (parts | {"none": [self._without]}).items():
+            for control in controls:
+                set_visible(control, way == self.way.value)
+
+
+def _as_percent(ratio: float) -> float:
+    return round(100 * ratio, 2)
