@@ -87,14 +87,25 @@ class XTile(Analysis):
         return figure
 
     def report(
-        self, path: FilePath, cuts: Cuts | None = None, *, palette: str = "classic", progress: Progress = True
+        self,
+        path: FilePath,
+        cuts: Cuts | None = None,
+        *,
+        palette: str = "classic",
+        progress: Progress = True,
+        **style: Any,
     ) -> Path:
-        """Write the P value, and all else that was run for these cuts: for Word (.docx), or as offline HTML."""
+        """Write the P value, and all else that was run for these cuts: for Word (.docx), or as offline HTML.
+
+        `style` is as in `figure`.
+        """
+        from xtile_widget.reports.common.style import FigureStyle
         from xtile_widget.reports.cut.report import cut_report
         from xtile_widget.reports.cut.scene import Look
 
+        look = Look(palette, shows_resamples=True, style=FigureStyle(**style))
         with reporting(progress, "Report") as report:
-            document = cut_report(self, self._selected(cuts), Look(palette, shows_resamples=True), report)
+            document = cut_report(self, self._selected(cuts), look, report)
         return document.save(path)
 
     def groups(self, cuts: Cuts | None = None) -> pd.DataFrame:

@@ -6,12 +6,15 @@ from importlib.metadata import version
 from typing import NoReturn
 
 from xtile_widget.core.options import Options
-from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe
+from xtile_widget.studies.options import NOT_IN_A_STUDY
+from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe
 
 _OVERVIEW = """commands:
   xtile                  open the app on an example
   xtile FILE             open the app on a table
   xtile cut ...          the best cuts of one marker, with a corrected P
+  xtile study ...        several markers, their risk score and its validation
+  xtile score SCORE ...  a study's saved score, applied to new patients
   xtile screen ...       the best cuts of every marker, with P and q
   xtile discover ...     a small gene signature, with its nested AUC
   xtile rerun WORK ...   saved work, run again on its files
@@ -21,15 +24,29 @@ Each command has its own --help."""
 
 _EXAMPLES = {
     "cut": "xtile cut cohort.xlsx --marker pgr --time rfstime --event status --report pgr.html",
+    "study": "xtile study cohort.xlsx --markers pgr age --time rfstime --event status --ratio 0.7 --report paper.docx",
+    "score": "xtile score score.json new.xlsx --out scored.csv",
     "screen": "xtile screen genes.tsv clinical.csv --time years --event relapse --out hits.csv",
     "discover": "xtile discover genes.tsv clinical.csv --labels outcome --positive poor --save signature.json",
     "rerun": "xtile rerun work.json cohort.xlsx --report pgr.html",
     "serve": "xtile serve notebooks/5-live-report.ipynb",
 }
 
+# The flags that style a figure, with their names in FigureStyle. --time-unit is the unit of the table.
+STYLE_FLAGS = {
+    "endpoint": "endpoint",
+    "names": "names",
+    "axis_unit": "time_unit",
+    "time_limit": "time_limit",
+    "time_step": "time_step",
+    "size": "size",
+}
+_LISTS = ("markers", "covariates", "times")  # These flags take several values at once.
+
+_REPORT = "the report: for Word if it ends in .docx, or else as offline HTML"
 _CUT_FILES = {
-    "report": "an offline HTML report",
-    "figure": "the three panels, as .svg, .pdf or .png",
+    "report": _REPORT,
+    "figure": "the three panels, as .svg, .pdf, .png or .tiff",
     "save": "the cuts as JSON, to apply to other patients",
     "groups": "the table with a column of groups, as CSV",
 }
@@ -70,6 +87,10 @@ def _add_declared(parser: argparse.ArgumentParser, title: str, recipe: type[Opti
             continue
         if declared.parse is bool:
             group.add_argument(flag, action="store_true", help=help)
+        elif name in _LISTS:
+            group.add_argument(
+                flag, action="extend", nargs="+", type=declared.parse, metavar=declared.metavar, help=help
+            )
         else:
             action = "append" if declared.several else "store"
             group.add_argument(flag, action=action, type=declared.parse, metavar=declared.metavar, help=help)
@@ -123,6 +144,18 @@ def _add_output(parser: argparse.ArgumentParser, **files: str) -> None:
     parser.set_defaults(outputs=list(files))
 
 
+def _add_style(parser: argparse.ArgumentParser, has_panels: bool = True) -> None:
+    add = parser.add_argument_group("the figures").add_argument
+    add("--endpoint", metavar="TEXT", help="the name on the curves' axis, such as 'Overall survival'")
+    add("--names", nargs="+", metavar="NAME", help="of the groups, in their order")
+    add("--axis-unit", metavar="UNIT", help="of the time axis, such as years")
+    add("--time-limit", type=float, metavar="TIME", help="where the time axis ends")
+    add("--time-step", type=float, metavar="TIME", help="between its ticks")
+    add("--size", nargs="+", type=float, metavar="MM", help="the width, or the width and height, in millimetres")
+    if has_panels:
+        add("--panel", metavar="NAME", help="one panel alone, for --figure")
+
+
 def _add_cut(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a table with a row for each patient")
     parser.add_argument("--marker", required=True, metavar="COLUMN", help="the column to cut")
@@ -146,7 +179,32 @@ def _add_cut(parser: argparse.ArgumentParser) -> None:
     add("--continuous", action="store_true", help="is a cut needed? Linear and spline fits")
     add("--compare", action="append", metavar="CUT", help="a named cut, or median; repeat for two")
     _add_reading(parser, "the column of patient ids")
+    _add_style(parser)
     _add_output(parser, **_CUT_FILES, **_WORK_FILE)
+
+
+def _add_study(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a table with a row for each patient")
+    parser.add_argument("--validation", metavar="FILE", help="a second cohort, in place of --ratio or --split")
+    _add_declared(
+        parser, "the patients, the outcome and the study", StudyRecipe, "sample_id", "treated_value", *NOT_IN_A_STUDY
+    )
+    _add_reading(parser, "the column of patient ids")
+    _add_style(parser, has_panels=False)
+    _add_output(
+        parser,
+        report=_REPORT,
+        save="the score as JSON, for xtile score",
+        groups="the table with each patient's set, score and risk group, as CSV",
+        **_WORK_FILE,
+    )
+
+
+def _add_score(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("score", metavar="SCORE", help="what xtile study --save or the app wrote")
+    parser.add_argument("file", metavar="FILE", help="a table with the score's variables; it needs no outcome")
+    _add_reading(parser, "the column of patient ids")
+    _add_output(parser, out="the table with each row's score, risk group and predictions, as CSV")
 
 
 def _add_screen(parser: argparse.ArgumentParser) -> None:
@@ -160,10 +218,11 @@ def _add_rerun(parser: argparse.ArgumentParser) -> None:
     add("work", metavar="WORK", help="what --save-work or the app's “Save work” wrote")
     add("file", metavar="FILE", help="the patients' table")
     add("--expression", metavar="FILE", help="the expression file, if there was one")
-    add("--validate", metavar="FILE", help="the second cohort, if there was one")
+    add("--validate", "--validation", metavar="FILE", help="the second cohort, if there was one")
     add("--changed", action="store_true", help="repeat the work although the table is no longer the same")
     _add_reading(parser, "the column of ids, as when the work was done")
     _add_matrix_reading(parser)
+    _add_style(parser)
     _add_output(parser, **_CUT_FILES, **_SCREEN_FILES, **_GENES_FILE, **_WORK_FILE)
 
 
@@ -172,8 +231,8 @@ def _add_discover(parser: argparse.ArgumentParser) -> None:
     _add_two_files(parser)
     _add_output(
         parser,
-        report="an offline HTML report",
-        figure="the four panels, as .svg, .pdf or .png",
+        report=_REPORT,
+        figure="the four panels, as .svg, .pdf, .png or .tiff",
         save="the signature as JSON, if there is one",
         **_GENES_FILE,
         **_WORK_FILE,
@@ -182,6 +241,8 @@ def _add_discover(parser: argparse.ArgumentParser) -> None:
 
 _COMMANDS = {
     "cut": ("Find the best cuts of one marker, and a P value that is corrected for the search.", _add_cut),
+    "study": ("Cut several markers, fit a risk score, and validate its risk groups.", _add_study),
+    "score": ("Apply a saved risk score to other patients.", _add_score),
     "screen": ("Find the best cuts of every marker, with corrected P values and the FDR.", _add_screen),
     "discover": ("Find a few genes that tell two classes apart, by the ADA method.", _add_discover),
     "rerun": ("Run saved work again, and write its files.", _add_rerun),

@@ -1,13 +1,11 @@
 """`xtile cut`, and the output that it shares with `xtile rerun`."""
 
 from argparse import Namespace
-from typing import Any
 
 from xtile_widget.api.xtile import XTile
-from xtile_widget.cli.inputs import read_rows
-from xtile_widget.cli.output import check_outputs, say, say_json, voice_of
+from xtile_widget.cli.inputs import read_rows, read_style
+from xtile_widget.cli.output import check_outputs, json_section, say, say_json, voice_of
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.results import Result
 from xtile_widget.core.saving import write_whole
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.files import table_bytes
@@ -26,6 +24,7 @@ _JSON_NAMES = {
 
 def run(arguments: Namespace) -> None:
     check_outputs(arguments)
+    read_style(arguments)  # A bad one is refused before the work.
     analysis = XTile.of(read_rows(arguments.file, arguments), CutRecipe.from_mapping(vars(arguments)))
     cuts, seed = _chosen_cuts(analysis, arguments), arguments.seed
     analysis.test(cuts, arguments.permutations, seed)
@@ -61,11 +60,12 @@ def _chosen_cuts(analysis: XTile, arguments: Namespace) -> int | Division:
 
 def deliver(analysis: XTile, cuts: Cuts, arguments: Namespace) -> None:
     """Write the files that were asked for, and print the selected division with all that was run beside it."""
-    selection = analysis.select(cuts)
-    if arguments.report:
-        analysis.report(arguments.report, cuts)
+    selection, style = analysis.select(cuts), read_style(arguments)
     if arguments.figure:
-        analysis.figure(arguments.figure, cuts)
+        panel = {"panel": arguments.panel} if arguments.panel else {}
+        analysis.figure(arguments.figure, cuts, **panel, **style)
+    if arguments.report:
+        analysis.report(arguments.report, cuts, **style)
     if arguments.save:
         selected_cuts(analysis, selection).save(arguments.save)
     if arguments.groups:
@@ -91,7 +91,7 @@ def deliver(analysis: XTile, cuts: Cuts, arguments: Namespace) -> None:
         figures |= {"hazard_ratios": division.hazard_ratios, "notes": [*notes, *division.notes]}
         test = tests[-1].to_frame().to_dict("records")[0] if tests else {}
         sections = {
-            _JSON_NAMES.get(run.call.method, run.call.method): _section(run.result)
+            _JSON_NAMES.get(run.call.method, run.call.method): json_section(run.result)
             for run in runs
             if run.call.method != "test"
         }
@@ -104,9 +104,3 @@ def deliver(analysis: XTile, cuts: Cuts, arguments: Namespace) -> None:
         )
         opening = "\n".join([leading.to_text(voice=voice), f"This is {analysis.subject}.", *notes])
         say(opening, *table, *(run.result.to_text(analysis.cohort.description, voice) for run in further))
-
-
-def _section(result: Result) -> dict[str, Any]:
-    frame = result.to_frame()
-    rows = frame.reset_index(drop=frame.index.names == [None] and frame.index.dtype.kind == "i").to_dict("records")
-    return {"summary": result.sentences()[0], **({"p": result.p} if hasattr(result, "p") else {}), "table": rows}

@@ -1,15 +1,18 @@
-"""The tables that the options name."""
+"""The tables that the options name, and the figure's style."""
 
 from argparse import Namespace
 from collections.abc import Hashable
+from typing import Any
 
 import pandas as pd
 
+from xtile_widget.cli.arguments import STYLE_FLAGS
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.messages import Voice
 from xtile_widget.data.samples.suggesting import suggest_id
 from xtile_widget.files import read_expression, read_table
 from xtile_widget.files.origin import untouched
+from xtile_widget.reports.common.style import FigureStyle
 
 _READING = ("id", "sheet", "header", "separator", "decimal", "encoding")
 
@@ -17,6 +20,13 @@ _READING = ("id", "sheet", "header", "separator", "decimal", "encoding")
 def read_rows(path: str, arguments: Namespace) -> pd.DataFrame:
     options = {name: getattr(arguments, name) for name in _READING}
     return untouched(read_table(path, value_labels=not arguments.codes, **options))
+
+
+def read_style(arguments: Namespace) -> dict[str, Any]:
+    """The figure's options that were given, checked."""
+    given = {name: value for flag, name in STYLE_FLAGS.items() if (value := getattr(arguments, flag)) is not None}
+    FigureStyle(**given)
+    return given
 
 
 def read_matrix(path: str, arguments: Namespace) -> pd.DataFrame:

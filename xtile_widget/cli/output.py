@@ -8,12 +8,15 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.messages import Voice
+from xtile_widget.core.results import Result
 from xtile_widget.widgets.common.voice import LABELS
 
-_INPUTS = ("file", "expression", "clinical", "validate", "saved_cuts", "work")
-_NOT_FLAGS = ("command", "outputs", "file", "expression", "clinical", "work", "notebook")
+_INPUTS = ("file", "expression", "clinical", "validate", "validation", "saved_cuts", "work", "score")
+_NOT_FLAGS = ("command", "outputs", "file", "expression", "clinical", "work", "score", "notebook")
 _OTHER_FLAGS = {"sample_id": "id", "value_labels": "codes"}
 
 
@@ -32,6 +35,15 @@ def say_json(document: dict[str, Any]) -> None:
     print(json.dumps(plain, indent=2), flush=True)
 
 
+def json_rows(frame: pd.DataFrame) -> list[dict[Any, Any]]:
+    return frame.reset_index(drop=frame.index.names == [None] and frame.index.dtype.kind == "i").to_dict("records")
+
+
+def json_section(result: Result) -> dict[str, Any]:
+    p = {"p": result.p} if hasattr(result, "p") else {}
+    return {"summary": result.sentences()[0], **p, "table": json_rows(result.to_frame())}
+
+
 def voice_of(arguments: Namespace) -> Voice:
     """An option is called by this command's flag. One that it has no flag for is described, as the app labels it."""
     flags = {name: f"--{name.replace('_', '-')}" for name in vars(arguments) if name not in _NOT_FLAGS}
@@ -47,6 +59,8 @@ def complain(error: InputError, arguments: Namespace) -> None:
 
 def check_outputs(arguments: Namespace) -> None:
     """Refuse, before any work, a file that could not be written or should not be."""
+    if getattr(arguments, "panel", None) and not arguments.figure:
+        raise InputError("--panel chooses what --figure draws, so give --figure too.")
     inputs = (getattr(arguments, name, None) for name in _INPUTS)
     taken = [Path(path).expanduser().resolve() for path in inputs if path]
     for name in arguments.outputs:
@@ -59,6 +73,6 @@ def check_outputs(arguments: Namespace) -> None:
             raise InputError(f"Cannot write {path}: it is a folder, or its folder is absent or read-only.")
         if os.path.lexists(path) and not arguments.force:
             raise InputError(f"{path} exists. Choose another name, or add --force to overwrite it.")
-        if name == "figure" and path.suffix.lower() not in (".svg", ".pdf", ".png"):
-            raise InputError(f"--figure takes a name that ends in .svg, .pdf or .png, not {path.name}.")
+        if name == "figure" and path.suffix.lower() not in (".svg", ".pdf", ".png", ".tif", ".tiff"):
+            raise InputError(f"--figure takes a name that ends in .svg, .pdf, .png or .tiff, not {path.name}.")
         taken.append(path.resolve())

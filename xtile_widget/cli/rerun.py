@@ -5,7 +5,9 @@ from argparse import Namespace
 from xtile_widget.api.discovery import Discovery
 from xtile_widget.api.reopening import reopen
 from xtile_widget.api.screen import Hits
-from xtile_widget.cli import cut, discover, screen
+from xtile_widget.api.study import Study
+from xtile_widget.cli import cut, discover, screen, study
+from xtile_widget.cli.arguments import STYLE_FLAGS
 from xtile_widget.cli.inputs import read_matrix, read_rows
 from xtile_widget.cli.output import check_outputs
 from xtile_widget.core.errors import InputError
@@ -17,11 +19,14 @@ def run(arguments: Namespace) -> None:
     others += [read_rows(arguments.validate, arguments)] if arguments.validate else []
     work = reopen(arguments.work, read_rows(arguments.file, arguments), *others, changed=arguments.changed)
     if isinstance(work, Hits):
-        _refuse(arguments, "a screen", "report", "figure", "save", "groups", "genes")
+        _refuse(arguments, "a screen", "report", "figure", "save", "groups", "genes", *STYLE_FLAGS)
         screen.deliver(work.screening, arguments)
     elif isinstance(work, Discovery):
-        _refuse(arguments, "a signature", "out", "groups")
+        _refuse(arguments, "a signature", "out", "groups", "panel", *STYLE_FLAGS)
         discover.deliver(work, arguments)
+    elif isinstance(work, Study):
+        _refuse(arguments, "a study", "figure", "out", "genes")
+        study.deliver(work, arguments)
     else:
         _refuse(arguments, "one marker", "out", "genes")
         cut.deliver(work, work.default_cuts, arguments)
@@ -30,4 +35,4 @@ def run(arguments: Namespace) -> None:
 def _refuse(arguments: Namespace, what: str, *flags: str) -> None:
     for flag in flags:
         if getattr(arguments, flag):
-            raise InputError(f"This is the work of {what}, which has no --{flag}.")
+            raise InputError(f"This is the work of {what}, which has no --{flag.replace('_', '-')}.")

@@ -1,0 +1,57 @@
+"""`xtile study`, and the output that it shares with `xtile rerun`."""
+
+from argparse import Namespace
+
+from xtile_widget.api.study import Study
+from xtile_widget.cli.inputs import read_rows, read_style
+from xtile_widget.cli.output import check_outputs, json_rows, json_section, say, say_json, voice_of
+from xtile_widget.core.parallel import reporting
+from xtile_widget.core.saving import write_whole
+from xtile_widget.files import table_bytes
+from xtile_widget.work.recipes import StudyRecipe
+
+
+def run(arguments: Namespace) -> None:
+    check_outputs(arguments)
+    read_style(arguments)  # A bad one is refused before the work.
+    recipe, table = StudyRecipe.from_mapping(vars(arguments)), read_rows(arguments.file, arguments)
+    second = read_rows(arguments.validation, arguments) if arguments.validation else None
+    with reporting(True, "Study") as report:
+        study = Study(table, recipe, second, report)
+    deliver(study, arguments)
+
+
+def deliver(study: Study, arguments: Namespace) -> None:
+    if arguments.report:
+        study.report(arguments.report, **read_style(arguments))
+    if arguments.save:
+        study.risk_score.save(arguments.save)
+    if arguments.groups:
+        write_whole(arguments.groups, table_bytes(study.groups()))
+    if arguments.save_work:
+        study.save(arguments.save_work)
+
+    voice = voice_of(arguments)
+    notes = [voice.say(note) for note in (*study.table.attrs.get("notes", []), *_descriptions(study))]
+    results = {"models": study.models(), "score": study.risk_score, "accuracy": study.accuracy()}
+    if not arguments.json:
+        say(study.to_text(voice=voice), "\n".join(notes), *(each.to_text(voice=voice) for each in results.values()))
+        return
+    sections = {name: json_section(result) for name, result in results.items()}
+    sections |= {"markers": json_section(study.cutting), "calibration": json_section(study.calibration())}
+    if validation := study.test.validation:
+        sections["validation_models"] = json_section(study.models("validation"))
+        sections["validation_groups"] = {
+            "summary": study.test.headline,
+            "table": json_rows(validation.validation.to_frame()),
+        }
+    sizes = {name: {"n": each.n, "events": each.base.events} for name, each in study.sets.named.items()}
+    figures = {"p": study.p, "summary": study.test.headline, "sets": sizes, "risk_cuts": study.risk_score.cuts}
+    say_json(figures | {"notes": [*map(voice.say, study.sentences()[1:]), *notes]} | sections)
+
+
+def _descriptions(study: Study) -> list[str]:
+    """How each table was read."""
+    second = study.sets.validation
+    others = ["The validation cohort:", *second.base.description] if second and study.sets.is_separate else []
+    return [*study.sets.first.base.description, *others]
