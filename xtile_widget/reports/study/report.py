@@ -38,7 +38,7 @@ def study_sections(study: StudyWork, style: FigureStyle = PLAIN) -> dict[str, li
     files = {"File": table_name(study.table)}
     if study.sets.is_separate and study.sets.validation is not None:
         files["Validation file"] = table_name(study.sets.validation.prepared.whole)
-    unused = [] if study.sets.first.outcome.competing_reading else ["hazard"]
+    unused = [] if getattr(study.sets.first.outcome, "competing_reading", None) else ["hazard"]
     return {
         "Result": [*study.test.sentences()[1:], f"{accuracies[0].sentences()[0]}.", *study.other_studies()],
         "Patients": [*_patients(study), picture("flow")],
