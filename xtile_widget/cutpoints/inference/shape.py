@@ -50,7 +50,9 @@ class Shape(Result):
     @property
     def verdict(self) -> str:
         if self.groups == 1:
-            return f"The data support no groups: no cut of {self.marker} clearly changes {self.quantity}, nor does a U"
+            return (
+                f"No groups are established: neither one cut of {self.marker} nor a U clearly changes {self.quantity}"
+            )
         course = {
             "rising": f"rises with {self.marker}",
             "falling": f"falls as {self.marker} rises",
@@ -141,6 +143,7 @@ def supported_groups(
     """The groups that the data support, the P of each cut after the first, and whether they form a U."""
     single = so_far = best(1)
     is_u_shaped = most_cuts > 1 and best(2).pattern(threshold).startswith("U")
+    is_u_shaped = is_u_shaped and _is_significant(best(2), draws, seed, report)
     p_cuts: list[float] = []
     supported = best(2) if is_u_shaped else single if has_one_cut else None
     while supported is not None and len(p_cuts) + 1 < most_cuts:
@@ -152,6 +155,14 @@ def supported_groups(
         added = Grouping(single.cohort, tuple(sorted([*so_far.cuts, cut])))
         supported = so_far = best(2) if so_far is single else added
     return supported, p_cuts, is_u_shaped
+
+
+def _is_significant(grouping: Grouping, draws: int, seed: int, report: OnProgress) -> bool:
+    """The best two cuts of noise often make a U, so a U needs their corrected P too."""
+    cohort, observed = grouping.cohort, grouping.statistic[0]
+    null = cohort.criterion.null(cohort.ranks, cohort.values.size, grouping.limits, seed)
+    maxima = draw_maxima(null, cohort.n, 0, draws, Precision(observed, math.inf), report)
+    return (1 + count_reaching(maxima, observed)) / (draws + 1) <= LEVEL
 
 
 def _one_more_cut(
