@@ -217,6 +217,10 @@ class Outcome(ABC):
     @abstractmethod
     def axis_title(self) -> str: ...
 
+    def panel_title(self, endpoint: str | None = None) -> str:
+        """That of its axis, or the user's `endpoint`. What is drawn never allows for covariates."""
+        return f"{endpoint or self.axis_title}{', unadjusted' if self.covariates else ''}"
+
     def axis_range(self, patients: Patients) -> tuple[float, float]:
         """It stays put as the cuts move."""
         return 0.0, 1.0

@@ -23,6 +23,7 @@ from xtile_widget.cutpoints.engine.score.model import NullModel
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.outcomes.base import GroupCurve, Outcome, Reading, Words
 from xtile_widget.cutpoints.patients import Patients
+from xtile_widget.data.follow_up.endpoints import endpoint_title, named_unit
 from xtile_widget.data.follow_up.reading import read_follow_up
 from xtile_widget.data.follow_up.times import read_times
 from xtile_widget.survival import cox
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 
 _RATIO = ("hazard_ratio", "hazard_ratio_lower", "hazard_ratio_upper")
 _DAYS_IN_A_WEEK = 7
+_NEUTRAL_TITLE = "Survival probability"
 _MEDIAN = ("median", "median_lower", "median_upper")
 
 
@@ -208,11 +210,16 @@ class Survival(Outcome):
 
     @property
     def axis_title(self) -> str:
-        return "Event-free survival"
+        return endpoint_title(self.options, self.reading.removeprefix(f"{self.options.event} = ")) or _NEUTRAL_TITLE
+
+    @property
+    def time_unit(self) -> str | None:
+        """As given, or as the name of the column says."""
+        return self.options.time_unit or named_unit(self.options)
 
     @property
     def time_title(self) -> str:
-        return f"Time ({self.options.time_unit or ' / '.join(map(str, self.options.time))})"
+        return f"Time ({self.time_unit or ' / '.join(map(str, self.options.time))})"
 
     def median_follow_up(self, cohort: "Cohort") -> float:
         """By the reverse Kaplan-Meier method, in which being censored is the event."""

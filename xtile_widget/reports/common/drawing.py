@@ -16,12 +16,13 @@ from matplotlib.cbook import normalize_kwargs
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
+from PIL import Image
 
 from xtile_widget.core.errors import InputError, list_some, quote
 from xtile_widget.core.saving import FilePath, write_whole
 from xtile_widget.reports.common.fonts import fonts_for
 
-FORMATS = ("svg", "pdf", "png")
+FORMATS = ("svg", "pdf", "png", "tiff", "tif")
 
 _FONT_SIZE, _RULE_WIDTH, _INK = 7, 0.6, "black"
 # Matplotlib takes these two only from its global settings. Each is set just while a file of its format is written.
@@ -99,12 +100,22 @@ class JournalFigure(Figure):
                 f"No font on this computer has {list_some(map(quote, self._lacking), len(self._lacking))}, so the "
                 "figure cannot be drawn. Save it as SVG, which keeps the text, or use other characters in the names."
             )
+        if format in ("tiff", "tif"):
+            return self._save_tiff(fname, options)
         with _saving, _editable_text(format):
             super().savefig(fname, **_defaults(options, dpi=600))
 
+    def _save_tiff(self, fname: Any, options: dict[str, Any]) -> None:
+        """As journals ask: RGB with no transparency, compressed by LZW."""
+        buffer = io.BytesIO()
+        self.savefig(buffer, **options | {"format": "png", "pil_kwargs": {"compress_level": 0}})
+        with Image.open(buffer) as image:
+            dpi = [round(each) for each in image.info["dpi"]]
+            image.convert("RGB").save(fname, "TIFF", compression="tiff_lzw", dpi=dpi)
+
     def to_bytes(self, format: str, dpi: int = 600) -> bytes:
         if format not in FORMATS:
-            raise InputError(f"A figure is saved as .svg, .pdf or .png, not as {format!r}.")
+            raise InputError(f"A figure is saved as .svg, .pdf, .png or .tiff, not as {format!r}.")
         buffer = io.BytesIO()
         self.savefig(buffer, format=format, dpi=dpi)
         return buffer.getvalue()

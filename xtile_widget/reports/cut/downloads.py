@@ -16,12 +16,15 @@ if TYPE_CHECKING:
     from xtile_widget.reports.common.drawing import JournalFigure
 
 
-def selected_figure(analysis: Analysis, selection: Selection, look: Look, report: OnProgress) -> "JournalFigure":
+def selected_figure(
+    analysis: Analysis, selection: Selection, look: Look, report: OnProgress, panel: str | None = None
+) -> "JournalFigure":
     from xtile_widget.reports.cut.figure import cut_figure
 
     scene, grouping = Scene.of(analysis, selection, look.first_free), selection.grouping
-    scene.ensure_tests(grouping, report)
-    return cut_figure(scene, grouping, look, scene.resampled_cuts(grouping) if look.shows_resamples else None)
+    if panel != "histogram":
+        scene.ensure_tests(grouping, report)
+    return cut_figure(scene, grouping, look, scene.resampled_cuts(grouping) if look.shows_resamples else None, panel)
 
 
 def selected_cuts(analysis: Analysis, selection: Selection) -> Division:

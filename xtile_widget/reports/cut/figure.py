@@ -1,141 +1,62 @@
-"""The paper's three panels, and the plot of the continuous fits."""
+"""The paper's three panels, together or alone, and the plot of the continuous fits."""
+
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.patches import Polygon
-from matplotlib.ticker import NullFormatter, PercentFormatter
+from matplotlib.ticker import NullFormatter
 
 from xtile_widget.core.arrays import Ints
-from xtile_widget.core.results import format_number
+from xtile_widget.core.errors import InputError, quote
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.continuous import ContinuousFits
-from xtile_widget.cutpoints.outcomes.numeric import Numeric
-from xtile_widget.cutpoints.outcomes.survival import Survival
-from xtile_widget.reports.common import shapes
+from xtile_widget.reports.common import group_curves
 from xtile_widget.reports.common.drawing import JournalFigure, journal_figure
-from xtile_widget.reports.common.shapes import GROUP_COLOURS, Histogram
-from xtile_widget.reports.common.survival_panel import ROW_HEIGHT, NamedCurve, draw_curves
-from xtile_widget.reports.common.tiles import signed_scale, triangle_colours
+from xtile_widget.reports.common.layout import Column, compose, widest
+from xtile_widget.reports.common.shapes import GROUP_COLOURS
+from xtile_widget.reports.common.survival_panel import KeyRow, SurvivalPlot
+from xtile_widget.reports.cut.panels import TrianglePlot, plan_boxes, plan_histogram
 from xtile_widget.reports.cut.scene import Look, Scene
+from xtile_widget.studies.variables import Variable
 
-_WIDTH, _HEIGHT = 7.2, 3.15  # Inches; the width of two journal columns.
-
-
-def cut_figure(scene: Scene, grouping: Grouping, look: Look, cloud: Ints | None = None) -> JournalFigure:
-    """Triangle, histogram, and curves with numbers at risk or the outcome's distribution."""
-    curves = named_curves(grouping)
-    # The panels hang from the top, and more than three rows of numbers at risk make the figure taller.
-    extra = max(sum(bool(each.short_name) for each in curves) - 3, 0) * ROW_HEIGHT * 1.8
-    whole = _HEIGHT + extra
-    with journal_figure(figsize=(_WIDTH, whole)) as figure:
-
-        def panel(left: float, bottom: float, width: float, height: float) -> Axes:
-            return figure.add_axes((left / _WIDTH, (bottom + extra) / whole, width / _WIDTH, height / whole))
-
-        triangle, strip, bar = panel(0.55, 0.98, 1.8, 1.8), panel(0.55, 0.83, 1.8, 0.1), panel(0.55, 0.2, 1.8, 0.07)
-        _draw_triangle(scene, grouping, look.palette, cloud, triangle, strip, bar)
-        _draw_histogram(panel(2.88, 0.98, 1.55, 1.8), Histogram.of(scene.plotted), grouping)
-        axes, outcome, intervals = panel(5.08, 0.98, 2.0, 1.8), grouping.cohort.outcome, not scene.analysis.descriptive
-        if isinstance(outcome, Survival):
-            indent = 0.14 + 0.024 * max(len(each.short_name) for each in curves)
-            draw_curves(axes, curves, outcome.time_title, look.bands and intervals, max(indent, 0.27))
-        elif isinstance(outcome, Numeric):
-            _draw_boxes(axes, grouping, outcome, intervals)
-        axes.set_ylabel(f"{outcome.axis_title}, unadjusted" if outcome.covariates else outcome.axis_title)
-        titles = (
-            "Training set" if scene.validation else "Every division",
-            f"Cut at {grouping.division.cuts_text}",
-            scene.p_texts(grouping)[0].partition(" (P")[0],
-        )
-        for letter, left, title in zip("ABC", (0.08, 2.5, 4.62), titles, strict=True):
-            figure.text(left / _WIDTH, (2.95 + extra) / whole, letter, weight="bold", size=10)
-            figure.text((left + 0.2) / _WIDTH, (2.95 + extra) / whole, title, size=8)
-    return figure
+_WIDTH, _PLOT_HEIGHT = 7.2, 1.8  # Inches; the width of two journal columns.
+_ALONE = {"triangle": (3.35, 2.6), "histogram": (3.35, 2.2), "curves": (group_curves.WIDTH, group_curves.PLOT_HEIGHT)}
+_LONGEST_RULE = 0.95
 
 
-def named_curves(grouping: Grouping) -> list[NamedCurve]:
-    groups, curves = grouping.division.groups, []
-    for code, curve, name, is_dashed, has_risk_row in grouping.curves:
-        group = groups[code]
-        # Dashes are explained once, on the lowest group.
-        legend = f"{name} (dashed)" if is_dashed and code == 0 else "" if is_dashed else group.rule
-        legend += f", {name}" if name and not is_dashed else ""
-        row = f"{group.name}, {name}" if name else group.name
-        curves.append(NamedCurve(curve, row if has_risk_row else "", legend, GROUP_COLOURS[group.name], is_dashed))
-    return curves
+def cut_figure(
+    scene: Scene, grouping: Grouping, look: Look, cloud: Ints | None = None, panel: str | None = None
+) -> JournalFigure:
+    """Triangle, histogram, and curves with numbers at risk or the outcome's distribution; or one `panel` of those."""
+    if panel not in (None, *_ALONE):
+        raise InputError(f"The panels are 'triangle', 'histogram' and 'curves', not {quote(panel)}.")
+    triangle = TrianglePlot(scene, grouping, look.palette, cloud)
+    columns = {
+        "triangle": Column("Training set" if scene.validation else "Every division", triangle.plan, 2.45),
+        "histogram": Column(f"Cut at {grouping.division.cuts_text}", partial(plan_histogram, grouping), 1.95),
+    }
+    if panel in (None, "curves"):
+        columns["curves"] = _outcome_column(scene, grouping, look, is_alone=panel is not None)
+    if panel is not None:
+        return compose([[columns[panel]]], look.style, *_ALONE[panel])
+    return compose([list(columns.values())], look.style, _WIDTH, _PLOT_HEIGHT, lettered=True)
 
 
-def _show_cells(axes: Axes, codes: Ints, palette: str) -> None:
-    count = len(codes)
-    alpha = 255 * np.tri(count, dtype=np.uint8)
-    image = np.dstack([triangle_colours(palette)[codes], alpha])
-    axes.imshow(image, origin="lower", extent=(0, count, 0, count), interpolation="none", aspect="auto")
-    axes.spines[:].set_visible(False)
-    axes.set_xticks([])
-
-
-def _draw_triangle(
-    scene: Scene, grouping: Grouping, palette: str, cloud: Ints | None, axes: Axes, strip: Axes, bar: Axes
-) -> None:
-    paint, count, (low, high) = scene.paint(), scene.triangle.cuts.size, scene.axis_titles
-    _show_cells(axes, paint.codes, palette)
-    strip_image = triangle_colours(palette)[np.diag(paint.codes)][None]
-    strip.imshow(strip_image, extent=(0, count, 0, 1), interpolation="none", aspect="auto")
-    for target, edges in ((axes, paint.contour), (strip, paint.strip_contour)):
-        target.add_collection(LineCollection(list(edges.reshape(-1, 2, 2)), colors="white", linewidths=0.4), False)
-    places = np.unique(np.linspace(0, count - 1, count if count <= 6 else 5).round().astype(int))
-    labels = [scene.cut_labels[place] for place in places]
-    axes.set_yticks(places + 0.5, labels)
-    axes.set_ylabel(high)
-    strip.set_xticks(places + 0.5, labels)
-    strip.set(yticks=[], xlabel=low if any(scene.held) else low.replace(" (", ", or single cut (", 1))
-    strip.spines[:].set_visible(False)
-
-    if cloud is not None and scene.validation is None:
-        axes.plot(*(scene.triangle.place(cloud).T + 0.5), ".", color="white", ms=1.2, mew=0, alpha=0.6)
-    a, b = scene.triangle.place(np.array(scene.cell_of(grouping.cuts))) + 0.5
-    for colour, width in (("black", 2.0), ("white", 0.9)):
-        axes.plot(a, b, "o", mfc="none", mec=colour, mew=width, ms=5.5, clip_on=False)
-    if inset := scene.paint_inset(paint.top):
-        small = axes.inset_axes((0.6, 0.04, 0.38, 0.38))
-        _show_cells(small, inset.codes, palette)
-        small.set(yticks=[], facecolor="none")
-        small.set_title("Validation", size=6, pad=2)
-
-    bar.imshow(signed_scale(palette)[None], extent=(-1, 1, 0, 1), aspect="auto")
-    top = format_number(paint.top)
-    bar.set_xticks([-1, 0, 1], [top, f"0 ({scene.searched.outcome.statistic_name})", top], size=6)
-    bar.set_yticks([])
-    bar.spines[:].set_visible(False)
-    for text, side in zip(scene.searched.outcome.words.colour_ends, ("left", "right"), strict=True):
-        bar.set_title(text, loc=side, size=6, pad=2)  # type: ignore[arg-type]
-
-
-def _draw_histogram(axes: Axes, histogram: Histogram, grouping: Grouping) -> None:
-    for name, path in zip(grouping.names, histogram.bars(grouping.cuts), strict=True):
-        for corners in (
-            np.append(path, [[np.nan], [np.nan]], axis=1).T[: 5 * (path.shape[1] // 5 + 1)].reshape(-1, 5, 2)
-        ):
-            axes.add_patch(Polygon(corners[:4], facecolor=GROUP_COLOURS[name], linewidth=0))
-    for cut in grouping.cuts:
-        axes.axvline(histogram.position(cut), color="black", linewidth=0.5, dashes=(4, 3))
-    axes.set_xticks(list(histogram.ticks), list(histogram.ticks.values()))
-    axes.set(xlim=(0, histogram.edges.size - 1), ylim=(0, histogram.tallest * 1.04))
-    axes.set(xlabel=histogram.cohort.scale.name, ylabel="Patients")
-
-
-def _draw_boxes(axes: Axes, grouping: Grouping, outcome: Numeric, intervals: bool) -> None:
-    for name, box, lines in zip(grouping.names, *shapes.box_paths(outcome.boxes(grouping)), strict=True):
-        axes.fill(*box, facecolor=GROUP_COLOURS[name] + "55", edgecolor=GROUP_COLOURS[name])
-        if intervals or not outcome.whiskers_are_intervals:
-            axes.plot(*lines, color=GROUP_COLOURS[name])
-    groups = grouping.division.groups
-    axes.set_xticks(range(len(groups)), [f"{group.name}\nn = {group.size:,}" for group in groups])
-    axes.set_xlabel(outcome.box_title(intervals))
-    if outcome.is_share:
-        axes.set_ylim(0, 1)
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+def _outcome_column(scene: Scene, grouping: Grouping, look: Look, is_alone: bool) -> Column:
+    style, scale, intervals = look.style, grouping.cohort.scale, not scene.analysis.descriptive
+    title = scene.p_texts(grouping)[0].partition(" (P")[0]
+    if not grouping.curves:
+        axis_title = grouping.cohort.outcome.panel_title(style.endpoint)
+        return Column(title, partial(plan_boxes, grouping, style.named(grouping.names), axis_title, intervals), 2.7)
+    names, heading = scale.rules(grouping.cuts), []
+    if widest(names) > _LONGEST_RULE and not style.names:
+        # A long marker is named once, above its ranges.
+        names, heading = Variable(scale, grouping.cuts).levels, [KeyRow(scale.name)]
+    rows = [KeyRow(name, GROUP_COLOURS[group]) for name, group in zip(style.named(names), grouping.names, strict=True)]
+    plot = SurvivalPlot.of(grouping, [*heading, *rows], style, look.bands and intervals)
+    # There is room under the histogram, unless its own labels are long.
+    has_room = not is_alone and not scale.levels and widest([scale.name]) < 0.17 * style.width(_WIDTH)
+    return Column(title, replace(plot, overhang=0.22 * style.width(_WIDTH) if has_room else 0).plan, 2.7)
 
 
 def continuous_figure(fits: ContinuousFits) -> JournalFigure:

@@ -68,4 +68,4 @@ class DownloadPane(Pane):
 
 
 def figure_buttons(save: Callable[[str], object]) -> list[ipw.Button]:
-    return [button(f"Figure ({format.upper()})", partial(save, format)) for format in ("svg", "pdf", "png")]
+    return [button(f"Figure ({format.upper()})", partial(save, format)) for format in ("svg", "pdf", "png", "tiff")]

@@ -12,6 +12,7 @@ from xtile_widget.cutpoints.outcomes.numeric import Numeric
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.reports.common import shapes
 from xtile_widget.reports.common.shapes import GROUP_COLOURS, Histogram, round_ticks, tick_text
+from xtile_widget.reports.common.time_axis import TimeAxis
 from xtile_widget.widgets.common.parts import styled
 from xtile_widget.widgets.common.plots import Plot, draw
 
@@ -46,15 +47,13 @@ class CutPlots(ipw.VBox):
             round((tick - low) / (high - low), 4): f"{tick:.0%}" if outcome.is_share else tick_text(tick)
             for tick in round_ticks(low, high, 5)
         }
-        plot.set_axis(
-            "y", f"{outcome.axis_title}, unadjusted" if outcome.covariates else outcome.axis_title, -0.005, 1.02, ticks
-        )
+        plot.set_axis("y", outcome.panel_title(), -0.005, 1.02, ticks)
         self.lines.interpolation = "step-after" if isinstance(outcome, Survival) else "linear"
         self.at_risk.value, self._names = "", ()
         draw(self.dashed, [], [])
         if isinstance(outcome, Survival):
             self._end = float(plotted.patients.response.max()) or 1.0
-            self._times = round_ticks(0, self._end, 7)
+            self._times = TimeAxis.of(outcome, self._end).ticks()
             ticks = {round(time / self._end, 4): tick_text(time) for time in self._times}
             plot.set_axis("x", outcome.time_title, 0, 1, ticks)
 

@@ -1,0 +1,1 @@
+"""The drawing of each of a study's figures."""
