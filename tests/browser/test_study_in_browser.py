@@ -22,7 +22,7 @@ def test_a_score_is_built_recut_and_downloaded(browser, tmp_path):
         page.goto(address)
         expect(page.get_by_text("686 rows")).to_be_visible()
         open_tab("Build a risk score")
-        press("Use trial.csv")
+        press("Use trial.csv from the first page")
         expect(shown(page.get_by_role("button", name="Build the score"))).to_be_visible()
         choose(page, "Marker", "nodes")
         shown(page.get_by_label("Marker", exact=True)).nth(1).select_option(label="pgr")

@@ -20,6 +20,7 @@ from xtile_widget.work.recipes import StudyRecipe
 from xtile_widget.work.saving import SavedWork
 from xtile_widget.work.study import StudyWork
 
+_EXAMPLE = "GBSG2 breast cancer trial"
 _HELP = "Cut several markers in a training set, combine them in a score, and test its risk groups in other patients."
 
 
@@ -46,12 +47,13 @@ class StudyPage(RecipePage):
 
     def offer_first_table(self) -> None:
         table = self._first.table
-        self.take_over.description = f"Use {self._first.name}"
-        set_visible(self.take_over, table is not None and table is not self.picker.table)
+        is_offered = table is not None and table is not self.picker.table and self._first.name != _EXAMPLE
+        self.take_over.description = f"Use {self._first.name} from the first page"
+        set_visible(self.take_over, is_offered)
 
     def open_example(self) -> None:
         with self._lock:
-            self.picker.use("GBSG2 breast cancer trial", example())
+            self.picker.use(_EXAMPLE, example())
             if not self.task.is_running:
                 follow_up = {"time": "rfstime", "event": "status", "time_unit": "days"}
                 variables = {"markers": ["nodes", "pgr"], "covariates": ["hormone_therapy"], "compare_with": "grade"}

@@ -54,9 +54,8 @@ class StudyForm(CohortForm):
             self.markers,
             row(self.covariates, self.compare_with),
             self.split,
-            row(rows.row, self.show_more),
+            row(rows.row, self.show_more, run),
             styled(self._more, "xt-aside"),
-            row(run),
             rows.values.answers,
         ]
         rows.values.listeners.append(self._follow_derived)
