@@ -60,6 +60,14 @@ def test_users_text_stays_text_and_names_nobody():
     assert b"python-docx" not in zipfile.ZipFile(io.BytesIO(content)).read("docProps/core.xml")
 
 
+def test_a_name_that_no_font_has_costs_only_the_figure(tmp_path):
+    name = "pgr\x07\U000e01f0"
+    analysis = xt.XTile(xt.example().rename(columns={"pgr": name}), name, "rfstime", "status")
+    word = docx.Document(analysis.report(tmp_path / "report.docx", analysis.prespecified(20)))
+    assert any(each.text.startswith("The figure is left out") for each in word.paragraphs)
+    assert word.tables[0].cell(1, 1).text.startswith(r"pgr\x07")
+
+
 def test_sources_are_numbered_as_first_cited():
     sources = Bibliography()
     assert sources.cite("COX2 [Holm 1979], [Cox 1972], [Holm 1979] [Age 2020]") == "COX2 [1], [2], [1] [Age 2020]"

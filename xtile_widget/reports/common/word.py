@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 
 import docx
+import numpy as np
 import pandas as pd
 from docx.document import Document as WordFile
 from docx.enum.style import WD_STYLE_TYPE
@@ -13,12 +14,14 @@ from docx.oxml import OxmlElement, parse_xml
 from docx.oxml.ns import nsdecls, qn
 from docx.shared import Inches, Mm, Pt, RGBColor
 
+from xtile_widget.core.errors import InputError
 from xtile_widget.core.results import table_cells
 from xtile_widget.reports.common.document import REPORT, Code, Document, Part, Picture
 
 _PAGE, _MARGIN = (Mm(210), Mm(297)), Mm(20)
 _TEXT_WIDTH, _TALLEST_FIGURE = _PAGE[0] - 2 * _MARGIN, Mm(215)
-_CELL_PADDING, _LETTER_WIDTH = Pt(8), 0.56  # The latter is a share of the font's size.
+_CELL_PADDING, _NARROW = Pt(7), " .,:;()/-fijlt"
+_SHORT_LINE, _LONG_LINE = 14, 55  # In ems, that is, in multiples of the type's size.
 _TABLE_TEXT = {"Table Text": 9, "Small Table Text": 7.5}
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _RULE = '<w:{} w:val="single" w:sz="{}" w:space="0" w:color="000000"/>'
@@ -100,7 +103,10 @@ def _add_part(word: WordFile, part: Part, omit: Collection[str]) -> None:
 def _add_picture(word: WordFile, picture: Picture) -> None:
     width, height = picture.figure.get_size_inches()
     shown = min(Inches(width), _TEXT_WIDTH, int(_TALLEST_FIGURE * width / height))
-    word.add_picture(io.BytesIO(picture.figure.to_bytes("png")), shown)
+    try:
+        word.add_picture(io.BytesIO(picture.figure.to_bytes("png")), shown)
+    except InputError as error:  # No font has some character. The rest of the report is still of use.
+        word.add_paragraph(_as_text(f"The figure is left out here, but the HTML report has it. {error}"))
     if picture.caption:
         word.paragraphs[-1].paragraph_format.keep_with_next = True
         word.add_paragraph(_as_text(picture.caption), "Caption")
@@ -110,6 +116,7 @@ def _add_table(word: WordFile, frame: pd.DataFrame) -> None:
     rows = [[_as_text(cell) for cell in row] for row in table_cells(frame)]
     style, widths = _layout(rows)
     style_id = word.styles[style].style_id
+    word.paragraphs[-1].paragraph_format.keep_with_next = True
     table = word.add_table(len(rows), len(widths), "Journal Table")
     table.autofit = False
     for column, width in zip(table.columns, widths, strict=True):
@@ -127,24 +134,23 @@ def _add_table(word: WordFile, frame: pd.DataFrame) -> None:
 
 
 def _layout(rows: Sequence[Sequence[str]]) -> tuple[str, list[int]]:
-    """The type and the columns' widths. Headings wrap first, then the type shrinks, then the longest cells wrap."""
+    """The type and the columns' widths. Titles wrap first, then the longest cells; a wide table gets smaller type."""
     columns = list(zip(*rows, strict=True))
-    words = [max(_letters(word) for cell in column for word in ["", *cell.split()]) for column in columns]
-    bodies = [max([word, *map(_letters, column[1:])]) for word, column in zip(words, columns, strict=True)]
-    wholes = [max(map(_letters, column)) for column in columns]
-
-    def room(style: str) -> float:
-        return (_TEXT_WIDTH - _CELL_PADDING * len(columns)) / (Pt(_TABLE_TEXT[style]) * _LETTER_WIDTH)
-
+    words = np.array([max(_ems(word) for cell in column for word in ["", *cell.split()]) for column in columns])
+    bodies = np.array([max(map(_ems, ["", *column[1:]])) for column in columns])
     usual, small = _TABLE_TEXT
-    style = usual if sum(bodies) <= room(usual) or len(columns) <= 3 else small
-    least, most = (bodies, wholes) if sum(bodies) <= room(style) else (words, bodies)
-    share = min(max(room(style) - sum(least), 0) / max(sum(most) - sum(least), 1), 1)
-    letters = [low + share * (high - low) for low, high in zip(least, most, strict=True)]
-    widths = [count * Pt(_TABLE_TEXT[style]) * _LETTER_WIDTH + _CELL_PADDING for count in letters]
-    return style, [int(width * _TEXT_WIDTH / sum(widths)) for width in widths]
+
+    def widths(style: str, longest: float) -> np.ndarray:
+        return np.maximum(words, np.minimum(bodies, longest)) * Pt(_TABLE_TEXT[style]) + _CELL_PADDING
+
+    style = usual if widths(usual, _SHORT_LINE).sum() <= _TEXT_WIDTH else small
+    tried = (widths(style, longest) for longest in range(_LONG_LINE, 0, -1))
+    chosen = next((each for each in tried if each.sum() <= _TEXT_WIDTH), widths(style, 0))
+    return style, [int(width) for width in chosen * _TEXT_WIDTH / chosen.sum()]
 
 
-def _letters(text: str) -> int:
-    """Chinese, Japanese and Korean characters are twice as wide."""
-    return sum(2 if character >= "\u2e80" else 1 for character in text)
+def _ems(text: str) -> float:
+    """About how wide bold Arial is. Chinese, Japanese and Korean characters are square."""
+    return sum(
+        1 if each >= "\u2e80" else 0.33 if each in _NARROW else 0.75 if each.isupper() else 0.58 for each in text
+    )

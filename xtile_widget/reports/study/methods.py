@@ -38,8 +38,8 @@ def _cut_sentences(study: StudyWork) -> list[str]:
     results = [run.result for name in searched for run in study.analysis(name).log]
     has_multipliers = any(getattr(result, "method", None) == "multipliers" for result in results)
     return [
-        f"Cuts were sought in the training set as in X-tile [Camp 2004], by the {outcome.statistic_name} statistic for "
-        f"{outcome.subject}, with at least {count_of(limits.patients, 'patient')}{events} in each group.",
+        f"Each search for cuts followed X-tile [Camp 2004]. It used the training set's {outcome.statistic_name} "
+        f"statistic for {outcome.subject}, and needed {count_of(limits.patients, 'patient')}{events} in each group.",
         *study.cutting.methods(),
         *(["The draws under no effect used normal multipliers [Lin 1993]."] if has_multipliers else []),
     ]
@@ -53,7 +53,7 @@ def _model_sentences(study: StudyWork, models: Sequence[Models]) -> list[str]:
     if any(each.multivariable["p_proportional"].notna().any() for each in models):
         sentences.append("Proportional hazards were checked by the Grambsch-Therneau test [Grambsch 1994].")
     sentences.append(
-        "The risk score is the sum of a patient's terms in the training set's multivariable model. It was cut into "
-        f"{study.test.found.count} risk groups where the statistic was largest in that set."
+        "The risk score is the sum of a patient's terms in the model that was fitted to the training set. It was cut "
+        f"into {study.test.found.count} risk groups where the statistic was largest in that set."
     )
     return sentences

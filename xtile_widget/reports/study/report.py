@@ -47,6 +47,7 @@ def study_sections(study: StudyWork, style: FigureStyle = PLAIN) -> dict[str, li
         "Models": [models[0], picture("forest"), *models[1:]],
         "The score": [study.risk_score, picture("score")],
         "Risk groups": [
+            _renaming(study, style),
             _OPTIMISTIC,
             _training_groups(study),
             picture("training"),
@@ -84,6 +85,11 @@ def _baseline(study: StudyWork) -> list[Part | None]:
         by_group,
         BASELINE_METHODS if "P" in by_set or "P" in by_group else None,
     ]
+
+
+def _renaming(study: StudyWork, style: FigureStyle) -> str | None:
+    usual = study.test.found.names
+    return f"The figures call the {', '.join(usual)} groups {', '.join(style.named(usual))}." if style.names else None
 
 
 def _training_groups(study: StudyWork) -> pd.DataFrame:
