@@ -10,7 +10,8 @@ import docx
 import pandas as pd
 
 import xtile_widget as xt
-from xtile_widget.reports.common.document import Code, Document
+from xtile_widget.reports.common.document import Code, Document, Picture
+from xtile_widget.reports.common.drawing import journal_figure
 from xtile_widget.reports.common.references import REFERENCES, Bibliography
 
 
@@ -60,12 +61,12 @@ def test_users_text_stays_text_and_names_nobody():
     assert b"python-docx" not in zipfile.ZipFile(io.BytesIO(content)).read("docProps/core.xml")
 
 
-def test_a_name_that_no_font_has_costs_only_the_figure(tmp_path):
-    name = "pgr\x07\U000e01f0"
-    analysis = xt.XTile(xt.example().rename(columns={"pgr": name}), name, "rfstime", "status")
-    word = docx.Document(analysis.report(tmp_path / "report.docx", analysis.prespecified(20)))
-    assert any(each.text.startswith("The figure is left out") for each in word.paragraphs)
-    assert word.tables[0].cell(1, 1).text.startswith(r"pgr\x07")
+def test_a_name_that_no_font_has_costs_only_the_figure():
+    with journal_figure() as figure:
+        figure.text(0.5, 0.5, "pgr\U000e01f0")
+    word = docx.Document(io.BytesIO(Document("", "", {"Result": [Picture(figure, "Its caption")]}).to_bytes("docx")))
+    assert word.paragraphs[3].text.startswith("The figure is left out")
+    assert word.paragraphs[4].text == "Its caption"
 
 
 def test_sources_are_numbered_as_first_cited():

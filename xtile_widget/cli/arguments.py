@@ -153,7 +153,7 @@ def _add_style(parser: argparse.ArgumentParser, has_panels: bool = True) -> None
     add("--time-step", type=float, metavar="TIME", help="between its ticks")
     add("--size", nargs="+", type=float, metavar="MM", help="the width, or the width and height, in millimetres")
     if has_panels:
-        add("--panel", metavar="NAME", help="one panel alone, for --figure")
+        add("--panel", metavar="NAME", help="triangle, histogram or curves alone, for --figure")
 
 
 def _add_cut(parser: argparse.ArgumentParser) -> None:

@@ -62,8 +62,7 @@ def deliver(analysis: XTile, cuts: Cuts, arguments: Namespace) -> None:
     """Write the files that were asked for, and print the selected division with all that was run beside it."""
     selection, style = analysis.select(cuts), read_style(arguments)
     if arguments.figure:
-        panel = {"panel": arguments.panel} if arguments.panel else {}
-        analysis.figure(arguments.figure, cuts, **panel, **style)
+        analysis.figure(arguments.figure, cuts, panel=arguments.panel, **style)
     if arguments.report:
         analysis.report(arguments.report, cuts, **style)
     if arguments.save:

@@ -152,5 +152,6 @@ def _layout(rows: Sequence[Sequence[str]]) -> tuple[str, list[int]]:
 def _ems(text: str) -> float:
     """About how wide bold Arial is. Chinese, Japanese and Korean characters are square."""
     return sum(
-        1 if each >= "\u2e80" else 0.33 if each in _NARROW else 0.75 if each.isupper() else 0.58 for each in text
+        1 if each >= "\u2e80" or each in "%mwMW" else 0.33 if each in _NARROW else 0.75 if each.isupper() else 0.58
+        for each in text
     )
