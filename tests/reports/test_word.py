@@ -10,6 +10,7 @@ import docx
 import pandas as pd
 
 import xtile_widget as xt
+from xtile_widget.reports.common import fonts
 from xtile_widget.reports.common.document import Code, Document, Picture
 from xtile_widget.reports.common.drawing import journal_figure
 from xtile_widget.reports.common.references import REFERENCES, Bibliography
@@ -61,9 +62,11 @@ def test_users_text_stays_text_and_names_nobody():
     assert b"python-docx" not in zipfile.ZipFile(io.BytesIO(content)).read("docProps/core.xml")
 
 
-def test_a_name_that_no_font_has_costs_only_the_figure():
+def test_a_name_that_no_font_has_costs_only_the_figure(monkeypatch):
+    kept = {name: path for name, path in fonts._installed().items() if name.startswith(("DejaVu", "Last Resort"))}
+    monkeypatch.setattr(fonts, "_installed", lambda: kept)
     with journal_figure() as figure:
-        figure.text(0.5, 0.5, "pgr\U000e01f0")
+        figure.text(0.5, 0.5, "基因")
     word = docx.Document(io.BytesIO(Document("", "", {"Result": [Picture(figure, "Its caption")]}).to_bytes("docx")))
     assert word.paragraphs[3].text.startswith("The figure is left out")
     assert word.paragraphs[4].text == "Its caption"
