@@ -46,7 +46,13 @@ def build(app, **options):
         {"ratio": 2 / 3, "seed": 7, "cuts": {"nodes": 2, "pgr": "auto"}, "times": [365, 1826.25], "risk_cuts": 1},
         {"split": "site", "training": "north", "fixed": {"nodes": [3, 9]}, "chosen": {"pgr": 20.5}, "min_events": 5},
         {"covariates": ["grade", "age"], "reference": {"grade": "II", "nodes": "high"}, "compare_with": "size"},
-        {"markers": ["r"], "derive": "r = nodes / size", "where": ("age", ">=", 40), "max_time": 2000, "min_group": 0.2},
+        {
+            "markers": ["r"],
+            "derive": "r = nodes / size",
+            "where": ("age", ">=", 40),
+            "max_time": 2000,
+            "min_group": 0.2,
+        },
     ],
 )
 def test_the_form_gives_back_what_it_was_filled_from(app, options):
@@ -63,10 +69,27 @@ def test_every_tab_and_download_is_that_of_the_same_study_in_python(app):
         explorer.tabs.selected_index = place
         app.wait()
         assert "<table" in pane.result.value and "<img" in pane.pictures.result.value, pane.pictures.task.alert.value
+    explorer.models.set.chosen = "validation"
+    app.wait()
+    assert explorer.models.result.value == expected.models("validation").to_html()
     export = explorer.export
     assert xt.RiskScore.load(downloaded(export, export.save_score)) == expected.risk_score
     groups = pd.read_csv(io.BytesIO(downloaded(export, export.save_table)))
     assert groups["risk_score"].tolist() == pytest.approx(expected.groups()["risk_score"].tolist())
+
+
+def test_a_competing_event_without_validation_fills_every_tab(app):
+    table = TABLE.assign(status=TABLE["status"].mask((TABLE.index % 4 == 0) & (TABLE["status"] == 1), 2))
+    app.study.picker.use("Your table", table)
+    explorer = build(app, competing_value=2, censored_value=0)
+    assert app.study.form.hazard.layout.display is None and "no validation patients" in explorer.heading.value
+    for place, pane in enumerate(explorer.tabs.children[:5]):
+        explorer.tabs.selected_index = place
+        app.wait()
+        assert "<table" in pane.result.value and "<img" in pane.pictures.result.value, pane.pictures.task.alert.value
+    explorer.patients.by.chosen = "risk group"
+    app.wait()
+    assert "high risk" in explorer.patients.result.value and "Fine" in explorer.models.result.value
 
 
 def test_a_changed_choice_puts_the_result_away_until_it_is_changed_back(app):

@@ -54,7 +54,7 @@ class RecipePage(ipw.VBox):
         self.run_button = button(self.action, self.run, primary=True)
         self.notice, self.result = ipw.HTML(), styled(ipw.VBox(), "xt-slot", "xt-away")
         self.repeat_button = button("Repeat the work on this table", lambda: self._open(allow_changes=True))
-        self._parts = [self.task, self.notice, self.repeat_button, self.result]
+        self._parts = [self.task, self.notice, ipw.HBox([self.repeat_button]), self.result]
         set_visible(self.repeat_button, False)
         super().__init__()
 

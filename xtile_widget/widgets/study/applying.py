@@ -2,6 +2,7 @@
 
 import threading
 
+import ipywidgets as ipw
 import pandas as pd
 
 from xtile_widget.core.errors import InputError, count_of
@@ -10,11 +11,11 @@ from xtile_widget.files import table_bytes
 from xtile_widget.reports.common.document import Part
 from xtile_widget.studies.score import RiskScore
 from xtile_widget.widgets.common.panes import DownloadPane
-from xtile_widget.widgets.common.parts import button, row, set_visible
+from xtile_widget.widgets.common.parts import button, note, row, set_visible
 from xtile_widget.widgets.common.transfer import Upload
 from xtile_widget.widgets.forms.file_picker import FilePicker
 
-_HELP = "Each patient gets a score, a risk group and predictions. The table needs the score's columns and no follow-up."
+_HELP = "Each patient gets a score, a risk group and predictions. The table needs the score's columns, not follow-up."
 
 
 class ApplyPane(DownloadPane):
@@ -26,11 +27,12 @@ class ApplyPane(DownloadPane):
         self._saved: RiskScore | None = None
         self.saved_score = Upload("Saved score", self._take_score)
         self.use_own = button("Use this study's score", self._forget_saved)
+        self._own_in_use = ipw.HTML(note("This study's score is used, unless you add a saved one."))
         self.picker = FilePicker(lock, "New patients", self._summarise)
         self.save_button = button("Table with scores (CSV)", self.save_table, primary=True)
         super().__init__(lock, _HELP, self.save_button)
         help, *rest = self.children
-        self.children = (help, self.picker, row(self.saved_score, self.use_own), *rest)
+        self.children = (help, self.picker, row(self.saved_score, self.use_own, self._own_in_use), *rest)
         self._summarise()
 
     def offer(self, score: RiskScore) -> None:
@@ -59,6 +61,7 @@ class ApplyPane(DownloadPane):
         with self._lock:
             score, table = self._saved or self._own, self.picker.table
             set_visible(self.use_own, self._saved is not None and self._own is not None)
+            set_visible(self._own_in_use, self._saved is None and self._own is not None)
             self.clear()
             if score is None or table is None:
                 self.show_parts([self._saved])
@@ -66,12 +69,12 @@ class ApplyPane(DownloadPane):
 
             def count(_: OnProgress) -> list[Part | None]:
                 groups = score.risk_groups(table)
-                sizes = groups.value_counts(sort=False).rename("Patients").rename_axis("Risk group").to_frame()
+                sizes = groups.value_counts(sort=False).map("{:,}".format).rename_axis("Risk group")
                 lacking = int(groups.isna().sum())
                 gaps = f"No score for {count_of(lacking, 'row')} with a variable missing." if lacking else None
-                return [sizes, gaps, score]
+                return [sizes.to_frame("Patients"), gaps, score]
 
-            self.compute("Scoring", count)
+            self.compute("Scoring", count, lambda _: setattr(self.picker.show_details, "value", False))
 
 
 def _with_predictions(table: pd.DataFrame, score: RiskScore) -> pd.DataFrame:

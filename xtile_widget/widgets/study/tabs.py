@@ -179,8 +179,17 @@ class PatientsPane(StudyPane):
 class ModelsPane(StudyPane):
     figures = ("forest",)
 
+    def __init__(self, lock: threading.RLock) -> None:
+        self.set = Choice("Table for", "the training set", self._fill)
+        super().__init__(lock, row(self.set))
+
+    def take(self, study: StudyWork) -> None:
+        super().take(study)
+        self.set.offer(list(study.sets.named)[1:], self.set.chosen, "the {} set".format)
+        set_visible(self.set, study.sets.validation is not None)
+
     def parts(self, study: StudyWork) -> list[Part | None]:
-        return [study.models(name) for name in study.sets.named]
+        return [study.models(self.set.chosen or "training")]
 
 
 class ScorePane(StudyPane):
