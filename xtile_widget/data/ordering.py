@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from typing import Any
 
 from xtile_widget.data.levels import fold_value
 from xtile_widget.data.vocabulary.grades import LADDERS
@@ -26,7 +27,7 @@ def natural_order(names: Sequence[str]) -> list[int] | None:
     folded = [fold_value(name) for name in names]
     numbered = [match for name in folded if (match := _NUMBERED.fullmatch(name))]
     sides = {"<": -1, "≤": -1, ">": 1}
-    candidates: list[list[tuple[object, ...]]] = [
+    candidates: list[list[tuple[Any, ...]]] = [
         [stage_of(grade[0] if (grade := _GRADE.search(name)) else name) for name in folded],
         [(float(each[3]), sides.get(each[2], 0), each[4]) for each in numbered if each[1] == numbered[0][1]],
         *(
@@ -35,4 +36,4 @@ def natural_order(names: Sequence[str]) -> list[int] | None:
         ),
     ]
     keys = next((keys for keys in candidates if len(keys) == len(names) and all(keys)), None)
-    return keys and sorted(range(len(names)), key=keys.__getitem__)  # type: ignore[return-value]
+    return sorted(range(len(names)), key=keys.__getitem__) if keys else None

@@ -41,8 +41,8 @@ def _settings(given: Any) -> tuple[Setting, ...]:
         if isinstance(entry, str) and "=" in entry:
             column, _, text = entry.partition("=")
             entry = column.strip(), [each.strip() for each in text.split(";")]
-        column, values = entry if isinstance(entry, list | tuple) and len(entry) == 2 else (None, entry)
-        settings.append(Setting(column, tuple(map(plain, listed(values)))))
+        pair = entry if isinstance(entry, list | tuple) and len(entry) == 2 else (None, entry)
+        settings.append(Setting(pair[0], tuple(map(plain, listed(pair[1])))))
     return tuple(settings)
 
 

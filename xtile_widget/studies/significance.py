@@ -16,6 +16,7 @@ from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.permutation import count_reaching, permutation_test
 from xtile_widget.cutpoints.inference.validation import Validation
 from xtile_widget.cutpoints.limits import is_possible, limits_for
+from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.scale import group_of
 from xtile_widget.studies.cutting import MarkerCut, supported_cuts
 from xtile_widget.studies.score import add_up
@@ -123,12 +124,13 @@ def _repeat_study(
     base: Cohort, markers: list[_Marker], covariates: Floats, risk_cuts: int, seed: int, start: int, stop: int
 ) -> Floats:
     statistics, outcome = np.zeros(stop - start), base.outcome
+    assert isinstance(outcome, Survival)
     for draw in range(start, stop):
         order = np.random.default_rng([seed, draw]).permutation(base.n)
         groups = [_cut_again(base, each._replace(ranks=each.ranks[order]), seed) for each in markers]
         terms = np.hstack([*(each[:, None] == np.arange(1, each.max() + 1) for each in groups), covariates[order]])
         terms = terms.astype(float)
-        values, ranks = np.unique(add_up(terms, outcome.ordering_fit(base, terms)), return_inverse=True)  # type: ignore[attr-defined]
+        values, ranks = np.unique(add_up(terms, outcome.ordering_fit(base, terms)), return_inverse=True)
         risk_groups = _best_groups(base, values, ranks.astype(np.int32), risk_cuts)
         statistics[draw - start] = base.criterion.statistic(risk_groups)[0] if risk_groups.any() else 0.0
     return statistics

@@ -134,13 +134,8 @@ class StudyWork(Result):
     def accuracy(self, set: str | None = None) -> performance.Accuracy:
         """Concordance and AUC, beside those of `compare_with`. By default in the validation set, if there is one."""
         patients, name = self._patients(set), set or list(self.sets.named)[-1]
-        return performance.accuracy(
-            patients.roster.patients,
-            self._scores(patients),
-            self.risk_score,
-            self._rival and self._rival.on(patients),
-            name,
-        )
+        rival = None if self._rival is None else self._rival.on(patients)
+        return performance.accuracy(patients.roster.patients, self._scores(patients), self.risk_score, rival, name)
 
     def calibration(self, set: str | None = None) -> performance.Calibration:
         """Predicted beside observed survival in each risk group."""
@@ -232,7 +227,7 @@ class StudyWork(Result):
         """Choices that leave the P alone, such as the times, make no other study."""
         cosmetic = {"time_unit": None, "times": (), "compare_with": None, "reference": ()}
         recipes = [self.recipe, *(run.recipe for run in self.log if run.call.method == "study")]
-        count = len({replace(recipe, **cosmetic) for recipe in recipes})  # type: ignore[arg-type]
+        count = len({replace(recipe, **cosmetic) for recipe in recipes})
         sentence = f"In all {count} studies were run on these files; no P value is corrected for that number."
         return [sentence] if count > 1 else []
 
