@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from xtile_widget import signatures as signatures
     from xtile_widget.api.discovery import Discovery as Discovery
     from xtile_widget.api.discovery import discover as discover
+    from xtile_widget.api.figures import survival_figure as survival_figure
     from xtile_widget.api.reopening import reopen as reopen
     from xtile_widget.api.screen import screen as screen
     from xtile_widget.api.study import study as study
@@ -45,6 +46,7 @@ _HOMES = {
     "signatures": "signatures",
     "simulated_example": "examples",
     "study": "api.study",
+    "survival_figure": "api.figures",
 }
 
 __all__ = list(_HOMES)

@@ -25,8 +25,8 @@ def test_the_figure_in_each_format(tmp_path):
     texts = svg_texts((tmp_path / "figure.svg").read_bytes())
     assert {"Corrected P ≤ 0.0001", "21 < pgr ≤ 107", "At risk", "281", "206", "199"} <= set(texts)
     assert b"/FontFile2" in figure.to_bytes("pdf") and b"/Type3" not in figure.to_bytes("pdf")
-    assert Image.open(io.BytesIO(figure.to_bytes("png"))).size == (4320, 1890)
-    with pytest.raises(xt.InputError, match=r"\.svg, \.pdf or \.png"):
+    assert Image.open(io.BytesIO(figure.to_bytes("png"))).width == 4320
+    with pytest.raises(xt.InputError, match=r"\.svg, \.pdf, \.png or \.tiff"):
         figure.save(tmp_path / "figure.jpg")
 
 

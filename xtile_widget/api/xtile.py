@@ -1,6 +1,6 @@
 """`XTile`."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +8,7 @@ import pandas as pd
 
 from xtile_widget.core.parallel import Progress, reporting
 from xtile_widget.core.saving import FilePath
+from xtile_widget.cutpoints.inference.restricted import RestrictedMeans, restricted_means
 from xtile_widget.data.follow_up.options import TimeColumns
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.marker import Cuts, Selection
@@ -74,14 +75,32 @@ class XTile(Analysis):
         *,
         palette: str = "classic",
         bands: bool = False,
+        panel: str | None = None,
+        endpoint: str | None = None,
+        names: Sequence[str] = (),
+        time_unit: str | None = None,
+        time_limit: float | None = None,
+        time_step: float | None = None,
+        size: float | Sequence[float] | None = None,
         progress: Progress = True,
     ) -> "JournalFigure":
-        """The paper's three panels as a Matplotlib figure, saved to `path` (.svg, .pdf or .png) if one is given."""
+        """The paper's three panels as a Matplotlib figure, saved to `path` (.svg, .pdf, .png or .tiff) if one is given.
+
+        Parameters
+        ----------
+        panel : "triangle", "histogram" or "curves", for that one alone.
+        endpoint, names : the title of the curves' axis, and the groups' names from the lowest.
+        time_unit : the axis's unit. Times are converted to it if their own is known, and else are taken to be in it.
+        time_limit, time_step : where the axis ends, and how far apart its ticks are. Neither changes the P.
+        size : the width, or (width, height), in millimetres.
+        """
+        from xtile_widget.reports.common.style import FigureStyle
         from xtile_widget.reports.cut.downloads import selected_figure
         from xtile_widget.reports.cut.scene import Look
 
+        look = Look(palette, bands, style=FigureStyle(endpoint, names, time_unit, time_limit, time_step, size))
         with reporting(progress, "Permutations") as report:
-            figure = selected_figure(self, self._selected(cuts), Look(palette, bands), report)
+            figure = selected_figure(self, self._selected(cuts), look, report, panel)
         if path is not None:
             figure.save(path)
         return figure
@@ -107,6 +126,11 @@ class XTile(Analysis):
         with reporting(progress, "Report") as report:
             document = cut_report(self, self._selected(cuts), look, report)
         return document.save(path)
+
+    def restricted_means(self, cuts: Cuts | None = None, time: float | None = None) -> RestrictedMeans:
+        """Each group's mean survival up to `time`, and its difference from the lowest group's."""
+        self._refuse_if_descriptive()
+        return restricted_means(self._selected(cuts).grouping, time)
 
     def groups(self, cuts: Cuts | None = None) -> pd.DataFrame:
         """The table with each analysed patient's group, and with the reason for each row that was left out."""

@@ -101,7 +101,8 @@ class JournalFigure(Figure):
                 "figure cannot be drawn. Save it as SVG, which keeps the text, or use other characters in the names."
             )
         if format in ("tiff", "tif"):
-            return self._save_tiff(fname, options)
+            self._save_tiff(fname, options)
+            return
         with _saving, _editable_text(format):
             super().savefig(fname, **_defaults(options, dpi=600))
 

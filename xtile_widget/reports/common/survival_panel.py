@@ -82,6 +82,15 @@ class Key:
         page.write(left, top + 0.04, self.note)
 
 
+class _Placing(NamedTuple):
+    """The key, the heading of the numbers at risk, and the rest of the key, which goes below them."""
+
+    key: Key
+    corner: tuple[float, float] | None = None
+    heading: str = "At risk"
+    rest: Key = Key([])
+
+
 def _row_height(row: KeyRow) -> float:
     return max(map(text_height, [row.name, *row.cells]))
 
@@ -119,20 +128,21 @@ class SurvivalPlot:
         return cls(curves, Key([*rows, *kinds.values()], note), axis, outcome.panel_title(style.endpoint), bands)
 
     def plan(self, width: float, height: float) -> Panel:
-        counted = [each for each in self.curves if each.name]
-        largest = f"{max(each.curve.at_risk[0] for each in counted):,.0f}"
-        before = widest([largest], _COUNT_SIZE) / 2 + 0.08 + _SWATCH
-        names = [wrap(each.name, max(0.36 * width + self.overhang - before, 0.5)) for each in counted]
-        indent = max(widest(names) + before, 0.5)
-        levels = self._levels()
-        titles, right = (self.axis.title, self.y_title), max(widest([largest]) / 2, 0.14)
-        frame = Frame.of(width, height, titles, list(levels.values()), indent - self.overhang, right)
-        scale = frame.width / self.axis.end
+        counted, levels = [each for each in self.curves if each.name], self._levels()
+        half_count = widest([f"{each.curve.at_risk[0]:,.0f}" for each in counted], _COUNT_SIZE) / 2
+        indent = _SWATCH + widest([each.name for each in counted]) + 0.13 + half_count
+        # Long names get a line of their own, above their counts.
+        is_stacked = indent > 0.36 * width + self.overhang
+        titles, least_left = (self.axis.title, self.y_title), 0 if is_stacked else indent - self.overhang
+        frame = Frame.of(width, height, titles, list(levels.values()), least_left, max(half_count, 0.14))
+        indent = frame.left if is_stacked else max(indent, 0.5)
+        scale, room = frame.width / self.axis.end, indent + frame.width
         ticks, counts = self._ticks([each.curve for each in counted], scale)
-        key = self.key.fitted(width - frame.left)
-        corner = self._free_corner(key, frame, max(levels))
-        if corner is None and key.height > self.key.height:
-            key = self.key.fitted(width)
+        names = [wrap(each.name, room - _SWATCH) for each in counted]
+        key, corner, heading, rest = self._placed_key(width, frame, max(levels))
+        heading, rest = wrap(heading, room / 1.08), rest.fitted(room)
+        heights = [text_height(name) + is_stacked * (LINE + 0.02) for name in names]
+        above = 0 if corner else key.height + _GAP * bool(key.rows)
 
         def draw(page: Page, left: float, top: float) -> None:
             axes, origin = frame.draw(page, left, top), left + frame.left
@@ -140,19 +150,33 @@ class SurvivalPlot:
             axes.set_xticks(list(ticks), list(ticks.values()))
             axes.set_yticks(list(levels), list(levels.values()))
             axes.set(xlim=(0, self.axis.end), ylim=(0, max(levels) * 1.02))
-            x, y = corner or (min(0, width - frame.left - key.width), -key.height - 0.06)
+            x, y = corner or (min(0, width - frame.left - key.width), -above)
             key.draw(page, origin + x, top + y)
             top += height + frame.below
-            page.write(origin - indent, top, "At risk", weight="bold")
-            top += LINE + 0.02
-            for each, name, row in zip(counted, names, counts, strict=True):
+            page.write(origin - indent, top, heading, weight="bold")
+            top += text_height(heading) + 0.02
+            for each, name, row, row_height in zip(counted, names, counts, heights, strict=True):
                 _swatch(page, origin - indent, top, each.colour, each.is_dashed)
                 page.write(origin - indent + _SWATCH, top, name)
                 for tick, count in row.items():
-                    page.write(origin + tick * scale, top, count, ha="center", size=_COUNT_SIZE)
-                top += text_height(name)
+                    line = top + is_stacked * text_height(name)
+                    page.write(origin + tick * scale, line, count, ha="center", size=_COUNT_SIZE)
+                top += row_height
+            rest.draw(page, origin - indent, top)
 
-        return Panel(0 if corner else key.height + 0.06, frame.below + LINE + 0.02 + sum(map(text_height, names)), draw)
+        return Panel(above, frame.below + text_height(heading) + 0.02 + sum(heights) + rest.height, draw)
+
+    def _placed_key(self, width: float, frame: Frame, highest: float) -> _Placing:
+        """In a free corner, or else above the plot. The numbers at risk stand in for one that has only names."""
+        key = self.key.fitted(width - frame.left)
+        if corner := self._free_corner(key, frame, highest):
+            return _Placing(key, corner)
+        if key.note or any(row.cells for row in key.rows):
+            return _Placing(self.key.fitted(width))
+        heading = ", by ".join(["At risk", *(row.name for row in self.key.rows if not row.colour)])
+        is_told = all(each.name for each in self.curves)
+        rest = [row for row in self.key.rows if row.is_dashed and not is_told]
+        return _Placing(Key([]), None, heading, Key(rest))
 
     def _ticks(self, curves: list[Curve], scale: float) -> tuple[dict[float, str], list[dict[float, str]]]:
         for most in range(min(max(int(scale * self.axis.end / 0.3), 3), 9), 0, -1):

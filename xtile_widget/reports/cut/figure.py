@@ -55,7 +55,7 @@ def _outcome_column(scene: Scene, grouping: Grouping, look: Look, is_alone: bool
     rows = [KeyRow(name, GROUP_COLOURS[group]) for name, group in zip(style.named(names), grouping.names, strict=True)]
     plot = SurvivalPlot.of(grouping, [*heading, *rows], style, look.bands and intervals)
     # There is room under the histogram, unless its own labels are long.
-    has_room = not is_alone and not scale.levels and widest([scale.name]) < 0.17 * style.width(_WIDTH)
+    has_room = not is_alone and not scale.levels and widest([scale.name]) < 0.2 * style.width(_WIDTH)
     return Column(title, replace(plot, overhang=0.22 * style.width(_WIDTH) if has_room else 0).plan, 2.7)
 
 

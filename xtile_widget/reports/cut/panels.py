@@ -16,7 +16,7 @@ from xtile_widget.reports.common.shapes import GROUP_COLOURS, Histogram
 from xtile_widget.reports.common.tiles import Paint, signed_scale, triangle_colours
 from xtile_widget.reports.cut.scene import Scene
 
-_LONGEST_LEVEL, _STRIP, _COLOUR_BAR = 0.8, 0.15, 0.42
+_LONGEST_LEVEL, _STRIP, _COLOUR_BAR = 0.8, 0.15, 0.28
 
 
 @dataclass(frozen=True)
@@ -28,15 +28,19 @@ class _Ticks:
 
     @classmethod
     def fitted(cls, labels: dict[float, str], frame: Frame, span: float, are_levels: bool) -> tuple["_Ticks", Frame]:
-        scale = frame.width / span
+        # The last label may reach past the plot's right edge.
+        spill = widest([labels[max(labels)]]) / 2 - (span - max(labels)) * frame.width / span - 0.14
+        narrower = replace(frame, width=frame.width - max(spill, 0))
         if not are_levels:
-            labels = thinned(labels, scale)
-        # A label may pass the plot's right edge only by the frame's margin.
-        inside = {at: text for at, text in labels.items() if widest([text]) / 2 <= (span - at) * scale + 0.16}
-        if not are_levels or (inside == labels and are_apart(labels, scale)):
-            return cls(inside, False), frame
-        is_roomy = frame.width / len(labels) > 2 * LINE
-        labels = {at: wrap(text, _LONGEST_LEVEL) if is_roomy else text for at, text in labels.items()}
+            return cls(thinned(labels, narrower.width / span), False), narrower
+        if spill < 0.2 and are_apart(labels, narrower.width / span):
+            return cls(labels, False), narrower
+        length, room = _LONGEST_LEVEL, max(frame.width / len(labels) - 0.03, LINE)
+        while any(text_height(wrap(text, length)) > room for text in labels.values()):
+            if length > widest(list(labels.values())):
+                break
+            length += 0.1
+        labels = {at: wrap(text, length) for at, text in labels.items()}
         return cls(labels, True), replace(frame, x_labels=widest(list(labels.values())) + 0.03)
 
     def set_on(self, axes: Axes) -> None:
@@ -69,7 +73,7 @@ class TrianglePlot:
             ticks.set_on(strip)
             self._draw_scale(page, left + frame.left, top + height + _STRIP + frame.below + 0.06, frame.width, paint)
 
-        return Panel(0, _STRIP + frame.below + _COLOUR_BAR + (LINE if frame.width < 1.3 else 0), draw)
+        return Panel(0, _STRIP + frame.below + _COLOUR_BAR + text_height(self._ends(frame.width)[0]), draw)
 
     def _draw_cells(self, axes: Axes, strip: Axes, paint: Paint) -> None:
         scene, palette = self.scene, self.palette
@@ -91,10 +95,13 @@ class TrianglePlot:
             small.set(yticks=[], facecolor="none")
             small.set_title("Validation", size=6, pad=2)
 
+    def _ends(self, width: float) -> tuple[str, str]:
+        first, second = self.scene.searched.outcome.words.colour_ends
+        return wrap(first, width - widest([second], 6) - 0.05, 6), second
+
     def _draw_scale(self, page: Page, left: float, top: float, width: float, paint: Paint) -> None:
         outcome, right = self.scene.searched.outcome, left + width
-        first, second = outcome.words.colour_ends
-        first = wrap(first, width - widest([second], 6) - 0.05, 6)
+        first, second = self._ends(width)
         page.write(left, top, first, size=6)
         top += text_height(first)
         page.write(right, top - LINE, second, size=6, ha="right")

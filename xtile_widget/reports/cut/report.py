@@ -1,5 +1,7 @@
 """The report on what is selected. It holds counts and estimates, and no patient's row."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from xtile_widget.core.errors import InputError
@@ -17,7 +19,7 @@ from xtile_widget.reports.common.record import methods_sections, recipe_table, r
 from xtile_widget.reports.common.remark import ARE_THEY_USUAL, FOLLOW_UP_ONLY, Covered
 from xtile_widget.reports.cut.methods import methods_paragraph
 from xtile_widget.reports.cut.scene import Look, Scene
-from xtile_widget.reports.cut.tables import follow_up_sentence, group_rows, pairwise_table
+from xtile_widget.reports.cut.tables import follow_up_sentence, group_rows, needed_means, pairwise_table
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.log import Call
 from xtile_widget.work.marker import Selection
@@ -66,6 +68,8 @@ def cut_report(analysis: Analysis, selection: Selection, look: Look, report: OnP
         shape = analysis.ensure_shape(silent)
         results.append(shape)
         unasked.append(Call.of("shape", permutations=shape.draws, seed=shape.seed))
+    if means := needed_means(analysis, grouping):
+        results.append(means)
     resampled = [each for each in results if isinstance(each, Bootstrap) and look.shows_resamples]
     cloud = scene.cloud_of(resampled[-1] if resampled else None)
     headline, qualifier = scene.p_texts(grouping)
@@ -88,7 +92,10 @@ def cut_report(analysis: Analysis, selection: Selection, look: Look, report: OnP
         sections[result.section] = [*sections.pop(result.section, []), *result_parts(result)]
         if isinstance(result, Validation) and result is not selection.validation:
             other = Scene.of(analysis, Selection(result.tested, result))
-            sections[result.section].append(Picture(cut_figure(other, result.tested, look), _caption(other, False)))
+            # The user's names are for the groups on show, which may be more or fewer.
+            unnamed = replace(look, style=replace(look.style, names=()))
+            figure = cut_figure(other, result.tested, look if result.tested.count == grouping.count else unnamed)
+            sections[result.section].append(Picture(figure, _caption(other, False)))
     lines = run_lines(analysis.log, analysis.recipe)
     unused = [] if getattr(analysis.cohort.outcome, "competing_reading", None) else ["hazard"]
     sections |= {

@@ -8,9 +8,11 @@ from xtile_widget.core.results import format_estimate, format_number, format_p, 
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.corrected import corrected_ratios, ratio_texts
+from xtile_widget.cutpoints.inference.restricted import RestrictedMeans, means_if_called_for
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.reports.common.shapes import round_ticks, tick_text
 from xtile_widget.reports.cut.scene import Scene
+from xtile_widget.work.analysis import Analysis
 
 _FIVE_YEARS = {"day": 1826.0, "week": 261.0, "month": 60.0, "year": 5.0}
 
@@ -48,6 +50,11 @@ def group_rows(scene: Scene, grouping: Grouping, horizon: float | None, interval
                 f"Corrected {outcome.effect_name} (95% CI)" if intervals or outcome.is_plain else "Corrected (95% CI)"
             ] = text
     return rows
+
+
+def needed_means(analysis: Analysis, grouping: Grouping) -> RestrictedMeans | None:
+    """Restricted means, where hazards seem not to be proportional."""
+    return None if analysis.descriptive else means_if_called_for(grouping)
 
 
 def pairwise_table(grouping: Grouping) -> pd.DataFrame:

@@ -59,9 +59,11 @@ def _html(parts: Sequence[Part | None], omit: Collection[str]) -> str:
 
 
 class DownloadPane(Pane):
-    def __init__(self, lock: threading.RLock, help: str, *buttons: ipw.Widget) -> None:
+    def __init__(
+        self, lock: threading.RLock, help: str, *buttons: ipw.Widget, below: Sequence[ipw.Widget] = ()
+    ) -> None:
         self.download = Download()
-        super().__init__(lock, help, row(*buttons, self.download))
+        super().__init__(lock, help, row(*buttons, self.download), *below)
 
     def save(self, name: str, make: Callable[[OnProgress], bytes]) -> None:
         self.task.queue("Preparing the file", make, lambda content: self.download.save(name, content))

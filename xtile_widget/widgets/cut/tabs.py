@@ -2,20 +2,30 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import ipywidgets as ipw
 
 from xtile_widget.core.parallel import OnProgress
 from xtile_widget.cutpoints.inference.validation import Validation
+from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.reports.common.document import Code
 from xtile_widget.reports.cut.downloads import selected_cuts, selected_figure, table_with_groups
 from xtile_widget.reports.cut.report import cut_report
 from xtile_widget.reports.cut.scene import Look
+from xtile_widget.widgets.common.figure_form import FigureForm
 from xtile_widget.widgets.common.panes import DownloadPane, Pane, figure_buttons
-from xtile_widget.widgets.common.parts import button, set_visible
+from xtile_widget.widgets.common.parts import button, row, set_visible
 from xtile_widget.widgets.cut import panes
 from xtile_widget.widgets.cut.panes import Shown
 from xtile_widget.work.analysis import Analysis
+
+_PANELS = [
+    ("all three panels", None),
+    ("the triangle", "triangle"),
+    ("the histogram", "histogram"),
+    ("the groups' outcomes", "curves"),
+]
 
 
 class CutDownloads(DownloadPane):
@@ -24,6 +34,8 @@ class CutDownloads(DownloadPane):
     def __init__(self, lock: threading.RLock, look: Callable[[], Look]) -> None:
         self._look = look
         self._save_work = button("Save work", self.save_work)
+        self.form, self._subject = FigureForm(), ""
+        self.panel = ipw.Dropdown(options=_PANELS, description="Figure shows", style={"description_width": "initial"})
         super().__init__(
             lock,
             "For what is pinned. The report includes what the other tabs show. Only the table holds patients' rows.",
@@ -34,22 +46,31 @@ class CutDownloads(DownloadPane):
             button("Table with groups (CSV)", self.save_table),
             self._save_work,
             button("Show as Python", self.show_code),
+            below=[row(self.panel), self.form],
         )
 
     def fit(self, analysis: Analysis) -> None:
         # A marker from a screen or a signature is saved with that work.
         set_visible(self._save_work, analysis.provenance.opening is None)
+        outcome = analysis.cohort.outcome
+        self.form.show_times(isinstance(outcome, Survival))
+        if self._subject != (subject := f"{analysis.marker} against {outcome.subject}"):
+            self._subject = subject
+            self.form.reset()
 
     def show(self, shown: Shown) -> None:
         self.shown, self.result.value = shown, ""
 
     def save_report(self, format: str = "html") -> None:
-        shown, look = self.shown, self._look()
-        self._save(f"report.{format}", lambda report: cut_report(*shown, look, report).to_bytes(format))
+        with self.task.alert.catching():
+            shown, look = self.shown, replace(self._look(), style=self.form.style)
+            self._save(f"report.{format}", lambda report: cut_report(*shown, look, report).to_bytes(format))
 
     def save_figure(self, format: str) -> None:
-        shown, look = self.shown, self._look()
-        self._save(f"figure.{format}", lambda report: selected_figure(*shown, look, report).to_bytes(format))
+        with self.task.alert.catching():
+            shown, look, panel = self.shown, replace(self._look(), style=self.form.style), self.panel.value
+            name = f"{panel or 'figure'}.{format}"
+            self._save(name, lambda report: selected_figure(*shown, look, report, panel).to_bytes(format))
 
     def save_cuts(self) -> None:
         division = selected_cuts(*self.shown)

@@ -1,0 +1,66 @@
+"""`survival_figure`."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import pandas as pd
+
+from xtile_widget.core.saving import FilePath
+from xtile_widget.data.follow_up.options import TimeColumns
+from xtile_widget.reports.common.category_figure import category_figure
+from xtile_widget.reports.common.drawing import JournalFigure
+from xtile_widget.reports.common.style import FigureStyle
+from xtile_widget.studies.categories import CategoryOptions, read_categories
+
+
+def survival_figure(
+    table: pd.DataFrame,
+    by: Hashable,
+    time: TimeColumns,
+    event: Hashable,
+    path: FilePath | None = None,
+    *,
+    reference: object = None,
+    bands: bool = False,
+    heading: str | None = None,
+    restricted_time: float | None = None,
+    endpoint: str | None = None,
+    names: Sequence[str] = (),
+    time_unit: str | None = None,
+    data_unit: str | None = None,
+    time_limit: float | None = None,
+    time_step: float | None = None,
+    size: float | Sequence[float] | None = None,
+    **options: Any,
+) -> JournalFigure:
+    """The curves of any grouping, with numbers at risk, a P value and hazard ratios.
+
+    The P and the ratios are valid only for groups that were fixed in advance. For groups whose cuts or score were
+    chosen on these patients, use `XTile.figure` or `study`. With a competing event the curves are cumulative
+    incidences, compared by Gray's test.
+
+    Parameters
+    ----------
+    by : the column whose 2 to 10 values are the groups. Stages, grades and ordered categoricals keep their order.
+    time, event, **options : as for `XTile`, such as `event_value`, `where`, `strata` and `adjust_for`.
+    path : where to save it, as .svg, .pdf, .png or .tiff.
+    reference : the group that the others are set against; by default the lowest or, with no order, the commonest.
+    bands : draw 95% bands.
+    heading, names, endpoint : the words above the groups, for each group, and on the vertical axis.
+    restricted_time : give restricted means up to here. They come unasked where hazards seem not to be proportional.
+    time_unit : the axis's unit. Times are converted to it if their own unit is known, and else are taken to be in it.
+    data_unit : the times' own unit, where the column's name does not say.
+    time_limit, time_step : where the axis ends, and how far apart its ticks are. Neither changes the P.
+    size : the width, or (width, height), in millimetres.
+
+    Returns
+    -------
+    A Matplotlib figure.
+    """
+    style = FigureStyle(endpoint, names, time_unit, time_limit, time_step, size)
+    own_unit = data_unit or (time_unit if options.get("start") is not None else None)
+    recipe = CategoryOptions(by=by, time=time, event=event, time_unit=own_unit, **options)  # type: ignore[arg-type]
+    figure = category_figure(read_categories(table, recipe, reference), style, bands, heading, restricted_time)
+    if path is not None:
+        figure.save(path)
+    return figure

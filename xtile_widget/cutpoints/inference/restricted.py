@@ -1,0 +1,147 @@
+"""The groups' restricted mean survival, which needs no proportional hazards, and the check that calls for it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.regression import Z_95
+from xtile_widget.core.results import Result, format_estimate, format_number, format_p
+from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.cutpoints.outcomes.survival import Survival
+from xtile_widget.survival.restricted import restricted_mean
+
+MEAN, DIFFERENCE = ["mean", "lower", "upper"], ["difference", "difference_lower", "difference_upper"]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class RestrictedMeans(Result):
+    """`p_proportional` is of the check that the groups' hazards are proportional."""
+
+    section = "Restricted mean survival"
+
+    table: pd.DataFrame
+    time: float
+    unit: str
+    reference: int
+    p_proportional: float
+    is_chosen: bool  # The cuts were chosen on these patients.
+    is_unadjusted: bool  # Although the test allows for covariates or strata.
+
+    @property
+    def is_called_for(self) -> bool:
+        return self.p_proportional < 0.05
+
+    def sentences(self) -> list[str]:
+        sentences = [
+            f"Restricted mean survival up to {format_number(self.time)} {self.unit}".strip(),
+            "It is the average time without the event up to then, and needs no proportional hazards.",
+        ]
+        if self.is_called_for:
+            sentences.append(
+                f"The groups' hazards may not be proportional (P = {format_p(self.p_proportional)}), so their hazard "
+                "ratios are averages over the follow-up."
+            )
+        if self.is_chosen:
+            sentences.append("The cuts were chosen on these patients, so the differences are optimistic.")
+        if self.is_unadjusted:
+            sentences.append("The means allow for no covariate or stratum.")
+        return sentences
+
+    def methods(self) -> list[str]:
+        return [
+            "Proportional hazards were checked by score tests for a drift in each group's ratio (Grambsch and "
+            "Therneau, Biometrika 1994;81:515), with Bonferroni's correction. Restricted mean survival is the area "
+            "under the Kaplan-Meier curve (Royston and Parmar, BMC Med Res Methodol 2013;13:152)."
+        ]
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.table.copy()
+
+    def readable_frame(self) -> pd.DataFrame:
+        return self.texts(1.0)
+
+    def texts(self, per_unit: float) -> pd.DataFrame:
+        """In a unit that is `per_unit` of the data's. The decimals give the time itself three digits."""
+        pattern = f",.{max(2 - math.floor(math.log10(self.time / per_unit)), 0)}f"
+        means, differences = (
+            [format_estimate(middle, low, high, pattern) for middle, low, high in self.table[names].values / per_unit]
+            for names in (MEAN, DIFFERENCE)
+        )
+        differences[self.reference] = "reference"
+        columns = {"Mean (95% CI)": means, "Difference (95% CI)": differences}
+        return pd.DataFrame(columns, self.table.index.rename("Group"))
+
+
+def has_means(grouping: Grouping) -> bool:
+    return type(grouping.cohort.outcome) is Survival
+
+
+def restricted_means(
+    grouping: Grouping, time: float | None = None, names: Sequence[str] = (), reference: int = 0
+) -> RestrictedMeans:
+    """By default up to a round time to which every group, and a tenth of the patients, was followed."""
+    outcome, curves = grouping.cohort.outcome, [each.curve for each in grouping.curves]
+    if not (isinstance(outcome, Survival) and has_means(grouping)):
+        raise InputError("Restricted means need time and event columns, with no competing event and no treatment.")
+    ends = [float(curve.time[-1]) for curve in curves if curve.at_risk[0] and not curve.has_ended]
+    longest, unit = min(ends, default=float(grouping.cohort.patients.response.max())), outcome.time_unit or ""
+    if not longest:
+        raise InputError("A group has no follow-up, so there is no restricted mean.")
+    if time is None:
+        late = float(np.quantile(grouping.cohort.patients.response, 0.9)) or longest
+        time = _round_down(min(longest, late), unit)
+    if not (isinstance(time, Real) and 0 < time <= longest):
+        raise InputError(
+            f"The time of a restricted mean must be above 0 and at most {f'{longest:g} {unit}'.strip()}, to which "
+            f"every group was followed, not {quote(time)}."
+        )
+    mean, error = np.transpose(
+        [restricted_mean(curve, time) if curve.at_risk[0] else (math.nan, math.nan) for curve in curves]
+    )
+    difference, spread = mean - mean[reference], Z_95 * np.hypot(error, error[reference])
+    spread[reference] = math.nan
+    figures = mean, mean - Z_95 * error, mean + Z_95 * error, difference, difference - spread, difference + spread
+    index = pd.Index(names or grouping.names, name="group")
+    return RestrictedMeans(
+        pd.DataFrame(np.transpose(figures), index, MEAN + DIFFERENCE).assign(error=error),
+        float(time),
+        unit,
+        reference,
+        _proportional_p(grouping),
+        is_chosen=grouping.origin in ("search", "hand"),
+        is_unadjusted=bool(outcome.covariates or outcome.options.strata),
+    )
+
+
+def means_if_called_for(grouping: Grouping, names: Sequence[str] = (), reference: int = 0) -> RestrictedMeans | None:
+    """None unless the groups' hazards seem not to be proportional."""
+    is_followed = all(each.curve.time[-1] > 0 for each in grouping.curves if each.curve.at_risk[0])
+    if not (has_means(grouping) and is_followed):
+        return None
+    means = restricted_means(grouping, None, names, reference)
+    return means if means.is_called_for else None
+
+
+def _round_down(time: float, unit: str) -> float:
+    step = 12.0 if unit == "months" and time >= 24 else 10.0 ** (math.floor(math.log10(time)) - 1)
+    return min(float(f"{time // step * step:.12g}"), time)
+
+
+def _proportional_p(grouping: Grouping) -> float:
+    """The least P of the groups' drifts, times their number. NaN where the model has no fit."""
+    cohort, outcome, terms = grouping.cohort, grouping.cohort.outcome, grouping.terms()
+    terms = terms.loc[:, terms.any()]
+    if terms.empty:
+        return math.nan
+    try:
+        fit = outcome.fit(cohort, outcome.terms_of(cohort.patients).join(terms))
+    except InputError:
+        return math.nan
+    p = outcome.term_table(cohort, fit)["p_proportional"][-terms.shape[1] :]
+    p = p[~np.isnan(p)]
+    return min(float(p.min()) * p.size, 1.0) if p.size else math.nan
