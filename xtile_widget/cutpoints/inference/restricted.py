@@ -105,7 +105,9 @@ def restricted_means(
     )
     difference, spread = mean - mean[reference], Z_95 * np.hypot(error, error[reference])
     spread[reference] = math.nan
-    figures = mean, mean - Z_95 * error, mean + Z_95 * error, difference, difference - spread, difference + spread
+    margin = np.where(error > 0, Z_95 * error, math.nan)  # A group with no event has no interval.
+    spread[np.isnan(margin + margin[reference])] = math.nan
+    figures = mean, mean - margin, mean + margin, difference, difference - spread, difference + spread
     index = pd.Index(names or grouping.names, name="group")
     return RestrictedMeans(
         pd.DataFrame(np.transpose(figures), index, MEAN + DIFFERENCE).assign(error=error),

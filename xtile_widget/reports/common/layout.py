@@ -104,9 +104,9 @@ class Page:
             at = self._at(left + LINE * (place + 0.75), middle)
             self.figure.text(*at, line, rotation=90, rotation_mode="anchor", ha="center")
 
-    def line(self, points: Sequence[tuple[float, float]], **style: Any) -> None:
+    def line(self, points: Sequence[tuple[float, float]], color: str = "black", lw: float = 0.6, **style: Any) -> None:
         x, y = zip(*(self._at(*point) for point in points), strict=True)
-        self.figure.add_artist(Line2D(x, y, **({"color": "black", "linewidth": 0.6} | style)))
+        self.figure.add_artist(Line2D(x, y, color=color, lw=lw, **style))
 
 
 @contextmanager

@@ -97,7 +97,7 @@ def _row_height(row: KeyRow) -> float:
 
 def _swatch(page: Page, left: float, top: float, colour: str, is_dashed: bool) -> None:
     ends = [(left + x, top + 0.48 * LINE) for x in (0, _SWATCH - 0.05)]
-    page.line(ends, color=colour, linewidth=1.4, dashes=(2, 1) if is_dashed else (), solid_capstyle="butt")
+    page.line(ends, color=colour, lw=1.4, dashes=(2, 1) if is_dashed else (), solid_capstyle="butt")
 
 
 @dataclass(frozen=True)
@@ -224,8 +224,8 @@ class SurvivalPlot:
         for curve, name, colour, is_dashed in self.curves:
             end = min(float(curve.time[-1]), self.axis.end * self.axis.per_unit) or 1.0
             steps = shapes.drawn_steps(curve, end, 2000)
-            line = {"dashes": _DASHES if is_dashed else (), "linewidth": 1.1 if name else 0.7}
-            axes.plot(*shapes.step_path(curve, steps) / unit, drawstyle="steps-post", color=colour, **line)
+            path, dashes = shapes.step_path(curve, steps) / unit, _DASHES if is_dashed else ()
+            axes.plot(*path, drawstyle="steps-post", color=colour, dashes=dashes, linewidth=1.1 if name else 0.7)
             if name:
                 axes.plot(*shapes.censor_path(curve, end, 150, mark) / unit, color=colour, linewidth=0.4)
             if name and self.bands:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.core.messages import Option
 from xtile_widget.core.results import format_number
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.data.follow_up.words import read_name
@@ -40,10 +39,8 @@ class TimeAxis(NamedTuple):
             )
         elif target and not own and longest * DAYS_IN[target] > _LONGEST_DAYS:
             raise InputError(
-                f"Follow-up runs to {format_number(longest)}, which cannot be {target}. To have it converted, first "
-                "give the data's own unit under ",
-                Option("time_unit"),
-                ".",
+                f"Follow-up runs to {format_number(longest)}, which cannot be {target}. To have it converted, say "
+                "first which unit the data are in."
             )
         title = f"Time ({style.time_unit})" if style.time_unit else outcome.time_title
         end = style.time_limit or longest / per_unit or 1.0

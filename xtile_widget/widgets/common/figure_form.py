@@ -7,7 +7,7 @@ import ipywidgets as ipw
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.data.vocabulary.follow_up import DAYS_IN
 from xtile_widget.reports.common.style import FigureStyle
-from xtile_widget.widgets.common.parts import checkbox, note, on_change, row, set_visible
+from xtile_widget.widgets.common.parts import checkbox, note, on_change, row, set_visible, styled
 
 _HELP = (
     "Leave a field blank for the usual. Times are converted if the data's unit is known, from the form or the "
@@ -15,31 +15,24 @@ _HELP = (
 )
 
 
-def _field(label: str, hint: str, width: int) -> ipw.Text:
-    layout = ipw.Layout(width=f"{width}px", max_width="100%")
-    return ipw.Text(description=label, placeholder=hint, layout=layout, style={"description_width": "initial"})
-
-
 class FigureForm(ipw.VBox):
     """Folded away until it is asked for, and then in force."""
 
     def __init__(self) -> None:
         self.is_open = checkbox("Change the figure's labels and size")
-        self.endpoint = _field("Endpoint", "Overall survival", 300)
-        self.names = _field("Groups' names", "Low; Middle; High", 380)
+        self.endpoint = styled(ipw.Text(description="Endpoint", placeholder="Overall survival"), "xt-wide")
+        self.names = styled(ipw.Text(description="Groups' names", placeholder="Low; Middle; High"), "xt-wide")
         self.time_unit = ipw.Dropdown(
             options=[("as in the data", None), *((unit, unit) for unit in DAYS_IN)],
             description="Time axis in",
-            style={"description_width": "initial"},
         )
-        self.time_limit, self.time_step = _field("Axis ends at", "", 170), _field("Tick every", "", 160)
-        self.width, self.height = _field("Width (mm)", "", 170), _field("Height (mm)", "", 170)
+        self.time_limit, self.time_step = ipw.Text(description="Axis ends at"), ipw.Text(description="Tick every")
+        self.width, self.height = ipw.Text(description="Width (mm)"), ipw.Text(description="Height (mm)")
         self._times = row(self.time_unit, self.time_limit, self.time_step)
         fields = ipw.VBox(
             [row(self.endpoint, self.names), self._times, row(self.width, self.height), ipw.HTML(note(_HELP))]
         )
         super().__init__([self.is_open, fields])
-        self.is_open.layout.width = "auto"
         set_visible(fields, False)
         on_change(self.is_open, lambda: set_visible(fields, self.is_open.value))
 

@@ -35,7 +35,7 @@ class CutDownloads(DownloadPane):
         self._look = look
         self._save_work = button("Save work", self.save_work)
         self.form, self._subject = FigureForm(), ""
-        self.panel = ipw.Dropdown(options=_PANELS, description="Figure shows", style={"description_width": "initial"})
+        self.panel = ipw.Dropdown(options=_PANELS, description="Figure shows")
         super().__init__(
             lock,
             "For what is pinned. The report includes what the other tabs show. Only the table holds patients' rows.",

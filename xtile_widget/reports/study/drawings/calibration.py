@@ -25,11 +25,13 @@ def calibration_figure(study: StudyWork, style: FigureStyle) -> JournalFigure:
     axis = TimeAxis.of(training.outcome, float(training.roster.patients.response.max()), style)
     groups = zip(risk_names(study, style), study.test.found.names, strict=True)
     key = Key([KeyRow(name, GROUP_COLOURS[group]) for name, group in groups])
-    quantity, columns = style.endpoint or result.quantity, []
+    quantity = style.endpoint or result.quantity
+    columns: list[Column] = []
     for time, rows in table.groupby(level="time"):
-        at = f"At {format_number(float(time) / axis.per_unit)} {axis.unit}".strip().removesuffix(
-            "s" if math.isclose(time, axis.per_unit, rel_tol=1e-3) else ""
-        )
+        # So that 365 days is 1 year.
+        shown = float(time) / axis.per_unit
+        number = format_number(round(shown) if math.isclose(shown, round(shown), rel_tol=0.003) else shown)
+        at = f"At {number} {axis.unit.removesuffix('s') if number == '1' else axis.unit}".strip()
         title = f"{at}, {'validation set' if is_validated else 'training set (optimistic)'}"
         columns.append(Column(title, partial(_plan, rows, quantity, Key([]) if columns else key)))
     across = min(len(columns), max(int(style.width(_MOST_ACROSS * _WIDTH) / _WIDTH + 0.3), 1))

@@ -29,14 +29,6 @@ _GAP, _INDENT, _SPACING, _WIDEST_RATIO = 0.14, 0.1, 1.25, 64
 def forest_figure(study: StudyWork, style: FigureStyle) -> JournalFigure:
     models = study.models()
     table, width = models.multivariable, style.width(6.0) - 2 * MARGIN
-    # A variable's name has a row of its own, with no figures.
-    labels, places = [], []
-    for variable, levels in table.groupby(level="variable", sort=False):
-        labels.append(wrap(str(variable), 0.28 * width))
-        for level in levels.index.get_level_values("level"):
-            places.append(len(labels))
-            labels.append(wrap(level, 0.28 * width))
-    heights = np.array([text_height(label) or LINE for label in labels])
     effect = models.effect.capitalize()
     columns = {
         "Patients": [f"{count:,}" for count in table["patients"]],
@@ -48,6 +40,15 @@ def forest_figure(study: StudyWork, style: FigureStyle) -> JournalFigure:
         "P": ["" if math.isnan(p) else format_p(p) for p in table["p_uncorrected"]],
     }
     widths = [widest([title, *cells]) + _GAP for title, cells in columns.items()]
+    room = max(min(0.28 * width, width - sum(widths) - 1.3), 0.6)
+    # A variable's name has a row of its own, with no figures.
+    labels, places = [], []
+    for variable, levels in table.groupby(level="variable", sort=False):
+        labels.append(wrap(str(variable), room))
+        for level in levels.index.get_level_values("level"):
+            places.append(len(labels))
+            labels.append(wrap(level, room))
+    heights = np.array([text_height(label) or LINE for label in labels])
     names = widest(labels) * 1.08 + _INDENT
     plot_width = checked_room(width - names - sum(widths) - 2 * _GAP, "wider")
     rights = names + np.cumsum(widths) + np.array([0, 0, 1, 1]) * (plot_width + 2 * _GAP)
