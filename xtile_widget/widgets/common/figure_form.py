@@ -20,10 +20,10 @@ class FigureForm(ipw.VBox):
 
     def __init__(self) -> None:
         self.is_open = checkbox("Change the figure's labels and size")
-        self.endpoint = styled(ipw.Text(description="Endpoint", placeholder="Overall survival"), "xt-wide")
-        self.names = styled(ipw.Text(description="Groups' names", placeholder="Low; Middle; High"), "xt-wide")
+        self.endpoint = styled(ipw.Text(description="Endpoint", placeholder="such as Overall survival"), "xt-wide")
+        self.names = styled(ipw.Text(description="Groups' names", placeholder="such as Low; Middle; High"), "xt-wide")
         self.time_unit = ipw.Dropdown(
-            options=[("as in the data", None), *((unit, unit) for unit in DAYS_IN)],
+            options=[("as in the data", ""), *((unit, unit) for unit in DAYS_IN)],
             description="Time axis in",
         )
         self.time_limit, self.time_step = ipw.Text(description="Axis ends at"), ipw.Text(description="Tick every")
@@ -49,7 +49,7 @@ class FigureForm(ipw.VBox):
         return FigureStyle(
             self.endpoint.value.strip() or None,
             names,
-            self.time_unit.value,
+            self.time_unit.value or None,
             _number(self.time_limit),
             _number(self.time_step),
             width if width is None or height is None else (width, height),
@@ -59,7 +59,7 @@ class FigureForm(ipw.VBox):
         """For other data, of which the names and times may be untrue."""
         for field in (self.endpoint, self.names, self.time_limit, self.time_step, self.width, self.height):
             field.value = ""
-        self.time_unit.value = None
+        self.time_unit.value = ""
 
     def show_times(self, has_times: bool) -> None:
         set_visible(self._times, has_times)

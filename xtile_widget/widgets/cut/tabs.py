@@ -21,7 +21,7 @@ from xtile_widget.widgets.cut.panes import Shown
 from xtile_widget.work.analysis import Analysis
 
 _PANELS = [
-    ("all three panels", None),
+    ("all three panels", ""),
     ("the triangle", "triangle"),
     ("the histogram", "histogram"),
     ("the groups' outcomes", "curves"),
@@ -68,7 +68,7 @@ class CutDownloads(DownloadPane):
 
     def save_figure(self, format: str) -> None:
         with self.task.alert.catching():
-            shown, look, panel = self.shown, replace(self._look(), style=self.form.style), self.panel.value
+            shown, look, panel = self.shown, replace(self._look(), style=self.form.style), self.panel.value or None
             name = f"{panel or 'figure'}.{format}"
             self._save(name, lambda report: selected_figure(*shown, look, report, panel).to_bytes(format))
 
