@@ -2,12 +2,11 @@
 
 from argparse import Namespace
 
-import pandas as pd
-
 from xtile_widget.cli.inputs import read_rows
 from xtile_widget.cli.output import check_outputs, say, say_json
 from xtile_widget.core.errors import count_of
 from xtile_widget.core.saving import write_whole
+from xtile_widget.data.columns import with_columns
 from xtile_widget.files import table_bytes
 from xtile_widget.studies.score import RiskScore
 
@@ -17,10 +16,8 @@ def run(arguments: Namespace) -> None:
     score, table = RiskScore.load(arguments.score), read_rows(arguments.file, arguments)
     predicted = score.predict(table)
     sizes, lacking = predicted["risk_group"].value_counts(sort=False), int(predicted["risk_score"].isna().sum())
-    while predicted.columns.isin(table.columns).any():
-        predicted = predicted.add_suffix("_new")
     if arguments.out:
-        write_whole(arguments.out, table_bytes(pd.concat([table, predicted], axis=1)))
+        write_whole(arguments.out, table_bytes(with_columns(table, predicted)))
     notes = table.attrs.get("notes", [])
     if arguments.json:
         say_json({"n": len(table), "groups": sizes.to_dict(), "unscored": lacking, "notes": notes})

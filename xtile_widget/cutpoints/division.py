@@ -17,6 +17,7 @@ from xtile_widget.core.results import Result, format_number, format_p
 from xtile_widget.core.saving import FilePath, dump_document, open_document, write_whole
 from xtile_widget.cutpoints.outcomes.base import OtherTest, Outcome
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Cut, Scale, group_of
+from xtile_widget.data.columns import with_columns
 from xtile_widget.data.sketches import Sketch
 
 FORMAT_VERSION = 2
@@ -164,10 +165,7 @@ class Division(Result):
     def add_groups(self, table: pd.DataFrame, marker: Hashable | None = None) -> pd.DataFrame:
         """A copy of the table with a column of groups, under a name that it does not have yet."""
         groups = self.assign(self.scale.column_in(table, marker))
-        name = str(groups.name)
-        while name in table.columns:
-            name += "_new"
-        return table.assign(**{name: groups.array})
+        return with_columns(table.copy(), groups.to_frame())
 
     def without_inference(self, reason: str) -> "Division":
         """The same description with no P value and no interval."""

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -158,3 +158,13 @@ def staining_scores(distinct: np.ndarray) -> dict[object, float]:
             return {}
         scores[cell] = float(match[1])
     return scores if any("+" in str(cell) for cell in scores) else {}
+
+
+def with_columns(table: pd.DataFrame, columns: Mapping[str, Any] | pd.DataFrame) -> pd.DataFrame:
+    """A copy with columns added by position, each under a name that the table does not have yet."""
+    table = table.copy(deep=False)
+    for name, cells in columns.items():
+        while name in table.columns:
+            name += "_new"
+        table[name] = cells.array if isinstance(cells, pd.Series) else cells
+    return table

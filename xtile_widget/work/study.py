@@ -23,7 +23,7 @@ from xtile_widget.cutpoints.inference.splitting import Split
 from xtile_widget.cutpoints.inference.validation import validate
 from xtile_widget.cutpoints.limits import checked_limits
 from xtile_widget.cutpoints.scale import Cut
-from xtile_widget.data.columns import as_spelled
+from xtile_widget.data.columns import as_spelled, with_columns
 from xtile_widget.studies import description, performance
 from xtile_widget.studies.cutting import Cutting, MarkerCut, supported_cuts
 from xtile_widget.studies.fitting import RivalModel, fit_score
@@ -203,10 +203,7 @@ class StudyWork(Result):
         added = pd.DataFrame(known, first.rows).join(
             self.risk_score.predictions(pd.Series(self._scores(first), first.rows))
         )
-        added = added.reindex(range(len(table))).set_axis(table.index).assign(set=membership.array)
-        return pd.concat(
-            [table, added.rename(columns=lambda name: f"{name}_new" if name in table.columns else name)], axis=1
-        )
+        return with_columns(table, added.reindex(range(len(table))).assign(set=membership.array))
 
     @property
     def subject(self) -> str:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from xtile_widget.core.parallel import OnProgress
 from xtile_widget.cutpoints.division import Division
+from xtile_widget.data.columns import with_columns
 from xtile_widget.data.preparing import lack_of
 from xtile_widget.reports.cut.scene import Look, Scene
 from xtile_widget.work.analysis import Analysis
@@ -49,9 +50,4 @@ def table_with_groups(analysis: Analysis, selection: Selection) -> pd.DataFrame:
         columns["set"] = validation.membership.to_numpy()
     if analysed.size < len(prepared.whole):
         columns["left_out"] = reasons
-    table = prepared.measured.table.copy(deep=False)
-    for name, cells in columns.items():
-        while name in table.columns:
-            name += "_new"
-        table[name] = cells
-    return table
+    return with_columns(prepared.measured.table, columns)

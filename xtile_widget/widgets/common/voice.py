@@ -1,9 +1,9 @@
 """What the app calls each option that a message may name."""
 
 from xtile_widget.core.messages import Voice
-from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe
+from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe
 
-_RECIPES = (CutRecipe, ScreenRecipe, SignatureRecipe)
+_RECIPES = (StudyRecipe, CutRecipe, ScreenRecipe, SignatureRecipe)
 LABELS = {name: each.label for recipe in _RECIPES for name, each in recipe.declarations().items()}
 LABELS |= {
     "second_event_value": "In the second cohort the event is",

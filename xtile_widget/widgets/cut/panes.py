@@ -14,7 +14,7 @@ from xtile_widget.core.results import Result
 from xtile_widget.cutpoints.inference.validation import Validation
 from xtile_widget.reports.common.document import part_html
 from xtile_widget.reports.cut.report import result_parts
-from xtile_widget.reports.cut.tables import follow_up_sentence, pairwise_table
+from xtile_widget.reports.cut.tables import follow_up_sentence, needed_means, pairwise_table
 from xtile_widget.widgets.common.panes import Pane
 from xtile_widget.widgets.common.parts import button, checkbox, on_change, row, set_visible, styled
 from xtile_widget.widgets.common.voice import APP, LABELS
@@ -100,6 +100,7 @@ class DetailsPane(LogPane):
                 analysis.described(grouping),
                 None if analysis.descriptive else pairwise_table(grouping),
                 follow_up_sentence(grouping.cohort),
+                needed_means(analysis, grouping),
                 test,
             ],
             omit=analysis.cohort.description,

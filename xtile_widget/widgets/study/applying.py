@@ -3,10 +3,10 @@
 import threading
 
 import ipywidgets as ipw
-import pandas as pd
 
 from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.core.parallel import OnProgress
+from xtile_widget.data.columns import with_columns
 from xtile_widget.files import table_bytes
 from xtile_widget.reports.common.document import Part
 from xtile_widget.studies.score import RiskScore
@@ -44,7 +44,7 @@ class ApplyPane(DownloadPane):
             score, table = self._saved or self._own, self.picker.table
             if score is None or table is None:
                 raise InputError("Add the new patients' table." if score else "Add a saved score.")
-            self.save("risk-scores.csv", lambda _: table_bytes(_with_predictions(table, score)))
+            self.save("risk-scores.csv", lambda _: table_bytes(with_columns(table, score.predict(table))))
 
     def _take_score(self, name: str, content: bytes) -> None:
         with self._lock, self.task.alert.catching():
@@ -75,8 +75,3 @@ class ApplyPane(DownloadPane):
                 return [sizes.to_frame("Patients"), gaps, score]
 
             self.compute("Scoring", count, lambda _: setattr(self.picker.show_details, "value", False))
-
-
-def _with_predictions(table: pd.DataFrame, score: RiskScore) -> pd.DataFrame:
-    added = score.predict(table).rename(columns=lambda name: f"{name}_new" if name in table.columns else name)
-    return pd.concat([table, added], axis=1)

@@ -12,12 +12,13 @@ from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Message
 from xtile_widget.data.columns import as_spelled
 from xtile_widget.widgets.common.parts import row, set_visible, styled
+from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice, Several, entries_in, number_in
 from xtile_widget.widgets.forms.outcome import CohortForm
 from xtile_widget.widgets.forms.question import hazard_menu
 from xtile_widget.widgets.study.lines import Lines, MarkerLine, ReferenceLine
-from xtile_widget.widgets.study.split import LABELS, SplitFields
+from xtile_widget.widgets.study.split import SplitFields
 from xtile_widget.work.recipes import StudyRecipe
 
 _UNDER_MORE = (

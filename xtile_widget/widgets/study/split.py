@@ -9,8 +9,8 @@ import pandas as pd
 
 from xtile_widget.core.errors import InputError
 from xtile_widget.data.columns import as_spelled
-from xtile_widget.widgets.common import voice
 from xtile_widget.widgets.common.parts import note, on_change, row, set_visible, styled
+from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice, Ticks, first_named, required
 from xtile_widget.widgets.forms.file_picker import FilePicker
@@ -24,7 +24,6 @@ _WAYS = {
 }
 _USUAL_RATIO = 0.7
 _WITHOUT = "The P then comes from permutations of the whole study, and every other figure is optimistic."
-LABELS = {name: each.label for name, each in StudyRecipe.declarations().items()} | voice.LABELS
 
 
 class SplitFields(ipw.VBox):
