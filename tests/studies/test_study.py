@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -112,7 +113,7 @@ def test_without_validation_patients_all_is_labelled():
         ({"cuts": {"a": 60}}, "Cut-points go under"),
         ({"fixed": {"age": 60}}, "names none"),
         ({"strata": "site"}, "no place"),
-        ({"times": 50}, "nobody followed"),
+        ({"times": 50}, "only 0 patients followed"),
         ({"reference": {"site": "west"}}, "not a level"),
         ({"covariates": ["a"]}, "twice"),
         ({"covariates": ["rare"]}, "no event"),
@@ -137,3 +138,34 @@ def test_a_score_from_elsewhere_is_asked_about_and_has_a_valid_route(tmp_path):
     validation = own.validate(table[300:])
     assert validation.p == published.validate(table[300:]).p
     assert validation.headline in own.report(tmp_path / "report.html", validation).read_text("utf-8")
+
+
+def test_a_small_validation_set_gets_a_permutation_p_near_the_tables():
+    """Follow-up differs between the risk groups here, which must not make the P far larger."""
+    table = cohort(0, 400)
+    follow_up = np.random.default_rng(0).uniform(0, 3, 400) * np.where(table["a"] > 1, 0.3, 1)
+    table = table.assign(time=np.minimum(table["time"], follow_up), cause=table["cause"] * (table["time"] < follow_up))
+    test = run(table, ratio=0.6).test
+    assert test.draws and test.p == pytest.approx(test.validation.p, rel=0.5, abs=0.005)
+
+
+def test_a_cut_by_eye_does_not_survive_a_new_split():
+    study = run(TABLE, ratio=0.7).with_cuts("a", 1)
+    with pytest.raises(xt.InputError, match="another split"):
+        type(study)(TABLE, replace(study.recipe, seed=1), None, lambda _: None, study.log)
+
+
+def test_a_second_table_is_checked_and_listed():
+    first, second = cohort(0, 400), cohort(4, 300)
+    for wrong, message in ((second.assign(age=second["age"] * 12), "same unit"), (second.assign(site="west"), "Spell")):
+        with pytest.raises(xt.InputError, match=f"In the second table.*{message}"):
+            run(first, validation=wrong)
+    groups = run(first, validation=second).groups()
+    assert groups["set"].value_counts().to_dict() == {"training": 400, "validation": 300}
+    with pytest.raises(xt.InputError, match="not valid"):
+        xt.survival_figure(groups, by="risk_group", time="time", event="cause")
+
+
+def test_a_cause_specific_prediction_is_not_called_survival():
+    study = run(cohort(2, 400), ratio=0.7, hazard="cause-specific", times=1)
+    assert "cause_specific_survival_at_1" in study.groups() and "not the share" in repr(study.calibration())

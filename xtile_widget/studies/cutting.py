@@ -59,10 +59,11 @@ class Cutting(Result):
 
     def sentences(self) -> list[str]:
         count = count_of(len(self.markers), "marker")
+        is_searched = any(cut.rule != "prior" for cut in self.markers.values())
+        first = "The corrected P allows for the search over cuts" if is_searched else "Fixed cuts need no correction"
         return [
             f"{count}, cut in the training set",
-            "The corrected P allows for the search over cuts, and the last P for the number of markers too. Every "
-            "marker enters the model, whatever its P.",
+            f"{first}; the last P allows for the number of markers too. Every marker enters the model, whatever its P.",
         ]
 
     def methods(self) -> list[str]:

@@ -16,7 +16,7 @@ from xtile_widget.studies.horizons import checked_times
 from xtile_widget.studies.models import Variables, fit_finite, terms_of
 from xtile_widget.studies.options import StudyOptions
 from xtile_widget.studies.performance import Rival
-from xtile_widget.studies.score import SCALE, RiskScore, add_up
+from xtile_widget.studies.score import QUANTITIES, SCALE, RiskScore, add_up
 from xtile_widget.studies.sets import PatientSet, Sets
 from xtile_widget.studies.variables import Variable
 from xtile_widget.survival.baseline import baseline_hazard
@@ -37,7 +37,9 @@ def fit_score(
     hazards = baseline_hazard(patients.response, patients.status, scores, np.array(times), is_incidence)
     fitted = tuple(variables.values()), tuple(coefficients.tolist()), found.cuts
     baseline = tuple(zip(times, hazards.tolist(), strict=True))
-    return RiskScore(*fitted, baseline, training.outcome.subject, options.time_unit, is_incidence), found
+    return RiskScore(
+        *fitted, baseline, training.outcome.subject, options.time_unit, QUANTITIES[training.outcome.kind]
+    ), found
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,25 +2,26 @@
 
 import numpy as np
 
-from xtile_widget.core.errors import InputError
+from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.core.messages import Option
-from xtile_widget.core.results import format_number
 from xtile_widget.core.statuses import EVENT
 from xtile_widget.studies.options import StudyOptions
 from xtile_widget.studies.sets import Sets
 
 _IN_A_YEAR = {"day": 365.25, "week": 365.25 / 7, "month": 12.0, "year": 1.0}
-_STILL_FOLLOWED = 0.1
+_STILL_FOLLOWED, _FEWEST_FOLLOWED = 0.1, 10
 
 
 def checked_times(sets: Sets, options: StudyOptions) -> list[float]:
     """By default 1, 3 and 5 years, as far as there are events and a tenth of each set is followed; else the median."""
     sides = [each.roster.patients for each in sets.named.values()]
-    longest = min(float(patients.response.max()) for patients in sides)
-    if late := [time for time in options.times if time >= longest]:
-        raise InputError(
-            Option("times"), f" has {late[0]:g}, but a set has nobody followed beyond {format_number(longest)}."
-        )
+    for time in options.times:
+        if (followed := min(int((patients.response > time).sum()) for patients in sides)) < _FEWEST_FOLLOWED:
+            raise InputError(
+                Option("times"),
+                f" has {time:g}, but a set has only {count_of(followed, 'patient')} followed beyond that, and needs "
+                f"{_FEWEST_FOLLOWED}. Choose an earlier time.",
+            )
     first = max(float(patients.response[patients.status == EVENT].min()) for patients in sides)
     last = min(float(np.quantile(patients.response, 1 - _STILL_FOLLOWED)) for patients in sides)
     year = _IN_A_YEAR.get((options.time_unit or "").casefold().removesuffix("s"))

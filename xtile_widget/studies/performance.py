@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats
+from xtile_widget.core.errors import count_of
 from xtile_widget.core.results import Result, format_estimate, format_number, format_p
 from xtile_widget.core.statuses import EVENT
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.patients import Patients
-from xtile_widget.studies.score import RiskScore
+from xtile_widget.studies.score import QUANTITIES, RiskScore
 from xtile_widget.survival.accuracy import Estimate, auc_at, concordance
 
 _ENDS = ["lower", "upper"]
@@ -50,7 +51,9 @@ class Accuracy(Result):
         sentences = [headline if self.set == "validation" else f"{headline}, which is optimistic"]
         sentences.append("Both measures are 0.5 by chance and 1 for a perfect order. They are of the uncut score.")
         if self.rival and self.lacking:
-            sentences.append(f"The last three columns leave out the {self.lacking:,} patients who lack {self.rival}.")
+            sentences.append(
+                f"The last three columns leave out {count_of(self.lacking, 'patient')} with no {self.rival}."
+            )
         return sentences
 
     def methods(self) -> list[str]:
@@ -60,10 +63,8 @@ class Accuracy(Result):
             f"with inverse probability of censoring weights [Blanche 2013]{competing}."
         ]
         if self.rival:
-            sentences.append(
-                f"The score was compared with a model of {self.rival} alone, fitted in the training set, by paired "
-                "Wald tests from the influence functions."
-            )
+            test = ", by paired Wald tests from the influence functions" if self.set == "validation" else ""
+            sentences.append(f"The score was compared with a training model of {self.rival} alone{test}.")
         return sentences
 
     def to_frame(self) -> pd.DataFrame:
@@ -120,7 +121,9 @@ class Calibration(Result):
 
     def sentences(self) -> list[str]:
         headline = f"Predicted and observed {self.quantity} in the {self.set} set"
-        return [headline if self.set == "validation" else f"{headline}, to which the model was fitted"]
+        specific = "Competing events count as censored, so this is not the share of the patients who are alive."
+        headline += "" if self.set == "validation" else ", to which the model was fitted"
+        return [headline, specific] if self.quantity == QUANTITIES["competing"] else [headline]
 
     def methods(self) -> list[str]:
         return [f"In each risk group, the model's mean predicted {self.quantity} was set beside the observed."]
@@ -154,4 +157,4 @@ def calibration(grouping: Grouping, model: RiskScore, name: str) -> Calibration:
             )
     index = pd.MultiIndex.from_tuples(rows, names=["group", "time"])
     table = pd.DataFrame(list(rows.values()), index, ["predicted", "observed", *_ENDS, "at_risk"])
-    return Calibration(table, name, "cumulative incidence" if model.is_incidence else "survival", model.time_unit)
+    return Calibration(table, name, model.quantity, model.time_unit)

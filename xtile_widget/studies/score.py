@@ -16,6 +16,7 @@ from xtile_widget.data.columns import check_table
 from xtile_widget.studies.variables import Variable
 
 FORMAT_VERSION = 1
+QUANTITIES = {"survival": "survival", "competing": "cause-specific survival", "subdistribution": "cumulative incidence"}
 SCALE = Scale("risk score")
 
 
@@ -42,7 +43,11 @@ class RiskScore(Result):
     baseline: tuple[tuple[float, float], ...]
     outcome: str
     time_unit: str | None
-    is_incidence: bool
+    quantity: str  # What it predicts: one of `QUANTITIES`.
+
+    @property
+    def is_incidence(self) -> bool:
+        return self.quantity == QUANTITIES["subdistribution"]
 
     def score(self, table: pd.DataFrame) -> pd.Series:
         """Each row's score; missing where it lacks a variable. Derived markers are worked out as in the study."""
@@ -65,7 +70,7 @@ class RiskScore(Result):
         return self.predictions(self.score(table))
 
     def predictions(self, scores: pd.Series) -> pd.DataFrame:
-        what = "incidence" if self.is_incidence else "survival"
+        what = self.quantity.replace(" ", "_").replace("-", "_")
         chances = {f"{what}_at_{time:g}": self.chance(scores.to_numpy(), hazard) for time, hazard in self.baseline}
         return pd.DataFrame({"risk_score": scores, "risk_group": self._groups(scores).array, **chances}, scores.index)
 
@@ -80,7 +85,7 @@ class RiskScore(Result):
 
     def sentences(self) -> list[str]:
         rules = "; ".join(map(": ".join, zip(GROUP_NAMES[len(self.cuts)], SCALE.rules(self.cuts), strict=True)))
-        form = "cumulative incidence is 1 − " if self.is_incidence else "survival is "
+        form = f"{self.quantity} is {'1 − ' if self.is_incidence else ''}"
         unit = f" {self.time_unit}" if self.time_unit else ""
         bases = ", ".join(f"{np.exp(-hazard):.6g} at {format_number(time)}{unit}" for time, hazard in self.baseline)
         return [
@@ -119,6 +124,8 @@ class RiskScore(Result):
                 raise ValueError("its coefficients are not those of its variables.")
             if len(cuts) not in GROUP_NAMES or sorted(set(cuts)) != list(cuts):
                 raise ValueError("it needs one to four cuts in rising order.")
+            if saved["quantity"] not in QUANTITIES.values():
+                raise ValueError("what it predicts is unknown.")
             baseline = tuple((float(time), float(hazard)) for time, hazard in saved["baseline"])
             words = str(saved["outcome"]), saved["time_unit"]
-            return cls(variables, coefficients, cuts, baseline, *words, bool(saved["is_incidence"]))
+            return cls(variables, coefficients, cuts, baseline, *words, saved["quantity"])

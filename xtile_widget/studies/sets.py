@@ -11,6 +11,7 @@ import pandas as pd
 from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.decimals import as_typed
 from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.messages import Message, Option
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.fitted import refuse_fitted_among_many
 from xtile_widget.cutpoints.inference.overlap import refuse_shared_patients
@@ -25,6 +26,8 @@ from xtile_widget.data.preparing import Prepared, prepare
 from xtile_widget.data.samples.repeats import refuse_repeated_patients
 from xtile_widget.studies.options import StudyOptions
 from xtile_widget.studies.variables import Column, read_covariate
+
+_OTHER_UNIT = 5  # The ratio of two medians beyond which a cohort is not merely older, or later.
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,8 +168,10 @@ def _read_second(first: PatientSet, table: pd.DataFrame, options: StudyOptions) 
     prepared = prepare(table, options)
     columns = {}
     for name, column in first.columns.items():
-        cells = get_column(prepared.table, name, "second table's")
-        columns[name] = replace(column, values=column.scale.read_prepared(cells, prepared.units.get(cells.name, "")))
+        try:
+            columns[name] = replace(column, values=_read_alike(prepared, name, column))
+        except InputError as error:
+            raise InputError("In the second table: ", error.message, asks=error.asks) from None
     needed = {name: columns[name] for name in options.variables}
     second = replace(_complete(prepared, spelled_as_in(prepared.table, options), needed), columns=columns)
     if second.outcome.kind != first.outcome.kind:
@@ -176,6 +181,24 @@ def _read_second(first: PatientSet, table: pd.DataFrame, options: StudyOptions) 
     refuse_shared_patients(first.base, second.base)
     first.outcome.refuse_other_unit(first.base, second.base, "predictions at a time")
     return second
+
+
+def _read_alike(prepared: Prepared, name: Hashable, first: Column) -> Floats:
+    cells = get_column(prepared.table, name, "study")
+    try:
+        values = first.scale.read_prepared(cells, prepared.units.get(cells.name, ""))
+    except InputError as error:
+        remedy = Message(" Spell them as the first table does, or list them under ", Option("missing"), ".")
+        raise InputError(error.message, remedy if first.scale.levels else "") from None
+    known = values[~np.isnan(values)]
+    if known.size and not first.scale.levels:
+        (low, usual, high), middle = np.nanquantile(first.values, [0.01, 0.5, 0.99]), float(np.median(known))
+        if not low <= middle <= high and not 1 / _OTHER_UNIT < middle / (usual or 1) < _OTHER_UNIT:
+            raise InputError(
+                f"{quote(name)} has a median of {middle:g}, but runs from about {low:g} to {high:g} in the first. "
+                "Give both the same unit."
+            )
+    return values
 
 
 def _complete(prepared: Prepared, options: StudyOptions, columns: Mapping[Hashable, Column]) -> PatientSet:

@@ -1,8 +1,8 @@
 """The study's P: from the validation patients or, without any, from permutations that repeat every fitted step."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,10 @@ from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.parallel import OnProgress, part, run_chunks, spans
 from xtile_widget.core.results import Result, format_p, permutation_p_text
 from xtile_widget.cutpoints.cohort import Cohort
+from xtile_widget.cutpoints.engine.criterion import Criterion
 from xtile_widget.cutpoints.engine.layout import Limits
 from xtile_widget.cutpoints.grouping import Grouping
-from xtile_widget.cutpoints.inference.permutation import count_reaching, permutation_test
+from xtile_widget.cutpoints.inference.permutation import count_reaching
 from xtile_widget.cutpoints.inference.validation import Validation
 from xtile_widget.cutpoints.limits import is_possible, limits_for
 from xtile_widget.cutpoints.outcomes.survival import Survival
@@ -65,7 +66,7 @@ class StudyTest(Result):
                 f"The P value comes from {self.draws:,} permutations of the variables against the outcomes, "
                 "each repeating the cutting of the markers, the model's fit and the search for risk groups."
             ]
-        exact = f", with the P from {self.draws:,} draws under no effect because a group is small" if self.draws else ""
+        exact = f", with the P from {self.draws:,} permutations of the groups, as one is small" if self.draws else ""
         return [
             f"The cuts, the score and its risk groups were made on {self.found.cohort.n:,} patients and tested on "
             f"{self.validation.tested.cohort.n:,} others ({self.validation.method}){exact}."
@@ -77,14 +78,29 @@ class StudyTest(Result):
 
 def validation_test(validation: Validation, seed: int, report: OnProgress) -> StudyTest:
     tested, cohort = validation.tested, validation.tested.cohort
-    values, ranks = np.unique(tested.groups, return_inverse=True)
-    if np.bincount(ranks).min() * cohort.events >= _EVENTS_FOR_THE_TABLE * cohort.n:
+    if min(filter(None, tested.division.sizes)) * cohort.events >= _EVENTS_FOR_THE_TABLE * cohort.n:
         return StudyTest(validation.p, 0, validation.found, validation)
-    # With the groups as the marker, the search has just one division to choose.
-    groups = replace(cohort, values=values.astype(float), ranks=ranks.astype(np.int32))
-    groups = groups.with_options(replace(cohort.options, min_group=0, min_events=0))
-    only = Grouping(groups, tuple(groups.values[:-1].tolist()), "search")
-    return StudyTest(permutation_test(only, _EXACT_DRAWS, seed, report).p, _EXACT_DRAWS, validation.found, validation)
+    work, chunk = (cohort.criterion, tested.groups, seed), 1 + 200_000 // cohort.n
+    p, draws = _sequential_p(_shuffle_groups, work, tested.statistic[0], _EXACT_DRAWS, chunk, report)
+    return StudyTest(p, draws, validation.found, validation)
+
+
+def _shuffle_groups(criterion: Criterion, groups: Ints, seed: int, start: int, stop: int) -> Floats:
+    rng = np.random.default_rng([seed, start])
+    return np.array([criterion.statistic(rng.permutation(groups))[0] for _ in range(start, stop)])
+
+
+def _sequential_p(
+    draw: Callable[..., Floats], work: tuple[Any, ...], observed: float, most: int, chunk: int, report: OnProgress
+) -> tuple[float, int]:
+    """The P and the draws behind it. They double until enough have done as well, so a plainly large P stops early."""
+    statistics: Floats = np.empty(0)
+    while statistics.size < most and count_reaching(statistics, observed) < _ENOUGH:
+        start, stop = statistics.size, min(max(2 * statistics.size, _FIRST_ROUND), most)
+        chunks = [(*work, *span) for span in spans(stop, chunk, start)]
+        shares = part(report, start / most, stop / most)
+        statistics = np.concatenate([statistics, *run_chunks(draw, chunks, len(chunks), shares)])
+    return (1 + count_reaching(statistics, observed)) / (statistics.size + 1), statistics.size
 
 
 class _Marker(NamedTuple):
@@ -104,20 +120,14 @@ def permuted_test(
     seed: int,
     report: OnProgress,
 ) -> StudyTest:
-    """The markers' values and the covariates' terms are in the order of `base`. A plainly large P stops early."""
+    """The markers' values and the covariates' terms are in the order of `base`."""
     prepared = []
     for marker, cut in markers:
         values, ranks = np.unique(marker, return_inverse=True)
         prepared.append(_Marker(values, ranks.astype(np.int32), cut.rule, cut.grouping.cuts, cut.threshold))
     work = base, prepared, covariates / np.maximum(covariates.std(axis=0), 1e-300), len(found.cuts), seed
-    statistics: Floats = np.empty(0)
-    while statistics.size < permutations and count_reaching(statistics, found.statistic[0]) < _ENOUGH:
-        start, stop = statistics.size, min(max(2 * statistics.size, _FIRST_ROUND), permutations)
-        chunks = [(*work, *span) for span in spans(stop, min(1 + 200_000 // base.n, 25), start)]
-        shares = part(report, start / permutations, stop / permutations)
-        statistics = np.concatenate([statistics, *run_chunks(_repeat_study, chunks, len(chunks), shares)])
-    p = (1 + count_reaching(statistics, found.statistic[0])) / (statistics.size + 1)
-    return StudyTest(p, statistics.size, found, None)
+    chunk = min(1 + 200_000 // base.n, 25)
+    return StudyTest(*_sequential_p(_repeat_study, work, found.statistic[0], permutations, chunk, report), found, None)
 
 
 def _repeat_study(

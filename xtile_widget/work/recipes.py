@@ -54,10 +54,14 @@ class _OfManyMarkers(CutOptions):
 class StudyRecipe(StudyOptions, _OfManyMarkers):
     kind = "study"
 
-    def with_chosen(self, marker: Hashable, cuts: Sequence[Any]) -> "StudyRecipe":
-        """With one marker cut by eye, whatever its rule was."""
-        others = [each for each in self.chosen if each.column != marker]
-        return replace(self, chosen=(*others, (marker, tuple(cuts))))
+    def with_rule(self, marker: Hashable, rule: str, values: Sequence[Any]) -> "StudyRecipe":
+        """With one marker under "cuts", "fixed" or "chosen", whatever its rule was."""
+        rules: dict[str, Any] = {
+            name: [each for each in getattr(self, name) if str(each.column).casefold() != str(marker).casefold()]
+            for name in ("cuts", "fixed", "chosen")
+        }
+        rules[rule].append((marker, tuple(values)))
+        return replace(self, **rules)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -58,6 +58,7 @@ class StudyWork(Result):
         check_seed(recipe.seed)
         self.sets = read_sets(table, recipe, second, None if second is None else table_name(second))
         self.log, self._second = Log() if log is None else log, second
+        self._refuse_cuts_seen_elsewhere()
         self._analyses = {name: self._analysis_of(name) for name in self.recipe.markers}
         count = len(self._analyses) + (1 if self.sets.validation else len(self._analyses))
         cuts = {
@@ -191,19 +192,17 @@ class StudyWork(Result):
     def with_cuts(self, marker: Hashable, *cuts: Cut, progress: Progress = True) -> Self:
         """The study again, with one marker cut where you chose. The report counts the studies that were run."""
         with reporting(progress, "Study") as report:
-            recipe = self.recipe.with_chosen(self.analysis(marker).marker, cuts)
+            recipe = self.recipe.with_rule(self.analysis(marker).marker, "chosen", cuts)
             return type(self)(self.table, recipe, self._second, report, self.log)
 
     def groups(self) -> pd.DataFrame:
-        """The first table, with each analysed patient's set, markers' groups, score, risk group and predictions."""
-        table, membership = self.sets.first.prepared.measured.table, self.membership
-        first, known = self.sets.first, {}
-        for name, cut in self.cutting.markers.items():
-            known[f"{name}_group"] = np.array(cut.grouping.names)[self.variables[name].codes(first.values(name))]
-        added = pd.DataFrame(known, first.rows).join(
-            self.risk_score.predictions(pd.Series(self._scores(first), first.rows))
-        )
-        return with_columns(table, added.reindex(range(len(table))).assign(set=membership.array))
+        """The table, and any second one below it, with each analysed patient's set, groups, score and predictions."""
+        first = self._with_groups(self.sets.first, self.membership.array)
+        second = self.sets.validation if self.sets.is_separate else None
+        if second is None:
+            return first
+        is_analysed = np.isin(np.arange(len(second.prepared.whole)), second.rows)
+        return pd.concat([first, self._with_groups(second, np.where(is_analysed, "validation", None))])  # type: ignore[call-overload]
 
     @property
     def subject(self) -> str:
@@ -244,6 +243,26 @@ class StudyWork(Result):
     def save(self, path: FilePath) -> Path:
         """Write the recipe as JSON, for `reopen`. For the score itself, use `risk_score.save`."""
         return write_whole(path, self.saved_work().to_json().encode())
+
+    def _with_groups(self, patients: PatientSet, membership: object) -> pd.DataFrame:
+        table, groups = patients.prepared.measured.table, {}
+        for name, cut in self.cutting.markers.items():
+            groups[f"{name}_group"] = np.array(cut.grouping.names)[self.variables[name].codes(patients.values(name))]
+        predictions = self.risk_score.predictions(pd.Series(self._scores(patients), patients.rows))
+        added = pd.DataFrame(groups, patients.rows).join(predictions)
+        return with_columns(table, added.reindex(range(len(table))).assign(set=membership))
+
+    def _refuse_cuts_seen_elsewhere(self) -> None:
+        """Cuts by eye belong to the training set on which they were picked."""
+        recipe, names = self.recipe, ("ratio", "seed", "split", "training")
+        is_split = self.sets.validation is not None and not self.sets.is_separate
+        for earlier in (run.recipe for run in self.log if is_split and isinstance(run.recipe, StudyRecipe)):
+            shared = [each for each in recipe.chosen if each in earlier.chosen]
+            if shared and any(getattr(earlier, name) != getattr(recipe, name) for name in names):
+                raise InputError(
+                    f"The cut {shared[0]} was chosen by eye under another split, on patients who would now validate "
+                    "it. Go back to that split, or let the search cut this marker."
+                )
 
     def _patients(self, set: str | None) -> PatientSet:
         named = self.sets.named

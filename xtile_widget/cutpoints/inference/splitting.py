@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xtile_widget.core.arrays import Flags
-from xtile_widget.core.errors import InputError, check_seed, count_of, quote
+from xtile_widget.core.errors import InputError, check_seed, count_of, list_some, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.core.options import listed
 from xtile_widget.cutpoints.cohort import Cohort
@@ -71,6 +71,7 @@ def split_by_column(cohort: Cohort, name: Hashable, training: object) -> Split:
         raise InputError(f"{quote(name)} is blank for {count_of(blanks, 'patient')}. Fill it in or drop those rows.")
     if chosen.all():
         raise InputError(f"Every patient has {levels.name} = {values}, which leaves none for validation.")
-    return Split(
-        cohort.subset(chosen), cohort.subset(~chosen), f"training where {levels.name} = {values}", cohort.description
-    )
+    others = [levels.names[code] for code in np.unique(levels.codes[~chosen])]
+    pooled = f", and validation pools {list_some(others, len(others))}" if others[1:] else ""
+    method = f"training where {levels.name} = {values}{pooled}"
+    return Split(cohort.subset(chosen), cohort.subset(~chosen), method, cohort.description)

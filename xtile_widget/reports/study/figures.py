@@ -49,7 +49,7 @@ def caption(study: StudyWork, name: str) -> str:
         "flow": "The rows that were left out, and the patients who were analysed.",
         "triangles": f"The {outcome.statistic_name} of every division of each marker in the training set. Single cuts "
         "lie on the hypotenuse and in the strip, and the ring is the division that was used. Each triangle has its own "
-        "scale. The corrected P allows for the search, and the P for all markers for their number too.",
+        "scale. The corrected P allows for any search, and the P for all markers for their number too.",
         "forest": f"The multivariable {outcome.words.model} model in the training set, with 95% intervals.",
         "score": f"(A) The {outcome.statistic_name} of every division of the score in the training set; the ring marks "
         "the risk groups' cuts. It is optimistic, since the score was fitted on these patients. (B) The score.",

@@ -150,15 +150,10 @@ class MarkersPane(StudyPane):
 
 
 def with_pinned(recipe: StudyRecipe, marker: Hashable, pinned: Grouping) -> StudyRecipe:
-    """The best one or two cuts go back as that search, and any others as chosen by eye."""
-    options = {name: getattr(recipe, name) for name in recipe.declarations()}
-    for name in ("cuts", "fixed", "chosen"):
-        options[name] = [each for each in options[name] if str(each.column).casefold() != str(marker).casefold()]
+    """The best one or two cuts go back as that search, and any others as fixed in advance or chosen by eye."""
     if pinned.origin == "search" and len(pinned.cuts) <= 2:
-        options["cuts"].append((marker, len(pinned.cuts)))
-    else:
-        options["chosen"].append((marker, pinned.division.cuts))
-    return StudyRecipe(**options)
+        return recipe.with_rule(marker, "cuts", [len(pinned.cuts)])
+    return recipe.with_rule(marker, "fixed" if pinned.origin == "prior" else "chosen", pinned.division.cuts)
 
 
 class PatientsPane(StudyPane):
