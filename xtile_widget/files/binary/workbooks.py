@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _WHAT = "an Excel workbook"
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</)')
 _LIST_OF_CODES = re.compile(r"\d+(,\d\d?){2,}")
 _BLOCK_CELLS = 500_000
 
