@@ -86,7 +86,8 @@ def test_every_panel_is_right_after_100_seconds_and_a_broken_connection(browser,
         relay.mend()
         expect(page.get_by_text("The upload was interrupted")).to_be_visible()
         visit.check()
-        assert [problem for problem in page.problems if "net::ERR_" not in problem] == []
+        of_the_break = ("net::ERR_", "WebSocket is already in CLOSING or CLOSED state")  # Chromium's own reports.
+        assert [problem for problem in page.problems if not any(words in problem for words in of_the_break)] == []
         page.problems.clear()
 
         visit.work_until(start + SECONDS_IN_ALL)

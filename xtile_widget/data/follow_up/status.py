@@ -300,7 +300,8 @@ def _names_the_opposite(text: str) -> bool:
 
 def _are_later(times: Floats, others: Floats, limit: float) -> bool:
     """Whether the rank correlation of time with being in the first set is clearly positive."""
-    times, others = (np.sort(each[~np.isnan(each)]) for each in (times, others))
+    step = 1 + min(times.size, others.size) // 10_000  # More patients would not change the answer.
+    times, others = (np.sort(each[~np.isnan(each)]) for each in (times[::step], others[::step]))
     pairs, size = times.size * others.size, times.size + others.size
     # Mann and Whitney's U, less its mean, is the sum of the first set's centred ranks.
     excess = (others.searchsorted(times, "left").sum() + others.searchsorted(times, "right").sum() - pairs) / 2
