@@ -157,8 +157,8 @@ def _draw_round(
     jobs = [pattern.jobs(stop, patients) for pattern, stop in stops]
     queue = [(pattern.markers[0], job) for (pattern, _), own in zip(stops, jobs, strict=True) for job in own]
     # Most first jobs stop early, and reading the markers of many small chunks would cost more than their draws.
-    draws = [job.stop - job.start if job.start else min(job.stop, job.early.times) for _, job in queue]
-    work = np.cumsum(draws) * patients // _PATIENT_DRAWS_PER_CHUNK
+    lengths = [job.stop - job.start if job.start else min(job.stop, job.early.times) for _, job in queue]
+    work = np.cumsum(lengths) * patients // _PATIENT_DRAWS_PER_CHUNK
     ends = [0, *(np.flatnonzero(np.diff(work)) + 1).tolist(), len(queue)]
 
     def chunks() -> Iterator[tuple[object, ...]]:
