@@ -45,7 +45,8 @@ def test_a_study_is_run_saved_repeated_and_applied(run):
     assert "No score for 1 row" in run("score score.json new.csv --out scored.csv")
     scored, groups = pd.read_csv("scored.csv"), pd.read_csv("groups.csv")
     assert scored["risk_group"].isna().tolist() == [True] + [False] * (len(new) - 1)
-    assert scored["risk_score"][1:].tolist() == groups["risk_score"][1:].tolist()
+    assert groups["set"].tolist() == ["training"] * len(new) + ["validation"] * len(tables[1])
+    assert scored["risk_score"][1:].tolist() == groups["risk_score"][1 : len(new)].tolist()
 
 
 def test_mistakes_are_named_by_their_flags(run):
