@@ -5,10 +5,10 @@ import numpy as np
 from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.core.messages import Option
 from xtile_widget.core.statuses import EVENT
+from xtile_widget.data.follow_up.times import years_in
 from xtile_widget.studies.options import StudyOptions
 from xtile_widget.studies.sets import Sets
 
-_IN_A_YEAR = {"day": 365.25, "week": 365.25 / 7, "month": 12.0, "year": 1.0}
 _STILL_FOLLOWED, _FEWEST_FOLLOWED = 0.1, 10
 
 
@@ -24,7 +24,6 @@ def checked_times(sets: Sets, options: StudyOptions) -> list[float]:
             )
     first = max(float(patients.response[patients.status == EVENT].min()) for patients in sides)
     last = min(float(np.quantile(patients.response, 1 - _STILL_FOLLOWED)) for patients in sides)
-    year = _IN_A_YEAR.get((options.time_unit or "").casefold().removesuffix("s"))
-    usual = [float(round(years * year)) for years in (1, 3, 5)] if year else []
+    usual = [years_in(options.time_unit, years) for years in (1, 3, 5)]
     middle = float(f"{np.median(sides[0].response[sides[0].status == EVENT]):.2g}")
     return sorted(set(map(float, options.times))) or [time for time in usual if first <= time < last] or [middle]

@@ -189,3 +189,9 @@ def how_to_fill(*names: Hashable) -> Remedy:
         command=Message(", as in", *flags),
         app=" under “Fill blank times from”",
     )
+
+
+def years_in(unit: str | None, years: float) -> float:
+    """So many years as a whole number of days, weeks, months or years; infinity for any other unit."""
+    days = DAYS_IN.get(f"{str(unit).casefold().removesuffix('s')}s")
+    return float(round(years * DAYS_IN["years"] / days)) if days else np.inf

@@ -10,17 +10,16 @@ from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.corrected import corrected_ratios, ratio_texts
 from xtile_widget.cutpoints.inference.restricted import RestrictedMeans, means_if_called_for
 from xtile_widget.cutpoints.outcomes.survival import Survival
+from xtile_widget.data.follow_up.times import years_in
 from xtile_widget.reports.common.shapes import round_ticks, tick_text
 from xtile_widget.reports.cut.scene import Scene
 from xtile_widget.work.analysis import Analysis
-
-_FIVE_YEARS = {"day": 1826.0, "week": 261.0, "month": 60.0, "year": 5.0}
 
 
 def usual_horizon(cohort: Cohort) -> float:
     """Five years where the unit is known and follow-up allows it, else a round time near the middle."""
     late = float(pd.Series(cohort.patients.response).quantile(0.85))
-    five_years = _FIVE_YEARS.get(str(cohort.options.time_unit).lower().removesuffix("s"), math.inf)
+    five_years = years_in(cohort.options.time_unit, 5)
     return five_years if five_years <= late else float(round_ticks(0, late, 4)[-1])
 
 
