@@ -12,20 +12,12 @@ import pytest
 import xtile_widget as xt
 from tests.shared_data import shared_path
 from tests.signatures.cohorts import QUICK
+from tests.widgets.using import downloaded
 
 
 def upload(app, picker, name, content=None):
     picker.read(name, shared_path(f"data/as_saved/{name}").read_bytes() if content is None else content)
     app.wait()
-
-
-def downloaded(pane, action):
-    files = []
-    pane.download.save = lambda name, content: files.append(content)
-    action()
-    pane.task.wait()
-    assert files, pane.task.alert.value
-    return files[0]
 
 
 @pytest.fixture
