@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from xtile_widget import signatures as signatures
+    from xtile_widget.api.discovering import discover as discover
     from xtile_widget.api.discovery import Discovery as Discovery
-    from xtile_widget.api.discovery import discover as discover
     from xtile_widget.api.figures import survival_figure as survival_figure
     from xtile_widget.api.reopening import reopen as reopen
     from xtile_widget.api.screen import screen as screen
@@ -35,7 +35,7 @@ _HOMES = {
     "RiskScore": "studies.score",
     "Signature": "signatures.signature",
     "XTile": "api.xtile",
-    "discover": "api.discovery",
+    "discover": "api.discovering",
     "example": "examples",
     "explore": "widgets.app.app",
     "read_expression": "files",

@@ -1,23 +1,16 @@
-"""`discover`, and what it returns."""
+"""What `discover` returns."""
 
-from collections.abc import Hashable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from xtile_widget.api.xtile import XTile
-from xtile_widget.core.errors import InputError, quote
-from xtile_widget.core.messages import Option
-from xtile_widget.core.options import listed
-from xtile_widget.core.parallel import Progress, reporting
 from xtile_widget.core.saving import FilePath
-from xtile_widget.data.columns import get_column
-from xtile_widget.data.samples.expression import check_frame
 from xtile_widget.signatures.fitting.tuning import Cell
 from xtile_widget.signatures.validation.platforms import Transfer
-from xtile_widget.work.discovery import LoggedFindings, with_column
-from xtile_widget.work.recipes import CutRecipe, SignatureRecipe
+from xtile_widget.work.discovery import LoggedFindings
+from xtile_widget.work.recipes import CutRecipe
 
 if TYPE_CHECKING:
     from xtile_widget.reports.common.drawing import JournalFigure
@@ -62,70 +55,3 @@ class Discovery(LoggedFindings):
         from xtile_widget.reports.signature.report import signature_report
 
         return signature_report(self, self.hand_pin(cell), results).save(path)
-
-
-def discover(
-    expression: pd.DataFrame,
-    labels: pd.Series | Hashable | None = None,
-    *,
-    table: pd.DataFrame | None = None,
-    features: Iterable[Hashable] | None = None,
-    groups: pd.Series | Hashable | None = None,
-    progress: Progress = True,
-    **options: Any,
-) -> Discovery:
-    """Find a few genes that tell two classes apart, and estimate honestly how well they do.
-
-    Parameters
-    ----------
-    expression : samples x features, on a log scale, indexed by sample id.
-    labels : two classes by sample id, or the name of a column. Blanks are left out.
-    table : the clinical table, joined on its index or on the column `sample_id`. Without it, columns are those of
-        `expression`.
-    time, event, poor_before, good_after, event_free, event_value : in place of `labels`; see `prognosis_labels`.
-    where : who is included, as in `XTile`.
-    negative : the other class, where `labels` has more than two.
-    log : floor raw intensities at 40 and take log2.
-    positive : the class that high scores predict. It may be omitted for 0/1 and True/False.
-    features : the columns to search; required with one table.
-    groups : each sample's patient, as a Series or a column name. A patient's samples share a fold.
-    separation : the second filter, "u" (Mann-Whitney) or "t".
-    max_genes : the largest signature that tuning may choose, in every fold.
-    min_difference : the least absolute mean difference, in every fold. On log2 values, 1 is a twofold change.
-    tolerance : the AUC that tuning gives up for a smaller signature.
-    folds, repeats : of both the inner and the outer cross-validation.
-    permutations, alpha : there is a signature only if the permutation P value is at most `alpha`.
-    """
-    check_frame(expression)
-    searched = listed(features)
-    matrix, clinical = (None, expression) if table is None else (expression, table)
-    if isinstance(labels, pd.Series):
-        column, labels = labels, "labels" if labels.name is None else labels.name
-        _refuse_among_features(labels, searched or expression.columns)
-        matrix, clinical = expression, column.to_frame(labels) if table is None else with_column(table, labels, column)
-        if table is None and not isinstance(groups, pd.Series) and groups not in (None, column.index.name):
-            is_index = groups == expression.index.name
-            groups = expression.index.to_series() if is_index else get_column(expression, groups, "groups")
-    elif not isinstance(labels, Hashable):
-        raise InputError(
-            f"Give the labels as a pandas Series indexed by sample id, not as a {type(labels).__name__}: "
-            "samples are never matched by position. Or name a column, and list ",
-            Option("features"),
-            ".",
-        )
-    if isinstance(groups, pd.Series):
-        column, groups = groups, "groups" if groups.name in (None, labels, clinical.index.name) else groups.name
-        clinical = with_column(clinical, groups, column)
-    recipe = SignatureRecipe(labels=labels, features=tuple(searched), groups=groups, **options)
-    with reporting(progress, "Discovering") as report:
-        return Discovery.run(recipe, clinical, matrix, report)
-
-
-def _refuse_among_features(name: Hashable, features: Iterable[Hashable]) -> None:
-    if isinstance(name, str) and name in features:
-        raise InputError(
-            f"The labels are named {quote(name)}, and so is a column of the expression table, which would "
-            "predict them perfectly. Drop that column, or list the others with ",
-            Option("features"),
-            ".",
-        )
