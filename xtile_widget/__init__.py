@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from xtile_widget.examples import example as example
     from xtile_widget.examples import simulated_example as simulated_example
     from xtile_widget.files import read_expression as read_expression
+    from xtile_widget.files import read_symbols as read_symbols
     from xtile_widget.files import read_table as read_table
     from xtile_widget.reports.signature.risk_figure import risk_figure as risk_figure
     from xtile_widget.signatures.classifier import ADAClassifier as ADAClassifier
@@ -39,6 +40,7 @@ _HOMES = {
     "example": "examples",
     "explore": "widgets.app.app",
     "read_expression": "files",
+    "read_symbols": "files",
     "read_table": "files",
     "reopen": "api.reopening",
     "risk_figure": "reports.signature.risk_figure",

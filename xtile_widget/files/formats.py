@@ -36,6 +36,8 @@ def open_content(source: Source, name: str | None, options: ReadOptions, is_matr
             try:
                 if geo.is_series_matrix(lines):
                     yield Content(geo.read_probes(lines, options) if is_matrix else geo.read_samples(lines), True)
+                elif not is_matrix and geo.is_platform(lines):
+                    yield Content(geo.read_platform(lines))
                 else:
                     raw = read_delimited(lines, options, is_matrix)
                     yield Content(

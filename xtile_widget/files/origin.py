@@ -2,14 +2,16 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from xtile_widget.data.rows import SheetRows
 
+Read = TypeVar("Read", pd.DataFrame, pd.Series)
 
-def noted(table: pd.DataFrame, reader: str, source: object, name: str | None, **options: Any) -> pd.DataFrame:
+
+def noted(table: Read, reader: str, source: object, name: str | None, **options: Any) -> Read:
     """`reader` is the public function, and `options` those of its options that are not None."""
     path = str(Path(source).expanduser().resolve()) if isinstance(source, str | os.PathLike) else None
     if name or path:

@@ -59,3 +59,14 @@ XENA_ANNOTATION = _words(
     "_RFS, _RFS_IND, _RFS_UNIT, OS, OS.time, DSS, DSS.time, DFI, DFI.time, PFI, PFI.time, Redaction",
     "sample_type, sample_type_id, _sample_type, _primary_site, _primary_disease, _cohort, _study, _gender",
 )
+
+# The headings of a platform's annotation, the surest first: GEO, Affymetrix, Illumina, Agilent, BioMart and HGNC.
+SYMBOL_HEADINGS = (
+    ("Gene symbol", "Gene symbols", "Symbol", "Symbols", "HGNC symbol", "Hugo symbol", "Approved symbol"),
+    ("ILMN_Gene", "gene_assignment", "external_gene_name"),
+    ("Gene name", "Gene", "Genes"),
+)
+PROBE_HEADINGS = (
+    *("ID", "ID_REF", "Probe ID", "Probe", "Probes", "Probe set ID", "Probe set", "Probe name"),
+    *("transcript_cluster_id", "ensembl_gene_id", "Gene stable ID"),
+)

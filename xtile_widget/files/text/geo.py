@@ -1,19 +1,22 @@
-"""GEO series matrices: lines that describe the samples, then a table with the probes in rows."""
+"""GEO's series matrices and platforms: lines that describe them, then a table with the probes in rows."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from xtile_widget.core.errors import InputError
-from xtile_widget.files.cells import NumberStyle, block_from_rows
-from xtile_widget.files.layout.header import Header, ReadOptions, TextTable
-from xtile_widget.files.text.delimited import read_delimited, split_line
+from xtile_widget.core.errors import InputError, list_all
+from xtile_widget.files import limits
+from xtile_widget.files.cells import NumberStyle, TextBlock, block_from_rows
+from xtile_widget.files.layout.header import Header, ReadOptions, TextTable, no_rows
+from xtile_widget.files.text.delimited import BLOCK_CHARACTERS, read_delimited, split_line
 from xtile_widget.files.text.lines import Lines
 
 SAMPLE_ID = "geo_accession"
 _TABLE_BEGIN = "!series_matrix_table_begin"
 _TABLE_END = "!series_matrix_table_end"
+# SOFT, an .annot file, or the "full table" unless a spreadsheet has saved it again with commas.
+_PLATFORM_START = re.compile(r"\^(Annotation|PLATFORM|DATABASE|SERIES)\b|#ID =(?!.*[,;]$)")
 _BRACKETS_OR_COLON = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|(:)")
 
 
@@ -25,10 +28,51 @@ class _Characteristic(NamedTuple):
     pieces: list[str]
 
 
-def is_series_matrix(lines: Lines) -> bool:
+def _first_line(lines: Lines) -> str:
     first = lines.take()
     lines.put_back(first)
-    return first.lstrip('"').startswith(("!Series_", "!Sample_"))
+    return first
+
+
+def is_series_matrix(lines: Lines) -> bool:
+    return _first_line(lines).lstrip('"').startswith(("!Series_", "!Sample_"))
+
+
+def is_platform(lines: Lines) -> bool:
+    return _PLATFORM_START.match(_first_line(lines)) is not None
+
+
+def read_platform(lines: Lines) -> TextTable:
+    """One row for each probe. Only tabs part its cells: a quotation mark there is text."""
+    if _first_line(lines).startswith("^"):
+        _skip_to_platform_table(lines)
+    names = next((line for line in lines if line.strip() and not line.startswith("#")), "").rstrip().split("\t")
+    if not _first_line(lines).strip():
+        raise no_rows()
+    header = Header(names, 0, ["This is the table of probes of a GEO platform."], {})
+    return TextTable(header, _platform_blocks(lines, len(names)), None)
+
+
+def _skip_to_platform_table(lines: Lines) -> None:
+    platforms = []
+    for line in lines:
+        if line.startswith("!Series_platform_id"):
+            platforms.append(line.partition("=")[2].strip())
+        elif line.startswith("!platform_table_begin"):
+            if len(platforms) > 1:
+                raise InputError(f"This series has the platforms {list_all(platforms)}. Download the table of yours.")
+            lines.end_at("!platform_table_end")
+            return
+    raise InputError("This SOFT file has no table of probes. On the platform's page, choose “Download full table”.")
+
+
+def _platform_blocks(lines: Lines, width: int) -> Iterator[TextBlock]:
+    first_row = lines.number + 1
+    while text := lines.take(BLOCK_CHARACTERS):
+        limits.check_shape(lines.number, width)
+        rows = [(line.split("\t") + [""] * width)[:width] for line in text.removesuffix("\n").split("\n")]
+        yield block_from_rows(rows, width).starting_at(first_row)
+        first_row += len(rows)
 
 
 def _read_sample_lines(lines: Lines) -> list[list[str]]:

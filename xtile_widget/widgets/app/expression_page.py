@@ -19,9 +19,8 @@ class ExpressionPage(RecipePage):
         self._form = form
         self._searched: tuple[Any, ...] = ()  # Of an expression file's features, those that saved work names.
         self._table: pd.DataFrame | None = None
-        self.files = TwoFiles(
-            self._lock, self._take_files, self.changes, button("Simulated example", self.open_example)
-        )
+        example = button("Simulated example", self.open_example)
+        self.files = TwoFiles(self._lock, self._take_files, self.changes, example, on_symbols=self.follow_symbols)
         self.features = ipw.SelectMultiple(description=LABELS["features"], rows=5)
         hint = note("With no expression file, choose columns of this table. Hold Shift, Ctrl or ⌘ for several.")
         self._features_row = row(self.features, ipw.HTML(hint))
@@ -38,6 +37,9 @@ class ExpressionPage(RecipePage):
     def load(self, table: pd.DataFrame, recipe: Any = None) -> None:
         """Fit the form to a clinical table, and perhaps fill it in."""
         raise NotImplementedError
+
+    def follow_symbols(self) -> None:
+        """Show `files.symbols.symbols` in the result, which needs no new run."""
 
     def tables(self) -> Tables:
         return self.files.tables()

@@ -15,6 +15,8 @@ LABELS |= {
     "header": "Header row",
     "value_labels": "SPSS and Stata values",
     "genes_in": "Genes are in",
+    "probe_column": "Probes",
+    "symbol_column": "Symbols",
     "training": "Training value",
     "ratio": "Training to validation",
 }

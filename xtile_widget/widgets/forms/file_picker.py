@@ -52,9 +52,11 @@ class FilePicker(ipw.VBox):
         on_table: Callable[[], object],
         *beside: ipw.Widget,
         matrix: bool = False,
+        reader: Callable[..., pd.DataFrame] = read_table,
     ) -> None:
         self.table: pd.DataFrame | None = None
         self._on_table, self._is_matrix = on_table, matrix
+        self._reader = read_expression if matrix else reader
         self._name = ""
         self._last_good: _Read | None = None
         self._back, self._remove = button("", self._go_back), button("Remove", self.remove)
@@ -129,7 +131,7 @@ class FilePicker(ipw.VBox):
             self._take(last.table)
 
     def _read(self) -> None:
-        source, read = self._source, read_expression if self._is_matrix else read_table
+        source, read = self._source, self._reader
         if source is not None:
             options: dict[str, Any] = {name: c.chosen for name, c in self.options.items() if c.chosen is not None}
             options |= {"id": self.id.value or None, "sheet": self.sheet.chosen, "name": self._name}

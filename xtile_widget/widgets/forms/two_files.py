@@ -13,13 +13,19 @@ from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice
 from xtile_widget.widgets.forms.file_picker import FilePicker
+from xtile_widget.widgets.forms.symbols import SymbolsPicker
 
 
 class TwoFiles(ipw.VBox):
-    """`on_files` hears whenever either table comes or goes. `id` is the recipe's `sample_id`."""
+    """`on_files` hears whenever either table comes or goes, and `on_symbols` the symbols. `id` is `sample_id`."""
 
     def __init__(
-        self, lock: threading.RLock, on_files: Callable[[], object], changes: Changes, *beside: ipw.Widget
+        self,
+        lock: threading.RLock,
+        on_files: Callable[[], object],
+        changes: Changes,
+        *beside: ipw.Widget,
+        on_symbols: Callable[[], object] = lambda: None,
     ) -> None:
         self._on_files = on_files
         self._matched: tuple[pd.DataFrame | None, pd.DataFrame | None] = None, None
@@ -28,7 +34,9 @@ class TwoFiles(ipw.VBox):
         self.counts = ipw.Dropdown(options=answers, description=LABELS["counts"])
         self.expression = FilePicker(lock, "Expression file", self._take_file, *beside, matrix=True)
         self.clinical = FilePicker(lock, "Clinical file", self._take_file, self.id)
-        super().__init__([self.expression, self.clinical, row(self.counts)])
+        self.symbols = SymbolsPicker(lock, "Gene symbols (optional)", on_symbols)
+        super().__init__([self.expression, self.clinical, self.symbols, row(self.counts)])
+        set_visible(self.symbols, False)
         set_visible(self.id, False)
         changes.watch(self.id, self.counts)
 
@@ -46,6 +54,9 @@ class TwoFiles(ipw.VBox):
         expression, table = self.expression.table, self.clinical.table
         set_visible(self.id, expression is not None and table is not None)
         set_visible(self.counts, table is not None)
+        named = expression if expression is not None else table if self.expression.is_empty else None
+        set_visible(self.symbols, named is not None or not self.symbols.file.is_empty)
+        self.symbols.match(None if named is None else _features(named))
         is_new = expression is not self._matched[0] or table is not self._matched[1]
         if expression is not None and table is not None and is_new:
             before, self._matched = self._matched, (expression, table)
@@ -53,3 +64,8 @@ class TwoFiles(ipw.VBox):
             is_kept = is_corrected and self.id.chosen is not None
             self.id.offer_columns(table, self.id.chosen if is_kept else suggest_id(table, expression))
         self._on_files()
+
+
+def _features(table: pd.DataFrame) -> pd.Index | None:
+    """None while only the clinical file can tell which way round the table is."""
+    return table.columns if table.attrs.get("genes_in", "columns") is not None else None

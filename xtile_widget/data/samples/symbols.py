@@ -1,0 +1,64 @@
+"""The gene symbols of an expression table's features, and the feature that stands for each gene."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.errors import InputError, list_some, quote
+from xtile_widget.core.messages import Option
+from xtile_widget.data.samples.spellings import id_texts, loosely
+
+Symbols: TypeAlias = pd.Series | Mapping[Any, Any]
+
+SEVERAL = "///"
+NO_SYMBOL = "---"
+
+
+def symbols_of(features: pd.Index, symbols: Symbols, option: str = "symbols") -> pd.Index:
+    """Each feature's symbol as the table spells it. None where it has none, or several and so measures no one gene."""
+    if not isinstance(symbols, pd.Series | Mapping):
+        raise InputError(
+            Option(option),
+            f" must be a Series or dict from probe to symbol, as read_symbols gives, not a {type(symbols).__name__}.",
+        )
+    given = pd.Series(symbols, dtype=object)
+    probes, texts = id_texts(given.index), id_texts(features)
+    genes = np.array([genes_in(cell) for cell in given.fillna("").tolist()], object)
+    found = _look_up(texts, probes, genes)
+    is_absent = ~texts.isin(probes)
+    if is_absent.any():
+        found[is_absent] = _look_up(loosely(texts[is_absent]), loosely(probes), genes)
+    return pd.Index(found, dtype=object)
+
+
+def matched_symbols(features: pd.Index, symbols: Symbols, option: str = "symbols") -> pd.Index:
+    """As `symbols_of`, but a table that gives none of the features a symbol is refused."""
+    found = symbols_of(features, symbols, option)
+    if found.notna().any():
+        return found
+    given = pd.Series(symbols, dtype=object).dropna()
+    theirs, ours = (list_some(map(quote, names), len(names), most=3) for names in (given.index, features))
+    if 2 * id_texts(features).isin(given).sum() > min(len(features), given.nunique()):
+        remedy = "The features are already named as in its column of symbols: leave it out, or swap its columns."
+    else:
+        remedy = "Give the table of the platform that the expression file comes from."
+    raise InputError(
+        f"The table of symbols names none of the expression file's features. Its probes are {theirs or 'none'}, "
+        f"and the features are {ours}. {remedy}",
+        asks=option,
+    )
+
+
+def genes_in(cell: object) -> str:
+    """The distinct symbols of a cell, joined as GEO joins them."""
+    parts = dict.fromkeys(part.strip() for part in (cell if isinstance(cell, str) else quote(cell)).split(SEVERAL))
+    return f" {SEVERAL} ".join(part for part in parts if part not in ("", NO_SYMBOL))
+
+
+def _look_up(features: pd.Index, probes: pd.Index, genes: np.ndarray) -> np.ndarray:
+    pairs = pd.DataFrame({"probe": probes, "gene": genes}, dtype=object)[genes != ""].drop_duplicates()
+    pairs = pairs.drop_duplicates("probe", keep=False)
+    known = {probe: gene for probe, gene in zip(pairs["probe"], pairs["gene"], strict=True) if SEVERAL not in gene}
+    return np.array([known.get(feature) for feature in features.tolist()], object)

@@ -1,0 +1,131 @@
+"""Tables from probe to gene symbol: a platform's annotation, or any two columns."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import pandas as pd
+
+from xtile_widget.core.errors import InputError, list_all, list_some, quote
+from xtile_widget.core.messages import Option
+from xtile_widget.data.samples.spellings import has_ids, id_texts
+from xtile_widget.data.samples.symbols import SEVERAL, genes_in
+from xtile_widget.data.vocabulary.layout import PROBE_HEADINGS, SYMBOL_HEADINGS
+from xtile_widget.files.formats import name_columns
+from xtile_widget.files.layout.words import fold, folded
+from xtile_widget.files.origin import noted
+from xtile_widget.files.sources import Source
+from xtile_widget.files.tables import read_table
+
+_ROWS_JUDGED = 500
+
+
+def read_symbols(
+    source: Source,
+    probe_column: str | None = None,
+    symbol_column: str | None = None,
+    *,
+    name: str | None = None,
+    **options: Any,
+) -> pd.Series:
+    """Read the gene symbol of each probe from GEO's annotation of a platform, or from a table of two columns.
+
+    The two columns are found by their headings unless named. The other `options` are those of `read_table`.
+    A probe of several genes has them joined by "///", and a probe of none is left out.
+    """
+    return symbols_in(read_annotation(source, name=name, **options), probe_column, symbol_column)
+
+
+def read_annotation(source: Source, **options: Any) -> pd.DataFrame:
+    """As `read_table`, but there need be no header."""
+    try:
+        table = read_table(source, **options)
+    except InputError as error:
+        if error.asks != "header" or options.get("header") is not None:
+            raise
+        table = read_table(source, **options | {"header": 0})
+    return table.reset_index(allow_duplicates=True) if has_ids(table.index) else table
+
+
+def symbols_in(table: pd.DataFrame, probe_column: str | None = None, symbol_column: str | None = None) -> pd.Series:
+    if table.shape[1] < 2:
+        raise InputError("A table of symbols needs two columns, one of probes and one of their gene symbols.")
+    probe_at = None if probe_column is None else _place(table, probe_column, "probe_column")
+    symbol_at = _find_symbols(table, probe_at) if symbol_column is None else _place(table, symbol_column)
+    probe_at = _find_probes(table, symbol_at) if probe_at is None else probe_at
+    if probe_at == symbol_at:
+        raise InputError(Option("probe_column"), " and ", Option("symbol_column"), " must be different columns.")
+    pairs = table.iloc[:, [probe_at, symbol_at]].dropna()
+    probes, cells = (id_texts(pd.Index(pairs.iloc[:, at])).tolist() for at in (0, 1))
+    probe_heading, heading = map(str, pairs.columns)
+    if _has_data_for_header(table):
+        probes, cells = [probe_heading, *probes], [heading, *cells]
+    symbols = pd.Series([genes_in(_assigned(cell)) for cell in cells], pd.Index(probes, name=probe_heading), object)
+    symbols = symbols[symbols != ""].rename(heading)
+    if symbols.empty:
+        raise InputError(
+            f"{quote(heading)} holds no gene symbols. Name their column with ", Option("symbol_column"), "."
+        )
+    if origin := table.attrs.get("source"):
+        options = origin["options"] | {"probe_column": probe_column, "symbol_column": symbol_column}
+        noted(symbols, "read_symbols", origin["path"], origin["name"], **options)
+    return symbols
+
+
+def _assigned(cell: str) -> str:
+    """Affymetrix's gene_assignment has "accession // symbol // title // ..." for each transcript."""
+    if " // " not in cell:
+        return cell
+    return SEVERAL.join(part.split(" // ")[1] for part in cell.split(SEVERAL) if " // " in part)
+
+
+def _place(table: pd.DataFrame, name: Hashable, option: str = "symbol_column") -> int:
+    headings = [str(heading) for heading in table.columns]
+    if str(name) not in headings:
+        raise InputError(Option(option), f" is {quote(name)}, but the columns are {_columns(table)}.")
+    return headings.index(str(name))
+
+
+def _columns(table: pd.DataFrame) -> str:
+    return list_some(map(quote, table.columns), table.shape[1], most=30)
+
+
+def _find_symbols(table: pd.DataFrame, probe_at: int | None) -> int:
+    headings = {at: fold(str(name)) for at, name in enumerate(table.columns) if at != probe_at}
+    ranks = [[at for at, heading in headings.items() if heading in folded(words)] for words in SYMBOL_HEADINGS]
+    ranks.insert(-1, [at for at, heading in headings.items() if "symbol" in heading])
+    for places in ranks:
+        found = [at for at in places if _may_be_symbols(table.iloc[:, at])]
+        if any(not table.iloc[:, at].equals(table.iloc[:, found[0]]) for at in found):
+            raise InputError(
+                f"{list_all(quote(table.columns[at]) for at in found)} hold different gene symbols. Choose one with ",
+                Option("symbol_column"),
+                ".",
+            )
+        if found:
+            return found[0]
+    if table.shape[1] == 2:
+        return max(headings)
+    raise InputError(
+        f"No heading says that its column holds gene symbols. The columns are {_columns(table)}. Name one with ",
+        Option("symbol_column"),
+        ", or use the platform's .annot file if this one has only accessions.",
+    )
+
+
+def _may_be_symbols(column: pd.Series) -> bool:
+    """Agilent's GENE holds Entrez numbers, and its GENE_NAME whole titles."""
+    cells = [genes_in(_assigned(cell)) for cell in id_texts(pd.Index(column.dropna()[:_ROWS_JUDGED]))]
+    firsts = [cell.split(SEVERAL)[0].strip() for cell in cells if cell]
+    return bool(cells) and 2 * sum(" " in first or first.isdigit() for first in firsts) <= len(firsts)
+
+
+def _find_probes(table: pd.DataFrame, symbol_at: int) -> int:
+    headings = {fold(str(name)): at for at, name in reversed(list(enumerate(table.columns))) if at != symbol_at}
+    named = (headings[fold(word)] for word in PROBE_HEADINGS if fold(word) in headings)
+    return next(named, min(headings.values()))
+
+
+def _has_data_for_header(table: pd.DataFrame) -> bool:
+    """Where all is text, a first row that has no known heading may as well be a probe's."""
+    known = folded([*PROBE_HEADINGS, *name_columns(["", ""])]).union(*map(folded, SYMBOL_HEADINGS))
+    return table.shape[1] == 2 and not any(fold(str(name)) in known for name in table.columns)
