@@ -8,12 +8,13 @@ from tests.signatures.cohorts import QUICK, simulate
 from tests.signatures.plain import PlainFit, auc, plain_grid
 from xtile_widget import discover
 from xtile_widget.signatures.fitting import resampling
-from xtile_widget.signatures.fitting.dlda import auc_of_cells
-from xtile_widget.signatures.fitting.filters import compute_filters, sort_genes
+from xtile_widget.signatures.fitting.filters import sort_genes
 from xtile_widget.signatures.fitting.options import SearchOptions
 from xtile_widget.signatures.fitting.resampling import Problem, run_outer_folds
 from xtile_widget.signatures.fitting.splits import draw_folds, permute_labels
 from xtile_widget.signatures.fitting.tuning import plan_labelling
+from xtile_widget.signatures.targets.class_statistics import class_statistics
+from xtile_widget.signatures.targets.classes import TwoClasses, auc_of_columns
 
 
 def awkward(kind):
@@ -53,11 +54,13 @@ def test_nested_auc_is_that_of_the_plain_method_with_the_users_limits_in_every_f
     expression, labels = simulate(1, samples=42, genes=150, planted=8, shift=1.0)
     found = discover(expression, labels, max_genes=6, min_difference=0.8, folds=3, **QUICK)
     x, y = expression.to_numpy(), labels.to_numpy()
-    problem = Problem(y, np.arange(42), found.settings)
+    problem = Problem(TwoClasses(y), np.arange(42), found.settings)
     aucs = []
     for number, fold in enumerate(found.outer_folds):
         train = ~np.isin(np.arange(42), fold.test)
-        inner = plan_labelling(y, problem.patients, train, found.settings, problem.rng(resampling._INNER, number)).folds
+        inner = plan_labelling(
+            problem.target, problem.patients, train, found.settings, problem.rng(resampling._INNER, number)
+        ).folds
         grid, fit = plain_grid(x, y, inner, min_difference=0.8), PlainFit(x[train], y[train], min_difference=0.8)
         allowed = [cell for cell, genes in fit.genes.items() if 0 < len(genes) <= 6]
         merit = {cell: grid[cell] - (0.02 if len(fit.genes[cell]) < 4 else 0) for cell in allowed}
@@ -79,7 +82,7 @@ def test_u_equals_scipys_for_any_training_set(seed, samples, levels):
     roles[1:, 3:][rng.random((2, samples - 3)) < 0.2] = 2
     roles[1:, :2] = [0, 1]
     x[0] = roles[0]
-    found = compute_filters(sort_genes(x), roles == 1, roles == 0, SearchOptions()).separation
+    found = class_statistics(sort_genes(x), roles == 1, roles == 0, "u")[1]
     expected = [0.5 + abs(auc(x.T[role == 1], x.T[role == 0]) - 0.5) for role in roles]
     np.testing.assert_allclose(found, expected, rtol=1e-7)
 
@@ -88,7 +91,7 @@ def test_u_equals_scipys_for_any_training_set(seed, samples, levels):
 def test_cell_aucs_equal_scipys_in_small_and_large_folds(samples):
     scores = np.random.default_rng(0).integers(0, 9, (samples, 4)).astype(float)
     is_case = np.arange(samples) % 3 == 0
-    np.testing.assert_allclose(auc_of_cells(scores, is_case), auc(scores[is_case], scores[~is_case]))
+    np.testing.assert_allclose(auc_of_columns(scores, is_case), auc(scores[is_case], scores[~is_case]))
 
 
 @pytest.mark.parametrize("separation", ["u", "t"])
@@ -104,12 +107,15 @@ def test_nothing_learnt_for_an_outer_fold_depends_on_its_test_rows(change, separ
         other_x[:, test] = np.nan if change == "missing" else np.random.default_rng(0).normal(0, 1e6, (400, 9))
     before, after = (
         run_outer_folds(
-            sort_genes(values), Problem(is_case, np.arange(43), SearchOptions(separation=separation)), test[None], 0
+            sort_genes(values),
+            Problem(TwoClasses(is_case), np.arange(43), SearchOptions(separation=separation)),
+            test[None],
+            0,
         )[0]
         for values, is_case in ((x, y), (other_x, other_y))
     )
-    assert before.genes.size and before.auc != after.auc
-    np.testing.assert_array_equal(before.inner_auc, after.inner_auc)
+    assert before.genes.size and before.accuracy != after.accuracy
+    np.testing.assert_array_equal(before.inner_accuracy, after.inner_accuracy)
     np.testing.assert_array_equal(before.genes, after.genes)
     np.testing.assert_array_equal(before.model, after.model)
 

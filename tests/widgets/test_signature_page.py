@@ -50,7 +50,7 @@ def test_one_table_serves_a_screen_and_a_discovery_and_the_outcome_cannot_be_sea
         page.features.value = ["age", "pgr", "nodes"]
     app.screen.cuts.value = 2
     app.screen.run()
-    page.form.source.index, page.form.poor_before.value, page.form.good_after.value = 1, "730", "1460"
+    page.form.source.value, page.form.poor_before.value, page.form.good_after.value = "limits", "730", "1460"
     page.run()
     app.wait()
     assert app.screen.explorer.screen.table.loc["pgr", "cuts"] == (21, 107) and "pgr" in page.explorer.signature.genes
@@ -200,7 +200,7 @@ def test_the_genes_file_keeps_its_meaning(app, page):
 
 def test_saved_work_reopens_with_its_form_its_pin_and_its_log(app, page):
     form = page.form
-    form.source.index, form.poor_before.value, form.good_after.value = 1, "5", "8"
+    form.source.value, form.poor_before.value, form.good_after.value = "limits", "5", "8"
     choose_subgroup(form.rows, "positive")
     page.run()
     app.wait()

@@ -18,37 +18,58 @@ from xtile_widget.work.recipes import SignatureRecipe
 
 def discover(
     expression: pd.DataFrame,
-    labels: pd.Series | Hashable | None = None,
+    labels: pd.Series | pd.DataFrame | Hashable | None = None,
     *,
     table: pd.DataFrame | None = None,
     features: Iterable[Hashable] | None = None,
     groups: pd.Series | Hashable | None = None,
+    symbols: pd.Series | None = None,
     progress: Progress = True,
     **options: Any,
 ) -> Discovery:
-    """Find a few genes that tell two classes apart, and estimate honestly how well they do.
+    """Find a few genes that predict a survival time or one of two classes, and estimate honestly how well they do.
 
     Parameters
     ----------
     expression : samples x features, on a log scale, indexed by sample id.
-    labels : two classes by sample id, or the name of a column. Blanks are left out.
+    labels : two classes by sample id, or the name of a column; blanks are left out. Or, with `time` and `event`,
+        the clinical table.
     table : the clinical table, joined on its index or on the column `sample_id`. Without it, columns are those of
         `expression`.
-    time, event, poor_before, good_after, event_free, event_value : in place of `labels`; see `prognosis_labels`.
-    where : who is included, as in `XTile`.
-    negative : the other class, where `labels` has more than two.
-    log : floor raw intensities at 40 and take log2.
+    time, event : the survival outcome, read as in `XTile`. With `poor_before` and `good_after` it is turned into
+        two classes; see `prognosis_labels`.
+    adjust_for : with survival times, the covariates that the genes must add to.
     positive : the class that high scores predict. It may be omitted for 0/1 and True/False.
+    negative : the other class, where `labels` has more than two.
+    where : who is included, as in `XTile`.
+    log : floor raw intensities at 40 and take log2.
     features : the columns to search; required with one table.
     groups : each sample's patient, as a Series or a column name. A patient's samples share a fold.
-    separation : the second filter, "u" (Mann-Whitney) or "t".
+    symbols : the gene symbol of each probe, from `read_symbols`.
+    separation : the second filter, "u" (on ranks) or "t" (on values).
     max_genes : the largest signature that tuning may choose, in every fold.
     min_difference : the least absolute mean difference, in every fold. On log2 values, 1 is a twofold change.
-    tolerance : the AUC that tuning gives up for a smaller signature.
+    tolerance : the AUC or C that tuning gives up for a smaller signature.
     folds, repeats : of both the inner and the outer cross-validation.
     permutations, alpha : there is a signature only if the permutation P value is at most `alpha`.
+
+    Returns
+    -------
+    A `Discovery`, with `nested_c` or `nested_auc`, `nested_se`, `p`, and a `signature` unless there is no signal.
+
+    References
+    ----------
+    Cheng J et al. BMC Syst Biol 2013;7(Suppl 4):S2.
+
+    Examples
+    --------
+    >>> expression, table = xt.simulated_example()
+    >>> found = xt.discover(expression, table, time="years", event="relapse")
+    >>> found.nested_c, found.signature.genes
     """
     check_frame(expression)
+    if isinstance(labels, pd.DataFrame) and table is None and options.get("time") is not None:
+        labels, table = None, labels
     searched = listed(features)
     matrix, clinical = (None, expression) if table is None else (expression, table)
     if isinstance(labels, pd.Series):
@@ -63,6 +84,10 @@ def discover(
             f"Give the labels as a pandas Series indexed by sample id, not as a {type(labels).__name__}: "
             "samples are never matched by position. Or name a column, and list ",
             Option("features"),
+            ". For survival, give the clinical table with ",
+            Option("time"),
+            " and ",
+            Option("event"),
             ".",
         )
     if isinstance(groups, pd.Series):
@@ -70,7 +95,8 @@ def discover(
         clinical = with_column(clinical, groups, column)
     recipe = SignatureRecipe(labels=labels, features=tuple(searched), groups=groups, **options)
     with reporting(progress, "Discovering") as report:
-        return Discovery.run(recipe, clinical, matrix, report)
+        found = Discovery.run(recipe, clinical, matrix, report)
+    return found if symbols is None else found.with_symbols(symbols)
 
 
 def _refuse_among_features(name: Hashable, features: Iterable[Hashable]) -> None:

@@ -16,7 +16,7 @@ _OVERVIEW = """commands:
   xtile study ...        several markers, their risk score and its validation
   xtile score SCORE ...  a study's saved score, applied to new patients
   xtile screen ...       the best cuts of every marker, with P and q
-  xtile discover ...     a small gene signature, with its nested AUC
+  xtile discover ...     a small gene signature, with its nested accuracy
   xtile rerun WORK ...   saved work, run again on its files
   xtile serve NOTEBOOK   serve a notebook's widgets, as the app is served
 
@@ -227,7 +227,7 @@ def _add_rerun(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_discover(parser: argparse.ArgumentParser) -> None:
-    _add_declared(parser, "the patients, the two classes and the search", SignatureRecipe, "features", "sample_id")
+    _add_declared(parser, "the patients, the outcome and the search", SignatureRecipe, "features", "sample_id")
     _add_two_files(parser)
     _add_output(
         parser,
@@ -244,7 +244,7 @@ _COMMANDS = {
     "study": ("Cut several markers, fit a risk score, and validate its risk groups.", _add_study),
     "score": ("Apply a saved risk score to other patients.", _add_score),
     "screen": ("Find the best cuts of every marker, with corrected P values and the FDR.", _add_screen),
-    "discover": ("Find a few genes that tell two classes apart, by the ADA method.", _add_discover),
+    "discover": ("Find a few genes that predict survival or one of two classes, by the ADA method.", _add_discover),
     "rerun": ("Run saved work again, and write its files.", _add_rerun),
     "serve": ("Serve a notebook with Voila, on this computer only and with no outside requests.", _add_serve),
 }

@@ -43,13 +43,15 @@ def deliver(found: Discovery, arguments: Namespace) -> None:
         say(*(result.to_text(voice=voice) for result in (found, *pinned)))
         return
     genes = found.grid.genes(found.reopened_at) if pinned and found.reopened_at else found.to_frame()
+    cases = int(found.study.is_case.sum())
     say_json(
         {
-            **{name: getattr(found, name) for name in ("nested_auc", "nested_se", "p")},
+            f"nested_{found.study.target.measure.lower()}": found.nested,
+            "nested_se": found.nested_se,
+            "p": found.p,
             "signature": signature and {"genes": signature.genes, "table": genes.reset_index().to_dict("records")},
             "n": len(found.samples),
-            "cases": int(found.study.is_case.sum()),
-            "positive": found.study.positive,
+            **({"events": cases} if found.study.has_times else {"cases": cases, "positive": found.study.positive}),
             "settings": asdict(found.settings),
             "notes": [voice.say(sentence) for result in (found, *pinned) for sentence in result.sentences()],
         }

@@ -14,13 +14,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.core.messages import Option
-from xtile_widget.signatures.fitting.dlda import fit_model
 from xtile_widget.signatures.fitting.filters import gene_blocks, sort_genes
 from xtile_widget.signatures.fitting.options import SearchOptions
 from xtile_widget.signatures.fitting.resampling import Problem, tune_all_rows
 from xtile_widget.signatures.fitting.tuning import choose_cell, one_blas_thread
+from xtile_widget.signatures.reading.study import check_sample_count, count_names, order_by_content
 from xtile_widget.signatures.signature import fit_signature
-from xtile_widget.signatures.study import Study, check_sample_count, count_names, order_by_content
+from xtile_widget.signatures.study import Study
+from xtile_widget.signatures.targets.classes import TwoClasses
 
 _ARRAY: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 
@@ -68,14 +69,14 @@ class ADAClassifier(ClassifierMixin, BaseEstimator):
         if self.n_features_in_ == 1:
             # Every cell holds the same feature, so the number of folds cannot change the model.
             settings = replace(settings, folds=2)
-        study.check_class_sizes(settings.folds, nested=False)
+        study.check_outcomes(settings.folds, nested=False)
         with one_blas_thread():
-            tuning = tune_all_rows(sort_genes(study.values), Problem(study.is_case, study.patients, settings))
-        self.cv_auc_, self.cell_ = tuning.auc, choose_cell(tuning, settings)
+            tuning = tune_all_rows(sort_genes(study.values), Problem(study.target, study.patients, settings))
+        self.cv_auc_, self.cell_ = tuning.accuracy, choose_cell(tuning, settings)
         self._genes = np.empty(0, np.intp) if self.cell_ is None else tuning.filters.passing(self.cell_)
-        self._model = fit_model(study.values, self._genes, study.is_case, ~study.is_case)
+        self._model = study.target.fit_all_rows(study.values, self._genes)
         self.support_ = np.isin(np.arange(self.n_features_in_), self._genes)
-        self.signature_ = fit_signature(study, self._genes) if self._genes.size else None
+        self.signature_ = fit_signature(study, self._genes, with_background=False) if self._genes.size else None
         return self
 
     def decision_function(self, X: Any) -> Floats:
@@ -109,7 +110,7 @@ class ADAClassifier(ClassifierMixin, BaseEstimator):
         patients = np.arange(len(y)) if groups is None else np.asarray(groups, dtype=object)
         if patients.shape != y.shape or pd.isna(patients).any():
             raise InputError(Option("groups"), f" must name a patient for each of the {count_of(len(y), 'sample')}.")
-        order = order_by_content(X, codes == 1, patients)
+        order = order_by_content(X, [codes == 1], patients)
         values = np.empty(X.shape[::-1])
         for block in gene_blocks(values):
             values[block] = X[order, block].T
@@ -119,7 +120,7 @@ class ADAClassifier(ClassifierMixin, BaseEstimator):
             features,
             *count_names(features),
             pd.Index(order),
-            codes[order] == 1,
+            TwoClasses(codes[order] == 1),
             pd.factorize(patients[order])[0],
             str(self.classes_[1]),
             str(self.classes_[0]),

@@ -1,16 +1,17 @@
 """Signature discovery: the ADA method of Cheng et al., from its published description."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.errors import InputError, count_of, quote
+from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.core.messages import Message, Option, joined
 from xtile_widget.core.parallel import OnProgress, Progress, part, reporting, run_step
 from xtile_widget.core.results import Result, permutation_p_text
-from xtile_widget.data.samples.counts import COUNTS_METHOD
+from xtile_widget.data.samples.symbols import symbols_of
 from xtile_widget.signatures.fitting.filters import sort_genes
 from xtile_widget.signatures.fitting.grid import Grid, mean_roc, selection_frequency
 from xtile_widget.signatures.fitting.options import SearchOptions
@@ -25,9 +26,11 @@ from xtile_widget.signatures.fitting.resampling import (
 from xtile_widget.signatures.fitting.rounds import GeneList, find_gene_list
 from xtile_widget.signatures.fitting.strata import list_subgroups
 from xtile_widget.signatures.fitting.subgroups import Subgroups
-from xtile_widget.signatures.fitting.tuning import FEW_GENES, HANDICAP, Cell, choose_cell, one_blas_thread
+from xtile_widget.signatures.fitting.tuning import Cell, choose_cell, one_blas_thread
+from xtile_widget.signatures.methods import describe_samples, search_methods
+from xtile_widget.signatures.reading.study import check_values
 from xtile_widget.signatures.signature import Signature, fit_signature
-from xtile_widget.signatures.study import Study, check_values
+from xtile_widget.signatures.study import Study
 from xtile_widget.signatures.validation.scored import remember_scores
 
 
@@ -35,7 +38,8 @@ from xtile_widget.signatures.validation.scored import remember_scores
 class Findings(Result):
     """The statistics behind `Discovery`."""
 
-    nested_auc: float
+    nested: float
+    """The nested cross-validated AUC or, with survival times, the concordance."""
     nested_se: float
     p: float
     signature: Signature | None
@@ -48,6 +52,21 @@ class Findings(Result):
     @property
     def study(self) -> Study:
         return self.grid.study
+
+    @property
+    def measure(self) -> str:
+        """What `nested` is: "AUC", "C" or, with covariates, "adjusted C"."""
+        return ("adjusted " if self.study.covariates else "") + self.study.target.measure
+
+    @property
+    def nested_auc(self) -> float:
+        self.study.require_measure("AUC", "nested_c")
+        return self.nested
+
+    @property
+    def nested_c(self) -> float:
+        self.study.require_measure("C", "nested_auc")
+        return self.nested
 
     @property
     def samples(self) -> pd.Index:
@@ -68,7 +87,7 @@ class Findings(Result):
     def nested_scores(self) -> pd.Series:
         """Each training sample's mean score from the outer folds that left it out, in SDs of training scores.
 
-        Each depends on the other samples' labels, so they describe the cohort and support no test.
+        Each depends on the other samples' outcomes, so they describe the cohort and support no test.
         """
         return remember_scores(self._mean_outer_scores(), True)
 
@@ -97,7 +116,14 @@ class Findings(Result):
 
     def roc(self) -> pd.DataFrame:
         """The mean of the outer folds' ROC curves. The area under it is the nested AUC."""
+        self.study.require_measure("AUC", "nested_scores")
         return mean_roc([(fold.scores, self.study.is_case[fold.test]) for fold in self.outer_folds])
+
+    def with_symbols(self, symbols: pd.Series | Mapping[object, object] | None) -> Self:
+        """The same discovery, showing each probe's gene symbol. No number changes."""
+        study = replace(self.study, symbols=None if symbols is None else symbols_of(self.study.features, symbols))
+        grid = replace(self.grid, study=study)
+        return replace(self, grid=grid, signature=self.cell and fit_signature(study, grid.positions(self.cell)))
 
     def within(self, members: pd.Series, name: str = "a subgroup", *, progress: Progress = True) -> Self:
         """Discover again, with the same settings, in the samples for which `members` is True."""
@@ -122,7 +148,7 @@ class Findings(Result):
                 except InputError as error:
                     skipped[name] = error.message
         counts = {name: (int(kept.sum()), int(self.study.is_case[kept].sum())) for name, kept in members.items()}
-        return Subgroups(found, skipped, counts)
+        return Subgroups(found, skipped, counts, self.study.target.measure)
 
     def important_genes(self, max_rounds: int = 20, *, progress: Progress = True) -> GeneList:
         """Remove the signature's genes and search again, until there is no signal or `max_rounds` is reached."""
@@ -146,42 +172,12 @@ class Findings(Result):
         return f"No signal was found ({test}), so there is no signature."
 
     def sentences(self) -> list[str]:
-        study, settings = self.study, self.settings
-        where = "" if self.subgroup is None else f" in {self.subgroup}"
-        patients = study.patients.max() + 1
-        grouped = f" from {count_of(patients, 'patient')}" if patients < len(study.samples) else ""
-        auc = f"Nested cross-validated AUC {self.nested_auc:.2f} (SE {self.nested_se:.2f})."
-        return [
-            joined([auc, self.verdict] if self.signature else [self.verdict, auc]),
-            f"{count_of(len(study.samples), 'sample')}{grouped}{where}: {study.is_case.sum():,} "
-            f"{quote(study.positive)} and {(~study.is_case).sum():,} {quote(study.negative)}. "
-            f"{count_of(len(study.features), 'feature')}; {settings.repeats} × {settings.folds}-fold "
-            f"cross-validation; seed {settings.seed}.",
-            *self.notes,
-        ]
+        accuracy = f"Nested cross-validated {self.measure} {self.nested:.2f} (SE {self.nested_se:.2f})."
+        headline = joined([accuracy, self.verdict] if self.signature else [self.verdict, accuracy])
+        return [headline, *describe_samples(self.study, self.settings, self.subgroup), *self.notes]
 
     def methods(self) -> list[str]:
-        study, settings = self.study, self.settings
-        design = f"{settings.repeats} × {settings.folds}-fold stratified cross-validation"
-        separation = "the Mann-Whitney U" if settings.separation == "u" else "the t statistic"
-        sentences = [
-            *([COUNTS_METHOD] if study.counted_genes else []),
-            f"Genes that predict {study.outcome} were sought among {count_of(len(study.features), 'feature')} in "
-            f"{count_of(len(study.samples), 'sample')}{f' ({self.subgroup})' if self.subgroup else ''}, by the ADA "
-            "method as its paper describes it [Cheng 2013].",
-            f"Genes were filtered on their mean difference and on {separation} at {self.grid.auc.size} pairs of "
-            f"thresholds, and each gene set was assessed by diagonal linear discriminant analysis in {design}.",
-            f"The smallest set with an AUC within {settings.tolerance:g} of the best was chosen, counting "
-            f"{HANDICAP:g} less for sets of up to {FEW_GENES} genes.",
-            f"Sets had at most {count_of(settings.max_genes, 'gene')}." if settings.max_genes else "",
-            f"Genes needed a mean difference of {settings.min_difference:g}." if settings.min_difference else "",
-            "Each patient's samples were kept in one fold." if study.patients.max() + 1 < len(study.samples) else "",
-            f"Performance was estimated by repeating all of this inside an outer {design}, with Nadeau and Bengio's "
-            "standard error [Nadeau 2003].",
-            f"A signature was accepted only at P ≤ {settings.alpha:g} in {settings.permutations:,} permutations of "
-            f"the labels, each tuned afresh (seed {settings.seed}).",
-        ]
-        return list(filter(None, sentences))
+        return search_methods(self.study, self.settings, self.subgroup)
 
     def to_frame(self) -> pd.DataFrame:
         """The signature's genes, with how often the outer folds chose each. Empty if there is no signal."""
@@ -198,9 +194,9 @@ class Findings(Result):
 
 
 def run_discovery(study: Study, settings: SearchOptions, report: OnProgress) -> Findings:
-    study.check_class_sizes(settings.folds, nested=True)
+    study.check_outcomes(settings.folds, nested=True)
     notes = (*study.notes, *check_values(study))
-    problem = Problem(study.is_case, study.patients, settings)
+    problem = Problem(study.target, study.patients, settings)
     outer_fits = settings.folds * settings.repeats
     nested_share = outer_fits / (outer_fits + settings.permutations)
     with one_blas_thread():
@@ -211,7 +207,6 @@ def run_discovery(study: Study, settings: SearchOptions, report: OnProgress) -> 
     report(1.0)
     grid = Grid(study, tuning, choose_cell(tuning, settings), selection_frequency(outer, len(study.features)))
     signature = fit_signature(study, grid.positions(grid.best)) if grid.best and p <= settings.alpha else None
-    aucs = np.array([fold.auc for fold in outer])
-    return Findings(
-        float(aucs.mean()), corrected_se(aucs, settings.folds), p, signature, grid, tuple(outer), settings, notes
-    )
+    accuracies = np.array([fold.accuracy for fold in outer])
+    nested, error = float(accuracies.mean()), corrected_se(accuracies, settings.folds)
+    return Findings(nested, error, p, signature, grid, tuple(outer), settings, notes)

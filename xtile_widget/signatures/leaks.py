@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,12 +10,16 @@ import pandas as pd
 from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.data.samples.copies import as_levels, find_copies
 from xtile_widget.data.samples.ids import id_texts
+from xtile_widget.signatures.targets.base import Target
+from xtile_widget.signatures.targets.times import SurvivalTimes
 
 _MOST_CLINICAL_COLUMNS = 500
 _LEAST_GENES = 20
 _LARGEST_LOG, _FAR_ABOVE_LOGS = 30, 100
 _MOST_STRAYS = 10
 _MOST_TIME_COLUMNS = 3
+_SHARED_TIMES, _LEAST_SHARED_TIMES = 0.2, 8
+_LIKE_THE_EVENT = 0.5
 
 # Labels reach `discover` as a bare Series, and pandas drops whatever is attached to one as it joins or assigns.
 _made_labels: deque[tuple[pd.Series, pd.DataFrame]] = deque(maxlen=32)
@@ -25,10 +30,11 @@ def remember_sources(labels: pd.Series, sources: pd.DataFrame) -> None:
     _made_labels.append((labels.copy(), sources))
 
 
-def find_outcomes(values: Floats, samples: pd.Index, is_case: Flags) -> Flags:
-    """The genes that are copies of the labels or of a column that these were made from."""
-    found = find_copies(values, is_case.astype(float))
-    for source in _sources_of(samples, is_case):
+def find_outcomes(values: Floats, samples: pd.Index, target: Target[Any]) -> Flags:
+    """The genes that are copies of the outcome, or of a column that it was made from."""
+    found = find_copies(values, target.is_case.astype(float))
+    sources = [target.time] if isinstance(target, SurvivalTimes) else _sources_of(samples, target.is_case)
+    for source in sources:
         found |= find_copies(values, source)
     return found
 
@@ -42,8 +48,9 @@ def find_clinical(values: Floats, clinical: pd.DataFrame) -> Flags:
     return found if found.mean() < 0.5 else np.zeros_like(found)
 
 
-def find_follow_up(values: Floats, is_case: Flags) -> Flags:
-    """Among log expression values, what can only be a time or an event, however the labels were made."""
+def find_follow_up(values: Floats, target: Target[Any]) -> Flags:
+    """Among log expression values, what can only be a time or an event, of this endpoint or another."""
+    is_case = target.is_case
     lowest, highest = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
     is_two_valued = ~((values > lowest[:, None]) & (values < highest[:, None])).any(axis=1) & (highest > lowest)
     is_large = highest > _LARGEST_LOG
@@ -60,7 +67,24 @@ def find_follow_up(values: Floats, is_case: Flags) -> Flags:
     # Unlogged counts have many large genes. Among logs, a stray large column is a time in days.
     if is_large.sum() <= _MOST_STRAYS:
         is_time[is_large] |= np.nanmedian(values[is_large], axis=1) > _FAR_ABOVE_LOGS
+    if isinstance(target, SurvivalTimes):
+        is_time |= _shares_times(values, target.time)
+        is_event[is_two_valued] |= _correlations(values[is_two_valued], is_case) > _LIKE_THE_EVENT
     return is_event | is_time
+
+
+def _shares_times(values: Floats, time: Floats) -> Flags:
+    """Every endpoint has the same time for a patient to whom nothing happened."""
+    shares = np.count_nonzero(values == time, axis=1) > _SHARED_TIMES * time.size
+    for gene in np.flatnonzero(shares):
+        shares[gene] = np.unique(time[values[gene] == time]).size >= _LEAST_SHARED_TIMES
+    return shares
+
+
+def _correlations(values: Floats, is_case: Flags) -> Floats:
+    if is_case.all() or not is_case.any():
+        return np.zeros(len(values))
+    return pd.DataFrame(values.T).corrwith(pd.Series(is_case, dtype=float)).abs().to_numpy()
 
 
 def _divides(cases: Floats, controls: Floats) -> Flags:

@@ -5,7 +5,7 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Option, Private, Remedy
 from xtile_widget.data.columns import is_real_dtype, read_numbers
@@ -16,6 +16,7 @@ _LARGEST_LOG = 30.0
 _LARGEST_LOG_OF_LOG = np.log2(20)
 _LARGEST_VALUE = 1e30
 _FLOOR = 40
+_MANY_GENES = 100
 
 
 def read_values(frame: pd.DataFrame, rows: Ints, columns: Ints) -> Floats:
@@ -48,6 +49,19 @@ def log_intensities(expression: pd.DataFrame, floor: float = _FLOOR) -> pd.DataF
         raise InputError(Option("floor"), f" must be a positive number, not {quote(floor)}.")
     values = read_values(expression, *map(np.arange, expression.shape))
     return pd.DataFrame(floored_logs(values, floor).T, expression.index, expression.columns)
+
+
+def as_logs(frame: pd.DataFrame, is_gene: Flags) -> pd.DataFrame | None:
+    """The table's numbers floored and logged, or None if they are logs already. `is_gene` marks the known genes."""
+    is_numeric = is_gene | np.array([is_real_dtype(dtype) for dtype in frame.dtypes])
+    if not is_numeric.any():
+        return None
+    values = read_values(frame, np.arange(len(frame)), np.flatnonzero(is_numeric))
+    # Among a few columns, ages and times could pass for intensities.
+    judged = values[is_gene[is_numeric]] if is_gene.any() and len(values) < _MANY_GENES else values
+    if np.count_nonzero(judged > _LARGEST_LOG) <= 0.2 * np.count_nonzero(~np.isnan(judged)):
+        return None
+    return pd.DataFrame(np.log2(np.maximum(values, _FLOOR)).T, frame.index, frame.columns[is_numeric])
 
 
 def floored_logs(values: Floats, floor: float = _FLOOR) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Hashable
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
@@ -19,14 +19,23 @@ from xtile_widget.data.samples.counts import COUNTS_METHOD, are_whole, normalise
 from xtile_widget.data.samples.expression import check_frame, date_like
 from xtile_widget.data.samples.orientation import find_genes
 from xtile_widget.data.samples.spellings import id_texts, respell_genes
-from xtile_widget.signatures.fitting.dlda import Model, fit_model
-from xtile_widget.signatures.scales import read_values
+from xtile_widget.signatures.fitting.dlda import Model
+from xtile_widget.signatures.scales import as_logs, read_values
 from xtile_widget.signatures.study import Study
 from xtile_widget.signatures.training import Training
 from xtile_widget.signatures.validation.scored import remember_scores
-from xtile_widget.signatures.wording import OTHER_PLATFORM
+from xtile_widget.signatures.wording import LOGS_METHOD, OTHER_PLATFORM
 
-_VERSION = 1
+_VERSION = 2
+_SETTINGS: dict[str, type] = {
+    "positive": str,
+    "negative": str,
+    "outcome": str,
+    "from_times": bool,
+    "pinned": bool,
+    "logged": bool,
+    "counted_genes": int,
+}
 
 # Kept apart from the signatures, so that no copy or file of one holds anything about a patient.
 _trainings: deque[tuple[tuple["Term", ...], Training]] = deque(maxlen=64)
@@ -47,31 +56,60 @@ class Term:
 
 @dataclass(frozen=True, repr=False)
 class Signature(Result):
-    """A DLDA classifier on a few genes. It holds summaries of each gene, and nothing about any one sample."""
+    """A weighted sum of a few genes. It holds summaries of each gene, and nothing about any one sample."""
 
     terms: tuple[Term, ...]
     positive: str
     negative: str
     pinned: bool = False
     counted_genes: int = 0  # If it was found on read counts, the number of genes that gave each sample's depth.
+    logged: bool = False  # It was found on raw intensities, floored and logged.
+    from_times: bool = False
+    outcome: str = field(default="", compare=False)  # What was predicted, in words.
+    known_symbols: tuple[str | None, ...] = ()
+    background: pd.DataFrame | None = field(default=None, compare=False)
+    """The `weight` and `symbol` of every gene of the discovery, from which random signatures are drawn."""
 
     @property
     def genes(self) -> list[Hashable]:
         """The best separated first."""
         return [term.gene for term in self.terms]
 
+    @property
+    def symbols(self) -> list[str | None]:
+        return list(self.known_symbols) or [None] * len(self.terms)
+
+    @property
+    def name(self) -> str:
+        return f"the {len(self.terms):,}-gene signature"
+
+    @property
+    def predicts(self) -> str:
+        """What a high score predicts."""
+        return "an earlier event" if self.from_times else quote(self.positive)
+
+    @property
+    def weights(self) -> Floats:
+        """For values on the scale of the discovery."""
+        return self._model().weights
+
+    @property
+    def standard_weights(self) -> Floats:
+        """For genes that are standardised to an SD of 1."""
+        return self.weights * _spread(self._model(), self.from_times)
+
     def score(self, expression: pd.DataFrame, check_scale: bool = True) -> pd.Series:
-        """Each sample's DLDA score: above 0 predicts the positive class.
+        """Each sample's score: above 0 predicts the positive class, or an earlier event than most.
 
         The samples must be on the platform and scale of discovery; `transfer` is for any other. A missing
         value is replaced by the gene's training mean, and a sample that lacks over half of the genes has no score.
-        A signature that was found on read counts normalises new counts alike. `attrs["notes"]` says what was done.
+        Read counts and raw intensities are prepared as they were at discovery. `attrs["notes"]` says what was done.
         """
         check_frame(expression)
         names = id_texts(pd.Index(self.genes, dtype=object))
         genes_in = find_genes(expression.index, expression.columns, genes=names)
         frame, notes = on_scale_of_discovery(
-            expression.T if genes_in == "rows" else expression, names, self.counted_genes
+            expression.T if genes_in == "rows" else expression, names, self.counted_genes, self.logged
         )
         values = read_values(frame, np.arange(len(frame)), self._find_columns(names, frame.columns)).T
         if check_scale:
@@ -89,60 +127,71 @@ class Signature(Result):
     def to_json(self) -> str:
         derived = self.to_frame()[["direction", "weight"]].to_dict("records")
         genes = [asdict(term) | extra for term, extra in zip(self.terms, derived, strict=True)]
-        counts = {"counted_genes": self.counted_genes} if self.counted_genes else {}
-        return dump_document(
-            "signature",
-            _VERSION,
-            {"positive": self.positive, "negative": self.negative, "pinned": self.pinned, **counts, "genes": genes},
-        )
+        if self.known_symbols:
+            genes = [entry | {"symbol": symbol} for entry, symbol in zip(genes, self.symbols, strict=True)]
+        document = {name: getattr(self, name) for name in _SETTINGS} | {"genes": genes}
+        if self.background is not None:
+            document["background"] = self.background.reset_index().dropna(axis=1, how="all").to_dict("list")
+        return dump_document("signature", _VERSION, document)
 
     @classmethod
-    def load(cls, path: FilePath) -> Self:
+    def load(cls, path: FilePath | bytes) -> Self:
         with open_document(path, "signature", _VERSION) as document:
-            terms = tuple(map(_read_term, document["genes"]))
-            if not terms:
+            entries = document["genes"]
+            if not entries:
                 raise ValueError("it lists no gene.")
-            classes = str(document["positive"]), str(document["negative"])
-            signature = cls(terms, *classes, bool(document["pinned"]), int(document.get("counted_genes", 0)))
-            for entry, row in zip(document["genes"], signature.to_frame().itertuples(), strict=True):
+            if document["version"] == 1:
+                document = {"counted_genes": 0, "logged": False, "from_times": False, "outcome": ""} | document
+            signature = cls(
+                tuple(map(_read_term, entries)),
+                **{name: kind(document[name]) for name, kind in _SETTINGS.items()},
+                known_symbols=tuple(entry["symbol"] for entry in entries) if "symbol" in entries[0] else (),
+                background=_background(**document["background"]) if "background" in document else None,
+            )
+            for entry, row in zip(entries, signature.to_frame().itertuples(), strict=True):
                 if entry["direction"] != row.direction or not np.isclose(entry["weight"], row.weight, atol=0):
                     raise ValueError(f"the weight or direction of {quote(row.Index)} contradicts its means and SD.")
             return signature
 
     def sentences(self) -> list[str]:
-        up = int((self._model().weights > 0).sum())
-        sentences = [
-            f"A signature of {count_of(len(self.terms), 'gene')}: {up:,} up and {len(self.terms) - up:,} down in "
-            f"{quote(self.positive)}. A score above 0 predicts {quote(self.positive)}."
-        ]
+        up = int((self.weights > 0).sum())
+        size = f"A signature of {count_of(len(self.terms), 'gene')}: {up:,} up and {len(self.terms) - up:,} down"
+        if self.from_times:
+            sentences = [f"{size} in those at higher risk. A higher score predicts {self.predicts}."]
+            sentences.append(f"It was found on {self.outcome}.")
+        else:
+            sentences = [f"{size} in {self.predicts}. A score above 0 predicts {self.predicts}."]
         if self.counted_genes:
             sentences.append(f"{COUNTS_METHOD} New counts are scored the same way.")
+        if self.logged:
+            sentences.append(f"{LOGS_METHOD} New intensities are scored the same way.")
         if self.pinned:
             sentences.append(
-                "It was pinned by hand, so the nested AUC and the P value of the discovery do not apply to it."
+                f"It was pinned by hand, so the nested {'C' if self.from_times else 'AUC'} and the P value of the "
+                "discovery do not apply to it."
             )
         return sentences
 
     def to_frame(self) -> pd.DataFrame:
         model = self._model()
-        difference = model.case_mean - model.control_mean
-        columns = {"direction": np.where(difference > 0, "up", "down"), "weight": model.weights}
+        columns: dict[str, Any] = {"symbol": self.symbols} if self.known_symbols else {}
+        columns |= {"direction": np.where(model.difference > 0, "up", "down"), "weight": model.weights}
         index = pd.Index(self.genes, dtype=object, name="gene")
-        return pd.DataFrame({**columns, "difference": difference, **model._asdict()}, index)
+        return pd.DataFrame({**columns, "difference": model.difference, **model._asdict()}, index)
 
     def readable_frame(self) -> pd.DataFrame:
-        return self.to_frame()[["direction", "difference", "weight"]].head(30)
+        return self.to_frame().filter(["symbol", "direction", "difference", "weight"]).head(30)
 
     def _model(self) -> Model:
         return Model(*(np.array([getattr(term, name) for term in self.terms]) for name in Model._fields))
 
     def _class_mean(self, values: Floats) -> float | None:
-        """The mean score of the training cases, unless `values` are so coarse that others might have it by chance."""
+        """The mean score of the training cases, or with times of everyone, unless others may have it by chance."""
         is_coarse = len(self.terms) == 1 and np.array_equal(values, values.round(3), equal_nan=True)
         if is_coarse or len(np.unique(values, axis=0)) < 0.9 * len(values):
             return None
         model = self._model()
-        return float(model.score(model.case_mean[None])[0])
+        return abs(float(model.score((model.mean if self.from_times else model.case_mean)[None])[0]))
 
     def _find_columns(self, names: pd.Index, features: pd.Index) -> Ints:
         texts = id_texts(features)
@@ -151,7 +200,7 @@ class Signature(Result):
             places[texts[place]].append(place)
         found = np.array([bool(places[name]) for name in names])
         if not found.all():
-            up = self._model().weights > 0
+            up = self.weights > 0
             dates = date_like(features)
             hint = f" Some of its names look like dates: {list_some(map(quote, dates), len(dates))}." if dates else ""
             raise InputError(
@@ -171,7 +220,7 @@ class Signature(Result):
 
     def _check_scale(self, values: Floats) -> None:
         model = self._model()
-        spread = np.hypot(model.sd, (model.case_mean - model.control_mean) / 2)
+        spread = _spread(model, self.from_times)
         distances = np.minimum(np.abs(values - model.case_mean), np.abs(values - model.control_mean)) / spread
         known = distances[~np.isnan(distances)]
         if not known.size:
@@ -192,10 +241,14 @@ class Signature(Result):
             )
 
 
-def on_scale_of_discovery(frame: pd.DataFrame, genes: pd.Index, counted_genes: int) -> tuple[pd.DataFrame, list[str]]:
-    """Samples x genes with the `genes` spelled as they were, and normalised if both then and now they are counts."""
+def on_scale_of_discovery(
+    frame: pd.DataFrame, genes: pd.Index, counted_genes: int, logged: bool = False
+) -> tuple[pd.DataFrame, list[str]]:
+    """Samples x genes with the `genes` spelled as they were, and raw counts or intensities prepared as they were."""
     spelled, notes = respell_genes(frame.columns, genes)
     frame = frame.set_axis(spelled, axis=1) if notes else frame
+    if logged and (logs := as_logs(frame, id_texts(frame.columns).isin(id_texts(genes)))) is not None:
+        return logs, [*notes, LOGS_METHOD]
     if not counted_genes or not are_whole(frame):
         return frame, notes
     frame, depths = normalised(frame, "yes")
@@ -207,13 +260,23 @@ def on_scale_of_discovery(frame: pd.DataFrame, genes: pd.Index, counted_genes: i
     return frame, [*notes, COUNTS_METHOD]
 
 
-def fit_signature(study: Study, genes: Ints, pinned: bool = False) -> Signature:
-    model = fit_model(study.values, genes, study.is_case, ~study.is_case)
-    names = [int(name) if isinstance(name, Integral) else _as_text(name) for name in study.features[genes]]
+def fit_signature(study: Study, genes: Ints, pinned: bool = False, with_background: bool = True) -> Signature:
+    model = study.target.fit_all_rows(study.values, genes)
     columns = (column.tolist() for column in (study.occurrence[genes], study.copies[genes], *model))
-    terms = tuple(map(Term, names, *columns))
+    terms = tuple(map(Term, _saved_names(study.features[genes]), *columns))
     _trainings.append((terms, Training.of(study, genes)))
-    return Signature(terms, study.positive, study.negative, pinned, study.counted_genes)
+    return Signature(
+        terms,
+        study.positive,
+        study.negative,
+        pinned,
+        study.counted_genes,
+        study.logged,
+        study.has_times,
+        study.outcome,
+        () if study.symbols is None else tuple(study.symbols[genes]),
+        _fit_background(study) if with_background else None,
+    )
 
 
 def trainings_of(signature: Signature) -> list[Training]:
@@ -221,12 +284,32 @@ def trainings_of(signature: Signature) -> list[Training]:
     return [training for terms, training in list(_trainings) if terms == signature.terms]
 
 
-def _as_text(name: object) -> str:
-    return name if isinstance(name, str) else quote(name)
+def _spread(model: Model, from_times: bool) -> Floats:
+    """Each gene's SD over all the samples, with two classes counting alike."""
+    return model.sd if from_times else np.hypot(model.sd, model.difference / 2)
+
+
+def _fit_background(study: Study) -> pd.DataFrame:
+    varies = np.fmax.reduce(study.values, axis=1) > np.fmin.reduce(study.values, axis=1)
+    weights = study.model.weights * _spread(study.model, study.has_times)
+    symbols = None if study.symbols is None else study.symbols[varies].tolist()
+    return _background(_saved_names(study.features[varies]), weights[varies].round(5).tolist(), symbols)
+
+
+def _background(gene: list[str | int], weight: list[float], symbol: list[str | None] | None = None) -> pd.DataFrame:
+    index = pd.Index(gene, dtype=object, name="gene")
+    symbols = pd.Series(symbol or [None] * len(gene), dtype=object).array
+    return pd.DataFrame({"weight": np.array(weight, float), "symbol": symbols}, index)
+
+
+def _saved_names(features: pd.Index) -> list[str | int]:
+    return [
+        name if isinstance(name, str) else int(name) if isinstance(name, Integral) else quote(name) for name in features
+    ]
 
 
 def _read_term(entry: dict[str, Any]) -> Term:
-    term = Term(*(entry[field.name] for field in fields(Term)))
+    term = Term(*(entry[each.name] for each in fields(Term)))
     numbers = np.array([getattr(term, name) for name in Model._fields], dtype=float)
     whole = isinstance(term.occurrence, int) and isinstance(term.copies, int) and 0 <= term.occurrence < term.copies
     if not (isinstance(term.gene, str | int) and whole and np.isfinite(numbers).all() and term.sd > 0):

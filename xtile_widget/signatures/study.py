@@ -1,27 +1,21 @@
-"""The checked samples, labels and matrix that a discovery runs on."""
+"""The checked samples, outcomes and matrix that a discovery runs on."""
 
-from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
-from xtile_widget.core.errors import InputError, count_of, list_some, quote
-from xtile_widget.core.messages import Message, Option, Remedy
-from xtile_widget.data.columns import get_column, trim_text
-from xtile_widget.data.preparing import Prepared
-from xtile_widget.data.samples.counts import find_depths
-from xtile_widget.data.samples.expression import Aligned, align_expression, select_features
-from xtile_widget.data.samples.ids import has_ids, id_texts, join_on_ids
-from xtile_widget.data.samples.repeats import find_repeats, patient_ids
+from xtile_widget.core.errors import InputError, count_of, quote
+from xtile_widget.core.messages import Option
+from xtile_widget.data.samples.ids import has_ids, join_on_ids
+from xtile_widget.signatures.fitting.dlda import Model
 from xtile_widget.signatures.fitting.splits import classes_by_patient
-from xtile_widget.signatures.labels import describe_classes, read_classes, reading_notes
-from xtile_widget.signatures.leaks import find_clinical, find_follow_up, find_outcomes
-from xtile_widget.signatures.scales import floored_logs, looks_unlogged, read_values
-from xtile_widget.signatures.wording import private_ids
-
-MOST_SAMPLES = 20_000
+from xtile_widget.signatures.targets.base import Target
+from xtile_widget.signatures.targets.times import SurvivalTimes
+from xtile_widget.survival.cox import fit_cox
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,26 +30,47 @@ class Study:
     occurrence: Ints
     copies: Ints
     samples: pd.Index
-    is_case: Flags
+    target: Target[Any]
     patients: Ints
     positive: str
     negative: str
     rows: Ints  # Each sample's position in the user's table.
-    outcome: str = ""  # The two classes in words.
+    outcome: str = ""  # What is predicted, in words.
     only_expression: tuple[str, ...] = ()
     only_labels: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     counted_genes: int = 0  # If the values were read counts, the number of genes that gave each sample's depth.
+    logged: bool = False  # Raw intensities were floored and logged.
+    covariates: tuple[str, ...] = ()
+    symbols: pd.Index | None = None  # Of each feature.
+
+    @property
+    def is_case(self) -> Flags:
+        return self.target.is_case
+
+    @property
+    def has_times(self) -> bool:
+        return isinstance(self.target, SurvivalTimes)
+
+    @cached_property
+    def model(self) -> Model:
+        """Every gene, fitted to all the samples."""
+        return self.target.fit_all_rows(self.values, np.arange(len(self.values)))
+
+    def require_measure(self, measure: str, otherwise: str) -> None:
+        if self.target.measure != measure:
+            kind = "survival times" if self.has_times else "two classes"
+            raise AttributeError(f"A discovery from {kind} has no {measure}. Use {otherwise}.")
 
     def with_samples(self, kept: Flags) -> "Study":
         values, patients = self.values.compress(kept, axis=1), pd.factorize(self.patients[kept])[0]
-        by_sample = {name: getattr(self, name)[kept] for name in ("samples", "is_case", "rows")}
+        by_sample = {"samples": self.samples[kept], "target": self.target.take(kept), "rows": self.rows[kept]}
         return replace(self, values=values, patients=patients, **by_sample)
 
     def without_genes(self, genes: Ints) -> "Study":
-        names = ("values", "features", "occurrence", "copies")
+        names = ("values", "features", "occurrence", "copies", "symbols")
         kept = np.delete(np.arange(len(self.features)), genes)
-        return replace(self, **{name: getattr(self, name)[kept] for name in names})
+        return replace(self, **{name: each[kept] for name in names if (each := getattr(self, name)) is not None})
 
     def look_up(self, table: pd.DataFrame, name: str) -> pd.DataFrame:
         """The row of `table` for each sample, blank where it has none."""
@@ -65,11 +80,13 @@ class Study:
         join = join_on_ids(self.samples, table.index, ("training data", name))
         return table.iloc[join.right].set_axis(join.left).reindex(range(len(self.samples))).set_axis(self.samples)
 
-    def check_class_sizes(self, folds: int, nested: bool) -> None:
+    def check_outcomes(self, folds: int, nested: bool) -> None:
         _, has_case, has_control = classes_by_patient(self.is_case, self.patients)
         # A nested training set has lost a fold, and must still fill every fold.
         least = folds + 2 if nested else folds
-        if min(has_case.sum(), has_control.sum()) < least:
+        if isinstance(self.target, SurvivalTimes):
+            self._check_times(self.target, int(has_case.sum()), least, folds)
+        elif min(has_case.sum(), has_control.sum()) < least:
             unit = "sample" if has_case.size == self.is_case.size else "patient"
             raise InputError(
                 f"There are {count_of(has_case.sum(), unit)} in class {quote(self.positive)} and "
@@ -79,176 +96,27 @@ class Study:
                 ".",
             )
 
-
-def count_names(features: pd.Index) -> tuple[Ints, Ints]:
-    """For each feature, how many before it have its name, and how many have it in all."""
-    codes = pd.factorize(features, use_na_sentinel=False)[0]
-    if features.is_unique:
-        return np.zeros_like(codes), np.ones_like(codes)
-    return pd.Series(codes).groupby(codes).cumcount().to_numpy(), np.bincount(codes)[codes]
-
-
-def check_sample_count(samples: int) -> None:
-    if samples > MOST_SAMPLES:
-        raise InputError(f"There are {samples:,} labelled samples, and the limit is {MOST_SAMPLES:,}. Use a subset.")
-
-
-def read_study(
-    prepared: Prepared,
-    expression: pd.DataFrame | None,
-    labels: pd.Series,
-    *,
-    positive: object,
-    features: Sequence[Hashable] | None,
-    groups: Hashable | None,
-    patient: Hashable | None,
-    take_logs: bool,
-    counts: str = "auto",
-    outcome: Floats,
-) -> Study:
-    """`labels` has a row for each prepared row. Without `expression`, the features are columns of that table.
-
-    `outcome` has what the labels were made from, which the rows of one patient would share.
-    """
-    table = prepared.table
-    aligned = _align(prepared, expression, features)
-    classes = read_classes(labels.iloc[aligned.clinical_rows], positive)
-    labelled = ~np.isnan(classes.values)
-    check_sample_count(int(labelled.sum()))
-    rows, is_case = aligned.rows[labelled], classes.values[labelled] == 1
-    samples, names = aligned.frame.index[rows], aligned.frame.columns[aligned.columns]
-    values = read_values(aligned.frame, rows, aligned.columns)
-    if take_logs and counts == "yes":
-        raise InputError(Option("log"), " is for intensities. Counts are logged as they are normalised.")
-    genes = aligned.columns if expression is None else np.arange(aligned.frame.shape[1])
-    depths = find_depths(aligned.frame, genes, "no" if take_logs else counts)
-    raw = values
-    values = floored_logs(raw) if take_logs else raw if depths is None else depths.normalise(raw, rows)
-    table_rows = aligned.clinical_rows[labelled]
-    patients = _read_patients(table, table_rows, groups, patient, outcome[table_rows])
-    order: Ints = np.arange(rows.size)
-    if expression is None:
-        by_id = has_ids(samples) and samples.is_unique
-        order = id_texts(samples).argsort() if by_id else order_by_content(values.T, is_case, patients)
-        values = values.take(order, axis=1)
-    notes = [*prepared.notes, *reading_notes(labels), *aligned.notes, *([] if depths is None else [depths.note])]
-    if not labelled.all():
-        notes.append(f"Left out {count_of(int((~labelled).sum()), 'sample')} with no label.")
-    study = Study(
-        values,
-        names,
-        *count_names(names),
-        samples[order],
-        is_case[order],
-        pd.factorize(patients[order])[0],
-        classes.positive,
-        classes.negative,
-        prepared.rows[table_rows][order],
-        describe_classes(labels, classes),
-        aligned.only_expression,
-        aligned.only_clinical,
-        tuple(notes),
-        0 if depths is None else depths.genes,
-    )
-    # A copy of the outcome is known by its own values, which normalising would disguise.
-    as_read = study.values if depths is None else raw.take(order, axis=1)
-    return _genes_only(study, as_read, table.iloc[table_rows]) if features is None else _refuse_outcomes(study, as_read)
-
-
-def _genes_only(study: Study, values: Floats, clinical: pd.DataFrame) -> Study:
-    leaks = find_outcomes(values, study.samples, study.is_case) | find_follow_up(values, study.is_case)
-    leaks |= find_clinical(values, clinical)
-    if not leaks.any():
-        return study
-    names = list_some(map(quote, study.features[leaks]), int(leaks.sum()), most=10)
-    if leaks.all():
-        raise InputError(f"The expression table has no genes, only outcomes or clinical data: {names}.")
-    note = f"Left out {count_of(int(leaks.sum()), 'column')} with an outcome or clinical data, not a gene: {names}."
-    return replace(study.without_genes(np.flatnonzero(leaks)), notes=(*study.notes, note))
-
-
-def _refuse_outcomes(study: Study, values: Floats) -> Study:
-    for name in study.features[find_outcomes(values, study.samples, study.is_case)][:1]:
-        raise InputError(
-            f"{quote(name)} describes the outcome: its values are those of the labels, or of a column that they were "
-            "made from. Take it out of ",
-            Option("features"),
-            ".",
-        )
-    return study
-
-
-def check_values(study: Study) -> list[str]:
-    """Refuse values that cannot be searched, and describe the rest."""
-    values, notes = study.values, []
-    missing = np.isnan(values)
-    varies = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
-    if not varies.any():
-        raise InputError(
-            "Every feature is constant or empty in the labelled samples. If logged values were floored at 40, "
-            "go back to them: the floor is for unlogged intensities only."
-        )
-    if (empty := study.samples[missing.all(axis=0)]).size:
-        raise InputError(
-            f"There is no expression value for {count_of(empty.size, 'sample')}",
-            private_ids(empty),
-            ". Remove those rows.",
-        )
-    if not varies.all():
-        notes.append(f"Ignored {count_of((~varies).sum(), 'constant or empty feature')}.")
-    if imputed := int(missing.sum(axis=1)[varies].sum()):
-        notes.append(f"Imputed {count_of(imputed, 'missing value')} with the gene's mean in each training fold.")
-    if looks_unlogged(values):
-        notes.append(
-            Message(
-                "The values do not look like logs, so a mean difference is no fold change and favours large values.",
-                Remedy(
-                    " If they are intensities, use log_intensities(expression).",
-                    *[Message(" If they are intensities, use ", Option("log"), ".")] * 2,
-                ),
-            )
-        )
-    return notes
-
-
-def _align(prepared: Prepared, expression: pd.DataFrame | None, features: Sequence[Hashable] | None) -> Aligned:
-    if expression is None:
-        return select_features(prepared.table, features)
-    aligned = align_expression(expression, prepared.table.index, excluded=prepared.excluded_ids)
-    return aligned if features is None else aligned._replace(columns=select_features(aligned.frame, features).columns)
-
-
-def _read_patients(
-    table: pd.DataFrame, rows: Ints, groups: Hashable | None, patient: Hashable | None, outcome: Floats
-) -> np.ndarray:
-    """Each sample's patient as text; without `groups`, a number of its own."""
-    if groups is None:
-        if (repeats := find_repeats(table, rows, patient, outcome)) is not None:
+    def _check_times(self, target: SurvivalTimes, events: int, least: int, folds: int) -> None:
+        if events < least:
             raise InputError(
-                repeats.source,
-                f" has {repeats.counted}, who would be both trained and tested on. {repeats.evidence}"
-                "Name the column of patient ids with ",
-                Option("groups"),
-                ", or keep one row for each with ",
-                Option("one_row_each", True),
+                f"There are {count_of(events, 'patient')} with the event, but nested {folds}-fold cross-validation "
+                f"needs {least}. Add patients, or lower ",
+                Option("folds"),
                 ".",
             )
-        return np.arange(rows.size)
-    column = table.index.to_series() if groups == table.index.name else get_column(table, groups, "groups")
-    patients = trim_text(column.iloc[rows])
-    if (unknown := patients.index[patients.isna().to_numpy()]).size:
-        raise InputError(
-            Option("groups"),
-            f" names no patient for {count_of(unknown.size, 'sample')}",
-            private_ids(unknown),
-            ". Give every labelled sample its patient's id.",
-        )
-    return patient_ids(patients).to_numpy()
-
-
-def order_by_content(samples: Floats, is_case: Flags, patients: np.ndarray) -> Ints:
-    """An order for the rows of samples x genes where they have no ids: by their bytes, label and patient."""
-    named = pd.factorize(patients, sort=True)[0] if patients.dtype == object else np.zeros(is_case.size)
-    order = np.lexsort((named, is_case))
-    as_bytes = np.ascontiguousarray(samples).view(f"V{samples[0].nbytes}").ravel()
-    return order[np.argsort(np.searchsorted(as_bytes, as_bytes, sorter=as_bytes.argsort())[order], kind="stable")]
+        follow_ups = np.unique([self.patients, target.time, target.is_case], axis=1).shape[1]
+        if follow_ups > self.patients.max() + 1:
+            raise InputError(
+                "The samples of one patient have different times or events. Correct them, or check the column under ",
+                Option("groups"),
+                ".",
+            )
+        varying = np.ptp(target.terms, axis=0) > 0
+        if (terms := int(varying.sum())) >= events / 2:
+            raise InputError(
+                f"The covariates make {count_of(terms, 'term')}, too many for {count_of(events, 'event')}. Use fewer.",
+                asks="adjust_for",
+            )
+        if terms:
+            # The folds' fits are not reported. This one raises if the model cannot be trusted.
+            fit_cox(target.time, target.is_case, pd.DataFrame(target.terms[:, varying], columns=target.names[varying]))

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from xtile_widget.core.errors import list_some, quote
 from xtile_widget.core.messages import Private, Remedy
 
+LOGS_METHOD = "Intensities were floored at 40, and their log2 was taken."
 OTHER_PLATFORM = Remedy(
     " For another platform, use transfer().", *[" The samples must be on the platform of the discovery."] * 2
 )

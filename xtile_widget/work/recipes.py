@@ -3,8 +3,9 @@
 Only the standard library is imported here until a recipe is applied, so that `xtile --help` answers at once.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from xtile_widget.core.errors import InputError
@@ -19,9 +20,11 @@ from xtile_widget.studies.options import StudyOptions
 if TYPE_CHECKING:
     import pandas as pd
 
+    from xtile_widget.core.arrays import Ints
     from xtile_widget.cutpoints.cohort import Cohort
     from xtile_widget.cutpoints.scale import Scale
     from xtile_widget.cutpoints.screening.markers import Markers
+    from xtile_widget.signatures.reading.outcomes import Outcomes
     from xtile_widget.signatures.study import Study
 
 
@@ -112,6 +115,7 @@ class SignatureRecipe(FollowUpOptions, SearchOptions, Preparation):
     poor_before: float | None = option(None, "Poor: event before", "poor: an event before this", "TIME", float)
     good_after: float | None = option(None, "Good: none until", "good: none until after this", "TIME", float)
     event_free: tuple[Hashable, ...] = column_option("Event-free time", "the time without any event, if another", True)
+    adjust_for: tuple[Hashable, ...] = _as_in(CutOptions, "adjust_for")
     features: tuple[Hashable, ...] = _as_in(ScreenRecipe, "features")
     groups: Hashable | None = column_option("Group samples by", "patient ids; a patient's samples share a fold")
     log: bool = option(False, "Take log2 of raw intensities", "floor raw intensities at 40 and take log2", "", bool)
@@ -120,35 +124,55 @@ class SignatureRecipe(FollowUpOptions, SearchOptions, Preparation):
     def __post_init__(self) -> None:
         super().__post_init__()
         object.__setattr__(self, "counts", read_counts_option(self.counts))
-        given = [value is not None for value in (self.time or None, self.event, self.poor_before, self.good_after)]
-        if any(given) if self.labels is not None else not all(given):
-            names = [Option(name) for name in ("labels", "time", "event", "poor_before", "good_after")]
-            words = ["Give either ", ", or all of ", ", ", ", ", " and "]
-            raise InputError(*(part for pair in zip(words, names, strict=True) for part in pair), ".")
+        has_follow_up = (bool(self.time), self.event is not None)
+        has_limits = (self.poor_before is not None, self.good_after is not None)
+        if any(has_follow_up + has_limits) if self.labels is not None else not all(has_follow_up):
+            raise InputError("Give either ", Option("labels"), ", or ", Option("time"), " and ", Option("event"), ".")
+        if any(has_limits) and not all(has_limits):
+            raise InputError("Give both ", Option("poor_before"), " and ", Option("good_after"), ", or neither.")
+        if self.has_times:
+            for name in ("positive", "negative", "event_free"):
+                if getattr(self, name) not in (None, ()):
+                    raise InputError(Option(name), " is for two classes, and this outcome is a survival time.")
+        elif self.adjust_for:
+            raise InputError(Option("adjust_for"), " needs survival times as the outcome, not two classes.")
+
+    @property
+    def has_times(self) -> bool:
+        """Whether the outcome is the survival time itself, and not two classes."""
+        return self.labels is None and self.poor_before is None
 
     def apply(self, table: "pd.DataFrame", expression: "pd.DataFrame | None") -> "tuple[Study, str | None]":
         """The study, and its subgroup in words. Without `expression`, the genes are the `features` of `table`."""
         from xtile_widget.data.preparing import prepare
         from xtile_widget.data.samples.expression import select_features
         from xtile_widget.data.samples.merging import raw_outcome
-        from xtile_widget.signatures.labels import column_labels, prognosis_labels
-        from xtile_widget.signatures.study import read_study
+        from xtile_widget.signatures.reading.study import read_study
 
         prepared, features = prepare(table, self), self.features or None
-        if self.poor_before is None or self.good_after is None:
-            labels, positive = column_labels(prepared.table, self.labels, self.positive, self.negative), self.positive
-        else:
-            limits = {"poor_before": self.poor_before, "good_after": self.good_after}
-            follow_up = {name: getattr(self, name) for name in FollowUpOptions.declarations()}
-            labels = prognosis_labels(prepared.table, event_free=self.event_free or None, **limits, **follow_up)
-            positive = self.positive or "poor"
+        outcomes_of = self._outcome_reader(prepared.table)
         if expression is None:
             follow_up_columns = [*self.time, self.start, self.event, *self.event_free]
-            select_features(table, features, [self.labels, *follow_up_columns, self.groups])
+            select_features(table, features, [self.labels, *follow_up_columns, *self.adjust_for, self.groups])
         options: dict[str, Any] = {"features": features, "groups": self.groups, "patient": self.patient}
         options |= {"counts": self.counts, "outcome": raw_outcome(prepared.table, self)}
-        study = read_study(prepared, expression, labels, positive=positive, take_logs=self.log, **options)
+        study = read_study(prepared, expression, outcomes_of, take_logs=self.log, **options)
         return study, prepared.subgroup
+
+    def _outcome_reader(self, table: "pd.DataFrame") -> "Callable[[Ints], Outcomes]":
+        from xtile_widget.signatures.labels import column_labels, prognosis_labels
+        from xtile_widget.signatures.reading.outcomes import class_outcomes, time_outcomes
+
+        if self.has_times:
+            return partial(time_outcomes, table, self, self.adjust_for)
+        if self.poor_before is None or self.good_after is None:
+            return partial(
+                class_outcomes, column_labels(table, self.labels, self.positive, self.negative), self.positive
+            )
+        limits = {"poor_before": self.poor_before, "good_after": self.good_after}
+        follow_up = {name: getattr(self, name) for name in FollowUpOptions.declarations()}
+        labels = prognosis_labels(table, event_free=self.event_free or None, **limits, **follow_up)
+        return partial(class_outcomes, labels, self.positive or "poor")
 
     def _as_passed(self, name: str, values: tuple[object, ...]) -> object:
         return list(values) if name == "features" else super()._as_passed(name, values)

@@ -8,10 +8,9 @@ from matplotlib.patches import Rectangle
 
 from xtile_widget.reports.common.drawing import JournalFigure, journal_figure
 from xtile_widget.reports.common.shapes import count_ticks
+from xtile_widget.reports.signature.curves import CHOSEN_COLOUR, CLASS_COLOURS
 from xtile_widget.reports.signature.scene import (
     AUC_COLOURS,
-    CHOSEN_COLOUR,
-    CLASS_COLOURS,
     GRID_COLOURS,
     SIZE_TITLE,
     SignatureScene,
@@ -29,7 +28,7 @@ def signature_figure(found: Findings, cell: Cell | None = None) -> JournalFigure
         panels = figure.subplots(2, 2, height_ratios=[1.2, 1]).ravel()
         if found.signature is None:
             figure.suptitle(found.verdict, size=9, weight="bold")
-        draws = (_draw_grid, _draw_genes, _draw_roc, _draw_scores)
+        draws = (_draw_grid, _draw_genes, _draw_curves, _draw_scores)
         for letter, axes, draw in zip("ABCD", panels, draws, strict=True):
             axes.set_title(draw(axes, scene, cell), size=8)
             axes.annotate(letter, (0, 1), (-30, 6), "axes fraction", "offset points", weight="bold", size=10)
@@ -49,7 +48,7 @@ def _draw_grid(axes: Axes, scene: SignatureScene, cell: Cell) -> str:
     axes.set(xlabel=f"{SIZE_TITLE}, at least", ylabel=f"{scene.separation_title}, at least")
     axes.spines[:].set_visible(False)
     scale = ScalarMappable(Normalize(0.5, scene.top), ListedColormap(AUC_COLOURS / 255))
-    axes.figure.colorbar(scale, ax=axes, label="Tuning AUC", aspect=30, pad=0.02).outline.set_visible(False)
+    axes.figure.colorbar(scale, ax=axes, label=scene.tuning_title, aspect=30, pad=0.02).outline.set_visible(False)
     return "Genes in each cell of the grid"
 
 
@@ -61,14 +60,12 @@ def _draw_genes(axes: Axes, scene: SignatureScene, cell: Cell) -> str:
     return scene.cell_texts(cell)[0]
 
 
-def _draw_roc(axes: Axes, scene: SignatureScene, cell: Cell) -> str:
-    found = scene.found
-    axes.plot([0, 1], [0, 1], color="#c8c8c8", linewidth=0.5)
-    axes.plot(*found.roc().to_numpy().T, color="black", label="nested cross-validation")
-    tuning = f"this cell, a tuning figure ({found.grid.auc[cell]:.2f})"
-    axes.plot(*found.grid.roc(cell).to_numpy().T, color=CHOSEN_COLOUR, linewidth=0.7, label=tuning)
-    axes.set(xlabel="False positive rate", ylabel="True positive rate", xlim=(-0.01, 1), ylim=(0, 1.01))
-    axes.legend(loc="lower right")
+def _draw_curves(axes: Axes, scene: SignatureScene, cell: Cell) -> str:
+    curves = scene.curves
+    for line in curves.lines(cell):
+        axes.plot(*line.path, color=line.colour, label=line.label)
+    axes.set(xlabel=curves.x_title, ylabel=curves.y_title, xlim=(-0.01 * curves.x_end, curves.x_end), ylim=(0, 1.01))
+    axes.legend(loc=curves.legend_at)
     return scene.headline()
 
 

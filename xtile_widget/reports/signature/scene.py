@@ -13,13 +13,11 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import count_of
 from xtile_widget.core.results import format_number, format_p
-from xtile_widget.reports.common.shapes import GROUP_COLOURS
+from xtile_widget.reports.signature.curves import RocCurves, SurvivalCurves, curves_of
 from xtile_widget.signatures.discovery import Findings
 from xtile_widget.signatures.fitting.filters import GRID_SHAPE
 from xtile_widget.signatures.fitting.tuning import Cell, allowed_cells
 
-CLASS_COLOURS = (GROUP_COLOURS["low"], GROUP_COLOURS["high"])
-CHOSEN_COLOUR = "#e07b00"
 SIZE_TITLE = "Mean difference"
 
 _ANCHORS = np.array([(10, 10, 24), (50, 50, 130), (30, 130, 150), (90, 200, 110), (253, 231, 60)])
@@ -48,17 +46,28 @@ class SignatureScene:
 
     @property
     def separation_title(self) -> str:
-        return "Separation (U, as an AUC)" if self.found.settings.separation == "u" else "Separation (|t|)"
+        on_ranks = self.found.settings.separation == "u"
+        if self.found.study.has_times:
+            return "Rank correlation" if on_ranks else "Correlation"
+        return "Separation (U, as an AUC)" if on_ranks else "Separation (|t|)"
+
+    @property
+    def tuning_title(self) -> str:
+        return f"Tuning {self.found.study.target.measure}"
+
+    @cached_property
+    def curves(self) -> RocCurves | SurvivalCurves:
+        return curves_of(self.found)
 
     @property
     def top(self) -> float:
-        """The AUC at full brightness. With no signal it is 1, so that noise looks dim."""
-        return max(float(self.found.grid.auc.max()), 0.55) if self.found.signature else 1.0
+        """The accuracy at full brightness. With no signal it is 1, so that noise looks dim."""
+        return max(float(self.found.grid.accuracy.max()), 0.55) if self.found.signature else 1.0
 
     @property
     def codes(self) -> Ints:
         grid = self.found.grid
-        level = np.clip((grid.auc - 0.5) / (self.top - 0.5), 0, 1) * (len(AUC_COLOURS) - 1)
+        level = np.clip((grid.accuracy - 0.5) / (self.top - 0.5), 0, 1) * (len(AUC_COLOURS) - 1)
         allowed = allowed_cells(grid.sizes, self.found.settings)
         return as_drawn(np.where(allowed, level.round(), len(AUC_COLOURS)).astype(np.uint8))
 
@@ -76,7 +85,7 @@ class SignatureScene:
     @cached_property
     def ranges(self) -> Floats:
         """The lowest and highest value of each axis of the genes' plot."""
-        low = np.array([0.0, 0.5 if self.found.settings.separation == "u" else 0.0])
+        low = np.array([0.0, self.found.study.target.least_separation(self.found.settings.separation)]).round(3)
         span = self.statistics.max(axis=1) - low
         return np.column_stack([low, low + np.where(span > 0, span, 1) * 1.04])
 
@@ -107,8 +116,8 @@ class SignatureScene:
 
     def headline(self) -> str:
         found = self.found
-        auc = f"AUC {found.nested_auc:.2f} (SE {found.nested_se:.2f})"
-        return f"Nested {auc}" if found.signature else f"{self._nothing}: nested {auc}"
+        accuracy = f"{found.measure} {found.nested:.2f} (SE {found.nested_se:.2f})"
+        return f"Nested {accuracy}" if found.signature else f"{self._nothing}: nested {accuracy}"
 
     @property
     def _nothing(self) -> str:
@@ -122,19 +131,21 @@ class SignatureScene:
         """What a cell is, and what may be said of it."""
         found, grid = self.found, self.found.grid
         genes = count_of(int(grid.sizes[cell]), "gene")
-        tuning = f"Its own AUC, {grid.auc[cell]:.2f}, is a tuning figure and optimistic."
+        tuning = f"Its own {found.measure}, {grid.accuracy[cell]:.2f}, is a tuning figure and optimistic."
         if found.signature is None:
             return self._nothing, f"With P = {format_p(found.p)}, any cell's genes may be noise, so none is listed."
         if self.is_tuned(cell):
             return f"Tuned signature: {genes}", tuning
-        return f"Chosen by hand: {genes}", f"The nested AUC does not apply to it. {tuning}"
+        return f"Chosen by hand: {genes}", f"The nested {found.measure} does not apply to it. {tuning}"
 
     def gene_table(self, cell: Cell, most: int | None = None) -> pd.DataFrame:
         genes = self.found.grid.genes(cell).iloc[:most]
+        study = self.found.study
         columns = {
-            f"In {self.found.study.positive}": genes["direction"],
+            **({} if study.symbols is None else {"Symbol": genes["symbol"]}),
+            "At higher risk" if study.has_times else f"In {study.positive}": genes["direction"],
             SIZE_TITLE: genes["difference"].map(format_number),
-            "Separation": genes["separation"].map("{:.3f}".format),
+            self.separation_title.split(" (")[0]: genes["separation"].map("{:.3f}".format),
             "Weight": genes["weight"].map(format_number),
             "Outer folds that chose it": genes["frequency"].map("{:.0%}".format),
         }

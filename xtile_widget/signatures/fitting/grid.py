@@ -8,7 +8,6 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, check_count
-from xtile_widget.signatures.fitting.dlda import fit_model
 from xtile_widget.signatures.fitting.filters import GRID_SHAPE
 from xtile_widget.signatures.fitting.resampling import OuterFold
 from xtile_widget.signatures.fitting.tuning import Cell, Tuning
@@ -21,7 +20,7 @@ from xtile_widget.signatures.validation.scored import remember_scores
 class Grid:
     """A cell is (row, column): rows are thresholds of size, columns of separation, and both loosen from 0.
 
-    Every AUC here is a tuning figure. Whoever picks a cell by it gets an optimistic one.
+    Every AUC or C here is a tuning figure. Whoever picks a cell by it gets an optimistic one.
     """
 
     study: Study
@@ -32,8 +31,14 @@ class Grid:
     """For each gene, the share of the outer folds that chose it."""
 
     @property
+    def accuracy(self) -> Floats:
+        """Each cell's cross-validated AUC or, with survival times, its concordance."""
+        return self.tuning.accuracy
+
+    @property
     def auc(self) -> Floats:
-        return self.tuning.auc
+        self.study.require_measure("AUC", "accuracy")
+        return self.accuracy
 
     @property
     def sizes(self) -> Ints:
@@ -47,7 +52,7 @@ class Grid:
 
     @property
     def separation_thresholds(self) -> Floats:
-        """The least separation of each column: U as an AUC from 0.5 to 1, or |t|."""
+        """The least separation of each column: U as an AUC from 0.5 to 1, or |t|; with times, a correlation."""
         return self.tuning.filters.separation_thresholds
 
     def statistics(self) -> pd.DataFrame:
@@ -82,6 +87,7 @@ class Grid:
 
     def roc(self, cell: Cell) -> pd.DataFrame:
         """The mean of the folds' ROC curves. The area under it is the cell's AUC."""
+        self.study.require_measure("AUC", "scores(cell)")
         repeats = zip(self._scores(cell), self.tuning.labelling.folds, strict=True)
         tests = [(scores, folds == fold) for scores, folds in repeats for fold in range(folds.max() + 1)]
         return mean_roc([(scores[test], self.study.is_case[test]) for scores, test in tests])
@@ -101,15 +107,15 @@ class Grid:
 
 
 def describe_genes(study: Study, tuning: Tuning, genes: Ints) -> pd.DataFrame:
-    model = fit_model(study.values, genes, study.is_case, ~study.is_case)
-    difference = model.case_mean - model.control_mean
+    model = study.target.fit_all_rows(study.values, genes)
     columns = {
-        "direction": np.where(difference > 0, "up", "down"),
-        "difference": difference,
+        "direction": np.where(model.difference > 0, "up", "down"),
+        "difference": model.difference,
         "separation": tuning.filters.separation[genes].astype(float),
         "weight": model.weights,
     }
-    return pd.DataFrame(columns, study.features[genes].rename("gene"))
+    symbols = {} if study.symbols is None else {"symbol": study.symbols[genes]}
+    return pd.DataFrame(symbols | columns, study.features[genes].rename("gene"))
 
 
 def selection_frequency(folds: Sequence[OuterFold], genes: int) -> Floats:

@@ -13,11 +13,11 @@ from xtile_widget.core.options import Options, option
 class SearchOptions(Options):
     max_genes: int | None = option(None, "Most genes", "the largest signature", "N", int)
     min_difference: float = option(0.0, "Least difference", "the least mean difference of a gene", "SIZE", float)
-    separation: str = option("u", "Separation", "the second filter: u (Mann-Whitney) or t", "u|t")
-    tolerance: float = option(0.01, "Tolerance", "the AUC that is given up for a smaller signature", "AUC", float)
+    separation: str = option("u", "Separation", "the second filter: u (on ranks) or t (on values)", "u|t")
+    tolerance: float = option(0.01, "Tolerance", "the AUC or C that is given up for a smaller signature", "N", float)
     folds: int = option(5, "Folds", "of the inner and the outer cross-validation", "N", int)
     repeats: int = option(5, "Repeats", "of both cross-validations", "N", int)
-    permutations: int = option(199, "Permutations", "of the labels, each tuned afresh", "N", int)
+    permutations: int = option(199, "Permutations", "of the outcomes, each tuned afresh", "N", int)
     alpha: float = option(0.05, "Largest P", "there is a signature only if P is at most this", "P", float)
     seed: int = option(0, "Seed", "of the folds and the permutations", "N", int)
 

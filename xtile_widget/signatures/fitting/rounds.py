@@ -20,7 +20,7 @@ from xtile_widget.signatures.training import Training
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GeneList(Result):
-    """Genes ranked by round, then by separation. `rounds` has each round's size, tuning AUC and P."""
+    """Genes ranked by round, then by separation. `rounds` has each round's size, tuning AUC or C, and P."""
 
     section = "All important genes"
 
@@ -52,7 +52,7 @@ def find_gene_list(grid: Grid, p: float, settings: SearchOptions, max_rounds: in
     """The first round is the discovery itself, whose grid and P value are given."""
     check_count("max_rounds", max_rounds, 1, 1000)
     study, tuning = grid.study, grid.tuning
-    problem = Problem(study.is_case, study.patients, settings)
+    problem = Problem(study.target, study.patients, settings)
     tables = [describe_genes(study, tuning, grid.positions((0, 0))[:0]).assign(round=0)]
     rounds = []
     for number in count(1):
@@ -62,7 +62,7 @@ def find_gene_list(grid: Grid, p: float, settings: SearchOptions, max_rounds: in
             break
         chosen = tuning.filters.passing(cell)
         tables.append(describe_genes(study, tuning, chosen).assign(round=number))
-        rounds.append((number, chosen.size, tuning.auc[cell], p))
+        rounds.append((number, chosen.size, tuning.accuracy[cell], p))
         if chosen.size == len(study.features):
             stopped = "No gene is left."
             break
@@ -78,7 +78,9 @@ def find_gene_list(grid: Grid, p: float, settings: SearchOptions, max_rounds: in
         tuning = run_step(tune_all_rows, genes, problem, report=part(stage, 0, 0))
         p = permutation_p(genes, problem, tuning, stage)
     report(1.0)
-    summary = pd.DataFrame(rounds, columns=["round", "genes", "tuning_auc", "p"]).set_index("round")
+    summary = pd.DataFrame(rounds, columns=["round", "genes", f"tuning_{study.target.measure.lower()}", "p"]).set_index(
+        "round"
+    )
     table = pd.concat(tables[1:] or tables).drop(columns="weight")
     training = Training.of(grid.study, np.flatnonzero(grid.study.features.isin(table.index)))
     return GeneList(table, summary, stopped, training)

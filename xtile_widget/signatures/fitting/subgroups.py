@@ -24,6 +24,7 @@ class Subgroups(Result):
     discoveries: dict[str, "Findings"]
     skipped: dict[str, str]
     counts: dict[str, tuple[int, int]]
+    measure: str
 
     def __getitem__(self, name: str) -> "Findings":
         return self.discoveries[name]
@@ -32,7 +33,7 @@ class Subgroups(Result):
         found = sum(discovery.signature is not None for discovery in self.discoveries.values())
         return [
             f"There is a signature in {found} of {count_of(len(self.discoveries), 'group')}.",
-            "Each P value is for its own group. With many groups, expect some signatures and high AUCs by chance.",
+            "Each P value is for its own group. With many groups, expect some signatures and high figures by chance.",
             *(Message(f"Skipped {name}. ", reason) for name, reason in self.skipped.items()),
         ]
 
@@ -48,13 +49,18 @@ class Subgroups(Result):
                 figures = [np.nan, np.nan, np.nan, [], []]
             else:
                 genes = found.to_frame()
-                sides = (genes.index[genes["direction"] == side].tolist() for side in ("up", "down"))
-                figures = [found.nested_auc, found.nested_se, found.p, *sides]
+                lists = (genes.index[genes["direction"] == side].tolist() for side in ("up", "down"))
+                figures = [found.nested, found.nested_se, found.p, *lists]
             rows.append([samples, cases, samples - cases, *figures, self.skipped.get(name)])
-        columns = ["n", "cases", "controls", "nested_auc", "nested_se", "p", "up", "down", "skipped"]
+        sides = ("cases", "controls") if self.measure == "AUC" else ("events", "censored")
+        columns = ["n", *sides, self._nested, "nested_se", "p", "up", "down", "skipped"]
         return pd.DataFrame(rows, pd.Index(self.counts, name="subgroup"), columns)
 
     def readable_frame(self) -> pd.DataFrame:
-        frame = self.to_frame().drop(columns="skipped").round({"nested_auc": 2, "nested_se": 2})
+        frame = self.to_frame().drop(columns="skipped").round({self._nested: 2, "nested_se": 2})
         genes = {side: [list_some(names, len(names), most=4) for names in frame[side]] for side in ("up", "down")}
         return frame.assign(p=frame["p"].map(format_p), **genes)
+
+    @property
+    def _nested(self) -> str:
+        return f"nested_{self.measure.lower()}"

@@ -23,12 +23,12 @@ class SignaturePage(ExpressionPage):
         super().__init__(lock)
         self.explorer: SignatureExplorer | None = None
         self.form = SignatureForm(self.changes, self.run_button)
-        self.set_up("A few genes that tell two classes apart, judged by nested cross-validation.", self.form)
+        self.set_up("A few genes that predict survival or a class, judged by nested cross-validation.", self.form)
 
     def open_example(self) -> None:
         with self._lock:
             super().open_example()
-            self.form.source.index, self.form.labels.chosen = 0, "outcome"
+            self.form.labels.chosen = "outcome"
             self.form.positive.chosen = "poor"
 
     def load(self, table: pd.DataFrame, recipe: SignatureRecipe | None = None) -> None:
@@ -45,7 +45,7 @@ class SignaturePage(ExpressionPage):
         return LoggedFindings.reopened(saved, tables["table"], tables["expression"], report)
 
     def show(self, result: LoggedFindings, saved: SavedWork | None) -> ipw.Widget:
-        table = self.files.clinical.table
+        table, result = self.files.clinical.table, result.with_symbols(self.files.symbols.symbols)
         if self.explorer is None:
             self.explorer = SignatureExplorer(result, table, offers_subgroups=False)
         else:
@@ -53,6 +53,12 @@ class SignaturePage(ExpressionPage):
         self.form.follow_up.hint.value = ""
         self.files.hide_previews()
         return self.explorer
+
+    def follow_symbols(self) -> None:
+        if self.explorer is not None and self.is_current:
+            cell = self.explorer.cell
+            self.show(self.explorer.found, None)
+            self.explorer.cell = cell
 
     def reveal(self, error: Exception) -> None:
         self.form.reveal(error)

@@ -1,4 +1,4 @@
-"""Choosing the two classes and the search: the options of `discover` as a form."""
+"""Choosing the outcome and the search: the options of `discover` as a form."""
 
 from typing import Any
 
@@ -19,6 +19,7 @@ from xtile_widget.work.recipes import SignatureRecipe
 
 _NUMBERS = [name for name in SearchOptions.declarations() if name != "separation"]
 _UNDER_MORE = ("groups", "patient", "one_row_each", "separation", *_NUMBERS[1:])
+_SOURCES = [("a survival time", "times"), ("two classes", "column"), ("early event or none", "limits")]
 
 
 class SignatureForm(ipw.VBox):
@@ -26,21 +27,21 @@ class SignatureForm(ipw.VBox):
 
     def __init__(self, changes: Changes, action: ipw.Widget) -> None:
         self._changes, self._table = changes, pd.DataFrame()
-        self.source = ipw.Dropdown(options=["a column", "survival"], description="Classes from")
+        self.source = ipw.Dropdown(options=_SOURCES, description="Outcome is")
         self.labels = Choice(LABELS["labels"], on_choose=self._offer_classes)
         self.positive, self.negative = Choice(LABELS["positive"]), Choice(LABELS["negative"], "the other")
         self.follow_up, self.rows = FollowUpFields(changes), RowFields(changes)
         self.poor_before, self.good_after = (ipw.Text(description=LABELS[end]) for end in ("poor_before", "good_after"))
         self.event_free = Several(LABELS["event_free"], "the same", changes)
+        self.covariates = Several(LABELS["adjust_for"], "(nothing)", changes)
         self.groups, self.take_logs = Choice(LABELS["groups"], "one sample each"), checkbox(LABELS["log"])
         self.separation = ipw.Dropdown(options=[("Mann-Whitney U", "u"), ("t", "t")], description=LABELS["separation"])
         self.numbers = {name: _number_box(name) for name in _NUMBERS}
         self.show_more = checkbox("More options")
         most_genes, *others = self.numbers.values()
         self._by_column = row(self.labels, self.positive, self.negative)
-        self._by_survival = row(
-            self.follow_up.row, self.follow_up.more, self.poor_before, self.good_after, self.event_free
-        )
+        self._limits = row(self.poor_before, self.good_after, self.event_free)
+        self._by_survival = row(self.follow_up.row, self.follow_up.more, self._limits, self.covariates)
         self._more = ipw.VBox(
             [row(self.groups, self.rows.patient, self.rows.one_row_each), row(self.separation, *others)]
         )
@@ -63,6 +64,7 @@ class SignatureForm(ipw.VBox):
             self.labels.offer_columns(table, recipe and as_spelled(table, recipe.labels))
             self.groups.offer_columns(table, recipe and as_spelled(table, recipe.groups))
             self.event_free.offer_columns(table, recipe.event_free if recipe else ())
+            self.covariates.offer_columns(table, recipe.adjust_for if recipe else ())
             self._offer_classes(*((recipe.positive, recipe.negative) if recipe else ()))
             if recipe is not None:
                 self._fill(recipe)
@@ -72,7 +74,9 @@ class SignatureForm(ipw.VBox):
         options: dict[str, Any] = {name: int(each) if each.is_integer() else each for name, each in numbers.items()}
         options |= {"groups": self.groups.chosen, "log": self.take_logs.value, "separation": self.separation.value}
         options |= self.rows.options()
-        if not self.source.index:
+        if self.source.value == "times":
+            return options | self.follow_up.options() | {"adjust_for": self.covariates.chosen}
+        if self.source.value == "column":
             classes = {"positive": self.positive.chosen, "negative": self.negative.chosen}
             return options | {"labels": required(self.labels)} | classes
         limits = {"poor_before": number_in(self.poor_before), "good_after": number_in(self.good_after)}
@@ -88,7 +92,7 @@ class SignatureForm(ipw.VBox):
 
     def _fill(self, recipe: SignatureRecipe) -> None:
         given = recipe.arguments()
-        self.source.index = int(recipe.labels is None)
+        self.source.value = "times" if recipe.has_times else "limits" if recipe.labels is None else "column"
         self.take_logs.value, self.separation.value = recipe.log, recipe.separation
         for name, box in (self.numbers | {"poor_before": self.poor_before, "good_after": self.good_after}).items():
             box.value = plain(given[name]) if name in given else ""
@@ -104,8 +108,10 @@ class SignatureForm(ipw.VBox):
         set_visible(self.negative, len(self.negative.options) > 3)
 
     def _arrange(self) -> None:
-        set_visible(self._by_column, not self.source.index)
-        set_visible(self._by_survival, bool(self.source.index))
+        set_visible(self._by_column, self.source.value == "column")
+        set_visible(self._by_survival, self.source.value != "column")
+        set_visible(self._limits, self.source.value == "limits")
+        set_visible(self.covariates, self.source.value == "times")
         set_visible(self._more, self.show_more.value)
 
 

@@ -10,9 +10,8 @@ from xtile_widget.core.arrays import Floats
 from xtile_widget.core.results import html_table, html_text
 from xtile_widget.reports.common.shapes import count_ticks, round_ticks, tick_text
 from xtile_widget.reports.common.tiles import outline
+from xtile_widget.reports.signature.curves import CHOSEN_COLOUR, CLASS_COLOURS
 from xtile_widget.reports.signature.scene import (
-    CHOSEN_COLOUR,
-    CLASS_COLOURS,
     GRID_COLOURS,
     SIZE_TITLE,
     SignatureScene,
@@ -25,7 +24,7 @@ from xtile_widget.widgets.common.parts import dot, note, set_visible, styled
 from xtile_widget.widgets.common.plots import Plot, draw
 
 _GENES_LISTED = 60
-_GREY, _NESTED_COLOUR = "#9a9ea8", "#1b9e77"
+_GREY = "#9a9ea8"
 _SHARES = {0.0: "0", 0.5: "0.5", 1.0: "1"}
 
 
@@ -44,19 +43,17 @@ class SignatureView(ipw.VBox):
         self._pinned: Cell | None = None
         self._shown: Cell | None = None
         self.canvas = styled(GridCanvas(), "xt-left")
-        self._genes, self._roc, self._scores = Plot("genes", 215), Plot("roc", 190), Plot("scores", 190)
+        self._genes, self._curves, self._scores = Plot("genes", 215), Plot("roc", 190), Plot("scores", 190)
         self._all_genes, self.chosen_genes = (self._genes.add_lines(stroke_width=width) for width in (3, 5))
         self.thresholds = self._genes.add_lines(stroke_width=1, line_style="dashed")
-        self.curves = self._roc.add_lines(stroke_width=1.6)
+        self.curves = self._curves.add_lines(stroke_width=1.6)
         self.bars = self._scores.add_lines(fill="inside", fill_opacities=[0.25] * 2, stroke_width=1)
         self._keys = [styled(ipw.HTML(), "xt-key") for _ in range(2)]
-        pairs = zip((self._roc, self._scores), self._keys, strict=True)
+        pairs = zip((self._curves, self._scores), self._keys, strict=True)
         lower = styled(ipw.HBox([ipw.VBox([plot.figure, key]) for plot, key in pairs]), "xt-halves")
         plots = styled(ipw.VBox([self._genes.figure, lower]), "xt-right")
         self.summary, self.table = ipw.HTML(), styled(ipw.HTML(), "xt-scroll", "xt-genes-table")
         super().__init__([styled(ipw.HBox([self.canvas, plots]), "xt-panels"), self.summary, self.table])
-        self._roc.set_axis("x", "False positive rate", -0.01, 1, _SHARES)
-        self._roc.set_axis("y", "True positive rate", 0, 1.01, _SHARES)
         self.canvas.observe(lambda _: self._follow_canvas(), ["pinned", "hover"])
 
     def load(self, scene: SignatureScene) -> None:
@@ -64,21 +61,25 @@ class SignatureView(ipw.VBox):
         with self._lock, self.canvas.hold_sync():
             self.scene, self._pinned, self._shown = scene, None, None
             set_visible(self.table, found.signature is not None)
-            self._nested_roc = found.roc().to_numpy().T
+            end = scene.curves.x_end
+            ticks = {tick: tick_text(tick) for tick in round_ticks(0, end, 3)}
+            self._curves.set_axis("x", scene.curves.x_title, -0.01 * end, end, ticks)
+            self._curves.set_axis("y", scene.curves.y_title, 0, 1.01, _SHARES)
+            measure = f"tuning {found.study.target.measure}"
             titles = (SIZE_TITLE, scene.separation_title)
             x, y = (
                 GridAxis(f"{title}, at least", labels, list(range(len(labels))))
                 for title, labels in zip(titles, scene.labels, strict=True)
             )
-            self.canvas.set_grid("rectangle", x, y, as_drawn(grid.auc), "tuning AUC", as_drawn(grid.sizes))
-            tuned = np.zeros(grid.auc.shape, bool)
+            self.canvas.set_grid("rectangle", x, y, as_drawn(grid.accuracy), measure, as_drawn(grid.sizes))
+            tuned = np.zeros(grid.accuracy.shape, bool)
             if found.cell is not None:
                 tuned[found.cell] = True
-            legend = Legend(GRID_COLOURS[:-1], ["Numbers are genes", ""], ["0.5", "tuning AUC", f"{scene.top:.2f}"])
+            legend = Legend(GRID_COLOURS[:-1], ["Numbers are genes", ""], ["0.5", measure, f"{scene.top:.2f}"])
             self.canvas.set_paint(scene.codes, GRID_COLOURS, legend, contour=outline(as_drawn(tuned)))
             for axis, title, (low, high) in zip("xy", titles, scene.ranges, strict=True):
                 ticks = {round((tick - low) / (high - low), 4): tick_text(tick) for tick in round_ticks(low, high, 5)}
-                self._genes.set_axis(axis, "Separation" if axis == "y" else title, 0, 1, ticks)
+                self._genes.set_axis(axis, title.split(" (")[0], 0, 1, ticks)
             draw(self._all_genes, [_dots(scene.to_unit(scene.thinned(scene.statistics, 80)))], [_GREY])
             self._scores.set_axis("x", "Out-of-fold score", -1, 1, {-0.8: "low", 0.0: "0", 0.8: "high"})
             classes = zip((found.study.negative, found.study.positive), CLASS_COLOURS, strict=True)
@@ -101,16 +102,13 @@ class SignatureView(ipw.VBox):
         cell = opposite(self.canvas.hover) if self.canvas.hover else self._pinned
         if cell is None or cell == self._shown:
             return
-        self._shown, scene, grid = cell, self.scene, self.scene.found.grid
+        self._shown, scene = cell, self.scene
         chosen = scene.chosen(cell)
         draw(self.chosen_genes, [_dots(scene.to_unit(scene.thinned(chosen, 150)))], [CHOSEN_COLOUR])
         draw(self.thresholds, [scene.to_unit(scene.thresholds(cell))], [_GREY])
-        curves = [np.array([[0.0, 1], [0, 1]]), grid.roc(cell).to_numpy().T, self._nested_roc]
-        draw(self.curves, curves, [_GREY + "66", CHOSEN_COLOUR, _NESTED_COLOUR])
-        self._keys[0].value = (
-            f"{dot(_NESTED_COLOUR)}nested {scene.found.nested_auc:.2f} "
-            f"{dot(CHOSEN_COLOUR)}this cell {grid.auc[cell]:.2f} (tuning)"
-        )
+        lines = scene.curves.lines(cell)
+        draw(self.curves, [line.path for line in lines], [line.colour for line in lines])
+        self._keys[0].value = " ".join(f"{dot(line.colour)}{line.label}" for line in lines if line.label)
         reach, tallest, outlines = scene.score_bars(cell)
         self._scores.set_axis("y", "Samples", 0, tallest, {tick: tick_text(tick) for tick in count_ticks(tallest)})
         draw(self.bars, [path / np.array([[reach], [1]]) for path in outlines], CLASS_COLOURS)

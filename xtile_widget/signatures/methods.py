@@ -1,0 +1,93 @@
+"""What a discovery says of its samples and of its method."""
+
+from xtile_widget.core.errors import count_of, quote
+from xtile_widget.data.samples.counts import COUNTS_METHOD
+from xtile_widget.signatures.fitting.filters import GRID_SHAPE
+from xtile_widget.signatures.fitting.options import SearchOptions
+from xtile_widget.signatures.fitting.tuning import FEW_GENES, HANDICAP
+from xtile_widget.signatures.study import Study
+
+_PAIRS = f"{GRID_SHAPE[0] * GRID_SHAPE[1]} pairs of thresholds"
+
+
+def describe_samples(study: Study, settings: SearchOptions, subgroup: str | None) -> list[str]:
+    where = "" if subgroup is None else f" in {subgroup}"
+    patients, cases = study.patients.max() + 1, int(study.is_case.sum())
+    grouped = f" from {count_of(patients, 'patient')}" if patients < len(study.samples) else ""
+    others = len(study.samples) - cases
+    if study.has_times:
+        counts = f"{cases:,} with the event and {others:,} without"
+    else:
+        counts = f"{cases:,} {quote(study.positive)} and {others:,} {quote(study.negative)}"
+    sentences = [
+        f"{count_of(len(study.samples), 'sample')}{grouped}{where}: {counts}. "
+        f"{count_of(len(study.features), 'feature')}; {settings.repeats} × {settings.folds}-fold "
+        f"cross-validation; seed {settings.seed}."
+    ]
+    if study.covariates:
+        sentences.append(
+            f"The adjusted C is the concordance that is left once {' and '.join(study.covariates)} "
+            f"{'is' if len(study.covariates) == 1 else 'are'} allowed for: 0.5 means that the genes add nothing. "
+            "It is not the C of a model that holds both."
+        )
+    elif study.has_times:
+        sentences.append(
+            "C, the concordance, is how often the patient with the higher score has the event first: 0.5 is chance."
+        )
+    return sentences
+
+
+def search_methods(study: Study, settings: SearchOptions, subgroup: str | None) -> list[str]:
+    design = f"{settings.repeats} × {settings.folds}-fold stratified cross-validation"
+    sought = (
+        f"Genes that predict {study.outcome}{',' if study.covariates else ''} were sought among "
+        f"{count_of(len(study.features), 'feature')} in {count_of(len(study.samples), 'sample')}"
+        f"{f' ({subgroup})' if subgroup else ''}"
+    )
+    describe = _time_methods if study.has_times else _class_methods
+    sentences = [COUNTS_METHOD] if study.counted_genes else []
+    sentences += describe(study, settings, sought, design)
+    sentences.append(
+        f"The smallest set with {'a concordance' if study.has_times else 'an AUC'} within {settings.tolerance:g} of "
+        f"the best was chosen, counting {HANDICAP:g} less for sets of up to {FEW_GENES} genes."
+    )
+    if settings.max_genes:
+        sentences.append(f"Sets had at most {count_of(settings.max_genes, 'gene')}.")
+    if settings.min_difference:
+        sentences.append(f"Genes needed a mean difference of {settings.min_difference:g}.")
+    if study.patients.max() + 1 < len(study.samples):
+        sentences.append("Each patient's samples were kept in one fold.")
+    return [
+        *sentences,
+        f"Performance was estimated by repeating all of this inside an outer {design}, with Nadeau and Bengio's "
+        "standard error [Nadeau 2003].",
+        f"A signature was accepted only at P ≤ {settings.alpha:g} in {settings.permutations:,} permutations of "
+        f"the {'outcomes' if study.has_times else 'labels'}, each tuned afresh (seed {settings.seed}).",
+    ]
+
+
+def _class_methods(study: Study, settings: SearchOptions, sought: str, design: str) -> list[str]:
+    separation = "the Mann-Whitney U" if settings.separation == "u" else "the t statistic"
+    return [
+        f"{sought}, by the ADA method as its paper describes it [Cheng 2013].",
+        f"Genes were filtered on their mean difference and on {separation} at {_PAIRS}, and each gene set was "
+        f"assessed by diagonal linear discriminant analysis in {design}.",
+    ]
+
+
+def _time_methods(study: Study, settings: SearchOptions, sought: str, design: str) -> list[str]:
+    model = f"a Cox model [Cox 1972] of {' and '.join(study.covariates)}" if study.covariates else "the null model"
+    correlated = "ranks" if settings.separation == "u" else "values"
+    sentences = [
+        f"{sought}, by the ADA method [Cheng 2013] adapted to survival times.",
+        f"In each training set, genes were filtered at {_PAIRS} on their mean difference, weighted by the martingale "
+        f"residuals of {model}, and on the correlation of their {correlated} with those residuals.",
+        "A gene set's score was the sum of its genes, each weighted by its mean difference over its variance, and was "
+        f"assessed by Harrell's concordance [Harrell 1982] in {design}.",
+    ]
+    if study.covariates:
+        sentences.append(
+            "Each pair of patients was weighted by the Cox model's probability of the opposite order of events, so "
+            "that a score which adds nothing to the covariates has a concordance of 0.5."
+        )
+    return sentences

@@ -1,0 +1,90 @@
+"""The outcome of the rows that have expression values, as two classes or as a survival time."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Flags, Ints
+from xtile_widget.core.errors import InputError, count_of, quote
+from xtile_widget.core.statuses import COMPETING, EVENT
+from xtile_widget.data.columns import as_spelled, get_column
+from xtile_widget.data.covariates import covariate_terms
+from xtile_widget.data.follow_up.options import FollowUpOptions
+from xtile_widget.data.follow_up.reading import read_follow_up
+from xtile_widget.signatures.labels import describe_classes, read_classes, reading_notes
+from xtile_widget.signatures.targets.base import Target
+from xtile_widget.signatures.targets.classes import TwoClasses
+from xtile_widget.signatures.targets.times import SurvivalTimes
+
+
+class Outcomes(NamedTuple):
+    """`target` has the rows that are `known`. `positive` and `negative` name its cases and the others."""
+
+    target: Target[Any]
+    known: Flags
+    positive: str
+    negative: str
+    description: str
+    notes: list[str]
+    covariates: tuple[str, ...] = ()
+
+
+def class_outcomes(labels: pd.Series, positive: object, rows: Ints) -> Outcomes:
+    classes = read_classes(labels.iloc[rows], positive)
+    known = ~np.isnan(classes.values)
+    notes = [*reading_notes(labels), *_left_out(~known, "label")]
+    target = TwoClasses(classes.values[known] == 1)
+    return Outcomes(target, known, classes.positive, classes.negative, describe_classes(labels, classes), notes)
+
+
+def time_outcomes(
+    table: pd.DataFrame, options: FollowUpOptions, adjust_for: Sequence[Hashable], rows: Ints
+) -> Outcomes:
+    follow_up = read_follow_up(table, options)
+    known, notes = np.ones(rows.size, bool), list(follow_up.notes)
+    covariates = _read_covariates(table, options, adjust_for)
+    blanks = {name: terms.isna().any(axis=1).to_numpy() for name, terms in covariates.items()}
+    for part, is_blank in (*follow_up.missing.items(), *blanks.items()):
+        notes += _left_out(known & is_blank[rows], part)
+        known &= ~is_blank[rows]
+    if not known.any():
+        raise InputError(" ".join(["No sample can be analysed.", *notes]))
+    kept = rows[known]
+    status = follow_up.status[kept]
+    if competing := int(np.count_nonzero(status == COMPETING)):
+        notes.append(
+            f"{count_of(competing, 'competing event')} ({follow_up.competing_reading}) counted as censored, so the "
+            "signature ranks the cause-specific hazard."
+        )
+    terms = np.column_stack([np.zeros((len(table), 0)), *covariates.values()])[kept]
+    description = f"the time to {follow_up.reading} ({' or else '.join(map(str, options.time))})"
+    if covariates:
+        description += f", beyond {' and '.join(covariates)}"
+    names = pd.Index([name for each in covariates.values() for name in each.columns])
+    target = SurvivalTimes(status == EVENT, follow_up.time[kept], _in_unit_range(terms), names)
+    return Outcomes(target, known, "event", "no event", description, notes, tuple(covariates))
+
+
+def _read_covariates(
+    table: pd.DataFrame, options: FollowUpOptions, names: Sequence[Hashable]
+) -> dict[str, pd.DataFrame]:
+    follow_up_columns = [as_spelled(table, name) for name in (*options.time, options.event, options.start)]
+    covariates = {}
+    for name in names:
+        column = get_column(table, name, "covariate")
+        if column.name in follow_up_columns:
+            raise InputError(f"{quote(name)} cannot be both a covariate and part of the outcome.", asks="adjust_for")
+        covariates[str(column.name)] = covariate_terms(column)
+    return covariates
+
+
+def _in_unit_range(terms: np.ndarray) -> np.ndarray:
+    """By the median and the range, which the order of the rows cannot change by a rounding."""
+    spans = np.ptp(terms, axis=0)
+    return (terms - np.median(terms, axis=0)) / np.where(spans > 0, spans, 1)
+
+
+def _left_out(rows: Flags, lacking: str) -> list[str]:
+    return [f"Left out {count_of(int(rows.sum()), 'sample')} with no {lacking}."] if rows.any() else []

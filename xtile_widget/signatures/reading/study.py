@@ -1,0 +1,195 @@
+"""Joining expression values to outcomes, and checking both."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.errors import InputError, count_of, list_some, quote
+from xtile_widget.core.messages import Message, Option, Remedy
+from xtile_widget.data.columns import get_column, trim_text
+from xtile_widget.data.preparing import Prepared
+from xtile_widget.data.samples.counts import find_depths
+from xtile_widget.data.samples.expression import Aligned, align_expression, select_features
+from xtile_widget.data.samples.ids import has_ids, id_texts
+from xtile_widget.data.samples.repeats import find_repeats, patient_ids
+from xtile_widget.signatures.leaks import find_clinical, find_follow_up, find_outcomes
+from xtile_widget.signatures.reading.outcomes import Outcomes
+from xtile_widget.signatures.scales import floored_logs, looks_unlogged, read_values
+from xtile_widget.signatures.study import Study
+from xtile_widget.signatures.wording import private_ids
+
+MOST_SAMPLES = 20_000
+
+
+def count_names(features: pd.Index) -> tuple[Ints, Ints]:
+    """For each feature, how many before it have its name, and how many have it in all."""
+    codes = pd.factorize(features, use_na_sentinel=False)[0]
+    if features.is_unique:
+        return np.zeros_like(codes), np.ones_like(codes)
+    return pd.Series(codes).groupby(codes).cumcount().to_numpy(), np.bincount(codes)[codes]
+
+
+def check_sample_count(samples: int) -> None:
+    if samples > MOST_SAMPLES:
+        raise InputError(f"There are {samples:,} labelled samples, and the limit is {MOST_SAMPLES:,}. Use a subset.")
+
+
+def read_study(
+    prepared: Prepared,
+    expression: pd.DataFrame | None,
+    outcomes_of: Callable[[Ints], Outcomes],
+    *,
+    features: Sequence[Hashable] | None,
+    groups: Hashable | None,
+    patient: Hashable | None,
+    take_logs: bool,
+    counts: str = "auto",
+    outcome: Floats,
+) -> Study:
+    """`outcomes_of` reads some of the prepared rows. Without `expression`, the features are columns of that table.
+
+    `outcome` has what the outcomes are made from, which the rows of one patient would share.
+    """
+    table = prepared.table
+    aligned = _align(prepared, expression, features)
+    outcomes = outcomes_of(aligned.clinical_rows)
+    rows, table_rows = aligned.rows[outcomes.known], aligned.clinical_rows[outcomes.known]
+    check_sample_count(rows.size)
+    samples, names = aligned.frame.index[rows], aligned.frame.columns[aligned.columns]
+    values = read_values(aligned.frame, rows, aligned.columns)
+    if take_logs and counts == "yes":
+        raise InputError(Option("log"), " is for intensities. Counts are logged as they are normalised.")
+    genes = aligned.columns if expression is None else np.arange(aligned.frame.shape[1])
+    depths = find_depths(aligned.frame, genes, "no" if take_logs else counts)
+    raw = values
+    values = floored_logs(raw) if take_logs else raw if depths is None else depths.normalise(raw, rows)
+    patients = _read_patients(table, table_rows, groups, patient, outcome[table_rows])
+    order: Ints = np.arange(rows.size)
+    if expression is None:
+        by_id = has_ids(samples) and samples.is_unique
+        order = id_texts(samples).argsort() if by_id else order_by_content(values.T, outcomes.target.columns, patients)
+        values = values.take(order, axis=1)
+    notes = [*prepared.notes, *aligned.notes, *([] if depths is None else [depths.note]), *outcomes.notes]
+    study = Study(
+        values,
+        names,
+        *count_names(names),
+        samples[order],
+        outcomes.target.take(order),
+        pd.factorize(patients[order])[0],
+        outcomes.positive,
+        outcomes.negative,
+        prepared.rows[table_rows][order],
+        outcomes.description,
+        aligned.only_expression,
+        aligned.only_clinical,
+        tuple(notes),
+        0 if depths is None else depths.genes,
+        take_logs,
+        outcomes.covariates,
+    )
+    # A copy of the outcome is known by its own values, which normalising would disguise.
+    as_read = study.values if depths is None else raw.take(order, axis=1)
+    return _genes_only(study, as_read, table.iloc[table_rows]) if features is None else _refuse_outcomes(study, as_read)
+
+
+def _genes_only(study: Study, values: Floats, clinical: pd.DataFrame) -> Study:
+    leaks = find_outcomes(values, study.samples, study.target) | find_follow_up(values, study.target)
+    leaks |= find_clinical(values, clinical)
+    if not leaks.any():
+        return study
+    names = list_some(map(quote, study.features[leaks]), int(leaks.sum()), most=10)
+    if leaks.all():
+        raise InputError(f"The expression table has no genes, only outcomes or clinical data: {names}.")
+    note = f"Left out {count_of(int(leaks.sum()), 'column')} with an outcome or clinical data, not a gene: {names}."
+    return replace(study.without_genes(np.flatnonzero(leaks)), notes=(*study.notes, note))
+
+
+def _refuse_outcomes(study: Study, values: Floats) -> Study:
+    for name in study.features[find_outcomes(values, study.samples, study.target)][:1]:
+        raise InputError(
+            f"{quote(name)} describes the outcome: its values are those of the labels or the follow-up, or of a "
+            "column that they were made from. Take it out of ",
+            Option("features"),
+            ".",
+        )
+    return study
+
+
+def check_values(study: Study) -> list[str]:
+    """Refuse values that cannot be searched, and describe the rest."""
+    values, notes = study.values, []
+    missing = np.isnan(values)
+    varies = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
+    if not varies.any():
+        raise InputError(
+            "Every feature is constant or empty in the labelled samples. If logged values were floored at 40, "
+            "go back to them: the floor is for unlogged intensities only."
+        )
+    if (empty := study.samples[missing.all(axis=0)]).size:
+        raise InputError(
+            f"There is no expression value for {count_of(empty.size, 'sample')}",
+            private_ids(empty),
+            ". Remove those rows.",
+        )
+    if not varies.all():
+        notes.append(f"Ignored {count_of((~varies).sum(), 'constant or empty feature')}.")
+    if imputed := int(missing.sum(axis=1)[varies].sum()):
+        notes.append(f"Imputed {count_of(imputed, 'missing value')} with the gene's mean in each training fold.")
+    if looks_unlogged(values):
+        notes.append(
+            Message(
+                "The values do not look like logs, so a mean difference is no fold change and favours large values.",
+                Remedy(
+                    " If they are intensities, use log_intensities(expression).",
+                    *[Message(" If they are intensities, use ", Option("log"), ".")] * 2,
+                ),
+            )
+        )
+    return notes
+
+
+def _align(prepared: Prepared, expression: pd.DataFrame | None, features: Sequence[Hashable] | None) -> Aligned:
+    if expression is None:
+        return select_features(prepared.table, features)
+    aligned = align_expression(expression, prepared.table.index, excluded=prepared.excluded_ids)
+    return aligned if features is None else aligned._replace(columns=select_features(aligned.frame, features).columns)
+
+
+def _read_patients(
+    table: pd.DataFrame, rows: Ints, groups: Hashable | None, patient: Hashable | None, outcome: Floats
+) -> np.ndarray:
+    """Each sample's patient as text; without `groups`, a number of its own."""
+    if groups is None:
+        if (repeats := find_repeats(table, rows, patient, outcome)) is not None:
+            raise InputError(
+                repeats.source,
+                f" has {repeats.counted}, who would be both trained and tested on. {repeats.evidence}"
+                "Name the column of patient ids with ",
+                Option("groups"),
+                ", or keep one row for each with ",
+                Option("one_row_each", True),
+                ".",
+            )
+        return np.arange(rows.size)
+    column = table.index.to_series() if groups == table.index.name else get_column(table, groups, "groups")
+    patients = trim_text(column.iloc[rows])
+    if (unknown := patients.index[patients.isna().to_numpy()]).size:
+        raise InputError(
+            Option("groups"),
+            f" names no patient for {count_of(unknown.size, 'sample')}",
+            private_ids(unknown),
+            ". Give every labelled sample its patient's id.",
+        )
+    return patient_ids(patients).to_numpy()
+
+
+def order_by_content(samples: Floats, outcomes: Sequence[np.ndarray], patients: np.ndarray) -> Ints:
+    """An order for the rows of samples x genes where they have no ids: by their bytes, outcome and patient."""
+    named = pd.factorize(patients, sort=True)[0] if patients.dtype == object else np.zeros(len(samples))
+    order = np.lexsort((named, *outcomes))
+    as_bytes = np.ascontiguousarray(samples).view(f"V{samples[0].nbytes}").ravel()
+    return order[np.argsort(np.searchsorted(as_bytes, as_bytes, sorter=as_bytes.argsort())[order], kind="stable")]

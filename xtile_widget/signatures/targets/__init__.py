@@ -1,0 +1,1 @@
+"""What a signature predicts: one of two classes, or the time to an event."""

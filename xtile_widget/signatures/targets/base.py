@@ -1,0 +1,54 @@
+"""All that tuning, nesting and permuting know of an outcome."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar, Generic, Self, TypeVar
+
+import numpy as np
+
+from xtile_widget.core.arrays import Flags, Floats, Ints
+from xtile_widget.signatures.fitting.dlda import Model
+from xtile_widget.signatures.fitting.filters import SortedGenes
+
+TrainingSet = TypeVar("TrainingSet")
+
+
+class Target(ABC, Generic[TrainingSet]):
+    measure: ClassVar[str]
+    """The name of its accuracy, which is 0.5 by chance."""
+    is_case: Flags
+    """Folds are stratified by it."""
+
+    @property
+    @abstractmethod
+    def columns(self) -> list[np.ndarray]:
+        """All that it holds, each with a value for every sample."""
+
+    @abstractmethod
+    def take(self, rows: Ints | Flags) -> Self: ...
+
+    @abstractmethod
+    def permuted(self, patients: Ints, rng: np.random.Generator) -> Self: ...
+
+    @abstractmethod
+    def training_set(self, rows: Flags) -> TrainingSet:
+        """What the outcomes of these rows teach. It may not depend on any other row's."""
+
+    @abstractmethod
+    def least_separation(self, separation: str) -> float:
+        """A gene at or below this does not separate at all, as a constant one does not."""
+
+    @abstractmethod
+    def statistics(self, genes: SortedGenes, sets: Sequence[TrainingSet], separation: str) -> tuple[Floats, Floats]:
+        """The size and the separation of every gene in each training set, as float32 of shape (sets, genes)."""
+
+    @abstractmethod
+    def fit(self, values: Floats, genes: Ints, training: TrainingSet) -> Floats:
+        """The fields of `Model` as rows, for some rows of a genes x samples matrix."""
+
+    @abstractmethod
+    def accuracy(self, scores: Floats, training: TrainingSet, test: Ints) -> Floats:
+        """Of each column of the `test` rows' scores."""
+
+    def fit_all_rows(self, values: Floats, genes: Ints) -> Model:
+        return Model(*self.fit(values, np.ascontiguousarray(genes), self.training_set(np.ones_like(self.is_case))))
