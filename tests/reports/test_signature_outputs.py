@@ -28,7 +28,7 @@ def test_further_results_get_sections_and_no_sample_id_appears(found, tmp_path):
     figure = xt.risk_figure(xt.signatures.risk_groups(scores, table["size"] > 2), table, **OUTCOME)
     assert svg_texts(figure.to_bytes("svg")).count("signature high, clinical low") == 2
     page = found.report(tmp_path / "r.html", checked, figure).read_text("utf-8")
-    assert "DeLong" in page and "Left out 3 samples found only in the clinical table." in page and "sim1-" not in page
+    assert "Blanche" in page and "Left out 3 samples found only in the clinical table." in page and "sim1-" not in page
 
 
 def test_noise_gets_no_genes(tmp_path):

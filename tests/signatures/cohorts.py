@@ -58,4 +58,5 @@ def transbig_validation():
         higher_is_worse=["veridex", "size", "grade", "age"],
         lower_is_worse=["AOL_os_10y", "ESR1"],
         by="er",
+        censoring="paper",
     )

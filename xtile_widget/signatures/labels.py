@@ -12,9 +12,10 @@ from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.core.options import listed
+from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
 from xtile_widget.data.columns import get_column, trim_text
 from xtile_widget.data.follow_up.options import FollowUpOptions, TimeColumns
-from xtile_widget.data.follow_up.reading import read_follow_up
+from xtile_widget.data.follow_up.reading import FollowUp, read_follow_up
 from xtile_widget.data.follow_up.status import Status, suggest_event_values
 from xtile_widget.data.follow_up.times import read_times
 from xtile_widget.data.levels import fold_value
@@ -124,12 +125,7 @@ def prognosis_labels(
         f"({_named(time if event_free is None else event_free)} above {good_after:g})"
     )
     return _label(
-        table,
-        times,
-        {"poor": poor, "good": good},
-        [*listed(time), event, *listed(event_free)],
-        definition,
-        follow_up.notes,
+        table, follow_up, {"poor": poor, "good": good}, [*listed(time), event, *listed(event_free)], definition
     )
 
 
@@ -138,14 +134,14 @@ def horizon_labels(
 ) -> pd.Series:
     """Labels for validation: "poor" for an event by `horizon`, "good" for follow-up past it.
 
-    Patients who were censored earlier are missing, and so left out.
+    Patients who were censored or had a competing event by then are missing, and so left out.
     """
     check_time("horizon", horizon)
     follow_up = read_follow_up(table, follow_up_options(time, event, **reading))
     times = follow_up.time
     members = {"poor": (follow_up.event == 1) & (times <= horizon), "good": follow_up.is_known & (times > horizon)}
     definition = f"poor ({follow_up.reading} with {_named(time)} up to {horizon:g}) against good (followed for longer)"
-    return _label(table, times, members, [*listed(time), event], definition, follow_up.notes)
+    return _label(table, follow_up, members, [*listed(time), event], definition)
 
 
 def follow_up_options(time: TimeColumns, event: Hashable, **reading: Any) -> FollowUpOptions:
@@ -158,19 +154,7 @@ def check_time(name: str, value: object) -> float:
     return float(value)
 
 
-def _named(time: object) -> str:
-    return " or else ".join(map(str, listed(time)))
-
-
-def _label(
-    table: pd.DataFrame,
-    times: Floats,
-    members: dict[str, np.ndarray],
-    sources: list[Hashable],
-    definition: str,
-    notes: tuple[str, ...],
-) -> pd.Series:
-    labels = np.full(len(table), None, dtype=object)
+def require_both_classes(members: dict[str, Flags], times: Floats) -> None:
     for name, rows in members.items():
         if not rows.any():
             known = pd.Series(times)
@@ -178,10 +162,38 @@ def _label(
                 f"No patient counts as {name}. Follow-up runs from {known.min():g} to {known.max():g}: "
                 "give the limits in that unit, and within that range."
             )
+
+
+def _named(time: object) -> str:
+    return " or else ".join(map(str, listed(time)))
+
+
+def _label(
+    table: pd.DataFrame,
+    follow_up: FollowUp,
+    members: dict[str, Flags],
+    sources: list[Hashable],
+    definition: str,
+) -> pd.Series:
+    require_both_classes(members, follow_up.time)
+    labels = np.full(len(table), None, dtype=object)
+    for name, rows in members.items():
         labels[rows] = name
     made = pd.Series(labels, table.index, name="prognosis")
     made.attrs["definitions"] = {made.name: definition}
-    made.attrs["reading_notes"] = {made.name: notes}
-    columns = [times, *(get_column(table, name, "outcome").to_numpy() for name in sources)]
+    made.attrs["reading_notes"] = {made.name: (*follow_up.notes, *_in_neither_class(follow_up, pd.isna(labels)))}
+    columns = [follow_up.time, *(get_column(table, name, "outcome").to_numpy() for name in sources)]
     remember_sources(made, pd.DataFrame(dict(enumerate(columns))))
     return made
+
+
+def _in_neither_class(follow_up: FollowUp, has_no_label: Flags) -> list[str]:
+    rows = has_no_label & follow_up.is_known & ~np.isnan(follow_up.time)
+    reasons = {
+        CENSORED: "censored too early",
+        COMPETING: f"with a competing event ({follow_up.competing_reading}) too early",
+        EVENT: "with the event between the two limits",
+    }
+    counts = {reason: np.count_nonzero(rows & (follow_up.status == status)) for status, reason in reasons.items()}
+    parts = [f"{count_of(count, 'patient')} {reason}" for reason, count in counts.items() if count]
+    return [f"In neither class: {'; '.join(parts)}."] if parts else []

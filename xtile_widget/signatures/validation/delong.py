@@ -16,11 +16,23 @@ class Estimate(NamedTuple):
     upper: float
     p: float
 
+    def clipped(self) -> "Estimate":
+        """With the interval of a share."""
+        return self._replace(lower=float(np.clip(self.lower, 0, 1)), upper=float(np.clip(self.upper, 0, 1)))
+
+
+def with_interval(value: float, error: float, null: float) -> Estimate:
+    from scipy.special import ndtr
+
+    # Perfect separation gives a variance of 0, which is no evidence of certainty.
+    if not error > 1e-12:
+        return Estimate(value, np.nan, np.nan, np.nan)
+    return Estimate(value, value - Z_95 * error, value + Z_95 * error, float(2 * ndtr(-abs(value - null) / error)))
+
 
 def estimate_auc(scores: Floats, is_case: Flags) -> Estimate:
     """The chance that a case outscores a control, a tie counting half. P is against 0.5."""
-    auc, lower, upper, p = _estimate(*_placements(scores, is_case), null=0.5)
-    return Estimate(auc, float(np.clip(lower, 0, 1)), float(np.clip(upper, 0, 1)), p)
+    return _estimate(*_placements(scores, is_case), null=0.5).clipped()
 
 
 def compare_aucs(first: Floats, second: Floats, is_case: Flags) -> Estimate:
@@ -42,13 +54,8 @@ def _share_below(scores: Floats, rising: Floats) -> Floats:
 
 
 def _estimate(cases: Floats, controls: Floats, null: float) -> Estimate:
-    from scipy.special import ndtr
-
     value = float(cases.mean()) if cases.size else np.nan
     if min(cases.size, controls.size) < 2:
-        return Estimate(value, np.nan, np.nan, np.nan)
+        return with_interval(value, np.nan, null)
     error = float(np.sqrt(cases.var(ddof=1) / cases.size + controls.var(ddof=1) / controls.size))
-    # Perfect separation gives a variance of 0, which is no evidence of certainty.
-    if error < 1e-12:
-        return Estimate(value, np.nan, np.nan, np.nan)
-    return Estimate(value, value - Z_95 * error, value + Z_95 * error, float(2 * ndtr(-abs(value - null) / error)))
+    return with_interval(value, error, null)
