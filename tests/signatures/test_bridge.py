@@ -41,7 +41,8 @@ def renamed(frame):
 )
 def test_training_patients_get_out_of_fold_scores_however_they_arrive(found, tables):
     analysis = found.xtile(*tables, **OUTCOME)
-    np.testing.assert_array_equal(np.sort(analysis.cohort.marker), np.sort(found.nested_scores))
+    out_of_fold = xt.XTile(TABLE.join(found.nested_scores), "score", **OUTCOME)
+    np.testing.assert_array_equal(analysis.cohort.ranks, out_of_fold.cohort.ranks)
     assert "151 patients trained the signature" in analysis.descriptive
 
 
@@ -67,3 +68,64 @@ def test_training_ids_with_other_values_are_questioned(found):
         found.xtile(TABLE, NEW_EXPRESSION.set_axis(TABLE.index), **OUTCOME)
     with pytest.raises(xt.InputError, match="those of training samples"):
         found.xtile(TABLE, xt.signatures.transfer(found.signature, EXPRESSION), **OUTCOME)
+
+
+COUNTS = (2 ** (EXPRESSION + 6)).mul(np.linspace(1, 4, len(EXPRESSION)), axis=0).round().astype(int)
+
+
+@pytest.mark.parametrize(
+    ("expression", "search", "cut"),
+    [
+        (EXPRESSION, {}, {}),
+        (EXPRESSION, {}, {"cell": (9, 19)}),
+        (EXPRESSION, {}, {"where": "size > 2", "adjust_for": "er"}),
+        (2 ** (EXPRESSION + 6), {"log": True}, {}),
+        (COUNTS, {"counts": "yes"}, {}),
+    ],
+    ids=["tuned", "pinned", "some patients", "intensities", "counts"],
+)
+def test_saved_cuts_divide_the_signatures_score_as_was_shown(expression, search, cut, tmp_path):
+    table = TABLE.assign(er=TABLE["er"].where(np.arange(len(TABLE)) % 7 > 0))
+    found = xt.discover(expression, table["outcome"], positive="poor", **search, **QUICK)
+    analysis = found.xtile(table, **OUTCOME, **cut)
+    shown = analysis.best()
+    patients = table.loc[found.samples].query("size > 2").dropna(subset="er").index if "where" in cut else found.samples
+    scores = found.signature_at(cut.get("cell")).score(expression)[patients]
+    groups = xt.Division.load(shown.save(tmp_path / "cuts.json")).assign(scores)
+    assert groups.value_counts(sort=False).tolist() == list(shown.sizes) and analysis.descriptive
+
+
+def test_the_downloaded_scores_are_on_the_signatures_scale(found):
+    scores = found.score_table(None)["score"]
+    np.testing.assert_allclose(np.sort(scores), np.sort(found.signature.score(EXPRESSION)[found.samples]))
+    assert scores.rank().equals(found.nested_scores.rank())
+
+
+@pytest.fixture(scope="module")
+def timed():
+    """Its endpoint is not the one that would be suggested."""
+    return xt.discover(EXPRESSION, recoded(TABLE), **ENDPOINT, **QUICK)
+
+
+ENDPOINT = {"time": "span", "event": "state", "event_value": 0, "adjust_for": "size", "missing": "size = 77"}
+
+
+def recoded(table):
+    size = table["size"].where(np.arange(len(table)) > 3, 77)
+    return table.assign(span=table["years"] * 12, state=1 - table["relapse"], size=size)
+
+
+def test_python_keeps_the_endpoint_unless_another_is_named(timed):
+    new = recoded(NEW_TABLE)
+    assert timed.xtile(new, NEW_EXPRESSION).recipe == timed.xtile(new, NEW_EXPRESSION, **ENDPOINT).recipe
+    assert timed.xtile(recoded(TABLE), adjust_for=()).events == TABLE["relapse"][4:].sum()
+    assert timed.xtile(TABLE, **OUTCOME).recipe.adjust_for == ()
+    assert "event_value" not in timed.endpoint(new.assign(state=new["state"] + 1))
+    with pytest.raises(xt.InputError, match="span"):
+        timed.xtile(NEW_TABLE, NEW_EXPRESSION)
+
+
+def test_the_tab_keeps_the_endpoint(timed):
+    recipe = timed.widget().bridge.recipe()
+    assert (recipe.time, recipe.event, recipe.event_value, recipe.adjust_for) == (("span",), "state", (0,), ("size",))
+    assert timed.cut_recipe(recoded(TABLE), {}).missing == recipe.missing

@@ -137,7 +137,7 @@ def test_scores_of_a_table_without_ids_come_with_their_rows():
     assert (
         scores["G0"].tolist() == table["G0"][scores.index - 1].tolist() and scores["label"].eq(scores["outcome"]).all()
     )
-    assert scores["score"].tolist() == found.nested_scores[scores.index - 1].tolist()
+    assert scores["score"].rank().tolist() == found.nested_scores[scores.index - 1].rank().tolist()
 
 
 def test_a_separate_cohort_is_logged_as_the_first_was():

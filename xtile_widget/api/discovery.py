@@ -10,7 +10,6 @@ from xtile_widget.core.saving import FilePath
 from xtile_widget.signatures.fitting.tuning import Cell
 from xtile_widget.signatures.validation.platforms import Transfer
 from xtile_widget.work.discovery import LoggedFindings
-from xtile_widget.work.recipes import CutRecipe
 
 if TYPE_CHECKING:
     from xtile_widget.reports.common.drawing import JournalFigure
@@ -36,10 +35,12 @@ class Discovery(LoggedFindings):
     ) -> XTile:
         """The X-tile analysis of the signature's score. `options` are those of `XTile`, such as time and event.
 
+        With no outcome named, it is the follow-up of the discovery, with any covariates.
+
         With the `expression` of a separate cohort it has full inference. Where any patient trained the signature,
         it uses out-of-fold scores and is descriptive only. `cell` takes a pinned signature in place of the tuned one.
         """
-        return self.analysis(XTile, CutRecipe(**options), table, expression, cell)
+        return self.analysis(XTile, self.cut_recipe(table, options), table, expression, cell)
 
     def figure(self, path: FilePath | None = None, cell: Cell | None = None) -> "JournalFigure":
         """The grid, the two filters, the ROC curve and the scores, saved to `path` (.svg, .pdf or .png) if given."""

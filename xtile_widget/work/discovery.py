@@ -22,9 +22,10 @@ from xtile_widget.signatures.fitting.options import SearchOptions
 from xtile_widget.signatures.fitting.rounds import GeneList
 from xtile_widget.signatures.fitting.subgroups import Subgroups
 from xtile_widget.signatures.fitting.tuning import Cell
-from xtile_widget.signatures.validation.bridge import score_cohort
+from xtile_widget.signatures.validation.bridge import score_cohort, training_scores
 from xtile_widget.signatures.validation.platforms import Transfer
 from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.endpoint import endpoint_in
 from xtile_widget.work.log import Call, Log, Recorded, Run
 from xtile_widget.work.marker import Provenance
 from xtile_widget.work.recipes import CutRecipe, SignatureRecipe
@@ -166,8 +167,8 @@ class LoggedFindings(Findings):
         return None if cell == self.grid.best else cell
 
     def score_table(self, cell: Cell | None) -> pd.DataFrame:
-        """Each training sample's label and out-of-fold score, by id. Without ids, each comes with its own row."""
-        scores = pd.concat([self.labels, self.scores_at(cell)], axis=1)
+        """Each training sample's label and out-of-fold score, on the signature's scale, by id or with its own row."""
+        scores = self.labels.to_frame().assign(score=training_scores(self, cell)["score"].to_numpy())
         if has_ids(scores.index):
             return scores.rename_axis(scores.index.name or "sample")
         rows = self.table.iloc[self.study.rows].reset_index(drop=True)
@@ -176,6 +177,16 @@ class LoggedFindings(Findings):
         if in_file is not None and (numbers := in_file.numbers()).size == len(self.table):
             return table.set_axis(pd.Index(numbers[self.study.rows], name="row in file")).sort_index()
         return table.set_axis(pd.Index(self.study.rows + 1, name="data row")).sort_index()
+
+    def endpoint(self, table: pd.DataFrame) -> dict[str, Any]:
+        """The options that read the discovery's follow-up and covariates from `table`. Empty if it had only classes."""
+        return endpoint_in(table, self.recipe, self.table)
+
+    def cut_recipe(self, table: pd.DataFrame, options: dict[str, Any]) -> CutRecipe:
+        """With the discovery's endpoint, unless `options` name an outcome."""
+        check_table(table)
+        has_outcome = any(options.get(name) is not None for name in ("time", "event", "outcome"))
+        return CutRecipe(**(options if has_outcome else self.endpoint(table) | options))
 
     def analysis(
         self,
@@ -193,7 +204,7 @@ class LoggedFindings(Findings):
             sample_id = self.recipe.sample_id
         steps = Preparation.from_mapping(recipe.arguments() | {"sample_id": sample_id, "one_row_each": None})
         prepared = prepare(table, steps)
-        scored = score_cohort(self, prepared, expression, cell, self.recipe.log)
+        scored = score_cohort(self, prepared, expression, cell)
 
         def opening() -> list[str]:
             columns = [
@@ -210,7 +221,14 @@ class LoggedFindings(Findings):
             return [*self._opening(), *lines.values(), assignment("analysis", "found.xtile", lines, options)]
 
         descriptive = scored.caution or recipe.descriptive
-        analysis = kind.of(scored.table, replace(recipe, marker=scored.marker, descriptive=descriptive, sample_id=None))
+        of_score, cut_table = (
+            replace(recipe, marker=scored.marker, descriptive=descriptive, sample_id=None),
+            scored.table,
+        )
+        if scored.fitted is not None:
+            cohort = of_score.apply(cut_table)
+            cut_table = scored.rescaled_among(cohort.prepared.rows[cohort.patients.row])
+        analysis = kind.of(cut_table, of_score)
         line = f"X-tile analysis of {analysis.subject}{', for a cell that was pinned by hand' if cell else ''}"
         call = self._call("xtile", line, cell=cell, descriptive=bool(descriptive))
         self.log.add(self.recipe, call, Recorded("X-tile", line, (line,), (), None))
@@ -253,7 +271,7 @@ class LoggedFindings(Findings):
     @property
     def _members_mark(self) -> tuple[object, ...] | None:
         """Two lists of samples may bear one name, so their sizes and results tell them apart in the log."""
-        return (*self.member_lists, len(self.samples), self.nested_auc, self.nested_se) if self.member_lists else None
+        return (*self.member_lists, len(self.samples), self.nested, self.nested_se) if self.member_lists else None
 
     def _call(self, method: str, *values: Any, **options: Any) -> Call:
         return Call.of(method, *values, within=self._members_mark, **options)
@@ -269,7 +287,7 @@ class LoggedFindings(Findings):
         count = sum(run.call.method == "discover" for run in self.log)
         sentence = (
             f"In all {count} discoveries were run on these data, with other outcomes, subgroups or settings; "
-            "neither P nor the AUC is corrected for that number."
+            f"neither P nor the {self.measure} is corrected for that number."
         )
         return [sentence] if count > 1 else []
 

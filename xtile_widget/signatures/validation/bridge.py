@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Ints
+from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.data.preparing import Prepared
 from xtile_widget.data.samples.expression import align_expression, check_frame, not_among, unmatched_notes
@@ -13,8 +13,7 @@ from xtile_widget.data.samples.ids import join_on_ids
 from xtile_widget.data.samples.spellings import id_texts, loosely
 from xtile_widget.signatures.discovery import Findings
 from xtile_widget.signatures.fitting.tuning import Cell
-from xtile_widget.signatures.scales import log_intensities
-from xtile_widget.signatures.signature import on_scale_of_discovery
+from xtile_widget.signatures.signature import Signature, on_scale_of_discovery
 from xtile_widget.signatures.study import Study
 from xtile_widget.signatures.training import Training
 from xtile_widget.signatures.validation.platforms import Transfer
@@ -23,16 +22,51 @@ from xtile_widget.signatures.wording import OTHER_PLATFORM, private_ids
 
 
 class ScoredCohort(NamedTuple):
-    """`table[marker]` is the score. `caution` is why no inference is valid, if none is."""
+    """`table[marker]` is the score. `caution` is why no inference is valid, if none is.
+
+    For training patients, `fitted` has each row's score from the signature itself.
+    """
 
     table: pd.DataFrame
     marker: str
     caution: str | None
     notes: tuple[str, ...]
+    fitted: Floats | None = None
+
+    def rescaled_among(self, rows: Ints) -> pd.DataFrame:
+        """The table, with the scores of `rows` drawn from their own fitted ones, as if there were no other patient."""
+        assert self.fitted is not None
+        scores = self.table[self.marker].to_numpy(copy=True)
+        scores[rows] = on_scale_of(self.fitted[rows], scores[rows])
+        return self.table.assign(**{self.marker: scores})
+
+
+def on_scale_of(fitted: Floats, out_of_fold: Floats) -> Floats:
+    """The `fitted` scores, dealt out in the order of the `out_of_fold` ones.
+
+    The fitted scores were made from these patients' outcomes, so their own order flatters the signature. Out-of-fold
+    scores come from other signatures, so a cut of them means nothing for this one. A cut of the result leaves as many
+    patients below it as the same cut of the fitted scores.
+    """
+    known = ~np.isnan(fitted + out_of_fold)
+    scores = np.full(fitted.size, np.nan)
+    scores[known] = np.sort(fitted[known])[np.sort(out_of_fold[known]).searchsorted(out_of_fold[known], "right") - 1]
+    return scores
+
+
+def training_scores(found: Findings, cell: Cell | None) -> pd.DataFrame:
+    """By training sample, the `fitted` score and the out-of-fold `score` on its scale. With no signature, that alone."""
+    scores = found.scores_at(cell).to_frame("score")
+    if found.signature is None or (cell is not None and not found.grid.sizes[cell]):
+        return scores
+    study = found.study
+    frame = pd.DataFrame(study.values.T, study.samples, study.features, copy=False)
+    fitted = found.signature_at(cell).score(frame, check_scale=False).to_numpy()
+    return scores.assign(score=on_scale_of(fitted, scores["score"].to_numpy()), fitted=fitted)
 
 
 def score_cohort(
-    found: Findings, prepared: Prepared, expression: pd.DataFrame | Transfer | None, cell: Cell | None, take_logs: bool
+    found: Findings, prepared: Prepared, expression: pd.DataFrame | Transfer | None, cell: Cell | None
 ) -> ScoredCohort:
     """Rows that a preparing step left out are kept without a score, so that X-tile can account for them."""
     table = prepared.table
@@ -42,10 +76,9 @@ def score_cohort(
         return not_among(ids, prepared.excluded_ids)
 
     is_pinned = cell is not None and tuple(cell) != found.grid.best
-    out_of_fold = found.scores_at(cell)
     if expression is None and not found.study.features.isin(table.columns).all():
         join = join_on_ids(found.samples, table.index, ("training data", "clinical table"))
-        rows, scores, trained = join.right, out_of_fold.to_numpy()[join.left], join.left.size
+        rows, twins = join.right, join.left
         notes = [*join.notes, *unmatched_notes(unmatched(join.only_left), (), ("training data", "clinical table"))]
         if join.only_right:
             notes.append(f"Left out {count_of(len(join.only_right), 'patient')} who had no part in the discovery.")
@@ -54,7 +87,7 @@ def score_cohort(
         _refuse_shared_ids(ids[loosely(id_texts(ids)).isin(loosely(id_texts(found.samples)))])
         join = join_on_ids(expression.scores.index, table.index, ("expression table", "clinical table"))
         refuse_training_samples(expression.scores.iloc[join.left].to_frame(), table.iloc[join.right])
-        rows, scores, trained = join.right, expression.scores.to_numpy()[join.left], 0
+        rows, twins, scores = join.right, np.full(join.left.size, -1), expression.scores.to_numpy()[join.left]
         notes = unmatched_notes(unmatched(join.only_left), join.only_right, ("expression table", "clinical table"))
         notes += join.notes
     else:
@@ -64,27 +97,43 @@ def score_cohort(
             frame, rows, notes = aligned.frame.iloc[aligned.rows], aligned.clinical_rows, list(aligned.notes)
         elif found.study.counted_genes:
             frame = table.loc[:, table.columns.isin(found.study.features)]
-        frame, changes = on_scale_of_discovery(frame, found.study.features, found.study.counted_genes)
+        study = found.study
+        frame, changes = on_scale_of_discovery(frame, study.features, study.counted_genes, study.logged)
         notes += changes
-        is_feature = id_texts(frame.columns).isin(id_texts(found.study.features))
-        if take_logs and is_feature.any():
-            frame = log_intensities(frame.loc[:, is_feature])
-        twins = _training_twins(found.study, frame)
-        trained = int(np.count_nonzero(twins >= 0))
-        # Out-of-fold scores have a scale of their own, so they are never mixed with the signature's.
-        scores = np.append(out_of_fold, np.nan)[twins] if trained else found.signature_at(cell).score(frame).to_numpy()
-    marker = "out-of-fold score" if trained else "signature score"
-    whole = prepared.whole.set_axis(prepared.ids).drop(columns=marker, errors="ignore")
+        twins = _training_twins(study, frame)
+    trained, fitted = int(np.count_nonzero(twins >= 0)), None
+    whole = prepared.whole.set_axis(prepared.ids)
     outside = np.delete(np.arange(len(whole)), prepared.rows)
-    cohort = whole.iloc[np.append(prepared.rows[rows], outside)]
-    cohort = cohort.assign(**{marker: np.append(scores, np.full(outside.size, np.nan))})
+    blanks = np.full(outside.size, np.nan)
+    if trained:
+        known = training_scores(found, cell).reset_index(drop=True).reindex(twins)
+        marker, scores = "out-of-fold score", known["score"].to_numpy()
+        if "fitted" in known:
+            fitted = np.append(known["fitted"], blanks)
+            notes.insert(0, _scale_note(found.signature_at(cell)))
+    elif isinstance(expression, Transfer):
+        marker = "carried score"
+    else:
+        signature = found.signature_at(cell)
+        marker, scores = "signature score", signature.score(frame).to_numpy()
+        notes.insert(0, f"The score is that of {signature.name}, on the platform of its discovery.")
+    cohort = whole.drop(columns=marker, errors="ignore").iloc[np.append(prepared.rows[rows], outside)]
+    cohort = cohort.assign(**{marker: np.append(scores, blanks)})
     others = f" To test the {rows.size - trained:,} other patients, score them alone." * (trained < rows.size)
     caution = (
         f"These {count_of(trained, 'patient')} trained the signature. Their out-of-fold scores depend on one "
         f"another's outcomes, so no P value or interval is valid: test it on a separate cohort.{others}"
     )
     pinned = ["The signature was pinned by hand."] if is_pinned else []
-    return ScoredCohort(cohort, marker, caution if trained else None, (*pinned, *notes))
+    return ScoredCohort(cohort, marker, caution if trained else None, (*pinned, *notes), fitted)
+
+
+def _scale_note(signature: Signature) -> str:
+    return (
+        f"Patients are in the order of their out-of-fold scores, on the scale of {signature.name}. The cuts apply to "
+        "that signature's score and give groups of these sizes, but some of these patients would change group, since "
+        "it was fitted to their outcomes."
+    )
 
 
 def _training_twins(study: Study, frame: pd.DataFrame) -> Ints:

@@ -7,6 +7,7 @@ import ipywidgets as ipw
 import pandas as pd
 
 from xtile_widget.core.parallel import OnProgress
+from xtile_widget.data.columns import as_spelled
 from xtile_widget.widgets.app.recipe_page import RecipePage, Request, Tables
 from xtile_widget.widgets.common.parts import note, on_change, row, set_visible
 from xtile_widget.widgets.cut.slot import CutSlot, searched
@@ -14,6 +15,7 @@ from xtile_widget.widgets.forms.outcome import OutcomeForm
 from xtile_widget.widgets.forms.two_files import TwoFiles
 from xtile_widget.widgets.signature.tabs import Pinned
 from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.discovery import LoggedFindings
 from xtile_widget.work.log import Log
 from xtile_widget.work.recipes import CutRecipe
 from xtile_widget.work.saving import SavedWork
@@ -31,7 +33,8 @@ class ScorePage(RecipePage):
     def __init__(self, lock: threading.RLock) -> None:
         super().__init__(lock)
         self._training: pd.DataFrame | None = None
-        self._offered: pd.DataFrame | None = None
+        self._found: LoggedFindings | None = None
+        self._offered: tuple[pd.DataFrame | None, CutRecipe | None] = None, None
         self.patients = ipw.Dropdown(options=["the training patients", "a separate cohort"], description="Score")
         self.form = OutcomeForm(self.changes, [], [self.run_button])
         self.files, self.slot = TwoFiles(lock, self._follow_patients, self.changes), CutSlot(self.form.limits)
@@ -53,7 +56,8 @@ class ScorePage(RecipePage):
         """Another score, so whatever was cut or is being cut goes."""
         self.pinned, self._shown, self._running = pinned, None, None
         self.task.cancel()
-        self.follow_form()
+        self._found = pinned.found
+        self._follow_patients()
 
     def tables(self) -> Tables:
         if self.patients.index:
@@ -98,7 +102,20 @@ class ScorePage(RecipePage):
         table = self.files.clinical.table if self.patients.index else self._training
         set_visible(self.files, bool(self.patients.index))
         set_visible(self.form, table is not None)
-        if table is not None and table is not self._offered:
-            self._offered = table
-            self.form.load(table)
+        if table is not None and self._found is not None:
+            endpoint = _endpoint(self._found, table)
+            if table is not self._offered[0] or endpoint != self._offered[1]:
+                self._offered = table, endpoint
+                self.form.load(table, endpoint)
         self.follow_form()
+
+
+def _endpoint(found: LoggedFindings, table: pd.DataFrame) -> CutRecipe | None:
+    """The discovery's, if the table has its columns. The form then suggests none of its own."""
+    options = found.endpoint(table)
+    for attempt in (options, options | {"adjust_for": ()}) if options else ():
+        recipe = CutRecipe(**attempt)
+        derived = {formula.name for formula in recipe.derive}
+        if all(name is None or name in derived or as_spelled(table, name) in table for name in recipe.columns):
+            return recipe
+    return None
