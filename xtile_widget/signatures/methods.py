@@ -1,6 +1,6 @@
 """What a discovery says of its samples and of its method."""
 
-from xtile_widget.core.errors import count_of, quote
+from xtile_widget.core.errors import count_of, list_all, quote
 from xtile_widget.data.samples.counts import COUNTS_METHOD
 from xtile_widget.signatures.fitting.filters import GRID_SHAPE
 from xtile_widget.signatures.fitting.options import SearchOptions
@@ -26,7 +26,7 @@ def describe_samples(study: Study, settings: SearchOptions, subgroup: str | None
     ]
     if study.covariates:
         sentences.append(
-            f"The adjusted C is the concordance that is left once {' and '.join(study.covariates)} "
+            f"The adjusted C is the concordance that is left once {list_all(study.covariates)} "
             f"{'is' if len(study.covariates) == 1 else 'are'} allowed for: 0.5 means that the genes add nothing. "
             "It is not the C of a model that holds both."
         )
@@ -76,7 +76,7 @@ def _class_methods(study: Study, settings: SearchOptions, sought: str, design: s
 
 
 def _time_methods(study: Study, settings: SearchOptions, sought: str, design: str) -> list[str]:
-    model = f"a Cox model [Cox 1972] of {' and '.join(study.covariates)}" if study.covariates else "the null model"
+    model = f"a Cox model [Cox 1972] of {list_all(study.covariates)}" if study.covariates else "the null model"
     correlated = "ranks" if settings.separation == "u" else "values"
     sentences = [
         f"{sought}, by the ADA method [Cheng 2013] adapted to survival times.",

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Ints
-from xtile_widget.core.errors import InputError, count_of, quote
+from xtile_widget.core.errors import InputError, count_of, list_all, quote
 from xtile_widget.core.statuses import COMPETING, EVENT
 from xtile_widget.data.columns import as_spelled, get_column
 from xtile_widget.data.covariates import covariate_terms
@@ -61,7 +61,7 @@ def time_outcomes(
     terms = np.column_stack([np.zeros((len(table), 0)), *covariates.values()])[kept]
     description = f"the time to {follow_up.reading} ({' or else '.join(map(str, options.time))})"
     if covariates:
-        description += f", beyond {' and '.join(covariates)}"
+        description += f", beyond {list_all(covariates)}"
     names = pd.Index([name for each in covariates.values() for name in each.columns])
     target = SurvivalTimes(status == EVENT, follow_up.time[kept], _in_unit_range(terms), names)
     return Outcomes(target, known, "event", "no event", description, notes, tuple(covariates))
