@@ -12,7 +12,7 @@ from xtile_widget.signatures.fitting.options import SearchOptions
 from xtile_widget.signatures.fitting.tuning import choose_cell
 
 GENES, MODULES, MODULE_SIZE = 2000, 20, 50
-TOLERANCES = (0, 0.005, 0.01, 0.015, 0.02, 0.03)
+TOLERANCES = (0, 0.005, 0.01, 0.02, 0.03)
 
 
 class Cohort(NamedTuple):
@@ -66,7 +66,7 @@ def defaults() -> None:
             print(f"| {name} | {samples} |", " | ".join(cells), "|", flush=True)
 
 
-def noise(cohorts: int = 200) -> None:
+def noise(cohorts: int = 1000) -> None:
     """Nothing predicts, or only a covariate that a module of genes follows."""
     scenarios = {
         "100 patients": (100, 0.0, 2.0, ()),

@@ -120,7 +120,7 @@ def test_the_command_line_saves_and_reruns(capsys):
         ([*CLASSES, "--min-difference", "1e9"], "within --max-genes and --min-difference"),
         (CLASSES, "intensities, use --log."),
         (["--time", "years", "--event", "relapse", "--poor-before", "9", "--good-after", "5"], "--good-after (5)"),
-        (["--time", "years"], "either --labels, or all of --time, --event, --poor-before and --good-after"),
+        (["--time", "years"], "either --labels, or --time and --event"),
     ],
 )
 def test_the_command_line_speaks_of_its_own_flags(capsys, arguments, expected):

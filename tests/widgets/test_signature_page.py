@@ -110,7 +110,7 @@ def add_files(app, files, seed=0):
 
 
 def choose_classes(page):
-    page.form.labels.chosen = "outcome"
+    page.form.source.value, page.form.labels.chosen = "column", "outcome"
     page.form.positive.chosen = "poor"
 
 

@@ -28,7 +28,7 @@ class SignaturePage(ExpressionPage):
     def open_example(self) -> None:
         with self._lock:
             super().open_example()
-            self.form.labels.chosen = "outcome"
+            self.form.source.value, self.form.labels.chosen = "column", "outcome"
             self.form.positive.chosen = "poor"
 
     def load(self, table: pd.DataFrame, recipe: SignatureRecipe | None = None) -> None:

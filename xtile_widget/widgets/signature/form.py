@@ -68,6 +68,8 @@ class SignatureForm(ipw.VBox):
             self._offer_classes(*((recipe.positive, recipe.negative) if recipe else ()))
             if recipe is not None:
                 self._fill(recipe)
+            elif self.source.value == "times" and self.follow_up.event.chosen is None:
+                self.source.value = "column"
 
     def options(self) -> dict[str, Any]:
         numbers = {name: number for name, box in self.numbers.items() if (number := number_in(box)) is not None}
