@@ -1,7 +1,7 @@
 """A discovery's third panel: ROC curves for two classes, and survival curves for times."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 import numpy as np
 
@@ -25,7 +25,8 @@ class Line(NamedTuple):
 
 
 class RocCurves:
-    x_title, y_title, x_end, legend_at = "False positive rate", "True positive rate", 1.0, "lower right"
+    x_title, y_title, x_end = "False positive rate", "True positive rate", 1.0
+    legend_at: Final = "lower right"
     caption = "ROC curves, averaged over the folds."
 
     def __init__(self, found: Findings) -> None:
@@ -45,7 +46,8 @@ class RocCurves:
 
 
 class SurvivalCurves:
-    x_title, y_title, legend_at = "Time", "Free of the event", "lower left"
+    x_title, y_title = "Time", "Free of the event"
+    legend_at: Final = "lower left"
     caption = (
         "Kaplan-Meier curves of the samples below and above the median out-of-fold score. They allow for no "
         "covariate, and support no test."
