@@ -216,8 +216,8 @@ def platforms():
         shared = set(moved.genes) & set(TABLE_3_GENES.split())
         print(f"\n{name}\n{moved}\nUsed: {', '.join(moved.genes)}; {len(shared)} are in the paper's Table 3.")
         outcome = {"time": time, "event": event}
-        checked = validate_scores(moved, clinical, horizons=five_years, by="er", **outcome)
-        print(checked.table.loc["signature"].iloc[:, :6].round(3).to_string())
+        checked = validate_scores(moved, clinical, horizons=five_years, by="er", censoring="paper", **outcome)
+        print(checked.table.loc[moved.name].loc[:, :"p"].round(3).to_string())
         print(
             "Single genes:",
             checked.table["auc"].xs((five_years, "all"), level=(1, 2)).iloc[1:].describe().round(2).to_dict(),

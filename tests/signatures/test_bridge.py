@@ -4,6 +4,8 @@ import pytest
 
 import xtile_widget as xt
 from tests.signatures.cohorts import QUICK
+from xtile_widget.work.recipes import CutRecipe
+from xtile_widget.work.score_cuts import Carrying
 
 OUTCOME = {"time": "years", "event": "relapse"}
 EXPRESSION, TABLE = xt.simulated_example(0)
@@ -121,7 +123,7 @@ def test_python_keeps_the_endpoint_unless_another_is_named(timed):
     assert timed.xtile(recoded(TABLE), adjust_for=()).events == TABLE["relapse"][4:].sum()
     assert timed.xtile(TABLE, **OUTCOME).recipe.adjust_for == ()
     assert "event_value" not in timed.endpoint(new.assign(state=new["state"] + 1))
-    with pytest.raises(xt.InputError, match="span"):
+    with pytest.raises(xt.InputError, match="lacks 'span' and 'state'"):
         timed.xtile(NEW_TABLE, NEW_EXPRESSION)
 
 
@@ -129,3 +131,19 @@ def test_the_tab_keeps_the_endpoint(timed):
     recipe = timed.widget().bridge.recipe()
     assert (recipe.time, recipe.event, recipe.event_value, recipe.adjust_for) == (("span",), "state", (0,), ("size",))
     assert timed.cut_recipe(recoded(TABLE), {}).missing == recipe.missing
+
+
+def test_a_cohort_on_another_platform_is_cut_and_its_script_repeats_it(found, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    probes = (2 ** (NEW_EXPRESSION + 6)).add_prefix("probe ")
+    pd.Series(NEW_EXPRESSION.columns, probes.columns.rename("probe"), name="symbol").to_csv("symbols.csv")
+    symbols = xt.read_symbols("symbols.csv")
+    carrying = Carrying(symbols, {"log": True})
+    analysis = found.analysis(xt.XTile, CutRecipe(**OUTCOME), NEW_TABLE, probes, (4, 6), carrying)
+    moved = xt.signatures.transfer(found.signature_at((4, 6)), probes, target_symbols=symbols, log=True)
+    assert analysis.marker == f"carried {moved.name}" and "standardised" in repr(analysis) and not analysis.descriptive
+    names = {"xt": xt, "found": found, "cohort": NEW_TABLE, "cohort_expression": probes}
+    script = analysis.code()
+    exec(script[script.index("cohort_symbols =") :], names)
+    for each in (analysis, names["analysis"]):
+        np.testing.assert_allclose(np.sort(each.cohort.marker), np.sort(moved.scores))

@@ -194,6 +194,6 @@ def _in_neither_class(follow_up: FollowUp, has_no_label: Flags) -> list[str]:
         COMPETING: f"with a competing event ({follow_up.competing_reading}) too early",
         EVENT: "with the event between the two limits",
     }
-    counts = {reason: np.count_nonzero(rows & (follow_up.status == status)) for status, reason in reasons.items()}
+    counts = {reason: int(np.sum(rows & (follow_up.status == status))) for status, reason in reasons.items()}
     parts = [f"{count_of(count, 'patient')} {reason}" for reason, count in counts.items() if count]
     return [f"In neither class: {'; '.join(parts)}."] if parts else []

@@ -7,7 +7,9 @@ from xtile_widget.core.messages import Private, Remedy
 
 LOGS_METHOD = "Intensities were floored at 40, and their log2 was taken."
 OTHER_PLATFORM = Remedy(
-    " For another platform, use transfer().", *[" The samples must be on the platform of the discovery."] * 2
+    " For another platform, use transfer().",
+    " The samples must be on the platform of the discovery.",
+    " If the platform is not that of the discovery, choose “a cohort on another platform” under “Score”.",
 )
 
 

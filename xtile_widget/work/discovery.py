@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.errors import InputError, list_all, quote
 from xtile_widget.core.messages import Message, Option
 from xtile_widget.core.parallel import OnProgress, Progress, part
 from xtile_widget.core.saving import FilePath, write_whole
@@ -25,17 +25,17 @@ from xtile_widget.signatures.fitting.tuning import Cell
 from xtile_widget.signatures.validation.bridge import score_cohort, training_scores
 from xtile_widget.signatures.validation.platforms import Transfer
 from xtile_widget.work.analysis import Analysis
-from xtile_widget.work.endpoint import endpoint_in
 from xtile_widget.work.log import Call, Log, Recorded, Run
 from xtile_widget.work.marker import Provenance
 from xtile_widget.work.recipes import CutRecipe, SignatureRecipe
 from xtile_widget.work.saving import SavedWork
+from xtile_widget.work.score_cuts import Carrying, endpoint_in, lacking_columns
 from xtile_widget.work.scripts import assignment, script
 from xtile_widget.work.stamps import Stamp, table_name
 
 AnyAnalysis = TypeVar("AnyAnalysis", bound=Analysis)
 
-_FURTHER_SEARCHES = ("important_genes", "subgroups")
+_FURTHER_SEARCHES = ("important_genes", "subgroups", "validate")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -185,8 +185,19 @@ class LoggedFindings(Findings):
     def cut_recipe(self, table: pd.DataFrame, options: dict[str, Any]) -> CutRecipe:
         """With the discovery's endpoint, unless `options` name an outcome."""
         check_table(table)
-        has_outcome = any(options.get(name) is not None for name in ("time", "event", "outcome"))
-        return CutRecipe(**(options if has_outcome else self.endpoint(table) | options))
+        if any(options.get(name) is not None for name in ("time", "event", "outcome")):
+            return CutRecipe(**options)
+        recipe = CutRecipe(**self.endpoint(table) | options)
+        if lacking := lacking_columns(table, recipe):
+            raise InputError(
+                f"The table lacks {list_all(map(quote, lacking))}. To cut against another endpoint than that of the "
+                "discovery, name ",
+                Option("time"),
+                " and ",
+                Option("event"),
+                ".",
+            )
+        return recipe
 
     def analysis(
         self,
@@ -195,8 +206,12 @@ class LoggedFindings(Findings):
         table: pd.DataFrame,
         expression: pd.DataFrame | Transfer | None,
         cell: Cell | None,
+        carrying: Carrying | None = None,
     ) -> AnyAnalysis:
-        """The X-tile analysis of the score, which takes the place of the recipe's marker."""
+        """The X-tile analysis of the score, which takes the place of the recipe's marker.
+
+        With `carrying`, the `expression` is from another platform.
+        """
         check_table(table)
         cell, given = self.hand_pin(cell), table.copy(deep=False)
         sample_id = recipe.sample_id
@@ -204,7 +219,8 @@ class LoggedFindings(Findings):
             sample_id = self.recipe.sample_id
         steps = Preparation.from_mapping(recipe.arguments() | {"sample_id": sample_id, "one_row_each": None})
         prepared = prepare(table, steps)
-        scored = score_cohort(self, prepared, expression, cell)
+        moved = None if carrying is None else carrying.apply(self.signature_at(cell), expression)
+        scored = score_cohort(self, prepared, expression if moved is None else moved, cell)
 
         def opening() -> list[str]:
             columns = [
@@ -217,8 +233,12 @@ class LoggedFindings(Findings):
                 lines["moved"] = "# `moved` is the result of `transfer` that was analysed."
             elif expression is not None:
                 lines["cohort_expression"] = Stamp.of_matrix(expression).script_line("cohort_expression")
+            given_as, carried = list(lines), []
+            if carrying is not None:
+                given_as, carried = ["cohort", "moved"], carrying.script_lines(self.signature_at(cell), cell)
             options = replace(recipe, marker=None).arguments() | ({"cell": cell} if cell else {})
-            return [*self._opening(), *lines.values(), assignment("analysis", "found.xtile", lines, options)]
+            call = assignment("analysis", "found.xtile", given_as, options)
+            return [*self._opening(), *lines.values(), *carried, call]
 
         descriptive = scored.caution or recipe.descriptive
         of_score, cut_table = (

@@ -20,6 +20,8 @@ from xtile_widget.signatures.validation.platforms import Transfer
 from xtile_widget.signatures.validation.scored import refuse_training_samples
 from xtile_widget.signatures.wording import OTHER_PLATFORM, private_ids
 
+_CARRIED = "The cuts apply to this carried score, and not to scores on the platform of the discovery."
+
 
 class ScoredCohort(NamedTuple):
     """`table[marker]` is the score. `caution` is why no inference is valid, if none is.
@@ -55,7 +57,7 @@ def on_scale_of(fitted: Floats, out_of_fold: Floats) -> Floats:
 
 
 def training_scores(found: Findings, cell: Cell | None) -> pd.DataFrame:
-    """By training sample, the `fitted` score and the out-of-fold `score` on its scale. With no signature, that alone."""
+    """By training sample, the out-of-fold `score` and, if there is a signature, the `fitted` one whose scale it has."""
     scores = found.scores_at(cell).to_frame("score")
     if found.signature is None or (cell is not None and not found.grid.sizes[cell]):
         return scores
@@ -112,7 +114,8 @@ def score_cohort(
             fitted = np.append(known["fitted"], blanks)
             notes.insert(0, _scale_note(found.signature_at(cell)))
     elif isinstance(expression, Transfer):
-        marker = "carried score"
+        marker = f"carried {expression.name}"
+        notes = [*expression.preprocessing, *expression.sentences(), _CARRIED, *notes]
     else:
         signature = found.signature_at(cell)
         marker, scores = "signature score", signature.score(frame).to_numpy()

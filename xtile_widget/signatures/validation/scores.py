@@ -30,7 +30,7 @@ Names = Hashable | Iterable[Hashable]
 _COLUMNS = [*Counts._fields, "auc", "lower", "upper", "p"]
 _COMPARISON = ["difference", "difference_lower", "difference_upper", "difference_p"]
 _DELONG = "Intervals are DeLong's, at 95%."
-_RULES = {"weighted": WeightedClasses, "paper": TwoClasses}
+_RULES: dict[str, type[TwoClasses]] = {"weighted": WeightedClasses, "paper": TwoClasses}
 
 
 @dataclass(frozen=True, eq=False, repr=False)

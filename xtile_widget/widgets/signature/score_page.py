@@ -1,15 +1,18 @@
 """The X-tile tab: the pinned signature's score, cut against an outcome."""
 
 import threading
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import ipywidgets as ipw
 import pandas as pd
 
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.options import option
 from xtile_widget.core.parallel import OnProgress
-from xtile_widget.data.columns import as_spelled
 from xtile_widget.widgets.app.recipe_page import RecipePage, Request, Tables
-from xtile_widget.widgets.common.parts import note, on_change, row, set_visible
+from xtile_widget.widgets.common.parts import checkbox, note, on_change, row, set_visible
+from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.cut.slot import CutSlot, searched
 from xtile_widget.widgets.forms.outcome import OutcomeForm
 from xtile_widget.widgets.forms.two_files import TwoFiles
@@ -19,11 +22,21 @@ from xtile_widget.work.discovery import LoggedFindings
 from xtile_widget.work.log import Log
 from xtile_widget.work.recipes import CutRecipe
 from xtile_widget.work.saving import SavedWork
+from xtile_widget.work.score_cuts import Carrying, lacking_columns
 
 _HELP = (
-    "Cut the pinned signature's score against survival. Only a separate cohort, on the same platform, can test it; "
-    "on the training patients the picture is descriptive."
+    "Cut the pinned signature's score against survival. Only a separate cohort can test it; on the training patients "
+    "the picture is descriptive. On another platform, each gene is standardised there and keeps its weight."
 )
+_TRAINING, _SEPARATE, _ELSEWHERE = "the training patients", "a separate cohort", "a cohort on another platform"
+
+
+@dataclass(frozen=True, kw_only=True)
+class _CarriedRecipe(CutRecipe):
+    """With what `transfer` is told of the values, so that a change of either puts the result away."""
+
+    log: bool = option(False, LABELS["log"], "", "", bool)
+    counts: str = option("auto", LABELS["counts"], "", "")
 
 
 class ScorePage(RecipePage):
@@ -35,21 +48,24 @@ class ScorePage(RecipePage):
         self._training: pd.DataFrame | None = None
         self._found: LoggedFindings | None = None
         self._offered: tuple[pd.DataFrame | None, CutRecipe | None] = None, None
-        self.patients = ipw.Dropdown(options=["the training patients", "a separate cohort"], description="Score")
+        self.patients = ipw.Dropdown(options=(_TRAINING, _SEPARATE, _ELSEWHERE), description="Score")
         self.form = OutcomeForm(self.changes, [], [self.run_button])
-        self.files, self.slot = TwoFiles(lock, self._follow_patients, self.changes), CutSlot(self.form.limits)
+        self.files = TwoFiles(lock, self._follow_patients, self.changes, on_symbols=self.follow_form)
+        self.take_logs, self.slot = checkbox(LABELS["log"]), CutSlot(self.form.limits)
+        self.changes.watch(self.take_logs)
         self.slot.remove_class("xt-slot")  # The page's result is the slot that comes and goes.
         self.result.children = [self.slot]
-        self.lay_out(ipw.HTML(note(_HELP)), row(self.patients), self.files, self.form)
+        self.lay_out(ipw.HTML(note(_HELP)), row(self.patients), self.files, row(self.take_logs), self.form)
         on_change(self.patients, self._follow_patients)
         self.form.limits.on_choose(self._follow_limits)
 
     def load(self, training: pd.DataFrame | None) -> None:
         """`training` is the clinical table of the discovery, if there is one."""
         self._training = training
-        if training is None:
-            self.patients.index = 1
-        set_visible(self.patients, training is not None)
+        offered = (_SEPARATE, _ELSEWHERE) if training is None else (_TRAINING, _SEPARATE, _ELSEWHERE)
+        if self.patients.options != offered:
+            self.patients.options = offered
+            self.patients.value = offered[0]
         self._follow_patients()
 
     def pin(self, pinned: Pinned) -> None:
@@ -60,18 +76,28 @@ class ScorePage(RecipePage):
         self._follow_patients()
 
     def tables(self) -> Tables:
-        if self.patients.index:
+        if self.patients.value == _TRAINING:
+            return {"table": self._training, "expression": None}
+        if self.patients.value == _SEPARATE:
             return self.files.tables()
-        return {"table": self._training, "expression": None}
+        if not self.files.symbols.is_settled:
+            raise InputError("The file of gene symbols gives none. Answer the question about it, or remove it.")
+        return self.files.tables() | {"symbols": self.files.symbols.symbols}
 
     def recipe(self) -> CutRecipe:
-        is_joined = self.patients.index and self.files.expression.table is not None
-        return CutRecipe(sample_id=self.files.id.chosen if is_joined else None, **self.form.options())
+        is_joined = self.patients.value != _TRAINING and self.files.expression.table is not None
+        options: dict[str, Any] = {"sample_id": self.files.id.chosen if is_joined else None} | self.form.options()
+        if self.patients.value == _ELSEWHERE:
+            return _CarriedRecipe(log=self.take_logs.value, counts=self.files.counts.value, **options)
+        return CutRecipe(**options)
 
     def compute(self, request: Request, log: Log, report: OnProgress) -> Analysis:
-        assert isinstance(request.recipe, CutRecipe)
-        (found, cell), tables = self.pinned, request.tables
-        return searched(found.analysis(Analysis, request.recipe, tables["table"], tables["expression"], cell))
+        (found, cell), tables, carrying = self.pinned, request.tables, None
+        recipe = CutRecipe.from_mapping(vars(request.recipe))
+        if isinstance(request.recipe, _CarriedRecipe):
+            given = request.recipe.arguments()
+            carrying = Carrying(tables["symbols"], {name: given[name] for name in ("log", "counts") if name in given})
+        return searched(found.analysis(Analysis, recipe, tables["table"], tables["expression"], cell, carrying))
 
     def show(self, result: Analysis, saved: SavedWork | None) -> ipw.Widget:
         self.files.hide_previews()
@@ -99,8 +125,11 @@ class ScorePage(RecipePage):
             self.follow_form()
 
     def _follow_patients(self) -> None:
-        table = self.files.clinical.table if self.patients.index else self._training
-        set_visible(self.files, bool(self.patients.index))
+        is_training = self.patients.value == _TRAINING
+        table = self._training if is_training else self.files.clinical.table
+        set_visible(self.files, not is_training)
+        for control in (self.files.symbols, self.files.counts, self.take_logs):
+            set_visible(control, self.patients.value == _ELSEWHERE and self.files.expression.table is not None)
         set_visible(self.form, table is not None)
         if table is not None and self._found is not None:
             endpoint = _endpoint(self._found, table)
@@ -112,10 +141,8 @@ class ScorePage(RecipePage):
 
 def _endpoint(found: LoggedFindings, table: pd.DataFrame) -> CutRecipe | None:
     """The discovery's, if the table has its columns. The form then suggests none of its own."""
-    options = found.endpoint(table)
-    for attempt in (options, options | {"adjust_for": ()}) if options else ():
-        recipe = CutRecipe(**attempt)
-        derived = {formula.name for formula in recipe.derive}
-        if all(name is None or name in derived or as_spelled(table, name) in table for name in recipe.columns):
-            return recipe
-    return None
+    if not (options := found.endpoint(table)):
+        return None
+    adjusted = CutRecipe(**options)
+    recipes = adjusted, replace(adjusted, adjust_for=())
+    return next((recipe for recipe in recipes if not lacking_columns(table, recipe)), None)
