@@ -1,9 +1,10 @@
-"""Signature discovery beside pamr. PAMR_RSCRIPT may name the Rscript that has pamr."""
+"""Signature discovery beside pamr and glmnet. PAMR_RSCRIPT may name the Rscript that has pamr."""
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.harness import Row, in_new_process, median_time, run_r
+from benchmarks.signature_peers import nki295
 from xtile_widget import discover
 
 SAMPLES, GENES = 130, 22_283
@@ -54,3 +55,11 @@ def rows_6_and_7():
             memory < 1,
         ),
     ]
+
+
+def row_16():
+    expression, table, _ = nki295()
+    peer = run_r("lasso_cox.R", pd.concat([table[["event", "time"]], expression], axis=1).T)
+    ours, found = median_time(lambda: discover(expression, table, time="time", event="event", progress=False), 3)
+    work = "Default survival `discover`, NKI295, nested CV and 199 permutations"
+    return [Row(16, work, ours, peer["seconds"], 5, f"nested C {found.nested_c:.2f}")]
