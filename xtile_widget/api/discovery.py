@@ -5,11 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from xtile_widget.api.validating import Validation
 from xtile_widget.api.xtile import XTile
+from xtile_widget.core.parallel import Progress, reporting
 from xtile_widget.core.saving import FilePath
+from xtile_widget.data.samples.symbols import Symbols
 from xtile_widget.signatures.fitting.tuning import Cell
+from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.signatures.validation.platforms import Transfer
 from xtile_widget.work.discovery import LoggedFindings
+from xtile_widget.work.validation import NewCohort
 
 if TYPE_CHECKING:
     from xtile_widget.reports.common.drawing import JournalFigure
@@ -17,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class Discovery(LoggedFindings):
-    """What `discover` found. `nested_auc` estimates how well the whole procedure predicts new samples."""
+    """What `discover` found. `nested` estimates how well the whole procedure predicts new samples."""
 
     def widget(self, table: pd.DataFrame | None = None) -> "SignatureExplorer":
         """The explorer. With the clinical `table` it offers subgroups, and sends scores on to X-tile."""
@@ -41,6 +46,25 @@ class Discovery(LoggedFindings):
         it uses out-of-fold scores and is descriptive only. `cell` takes a pinned signature in place of the tuned one.
         """
         return self.analysis(XTile, self.cut_recipe(table, options), table, expression, cell)
+
+    def validate(
+        self,
+        expression: pd.DataFrame,
+        table: pd.DataFrame | None = None,
+        *,
+        symbols: Symbols | None = None,
+        source_symbols: Symbols | None = None,
+        cell: Cell | None = None,
+        progress: Progress = True,
+        **options: Any,
+    ) -> Validation:
+        """Test the signature, or that of a pinned `cell`, in other patients. See `signatures.validate` for options.
+
+        With `rule="paper"` the score is made of all the important genes, which are sought first.
+        """
+        cohort = NewCohort.of(expression, table, symbols, source_symbols)
+        with reporting(progress, "Validating") as report:
+            return Validation.of_discovery(self, cell, ValidationRecipe(**options), cohort, report)
 
     def figure(self, path: FilePath | None = None, cell: Cell | None = None) -> "JournalFigure":
         """The grid, the two filters, the ROC curve and the scores, saved to `path` (.svg, .pdf or .png) if given."""

@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from xtile_widget.api.validating import Validation as Validation
+    from xtile_widget.api.validating import validate as validate
     from xtile_widget.signatures.fitting.grid import Grid as Grid
     from xtile_widget.signatures.fitting.rounds import GeneList as GeneList
     from xtile_widget.signatures.fitting.subgroups import Subgroups as Subgroups
@@ -27,12 +29,14 @@ _HOMES = {
     "Signature": "signature",
     "Subgroups": "fitting.subgroups",
     "Transfer": "validation.platforms",
+    "Validation": "..api.validating",
     "added_value": "validation.clinical",
     "horizon_labels": "labels",
     "log_intensities": "scales",
     "prognosis_labels": "labels",
     "risk_groups": "validation.clinical",
     "transfer": "validation.platforms",
+    "validate": "..api.validating",  # Its result has a figure and a report, so it lives above this layer.
     "validate_scores": "validation.scores",
 }
 
@@ -42,7 +46,7 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(import_module(_HOMES[name] if _HOMES[name].startswith(".") else f".{_HOMES[name]}", __name__), name)
 
 
 def __dir__() -> list[str]:

@@ -82,21 +82,31 @@ def concordance(time: Floats, status: Ints, score: Floats) -> Estimate:
     return Estimate(value, (credit - value * pairs) / total)
 
 
+def _censoring(time: Floats, status: Ints, horizon: float) -> tuple[Ints, Flags, Floats, Ints, Floats]:
+    """Each patient's moment and whether they were lost, each moment's lost and at risk, and the patients' weights."""
+    moment = np.unique(time, return_inverse=True)[1]
+    is_lost = (time <= horizon) & (status == CENSORED)
+    lost, leaving = np.bincount(moment, is_lost).astype(float), np.bincount(moment)
+    at_risk = time.size - leaving.cumsum() + leaving
+    exposed = np.maximum(at_risk - leaving + lost, 1)  # Events come before tied censorings.
+    return moment, is_lost, lost, at_risk, ~is_lost / np.append(1, np.cumprod(1 - lost / exposed))[moment]
+
+
+def weights_at(time: Floats, status: Ints, horizon: float) -> Floats:
+    """How many patients each stands for at `horizon`: 0 if censored by then."""
+    return _censoring(time, status, horizon)[-1]
+
+
 def auc_at(time: Floats, status: Ints, score: Floats, horizon: float) -> Estimate:
     """The chance that one who has the event by `horizon` outscores one who has not (Blanche et al. 2013).
 
     Those whose state is known stand for the censored, by the Kaplan-Meier curve of censoring.
     """
-    moment = np.unique(time, return_inverse=True)[1]
-    is_past, is_censored = time <= horizon, status == CENSORED
-    is_case, is_lost = is_past & (status == EVENT), is_past & is_censored
+    is_past = time <= horizon
+    is_case = is_past & (status == EVENT)
     if not is_case.any() or is_past.all():
         return Estimate(math.nan, np.zeros(time.size))
-    lost = np.bincount(moment, is_lost)
-    leaving = np.bincount(moment)
-    at_risk = time.size - leaving.cumsum() + leaving
-    exposed = np.maximum(at_risk - leaving + lost, 1)  # Events come before tied censorings.
-    weight = ~is_lost / np.append(1, np.cumprod(1 - lost / exposed))[moment]
+    moment, is_lost, lost, at_risk, weight = _censoring(time, status, horizon)
 
     ranks = np.unique(score, return_inverse=True)[1]
     weight /= np.where(is_case, weight[is_case].sum(), weight[~is_case].sum())

@@ -54,6 +54,20 @@ class Stamp:
             table_name(matrix), _reading_code(source_of(matrix)) if is_as_read else None, len(matrix), (), digest
         )
 
+    @classmethod
+    def of_symbols(cls, symbols: pd.Series) -> Self:
+        """Of a table from probe to symbol."""
+
+        def digest(each: Any) -> str:
+            pairs = pd.DataFrame({"probe": each.index.astype(str), "symbol": each.to_numpy(object)})
+            return f"{pd.util.hash_pandas_object(pairs.astype(str), index=False).to_numpy().sum():016x}"
+
+        own, source = digest(symbols), dict(symbols.attrs.get("source", {}))
+        is_as_read = source.get("reader") == "read_symbols" and (
+            not source.get("path") or _is_as_read(symbols.to_frame(), lambda again: digest(again) == own)
+        )
+        return cls(source.get("name"), _reading_code(source) if is_as_read else None, len(symbols), (), own)
+
     def changes(self, table: pd.DataFrame) -> str | None:
         """How a table differs from the stamped one, in a phrase; None if it does not."""
         names = [as_spelled(table, name) for name, _ in self.columns]

@@ -45,6 +45,8 @@ REFERENCES = {
     "studies (REMARK). J Natl Cancer Inst 2005;97:1180-1184.",
     "Miller 1982": "Miller R, Siegmund D. Maximally selected chi square statistics. Biometrics 1982;38:1011-1016.",
     "Nadeau 2003": "Nadeau C, Bengio Y. Inference for the generalization error. Mach Learn 2003;52:239-281.",
+    "Venet 2011": "Venet D, Dumont JE, Detours V. Most random gene expression signatures are significantly associated "
+    "with breast cancer outcome. PLoS Comput Biol 2011;7:e1002240.",
 }
 
 _CITATION = re.compile(rf"\[({'|'.join(REFERENCES)})\]")

@@ -10,16 +10,21 @@ from xtile_widget.reports.common.record import methods_sections, recipe_table, r
 from xtile_widget.reports.common.remark import ARE_THEY_USUAL, Covered
 from xtile_widget.reports.signature.figure import signature_figure
 from xtile_widget.reports.signature.scene import SignatureScene
+from xtile_widget.reports.signature.validation import validation_picture
 from xtile_widget.signatures.fitting.tuning import Cell
 from xtile_widget.signatures.validation.clinical import AddedValue
 from xtile_widget.work.discovery import LoggedFindings
 from xtile_widget.work.log import Recorded
+from xtile_widget.work.validation import Validated
 
-_CAPTION = (
-    "(A) The cross-validated AUC of each pair of thresholds, with its number of genes; the box is the cell shown. "
-    "(B) Each gene's two statistics, and that cell's thresholds. (C) ROC curves, averaged over the folds. "
-    "(D) The scores of samples that each fit left out."
-)
+
+def _caption(found: LoggedFindings) -> str:
+    curves = "Curves of the patients by their" if found.study.has_times else "ROC curves, averaged over the folds, of"
+    return (
+        f"(A) The cross-validated {found.measure} of each pair of thresholds, with its number of genes; the box is the "
+        f"cell shown. (B) Each gene's two statistics, and that cell's thresholds. (C) {curves} out-of-fold scores. "
+        "(D) The scores of samples that each fit left out."
+    )
 
 
 def signature_report(found: LoggedFindings, cell: Cell | None = None, extras: Sequence[object] = ()) -> Document:
@@ -30,18 +35,24 @@ def signature_report(found: LoggedFindings, cell: Cell | None = None, extras: Se
     title, caution = scene.cell_texts(cell)
     is_pinned = found.signature is not None and not scene.is_tuned(cell)
     sections: dict[str, list[Part | None]] = {
-        "Result": [Picture(signature_figure(found, cell), _CAPTION)],
+        "Result": [Picture(signature_figure(found, cell), _caption(found))],
         "Samples": [*sentences],
         "Genes": [f"{title}. {caution}", scene.gene_table(cell) if found.signature else None],
     }
-    results = _further_results(found, extras)
+    results = _further_results(found, found.hand_pin(cell), extras)
     for result in results:
-        sections.setdefault(result.section, []).append(result)
+        picture = validation_picture(result) if isinstance(result, Validated) else None
+        sections.setdefault(result.section, []).extend([result, picture])
     lines = run_lines(found.log, found.recipe)
     methods = [
         *found.methods(),
-        *(["The gene set shown was chosen by the analyst; the nested AUC is not its own."] if is_pinned else []),
+        *(
+            [f"The gene set shown was chosen by the analyst; the nested {found.measure} is not its own."]
+            if is_pinned
+            else []
+        ),
         *dict.fromkeys(sentence for result in results for sentence in result.methods()),
+        *_validations_counted(found),
         version_sentence(),
     ]
     sections |= {
@@ -52,26 +63,36 @@ def signature_report(found: LoggedFindings, cell: Cell | None = None, extras: Se
         "The same in Python": [Code(found.code(cell))],
     }
     if is_pinned:
-        headline = f"{title}. The nested AUC, {found.nested_auc:.2f} (SE {found.nested_se:.2f}), is not theirs."
+        headline = f"{title}. The nested {found.measure}, {found.nested:.2f} (SE {found.nested_se:.2f}), is not theirs."
     subject = "Gene signature" if found.signature else "No gene signature"
     return Document(f"{subject} for {found.subject}", headline, sections)
+
+
+def _validations_counted(found: LoggedFindings) -> list[str]:
+    count = sum(run.call.method == "validate" for run in found.log)
+    return [f"In all {count} validations were run; no P value is corrected for that number."] if count > 1 else []
 
 
 def _remark_items(results: Sequence[Result]) -> dict[int, Covered]:
     headings = {result.section for result in results}
     covered = {
         12: Covered(["Samples"], "Patients who never entered the tables"),
-        18: Covered(["Result", *headings & {"Validation"}], "Any checks beyond these"),
+        18: Covered(["Result", *headings & {"Validation", Validated.section}], "Any checks beyond these"),
     }
     if AddedValue.section in headings:
         covered[17] = Covered([AddedValue.section], ARE_THEY_USUAL)
     return covered
 
 
-def _further_results(found: LoggedFindings, extras: Sequence[object]) -> list[Result]:
-    """The log's and the given ones, each once."""
+def _further_results(found: LoggedFindings, pin: Cell | None, extras: Sequence[object]) -> list[Result]:
+    """The log's and the given ones, each once. Validations of other cells are only listed."""
     for extra in extras:
         if not isinstance(extra, Result | JournalFigure):
             raise InputError(f"A report takes results, such as a validation, and figures; not {type(extra).__name__}.")
-    results = [*(run.result for run in found.further_runs), *(each for each in extras if isinstance(each, Result))]
+    runs = [
+        run
+        for run in found.further_runs
+        if run.call.method != "validate" or run.call.option("rule") == "paper" or run.call.option("cell") == pin
+    ]
+    results = [*(run.result for run in runs), *(each for each in extras if isinstance(each, Result))]
     return list({str(vars(Recorded.of(result))): result for result in results}.values())

@@ -1,24 +1,29 @@
 """A signature beside clinical knowledge: the four risk groups of the ADA paper's Figure 1, and what it adds."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.core.messages import Option, Voice
 from xtile_widget.core.options import listed
-from xtile_widget.core.regression import ratio_interval
+from xtile_widget.core.regression import Fit, ratio_interval
 from xtile_widget.core.results import Result, format_estimate, format_p
+from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
 from xtile_widget.data.columns import get_column, read_numbers
 from xtile_widget.data.covariates import covariate_terms
 from xtile_widget.data.follow_up.options import TimeColumns
 from xtile_widget.data.follow_up.reading import read_follow_up
 from xtile_widget.signatures.labels import follow_up_options, read_classes
+from xtile_widget.signatures.validation.delong import estimate_auc
+from xtile_widget.signatures.validation.logistic import fit_logistic
 from xtile_widget.signatures.validation.platforms import Transfer
 from xtile_widget.signatures.validation.scores import Names, join_scores
+from xtile_widget.survival.accuracy import concordance
 from xtile_widget.survival.cox import fit_cox
 
 RISK_GROUPS = tuple(f"signature {ours}, clinical {theirs}" for ours in ("low", "high") for theirs in ("low", "high"))
@@ -26,7 +31,10 @@ RISK_GROUPS = tuple(f"signature {ours}, clinical {theirs}" for ours in ("low", "
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AddedValue(Result):
-    """The likelihood-ratio test of a score in a Cox model that already has the clinical variables."""
+    """The likelihood-ratio test of a score in a model that already has the clinical variables.
+
+    The model is Cox's or, for two classes, a logistic one, whose ratio is of odds and whose concordance is the AUC.
+    """
 
     section = "Beside clinical variables"
 
@@ -42,24 +50,28 @@ class AddedValue(Result):
     events: int
     clinical: tuple[Hashable, ...]
     notes: tuple[str, ...]
+    score: str = "score"
+    model: str = "Cox"
 
     def sentences(self) -> list[str]:
+        ratio, measure = ("hazard", "Concordance") if self.model == "Cox" else ("odds", "The AUC")
         return [
-            f"Added to {', '.join(map(str, self.clinical))}, the score has P = {format_p(self.p)} (likelihood ratio "
-            f"{self.statistic:.1f}, 1 degree of freedom).",
-            f"Adjusted hazard ratio per SD: {format_estimate(self.hazard_ratio, self.lower, self.upper)}. Concordance "
+            f"Added to {', '.join(map(str, self.clinical))}, the {self.score} has P = {format_p(self.p)} "
+            f"(likelihood ratio {self.statistic:.1f}, 1 degree of freedom).",
+            f"Adjusted {ratio} ratio per SD: {format_estimate(self.hazard_ratio, self.lower, self.upper)}. {measure} "
             f"in this cohort goes from {self.concordance_without:.2f} to {self.concordance_with:.2f}.",
             *self.notes,
         ]
 
     def methods(self) -> list[str]:
+        models = "Cox models [Cox 1972] with Efron's ties [Efron 1977]" if self.model == "Cox" else "logistic models"
         return [
-            f"The score's value beside {', '.join(map(str, self.clinical))} was tested by the likelihood ratio of Cox "
-            "models [Cox 1972] with Efron's ties [Efron 1977]."
+            f"The value of the {self.score} beside {', '.join(map(str, self.clinical))} was tested by the likelihood "
+            f"ratio of {models}."
         ]
 
     def to_frame(self) -> pd.DataFrame:
-        return pd.DataFrame([{name: value for name, value in vars(self).items() if not isinstance(value, tuple)}])
+        return pd.DataFrame([{name: value for name, value in vars(self).items() if not isinstance(value, tuple | str)}])
 
 
 def risk_groups(
@@ -100,47 +112,74 @@ def added_value(
 
     The patients must have taken no part in discovery. Numeric columns enter linearly, and others by level.
     """
-    from lifelines.utils import concordance_index
-    from scipy.special import chdtrc
-
     names = listed(clinical)
     if not names:
         raise InputError("Name at least one clinical column with ", Option("clinical"), ".")
     frame, cohort, notes = join_scores(_one_score(scores), table, patient)
     follow_up = read_follow_up(cohort, follow_up_options(time, event, **coding))
-    times, events, reading = follow_up.time, follow_up.event, follow_up.reading
+    score = pd.Series(read_numbers(frame.iloc[:, 0], "score"), name=frame.columns[0])
+    known = follow_up.is_known & ~np.isnan(follow_up.time)
+    added = beside_clinical(score[known], cohort[known], names, follow_up.time[known], follow_up.status[known])
+    lacking = (
+        [f"Left out {count_of(int((~known).sum()), 'patient')} with no time or status."] if not known.all() else []
+    )
+    reading = f"The event is {follow_up.reading}."
+    return replace(added, notes=(*added.notes, reading, *notes, *follow_up.notes, *lacking))
+
+
+def beside_clinical(
+    score: pd.Series, cohort: pd.DataFrame, names: Sequence[Hashable], times: Floats | None, status: Ints
+) -> AddedValue:
+    """All have the same patients in the same order. Without `times`, the status says who is a case."""
+    from scipy.special import chdtrc
+
     columns = [covariate_terms(get_column(cohort, name, "clinical variable")) for name in names]
-    terms = pd.concat([*columns, pd.Series(read_numbers(frame.iloc[:, 0], "score"), name="The score")], axis=1)
-    complete = terms.notna().all(axis=1).to_numpy() & ~np.isnan(times + events)
-    terms, times, events = terms[complete], times[complete], events[complete]
-    n, n_events = len(terms), int(events.sum())
-    if n_events < terms.shape[1] + 2:
+    terms = pd.concat([*columns, pd.Series(score.to_numpy(), name="The score")], axis=1)
+    complete = terms.notna().all(axis=1).to_numpy()
+    terms, status, model = terms[complete], status[complete], "logistic" if times is None else "Cox"
+    is_event, unit = status == EVENT, "case" if times is None else "event"
+    n, events = len(terms), int(is_event.sum())
+    if events < terms.shape[1] + 2:
         raise InputError(
-            f"A Cox model with {terms.shape[1]} terms cannot be fitted to {count_of(n_events, 'event')}. "
+            f"A {model} model with {terms.shape[1]} terms cannot be fitted to {count_of(events, unit)}. "
             "Use fewer clinical columns."
         )
-    first = times[events == 1].min()
-    if np.all((times < first) | ((times == first) & (events == 1))):
-        raise InputError("No patient is still at risk after any event, so the score has nothing to predict.")
-    without, full = fit_cox(times, events, terms.iloc[:, :-1]), fit_cox(times, events, terms)
-    concordance_without, concordance_with = (
-        float(concordance_index(times, -fit.risk_ranks(), events)) for fit in (without, full)
-    )
+    if times is None:
+        (without, before), (full, after) = (_logistic(is_event, each) for each in (terms.iloc[:, :-1], terms))
+    else:
+        (without, before), (full, after) = (_cox(times[complete], status, each) for each in (terms.iloc[:, :-1], terms))
     statistic, sd = max(0.0, full.likelihood_ratio - without.likelihood_ratio), terms.iloc[:, -1].std()
     ratio = ratio_interval(full.coefficients[-1] * sd, np.sqrt(full.covariance[-1, -1]) * sd)
-    notes.insert(0, f"{count_of(n, 'patient')}, {count_of(n_events, 'event')} ({reading}).")
-    notes += follow_up.notes
+    notes = [f"The test of added value has {count_of(n, 'patient')} and {count_of(events, unit)}."]
     if n < len(cohort):
         notes.append(f"Left out {count_of(len(cohort) - n, 'patient')} with a missing value.")
+    if (status == COMPETING).any():
+        notes.append("In these models competing events are censored, so the hazard is cause-specific.")
     if len(infinite := terms.columns[np.isnan(full.coefficients)]):
         notes.append(
-            f"No finite hazard ratio exists for {'; '.join(infinite)}, as when a category has no events. "
+            f"No finite ratio exists for {'; '.join(infinite)}, as when a category has no events. "
             "The test compares the likelihoods that the models tend to."
         )
     p = float(chdtrc(1, statistic))
     return AddedValue(
-        p, statistic, *ratio, concordance_without, concordance_with, n, n_events, tuple(names), tuple(notes)
+        p, statistic, *ratio, before, after, n, events, tuple(names), tuple(notes), str(score.name), model
     )
+
+
+def _cox(times: Floats, status: Ints, terms: pd.DataFrame) -> tuple[Fit, float]:
+    """The fit and its concordance."""
+    is_event = status == EVENT
+    first = times[is_event].min()
+    if np.all((times < first) | ((times == first) & is_event)):
+        raise InputError("No patient is still at risk after any event, so the score has nothing to predict.")
+    fit = fit_cox(times, is_event.astype(float), terms)
+    return fit, concordance(times, np.where(is_event, EVENT, CENSORED), fit.risk_ranks()).value
+
+
+def _logistic(is_case: Flags, terms: pd.DataFrame) -> tuple[Fit, float]:
+    """The fit and its AUC."""
+    fit, predictor = fit_logistic(is_case, terms)
+    return fit, estimate_auc(predictor, is_case).value
 
 
 def _one_score(scores: Transfer | pd.Series) -> pd.Series:

@@ -21,18 +21,25 @@ if TYPE_CHECKING:
     from xtile_widget.widgets.app.screen_page import ScreenPage
     from xtile_widget.widgets.app.signature_page import SignaturePage
     from xtile_widget.widgets.app.study_page import StudyPage
+    from xtile_widget.widgets.signature.validation_page import SavedValidationPage
 
-_PAGES = ("cut", "study", "screen", "signature")  # By the kind of their recipes.
+_PAGES = ("cut", "study", "screen", "signature", "validation")  # By the kind of their recipes.
 _AnyPage = TypeVar("_AnyPage", bound=ipw.Widget)
 
 
 class App(Page):
-    """Four pages. All but the first are built when first opened, which keeps the start quick."""
+    """Five pages. All but the first are built when first opened, which keeps the start quick."""
 
     def __init__(self) -> None:
         super().__init__()
         self.cut = CutPage(self.lock)
-        titles = ["Cut one marker", "Build a risk score", "Screen many markers", "Find a gene signature"]
+        titles = [
+            "Cut one marker",
+            "Build a risk score",
+            "Screen many markers",
+            "Find a gene signature",
+            "Validate a signature",
+        ]
         self.tabs = styled(ipw.Tab([self.cut, *(ipw.VBox() for _ in _PAGES[1:])], titles=titles), "xt-pages")
         self.tabs.observe(lambda _: self._open_page(), "selected_index")
         self.saved_work, self.alert = styled(Upload("Open saved work", self._open_work), "xt-open"), Alert()
@@ -60,6 +67,12 @@ class App(Page):
         from xtile_widget.widgets.app.signature_page import SignaturePage
 
         return self._placed("signature", SignaturePage(self.lock))
+
+    @cached_property
+    def validation(self) -> "SavedValidationPage":
+        from xtile_widget.widgets.signature.validation_page import SavedValidationPage
+
+        return self._placed("validation", SavedValidationPage(self.lock))
 
     def _placed(self, kind: str, page: _AnyPage) -> _AnyPage:
         self.tabs.children[_PAGES.index(kind)].children = [page]

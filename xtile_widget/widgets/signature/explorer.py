@@ -1,4 +1,4 @@
-"""The ADA screen: the nested AUC, the grid with its linked plots, subgroups, and the tabs."""
+"""The ADA screen: the nested figure, the grid with its linked plots, subgroups, and the tabs."""
 
 from typing import Any
 
@@ -20,6 +20,7 @@ from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.rows import RowFields
 from xtile_widget.widgets.signature.score_page import ScorePage
 from xtile_widget.widgets.signature.tabs import GenesPane, Pinned, SignatureDownloads
+from xtile_widget.widgets.signature.validation_page import PinnedValidationPage
 from xtile_widget.widgets.signature.view import SignatureView
 from xtile_widget.work.discovery import LoggedFindings
 
@@ -47,7 +48,11 @@ class SignatureExplorer(Page):
         self._subgroups = row(self.rows.row, button(_RERUN, self.rerun))
         self.export, self.bridge = SignatureDownloads(self.lock), ScorePage(self.lock)
         self.genes = GenesPane(self.lock, lambda: self.export.show(Pinned(self.found, self.cell)))
-        self.tabs = ipw.Tab([self.genes, self.bridge, self.export], titles=["Details", "X-tile", "Download"])
+        self.validation = PinnedValidationPage(self.lock)
+        self.tabs = ipw.Tab(
+            [self.genes, self.validation, self.bridge, self.export],
+            titles=["Details", "Validate", "X-tile", "Download"],
+        )
         tuned = row(button("Tuned cell", lambda: setattr(self, "cell", self.view.scene.start)))
         self.result = ipw.VBox([self.heading, tuned, self.view, self.tabs])
         if offers_subgroups:
@@ -95,6 +100,7 @@ class SignatureExplorer(Page):
     def _pin(self, _: Any = None) -> None:
         with self.lock:
             self.view.pin(self.cell)
+            self.validation.pin(Pinned(self.found, self.cell))
             self.bridge.pin(Pinned(self.found, self.cell))
             self.export.show(Pinned(self.found, self.cell))
 

@@ -1,0 +1,130 @@
+"""A new cohort's expression values on a log scale, and which of them stands for each gene of a discovery."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.messages import Message, Option, Remedy
+from xtile_widget.data.columns import is_real_dtype
+from xtile_widget.data.samples.counts import COUNTS_METHOD, normalised
+from xtile_widget.data.samples.expression import feature_notes
+from xtile_widget.data.samples.spellings import id_texts, respell_genes
+from xtile_widget.data.samples.symbols import Symbols, symbols_of
+from xtile_widget.signatures.scales import floored_logs, looks_unlogged, read_values
+from xtile_widget.signatures.wording import LOGS_METHOD
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """For each gene of a discovery: its symbol, and its column of the new table or -1."""
+
+    symbols: pd.Index
+    columns: Ints
+    notes: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Platform:
+    """`values` is features x samples. `symbols` are in upper case, and are the names where no table gave any."""
+
+    values: Floats
+    features: pd.Index
+    samples: pd.Index
+    symbols: pd.Index
+    has_symbol_table: bool
+    notes: tuple[str, ...] = ()
+    methods: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, symbols: Symbols | None, wanted: pd.Index, counts: str) -> Self:
+        """Columns of text are clinical and are left out, unless they are `wanted` genes, which must be numbers."""
+        frame, depths = normalised(frame, counts)
+        named = upper_symbols(frame.columns, symbols)
+        is_number = np.array([is_real_dtype(dtype) for dtype in frame.dtypes])
+        kept = np.flatnonzero(is_number | named.isin(wanted) | upper_symbols(frame.columns, None).isin(wanted))
+        if not kept.size:
+            raise InputError("The new cohort's table has no column of numbers, so it holds no genes.")
+        features = frame.columns[kept]
+        values = read_values(frame, np.arange(len(frame)), kept)
+        notes, methods = ((), ()) if depths is None else ((depths.note,), (COUNTS_METHOD,))
+        return cls(values, features, frame.index, named[kept], symbols is not None, notes, methods)
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self.values.T, self.samples, self.features, copy=False)
+
+    def noting(self, *steps: str) -> Self:
+        return replace(self, notes=(*self.notes, *steps), methods=(*self.methods, *steps))
+
+    def logged(self) -> Self:
+        return replace(self, values=floored_logs(self.values)).noting(LOGS_METHOD)
+
+    def match(self, genes: pd.Index, symbols: pd.Index, by_name: bool = True) -> Match:
+        """By the feature's own name, as on the same platform, and otherwise by its symbol."""
+        names = upper_symbols(genes, None)
+        columns, notes = self._widest(self.symbols, symbols)
+        if by_name and (self.has_symbol_table or not names.equals(symbols)):
+            namesakes, respelled = self._widest(upper_symbols(self.features, None), names)
+            # Two platforms may number their probes alike.
+            ours, theirs = symbols[namesakes >= 0], self.symbols[namesakes[namesakes >= 0]]
+            is_known = ours.notna() & theirs.notna() & (ours != names[namesakes >= 0]) & self.has_symbol_table
+            if not is_known.any() or np.mean(ours[is_known] == theirs[is_known]) >= 0.5:
+                columns, notes = np.where(namesakes >= 0, namesakes, columns), notes + respelled
+        return Match(symbols, columns, notes)
+
+    def columns_of(self, symbols: pd.Index) -> Ints:
+        """The column of each symbol or probe, or -1."""
+        return self.match(symbols, upper_symbols(symbols, None)).columns
+
+    def _widest(self, keys: pd.Index, wanted: pd.Index) -> tuple[Ints, list[str]]:
+        """The column with the largest IQR for each wanted key, among those that vary and are mostly measured."""
+        keys, notes = respell_genes(keys.fillna(""), wanted.dropna())
+        rows = np.flatnonzero(keys.isin(wanted.dropna()))
+        rows = rows[np.isnan(self.values[rows]).mean(axis=1) < 0.5]
+        if self.values.shape[1] > 1:
+            rows = rows[np.fmax.reduce(self.values[rows], axis=1) > np.fmin.reduce(self.values[rows], axis=1)]
+        rivals = rows[keys[rows].duplicated(keep=False)]
+        if rivals.size:
+            lower, upper = pd.DataFrame(self.values[rivals].T).quantile([0.25, 0.75]).to_numpy()
+            # Ties go by name, so that the order of the columns never matters.
+            by_name = pd.factorize(id_texts(self.features[rivals]), sort=True)[0]
+            rows = np.append(rows, rivals[np.lexsort((-rivals, -by_name, upper - lower))])
+        widest = dict(zip(keys[rows], rows.tolist(), strict=True))
+        return np.array([widest.get(key, -1) for key in wanted], dtype=np.int64), notes
+
+    def standardised(self, columns: Ints) -> Floats:
+        """Genes x samples with mean 0 and SD 1. A missing value is 0."""
+        values = self.values[columns]
+        centred = values - np.nanmean(values, axis=1, keepdims=True)
+        return np.nan_to_num(centred / np.nanstd(values, axis=1, ddof=1, keepdims=True))
+
+    def oddities(self) -> list[str]:
+        return feature_notes(self.features)
+
+
+def upper_symbols(features: pd.Index, symbols: Symbols | None, option: str = "symbols") -> pd.Index:
+    """Each feature's symbol in upper case, or None. Without a table, the name is the symbol."""
+    return in_upper_case(id_texts(features) if symbols is None else symbols_of(features, symbols, option))
+
+
+def in_upper_case(texts: pd.Index | pd.Series) -> pd.Index:
+    return pd.Index([text.upper() if isinstance(text, str) and text else None for text in texts.tolist()], dtype=object)
+
+
+def refuse_unlogged(values: Floats) -> None:
+    if looks_unlogged(values):
+        intensities = Message(" If they are raw array intensities, use ", Option("log", True), ".")
+        raise InputError(
+            f"The new cohort's values reach {np.nanmax(values):,.0f}, so they are not logs.",
+            Remedy(
+                " If they are raw array intensities, pass log=True or log_intensities(expression).", *[intensities] * 2
+            ),
+            " If they are read counts, use ",
+            Option("counts", "yes"),
+            ". Take log2 of any others first.",
+            asks="log",
+        )

@@ -1,0 +1,228 @@
+"""Where a signature stands among random ones of its size (Venet, Dumont and Detours 2011).
+
+The signature and the random sets go through the same code, and its own genes stay in the pool. A signature that was
+itself drawn at random is then one draw among the others, so its P is uniform whatever the genes' correlations.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Flags, Floats, Ints
+from xtile_widget.core.errors import InputError, count_of, list_some, quote
+from xtile_widget.core.messages import Option
+from xtile_widget.core.parallel import OnProgress
+from xtile_widget.core.results import Result, permutation_p_text
+from xtile_widget.data.samples.spellings import id_texts
+from xtile_widget.signatures.fitting.tuning import one_blas_thread
+from xtile_widget.signatures.validation.matching import Platform, upper_symbols
+from xtile_widget.signatures.validation.options import ValidationRecipe
+from xtile_widget.signatures.validation.platforms import Source, Transfer, matches_names
+
+_SMALL_POOL = 2000
+_RULES = {
+    "weights": "Each random gene had the weight that the same rule gave it in the discovery cohort.",
+    "paper": "Each random set had as many up and down genes, by their directions in the discovery cohort.",
+    "component": "Only the signature's own genes have known weights, so in this test it and every random set were "
+    "scored alike by their first principal component, in the better direction.",
+}
+
+
+class Measure(NamedTuple):
+    """`of` takes the scores of the `patients` and gives a figure such as the AUC, for which 0.5 is chance."""
+
+    name: str
+    patients: Flags
+    of: Callable[[Floats], float]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RandomGeneTest(Result):
+    """`observed` is the signature's figure, and `random` those of the random sets, all scored by `rule`."""
+
+    section = "Against random genes"
+
+    score: str
+    measure: str
+    observed: float
+    random: Floats
+    size: int
+    pool: int
+    rule: str
+    seed: int
+    adjusted_for: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def as_good(self) -> int:
+        """The number of random sets that did at least as well."""
+        return int(np.count_nonzero(self.random >= self.observed - 1e-12))
+
+    @property
+    def p(self) -> float:
+        return (self.as_good + 1) / (self.random.size + 1)
+
+    @property
+    def p_text(self) -> str:
+        return permutation_p_text(self.p, self.random.size)
+
+    @property
+    def scored(self) -> str:
+        return f"first principal component of the {self.score}" if self.rule == "component" else self.score
+
+    def sentences(self) -> list[str]:
+        adjusted = f"Adjusted for {count_of(len(self.adjusted_for), 'named gene')}, the" if self.adjusted_for else "The"
+        verdict = "beats" if self.p <= 0.05 else "does not clearly beat"
+        return [
+            f"{adjusted} {self.scored} {verdict} random genes ({self.p_text}): {self.as_good:,} of "
+            f"{self.random.size:,} random sets of {self.size:,} did as well. Its {self.measure} is "
+            f"{self.observed:.2f}, and their median is {np.median(self.random):.2f}.",
+            *self.notes,
+        ]
+
+    def methods(self) -> list[str]:
+        if self.adjusted_for:
+            return [
+                "The comparison was repeated with each gene's residuals from a linear regression on the median of the "
+                f"standardised {list_some(self.adjusted_for, len(self.adjusted_for), most=200)}."
+            ]
+        return [
+            f"The {self.measure} of the {self.score} was ranked among those of {self.random.size:,} sets of "
+            f"{count_of(self.size, 'gene')}, drawn at random from {self.pool:,} (seed {self.seed}), for a one-sided P "
+            "[Venet 2011].",
+            _RULES[self.rule],
+        ]
+
+    def to_frame(self) -> pd.DataFrame:
+        figures = {"observed": self.observed, "median": np.median(self.random), "as_good": self.as_good, "p": self.p}
+        return pd.DataFrame([figures], pd.Index([self.score], name="score"))
+
+
+class _Genes(NamedTuple):
+    """Columns of the platform, each with its weight."""
+
+    columns: Ints
+    weights: Floats
+
+
+def compare_with_random(
+    source: Source, platform: Platform, moved: Transfer, measure: Measure, recipe: ValidationRecipe, report: OnProgress
+) -> list[RandomGeneTest]:
+    """The test, and then the adjusted one if genes are named. Empty if the pool has too few other genes."""
+    by_name, background = matches_names(source, platform), source.background
+    is_used = (moved.table["fate"] == "used").to_numpy()
+    columns = platform.match(source.directions.index, source.symbols, by_name).columns[is_used]
+    if background is None:
+        rule, columns = "component", np.unique(columns)
+        own, pool = _Genes(columns, np.ones(columns.size)), _all_genes(source, platform, columns)
+    else:
+        rule, used = source.rule, moved.table[is_used]
+        weights = used["weight"].to_numpy() if rule == "weights" else np.where(used["direction"] == "up", 1.0, -1.0)
+        own, pool = _Genes(columns, weights), _shared_genes(background, platform, by_name, rule)
+    sides = [np.arange(pool.columns.size)]
+    if rule == "paper":
+        sides = [np.flatnonzero(pool.weights > 0), np.flatnonzero(pool.weights < 0)]
+    each = own.columns.size // len(sides)
+    if min(map(len, sides)) < 2 * each:
+        return []
+
+    rng = np.random.default_rng(recipe.seed)
+    draws = [np.concatenate([rng.choice(side, each, False) for side in sides]) for _ in range(recipe.random_sets)]
+    sets = [own, *(_Genes(pool.columns[drawn], pool.weights[drawn]) for drawn in draws)]
+    needed = np.unique(np.concatenate([genes.columns for genes in sets]))
+    values = _centred(platform, needed) if rule == "paper" else platform.standardised(needed)
+    variants = [(values, (), _pool_notes(pool.columns.size, rule))]
+    if recipe.adjust_genes:
+        metagene, found, notes = _metagene(platform, recipe.adjust_genes)
+        variants.append((_residuals(values, metagene), found, notes))
+    tests = []
+    for done, (values, found, notes) in enumerate(variants):
+        figures = np.empty(len(sets))
+        with one_blas_thread():
+            for number, genes in enumerate(sets):
+                figures[number] = _figure(values[needed.searchsorted(genes.columns)], genes.weights, rule, measure)
+                if number % 50 == 0:
+                    report((done + number / len(sets)) / len(variants))
+        design = (own.columns.size, pool.columns.size, rule, recipe.seed)
+        tests.append(RandomGeneTest(moved.name, measure.name, figures[0], figures[1:], *design, found, notes))
+    return tests
+
+
+def _shared_genes(background: pd.DataFrame, platform: Platform, by_name: bool, rule: str) -> _Genes:
+    """The discovery's genes that the platform has, in an order that owes nothing to either table's."""
+    columns = platform.match(background.index, pd.Index(background["symbol"], dtype=object), by_name).columns
+    weights = background["weight"].to_numpy(float)
+    pool = pd.DataFrame({"name": id_texts(background.index), "column": columns, "weight": weights})[columns >= 0]
+    pool = pool.sort_values(["name", "weight"])
+    if rule == "paper":  # It takes a gene once, by its best probe.
+        strongest = pool.sort_values("weight", key=abs, ascending=False, kind="stable").drop_duplicates("column")
+        pool = strongest.sort_values(["name", "weight"]).assign(weight=lambda genes: np.sign(genes["weight"]))
+    return _Genes(pool["column"].to_numpy(), pool["weight"].to_numpy())
+
+
+def _all_genes(source: Source, platform: Platform, own: Ints) -> _Genes:
+    """The platform's genes, less any that the discovery's table of symbols lacks, and less flags such as sex."""
+    symbols = platform.symbols.dropna().unique()
+    if source.symbol_table is not None:
+        symbols = symbols[symbols.isin(upper_symbols(pd.Series(source.symbol_table).index, source.symbol_table))]
+    columns = platform.match(symbols, symbols, by_name=False).columns
+    columns = columns[(columns >= 0) & ~symbols.isin(platform.symbols[own])]
+    distinct = np.count_nonzero(np.diff(np.sort(platform.values[columns], axis=1), axis=1) > 0, axis=1) + 1
+    columns = np.union1d(columns[distinct > 2], own)
+    columns = columns[id_texts(platform.features[columns]).argsort(kind="stable")]
+    return _Genes(columns, np.ones(columns.size))
+
+
+def _centred(platform: Platform, columns: Ints) -> Floats:
+    values = platform.values[columns]
+    return np.nan_to_num(values - np.nanmean(values, axis=1, keepdims=True))
+
+
+def _metagene(platform: Platform, genes: Sequence[str]) -> tuple[Floats, tuple[str, ...], tuple[str, ...]]:
+    """The median of the standardised genes; those that were found; and a note on the others."""
+    names = pd.Index(genes, dtype=object)
+    columns = platform.columns_of(names)
+    absent = list_some(map(quote, names[columns < 0]), int((columns < 0).sum()), most=10)
+    if (columns < 0).all():
+        raise InputError("The new cohort has none of ", Option("adjust_genes"), f": {absent}.", asks="adjust_genes")
+    notes = (f"Of the genes to adjust for, the new cohort lacks {absent}.",) if absent else ()
+    return np.median(platform.standardised(np.unique(columns[columns >= 0])), axis=0), tuple(names[columns >= 0]), notes
+
+
+def _residuals(values: Floats, metagene: Floats) -> Floats:
+    """Of centred genes x samples."""
+    centred = metagene - metagene.mean()
+    residuals = values - np.outer(values @ np.linalg.pinv(centred[None])[:, 0], centred)
+    # What is left of a gene that is the metagene is rounding, which would still rank the patients.
+    return residuals * (np.linalg.norm(residuals, axis=1) > 1e-9 * np.linalg.norm(values, axis=1))[:, None]
+
+
+def _figure(values: Floats, weights: Floats, rule: str, measure: Measure) -> float:
+    if rule != "component":
+        return measure.of((weights @ values)[measure.patients])
+    figure = measure.of(_first_component(values)[measure.patients])
+    return max(figure, 1 - figure)
+
+
+def _first_component(values: Floats) -> Floats:
+    """The samples' scores, from whichever of the two products is smaller."""
+    from scipy.linalg import eigh
+
+    is_wide = len(values) <= values.shape[1]
+    product = values @ values.T if is_wide else values.T @ values
+    vector = eigh(product, subset_by_index=[len(product) - 1] * 2, check_finite=False)[1][:, 0]
+    return (vector if is_wide else values @ vector) @ values
+
+
+def _pool_notes(pool: int, rule: str) -> tuple[str, ...]:
+    origin = "of the new cohort" if rule == "component" else "that both cohorts have"
+    drawn = f"The random sets were drawn from {count_of(pool, 'gene')} {origin}."
+    if pool < _SMALL_POOL:
+        drawn += (
+            " That is a small pool, so the genes were probably pre-selected. If they were chosen for their link to "
+            "the outcome, they are harder to beat than random genes of the whole genome."
+        )
+    return (drawn, _RULES[rule]) if rule == "component" else (drawn,)

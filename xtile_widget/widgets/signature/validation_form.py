@@ -1,0 +1,105 @@
+"""The options of a validation as a form."""
+
+from typing import Any
+
+import ipywidgets as ipw
+import pandas as pd
+
+from xtile_widget.core.errors import InputError
+from xtile_widget.signatures.validation.options import ValidationRecipe
+from xtile_widget.widgets.common.parts import checkbox, on_change, row, set_visible, styled
+from xtile_widget.widgets.common.voice import LABELS
+from xtile_widget.widgets.forms.changes import Changes
+from xtile_widget.widgets.forms.choices import Choice, Several, entries_in, first_named, number_in, plain, required
+from xtile_widget.widgets.forms.follow_up import FollowUpFields
+from xtile_widget.widgets.forms.rows import RowFields
+
+_NUMBERS = ("min_coverage", "random_sets", "seed")
+_UNDER_MORE = ("log", "counts", "where", "patient", "one_row_each", "adjust_genes", *_NUMBERS)
+_RULES = [("its weights", None), ("the paper's ten up minus ten down", "paper")]
+
+
+class ValidationForm(ipw.VBox):
+    """`counts` is the files' control, which goes under “More options”. `action` ends the form."""
+
+    def __init__(self, changes: Changes, counts: ipw.Dropdown, action: ipw.Widget) -> None:
+        self._changes, self._counts, self._table = changes, counts, pd.DataFrame()
+        self.source = ipw.Dropdown(options=["a survival time", "two classes"], description="Outcome is")
+        self.follow_up, self.rows = FollowUpFields(changes), RowFields(changes)
+        self.labels = Choice(LABELS["labels"], on_choose=self._offer_classes)
+        self.positive, self.negative = Choice(LABELS["positive"]), Choice(LABELS["negative"], "the other")
+        self.horizons = ipw.Text(description=LABELS["horizons"], placeholder="such as 5; 10")
+        self.clinical = Several(LABELS["clinical"], "(nothing)", changes)
+        self.adjust_genes = ipw.Textarea(
+            description=LABELS["adjust_genes"], placeholder="Paste symbols, such as AURKA, PCNA, TOP2A", rows=2
+        )
+        self.adjust_genes.layout.width = "34em"
+        self.rule, self.take_logs = ipw.Dropdown(options=_RULES, description=LABELS["rule"]), checkbox(LABELS["log"])
+        self.numbers = {
+            name: styled(
+                ipw.Text(description=LABELS[name], placeholder=plain(getattr(ValidationRecipe, name))), "xt-short"
+            )
+            for name in _NUMBERS
+        }
+        self.show_more = checkbox("More options")
+        self._by_column = row(self.labels, self.positive, self.negative)
+        self._by_time = row(self.follow_up.row, self.horizons)
+        self._more = ipw.VBox(
+            [
+                row(self.adjust_genes, *self.numbers.values()),
+                row(self.rule, counts, self.take_logs),
+                row(self.rows.row, self.rows.patient, self.rows.one_row_each),
+                self.follow_up.more,
+                self.rows.values.box,
+            ]
+        )
+        first, last = row(self.source, self._by_column, self._by_time), row(self.clinical, self.show_more, action)
+        super().__init__([first, self._more, last, self.rows.values.answers])
+        changes.watch(self.source, self.labels, self.positive, self.negative, self.horizons, self.adjust_genes)
+        changes.watch(self.rule, self.take_logs, *self.numbers.values())
+        for control in (self.source, self.show_more):
+            on_change(control, self._arrange)
+        self._arrange()
+
+    def load(self, table: pd.DataFrame) -> None:
+        """Another cohort has its own columns, unit of time and scale."""
+        with self._changes.together():
+            self._table = table
+            self.follow_up.load(table)
+            self.rows.load(table)
+            self.labels.offer_columns(table)
+            self.clinical.offer_columns(table)
+            self._offer_classes()
+            self.horizons.value, self.take_logs.value = "", False
+            self.source.index = int(self.follow_up.time.chosen is None)
+
+    def options(self) -> dict[str, Any]:
+        numbers = {name: number for name, box in self.numbers.items() if (number := number_in(box)) is not None}
+        options: dict[str, Any] = {name: _as_typed(number) for name, number in numbers.items()}
+        options |= {"clinical": self.clinical.chosen, "adjust_genes": self.adjust_genes.value, "rule": self.rule.value}
+        options |= {"log": self.take_logs.value, "counts": self._counts.value} | self.rows.options()
+        if self.source.index:
+            classes = {"positive": self.positive.chosen, "negative": self.negative.chosen}
+            return options | {"labels": required(self.labels)} | classes
+        horizons = [number_in(self.horizons, entry) for entry in entries_in(self.horizons)]
+        return options | self.follow_up.options() | {"horizons": [_as_typed(at) for at in horizons if at is not None]}
+
+    def reveal(self, error: Exception) -> None:
+        """Open the options where one of them would settle the error."""
+        self.follow_up.reveal(error)
+        if self.rows.values.reveal(error) or (isinstance(error, InputError) and error.asks in _UNDER_MORE):
+            self.show_more.value = True
+
+    def _offer_classes(self) -> None:
+        for choice in (self.positive, self.negative):
+            choice.offer_values(first_named(self._table, self.labels.chosen))
+        set_visible(self.negative, len(self.negative.options) > 3)
+
+    def _arrange(self) -> None:
+        set_visible(self._by_column, bool(self.source.index))
+        set_visible(self._by_time, not self.source.index)
+        set_visible(self._more, self.show_more.value)
+
+
+def _as_typed(number: float) -> float:
+    return int(number) if number.is_integer() else number
