@@ -77,6 +77,8 @@ def noise(cohorts: int = 1000) -> None:
         runs = []
         for seed in range(cohorts):
             expression, table = simulate(seed, samples, lambda factors, _, b=effect: b * factors[:, 0], follow_up)
+            if table["event"].sum() < SearchOptions.folds + 2:
+                continue  # Refused.
             options = {"repeats": 2, "permutations": 39, "adjust_for": covariates, "progress": False}
             found = xt.discover(expression.iloc[:, :500], table, time="time", event="event", **options)
             runs.append((table["event"].sum(), found.nested_c, found.signature is not None))
