@@ -17,12 +17,14 @@ from xtile_widget.data.preparation import Preparation, Rule
 from xtile_widget.data.preparing import prepare
 from xtile_widget.data.rows import sheet_rows
 from xtile_widget.data.samples.ids import has_ids, join_on_ids
+from xtile_widget.data.samples.symbols import Symbols
 from xtile_widget.signatures.discovery import Findings, run_discovery
 from xtile_widget.signatures.fitting.options import SearchOptions
 from xtile_widget.signatures.fitting.rounds import GeneList
 from xtile_widget.signatures.fitting.subgroups import Subgroups
 from xtile_widget.signatures.fitting.tuning import Cell
 from xtile_widget.signatures.validation.bridge import score_cohort, training_scores
+from xtile_widget.signatures.validation.matching import as_series
 from xtile_widget.signatures.validation.platforms import Transfer
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.log import Call, Log, Recorded, Run
@@ -45,6 +47,7 @@ class LoggedFindings(Findings):
     expression: pd.DataFrame | None
     log: Log
     member_lists: tuple[str, ...] = ()  # The names of subgroups that were given sample by sample, not by rules.
+    symbol_table: pd.Series | None = None  # As given to `with_symbols`, for the script.
     reopened_at: Cell | None = None  # The pin of reopened work, which then serves where no cell is given.
 
     @classmethod
@@ -118,6 +121,10 @@ class LoggedFindings(Findings):
         logs = ["Intensities were floored at 40, and their log2 was taken."] if self.recipe.log else []
         rows = ["One row was kept for each patient."] if self.recipe.one_row_each else []
         return [*logs, *rows, *super().methods(), *self._others()]
+
+    def with_symbols(self, symbols: Symbols | None) -> Self:
+        """The same discovery, showing each probe's gene symbol. No number changes."""
+        return replace(super().with_symbols(symbols), symbol_table=as_series(symbols, "symbols"))
 
     def within(self, members: pd.Series, name: str = "a subgroup", *, progress: Progress = True) -> Self:
         """Discover again, with the same settings, in the samples for which `members` is True."""
@@ -326,6 +333,9 @@ class LoggedFindings(Findings):
             # A file's other columns would be looked for among the genes, as they were not here.
             tables[1] += f"[{self.table.columns.tolist()!r}]"
         lines = [stamp.script_line(role) for role, stamp in stamps.items()]
+        if self.symbol_table is not None:
+            lines.append(Stamp.of_symbols(self.symbol_table).script_line("symbols"))
+            tables.append("symbols=symbols")
         lines.append(assignment("found", "xt.discover", tables, self.recipe.arguments()))
         for name in self.member_lists:
             lines += [f"# `members` is True for the samples in {name!r}.", f"found = found.within(members, {name!r})"]

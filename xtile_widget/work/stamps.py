@@ -55,6 +55,18 @@ class Stamp:
         )
 
     @classmethod
+    def of_whole(cls, table: pd.DataFrame, columns: Iterable[Hashable]) -> Self:
+        """Of a table that holds genes beside these columns. It tells tables apart, but not what has changed."""
+        names = [name for name in dict.fromkeys(as_spelled(table, name) for name in columns) if name in table.columns]
+
+        def digest(each: pd.DataFrame) -> str:
+            return _digests(each, names)[1] + _matrix_digest(each)
+
+        own = digest(table)
+        code = _reading_code(source_of(table)) if _is_as_read(table, lambda again: digest(again) == own) else None
+        return cls(table_name(table), code, len(table), (), own)
+
+    @classmethod
     def of_symbols(cls, symbols: pd.Series) -> Self:
         """Of a table from probe to symbol."""
 

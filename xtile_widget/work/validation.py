@@ -1,7 +1,7 @@
 """A signature tested in a second cohort, with the tables and the recipe that the test came from."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -15,11 +15,14 @@ from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.data.columns import as_spelled
 from xtile_widget.data.preparing import Prepared, prepare
 from xtile_widget.data.samples.expression import align_expression, check_frame
+from xtile_widget.data.samples.merging import raw_outcome
 from xtile_widget.data.samples.repeats import refuse_repeated_patients
-from xtile_widget.data.samples.symbols import Symbols, matched_symbols, symbols_of
+from xtile_widget.data.samples.spellings import has_ids
+from xtile_widget.data.samples.symbols import Symbols, matched_symbols
 from xtile_widget.signatures.fitting.rounds import GeneList
 from xtile_widget.signatures.fitting.tuning import Cell
 from xtile_widget.signatures.validation.clinical import AddedValue, beside_clinical
+from xtile_widget.signatures.validation.matching import as_series
 from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.signatures.validation.outcomes import Outcome
 from xtile_widget.signatures.validation.platforms import Genes, Source, Transfer, carry
@@ -54,7 +57,7 @@ class NewCohort(NamedTuple):
         cls, expression: pd.DataFrame, table: pd.DataFrame | None, symbols: Symbols | None, source: Symbols | None
     ) -> Self:
         check_frame(expression)
-        tables = _as_series(symbols, "symbols"), _as_series(source, "source_symbols")
+        tables = as_series(symbols, "symbols"), as_series(source, "source_symbols")
         return (
             cls(None, expression, *tables) if table is None or table is expression else cls(expression, table, *tables)
         )
@@ -66,11 +69,10 @@ class NewCohort(NamedTuple):
 
     def arguments(self, recipe: ValidationRecipe) -> tuple[list[Stamp], dict[str, Any]]:
         """Of the call that repeats the validation."""
-        table = Stamp.of(self.table, recipe.columns)
         if self.expression is None:
-            tables = [replace(table, digest=table.digest + Stamp.of_matrix(self.table).digest)]
+            tables = [Stamp.of_whole(self.table, recipe.columns)]
         else:
-            tables = [Stamp.of_matrix(self.expression), table]
+            tables = [Stamp.of_matrix(self.expression), Stamp.of(self.table, recipe.columns)]
         given = {"symbols": self.symbols, "source_symbols": self.source_symbols}
         stamps = {name: Stamp.of_symbols(each) for name, each in given.items() if each is not None}
         return tables, recipe.arguments() | stamps
@@ -137,7 +139,7 @@ class Validated(Result):
             matched_symbols(frame.columns, cohort.symbols)
         platform = source.read(frame, cohort.symbols, recipe.log, recipe.counts)
         moved = carry(source, platform, recipe.min_coverage, target_option="symbols")
-        refuse_repeated_patients(rows, np.arange(len(rows)), recipe.patient)
+        refuse_repeated_patients(rows, np.arange(len(rows)), recipe.patient, raw_outcome(rows, recipe))
         _refuse_training_samples(source, moved, platform.frame, rows)
         outcome = Outcome.read(rows, recipe, moved.scores.notna().to_numpy())
         scores, rows = moved.scores[outcome.known], rows[outcome.known]
@@ -237,18 +239,11 @@ class Validated(Result):
     def score_table(self) -> pd.DataFrame:
         """Each sample's score, and the signed value of each gene."""
         markers = self.transfer.markers
-        return markers.rename_axis(markers.index.name or "row")
+        return markers.rename_axis(markers.index.name or ("sample" if has_ids(markers.index) else "data row"))
 
     def code(self) -> str:
         """A short script that gives the numbers again."""
         return self.script
-
-
-def _as_series(symbols: Symbols | None, option: str) -> pd.Series | None:
-    if symbols is None or isinstance(symbols, pd.Series):
-        return symbols
-    symbols_of(pd.Index([]), symbols, option)  # Refuses what is no table of symbols.
-    return pd.Series(symbols)
 
 
 def _important_genes(found: LoggedFindings, report: OnProgress) -> GeneList:
@@ -266,8 +261,20 @@ def _join(
         aligned = align_expression(expression, rows.index, excluded=prepared.excluded_ids)
         frame, rows = aligned.frame.iloc[aligned.rows, aligned.columns], rows.iloc[aligned.clinical_rows]
         notes += aligned.notes
+    elif not has_ids(rows.index):
+        frame = rows = rows.set_axis(_own_ids(prepared))
     outcomes = [as_spelled(rows, name) for name in (*recipe.outcome_columns, recipe.sample_id, recipe.patient) if name]
     return frame.loc[:, ~frame.columns.isin(outcomes)], rows, notes
+
+
+def _own_ids(prepared: Prepared) -> pd.Index:
+    """For a table with none in its index: its first column of text if that tells the rows apart, or else numbers."""
+    table = prepared.table
+    texts = (table.iloc[:, place] for place, dtype in enumerate(table.dtypes) if dtype.kind == "O")
+    first = next(texts, None)
+    if first is not None and first.is_unique and not first.hasnans:
+        return pd.Index(first)
+    return pd.Index(prepared.rows + 1)
 
 
 def _refuse_training_samples(source: Source, moved: Transfer, values: pd.DataFrame, rows: pd.DataFrame) -> None:

@@ -173,7 +173,7 @@ def _cox(times: Floats, status: Ints, terms: pd.DataFrame) -> tuple[Fit, float]:
     if np.all((times < first) | ((times == first) & is_event)):
         raise InputError("No patient is still at risk after any event, so the score has nothing to predict.")
     fit = fit_cox(times, is_event.astype(float), terms)
-    return fit, concordance(times, np.where(is_event, EVENT, CENSORED), fit.risk_ranks()).value
+    return fit, concordance(times, np.where(is_event, EVENT, CENSORED), fit.risk_ranks().astype(float)).value
 
 
 def _logistic(is_case: Flags, terms: pd.DataFrame) -> tuple[Fit, float]:

@@ -60,6 +60,8 @@ class ValidationRecipe(FollowUpOptions, Preparation):
                 Option("labels"),
                 ".",
             )
+        for name in set(self.clinical) & set(self.outcome_columns):
+            raise InputError(f"{quote(name)} is part of the outcome, so take it out of ", Option("clinical"), ".")
         check_rule(self.rule, self.min_coverage)
         check_count("random_sets", self.random_sets, 19, 100_000)
         check_seed(self.seed)

@@ -54,7 +54,8 @@ class Outcome:
         time, status = follow_up.time[known], follow_up.status[known]
         events = int((status == EVENT).sum())
         if not events or np.isnan(concordance(time, status, time).value):
-            raise InputError("No patient outlasts an event in the new cohort, so the score has nothing to predict.")
+            lack = "outlasts an event" if events else "has the event"
+            raise InputError(f"No patient of the new cohort {lack}, so the score has nothing to predict.")
         notes = [f"{count_of(status.size, 'patient')}, {count_of(events, 'event')} ({follow_up.reading})."]
         if competing := int((status == COMPETING).sum()):
             notes.append(

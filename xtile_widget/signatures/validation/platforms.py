@@ -17,11 +17,12 @@ from xtile_widget.data.samples.spellings import has_ids, id_texts
 from xtile_widget.data.samples.symbols import Symbols
 from xtile_widget.signatures.fitting.options import read_counts_option
 from xtile_widget.signatures.fitting.rounds import GeneList
-from xtile_widget.signatures.scales import looks_unlogged, require_logs
+from xtile_widget.signatures.scales import floored_logs, looks_unlogged, require_logs
 from xtile_widget.signatures.signature import Signature, on_scale_of_discovery, trainings_of
 from xtile_widget.signatures.training import Training
 from xtile_widget.signatures.validation.matching import (
     Platform,
+    as_series,
     in_upper_case,
     refuse_unlogged,
     upper_symbols,
@@ -147,7 +148,7 @@ class Source:
     @cached_property
     def background(self) -> pd.DataFrame | None:
         """The `weight` and the upper-case `symbol` of every gene of the discovery."""
-        background = self.signature and self.signature.background
+        background = None if self.signature is None else self.signature.background
         if background is None:
             return None
         table = _background_symbols(self.signature) if self.symbol_table is None else self.symbol_table
@@ -157,15 +158,17 @@ class Source:
         """Samples x features, preprocessed as the discovery was."""
         if log and counts == "yes":
             raise InputError(Option("log"), " is for intensities. Counts are logged as they are normalised.")
-        signature, notes = self.signature, []
+        signature = self.signature
+        notes: list[str] = []
         if signature is not None and not log and counts != "yes":
             genes = frame.columns[upper_symbols(frame.columns, symbols).isin(self.keys)]
             counted_genes = signature.counted_genes if counts == "auto" else 0
             frame, notes = on_scale_of_discovery(frame, genes, counted_genes, signature.logged)
         platform = Platform.of(frame, symbols, self.keys, "no" if log else counts).noting(*notes)
-        if log:
-            return platform.logged()
         witnesses = self.scale_witnesses(platform)
+        if log:
+            floored_logs(witnesses)  # Refuses logs, whatever clinical columns stand beside them.
+            return platform.logged()
         varies = np.fmax.reduce(witnesses, axis=None) > np.fmin.reduce(witnesses, axis=None)
         if varies and (self.rule == "paper" or not self.was_unlogged):
             refuse_unlogged(witnesses)
@@ -221,8 +224,8 @@ def transfer(
     check_count("per_direction", per_direction, 1, 10_000)
     least = min(per_direction, check_count("min_per_direction", min_per_direction, 1, 10_000))
     source = Source.of(genes, rule, source_symbols)
-    upper_symbols(pd.Index([]), target_symbols, "target_symbols")  # Refuses what is no table of symbols.
-    names = source.keys if target_symbols is None else id_texts(pd.Series(target_symbols).index).str.upper()
+    target = as_series(target_symbols, "target_symbols")
+    names = source.keys if target is None else id_texts(target.index).str.upper()
     rows, columns = (id_texts(axis).str.upper() if has_ids(axis) else axis for axis in expression.axes)
     frame = expression.T if find_genes(rows, columns, genes=names) == "rows" else expression
     platform = source.read(frame, target_symbols, log, read_counts_option(counts))
@@ -277,7 +280,7 @@ def matches_names(source: Source, platform: Platform) -> bool:
 
 
 def _background_symbols(signature: Signature | None) -> pd.Series | None:
-    background = signature and signature.background
+    background = None if signature is None else signature.background
     return None if background is None or background["symbol"].isna().all() else background["symbol"].dropna()
 
 

@@ -23,6 +23,7 @@ from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.signatures.validation.platforms import Source, Transfer, matches_names
 
 _SMALL_POOL = 2000
+_MOST_LEVELS = 5
 _RULES = {
     "weights": "Each random gene had the weight that the same rule gave it in the discovery cohort.",
     "paper": "Each random set had as many up and down genes, by their directions in the discovery cohort.",
@@ -134,7 +135,9 @@ def compare_with_random(
     sets = [own, *(_Genes(pool.columns[drawn], pool.weights[drawn]) for drawn in draws)]
     needed = np.unique(np.concatenate([genes.columns for genes in sets]))
     values = _centred(platform, needed) if rule == "paper" else platform.standardised(needed)
-    variants = [(values, (), _pool_notes(pool.columns.size, rule))]
+    variants: list[tuple[Floats, tuple[str, ...], tuple[str, ...]]] = [
+        (values, (), _pool_notes(pool.columns.size, rule))
+    ]
     if recipe.adjust_genes:
         metagene, found, notes = _metagene(platform, recipe.adjust_genes)
         variants.append((_residuals(values, metagene), found, notes))
@@ -164,14 +167,14 @@ def _shared_genes(background: pd.DataFrame, platform: Platform, by_name: bool, r
 
 
 def _all_genes(source: Source, platform: Platform, own: Ints) -> _Genes:
-    """The platform's genes, less any that the discovery's table of symbols lacks, and less flags such as sex."""
+    """The platform's genes, less any that the discovery's table of symbols lacks, and less columns such as grade."""
     symbols = platform.symbols.dropna().unique()
     if source.symbol_table is not None:
         symbols = symbols[symbols.isin(upper_symbols(pd.Series(source.symbol_table).index, source.symbol_table))]
     columns = platform.match(symbols, symbols, by_name=False).columns
     columns = columns[(columns >= 0) & ~symbols.isin(platform.symbols[own])]
     distinct = np.count_nonzero(np.diff(np.sort(platform.values[columns], axis=1), axis=1) > 0, axis=1) + 1
-    columns = np.union1d(columns[distinct > 2], own)
+    columns = np.union1d(columns[distinct > _MOST_LEVELS], own)
     columns = columns[id_texts(platform.features[columns]).argsort(kind="stable")]
     return _Genes(columns, np.ones(columns.size))
 

@@ -28,10 +28,10 @@ class ValidationForm(ipw.VBox):
         self.follow_up, self.rows = FollowUpFields(changes), RowFields(changes)
         self.labels = Choice(LABELS["labels"], on_choose=self._offer_classes)
         self.positive, self.negative = Choice(LABELS["positive"]), Choice(LABELS["negative"], "the other")
-        self.horizons = ipw.Text(description=LABELS["horizons"], placeholder="such as 5; 10")
+        self.horizons = ipw.Text(description=LABELS["horizons"], placeholder="(none)")
         self.clinical = Several(LABELS["clinical"], "(nothing)", changes)
         self.adjust_genes = ipw.Textarea(
-            description=LABELS["adjust_genes"], placeholder="Paste symbols, such as AURKA, PCNA, TOP2A", rows=2
+            description=LABELS["adjust_genes"], placeholder="Paste symbols, such as AURKA, PCNA, TOP2A", rows=3
         )
         self.adjust_genes.layout.width = "34em"
         self.rule, self.take_logs = ipw.Dropdown(options=_RULES, description=LABELS["rule"]), checkbox(LABELS["log"])

@@ -185,7 +185,7 @@ class SavedValidationPage(ValidationPage):
 
     def read(self, name: str, content: bytes) -> None:
         with self._lock:
-            self._saved, self._summary.value = None, ""
+            self._saved, self._summary.value, self.upload.file_name = None, "", name
             with self.alert.catching():
                 signature = Signature.load(content)
                 self._saved, self._summary.value = (signature, name), note(joined(signature.sentences()))
