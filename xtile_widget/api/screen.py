@@ -10,6 +10,8 @@ from xtile_widget.api.xtile import XTile
 from xtile_widget.core.parallel import Progress, reporting
 from xtile_widget.core.results import html_text
 from xtile_widget.core.saving import FilePath
+from xtile_widget.cutpoints.screening.replication import Replication
+from xtile_widget.data.samples.symbols import Symbols
 from xtile_widget.work.recipes import ScreenRecipe
 from xtile_widget.work.screening import Screening
 
@@ -38,8 +40,35 @@ class Hits(pd.DataFrame):
         return ScreenExplorer(self.screening)
 
     def analysis(self, marker: Hashable) -> XTile:
-        """One marker's own analysis, with the options of the screen. Of markers that share a name, the best."""
+        """One marker's own analysis, with the screen's options. Of markers that share a name or a symbol, the best."""
         return self.screening.analysis(self.screening.screen.row_of(marker), XTile)
+
+    def with_symbols(self, symbols: Symbols | None) -> "Hits":
+        """The same screen with a column of gene symbols, from `read_symbols` or a dict. Nothing is run again."""
+        return Hits.of(self.screening.with_symbols(symbols))
+
+    def replicate(
+        self,
+        expression: pd.DataFrame,
+        table: pd.DataFrame | None = None,
+        *,
+        symbols: Symbols | None = None,
+        progress: Progress = True,
+        **options: Any,
+    ) -> Replication:
+        """Test each hit's division once in a second cohort, where nothing is searched.
+
+        Parameters
+        ----------
+        expression, table : the second cohort, as for `screen`. One table needs no `features`.
+        symbols : the gene symbols of the second cohort's probes. Those of the first go to `screen`.
+        max_q, top : the hits are the markers with q up to `max_q` (0.05), or else the `top` best.
+        carry : "value", "percentile", or "auto" for values only where the cohorts are on one scale.
+        options : those of `screen` that differ in the second cohort, such as `time` and `event`.
+        """
+        matrix, clinical = (None, expression) if table is None else (expression, table)
+        with reporting(progress, "Replicating") as report:
+            return self.screening.replicate(clinical, matrix, symbols, options, report)
 
     def code(self) -> str:
         """A short script that gives this screen again."""
@@ -66,6 +95,7 @@ def screen(
     table: pd.DataFrame | None = None,
     *,
     features: Iterable[Hashable] | None = None,
+    symbols: Symbols | None = None,
     cuts: int = ScreenRecipe.cuts,
     permutations: int | None = None,
     seed: int = 0,
@@ -79,10 +109,11 @@ def screen(
     expression : samples x markers, indexed by sample id. Without `table` it holds the outcome too.
     table : the clinical table, joined on its index.
     features : the columns to search; required with one table.
+    symbols : the gene symbol of each probe, from `read_symbols` or a dict. They become a column.
     permutations : the least number for a marker whose P is not yet clear. More are drawn where q needs them.
     options : `time` and `event`, or `outcome`, and the other options of `XTile`.
     """
     matrix, clinical = (None, expression) if table is None else (expression, table)
     recipe = ScreenRecipe(features=features, cuts=cuts, permutations=permutations, seed=seed, **options)  # type: ignore[arg-type]
     with reporting(progress, "Screening") as report:
-        return Hits.of(Screening.run(recipe, clinical, matrix, report))
+        return Hits.of(Screening.run(recipe, clinical, matrix, report, symbols=symbols))

@@ -1,11 +1,15 @@
 """The commands and their options."""
 
 import argparse
+import textwrap
+from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from xtile_widget.core.options import Options
+from xtile_widget.cutpoints.screening.options import ReplicationOptions
+from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.studies.options import NOT_IN_A_STUDY
 from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe
 
@@ -17,6 +21,7 @@ _OVERVIEW = """commands:
   xtile score SCORE ...  a study's saved score, applied to new patients
   xtile screen ...       the best cuts of every marker, with P and q
   xtile discover ...     a small gene signature, with its nested accuracy
+  xtile validate ...     a saved signature, tested in a second cohort
   xtile rerun WORK ...   saved work, run again on its files
   xtile serve NOTEBOOK   serve a notebook's widgets, as the app is served
 
@@ -28,6 +33,7 @@ _EXAMPLES = {
     "score": "xtile score score.json new.xlsx --out scored.csv",
     "screen": "xtile screen genes.tsv clinical.csv --time years --event relapse --out hits.csv",
     "discover": "xtile discover genes.tsv clinical.csv --labels outcome --positive poor --save signature.json",
+    "validate": "xtile validate signature.json new.tsv clinical.csv --time years --event relapse --horizons 5",
     "rerun": "xtile rerun work.json cohort.xlsx --report pgr.html",
     "serve": "xtile serve notebooks/5-live-report.ipynb",
 }
@@ -42,6 +48,7 @@ STYLE_FLAGS = {
     "size": "size",
 }
 _LISTS = ("markers", "covariates", "times")  # These flags take several values at once.
+_OF_THE_SEARCH = ("cuts", "permutations", "seed", "min_group", "min_events")
 
 _REPORT = "the report: for Word if it ends in .docx, or else as offline HTML"
 _CUT_FILES = {
@@ -62,6 +69,21 @@ class _Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {' '.join(message.split())} (see {self.prog} --help)\n")
+
+
+class _OfSecondCohort:
+    """Stands in for a parser, and gives each flag a twin, which needs no help of its own."""
+
+    def __init__(self, add: Callable[..., object]) -> None:
+        self._add = add
+        self.flags: list[str] = []
+
+    def add_argument_group(self, _: str) -> "_OfSecondCohort":
+        return self
+
+    def add_argument(self, flag: str, **options: Any) -> None:
+        self.flags.append(f"--second-{flag.removeprefix('--')}")
+        self._add(self.flags[-1], **options | {"help": argparse.SUPPRESS})
 
 
 def parse(argv: list[str]) -> argparse.Namespace:
@@ -210,7 +232,29 @@ def _add_score(parser: argparse.ArgumentParser) -> None:
 def _add_screen(parser: argparse.ArgumentParser) -> None:
     _add_declared(parser, "the patients, the outcome and the search", ScreenRecipe, "features", "sample_id")
     _add_two_files(parser)
-    _add_output(parser, **_SCREEN_FILES, **_WORK_FILE)
+    _add_symbol_table(parser)
+    _add_declared(parser, "replicating the hits", ReplicationOptions)
+    second = parser.add_argument_group("the second cohort")
+    second.add_argument(
+        "--replicate", nargs="+", metavar="FILE", help="its expression file and its clinical one, or one table of both"
+    )
+    of_second: Any = _OfSecondCohort(second.add_argument)
+    _add_declared(of_second, "", ScreenRecipe, "features", "sample_id", *_OF_THE_SEARCH)
+    _add_reading(of_second, "")
+    _add_matrix_reading(of_second)
+    _add_symbol_table(of_second)
+    twins = f"It is read as the first is, unless one of these says otherwise: {', '.join(of_second.flags)}."
+    second.description = textwrap.fill(twins, 76, break_on_hyphens=False)
+    _add_output(parser, **_SCREEN_FILES, replication_out="every hit's row in the second cohort, as CSV", **_WORK_FILE)
+
+
+def _add_symbol_table(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("gene symbols").add_argument
+    add("--symbols", metavar="FILE", help="GEO's annotation of the platform, or two columns: probe and symbol")
+    add("--probe-column", metavar="COLUMN", help="of that file, if its headings do not tell")
+    add("--symbol-column", metavar="COLUMN", help="likewise")
+    for name in ("sheet", "encoding"):
+        add(f"--symbols-{name}", metavar="NAME", help=f"as --{name}")
 
 
 def _add_rerun(parser: argparse.ArgumentParser) -> None:
@@ -239,12 +283,31 @@ def _add_discover(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _add_validate(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("signature", metavar="SIGNATURE", help="what xtile discover --save or the app wrote")
+    add("expression", metavar="EXPRESSION", help="the new cohort's genes; or one table that holds the outcome too")
+    add("clinical", nargs="?", metavar="CLINICAL", help="its outcomes, by sample id")
+    add("--clinical", dest="beside", action="extend", nargs="+", metavar="COLUMN", help="test the value added to these")
+    _add_declared(parser, "the patients, the outcome and the tests", ValidationRecipe, "sample_id", "clinical")
+    _add_symbol_table(parser)
+    source = parser.add_argument_group("gene symbols of the discovery, if the signature has none").add_argument
+    for name in ("symbols", "probe-column", "symbol-column", "symbols-sheet", "symbols-encoding"):
+        source(f"--source-{name}", metavar="FILE" if name == "symbols" else "NAME", help=f"as --{name}")
+    _add_reading(parser, "the clinical table's sample id (the column that matches the expression file)")
+    _add_matrix_reading(parser)
+    _add_output(
+        parser, report=_REPORT, figure="the curves, as .svg, .pdf, .png or .tiff", out="each sample's score, as CSV"
+    )
+
+
 _COMMANDS = {
     "cut": ("Find the best cuts of one marker, and a P value that is corrected for the search.", _add_cut),
     "study": ("Cut several markers, fit a risk score, and validate its risk groups.", _add_study),
     "score": ("Apply a saved risk score to other patients.", _add_score),
     "screen": ("Find the best cuts of every marker, with corrected P values and the FDR.", _add_screen),
     "discover": ("Find a few genes that predict survival or one of two classes, by the ADA method.", _add_discover),
+    "validate": ("Test a saved signature in other patients, and against random genes.", _add_validate),
     "rerun": ("Run saved work again, and write its files.", _add_rerun),
     "serve": ("Serve a notebook with Voila, on this computer only and with no outside requests.", _add_serve),
 }

@@ -12,11 +12,24 @@ import pandas as pd
 
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.messages import Voice
+from xtile_widget.core.options import listed
 from xtile_widget.core.results import Result
 from xtile_widget.widgets.common.voice import LABELS
 
-_INPUTS = ("file", "expression", "clinical", "validate", "validation", "saved_cuts", "work", "score")
-_NOT_FLAGS = ("command", "outputs", "file", "expression", "clinical", "work", "score", "notebook")
+_INPUTS: tuple[str, ...] = ("file", "expression", "clinical", "validate", "validation", "saved_cuts", "work", "score")
+_INPUTS += ("symbols", "second_symbols", "replicate", "signature", "source_symbols")
+_NOT_FLAGS = (
+    "command",
+    "outputs",
+    "file",
+    "expression",
+    "clinical",
+    "work",
+    "score",
+    "notebook",
+    "signature",
+    "beside",
+)
 _OTHER_FLAGS = {"sample_id": "id", "value_labels": "codes"}
 
 
@@ -61,7 +74,7 @@ def check_outputs(arguments: Namespace) -> None:
     """Refuse, before any work, a file that could not be written or should not be."""
     if getattr(arguments, "panel", None) and not arguments.figure:
         raise InputError("--panel chooses what --figure draws, so give --figure too.")
-    inputs = (getattr(arguments, name, None) for name in _INPUTS)
+    inputs = (path for name in _INPUTS for path in listed(getattr(arguments, name, None)))
     taken = [Path(path).expanduser().resolve() for path in inputs if path]
     for name in arguments.outputs:
         if (given := getattr(arguments, name)) is None:

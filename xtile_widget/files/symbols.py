@@ -42,7 +42,8 @@ def read_annotation(source: Source, **options: Any) -> pd.DataFrame:
     except InputError as error:
         if error.asks != "header" or options.get("header") is not None:
             raise
-        table = read_table(source, **options | {"header": 0})
+        options["header"] = 0
+        table = read_table(source, **options)
     return table.reset_index(allow_duplicates=True) if has_ids(table.index) else table
 
 

@@ -50,6 +50,7 @@ class Provenance:
 
     notes: tuple[str, ...] = ()
     opening: Callable[[], list[str]] | None = None  # The lines of Python that define `analysis`.
+    label: str | None = None  # What its heading calls it, such as a gene with its probe.
 
 
 class Marker(Result):
@@ -129,7 +130,7 @@ class Marker(Result):
             filter(
                 None,
                 [
-                    f"{self.marker} against {self.cohort.outcome.subject}",
+                    f"{self.provenance.label or self.marker} against {self.cohort.outcome.subject}",
                     subgroup and f"where {subgroup}",
                     name and f"in {name}",
                 ],

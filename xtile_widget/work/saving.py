@@ -19,7 +19,7 @@ FORMAT_VERSION = 1
 # A saved file is data: it can name these recipes and methods, and nothing else.
 _RECIPES = {"cut": "CutRecipe", "screen": "ScreenRecipe", "signature": "SignatureRecipe", "study": "StudyRecipe"}
 _METHODS = {"best", "at", "prespecified", "test", "validate", "cross_validate", "bootstrap", "adjust", "continuous"}
-_METHODS |= {"compare", "shape", "screen", "marker", "study"}
+_METHODS |= {"compare", "shape", "screen", "replicate", "marker", "study"}
 _METHODS |= {"discover", "important_genes", "subgroups", "signature_at", "xtile"}
 
 

@@ -47,6 +47,7 @@ export class Volcano {
     const theme = themeOf(this.element);
     context.font = `11px ${theme.font}`;
     context.textBaseline = "middle";
+    context.textAlign = "left";
     let left = MARGIN.left - 20;
     table.legend.forEach(([text, colour], kind) => {
       const side = kind === 0 && this.rows.length > 300 ? 2 : 4;

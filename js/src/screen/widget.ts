@@ -59,7 +59,9 @@ function render({ model, el }: RenderProps<State>): () => void {
     if (event.key !== "Enter") return;
     const rows = select();
     const typed = search.value.trim().toLowerCase();
-    const row = rows.find((each) => markers?.names[each]?.toLowerCase() === typed) ?? rows[0];
+    // With symbols, a name reads "ESR1 (205225_at)", and either part will do.
+    const isTyped = (name = "") => name === typed || name.startsWith(`${typed} (`) || name.endsWith(` (${typed})`);
+    const row = rows.find((each) => isTyped(markers?.names[each]?.toLowerCase())) ?? rows[0];
     if (row !== undefined) choose(row);
   });
   model.on("change:table", load);

@@ -61,16 +61,7 @@ class Validation(Result):
 
     @cached_property
     def is_reversed(self) -> bool:
-        """Whether the groups' order is on the whole the other way, or a clear step of training clearly goes back."""
-        found, tested = self.found, self.tested
-        if not tested.statistic[1]:
-            return False
-        sizes = np.array(self.validation.sizes)
-        expected = found.prognoses - np.average(found.prognoses, weights=sizes)
-        if np.sum(sizes * expected * tested.prognoses) < 0:
-            return True
-        opposed = np.flatnonzero(np.diff(found.prognoses) * np.diff(tested.prognoses) < 0).tolist()
-        return any(max(each.pair_test(step, step + 1)[1] for each in (found, tested)) < 0.05 for step in opposed)
+        return is_reversed(self.found, self.tested)
 
     @property
     def headline(self) -> str:
@@ -125,6 +116,18 @@ class Validation(Result):
 
     def readable_frame(self) -> pd.DataFrame:
         return self.validation.readable_frame().rename_axis("Validation group")
+
+
+def is_reversed(found: Grouping, tested: Grouping) -> bool:
+    """Whether the groups' order is on the whole the other way, or a clear step of training clearly goes back."""
+    if not tested.statistic[1]:
+        return False
+    sizes = np.bincount(tested.groups, minlength=tested.count)
+    expected = found.prognoses - np.average(found.prognoses, weights=sizes)
+    if np.sum(sizes * expected * tested.prognoses) < 0:
+        return True
+    opposed = np.flatnonzero(np.diff(found.prognoses) * np.diff(tested.prognoses) < 0).tolist()
+    return any(max(each.pair_test(step, step + 1)[1] for each in (found, tested)) < 0.05 for step in opposed)
 
 
 def validate(split: Split, cuts: int | Grouping) -> Validation:

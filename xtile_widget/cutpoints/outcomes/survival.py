@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from xtile_widget.cutpoints.cohort import Cohort
     from xtile_widget.cutpoints.division import Group
     from xtile_widget.cutpoints.grouping import Grouping
+    from xtile_widget.cutpoints.screening.markers import Markers
 
 _RATIO = ("hazard_ratio", "hazard_ratio_lower", "hazard_ratio_upper")
 _DAYS_IN_A_WEEK = 7
@@ -69,10 +70,10 @@ class Survival(Outcome):
         status = np.where(patients.response > cap, CENSORED, patients.status).astype(np.int32)
         return patients._replace(response=np.minimum(patients.response, cap), status=status)
 
-    def refuse_other_unit(self, first: "Cohort", second: "Cohort", timed: str | Option) -> None:
+    def refuse_other_unit(self, first: "Cohort | Markers", second: "Cohort | Markers", timed: str | Option) -> None:
         """The tests do not depend on the unit of time, but a cap on follow-up does, and so does a prediction."""
         lengths = [
-            float(np.nanquantile(read_times(each.prepared.table, self.options), 0.9)) for each in (first, second)
+            float(np.nanquantile(read_times(each.prepared.table, each.options), 0.9)) for each in (first, second)
         ]
         if max(lengths) > _DAYS_IN_A_WEEK * min(lengths):
             raise InputError(

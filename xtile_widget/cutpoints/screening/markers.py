@@ -1,12 +1,16 @@
 """The markers of a screen, read a few columns at a time so that a memory-mapped matrix is never copied whole."""
 
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.arrays import Flags, Floats, Ints
+from xtile_widget.core.decimals import as_typed
 from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.messages import Private
+from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.reading import describe_patients, read_roster, refuse_marker_as_outcome
 from xtile_widget.cutpoints.scale import Scale
@@ -16,6 +20,7 @@ from xtile_widget.data.samples.copies import as_levels, find_copies
 from xtile_widget.data.samples.counts import find_depths
 from xtile_widget.data.samples.expression import align_expression, check_frame, select_features
 from xtile_widget.data.samples.repeats import refuse_repeated_patients
+from xtile_widget.data.samples.spellings import has_ids
 from xtile_widget.data.values.cells import read_cell
 from xtile_widget.data.values.measured import FROM_MATRIX
 from xtile_widget.data.values.measuring import Measure
@@ -66,6 +71,7 @@ class Markers:
         self.scale_notes = () if self._depths is None else (self._depths.note,)
         self.notes = (*prepared.notes, *described, *roster.notes, *aligned.notes, *self.scale_notes)
 
+        self._with_partners = replace(prepared, table=self._clinical, rows=prepared.rows[aligned.clinical_rows])
         self._rows = aligned.rows[patients.row]
         kinds, dtypes = pd.factorize(aligned.frame.dtypes.to_numpy()[aligned.columns])
         self._is_plain = np.array([is_real_dtype(dtype) for dtype in dtypes])[kinds] & ~self.names.isin(outcome_columns)
@@ -100,6 +106,27 @@ class Markers:
                 self.unreadable[int(markers[place])] = f"It is the outcome {quote(name)} under another name."
                 block[place] = np.nan
         return block if self._depths is None else self._depths.normalise(block, self._rows)
+
+    def scale_of(self, marker: int) -> Scale:
+        """Once the marker has been read."""
+        return self.scales.get(marker) or Scale(str(self.names[marker]))
+
+    def cohort_of(self, values: Floats, scale: Scale) -> Cohort:
+        """The patients who have a value in one row of what `read` gave."""
+        has_value = ~np.isnan(values)
+        distinct, ranks = np.unique(as_typed(values[has_value]), return_inverse=True)
+        patients, table = self.criterion.patients.take(has_value), self._with_partners
+        cohort = Cohort(table, scale, self.outcome, patients, distinct, ranks.astype(np.int32), {}, ())
+        if has_value.all() and self.options.treatment is None:  # Only a treatment's null model holds the marker.
+            vars(cohort)["criterion"] = self.criterion
+        return cohort
+
+    def name_patients(self, chosen: Flags) -> Private:
+        """All of them, by id or else by their row in the table, from 1."""
+        rows = np.sort(self.criterion.patients.row[chosen])
+        if has_ids(self._clinical.index):
+            return Private(", ".join(map(quote, self._clinical.index[rows])))
+        return Private(f"the data's rows {', '.join(map(str, self._with_partners.rows[rows] + 1))}")
 
     def table_for(self, marker: int) -> pd.DataFrame:
         """The clinical table with this one marker, as `XTile` takes it."""

@@ -1,9 +1,9 @@
 """A screen from start to finish, and its table."""
 
 import sys
-from collections.abc import Hashable
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from xtile_widget.cutpoints.patterns import direction, searched_cut_threshold
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Scale, round_cut
 from xtile_widget.cutpoints.screening.markers import Markers
 from xtile_widget.cutpoints.screening.significance import FDR, find_significance, q_values
+from xtile_widget.data.samples.symbols import Symbols, matched_symbols
 
 _CELLS_PER_BLOCK = 250_000
 CUTS_TEXT = {1: "single cut", 2: "two cuts"}
@@ -39,14 +40,24 @@ class Screen(Result):
     cuts: int
     seed: int
     effect: str  # The column that compares the high group with the low one.
+    symbols: pd.Index | None = None  # Each row's gene, or None.
+
+    def with_symbols(self, symbols: Symbols | None) -> "Screen":
+        return replace(self, symbols=None if symbols is None else matched_symbols(self.table.index, symbols))
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return marker_labels(self.table.index, self.symbols)
 
     @property
     def tested(self) -> int:
         return int(self.table["p"].count())
 
     def row_of(self, marker: Hashable) -> int:
-        """Of markers that share a name, the best."""
+        """Of markers that share a name or a symbol, the best."""
         rows = np.flatnonzero(self.table.index.isin([marker]))
+        if not rows.size and self.symbols is not None and marker is not None:
+            rows = np.flatnonzero(self.symbols.isin([marker]))
         if not rows.size:
             raise InputError(f"There is no marker {quote(marker)} in this screen.")
         return int(rows[0])
@@ -76,16 +87,13 @@ class Screen(Result):
         ]
 
     def to_frame(self) -> pd.DataFrame:
-        return self.table.copy()
+        table = self.table.copy()
+        if self.symbols is not None:
+            table.insert(0, "symbol", self.symbols)
+        return table
 
     def flat_frame(self) -> pd.DataFrame:
-        """For a spreadsheet: a column for each cut and each group's size."""
-        table = self.table.drop(columns=["cuts", "sizes"])
-        parts = {f"cut_{number + 1}": ("cuts", number) for number in range(self.cuts)}
-        parts |= {f"n_{name}": ("sizes", number) for number, name in enumerate(GROUP_NAMES[self.cuts])}
-        for place, (name, (column, number)) in enumerate(parts.items(), start=3):
-            table.insert(place, name, np.array([cell and cell[number] for cell in self.table[column]], object))
-        return table
+        return with_flat_cuts(self.to_frame(), self.cuts)
 
     def readable_frame(self) -> pd.DataFrame:
         return self.readable_rows(np.arange(min(self.tested, 15)))
@@ -105,7 +113,28 @@ class Screen(Result):
             numbers = [format_number(row.statistic, 4), format_number(getattr(row, self.effect))]
             texts.append([at_most + format_p(row.q), at_most + format_p(row.p), *numbers, cuts, sizes, row.direction])
         columns = ["q", "Corrected P", "Statistic", effect, "Cuts", "Patients", "Direction"]
-        return pd.DataFrame(texts, self.table.index[rows].rename("Marker"), columns, dtype=object)
+        return pd.DataFrame(
+            texts, pd.Index([self.labels[row] for row in rows.tolist()], name="Marker"), columns, dtype=object
+        )
+
+
+def marker_labels(names: pd.Index, symbols: Iterable[object] | None) -> list[str]:
+    """Such as "AURKA (NM_003600)", since a gene may have several probes."""
+    if symbols is None:
+        return list(map(str, names))
+    pairs = zip(map(str, names), symbols, strict=True)
+    return [f"{symbol} ({name})" if isinstance(symbol, str) and symbol != name else name for name, symbol in pairs]
+
+
+def with_flat_cuts(table: pd.DataFrame, cuts: int) -> pd.DataFrame:
+    """A column for each cut and each group's size, in place of the two columns of tuples."""
+    flat, start = table.drop(columns=["cuts", "sizes"]), table.columns.tolist().index("cuts")
+    parts = {f"cut_{number + 1}": ("cuts", number) for number in range(cuts)}
+    parts |= {f"n_{name}": ("sizes", number) for number, name in enumerate(GROUP_NAMES[cuts])}
+    for place, (name, (column, number)) in enumerate(parts.items(), start):
+        cells = [cell[number] if isinstance(cell, tuple) else None for cell in table[column]]
+        flat.insert(place, name, np.array(cells, object))
+    return flat
 
 
 def _search_block(criterion: Criterion, block: Floats, cuts: int, options: CutOptions) -> Found:

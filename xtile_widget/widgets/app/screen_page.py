@@ -7,6 +7,7 @@ import ipywidgets as ipw
 import pandas as pd
 
 from xtile_widget.core.parallel import OnProgress
+from xtile_widget.data.samples.symbols import symbols_of
 from xtile_widget.widgets.app.expression_page import ExpressionPage
 from xtile_widget.widgets.app.recipe_page import Request, Tables
 from xtile_widget.widgets.common.voice import LABELS
@@ -49,6 +50,7 @@ class ScreenPage(ExpressionPage):
         return Screening.reopened(saved, tables["table"], tables["expression"], report)
 
     def show(self, result: Screening, saved: SavedWork | None) -> ipw.Widget:
+        result = result.with_symbols(self._symbols_for(result))
         if self.explorer is None:
             self.explorer = ScreenExplorer(result)
         else:
@@ -58,6 +60,16 @@ class ScreenPage(ExpressionPage):
         self.form.follow_up.hint.value = ""
         self.files.hide_previews()
         return self.explorer
+
+    def follow_symbols(self) -> None:
+        if self.explorer is not None:
+            self.explorer.show_symbols(self._symbols_for(self.explorer.screening))
+
+    def _symbols_for(self, screening: Screening) -> pd.Series | None:
+        """The picker may hold symbols for newer files, or for other columns than those screened."""
+        symbols = self.files.symbols.symbols
+        fits = symbols is not None and symbols_of(screening.screen.table.index, symbols).notna().any()
+        return symbols if fits else None
 
     def reveal(self, error: Exception) -> None:
         self.form.reveal(error)

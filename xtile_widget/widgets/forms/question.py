@@ -59,13 +59,17 @@ class QuestionFields:
         self._counted = options.event_value if options and options.outcome is not None else ()
         if options is not None:
             self.treated.tick(options.treated_value or self.treated.chosen)
-            self.hazard.value = options.hazard
-            asked = {
-                "outcome": options.outcome is not None,
-                "benefit": options.treatment is not None,
-                "adjusted": options.adjust_for,
-            }
-            self.menu.value = next((name for name, is_asked in asked.items() if is_asked), "survival")
+            self.ask_as(options)
+
+    def ask_as(self, options: CutOptions) -> None:
+        """Choose their question, but none of their columns."""
+        self.hazard.value = options.hazard
+        asked = {
+            "outcome": options.outcome is not None,
+            "benefit": options.treatment is not None,
+            "adjusted": options.adjust_for,
+        }
+        self.menu.value = next((name for name, is_asked in asked.items() if is_asked), "survival")
 
     def offer_columns(self, table: pd.DataFrame) -> None:
         """The table has gained or lost a derived column."""

@@ -26,15 +26,20 @@ class TwoFiles(ipw.VBox):
         changes: Changes,
         *beside: ipw.Widget,
         on_symbols: Callable[[], object] = lambda: None,
+        is_second: bool = False,
     ) -> None:
         self._on_files = on_files
         self._matched: tuple[pd.DataFrame | None, pd.DataFrame | None] = None, None
         self.id = Choice(LABELS["sample_id"], "row names")
         answers = [("find out", "auto"), ("yes: normalise for depth", "yes"), ("no: use as they are", "no")]
         self.counts = ipw.Dropdown(options=answers, description=LABELS["counts"])
-        self.expression = FilePicker(lock, "Expression file", self._take_file, *beside, matrix=True)
-        self.clinical = FilePicker(lock, "Clinical file", self._take_file, self.id)
-        self.symbols = SymbolsPicker(lock, "Gene symbols (optional)", on_symbols)
+        labels = [
+            f"Second {label.lower()}" if is_second else label
+            for label in ("Expression file", "Clinical file", "Gene symbols (optional)")
+        ]
+        self.expression = FilePicker(lock, labels[0], self._take_file, *beside, matrix=True)
+        self.clinical = FilePicker(lock, labels[1], self._take_file, self.id)
+        self.symbols = SymbolsPicker(lock, labels[2], on_symbols)
         super().__init__([self.expression, self.clinical, self.symbols, row(self.counts)])
         set_visible(self.symbols, False)
         set_visible(self.id, False)

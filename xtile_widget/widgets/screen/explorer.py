@@ -1,8 +1,10 @@
 """The screen of many markers, with the chosen one's triangle below."""
 
 from collections.abc import Hashable
+from functools import cached_property
 
 import ipywidgets as ipw
+import pandas as pd
 
 from xtile_widget.core.messages import joined
 from xtile_widget.core.results import html_text
@@ -10,11 +12,12 @@ from xtile_widget.cutpoints.screening.screen import Screen
 from xtile_widget.reports.common.document import Code
 from xtile_widget.widgets.common.page import Page
 from xtile_widget.widgets.common.panes import DownloadPane
-from xtile_widget.widgets.common.parts import button, note
+from xtile_widget.widgets.common.parts import button, checkbox, note, on_change, set_visible
 from xtile_widget.widgets.common.tasks import Task
 from xtile_widget.widgets.cut.limits import LimitFields
 from xtile_widget.widgets.cut.slot import CutSlot, searched
 from xtile_widget.widgets.screen.list import MOST_ROWS, ScreenList
+from xtile_widget.widgets.screen.replicating import ReplicationPane
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.screening import Screening
 
@@ -36,7 +39,11 @@ class ScreenExplorer(Page):
             button("Save work", self.save_work),
             button("Show as Python", self.show_code),
         )
-        self.lay_out(self.heading, self.list, self.export, self.task, self.slot)
+        self._second = ipw.VBox()
+        self.show_replication = checkbox("Replicate the hits in a second cohort")
+        parts = [self.export, self.show_replication, self._second, self.task, self.slot]
+        self.lay_out(self.heading, self.list, *parts)
+        on_change(self.show_replication, self._toggle_replication)
         self.list.observe(lambda _: self._open_chosen(), "chosen")
         self.load(screening)
 
@@ -52,17 +59,26 @@ class ScreenExplorer(Page):
     def marker(self, name: Hashable) -> None:
         self.list.chosen = self.screen.row_of(name)
 
-    def load(self, screening: Screening) -> None:
+    @cached_property
+    def replication(self) -> ReplicationPane:
+        """Built when first opened."""
+        self._second.children = [ReplicationPane(self.lock, self.screening, self._describe)]
+        return self._second.children[0]
+
+    def load(self, screening: Screening, row: int = 0) -> None:
         """Show another screen in the same widgets."""
         with self.lock:
-            self.list.chosen, self.screening, screen = -1, screening, screening.screen
-            self.export.result.value = ""
-            headline, *sentences = screening.sentences()
-            if len(screen.table) > MOST_ROWS:
-                sentences.append(f"The best {MOST_ROWS:,} are listed here; the download has all.")
-            self.heading.value = f"<h2>{html_text(headline)}</h2>{note(joined(sentences))}"
-            self.list.load(screen)
-            self.list.chosen = 0 if screen.tested else -1
+            self.list.chosen, self.screening = -1, screening
+            self._describe()
+            self.list.load(self.screen)
+            if self._second.children:
+                self.replication.load(screening)
+            self.list.chosen = row if self.screen.tested else -1
+
+    def show_symbols(self, symbols: pd.Series | None) -> None:
+        with self.lock:
+            if symbols is not self.screening.symbols:
+                self.load(self.screening.with_symbols(symbols), self.list.chosen)
 
     def save_table(self) -> None:
         from xtile_widget.files import table_bytes
@@ -78,6 +94,16 @@ class ScreenExplorer(Page):
         with self.export.task.alert.catching():
             self.export.show_parts([Code(self.screening.code())])
 
+    def _describe(self) -> None:
+        headline, *sentences = self.screening.sentences()
+        if len(self.screen.table) > MOST_ROWS:
+            sentences.append(f"The best {MOST_ROWS:,} are listed here; the download has all.")
+        self.heading.value = f"<h2>{html_text(headline)}</h2>{note(joined(sentences))}"
+        self.export.result.value = ""
+
+    def _toggle_replication(self) -> None:
+        set_visible(self.replication, self.show_replication.value)
+
     def _open_chosen(self) -> None:
         with self.lock:
             row = self.list.chosen
@@ -88,7 +114,7 @@ class ScreenExplorer(Page):
             screening = self.screening
             self.slot.hide()
             self.task.run(
-                f"Opening {self.marker}",
+                f"Opening {self.screen.labels[row]}",
                 lambda _: searched(screening.analysis(row, Analysis)),
                 lambda analysis: self.slot.show(analysis, min(screening.recipe.cuts, analysis.most_cuts)),
                 lambda _: self.slot.hide(),

@@ -28,7 +28,7 @@ class ScreenList(anywidget.AnyWidget):
     def load(self, screen: Screen) -> None:
         table = screen.table.iloc[:MOST_ROWS]
         texts = screen.readable_rows(np.arange(len(table)), APP)
-        names = [str(name) for name in table.index]
+        names = screen.labels[:MOST_ROWS]
         lowest_cut = pd.to_numeric(table["cuts"].map(lambda cuts: cuts[0], na_action="ignore"), errors="coerce")
         smallest_group = table["sizes"].map(min, na_action="ignore")
         columns = [pd.Series(names).str.casefold(), table["q"], table["p"], table["statistic"], table[screen.effect]]

@@ -1,0 +1,102 @@
+"""Finding a screen's markers in a second cohort, and their cuts there. No outcome is looked at."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Flags, Floats, Ints
+from xtile_widget.cutpoints.cohort import Cohort
+from xtile_widget.cutpoints.screening.markers import Markers
+from xtile_widget.data.samples.spellings import id_texts, respell_genes
+
+ABSENT = -1
+_MOST_GRADES = 10
+_KOLMOGOROV_AT_1_PERCENT = 1.63
+_ALWAYS_ALIKE, _NEVER_ALIKE = 0.1, 0.2
+_FEWEST_IN_A_PROFILE = 50
+
+
+def find_partners(names: pd.Index, symbols: pd.Index | None, second: Markers, theirs: pd.Index | None) -> Ints:
+    """For each name, the second cohort's marker of that name or else of that gene; of several, the widest."""
+    our_genes, their_genes = _genes(names, symbols), _genes(second.names, theirs)
+    their_names = respell_genes(second.names, names)[0]
+    by_name, by_gene = (pd.Series(keys).groupby(keys.to_numpy()).indices for keys in (their_names, their_genes))
+    candidates = []
+    for at, (name, gene) in enumerate(zip(id_texts(names), our_genes, strict=True)):
+        namesakes = by_name.get(name, [])
+        if symbols is not None and theirs is not None and symbols[at] is not None and name.isdigit():
+            # Two platforms may both number their probes.
+            namesakes = [marker for marker in namesakes if their_genes[marker] == gene]
+        candidates.append(list(namesakes if len(namesakes) else by_gene.get(gene, [])))
+    rivals = np.unique([marker for markers in candidates if len(markers) > 1 for marker in markers]).astype(np.int64)
+    spread = dict(zip(rivals.tolist(), map(_spread, second.read(rivals)), strict=True))
+    return np.array([max(markers, key=lambda each: spread.get(each, 0), default=ABSENT) for markers in candidates])
+
+
+def _genes(names: pd.Index, symbols: pd.Index | None) -> pd.Index:
+    """A feature without a symbol may be named by one."""
+    texts = id_texts(names)
+    return (texts if symbols is None else symbols.where(symbols.notna(), texts)).str.upper()
+
+
+def _spread(values: Floats) -> float:
+    """The interquartile range. A probe that is mostly missing comes last."""
+    present = values[~np.isnan(values)]
+    return float(np.ptp(np.percentile(present, [25, 75]))) if 2 * present.size > values.size else -1.0
+
+
+def has_same_grades(first: Cohort, second: Cohort) -> bool:
+    """A few levels, such as 0 to 3, mean the same however common each is."""
+    is_coarse = first.values.size <= min(_MOST_GRADES, first.n // 5)
+    return bool(first.scale.levels) or (is_coarse and np.array_equal(first.values, second.values))
+
+
+def is_spread_alike(first: Cohort, second: Cohort) -> bool:
+    """Whether no value's percentile differs between the two by much more than chance would give."""
+    values = np.concatenate([first.values, second.values])
+    ours, theirs = (
+        each.patients_below[np.searchsorted(each.values, values, "right")] / each.n for each in (first, second)
+    )
+    chance = _KOLMOGOROV_AT_1_PERCENT * math.sqrt(1 / first.n + 1 / second.n)
+    return bool(np.abs(ours - theirs).max() <= np.clip(chance, _ALWAYS_ALIKE, _NEVER_ALIKE))
+
+
+def cuts_at_percentiles(sizes: tuple[int, ...], second: Cohort) -> tuple[float, ...]:
+    """The cuts that come nearest to the shares of `sizes`. Equal values stay together."""
+    wanted = np.cumsum(sizes[:-1]) * second.n
+    places = [1 + int(np.abs(second.patients_below[1:-1] * sum(sizes) - each).argmin()) for each in wanted]
+    return tuple(map(second.cut_value, places))
+
+
+def is_rescaled_copy(first: Cohort, second: Cohort) -> bool:
+    """Whether the marker's ranks go with the same ranks of the outcome in both."""
+
+    def ranks(cohort: Cohort) -> Ints:
+        return np.sort(np.unique(cohort.patients.response, return_inverse=True)[1] * cohort.n + cohort.ranks)
+
+    return first.values.size > _MOST_GRADES and np.array_equal(ranks(first), ranks(second))
+
+
+def find_twins(first: Floats, second: Floats) -> Flags:
+    """Of markers x patients, the second's that are in the first too: on any scale, far nearer than strangers are."""
+    if len(first) < _FEWEST_IN_A_PROFILE or min(first.shape[1], second.shape[1]) < 10:
+        return np.zeros(second.shape[1], bool)
+    ours, theirs = _profiles(first), _profiles(second)
+    strangers = max(float(np.quantile(_nearest(each, each, is_same=True), 0.9)) for each in (ours, theirs))
+    return _nearest(theirs, ours) > max((1 + strangers) / 2, 0.8)
+
+
+def _profiles(block: Floats) -> Floats:
+    """Patients x markers of percentiles, scaled so that a product of two rows is their correlation."""
+    ranks = pd.DataFrame(block.T).rank(pct=True)
+    centred = (ranks - ranks.mean()).fillna(0).to_numpy()
+    centred = centred - centred.mean(axis=1, keepdims=True)
+    return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)
+
+
+def _nearest(asked: Floats, known: Floats, is_same: bool = False) -> Floats:
+    """Each row's highest correlation with a known row, other than itself."""
+    parts = np.array_split(asked, 1 + len(asked) * len(known) // 4_000_000)
+    place = -2 if is_same else -1
+    return np.concatenate([np.partition(part @ known.T, place, axis=1)[:, place] for part in parts if len(part)])

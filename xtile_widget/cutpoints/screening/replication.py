@@ -1,0 +1,359 @@
+"""A screen's hits in a second cohort: each division is fixed beforehand, and tested once."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.errors import InputError, count_of, list_some, quote
+from xtile_widget.core.messages import Message, Option, joined
+from xtile_widget.core.parallel import OnProgress
+from xtile_widget.core.regression import ratio_interval
+from xtile_widget.core.results import Result, format_estimate, format_p
+from xtile_widget.cutpoints.cohort import Cohort
+from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.cutpoints.inference.overlap import refuse_shared_patients
+from xtile_widget.cutpoints.inference.validation import is_reversed
+from xtile_widget.cutpoints.screening import carrying
+from xtile_widget.cutpoints.screening.markers import Markers
+from xtile_widget.cutpoints.screening.options import ReplicationOptions
+from xtile_widget.cutpoints.screening.screen import Screen, marker_labels, with_flat_cuts
+from xtile_widget.cutpoints.screening.significance import FDR, q_values
+from xtile_widget.data.samples.spellings import id_texts, loosely
+
+FEWEST_IN_A_GROUP = 5
+_SHARE_FOR_ONE_SCALE = 0.8
+_MARKERS_IN_A_PROFILE = 400
+_ROWS_SHOWN = 15
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Replication(Result):
+    """`table` has a row for each hit: those that replicate first, then the others by P, then those skipped."""
+
+    section = "Replication"
+
+    table: pd.DataFrame
+    effect: str  # The column that compares the high group with the low one.
+    effect_name: str
+    statistic_name: str
+    subject: str
+    options: ReplicationOptions
+    notes: tuple[str, ...]
+
+    @property
+    def tested(self) -> int:
+        return int(self.table["p"].count())
+
+    @property
+    def replicated(self) -> pd.Index:
+        return self.table.index[self.table["replicates"].to_numpy()]
+
+    @property
+    def _is_cautious(self) -> bool:
+        return not self.table["q"].equals(self.table["q_cautious"])
+
+    def sentences(self) -> list[str]:
+        table, tested = self.table, self.table[self.table["p"].notna()]
+        chosen = f" with q ≤ {self.options.max_q:g}" if self.options.top is None else ": its best, whatever their q"
+        reasons = table["skipped"].dropna().value_counts()
+        skipped = "; ".join(f"{count:,} ({why.removesuffix('.')})" for why, count in reasons.iloc[:4].items())
+        agreeing, opposed = int(tested["agrees"].sum()), int((~tested["agrees"] & (tested["q_cautious"] <= FDR)).sum())
+        verdict = "cautious q, which allows for groups with few events, is" if self._is_cautious else "q is"
+        features = tested["second_marker"].nunique()
+        return [
+            f"{len(self.replicated):,} of {count_of(self.tested, 'hit')} tested replicate against {self.subject}",
+            f"A hit replicates if its direction agrees and its {verdict} ≤ {FDR} among those tested. "
+            f"The direction agrees for {agreeing:,}"
+            + (f", and {opposed:,} with such a q go the other way." if opposed else "."),
+            f"The screen has {count_of(len(table), 'hit')}{chosen}." + (f" Not tested: {skipped}." if skipped else ""),
+            *([f"Those tested share {count_of(features, 'feature')} there."] if features < self.tested else []),
+            self._carried(),
+            f"Nothing was searched in the second cohort, so the P of each {self.statistic_name} needs no correction "
+            "for its cuts.",
+            *self.notes,
+        ]
+
+    def log_line(self) -> str:
+        asked = ", ".join(f"{name} {value}" for name, value in self.options.arguments().items())
+        return f"{self.sentences()[0]} ({asked})" if asked else self.sentences()[0]
+
+    def _carried(self) -> str:
+        values = int((self.table["carried_as"][self.table["p"].notna()] == "value").sum())
+        by_percentile = "by percentile, so that each group has the share of patients that it had in the screen"
+        if 0 < values < self.tested:
+            return f"The cuts of {count_of(values, 'hit')} were carried as values, and the others {by_percentile}."
+        if self.options.carry != "auto":
+            why = "That was asked for."
+        elif values:
+            why = "The two cohorts are on one scale."
+        else:
+            why = "The two cohorts' values do not show one scale."
+        return f"The cuts were carried {'as values' if values else by_percentile}. {why}"
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.table.copy()
+
+    def flat_frame(self) -> pd.DataFrame:
+        """For a spreadsheet: a column for each cut and each group's size."""
+        return with_flat_cuts(self.table, len(self.table["cuts"].dropna().iloc[0])).assign(against=self.subject)
+
+    def readable_frame(self) -> pd.DataFrame:
+        return self.readable_rows(_ROWS_SHOWN)
+
+    def readable_rows(self, most: int) -> pd.DataFrame:
+        """The first of the hits that were tested, as text."""
+        table = self.table.iloc[: min(most, self.tested)]
+        pattern = ".4g" if self.effect == "difference" else ".2f"
+        estimates = table[[self.effect, "lower", "upper"]].to_numpy().tolist()
+        columns = {
+            "Replicates": np.where(table["replicates"], "yes", "no"),
+            "Direction": np.where(table["agrees"].to_numpy(bool), "agrees", "reversed"),
+            **({"Cautious q": list(map(format_p, table["q_cautious"]))} if self._is_cautious else {}),
+            "q": list(map(format_p, table["q"])),
+            "P": list(map(format_p, table["p"])),
+            f"{self.effect_name.capitalize()} (95% CI)": [
+                format_estimate(value, low, high, pattern) for value, low, high in estimates
+            ],
+            "Measured by": list(map(str, table["second_marker"])),
+            "Cuts": [" and ".join(map(str, cuts)) for cuts in table["cuts"]],
+            "Patients": [" / ".join(f"{size:,}" for size in sizes) for sizes in table["sizes"]],
+        }
+        labels = marker_labels(table.index, table.get("symbol"))
+        return pd.DataFrame(columns, pd.Index(labels, name="Marker"), dtype=object)
+
+
+class _Pair(NamedTuple):
+    """One hit's marker in each cohort."""
+
+    first: Cohort
+    second: Cohort
+
+
+def replicate(
+    screen: Screen,
+    second: Markers,
+    symbols: pd.Index | None,
+    options: ReplicationOptions,
+    subject: str,
+    report: OnProgress,
+) -> Replication:
+    """`symbols` are those of the second cohort's markers."""
+    rows = hit_rows(screen, options)
+    partners = _partners(screen, rows, second, symbols)
+    if (partners == carrying.ABSENT).all():
+        raise _none_found(screen, rows, second, symbols)
+    _refuse_same_patients(screen, second, symbols, rows, partners)
+    carries = _choose_carries(screen, rows, second, partners, options.carry)
+    results = []
+    for row, pair in zip(rows.tolist(), _pairs(screen, rows, second, partners), strict=True):
+        report(row / rows.size)
+        results.append({"skipped": pair} if isinstance(pair, str) else _test(screen, row, pair, carries[row]))
+    columns = ["p", "statistic", "effect", "lower", "upper", "cuts", "sizes", "carried_as", "agrees", "skipped"]
+    table = pd.DataFrame(results, screen.table.index[rows], [*columns, "p_cautious"])
+    if table["p"].isna().all():
+        reasons = table["skipped"][partners != carrying.ABSENT]
+        remedy = Message(" Try ", Option("carry", "percentile"), ".") if options.carry == "value" else ""
+        raise InputError(f"No hit can be tested. For {quote(reasons.index[0])}: {reasons.iloc[0]}", remedy)
+
+    table["agrees"] = table["agrees"].astype("boolean")
+    table.insert(1, "q", q_values(table["p"].to_numpy()))
+    cautious = q_values(table.pop("p_cautious").to_numpy())
+    table.insert(2, "q_cautious", cautious)
+    table.insert(0, "replicates", table["agrees"].fillna(False).to_numpy(bool) & (cautious <= FDR))
+    names = [None if marker == carrying.ABSENT else second.names[marker] for marker in partners.tolist()]
+    table.insert(0, "second_marker", np.array(names, object))
+    if screen.symbols is not None:
+        table.insert(0, "symbol", screen.symbols[rows])
+    for name in ("direction", "q"):
+        table.insert(table.shape[1] - 1, f"screen_{name}", screen.table[name].to_numpy()[rows])
+    outcome = second.outcome
+    effect = "hazard_ratio" if outcome.effect_is_ratio else "difference"
+    table = table.rename(columns={"effect": effect}).iloc[np.lexsort((table["p"], ~table["replicates"]))]
+    notes = (*_differences(screen.source, second), Message("Second cohort: ", joined(second.notes)))
+    return Replication(table, effect, outcome.effect_name, outcome.statistic_name, subject, options, notes)
+
+
+def hit_rows(screen: Screen, options: ReplicationOptions) -> Ints:
+    """The hits are the screen's first rows."""
+    count = int((screen.table["q"] <= options.max_q).sum()) if options.top is None else min(options.top, screen.tested)
+    if not count:
+        least = f" The smallest is {format_p(screen.table['q'].min())}." if screen.tested else ""
+        raise InputError(
+            f"The screen has no hit to replicate: no marker has q ≤ {options.max_q:g}.{least} To test its best "
+            "markers all the same, give their number with ",
+            Option("top"),
+            ".",
+        )
+    return np.arange(count)
+
+
+def _partners(screen: Screen, rows: Ints, second: Markers, symbols: pd.Index | None) -> Ints:
+    ours = None if screen.symbols is None else screen.symbols[rows]
+    return carrying.find_partners(screen.table.index[rows], ours, second, symbols)
+
+
+def _none_found(screen: Screen, rows: Ints, second: Markers, symbols: pd.Index | None) -> InputError:
+    ours, theirs = (
+        list_some(map(quote, labels), len(labels), most=3)
+        for labels in ([screen.labels[row] for row in rows], marker_labels(second.names, symbols))
+    )
+    return InputError(
+        f"None of the hits ({ours}) is among the second cohort's features ({theirs}). Each cohort whose features are "
+        "probes needs its own table of gene symbols."
+    )
+
+
+def _pairs(screen: Screen, rows: Ints, second: Markers, partners: Ints) -> Iterator[_Pair | str]:
+    """For each row its pair, or why it has none. Markers are read some at a time."""
+    first = screen.source
+    for part in np.array_split(np.arange(rows.size), 1 + rows.size // 200):
+        found = part[partners[part] != carrying.ABSENT]
+        values = zip(first.read(screen.markers[rows[found]]), second.read(partners[found]), strict=True)
+        for row, partner in zip(rows[part].tolist(), partners[part].tolist(), strict=True):
+            if partner == carrying.ABSENT:
+                has_none = screen.symbols is not None and screen.symbols[row] is None
+                yield "It has no single gene symbol." if has_none else "The second cohort does not measure it."
+            else:
+                yield _pair(first, int(screen.markers[row]), second, partner, *next(values))
+
+
+def _pair(first: Markers, marker: int, second: Markers, partner: int, ours: Floats, theirs: Floats) -> _Pair | str:
+    if partner in second.unreadable:
+        return second.unreadable[partner]
+    scale, levels = first.scale_of(marker), second.scale_of(partner).levels
+    if scale.levels or levels:
+        cells = pd.Series(theirs, name=scale.name)
+        try:
+            theirs = scale.read_prepared(cells.map(dict(levels)) if levels else cells, "")
+        except InputError:
+            return "Its levels are not those of the first cohort."
+    if np.unique(theirs[~np.isnan(theirs)]).size < 2:
+        return "It does not vary in the second cohort."
+    return _Pair(first.cohort_of(ours, scale), second.cohort_of(theirs, scale))
+
+
+def _refuse_same_patients(
+    screen: Screen, second: Markers, symbols: pd.Index | None, rows: Ints, partners: Ints
+) -> None:
+    pair = next((each for each in _pairs(screen, rows, second, partners) if isinstance(each, _Pair)), None)
+    if pair is not None:
+        refuse_shared_patients(*pair)
+        if carrying.is_rescaled_copy(*pair):
+            raise InputError(
+                "The second cohort is the first on another scale: its patients also helped to find the hits."
+            )
+    # Hits rise and fall together, so markers from the whole screen tell patients apart better.
+    spread = np.arange(0, screen.tested, 1 + screen.tested // (5 * _MARKERS_IN_A_PROFILE))[::-1]
+    theirs = pd.Series(_partners(screen, spread, second, symbols), spread).drop_duplicates()
+    theirs = theirs[theirs != carrying.ABSENT].iloc[:_MARKERS_IN_A_PROFILE]
+    twins = carrying.find_twins(screen.source.read(screen.markers[theirs.index]), second.read(theirs.to_numpy()))
+    if twins.any():
+        raise InputError(
+            f"{count_of(int(twins.sum()), 'patient')} of the second cohort also helped to find the hits: over "
+            f"{count_of(len(theirs), 'marker')}, each has the profile of a patient of the first. Remove ",
+            second.name_patients(twins),
+            ".",
+        )
+
+
+def _choose_carries(screen: Screen, rows: Ints, second: Markers, partners: Ints, carry: str) -> list[str]:
+    """Values only where a marker, and most others, are spread alike in both: across platforms a few are by chance."""
+    if carry != "auto":
+        return [carry] * rows.size
+    names = loosely(id_texts(screen.table.index[rows])), loosely(id_texts(second.names[partners]))
+    is_namesake = np.asarray(names[0].str.upper() == names[1].str.upper())
+    is_graded, is_alike, is_measured = np.zeros((3, rows.size), bool)
+    for row, pair in enumerate(_pairs(screen, rows, second, partners)):
+        if isinstance(pair, _Pair):
+            is_graded[row] = carrying.has_same_grades(*pair)
+            is_measured[row] = not is_graded[row]
+            is_alike[row] = is_measured[row] and is_namesake[row] and carrying.is_spread_alike(*pair)
+    has_one_scale = is_alike.sum() >= _SHARE_FOR_ONE_SCALE * is_measured.sum()
+    return np.where(is_graded | (is_alike & has_one_scale), "value", "percentile").tolist()
+
+
+def _test(screen: Screen, row: int, pair: _Pair, carry: str) -> dict[str, Any]:
+    scale = pair.first.scale
+    found = Grouping(pair.first, tuple(map(scale.to_value, screen.table["cuts"].iat[row])), "search")
+    cuts = found.cuts if carry == "value" else carrying.cuts_at_percentiles(screen.table["sizes"].iat[row], pair.second)
+    tested = Grouping(pair.second, cuts, "training")
+    sizes = tuple(np.bincount(tested.groups, minlength=tested.count).tolist())
+    if min(sizes) < FEWEST_IN_A_GROUP:
+        why = f"Its cuts leave fewer than {FEWEST_IN_A_GROUP} patients in a group."
+        return {"sizes": sizes, "carried_as": carry, "skipped": why}
+    try:
+        statistic, degrees = tested.statistic
+        if not degrees:
+            return {"skipped": "The outcome gives nothing to compare between its groups."}
+        agrees = not is_reversed(found, tested)
+    except InputError as error:  # The model has no fit in the patients with a value.
+        return {"skipped": error.message}
+    shown = float(pair.second.criterion.shown(statistic, degrees))
+    return {
+        "p": pair.second.criterion.table_p(shown, degrees),
+        "p_cautious": pair.second.criterion.table_p(shown * _share_without_skew(tested), degrees),
+        "statistic": shown,
+        **dict(zip(("effect", "lower", "upper"), _effect(tested), strict=True)),
+        "cuts": tuple(map(scale.to_cut, cuts)),
+        "sizes": sizes,
+        "carried_as": carry,
+        "agrees": agrees,
+    }
+
+
+def _share_without_skew(grouping: Grouping) -> float:
+    """The Poisson deviance of the groups' events, 2 Σ O log(O/E), over Pearson's Σ (O - E)²/E; at most 1.
+
+    A few extra events in a small group make a score test's P far too small in the tail, which is where q is decided.
+    """
+    from scipy.special import kl_div
+
+    cohort = grouping.cohort
+    if not cohort.outcome.effect_is_ratio or cohort.options.treatment is not None:
+        return 1.0
+    observed, excess = (
+        np.bincount(grouping.groups, each) for each in (cohort.criterion.event, cohort.criterion.residual)
+    )
+    at_risk = observed - excess > 1e-9
+    observed, expected = observed[at_risk], (observed - excess)[at_risk]
+    pearson = float(np.sum((observed - expected) ** 2 / expected))
+    return min(2 * float(kl_div(observed, expected).sum()) / pearson, 1.0) if pearson > 1e-6 else 1.0
+
+
+def _effect(grouping: Grouping) -> tuple[float, ...]:
+    """The high group against the low, with its interval."""
+    cohort, outcome = grouping.cohort, grouping.cohort.outcome
+    if outcome.effect_is_ratio:
+        return ratio_interval(*grouping.log_ratios[-1])
+    try:
+        terms = outcome.terms_of(cohort.patients).join(grouping.terms())
+        table = outcome.term_table(cohort, outcome.fit(cohort, terms))
+    except InputError:  # The groups follow from the covariates.
+        return (math.nan,) * 3
+    return tuple(float(table[name][-1]) for name in ("difference", "lower", "upper"))
+
+
+def _differences(first: Markers, second: Markers) -> list[str]:
+    """What the screen did that the second cohort's test does otherwise."""
+
+    def described(markers: Markers) -> dict[str, str | None]:
+        options = markers.options
+        return {
+            "The subgroup is": markers.prepared.subgroup,
+            "The covariates are": markers.outcome.covariates,
+            "The strata are": ", ".join(map(str, options.strata)),
+            "The limit on follow-up is": None if options.max_time is None else quote(options.max_time),
+            "The outcome is": markers.outcome.subject,
+        }
+
+    ours, theirs = described(first), described(second)
+    return [
+        f"{what} {ours[what] or 'none'} in the screen, and {theirs[what] or 'none'} here."
+        for what in ours
+        if ours[what] != theirs[what]
+    ]
