@@ -8,7 +8,7 @@ import pandas as pd
 from tests.signatures.random_signatures import FOLLOW_UP, p_values, proliferating
 from xtile_widget.work.recipes import SignatureRecipe
 
-SIGNATURES, RANDOM_SETS = 10, 99
+SIGNATURES, RANDOM_SETS = 10, 39
 DESIGNS = {
     "Weights, concordance": FOLLOW_UP,
     "Weights, AUC at a time": FOLLOW_UP | {"horizons": 3},
@@ -28,7 +28,7 @@ def main(cohorts: int) -> None:
     print(f"The share of {cohorts * SIGNATURES:,} random signatures with P at most each level")
     for name, frames in results.items():
         p = pd.concat(frames)
-        shares = pd.DataFrame({level: (p <= level + 1e-12).mean() for level in (0.01, 0.05, 0.25, 0.5, 0.75)})
+        shares = pd.DataFrame({level: (p <= level + 1e-12).mean() for level in (0.05, 0.25, 0.5, 0.75)})
         print(f"\n{name}\n{shares.round(3).to_string()}")
 
 

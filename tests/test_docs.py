@@ -16,7 +16,7 @@ PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs"
 
 def examples(page):
     text = PAGES[page].read_text("utf-8")
-    commands = re.findall(r"^xtile ((?:cut|screen|discover) .*)", text, re.MULTILINE)
+    commands = re.findall(r"^xtile ((?:cut|screen|discover|validate) .*)", text, re.MULTILINE)
     return re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL), commands
 
 

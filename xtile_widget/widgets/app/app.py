@@ -38,7 +38,7 @@ class App(Page):
             "Build a risk score",
             "Screen many markers",
             "Find a gene signature",
-            "Validate a signature",
+            "Test a saved signature",
         ]
         self.tabs = styled(ipw.Tab([self.cut, *(ipw.VBox() for _ in _PAGES[1:])], titles=titles), "xt-pages")
         self.tabs.observe(lambda _: self._open_page(), "selected_index")
