@@ -121,7 +121,7 @@ def tabulate(names, runs):
         gains = figures[0] - figures[1:]
         show(
             title,
-            f"{len(found.samples)} ({event[found.samples].sum()})",
+            f"{len(found.samples)} ({event[found.samples].sum():.0f})",
             f"{len(found.study.features):,}",
             *(f"{mean:.3f} ({size:,g})" for mean, size in zip(means[-1], np.median(genes, axis=1), strict=True)),
             *(f"{gain.mean():+.3f} ± {corrected_se(gain, found.settings.folds):.3f}" for gain in gains),
