@@ -34,6 +34,14 @@ def test_version_1_is_still_read():
     assert Signature.load(VERSION_1).score(samples).tolist() == pytest.approx([1.5, -1.5, -0.45])
 
 
+def test_version_2_is_still_read():
+    signature = Signature.load(VERSION_1.with_name("signature_v2.json"))
+    raw = pd.DataFrame({"G11": [256.0], "G2": [512.0]})
+    # -0.949229 (8 - 8.150443) + 0.747681 (9 - 7.990591)
+    assert signature.score(raw).item() == pytest.approx(0.897521, abs=1e-5)
+    assert signature.from_times and signature.symbols == [None, "MKI67"] and len(signature.background) == 14
+
+
 @pytest.mark.parametrize(("field", "value"), [("sd", 0), ("weight", 3), ("direction", "down"), ("mean", "x")])
 def test_a_damaged_file_is_refused(tmp_path, field, value):
     document = json.loads(VERSION_1.read_text())

@@ -12,6 +12,7 @@ from lifelines.utils import concordance_index
 from scipy import stats
 
 import xtile_widget as xt
+from tests.reports.test_cut_outputs import svg_texts
 from tests.signatures.cohorts import QUICK
 from tests.signatures.plain import at_rank
 from xtile_widget.cli import main
@@ -124,7 +125,7 @@ def test_it_uses_everyone_finds_the_planted_genes_and_never_speaks_of_an_auc(fou
     with pytest.raises(AttributeError, match="Use nested_c"):
         _ = found.nested_auc
     texts = [repr(found), repr(found.signature), *found.methods(), repr(found.important_genes(1, progress=False))]
-    texts += [repr(found.subgroups(TABLE["er"], progress=False)), found.figure().to_bytes("svg").decode()]
+    texts += [repr(found.subgroups(TABLE["er"], progress=False)), *svg_texts(found.figure().to_bytes("svg"))]
     report = found.report(tmp_path / "report.html", cell=(9, 9)).read_text()
     assert "AUC" not in " ".join(texts) and " AUC" not in report and "ROC curve" not in report
 
@@ -200,3 +201,14 @@ def test_the_command_the_app_and_saved_work_give_pythons_numbers(tmp_path, capsy
     app.wait()
     assert app.signature.is_current and app.signature.explorer.found.nested_c == expected.nested_c
     assert f"Nested adjusted C {expected.nested_c:.2f}" in app.signature.explorer.heading.value
+
+
+def test_a_saved_signature_knows_a_renamed_subgroup_of_its_training_samples(found, monkeypatch):
+    monkeypatch.setattr("xtile_widget.signatures.signature._trainings", [])
+    monkeypatch.setattr("xtile_widget.signatures.validation.scored._handed_out", [])
+    loaded = xt.Signature.load(found.signature.to_json().encode())
+    subgroup = GENES.join(TABLE)[TABLE["er"] == "negative"].rename(index="new {}".format)
+    with pytest.raises(xt.InputError, match="many of these samples trained the signature"):
+        xt.signatures.validate(loaded, subgroup, **OUTCOME)
+    strangers = pd.concat(xt.simulated_example(seed=2, patients=120), axis=1)
+    assert xt.signatures.validate(loaded, strangers, random_sets=19, **OUTCOME).accuracy["value"].iloc[0] > 0.6

@@ -1,6 +1,7 @@
 """The samples that trained a signature never pass as its validation."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -76,7 +77,7 @@ def test_a_saved_signature_holds_no_sample_yet_knows_its_cohort(found, tmp_path)
     path = found.signature.save(tmp_path / "s.json")
     assert b"sim0" not in path.read_bytes() + pickle.dumps(found.signature)
     signature._trainings.clear()  # As in a new process.
-    loaded = xt.Signature.load(path)
+    loaded = replace(xt.Signature.load(path), sketch=None)  # As in format 1.
     with pytest.raises(xt.InputError, match="mean score of a training class"):
         validate_scores(loaded.score(renamed(EXPRESSION)), renamed(TABLE), horizons=7, **OUTCOME)
     assert validate_scores(loaded.score(NEW_EXPRESSION), NEW_TABLE, horizons=5, **OUTCOME).table["auc"].item() > 0.7

@@ -273,7 +273,8 @@ def test_screen_downloads_and_code_agree_after_any_actions(app, page, seed):
         assert downloaded(export, export.save_signature).decode() == signature.to_json()
         assert xt.read_table(downloaded(export, export.save_genes))["gene"].tolist() == signature.genes
         scores = xt.read_table(downloaded(export, export.save_scores), id="sample")["score"]
-        assert scores.to_dict() == pytest.approx(expected.scores_at(cell).to_dict())
+        assert scores[expected.scores_at(cell).sort_values().index].is_monotonic_increasing
+        np.testing.assert_allclose(np.sort(scores), np.sort(signature.score(expression.loc[scores.index])))
         again = run_script(code)["found"]
         assert (again.nested_auc, again.p, again.signature_at(cell)) == (expected.nested_auc, expected.p, signature)
         assert (f"signature_at({list(cell)})" in code) == signature.pinned

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Hashable
 from dataclasses import asdict, dataclass, field, fields
+from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
@@ -19,6 +20,7 @@ from xtile_widget.data.samples.counts import COUNTS_METHOD, are_whole, normalise
 from xtile_widget.data.samples.expression import check_frame, date_like
 from xtile_widget.data.samples.orientation import find_genes
 from xtile_widget.data.samples.spellings import id_texts, respell_genes
+from xtile_widget.data.sketches import Sketch
 from xtile_widget.signatures.fitting.dlda import Model
 from xtile_widget.signatures.scales import as_logs, read_values
 from xtile_widget.signatures.study import Study
@@ -27,6 +29,7 @@ from xtile_widget.signatures.validation.scored import remember_scores
 from xtile_widget.signatures.wording import LOGS_METHOD, OTHER_PLATFORM
 
 _VERSION = 2
+_GENES_SKETCHED = 8
 _SETTINGS: dict[str, type] = {
     "positive": str,
     "negative": str,
@@ -69,6 +72,8 @@ class Signature(Result):
     known_symbols: tuple[str | None, ...] = ()
     background: pd.DataFrame | None = field(default=None, compare=False)
     """The `weight` and `symbol` of every gene of the discovery, from which random signatures are drawn."""
+    sketch: Sketch | None = field(default=None, compare=False)
+    """Tells whether a cohort holds many of the training samples. No sample can be read from it."""
 
     @property
     def genes(self) -> list[Hashable]:
@@ -119,7 +124,7 @@ class Signature(Result):
         named.attrs["notes"] = notes
         if trainings := trainings_of(self):
             return remember_scores(named, np.any([training.includes(frame) for training in trainings], axis=0))
-        return remember_scores(named, False, self._class_mean(values))
+        return remember_scores(named, False, self._class_mean(values), partial(self._holds_training, values))
 
     def save(self, path: FilePath) -> Path:
         return write_whole(path, self.to_json().encode())
@@ -130,6 +135,8 @@ class Signature(Result):
         if self.known_symbols:
             genes = [entry | {"symbol": symbol} for entry, symbol in zip(genes, self.symbols, strict=True)]
         document = {name: getattr(self, name) for name in _SETTINGS} | {"genes": genes}
+        if self.sketch is not None:
+            document["patients"] = self.sketch.to_text()
         if self.background is not None:
             document["background"] = self.background.reset_index().dropna(axis=1, how="all").to_dict("list")
         return dump_document("signature", _VERSION, document)
@@ -147,6 +154,7 @@ class Signature(Result):
                 **{name: kind(document[name]) for name, kind in _SETTINGS.items()},
                 known_symbols=tuple(entry["symbol"] for entry in entries) if "symbol" in entries[0] else (),
                 background=_background(**document["background"]) if "background" in document else None,
+                sketch=Sketch.from_text(document["patients"]) if "patients" in document else None,
             )
             for entry, row in zip(entries, signature.to_frame().itertuples(), strict=True):
                 if entry["direction"] != row.direction or not np.isclose(entry["weight"], row.weight, atol=0):
@@ -184,6 +192,9 @@ class Signature(Result):
 
     def _model(self) -> Model:
         return Model(*(np.array([getattr(term, name) for term in self.terms]) for name in Model._fields))
+
+    def _holds_training(self, values: Floats, rows: Ints) -> bool:
+        return self.sketch is not None and self.sketch.overlaps(*_for_sketch(values[rows].T))
 
     def _class_mean(self, values: Floats) -> float | None:
         """The mean score of the training cases, or with times of everyone, unless others may have it by chance."""
@@ -276,12 +287,18 @@ def fit_signature(study: Study, genes: Ints, pinned: bool = False, with_backgrou
         study.outcome,
         () if study.symbols is None else tuple(study.symbols[genes]),
         _fit_background(study) if with_background else None,
+        Sketch.of(*_for_sketch(study.values[genes])),
     )
 
 
 def trainings_of(signature: Signature) -> list[Training]:
     """Who trained it. Empty unless this process fitted it."""
     return [training for terms, training in list(_trainings) if terms == signature.terms]
+
+
+def _for_sketch(values: Floats) -> Floats:
+    """Genes x samples, rounded so that saving them as text changes nothing."""
+    return np.nan_to_num(values[:_GENES_SKETCHED]).round(4)
 
 
 def _spread(model: Model, from_times: bool) -> Floats:

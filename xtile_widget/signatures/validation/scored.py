@@ -5,12 +5,13 @@ recognised by their values.
 """
 
 from collections import deque
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Flags, Floats
+from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.data.columns import is_real_dtype
 from xtile_widget.data.samples.copies import as_levels, find_copies
@@ -26,16 +27,28 @@ class _Scored(NamedTuple):
     scores: Floats
     trained: Flags
     class_mean: float | None
+    holds_training: Callable[[Ints], bool] | None
 
 
 _handed_out: deque[_Scored] = deque(maxlen=64)
 
 
-def remember_scores(scores: pd.Series, trained: Flags | bool, class_mean: float | None = None) -> pd.Series:
-    """`class_mean` is for unknown training samples: their cases' mean score, which is minus their controls'."""
-    if np.any(trained) or class_mean is not None:
+def remember_scores(
+    scores: pd.Series,
+    trained: Flags | bool,
+    class_mean: float | None = None,
+    holds_training: Callable[[Ints], bool] | None = None,
+) -> pd.Series:
+    """The last two are for training samples that are not known one by one.
+
+    `class_mean` is their cases' mean score, which is minus their controls'. `holds_training` says whether many of
+    some rows are among them.
+    """
+    if np.any(trained) or class_mean is not None or holds_training is not None:
         flags = np.broadcast_to(trained, len(scores))
-        _handed_out.append(_Scored(id_texts(scores.index), scores.to_numpy(copy=True), flags, class_mean))
+        _handed_out.append(
+            _Scored(id_texts(scores.index), scores.to_numpy(copy=True), flags, class_mean, holds_training)
+        )
     return scores
 
 
@@ -53,6 +66,11 @@ def refuse_training_samples(scores: pd.DataFrame, cohort: pd.DataFrame) -> None:
                     private_ids(trained),
                     ". They cannot validate it. Leave them out or, if they are other people, give them ids of "
                     "their own and score them again.",
+                )
+            if scored.holds_training and (places >= 0).any() and scored.holds_training(places[places >= 0]):
+                raise InputError(
+                    "Going by their values, many of these samples trained the signature, so they cannot validate it. "
+                    "Leave out the patients of the discovery, or use a separate cohort."
                 )
             original = np.where(places >= 0, scored.scores[places], np.nan)
             if scored.class_mean is not None and _holds_a_class(original, cohort, scored.class_mean):
