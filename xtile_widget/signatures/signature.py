@@ -34,11 +34,13 @@ _SETTINGS: dict[str, type] = {
     "positive": str,
     "negative": str,
     "outcome": str,
+    "covariates": tuple,
     "from_times": bool,
     "pinned": bool,
     "logged": bool,
     "counted_genes": int,
 }
+_NOT_IN_VERSION_1 = {"outcome": "", "covariates": (), "from_times": False, "logged": False, "counted_genes": 0}
 
 # Kept apart from the signatures, so that no copy or file of one holds anything about a patient.
 _trainings: deque[tuple[tuple["Term", ...], Training]] = deque(maxlen=64)
@@ -69,6 +71,7 @@ class Signature(Result):
     logged: bool = False  # It was found on raw intensities, floored and logged.
     from_times: bool = False
     outcome: str = field(default="", compare=False)  # What was predicted, in words.
+    covariates: tuple[str, ...] = ()  # The columns that its genes were found to add to.
     known_symbols: tuple[str | None, ...] = ()
     background: pd.DataFrame | None = field(default=None, compare=False)
     """The `weight` and `symbol` of every gene of the discovery, from which random signatures are drawn."""
@@ -119,6 +122,8 @@ class Signature(Result):
         values = read_values(frame, np.arange(len(frame)), self._find_columns(names, frame.columns)).T
         if check_scale:
             self._check_scale(values)
+            if self.counted_genes and COUNTS_METHOD not in notes:
+                self._check_normalisation(values)
         scores = np.where(np.isnan(values).mean(axis=1) > 0.5, np.nan, self._model().score(values))
         named = pd.Series(scores, frame.index, name="score")
         named.attrs["notes"] = notes
@@ -148,7 +153,7 @@ class Signature(Result):
             if not entries:
                 raise ValueError("it lists no gene.")
             if document["version"] == 1:
-                document = {"counted_genes": 0, "logged": False, "from_times": False, "outcome": ""} | document
+                document = _NOT_IN_VERSION_1 | document
             signature = cls(
                 tuple(map(_read_term, entries)),
                 **{name: kind(document[name]) for name, kind in _SETTINGS.items()},
@@ -229,6 +234,17 @@ class Signature(Result):
                 )
         return np.array([places[name][term.occurrence] for term, name in zip(self.terms, names, strict=True)])
 
+    def _check_normalisation(self, values: Floats) -> None:
+        """Counts that were logged in another way differ by too little for the check of scale."""
+        model, means = self._model(), pd.DataFrame(values).mean().to_numpy()
+        beyond = np.abs(means - (model.case_mean + model.control_mean) / 2) - np.abs(model.difference) / 2
+        if pd.Series(beyond / _spread(model, self.from_times)).median() > 0.5 + 3 / np.sqrt(len(values)):
+            raise InputError(
+                "The signature was found on raw read counts, and these values are neither counts nor normalised as "
+                "those were. Give the raw counts of all genes.",
+                OTHER_PLATFORM,
+            )
+
     def _check_scale(self, values: Floats) -> None:
         model = self._model()
         spread = _spread(model, self.from_times)
@@ -285,6 +301,7 @@ def fit_signature(study: Study, genes: Ints, pinned: bool = False, with_backgrou
         study.logged,
         study.has_times,
         study.outcome,
+        study.covariates,
         () if study.symbols is None else tuple(study.symbols[genes]),
         _fit_background(study) if with_background else None,
         Sketch.of(*_for_sketch(study.values[genes])),
