@@ -94,11 +94,14 @@ def test_adjusted_residuals_are_those_of_lifelines_cox_model():
     np.testing.assert_allclose(residual * expected.clip(0).sum(), expected.sort_index(), atol=1e-4)
 
 
-def test_a_score_that_repeats_the_covariate_has_an_adjusted_c_of_a_half():
+@pytest.mark.parametrize("steps", [1e6, 1])
+def test_a_score_that_repeats_the_covariate_has_an_adjusted_c_of_a_half(steps):
     rng = np.random.default_rng(0)
     covariate, other = rng.normal(size=(2, 3000))
-    target = times(rng.exponential(np.exp(-covariate)), rng.random(3000) < 0.7, covariate[:, None])
+    time, end = np.ceil(steps * np.array([rng.exponential(3 * np.exp(-covariate)), rng.uniform(0, 8, 3000)]))
+    target = times(np.minimum(time, end), time <= end, covariate[:, None])
     training = target.training_set(np.ones(3000, bool))
+    assert training.residual @ covariate == pytest.approx(0, abs=1e-8)
     accuracy = target.accuracy(np.column_stack([covariate, covariate + other]), training, np.arange(3000))
     assert accuracy == pytest.approx([0.5, 0.5], abs=0.02)
 
@@ -136,9 +139,11 @@ def test_any_row_order_and_one_table_give_the_same(found):
     assert (again.nested_c, again.p, again.signature) == (found.nested_c, found.p, found.signature)
 
 
-def test_noise_has_no_signature_and_neither_have_genes_that_only_repeat_a_covariate():
+def test_noise_has_no_signature_and_neither_have_genes_that_only_repeat_a_skewed_covariate():
     assert discover(EXPRESSION.iloc[:, 100:250]).signature is None
-    adjusted = discover(table=TABLE.assign(risk=GENES.iloc[:, :12] @ np.array([1, -1] * 6)), adjust_for="risk")
+    adjusted = discover(
+        table=TABLE.assign(risk=np.exp(GENES.iloc[:, :12] @ np.array([0.15, -0.15] * 6))), adjust_for="risk"
+    )
     assert adjusted.signature is None and "adjusted C" in repr(adjusted)
 
 

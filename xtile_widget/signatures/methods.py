@@ -1,5 +1,7 @@
 """What a discovery says of its samples and of its method."""
 
+import numpy as np
+
 from xtile_widget.core.errors import count_of, list_all, quote
 from xtile_widget.data.samples.counts import COUNTS_METHOD
 from xtile_widget.signatures.fitting.filters import GRID_SHAPE
@@ -14,11 +16,11 @@ def describe_samples(study: Study, settings: SearchOptions, subgroup: str | None
     where = "" if subgroup is None else f" in {subgroup}"
     patients, cases = study.patients.max() + 1, int(study.is_case.sum())
     grouped = f" from {count_of(patients, 'patient')}" if patients < len(study.samples) else ""
-    others = len(study.samples) - cases
     if study.has_times:
-        counts = f"{cases:,} with the event and {others:,} without"
+        events = np.unique(study.patients[study.is_case]).size
+        counts = f"{count_of(events, 'patient')} with the event and {patients - events:,} without"
     else:
-        counts = f"{cases:,} {quote(study.positive)} and {others:,} {quote(study.negative)}"
+        counts = f"{cases:,} {quote(study.positive)} and {len(study.samples) - cases:,} {quote(study.negative)}"
     sentences = [
         f"{count_of(len(study.samples), 'sample')}{grouped}{where}: {counts}. "
         f"{count_of(len(study.features), 'feature')}; {settings.repeats} × {settings.folds}-fold "
@@ -85,9 +87,13 @@ def _time_methods(study: Study, settings: SearchOptions, sought: str, design: st
         "A gene set's score was the sum of its genes, each weighted by its mean difference over its variance, and was "
         f"assessed by Harrell's concordance [Harrell 1982] in {design}.",
     ]
+    if study.has_competing:
+        sentences.append("Competing events were censored.")
     if study.covariates:
         sentences.append(
-            "Each pair of patients was weighted by the Cox model's probability of the opposite order of events, so "
-            "that a score which adds nothing to the covariates has a concordance of 0.5."
+            "Numeric covariates entered linearly, and skewed ones also by their normal scores. "
+            "In each test fold the score was regressed on that model's linear predictor, and each pair of patients was "
+            "weighted by the model's probability of the opposite order of events, so that a score which adds nothing "
+            "to the covariates has a concordance of 0.5."
         )
     return sentences

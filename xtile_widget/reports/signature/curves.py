@@ -46,7 +46,7 @@ class RocCurves:
 
 
 class SurvivalCurves:
-    x_title, y_title = "Time", "Free of the event"
+    x_title = "Time"
     legend_at: Final = "lower left"
     caption = (
         "Kaplan-Meier curves of the samples below and above the median out-of-fold score. They allow for no "
@@ -55,6 +55,7 @@ class SurvivalCurves:
 
     def __init__(self, found: Findings, target: SurvivalTimes) -> None:
         self._found, self._target = found, target
+        self.y_title = "Cause-specific survival" if found.study.has_competing else "Free of the event"
         self.x_end = float(target.time.max()) or 1.0
 
     def lines(self, cell: Cell) -> list[Line]:

@@ -18,6 +18,8 @@ from xtile_widget.signatures.targets.base import Target
 from xtile_widget.signatures.targets.classes import TwoClasses
 from xtile_widget.signatures.targets.times import SurvivalTimes
 
+_MANY_VALUES, _NEARLY_NORMAL = 6, 0.98
+
 
 class Outcomes(NamedTuple):
     """`target` has the rows that are `known`. `positive` and `negative` name its cases and the others."""
@@ -29,6 +31,7 @@ class Outcomes(NamedTuple):
     description: str
     notes: list[str]
     covariates: tuple[str, ...] = ()
+    has_competing: bool = False
 
 
 def class_outcomes(labels: pd.Series, positive: object, rows: Ints) -> Outcomes:
@@ -58,13 +61,14 @@ def time_outcomes(
             f"{count_of(competing, 'competing event')} ({follow_up.competing_reading}) counted as censored, so the "
             "signature ranks the cause-specific hazard."
         )
-    terms = np.column_stack([np.zeros((len(table), 0)), *covariates.values()])[kept]
+    terms = pd.concat(
+        [pd.DataFrame(index=kept), *(_with_ranks(each.iloc[kept]) for each in covariates.values())], axis=1
+    )
     description = f"the time to {follow_up.reading} ({' or else '.join(map(str, options.time))})"
     if covariates:
         description += f", beyond {list_all(covariates)}"
-    names = pd.Index([name for each in covariates.values() for name in each.columns])
-    target = SurvivalTimes(status == EVENT, follow_up.time[kept], _in_unit_range(terms), names)
-    return Outcomes(target, known, "event", "no event", description, notes, tuple(covariates))
+    target = SurvivalTimes(status == EVENT, follow_up.time[kept], _in_unit_range(terms.to_numpy(float)), terms.columns)
+    return Outcomes(target, known, "event", "no event", description, notes, tuple(covariates), competing > 0)
 
 
 def _read_covariates(
@@ -78,6 +82,18 @@ def _read_covariates(
             raise InputError(f"{quote(name)} cannot be both a covariate and part of the outcome.", asks="adjust_for")
         covariates[str(column.name)] = covariate_terms(column)
     return covariates
+
+
+def _with_ranks(terms: pd.DataFrame) -> pd.DataFrame:
+    """A skewed amount also enters by its normal scores. Or genes that follow its logarithm would seem to add to it."""
+    from scipy.special import ndtri
+
+    amount = terms.iloc[:, 0]
+    if amount.nunique() < _MANY_VALUES:
+        return terms
+    scores = ndtri((amount.rank() - 0.5) / len(amount))
+    is_skewed = amount.corr(scores) < _NEARLY_NORMAL
+    return terms.assign(**{f"the ranks of {amount.name}": scores}) if is_skewed else terms
 
 
 def _in_unit_range(terms: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ A patient's martingale residual says by how much they fared worse (above 0) or b
 residuals, the worse and the better stand for ADA's two classes, so the grid and the score are those of classes.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Flags, Floats, Ints, kernel
+from xtile_widget.core.arrays import Flags, Floats, Ints, inner, kernel
 from xtile_widget.signatures.fitting.filters import SortedGenes
 from xtile_widget.signatures.targets.base import Target
 from xtile_widget.signatures.targets.time_statistics import time_statistics
@@ -23,11 +24,15 @@ _ROUNDING = 1e-5
 
 
 class Residuals(NamedTuple):
-    """`residual` is 0 outside the `rows`, and its positive values sum to 1. `risk` is by the covariates, for all."""
+    """`residual` is 0 outside the `rows`, and its positive values sum to 1.
+
+    For every sample, `risk` is its relative risk by the covariates, and `step` the baseline hazard at its time.
+    """
 
     rows: Flags
     residual: Floats
     risk: Floats
+    step: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +65,8 @@ class SurvivalTimes(Target[Residuals]):
         if self.is_adjusted:
             coefficients = ordering_fit(self.time[rows], self.is_case[rows], self.terms[rows])
             risk = np.exp(np.clip(self.terms @ coefficients, -_LARGEST_LOG_RISK, _LARGEST_LOG_RISK))
-        return Residuals(rows, _residuals(self._moment, self.is_case, risk, rows), risk)
+        residual, step = _residuals(self._moment, self.is_case, risk, rows, self.is_adjusted)
+        return Residuals(rows, residual, risk, step)
 
     def least_separation(self, separation: str) -> float:
         return _ROUNDING
@@ -73,36 +79,55 @@ class SurvivalTimes(Target[Residuals]):
         return _fit_genes(values, genes, training.rows, training.residual)
 
     def accuracy(self, scores: Floats, training: Residuals, test: Ints) -> Floats:
-        return _concordance(scores, self.time[test], self.is_case[test], training.risk[test])
+        if self.is_adjusted:
+            scores = _unrelated_to(np.log(training.risk[test]), scores)
+        return _concordance(scores, self.time[test], self.is_case[test], training.risk[test], training.step[test])
 
     @cached_property
     def _moment(self) -> Ints:
         return np.unique(self.time, return_inverse=True)[1]
 
 
+def _unrelated_to(predictor: Floats, scores: Floats) -> Floats:
+    """Many tied times shrink a Cox model's coefficients, and a score must not pass for making up that loss."""
+    centred = predictor - predictor.mean()
+    if (squares := centred @ centred) < _ROUNDING:
+        return scores
+    return np.round(scores - np.outer(centred, centred @ scores / squares), 9)
+
+
 @kernel()
-def _residuals(moment: Ints, event: Flags, risk: Floats, rows: Flags) -> Floats:
-    """event - risk * H(time), with Breslow's H from the `rows`, scaled so that the positive ones sum to 1."""
-    at_risk, hazard = np.zeros(moment.size + 1), np.zeros(moment.size)
+def _residuals(moment: Ints, event: Flags, risk: Floats, rows: Flags, is_efron: bool) -> tuple[Floats, Floats]:
+    """event - risk * H(time), scaled so that the positive ones sum to 1, and the step of H at each sample's time.
+
+    H is from the `rows`. With the ties of the fit, Efron's, the residuals are unrelated to its covariates.
+    """
+    at_risk, events, tied_risk = np.zeros(moment.size + 1), np.zeros(moment.size, np.int64), np.zeros(moment.size)
     for sample in range(moment.size):
         if rows[sample]:
             at_risk[moment[sample]] += risk[sample]
-            hazard[moment[sample]] += event[sample]
-    for step in range(moment.size - 1, -1, -1):
-        at_risk[step] += at_risk[step + 1]
-    cumulative = 0.0
-    for step in range(moment.size):
-        if hazard[step]:
-            cumulative += hazard[step] / at_risk[step]
-        hazard[step] = cumulative
-    residual, excess = np.zeros(moment.size), 0.0
+            events[moment[sample]] += event[sample]
+            tied_risk[moment[sample]] += event[sample] * risk[sample]
+    for now in range(moment.size - 1, -1, -1):
+        at_risk[now] += at_risk[now + 1]
+    before, steps, own_steps = np.zeros(moment.size + 1), np.zeros(moment.size), np.zeros(moment.size)
+    for now in range(moment.size):
+        for earlier in range(events[now]):
+            gone = earlier / events[now] if is_efron else 0.0
+            steps[now] += 1 / (at_risk[now] - gone * tied_risk[now])
+            own_steps[now] += (1 - gone) / (at_risk[now] - gone * tied_risk[now])
+        before[now + 1] = before[now] + steps[now]
+    residual, step, excess = np.zeros(moment.size), np.zeros(moment.size), 0.0
     for sample in range(moment.size):
+        now = moment[sample]
+        step[sample] = steps[now]
         if rows[sample]:
-            residual[sample] = event[sample] - risk[sample] * hazard[moment[sample]]
+            hazard = before[now] + (own_steps[now] if event[sample] else steps[now])
+            residual[sample] = event[sample] - risk[sample] * hazard
             excess += max(residual[sample], 0.0)
     for sample in range(moment.size):
         residual[sample] = residual[sample] / excess if excess > _ROUNDING else 0.0
-    return residual
+    return residual, step
 
 
 @kernel(fastmath={"reassoc"})
@@ -133,8 +158,18 @@ def _fit_genes(values: Floats, genes: Ints, rows: Flags, residual: Floats) -> Fl
     return fitted
 
 
+@inner()
+def _chance_of_reversal(first_risk: float, later_risk: float, step: float) -> float:
+    """Given that just one of two has the event in a step of the hazard. Each one's odds are exp(risk * step) - 1."""
+    if first_risk == later_risk or step == 0:
+        return later_risk / (first_risk + later_risk)
+    first_odds = math.expm1(min(first_risk * step, _LARGEST_LOG_RISK))
+    later_odds = math.expm1(min(later_risk * step, _LARGEST_LOG_RISK))
+    return later_odds / (first_odds + later_odds)
+
+
 @kernel()
-def _concordance(scores: Floats, time: Floats, event: Flags, risk: Floats) -> Floats:
+def _concordance(scores: Floats, time: Floats, event: Flags, risk: Floats, step: Floats) -> Floats:
     """Harrell's C of each column, or 0.5 if no pair can be compared.
 
     A pair counts by the chance, going by the covariates, that the other patient would have had the event first. So
@@ -146,7 +181,7 @@ def _concordance(scores: Floats, time: Floats, event: Flags, risk: Floats) -> Fl
             continue
         for later in range(time.size):
             if time[later] > time[first] or (time[later] == time[first] and not event[later]):
-                weight = risk[later] / (risk[first] + risk[later])
+                weight = _chance_of_reversal(risk[first], risk[later], step[first])
                 total += weight
                 for cell in range(balance.size):
                     gap = scores[first, cell] - scores[later, cell]
