@@ -27,6 +27,8 @@ def test_further_results_get_sections_and_no_sample_id_appears(found, tmp_path):
     checked = xt.signatures.validate_scores(scores[3:], table, horizons=5, **OUTCOME)
     figure = xt.risk_figure(xt.signatures.risk_groups(scores, table["size"] > 2), table, **OUTCOME)
     assert svg_texts(figure.to_bytes("svg")).count("signature high, clinical low") == 2
+    partial = xt.risk_figure(xt.signatures.risk_groups(scores[3:], table["size"] > 2), table, **OUTCOME)
+    assert "Left out: 3 unmatched samples" in svg_texts(partial.to_bytes("svg"))
     page = found.report(tmp_path / "r.html", checked, figure).read_text("utf-8")
     assert "Blanche" in page and "Left out 3 samples found only in the clinical table." in page and "sim1-" not in page
 

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from tests.shared_data import shared_table
+from tests.signatures.recorded import assert_equals_r
 from xtile_widget import InputError
 from xtile_widget.signatures import horizon_labels, validate_scores
 from xtile_widget.signatures.labels import reading_notes
@@ -24,7 +25,9 @@ def test_weighted_aucs_and_differences_equal_risk_regressions(status):
     options = {"time": "time", "horizons": [3, 5], "by": "site", "higher_is_worse": "grade", **CODINGS[status]}
     found = validate_scores(TABLE["first"], TABLE, **options).to_frame()
     assert len(found) == len(expected) == 12
-    np.testing.assert_allclose(found.loc[expected.index, expected.columns], expected, rtol=1e-6)
+    both = TABLE.dropna(subset=["first", "grade"])
+    paired = validate_scores(both["first"], both, **options).to_frame()
+    assert_equals_r(found.loc[expected.index], expected, rtol=1e-6, paired=paired)
 
 
 @pytest.mark.parametrize(
@@ -49,8 +52,9 @@ def test_labels_say_who_is_in_neither_class():
 
 def test_one_case_gives_no_interval_and_a_horizon_past_everyone_is_refused():
     options = {"time": "time", **CODINGS["cause"]}
-    alone = validate_scores(FEW["score"].where(FEW.index > 0), FEW, horizons=5, **options).table.iloc[0]
-    assert 0.5 < alone["auc"] < 1 and alone[["lower", "p"]].isna().all()
+    checked = validate_scores(FEW["score"].where(FEW.index > 0), FEW, horizons=5, **options)
+    alone = checked.table.iloc[0]
+    assert 0.5 < alone["auc"] < 1 and np.isnan(alone["lower"]) and "fewer than 10" in repr(checked)
     with pytest.raises(InputError, match="Follow-up runs from 1 to 9"):
         validate_scores(FEW["score"], FEW, horizons=60, **options)
     with pytest.raises(InputError, match="'weighted' or 'paper'"):

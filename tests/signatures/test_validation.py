@@ -7,9 +7,10 @@ import pytest
 
 from tests.shared_data import shared_table
 from tests.signatures.cohorts import transbig, transbig_validation
+from tests.signatures.recorded import assert_equals_r
 from xtile_widget import InputError
 from xtile_widget.signatures import added_value, risk_groups, validate_scores
-from xtile_widget.signatures.validation.delong import compare_aucs, estimate_auc
+from xtile_widget.signatures.validation.delong import Figures, estimate_auc
 
 FROM_R = json.loads(Path(__file__).with_name("transbig.json").read_text())
 
@@ -27,9 +28,9 @@ def cohort(n=60):
 
 def test_delong_intervals_and_tests_equal_procs():
     expected = pd.DataFrame(FROM_R["aucs"]).set_index(["score", "horizon", "subgroup"])
-    found = transbig_validation().to_frame().loc[expected.index, expected.columns]
+    found = transbig_validation().to_frame().loc[expected.index]
     assert len(found) == 28
-    np.testing.assert_allclose(found, expected, rtol=1e-10)
+    assert_equals_r(found, expected, rtol=1e-10, paired=found)
 
 
 def test_the_clinical_rows_of_table_3():
@@ -59,8 +60,8 @@ def test_delong_p_values_hold_their_level():
     rng, is_case = np.random.default_rng(0), np.arange(120) < 50
     draws = rng.normal(size=(2000, 2, 120))
     for p in (
-        [estimate_auc(first, is_case).p for first, _ in draws],
-        [compare_aucs(first + is_case, other + is_case, is_case).p for first, other in draws],
+        [Figures.against_chance(estimate_auc(first, is_case), first).p for first, _ in draws],
+        [Figures.of_difference(*(estimate_auc(each + is_case, is_case) for each in pair)).p for pair in draws],
     ):
         assert np.mean(np.array(p) < 0.05) == pytest.approx(0.05, abs=0.016)
 
@@ -69,7 +70,7 @@ def test_a_subgroup_without_cases_and_a_perfect_score_claim_no_certainty():
     table = cohort().assign(site=["a"] + ["b"] * 59)
     checked = validate_scores(table["event"], table, labels="event", by="site")
     assert checked.table["auc"].fillna(-1).tolist() == [1, -1, 1]
-    assert checked.table[["lower", "p"]].isna().all(axis=None) and "not estimable" in repr(checked)
+    assert checked.table["lower"].isna().all() and "not estimable" in repr(checked)
 
 
 def test_four_risk_groups():

@@ -14,7 +14,7 @@ from xtile_widget.core.statuses import EVENT
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.studies.score import QUANTITIES, RiskScore
-from xtile_widget.survival.accuracy import Estimate, auc_at, concordance
+from xtile_widget.survival.accuracy import TOO_FEW, Estimate, auc_at, concordance
 
 _ENDS = ["lower", "upper"]
 
@@ -41,6 +41,7 @@ class Accuracy(Result):
     rival: str | None
     lacking: int
     has_competing: bool
+    has_too_few: bool
 
     @property
     def concordance(self) -> float:
@@ -54,7 +55,7 @@ class Accuracy(Result):
             sentences.append(
                 f"The last three columns leave out {count_of(self.lacking, 'patient')} with no {self.rival}."
             )
-        return sentences
+        return [*sentences, TOO_FEW] if self.has_too_few else sentences
 
     def methods(self) -> list[str]:
         competing = ", counting a competing event as no event" if self.has_competing else ""
@@ -63,7 +64,7 @@ class Accuracy(Result):
             f"with inverse probability of censoring weights [Blanche 2013]{competing}."
         ]
         if self.rival:
-            test = ", by paired Wald tests from the influence functions" if self.set == "validation" else ""
+            test = ", by paired t tests from the influence functions" if self.set == "validation" else ""
             sentences.append(f"The score was compared with a training model of {self.rival} alone{test}.")
         return sentences
 
@@ -94,6 +95,7 @@ def accuracy(patients: Patients, scores: Floats, model: RiskScore, rival: Rival 
 
     times, own = [time for time, _ in model.baseline], measures(np.ones(scores.size, bool), scores)
     table, lacking = columns("", own).assign(time=[math.nan, *times]), 0
+    gains: list[Estimate] = []
     if rival is not None:
         has = ~np.isnan(rival.scores)
         theirs, lacking = measures(has, rival.scores), int((~has).sum())
@@ -105,7 +107,8 @@ def accuracy(patients: Patients, scores: Floats, model: RiskScore, rival: Rival 
     table.index = pd.Index(
         ["Concordance", *(f"AUC at {_time_text(time, model.time_unit)}" for time in times)], name="measure"
     )
-    return Accuracy(table, name, rival and rival.name, lacking, model.is_incidence)
+    has_too_few = any(each.has_too_few for each in (*own, *gains))
+    return Accuracy(table, name, rival and rival.name, lacking, model.is_incidence, has_too_few)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

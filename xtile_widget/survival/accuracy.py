@@ -9,28 +9,52 @@ from xtile_widget.core.arrays import Flags, Floats, Ints, inner, kernel
 from xtile_widget.core.regression import Z_95
 from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
 
+FEWEST_FOR_INTERVAL = 10
+TOO_FEW = (
+    f"With fewer than {FEWEST_FOR_INTERVAL} patients who have the outcome, or who do not, no interval or paired test "
+    "is given: it would claim far too much certainty."
+)
+
 
 class Estimate(NamedTuple):
-    """`influence` has each patient's part in the error, so that two estimates on the same patients can be compared."""
-
     value: float
     influence: Floats
+    """Each patient's part in the error, so that two estimates on the same patients can be compared."""
+    leads: Floats
+    """The weight of the pairs in which each patient should score higher, less that of the others. NaN if in no pair."""
+    fewest: int
+    """The number of cases or of controls, whichever is less."""
+
+    @classmethod
+    def unknown(cls, patients: int) -> "Estimate":
+        return cls(math.nan, np.zeros(patients), np.full(patients, np.nan), 0)
 
     @property
     def error(self) -> float:
         return math.sqrt(self.influence @ self.influence) if math.isfinite(self.value) else math.nan
 
+    @property
+    def has_too_few(self) -> bool:
+        return 0 < self.fewest < FEWEST_FOR_INTERVAL
+
+    @property
+    def _trusted_error(self) -> float:
+        # A perfect order has an error of 0, which is no evidence of certainty.
+        return self.error if self.error > 1e-12 and not self.has_too_few else math.nan
+
     def interval(self, lowest: float = 0.0) -> tuple[float, float]:
-        ends = np.clip(self.value + Z_95 * self.error * np.array([-1, 1]), lowest, 1)
+        ends = np.clip(self.value + Z_95 * self._trusted_error * np.array([-1, 1]), lowest, 1)
         return float(ends[0]), float(ends[1])
 
     def minus(self, other: "Estimate") -> "Estimate":
-        return Estimate(self.value - other.value, self.influence - other.influence)
+        return self._replace(value=self.value - other.value, influence=self.influence - other.influence)
 
     @property
     def p(self) -> float:
-        """Of a difference, against 0."""
-        return math.erfc(abs(self.value) / self.error / math.sqrt(2)) if self.error > 0 else math.nan
+        """Of a difference, against 0. By Student's t, because the error rests on the smaller class."""
+        from scipy.special import stdtr
+
+        return float(2 * stdtr(max(self.fewest - 1, 1), -abs(self.value) / self._trusted_error))
 
 
 @inner()
@@ -75,11 +99,13 @@ def concordance(time: Floats, status: Ints, score: Floats) -> Estimate:
     later, lower = _earlier_pairs(-clock[back], ranks.max() - ranks[back], np.ones(time.size, bool))
     total = pairs.sum()
     if not total:
-        return Estimate(math.nan, pairs)
-    value = float(credit.sum() / total)
+        return Estimate.unknown(time.size)
+    value, earlier = float(credit.sum() / total), pairs.copy()
     pairs[back] += later * is_event[back]
     credit[back] += lower * is_event[back]
-    return Estimate(value, (credit - value * pairs) / total)
+    leads = np.where(pairs > 0, (pairs - 2 * earlier) / total, np.nan)
+    fewest = min(np.count_nonzero(pairs > earlier), np.count_nonzero(earlier))
+    return Estimate(value, (credit - value * pairs) / total, leads, int(fewest))
 
 
 def _censoring(time: Floats, status: Ints, horizon: float) -> tuple[Ints, Flags, Floats, Ints, Floats]:
@@ -105,7 +131,7 @@ def auc_at(time: Floats, status: Ints, score: Floats, horizon: float) -> Estimat
     is_past = time <= horizon
     is_case = is_past & (status == EVENT)
     if not is_case.any() or is_past.all():
-        return Estimate(math.nan, np.zeros(time.size))
+        return Estimate.unknown(time.size)
     moment, is_lost, lost, at_risk, weight = _censoring(time, status, horizon)
 
     ranks = np.unique(score, return_inverse=True)[1]
@@ -117,4 +143,6 @@ def auc_at(time: Floats, status: Ints, score: Floats, horizon: float) -> Estimat
     direct = weight * (wins - value)
     slope = (direct.sum() - np.bincount(moment, direct).cumsum()) / at_risk
     from_weights = is_lost * slope[moment] - np.cumsum(slope * lost / at_risk)[moment]
-    return Estimate(value, (direct + from_weights) * math.sqrt(time.size / (time.size - 1)))
+    influence = (direct + from_weights) * math.sqrt(time.size / (time.size - 1))
+    leads = np.where(is_lost, np.nan, np.where(is_case, weight, -weight))
+    return Estimate(value, influence, leads, int(min(is_case.sum(), (~is_case & ~is_lost).sum())))

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from xtile_widget.core.errors import InputError
+from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.reports.common.drawing import JournalFigure
 from xtile_widget.reports.common.group_curves import curves_figure
@@ -26,4 +26,10 @@ def risk_figure(groups: pd.Series, table: pd.DataFrame, *, bands: bool = False, 
     ordered = pd.Categorical(frame.iloc[:, 0], RISK_GROUPS, ordered=True)
     cohort = recipe.apply(clinical.assign(**{"risk group": ordered}))
     rows = [KeyRow(RISK_GROUPS[code], _COLOURS[code]) for code in cohort.values.astype(int)]
-    return curves_figure(SurvivalPlot.of(Grouping(cohort, tuple(cohort.values[:-1])), rows, PLAIN, bands), PLAIN)
+    unmatched = len(groups) + len(table) - 2 * len(frame)
+    reasons = [count_of(unmatched, "unmatched sample")] if unmatched else []
+    if ungrouped := int(ordered.isna().sum()):
+        reasons.append(f"{ungrouped:,} with no risk group")
+    note = f"Left out: {', '.join(reasons)}" if reasons else ""
+    grouping = Grouping(cohort, tuple(cohort.values[:-1]))
+    return curves_figure(SurvivalPlot.of(grouping, rows, PLAIN, bands, note), PLAIN)

@@ -27,6 +27,8 @@ from xtile_widget.survival.accuracy import concordance
 from xtile_widget.survival.cox import fit_cox
 
 RISK_GROUPS = tuple(f"signature {ours}, clinical {theirs}" for ours in ("low", "high") for theirs in ("low", "high"))
+_LINEAR = "Numeric clinical columns enter linearly, so a score can add value by capturing a curved effect of theirs."
+_CAUSE_SPECIFIC = "In these Cox models competing events are censored, so the hazard is cause-specific."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,6 +54,7 @@ class AddedValue(Result):
     notes: tuple[str, ...]
     score: str = "score"
     model: str = "Cox"
+    has_competing: bool = False
 
     def sentences(self) -> list[str]:
         ratio, measure = ("hazard", "Concordance") if self.model == "Cox" else ("odds", "The AUC")
@@ -67,11 +70,15 @@ class AddedValue(Result):
         models = "Cox models [Cox 1972] with Efron's ties [Efron 1977]" if self.model == "Cox" else "logistic models"
         return [
             f"The value of the {self.score} beside {', '.join(map(str, self.clinical))} was tested by the likelihood "
-            f"ratio of {models}."
+            f"ratio of {models}.",
+            _LINEAR,
+            *([_CAUSE_SPECIFIC] if self.has_competing else []),
         ]
 
     def to_frame(self) -> pd.DataFrame:
-        return pd.DataFrame([{name: value for name, value in vars(self).items() if not isinstance(value, tuple | str)}])
+        return pd.DataFrame(
+            [{name: value for name, value in vars(self).items() if not isinstance(value, tuple | str | bool)}]
+        )
 
 
 def risk_groups(
@@ -153,8 +160,9 @@ def beside_clinical(
     notes = [f"The test of added value has {count_of(n, 'patient')} and {count_of(events, unit)}."]
     if n < len(cohort):
         notes.append(f"Left out {count_of(len(cohort) - n, 'patient')} with a missing value.")
-    if (status == COMPETING).any():
-        notes.append("In these models competing events are censored, so the hazard is cause-specific.")
+    notes.append(_LINEAR)
+    if has_competing := bool((status == COMPETING).any()):
+        notes.append(_CAUSE_SPECIFIC)
     if len(infinite := terms.columns[np.isnan(full.coefficients)]):
         notes.append(
             f"No finite ratio exists for {'; '.join(infinite)}, as when a category has no events. "
@@ -162,7 +170,18 @@ def beside_clinical(
         )
     p = float(chdtrc(1, statistic))
     return AddedValue(
-        p, statistic, *ratio, before, after, n, events, tuple(names), tuple(notes), str(score.name), model
+        p,
+        statistic,
+        *ratio,
+        before,
+        after,
+        n,
+        events,
+        tuple(names),
+        tuple(notes),
+        str(score.name),
+        model,
+        has_competing,
     )
 
 

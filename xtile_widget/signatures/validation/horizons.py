@@ -8,8 +8,8 @@ import numpy as np
 from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
 from xtile_widget.data.follow_up.reading import FollowUp
-from xtile_widget.signatures.validation.delong import Estimate, compare_aucs, estimate_auc, with_interval
-from xtile_widget.survival import accuracy
+from xtile_widget.signatures.validation.delong import Figures, estimate_auc
+from xtile_widget.survival.accuracy import Estimate, auc_at
 
 
 class Counts(NamedTuple):
@@ -49,13 +49,20 @@ class TwoClasses:
         kinds = (self.is_case, self.is_control, self.is_censored, self.is_competing)
         return Counts(*(int(np.count_nonzero(kind & rows)) for kind in kinds))
 
-    def auc(self, scores: Floats, rows: Flags) -> Estimate:
-        rows = rows & (self.is_case | self.is_control)
-        return estimate_auc(scores[rows], self.is_case[rows])
+    def auc(self, scores: Floats, rows: Flags) -> Figures:
+        rows = rows & self._takes_part
+        return Figures.against_chance(self._estimate(scores, rows), scores[rows])
 
-    def difference(self, first: Floats, second: Floats, rows: Flags) -> Estimate:
-        rows = rows & (self.is_case | self.is_control)
-        return compare_aucs(first[rows], second[rows], self.is_case[rows])
+    def difference(self, first: Floats, second: Floats, rows: Flags) -> Figures:
+        rows = rows & self._takes_part
+        return Figures.of_difference(self._estimate(first, rows), self._estimate(second, rows))
+
+    @property
+    def _takes_part(self) -> Flags:
+        return self.is_case | self.is_control
+
+    def _estimate(self, scores: Floats, rows: Flags) -> Estimate:
+        return estimate_auc(scores[rows], self.is_case[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,17 +81,9 @@ class WeightedClasses(TwoClasses):
         controls = plain.is_control | plain.is_competing
         return WeightedClasses(plain.is_case, controls, plain.is_censored, plain.is_competing, follow_up, horizon)
 
-    def auc(self, scores: Floats, rows: Flags) -> Estimate:
-        return self._with_interval(self._auc(scores, rows), rows, null=0.5).clipped()
+    @property
+    def _takes_part(self) -> Flags:
+        return self.is_known
 
-    def difference(self, first: Floats, second: Floats, rows: Flags) -> Estimate:
-        return self._with_interval(self._auc(first, rows).minus(self._auc(second, rows)), rows, null=0.0)
-
-    def _auc(self, scores: Floats, rows: Flags) -> accuracy.Estimate:
-        rows = rows & self.is_known
-        return accuracy.auc_at(self.follow_up.time[rows], self.follow_up.status[rows], scores[rows], self.horizon)
-
-    def _with_interval(self, estimate: accuracy.Estimate, rows: Flags, null: float) -> Estimate:
-        counts = self.count(rows)
-        # One case, or one control, says nothing of how much its kind varies.
-        return with_interval(estimate.value, estimate.error if min(counts.cases, counts.controls) > 1 else np.nan, null)
+    def _estimate(self, scores: Floats, rows: Flags) -> Estimate:
+        return auc_at(self.follow_up.time[rows], self.follow_up.status[rows], scores[rows], self.horizon)

@@ -15,11 +15,11 @@ from xtile_widget.data.columns import as_spelled
 from xtile_widget.data.follow_up.reading import read_follow_up
 from xtile_widget.data.follow_up.suggestions import suggest_unit
 from xtile_widget.signatures.labels import check_time, column_labels, read_classes
-from xtile_widget.signatures.validation.delong import Estimate, estimate_auc, with_interval
+from xtile_widget.signatures.validation import chance
+from xtile_widget.signatures.validation.delong import Figures, estimate_auc
 from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.signatures.validation.random_genes import Measure
-from xtile_widget.survival.accuracy import Estimate as Influenced
-from xtile_widget.survival.accuracy import auc_at, concordance, weights_at
+from xtile_widget.survival.accuracy import TOO_FEW, Estimate, auc_at, concordance, weights_at
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,19 +83,16 @@ class Outcome:
     @property
     def headline(self) -> Measure:
         name = next(iter(self.horizons))
-        if self.time is None:
-            return Measure(name, self.known, lambda scores: estimate_auc(scores, self.status == EVENT).value)
         return Measure(name, self.known, lambda scores: self._estimate(name, scores).value)
 
-    def accuracy(self, name: str, scores: Floats) -> Estimate:
+    def accuracy(self, name: str, scores: Floats) -> Figures:
         """With its 95% interval, and a two-sided P against 0.5."""
-        if self.time is None:
-            return estimate_auc(scores, self.status == EVENT)
-        estimate, at = self._estimate(name, scores), self.horizons[name] or np.inf
-        cases = np.count_nonzero((self.status == EVENT) & (self.time <= at))
-        others = np.count_nonzero((self.time > at) | (self.status == COMPETING)) if at < np.inf else cases
-        # One case, or one control, says nothing of how much its kind varies.
-        return with_interval(estimate.value, estimate.error if min(cases, others) > 1 else np.nan, 0.5).clipped()
+        return Figures.against_chance(self._estimate(name, scores), scores)
+
+    def cautions(self) -> list[str]:
+        """Why an interval is missing. That depends on the outcome alone, so any score will do."""
+        estimates = (self._estimate(name, np.zeros(self.status.size)) for name in self.horizons)
+        return [TOO_FEW] if any(estimate.has_too_few for estimate in estimates) else []
 
     def rocs(self, scores: Floats) -> dict[str, pd.DataFrame]:
         """The curve under which each AUC lies."""
@@ -109,12 +106,18 @@ class Outcome:
 
     def methods(self) -> list[str]:
         if self.time is None:
-            return ["Its AUC has DeLong's interval and test [DeLong 1988]."]
-        weighted = "AUCs at a time were weighted by the inverse probability of censoring [Blanche 2013]."
-        return ["Concordance is Harrell's C [Harrell 1982].", *([weighted] if len(self.horizons) > 1 else [])]
+            return ["Its AUC has DeLong's interval [DeLong 1988].", chance.METHOD, *self.cautions()]
+        sentences = ["Concordance is Harrell's C [Harrell 1982]."]
+        if len(self.horizons) > 1:
+            sentences.append("AUCs at a time were weighted by the inverse probability of censoring [Blanche 2013].")
+        if (self.status == COMPETING).any():
+            measures = "the concordance and the AUCs" if len(self.horizons) > 1 else "the concordance"
+            sentences.append(f"For {measures}, patients with a competing event counted as never having the event.")
+        return [*sentences, chance.METHOD, *self.cautions()]
 
-    def _estimate(self, name: str, scores: Floats) -> Influenced:
-        assert self.time is not None
+    def _estimate(self, name: str, scores: Floats) -> Estimate:
+        if self.time is None:
+            return estimate_auc(scores, self.status == EVENT)
         at = self.horizons[name]
         return concordance(self.time, self.status, scores) if at is None else auc_at(self.time, self.status, scores, at)
 

@@ -21,9 +21,11 @@ from xtile_widget.data.samples.ids import join_on_ids
 from xtile_widget.data.samples.repeats import refuse_repeated_patients
 from xtile_widget.signatures.fitting.strata import list_subgroups
 from xtile_widget.signatures.labels import check_time, follow_up_options, read_classes, require_both_classes
+from xtile_widget.signatures.validation import chance
 from xtile_widget.signatures.validation.horizons import Counts, TwoClasses, WeightedClasses
 from xtile_widget.signatures.validation.platforms import Transfer
 from xtile_widget.signatures.validation.scored import refuse_training_samples
+from xtile_widget.survival.accuracy import FEWEST_FOR_INTERVAL, TOO_FEW
 
 Names = Hashable | Iterable[Hashable]
 
@@ -55,10 +57,21 @@ class ScoreValidation(Result):
             *(sentence for horizon, row in rows.iterrows() for sentence in self._describe(name, horizon, row)),
             f"{kind if self.censoring == 'weighted' else _DELONG} Directions are fixed: under 0.5, a score points the "
             "wrong way.",
+            *self._cautions(),
             *self.notes,
         ]
 
     def methods(self) -> list[str]:
+        paired = (
+            ["Paired differences were referred to Student's t."] if self.table["difference_p"].notna().any() else []
+        )
+        return [*self._rule_methods(), chance.METHOD, *paired, *self._cautions()]
+
+    def _cautions(self) -> list[str]:
+        fewest = self.table[["cases", "controls"]].min(axis=1)
+        return [TOO_FEW] if fewest.between(1, FEWEST_FOR_INTERVAL - 1).any() else []
+
+    def _rule_methods(self) -> list[str]:
         has_competing = self.table["competing"].any()
         if self.censoring == "weighted":
             competing = ", and patients with a competing event counted as controls" if has_competing else ""
@@ -70,7 +83,7 @@ class ScoreValidation(Result):
             f"Patients censored{' or with a competing event' if has_competing else ''} by a horizon were left out."
         )
         return [
-            "Validation AUCs have DeLong intervals and tests [DeLong 1988].",
+            "Validation AUCs have DeLong intervals [DeLong 1988].",
             *([left_out] if self.censoring else []),
         ]
 

@@ -6,6 +6,8 @@ import ipywidgets as ipw
 import pandas as pd
 
 from xtile_widget.core.errors import InputError
+from xtile_widget.signatures.signature import Signature
+from xtile_widget.signatures.validation.covariates import covariates_in
 from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.widgets.common.parts import checkbox, on_change, row, set_visible, styled
 from xtile_widget.widgets.common.voice import LABELS
@@ -24,6 +26,7 @@ class ValidationForm(ipw.VBox):
 
     def __init__(self, changes: Changes, counts: ipw.Dropdown, action: ipw.Widget) -> None:
         self._changes, self._counts, self._table = changes, counts, pd.DataFrame()
+        self._signature: Signature | None = None
         self.source = ipw.Dropdown(options=["a survival time", "two classes"], description="Outcome is")
         self.follow_up, self.rows = FollowUpFields(changes), RowFields(changes)
         self.labels = Choice(LABELS["labels"], on_choose=self._offer_classes)
@@ -68,10 +71,17 @@ class ValidationForm(ipw.VBox):
             self.follow_up.load(table)
             self.rows.load(table)
             self.labels.offer_columns(table)
-            self.clinical.offer_columns(table)
+            self.clinical.offer_columns(table, covariates_in(table, self._signature))
             self._offer_classes()
             self.horizons.value, self.take_logs.value = "", False
             self.source.index = int(self.follow_up.time.chosen is None)
+
+    def follow(self, signature: Signature | None) -> None:
+        """Its covariates fill “Added value over”, unless the user has chosen others."""
+        if self.clinical.chosen in ([], covariates_in(self._table, self._signature)):
+            with self._changes.together():
+                self.clinical.chosen = covariates_in(self._table, signature)
+        self._signature = signature
 
     def options(self) -> dict[str, Any]:
         numbers = {name: number for name, box in self.numbers.items() if (number := number_in(box)) is not None}

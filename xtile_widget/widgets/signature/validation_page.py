@@ -163,6 +163,7 @@ class PinnedValidationPage(ValidationPage):
         if before is None or before.found is not pinned.found or before.cell != pinned.cell:
             self._pinned = pinned
             self.offer_symbols(pinned.found.signature)
+            self.form.follow(pinned.found.signature)
             self.task.alert.clear()
             self.follow_form()
 
@@ -190,6 +191,7 @@ class SavedValidationPage(ValidationPage):
                 signature = Signature.load(content)
                 self._saved, self._summary.value = (signature, name), note(joined(signature.sentences()))
             self.offer_symbols(self._saved and self._saved[0])
+            self.form.follow(self._saved and self._saved[0])
             self.follow_form()
 
     def subject(self) -> tuple[Signature, str]:
