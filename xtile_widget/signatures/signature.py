@@ -24,7 +24,7 @@ from xtile_widget.data.sketches import Sketch
 from xtile_widget.signatures.fitting.dlda import Model
 from xtile_widget.signatures.scales import as_logs, read_values
 from xtile_widget.signatures.study import Study
-from xtile_widget.signatures.training import Training
+from xtile_widget.signatures.training import Training, follow_up_times
 from xtile_widget.signatures.validation.scored import remember_scores
 from xtile_widget.signatures.wording import LOGS_METHOD, OTHER_PLATFORM
 
@@ -77,6 +77,8 @@ class Signature(Result):
     """The `weight` and `symbol` of every gene of the discovery, from which random signatures are drawn."""
     sketch: Sketch | None = field(default=None, compare=False)
     """Tells whether a cohort holds many of the training samples. No sample can be read from it."""
+    follow_up: Sketch | None = field(default=None, compare=False)
+    """Likewise for their follow-up times, which stay the same on another platform."""
 
     @property
     def genes(self) -> list[Hashable]:
@@ -142,6 +144,8 @@ class Signature(Result):
         document = {name: getattr(self, name) for name in _SETTINGS} | {"genes": genes}
         if self.sketch is not None:
             document["patients"] = self.sketch.to_text()
+        if self.follow_up is not None:
+            document["follow_up"] = self.follow_up.to_text()
         if self.background is not None:
             document["background"] = self.background.reset_index().dropna(axis=1, how="all").to_dict("list")
         return dump_document("signature", _VERSION, document)
@@ -160,6 +164,7 @@ class Signature(Result):
                 known_symbols=tuple(entry["symbol"] for entry in entries) if "symbol" in entries[0] else (),
                 background=_background(**document["background"]) if "background" in document else None,
                 sketch=Sketch.from_text(document["patients"]) if "patients" in document else None,
+                follow_up=Sketch.from_text(document["follow_up"]) if "follow_up" in document else None,
             )
             for entry, row in zip(entries, signature.to_frame().itertuples(), strict=True):
                 if entry["direction"] != row.direction or not np.isclose(entry["weight"], row.weight, atol=0):
@@ -238,7 +243,7 @@ class Signature(Result):
         """Counts that were logged in another way differ by too little for the check of scale."""
         model, means = self._model(), pd.DataFrame(values).mean().to_numpy()
         beyond = np.abs(means - (model.case_mean + model.control_mean) / 2) - np.abs(model.difference) / 2
-        if pd.Series(beyond / _spread(model, self.from_times)).median() > 0.5 + 3 / np.sqrt(len(values)):
+        if pd.Series(beyond / _spread(model, self.from_times)).median() > 0.25 + 3 / np.sqrt(len(values)):
             raise InputError(
                 "The signature was found on raw read counts, and these values are neither counts nor normalised as "
                 "those were. Give the raw counts of all genes.",
@@ -305,12 +310,20 @@ def fit_signature(study: Study, genes: Ints, pinned: bool = False, with_backgrou
         () if study.symbols is None else tuple(study.symbols[genes]),
         _fit_background(study) if with_background else None,
         Sketch.of(*_for_sketch(study.values[genes])),
+        _sketch_follow_up(study),
     )
 
 
 def trainings_of(signature: Signature) -> list[Training]:
     """Who trained it. Empty unless this process fitted it."""
-    return [training for terms, training in list(_trainings) if terms == signature.terms]
+    # One discovery may have fitted it several times.
+    return list({id(each.samples): each for terms, each in list(_trainings) if terms == signature.terms}.values())
+
+
+def _sketch_follow_up(study: Study) -> Sketch | None:
+    """Without tied times, such as the end of a trial, which strangers share."""
+    times, counts = np.unique(follow_up_times(study), return_counts=True)
+    return Sketch.of(times[counts == 1]) if (counts == 1).any() else None
 
 
 def _for_sketch(values: Floats) -> Floats:

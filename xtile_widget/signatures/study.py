@@ -42,7 +42,9 @@ class Study:
     counted_genes: int = 0  # If the values were read counts, the number of genes that gave each sample's depth.
     logged: bool = False  # Raw intensities were floored and logged.
     covariates: tuple[str, ...] = ()
+    has_competing: bool = False  # Competing events were censored.
     symbols: pd.Index | None = None  # Of each feature.
+    identities: pd.DataFrame | None = None  # Each sample's `patient` id and follow-up `time`, as they were given.
 
     @property
     def is_case(self) -> Flags:
@@ -65,7 +67,8 @@ class Study:
     def with_samples(self, kept: Flags) -> "Study":
         values, patients = self.values.compress(kept, axis=1), pd.factorize(self.patients[kept])[0]
         by_sample = {"samples": self.samples[kept], "target": self.target.take(kept), "rows": self.rows[kept]}
-        return replace(self, values=values, patients=patients, **by_sample)
+        identities = None if self.identities is None else self.identities[kept]
+        return replace(self, values=values, patients=patients, identities=identities, **by_sample)
 
     def without_genes(self, genes: Ints) -> "Study":
         names = ("values", "features", "occurrence", "copies", "symbols")

@@ -17,6 +17,7 @@ from xtile_widget.data.preparation import Preparation, Rule
 from xtile_widget.data.preparing import prepare
 from xtile_widget.data.rows import sheet_rows
 from xtile_widget.data.samples.ids import has_ids, join_on_ids
+from xtile_widget.data.samples.merging import raw_outcome
 from xtile_widget.data.samples.symbols import Symbols
 from xtile_widget.signatures.discovery import Findings, run_discovery
 from xtile_widget.signatures.fitting.options import SearchOptions
@@ -227,7 +228,8 @@ class LoggedFindings(Findings):
         steps = Preparation.from_mapping(recipe.arguments() | {"sample_id": sample_id, "one_row_each": None})
         prepared = prepare(table, steps)
         moved = None if carrying is None else carrying.apply(self.signature_at(cell), expression)
-        scored = score_cohort(self, prepared, expression if moved is None else moved, cell)
+        times = raw_outcome(prepared.table, recipe)
+        scored = score_cohort(self, prepared, expression if moved is None else moved, cell, recipe.patient, times)
 
         def opening() -> list[str]:
             columns = [

@@ -1,6 +1,5 @@
 """A signature tested in a second cohort, with the tables and the recipe that the test came from."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.errors import InputError, count_of
+from xtile_widget.core.errors import count_of
 from xtile_widget.core.parallel import OnProgress, part
 from xtile_widget.core.results import Result, format_estimate, format_p
 from xtile_widget.cutpoints.grouping import Grouping
@@ -16,18 +15,21 @@ from xtile_widget.data.columns import as_spelled
 from xtile_widget.data.preparing import Prepared, prepare
 from xtile_widget.data.samples.expression import align_expression, check_frame
 from xtile_widget.data.samples.merging import raw_outcome
-from xtile_widget.data.samples.repeats import refuse_repeated_patients
+from xtile_widget.data.samples.repeats import patient_id_columns, refuse_repeated_patients
 from xtile_widget.data.samples.spellings import has_ids
 from xtile_widget.data.samples.symbols import Symbols, matched_symbols
 from xtile_widget.signatures.fitting.rounds import GeneList
 from xtile_widget.signatures.fitting.tuning import Cell
-from xtile_widget.signatures.validation.clinical import AddedValue, beside_clinical
+from xtile_widget.signatures.validation.clinical import AddedValue
+from xtile_widget.signatures.validation.covariates import Adjustment, with_covariates
+from xtile_widget.signatures.validation.independence import Independence, find_others
 from xtile_widget.signatures.validation.matching import as_series
 from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.signatures.validation.outcomes import Outcome
-from xtile_widget.signatures.validation.platforms import Genes, Source, Transfer, carry
+from xtile_widget.signatures.validation.platforms import Transfer, carry
 from xtile_widget.signatures.validation.random_genes import RandomGeneTest, compare_with_random
 from xtile_widget.signatures.validation.scored import refuse_training_samples
+from xtile_widget.signatures.validation.source import Genes, Source
 from xtile_widget.work.discovery import LoggedFindings
 from xtile_widget.work.log import Call, Log
 from xtile_widget.work.recipes import CutRecipe
@@ -87,11 +89,12 @@ class Validated(Result):
     recipe: ValidationRecipe
     transfer: Transfer
     accuracy: pd.DataFrame
-    added_value: AddedValue | None
+    adjustment: Adjustment
     random_genes: RandomGeneTest | None
     adjusted_random_genes: RandomGeneTest | None
     halves: Grouping | None  # Of a survival outcome, at the median score.
     outcome: Outcome
+    independence: Independence
     files: str
     subgroup: str | None
     origin: tuple[str, ...]  # What is known of the discovery.
@@ -105,6 +108,7 @@ class Validated(Result):
     ) -> Self:
         """`file` is the name of the signature's, for the script."""
         source = Source.of(genes, recipe.rule, cohort.source_symbols)
+        recipe = with_covariates(recipe, cohort.table, source.signature)
         tables, options = cohort.arguments(recipe)
         opening = ["# `genes` is the signature, as from xt.Signature.load, or the list of genes that was validated."]
         if file is not None:
@@ -123,6 +127,7 @@ class Validated(Result):
         if recipe.rule == "paper":
             genes, report = _important_genes(found, part(report, 0, 0.9)), part(report, 0.9, 1)
         source = Source.of(genes, recipe.rule, cohort.source_symbols, signature)
+        recipe = with_covariates(recipe, cohort.table, signature)
         tables, options = cohort.arguments(recipe)
         code = script(found._opening(), "found", [Call.of("validate", *tables, **options, cell=cell)])
         validated = cls._run(source, recipe, cohort, code, found.log, report)
@@ -138,29 +143,34 @@ class Validated(Result):
         if cohort.symbols is not None:
             matched_symbols(frame.columns, cohort.symbols)
         platform = source.read(frame, cohort.symbols, recipe.log, recipe.counts)
+        patients = patient_id_columns(rows, recipe.patient)
+        independence = find_others(source, platform, rows, patients, raw_outcome(rows, recipe))
+        platform, rows = platform.with_samples(independence.kept), rows[independence.kept]
         moved = carry(source, platform, recipe.min_coverage, target_option="symbols")
         refuse_repeated_patients(rows, np.arange(len(rows)), recipe.patient, raw_outcome(rows, recipe))
-        _refuse_training_samples(source, moved, platform.frame, rows)
+        refuse_training_samples(moved.scores.to_frame(), rows)
         outcome = Outcome.read(rows, recipe, moved.scores.notna().to_numpy())
         scores, rows = moved.scores[outcome.known], rows[outcome.known]
         measures = {name: outcome.accuracy(name, scores.to_numpy()) for name in outcome.horizons}
         accuracy = pd.DataFrame(measures.values(), pd.Index(measures, name="measure"))
-        added = (
-            beside_clinical(scores, rows, recipe.clinical, outcome.time, outcome.status) if recipe.clinical else None
-        )
+        added = Adjustment.of(source.signature, scores, rows, recipe.clinical, outcome)
         tests = compare_with_random(source, platform, moved, outcome.headline, recipe, report)
         plain, adjusted, *_ = *tests, None, None
         halves = None if outcome.time is None else _halves(scores, rows, recipe)
         signature = source.signature
         origin = (f"The genes were found to predict {signature.outcome}.",) if signature and signature.outcome else ()
         report(1.0)
-        parts = (moved, accuracy, added, plain, adjusted, halves, outcome)
+        parts = (moved, accuracy, added, plain, adjusted, halves, outcome, independence)
         return cls(recipe, *parts, cohort.files, prepared.subgroup, origin, tuple(dict.fromkeys(notes)), code, log)
 
     @property
     def name(self) -> str:
         """Of the score that every figure here belongs to."""
         return self.transfer.name
+
+    @property
+    def added_value(self) -> AddedValue | None:
+        return self.adjustment.added
 
     @property
     def scores(self) -> pd.Series:
@@ -186,6 +196,13 @@ class Validated(Result):
 
     @property
     def headline(self) -> str:
+        if (added := self.added_value) is None or not self.adjustment.leads:
+            return self._accuracy_sentence
+        beyond = ", ".join(map(str, added.clinical))
+        return f"Added value of {self.subject}, beyond {beyond}: P = {format_p(added.p)}."
+
+    @property
+    def _accuracy_sentence(self) -> str:
         measure, row = next(self.accuracy.iterrows())
         test = f", P = {format_p(row['p'])}" if np.isfinite(row["p"]) else ""
         return f"{_capital(str(measure))} of {self.subject}: {format_estimate(*row.iloc[:3])}{test}."
@@ -198,7 +215,12 @@ class Validated(Result):
         ]
         pool = [*self.random_genes.notes] if self.random_genes else []
         added = [" ".join(self.added_value.sentences()[:2])] if self.added_value else []
-        return [*wrong, *random, *pool, *added, self.transfer.sentences()[0]]
+        unadjusted = [*self.outcome.cautions(), *wrong, *random, *pool]
+        if self.adjustment.leads:
+            opening = f"The other figures are not adjusted. {self._accuracy_sentence}"
+            return [*self.independence.sentences(), *added, opening, *unadjusted, self.transfer.sentences()[0]]
+        cautions = [*self.independence.sentences(), *self.adjustment.cautions]
+        return [*cautions, *unadjusted, *added, self.transfer.sentences()[0]]
 
     def details(self) -> list[str]:
         """Who was analysed, and how the data were read."""
@@ -215,13 +237,15 @@ class Validated(Result):
         return f"Validation ({self.outcome.reading}). {self.headline}{random}"
 
     def methods(self) -> list[str]:
-        opening = f"The {self.name} was tested in {count_of(self.outcome.status.size, 'other patient')}"
+        opening = f"The {self.name} was tested in {count_of(self.outcome.status.size, 'patient')}"
         halves = ["Curves compare the patients above and below its median in that cohort."] if self.halves else []
         results = [*self.random_tests, *([self.added_value] if self.added_value else [])]
         return [
             f"{opening} ({self.outcome.reading}), with nothing fitted to their outcomes.",
+            *self.independence.methods(),
             *self.transfer.methods(),
             *self.outcome.methods(),
+            *self.adjustment.cautions[:1],
             *halves,
             *(sentence for result in results for sentence in result.methods()),
         ]
@@ -275,18 +299,6 @@ def _own_ids(prepared: Prepared) -> pd.Index:
     if first is not None and first.is_unique and not first.hasnans:
         return pd.Index(first)
     return pd.Index(prepared.rows + 1)
-
-
-def _refuse_training_samples(source: Source, moved: Transfer, values: pd.DataFrame, rows: pd.DataFrame) -> None:
-    refuse_training_samples(moved.scores.to_frame(), rows)
-    if source.signature is None or source.trainings:
-        return
-    # A file knows its training cohort only by the mean of its own score, which needs the platform of discovery.
-    own = None
-    with suppress(InputError):
-        own = source.signature.score(values)
-    if own is not None:
-        refuse_training_samples(own.to_frame(), rows)
 
 
 def _halves(scores: pd.Series, rows: pd.DataFrame, recipe: ValidationRecipe) -> Grouping | None:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Flags, Floats, Ints
+from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.screening.markers import Markers
 from xtile_widget.data.samples.spellings import id_texts, respell_genes
@@ -14,7 +14,6 @@ ABSENT = -1
 _MOST_GRADES = 10
 _KOLMOGOROV_AT_1_PERCENT = 1.63
 _ALWAYS_ALIKE, _NEVER_ALIKE = 0.1, 0.2
-_FEWEST_IN_A_PROFILE = 50
 
 
 def find_partners(names: pd.Index, symbols: pd.Index | None, second: Markers, theirs: pd.Index | None) -> Ints:
@@ -76,27 +75,3 @@ def is_rescaled_copy(first: Cohort, second: Cohort) -> bool:
         return np.sort(np.unique(cohort.patients.response, return_inverse=True)[1] * cohort.n + cohort.ranks)
 
     return first.values.size > _MOST_GRADES and np.array_equal(ranks(first), ranks(second))
-
-
-def find_twins(first: Floats, second: Floats) -> Flags:
-    """Of markers x patients, the second's that are in the first too: on any scale, far nearer than strangers are."""
-    if len(first) < _FEWEST_IN_A_PROFILE or min(first.shape[1], second.shape[1]) < 10:
-        return np.zeros(second.shape[1], bool)
-    ours, theirs = _profiles(first), _profiles(second)
-    strangers = max(float(np.quantile(_nearest(each, each, is_same=True), 0.9)) for each in (ours, theirs))
-    return _nearest(theirs, ours) > max((1 + strangers) / 2, 0.8)
-
-
-def _profiles(block: Floats) -> Floats:
-    """Patients x markers of percentiles, scaled so that a product of two rows is their correlation."""
-    ranks = pd.DataFrame(block.T).rank(pct=True)
-    centred = (ranks - ranks.mean()).fillna(0).to_numpy()
-    centred = centred - centred.mean(axis=1, keepdims=True)
-    return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)
-
-
-def _nearest(asked: Floats, known: Floats, is_same: bool = False) -> Floats:
-    """Each row's highest correlation with a known row, other than itself."""
-    parts = np.array_split(asked, 1 + len(asked) * len(known) // 4_000_000)
-    place = -2 if is_same else -1
-    return np.concatenate([np.partition(part @ known.T, place, axis=1)[:, place] for part in parts if len(part)])

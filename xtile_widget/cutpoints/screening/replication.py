@@ -24,6 +24,7 @@ from xtile_widget.cutpoints.screening.options import ReplicationOptions
 from xtile_widget.cutpoints.screening.screen import Screen, marker_labels, with_flat_cuts
 from xtile_widget.cutpoints.screening.significance import FDR, q_values
 from xtile_widget.data.samples.spellings import id_texts, loosely
+from xtile_widget.data.samples.twins import find_twins
 
 FEWEST_IN_A_GROUP = 5
 _SHARE_FOR_ONE_SCALE = 0.8
@@ -251,7 +252,7 @@ def _refuse_same_patients(
     spread = np.arange(0, screen.tested, 1 + screen.tested // (5 * _MARKERS_IN_A_PROFILE))[::-1]
     theirs = pd.Series(_partners(screen, spread, second, symbols), spread).drop_duplicates()
     theirs = theirs[theirs != carrying.ABSENT].iloc[:_MARKERS_IN_A_PROFILE]
-    twins = carrying.find_twins(screen.source.read(screen.markers[theirs.index]), second.read(theirs.to_numpy()))
+    twins = find_twins(screen.source.read(screen.markers[theirs.index]), second.read(theirs.to_numpy()))
     if twins.any():
         raise InputError(
             f"{count_of(int(twins.sum()), 'patient')} of the second cohort also helped to find the hits: over "

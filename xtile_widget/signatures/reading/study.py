@@ -19,6 +19,7 @@ from xtile_widget.signatures.leaks import find_clinical, find_follow_up, find_ou
 from xtile_widget.signatures.reading.outcomes import Outcomes
 from xtile_widget.signatures.scales import floored_logs, looks_unlogged, read_values
 from xtile_widget.signatures.study import Study
+from xtile_widget.signatures.training import identify
 from xtile_widget.signatures.wording import private_ids
 
 MOST_SAMPLES = 20_000
@@ -90,6 +91,8 @@ def read_study(
         0 if depths is None else depths.genes,
         take_logs,
         outcomes.covariates,
+        outcomes.has_competing,
+        identities=identify(table, patient if groups is None else groups, outcome).iloc[table_rows[order]],
     )
     # A copy of the outcome is known by its own values, which normalising would disguise.
     as_read = study.values if depths is None else raw.take(order, axis=1)

@@ -1,5 +1,6 @@
 """A signature's scores beside a clinical table, for X-tile. No patient who trained it may enter a test."""
 
+from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +11,13 @@ from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.data.preparing import Prepared
 from xtile_widget.data.samples.expression import align_expression, check_frame, not_among, unmatched_notes
 from xtile_widget.data.samples.ids import join_on_ids
+from xtile_widget.data.samples.repeats import patient_id_columns
 from xtile_widget.data.samples.spellings import id_texts, loosely
 from xtile_widget.signatures.discovery import Findings
 from xtile_widget.signatures.fitting.tuning import Cell
 from xtile_widget.signatures.signature import Signature, on_scale_of_discovery
 from xtile_widget.signatures.study import Study
-from xtile_widget.signatures.training import Training
+from xtile_widget.signatures.training import SAME_FOLLOW_UP, Training
 from xtile_widget.signatures.validation.platforms import Transfer
 from xtile_widget.signatures.validation.scored import refuse_training_samples
 from xtile_widget.signatures.wording import OTHER_PLATFORM, private_ids
@@ -68,9 +70,17 @@ def training_scores(found: Findings, cell: Cell | None) -> pd.DataFrame:
 
 
 def score_cohort(
-    found: Findings, prepared: Prepared, expression: pd.DataFrame | Transfer | None, cell: Cell | None
+    found: Findings,
+    prepared: Prepared,
+    expression: pd.DataFrame | Transfer | None,
+    cell: Cell | None,
+    patient: Hashable | None,
+    times: Floats,
 ) -> ScoredCohort:
-    """Rows that a preparing step left out are kept without a score, so that X-tile can account for them."""
+    """Rows that a preparing step left out are kept without a score, so that X-tile can account for them.
+
+    `times` has the follow-up of each prepared row.
+    """
     table = prepared.table
     check_frame(table)
 
@@ -104,6 +114,8 @@ def score_cohort(
         notes += changes
         twins = _training_twins(study, frame)
     trained, fitted = int(np.count_nonzero(twins >= 0)), None
+    if not trained:
+        _refuse_same_patients(found.study, table.iloc[rows], patient, times[rows])
     whole = prepared.whole.set_axis(prepared.ids)
     outside = np.delete(np.arange(len(whole)), prepared.rows)
     blanks = np.full(outside.size, np.nan)
@@ -149,7 +161,28 @@ def _training_twins(study: Study, frame: pd.DataFrame) -> Ints:
     twins, namesakes = training.twins(frame), training.namesakes(frame.index)
     agree = np.isclose(theirs, ours[namesakes], rtol=1e-2, atol=1e-2, equal_nan=True).all(axis=1)
     _refuse_shared_ids(frame.index[(namesakes >= 0) & ~agree & (twins < 0)])
-    return np.where((namesakes >= 0) & agree & study.samples.is_unique, namesakes, twins)
+    twins = np.where((namesakes >= 0) & agree & study.samples.is_unique, namesakes, twins)
+    if (twins < 0).all():
+        _refuse_other_samples(frame.index[training.lookalikes(frame)], "their profiles")
+    return twins
+
+
+def _refuse_same_patients(study: Study, table: pd.DataFrame, patient: Hashable | None, times: Floats) -> None:
+    training = Training.of(study, np.arange(0))
+    by_id = training.includes_ids(table.index, patient_id_columns(table, patient))
+    _refuse_other_samples(table.index[by_id], "their patients' ids")
+    if training.shares_follow_up(times):
+        raise InputError(SAME_FOLLOW_UP)
+
+
+def _refuse_other_samples(ids: pd.Index, evidence: str) -> None:
+    if ids.size:
+        raise InputError(
+            f"The patients of {count_of(ids.size, 'sample')} trained the signature, going by {evidence}",
+            private_ids(ids),
+            ". They cannot test it. Use a separate cohort, or a validation, which leaves them out if enough others "
+            "remain.",
+        )
 
 
 def _refuse_shared_ids(ids: pd.Index) -> None:

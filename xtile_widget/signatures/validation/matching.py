@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.messages import Message, Option, Remedy
 from xtile_widget.data.columns import is_real_dtype
@@ -56,6 +56,9 @@ class Platform:
     @property
     def frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.values.T, self.samples, self.features, copy=False)
+
+    def with_samples(self, kept: Flags) -> Self:
+        return self if kept.all() else replace(self, values=self.values[:, kept], samples=self.samples[kept])
 
     def noting(self, *steps: str) -> Self:
         return replace(self, notes=(*self.notes, *steps), methods=(*self.methods, *steps))

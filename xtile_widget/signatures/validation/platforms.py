@@ -1,8 +1,7 @@
 """Carrying genes to another cohort or platform, with nothing tuned there."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Self, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,27 +15,19 @@ from xtile_widget.data.samples.orientation import find_genes
 from xtile_widget.data.samples.spellings import has_ids, id_texts
 from xtile_widget.data.samples.symbols import Symbols
 from xtile_widget.signatures.fitting.options import read_counts_option
-from xtile_widget.signatures.fitting.rounds import GeneList
-from xtile_widget.signatures.scales import floored_logs, looks_unlogged, require_logs
-from xtile_widget.signatures.signature import Signature, on_scale_of_discovery, trainings_of
-from xtile_widget.signatures.training import Training
+from xtile_widget.signatures.scales import looks_unlogged
+from xtile_widget.signatures.signature import Signature
 from xtile_widget.signatures.validation.matching import (
     Platform,
     as_series,
-    in_upper_case,
-    refuse_unlogged,
-    upper_symbols,
 )
 from xtile_widget.signatures.validation.options import LEAST_COVERAGE, check_rule
 from xtile_widget.signatures.validation.scored import remember_scores
-
-Genes: TypeAlias = GeneList | Signature | pd.Series
+from xtile_widget.signatures.validation.source import SIDES, Genes, Source
 
 PER_DIRECTION, LEAST_PER_DIRECTION = 10, 3
 
-_SIDES = ("up", "down")
 _LEAST_SAMPLES = 10
-_ENOUGH_TO_OUTWEIGH_CLINICAL = 500
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -107,87 +98,6 @@ class Transfer(Result):
 
     def readable_frame(self) -> pd.DataFrame:
         return self.coverage
-
-
-@dataclass(frozen=True, eq=False)
-class Source:
-    """The genes that are carried. `signature` is that of their discovery, if known, for its preprocessing."""
-
-    directions: pd.Series
-    symbols: pd.Index
-    rule: str
-    signature: Signature | None
-    trainings: list[Training]
-    symbol_table: Symbols | None
-
-    @classmethod
-    def of(cls, genes: Genes, rule: str | None, symbols: Symbols | None, signature: Signature | None = None) -> Self:
-        directions = genes.to_frame()["direction"] if isinstance(genes, GeneList | Signature) else genes
-        if not isinstance(directions, pd.Series) or directions.empty or not directions.isin(_SIDES).all():
-            raise InputError(
-                "There are no genes to transfer. Give found.important_genes() or found.signature from a discovery "
-                "that found a signal, or a Series of 'up' and 'down' indexed by gene."
-            )
-        trainings = [genes.training] if isinstance(genes, GeneList) else []
-        named = upper_symbols(directions.index, symbols, "source_symbols")
-        if isinstance(genes, Signature):
-            signature, trainings, rule = genes, trainings_of(genes), rule or "weights"
-            if symbols is None and any(genes.symbols):
-                named = in_upper_case(pd.Index(genes.symbols, dtype=object))
-        elif rule == "weights":
-            raise InputError("A list of genes has no weights. Give a signature, or use ", Option("rule", "paper"), ".")
-        elif symbols is None and (own := _background_symbols(signature)) is not None:
-            named = upper_symbols(directions.index, own)
-        return cls(directions, named, rule or "paper", signature, trainings, symbols)
-
-    @cached_property
-    def keys(self) -> pd.Index:
-        """Whatever a new table may call the genes, in upper case."""
-        return self.symbols.append(upper_symbols(self.directions.index, None)).dropna()
-
-    @cached_property
-    def background(self) -> pd.DataFrame | None:
-        """The `weight` and the upper-case `symbol` of every gene of the discovery."""
-        background = None if self.signature is None else self.signature.background
-        if background is None:
-            return None
-        table = _background_symbols(self.signature) if self.symbol_table is None else self.symbol_table
-        return background.assign(symbol=upper_symbols(background.index, table))
-
-    def read(self, frame: pd.DataFrame, symbols: Symbols | None, log: bool, counts: str) -> Platform:
-        """Samples x features, preprocessed as the discovery was."""
-        if log and counts == "yes":
-            raise InputError(Option("log"), " is for intensities. Counts are logged as they are normalised.")
-        signature = self.signature
-        notes: list[str] = []
-        if signature is not None and not log and counts != "yes":
-            genes = frame.columns[upper_symbols(frame.columns, symbols).isin(self.keys)]
-            counted_genes = signature.counted_genes if counts == "auto" else 0
-            frame, notes = on_scale_of_discovery(frame, genes, counted_genes, signature.logged)
-        platform = Platform.of(frame, symbols, self.keys, "no" if log else counts).noting(*notes)
-        witnesses = self.scale_witnesses(platform)
-        if log:
-            floored_logs(witnesses)  # Refuses logs, whatever clinical columns stand beside them.
-            return platform.logged()
-        varies = np.fmax.reduce(witnesses, axis=None) > np.fmin.reduce(witnesses, axis=None)
-        if varies and (self.rule == "paper" or not self.was_unlogged):
-            refuse_unlogged(witnesses)
-        if self.rule == "paper" or not varies:
-            require_logs(witnesses)
-        return platform
-
-    def scale_witnesses(self, platform: Platform) -> Floats:
-        """The values that show the scale. Among few genes, a column of ages would pass for intensities."""
-        known, background = self.keys, self.background
-        if background is not None:
-            known = known.append([upper_symbols(background.index, None), pd.Index(background["symbol"].dropna())])
-        is_gene = platform.symbols.isin(known) | upper_symbols(platform.features, None).isin(known)
-        are_few = len(platform.values) < _ENOUGH_TO_OUTWEIGH_CLINICAL
-        return platform.values[is_gene] if is_gene.any() and (are_few or background is not None) else platform.values
-
-    @property
-    def was_unlogged(self) -> bool:
-        return self.signature is not None and looks_unlogged(self.signature.to_frame()["mean"].to_numpy())
 
 
 def transfer(
@@ -269,19 +179,15 @@ def carry(
     if unscored := int(markers.iloc[:, 0].isna().sum()):
         lack = "a missing value" if source.rule == "paper" else "over half of the genes missing"
         notes.append(f"There is no score for {count_of(unscored, 'sample')} with {lack}.")
-    for training in source.trainings:
-        remember_scores(markers.iloc[:, 0], training.includes(platform.frame))
+    if source.trainings:
+        by_id = np.any([training.namesakes(platform.samples) >= 0 for training in source.trainings], axis=0)
+        remember_scores(markers.iloc[:, 0], by_id | source.trained_by_values(platform))
     return Transfer(table, markers, (*notes, *platform.oddities()), source.rule, platform.methods)
 
 
 def matches_names(source: Source, platform: Platform) -> bool:
     """The paper goes by symbol alone, where it has a table of them."""
     return source.rule == "weights" or not platform.has_symbol_table
-
-
-def _background_symbols(signature: Signature | None) -> pd.Series | None:
-    background = None if signature is None else signature.background
-    return None if background is None or background["symbol"].isna().all() else background["symbol"].dropna()
 
 
 def _weight_share(table: pd.DataFrame) -> float:
@@ -333,7 +239,7 @@ def _scale_notes(source: Source, platform: Platform) -> list[str]:
 
 def _paper_fates(fates: pd.Series, directions: pd.Series, columns: Ints, per_direction: int) -> np.ndarray:
     fate = np.where(fates == "used", np.where(pd.Index(columns).duplicated(), "repeated", "spare"), fates)
-    sides = [np.flatnonzero((fate == "spare") & (directions == side).to_numpy()) for side in _SIDES]
+    sides = [np.flatnonzero((fate == "spare") & (directions == side).to_numpy()) for side in SIDES]
     for rows in sides:
         fate[rows[: min(per_direction, *map(len, sides))]] = "used"
     return fate
@@ -394,6 +300,6 @@ def _lost(table: pd.DataFrame) -> list[str]:
 
 
 def _coverage(table: pd.DataFrame) -> pd.DataFrame:
-    sides = (table["fate"][table["direction"] == side] for side in _SIDES)
+    sides = (table["fate"][table["direction"] == side] for side in SIDES)
     rows = [(len(fates), fates.isin(["used", "spare"]).sum(), (fates == "used").sum()) for fates in sides]
-    return pd.DataFrame(rows, pd.Index(_SIDES, name="direction"), ["listed", "found", "used"])
+    return pd.DataFrame(rows, pd.Index(SIDES, name="direction"), ["listed", "found", "used"])

@@ -1,0 +1,66 @@
+"""Patients of a second cohort who are in the first too, going by their profiles or their follow-up."""
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Flags, Floats, Ints
+
+_FEWEST_IN_A_PROFILE, _ENOUGH_FOR_ONE_TWIN = 50, 200
+_PROOF_OF_OVERLAP = 5
+_FEWEST_PATIENTS = 10
+_LEAST_CORRELATION = 0.8
+_NEARER_THAN_ANY_OTHER = 0.7
+_RARE = 1e-5
+
+
+def find_twins(first: Floats, second: Floats) -> Flags:
+    """Of markers x patients, the second's that are in the first too: on any scale, far nearer than strangers are."""
+    if len(first) < _FEWEST_IN_A_PROFILE or min(first.shape[1], second.shape[1]) < _FEWEST_PATIENTS:
+        return np.zeros(second.shape[1], bool)
+    ours, theirs = _profiles(first), _profiles(second)
+    runner_up, nearest = _two_nearest(theirs, ours)
+    # Within a cohort the nearest is the patient itself.
+    our_neighbour, their_neighbour = (_two_nearest(each, each)[0] for each in (ours, theirs))
+    strangers = max(np.quantile(our_neighbour, 0.9), np.quantile(their_neighbour, 0.9))
+    # A few samples of a rare kind, such as normal tissue, are all alike without being one patient.
+    stands_out = 1 - nearest < _NEARER_THAN_ANY_OTHER * (1 - np.maximum(runner_up, their_neighbour))
+    is_copy = nearest > 1 - 1e-9
+    is_clear = (nearest > max((1 + strangers) / 2, _LEAST_CORRELATION)) & (stands_out | is_copy)
+    if is_clear.sum() >= _PROOF_OF_OVERLAP:
+        # Where cohorts overlap, missing a twin costs more than losing a stranger.
+        return is_clear | stands_out
+    return is_clear & (len(first) >= _ENOUGH_FOR_ONE_TWIN)
+
+
+def telling_times(times: Floats) -> Floats:
+    """The known times, rounded so that saving them as text changes nothing. Codes and ranks tell nothing."""
+    times = times[np.isfinite(times)].round(6)
+    return times[:0] if np.all(np.diff(np.unique(times)) == 1) else times
+
+
+def share_follow_up(first: Floats, second: Floats) -> bool:
+    """Of one time for each patient. Two who are equal by chance fall in either cohort; copies fall once in each."""
+    from scipy.special import bdtrc
+
+    first, second = telling_times(first), telling_times(second)
+    if not first.size or not second.size:
+        return False
+    codes: Ints = pd.factorize(np.concatenate([first, second]))[0]
+    is_pair = np.bincount(codes) == 2
+    split = np.count_nonzero(is_pair & (np.bincount(codes[: first.size], minlength=is_pair.size) == 1))
+    chance = 2 * first.size * second.size / (codes.size * (codes.size - 1))
+    return bool(split and bdtrc(split - 1, int(is_pair.sum()), chance) < _RARE)
+
+
+def _profiles(block: Floats) -> Floats:
+    """Patients x markers of percentiles, scaled so that a product of two rows is their correlation."""
+    ranks = pd.DataFrame(block.T).rank(pct=True)
+    centred = (ranks - ranks.mean()).fillna(0).to_numpy()
+    centred = centred - centred.mean(axis=1, keepdims=True)
+    return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)
+
+
+def _two_nearest(asked: Floats, known: Floats) -> Floats:
+    """Each row's second highest and highest correlation with a known row."""
+    parts = np.array_split(asked, 1 + len(asked) * len(known) // 4_000_000)
+    return np.concatenate([np.partition(part @ known.T, -2, axis=1)[:, -2:].copy() for part in parts]).T

@@ -1,0 +1,119 @@
+"""The genes that are carried to another cohort, with what is known of their discovery."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Flags, Floats
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.messages import Option
+from xtile_widget.data.samples.symbols import Symbols
+from xtile_widget.signatures.fitting.rounds import GeneList
+from xtile_widget.signatures.scales import floored_logs, looks_unlogged, require_logs
+from xtile_widget.signatures.signature import Signature, on_scale_of_discovery, trainings_of
+from xtile_widget.signatures.training import Training
+from xtile_widget.signatures.validation.matching import (
+    Platform,
+    in_upper_case,
+    refuse_unlogged,
+    upper_symbols,
+)
+
+Genes: TypeAlias = GeneList | Signature | pd.Series
+
+SIDES = ("up", "down")
+_ENOUGH_TO_OUTWEIGH_CLINICAL = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """The genes that are carried. `signature` is that of their discovery, if known, for its preprocessing."""
+
+    directions: pd.Series
+    symbols: pd.Index
+    rule: str
+    signature: Signature | None
+    trainings: list[Training]
+    symbol_table: Symbols | None
+
+    @classmethod
+    def of(cls, genes: Genes, rule: str | None, symbols: Symbols | None, signature: Signature | None = None) -> Self:
+        directions = genes.to_frame()["direction"] if isinstance(genes, GeneList | Signature) else genes
+        if not isinstance(directions, pd.Series) or directions.empty or not directions.isin(SIDES).all():
+            raise InputError(
+                "There are no genes to transfer. Give found.important_genes() or found.signature from a discovery "
+                "that found a signal, or a Series of 'up' and 'down' indexed by gene."
+            )
+        trainings = [genes.training] if isinstance(genes, GeneList) else []
+        named = upper_symbols(directions.index, symbols, "source_symbols")
+        if isinstance(genes, Signature):
+            signature, trainings, rule = genes, trainings_of(genes), rule or "weights"
+            if symbols is None and any(genes.symbols):
+                named = in_upper_case(pd.Index(genes.symbols, dtype=object))
+        elif rule == "weights":
+            raise InputError("A list of genes has no weights. Give a signature, or use ", Option("rule", "paper"), ".")
+        elif symbols is None and (own := _background_symbols(signature)) is not None:
+            named = upper_symbols(directions.index, own)
+        return cls(directions, named, rule or "paper", signature, trainings, symbols)
+
+    @cached_property
+    def keys(self) -> pd.Index:
+        """Whatever a new table may call the genes, in upper case."""
+        return self.symbols.append(upper_symbols(self.directions.index, None)).dropna()
+
+    @cached_property
+    def background(self) -> pd.DataFrame | None:
+        """The `weight` and the upper-case `symbol` of every gene of the discovery."""
+        background = None if self.signature is None else self.signature.background
+        if background is None:
+            return None
+        table = _background_symbols(self.signature) if self.symbol_table is None else self.symbol_table
+        return background.assign(symbol=upper_symbols(background.index, table))
+
+    def read(self, frame: pd.DataFrame, symbols: Symbols | None, log: bool, counts: str) -> Platform:
+        """Samples x features, preprocessed as the discovery was."""
+        if log and counts == "yes":
+            raise InputError(Option("log"), " is for intensities. Counts are logged as they are normalised.")
+        signature = self.signature
+        notes: list[str] = []
+        if signature is not None and not log and counts != "yes":
+            genes = frame.columns[upper_symbols(frame.columns, symbols).isin(self.keys)]
+            counted_genes = signature.counted_genes if counts == "auto" else 0
+            frame, notes = on_scale_of_discovery(frame, genes, counted_genes, signature.logged)
+        platform = Platform.of(frame, symbols, self.keys, "no" if log else counts).noting(*notes)
+        witnesses = self.scale_witnesses(platform)
+        if log:
+            floored_logs(witnesses)  # Refuses logs, whatever clinical columns stand beside them.
+            return platform.logged()
+        varies = np.fmax.reduce(witnesses, axis=None) > np.fmin.reduce(witnesses, axis=None)
+        if varies and (self.rule == "paper" or not self.was_unlogged):
+            refuse_unlogged(witnesses)
+        if self.rule == "paper" or not varies:
+            require_logs(witnesses)
+        return platform
+
+    def trained_by_values(self, platform: Platform) -> Flags:
+        frame = platform.frame
+        found = [(each.twins(frame) >= 0) | each.lookalikes(frame, platform.symbols) for each in self.trainings]
+        return np.any(found, axis=0)
+
+    def scale_witnesses(self, platform: Platform) -> Floats:
+        """The values that show the scale. Among few genes, a column of ages would pass for intensities."""
+        known, background = self.keys, self.background
+        if background is not None:
+            known = known.append([upper_symbols(background.index, None), pd.Index(background["symbol"].dropna())])
+        is_gene = platform.symbols.isin(known) | upper_symbols(platform.features, None).isin(known)
+        are_few = len(platform.values) < _ENOUGH_TO_OUTWEIGH_CLINICAL
+        return platform.values[is_gene] if is_gene.any() and (are_few or background is not None) else platform.values
+
+    @property
+    def was_unlogged(self) -> bool:
+        return self.signature is not None and looks_unlogged(self.signature.to_frame()["mean"].to_numpy())
+
+
+def _background_symbols(signature: Signature | None) -> pd.Series | None:
+    background = None if signature is None else signature.background
+    return None if background is None or background["symbol"].isna().all() else background["symbol"].dropna()
