@@ -152,3 +152,22 @@ def test_the_command(tmp_path, capsys, monkeypatch):
     assert printed["added_value"]["p"] == pytest.approx(expected.added_value.p)
     assert printed["random_genes"]["p"] == expected.random_genes.p and printed["adjusted_random_genes"]
     np.testing.assert_allclose(pd.read_csv("scores.csv", index_col="sample")["4-gene signature"], expected.scores)
+
+
+def test_a_signature_found_beyond_covariates_is_validated_beyond_them():
+    beyond = replace(SIGNATURE, covariates=("size",))
+    checked = validate(beyond)
+    assert checked.added_value.p == validate(clinical="size").added_value.p
+    assert checked.headline.startswith("Added value") and "clinical='size'" in checked.code().replace('"', "'")
+    assert "linearly" in str(checked) and "linearly" in " ".join(checked.methods())
+    for table in (NEW_TABLE.drop(columns="size"), NEW_TABLE.assign(size=1)):
+        unadjusted = validate(beyond, table=table)
+        assert unadjusted.added_value is None and "not adjusted for size" in unadjusted.findings()[0]
+    assert "found to add to size" in validate(beyond, clinical="grade").findings()[0]
+
+
+def test_the_methods_say_how_competing_events_count():
+    event = FOLLOW_UP["event"]
+    table = NEW_TABLE.assign(**{event: np.where(np.arange(len(NEW_TABLE)) % 7, NEW_TABLE[event], 2)})
+    methods = " ".join(validate(table=table, event_value=1, competing_value=2, clinical="size").methods())
+    assert "never having the event" in methods and "competing events are censored" in methods
