@@ -5,11 +5,12 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 
-_FEWEST_IN_A_PROFILE, _ENOUGH_FOR_ONE_TWIN = 50, 200
+_FEWEST_IN_A_PROFILE, _FEW_MARKERS = 50, 200
 _PROOF_OF_OVERLAP = 5
 _FEWEST_PATIENTS = 10
 _LEAST_CORRELATION = 0.8
-_NEARER_THAN_ANY_OTHER = 0.7
+# A twin's distance, as a share of the next patient's. Among few markers, strangers come nearer by chance.
+_NEAR, _NEAR_AMONG_FEW = 0.7, 0.25
 _RARE = 1e-5
 
 
@@ -23,13 +24,14 @@ def find_twins(first: Floats, second: Floats) -> Flags:
     our_neighbour, their_neighbour = (_two_nearest(each, each)[0] for each in (ours, theirs))
     strangers = max(np.quantile(our_neighbour, 0.9), np.quantile(their_neighbour, 0.9))
     # A few samples of a rare kind, such as normal tissue, are all alike without being one patient.
-    stands_out = 1 - nearest < _NEARER_THAN_ANY_OTHER * (1 - np.maximum(runner_up, their_neighbour))
+    to_next = 1 - np.maximum(runner_up, their_neighbour)
+    stands_out = 1 - nearest < _NEAR * to_next
     is_copy = nearest > 1 - 1e-9
     is_clear = (nearest > max((1 + strangers) / 2, _LEAST_CORRELATION)) & (stands_out | is_copy)
     if is_clear.sum() >= _PROOF_OF_OVERLAP:
         # Where cohorts overlap, missing a twin costs more than losing a stranger.
         return is_clear | stands_out
-    return is_clear & (len(first) >= _ENOUGH_FOR_ONE_TWIN)
+    return is_clear if len(first) >= _FEW_MARKERS else is_clear & (1 - nearest < _NEAR_AMONG_FEW * to_next)
 
 
 def telling_times(times: Floats) -> Floats:
