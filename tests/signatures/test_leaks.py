@@ -87,6 +87,7 @@ def test_vdx_as_both_files_in_python_and_on_the_command_line(capsys):
     poor = prognosis_labels(xt.read_table(path, id="sample"), "t.dmfs", "e.dmfs", poor_before=1826, good_after=1826)
     found = xt.discover(xt.read_expression(path), poor, positive="poor", **QUICK)
     assert not {"t.dmfs", "e.dmfs"} & set(found.study.features) and found.nested_auc < 0.8
+    found = xt.discover(xt.read_expression(path).iloc[:, 6:], poor, positive="poor", **QUICK)
     options = "--time t.dmfs --event e.dmfs --poor-before 1826 --good-after 1826 --repeats 1 --permutations 19 --json"
     main(["discover", str(path), str(path), *options.split()])
     assert json.loads(capsys.readouterr().out)["nested_auc"] == pytest.approx(found.nested_auc)

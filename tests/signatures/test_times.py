@@ -217,3 +217,22 @@ def test_a_saved_signature_knows_a_renamed_subgroup_of_its_training_samples(foun
         xt.signatures.validate(loaded, subgroup, **OUTCOME)
     strangers = pd.concat(xt.simulated_example(seed=2, patients=120), axis=1)
     assert xt.signatures.validate(loaded, strangers, random_sets=19, **OUTCOME).accuracy["value"].iloc[0] > 0.6
+
+
+def test_one_table_as_both_files_leaves_its_clinical_columns_out(found):
+    both = GENES.join(TABLE.assign(relapse=TABLE["relapse"].map({0: "Alive", 1: "Dead"}), nodes=np.arange(120) % 9))
+    again = discover(both, both)
+    assert again.study.features.equals(GENES.columns) and again.nested_c == found.nested_c
+
+
+def test_the_app_discovers_again_in_files_with_other_statuses():
+    app = App()
+    page = app.signature
+    page.form.numbers["repeats"].value, page.form.numbers["permutations"].value = "1", "19"
+    page.files.expression.use("genes", GENES)
+    for table in (TABLE, TABLE.assign(relapse=TABLE["relapse"].map({0: "Alive", 1: "Dead"}))):
+        page.files.clinical.use("patients", table)
+        page.form.follow_up.time.chosen, page.form.follow_up.event.chosen = "years", "relapse"
+        page.run()
+        app.wait()
+        assert page.is_current, page.task.alert.value

@@ -17,6 +17,7 @@ _MOST_CLINICAL_COLUMNS = 500
 _LEAST_GENES = 20
 _LARGEST_LOG, _FAR_ABOVE_LOGS = 30, 100
 _MOST_STRAYS = 10
+_MOST_COARSE = 50  # More would be genes with hardly any reads.
 _MOST_TIME_COLUMNS = 3
 _SHARED_TIMES, _LEAST_SHARED_TIMES = 0.2, 8
 _LIKE_THE_EVENT = 0.5
@@ -46,6 +47,14 @@ def find_clinical(values: Floats, clinical: pd.DataFrame) -> Flags:
         for _, column in clinical.items():
             found |= find_copies(values, as_levels(column))
     return found if found.mean() < 0.5 else np.zeros_like(found)
+
+
+def find_coarse(values: Floats) -> Flags:
+    """Among finely measured genes, the few columns with hardly any decimals, such as age, grade or size."""
+    if len(values) < _LEAST_GENES:
+        return np.zeros(len(values), bool)
+    is_coarse = ((np.abs(values - values.round(1)) < 1e-6) | np.isnan(values)).all(axis=1)
+    return is_coarse if is_coarse.sum() <= min(_MOST_COARSE, 0.3 * len(values)) else np.zeros_like(is_coarse)
 
 
 def find_follow_up(values: Floats, target: Target[Any]) -> Flags:

@@ -10,7 +10,7 @@ import pandas as pd
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.data.columns import is_real_dtype
 from xtile_widget.data.samples.repeats import patient_id_columns, patient_ids
-from xtile_widget.data.samples.spellings import has_ids, id_texts, loosely, respell_genes
+from xtile_widget.data.samples.spellings import are_running_numbers, has_ids, id_texts, loosely, respell_genes
 from xtile_widget.data.samples.twins import find_twins, share_follow_up, telling_times
 from xtile_widget.signatures.study import Study
 
@@ -126,12 +126,6 @@ def follow_up_times(study: Study) -> Floats:
     if study.identities is None:
         return np.empty(0)
     return telling_times(study.identities["time"].to_numpy()[np.unique(study.patients, return_index=True)[1]])
-
-
-def are_running_numbers(ids: pd.Index) -> bool:
-    """Such as 1 to 300, or P001 to P300, perhaps with most left out."""
-    parts = pd.Series(id_texts(ids.dropna())).str.extract(r"^(\D*)(\d{1,7})$")
-    return bool(parts[1].notna().all() and parts[0].nunique() == 1 and parts[1].astype(int).max() <= 20 * len(parts))
 
 
 def _only_count(ids: pd.Index) -> bool:

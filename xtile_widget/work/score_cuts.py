@@ -17,6 +17,8 @@ from xtile_widget.work.recipes import CutRecipe, SignatureRecipe
 from xtile_widget.work.scripts import assignment
 from xtile_widget.work.stamps import Stamp
 
+_CODING = [f"{meaning}_value" for meaning in MEANINGS]
+
 
 class Carrying(NamedTuple):
     """A call of `transfer` that a script can repeat. `symbols` are the new platform's."""
@@ -49,7 +51,7 @@ def endpoint_in(table: pd.DataFrame, recipe: SignatureRecipe, training: pd.DataF
         options["hazard"] = "cause-specific"  # What the signature ranks.
     # Where 1 stood beside 0 it meant the event, but beside 2 it may mean the opposite.
     if not _statuses(table, recipe.event) <= _statuses(training, recipe.event):
-        options = {name: value for name, value in options.items() if name.removesuffix("_value") not in MEANINGS}
+        options = {name: value for name, value in options.items() if name not in _CODING}
     steps = [recipe.for_column(name) for name in (*recipe.time, recipe.start, recipe.event, *recipe.adjust_for)]
     needed = {
         name: [each for each in getattr(recipe, name) if any(each in getattr(step, name) for step in steps)]

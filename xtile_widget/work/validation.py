@@ -234,6 +234,8 @@ class Validated(Result):
 
     def log_line(self) -> str:
         random = f" Against random genes, {self.random_genes.p_text}." if self.random_genes else ""
+        if self.adjusted_random_genes:
+            random += f" Adjusted for the named genes, {self.adjusted_random_genes.p_text}."
         return f"Validation ({self.outcome.reading}). {self.headline}{random}"
 
     def methods(self) -> list[str]:
@@ -268,6 +270,11 @@ class Validated(Result):
     def code(self) -> str:
         """A short script that gives the numbers again."""
         return self.script
+
+
+def validations_counted(log: Log) -> list[str]:
+    count = sum(run.call.method == "validate" for run in log)
+    return [f"In all {count} validations were run; no P value is corrected for that number."] if count > 1 else []
 
 
 def _important_genes(found: LoggedFindings, report: OnProgress) -> GeneList:

@@ -9,7 +9,7 @@ from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.data.samples.repeats import patient_id_columns, patient_ids
-from xtile_widget.data.samples.spellings import as_r_names
+from xtile_widget.data.samples.spellings import are_running_numbers, as_r_names
 
 _REMEDY = "Remove them, or split one cohort in place of giving a second."
 _RARE = 1e-3
@@ -64,7 +64,7 @@ def _refuse_shared_ids(first: pd.Index, second: pd.Index, *values: tuple[Ints, I
     there = known[partner[here]]
     if not here.size:
         return
-    if _are_running_numbers(first) and _are_running_numbers(second):
+    if are_running_numbers(first) and are_running_numbers(second):
         agree = [one[there] == other[here] for one, other in values]
         chances = [_chance_of_equal(*each) for each in values]
         checks = zip([*agree, np.all(agree, axis=0)], [*chances, math.prod(chances)], strict=True)
@@ -74,12 +74,6 @@ def _refuse_shared_ids(first: pd.Index, second: pd.Index, *values: tuple[Ints, I
         f"{count_of(here.size, 'patient')} of the validation table also helped to find the cuts, by their ids "
         f"({list_some(map(quote, second[here].sort_values()), here.size, most=3)}). {_REMEDY}"
     )
-
-
-def _are_running_numbers(ids: pd.Index) -> bool:
-    """Such as 1 to 300, or P001 to P300, perhaps with most left out."""
-    parts = pd.Series(ids.dropna()).str.extract(r"^(\D*)(\d{1,7})$")
-    return bool(parts[1].notna().all() and parts[0].nunique() == 1 and parts[1].astype(int).max() <= 20 * len(parts))
 
 
 def _chance_of_equal(first: Ints, second: Ints) -> float:

@@ -100,3 +100,9 @@ def respell_genes(features: pd.Index, genes: pd.Index) -> tuple[pd.Index, list[s
 
 def _fast(texts: pd.Index) -> pd.Index:
     return texts.astype("string[pyarrow]").fillna("")
+
+
+def are_running_numbers(ids: pd.Index) -> bool:
+    """Such as 1 to 300, or P001 to P300, perhaps with most left out."""
+    parts = pd.Series(id_texts(ids.dropna())).str.extract(r"^(\D*)(\d{1,7})$")
+    return bool(parts[1].notna().all() and parts[0].nunique() == 1 and parts[1].astype(int).max() <= 20 * len(parts))

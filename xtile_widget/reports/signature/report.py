@@ -15,14 +15,13 @@ from xtile_widget.signatures.fitting.tuning import Cell
 from xtile_widget.signatures.validation.clinical import AddedValue
 from xtile_widget.work.discovery import LoggedFindings
 from xtile_widget.work.log import Recorded
-from xtile_widget.work.validation import Validated
+from xtile_widget.work.validation import Validated, validations_counted
 
 
-def _caption(found: LoggedFindings) -> str:
-    curves = "Curves of the patients by their" if found.study.has_times else "ROC curves, averaged over the folds, of"
+def _caption(found: LoggedFindings, scene: SignatureScene) -> str:
     return (
         f"(A) The cross-validated {found.measure} of each pair of thresholds, with its number of genes; the box is the "
-        f"cell shown. (B) Each gene's two statistics, and that cell's thresholds. (C) {curves} out-of-fold scores. "
+        f"cell shown. (B) Each gene's two statistics, and that cell's thresholds. (C) {scene.curves.caption} "
         "(D) The scores of samples that each fit left out."
     )
 
@@ -35,7 +34,7 @@ def signature_report(found: LoggedFindings, cell: Cell | None = None, extras: Se
     title, caution = scene.cell_texts(cell)
     is_pinned = found.signature is not None and not scene.is_tuned(cell)
     sections: dict[str, list[Part | None]] = {
-        "Result": [Picture(signature_figure(found, cell), _caption(found))],
+        "Result": [Picture(signature_figure(found, cell), _caption(found, scene))],
         "Samples": [*sentences],
         "Genes": [f"{title}. {caution}", scene.gene_table(cell) if found.signature else None],
     }
@@ -52,7 +51,7 @@ def signature_report(found: LoggedFindings, cell: Cell | None = None, extras: Se
             else []
         ),
         *dict.fromkeys(sentence for result in results for sentence in result.methods()),
-        *_validations_counted(found),
+        *validations_counted(found.log),
         version_sentence(),
     ]
     sections |= {
@@ -68,19 +67,17 @@ def signature_report(found: LoggedFindings, cell: Cell | None = None, extras: Se
     return Document(f"{subject} for {found.subject}", headline, sections)
 
 
-def _validations_counted(found: LoggedFindings) -> list[str]:
-    count = sum(run.call.method == "validate" for run in found.log)
-    return [f"In all {count} validations were run; no P value is corrected for that number."] if count > 1 else []
-
-
 def _remark_items(results: Sequence[Result]) -> dict[int, Covered]:
     headings = {result.section for result in results}
     covered = {
         12: Covered(["Samples"], "Patients who never entered the tables"),
         18: Covered(["Result", *headings & {"Validation", Validated.section}], "Any checks beyond these"),
     }
-    if AddedValue.section in headings:
-        covered[17] = Covered([AddedValue.section], ARE_THEY_USUAL)
+    if Validated.section in headings:
+        covered[15] = Covered([Validated.section])
+    adjusted = [each.section for each in results if isinstance(each, AddedValue) or getattr(each, "added_value", None)]
+    if adjusted:
+        covered[17] = Covered(list(dict.fromkeys(adjusted)), ARE_THEY_USUAL)
     return covered
 
 

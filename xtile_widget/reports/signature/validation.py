@@ -16,7 +16,7 @@ from xtile_widget.reports.common.shapes import GROUP_COLOURS, count_ticks, multi
 from xtile_widget.reports.common.style import PLAIN, FigureStyle
 from xtile_widget.reports.common.survival_panel import Key, KeyRow, SurvivalPlot
 from xtile_widget.signatures.validation.random_genes import RandomGeneTest
-from xtile_widget.work.validation import Validated
+from xtile_widget.work.validation import Validated, validations_counted
 
 _PANEL_WIDTH, _PLOT_HEIGHT = 3.4, 2.0
 _ROC_COLOURS = ("#000000", "#2f7ee6", "#e07b00", "#1b9e77", "#d6309b")
@@ -57,7 +57,7 @@ def validation_report(validated: Validated) -> Document:
         18: Covered(["Result"], "Any checks beyond these"),
         **({17: Covered(["Result"], ARE_THEY_USUAL)} if added else {}),
     }
-    methods = " ".join(map(REPORT.say, [*validated.methods(), version_sentence()]))
+    methods = " ".join(map(REPORT.say, [*validated.methods(), *validations_counted(validated.log), version_sentence()]))
     sections: dict[str, list[Part | None]] = {
         "Result": [*validated.findings(), validated.readable_frame(), validation_picture(validated)],
         "Samples": [*validated.details()],

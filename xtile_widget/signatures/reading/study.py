@@ -9,13 +9,14 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Message, Option, Remedy
-from xtile_widget.data.columns import get_column, trim_text
+from xtile_widget.data.columns import get_column, is_real_dtype, trim_text
+from xtile_widget.data.covariates import is_amount
 from xtile_widget.data.preparing import Prepared
 from xtile_widget.data.samples.counts import find_depths
 from xtile_widget.data.samples.expression import Aligned, align_expression, select_features
 from xtile_widget.data.samples.ids import has_ids, id_texts
 from xtile_widget.data.samples.repeats import find_repeats, patient_ids
-from xtile_widget.signatures.leaks import find_clinical, find_follow_up, find_outcomes
+from xtile_widget.signatures.leaks import find_clinical, find_coarse, find_follow_up, find_outcomes
 from xtile_widget.signatures.reading.outcomes import Outcomes
 from xtile_widget.signatures.scales import floored_logs, looks_unlogged, read_values
 from xtile_widget.signatures.study import Study
@@ -102,6 +103,9 @@ def read_study(
 def _genes_only(study: Study, values: Floats, clinical: pd.DataFrame) -> Study:
     leaks = find_outcomes(values, study.samples, study.target) | find_follow_up(values, study.target)
     leaks |= find_clinical(values, clinical)
+    is_also_clinical = study.features.isin(clinical.columns)
+    if is_also_clinical.mean() > 0.5:  # One table is both files.
+        leaks |= is_also_clinical & find_coarse(values)
     if not leaks.any():
         return study
     names = list_some(map(quote, study.features[leaks]), int(leaks.sum()), most=10)
@@ -109,6 +113,18 @@ def _genes_only(study: Study, values: Floats, clinical: pd.DataFrame) -> Study:
         raise InputError(f"The expression table has no genes, only outcomes or clinical data: {names}.")
     note = f"Left out {count_of(int(leaks.sum()), 'column')} with an outcome or clinical data, not a gene: {names}."
     return replace(study.without_genes(np.flatnonzero(leaks)), notes=(*study.notes, note))
+
+
+def _without_clinical_text(aligned: Aligned, table: pd.DataFrame) -> Aligned:
+    """Columns of words that the clinical table has too are no genes."""
+    frame, dtypes = aligned.frame, aligned.frame.dtypes.to_numpy()
+    shared = aligned.columns[frame.columns[aligned.columns].isin(table.columns)]
+    words = [place for place in shared if not is_real_dtype(dtypes[place]) and not is_amount(frame.iloc[:, place])]
+    if not words:
+        return aligned
+    names = list_some(map(quote, frame.columns[words]), len(words), most=10)
+    note = f"Left out {count_of(len(words), 'clinical column')} of text: {names}."
+    return aligned._replace(columns=np.setdiff1d(aligned.columns, words), notes=(*aligned.notes, note))
 
 
 def _refuse_outcomes(study: Study, values: Floats) -> Study:
@@ -159,7 +175,9 @@ def _align(prepared: Prepared, expression: pd.DataFrame | None, features: Sequen
     if expression is None:
         return select_features(prepared.table, features)
     aligned = align_expression(expression, prepared.table.index, excluded=prepared.excluded_ids)
-    return aligned if features is None else aligned._replace(columns=select_features(aligned.frame, features).columns)
+    if features is None:
+        return _without_clinical_text(aligned, prepared.table)
+    return aligned._replace(columns=select_features(aligned.frame, features).columns)
 
 
 def _read_patients(

@@ -296,7 +296,7 @@ def _lost(table: pd.DataFrame) -> list[str]:
         quote(gene) + (f" ({symbol})" if isinstance(symbol, str) and symbol != str(gene).upper() else "")
         for gene, symbol in lost["symbol"].items()
     ]
-    return [f"Could not be mapped: {list_some(names, len(names), most=10)}."] if names else []
+    return [f"Not found in the new cohort: {list_some(names, len(names), most=10)}."] if names else []
 
 
 def _coverage(table: pd.DataFrame) -> pd.DataFrame:

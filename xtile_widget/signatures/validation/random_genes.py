@@ -226,7 +226,7 @@ def _pool_notes(pool: int, rule: str) -> tuple[str, ...]:
     drawn = f"The random sets were drawn from {count_of(pool, 'gene')} {origin}."
     if pool < _SMALL_POOL:
         drawn += (
-            " That is a small pool, so the genes were probably pre-selected. If they were chosen for their link to "
+            " That is a small pool. If its genes were pre-selected for their link to "
             "the outcome, they are harder to beat than random genes of the whole genome."
         )
     return (drawn, _RULES[rule]) if rule == "component" else (drawn,)

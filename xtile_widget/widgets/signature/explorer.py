@@ -49,10 +49,7 @@ class SignatureExplorer(Page):
         self.export, self.bridge = SignatureDownloads(self.lock), ScorePage(self.lock)
         self.genes = GenesPane(self.lock, lambda: self.export.show(Pinned(self.found, self.cell)))
         self.validation = PinnedValidationPage(self.lock)
-        self.tabs = ipw.Tab(
-            [self.genes, self.validation, self.bridge, self.export],
-            titles=["Details", "Validate", "X-tile", "Download"],
-        )
+        self.tabs = ipw.Tab()
         tuned = row(button("Tuned cell", lambda: setattr(self, "cell", self.view.scene.start)))
         self.result = ipw.VBox([self.heading, tuned, self.view, self.tabs])
         if offers_subgroups:
@@ -116,12 +113,20 @@ class SignatureExplorer(Page):
             (self.result.remove_class if self.is_current else self.result.add_class)("xt-away")
             self.notice.value = "" if self.is_current else _STALE
 
+    def _offer_tabs(self) -> None:
+        """With no signature there is nothing to validate."""
+        tabs = {"Details": self.genes, "Validate": self.validation, "X-tile": self.bridge, "Download": self.export}
+        if self.found.signature is None:
+            del tabs["Validate"]
+        self.tabs.children, self.tabs.titles = list(tabs.values()), list(tabs)
+
     def _show(self, found: LoggedFindings) -> None:
         self.found, self._shown_rules, scene = found, self._rules(), SignatureScene(found)
         self.view.load(scene)
         self.cell = found.reopened_at or scene.start
         self._pin()
         self.genes.show(found)
+        self._offer_tabs()
         title = scene.headline() + (f" in {found.subgroup}" if found.subgroup else "")
         self.heading.value = f"<h2>{html_text(title)}</h2>{note(joined([found.verdict, *found.sentences()[1:]]))}"
         self._follow_rules()

@@ -61,7 +61,7 @@ class ScorePage(RecipePage):
 
     def load(self, training: pd.DataFrame | None) -> None:
         """`training` is the clinical table of the discovery, if there is one."""
-        self._training = training
+        self._training, self._found = training, None
         offered = (_SEPARATE, _ELSEWHERE) if training is None else (_TRAINING, _SEPARATE, _ELSEWHERE)
         if self.patients.options != offered:
             self.patients.options = offered
@@ -81,7 +81,7 @@ class ScorePage(RecipePage):
         if self.patients.value == _SEPARATE:
             return self.files.tables()
         if not self.files.symbols.is_settled:
-            raise InputError("The file of gene symbols gives none. Answer the question about it, or remove it.")
+            raise InputError("The file of gene symbols gives none for these features. Replace it, or remove it.")
         return self.files.tables() | {"symbols": self.files.symbols.symbols}
 
     def recipe(self) -> CutRecipe:

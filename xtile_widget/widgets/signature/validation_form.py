@@ -56,8 +56,8 @@ class ValidationForm(ipw.VBox):
                 self.rows.values.box,
             ]
         )
-        first, last = row(self.source, self._by_column, self._by_time), row(self.clinical, self.show_more, action)
-        super().__init__([first, self._more, last, self.rows.values.answers])
+        first, last = row(self.source, self._by_column, self._by_time), row(self.show_more, action)
+        super().__init__([first, self.clinical, self._more, last, self.rows.values.answers])
         changes.watch(self.source, self.labels, self.positive, self.negative, self.horizons, self.adjust_genes)
         changes.watch(self.rule, self.take_logs, *self.numbers.values())
         for control in (self.source, self.show_more):

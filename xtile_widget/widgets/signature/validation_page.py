@@ -25,7 +25,7 @@ from xtile_widget.widgets.signature.tabs import Pinned
 from xtile_widget.widgets.signature.validation_form import ValidationForm
 from xtile_widget.work.log import Log
 from xtile_widget.work.saving import SavedWork
-from xtile_widget.work.validation import NewCohort, Validated
+from xtile_widget.work.validation import NewCohort, Validated, validations_counted
 
 _FILES = "If one table holds both the genes and the outcome, add it as the clinical file."
 
@@ -110,7 +110,7 @@ class ValidationPage(RecipePage):
     def tables(self) -> dict[str, Any]:
         pickers = {"symbols": self.files.symbols, "source_symbols": self.source_symbols}
         if not all(picker.is_settled for picker in pickers.values()):
-            raise InputError("A file of gene symbols gives none. Answer the question about it, or remove it.")
+            raise InputError("A file of gene symbols gives none for these features. Replace it, or remove it.")
         symbols = {role: picker.symbols for role, picker in pickers.items()}
         return {"subject": self.subject()} | self.files.tables() | symbols
 
@@ -128,7 +128,9 @@ class ValidationPage(RecipePage):
         parts = [validated.findings(), table, validation_picture(validated, across=3)]
         body = "".join(part_html(part, voice=APP) for part in parts if part is not None)
         heading = f"<h2>{html_text(validated.headline.removesuffix('.'))}</h2>"
-        return _Rendered(validated, heading + body + note(joined(validated.details())))
+        return _Rendered(
+            validated, heading + body + note(joined([*validated.details(), *validations_counted(validated.log)]))
+        )
 
     def show(self, result: _Rendered, saved: SavedWork | None) -> ipw.Widget:
         self.validated, self.answer.value = result
