@@ -78,7 +78,7 @@ def test_a_signature_scores_new_counts_as_it_was_found(tmp_path):
     assert "Ensembl versions" in scores.attrs["notes"][0]
     np.testing.assert_allclose(signature.score(new.head(1) * 7), scores.head(1))
     assert found.xtile(truth, new, time="t", event="e").n == 40
-    with pytest.raises(xt.InputError, match="neither counts nor normalised|not on the signature's scale"):
+    with pytest.raises(xt.InputError, match=r"neither counts nor normalised|not on the signature's scale"):
         found.signature.score(np.log2(counts + 1))
     with pytest.raises(xt.InputError, match="counts of all genes"):
         signature.score(new.iloc[:, :5])

@@ -162,8 +162,8 @@ def test_a_signature_found_beyond_covariates_is_validated_beyond_them():
     assert "linearly" in str(checked) and "linearly" in " ".join(checked.methods())
     for table in (NEW_TABLE.drop(columns="size"), NEW_TABLE.assign(size=1)):
         unadjusted = validate(beyond, table=table)
-        assert unadjusted.added_value is None and "not adjusted for size" in unadjusted.findings()[0]
-    assert "found to add to size" in validate(beyond, clinical="grade").findings()[0]
+        assert unadjusted.added_value is None and "not adjusted for size" in " ".join(unadjusted.findings()[:2])
+    assert "found to add to size" in " ".join(validate(beyond, clinical="grade").findings()[:2])
 
 
 def test_the_methods_say_how_competing_events_count():

@@ -53,7 +53,7 @@ def find_coarse(values: Floats) -> Flags:
     """Among finely measured genes, the few columns with hardly any decimals, such as age, grade or size."""
     if len(values) < _LEAST_GENES:
         return np.zeros(len(values), bool)
-    is_coarse = ((np.abs(values - values.round(1)) < 1e-6) | np.isnan(values)).all(axis=1)
+    is_coarse = np.count_nonzero(np.abs(values - values.round(1)) > 1e-6, axis=1) == 0
     return is_coarse if is_coarse.sum() <= min(_MOST_COARSE, 0.3 * len(values)) else np.zeros_like(is_coarse)
 
 
