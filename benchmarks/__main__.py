@@ -24,8 +24,12 @@ PARTS = {
 }
 
 if __name__ == "__main__":
-    head("#", "work", "ours", "peer", "ratio", "target", "met", "note")
+    head("#", "work", "ours", "peer", "ratio", "note")
+    short = []
     for names, rows in PARTS.items():
         if len(sys.argv) == 1 or set(names) & set(sys.argv):
             for row in rows():
                 show(*row.cells())
+                short += [] if row.is_met else [row]
+    for row in short:
+        print(f"Short of {row.reach:,.3g}×, at {row.peer / row.ours:,.3g}×: {row.number}. {row.work}")

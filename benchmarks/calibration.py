@@ -10,7 +10,7 @@ import pandas as pd
 from joblib import Parallel, delayed, parallel_config
 
 from benchmarks.harness import head, show
-from tests.cutpoints.cohorts import analyse, simulate
+from support.cohorts import analyse, simulate
 from xtile_widget import InputError
 
 DESIGNS = list(product((100, 500), (False, True)))

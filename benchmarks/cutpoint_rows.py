@@ -5,7 +5,7 @@ import pandas as pd
 
 import xtile_widget as xt
 from benchmarks.harness import Row, in_new_process, median_time, run_r, seconds, timed
-from tests.cutpoints.cohorts import SURVIVAL, analyse, gbsg2, simulate
+from support.cohorts import SURVIVAL, analyse, gbsg2, simulate
 
 EFFECTS = {"strong": lambda x: 1.5 * x, "noise": lambda x: 0 * x}
 
@@ -27,7 +27,7 @@ def row_1():
     ours, best = median_time(lambda: analyse(table).best(2), repeats=51)
     pairs = 701 * 702 // 2
     yield Row(
-        1, "Best two cuts, 1,000 patients", ours, pairs * survdiff(table, best, 1000), 100_000, f"{pairs:,} pairs"
+        1, "Best two cuts, 1,000 patients", ours, pairs * survdiff(table, best, 1000), 400_000, f"{pairs:,} pairs"
     )
 
 
@@ -37,7 +37,7 @@ def rows_2_and_3():
         for name, effect in EFFECTS.items():
             table = simulate(2, n, effect)
             peer = run_r("maxstat.R", table[["time", "event", "x"]], "condMC")
-            for cuts, number, reach in ((1, 2, 10), (2, 3, 2)):
+            for cuts, number, reach in ((1, 2, 10 if n < 3000 else 20), (2, 3, 4 if n < 3000 else 10)):
                 ours, test = median_time(lambda table=table, cuts=cuts: analyse(table).test(cuts), repeats=7)
                 note = f"P {test.p:.2g}" + (f", maxstat's {peer['p']:.2g}" if cuts == 1 else "")
                 work = f"{'One' if cuts == 1 else 'Two'}-cut corrected P, {n:,} patients, {name}"
@@ -59,7 +59,7 @@ def row_4():
     for name, effect in EFFECTS.items():
         table = simulate(4, 160_000, effect)
         ours, (best, _) = median_time(lambda table=table: search_and_picture(table))
-        yield Row(4, f"Best two cuts and picture, 160,000 patients, {name}", ours, 10 * survdiff(table, best, 10), 1)
+        yield Row(4, f"Best two cuts and picture, 160,000 patients, {name}", ours, 10 * survdiff(table, best, 10), 30)
         large, peak = in_new_process(time_large_search, name)
         work = f"The same at 1.6 million, {name}; the peer is the row above"
         yield Row(4, work, large, ours, 1 / 30, f"peak {peak:.2f} GB", peak < 2)
@@ -82,7 +82,7 @@ def row_5():
     for planted in (0, 1):
         expression, table = genes(20_000, planted)
         peer = 20_000 * run_r("maxstat.R", table[["time", "event"]].join(expression.iloc[:, :2000]), "none")["seconds"]
-        for cuts, reach in ((1, 5), (2, 2)):
+        for cuts, reach in ((1, 6), (2, 3)):
             ours, hits = median_time(
                 lambda tables=(expression, table), cuts=cuts: xt.screen(*tables, cuts=cuts, **SURVIVAL), repeats=3
             )

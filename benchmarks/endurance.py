@@ -9,7 +9,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from benchmarks.harness import head, show
-from tests.browser.driving import chromium, new_page, point_on, write_notebook, xtile
+from support.driving import chromium, new_page, point_on, write_notebook, xtile
 
 APP = """
 import gc, json, time, ipywidgets, psutil, xtile_widget as xt

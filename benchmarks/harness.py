@@ -25,12 +25,14 @@ class Row:
     note: str = ""
     holds: bool = True  # Any other condition of the row.
 
+    @property
+    def is_met(self):
+        return self.peer / self.ours >= self.reach and self.holds
+
     def cells(self):
-        ratio = self.peer / self.ours
-        shown = f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.3g}"
-        met = "yes" if ratio >= self.reach and self.holds else "NO"
-        cells = [self.number, self.work, seconds(self.ours), seconds(self.peer), f"{shown}×"]
-        return [*cells, f"{round(self.reach, 3):,g}×", met, self.note]
+        """Times vary between runs, so two digits are all that mean anything."""
+        ratio = float(f"{self.peer / self.ours:.2g}")
+        return [self.number, self.work, seconds(self.ours), seconds(self.peer), f"{ratio:,g}×", self.note]
 
 
 def show(*cells):
@@ -43,7 +45,7 @@ def head(*cells):
 
 
 def seconds(value):
-    return f"{value * 1000:.3g} ms" if value < 0.9995 else f"{value:.3g} s"
+    return f"{float(f'{value * 1000:.2g}'):g} ms" if value < 0.995 else f"{float(f'{value:.2g}'):g} s"
 
 
 def timed(work):

@@ -9,7 +9,7 @@ import time
 
 from playwright.sync_api import expect
 
-from tests.browser.driving import chromium, new_page, xtile
+from support.driving import chromium, new_page, xtile
 
 TABS = 50
 

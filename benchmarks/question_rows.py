@@ -6,7 +6,7 @@ import pandas as pd
 import xtile_widget as xt
 from benchmarks.cutpoint_rows import EFFECTS, genes, survdiff
 from benchmarks.harness import Row, in_new_process, median_time, run_r, timed
-from tests.cutpoints.cohorts import SURVIVAL, analyse, simulate
+from support.cohorts import SURVIVAL, analyse, simulate
 
 COVARIATES = [f"z{number}" for number in range(5)]
 CUTS = {1: "one cut", 2: "two cuts"}

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pandas as pd
 
-from tests.signatures.random_signatures import FOLLOW_UP, p_values, proliferating
+from support.random_signatures import FOLLOW_UP, p_values, proliferating
 from xtile_widget.work.recipes import SignatureRecipe
 
 SIGNATURES, RANDOM_SETS = 10, 39

@@ -42,7 +42,7 @@ def rows_6_and_7():
             f"ADA tuning, {shape}, 200 cells, 5 × 5 CV",
             tuning,
             peer["seconds"],
-            50,
+            100,
             f"from an array; best CV AUC {fitted.cv_auc_.max():.2f}, pamr's least error {peer['error']:.2f}",
         ),
         Row(
@@ -50,7 +50,7 @@ def rows_6_and_7():
             f"Default `discover`, {shape}, nested CV and 199 permutations",
             whole,
             peer["seconds"],
-            1,
+            4,
             f"peak {memory:.2f} GB; nested AUC {found.nested_auc:.2f}",
             memory < 1,
         ),

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import head, show
-from tests.shared_data import shared_table
-from tests.signatures import cohorts
+from support import signature_cohorts as cohorts
+from support.shared_data import shared_table
 from xtile_widget import discover, screen
 from xtile_widget.signatures import (
     added_value,

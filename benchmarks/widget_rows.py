@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import Row, median_time
-from tests.browser.driving import chromium, new_page, point_on, write_notebook, xtile
+from support.driving import chromium, new_page, point_on, write_notebook, xtile
 
 OURS = """
 import sys; sys.path.insert(0, {root!r})
-from tests.cutpoints.cohorts import analyse, gbsg2, simulate
+from support.cohorts import analyse, gbsg2, simulate
 widget = (gbsg2() if {n} == 686 else analyse(simulate(8, {n}, lambda x: 1.5 * x))).widget()
 widget.wait()
 widget

@@ -13,7 +13,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 import xtile_widget as xt
-from tests.browser.driving import chromium, new_page, our_problems, run_all_cells, serving, write_notebook, xtile
+from support.driving import chromium, new_page, our_problems, run_all_cells, serving, write_notebook, xtile
 
 ROOT = Path(__file__).parents[1]
 WIDGET = 'import xtile_widget as xt\nxt.XTile(xt.example(), "pgr", "rfstime", "status").widget()'

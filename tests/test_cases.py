@@ -3,7 +3,7 @@
 import pytest
 
 import xtile_widget as xt
-from tests.shared_data import shared_path
+from support.shared_data import shared_path
 from xtile_widget.data.follow_up.suggestions import suggest_follow_up
 
 MONTHS = {"time": "months", "event": "event"}

@@ -6,9 +6,9 @@ import pytest
 from distributed import Client, LocalCluster
 
 import xtile_widget as xt
-from tests.cutpoints.cohorts import SURVIVAL, gbsg2
+from support.cohorts import SURVIVAL, gbsg2
+from support.signature_cohorts import simulate
 from tests.cutpoints.test_screen import study
-from tests.signatures.cohorts import simulate
 
 
 def screen(progress=False):

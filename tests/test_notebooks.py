@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from nbclient import NotebookClient
 
-from tests.shared_data import shared_path, shared_table
+from support.shared_data import shared_path, shared_table
 
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 

@@ -1,4 +1,4 @@
-from tests.shared_data import shared_path
+from support.shared_data import shared_path
 from tests.test_notebooks import run
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.browser.driving import chromium, find_chromium
-from tests.shared_data import missing
+from support.driving import chromium, find_chromium
+from support.shared_data import missing
 
 
 @pytest.fixture(scope="module")

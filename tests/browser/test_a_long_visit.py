@@ -8,10 +8,10 @@ import pandas as pd
 from playwright.sync_api import expect
 
 import xtile_widget as xt
-from tests.browser.driving import choose, download, drop, kernels_of, logged_problems, new_page, point_on, xtile_process
+from support.driving import choose, download, drop, kernels_of, logged_problems, new_page, point_on, xtile_process
+from support.shared_data import shared_table
 from tests.browser.panels import check_panels, cuts_under_cursor
 from tests.browser.relay import Relay
-from tests.shared_data import shared_table
 
 SECONDS_BEFORE_BREAK, SECONDS_IN_ALL = 70, 100
 

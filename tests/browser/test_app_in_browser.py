@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 import xtile_widget as xt
-from tests.browser.driving import choose, download, drop, new_page, point_on, shown, xtile
+from support.driving import choose, download, drop, new_page, point_on, shown, xtile
 
 UNLABELLED = """() => [...document.querySelectorAll(".xt :is(input, select, button, [role=slider], [tabindex='0'])")]
   .filter((control) => control.checkVisibility({ visibilityProperty: true }))

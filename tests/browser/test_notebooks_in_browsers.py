@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import new_page, our_problems, point_on, run_all_cells, serving, write_notebook
+from support.cohorts import gbsg2
+from support.driving import new_page, our_problems, point_on, run_all_cells, serving, write_notebook
 from tests.browser.panels import check_panels, cuts_under_cursor
-from tests.cutpoints.cohorts import gbsg2
 
 SOURCE = """
 import ipywidgets as ipw, xtile_widget as xt

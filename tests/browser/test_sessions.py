@@ -5,7 +5,7 @@ import signal
 from playwright.sync_api import expect
 
 import xtile_widget as xt
-from tests.browser.driving import (
+from support.driving import (
     choose,
     drop,
     kernels_of,

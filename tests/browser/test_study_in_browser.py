@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 import xtile_widget as xt
-from tests.browser.driving import choose, download, logged_problems, new_page, shown, xtile
+from support.driving import choose, download, logged_problems, new_page, shown, xtile
 
 
 def test_a_score_is_built_recut_and_downloaded(browser, tmp_path):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import xtile_widget as xt
-from tests.cutpoints.cohorts import gbsg2
+from support.cohorts import gbsg2
 from xtile_widget.cli import main
 
 CUT = ["cut", "gbsg2.csv", "--marker", "pgr", "--time", "rfstime", "--event", "status"]

@@ -10,7 +10,7 @@ from tomllib import loads
 from packaging.requirements import Requirement
 
 import xtile_widget as xt
-from tests.browser.driving import free_port, printed_address, running, wait_until
+from support.driving import free_port, printed_address, running, wait_until
 
 SCRIPT_TYPED_AS_TEXT = "import mimetypes; mimetypes.add_type('text/plain', '.js')"
 

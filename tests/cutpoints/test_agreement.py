@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import norm
 
-from tests.shared_data import shared_table
+from support.shared_data import shared_table
 from xtile_widget import XTile, example
 from xtile_widget.cutpoints.patterns import miller_siegmund
 

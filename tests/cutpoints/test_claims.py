@@ -6,7 +6,7 @@ import pytest
 from lifelines.statistics import logrank_test
 
 import xtile_widget as xt
-from tests.cutpoints.cohorts import SURVIVAL, analyse, simulate
+from support.cohorts import SURVIVAL, analyse, simulate
 
 
 def share_called_u(log_hazard):

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import xtile_widget as xt
-from tests.cutpoints.cohorts import SURVIVAL, analyse, simulate
+from support.cohorts import SURVIVAL, analyse, simulate
 from xtile_widget.core.decimals import REACH, as_typed, typed_number
 
 

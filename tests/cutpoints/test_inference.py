@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from lifelines.statistics import multivariate_logrank_test
 
-from tests.cutpoints.cohorts import analyse, gbsg2, log_rank, plain_sweep, simulate
+from support.cohorts import analyse, gbsg2, log_rank, plain_sweep, simulate
 from xtile_widget import InputError
 from xtile_widget.core.parallel import Cancelled
 from xtile_widget.cutpoints.inference.splitting import deal

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.cutpoints.cohorts import analyse, simulate
+from support.cohorts import analyse, simulate
 from xtile_widget import InputError, XTile, screen
 
 TABLE = simulate(0, 120, lambda x: 2 * x)

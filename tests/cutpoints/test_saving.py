@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tests.cutpoints.cohorts import analyse, gbsg2, simulate
+from support.cohorts import analyse, gbsg2, simulate
 from xtile_widget import Division, InputError
 
 VERSION_1 = Path(__file__).parent / "division_v1.json"

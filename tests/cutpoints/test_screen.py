@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import false_discovery_control
 
 import xtile_widget as xt
-from tests.cutpoints.cohorts import SURVIVAL, analyse, simulate
+from support.cohorts import SURVIVAL, analyse, simulate
 from xtile_widget.core.parallel import Cancelled
 from xtile_widget.cutpoints.limits import limits_for
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from tests.cutpoints.cohorts import analyse, between_squares, brute_force, log_rank, plain_sweep, simulate
-from tests.shared_data import shared_path, shared_table
+from support.cohorts import analyse, between_squares, brute_force, log_rank, plain_sweep, simulate
+from support.shared_data import shared_path, shared_table
 from xtile_widget import InputError, XTile
 from xtile_widget.cutpoints.engine.criterion import EarlyStop, Precision
 from xtile_widget.cutpoints.limits import limits_for

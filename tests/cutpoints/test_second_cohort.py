@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import xtile_widget as xt
-from tests.cutpoints.cohorts import analyse, simulate
+from support.cohorts import analyse, simulate
 
 FIRST, SECOND = (simulate(seed, 300, lambda x: 2 * x) for seed in (0, 1))
 EXPECTED = analyse(FIRST).validate(SECOND, 1).p

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.shared_data import shared_path, shared_table
+from support.shared_data import shared_path, shared_table
 from xtile_widget.core.errors import InputError
 from xtile_widget.data.follow_up.options import FollowUpOptions
 from xtile_widget.data.follow_up.reading import read_follow_up

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import xtile_widget as xt
-from tests.cutpoints.cohorts import between_squares, brute_force, log_rank
+from support.cohorts import between_squares, brute_force, log_rank
 from tests.questions.cohorts import QUESTIONS, RECORDED, SEEDS, ask, cohort
 from xtile_widget.cutpoints.engine.criterion import EarlyStop, Precision
 from xtile_widget.cutpoints.engine.score import draws

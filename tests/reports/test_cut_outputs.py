@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 
 import xtile_widget as xt
-from tests.cutpoints.cohorts import analyse, gbsg2, simulate
-from tests.shared_data import shared_table
+from support.cohorts import analyse, gbsg2, simulate
+from support.shared_data import shared_table
 from xtile_widget.reports.common.shapes import Histogram
 from xtile_widget.reports.cut.scene import Scene
 

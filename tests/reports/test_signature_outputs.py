@@ -1,8 +1,8 @@
 import pytest
 
 import xtile_widget as xt
+from support.signature_cohorts import QUICK, simulate
 from tests.reports.test_cut_outputs import svg_texts
-from tests.signatures.cohorts import QUICK, simulate
 
 OUTCOME = {"time": "years", "event": "relapse"}
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import xtile_widget as xt
-from tests.shared_data import shared_path
+from support.shared_data import shared_path
 
 
 def cohort(n=200, seed=0):

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import xtile_widget as xt
-from tests.signatures.cohorts import QUICK
+from support.signature_cohorts import QUICK
 from xtile_widget.work.recipes import CutRecipe
 from xtile_widget.work.score_cuts import Carrying
 

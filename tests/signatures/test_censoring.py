@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.shared_data import shared_table
+from support.shared_data import shared_table
 from tests.signatures.recorded import assert_equals_r
 from xtile_widget import InputError
 from xtile_widget.signatures import horizon_labels, validate_scores

@@ -5,7 +5,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from tests.signatures.cohorts import QUICK, simulate
+from support.signature_cohorts import QUICK, simulate
 from xtile_widget import InputError, discover
 from xtile_widget.signatures.classifier import ADAClassifier
 

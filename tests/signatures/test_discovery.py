@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.signatures.cohorts import QUICK, nki295, replicate, simulate
+from support.signature_cohorts import QUICK, nki295, replicate, simulate
 from xtile_widget import Discovery, InputError, discover
 from xtile_widget.core.parallel import Cancelled
 

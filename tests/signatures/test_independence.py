@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import xtile_widget as xt
-from tests.signatures.cohorts import QUICK
+from support.signature_cohorts import QUICK
 from xtile_widget import signatures
 from xtile_widget.data.samples.twins import find_twins, share_follow_up
 

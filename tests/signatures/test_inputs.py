@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.signatures.cohorts import QUICK, replicate, simulate
+from support.signature_cohorts import QUICK, replicate, simulate
 from xtile_widget import InputError, discover
 from xtile_widget.data.samples.expression import align_expression, date_like, select_features
 from xtile_widget.signatures import horizon_labels, prognosis_labels

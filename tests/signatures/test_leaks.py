@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import xtile_widget as xt
-from tests.shared_data import shared_path
-from tests.signatures.cohorts import QUICK, simulate
+from support.shared_data import shared_path
+from support.signature_cohorts import QUICK, simulate
 from xtile_widget.cli import main
 from xtile_widget.data.samples.copies import find_copies
 from xtile_widget.signatures import prognosis_labels

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.signatures.cohorts import QUICK, simulate
+from support.signature_cohorts import QUICK, simulate
 from tests.signatures.plain import PlainFit, auc, plain_grid
 from xtile_widget import discover
 from xtile_widget.signatures.fitting import resampling

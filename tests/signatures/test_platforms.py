@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.shared_data import shared_table
-from tests.signatures.cohorts import YEAR, nki295, simulate
+from support.shared_data import shared_table
+from support.signature_cohorts import YEAR, nki295, simulate
 from xtile_widget import InputError, discover
 from xtile_widget.signatures import log_intensities, transfer, validate_scores
 

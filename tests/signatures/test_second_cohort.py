@@ -10,8 +10,8 @@ import pytest
 from scipy.stats import kstest
 
 import xtile_widget as xt
-from tests.signatures.cohorts import QUICK
-from tests.signatures.random_signatures import FOLLOW_UP, p_values, proliferating
+from support.random_signatures import FOLLOW_UP, p_values, proliferating
+from support.signature_cohorts import QUICK
 from xtile_widget import signatures
 from xtile_widget.cli import main
 from xtile_widget.signatures.signature import fit_signature

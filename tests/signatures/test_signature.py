@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.signatures.cohorts import QUICK, simulate
+from support.signature_cohorts import QUICK, simulate
 from xtile_widget import InputError, discover
 from xtile_widget.signatures import Signature
 

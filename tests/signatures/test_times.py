@@ -12,8 +12,8 @@ from lifelines.utils import concordance_index
 from scipy import stats
 
 import xtile_widget as xt
+from support.signature_cohorts import QUICK
 from tests.reports.test_cut_outputs import svg_texts
-from tests.signatures.cohorts import QUICK
 from tests.signatures.plain import at_rank
 from xtile_widget.cli import main
 from xtile_widget.signatures.fitting.filters import SEPARATION_RANKS, SIZE_RANKS, sort_genes

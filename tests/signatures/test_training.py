@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import xtile_widget as xt
-from tests.signatures.cohorts import QUICK
+from support.signature_cohorts import QUICK
 from xtile_widget.signatures import added_value, prognosis_labels, signature, transfer, validate_scores
 from xtile_widget.signatures.validation import scored
 

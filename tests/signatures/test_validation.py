@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.shared_data import shared_table
-from tests.signatures.cohorts import transbig, transbig_validation
+from support.shared_data import shared_table
+from support.signature_cohorts import transbig, transbig_validation
 from tests.signatures.recorded import assert_equals_r
 from xtile_widget import InputError
 from xtile_widget.signatures import added_value, risk_groups, validate_scores

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import xtile_widget as xt
-from tests.signatures.cohorts import QUICK
+from support.signature_cohorts import QUICK
 from xtile_widget.cli import main
 
 EXPRESSION, TABLE = xt.simulated_example()

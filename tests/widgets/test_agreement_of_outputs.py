@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import xtile_widget as xt
-from tests.cutpoints.cohorts import simulate
+from support.cohorts import simulate
 from tests.widgets.using import downloaded, tick
 
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import xtile_widget as xt
-from tests.cutpoints.cohorts import gbsg2
-from tests.shared_data import shared_path, shared_table
+from support.cohorts import gbsg2
+from support.shared_data import shared_path, shared_table
 from tests.widgets.using import tick
 
 

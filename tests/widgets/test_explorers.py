@@ -8,7 +8,7 @@ import ipywidgets as ipw
 import pytest
 
 import xtile_widget as xt
-from tests.cutpoints.cohorts import analyse, gbsg2, simulate
+from support.cohorts import analyse, gbsg2, simulate
 from tests.widgets.using import downloaded
 from xtile_widget.widgets.common.tasks import Task
 

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 import xtile_widget as xt
-from tests.shared_data import shared_path
-from tests.signatures.cohorts import QUICK
+from support.shared_data import shared_path
+from support.signature_cohorts import QUICK
 from tests.widgets.using import downloaded
 
 

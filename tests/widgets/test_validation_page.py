@@ -3,8 +3,8 @@
 import pandas as pd
 
 import xtile_widget as xt
-from tests.signatures.cohorts import QUICK
-from tests.signatures.random_signatures import proliferating
+from support.random_signatures import proliferating
+from support.signature_cohorts import QUICK
 from tests.widgets.using import downloaded
 
 EXPRESSION, TABLE = proliferating(0)

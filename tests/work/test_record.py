@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import xtile_widget as xt
-from tests.cutpoints.cohorts import gbsg2
+from support.cohorts import gbsg2
 from xtile_widget.cli import main
 from xtile_widget.files import table_bytes
 

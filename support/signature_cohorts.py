@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tests.shared_data import shared_table
+from support.shared_data import shared_table
 from xtile_widget.signatures import prognosis_labels, validate_scores
 
 YEAR = 365.25

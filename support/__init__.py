@@ -1,0 +1,1 @@
+"""What the tests and the benchmarks share: cohorts, and driving the app in a browser."""
