@@ -1,5 +1,6 @@
 """Regression on several terms: what every fit returns."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +20,7 @@ class Fit:
 
 
 def ratio_interval(log_ratio: float, error: float) -> tuple[float, float, float]:
-    estimate, lower, upper = np.exp(np.minimum(log_ratio + Z_95 * error * np.array([0, -1, 1]), 700)).tolist()
+    estimate, lower, upper = (math.exp(min(log_ratio + side * Z_95 * error, 700)) for side in (0, -1, 1))
     return estimate, lower, upper
 
 

@@ -97,7 +97,7 @@ class Cohort:
 
     def sum_below(self, amounts: np.ndarray | None) -> np.ndarray:
         """For each cut, the sum of `amounts` below it."""
-        return np.concatenate([[0], np.bincount(self.ranks, amounts, self.values.size).cumsum()])
+        return np.bincount(self.ranks + 1, amounts, self.values.size + 1).cumsum()
 
     def cut_value(self, cut: int) -> float:
         """The number for the cut that has `cut` distinct values below it."""
@@ -136,7 +136,7 @@ def read_cohort(prepared: Prepared, marker: Hashable, options: CutOptions, scale
         typed = scale.read_prepared(column, unit)
     roster = read_roster(prepared.table, options, {"marker": np.isnan(typed)})
     values, ranks = np.unique(typed[roster.patients.row], return_inverse=True)
-    order = np.argsort(roster.patients.sort_key() * values.size + ranks)
+    order = roster.patients.order_with(ranks, values.size)
     patients, ranks = roster.patients.take(order), ranks[order].astype(np.int32)
     cohort = Cohort(prepared, scale, roster.outcome, patients, values, ranks, roster.lacking, roster.notes)
     refuse_repeated_patients(prepared.table, patients.row, options.patient, patients.response, column.name)

@@ -31,10 +31,9 @@ def is_possible(cohort: Cohort, limits: Limits) -> bool:
     """Whether any division meets the limits: take the smallest group that does, once for each group."""
     cut = 0
     for _ in range(limits.cuts + 1):
-        cut = max(
-            int(np.searchsorted(cohort.patients_below, cohort.patients_below[cut] + limits.patients)),
-            int(np.searchsorted(cohort.events_below, cohort.events_below[cut] + limits.events)),
-        )
+        start, cut = cut, int(cohort.patients_below.searchsorted(cohort.patients_below[cut] + limits.patients))
+        if limits.events:
+            cut = max(cut, int(cohort.events_below.searchsorted(cohort.events_below[start] + limits.events)))
         if cut > cohort.values.size:
             return False
     return True

@@ -24,7 +24,18 @@ class Patients(NamedTuple):
 
     def sort_key(self) -> Ints:
         """Sorts by stratum, response, status and terms. Patients with one key are alike to every criterion."""
-        responses, response_ranks = np.unique(self.response, return_inverse=True)
+        return self._sort_key(np.argsort(self.response))
+
+    def order_with(self, ranks: Ints, values: int) -> Ints:
+        """The order by `sort_key`, and then by a marker's `ranks` among so many values."""
+        by_response = np.argsort(self.response)
+        keys = self._sort_key(by_response) * values + ranks
+        # Most cohorts are nearly in order by then, which the stable sort turns to account.
+        return by_response[np.argsort(keys[by_response], kind="stable")]
+
+    def _sort_key(self, by_response: Ints) -> Ints:
+        responses, response_ranks = self.response[by_response], np.zeros(by_response.size, np.int64)
+        response_ranks[by_response[1:]] = np.cumsum(responses[1:] != responses[:-1])
         key = (self.stratum * responses.size + response_ranks) * (COMPETING + 1) + self.status
         for column in self.terms.T:
             if np.unique(key).size == key.size:

@@ -103,13 +103,10 @@ class Curve:
 
     def median(self) -> tuple[float, float, float]:
         """The median time and its interval, each NaN where the curve or its band stays above a half."""
-        lower, upper = self.band()
-        return self._crossing(self.estimate), self._crossing(lower), self._crossing(upper)
-
-    def _crossing(self, heights: Floats) -> float:
-        """Where a falling line reaches a half: the middle of the stretch if it lies at exactly a half, as in R."""
+        heights = np.array([self.estimate, *self.band()])
         reached, passed = heights <= 0.5 + 1e-9, heights < 0.5 - 1e-9
-        if not reached.any():
-            return math.nan
-        end = passed.argmax() if passed.any() else -1
-        return float(self.time[reached.argmax()] + self.time[end]) / 2
+        # The middle of the stretch if a line lies at exactly a half, as in R.
+        ends = np.where(passed.any(axis=1), passed.argmax(axis=1), -1)
+        times = np.where(reached.any(axis=1), (self.time[reached.argmax(axis=1)] + self.time[ends]) / 2, np.nan)
+        median, lower, upper = times.tolist()
+        return median, lower, upper

@@ -238,7 +238,7 @@ def _patient_codes(ids: pd.Series, rows: Ints) -> Ints:
 
 
 def _are_all_different(values: Floats) -> bool:
-    ordered = np.sort(values)
+    ordered = np.sort(values, kind="stable")  # Takes one pass where they are in order, as a cohort's are.
     return bool((ordered[1:] > ordered[:-1]).all())
 
 
