@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from xtile_widget.signatures.carrying.platforms import carry
+from xtile_widget.signatures.carrying.source import Source
 from xtile_widget.signatures.signature import fit_signature
 from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.signatures.validation.outcomes import Outcome
-from xtile_widget.signatures.validation.platforms import carry
 from xtile_widget.signatures.validation.random_genes import compare_with_random
-from xtile_widget.signatures.validation.source import Source
 
 FOLLOW_UP = {"time": "years", "event": "status", "event_value": 1, "competing_value": 2}
 

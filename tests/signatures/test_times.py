@@ -210,7 +210,7 @@ def test_the_command_the_app_and_saved_work_give_pythons_numbers(tmp_path, capsy
 
 def test_a_saved_signature_knows_a_renamed_subgroup_of_its_training_samples(found, monkeypatch):
     monkeypatch.setattr("xtile_widget.signatures.signature._trainings", [])
-    monkeypatch.setattr("xtile_widget.signatures.validation.scored._handed_out", [])
+    monkeypatch.setattr("xtile_widget.signatures.carrying.scored._handed_out", [])
     loaded = xt.Signature.load(found.signature.to_json().encode())
     subgroup = GENES.join(TABLE)[TABLE["er"] == "negative"].rename(index="new {}".format)
     with pytest.raises(xt.InputError, match="many of these samples trained the signature"):

@@ -10,7 +10,7 @@ import pytest
 import xtile_widget as xt
 from support.signature_cohorts import QUICK
 from xtile_widget.signatures import added_value, prognosis_labels, signature, transfer, validate_scores
-from xtile_widget.signatures.validation import scored
+from xtile_widget.signatures.carrying import scored
 
 OUTCOME = {"time": "years", "event": "relapse"}
 EXPRESSION, TABLE = xt.simulated_example(0)

@@ -10,9 +10,9 @@ from xtile_widget.api.xtile import XTile
 from xtile_widget.core.parallel import Progress, reporting
 from xtile_widget.core.saving import FilePath
 from xtile_widget.data.samples.symbols import Symbols
+from xtile_widget.signatures.carrying.platforms import Transfer
 from xtile_widget.signatures.fitting.tuning import Cell
 from xtile_widget.signatures.validation.options import ValidationRecipe
-from xtile_widget.signatures.validation.platforms import Transfer
 from xtile_widget.work.discovery import LoggedFindings
 from xtile_widget.work.validation import NewCohort
 

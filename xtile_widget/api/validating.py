@@ -8,8 +8,8 @@ import pandas as pd
 from xtile_widget.core.parallel import Progress, reporting
 from xtile_widget.core.saving import FilePath
 from xtile_widget.data.samples.symbols import Symbols
+from xtile_widget.signatures.carrying.source import Genes
 from xtile_widget.signatures.validation.options import ValidationRecipe
-from xtile_widget.signatures.validation.source import Genes
 from xtile_widget.work.validation import NewCohort, Validated
 
 if TYPE_CHECKING:

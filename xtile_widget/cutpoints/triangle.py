@@ -72,11 +72,8 @@ def build_triangle(cohort: Cohort, held: Held = NONE_HELD, boundaries: Floats | 
     if boundaries is None:
         shown = np.linspace(start + 1, stop - 1, min(stop - start - 1, MOST_SHOWN)).round().astype(np.int64)
         boundaries = cohort.values[shown - 1]
-    cuts, criterion, first = (
-        np.searchsorted(cohort.values, boundaries, side="right"),
-        cohort.criterion,
-        len(held.below) + 1,
-    )
+    cuts = np.searchsorted(cohort.values, boundaries, side="right")
+    criterion, first = cohort.criterion, len(held.below) + 1
     every = np.concatenate([held.below, boundaries, held.above])
     groups = np.searchsorted(every, cohort.values).astype(np.int32)[cohort.ranks]
     fixed = (*range(1, first), *range(first + cuts.size, every.size + 1))

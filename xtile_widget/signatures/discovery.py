@@ -12,6 +12,7 @@ from xtile_widget.core.messages import Message, Option, joined
 from xtile_widget.core.parallel import OnProgress, Progress, part, reporting, run_step
 from xtile_widget.core.results import Result, permutation_p_text
 from xtile_widget.data.samples.symbols import symbols_of
+from xtile_widget.signatures.carrying.scored import remember_scores
 from xtile_widget.signatures.fitting.filters import sort_genes
 from xtile_widget.signatures.fitting.grid import Grid, mean_roc, selection_frequency
 from xtile_widget.signatures.fitting.options import SearchOptions
@@ -31,7 +32,6 @@ from xtile_widget.signatures.methods import describe_samples, search_methods
 from xtile_widget.signatures.reading.study import check_values
 from xtile_widget.signatures.signature import Signature, fit_signature
 from xtile_widget.signatures.study import Study
-from xtile_widget.signatures.validation.scored import remember_scores
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -10,7 +10,7 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import count_of
 from xtile_widget.core.results import Result, format_estimate, format_number, format_p
-from xtile_widget.core.statuses import EVENT
+from xtile_widget.core.statuses import CENSORED, EVENT
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.studies.score import QUANTITIES, RiskScore
@@ -84,9 +84,10 @@ class Accuracy(Result):
 
 def accuracy(patients: Patients, scores: Floats, model: RiskScore, rival: Rival | None, name: str) -> Accuracy:
     def measures(chosen: np.ndarray, predictor: Floats) -> list[Estimate]:
-        known = patients.response[chosen], patients.status[chosen], predictor[chosen]
-        # Under the cause-specific hazard a competing event is censored.
-        known = known if model.is_incidence else (known[0], known[1] * (known[1] == EVENT), known[2])
+        status = patients.status[chosen]
+        if not model.is_incidence:  # Under the cause-specific hazard a competing event is censored.
+            status = np.where(status == EVENT, EVENT, CENSORED)
+        known = patients.response[chosen], status, predictor[chosen]
         return [concordance(*known), *(auc_at(*known, time) for time, _ in model.baseline)]
 
     def columns(prefix: str, estimates: list[Estimate], lowest: float = 0.0) -> pd.DataFrame:

@@ -77,7 +77,8 @@ def _count_below(tree: Floats, rank: int) -> float:
 @kernel()
 def _earlier_pairs(clock: Ints, ranks: Ints, counts: Flags) -> tuple[Floats, Floats]:
     """For each patient in order of `clock`: those earlier who count, and how many of them rank higher (ties a half)."""
-    tree, pairs, higher, joined, total = np.zeros(ranks.size + 2), np.zeros(ranks.size), np.zeros(ranks.size), 0, 0
+    tree, pairs, higher = np.zeros(ranks.size + 2), np.zeros(ranks.size), np.zeros(ranks.size)
+    joined = total = 0
     for patient in range(ranks.size):
         while clock[joined] < clock[patient]:
             if counts[joined]:

@@ -37,7 +37,8 @@ def _one_stratum(time: Floats, status: Ints, groups: Ints, count: int) -> tuple[
     def tally(chosen: np.ndarray | None) -> Floats:
         return np.bincount(moment * count + groups, chosen, times.size * count).reshape(-1, count).astype(float)
 
-    own, other, at_risk = tally(status == EVENT), tally(status == COMPETING), tally(None)[::-1].cumsum(axis=0)[::-1]
+    own, other = tally(status == EVENT), tally(status == COMPETING)
+    at_risk = tally(None)[::-1].cumsum(axis=0)[::-1]
     survival = np.cumprod(1 - _ratio(own + other, at_risk), axis=0)
     alive = _before(survival, 1)
     observed = _ratio(at_risk, alive)  # The group's size times its chance of being uncensored.

@@ -18,15 +18,15 @@ from xtile_widget.data.preparing import prepare
 from xtile_widget.data.rows import sheet_rows
 from xtile_widget.data.samples.ids import has_ids, join_on_ids
 from xtile_widget.data.samples.merging import raw_outcome
-from xtile_widget.data.samples.symbols import Symbols
+from xtile_widget.data.samples.symbols import Symbols, as_series
+from xtile_widget.signatures.carrying.bridge import score_cohort, training_scores
+from xtile_widget.signatures.carrying.platforms import Transfer
 from xtile_widget.signatures.discovery import Findings, run_discovery
 from xtile_widget.signatures.fitting.options import SearchOptions
 from xtile_widget.signatures.fitting.rounds import GeneList
 from xtile_widget.signatures.fitting.subgroups import Subgroups
 from xtile_widget.signatures.fitting.tuning import Cell
-from xtile_widget.signatures.validation.bridge import score_cohort, training_scores
-from xtile_widget.signatures.validation.matching import as_series
-from xtile_widget.signatures.validation.platforms import Transfer
+from xtile_widget.signatures.wording import LOGS_METHOD
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.log import Call, Log, Recorded, Run
 from xtile_widget.work.marker import Provenance
@@ -34,7 +34,7 @@ from xtile_widget.work.recipes import CutRecipe, SignatureRecipe
 from xtile_widget.work.saving import SavedWork
 from xtile_widget.work.score_cuts import Carrying, endpoint_in, lacking_columns
 from xtile_widget.work.scripts import assignment, script
-from xtile_widget.work.stamps import Stamp, table_name
+from xtile_widget.work.stamps import Stamp, file_names, stamp_tables, subject_of
 
 AnyAnalysis = TypeVar("AnyAnalysis", bound=Analysis)
 
@@ -102,14 +102,12 @@ class LoggedFindings(Findings):
 
     @property
     def files(self) -> str:
-        names = [table_name(each) for each in (self.expression, self.table) if each is not None]
-        return " and ".join(dict.fromkeys(filter(None, names)))
+        return file_names(self.expression, self.table)
 
     @property
     def subject(self) -> str:
         """The outcome, the subgroup and the files."""
-        parts = [self.study.outcome, self.subgroup and f"where {self.subgroup}", self.files and f"in {self.files}"]
-        return ", ".join(filter(None, parts))
+        return subject_of(self.study.outcome, self.subgroup, self.expression, self.table)
 
     def sentences(self) -> list[str]:
         headline, *rest = super().sentences()
@@ -119,7 +117,7 @@ class LoggedFindings(Findings):
         return Message(f"Discovery for {self.subject}: ", self.sentences()[0])
 
     def methods(self) -> list[str]:
-        logs = ["Intensities were floored at 40, and their log2 was taken."] if self.recipe.log else []
+        logs = [LOGS_METHOD] if self.recipe.log else []
         rows = ["One row was kept for each patient."] if self.recipe.one_row_each else []
         return [*logs, *rows, *super().methods(), *self._others()]
 
@@ -167,7 +165,7 @@ class LoggedFindings(Findings):
             if as_spelled(table, name) not in table.columns:
                 table = with_column(table, name, clinical[name])
                 table.attrs = table.attrs | clinical.attrs
-        return self.run(recipe, table, self.expression, report, self.log)
+        return self.run(recipe, table, self.expression, report, self.log).with_symbols(self.symbol_table)
 
     def hand_pin(self, cell: Cell | None) -> Cell | None:
         """The cell, or else that of reopened work, unless it is the tuned one."""
@@ -250,10 +248,8 @@ class LoggedFindings(Findings):
             return [*self._opening(), *lines.values(), *carried, call]
 
         descriptive = scored.caution or recipe.descriptive
-        of_score, cut_table = (
-            replace(recipe, marker=scored.marker, descriptive=descriptive, sample_id=None),
-            scored.table,
-        )
+        of_score = replace(recipe, marker=scored.marker, descriptive=descriptive, sample_id=None)
+        cut_table = scored.table
         if scored.fitted is not None:
             cohort = of_score.apply(cut_table)
             cut_table = scored.rescaled_among(cohort.prepared.rows[cohort.patients.row])
@@ -324,9 +320,7 @@ class LoggedFindings(Findings):
         return prepare(table, Preparation(sample_id=self.recipe.sample_id)).table
 
     def _stamps(self) -> dict[str, Stamp]:
-        if self.expression is None:
-            return {"table": Stamp.of(self.table, [*self.recipe.columns, *self.recipe.features])}
-        return {"expression": Stamp.of_matrix(self.expression), "table": Stamp.of(self.table, self.recipe.columns)}
+        return stamp_tables(self.table, self.expression, self.recipe.columns, self.recipe.features)
 
     def _opening(self) -> list[str]:
         stamps = self._stamps()

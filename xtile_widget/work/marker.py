@@ -26,7 +26,7 @@ from xtile_widget.cutpoints.scale import Cut
 from xtile_widget.cutpoints.triangle import Triangle, build_triangle
 from xtile_widget.work.log import Call, Log
 from xtile_widget.work.recipes import CutRecipe
-from xtile_widget.work.stamps import table_name
+from xtile_widget.work.stamps import subject_of
 
 Cuts = int | Division | Validation
 """A number of cuts for the best division with so many, a division, or the result of `validate`."""
@@ -125,26 +125,15 @@ class Marker(Result):
     @property
     def subject(self) -> str:
         """The columns, the subgroup and the file."""
-        name, subgroup = table_name(self.table), self.cohort.prepared.subgroup
-        return ", ".join(
-            filter(
-                None,
-                [
-                    f"{self.provenance.label or self.marker} against {self.cohort.outcome.subject}",
-                    subgroup and f"where {subgroup}",
-                    name and f"in {name}",
-                ],
-            )
-        )
+        what = f"{self.provenance.label or self.marker} against {self.cohort.outcome.subject}"
+        return subject_of(what, self.cohort.prepared.subgroup, self.table)
 
     def with_limits(self, min_group: float | None = None, min_events: int | None = None) -> Self:
         """The same analysis under other limits. Reports of either list what was run on both."""
         given: dict[str, Any] = {"min_group": min_group, "min_events": min_events}
         limits = {name: value for name, value in given.items() if value is not None}
         other = copy.copy(self)
-        other.cohort, other._best, other._tests = self.cohort.with_options(replace(self.recipe, **limits)), {}, {}
-        other._shape = None
-        checked_limits(other.cohort, 1)
+        other._start(self.cohort.with_options(replace(self.recipe, **limits)), self.log, self.provenance)
         return other
 
     def best_grouping(self, cuts: int) -> Grouping:

@@ -10,9 +10,9 @@ from xtile_widget.data.columns import as_spelled, get_column
 from xtile_widget.data.follow_up.options import MEANINGS, FollowUpOptions
 from xtile_widget.data.follow_up.status import Status
 from xtile_widget.data.preparation import Preparation
+from xtile_widget.signatures.carrying.platforms import Transfer, transfer
 from xtile_widget.signatures.fitting.tuning import Cell
 from xtile_widget.signatures.signature import Signature
-from xtile_widget.signatures.validation.platforms import Transfer, transfer
 from xtile_widget.work.recipes import CutRecipe, SignatureRecipe
 from xtile_widget.work.scripts import assignment
 from xtile_widget.work.stamps import Stamp

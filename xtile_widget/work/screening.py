@@ -17,7 +17,7 @@ from xtile_widget.cutpoints.screening.markers import Markers
 from xtile_widget.cutpoints.screening.options import ReplicationOptions
 from xtile_widget.cutpoints.screening.replication import Replication, hit_rows, replicate
 from xtile_widget.cutpoints.screening.screen import Screen, run_screen
-from xtile_widget.data.samples.symbols import Symbols, matched_symbols
+from xtile_widget.data.samples.symbols import Symbols, as_series, matched_symbols
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.log import Call, Log, Recorded, Run
 from xtile_widget.work.marker import Provenance
@@ -25,7 +25,7 @@ from xtile_widget.work.recipes import ScreenRecipe
 from xtile_widget.work.replicating import read_second, second_recipe
 from xtile_widget.work.saving import SavedWork
 from xtile_widget.work.scripts import assignment, script
-from xtile_widget.work.stamps import Stamp, table_name
+from xtile_widget.work.stamps import Stamp, stamp_tables, subject_of
 
 AnyAnalysis = TypeVar("AnyAnalysis", bound=Analysis)
 
@@ -52,10 +52,8 @@ class Screening:
         markers = recipe.apply(table, expression)
         if symbols is not None:
             matched_symbols(markers.names, symbols)  # The wrong table is refused before the long work.
-        screen, log = (
-            run_screen(markers, recipe.cuts, recipe.permutations, recipe.seed, report),
-            Log() if log is None else log,
-        )
+        screen = run_screen(markers, recipe.cuts, recipe.permutations, recipe.seed, report)
+        log = Log() if log is None else log
         log.add(recipe, Call("screen"), Recorded.of(screen))
         return cls(recipe, markers.prepared.whole, expression, screen, log).with_symbols(symbols)
 
@@ -67,7 +65,7 @@ class Screening:
         return cls.run(saved.recipe, table, expression, report, Log(saved.runs))
 
     def with_symbols(self, symbols: Symbols | None) -> Self:
-        return replace(self, screen=self.screen.with_symbols(symbols), symbols=_as_series(symbols))
+        return replace(self, screen=self.screen.with_symbols(symbols), symbols=as_series(symbols))
 
     @property
     def subject(self) -> str:
@@ -97,7 +95,7 @@ class Screening:
         stamps.append(Stamp.of(table, columns))
         ours, theirs = self.recipe.arguments(), recipe.arguments()
         arguments = {name: theirs.get(name, getattr(recipe, name)) for name in told if name in ours | theirs}
-        if (series := _as_series(symbols)) is not None:
+        if (series := as_series(symbols)) is not None:
             arguments["symbols"] = Stamp.of_symbols(series)
         call = Call.of("replicate", *stamps, **arguments, **options.arguments())
         # An option that was given as None takes back the screen's own.
@@ -162,16 +160,11 @@ class Screening:
 
     def _others(self) -> list[str]:
         count = len({replace(run.recipe, time_unit=None) for run in self.log if run.call.method == "screen"})  # type: ignore[call-arg]
-        return (
-            [f"In all {count} screens were run on these files; q is not corrected for that number."]
-            if count > 1
-            else []
-        )
+        sentence = f"In all {count} screens were run on these files; q is not corrected for that number."
+        return [sentence] if count > 1 else []
 
     def _stamps(self) -> dict[str, Stamp]:
-        if self.expression is None:
-            return {"table": Stamp.of(self.table, [*self.recipe.columns, *self.recipe.features])}
-        return {"expression": Stamp.of_matrix(self.expression), "table": Stamp.of(self.table, self.recipe.columns)}
+        return stamp_tables(self.table, self.expression, self.recipe.columns, self.recipe.features)
 
     def _opening(self) -> list[str]:
         stamps = self._stamps()
@@ -183,12 +176,5 @@ class Screening:
         return [*lines, assignment("hits", "xt.screen", tables, arguments)]
 
 
-def _as_series(symbols: Symbols | None) -> pd.Series | None:
-    return symbols if symbols is None or isinstance(symbols, pd.Series) else pd.Series(symbols, dtype=object)
-
-
 def _subject(markers: Markers, *tables: pd.DataFrame | None) -> str:
-    """The outcome's columns, the subgroup and the files."""
-    subgroup = markers.prepared.subgroup
-    files = " and ".join(dict.fromkeys(filter(None, (table_name(each) for each in tables if each is not None))))
-    return ", ".join(filter(None, [markers.outcome.subject, subgroup and f"where {subgroup}", files and f"in {files}"]))
+    return subject_of(markers.outcome.subject, markers.prepared.subgroup, *tables)

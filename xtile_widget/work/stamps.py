@@ -28,6 +28,17 @@ def table_name(table: pd.DataFrame) -> str | None:
     return source_of(table).get("name")
 
 
+def file_names(*tables: pd.DataFrame | None) -> str:
+    names = (table_name(table) for table in tables if table is not None)
+    return " and ".join(dict.fromkeys(filter(None, names)))
+
+
+def subject_of(what: str, subgroup: str | None, *tables: pd.DataFrame | None) -> str:
+    """What was analysed, in which subgroup and files."""
+    files = file_names(*tables)
+    return ", ".join(filter(None, [what, subgroup and f"where {subgroup}", files and f"in {files}"]))
+
+
 @dataclass(frozen=True)
 class Stamp:
     """`columns` pairs each column that was used with its digest. None of them depends on the order of the rows."""
@@ -167,3 +178,12 @@ def _is_as_read(table: pd.DataFrame, is_same: Callable[[pd.DataFrame], bool]) ->
         )
     except (OSError, InputError, IndexError):
         return False
+
+
+def stamp_tables(
+    table: pd.DataFrame, expression: pd.DataFrame | None, columns: Iterable[Hashable], features: Iterable[Hashable]
+) -> dict[str, Stamp]:
+    """By role. Without `expression`, the `features` are columns of `table`."""
+    if expression is None:
+        return {"table": Stamp.of(table, [*columns, *features])}
+    return {"expression": Stamp.of_matrix(expression), "table": Stamp.of(table, columns)}

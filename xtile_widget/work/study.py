@@ -19,7 +19,7 @@ from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.fitted import FITTED_HERE
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.permutation import check_permutations
-from xtile_widget.cutpoints.inference.splitting import Split
+from xtile_widget.cutpoints.inference.splitting import Split, membership
 from xtile_widget.cutpoints.inference.validation import validate
 from xtile_widget.cutpoints.limits import checked_limits
 from xtile_widget.cutpoints.scale import Cut
@@ -38,7 +38,7 @@ from xtile_widget.work.marker import Provenance
 from xtile_widget.work.recipes import StudyRecipe
 from xtile_widget.work.saving import SavedWork
 from xtile_widget.work.scripts import assignment, script
-from xtile_widget.work.stamps import Stamp, table_name
+from xtile_widget.work.stamps import Stamp, subject_of, table_name
 
 
 class StudyWork(Result):
@@ -70,6 +70,7 @@ class StudyWork(Result):
         self.risk_score, found = fit_score(self.sets, self.variables, self.recipe, self.recipe.for_marker(SCALE.name))
         rival = self.recipe.compare_with
         self._rival = None if rival is None else RivalModel.fit(self.sets.training, rival)
+        self._accuracies: dict[str, performance.Accuracy] = {}
         self.test = self._test(found, part(report, len(cuts) / count, 1))
         self.log.add(self.recipe, Call("study"), Recorded.of(self))
 
@@ -110,10 +111,8 @@ class StudyWork(Result):
     @property
     def membership(self) -> pd.Series:
         """For each row of the first table, "training" or "validation"; missing for a row that was left out."""
-        codes = np.full(len(self.table), -1)
-        for code, patients in enumerate([self.sets.training] if self.sets.is_separate else self.sets.named.values()):
-            codes[patients.rows] = code
-        return pd.Series(pd.Categorical.from_codes(codes, ["training", "validation"]), self.table.index, name="set")
+        sets = [self.sets.training] if self.sets.is_separate else self.sets.named.values()
+        return membership(self.table, [patients.rows for patients in sets])
 
     def score(self, table: pd.DataFrame) -> pd.Series:
         """Each row's score, in any table that has the variables."""
@@ -135,8 +134,11 @@ class StudyWork(Result):
     def accuracy(self, set: str | None = None) -> performance.Accuracy:
         """Concordance and AUC, beside those of `compare_with`. By default in the validation set, if there is one."""
         patients, name = self._patients(set), set or list(self.sets.named)[-1]
-        rival = None if self._rival is None else self._rival.on(patients)
-        return performance.accuracy(patients.roster.patients, self._scores(patients), self.risk_score, rival, name)
+        if name not in self._accuracies:
+            rival = None if self._rival is None else self._rival.on(patients)
+            scored = patients.roster.patients, self._scores(patients)
+            self._accuracies[name] = performance.accuracy(*scored, self.risk_score, rival, name)
+        return self._accuracies[name]
 
     def calibration(self, set: str | None = None) -> performance.Calibration:
         """Predicted beside observed survival in each risk group."""
@@ -153,22 +155,15 @@ class StudyWork(Result):
             }
             return description.baseline(columns, variables, set())
         if by == "risk group":
-            divider, values, untested = (
-                Variable(SCALE, self.risk_score.cuts),
-                self._scores(patients),
-                set(self.variables),
-            )
+            divider, values = Variable(SCALE, self.risk_score.cuts), self._scores(patients)
+            titles, untested = [f"{each} risk" for each in self.test.found.names], set(self.variables)
         elif name in self.variables and self.variables[name].levels:
-            divider, values, untested = self.variables[name], patients.values(name), {name}
+            divider, values = self.variables[name], patients.values(name)
+            titles, untested = [f"{name} {level}" for level in divider.levels], {name}
         else:
             raise InputError(
                 f"The table is by 'set', by 'risk group', or by a variable with levels, not by {quote(by)}."
             )
-        titles = (
-            [f"{each} risk" for each in self.test.found.names]
-            if by == "risk group"
-            else [f"{name} {level}" for level in divider.levels]
-        )
         codes = divider.codes(values)
         columns = {title: description.Members(patients, codes == code) for code, title in enumerate(titles)}
         return description.baseline(columns, variables, untested)
@@ -206,9 +201,7 @@ class StudyWork(Result):
 
     @property
     def subject(self) -> str:
-        subgroup, name = self.sets.first.prepared.subgroup, table_name(self.table)
-        parts = [self.sets.first.outcome.subject, subgroup and f"where {subgroup}", name and f"in {name}"]
-        return ", ".join(filter(None, parts))
+        return subject_of(self.sets.first.outcome.subject, self.sets.first.prepared.subgroup, self.table)
 
     def sentences(self) -> list[str]:
         return [

@@ -17,24 +17,23 @@ from xtile_widget.data.samples.expression import align_expression, check_frame
 from xtile_widget.data.samples.merging import raw_outcome
 from xtile_widget.data.samples.repeats import patient_id_columns, refuse_repeated_patients
 from xtile_widget.data.samples.spellings import has_ids
-from xtile_widget.data.samples.symbols import Symbols, matched_symbols
+from xtile_widget.data.samples.symbols import Symbols, as_series, matched_symbols
+from xtile_widget.signatures.carrying.independence import Independence, find_others
+from xtile_widget.signatures.carrying.platforms import Transfer, carry
+from xtile_widget.signatures.carrying.scored import refuse_training_samples
+from xtile_widget.signatures.carrying.source import Genes, Source
 from xtile_widget.signatures.fitting.rounds import GeneList
 from xtile_widget.signatures.fitting.tuning import Cell
 from xtile_widget.signatures.validation.clinical import AddedValue
 from xtile_widget.signatures.validation.covariates import Adjustment, with_covariates
-from xtile_widget.signatures.validation.independence import Independence, find_others
-from xtile_widget.signatures.validation.matching import as_series
 from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.signatures.validation.outcomes import Outcome
-from xtile_widget.signatures.validation.platforms import Transfer, carry
 from xtile_widget.signatures.validation.random_genes import RandomGeneTest, compare_with_random
-from xtile_widget.signatures.validation.scored import refuse_training_samples
-from xtile_widget.signatures.validation.source import Genes, Source
 from xtile_widget.work.discovery import LoggedFindings
 from xtile_widget.work.log import Call, Log
 from xtile_widget.work.recipes import CutRecipe
 from xtile_widget.work.scripts import script
-from xtile_widget.work.stamps import Stamp, table_name
+from xtile_widget.work.stamps import Stamp, file_names
 
 _ROUNDS = 20  # Of important genes, as by default.
 
@@ -66,8 +65,7 @@ class NewCohort(NamedTuple):
 
     @property
     def files(self) -> str:
-        names = [table_name(each) for each in (self.expression, self.table) if each is not None]
-        return " and ".join(dict.fromkeys(filter(None, names)))
+        return file_names(self.expression, self.table)
 
     def arguments(self, recipe: ValidationRecipe) -> tuple[list[Stamp], dict[str, Any]]:
         """Of the call that repeats the validation."""

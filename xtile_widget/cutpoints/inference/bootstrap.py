@@ -87,7 +87,8 @@ def _search_chunk(criterion: Criterion, ranks: Ints, values: int, limits: Limits
 
 
 def bootstrap(best: Grouping, test: PermutationTest | None, resamples: int, seed: int, report: OnProgress) -> Bootstrap:
-    resamples, seed, cohort = check_count("resamples", resamples, 40, 1_000_000), check_seed(seed), best.cohort
+    resamples, seed = check_count("resamples", resamples, 40, 1_000_000), check_seed(seed)
+    cohort = best.cohort
     shared = (cohort.criterion, cohort.ranks, cohort.values.size, best.limits, seed)
     chunks = [
         (*shared, *span) for span in draw_spans(0, resamples, cohort.n, cost=20 * 5 ** max(len(best.cuts) - 2, 0))

@@ -5,8 +5,9 @@ from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from xtile_widget.core.arrays import Flags
+from xtile_widget.core.arrays import Flags, Ints
 from xtile_widget.core.errors import InputError, check_seed, count_of, list_some, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.core.options import listed
@@ -75,3 +76,11 @@ def split_by_column(cohort: Cohort, name: Hashable, training: object) -> Split:
     pooled = f", and validation pools {list_some(others, len(others))}" if others[1:] else ""
     method = f"training where {levels.name} = {values}{pooled}"
     return Split(cohort.subset(chosen), cohort.subset(~chosen), method, cohort.description)
+
+
+def membership(table: pd.DataFrame, sets: list[Ints]) -> pd.Series:
+    """Each row's set, from the rows of the training set and perhaps of the validation set."""
+    codes = np.full(len(table), -1)
+    for code, rows in enumerate(sets):
+        codes[rows] = code
+    return pd.Series(pd.Categorical.from_codes(codes, ["training", "validation"]), table.index, name="set")

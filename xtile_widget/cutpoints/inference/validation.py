@@ -10,7 +10,7 @@ from xtile_widget.core.errors import InputError
 from xtile_widget.core.results import Result, format_p
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.grouping import Grouping
-from xtile_widget.cutpoints.inference.splitting import Split
+from xtile_widget.cutpoints.inference.splitting import Split, membership
 from xtile_widget.cutpoints.limits import checked_limits
 from xtile_widget.cutpoints.patterns import FIXED_CUT_THRESHOLD, searched_cut_threshold
 
@@ -34,10 +34,8 @@ class Validation(Result):
     def membership(self) -> pd.Series:
         """For each row of the first table, "training" or "validation"; missing for a row that was left out."""
         prepared = self.found.cohort.prepared
-        codes = np.full(len(prepared.whole), -1)
-        for code, grouping in enumerate([self.found] if self.is_separate else [self.found, self.tested]):
-            codes[prepared.rows[grouping.cohort.patients.row]] = code
-        return pd.Series(pd.Categorical.from_codes(codes, ["training", "validation"]), prepared.whole.index, name="set")
+        groupings = [self.found] if self.is_separate else [self.found, self.tested]
+        return membership(prepared.whole, [prepared.rows[each.cohort.patients.row] for each in groupings])
 
     @property
     def p(self) -> float:

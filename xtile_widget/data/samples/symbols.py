@@ -62,3 +62,10 @@ def _look_up(features: pd.Index, probes: pd.Index, genes: np.ndarray) -> np.ndar
     pairs = pairs.drop_duplicates("probe", keep=False)
     known = {probe: gene for probe, gene in zip(pairs["probe"], pairs["gene"], strict=True) if SEVERAL not in gene}
     return np.array([known.get(feature) for feature in features.tolist()], object)
+
+
+def as_series(symbols: Symbols | None, option: str = "symbols") -> pd.Series | None:
+    if symbols is None or isinstance(symbols, pd.Series):
+        return symbols
+    symbols_of(pd.Index([]), symbols, option)  # Refuses what is no table of symbols.
+    return pd.Series(symbols)

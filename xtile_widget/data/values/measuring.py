@@ -192,7 +192,8 @@ class Measure:
         self.unit = (
             commonest if commonest in ("%", "years", "months", "weeks", "days") else self._units[keys == commonest][0]
         )
-        without = f", including {count_of(self._counts[is_plain].sum(), 'row')} with no unit" * int(is_plain.any())
+        plain_rows = self._counts[is_plain].sum()
+        without = f", including {count_of(plain_rows, 'row')} with no unit" if is_plain.any() else ""
         self.notes.append(f"{self.raw.name} was read as numbers in {self.unit}{without}.")
         if commonest == "%":
             self._read_fractions(is_plain)

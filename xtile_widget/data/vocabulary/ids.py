@@ -24,7 +24,7 @@ NAME_HEADINGS = (f"(?:{_PATIENT}|full)?name|姓名|(?:{_PATIENT})(?:姓名|氏�
 
 # The patient, and then perhaps the sample's type, its vial, and the aliquot. R writes dots for the hyphens.
 TCGA_BARCODE = r"(?i)TCGA[-._][0-9A-Z]{2}[-._][0-9A-Z]{4}(?:[-._]\d\d[-._0-9A-Z]*)?"
-TCGA_PATIENT_LENGTH, TCGA_SAMPLE_LENGTH = 12, 15
+TCGA_PATIENT_LENGTH = 12
 TCGA_FIRST_NORMAL_TYPE, TCGA_LAST_NORMAL_TYPE = 10, 29
 
 ENSEMBL_WITH_VERSION = r"^(ENS[A-Z]*\d{6,})\.\d+$"

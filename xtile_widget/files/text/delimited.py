@@ -212,7 +212,8 @@ def _split_any(text: str, lines: Lines, separator: str, width: int, short: list[
                     f"Name every column, and put quotes around any cell that contains {separator!r}."
                 )
             if len(row) < width:
-                short += [number] * (len(row) > 1)  # one cell alone is a footnote
+                if len(row) > 1:  # One cell alone is a footnote.
+                    short.append(number)
                 limits.check_limit(len(rows) * width, 20 * BLOCK_CHARACTERS, "cells absent from short rows")
             row = row[:width] + [""] * (width - len(row))
         rows.append(row)

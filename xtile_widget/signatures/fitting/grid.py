@@ -8,12 +8,12 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, check_count
+from xtile_widget.signatures.carrying.scored import remember_scores
 from xtile_widget.signatures.fitting.filters import GRID_SHAPE
 from xtile_widget.signatures.fitting.resampling import OuterFold
 from xtile_widget.signatures.fitting.tuning import Cell, Tuning
 from xtile_widget.signatures.signature import Signature, fit_signature
 from xtile_widget.signatures.study import Study
-from xtile_widget.signatures.validation.scored import remember_scores
 
 
 @dataclass(frozen=True, eq=False, repr=False)

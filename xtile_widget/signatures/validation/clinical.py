@@ -18,10 +18,10 @@ from xtile_widget.data.columns import get_column, read_numbers
 from xtile_widget.data.covariates import covariate_terms
 from xtile_widget.data.follow_up.options import TimeColumns
 from xtile_widget.data.follow_up.reading import read_follow_up
+from xtile_widget.signatures.carrying.platforms import Transfer
 from xtile_widget.signatures.labels import follow_up_options, read_classes
 from xtile_widget.signatures.validation.delong import estimate_auc
 from xtile_widget.signatures.validation.logistic import fit_logistic
-from xtile_widget.signatures.validation.platforms import Transfer
 from xtile_widget.signatures.validation.scores import Names, join_scores
 from xtile_widget.survival.accuracy import concordance
 from xtile_widget.survival.cox import fit_cox

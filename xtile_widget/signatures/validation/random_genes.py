@@ -17,11 +17,11 @@ from xtile_widget.core.messages import Option
 from xtile_widget.core.parallel import OnProgress
 from xtile_widget.core.results import Result, permutation_p_text
 from xtile_widget.data.samples.spellings import id_texts
+from xtile_widget.signatures.carrying.matching import Platform, upper_symbols
+from xtile_widget.signatures.carrying.platforms import Transfer, matches_names
+from xtile_widget.signatures.carrying.source import Source
 from xtile_widget.signatures.fitting.tuning import one_blas_thread
-from xtile_widget.signatures.validation.matching import Platform, upper_symbols
 from xtile_widget.signatures.validation.options import ValidationRecipe
-from xtile_widget.signatures.validation.platforms import Transfer, matches_names
-from xtile_widget.signatures.validation.source import Source
 
 _SMALL_POOL = 2000
 _MOST_LEVELS = 5

@@ -19,12 +19,12 @@ from xtile_widget.data.follow_up.reading import FollowUp, read_follow_up
 from xtile_widget.data.samples.expression import check_frame, unmatched_notes
 from xtile_widget.data.samples.ids import join_on_ids
 from xtile_widget.data.samples.repeats import refuse_repeated_patients
+from xtile_widget.signatures.carrying.platforms import Transfer
+from xtile_widget.signatures.carrying.scored import refuse_training_samples
 from xtile_widget.signatures.fitting.strata import list_subgroups
 from xtile_widget.signatures.labels import check_time, follow_up_options, read_classes, require_both_classes
 from xtile_widget.signatures.validation import chance
 from xtile_widget.signatures.validation.horizons import Counts, TwoClasses, WeightedClasses
-from xtile_widget.signatures.validation.platforms import Transfer
-from xtile_widget.signatures.validation.scored import refuse_training_samples
 from xtile_widget.survival.accuracy import FEWEST_FOR_INTERVAL, TOO_FEW
 
 Names = Hashable | Iterable[Hashable]

@@ -13,17 +13,16 @@ from xtile_widget.core.results import Result
 from xtile_widget.data.samples.expression import check_frame
 from xtile_widget.data.samples.orientation import find_genes
 from xtile_widget.data.samples.spellings import has_ids, id_texts
-from xtile_widget.data.samples.symbols import Symbols
+from xtile_widget.data.samples.symbols import Symbols, as_series
+from xtile_widget.signatures.carrying.matching import (
+    Platform,
+)
+from xtile_widget.signatures.carrying.scored import remember_scores
+from xtile_widget.signatures.carrying.source import SIDES, Genes, Source
 from xtile_widget.signatures.fitting.options import read_counts_option
 from xtile_widget.signatures.scales import looks_unlogged
 from xtile_widget.signatures.signature import Signature
-from xtile_widget.signatures.validation.matching import (
-    Platform,
-    as_series,
-)
 from xtile_widget.signatures.validation.options import LEAST_COVERAGE, check_rule
-from xtile_widget.signatures.validation.scored import remember_scores
-from xtile_widget.signatures.validation.source import SIDES, Genes, Source
 
 PER_DIRECTION, LEAST_PER_DIRECTION = 10, 3
 

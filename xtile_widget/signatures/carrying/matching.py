@@ -114,13 +114,6 @@ def upper_symbols(features: pd.Index, symbols: Symbols | None, option: str = "sy
     return in_upper_case(id_texts(features) if symbols is None else symbols_of(features, symbols, option))
 
 
-def as_series(symbols: Symbols | None, option: str) -> pd.Series | None:
-    if symbols is None or isinstance(symbols, pd.Series):
-        return symbols
-    symbols_of(pd.Index([]), symbols, option)  # Refuses what is no table of symbols.
-    return pd.Series(symbols)
-
-
 def in_upper_case(texts: pd.Index | pd.Series) -> pd.Index:
     return pd.Index([text.upper() if isinstance(text, str) and text else None for text in texts.tolist()], dtype=object)
 

@@ -10,10 +10,10 @@ from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.data.samples.spellings import are_running_numbers
 from xtile_widget.data.samples.twins import telling_times
+from xtile_widget.signatures.carrying.matching import Platform
+from xtile_widget.signatures.carrying.scored import refuse_training_samples
+from xtile_widget.signatures.carrying.source import Source
 from xtile_widget.signatures.training import SAME_FOLLOW_UP
-from xtile_widget.signatures.validation.matching import Platform
-from xtile_widget.signatures.validation.scored import refuse_training_samples
-from xtile_widget.signatures.validation.source import Source
 from xtile_widget.signatures.wording import private_ids
 
 _FEWEST_OTHERS = 20

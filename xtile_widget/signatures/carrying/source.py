@@ -11,16 +11,17 @@ from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.messages import Option
 from xtile_widget.data.samples.symbols import Symbols
-from xtile_widget.signatures.fitting.rounds import GeneList
-from xtile_widget.signatures.scales import floored_logs, looks_unlogged, require_logs
-from xtile_widget.signatures.signature import Signature, on_scale_of_discovery, trainings_of
-from xtile_widget.signatures.training import Training
-from xtile_widget.signatures.validation.matching import (
+from xtile_widget.signatures.carrying.matching import (
     Platform,
     in_upper_case,
     refuse_unlogged,
     upper_symbols,
 )
+from xtile_widget.signatures.fitting.rounds import GeneList
+from xtile_widget.signatures.same_scale import on_scale_of_discovery
+from xtile_widget.signatures.scales import floored_logs, looks_unlogged, require_logs
+from xtile_widget.signatures.signature import Signature, trainings_of
+from xtile_widget.signatures.training import Training
 
 Genes: TypeAlias = GeneList | Signature | pd.Series
 

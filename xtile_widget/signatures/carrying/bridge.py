@@ -13,13 +13,14 @@ from xtile_widget.data.samples.expression import align_expression, check_frame, 
 from xtile_widget.data.samples.ids import join_on_ids
 from xtile_widget.data.samples.repeats import patient_id_columns
 from xtile_widget.data.samples.spellings import id_texts, loosely
+from xtile_widget.signatures.carrying.platforms import Transfer
+from xtile_widget.signatures.carrying.scored import refuse_training_samples
 from xtile_widget.signatures.discovery import Findings
 from xtile_widget.signatures.fitting.tuning import Cell
-from xtile_widget.signatures.signature import Signature, on_scale_of_discovery
+from xtile_widget.signatures.same_scale import on_scale_of_discovery
+from xtile_widget.signatures.signature import Signature
 from xtile_widget.signatures.study import Study
 from xtile_widget.signatures.training import SAME_FOLLOW_UP, Training
-from xtile_widget.signatures.validation.platforms import Transfer
-from xtile_widget.signatures.validation.scored import refuse_training_samples
 from xtile_widget.signatures.wording import OTHER_PLATFORM, private_ids
 
 _CARRIED = "The cuts apply to this carried score, and not to scores on the platform of the discovery."
@@ -99,7 +100,8 @@ def score_cohort(
         _refuse_shared_ids(ids[loosely(id_texts(ids)).isin(loosely(id_texts(found.samples)))])
         join = join_on_ids(expression.scores.index, table.index, ("expression table", "clinical table"))
         refuse_training_samples(expression.scores.iloc[join.left].to_frame(), table.iloc[join.right])
-        rows, twins, scores = join.right, np.full(join.left.size, -1), expression.scores.to_numpy()[join.left]
+        rows, scores = join.right, expression.scores.to_numpy()[join.left]
+        twins = np.full(rows.size, -1)
         notes = unmatched_notes(unmatched(join.only_left), join.only_right, ("expression table", "clinical table"))
         notes += join.notes
     else:
@@ -134,7 +136,7 @@ def score_cohort(
         notes.insert(0, f"The score is that of {signature.name}, on the platform of its discovery.")
     cohort = whole.drop(columns=marker, errors="ignore").iloc[np.append(prepared.rows[rows], outside)]
     cohort = cohort.assign(**{marker: np.append(scores, blanks)})
-    others = f" To test the {rows.size - trained:,} other patients, score them alone." * (trained < rows.size)
+    others = f" To test the {rows.size - trained:,} other patients, score them alone." if trained < rows.size else ""
     caution = (
         f"These {count_of(trained, 'patient')} trained the signature. Their out-of-fold scores depend on one "
         f"another's outcomes, so no P value or interval is valid: test it on a separate cohort.{others}"

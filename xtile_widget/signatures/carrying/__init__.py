@@ -1,0 +1,1 @@
+"""Scoring another cohort, on any platform, and keeping the training samples out of it."""
