@@ -68,9 +68,31 @@ def screen(counts=False, **options):
     return lambda: xt.screen(expression, table, cuts=2, progress=False, **SURVIVAL, **options)
 
 
-def discover():
+def discover(**options):
     expression, table = two_tables()
-    return lambda: xt.discover(expression, table["class"], positive="poor", progress=False)
+    return lambda: xt.discover(expression, table=table, progress=False, **options)
+
+
+def other_patients():
+    expression, table = two_tables()
+    noise = np.random.default_rng(1).normal(8, 1, expression.shape).round(3)
+    table = cohort(len(table) + 1).iloc[1:].rename(index="other {}".format)
+    return pd.DataFrame(noise, table.index, expression.columns), table
+
+
+def validate_signature():
+    found, second = discover(labels="class", positive="poor", permutations=19)(), other_patients()
+    return lambda: found.validate(*second, horizons=60, clinical="age", progress=False, **SURVIVAL)
+
+
+def replicate():
+    hits, second = screen(permutations=99)(), other_patients()
+    return lambda: hits.replicate(*second, top=1000, progress=False)
+
+
+def study():
+    table, options = xt.read_table("cohort.csv"), {"covariates": "site", "ratio": 0.7, "progress": False}
+    return lambda: xt.study(table, markers=["marker", "count", "age"], **SURVIVAL, **options).report("paper.docx")
 
 
 def write_groups():
@@ -97,6 +119,7 @@ def app(page):
         if page == "cut":
             shown.marker.chosen = "marker"
         elif page == "signature":
+            shown.form.source.value = "column"
             shown.form.labels.chosen, shown.form.positive.chosen = "class", "poor"
         shown.run()
         whole.wait()
@@ -114,6 +137,7 @@ PYTHON = {
     "`test`, a zero-inflated count": lambda: method("test", marker="count"),
     "`test`, 8 strata": lambda: method("test", strata="site"),
     "`test`, ANOVA": lambda: method("test", outcome="age"),
+    "`test`, adjusted": lambda: method("test", adjust_for=["age", "site"]),
     "`validate`": lambda: method("validate"),
     "`cross_validate`": lambda: method("cross_validate"),
     "`bootstrap`": lambda: method("bootstrap"),
@@ -125,7 +149,12 @@ PYTHON = {
     "`screen`": screen,
     "`screen`, 8 strata": lambda: screen(strata="site"),
     "`screen`, counts with a null each": lambda: screen(counts=True),
-    "`discover`": discover,
+    "`screen`, adjusted": lambda: screen(adjust_for=["age", "site"]),
+    "`replicate`, 1,000 hits": replicate,
+    "`discover`, two classes": lambda: discover(labels="class", positive="poor"),
+    "`discover`, survival times": lambda: discover(**SURVIVAL),
+    "`validate` of a signature, with 1,000 random ones": validate_signature,
+    "`study` of three markers, to Word": study,
     "App: file to every result, one marker": lambda: app("cut"),
     "App: screen": lambda: app("screen"),
     "App: signature": lambda: app("signature"),

@@ -61,7 +61,14 @@ class Term:
 
 @dataclass(frozen=True, repr=False)
 class Signature(Result):
-    """A weighted sum of a few genes. It holds summaries of each gene, and nothing about any one sample."""
+    """A weighted sum of a few genes. It holds summaries of each gene, and nothing about any one sample.
+
+    Examples
+    --------
+    >>> path = found.signature.save("signature.json")
+    >>> xt.Signature.load(path).genes == found.signature.genes
+    True
+    """
 
     terms: tuple[Term, ...]
     positive: str
@@ -87,6 +94,7 @@ class Signature(Result):
 
     @property
     def symbols(self) -> list[str | None]:
+        """Each gene's symbol, or None where it is not known."""
         return list(self.known_symbols) or [None] * len(self.terms)
 
     @property
@@ -111,9 +119,24 @@ class Signature(Result):
     def score(self, expression: pd.DataFrame, check_scale: bool = True) -> pd.Series:
         """Each sample's score: above 0 predicts the positive class, or an earlier event than most.
 
-        The samples must be on the platform and scale of discovery; `transfer` is for any other. A missing
-        value is replaced by the gene's training mean, and a sample that lacks over half of the genes has no score.
-        Read counts and raw intensities are prepared as they were at discovery. `attrs["notes"]` says what was done.
+        A missing value is replaced by the gene's training mean, and a sample that lacks over half of the genes has no
+        score. Read counts and raw intensities are prepared as they were at discovery.
+
+        Parameters
+        ----------
+        expression : DataFrame
+            On the platform and scale of discovery. `signatures.transfer` is for any other.
+        check_scale : bool
+            Refuse values that seem to be on another scale.
+
+        Returns
+        -------
+        Series
+            By sample id. `attrs["notes"]` says what was done.
+
+        Examples
+        --------
+        >>> scores = found.signature.score(new_expression)
         """
         check_frame(expression)
         names = id_texts(pd.Index(self.genes, dtype=object))
@@ -135,6 +158,7 @@ class Signature(Result):
         return remember_scores(named, False, self._class_mean(values), partial(self._holds_training, values))
 
     def save(self, path: FilePath) -> Path:
+        """Write the signature as JSON, which later releases will open. It holds no patient's row."""
         return write_whole(path, self.to_json().encode())
 
     def to_json(self) -> str:
@@ -153,6 +177,7 @@ class Signature(Result):
 
     @classmethod
     def load(cls, path: FilePath | bytes) -> Self:
+        """Read what `save` wrote, from a path or from bytes."""
         with open_document(path, "signature", _VERSION) as document:
             entries = document["genes"]
             if not entries:
@@ -265,8 +290,9 @@ def fit_signature(study: Study, genes: Ints, pinned: bool = False, with_backgrou
 
 def trainings_of(signature: Signature) -> list[Training]:
     """Who trained it. Empty unless this process fitted it."""
-    # One discovery may have fitted it several times.
-    return list({id(each.samples): each for terms, each in list(_trainings) if terms == signature.terms}.values())
+    trainings = (training for terms, training in list(_trainings) if terms == signature.terms)
+    # The same samples may have fitted it several times.
+    return list({tuple(training.samples): training for training in trainings}.values())
 
 
 def _sketch_follow_up(study: Study) -> Sketch | None:

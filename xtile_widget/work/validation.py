@@ -1,6 +1,6 @@
 """A signature tested in a second cohort, with the tables and the recipe that the test came from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -144,7 +144,8 @@ class Validated(Result):
         patients = patient_id_columns(rows, recipe.patient)
         independence = find_others(source, platform, rows, patients, raw_outcome(rows, recipe))
         platform, rows = platform.with_samples(independence.kept), rows[independence.kept]
-        moved = carry(source, platform, recipe.min_coverage, target_option="symbols")
+        # The training samples have been sought already.
+        moved = carry(replace(source, trainings=[]), platform, recipe.min_coverage, target_option="symbols")
         refuse_repeated_patients(rows, np.arange(len(rows)), recipe.patient, raw_outcome(rows, recipe))
         refuse_training_samples(moved.scores.to_frame(), rows)
         outcome = Outcome.read(rows, recipe, moved.scores.notna().to_numpy())

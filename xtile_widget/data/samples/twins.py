@@ -7,7 +7,7 @@ from xtile_widget.core.arrays import Flags, Floats, Ints
 
 _FEWEST_IN_A_PROFILE, _FEW_MARKERS = 50, 200
 _PROOF_OF_OVERLAP = 5
-_FEWEST_PATIENTS = 10
+_FEWEST_PATIENTS, _ENOUGH_PATIENTS = 10, 400
 _LEAST_CORRELATION = 0.8
 # A twin's distance, as a share of the next patient's. Among few markers, strangers come nearer by chance.
 _NEAR, _NEAR_AMONG_FEW = 0.7, 0.25
@@ -20,11 +20,12 @@ def find_twins(first: Floats, second: Floats) -> Flags:
         return np.zeros(second.shape[1], bool)
     ours, theirs = _profiles(first), _profiles(second)
     runner_up, nearest = _two_nearest(theirs, ours)
-    # Within a cohort the nearest is the patient itself.
-    our_neighbour, their_neighbour = (_two_nearest(each, each)[0] for each in (ours, theirs))
-    strangers = max(np.quantile(our_neighbour, 0.9), np.quantile(their_neighbour, 0.9))
+    typical = _some(ours, ours[:, 0]), _some(theirs, nearest)
+    strangers = max(np.quantile(_neighbours(*each), 0.9) for each in zip(typical, (ours, theirs), strict=True))
+    to_next = 1 - runner_up
     # A few samples of a rare kind, such as normal tissue, are all alike without being one patient.
-    to_next = 1 - np.maximum(runner_up, their_neighbour)
+    if (is_near := 1 - nearest < _NEAR * to_next).any():
+        to_next[is_near] = np.minimum(to_next[is_near], 1 - _neighbours(theirs[is_near], theirs))
     stands_out = 1 - nearest < _NEAR * to_next
     is_copy = nearest > 1 - 1e-9
     is_clear = (nearest > max((1 + strangers) / 2, _LEAST_CORRELATION)) & (stands_out | is_copy)
@@ -60,6 +61,16 @@ def _profiles(block: Floats) -> Floats:
     centred = (ranks - ranks.mean()).fillna(0).to_numpy()
     centred = centred - centred.mean(axis=1, keepdims=True)
     return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)
+
+
+def _some(profiles: Floats, key: Floats) -> Floats:
+    """Enough rows to show what is usual, whatever their order. Comparing all pairs would grow as their square."""
+    return profiles[np.argsort(key)[:: 1 + len(profiles) // _ENOUGH_PATIENTS]]
+
+
+def _neighbours(members: Floats, cohort: Floats) -> Floats:
+    """Each member's highest correlation with another. The very highest is with itself."""
+    return _two_nearest(members, cohort)[0]
 
 
 def _two_nearest(asked: Floats, known: Floats) -> Floats:
