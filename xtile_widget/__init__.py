@@ -1,6 +1,19 @@
 """Biomarker cut-points (X-tile) and small gene signatures (ADA).
 
-Names are imported on first use, so that the command line answers at once and nobody waits for what they do not need.
+`XTile` cuts one marker, `screen` cuts many, `study` builds a risk score, and `discover` finds a gene signature.
+`explore` opens the app in a notebook.
+
+Examples
+--------
+The examples of all other names take these for granted:
+
+>>> import xtile_widget as xt
+>>> analysis = xt.XTile(xt.example(), "pgr", "rfstime", "status", time_unit="days")
+>>> study = xt.study(xt.example(), ["pgr", "nodes"], "rfstime", "status", ratio=0.7)
+>>> expression, clinical = xt.simulated_example()
+>>> new_expression, new_clinical = xt.simulated_example(seed=1)
+>>> hits = xt.screen(expression.iloc[:, :100], clinical, time="years", event="relapse")
+>>> found = xt.discover(expression.iloc[:, :100], clinical, time="years", event="relapse", repeats=1, permutations=19)
 """
 
 from typing import TYPE_CHECKING
@@ -29,6 +42,7 @@ if TYPE_CHECKING:
     from xtile_widget.studies.score import RiskScore as RiskScore
     from xtile_widget.widgets.app.app import explore as explore
 
+# Names are imported on first use, so that the command line answers at once.
 _HOMES = {
     "ADAClassifier": "signatures.classifier",
     "Discovery": "api.discovery",

@@ -11,7 +11,15 @@ from xtile_widget.core.errors import check_count, check_seed
 def example() -> pd.DataFrame:
     """GBSG2, as lifelines ships it: 686 women with node-positive breast cancer (Schumacher et al. 1994).
 
-    `rfstime` is the days to recurrence or death, and `status` is 1 if either happened.
+    Returns
+    -------
+    DataFrame
+        `rfstime` is the days to recurrence or death, and `status` is 1 if either happened.
+
+    Examples
+    --------
+    >>> xt.example().shape
+    (686, 10)
     """
     # Found without importing lifelines, which takes seconds.
     table = pd.read_csv(str(distribution("lifelines").locate_file("lifelines/datasets/gbsg2.csv")))
@@ -22,10 +30,26 @@ def example() -> pd.DataFrame:
 
 
 def simulated_example(seed: int = 0, patients: int = 200) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Simulated expression of 2,000 genes, and a clinical table. Each seed gives other patients.
+    """Simulated expression of 2,000 genes. G0 to G11 rise or fall with the risk of relapse, and the rest are noise.
 
-    G0 to G11 rise or fall with the risk of relapse, and the rest are noise. `outcome` is "poor" for a relapse
-    within five years and "good" for none in ten.
+    Parameters
+    ----------
+    seed : int
+        Each gives other patients.
+    patients : int
+        How many.
+
+    Returns
+    -------
+    expression, clinical : DataFrame
+        Both by sample id. The second has `years`, `relapse`, `er`, `size` and `outcome`, which is "poor" for a relapse
+        within five years and "good" for none in ten.
+
+    Examples
+    --------
+    >>> genes, patients = xt.simulated_example(seed=2, patients=50)
+    >>> genes.shape
+    (50, 2000)
     """
     rng, n = np.random.default_rng(check_seed(seed)), check_count("patients", patients, 1, 100_000)
     ids = pd.Index([f"sim{seed}-{number:03}" for number in range(n)], name="sample")

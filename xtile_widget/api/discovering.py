@@ -27,35 +27,62 @@ def discover(
     progress: Progress = True,
     **options: Any,
 ) -> Discovery:
-    """Find a few genes that predict a survival time or one of two classes, and estimate honestly how well they do.
+    """Find a few genes that predict a survival time or one of two classes, and estimate how well they will do.
 
     Parameters
     ----------
-    expression : samples x features, on a log scale, indexed by sample id.
-    labels : two classes by sample id, or the name of a column; blanks are left out. Or, with `time` and `event`,
-        the clinical table.
-    table : the clinical table, joined on its index or on the column `sample_id`. Without it, columns are those of
-        `expression`.
-    time, event : the survival outcome, read as in `XTile`. With `poor_before` and `good_after` it is turned into
-        two classes; see `prognosis_labels`.
-    adjust_for : with survival times, the covariates that the genes must add to.
-    positive : the class that high scores predict. It may be omitted for 0/1 and True/False.
-    negative : the other class, where `labels` has more than two.
-    where : who is included, as in `XTile`.
-    log : floor raw intensities at 40 and take log2.
-    features : the columns to search; required with one table.
-    groups : each sample's patient, as a Series or a column name. A patient's samples share a fold.
-    symbols : the gene symbol of each probe, from `read_symbols`.
-    separation : the second filter, "u" (on ranks) or "t" (on values).
-    max_genes : the largest signature that tuning may choose, in every fold.
-    min_difference : the least absolute mean difference, in every fold. On log2 values, 1 is a twofold change.
-    tolerance : the AUC or C that tuning gives up for a smaller signature.
-    folds, repeats : of both the inner and the outer cross-validation.
-    permutations, alpha : there is a signature only if the permutation P value is at most `alpha`.
+    expression : DataFrame
+        Samples by features, on a log scale, indexed by sample id.
+    labels : DataFrame, Series or column
+        With `time` and `event`, the clinical table. Or else each sample's class; blanks are left out.
+    table : DataFrame, optional
+        The clinical table, where `labels` names one of its columns. Without it, columns are those of `expression`.
+    features : list of columns, optional
+        The genes to search. Required with one table.
+    groups : Series or column, optional
+        Each sample's patient. A patient's samples share a fold.
+    symbols : Series, optional
+        The gene symbol of each probe, as from `read_symbols`.
+    progress : bool or callable
+        A bar, none, or a function that is given the share done.
+    **options
+        Those below, and those in `help(XTile)` for statuses, dates and preparing a table, such as `where`.
 
     Returns
     -------
-    A `Discovery`, with `nested_c` or `nested_auc`, `nested_se`, `p`, and a `signature` unless there is no signal.
+    Discovery
+        With `nested_c` or `nested_auc`, `nested_se`, `p`, and a `signature` unless there is no signal.
+
+    Other Parameters
+    ----------------
+    time, event : column
+        The survival outcome.
+    adjust_for : column or list
+        With survival times, the covariates that the genes must add to.
+    poor_before, good_after, event_free
+        Turn the times into two classes, as `signatures.prognosis_labels` does.
+    positive : value
+        The class that high scores predict. It may be omitted for 0/1 and True/False.
+    negative : value
+        The other class, where there are more than two.
+    log : bool, default False
+        Floor raw intensities at 40 and take log2.
+    counts : {"auto", "yes", "no"}, default "auto"
+        Whether the values are raw read counts, which are normalised for depth.
+    separation : {"u", "t"}, default "u"
+        The second filter: on ranks, or on values.
+    max_genes : int
+        The largest signature that tuning may choose, in every fold.
+    min_difference : float, default 0
+        The least absolute mean difference, in every fold. On log2 values, 1 is a twofold change.
+    tolerance : float, default 0.01
+        The AUC or C that tuning gives up for a smaller signature.
+    folds, repeats : int, default 5
+        Of both the inner and the outer cross-validation.
+    permutations, alpha : int, float, default 199 and 0.05
+        There is a signature only if the permutation P value is at most `alpha`.
+    seed : int, default 0
+        Of the folds and the permutations.
 
     References
     ----------
@@ -63,9 +90,9 @@ def discover(
 
     Examples
     --------
-    >>> expression, table = xt.simulated_example()
-    >>> found = xt.discover(expression, table, time="years", event="relapse")
-    >>> found.nested_c, found.signature.genes
+    >>> found = xt.discover(expression.iloc[:, :100], clinical, time="years", event="relapse")
+    >>> round(found.nested_c, 1)
+    0.7
     """
     check_frame(expression)
     if isinstance(labels, pd.DataFrame) and table is None and options.get("time") is not None:

@@ -22,7 +22,23 @@ if TYPE_CHECKING:
 
 
 class Discovery(LoggedFindings):
-    """What `discover` found. `nested` estimates how well the whole procedure predicts new samples."""
+    """What `discover` found. Report `nested_c` or `nested_auc`: how well the procedure predicts new samples.
+
+    Attributes
+    ----------
+    nested_se : float
+        The standard error of that figure.
+    p : float
+        From permutations of the whole search.
+    signature : Signature or None
+        None where there is no signal.
+    grid : signatures.Grid
+        Every pair of thresholds that tuning tried.
+
+    Examples
+    --------
+    >>> genes = found.signature.genes
+    """
 
     def widget(self, table: pd.DataFrame | None = None) -> "SignatureExplorer":
         """The explorer. With the clinical `table` it offers subgroups, and sends scores on to X-tile."""
@@ -38,12 +54,28 @@ class Discovery(LoggedFindings):
         cell: Cell | None = None,
         **options: Any,
     ) -> XTile:
-        """The X-tile analysis of the signature's score. `options` are those of `XTile`, such as time and event.
+        """Where to cut the signature's score.
 
-        With no outcome named, it is the follow-up of the discovery, with any covariates.
+        Parameters
+        ----------
+        table : DataFrame
+            The clinical table of the patients to divide.
+        expression : DataFrame or Transfer, optional
+            That of a separate cohort. Without it, the training patients' out-of-fold scores are used.
+        cell : (int, int), optional
+            A cell of the grid, whose signature is used in place of the tuned one.
+        **options
+            Those in `help(XTile)`. With no outcome named, it is the follow-up of the discovery, with any covariates.
 
-        With the `expression` of a separate cohort it has full inference. Where any patient trained the signature,
-        it uses out-of-fold scores and is descriptive only. `cell` takes a pinned signature in place of the tuned one.
+        Returns
+        -------
+        XTile
+            It gives no P value or interval if any of its patients trained the signature.
+
+        Examples
+        --------
+        >>> found.xtile(new_clinical, new_expression).test(cuts=1).p < 0.05
+        True
         """
         return self.analysis(XTile, self.cut_recipe(table, options), table, expression, cell)
 
@@ -58,16 +90,56 @@ class Discovery(LoggedFindings):
         progress: Progress = True,
         **options: Any,
     ) -> Validation:
-        """Test the signature, or that of a pinned `cell`, in other patients. See `signatures.validate` for options.
+        """Test the signature in patients who took no part in its discovery, on any platform.
 
-        With `rule="paper"` the score is made of all the important genes, which are sought first.
+        Parameters
+        ----------
+        expression, table : DataFrame
+            The new cohort, joined on sample id. Without `table`, `expression` holds the outcome too.
+        symbols, source_symbols : Series or dict, optional
+            The gene symbol of each probe of the new cohort, and of a discovery that was given none.
+        cell : (int, int), optional
+            A cell of the grid, whose signature is used in place of the tuned one.
+        progress : bool or callable
+            A bar, none, or a function that is given the share done.
+        **options
+            `time` and `event`, or `labels`, and the others in `help(signatures.validate)`. With `rule="paper"` the
+            score is made of all the important genes, which are sought first.
+
+        Returns
+        -------
+        signatures.Validation
+            With `accuracy`, `random_genes`, `added_value` and `coverage`.
+
+        Examples
+        --------
+        >>> checked = found.validate(new_expression, new_clinical, time="years", event="relapse", clinical="size")
+        >>> checked.added_value.p < 0.05
+        True
         """
         cohort = NewCohort.of(expression, table, symbols, source_symbols)
         with reporting(progress, "Validating") as report:
             return Validation.of_discovery(self, cell, ValidationRecipe(**options), cohort, report)
 
     def figure(self, path: FilePath | None = None, cell: Cell | None = None) -> "JournalFigure":
-        """The grid, the two filters, the ROC curve and the scores, saved to `path` (.svg, .pdf or .png) if given."""
+        """The grid, the two filters, the signature's accuracy and its scores, ready for a journal.
+
+        Parameters
+        ----------
+        path : path, optional
+            Where to save it, as .svg, .pdf, .png or .tiff.
+        cell : (int, int), optional
+            A cell of the grid, whose signature is used in place of the tuned one.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure.
+
+        Examples
+        --------
+        >>> figure = found.figure()
+        """
         from xtile_widget.reports.signature.figure import signature_figure
 
         figure = signature_figure(self, self.hand_pin(cell))
@@ -76,7 +148,26 @@ class Discovery(LoggedFindings):
         return figure
 
     def report(self, path: FilePath, *results: Any, cell: Cell | None = None) -> Path:
-        """Write Word (.docx) or offline HTML. Further searches get sections, as do `results`, such as a validation."""
+        """Write the result, a Methods paragraph, and a section for each validation and each further search.
+
+        Parameters
+        ----------
+        path : path
+            A Word file if it ends in .docx, and otherwise one offline HTML page.
+        *results
+            Others to include, such as that of `signatures.validate_scores`.
+        cell : (int, int), optional
+            A cell of the grid, whose signature is used in place of the tuned one.
+
+        Returns
+        -------
+        Path
+            The file that was written.
+
+        Examples
+        --------
+        >>> path = found.report("signature.html")
+        """
         from xtile_widget.reports.signature.report import signature_report
 
         return signature_report(self, self.hand_pin(cell), results).save(path)

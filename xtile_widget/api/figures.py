@@ -42,21 +42,50 @@ def survival_figure(
 
     Parameters
     ----------
-    by : the column whose 2 to 10 values are the groups. Stages, grades and ordered categoricals keep their order.
-    time, event, **options : as for `XTile`, such as `event_value`, `where`, `strata` and `adjust_for`.
-    path : where to save it, as .svg, .pdf, .png or .tiff.
-    reference : the group that the others are set against; by default the lowest or, with no order, the commonest.
-    bands : draw 95% bands.
-    heading, names, endpoint : the words above the groups, for each group, and on the vertical axis.
-    restricted_time : give restricted means up to here. They come unasked where hazards seem not to be proportional.
-    time_unit : the axis's unit. Times are converted to it if their own unit is known, and else are taken to be in it.
-    data_unit : the times' own unit, where the column's name does not say.
-    time_limit, time_step : where the axis ends, and how far apart its ticks are. Neither changes the P.
-    size : the width, or (width, height), in millimetres.
+    table : DataFrame
+        One row for each patient.
+    by : column
+        Its 2 to 10 values are the groups. Stages, grades and ordered categoricals keep their order.
+    time, event : column
+        The follow-up, and whether it ended in the event.
+    path : path, optional
+        Where to save it, as .svg, .pdf, .png or .tiff.
+    reference : value, optional
+        The group that the others are set against. By default the lowest or, with no order, the commonest.
+    bands : bool
+        Draw 95% bands.
+    heading : str, optional
+        The word above the groups.
+    restricted_time : float, optional
+        Give restricted means up to here. They come unasked where hazards seem not to be proportional.
+    data_unit : str, optional
+        The times' own unit, where the column's name does not say.
+    endpoint : str, optional
+        The title of the curves' vertical axis.
+    names : list of str, optional
+        The groups' names, in order.
+    time_unit : {"days", "weeks", "months", "years"}, optional
+        Of the axis. Times are converted to it if their own unit is known, and else are taken to be in it.
+    time_limit, time_step : float, optional
+        Where the axis ends, and how far apart its ticks are. Neither changes the P.
+    size : float or (float, float), optional
+        The width, or the width and the height, in millimetres.
+    **options
+        Those in `help(XTile)`, such as `event_value`, `where`, `strata` and `adjust_for`.
 
     Returns
     -------
-    A Matplotlib figure.
+    matplotlib.figure.Figure
+        The figure.
+
+    References
+    ----------
+    Kaplan EL, Meier P. J Am Stat Assoc 1958;53:457-481.
+    Gray RJ. Ann Stat 1988;16:1141-1154.
+
+    Examples
+    --------
+    >>> figure = xt.survival_figure(xt.example(), "grade", "rfstime", "status", data_unit="days", time_unit="years")
     """
     style = FigureStyle(endpoint, names, time_unit, time_limit, time_step, size)
     own_unit = data_unit or (time_unit if options.get("start") is not None else None)

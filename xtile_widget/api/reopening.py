@@ -20,16 +20,26 @@ def reopen(path: FilePath, table: pd.DataFrame, *others: pd.DataFrame, changed: 
 
     Parameters
     ----------
-    path : what `save` wrote, or the app's “Save work”.
-    table : the patients' table.
-    others : the expression table, if there was one; then any second cohorts. A validation whose cohort is not given
-        keeps the text that it had.
-    changed : repeat the work although the table is no longer the same.
+    path : path
+        What `save` wrote, or the app's “Save work”.
+    table : DataFrame
+        The patients' table.
+    *others : DataFrame
+        The expression table, if there was one; then any second cohorts. A validation whose cohort is not given keeps
+        the text that it had.
+    changed : bool
+        Repeat the work although the table is no longer the same.
 
     Returns
     -------
-    An `XTile` with the saved log, whose `widget`, `figure` and `report` start from the saved pin;
-    the hits of a screen; a `Study`; or a `Discovery`, which starts from the saved cell.
+    XTile, Hits, Study or Discovery
+        Whichever was saved, with its log. Its widget, figure and report start from the saved pin.
+
+    Examples
+    --------
+    >>> path = xt.XTile(xt.example(), "age", "rfstime", "status").save("work.json")
+    >>> xt.reopen(path, xt.example()).marker
+    'age'
     """
     check_table(table)
     saved = SavedWork.load(path)

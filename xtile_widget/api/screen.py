@@ -60,11 +60,32 @@ class Hits(pd.DataFrame):
 
         Parameters
         ----------
-        expression, table : the second cohort, as for `screen`. One table needs no `features`.
-        symbols : the gene symbols of the second cohort's probes. Those of the first go to `screen`.
-        max_q, top : the hits are the markers with q up to `max_q` (0.05), or else the `top` best.
-        carry : "value", "percentile", or "auto" for values only where the cohorts are on one scale.
-        options : those of `screen` that differ in the second cohort, such as `time` and `event`.
+        expression, table : DataFrame
+            The second cohort, as for `screen`. One table needs no `features`.
+        symbols : Series or dict, optional
+            The gene symbols of the second cohort's probes. Those of the first go to `screen`.
+        progress : bool or callable
+            A bar, none, or a function that is given the share done.
+        **options
+            Those below, and those of `screen` that differ in the second cohort, such as `time` and `event`.
+
+        Returns
+        -------
+        Replication
+            With the markers that `replicated`, and `to_frame()`. Report its `q_cautious`.
+
+        Other Parameters
+        ----------------
+        max_q : float, default 0.05
+            The hits are the markers with q up to this.
+        top : int
+            Take the best so many instead, whatever their q.
+        carry : {"auto", "value", "percentile"}
+            How the cuts reach the second cohort. "auto" keeps their values only where both are on one scale.
+
+        Examples
+        --------
+        >>> again = hits.replicate(new_expression, new_clinical, top=5).to_frame()
         """
         matrix, clinical = (None, expression) if table is None else (expression, table)
         with reporting(progress, "Replicating") as report:
@@ -102,16 +123,49 @@ def screen(
     progress: Progress = True,
     **options: Any,
 ) -> Hits:
-    """The best cuts of every marker, with a P corrected for the search and a Benjamini-Hochberg q; the best first.
+    """The best cuts of every marker, with a P corrected for the search and a q corrected for the number of markers.
 
     Parameters
     ----------
-    expression : samples x markers, indexed by sample id. Without `table` it holds the outcome too.
-    table : the clinical table, joined on its index.
-    features : the columns to search; required with one table.
-    symbols : the gene symbol of each probe, from `read_symbols` or a dict. They become a column.
-    permutations : the least number for a marker whose P is not yet clear. More are drawn where q needs them.
-    options : `time` and `event`, or `outcome`, and the other options of `XTile`.
+    expression : DataFrame
+        Samples by markers, indexed by sample id. Without `table` it holds the outcome too.
+    table : DataFrame, optional
+        The clinical table, joined on sample id.
+    features : list of columns, optional
+        The markers to search. Required with one table.
+    symbols : Series or dict, optional
+        The gene symbol of each probe, as from `read_symbols`.
+    cuts : int
+        1 or 2.
+    permutations : int, optional
+        The least number for a marker whose P is not yet clear. More are drawn where q needs them.
+    seed : int
+        The same seed gives the same numbers.
+    progress : bool or callable
+        A bar, none, or a function that is given the share done.
+    **options
+        `time` and `event`, or `outcome`, and the others in `help(XTile)`.
+
+    Returns
+    -------
+    Hits
+        A DataFrame with a row for each marker, the best first. Report its Benjamini-Hochberg `q`. It has `widget`,
+        `analysis`, `replicate`, `with_symbols`, `code` and `save`.
+
+    Other Parameters
+    ----------------
+    counts : {"auto", "yes", "no"}, default "auto"
+        Whether the values are raw read counts, which are normalised for depth.
+
+    References
+    ----------
+    Camp RL et al. Clin Cancer Res 2004;10:7252-7259.
+
+    Examples
+    --------
+    >>> hits = xt.screen(expression.iloc[:, :100], clinical, time="years", event="relapse")
+    >>> float(hits.loc["G0", "q"]) < 0.05
+    True
     """
     matrix, clinical = (None, expression) if table is None else (expression, table)
     recipe = ScreenRecipe(features=features, cuts=cuts, permutations=permutations, seed=seed, **options)  # type: ignore[arg-type]

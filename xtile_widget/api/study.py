@@ -19,7 +19,15 @@ if TYPE_CHECKING:
 
 
 class Study(StudyWork):
-    """What `study` returns."""
+    """What `study` returns.
+
+    Attributes
+    ----------
+    risk_score : RiskScore
+        The fitted score, which can be saved and applied to new patients.
+    cutting : Cutting
+        Each marker's cuts and corrected P.
+    """
 
     analysis_kind = XTile
 
@@ -30,10 +38,25 @@ class Study(StudyWork):
         return StudyExplorer(self)
 
     def figure(self, name: str, path: FilePath | None = None, **style: Any) -> "JournalFigure":
-        """One figure, saved to `path` if one is given.
+        """One figure of the paper.
 
-        `name` is "flow", "triangles", "forest", "score", "training", "validation" or "calibration". `style` takes
-        `endpoint`, `names`, `time_unit`, `time_limit`, `time_step` and `size`.
+        Parameters
+        ----------
+        name : {"flow", "triangles", "forest", "score", "training", "validation", "calibration"}
+            Which one.
+        path : path, optional
+            Where to save it, as .svg, .pdf, .png or .tiff.
+        **style
+            `endpoint`, `names`, `time_unit`, `time_limit`, `time_step` and `size`, as in `XTile.figure`.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure.
+
+        Examples
+        --------
+        >>> figure = study.figure("forest")
         """
         from xtile_widget.reports.common.style import FigureStyle
         from xtile_widget.reports.study.figures import study_figure
@@ -44,7 +67,24 @@ class Study(StudyWork):
         return figure
 
     def report(self, path: FilePath, **style: Any) -> Path:
-        """Write the tables, figures and Methods: for Word (.docx), or as offline HTML. `style` is as in `figure`."""
+        """Write the paper's tables, figures and Methods.
+
+        Parameters
+        ----------
+        path : path
+            A Word file if it ends in .docx, and otherwise one offline HTML page.
+        **style
+            `endpoint`, `names`, `time_unit`, `time_limit`, `time_step` and `size`, as in `XTile.figure`.
+
+        Returns
+        -------
+        Path
+            The file that was written.
+
+        Examples
+        --------
+        >>> path = study.report("paper.html")
+        """
         from xtile_widget.reports.common.style import FigureStyle
         from xtile_widget.reports.study.report import study_report
 
@@ -65,24 +105,61 @@ def study(
 
     Parameters
     ----------
-    table : a DataFrame with one row for each patient.
-    markers : the columns to cut.
-    time, event : the follow-up and event columns. They, and the table, take the options of `XTile`.
-    covariates : columns that enter the model uncut.
-    ratio, seed : the share of the patients that goes to training, at random. Or:
-    split, training : the column that says which set a patient is in, and the value that means training. Or:
-    validation : a second table. With none of the three, `p` comes from permutations of the whole study.
-    cuts : 1, 2, or "auto" for as many as the data support; or by marker, such as {"size": 2}.
-    fixed, chosen : cuts that were fixed in advance, such as {"age": 60}; cuts that you picked in the training set.
-    reference : reference levels, such as {"grade": "II"}. A column of numbers that is named here has categories.
-    risk_cuts : how many cuts divide the score; 2 makes three risk groups.
-    times : when to predict. By default 1, 3 and 5 years, if `time_unit` is known.
-    compare_with : an established predictor, such as stage.
+    table : DataFrame
+        One row for each patient.
+    markers : list of columns
+        Those to cut.
+    time, event : column
+        The follow-up, and whether it ended in the event.
+    validation : DataFrame, optional
+        A second cohort. With no `validation`, `ratio` or `split`, the P comes from permutations of the whole study.
+    progress : bool or callable
+        A bar, none, or a function that is given the share done.
+    **options
+        Those below, and those in `help(XTile)` except strata, a treatment and `adjust_for`.
+
+    Returns
+    -------
+    Study
+        With `p`, `cuts`, `risk_score`, and the tables `baseline`, `models`, `accuracy` and `calibration`.
+
+    Other Parameters
+    ----------------
+    covariates : list of columns
+        They enter the model uncut.
+    ratio : float
+        The share of the patients that goes to training, at random.
+    split, training : column, value
+        The column that says which set a patient is in, and its value for training.
+    second_event_value, second_competing_value : value or list
+        How `validation` codes its events, where that differs.
+    cuts : 1, 2, "auto" or dict, default 1
+        "auto" makes as many as the data support. By marker: {"size": 2}.
+    fixed, chosen : dict
+        Cuts that were fixed in advance, such as {"age": 60}, and cuts that you picked in the training set.
+    reference : dict
+        Reference levels, such as {"grade": "II"}. A column of numbers that is named here has categories.
+    risk_cuts : int, default 2
+        How many cuts divide the score.
+    times : list of float
+        When to predict. By default 1, 3 and 5 years, if `time_unit` is known.
+    compare_with : column
+        An established predictor, such as stage.
+    min_group, min_events : float, int, default 0.1 and 1
+        The share of the patients, and the events, that each group needs.
+    permutations, seed : int, default 1,999 and 0
+        For each corrected P. The seed also makes the split.
+
+    References
+    ----------
+    Camp RL et al. Clin Cancer Res 2004;10:7252-7259.
+    Cox DR. J R Stat Soc Series B 1972;34:187-220.
 
     Examples
     --------
-    >>> found = xt.study(xt.example(), ["pgr", "nodes"], "rfstime", "status", covariates=["grade"], ratio=0.7)
-    >>> found.cuts["pgr"], found.p
+    >>> study = xt.study(xt.example(), ["pgr", "nodes"], "rfstime", "status", covariates=["grade"], ratio=0.7)
+    >>> study.p < 0.05
+    True
     """
     recipe = StudyRecipe(markers=markers, time=time, event=event, **options)  # type: ignore[arg-type]
     with reporting(progress, "Study") as report:

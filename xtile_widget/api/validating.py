@@ -17,7 +17,19 @@ if TYPE_CHECKING:
 
 
 class Validation(Validated):
-    """How a signature fared in other patients: `accuracy`, `random_genes`, `added_value` and `coverage`."""
+    """How a signature fared in other patients.
+
+    Attributes
+    ----------
+    accuracy : DataFrame
+        The concordance and each AUC, with its interval and its P against 0.5.
+    random_genes, adjusted_random_genes : RandomGeneTest
+        Each has a `p`. The second is None without `adjust_genes`.
+    added_value : AddedValue
+        None without clinical columns.
+    coverage : DataFrame
+        The genes that were listed, found and used.
+    """
 
     def figure(self, path: FilePath | None = None, **style: Any) -> "JournalFigure":
         """The curves and the random-gene test, saved to `path` if given. `style` is as in `XTile.figure`."""
@@ -50,17 +62,48 @@ def validate(
 
     Parameters
     ----------
-    signature : a `Signature`, or a list of genes as `transfer` takes it.
-    expression, table : the new cohort, joined on sample id. Without `table`, `expression` holds the outcome too.
-    symbols, source_symbols : the symbol of each probe of the new cohort and of the discovery, where needed.
-    time, event : the outcome, with `XTile`'s options for statuses and dates. It gives the concordance.
-    horizons : times at which to give the censoring-weighted AUC. The first becomes the headline.
-    labels, positive, negative : a column of two classes, in place of time and event.
-    clinical : columns over which to test the score's added value.
-    rule, min_coverage, log, counts : as in `transfer`.
-    random_sets, seed : of the random-gene test.
-    adjust_genes : symbols, such as proliferation genes, for which that test is also adjusted.
-    where, sample_id : who is included, with the other preparing steps.
+    signature : Signature or list of genes
+        As `transfer` takes it.
+    expression, table : DataFrame
+        The new cohort, joined on sample id. Without `table`, `expression` holds the outcome too.
+    symbols, source_symbols : Series or dict, optional
+        The gene symbol of each probe of the new cohort, and of a discovery that was given none.
+    progress : bool or callable
+        A bar, none, or a function that is given the share done.
+    **options
+        Those below, and those in `help(XTile)` for statuses, dates and preparing a table, such as `where`.
+
+    Returns
+    -------
+    Validation
+        With `accuracy`, `random_genes`, `added_value` and `coverage`, and a `figure` and a `report`.
+
+    Other Parameters
+    ----------------
+    time, event : column
+        The survival outcome, which gives the concordance.
+    horizons : float or list
+        Times at which to give the AUC, weighted for censoring. The first becomes the headline.
+    labels, positive, negative
+        In place of time and event: a column of classes, the one that high scores predict, and the other.
+    clinical : column or list
+        Test what the score adds to these. By default, the discovery's `adjust_for`.
+    rule, min_coverage, log, counts
+        As in `transfer`.
+    random_sets, seed : int, default 1,000 and 0
+        Of the test against random genes.
+    adjust_genes : list of symbols
+        Such as proliferation genes. A second test against random genes is adjusted for them.
+
+    References
+    ----------
+    Venet D et al. PLoS Comput Biol 2011;7:e1002240.
+    Blanche P et al. Stat Med 2013;32:5381-5397.
+
+    Examples
+    --------
+    >>> checked = xt.signatures.validate(found.signature, new_expression, new_clinical, time="years", event="relapse")
+    >>> p = checked.random_genes.p
     """
     cohort = NewCohort.of(expression, table, symbols, source_symbols)
     with reporting(progress, "Validating") as report:

@@ -24,29 +24,79 @@ class XTile(Analysis):
 
     Parameters
     ----------
-    table : a DataFrame with one row for each patient.
-    marker : the column to cut: numbers, an ordered categorical, or scores such as 0, 1+, 2+.
-    time, event : the follow-up and event columns. `time` may be a list whose later columns fill the blanks.
-    outcome : in their place, a numeric or yes/no column to compare by ANOVA.
-    event_value : the value or values that mean the event, where the coding does not say.
-    competing_value : the value or values that mean a competing event. Other causes of death are recognised.
-    censored_value, unknown_value : the values that mean censored, and those whose rows are left out.
-    start, date_order : the column of starting dates, if `time` holds dates; "dmy" or "mdy" if they do not show which.
-    max_time : patients followed for longer are censored here.
-    strata : a column or columns within which patients are compared.
-    adjust_for : covariates. The search, its P and the hazard ratios then allow for them.
-    treatment, treated_value : seek the cut that says whom to treat; and the treated arm, if its name does not say.
-    hazard : with a competing event, test the "subdistribution" (cumulative incidence) or the "cause-specific" hazard.
-    min_group, min_events : the share of the patients, and the events, that each group needs.
-    time_unit : a word for the time axis, such as "months". Dates are turned into this unit, or into days.
-    where : who is included: {"stage": ["I", "II"]}, or rules such as ["age >= 40", "stage != IV"].
-    derive : new columns, such as "NLR = neutrophils / lymphocytes": a ratio, sum, product, difference or log.
-    missing, real_values : values to treat as missing, such as [999] or {"size": 999}; columns that hold no codes.
-    bounds, ranges, plain_numbers : how to read "<5", "10-20", and 0.5 beside "61%". Each is asked for if needed.
-    patient : the column of patient ids to check for repeats; by default, any that is named like one.
-    one_row_each : keep one row for each patient.
-    fitted_on : for a score, "these" if it was fitted to these patients' outcomes, else "others".
-    descriptive : a reason why no inference is valid on this marker. No P value or interval is then given.
+    table : DataFrame
+        One row for each patient.
+    marker : column
+        The values to cut: numbers, an ordered categorical, or scores such as 0, 1+, 2+.
+    time, event : column
+        The follow-up, and whether it ended in the event. `time` may be a list whose later columns fill the blanks.
+    **options
+        Those below. `screen`, `study`, `discover` and `survival_figure` read a table with the same ones.
+
+    Other Parameters
+    ----------------
+    outcome : column
+        In place of `time` and `event`, a numeric or yes/no column to compare by ANOVA.
+    event_value, censored_value : value or list
+        What means the event, and what means censored, where the coding does not say.
+    competing_value, unknown_value : value or list
+        What means a competing event, and which rows are left out. Other causes of death are recognised.
+    start : column
+        The date on which follow-up starts. `time` then holds the date on which it ends.
+    date_order : {"dmy", "mdy"}
+        Needed only where every date can be read both ways.
+    time_unit : str
+        A word for the time axis, such as "months". Dates are turned into this unit, or into days.
+    max_time : float
+        Patients who were followed for longer are censored here.
+    strata : column or list
+        Patients are compared only within its values.
+    adjust_for : column or list
+        Covariates. The search, its P and the hazard ratios then allow for them.
+    treatment : column
+        Two arms. The search is then for the cut that says whom to treat.
+    treated_value : value
+        The treated arm, if its name does not say.
+    hazard : {"subdistribution", "cause-specific"}
+        With a competing event, whether to test the cumulative incidence (the default) or to censor that event.
+    min_group : float, default 0.1
+        The share of the patients that each group needs.
+    min_events : int, default 0
+        The events that each group needs.
+    where : dict, str or list
+        Who is included: {"stage": ["I", "II"]}, or rules such as ["age >= 40", "stage != IV"].
+    derive : str or list
+        New columns, such as "NLR = neutrophils / lymphocytes": a ratio, sum, product, difference or log.
+    missing : value, list or dict
+        Values to treat as missing, such as [999] or {"size": 999}.
+    real_values : column or list
+        Columns whose 99, 999 or -1 are measurements and not codes.
+    bounds : {"limit", "half", "missing"}
+        How to read "<5". Like the next two, it is asked for when it is needed.
+    ranges : {"middle", "missing"}
+        How to read "10-20".
+    plain_numbers : {"fractions", "percent"}
+        What 0.5 is, beside "61%".
+    patient : column
+        The ids to check for repeats. By default they are found by name or from the data.
+    one_row_each : bool, default False
+        Merge each patient's rows.
+    sample_id : column
+        What joins the table to an expression table, if not its index.
+    fitted_on : {"these", "others"}
+        For a score, the patients to whose outcomes it was fitted. "these" gives no P value.
+    descriptive : str
+        A reason why no inference is valid on this marker. No P value or interval is then given.
+
+    References
+    ----------
+    Camp RL et al. Clin Cancer Res 2004;10:7252-7259.
+
+    Examples
+    --------
+    >>> analysis = xt.XTile(xt.example(), "pgr", "rfstime", "status", time_unit="days")
+    >>> analysis.best(cuts=2).cuts
+    (21, 107)
     """
 
     def __init__(
@@ -60,7 +110,28 @@ class XTile(Analysis):
         super().__init__(table, CutRecipe(marker=marker, time=time, event=event, **options))  # type: ignore[arg-type]
 
     def widget(self, cuts: Cuts | None = None, validation: pd.DataFrame | None = None) -> "CutExplorer":
-        """The explorer, with the best two cuts pinned unless `cuts` says otherwise, and perhaps a second cohort."""
+        """The explorer: the triangle, the histogram and the curves, with a tab for each further question.
+
+        Parameters
+        ----------
+        cuts : int, Division or validation, optional
+            What is pinned at first. By default, the best two cuts.
+        validation : DataFrame, optional
+            A second cohort.
+
+        Returns
+        -------
+        widget
+            Its `cuts` can be read, set and observed, and its `division` is the pinned one.
+
+        Examples
+        --------
+        >>> explorer = analysis.widget()
+        >>> explorer.cuts = (10, 100)
+        >>> explorer.division.sizes
+        (211, 267, 208)
+        >>> explorer.close()
+        """
         from xtile_widget.widgets.cut.explorer import CutExplorer
 
         explorer = CutExplorer(self, cuts)
@@ -84,15 +155,41 @@ class XTile(Analysis):
         size: float | Sequence[float] | None = None,
         progress: Progress = True,
     ) -> "JournalFigure":
-        """The paper's three panels as a Matplotlib figure, saved to `path` (.svg, .pdf, .png or .tiff) if one is given.
+        """The triangle, the histogram and the curves, ready for a journal.
 
         Parameters
         ----------
-        panel : "triangle", "histogram" or "curves", for that one alone.
-        endpoint, names : the title of the curves' axis, and the groups' names from the lowest.
-        time_unit : the axis's unit. Times are converted to it if their own is known, and else are taken to be in it.
-        time_limit, time_step : where the axis ends, and how far apart its ticks are. Neither changes the P.
-        size : the width, or (width, height), in millimetres.
+        path : path, optional
+            Where to save it, as .svg, .pdf, .png or .tiff.
+        cuts : int, Division or validation, optional
+            By default, the best two cuts.
+        palette : {"classic", "colour-blind"}
+            The colours of the triangle.
+        bands : bool
+            Draw 95% bands.
+        panel : {"triangle", "histogram", "curves"}, optional
+            Draw that one alone.
+        endpoint : str, optional
+            The title of the curves' vertical axis.
+        names : list of str, optional
+            The groups' names, in order.
+        time_unit : {"days", "weeks", "months", "years"}, optional
+            Of the axis. Times are converted to it if their own unit is known, and else are taken to be in it.
+        time_limit, time_step : float, optional
+            Where the axis ends, and how far apart its ticks are. Neither changes the P.
+        size : float or (float, float), optional
+            The width, or the width and the height, in millimetres.
+        progress : bool or callable
+            A bar, none, or a function that is given the share done.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure.
+
+        Examples
+        --------
+        >>> figure = analysis.figure("curves.svg", cuts=1, panel="curves", time_unit="years")
         """
         from xtile_widget.reports.common.style import FigureStyle
         from xtile_widget.reports.cut.downloads import selected_figure
@@ -114,9 +211,29 @@ class XTile(Analysis):
         progress: Progress = True,
         **style: Any,
     ) -> Path:
-        """Write the P value, and all else that was run for these cuts: for Word (.docx), or as offline HTML.
+        """Write the P value, all else that was run for these cuts, and a Methods paragraph. It holds no patient's row.
 
-        `style` is as in `figure`.
+        Parameters
+        ----------
+        path : path
+            A Word file if it ends in .docx, and otherwise one offline HTML page.
+        cuts : int, Division or validation, optional
+            By default, the best two cuts.
+        palette : {"classic", "colour-blind"}
+            The colours of the triangle.
+        progress : bool or callable
+            A bar, none, or a function that is given the share done.
+        **style
+            `endpoint`, `names`, `time_unit`, `time_limit`, `time_step` and `size`, as in `XTile.figure`.
+
+        Returns
+        -------
+        Path
+            The file that was written.
+
+        Examples
+        --------
+        >>> path = analysis.report("pgr.html", cuts=1)
         """
         from xtile_widget.reports.common.style import FigureStyle
         from xtile_widget.reports.cut.report import cut_report
@@ -128,7 +245,24 @@ class XTile(Analysis):
         return document.save(path)
 
     def restricted_means(self, cuts: Cuts | None = None, time: float | None = None) -> RestrictedMeans:
-        """Each group's mean survival up to `time`, and its difference from the lowest group's."""
+        """Each group's mean time without the event, and its difference from the lowest group's.
+
+        Parameters
+        ----------
+        cuts : int, Division or validation
+            How many to search for, from 1 to 4, or the ones to use.
+        time : float, optional
+            Where the means end, in the data's unit. By default, a round time to which every group was followed.
+
+        Returns
+        -------
+        RestrictedMeans
+            With `time`, `to_frame()`, and `p_proportional` from the test of proportional hazards.
+
+        Examples
+        --------
+        >>> means = analysis.restricted_means(cuts=1, time=1826).to_frame()
+        """
         self._refuse_if_descriptive()
         return restricted_means(self._selected(cuts).grouping, time)
 

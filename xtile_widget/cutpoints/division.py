@@ -70,7 +70,25 @@ class Group:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Division(Result):
-    """Low is x <= c1, the next group c1 < x <= c2, and so on."""
+    """A marker's cuts, with the groups that they make. Low is x <= c1, the next group c1 < x <= c2, and so on.
+
+    Attributes
+    ----------
+    cuts : tuple
+        From the lowest.
+    origin : {"search", "training", "hand", "prior"}
+        How the cuts were chosen, which decides how they are tested.
+    statistic, p_uncorrected : float
+        The χ² or F, and a P that ignores any search. Report that of `XTile.test`.
+    other_tests : tuple
+        With a competing event, Gray's test.
+
+    Examples
+    --------
+    >>> division = analysis.best(cuts=2)
+    >>> division.cuts, division.sizes
+    ((21, 107), (281, 206, 199))
+    """
 
     scale: Scale
     cuts: tuple[Cut, ...]
@@ -115,6 +133,7 @@ class Division(Result):
 
     @property
     def sizes(self) -> tuple[int, ...]:
+        """The patients in each group, from the lowest."""
         return tuple(group.size for group in self.groups)
 
     @property
@@ -145,7 +164,23 @@ class Division(Result):
         return list_all(self.cuts)
 
     def assign(self, values: Any) -> pd.Series:
-        """Each value's group, as ordered categories. A missing value has no group."""
+        """Each value's group. A missing value has none.
+
+        Parameters
+        ----------
+        values : Series, list or DataFrame
+            The marker's values, or a table that holds them.
+
+        Returns
+        -------
+        Series
+            Ordered categories, from "low".
+
+        Examples
+        --------
+        >>> analysis.best(cuts=2).assign([5, 50, 300]).tolist()
+        ['low', 'middle', 'high']
+        """
         column = self.scale.column_in(values) if isinstance(values, pd.DataFrame) else values
         column = column if isinstance(column, pd.Series) else pd.Series(column, name=self.marker)
         self.refuse_old_fractions(column)
@@ -209,6 +244,7 @@ class Division(Result):
         ]
 
     def to_frame(self) -> pd.DataFrame:
+        """Each group's rule, size and outcome."""
         frame = pd.DataFrame(map(asdict, self.groups)).set_index("name").rename_axis("group")
         return frame[["rule", "size"]].join(self.outcome.figures(frame))
 
@@ -239,10 +275,12 @@ class Division(Result):
         )
 
     def save(self, path: FilePath) -> Path:
+        """Write the cuts as JSON, which later releases will open. It holds no patient's row."""
         return write_whole(path, self.to_json().encode())
 
     @classmethod
     def load(cls, path: FilePath | bytes) -> "Division":
+        """Read what `save` wrote, from a path or from bytes."""
         with open_document(path, "division", FORMAT_VERSION) as saved:
             if saved["version"] == 1:
                 saved |= {"origin": "search" if saved["is_best"] else "hand", "patients": []}

@@ -64,13 +64,32 @@ def read_expression(
     decimal: str | None = None,
     encoding: str | None = None,
 ) -> pd.DataFrame:
-    """Read an expression matrix as samples x features, with the sample ids as its index.
+    """Read an expression matrix, whichever way round the file has it.
 
-    `id` is the column that names the file's rows, by default the first, or one headed "gene" or "sample".
-    Whether those are genes or samples is
-    settled by `genes_in`, else by `samples` (the clinical table, or its ids), else by the file's own names. If
-    nothing settles it, the table comes back as the file has it, and `attrs["genes_in"]` is None.
-    The other options are those of `read_table`.
+    Parameters
+    ----------
+    source : path, bytes or buffer
+        Zipped or not. Its content decides the format.
+    id : str, optional
+        The column that names the file's rows. By default the first, or one headed "gene" or "sample".
+    genes_in : {"rows", "columns"}, optional
+        Where the file has its genes.
+    samples : DataFrame or list, optional
+        The clinical table or its ids, which settle that too. With neither, the file's own names do.
+    sheet, name, header, separator, decimal, encoding
+        As in `read_table`.
+
+    Returns
+    -------
+    DataFrame
+        Samples by features, indexed by sample id. If nothing settles which are the genes, it is as the file has it, and
+        `attrs["genes_in"]` is None.
+
+    Examples
+    --------
+    >>> expression.iloc[:, :50].T.to_csv("genes.csv")
+    >>> xt.read_expression("genes.csv", samples=clinical).shape
+    (200, 50)
     """
     if genes_in not in (None, "rows", "columns"):
         raise InputError(Option("genes_in"), f" must be 'rows' or 'columns', not {quote(genes_in)}.")

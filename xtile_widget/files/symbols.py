@@ -29,8 +29,26 @@ def read_symbols(
 ) -> pd.Series:
     """Read the gene symbol of each probe from GEO's annotation of a platform, or from a table of two columns.
 
-    The two columns are found by their headings unless named. The other `options` are those of `read_table`.
-    A probe of several genes has them joined by "///", and a probe of none is left out.
+    Parameters
+    ----------
+    source : path, bytes or buffer
+        Zipped or not. Its content decides the format.
+    probe_column, symbol_column : str, optional
+        They are found by their headings unless named.
+    name : str, optional
+        What messages call the file.
+    **options
+        Those in `help(read_table)`, such as `sheet` and `encoding`.
+
+    Returns
+    -------
+    Series
+        From probe to symbol. A probe of several genes has them joined by "///", and a probe of none is left out.
+
+    Examples
+    --------
+    >>> xt.read_symbols(b"ID,Gene Symbol\\n205225_at,ESR1\\n208305_at,PGR").to_dict()
+    {'205225_at': 'ESR1', '208305_at': 'PGR'}
     """
     return symbols_in(read_annotation(source, name=name, **options), probe_column, symbol_column)
 

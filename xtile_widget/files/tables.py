@@ -46,12 +46,35 @@ def read_table(
 ) -> pd.DataFrame:
     """Read a table from delimited text, Excel, SPSS, Stata, SAS, R or Parquet, or a GEO series matrix's samples.
 
-    `source` is a path, bytes or a buffer, zipped or not, and `name` is what messages call it. The column `id`
-    becomes the index, as text. `sheet` is a name, or a position from 0. `header` is the row of column names, from 1,
-    or 0 for none. It, `separator` and `decimal` are found from the file unless given; `encoding` is UTF-8 unless
-    given. `value_labels=False` keeps the codes of SPSS and Stata.
+    Parameters
+    ----------
+    source : path, bytes or buffer
+        Zipped or not. Its content decides the format.
+    id : str, optional
+        The column that becomes the index, as text.
+    sheet : str or int, optional
+        A name, or a position from 0. It is needed where there are several tables.
+    name : str, optional
+        What messages call the file.
+    header : int, optional
+        The row of column names, from 1, or 0 for none. Like the next two, it is found unless given.
+    separator, decimal : str, optional
+        The character between cells, and "." or ",".
+    encoding : str, optional
+        UTF-8 unless given, such as "cp1252".
+    value_labels : bool
+        False keeps the codes of SPSS and Stata.
 
-    `attrs["notes"]` says what the reader did, and `attrs["labels"]` holds the descriptions of columns.
+    Returns
+    -------
+    DataFrame
+        `attrs["notes"]` says what the reader did, and `attrs["labels"]` holds the descriptions of columns.
+
+    Examples
+    --------
+    >>> xt.example().to_csv("cohort.csv", index=False)
+    >>> xt.read_table("cohort.csv").shape
+    (686, 10)
     """
     options = ReadOptions(sheet, header, separator, decimal, encoding, value_labels)
     with open_content(source, name, options, is_matrix=False) as (table, is_geo):

@@ -27,16 +27,36 @@ _ARRAY: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 
 
 class ADAClassifier(ClassifierMixin, BaseEstimator):
-    """The two-way filter and DLDA, with the thresholds tuned by cross-validation inside `fit`.
+    """The two-way filter and DLDA as a scikit-learn estimator, with the thresholds tuned inside `fit`.
 
-    This is the procedure that `discover` nests and permutes, and the options mean the same. It runs no test,
-    so it chooses genes even from noise: judge it with `cross_val_score`, or use `discover`.
+    This is the procedure that `discover` nests and permutes. It runs no test, so it chooses genes even from noise:
+    judge it with `cross_val_score`, or use `discover`.
+
+    Parameters
+    ----------
+    separation, max_genes, min_difference, tolerance, folds, repeats
+        As in `discover`.
+    random_state : int, RandomState or None
+        Of the folds.
 
     Attributes
     ----------
-    signature_ : the `Signature`, for `classes_[1]`; None if no gene passes any cell, and then every score is 0.
-    support_ : a mask of the chosen features.
-    cv_auc_, cell_ : each cell's AUC, which is a tuning figure, and the chosen cell.
+    signature_ : Signature or None
+        For `classes_[1]`. None if no gene passes any cell, and then every score is 0.
+    support_ : ndarray of bool
+        The chosen features.
+    cv_auc_, cell_
+        Each cell's AUC, which is a tuning figure, and the chosen cell.
+
+    References
+    ----------
+    Cheng J et al. BMC Syst Biol 2013;7(Suppl 4):S2.
+
+    Examples
+    --------
+    >>> labels = clinical["outcome"].dropna()
+    >>> model = xt.ADAClassifier(max_genes=20).fit(expression.loc[labels.index], labels)
+    >>> calls = model.predict(new_expression)
     """
 
     def __init__(
@@ -90,6 +110,7 @@ class ADAClassifier(ClassifierMixin, BaseEstimator):
         return np.column_stack([expit(-scores), expit(scores)])
 
     def predict(self, X: Any) -> np.ndarray:
+        """Each row's class."""
         positive = self.decision_function(X) > 0
         return self.classes_[positive.astype(int)]
 

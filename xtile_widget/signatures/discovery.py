@@ -60,11 +60,13 @@ class Findings(Result):
 
     @property
     def nested_auc(self) -> float:
+        """For two classes, the AUC to report: the mean over outer folds that took no part in choosing the genes."""
         self.study.require_measure("AUC", "nested_c")
         return self.nested
 
     @property
     def nested_c(self) -> float:
+        """For survival times, the concordance to report. With covariates, 0.5 means that the genes add nothing."""
         self.study.require_measure("C", "nested_auc")
         return self.nested
 

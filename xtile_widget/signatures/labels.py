@@ -95,9 +95,31 @@ def prognosis_labels(
 ) -> pd.Series:
     """Labels for discovery: "poor" for an event before one time, "good" for none until past a later one.
 
-    Everyone else is missing, and so left out. Both times are in the unit of `time`; the ADA paper uses 5 and
-    10 years. `event_free` names another column for the time without any event, such as disease-free survival.
-    The other options say how to read follow-up, as in `XTile`: `event_value`, `start` and the rest.
+    Parameters
+    ----------
+    table : DataFrame
+        The clinical table.
+    time, event : column
+        The survival outcome.
+    poor_before, good_after : float
+        In the unit of `time`. The ADA paper uses 5 and 10 years.
+    event_free : column, optional
+        Another column for the time without any event, such as disease-free survival.
+    **reading
+        The options in `help(XTile)` for statuses and dates, such as `event_value` and `start`.
+
+    Returns
+    -------
+    Series
+        Missing for everyone else, who is then left out.
+
+    References
+    ----------
+    Cheng J et al. BMC Syst Biol 2013;7(Suppl 4):S2.
+
+    Examples
+    --------
+    >>> labels = xt.signatures.prognosis_labels(clinical, "years", "relapse", poor_before=5, good_after=10)
     """
     if check_time("good_after", good_after) < check_time("poor_before", poor_before):
         raise InputError(
@@ -134,7 +156,25 @@ def horizon_labels(
 ) -> pd.Series:
     """Labels for validation: "poor" for an event by `horizon`, "good" for follow-up past it.
 
-    Patients who were censored or had a competing event by then are missing, and so left out.
+    Parameters
+    ----------
+    table : DataFrame
+        The clinical table.
+    time, event : column
+        The survival outcome.
+    horizon : float
+        In the unit of `time`.
+    **reading
+        The options in `help(XTile)` for statuses and dates, such as `event_value` and `start`.
+
+    Returns
+    -------
+    Series
+        Missing for patients who were censored or had a competing event by then.
+
+    Examples
+    --------
+    >>> labels = xt.signatures.horizon_labels(clinical, "years", "relapse", horizon=5)
     """
     check_time("horizon", horizon)
     follow_up = read_follow_up(table, follow_up_options(time, event, **reading))

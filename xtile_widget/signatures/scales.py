@@ -43,7 +43,28 @@ def looks_unlogged(values: Floats) -> bool:
 
 
 def log_intensities(expression: pd.DataFrame, floor: float = _FLOOR) -> pd.DataFrame:
-    """Raise unlogged intensities to `floor` and take log2, as the ADA paper does for Affymetrix arrays."""
+    """Raise unlogged intensities to `floor` and take log2, as the ADA paper does for Affymetrix arrays.
+
+    Parameters
+    ----------
+    expression : DataFrame
+        Raw intensities. Values that are already logged are refused.
+    floor : float
+        Lower intensities are taken to be this.
+
+    Returns
+    -------
+    DataFrame
+        Of the same shape.
+
+    References
+    ----------
+    Cheng J et al. BMC Syst Biol 2013;7(Suppl 4):S2.
+
+    Examples
+    --------
+    >>> logged = xt.signatures.log_intensities(2**expression)
+    """
     check_frame(expression)
     if not isinstance(floor, Real) or not 0 < floor < np.inf:
         raise InputError(Option("floor"), f" must be a positive number, not {quote(floor)}.")

@@ -30,9 +30,20 @@ def add_up(terms: Floats, coefficients: Floats) -> Floats:
 
 @dataclass(frozen=True, repr=False)
 class RiskScore(Result):
-    """The sum of the model's log hazard ratios. It is 0 at the reference levels and the training set's medians.
+    """A study's score: the sum of its log hazard ratios, which is 0 at the reference levels and training medians.
 
-    `baseline` pairs each time with the cumulative hazard at a score of 0.
+    Attributes
+    ----------
+    coefficients, cuts : tuple of float
+        The log hazard ratios, and the cuts between the risk groups.
+    baseline : tuple
+        Each time, paired with the cumulative hazard at a score of 0.
+
+    Examples
+    --------
+    >>> path = study.risk_score.save("score.json")
+    >>> xt.RiskScore.load(path).cuts == study.risk_score.cuts
+    True
     """
 
     section = "The score"
@@ -66,7 +77,22 @@ class RiskScore(Result):
         return self._groups(self.score(table))
 
     def predict(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Each row's score, risk group, and predicted survival or cumulative incidence at the study's times."""
+        """Each row's score, risk group, and predicted survival or cumulative incidence at the study's times.
+
+        Parameters
+        ----------
+        table : DataFrame
+            It needs the study's variables, and no follow-up. A row that lacks one gets no score.
+
+        Returns
+        -------
+        DataFrame
+            With the index of `table`.
+
+        Examples
+        --------
+        >>> predictions = study.risk_score.predict(xt.example().head())
+        """
         return self.predictions(self.score(table))
 
     def predictions(self, scores: pd.Series) -> pd.DataFrame:
@@ -117,6 +143,7 @@ class RiskScore(Result):
 
     @classmethod
     def load(cls, path: FilePath | bytes) -> Self:
+        """Read what `save` wrote, from a path or from bytes."""
         with open_document(path, "score", FORMAT_VERSION) as saved:
             variables = tuple(map(Variable.from_dict, saved["variables"]))
             coefficients, cuts = (tuple(map(float, saved[name])) for name in ("coefficients", "cuts"))

@@ -59,6 +59,7 @@ class Analysis(Marker):
         return made
 
     def with_limits(self, min_group: float | None = None, min_events: int | None = None) -> Self:
+        """The same analysis, with another share of the patients or number of events that each group needs."""
         other = super().with_limits(min_group, min_events)
         other.pin = other.reopened_at = None
         return other
@@ -69,6 +70,7 @@ class Analysis(Marker):
 
     @property
     def median_follow_up(self) -> float:
+        """By the reverse Kaplan-Meier method."""
         return self._survival("A median follow-up").median_follow_up(self.cohort)
 
     @property
@@ -78,15 +80,67 @@ class Analysis(Marker):
         return pd.DataFrame([("in the table", 0, len(self.table)), *losses], columns=["reason", "lost", "left"])
 
     def best(self, cuts: int = 2) -> Division:
-        """The allowed division with the largest statistic; of tied ones, that with the lowest cuts."""
+        """The allowed division with the largest statistic; of tied ones, that with the lowest cuts.
+
+        Parameters
+        ----------
+        cuts : int
+            How many, from 1 to 4.
+
+        Returns
+        -------
+        Division
+            Its own P and hazard ratios ignore the search. Report those of `test`.
+
+        References
+        ----------
+        Camp RL et al. Clin Cancer Res 2004;10:7252-7259.
+
+        Examples
+        --------
+        >>> analysis.best(cuts=1).sizes
+        (281, 405)
+        """
         return self._logged(self.described(self.best_grouping(cuts)), "best", cuts=cuts)
 
     def at(self, *cuts: Cut) -> Division:
-        """The division at cuts chosen by hand, whatever its groups' sizes. "median" is the marker's median."""
+        """The division at cuts that you chose by eye, whatever its groups' sizes.
+
+        Parameters
+        ----------
+        *cuts : value or "median"
+            One to four.
+
+        Returns
+        -------
+        Division
+            Its test is corrected for the search, like that of the best one.
+
+        Examples
+        --------
+        >>> analysis.at(10, 100).sizes
+        (211, 267, 208)
+        """
         return self.described(self.grouping_at(cuts))
 
     def prespecified(self, *cuts: Cut | Division) -> Division:
-        """The division at cuts that were fixed before these data were seen. Its P needs no correction."""
+        """The division at cuts that were fixed before these data were seen.
+
+        Parameters
+        ----------
+        *cuts : value, "median" or Division
+            One to four, or a division that was made on other patients.
+
+        Returns
+        -------
+        Division
+            Its test needs no correction.
+
+        Examples
+        --------
+        >>> analysis.test(analysis.prespecified(20)).p < 0.001
+        True
+        """
         given = [each for cut in cuts for each in (cut.cuts if isinstance(cut, Division) else [cut])]
         for cut in cuts:
             if isinstance(cut, Division) and cut.origin != "prior" and self.has_seen(cut):
@@ -99,7 +153,37 @@ class Analysis(Marker):
     def test(
         self, cuts: Cuts = 2, permutations: int | None = None, seed: int = 0, progress: Progress = True
     ) -> PermutationTest | FixedTest:
-        """A division's P. Unless it was fixed in advance, the whole search is repeated on shuffled markers."""
+        """The P value to report. Unless the cuts were fixed in advance, it is corrected for the search.
+
+        The whole search is repeated on data in which the marker has no effect.
+
+        Parameters
+        ----------
+        cuts : int, Division or validation
+            How many to search for, from 1 to 4, or the ones to use.
+        permutations : int, optional
+            How many times. By default 9,999, or 999 for three or four cuts.
+        seed : int
+            The same seed gives the same numbers.
+        progress : bool or callable
+            A bar, none, or a function that is given the share done.
+
+        Returns
+        -------
+        PermutationTest or FixedTest
+            With `p`, `division`, `hazard_ratios` and `hazard_ratio_intervals`. After a search these are corrected, and
+            there are also `method`, `threshold` and `p_miller_siegmund`.
+
+        References
+        ----------
+        Miller R, Siegmund D. Biometrics 1982;38:1011-1016.
+        Holländer N, et al. Stat Med 2004;23:1701-1713.
+
+        Examples
+        --------
+        >>> analysis.test(cuts=1).p
+        0.0001
+        """
         selection = self._for_inference(cuts)
         grouping, argument = selection.grouping, self._argument(selection)
         if grouping.division.is_fixed:
@@ -125,12 +209,38 @@ class Analysis(Marker):
         second_event_value: object = None,
         second_competing_value: object = None,
     ) -> Validation:
-        """Find the cuts on some patients and test them once on others.
+        """Find the cuts on some patients, and test them once on others.
 
-        The others are a second `table`, which goes through the same steps as the first; or those for whom the column
-        `split` does not have the value `training`; or the rest after a `ratio` (a half) has gone to training: dealt
-        as in the X-tile paper or, with a `seed`, at random. The last two options say how a second table codes its
-        events, where that differs.
+        Parameters
+        ----------
+        table : DataFrame, optional
+            A second cohort, which goes through the same steps as the first. Without it the patients are split.
+        cuts : int or Division
+            How many to search for, or the ones to test.
+        ratio : float, optional
+            The share that goes to training. By default, a half.
+        seed : int, optional
+            Split at random. Without it, patients are dealt in turn as in the X-tile paper.
+        split : column, optional
+            Split by this column instead.
+        training : value, optional
+            The value of `split` that marks the training patients.
+        second_event_value, second_competing_value : value or list, optional
+            How `table` codes its events, where that differs.
+
+        Returns
+        -------
+        Validation
+            With `p`, `is_reversed`, `cuts`, `membership`, and the divisions `training` and `validation`.
+
+        References
+        ----------
+        Camp RL et al. Clin Cancer Res 2004;10:7252-7259.
+
+        Examples
+        --------
+        >>> analysis.validate(cuts=1, ratio=0.7, seed=1).p < 0.05
+        True
         """
         if self.recipe.descriptive or (table is None and split is None):
             self._refuse_if_descriptive()
@@ -162,14 +272,66 @@ class Analysis(Marker):
     def cross_validate(
         self, cuts: Cuts = 2, permutations: int = 1999, seed: int = 0, progress: Progress = True
     ) -> CrossValidation:
-        """Group each half by the other's best cuts, and test the groups stratified by half."""
+        """Group each half by the other's best cuts, and test the groups stratified by half.
+
+        Parameters
+        ----------
+        cuts : int
+            1 or 2.
+        permutations : int
+            How many times the whole procedure is repeated on a shuffled marker.
+        seed : int
+            The same seed gives the same numbers.
+        progress : bool or callable
+            A bar, none, or a function that is given the share done.
+
+        Returns
+        -------
+        CrossValidation
+            With `p`, `statistic` and each half's `cuts`.
+
+        References
+        ----------
+        Faraggi D, Simon R. Stat Med 1996;15:2203-2213.
+
+        Examples
+        --------
+        >>> analysis.cross_validate(cuts=1).p < 0.05
+        True
+        """
         self._refuse_if_descriptive()
         with reporting(progress, "Cross-validation") as report:
             result = cross_validate(self.cohort, _count(cuts), permutations, seed, report)
         return self._logged(result, "cross_validate", cuts=_count(cuts), permutations=permutations, seed=seed)
 
     def bootstrap(self, cuts: Cuts = 2, resamples: int = 1000, seed: int = 0, progress: Progress = True) -> Bootstrap:
-        """An interval for each of the best cuts, beside the hazard ratios that are corrected for the search."""
+        """How far the best cuts move when the patients are resampled.
+
+        Parameters
+        ----------
+        cuts : int
+            How many, from 1 to 4.
+        resamples : int
+            At least 40.
+        seed : int
+            The same seed gives the same numbers.
+        progress : bool or callable
+            A bar, none, or a function that is given the share done.
+
+        Returns
+        -------
+        Bootstrap
+            With each cut's 95% `intervals` and `percentile_intervals`, the resamples that `failed`, and the corrected
+            `hazard_ratios` and `hazard_ratio_intervals`.
+
+        References
+        ----------
+        Holländer N, et al. Stat Med 2004;23:1701-1713.
+
+        Examples
+        --------
+        >>> [(lower, upper)] = analysis.bootstrap(cuts=1).intervals
+        """
         result = self.resample(_count(cuts), resamples, seed, progress)
         return self._logged(result, "bootstrap", cuts=_count(cuts), resamples=resamples, seed=seed)
 
@@ -181,25 +343,101 @@ class Analysis(Marker):
             return bootstrap(best, test, resamples, seed, part(report, 0.5, 1))
 
     def adjust(self, covariates: Hashable | Sequence[Hashable], cuts: Cuts = 2) -> Adjustment:
-        """The groups' hazard ratios after allowing for covariates, with a check of proportional hazards."""
+        """The groups' hazard ratios after allowing for covariates, with a check of proportional hazards.
+
+        They are not corrected for the search. For the cut that adds most to covariates, give `XTile` an `adjust_for`.
+
+        Parameters
+        ----------
+        covariates : column or list
+            Numbers enter as a straight line, and other columns as categories.
+        cuts : int, Division or validation
+            How many to search for, from 1 to 4, or the ones to use.
+
+        Returns
+        -------
+        Adjustment
+            With the groups' `hazard_ratios`, all the `terms`, and the `n` patients who have every covariate.
+
+        References
+        ----------
+        Cox DR. J R Stat Soc Series B 1972;34:187-220.
+        Grambsch PM, Therneau TM. Biometrika 1994;81:515-526.
+
+        Examples
+        --------
+        >>> terms = analysis.adjust(["age", "grade"], cuts=1).terms
+        """
         selection, names = self._for_inference(cuts), listed(covariates)
         return self._logged(adjust(selection.grouping, names), "adjust", names, cuts=self._argument(selection))
 
     def continuous(self, cuts: Cuts = 2) -> ContinuousFits:
-        """Is a cut needed? The marker's linear and spline fits beside that of the groups."""
+        """Is a cut needed? The marker's straight-line and spline fits, beside that of the groups.
+
+        Parameters
+        ----------
+        cuts : int, Division or validation
+            How many to search for, from 1 to 4, or the ones to use.
+
+        Returns
+        -------
+        ContinuousFits
+            With the `models`, their `curves` and `p_nonlinear`.
+
+        Examples
+        --------
+        >>> models = analysis.continuous(cuts=1).models
+        """
         selection = self._for_inference(cuts)
         fits = fit_continuous(selection.grouping, self.ensure_shape(silent))
         return self._logged(fits, "continuous", cuts=self._argument(selection))
 
     def shape(self, permutations: int = SHAPE_DRAWS, seed: int = 0, progress: Progress = True) -> Shape:
-        """How many groups the data support, which way the risk goes, and whether there is a jump or only a slope."""
+        """How many groups the data support, which way the risk goes, and whether there is a jump or only a slope.
+
+        Parameters
+        ----------
+        permutations : int
+            For each of its tests.
+        seed : int
+            The same seed gives the same numbers.
+        progress : bool or callable
+            A bar, none, or a function that is given the share done.
+
+        Returns
+        -------
+        Shape
+            With `groups`, `cuts`, `label`, `p_cuts` and a `verdict`. Only `p_jump` speaks for a threshold.
+
+        Examples
+        --------
+        >>> verdict = analysis.shape().verdict
+        """
         self._refuse_if_descriptive()
         with reporting(progress, "Shape") as report:
             shape = self.find_shape(check_permutations(permutations), check_seed(seed), report)
         return self._logged(shape, "shape", permutations=permutations, seed=seed)
 
     def compare(self, *cuts: Cut, progress: Progress = True) -> Comparison:
-        """Named cuts, such as an established one or "median", beside the best division with as many."""
+        """Named cuts, such as an established one, beside the best division with as many.
+
+        Parameters
+        ----------
+        *cuts : value or "median"
+            One to four.
+        progress : bool or callable
+            A bar, none, or a function that is given the share done.
+
+        Returns
+        -------
+        Comparison
+            With the divisions `best` and `named`, and the number of patients who `moved` between groups.
+
+        Examples
+        --------
+        >>> analysis.compare("median").moved
+        62
+        """
         self._refuse_if_descriptive()
         named = self.grouping_at(cuts)
         with reporting(progress, "Permutations") as report:
@@ -212,7 +450,29 @@ class Analysis(Marker):
         return self._for_inference(cuts).grouping.pairwise()
 
     def curves(self, cuts: Cuts = 2, times: Sequence[float] | None = None) -> pd.DataFrame:
-        """Each group's survival, or cumulative incidence, with its 95% interval, at each step or at `times`."""
+        """Each group's survival, or cumulative incidence, with its 95% interval.
+
+        Parameters
+        ----------
+        cuts : int, Division or validation
+            How many to search for, from 1 to 4, or the ones to use.
+        times : list of float, optional
+            By default, each step of the curves.
+
+        Returns
+        -------
+        DataFrame
+            By group and time: `estimate`, `lower`, `upper` and `at_risk`.
+
+        References
+        ----------
+        Kaplan EL, Meier P. J Am Stat Assoc 1958;53:457-481.
+        Aalen OO, Johansen S. Scand J Stat 1978;5:141-150.
+
+        Examples
+        --------
+        >>> five_years = analysis.curves(cuts=1, times=[1826])
+        """
         self._survival("A curve")
         grouping, frames = self.select(cuts).grouping, {}
         for group, curve, name, *_ in (each for each in grouping.curves if each.has_risk_row):

@@ -130,7 +130,24 @@ class LoggedFindings(Findings):
         return super().within(members, name, progress=progress)._logged()
 
     def subgroups(self, by: pd.DataFrame | pd.Series, *, progress: Progress = True) -> Subgroups:
-        """Discover again within each level of each column of `by`, and within their crossings."""
+        """Discover again within each level of each column, and within their crossings.
+
+        Parameters
+        ----------
+        by : DataFrame or Series
+            The columns, by sample id.
+        progress : bool or callable
+            A bar, none, or a function that is given the share done.
+
+        Returns
+        -------
+        signatures.Subgroups
+            Each subgroup's `Discovery`, by name. No P allows for the number of subgroups.
+
+        Examples
+        --------
+        >>> positive = found.subgroups(clinical["er"])["er = positive"]
+        """
         result = super().subgroups(by, progress=progress)
         columns = by.to_frame() if isinstance(by, pd.Series) else by
         stamp = Stamp.of(columns, columns.columns)
@@ -142,7 +159,28 @@ class LoggedFindings(Findings):
         return result
 
     def important_genes(self, max_rounds: int = 20, *, progress: Progress = True) -> GeneList:
-        """Remove the signature's genes and search again, until there is no signal or `max_rounds` is reached."""
+        """Remove the signature's genes and search again, until there is no signal.
+
+        Parameters
+        ----------
+        max_rounds : int
+            The most searches.
+        progress : bool or callable
+            A bar, none, or a function that is given the share done.
+
+        Returns
+        -------
+        signatures.GeneList
+            The genes of every round.
+
+        References
+        ----------
+        Cheng J et al. BMC Syst Biol 2013;7(Suppl 4):S2.
+
+        Examples
+        --------
+        >>> genes = found.important_genes(max_rounds=2).genes
+        """
         result = super().important_genes(max_rounds, progress=progress)
         self.log.add(self.recipe, self._call("important_genes", max_rounds=max_rounds), result)
         return result

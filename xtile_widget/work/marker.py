@@ -98,10 +98,12 @@ class Marker(Result):
 
     @property
     def n(self) -> int:
+        """The patients who were analysed."""
         return self.cohort.n
 
     @property
     def events(self) -> int:
+        """The events among the analysed patients."""
         return self.cohort.events
 
     @property

@@ -101,6 +101,7 @@ class StudyWork(Result):
 
     @property
     def cuts(self) -> dict[Hashable, tuple[Cut, ...]]:
+        """Each marker's cuts."""
         return {name: division.cuts for name, division in self.divisions.items()}
 
     @property
@@ -123,7 +124,27 @@ class StudyWork(Result):
         return self.risk_score.risk_groups(table)
 
     def models(self, set: str = "training") -> Models:
-        """The univariable and multivariable hazard ratios."""
+        """The univariable and multivariable hazard ratios.
+
+        Parameters
+        ----------
+        set : {"training", "validation"}
+            Whose patients the models are fitted to. Ratios from training are optimistic.
+
+        Returns
+        -------
+        Models
+            With the tables `univariable` and `multivariable`.
+
+        References
+        ----------
+        Cox DR. J R Stat Soc Series B 1972;34:187-220.
+        Fine JP, Gray RJ. J Am Stat Assoc 1999;94:496-509.
+
+        Examples
+        --------
+        >>> ratios = study.models("validation").multivariable
+        """
         is_searched = any(cut.rule != "prior" for cut in self.cutting.markers.values())
         return fit_models(self._patients(set), self.variables, set, is_searched and set == "training")
 
@@ -132,7 +153,27 @@ class StudyWork(Result):
         return self.test.validation.tested if self.test.validation and set != "training" else self.test.found
 
     def accuracy(self, set: str | None = None) -> performance.Accuracy:
-        """Concordance and AUC, beside those of `compare_with`. By default in the validation set, if there is one."""
+        """How well the score predicts: its concordance and its AUC at each time, beside those of `compare_with`.
+
+        Parameters
+        ----------
+        set : {"training", "validation"}, optional
+            By default the validation set, if there is one.
+
+        Returns
+        -------
+        Accuracy
+            With `concordance` and `to_frame()`.
+
+        References
+        ----------
+        Harrell FE Jr et al. JAMA 1982;247:2543-2546.
+        Blanche P et al. Stat Med 2013;32:5381-5397.
+
+        Examples
+        --------
+        >>> figures = study.accuracy().to_frame()
+        """
         patients, name = self._patients(set), set or list(self.sets.named)[-1]
         if name not in self._accuracies:
             rival = None if self._rival is None else self._rival.on(patients)

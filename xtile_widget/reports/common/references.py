@@ -34,7 +34,7 @@ REFERENCES = {
     "Stat 1988;16:1141-1154.",
     "Harrell 1982": "Harrell FE Jr, Califf RM, Pryor DB, Lee KL, Rosati RA. Evaluating the yield of medical tests. "
     "JAMA 1982;247:2543-2546.",
-    "Holländer 2004": "Holländer N, Sauerbrei W, Schumacher M. Confidence intervals for the effect of a prognostic "
+    "Holländer 2004": "Holländer N, et al. Confidence intervals for the effect of a prognostic "
     "factor after selection of an 'optimal' cutpoint. Stat Med 2004;23:1701-1713.",
     "Holm 1979": "Holm S. A simple sequentially rejective multiple test procedure. Scand J Stat 1979;6:65-70.",
     "Kaplan 1958": "Kaplan EL, Meier P. Nonparametric estimation from incomplete observations. J Am Stat Assoc "

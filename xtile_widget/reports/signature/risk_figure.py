@@ -18,7 +18,29 @@ _COLOURS = ("#2f7ee6", "#1b9e77", "#e07b00", "#d6309b")
 
 
 def risk_figure(groups: pd.Series, table: pd.DataFrame, *, bands: bool = False, **options: Any) -> JournalFigure:
-    """Kaplan-Meier curves of the four `signatures.risk_groups`. `options` are `XTile`'s, such as time and event."""
+    """The survival curves of the four groups from `signatures.risk_groups`.
+
+    Parameters
+    ----------
+    groups : Series
+        Those groups, by sample id.
+    table : DataFrame
+        The clinical table.
+    bands : bool
+        Draw 95% bands.
+    **options
+        `time` and `event`, and the others in `help(XTile)`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure.
+
+    Examples
+    --------
+    >>> risk = xt.signatures.risk_groups(found.signature.score(new_expression), new_clinical["size"] > 2)
+    >>> figure = xt.risk_figure(risk, new_clinical, time="years", event="relapse")
+    """
     recipe = CutRecipe(marker="risk group", **options)
     if recipe.outcome is not None or not isinstance(groups, pd.Series) or not groups.dropna().isin(RISK_GROUPS).all():
         raise InputError("Give the result of signatures.risk_groups, the clinical table, and time= and event=.")

@@ -116,17 +116,38 @@ def transfer(
 
     Parameters
     ----------
-    genes : a `Signature`, a list from `Discovery.important_genes`, or "up" and "down" by gene, the best first.
-    expression : the new cohort, on a log scale or as raw as the discovery's was.
-    rule : "weights", the default for a `Signature`, standardises each gene here and keeps its weight. "paper", the
-        default for a list, takes the top up genes minus the top down genes, as the ADA paper does.
-    source_symbols, target_symbols : the gene symbol of each probe of the old and the new platform, where
-        features are not already named by symbol. Of a gene's probes, that with the largest IQR is used.
-    min_coverage : with "weights", finding less than this share of the weight is an error.
-    per_direction, min_per_direction : with "paper", the most and the fewest genes of each direction. Both
-        directions get the same number, or the cut at 0 would be void.
-    log : floor raw intensities at 40 and take log2. A signature that was found so does it by itself.
-    counts : whether the values are raw read counts, which are normalised for depth: "auto", "yes" or "no".
+    genes : Signature, GeneList or Series
+        A Series has "up" or "down" for each gene, the best first.
+    expression : DataFrame
+        The new cohort, on a log scale or as raw as the discovery's was.
+    rule : {"weights", "paper"}, optional
+        "weights", the default for a `Signature`, standardises each gene here and keeps its weight. "paper", the default
+        for a list, takes the top up genes minus the top down genes.
+    source_symbols, target_symbols : Series or dict, optional
+        The gene symbol of each probe of the old and the new platform, where features are not named by symbol. Of a
+        gene's probes, that with the largest IQR is used.
+    min_coverage : float
+        With "weights", finding less than this share of the weight is an error.
+    per_direction, min_per_direction : int
+        With "paper", the most and the fewest genes of each direction. Both directions get the same number, or the cut
+        at 0 would be void.
+    log : bool
+        Floor raw intensities at 40 and take log2. A signature that was found so does it by itself.
+    counts : {"auto", "yes", "no"}
+        Whether the values are raw read counts, which are normalised for depth.
+
+    Returns
+    -------
+    Transfer
+        With the `scores`, their `name`, the `weight_share` that was found, and a `table` of the genes.
+
+    References
+    ----------
+    Cheng J et al. BMC Syst Biol 2013;7(Suppl 4):S2.
+
+    Examples
+    --------
+    >>> scores = xt.signatures.transfer(found.signature, new_expression).scores
     """
     check_frame(expression)
     check_rule(rule, min_coverage)

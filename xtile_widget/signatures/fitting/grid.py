@@ -37,6 +37,7 @@ class Grid:
 
     @property
     def auc(self) -> Floats:
+        """For two classes, each cell's cross-validated AUC."""
         self.study.require_measure("AUC", "accuracy")
         return self.accuracy
 
@@ -66,6 +67,7 @@ class Grid:
         return self.tuning.filters.passing(self.check_cell(cell))
 
     def genes(self, cell: Cell) -> pd.DataFrame:
+        """The genes that pass both of the cell's thresholds, with their statistics."""
         return describe_genes(self.study, self.tuning, self.positions(cell)).assign(
             frequency=self.frequency[self.positions(cell)]
         )

@@ -31,6 +31,7 @@ class GeneList(Result):
 
     @property
     def genes(self) -> list[object]:
+        """In the order of their rank."""
         return self.table.index.tolist()
 
     def sentences(self) -> list[str]:

@@ -84,9 +84,27 @@ class AddedValue(Result):
 def risk_groups(
     scores: Transfer | pd.Series, clinical: pd.Series, *, high: object = None, cut: float = 0.0
 ) -> pd.Series:
-    """Cross the signature's call (a score above `cut`) with a clinical one, whose high-risk value is `high`.
+    """Cross a signature's call of high or low risk with a clinical one.
 
-    The result is one of four ordered categories for each shared sample, missing where either call is.
+    Parameters
+    ----------
+    scores : Transfer or Series
+        By sample id.
+    clinical : Series
+        The clinical call, with two values.
+    high : value, optional
+        The one that means high risk. It may be omitted for 0/1 and True/False.
+    cut : float
+        A score above this is high risk.
+
+    Returns
+    -------
+    Series
+        One of four ordered categories for each shared sample, missing where either call is.
+
+    Examples
+    --------
+    >>> risk = xt.signatures.risk_groups(found.signature.score(new_expression), new_clinical["size"] > 2)
     """
     if not isinstance(clinical, pd.Series):
         raise InputError("Give the clinical call as a Series by sample id, such as table['NPI'] > 3.4.")
@@ -115,9 +133,38 @@ def added_value(
     patient: Hashable | None = None,
     **coding: Any,
 ) -> AddedValue:
-    """Test whether a score improves a Cox model (Efron's ties) of the `clinical` columns.
+    """Test whether a score improves a Cox model (Efron's ties) of clinical columns.
 
-    The patients must have taken no part in discovery. Numeric columns enter linearly, and others by level.
+    Parameters
+    ----------
+    scores : Transfer or Series
+        By sample id, for patients who took no part in discovery.
+    table : DataFrame
+        Their clinical table.
+    time, event : column
+        The survival outcome.
+    clinical : column or list
+        Numbers enter as a straight line, and other columns as categories.
+    patient : column, optional
+        The patient ids, where another column is mistaken for them.
+    **coding
+        The options in `help(XTile)` for statuses and dates, such as `event_value` and `start`.
+
+    Returns
+    -------
+    AddedValue
+        With the likelihood-ratio `p`, the `hazard_ratio` per standard deviation, and the model's `concordance_without`
+        and `concordance_with` the score.
+
+    References
+    ----------
+    Cox DR. J R Stat Soc Series B 1972;34:187-220.
+
+    Examples
+    --------
+    >>> scores = found.signature.score(new_expression)
+    >>> xt.signatures.added_value(scores, new_clinical, time="years", event="relapse", clinical="size").p < 0.05
+    True
     """
     names = listed(clinical)
     if not names:

@@ -137,14 +137,43 @@ def validate_scores(
 
     Parameters
     ----------
-    scores : by sample id, for patients who took no part in discovery. High predicts the event. A `Transfer`
-        gives its signature and each of its genes.
-    time, event, horizons : a case has the event by the horizon. Or give `labels`, a column of two classes.
-    censoring : "weighted" lets the others stand for patients who were censored by the horizon, and counts those
-        with a competing event as controls. "paper" leaves both out, as `horizon_labels` and the ADA paper do.
-    higher_is_worse, lower_is_worse : clinical scores of `table` to set beside them, each in its known direction.
-    by : columns of `table` whose levels and crossings are subgroups.
-    patient : the column of patient ids, where another column is mistaken for it.
+    scores : Transfer, Series or DataFrame
+        By sample id, for patients who took no part in discovery. High predicts the event. A `Transfer` gives its
+        signature and each of its genes.
+    table : DataFrame
+        Their clinical table.
+    time, event : column
+        The survival outcome.
+    horizons : float or list
+        A case has the event by the horizon.
+    censoring : {"weighted", "paper"}
+        "weighted" lets the others stand for patients who were censored by the horizon, and counts those with a
+        competing event as controls. "paper" leaves both out, as `horizon_labels` and the ADA paper do.
+    labels, positive : column, value
+        In place of time and event: two classes, and the one that high scores predict.
+    higher_is_worse, lower_is_worse : column or list
+        Clinical scores to set beside the others, each in its known direction.
+    by : column or list
+        Its levels and their crossings are subgroups.
+    patient : column, optional
+        The patient ids, where another column is mistaken for them.
+    **reading
+        The options in `help(XTile)` for statuses and dates, such as `event_value` and `start`.
+
+    Returns
+    -------
+    ScoreValidation
+        Its `to_frame()` has a row for each score, horizon and subgroup.
+
+    References
+    ----------
+    Blanche P et al. Stat Med 2013;32:5381-5397.
+    DeLong ER et al. Biometrics 1988;44:837-845.
+
+    Examples
+    --------
+    >>> scores = found.signature.score(new_expression)
+    >>> aucs = xt.signatures.validate_scores(scores, new_clinical, time="years", event="relapse", horizons=5)
     """
     if censoring not in list(_RULES):
         raise InputError(Option("censoring"), f" is 'weighted' or 'paper', not {quote(censoring)}.")

@@ -12,7 +12,7 @@ from xtile_widget.core.saving import FilePath
 from xtile_widget.data.samples.expression import check_frame
 from xtile_widget.widgets.app.cut_page import CutPage
 from xtile_widget.widgets.common.page import Page
-from xtile_widget.widgets.common.parts import Alert, styled
+from xtile_widget.widgets.common.parts import Alert, row, styled
 from xtile_widget.widgets.common.transfer import Upload
 from xtile_widget.widgets.cut.explorer import CutExplorer
 from xtile_widget.work.saving import SavedWork
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from xtile_widget.widgets.signature.validation_page import SavedValidationPage
 
 _PAGES = ("cut", "study", "screen", "signature", "validation")  # By the kind of their recipes.
+_NAME = "<h1>xtile</h1><p>Find where to cut a biomarker, or which genes predict outcome, and whether it is real.</p>"
 _AnyPage = TypeVar("_AnyPage", bound=ipw.Widget)
 
 
@@ -43,7 +44,8 @@ class App(Page):
         self.tabs = styled(ipw.Tab([self.cut, *(ipw.VBox() for _ in _PAGES[1:])], titles=titles), "xt-pages")
         self.tabs.observe(lambda _: self._open_page(), "selected_index")
         self.saved_work, self.alert = styled(Upload("Open saved work", self._open_work), "xt-open"), Alert()
-        self.lay_out(self.saved_work, self.alert, self.tabs)
+        self.lay_out(styled(row(ipw.HTML(_NAME), self.saved_work), "xt-banner"), self.alert, self.tabs)
+        styled(self, "xt-app")
 
     @property
     def explorer(self) -> CutExplorer | None:
@@ -92,7 +94,23 @@ class App(Page):
 
 
 def explore(table: pd.DataFrame | FilePath | None = None) -> App:
-    """The whole interface, on a table or a file. With neither it opens on the GBSG2 example."""
+    """The whole app, in a notebook.
+
+    Parameters
+    ----------
+    table : DataFrame or path, optional
+        The patients. Without it, the app opens on the GBSG2 example.
+
+    Returns
+    -------
+    widget
+        It is shown when it is the last line of a cell.
+
+    Examples
+    --------
+    >>> app = xt.explore(xt.example())
+    >>> app.close()
+    """
     if table is not None and not isinstance(table, str | os.PathLike):
         check_frame(table)
     app = App()
