@@ -1,6 +1,5 @@
 """Running chunks of work through joblib, with progress and a way to stop."""
 
-import os
 import sys
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -9,6 +8,7 @@ from importlib import import_module
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
+from xtile_widget.core.console import is_in_kernel, is_under_voila, news_stream
 from xtile_widget.core.stopping import Cancelled as Cancelled
 from xtile_widget.core.stopping import Stop, obeying
 
@@ -28,22 +28,18 @@ def silent(share: float) -> None:
     """The `OnProgress` of work that nobody watches."""
 
 
-def is_under_voila() -> bool:
-    return "VOILA_KERNEL_ID" in os.environ
-
-
 @contextmanager
 def reporting(progress: Progress, title: str) -> Iterator[OnProgress]:
     """The `OnProgress` for a user's choice. A bar appears only once the work has taken a second."""
     # Voila shows a cell's output only once it has ended, and then each state of the bar on a line of its own.
-    is_notebook = "ipykernel" in sys.modules and not is_under_voila()
+    is_notebook = is_in_kernel() and not is_under_voila()
     if callable(progress):
         yield progress
     elif progress and (sys.stderr.isatty() or is_notebook):
         from tqdm import tqdm
 
         layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-        with tqdm(total=1.0, desc=title, delay=1, leave=False, bar_format=layout) as bar:
+        with tqdm(total=1.0, desc=title, delay=1, leave=False, bar_format=layout, file=news_stream()) as bar:
             yield lambda share: bar.update(min(share, 1.0) - bar.n)
     else:
         yield silent

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import anywidget
 import ipywidgets as ipw
 
-from xtile_widget.core.parallel import is_under_voila
+from xtile_widget.core.console import is_under_voila
 from xtile_widget.widgets.common.parts import STYLE, bundle, styled
 from xtile_widget.widgets.common.tasks import Task
 
@@ -19,7 +19,7 @@ class _Presence(anywidget.AnyWidget):
 
 
 class Page(ipw.VBox):
-    """Whatever changes the screen holds `lock`, since results arrive from other threads."""
+    """Whatever changes the screen holds `lock`, since a kernel may run cells and clicks on different threads."""
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
@@ -33,9 +33,13 @@ class Page(ipw.VBox):
         self.children = [*children, self._presence]
 
     def wait(self) -> None:
-        """Block until the work in the background has ended."""
-        while busy := [task for task in self._walk(nested=True) if isinstance(task, Task) and task.is_busy]:
-            busy[0].wait()
+        """Block until the work in the background has ended, and its results are on the screen."""
+        ended = None
+        # One task's result may start another task, so this goes on until a whole round has started nothing.
+        while (jobs := {task: task.last_job for task in self._walk(nested=True) if isinstance(task, Task)}) != ended:
+            for task in jobs:
+                task.wait()
+            ended = jobs
 
     def close(self) -> None:
         parts = list(self._walk(nested=True)) if self.comm is not None else []

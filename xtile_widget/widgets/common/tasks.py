@@ -1,31 +1,70 @@
-"""Long work in the background, with progress, a way to cancel, and no stale results."""
+"""Long work in the background, with progress, a way to cancel, and no stale results.
+
+The working thread touches no widget, since some hosts, such as Colab, show nothing that a thread sends. The page asks
+for news while there is work, and the kernel answers as it would a click.
+"""
 
 import threading
-import time
+from collections import deque
 from collections.abc import Callable
-from typing import TypeVar
+from functools import cached_property
+from typing import Any, TypeVar
 
+import anywidget
 import ipywidgets as ipw
+import traitlets
 
 from xtile_widget.core.compiling import NOTICE, on_compiling
 from xtile_widget.core.parallel import Cancelled, OnProgress
-from xtile_widget.widgets.common.parts import Alert, button, note, row, set_visible
+from xtile_widget.widgets.common.parts import Alert, bundle, button, note, row, set_visible, styled
 
 T = TypeVar("T")
 
-_SECONDS_BETWEEN_UPDATES = 0.1
+
+class _Pulse(anywidget.AnyWidget):
+    """Shows nothing. The page keeps changing `beat` while it `is_wanted`."""
+
+    _esm = bundle("pulse")
+    is_wanted = traitlets.Bool().tag(sync=True)
+    beat = traitlets.Float().tag(sync=True, echo_update=False)
+
+
+class _Job(threading.Thread):
+    def __init__(self, title: str, work: Callable[[OnProgress], object], previous: "_Job | None") -> None:
+        super().__init__(name="xtile-task", daemon=True)
+        self.title, self.share, self.is_compiling, self.is_cancelled = title, 0.0, False, False
+        self.result: Any = None
+        self.error: Exception | None = None
+        self._work, self._previous = work, previous
+
+    def run(self) -> None:
+        # Work that cannot stop midway must still end before newer work records its result.
+        if self._previous is not None:
+            self._previous.join()
+        try:
+            self._report(0.0)
+            with on_compiling(lambda: setattr(self, "is_compiling", True)):
+                self.result = self._work(self._report)
+        except Exception as error:
+            self.error = error
+        del self._work, self._previous  # They may hold a whole table.
+
+    def _report(self, share: float) -> None:
+        if self.is_cancelled:
+            raise Cancelled
+        self.share = share
 
 
 class Task(ipw.VBox):
     """Runs one piece of work at a time. `run` cancels the last, whose result is then dropped; `queue` waits for it.
 
-    Results are delivered under `lock`, which the screen also holds while it changes.
+    Results are delivered when the page asks or at `wait`, under `lock`, which the screen also holds while it changes.
     """
 
     def __init__(self, lock: threading.RLock, on_cancel: Callable[[], object] = lambda: None) -> None:
         self._lock, self._on_cancel = lock, on_cancel
-        self._stop = threading.Event()
-        self._thread: threading.Thread | None = None
+        self._due: deque[tuple[_Job, Callable[[Any], object], Callable[[Exception], object] | None]] = deque()
+        self.last_job: _Job | None = None
         self._title, self._bar = ipw.HTML(), ipw.FloatProgress(max=1.0)
         self.cancel_button = button("Cancel", self._cancel_by_user)
         self._status = row(self._title, self._bar, self.cancel_button)
@@ -42,7 +81,7 @@ class Task(ipw.VBox):
     ) -> None:
         """An error is shown here, and then passed to `fail`."""
         with self._lock:
-            self._stop.set()
+            self._drop_all()
             self.queue(title, work, deliver, fail)
 
     def queue(
@@ -54,75 +93,70 @@ class Task(ipw.VBox):
     ) -> None:
         """Like `run`, but earlier work is finished and delivered first. Cancelling drops all of it."""
         with self._lock:
-            if self._stop.is_set():
-                self._stop = threading.Event()
-            stop = self._stop
-            previous, shown_at = self._thread, time.monotonic()
-
-            def report(share: float) -> None:
-                nonlocal shown_at
-                if stop.is_set():
-                    raise Cancelled
-                if time.monotonic() - shown_at > _SECONDS_BETWEEN_UPDATES:
-                    shown_at, self._bar.value = time.monotonic(), share
-
-            def say_compiling() -> None:
-                if not stop.is_set():
-                    self._title.value = note(f"{title}. {NOTICE}")
-
-            def finish(outcome: Callable[[], object]) -> None:
-                with self._lock:
-                    if not stop.is_set():
-                        set_visible(self._status, self._thread is not threading.current_thread())
-                        try:
-                            outcome()
-                        except Exception as error:
-                            self.alert.show(error)
-
-            def show_failure(error: Exception) -> None:
-                self.alert.show(error)
-                if fail is not None:
-                    fail(error)
-
-            def in_background() -> None:
-                # Work that cannot stop midway must still end before newer work records its result.
-                if previous is not None:
-                    previous.join()
-                try:
-                    report(0.0)
-                    with on_compiling(say_compiling):
-                        result = work(report)
-                except Exception as error:
-                    failure = error
-                    finish(lambda: show_failure(failure))
-                else:
-                    finish(lambda: deliver(result))
-
+            job = _Job(title, work, self.last_job)
+            self._due.append((job, deliver, fail))
             self.alert.clear()
-            self._title.value, self._bar.value = note(title), 0.0
-            set_visible(self._status, True)
-            self._thread = threading.Thread(target=in_background, name="xtile-task", daemon=True)
-            self._thread.start()
+            self._show_status()
+            job.start()
+            self.last_job = job
 
     def cancel(self) -> None:
         with self._lock:
-            self._stop.set()
-            set_visible(self._status, False)
+            if self._due:
+                self._drop_all()
+                self._show_status()
             self.alert.clear()
 
     @property
     def is_running(self) -> bool:
         """Whether a result is still to be delivered."""
-        return self._status.layout.display != "none"
-
-    @property
-    def is_busy(self) -> bool:
-        return self._thread is not None and self._thread.is_alive()
+        return bool(self._due)
 
     def wait(self) -> None:
-        """Block until the work, and any that its result starts, has ended."""
-        while (thread := self._thread) is not None and thread.is_alive():
-            thread.join()
+        """Block until the work, and any that its result starts here, has ended and been delivered."""
+        ended = None
+        while (job := self.last_job) is not None and job is not ended:
+            job.join()
+            ended = job
+            self._bring_news()
+
+    @cached_property
+    def _pulse(self) -> _Pulse:
+        """Made with the first work, which most tasks of a page never get."""
+        pulse = styled(_Pulse(), "xt-presence")
+        pulse.observe(lambda _: self._bring_news(), "beat")
+        self.children: tuple[ipw.Widget, ...] = (*self.children, pulse)
+        return pulse
+
+    def _bring_news(self) -> None:
+        with self._lock:
+            if not self._due:
+                return
+            while self._due and not self._due[0][0].is_alive():
+                job, deliver, fail = self._due.popleft()
+                result, job.result = job.result, None
+                try:
+                    if job.error is None:
+                        deliver(result)
+                    else:
+                        self.alert.show(job.error)
+                        if fail is not None:
+                            fail(job.error)
+                except Exception as error:
+                    self.alert.show(error)
+            self._show_status()
+
+    def _show_status(self) -> None:
+        if self._due:
+            job = self._due[0][0]
+            self._title.value = note(f"{job.title}. {NOTICE}" if job.is_compiling else job.title)
+            self._bar.value = job.share
+        set_visible(self._status, self.is_running)
+        self._pulse.is_wanted = self.is_running
+
+    def _drop_all(self) -> None:
+        while self._due:
+            self._due.pop()[0].is_cancelled = True
 
     def _cancel_by_user(self) -> None:
         with self._lock:
