@@ -15,11 +15,13 @@ _APP = 'import os, xtile_widget\nxtile_widget.explore(os.environ.get("XTILE_FILE
 
 
 def run(arguments: Namespace) -> None:
+    """Either command serves a notebook, and opens any other file in the app."""
     named = arguments.notebook or arguments.file
     if named is not None and not Path(named).is_file():
-        commands = "" if arguments.notebook else " The commands are cut, screen, discover and serve."
+        commands = "" if arguments.notebook else " Nor is that a command: see xtile --help."
         raise InputError(f"There is no file {named}.{commands}")
-    if arguments.notebook:
+    if named is not None and Path(named).suffix == ".ipynb":
+        _check_notebook(named)
         _serve(Path(named).resolve(), arguments)
         return
     os.environ["XTILE_FILE"] = "" if named is None else str(Path(named).resolve())
@@ -28,6 +30,13 @@ def run(arguments: Namespace) -> None:
         kernel = {"kernelspec": {"name": "python3", "display_name": "Python", "language": "python"}}
         nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(_APP)], metadata=kernel), notebook)
         _serve(notebook, arguments)
+
+
+def _check_notebook(path: str) -> None:
+    try:
+        nbformat.read(path, as_version=4)
+    except (ValueError, AttributeError, nbformat.ValidationError) as error:
+        raise InputError(f"{path} is not a notebook that Jupyter can open.") from error
 
 
 def _serve(notebook: Path, arguments: Namespace) -> None:

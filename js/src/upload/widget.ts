@@ -22,6 +22,14 @@ const CHUNK = 1 << 20;
 const CHUNKS_AHEAD = 4;
 const STALL_MILLISECONDS = 5000;
 
+/** The browser would leave the page to show a file that nothing takes. Instead the box blinks, to say where it goes. */
+function catchStrayFile(event: DragEvent, zone: HTMLElement): void {
+  const isFileInput = event.target instanceof HTMLInputElement && event.target.type === "file";
+  if (isFileInput || !event.dataTransfer?.types.includes("Files")) return;
+  event.preventDefault();
+  if (event.type === "drop") zone.animate({ boxShadow: ["0 0 0 3px", "none"] }, { duration: 500, iterations: 3 });
+}
+
 function render({ model, el }: RenderProps<State>): () => void {
   const zone = element("label", "xt-drop");
   const input = element("input", "", { type: "file" });
@@ -123,10 +131,17 @@ function render({ model, el }: RenderProps<State>): () => void {
       if (type === "drop") start(event.dataTransfer?.files[0]);
     });
   }
+  const listening = new AbortController();
+  for (const type of ["dragover", "drop"] as const) {
+    window.addEventListener(type, (event) => catchStrayFile(event, zone), { signal: listening.signal });
+  }
   const unfinished = sessionStorage.getItem(memory);
   if (unfinished && unfinished !== model.get("arrived_id")) fail("The upload was interrupted. Drop the file again.");
   else rest();
-  return () => clearInterval(stallTimer);
+  return () => {
+    clearInterval(stallTimer);
+    listening.abort();
+  };
 }
 
 export default { render };
