@@ -112,10 +112,12 @@ class Division(Result):
 
     @property
     def marker(self) -> str:
+        """The column that is cut."""
         return self.scale.name
 
     @property
     def outcome(self) -> type[Outcome]:
+        """The kind of outcome that the groups were compared on."""
         return Outcome.named(self.kind)
 
     @property

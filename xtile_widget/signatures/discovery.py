@@ -51,6 +51,7 @@ class Findings(Result):
 
     @property
     def study(self) -> Study:
+        """The samples, genes and outcomes that were searched."""
         return self.grid.study
 
     @property
@@ -159,6 +160,7 @@ class Findings(Result):
 
     @property
     def verdict(self) -> str:
+        """Whether there is a signature, with the permutation P, in words."""
         permutations = self.settings.permutations
         test = f"{permutation_p_text(self.p, permutations)} from {permutations:,} permutations"
         if self.signature is not None:

@@ -90,10 +90,12 @@ class Marker(Result):
 
     @property
     def marker(self) -> Hashable:
+        """The column that is cut."""
         return self.recipe.marker
 
     @property
     def descriptive(self) -> str | None:
+        """Why no P value is given, if none is."""
         return self.recipe.descriptive or (FITTED_HERE if self.recipe.fitted_on == "these" else None)
 
     @property
