@@ -1,6 +1,6 @@
 import { element } from "../dom";
 import { type Box, centreOf, type Geometry, placeOf } from "./geometry";
-import type { Cell, Grid } from "./state";
+import { type Cell, type Grid, type Reading, sameCell } from "./state";
 
 /** A ring with guides to the axes, or a frame around a rectangle's cell. It moves by transform, so nothing is redrawn. */
 export class Cursor {
@@ -36,18 +36,28 @@ export class Cursor {
   }
 }
 
-/** What the kernel already sent about a cell; nothing for a cut between the shown ones. */
-export function describe(grid: Grid, cell: Cell): string {
+/** From what the kernel already sent. Null for a cut between the shown ones, until its `exact` reading arrives. */
+export function describe(grid: Grid, cell: Cell, exact: Reading | null): string | null {
+  if (exact && sameCell(exact.cell, cell)) return cutsText(grid, exact);
   const [column, row] = [placeOf(grid.x, cell[0]), placeOf(grid.y, cell[1])];
-  if (!Number.isInteger(column) || !Number.isInteger(row)) return "";
+  if (!Number.isInteger(column) || !Number.isInteger(row)) return null;
   const index = row * grid.x.ids.length + column;
-  const value = `${grid.value_name} ${Number(grid.values.getFloat32(4 * index, true).toPrecision(3))}`;
+  const value = grid.values.getFloat32(4 * index, true);
   if (grid.shape === "rectangle") {
     const genes = grid.counts[index] ?? 0;
-    return `${genes.toLocaleString("en")} ${genes === 1 ? "gene" : "genes"} · ${value}`;
+    return `${genes.toLocaleString("en")} ${genes === 1 ? "gene" : "genes"} · ${valueText(grid, value)}`;
   }
   const places = column === row ? [column] : [column, row];
   const ends = [...places, grid.counts.length - 1].map((place) => grid.counts[place] ?? 0);
-  const sizes = ends.map((end, group) => (end - (ends[group - 1] ?? 0)).toLocaleString("en"));
-  return `${places.map((place) => grid.x.labels[place]).join(" and ")} · ${sizes.join(" / ")} patients · ${value}`;
+  const sizes = ends.map((end, group) => end - (ends[group - 1] ?? 0));
+  return cutsText(grid, { cell, labels: places.map((place) => grid.x.labels[place] ?? ""), sizes, value });
+}
+
+function cutsText(grid: Grid, { labels, sizes, value }: Reading): string {
+  const patients = sizes.map((size) => size.toLocaleString("en")).join(" / ");
+  return `${labels.join(" and ")} · ${patients} patients · ${valueText(grid, value)}`;
+}
+
+function valueText(grid: Grid, value: number): string {
+  return `${grid.value_name} ${Number(value.toPrecision(3))}`;
 }

@@ -33,11 +33,23 @@ export interface Paint {
   legend: { colours: DataView; above: string[]; below: string[] };
 }
 
+/** What the read-out says of a triangle's cuts. */
+export interface Reading {
+  cell: Cell;
+  labels: string[];
+  sizes: number[];
+  value: number;
+}
+
 export interface State {
   grid: Grid | null;
   paint: Paint | null;
   pinned: Cell | null;
   hover: Cell | null;
+  /** The cursor has just moved, so the kernel leaves all but the plots for later. */
+  is_moving: boolean;
+  /** Of the pinned cuts, which may have been typed. */
+  reading: Reading | null;
 }
 
 export function sameCell(one: Cell | null, other: Cell | null): boolean {

@@ -5,6 +5,8 @@ import { cellAt, type Geometry, isOnStrip, measure, stepped } from "./geometry";
 import { drawPicture } from "./picture";
 import { type Cell, type State, sameCell } from "./state";
 
+const MILLISECONDS_TO_REST = 60;
+
 function render({ model, el }: RenderProps<State>): () => void {
   const stage = element("div", "xt-stage", {
     tabindex: "0",
@@ -23,6 +25,7 @@ function render({ model, el }: RenderProps<State>): () => void {
 
   let geometry: Geometry | null = null;
   let drag: "strip" | "plot" | undefined;
+  let restTimer: number | undefined;
 
   function showCursor(): void {
     const [grid, pinned, hover] = [model.get("grid"), model.get("pinned"), model.get("hover")];
@@ -30,7 +33,8 @@ function render({ model, el }: RenderProps<State>): () => void {
     hoverCursor.show(grid, geometry, hover);
     pinnedCursor.show(grid, geometry, pinned);
     const cell = hover ?? pinned;
-    readout.textContent = cell ? describe(grid, cell) : "";
+    const text = cell ? describe(grid, cell, model.get("reading")) : "";
+    if (text !== null) readout.textContent = text;
   }
 
   function showPicture(): void {
@@ -49,6 +53,14 @@ function render({ model, el }: RenderProps<State>): () => void {
     if (sameCell(pinned, model.get("pinned")) && sameCell(hover, model.get("hover"))) return;
     model.set("pinned", pinned);
     model.set("hover", hover);
+    model.set("is_moving", true);
+    model.save_changes();
+    if (restTimer === undefined) restTimer = setTimeout(rest, MILLISECONDS_TO_REST);
+  }
+
+  function rest(): void {
+    restTimer = undefined;
+    model.set("is_moving", false);
     model.save_changes();
   }
 
@@ -83,7 +95,7 @@ function render({ model, el }: RenderProps<State>): () => void {
   });
 
   model.on("change:grid change:paint", showPicture);
-  model.on("change:pinned change:hover", showCursor);
+  model.on("change:pinned change:hover change:reading", showCursor);
   model.send({ shown: true });
   return onAppearance(stage, showPicture);
 }

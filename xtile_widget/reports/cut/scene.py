@@ -128,13 +128,20 @@ class Scene:
 
     def paint(self) -> Paint:
         criterion, thresholds = self.searched.criterion, self.thresholds
-        shown = (
-            float(self.triangle.statistic[self.triangle.allowed(self.limits)].max(initial=0)) if any(self.held) else 0.0
-        )
+        shown = self._highest_shown if any(self.held) else 0.0
         best = max((float(criterion.shown(*each.statistic)) for each in self.best.values()), default=shown)
         if len(thresholds) < len(self.best):
             best = max(best, self.searched.outcome.usual_threshold)
         return paint_triangle(self.triangle, self.limits, best, thresholds)
+
+    def paint_unsearched(self) -> Paint:
+        """From the triangle alone."""
+        best = max(self._highest_shown, self.searched.outcome.usual_threshold)
+        return paint_triangle(self.triangle, self.limits, best, {})
+
+    @property
+    def _highest_shown(self) -> float:
+        return float(self.triangle.statistic[self.triangle.allowed(self.limits)].max(initial=0))
 
     def paint_inset(self, top: float) -> Paint | None:
         """The validation set's triangle, on the training set's cuts and scale."""

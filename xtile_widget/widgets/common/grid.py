@@ -10,6 +10,8 @@ import traitlets
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.widgets.common.parts import bundle
 
+_LARGEST = float(np.finfo(np.float32).max)
+
 
 class GridAxis(NamedTuple):
     title: str
@@ -37,25 +39,33 @@ class GridCanvas(anywidget.AnyWidget):
     paint = traitlets.Dict(None, allow_none=True).tag(sync=True)
     pinned = traitlets.List(traitlets.Int(), None, allow_none=True).tag(sync=True)
     hover = traitlets.List(traitlets.Int(), None, allow_none=True).tag(sync=True, echo_update=False)
+    is_moving = traitlets.Bool().tag(sync=True, echo_update=False)
+    reading = traitlets.Dict(None, allow_none=True).tag(sync=True)
 
     def __init__(self, **traits: Any) -> None:
-        super().__init__(pinned=None, hover=None, **traits)
+        super().__init__(grid=None, paint=None, pinned=None, hover=None, reading=None, **traits)
         # Each new view says so. The pointer's last place, on a page that has gone, must not hold the panels.
-        self.on_msg(lambda *_: setattr(self, "hover", None))
+        self.on_msg(lambda *_: self._forget_pointer())
+
+    def _forget_pointer(self) -> None:
+        self.hover, self.is_moving = None, False
 
     def set_grid(
         self, shape: str, x: GridAxis, y: GridAxis, values: Floats, value_name: str, counts: Ints, strip_name: str = ""
     ) -> None:
-        self.hover = None
+        self.hover = self.reading = None
         self.grid = {
             "shape": shape,
             "x": x._asdict(),
             "y": y._asdict(),
-            "values": _buffer(np.minimum(values, np.finfo(np.float32).max), np.float32),
+            "values": _buffer(np.minimum(values, _LARGEST), np.float32),
             "value_name": value_name,
             "strip_name": strip_name,
             "counts": counts.ravel().tolist(),
         }
+
+    def set_reading(self, cell: list[int], labels: list[str], sizes: Sequence[int], value: float) -> None:
+        self.reading = {"cell": cell, "labels": labels, "sizes": list(sizes), "value": min(value, _LARGEST)}
 
     def set_paint(
         self,

@@ -8,26 +8,37 @@ import ipywidgets as ipw
 import pandas as pd
 import traitlets
 
+from xtile_widget.core.compiling import try_without_compiling
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.messages import joined
 from xtile_widget.core.parallel import run_step
-from xtile_widget.core.results import html_text
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.inference.validation import Validation
 from xtile_widget.cutpoints.limits import MOST_CUTS
 from xtile_widget.reports.cut.scene import Scene
 from xtile_widget.widgets.common.page import Page
-from xtile_widget.widgets.common.parts import Alert, button, checkbox, note, on_change, row, set_visible, styled
+from xtile_widget.widgets.common.parts import Alert, button, checkbox, on_change, row, set_visible, styled
 from xtile_widget.widgets.common.tasks import Task
 from xtile_widget.widgets.cut.limits import LimitFields
+from xtile_widget.widgets.cut.opening import Opening, search
 from xtile_widget.widgets.cut.panes import Shown
 from xtile_widget.widgets.cut.tabs import CutTabs
 from xtile_widget.widgets.cut.view import CutView
+from xtile_widget.widgets.forms.choices import with_point
+from xtile_widget.widgets.guidance import terms
+from xtile_widget.widgets.guidance.fold import fold_switch
+from xtile_widget.widgets.guidance.heading import heading_html, result_top
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.marker import Cuts, Selection
 
+_USUAL_CUTS = 2
 _MOST_PATIENTS_FOR_LIVE_SLIDER = 20_000
 _SECONDS_OF_A_LOOK = 2.0  # A limit that stays this long was tried. One that goes sooner was only passed over.
+
+
+class _PinnedCuts(traitlets.Tuple):
+    def get(self, explorer: Any, owner: Any = None) -> Any:
+        explorer.wait_until_open()
+        return super().get(explorer, owner)
 
 
 class CutExplorer(Page):
@@ -37,9 +48,10 @@ class CutExplorer(Page):
     `limits` passes them in, and itself calls `set_limits`.
     """
 
-    cuts = traitlets.Tuple()
+    cuts = _PinnedCuts()
     analysis: Analysis
-    selection: Selection
+    _selection: Selection
+    _opening: Opening | None = None
 
     def __init__(self, analysis: Analysis, cuts: Cuts | None = None, limits: LimitFields | None = None) -> None:
         super().__init__()
@@ -53,27 +65,37 @@ class CutExplorer(Page):
         ]
         self.free_cuts = ipw.Dropdown(description="The triangle moves cuts")
         self.is_fixed = checkbox("Fixed in advance")
-        titles = {1: "Best single cut", 2: "Best two cuts", 3: "three", 4: "four"}
+        titles = {1: "Best single cut", 2: "Best two cuts", 3: "Best three cuts", 4: "Best four cuts"}
         self.best_buttons = {cuts: button(title, partial(self._pin_best, cuts)) for cuts, title in titles.items()}
         self.search = Task(self.lock)
         self.inference = Task(self.lock, on_cancel=lambda: set_visible(self._resume, True))
         self._resume = button("Compute the corrected P", self._infer)
         self._whole_cohort = button("Back to the whole cohort", lambda: self.show_validation(None), primary=True)
         self.tabs = CutTabs(self.lock, lambda: self.view.look, self.show_validation, self._show_resamples)
-        own_limits = [] if limits else [self.limits]
-        controls = row(*self.cut_boxes, self.is_fixed, *self.best_buttons.values(), self.free_cuts, *own_limits)
+        self.more_cuts = fold_switch("More cuts")
+        one, two, three, four = self.best_buttons.values()
+        self._further = row(three, four, self.free_cuts)
+        controls = row(*self.cut_boxes, self.is_fixed, one, two, self.more_cuts, self._further)
         view = self.view
-        status = row(view.bands, view.colour_blind, view.horizon, self._whole_cohort, self._resume, self.inference)
-        self.lay_out(self.heading, controls, self.alert, self.search, self.view, status, self.tabs)
+        top = result_top(self.heading, terms.CUT_RESULT, self.tabs.export, self.tabs)
+        own_limits = () if limits else self.limits.controls
+        status = row(view.options, *own_limits, self._whole_cohort, self._resume, self.inference)
+        self.lay_out(top, view.answer, controls, self.alert, self.search, view, status, view.alert, self.tabs)
         self.offstage += self.tabs.panes
         styled(self, "xt-cut-explorer")
         for box in self.cut_boxes:
             on_change(box, self._pin_typed)
         on_change(self.free_cuts, self._follow_free_cuts)
+        on_change(self.more_cuts, self._offer_cuts)
         on_change(self.is_fixed, self._follow_fixed)
         if limits is None:
             self.limits.on_choose(lambda: self.set_limits(**self.limits.options()))
         self.load(analysis, cuts)
+
+    @property
+    def selection(self) -> Selection:
+        self.wait_until_open()
+        return self._selection
 
     @property
     def division(self) -> Division:
@@ -84,12 +106,33 @@ class CutExplorer(Page):
         self._select(self.analysis.asked(division))
 
     def load(self, analysis: Analysis, cuts: Cuts | None = None) -> None:
-        """Show another analysis in the same widgets."""
-        scene, selection = Scene(analysis), analysis.asked(analysis.default_cuts if cuts is None else cuts)
-        _ = scene.best, scene.triangle
+        """Show another analysis in the same widgets. While its search is being compiled, the triangle stands alone."""
+        wanted, _ = analysis.default_cuts if cuts is None else cuts, analysis.triangle
+        is_ready = try_without_compiling(lambda: search(analysis, wanted))
         with self.lock:
             self._note_limits()
             self.analysis = analysis
+            if is_ready:
+                self._open(analysis.asked(wanted))
+                return
+            self.search.cancel()
+            self.inference.cancel()
+            self.tabs.cancel()
+            if self._opening is None:
+                self._opening = Opening(self.lock)
+                self.children = [*self.children, self._opening]
+            self.add_class("xt-opening")
+            self._opening.start(analysis, wanted, self.view.palette, lambda: self._open(analysis.asked(wanted)))
+
+    def wait_until_open(self) -> None:
+        if self._opening is not None and self._opening.task.is_running:
+            self._opening.task.wait()
+
+    def _open(self, selection: Selection) -> None:
+        with self.lock:
+            analysis = self.analysis
+            if self._opening is not None:
+                self._opening.task.cancel()
             self.limits.fill(analysis.recipe)
             self.limits.min_group.is_live = analysis.n <= _MOST_PATIENTS_FOR_LIVE_SLIDER
             set_visible(self.limits.min_events, bool(analysis.recipe.time))
@@ -97,6 +140,7 @@ class CutExplorer(Page):
             self.view.fit_controls(analysis)
             self.tabs.load(analysis)
             self._select(selection)
+            self.remove_class("xt-opening")
 
     def set_limits(self, min_group: float | None = None, min_events: int | None = None) -> None:
         """Search again under other limits. A pinned best division moves to the new best."""
@@ -116,6 +160,7 @@ class CutExplorer(Page):
 
     def validate_on(self, table: pd.DataFrame) -> None:
         """Test the cuts on a second cohort, and show it."""
+        self.wait_until_open()
         self.tabs.validation.run(table)
 
     def show_validation(self, validation: Validation | None) -> None:
@@ -128,6 +173,7 @@ class CutExplorer(Page):
 
     @traitlets.validate("cuts")
     def _check_cuts(self, proposal: Any) -> tuple[float | str, ...]:
+        self.wait_until_open()
         grouping = self.analysis.grouping_at(proposal["value"])
         return tuple(map(grouping.cohort.scale.to_cut, grouping.cuts))
 
@@ -140,9 +186,10 @@ class CutExplorer(Page):
 
     def _select(self, selection: Selection, first_free: int | None = None) -> None:
         """The one way in which the screen changes. `first_free` chooses which two cuts the triangle moves."""
+        self.wait_until_open()
         with self.lock:
             analysis, (grouping, validation) = self.analysis, selection
-            self.selection = analysis.pin = selection
+            self._selection = analysis.pin = selection
             scene = getattr(self.view, "scene", None)
             self.search.cancel()
             is_same = scene is not None and scene.analysis is analysis and scene.validation is validation
@@ -166,7 +213,7 @@ class CutExplorer(Page):
                 f"The triangle is the training set ({scene.searched.n:,} patients); all else is the validation set "
                 f"({scene.plotted.n:,}; {scene.validation.method}). Pinning other cuts returns to the whole cohort."
             )
-        self.heading.value = f"<h2>{html_text(self.analysis.subject)}</h2>{note(joined(sentences))}"
+        self.heading.value = heading_html(self.analysis.subject, sentences)
 
     def _show_resamples(self, is_wanted: bool) -> None:
         self.view.shows_resamples = is_wanted
@@ -177,7 +224,8 @@ class CutExplorer(Page):
         try:
             for place, box in enumerate(self.cut_boxes):
                 box.value = str(self.cuts[place]) if place < len(self.cuts) else ""
-                set_visible(box, place <= len(self.cuts))
+            self.more_cuts.value |= len(self.cuts) > _USUAL_CUTS
+            self._offer_cuts()
             pairs = [f"{first} and {first + 1}" for first in range(1, len(self.cuts))]
             if tuple(pairs) != self.free_cuts.options:
                 self.free_cuts.options = pairs
@@ -186,6 +234,13 @@ class CutExplorer(Page):
             self.is_fixed.value = self.selection.grouping.origin == "prior"
         finally:
             self._is_filling_in = False
+
+    def _offer_cuts(self) -> None:
+        """An empty box follows the last cut. A third is offered only to those who ask for more."""
+        most = MOST_CUTS if self.more_cuts.value else _USUAL_CUTS
+        for place, box in enumerate(self.cut_boxes):
+            set_visible(box, place < len(self.cuts) or place == len(self.cuts) < most)
+        set_visible(self._further, self.more_cuts.value)
 
     def _note_limits(self) -> None:
         set_at, self._limits_set_at = self._limits_set_at, None
@@ -199,7 +254,7 @@ class CutExplorer(Page):
     def _pin_typed(self) -> None:
         if not self._is_filling_in:
             with self.lock, self.alert.catching():
-                self.cuts = tuple(box.value.strip() for box in self.cut_boxes if box.value.strip())
+                self.cuts = tuple(with_point(box.value) for box in self.cut_boxes if box.value.strip())
                 self._fill_in()
 
     def _follow_free_cuts(self) -> None:

@@ -2,18 +2,19 @@
 
 import ipywidgets as ipw
 
+from xtile_widget.core.compiling import try_without_compiling
 from xtile_widget.widgets.common.parts import styled
 from xtile_widget.widgets.cut.explorer import CutExplorer
 from xtile_widget.widgets.cut.limits import LimitFields
+from xtile_widget.widgets.cut.opening import search
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.marker import Cuts
 
 
 def searched(analysis: Analysis) -> Analysis:
     """Do the slow part of opening an analysis, so that it can be done in the background."""
-    for cuts in range(1, analysis.usual_cuts + 1):
-        _ = analysis.best_grouping(cuts).division
     _ = analysis.triangle
+    try_without_compiling(lambda: search(analysis))  # The explorer compiles behind its triangle.
     return analysis
 
 
