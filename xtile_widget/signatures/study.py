@@ -45,6 +45,7 @@ class Study:
     has_competing: bool = False  # Competing events were censored.
     symbols: pd.Index | None = None  # Of each feature.
     identities: pd.DataFrame | None = None  # Each sample's `patient` id and follow-up `time`, as they were given.
+    time_title: str = "Time"
 
     @property
     def is_case(self) -> Flags:

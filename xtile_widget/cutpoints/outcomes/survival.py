@@ -23,7 +23,7 @@ from xtile_widget.cutpoints.engine.score.model import NullModel
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.outcomes.base import GroupCurve, Outcome, Reading, Words
 from xtile_widget.cutpoints.patients import Patients
-from xtile_widget.data.follow_up.endpoints import endpoint_title, named_unit
+from xtile_widget.data.follow_up.endpoints import endpoint_title, named_unit, time_title
 from xtile_widget.data.follow_up.reading import read_follow_up
 from xtile_widget.data.follow_up.times import read_times
 from xtile_widget.survival import cox
@@ -220,7 +220,7 @@ class Survival(Outcome):
 
     @property
     def time_title(self) -> str:
-        return f"Time ({self.time_unit or ' / '.join(map(str, self.options.time))})"
+        return time_title(self.options)
 
     def median_follow_up(self, cohort: "Cohort") -> float:
         """By the reverse Kaplan-Meier method, in which being censored is the event."""

@@ -46,6 +46,11 @@ def endpoint_title(options: FollowUpOptions, events: str) -> str | None:
     return title if is_death or _all_mean([events], "yes", "event") else None
 
 
+def time_title(options: FollowUpOptions) -> str:
+    """For an axis: with the unit where it is known, and else the name of the column."""
+    return f"Time ({options.time_unit or named_unit(options) or ' / '.join(map(str, options.time))})"
+
+
 def named_unit(options: FollowUpOptions) -> str | None:
     """That of a column such as "os_months". In "os_5_years" the word is no unit."""
     units = {None if re.search(r"\d", str(name)) else read_name(name).unit for name in options.time}

@@ -46,7 +46,6 @@ class RocCurves:
 
 
 class SurvivalCurves:
-    x_title = "Time"
     legend_at: Final = "lower left"
     caption = (
         "Kaplan-Meier curves of the samples below and above the median out-of-fold score. They allow for no "
@@ -55,6 +54,7 @@ class SurvivalCurves:
 
     def __init__(self, found: Findings, target: SurvivalTimes) -> None:
         self._found, self._target = found, target
+        self.x_title = found.study.time_title
         self.y_title = "Cause-specific survival" if found.study.has_competing else "Free of the event"
         self.x_end = float(target.time.max()) or 1.0
 

@@ -11,6 +11,7 @@ from xtile_widget.core.errors import InputError, count_of, list_all, quote
 from xtile_widget.core.statuses import COMPETING, EVENT
 from xtile_widget.data.columns import as_spelled, get_column
 from xtile_widget.data.covariates import covariate_terms
+from xtile_widget.data.follow_up.endpoints import time_title
 from xtile_widget.data.follow_up.options import FollowUpOptions
 from xtile_widget.data.follow_up.reading import read_follow_up
 from xtile_widget.signatures.labels import describe_classes, read_classes, reading_notes
@@ -32,6 +33,7 @@ class Outcomes(NamedTuple):
     notes: list[str]
     covariates: tuple[str, ...] = ()
     has_competing: bool = False
+    time_title: str = "Time"
 
 
 def class_outcomes(labels: pd.Series, positive: object, rows: Ints) -> Outcomes:
@@ -68,7 +70,9 @@ def time_outcomes(
     if covariates:
         description += f", beyond {list_all(covariates)}"
     target = SurvivalTimes(status == EVENT, follow_up.time[kept], _in_unit_range(terms.to_numpy(float)), terms.columns)
-    return Outcomes(target, known, "event", "no event", description, notes, tuple(covariates), competing > 0)
+    return Outcomes(
+        target, known, "event", "no event", description, notes, tuple(covariates), competing > 0, time_title(options)
+    )
 
 
 def _read_covariates(

@@ -93,6 +93,7 @@ def read_study(
         take_logs,
         outcomes.covariates,
         outcomes.has_competing,
+        time_title=outcomes.time_title,
         identities=identify(table, patient if groups is None else groups, outcome).iloc[table_rows[order]],
     )
     # A copy of the outcome is known by its own values, which normalising would disguise.
