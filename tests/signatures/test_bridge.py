@@ -59,7 +59,7 @@ def test_on_training_patients_there_is_no_p_contour_or_interval(found, tmp_path)
     assert widget.view.canvas.paint["contour"] is None
     for text in (
         repr(analysis.best()),
-        widget.view.summary.value,
+        widget.view.answer.value + widget.view.summary.value,
         analysis.report(tmp_path / "r.html").read_text("utf-8"),
     ):
         assert "P =" not in text and "P ≤" not in text and "95%" not in text

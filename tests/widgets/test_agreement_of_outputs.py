@@ -86,7 +86,7 @@ def check_agreement(app):
     page, explorer = app.cut, app.explorer
     export, summary = explorer.tabs.export, text_of(explorer.view.summary.value)
     assert explorer.analysis.recipe == page.recipe() and page.picker.upload.file_name in explorer.heading.value
-    headline = text_of(re.search('xt-headline">(.*?)</span>', explorer.view.summary.value)[1])
+    headline = text_of(re.search('xt-headline">(.*?)</span>', explorer.view.answer.value)[1])
     division = explorer.division
     assert all(group.rule in summary for group in division.groups)
 

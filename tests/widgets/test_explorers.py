@@ -42,9 +42,28 @@ def test_hovering_previews_and_leaves_the_pin(explorer):
 def test_no_uncorrected_p_is_ever_the_headline(explorer):
     for cuts, headline in (((21, 107), "Corrected P ≤"), ((380,), "No corrected P"), ((280,), "Corrected P")):
         explorer.cuts = cuts
-        assert (
-            f'xt-headline">{headline}' in explorer.view.summary.value and "uncorrected P" in explorer.view.summary.value
-        )
+        assert f'xt-headline">{headline}' in explorer.view.answer.value
+        assert "uncorrected P" in explorer.view.summary.value
+
+
+def test_every_box_takes_a_decimal_comma(explorer):
+    explorer.cut_boxes[0].value = "7,5"
+    assert explorer.cuts == (7.5, 107)
+    explorer.view.horizon.value = "365,5"
+    assert explorer.analysis.horizon == 365.5
+    explorer.view.horizon.value = "soon"
+    assert "must be a number" in explorer.view.alert.value
+    assert explorer.view.look.horizon == 365.5
+    figure = explorer.tabs.export.form
+    figure.is_open.value, figure.time_limit.value = True, "7,5"
+    assert figure.style.time_limit == 7.5
+
+
+def test_further_cuts_come_forward_once_they_are_in_use(explorer):
+    assert explorer.cut_boxes[2].layout.display == "none"
+    explorer.cuts = (10, 50, 100)
+    assert explorer.more_cuts.value
+    assert [box.layout.display for box in explorer.cut_boxes] == [None] * 4
 
 
 def test_the_smallest_group_is_live_and_an_impossible_one_changes_nothing(explorer):
@@ -70,7 +89,7 @@ def test_every_tab_gives_its_result(explorer):
         pane.run()
         explorer.wait()
         assert text in pane.result.value, pane.task.alert.value
-    assert explorer.view.canvas.paint["inset"] and "Validation P = 0.00013" in explorer.view.summary.value
+    assert explorer.view.canvas.paint["inset"] and "Validation P = 0.00013" in explorer.view.answer.value
     explorer.show_validation(None)
     table = xt.read_table(downloaded(tabs.export, tabs.export.save_table))
     assert table["pgr_group"].value_counts().to_dict() == {"low": 281, "middle": 206, "high": 199}

@@ -77,7 +77,7 @@ def test_the_signature_explorer():
     assert "in er = positive" in widget.heading.value
     widget.bridge.run()
     widget.wait()
-    assert "Descriptive only" in widget.bridge.slot.explorer.view.summary.value
+    assert "Descriptive only" in widget.bridge.slot.explorer.view.answer.value
     widget.bridge.patients.index = 1
     for picker, frame in zip(
         (widget.bridge.files.expression, widget.bridge.files.clinical), xt.simulated_example(1), strict=True
@@ -86,7 +86,7 @@ def test_the_signature_explorer():
     widget.wait()
     widget.bridge.run()
     widget.wait()
-    assert "Corrected P" in widget.bridge.slot.explorer.view.summary.value
+    assert "Corrected P" in widget.bridge.slot.explorer.view.answer.value
 
 
 EXPRESSION, TABLE = xt.simulated_example(patients=160)

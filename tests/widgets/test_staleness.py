@@ -136,7 +136,7 @@ def test_cuts_fixed_in_the_form_start_no_search(app):
     app.cut.marker.chosen, app.cut.fixed.value = "er", "50"
     app.cut.run()
     app.wait()
-    assert "P = 0.024" in app.explorer.view.summary.value and "also looked at" not in report(app)
+    assert "P = 0.024" in app.explorer.view.answer.value and "also looked at" not in report(app)
 
 
 def test_saved_work_waits_for_its_file_and_comes_back_with_its_pin(app):

@@ -36,6 +36,9 @@ def test_a_result_is_on_show_only_for_its_own_signature_and_choices():
     page.form.adjust_genes.value = ""
     assert is_shown(page)
 
+    explorer.tabs.selected_index = explorer.tabs.children.index(explorer.bridge)
+    assert explorer.bridge.tables()["table"] is page.files.clinical.table
+
     saved.read("signature.json", downloaded(explorer.export, explorer.export.save_signature))
     run(app, saved)
     assert is_shown(saved) and saved.validated.findings() == page.validated.findings()

@@ -36,7 +36,7 @@ assert xt.Division.load(analysis.best().save(sys.argv[1] + "/cuts.json")) == ana
 assert xt.screen(table, features=["pgr"], outcome="titre", cuts=2)["cuts"].item() == expected.best().cuts
 explorer = analysis.widget()
 explorer.wait()
-assert "log titre" in explorer.heading.value and "Corrected P" in explorer.view.summary.value
+assert "log titre" in explorer.heading.value and "Corrected P" in explorer.view.answer.value
 """
 
 

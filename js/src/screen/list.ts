@@ -1,10 +1,13 @@
-import { clamp, element } from "../dom";
+import { clamp, element, themeOf } from "../dom";
 import type { Markers } from "./state";
 
 const ROW_HEIGHT = 24;
 const ROWS_SHOWN = 12;
-// In pixels. An Ensembl id with its version fits; a longer name shows in full on hover.
-const [LETTER_WIDTH, NAME_PADDING, NARROWEST_NAMES, WIDEST_NAMES] = [7.5, 10, 80, 200];
+const HEAD_HEIGHT = 32;
+// In pixels. A text that is wider still shows in full on hover.
+const WIDEST_COLUMN = 300;
+const [CELL_PADDING, SCROLL_BAR] = [10, 12];
+const MEASURED_TEXTS = 200;
 const STEPS: Record<string, number> = {
   ArrowDown: 1,
   ArrowUp: -1,
@@ -33,7 +36,8 @@ export class List {
     onChoose: (row: number) => void,
     private readonly onSort: (column: number) => void,
   ) {
-    this.element.style.height = `${(ROWS_SHOWN + 1) * ROW_HEIGHT + 2}px`;
+    this.element.style.height = `${ROWS_SHOWN * ROW_HEIGHT + HEAD_HEIGHT + 2}px`;
+    this.head.style.height = `${HEAD_HEIGHT}px`;
     this.element.append(this.head, this.body);
     this.element.addEventListener("scroll", () => this.draw());
     this.body.addEventListener("click", (event) => {
@@ -52,9 +56,7 @@ export class List {
 
   load(markers: Markers): void {
     this.markers = markers;
-    const longest = markers.names.reduce((most, name) => Math.max(most, name.length), 0);
-    const width = Math.min(Math.max(longest * LETTER_WIDTH + NAME_PADDING, NARROWEST_NAMES), WIDEST_NAMES);
-    this.element.style.setProperty("--xt-name-width", `${width}px`);
+    this.fitColumns(markers);
     this.head.replaceChildren(
       ...markers.table.columns.map((title, column) => {
         const [cell, button] = [element("div", "", { role: "columnheader" }), element("button", "")];
@@ -83,6 +85,25 @@ export class List {
     if (top >= 0) this.element.scrollTop = clamp(this.element.scrollTop, top - (ROWS_SHOWN - 1) * ROW_HEIGHT, top);
     this.element.setAttribute("aria-activedescendant", `${this.id}-${row}`);
     this.draw();
+  }
+
+  /** Each column is as wide as its longest text, and the list asks for that much room beside the plot. */
+  private fitColumns({ cells, table }: Markers): void {
+    const ruler = element("canvas", "").getContext("2d") as CanvasRenderingContext2D;
+    ruler.font = `12px ${themeOf(document.querySelector(".xt") ?? this.element).font}`;
+    const widthOf = (text: string) => ruler.measureText(text.replace(/\d/g, "0")).width;
+    const isTested = (row: number) => Boolean(cells[1]?.[row]);
+    const widths = cells.map((texts, column) => {
+      const listed = texts.filter((_, row) => column === 0 || isTested(row));
+      // Letters differ in width, so the longest by count need not be the widest.
+      const longest = [...new Set(listed)].sort((one, other) => other.length - one.length).slice(0, MEASURED_TEXTS);
+      const words = (table.columns[column] ?? "").split(" ").map(widthOf);
+      return Math.ceil(Math.min(Math.max(...longest.map(widthOf), ...words) + CELL_PADDING, WIDEST_COLUMN));
+    });
+    const whole = widths.reduce((sum, width) => sum + width);
+    this.element.style.setProperty("--xt-columns", widths.map((width) => `minmax(${width}px, ${width}fr)`).join(" "));
+    this.element.style.setProperty("--xt-row-width", `${whole}px`);
+    this.element.parentElement?.style.setProperty("flex-basis", `${whole + SCROLL_BAR}px`);
   }
 
   private draw(): void {

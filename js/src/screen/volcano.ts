@@ -1,13 +1,15 @@
 import { element, freshContext, themeOf } from "../dom";
 import type { Markers } from "./state";
 
-const HEIGHT = 346;
-const MARGIN = { left: 62, top: 26, right: 8, bottom: 40 };
+const HEIGHT = 320;
+const MARGIN = { left: 62, top: 8, right: 8, bottom: 40 };
 const REACH = 12;
 
 /** Effect against significance. The pointer's ring has a layer of its own, so the points are drawn once. */
 export class Volcano {
-  readonly element = element("div", "xt-stage xt-volcano", {
+  readonly element = element("div", "xt-volcano");
+  private readonly legend = element("p", "xt-key");
+  private readonly stage = element("div", "xt-stage", {
     role: "img",
     "aria-label": "Each marker's effect against its corrected P. The table has the same markers.",
   });
@@ -19,11 +21,12 @@ export class Volcano {
   private width = 0;
 
   constructor(onChoose: (row: number) => void) {
-    this.element.style.height = `${HEIGHT}px`;
-    this.element.append(this.picture, this.cursor);
-    this.element.addEventListener("pointermove", (event) => this.drawRings(this.nearest(event)));
-    this.element.addEventListener("pointerleave", () => this.drawRings(-1));
-    this.element.addEventListener("click", (event) => {
+    this.stage.style.height = `${HEIGHT}px`;
+    this.element.append(this.legend, this.stage);
+    this.stage.append(this.picture, this.cursor);
+    this.stage.addEventListener("pointermove", (event) => this.drawRings(this.nearest(event)));
+    this.stage.addEventListener("pointerleave", () => this.drawRings(-1));
+    this.stage.addEventListener("click", (event) => {
       const row = this.nearest(event);
       if (row >= 0) onChoose(row);
     });
@@ -31,6 +34,13 @@ export class Volcano {
 
   show(markers: Markers, rows: number[]): void {
     [this.markers, this.rows] = [markers, rows];
+    this.legend.replaceChildren(
+      ...markers.table.legend.flatMap(([text, colour]) => {
+        const entry = element("span", "");
+        entry.append(element("span", "xt-dot", { style: `background:${colour}` }), text);
+        return [entry, " "];
+      }),
+    );
     this.draw();
   }
 
@@ -40,26 +50,21 @@ export class Volcano {
   }
 
   draw(): void {
-    this.width = this.element.clientWidth;
+    this.width = this.stage.clientWidth;
     if (!this.markers || this.width === 0) return;
     const { table, kinds } = this.markers;
     const context = freshContext(this.picture, this.width, HEIGHT);
-    const theme = themeOf(this.element);
+    const theme = themeOf(this.stage);
     context.font = `11px ${theme.font}`;
     context.textBaseline = "middle";
-    context.textAlign = "left";
-    let left = MARGIN.left - 20;
-    table.legend.forEach(([text, colour], kind) => {
+    table.legend.forEach(([, colour], kind) => {
       const side = kind === 0 && this.rows.length > 300 ? 2 : 4;
       context.fillStyle = colour;
       for (const row of this.rows) {
         if (kinds[row] === kind) context.fillRect(this.xOf(row) - side / 2, this.yOf(row) - side / 2, side, side);
       }
-      context.fillRect(left, 6, 7, 7);
-      context.fillStyle = theme.faint;
-      context.fillText(text, left + 10, 10);
-      left += context.measureText(text).width + 20;
     });
+    context.fillStyle = theme.faint;
     context.textAlign = "right";
     for (const [text, share] of table.y.ticks) context.fillText(text, MARGIN.left - 7, this.up(share));
     context.textAlign = "center";
@@ -70,7 +75,7 @@ export class Volcano {
     context.globalAlpha = 1;
     context.font = `12px ${theme.font}`;
     context.fillStyle = theme.ink;
-    context.fillText(table.x.title, this.across(0.5), HEIGHT - 9);
+    context.fillText(table.x.title, this.width / 2, HEIGHT - 9, this.width);
     context.rotate(-Math.PI / 2);
     context.fillText(table.y.title, -this.up(0.5), 8);
     this.drawRings(-1);
@@ -93,7 +98,7 @@ export class Volcano {
   }
 
   private nearest(event: MouseEvent): number {
-    const bounds = this.element.getBoundingClientRect();
+    const bounds = this.stage.getBoundingClientRect();
     const [x, y] = [event.clientX - bounds.left, event.clientY - bounds.top];
     let [nearest, least] = [-1, REACH ** 2];
     for (const row of this.rows) {
@@ -105,8 +110,8 @@ export class Volcano {
 
   private drawRings(hovered: number): void {
     const context = freshContext(this.cursor, this.width, HEIGHT);
-    const theme = themeOf(this.element);
-    this.element.style.cursor = hovered >= 0 ? "pointer" : "";
+    const theme = themeOf(this.stage);
+    this.stage.style.cursor = hovered >= 0 ? "pointer" : "";
     context.font = `600 12px ${theme.font}`;
     context.strokeStyle = context.fillStyle = theme.ink;
     for (const row of new Set([this.chosen, hovered])) {

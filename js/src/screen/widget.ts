@@ -23,7 +23,7 @@ function render({ model, el }: RenderProps<State>): () => void {
   const search = element("input", "", { type: "search", placeholder: "Find a marker", "aria-label": "Find a marker" });
   const count = element("span", "xt-note", { role: "status" });
   const [side, bar] = [element("div", "xt-list-side"), element("div", "xt-search")];
-  bar.append(search, count);
+  bar.append(search, count, " Choose one to open its triangle below.");
   side.append(bar, list.element);
   el.classList.add("xt-screen");
   el.append(side, volcano.element);

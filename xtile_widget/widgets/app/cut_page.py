@@ -13,15 +13,16 @@ from xtile_widget.core.parallel import OnProgress
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.data.columns import as_spelled
 from xtile_widget.examples import example
-from xtile_widget.widgets.app.recipe_page import RecipePage, Request, Tables
-from xtile_widget.widgets.common.parts import button, on_change, row, set_visible, styled
+from xtile_widget.widgets.app.recipe_page import EXAMPLE, RecipePage, Request, Tables
+from xtile_widget.widgets.common.parts import button, on_change, row, styled
 from xtile_widget.widgets.common.transfer import Upload
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.cut.explorer import CutExplorer
 from xtile_widget.widgets.cut.slot import searched
-from xtile_widget.widgets.forms.choices import Choice, required
+from xtile_widget.widgets.forms.choices import Choice, entries_in, required, with_point
 from xtile_widget.widgets.forms.file_picker import FilePicker
 from xtile_widget.widgets.forms.outcome import OutcomeForm
+from xtile_widget.widgets.guidance import terms
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.log import Log
 from xtile_widget.work.marker import Cuts
@@ -31,6 +32,8 @@ from xtile_widget.work.saving import SavedWork
 
 class CutPage(RecipePage):
     action = "Explore"
+    purpose = "Find where to cut one marker, and whether the difference between its groups is real."
+    form_terms = terms.CUT_FORM
 
     def __init__(self, lock: threading.RLock) -> None:
         super().__init__(lock)
@@ -44,17 +47,16 @@ class CutPage(RecipePage):
             ipw.Text(description="Cuts fixed in advance", placeholder="such as 50, or 10; 100"), "xt-wide"
         )
         self.saved_cuts = Upload("Saved cuts", self._take_saved_cuts)
-        self.form = OutcomeForm(self.changes, [self.marker], [self.run_button])
-        self.form.add_options(row(self.fixed, self.saved_cuts))
-        self.lay_out(self.picker, self.form)
-        set_visible(self.form, False)
+        self.form = OutcomeForm(self.changes, self.marker)
+        self.form.more.add(row(self.fixed, self.saved_cuts))
+        self.lay_out([self.picker], self.form, [self.picker])
         self.form.rows.values.listeners.append(lambda: self._offer_markers(self.marker.chosen))
         self.form.limits.on_choose(self._follow_limits)
         on_change(self.fixed, self._forget_saved_cuts)
 
     def open_example(self) -> None:
         with self._lock:
-            self.picker.use("GBSG2 breast cancer trial", example())
+            self.picker.use(EXAMPLE, example())
             if not self.task.is_running:
                 self.fill(CutRecipe(marker="pgr", time=("rfstime",), event="status", time_unit="days"))
                 self.run()
@@ -100,7 +102,7 @@ class CutPage(RecipePage):
         """Those fixed in advance or else the best, with as many cuts as the user last had."""
         if self._saved_cuts is not None:
             return analysis.prespecified(self._saved_cuts)
-        if typed := [cut.strip() for cut in self.fixed.value.split(";") if cut.strip()]:
+        if typed := [with_point(cut) for cut in entries_in(self.fixed)]:
             return analysis.prespecified(*typed)
         return min(len(self.explorer.cuts) if self.explorer else 2, analysis.most_cuts)
 
@@ -111,7 +113,7 @@ class CutPage(RecipePage):
 
     def _take_table(self) -> None:
         table = self.picker.table
-        set_visible(self.form, table is not None)
+        self.steps.show_form(table is not None)
         if table is not None and table is not self._table:
             kept, self._table = self.choices_to_keep(self._table, table), table
             if kept is None:
@@ -128,7 +130,7 @@ class CutPage(RecipePage):
             values = self.form.rows.values
             if table is not None and not values.is_used:
                 values.load(table, division.scale.steps)
-                self.form.show_more.value |= values.is_used
+                self.form.more.open_if(values.is_used)
             if table is not None and as_spelled(values.table, division.marker) in values.table.columns:
                 self._offer_markers(division.marker)
             self.fixed.value = "; ".join(map(str, division.cuts))

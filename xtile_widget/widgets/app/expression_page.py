@@ -8,15 +8,14 @@ import pandas as pd
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.options import Options
 from xtile_widget.examples import simulated_example
-from xtile_widget.widgets.app.recipe_page import RecipePage, Tables
+from xtile_widget.widgets.app.recipe_page import SIMULATED_GENES, SIMULATED_PATIENTS, Form, RecipePage, Tables
 from xtile_widget.widgets.common.parts import button, note, row, set_visible
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.two_files import TwoFiles
 
 
 class ExpressionPage(RecipePage):
-    def set_up(self, help: str, form: ipw.Widget) -> None:
-        self._form = form
+    def set_up(self, form: Form) -> None:
         self._searched: tuple[Any, ...] = ()  # Of an expression file's features, those that saved work names.
         self._table: pd.DataFrame | None = None
         example = button("Simulated example", self.open_example)
@@ -25,14 +24,14 @@ class ExpressionPage(RecipePage):
         hint = note("With no expression file, choose columns of this table. Hold Shift, Ctrl or ⌘ for several.")
         self._features_row = row(self.features, ipw.HTML(hint))
         self.changes.watch(self.features)
-        self.lay_out(ipw.HTML(note(help)), self.files, self._features_row, form)
+        self.lay_out([self.files, self._features_row], form, self.files.pickers)
         self._take_files()
 
     def open_example(self) -> None:
         expression, table = simulated_example()
         with self._lock:
-            self.files.expression.use("Simulated genes", expression)
-            self.files.clinical.use("Simulated patients", table)
+            self.files.expression.use(SIMULATED_GENES, expression)
+            self.files.clinical.use(SIMULATED_PATIENTS, table)
 
     def load(self, table: pd.DataFrame, recipe: Any = None) -> None:
         """Fit the form to a clinical table, and perhaps fill it in."""
@@ -72,6 +71,6 @@ class ExpressionPage(RecipePage):
                 if kept is None:
                     self.features.options = [(str(name), name) for name in table.columns.unique()]
                 self.load(table, kept)
-        set_visible(self._form, table is not None)
+        self.steps.show_form(table is not None)
         set_visible(self._features_row, table is not None and self.files.expression.is_empty)
         self.follow_files()

@@ -1,8 +1,8 @@
 """A page of the app: files and a form, and a result that is on show only while it is what they ask for."""
 
 import threading
-from collections.abc import Hashable
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Hashable, Sequence
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import ipywidgets as ipw
 import pandas as pd
@@ -16,11 +16,24 @@ from xtile_widget.data.follow_up.status import Status
 from xtile_widget.widgets.common.parts import button, set_visible, styled
 from xtile_widget.widgets.common.tasks import Task
 from xtile_widget.widgets.forms.changes import Changes
+from xtile_widget.widgets.forms.file_picker import FilePicker
+from xtile_widget.widgets.forms.rows import RowFields
+from xtile_widget.widgets.guidance.steps import Steps
 from xtile_widget.work.log import Log
 from xtile_widget.work.saving import SavedWork
 
 Tables = dict[str, pd.DataFrame | None]
 """By role: "table", and perhaps "expression"."""
+
+EXAMPLES = EXAMPLE, SIMULATED_GENES, SIMULATED_PATIENTS = (
+    "GBSG2 breast cancer trial",
+    "Simulated genes",
+    "Simulated patients",
+)
+
+
+class Form(Protocol):
+    rows: RowFields
 
 
 class Request(NamedTuple):
@@ -40,9 +53,14 @@ def _values_in(table: pd.DataFrame, name: Hashable) -> set[str]:
 
 
 class RecipePage(ipw.VBox):
-    """Subclasses give the tables, the recipe, the work and its display. `action` is the label of `run_button`."""
+    """Subclasses give the tables, the recipe, the work and its display. `action` is the label of `run_button`.
+
+    `purpose` says what the page is for, until it has a result, and `form_terms` explains the words of its form.
+    """
 
     action: ClassVar[str]
+    purpose: ClassVar[str]
+    form_terms: ClassVar[dict[str, str]]
 
     def __init__(self, lock: threading.RLock) -> None:
         self._lock = lock
@@ -52,14 +70,22 @@ class RecipePage(ipw.VBox):
         self._log: tuple[Tables, Log] = ({}, Log())
         self.changes, self.task = Changes(self.follow_form), Task(lock)
         self.run_button = button(self.action, self.run, primary=True)
+        self.steps = Steps(self.form_terms, self.run_button)
+        self._pickers: Sequence[FilePicker] = ()
         self.notice, self.result = ipw.HTML(), styled(ipw.VBox(), "xt-slot", "xt-away")
         self.repeat_button = button("Repeat the work on this table", lambda: self._open(allow_changes=True))
-        self._parts = [self.task, self.notice, ipw.HBox([self.repeat_button]), self.result]
         set_visible(self.repeat_button, False)
         super().__init__()
 
-    def lay_out(self, *children: ipw.Widget) -> None:
-        self.children = [*children, *self._parts]
+    def lay_out(self, files: Sequence[ipw.Widget], form: Form, pickers: Sequence[FilePicker]) -> None:
+        """The previews of the `pickers` go where the result will be."""
+        messages = [self.task, form.rows.values.answers, self.notice, ipw.HBox([self.repeat_button])]
+        previews = [picker.hand_over_preview() for picker in pickers]
+        self._pickers = pickers
+        self.steps.fill(files, form, [*messages, *previews, self.result])
+        self.children = [self.steps.columns]
+        styled(self, "xt-page")
+        self._point_the_way()
 
     def tables(self) -> Tables:
         """Raises `InputError` while a file is lacking or unread."""
@@ -142,11 +168,17 @@ class RecipePage(ipw.VBox):
                 self.task.cancel()
             is_current = self.is_current
             (self.result.remove_class if is_current else self.result.add_class)("xt-away")
+            self._point_the_way()
             if self._opening is None:
                 is_stale = self._shown is not None and not is_current and self._running is None
                 self._say(
                     f"The file or the choices have changed. Press “{self.action}” for their result." if is_stale else ""
                 )
+
+    def _point_the_way(self) -> None:
+        has_started = any(each is not None for each in (self._shown, self._running, self._opening))
+        is_example = any(picker.name in EXAMPLES for picker in self._pickers)
+        self.steps.point_the_way(self.purpose, has_started, is_example)
 
     def _say(self, text: str) -> None:
         self.notice.value = f'<p class="xt-stale" role="status">{html_text(text)}</p>' if text else ""

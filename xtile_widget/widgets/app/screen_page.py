@@ -12,6 +12,7 @@ from xtile_widget.widgets.app.expression_page import ExpressionPage
 from xtile_widget.widgets.app.recipe_page import Request, Tables
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.outcome import OutcomeForm
+from xtile_widget.widgets.guidance import terms
 from xtile_widget.widgets.screen.explorer import ScreenExplorer
 from xtile_widget.work.log import Log
 from xtile_widget.work.recipes import ScreenRecipe
@@ -21,18 +22,18 @@ from xtile_widget.work.screening import Screening
 
 class ScreenPage(ExpressionPage):
     action = "Screen"
+    purpose = "Find the best cuts of every gene or marker, and see which stand out after so many tries."
+    form_terms = terms.SCREEN_FORM
 
     def __init__(self, lock: threading.RLock) -> None:
         super().__init__(lock)
         self.explorer: ScreenExplorer | None = None
         self._draws: dict[str, Any] = {}  # Only saved work brings a seed or a number of permutations.
         self.cuts = ipw.Dropdown(options=[("one", 1), ("two", 2)], value=ScreenRecipe.cuts, description=LABELS["cuts"])
-        self.form = OutcomeForm(self.changes, [self.cuts], [self.run_button])
+        self.form = OutcomeForm(self.changes, self.cuts)
         self.changes.watch(self.cuts)
         self.form.limits.on_choose(self.follow_form)
-        self.set_up(
-            "The best cuts of every marker, with P corrected for the search and q for the number of markers.", self.form
-        )
+        self.set_up(self.form)
 
     def load(self, table: pd.DataFrame, recipe: ScreenRecipe | None = None) -> None:
         self._draws = {"seed": recipe.seed, "permutations": recipe.permutations} if recipe else {}
@@ -72,4 +73,5 @@ class ScreenPage(ExpressionPage):
         return symbols if fits else None
 
     def reveal(self, error: Exception) -> None:
+        self.files.more.reveal(error)
         self.form.reveal(error)

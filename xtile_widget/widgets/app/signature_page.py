@@ -8,6 +8,7 @@ import pandas as pd
 from xtile_widget.core.parallel import OnProgress
 from xtile_widget.widgets.app.expression_page import ExpressionPage
 from xtile_widget.widgets.app.recipe_page import Request, Tables
+from xtile_widget.widgets.guidance import terms
 from xtile_widget.widgets.signature.explorer import SignatureExplorer
 from xtile_widget.widgets.signature.form import SignatureForm
 from xtile_widget.work.discovery import LoggedFindings
@@ -18,12 +19,14 @@ from xtile_widget.work.saving import SavedWork
 
 class SignaturePage(ExpressionPage):
     action = "Discover"
+    purpose = "Find a few genes that together predict survival or a class, and see how well they do."
+    form_terms = terms.SIGNATURE_FORM
 
     def __init__(self, lock: threading.RLock) -> None:
         super().__init__(lock)
         self.explorer: SignatureExplorer | None = None
-        self.form = SignatureForm(self.changes, self.run_button)
-        self.set_up("A few genes that predict survival or a class, judged by nested cross-validation.", self.form)
+        self.form = SignatureForm(self.changes)
+        self.set_up(self.form)
 
     def open_example(self) -> None:
         with self._lock:
@@ -61,4 +64,5 @@ class SignaturePage(ExpressionPage):
             self.explorer.cell = cell
 
     def reveal(self, error: Exception) -> None:
+        self.files.more.reveal(error)
         self.form.reveal(error)

@@ -9,9 +9,11 @@ from xtile_widget.core.errors import InputError
 from xtile_widget.core.options import Options
 from xtile_widget.core.parallel import OnProgress
 from xtile_widget.examples import example
-from xtile_widget.widgets.app.recipe_page import RecipePage, Request, Tables
-from xtile_widget.widgets.common.parts import button, checkbox, note, on_change, row, set_visible, styled
+from xtile_widget.widgets.app.recipe_page import EXAMPLE, RecipePage, Request, Tables
+from xtile_widget.widgets.common.parts import button, on_change, set_visible, styled
 from xtile_widget.widgets.forms.file_picker import FilePicker
+from xtile_widget.widgets.guidance import terms
+from xtile_widget.widgets.guidance.fold import fold_switch
 from xtile_widget.widgets.study.applying import ApplyPane
 from xtile_widget.widgets.study.explorer import StudyExplorer
 from xtile_widget.widgets.study.form import StudyForm
@@ -20,14 +22,13 @@ from xtile_widget.work.recipes import StudyRecipe
 from xtile_widget.work.saving import SavedWork
 from xtile_widget.work.study import StudyWork
 
-_EXAMPLE = "GBSG2 breast cancer trial"
-_HELP = "Cut several markers in a training set, combine them in a score, and test its risk groups in other patients."
-
 
 class StudyPage(RecipePage):
     """`first` is the picker of the first page, whose table can be taken over."""
 
     action = "Build the score"
+    purpose = "Cut several markers, combine them in a risk score, and test it in other patients."
+    form_terms = terms.STUDY_FORM
 
     def __init__(self, lock: threading.RLock, first: FilePicker) -> None:
         super().__init__(lock)
@@ -36,24 +37,23 @@ class StudyPage(RecipePage):
         self._table: pd.DataFrame | None = None
         self.take_over = button("", self._take_over)
         self.picker = FilePicker(lock, "Table", self._take_table, button("Example", self.open_example), self.take_over)
-        self.form = StudyForm(lock, self.changes, self.follow_files, self.run_button)
-        self.show_applying, self.applying = checkbox("Apply a saved score to new patients"), ApplyPane(lock)
-        opening = row(ipw.HTML(note(_HELP)), self.show_applying)
-        self.lay_out(opening, styled(self.applying, "xt-aside"), self.picker, self.form)
+        self.form = StudyForm(lock, self.changes, self.follow_files)
+        self.show_applying, self.applying = fold_switch("Apply a saved score to new patients"), ApplyPane(lock)
+        self.lay_out([self.picker, self.show_applying], self.form, [self.picker, self.form.split.second])
+        self.steps.put_first(styled(self.applying, "xt-preview"))
         on_change(self.show_applying, lambda: set_visible(self.applying, self.show_applying.value))
-        for part in (self.form, self.applying):
-            set_visible(part, False)
+        set_visible(self.applying, False)
         self.offer_first_table()
 
     def offer_first_table(self) -> None:
         table = self._first.table
-        is_offered = table is not None and table is not self.picker.table and self._first.name != _EXAMPLE
+        is_offered = table is not None and table is not self.picker.table and self._first.name != EXAMPLE
         self.take_over.description = f"Use {self._first.name} from the first page"
         set_visible(self.take_over, is_offered)
 
     def open_example(self) -> None:
         with self._lock:
-            self.picker.use(_EXAMPLE, example())
+            self.picker.use(EXAMPLE, example())
             if not self.task.is_running:
                 follow_up = {"time": "rfstime", "event": "status", "time_unit": "days"}
                 variables = {"markers": ["nodes", "pgr"], "covariates": ["hormone_therapy"], "compare_with": "grade"}
@@ -107,7 +107,7 @@ class StudyPage(RecipePage):
 
     def _take_table(self) -> None:
         table = self.picker.table
-        set_visible(self.form, table is not None)
+        self.steps.show_form(table is not None)
         if table is not None and table is not self._table:
             kept, self._table = self.choices_to_keep(self._table, table), table
             assert kept is None or isinstance(kept, StudyRecipe)

@@ -4,10 +4,12 @@ import re
 
 import ipywidgets as ipw
 
-from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.errors import InputError
 from xtile_widget.data.vocabulary.follow_up import DAYS_IN
 from xtile_widget.reports.common.style import FigureStyle
-from xtile_widget.widgets.common.parts import checkbox, note, on_change, row, set_visible, styled
+from xtile_widget.widgets.common.parts import note, on_change, row, set_visible, styled
+from xtile_widget.widgets.forms.choices import number_in
+from xtile_widget.widgets.guidance.fold import fold_switch
 
 _HELP = (
     "Leave a field blank for the usual. Times are converted if the data's unit is known, from the form or the "
@@ -19,7 +21,7 @@ class FigureForm(ipw.VBox):
     """Folded away until it is asked for, and then in force."""
 
     def __init__(self) -> None:
-        self.is_open = checkbox("Change the figure's labels and size")
+        self.is_open = fold_switch("Change the figure's labels and size")
         self.endpoint = styled(ipw.Text(description="Endpoint", placeholder="such as Overall survival"), "xt-wide")
         self.names = styled(ipw.Text(description="Groups' names", placeholder="such as Low; Middle; High"), "xt-wide")
         self.time_unit = ipw.Dropdown(
@@ -40,7 +42,7 @@ class FigureForm(ipw.VBox):
     def style(self) -> FigureStyle:
         if not self.is_open.value:
             return FigureStyle()
-        width, height = _number(self.width), _number(self.height)
+        width, height = number_in(self.width), number_in(self.height)
         if width is None and height is not None:
             raise InputError("Give the figure's width as well as its height.")
         # Commas part the names only where no semicolon does, so that a name can hold one.
@@ -50,8 +52,8 @@ class FigureForm(ipw.VBox):
             self.endpoint.value.strip() or None,
             names,
             self.time_unit.value or None,
-            _number(self.time_limit),
-            _number(self.time_step),
+            number_in(self.time_limit),
+            number_in(self.time_step),
             width if width is None or height is None else (width, height),
         )
 
@@ -63,10 +65,3 @@ class FigureForm(ipw.VBox):
 
     def show_times(self, has_times: bool) -> None:
         set_visible(self._times, has_times)
-
-
-def _number(field: ipw.Text) -> float | None:
-    try:
-        return float(field.value) if field.value.strip() else None
-    except ValueError:
-        raise InputError(f"“{field.description}” takes a number such as 60 or 2.5, not {quote(field.value)}.") from None

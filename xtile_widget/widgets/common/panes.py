@@ -9,7 +9,7 @@ import ipywidgets as ipw
 
 from xtile_widget.core.parallel import OnProgress
 from xtile_widget.reports.common.document import Part, part_html
-from xtile_widget.widgets.common.parts import button, note, row, styled
+from xtile_widget.widgets.common.parts import button, paragraph, row, styled
 from xtile_widget.widgets.common.tasks import Task
 from xtile_widget.widgets.common.transfer import Download
 from xtile_widget.widgets.common.voice import APP
@@ -20,7 +20,9 @@ class Pane(ipw.VBox):
 
     def __init__(self, lock: threading.RLock, help: str, *controls: ipw.Widget) -> None:
         self.task, self.result = Task(lock), styled(ipw.HTML(), "xt-scroll")
-        super().__init__([*([ipw.HTML(note(help))] if help else []), *controls, self.task, self.result])
+        super().__init__(
+            [*([ipw.HTML(paragraph(help, "xt-about"))] if help else []), *controls, self.task, self.result]
+        )
 
     def load(self) -> None:
         """Fit the controls to new data."""

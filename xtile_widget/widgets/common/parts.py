@@ -31,6 +31,11 @@ def row(*children: ipw.Widget) -> ipw.HBox:
     return styled(ipw.HBox(children), "xt-row")
 
 
+def beside(box: ipw.Text, unit: ipw.HTML) -> ipw.HBox:
+    """A box with its unit, which stay on one line."""
+    return styled(ipw.HBox([box, unit]), "xt-measure")
+
+
 def button(label: str, action: Callable[[], object], primary: bool = False) -> ipw.Button:
     made = ipw.Button(description=label, button_style="primary" if primary else "")
     made.on_click(lambda _: action())
@@ -41,8 +46,13 @@ def checkbox(label: str, value: bool = False) -> ipw.Checkbox:
     return ipw.Checkbox(value, description=label, indent=False)
 
 
+def paragraph(text: str, style: str) -> str:
+    return f'<p class="{style}">{html_text(APP.say(text))}</p>'
+
+
 def note(text: str) -> str:
-    return f'<p class="xt-note">{html_text(APP.say(text))}</p>'
+    """Small print, for what the user can do without."""
+    return paragraph(text, "xt-note")
 
 
 def dot(colour: str) -> str:

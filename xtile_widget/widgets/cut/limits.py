@@ -11,13 +11,12 @@ from xtile_widget.widgets.common.share import ShareSlider
 from xtile_widget.widgets.common.voice import LABELS
 
 
-class LimitFields(ipw.HBox):
+class LimitFields:
     def __init__(self) -> None:
         self.min_group = ShareSlider(label=LABELS["min_group"], most=0.5, value=CutOptions.min_group)
         self.min_events = styled(ipw.BoundedIntText(max=10**7, description=LABELS["min_events"]), "xt-short")
         self._is_filling_in = False
-        super().__init__([self.min_group, self.min_events])
-        styled(self, "xt-row")
+        self.controls = self.min_group, self.min_events
 
     def options(self) -> dict[str, Any]:
         return {"min_group": self.min_group.value, "min_events": self.min_events.value}
@@ -31,5 +30,5 @@ class LimitFields(ipw.HBox):
             self._is_filling_in = False
 
     def on_choose(self, action: Callable[[], object]) -> None:
-        for control in (self.min_group, self.min_events):
+        for control in self.controls:
             on_change(control, lambda: self._is_filling_in or action())

@@ -18,7 +18,7 @@ from xtile_widget.reports.cut.tables import follow_up_sentence, needed_means, pa
 from xtile_widget.widgets.common.panes import Pane
 from xtile_widget.widgets.common.parts import button, checkbox, on_change, row, set_visible, styled
 from xtile_widget.widgets.common.voice import APP, LABELS
-from xtile_widget.widgets.forms.choices import Choice, Ticks, first_named, some_columns
+from xtile_widget.widgets.forms.choices import Choice, Ticks, first_named, some_columns, with_point
 from xtile_widget.widgets.forms.file_picker import FilePicker
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.marker import Cuts, Selection
@@ -79,11 +79,7 @@ class LogPane(Pane):
 
 class DetailsPane(LogPane):
     def __init__(self, lock: threading.RLock) -> None:
-        help = (
-            "Point at the triangle to preview a division; click, drag or use the arrow keys to pin it. On the long "
-            "edge and in the strip, its two cuts are one. Grey divisions have too small a group. Any white lines "
-            "enclose those that are significant after correction, which shows association, not a true threshold."
-        )
+        help = "A significant division shows an association. It does not show that the risk jumps at the cut."
         super().__init__(lock, help, row(button("Pairwise tests and medians", self.run)))
 
     def show(self, shown: Shown) -> None:
@@ -229,5 +225,5 @@ class ComparePane(LogPane):
         self.boxes[0].value, self.boxes[1].value = "median", ""
 
     def run(self) -> None:
-        analysis, cuts = self.shown.analysis, [box.value.strip() for box in self.boxes if box.value.strip()]
+        analysis, cuts = self.shown.analysis, [with_point(box.value) for box in self.boxes if box.value.strip()]
         self.ask("Comparing", lambda report: analysis.compare(*cuts, progress=report))

@@ -25,7 +25,7 @@ class CutPlots(ipw.VBox):
     """Every axis runs from 0 to 1 with its own labels, so that no marker or time is too large or small for float32."""
 
     def __init__(self) -> None:
-        self._histogram_plot, self._outcome_plot = Plot("histogram", 142), Plot("outcome", 250)
+        self._histogram_plot, self._outcome_plot = Plot("histogram", 122), Plot("outcome", 250)
         self.bars = self._histogram_plot.add_lines(fill="inside", stroke_width=0.7)
         self.fills = self._outcome_plot.add_lines(fill="inside", stroke_width=0, fill_opacities=[0.2] * 10)
         self.lines = self._outcome_plot.add_lines(stroke_width=1.6)

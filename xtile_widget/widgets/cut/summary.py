@@ -1,4 +1,4 @@
-"""The plain summary under the plots."""
+"""The answer above the plots, and the plain summary under them."""
 
 from xtile_widget.core.results import html_text
 from xtile_widget.cutpoints.grouping import Grouping
@@ -8,8 +8,14 @@ from xtile_widget.reports.cut.tables import group_rows
 from xtile_widget.widgets.common.parts import dot
 
 
+def answer_html(scene: Scene, grouping: Grouping) -> str:
+    headline, _ = scene.p_texts(grouping)
+    cuts = f"{scene.origin_text(grouping)}: {grouping.division.cuts_text}"
+    return f'<p><span class="xt-headline">{html_text(headline)}</span> <span>{html_text(cuts)}</span></p>'
+
+
 def summary_html(scene: Scene, grouping: Grouping, horizon: float) -> str:
-    headline, qualifier = scene.p_texts(grouping)
+    _, qualifier = scene.p_texts(grouping)
     rows = group_rows(scene, grouping, horizon, intervals=False)
     others = scene.analysis.described(grouping).other_test_texts()
     head = "".join(f'<th scope="col">{html_text(title)}</th>' for title in rows[0])
@@ -19,9 +25,8 @@ def summary_html(scene: Scene, grouping: Grouping, horizon: float) -> str:
         body += f'<tr><th scope="row">{dot(GROUP_COLOURS[name])}{name}</th>'
         body += "".join(f"<td>{html_text(cell)}</td>" for cell in cells) + "</tr>"
     return (
-        f'<p><span class="xt-headline">{html_text(headline)}</span>'
-        f'<span class="xt-note">{html_text(scene.origin_text(grouping))}; {html_text(qualifier)}</span></p>'
-        f'<p class="xt-shape">{html_text(" ".join([scene.shape_text(grouping), *others]))}</p>'
         f'<div class="xt-scroll"><table class="xt-table xt-groups"><thead><tr>{head}</tr></thead>'
         f"<tbody>{body}</tbody></table></div>"
+        f'<p class="xt-shape">{html_text(" ".join([scene.shape_text(grouping), *others]))}</p>'
+        f'<p class="xt-note">{html_text(qualifier)}</p>'
     )

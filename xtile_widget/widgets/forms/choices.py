@@ -40,11 +40,15 @@ def entries_in(box: ipw.Text) -> list[str]:
     return [entry.strip() for entry in box.value.replace("；", ";").split(";") if entry.strip()]
 
 
+def with_point(text: str) -> str:
+    """A comma may stand for the decimal point, unless it could mark thousands."""
+    text = text.strip()
+    return text.replace(",", ".") if re.fullmatch(r"[+-]?(\d*,(\d{1,2}|\d{4,})|0,\d+)", text) else text
+
+
 def number_in(box: ipw.Text, entry: str | None = None) -> float | None:
-    """None for an empty box. A comma may stand for the decimal point, unless it could mark thousands."""
-    text = box.value.strip() if entry is None else entry
-    if re.fullmatch(r"[+-]?(\d*,(\d{1,2}|\d{4,})|0,\d+)", text):
-        text = text.replace(",", ".")
+    """None for an empty box."""
+    text = with_point(box.value if entry is None else entry)
     try:
         return float(text) if text else None
     except ValueError:

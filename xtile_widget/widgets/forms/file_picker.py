@@ -1,7 +1,7 @@
 """From a dropped file to a table, asking whatever the file leaves open."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ from xtile_widget.data.samples.ids import has_ids
 from xtile_widget.files import read_expression, read_table, sheet_names
 from xtile_widget.files.origin import untouched
 from xtile_widget.files.text.encodings import ENCODINGS
-from xtile_widget.widgets.common.parts import button, checkbox, note, on_change, row, set_visible, styled
+from xtile_widget.widgets.common.parts import button, checkbox, note, on_change, paragraph, row, set_visible, styled
 from xtile_widget.widgets.common.tasks import Task
 from xtile_widget.widgets.common.transfer import Upload
 from xtile_widget.widgets.common.voice import LABELS
@@ -45,6 +45,8 @@ class FilePicker(ipw.VBox):
     Until a new file has been read, the last good one can be had back. Nothing goes to disk.
     """
 
+    children: Sequence[ipw.Widget]
+
     def __init__(
         self,
         lock: threading.RLock,
@@ -71,14 +73,15 @@ class FilePicker(ipw.VBox):
         self.show_details = checkbox("Preview")
         self._summary, self.preview = ipw.HTML(), styled(ipw.HTML(), "xt-scroll")
         self._options_row = row(*self.options.values(), self.id)
-        self._details = ipw.VBox([self.preview, self._options_row])
+        self._details = styled(ipw.VBox([self.preview, self._options_row]), "xt-preview")
         super().__init__(
             [
-                row(self.upload, *beside, self.sheet, self.show_details, self._remove, self._back, self._summary),
+                row(self.upload, self._summary, self.sheet, *beside, self.show_details, self._remove, self._back),
                 self.task,
                 self._details,
             ]
         )
+        styled(self, "xt-picker")
         set_visible(self.id, matrix)
         on_change(self.id, self._read)
         on_change(self.show_details, lambda: set_visible(self._details, self.show_details.value))
@@ -91,6 +94,11 @@ class FilePicker(ipw.VBox):
     @property
     def name(self) -> str:
         return self._name
+
+    def hand_over_preview(self) -> ipw.Widget:
+        """The first rows and the options for reading, for a page that has more room for them elsewhere."""
+        self.children = [part for part in self.children if part is not self._details]
+        return self._details
 
     def remove(self) -> None:
         self.reset()
@@ -158,7 +166,8 @@ class FilePicker(ipw.VBox):
         rows, columns = ("sample", "feature") if is_oriented else ("row", "column")
         shape = f"{self._name}: {count_of(len(table), rows)} and {count_of(table.shape[1], columns)}."
         self._summary.value = note(shape)
-        self.preview.value = note(joined(table.attrs.get("notes", []))) + _preview(table)
+        about = joined([f"The first rows of {self._name}.", *table.attrs.get("notes", [])])
+        self.preview.value = paragraph(about, "xt-about") + _preview(table)
         set_visible(self.show_details, True)
         self.show_details.value = True
         self._on_table()

@@ -17,7 +17,7 @@ from xtile_widget.data.follow_up.suggestions import suggest_follow_up, suggest_s
 from xtile_widget.data.follow_up.times import read_time_columns
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.preparing import prepare
-from xtile_widget.widgets.common.parts import note, row, set_visible
+from xtile_widget.widgets.common.parts import paragraph, row, set_visible
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice, Several, first_named, required
@@ -65,7 +65,7 @@ class FollowUpFields:
                 self._fill_as_prepared(options, options.coding)
             self.hint.value = ""
         elif event is None and times:
-            self.hint.value = note(_SUGGESTED)
+            self.hint.value = paragraph(_SUGGESTED, "xt-check")
 
     def options(self) -> dict[str, Any]:
         required(self.time)
@@ -127,7 +127,7 @@ class FollowUpFields:
     def _suggest_meanings(self) -> None:
         self.values.fill({}, self._times)
         hint = _SUGGESTED if self.values.is_complete else "Each value needs a meaning: check the menus."
-        self.hint.value = "" if self.event.chosen is None else note(hint)
+        self.hint.value = "" if self.event.chosen is None else paragraph(hint, "xt-check")
 
     def _read_times(self) -> None:
         """They are evidence of what a flag means. What is wrong with them is said when the analysis runs."""

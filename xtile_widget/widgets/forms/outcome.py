@@ -1,13 +1,13 @@
 """Choosing the patients and the outcome: the options of `XTile` and `screen` as a form."""
 
+from collections.abc import Collection
 from typing import Any
 
 import ipywidgets as ipw
 import pandas as pd
 
-from xtile_widget.core.errors import InputError
 from xtile_widget.cutpoints.options import CutOptions
-from xtile_widget.widgets.common.parts import checkbox, on_change, row, set_visible
+from xtile_widget.widgets.common.parts import on_change, row, set_visible
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.cut.limits import LimitFields
 from xtile_widget.widgets.forms.changes import Changes
@@ -15,39 +15,34 @@ from xtile_widget.widgets.forms.choices import Several, number_in, plain
 from xtile_widget.widgets.forms.follow_up import FollowUpFields
 from xtile_widget.widgets.forms.question import QuestionFields
 from xtile_widget.widgets.forms.rows import RowFields
+from xtile_widget.widgets.guidance.fold import Fold
 
-_UNDER_MORE = ("patient", "one_row_each", "max_time", "strata", "fitted_on")
+_UNDER_MORE = ("patient", "one_row_each", "max_time", "strata", "fitted_on", "min_events")
 _FITTED_ON = [("(it is no score)", None), ("these patients", "these"), ("others", "others")]
 
 
 class CohortForm(ipw.VBox):
     """Follow-up, who is included, and the limits. Subclasses lay them out, and the owner watches `limits` itself."""
 
-    def __init__(self, changes: Changes) -> None:
+    def __init__(self, changes: Changes, under_more: Collection[str] = ()) -> None:
         self._changes = changes
         self.follow_up, self.rows, self.limits = FollowUpFields(changes), RowFields(changes), LimitFields()
         self.max_time = ipw.Text(description=LABELS["max_time"], placeholder="(never)")
         self.fitted_on = ipw.Dropdown(options=_FITTED_ON, description=LABELS["fitted_on"])
-        self.show_more = checkbox("More options")
-        self._survival, self._more = row(self.follow_up.more, self.max_time), ipw.VBox()
+        self.more = Fold("More options", (*_UNDER_MORE, *under_more))
+        self.show_more, self._survival = self.more.switch, row(self.follow_up.more, self.max_time)
         super().__init__()
-        on_change(self.show_more, lambda: set_visible(self._more, self.show_more.value))
-        set_visible(self._more, False)
         changes.watch(self.max_time, self.fitted_on)
 
     @property
     def _has_competing(self) -> bool:
         return "competing" in self.follow_up.values.meanings.values()
 
-    def add_options(self, *lines: ipw.Widget) -> None:
-        """Under “More options”."""
-        self._more.children += lines
-
     def reveal(self, error: Exception) -> None:
         """Open the options where one of them would settle the error."""
         self.follow_up.reveal(error)
-        if self.rows.values.reveal(error) or (isinstance(error, InputError) and error.asks in _UNDER_MORE):
-            self.show_more.value = True
+        self.more.reveal(error)
+        self.more.open_if(self.rows.values.reveal(error))
 
     def _load_cohort(self, table: pd.DataFrame, options: CutOptions | None) -> None:
         is_timed = options is None or options.outcome is None
@@ -57,7 +52,8 @@ class CohortForm(ipw.VBox):
         self.fitted_on.value = options and options.fitted_on
         if options is not None:
             self.limits.fill(options)
-            self.show_more.value = any(getattr(options, name) for name in _UNDER_MORE) or self.rows.values.is_used
+            given = options.arguments()
+            self.show_more.value = any(name in given for name in _UNDER_MORE) or self.rows.values.is_used
 
     def _cohort_options(self, is_timed: bool = True) -> dict[str, Any]:
         shared = self.rows.options() | self.limits.options() | {"fitted_on": self.fitted_on.value}
@@ -65,17 +61,18 @@ class CohortForm(ipw.VBox):
 
 
 class OutcomeForm(CohortForm):
-    """The controls `before` open its first line, and those `after` end its last."""
+    """The controls `beside` follow the question. Where nothing is searched there are no limits to show."""
 
-    def __init__(self, changes: Changes, before: list[ipw.Widget], after: list[ipw.Widget]) -> None:
+    def __init__(self, changes: Changes, *beside: ipw.Widget, shows_limits: bool = True) -> None:
         super().__init__(changes)
         rows, self.question = self.rows, QuestionFields(changes)
         self.strata = Several(LABELS["strata"], "(none)", changes)
         others = row(self.strata, rows.patient, rows.one_row_each, self.fitted_on)
-        self.add_options(self._survival, others, rows.values.box)
+        min_group, min_events = ([control] if shows_limits else [] for control in self.limits.controls)
+        self.more.add(row(self._survival, *min_events), others, rows.values.box)
         rows.values.listeners.append(lambda: self.question.offer_columns(rows.values.table))
-        lines = [row(self.question.menu, *before, self.follow_up.row), self.question.row, self._more]
-        self.children = [*lines, row(rows.row, self.limits, self.show_more, *after), rows.values.answers]
+        first = row(self.question.menu, *beside, self.follow_up.row)
+        self.children = [first, self.question.row, row(rows.row, *min_group), self.more]
         on_change(self.question.menu, self._arrange)
         changes.listeners.insert(0, lambda: self.question.offer_hazard(self._has_competing))
         self._arrange()

@@ -8,12 +8,15 @@ import pandas as pd
 
 from xtile_widget.core.errors import InputError
 from xtile_widget.data.samples.suggesting import suggest_id
-from xtile_widget.widgets.common.parts import row, set_visible
+from xtile_widget.widgets.common.parts import on_change, row, set_visible
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice
 from xtile_widget.widgets.forms.file_picker import FilePicker
 from xtile_widget.widgets.forms.symbols import SymbolsPicker
+from xtile_widget.widgets.guidance.fold import Fold
+
+_UNDER_MORE = ("counts", "symbols", "source_symbols", "target_symbols")
 
 
 class TwoFiles(ipw.VBox):
@@ -40,8 +43,10 @@ class TwoFiles(ipw.VBox):
         self.expression = FilePicker(lock, labels[0], self._take_file, *beside, matrix=True)
         self.clinical = FilePicker(lock, labels[1], self._take_file, self.id)
         self.symbols = SymbolsPicker(lock, labels[2], on_symbols)
-        super().__init__([self.expression, self.clinical, self.symbols, row(self.counts)])
-        set_visible(self.symbols, False)
+        self.more = Fold("Gene symbols and raw counts", _UNDER_MORE, self.symbols, row(self.counts))
+        super().__init__([self.expression, self.clinical, self.more])
+        set_visible(self.more, False)
+        on_change(self.counts, lambda: self.more.open_if(self.counts.value != "auto"))
         set_visible(self.id, False)
         changes.watch(self.id, self.counts)
 
@@ -52,15 +57,32 @@ class TwoFiles(ipw.VBox):
             raise InputError("The expression file has not been read. Answer the question about it, or remove it.")
         return {"expression": self.expression.table, "table": self.clinical.table}
 
+    @property
+    def pickers(self) -> list[FilePicker]:
+        return [self.expression, self.clinical, self.symbols.file]
+
+    def copy(self, other: "TwoFiles") -> None:
+        """Take the files that were given elsewhere, with what was said about them."""
+        for own, given in zip(self.pickers, other.pickers, strict=True):
+            if given.table is None:
+                own.remove()
+            else:
+                own.use(given.name, given.table)
+        self.id.offer_columns(other.clinical.table, other.id.chosen)
+        self.counts.value = other.counts.value
+        self.symbols.probe_column.chosen = other.symbols.probe_column.chosen
+        self.symbols.symbol_column.chosen = other.symbols.symbol_column.chosen
+        self.more.open_if(not self.symbols.file.is_empty)
+        self.hide_previews()
+
     def hide_previews(self) -> None:
         self.expression.show_details.value = self.clinical.show_details.value = False
 
     def _take_file(self) -> None:
         expression, table = self.expression.table, self.clinical.table
         set_visible(self.id, expression is not None and table is not None)
-        set_visible(self.counts, table is not None)
         named = expression if expression is not None else table if self.expression.is_empty else None
-        set_visible(self.symbols, named is not None or not self.symbols.file.is_empty)
+        set_visible(self.more, named is not None or not self.symbols.file.is_empty)
         self.symbols.match(None if named is None else _features(named))
         is_new = expression is not self._matched[0] or table is not self._matched[1]
         if expression is not None and table is not None and is_new:

@@ -1,6 +1,6 @@
 """Saying what cells mean, and deriving columns.
 
-`box` stands under “More options”, and `answers` beside the error.
+`box` stands under “More options”, and the page puts `answers` beside the error.
 """
 
 from collections.abc import Callable

@@ -6,16 +6,17 @@ from functools import cached_property
 import ipywidgets as ipw
 import pandas as pd
 
-from xtile_widget.core.messages import joined
-from xtile_widget.core.results import html_text
 from xtile_widget.cutpoints.screening.screen import Screen
 from xtile_widget.reports.common.document import Code
 from xtile_widget.widgets.common.page import Page
 from xtile_widget.widgets.common.panes import DownloadPane
-from xtile_widget.widgets.common.parts import button, checkbox, note, on_change, set_visible
+from xtile_widget.widgets.common.parts import button, on_change, set_visible
 from xtile_widget.widgets.common.tasks import Task
 from xtile_widget.widgets.cut.limits import LimitFields
 from xtile_widget.widgets.cut.slot import CutSlot, searched
+from xtile_widget.widgets.guidance import terms
+from xtile_widget.widgets.guidance.fold import fold_switch
+from xtile_widget.widgets.guidance.heading import heading_html, result_top
 from xtile_widget.widgets.screen.list import MOST_ROWS, ScreenList
 from xtile_widget.widgets.screen.replicating import ReplicationPane
 from xtile_widget.work.analysis import Analysis
@@ -30,7 +31,7 @@ class ScreenExplorer(Page):
     def __init__(self, screening: Screening) -> None:
         super().__init__()
         limits = LimitFields()  # Not shown: a marker keeps the limits of the screen.
-        self.offstage.append(limits)
+        self.offstage += limits.controls
         self.heading, self.list, self.task, self.slot = ipw.HTML(), ScreenList(), Task(self.lock), CutSlot(limits)
         self.export = DownloadPane(
             self.lock,
@@ -40,9 +41,9 @@ class ScreenExplorer(Page):
             button("Show as Python", self.show_code),
         )
         self._second = ipw.VBox()
-        self.show_replication = checkbox("Replicate the hits in a second cohort")
+        self.show_replication = fold_switch("Replicate the hits in a second cohort")
         parts = [self.export, self.show_replication, self._second, self.task, self.slot]
-        self.lay_out(self.heading, self.list, *parts)
+        self.lay_out(result_top(self.heading, terms.SCREEN_RESULT, self.export), self.list, *parts)
         on_change(self.show_replication, self._toggle_replication)
         self.list.observe(lambda _: self._open_chosen(), "chosen")
         self.load(screening)
@@ -98,7 +99,7 @@ class ScreenExplorer(Page):
         headline, *sentences = self.screening.sentences()
         if len(self.screen.table) > MOST_ROWS:
             sentences.append(f"The best {MOST_ROWS:,} are listed here; the download has all.")
-        self.heading.value = f"<h2>{html_text(headline)}</h2>{note(joined(sentences))}"
+        self.heading.value = heading_html(headline, sentences)
         self.export.result.value = ""
 
     def _toggle_replication(self) -> None:

@@ -55,7 +55,7 @@ def _plot(table: pd.DataFrame, effect: str, words: Words) -> dict[str, object]:
     significant = (table["q"] < FDR).to_numpy()
     kinds = np.select([~significant, direction.str.startswith("U").to_numpy(), rises], [0, 3, 1], 2)
     sides = (f"high {above}", f"high {below}")
-    x_ticks = [tick for tick in round_ticks(-reach, reach, 7) if not is_ratio or reach < 1 or tick % 1 == 0]
+    x_ticks = [tick for tick in round_ticks(-reach, reach, 5) if not is_ratio or reach < 1 or tick % 1 == 0]
     return {
         "points": np.column_stack([x / reach / 2 + 0.5, y / top]).astype(np.float32).tobytes(),
         "kinds": kinds.astype(np.uint8).tobytes(),

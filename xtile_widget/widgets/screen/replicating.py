@@ -9,8 +9,7 @@ import ipywidgets as ipw
 import pandas as pd
 
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.messages import joined
-from xtile_widget.core.results import html_table, html_text
+from xtile_widget.core.results import html_table
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.outcomes.yes_no import YesNo
 from xtile_widget.cutpoints.screening.options import CARRIES, ReplicationOptions
@@ -18,13 +17,14 @@ from xtile_widget.cutpoints.screening.replication import Replication
 from xtile_widget.data.columns import as_spelled
 from xtile_widget.files import table_bytes
 from xtile_widget.widgets.common.panes import DownloadPane
-from xtile_widget.widgets.common.parts import button, note, row, set_visible, styled
+from xtile_widget.widgets.common.parts import button, paragraph, row, set_visible, styled
 from xtile_widget.widgets.common.tasks import Task
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Ticks, first_named, number_in
 from xtile_widget.widgets.forms.outcome import OutcomeForm
 from xtile_widget.widgets.forms.two_files import TwoFiles
+from xtile_widget.widgets.guidance.heading import heading_html
 from xtile_widget.work.replicating import second_recipe
 from xtile_widget.work.screening import Screening
 
@@ -47,17 +47,17 @@ class ReplicationPane(ipw.VBox):
         self.export = DownloadPane(lock, "", button("Replication (CSV)", self.save_table))
         changes = Changes(self.clear)
         self.files = TwoFiles(lock, self._take_files, changes, on_symbols=self.clear, is_second=True)
-        self.form, self.counted = OutcomeForm(changes, [], []), Ticks(LABELS["event_value"], changes)
+        self.form, self.counted = OutcomeForm(changes, shows_limits=False), Ticks(LABELS["event_value"], changes)
         self.max_q = ipw.Text(str(ReplicationOptions.max_q), description=LABELS["max_q"])
         self.top = ipw.Text(description=LABELS["top"], placeholder="(by q)")
         self.carry = ipw.Dropdown(options=[(text, name) for name, text in CARRIES.items()], description=LABELS["carry"])
         self.run_button = button("Replicate", self.run, primary=True)
         self._choices = ipw.VBox([self.form, self.counted, row(self.max_q, self.top, self.carry, self.run_button)])
-        parts = [self.files, self._choices, self.task, self.result, self.rows, self.export]
-        super().__init__([ipw.HTML(note(_HELP)), *parts])
+        parts = [self.files, self._choices, self.task, self.form.rows.values.answers, self.result, self.rows]
+        super().__init__([ipw.HTML(paragraph(_HELP, "xt-about")), *parts, self.export])
+        styled(self, "xt-aside")
         changes.watch(self.max_q, self.top, self.carry)
         self.form.question.outcome.observe(lambda _: self._offer_counted(), "index")
-        set_visible(self.form.limits, False)  # Nothing is searched.
         self._take_files()
 
     def load(self, screening: Screening) -> None:
@@ -86,12 +86,16 @@ class ReplicationPane(ipw.VBox):
                     "Replicating",
                     lambda report: screening.replicate(table, expression, symbols, options, report),
                     self._show,
-                    self.form.reveal,
+                    self._reveal,
                 )
 
     def save_table(self) -> None:
         if (replication := self.replication) is not None:
             self.export.save("replication.csv", lambda _: table_bytes(replication.flat_frame()))
+
+    def _reveal(self, error: Exception) -> None:
+        self.files.more.reveal(error)
+        self.form.reveal(error)
 
     def _options(self) -> dict[str, Any]:
         top = number_in(self.top)
@@ -108,7 +112,7 @@ class ReplicationPane(ipw.VBox):
         if replication.tested > _MOST_ROWS:
             sentences.append(f"The first {_MOST_ROWS:,} are listed here; the download has all.")
         self.replication = replication
-        self.result.value = f"<h2>{html_text(headline)}</h2>{note(joined(sentences))}"
+        self.result.value = heading_html(headline, sentences)
         self.rows.value = html_table(replication.readable_rows(_MOST_ROWS))
         set_visible(self.export, True)
         self.files.hide_previews()

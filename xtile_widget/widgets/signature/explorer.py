@@ -7,17 +7,17 @@ import pandas as pd
 import traitlets
 
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.messages import joined
-from xtile_widget.core.results import html_text
 from xtile_widget.data.preparation import Rule
 from xtile_widget.data.samples.expression import check_frame
 from xtile_widget.reports.signature.scene import SignatureScene
 from xtile_widget.signatures.signature import Signature
 from xtile_widget.widgets.common.page import Page
-from xtile_widget.widgets.common.parts import button, note, row, set_visible, styled
+from xtile_widget.widgets.common.parts import button, row, set_visible, styled
 from xtile_widget.widgets.common.tasks import Task
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.rows import RowFields
+from xtile_widget.widgets.guidance import terms
+from xtile_widget.widgets.guidance.heading import heading_html, result_top
 from xtile_widget.widgets.signature.score_page import ScorePage
 from xtile_widget.widgets.signature.tabs import GenesPane, Pinned, SignatureDownloads
 from xtile_widget.widgets.signature.validation_page import PinnedValidationPage
@@ -25,7 +25,7 @@ from xtile_widget.widgets.signature.view import SignatureView
 from xtile_widget.work.discovery import LoggedFindings
 
 _RERUN = "Discover in this subgroup"
-_STALE = f'<p class="xt-notice" role="status">The subgroup has changed. Press “{_RERUN}” for its result.</p>'
+_STALE = f'<p class="xt-stale" role="status">The subgroup has changed. Press “{_RERUN}” for its result.</p>'
 
 
 class SignatureExplorer(Page):
@@ -50,8 +50,9 @@ class SignatureExplorer(Page):
         self.genes = GenesPane(self.lock, lambda: self.export.show(Pinned(self.found, self.cell)))
         self.validation = PinnedValidationPage(self.lock)
         self.tabs = ipw.Tab()
-        tuned = row(button("Tuned cell", lambda: setattr(self, "cell", self.view.scene.start)))
-        self.result = ipw.VBox([self.heading, tuned, self.view, self.tabs])
+        self.tabs.observe(lambda _: self._follow_tab(), "selected_index")
+        top = result_top(self.heading, terms.SIGNATURE_RESULT, self.export, self.tabs)
+        self.result = ipw.VBox([top, self.view, self.tabs])
         if offers_subgroups:
             styled(self.result, "xt-slot")
         self.lay_out(self._subgroups, self.task, self.notice, self.result)
@@ -113,6 +114,10 @@ class SignatureExplorer(Page):
             (self.result.remove_class if self.is_current else self.result.add_class)("xt-away")
             self.notice.value = "" if self.is_current else _STALE
 
+    def _follow_tab(self) -> None:
+        if self.tabs.children[self.tabs.selected_index or 0] is self.bridge:
+            self.bridge.take_cohort(self.validation)
+
     def _offer_tabs(self) -> None:
         """With no signature there is nothing to validate."""
         tabs = {"Details": self.genes, "Validate": self.validation, "X-tile": self.bridge, "Download": self.export}
@@ -128,5 +133,5 @@ class SignatureExplorer(Page):
         self.genes.show(found)
         self._offer_tabs()
         title = scene.headline() + (f" in {found.subgroup}" if found.subgroup else "")
-        self.heading.value = f"<h2>{html_text(title)}</h2>{note(joined([found.verdict, *found.sentences()[1:]]))}"
+        self.heading.value = heading_html(title, found.sentences()[1:], found.verdict)
         self._follow_rules()

@@ -15,17 +15,18 @@ from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice, Several, first_named, number_in, plain, required
 from xtile_widget.widgets.forms.follow_up import FollowUpFields
 from xtile_widget.widgets.forms.rows import RowFields
+from xtile_widget.widgets.guidance.fold import Fold
 from xtile_widget.work.recipes import SignatureRecipe
 
 _NUMBERS = [name for name in SearchOptions.declarations() if name != "separation"]
-_UNDER_MORE = ("groups", "patient", "one_row_each", "separation", *_NUMBERS[1:])
+_UNDER_MORE = ("groups", "patient", "one_row_each", "separation", "log", *_NUMBERS)
 _SOURCES = [("a survival time", "times"), ("two classes", "column"), ("early event or none", "limits")]
 
 
 class SignatureForm(ipw.VBox):
-    """`numbers` has a box for each number of the search; an empty one means the default. `action` ends the form."""
+    """`numbers` has a box for each number of the search; an empty one means the default."""
 
-    def __init__(self, changes: Changes, action: ipw.Widget) -> None:
+    def __init__(self, changes: Changes) -> None:
         self._changes, self._table = changes, pd.DataFrame()
         self.source = ipw.Dropdown(options=_SOURCES, description="Outcome is")
         self.labels = Choice(LABELS["labels"], on_choose=self._offer_classes)
@@ -37,22 +38,26 @@ class SignatureForm(ipw.VBox):
         self.groups, self.take_logs = Choice(LABELS["groups"], "one sample each"), checkbox(LABELS["log"])
         self.separation = ipw.Dropdown(options=[("Mann-Whitney U", "u"), ("t", "t")], description=LABELS["separation"])
         self.numbers = {name: _number_box(name) for name in _NUMBERS}
-        self.show_more = checkbox("More options")
-        most_genes, *others = self.numbers.values()
         self._by_column = row(self.labels, self.positive, self.negative)
         self._limits = row(self.poor_before, self.good_after, self.event_free)
-        self._by_survival = row(self.follow_up.row, self.follow_up.more, self._limits, self.covariates)
-        self._more = ipw.VBox(
-            [row(self.groups, self.rows.patient, self.rows.one_row_each), row(self.separation, *others)]
+        self._by_survival, self._times = (
+            row(self.follow_up.row, self._limits, self.covariates),
+            row(self.follow_up.more),
         )
-        self._more.children += (self.rows.values.box,)
-        last = row(self.rows.row, most_genes, self.take_logs, self.show_more, action)
-        super().__init__([row(self.source, self._by_column, self._by_survival), self._more, last])
-        self.children += (self.rows.values.answers,)
+        most_genes, *others = self.numbers.values()
+        self.more = Fold(
+            "More options",
+            _UNDER_MORE,
+            row(most_genes, self.take_logs, self._times),
+            row(self.groups, self.rows.patient, self.rows.one_row_each),
+            row(self.separation, *others),
+            self.rows.values.box,
+        )
+        self.show_more = self.more.switch
+        super().__init__([row(self.source, self._by_column, self._by_survival), self.rows.row, self.more])
         changes.watch(self.source, self.labels, self.positive, self.negative, self.poor_before, self.good_after)
         changes.watch(self.groups, self.take_logs, self.separation, *self.numbers.values())
-        for control in (self.source, self.show_more):
-            on_change(control, self._arrange)
+        on_change(self.source, self._arrange)
         self._arrange()
 
     def load(self, table: pd.DataFrame, recipe: SignatureRecipe | None = None) -> None:
@@ -89,8 +94,8 @@ class SignatureForm(ipw.VBox):
     def reveal(self, error: Exception) -> None:
         """Open the options where one of them would settle the error."""
         self.follow_up.reveal(error)
-        if self.rows.values.reveal(error) or (isinstance(error, InputError) and error.asks in _UNDER_MORE):
-            self.show_more.value = True
+        self.more.reveal(error)
+        self.more.open_if(self.rows.values.reveal(error))
 
     def _fill(self, recipe: SignatureRecipe) -> None:
         given = recipe.arguments()
@@ -114,7 +119,7 @@ class SignatureForm(ipw.VBox):
         set_visible(self._by_survival, self.source.value != "column")
         set_visible(self._limits, self.source.value == "limits")
         set_visible(self.covariates, self.source.value == "times")
-        set_visible(self._more, self.show_more.value)
+        set_visible(self._times, self.source.value != "column")
 
 
 def _number_box(name: str) -> ipw.Text:

@@ -11,12 +11,14 @@ from xtile_widget.core.errors import InputError
 from xtile_widget.core.options import option
 from xtile_widget.core.parallel import OnProgress
 from xtile_widget.widgets.app.recipe_page import RecipePage, Request, Tables
-from xtile_widget.widgets.common.parts import checkbox, note, on_change, row, set_visible
+from xtile_widget.widgets.common.parts import checkbox, on_change, row, set_visible
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.cut.slot import CutSlot, searched
 from xtile_widget.widgets.forms.outcome import OutcomeForm
 from xtile_widget.widgets.forms.two_files import TwoFiles
+from xtile_widget.widgets.guidance import terms
 from xtile_widget.widgets.signature.tabs import Pinned
+from xtile_widget.widgets.signature.validation_page import ValidationPage
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.discovery import LoggedFindings
 from xtile_widget.work.log import Log
@@ -24,10 +26,6 @@ from xtile_widget.work.recipes import CutRecipe
 from xtile_widget.work.saving import SavedWork
 from xtile_widget.work.score_cuts import Carrying, lacking_columns
 
-_HELP = (
-    "Cut the pinned signature's score against survival. Only a separate cohort can test it; on the training patients "
-    "the picture is descriptive. On another platform, each gene is standardised there and keeps its weight."
-)
 _TRAINING, _SEPARATE, _ELSEWHERE = "the training patients", "a separate cohort", "a cohort on another platform"
 
 
@@ -41,21 +39,25 @@ class _CarriedRecipe(CutRecipe):
 
 class ScorePage(RecipePage):
     action = "Send to X-tile"
+    purpose = "Cut the pinned signature's score against survival. Only other patients can test it."
+    form_terms = terms.CUT_FORM
     pinned: Pinned
 
     def __init__(self, lock: threading.RLock) -> None:
         super().__init__(lock)
         self._training: pd.DataFrame | None = None
         self._found: LoggedFindings | None = None
+        self._taken: Request | None = None
         self._offered: tuple[pd.DataFrame | None, CutRecipe | None] = None, None
         self.patients = ipw.Dropdown(options=(_TRAINING, _SEPARATE, _ELSEWHERE), description="Score")
-        self.form = OutcomeForm(self.changes, [], [self.run_button])
+        self.form = OutcomeForm(self.changes)
         self.files = TwoFiles(lock, self._follow_patients, self.changes, on_symbols=self.follow_form)
         self.take_logs, self.slot = checkbox(LABELS["log"]), CutSlot(self.form.limits)
         self.changes.watch(self.take_logs)
         self.slot.remove_class("xt-slot")  # The page's result is the slot that comes and goes.
         self.result.children = [self.slot]
-        self.lay_out(ipw.HTML(note(_HELP)), row(self.patients), self.files, row(self.take_logs), self.form)
+        self.files.more.add(self.take_logs)
+        self.lay_out([row(self.patients), self.files], self.form, self.files.pickers)
         on_change(self.patients, self._follow_patients)
         self.form.limits.on_choose(self._follow_limits)
 
@@ -74,6 +76,20 @@ class ScorePage(RecipePage):
         self.task.cancel()
         self._found = pinned.found
         self._follow_patients()
+
+    def take_cohort(self, validation: ValidationPage) -> None:
+        """Start from the cohort that the signature was validated in, unless the user has given another here."""
+        given, before = validation.request, self._taken
+        is_free = self.files.clinical.is_empty or (before and self.files.clinical.table is before.tables["table"])
+        if given is None or not is_free or (before and before.tables["table"] is given.tables["table"]):
+            return
+        with self._lock, self.changes.together():
+            self._taken, self.patients.value = given, _ELSEWHERE
+            self.files.copy(validation.files)
+            self.take_logs.value = validation.form.take_logs.value
+            self.files.more.open_if(self.take_logs.value)
+            if (options := vars(given.recipe))["time"]:
+                self.form.load(given.tables["table"], CutRecipe.from_mapping(options))
 
     def tables(self) -> Tables:
         if self.patients.value == _TRAINING:
@@ -105,6 +121,7 @@ class ScorePage(RecipePage):
         return self.slot
 
     def reveal(self, error: Exception) -> None:
+        self.files.more.reveal(error)
         self.form.reveal(error)
 
     def shown_recipe(self) -> CutRecipe | None:
@@ -128,9 +145,8 @@ class ScorePage(RecipePage):
         is_training = self.patients.value == _TRAINING
         table = self._training if is_training else self.files.clinical.table
         set_visible(self.files, not is_training)
-        for control in (self.files.symbols, self.files.counts, self.take_logs):
-            set_visible(control, self.patients.value == _ELSEWHERE and self.files.expression.table is not None)
-        set_visible(self.form, table is not None)
+        set_visible(self.files.more, self.patients.value == _ELSEWHERE and self.files.expression.table is not None)
+        self.steps.show_form(table is not None)
         if table is not None and self._found is not None:
             endpoint = _endpoint(self._found, table)
             if table is not self._offered[0] or endpoint != self._offered[1]:

@@ -27,11 +27,7 @@ class GenesPane(Pane):
 
     def __init__(self, lock: threading.RLock, on_genes: Callable[[], object]) -> None:
         self._on_genes = on_genes
-        help = (
-            "Point at the grid to preview a cell; click, drag or use the arrow keys to pin it. The white box is the "
-            "cell that tuning chose. Many gene sets may predict equally well: to list them all, remove the signature's "
-            "genes and search again until no signal is left."
-        )
+        help = "Many gene sets may predict equally well. To list them all, search again without the signature's genes."
         self.button = button("Find all important genes", self.run)
         super().__init__(lock, help, row(self.button))
 

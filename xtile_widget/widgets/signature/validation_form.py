@@ -5,26 +5,27 @@ from typing import Any
 import ipywidgets as ipw
 import pandas as pd
 
-from xtile_widget.core.errors import InputError
+from xtile_widget.core.results import html_text
 from xtile_widget.signatures.signature import Signature
 from xtile_widget.signatures.validation.covariates import covariates_in
 from xtile_widget.signatures.validation.options import ValidationRecipe
-from xtile_widget.widgets.common.parts import checkbox, on_change, row, set_visible, styled
+from xtile_widget.widgets.common.parts import beside, checkbox, on_change, row, set_visible, styled
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice, Several, entries_in, first_named, number_in, plain, required
 from xtile_widget.widgets.forms.follow_up import FollowUpFields
 from xtile_widget.widgets.forms.rows import RowFields
+from xtile_widget.widgets.guidance.fold import Fold
 
 _NUMBERS = ("min_coverage", "random_sets", "seed")
-_UNDER_MORE = ("log", "counts", "where", "patient", "one_row_each", "adjust_genes", *_NUMBERS)
+_UNDER_MORE = ("log", "where", "patient", "one_row_each", "adjust_genes", *_NUMBERS)
 _RULES = [("its weights", None), ("the paper's ten up minus ten down", "paper")]
 
 
 class ValidationForm(ipw.VBox):
-    """`counts` is the files' control, which goes under “More options”. `action` ends the form."""
+    """`counts` is the files' control."""
 
-    def __init__(self, changes: Changes, counts: ipw.Dropdown, action: ipw.Widget) -> None:
+    def __init__(self, changes: Changes, counts: ipw.Dropdown) -> None:
         self._changes, self._counts, self._table = changes, counts, pd.DataFrame()
         self._signature: Signature | None = None
         self.source = ipw.Dropdown(options=["a survival time", "two classes"], description="Outcome is")
@@ -36,7 +37,6 @@ class ValidationForm(ipw.VBox):
         self.adjust_genes = ipw.Textarea(
             description=LABELS["adjust_genes"], placeholder="Paste symbols, such as AURKA, PCNA, TOP2A", rows=3
         )
-        self.adjust_genes.layout.width = "34em"
         self.rule, self.take_logs = ipw.Dropdown(options=_RULES, description=LABELS["rule"]), checkbox(LABELS["log"])
         self.numbers = {
             name: styled(
@@ -44,24 +44,24 @@ class ValidationForm(ipw.VBox):
             )
             for name in _NUMBERS
         }
-        self.show_more = checkbox("More options")
         self._by_column = row(self.labels, self.positive, self.negative)
-        self._by_time = row(self.follow_up.row, self.horizons)
-        self._more = ipw.VBox(
-            [
-                row(self.adjust_genes, *self.numbers.values()),
-                row(self.rule, counts, self.take_logs),
-                row(self.rows.row, self.rows.patient, self.rows.one_row_each),
-                self.follow_up.more,
-                self.rows.values.box,
-            ]
+        self._unit = ipw.HTML()
+        self._by_time = row(self.follow_up.row, beside(self.horizons, self._unit))
+        self.more = Fold(
+            "More options",
+            _UNDER_MORE,
+            row(self.adjust_genes, *self.numbers.values()),
+            row(self.rule, self.take_logs),
+            row(self.rows.row, self.rows.patient, self.rows.one_row_each),
+            self.follow_up.more,
+            self.rows.values.box,
         )
-        first, last = row(self.source, self._by_column, self._by_time), row(self.show_more, action)
-        super().__init__([first, self.clinical, self._more, last, self.rows.values.answers])
+        self.show_more = self.more.switch
+        super().__init__([row(self.source, self._by_column, self._by_time), self.clinical, self.more])
+        changes.listeners.append(self._show_unit)
         changes.watch(self.source, self.labels, self.positive, self.negative, self.horizons, self.adjust_genes)
         changes.watch(self.rule, self.take_logs, *self.numbers.values())
-        for control in (self.source, self.show_more):
-            on_change(control, self._arrange)
+        on_change(self.source, self._arrange)
         self._arrange()
 
     def load(self, table: pd.DataFrame) -> None:
@@ -97,8 +97,12 @@ class ValidationForm(ipw.VBox):
     def reveal(self, error: Exception) -> None:
         """Open the options where one of them would settle the error."""
         self.follow_up.reveal(error)
-        if self.rows.values.reveal(error) or (isinstance(error, InputError) and error.asks in _UNDER_MORE):
-            self.show_more.value = True
+        self.more.reveal(error)
+        self.more.open_if(self.rows.values.reveal(error))
+
+    def _show_unit(self) -> None:
+        unit, time = self.follow_up.unit.value.strip(), self.follow_up.time.chosen
+        self._unit.value = html_text(unit or ("" if time is None else f"as in {time}"))
 
     def _offer_classes(self) -> None:
         for choice in (self.positive, self.negative):
@@ -108,7 +112,6 @@ class ValidationForm(ipw.VBox):
     def _arrange(self) -> None:
         set_visible(self._by_column, bool(self.source.index))
         set_visible(self._by_time, not self.source.index)
-        set_visible(self._more, self.show_more.value)
 
 
 def _as_typed(number: float) -> float:

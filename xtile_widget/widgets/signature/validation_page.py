@@ -10,7 +10,6 @@ import pandas as pd
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.messages import joined
 from xtile_widget.core.parallel import OnProgress
-from xtile_widget.core.results import html_text
 from xtile_widget.reports.common.document import Code, part_html
 from xtile_widget.signatures.signature import Signature
 from xtile_widget.signatures.validation.options import ValidationRecipe
@@ -21,6 +20,8 @@ from xtile_widget.widgets.common.transfer import Upload
 from xtile_widget.widgets.common.voice import APP
 from xtile_widget.widgets.forms.symbols import SymbolsPicker
 from xtile_widget.widgets.forms.two_files import TwoFiles
+from xtile_widget.widgets.guidance import terms
+from xtile_widget.widgets.guidance.heading import heading_html, result_top
 from xtile_widget.widgets.signature.tabs import Pinned
 from xtile_widget.widgets.signature.validation_form import ValidationForm
 from xtile_widget.work.log import Log
@@ -79,19 +80,22 @@ class ValidationPage(RecipePage):
     """Subclasses say which signature. It counts among the tables, so that another puts the result away."""
 
     action = "Validate"
+    purpose = "Test the signature in other patients, on any platform."
+    form_terms = terms.VALIDATION_FORM
 
-    def __init__(self, lock: threading.RLock, help: str, *above: ipw.Widget, is_second: bool) -> None:
+    def __init__(self, lock: threading.RLock, *above: ipw.Widget, is_second: bool) -> None:
         super().__init__(lock)
         self.validated: Validated | None = None
         self._table: pd.DataFrame | None = None
         self.files = TwoFiles(lock, self._take_files, self.changes, on_symbols=self.follow_form, is_second=is_second)
-        self.files.children = [self.files.expression, self.files.clinical, self.files.symbols]
         self.source_symbols = SymbolsPicker(lock, "Symbols of the signature's probes (optional)", self.follow_form)
-        self.form = ValidationForm(self.changes, self.files.counts, self.run_button)
-        self.answer, self.export = styled(ipw.HTML(), "xt-scroll"), ValidationDownloads(lock)
-        self._result = ipw.VBox([self.answer, self.export])
-        self.lay_out(ipw.HTML(note(f"{help} {_FILES}")), *above, self.source_symbols, self.files, self.form)
-        set_visible(self.form, False)
+        self.form = ValidationForm(self.changes, self.files.counts)
+        self.heading, self.answer, self.export = ipw.HTML(), styled(ipw.HTML(), "xt-scroll"), ValidationDownloads(lock)
+        top = result_top(self.heading, terms.VALIDATION_RESULT, self.export)
+        self._result = ipw.VBox([top, self.answer, self.export])
+        self.files.more.add(self.source_symbols)
+        files = [*above, self.files, ipw.HTML(note(_FILES))]
+        self.lay_out(files, self.form, [*self.files.pickers, self.source_symbols.file])
 
     def subject(self) -> object:
         """What is validated. Raises `InputError` while there is nothing."""
@@ -127,19 +131,18 @@ class ValidationPage(RecipePage):
         table = validated.readable_frame() if len(validated.accuracy) > 1 else None
         parts = [validated.findings(), table, validation_picture(validated, across=3)]
         body = "".join(part_html(part, voice=APP) for part in parts if part is not None)
-        heading = f"<h2>{html_text(validated.headline.removesuffix('.'))}</h2>"
-        return _Rendered(
-            validated, heading + body + note(joined([*validated.details(), *validations_counted(validated.log)]))
-        )
+        return _Rendered(validated, body + note(joined([*validated.details(), *validations_counted(validated.log)])))
 
     def show(self, result: _Rendered, saved: SavedWork | None) -> ipw.Widget:
         self.validated, self.answer.value = result
+        self.heading.value = heading_html(result.validated.headline.removesuffix("."), [])
         self.export.show(result.validated)
         self.form.follow_up.hint.value = ""
         self.files.hide_previews()
         return self._result
 
     def reveal(self, error: Exception) -> None:
+        self.files.more.reveal(error)
         self.form.reveal(error)
         if isinstance(error, InputError) and error.asks == "symbols":
             set_visible(self.source_symbols, True)
@@ -149,7 +152,7 @@ class ValidationPage(RecipePage):
         if table is not None and table is not self._table:
             self._table = table
             self.form.load(table)
-        set_visible(self.form, table is not None)
+        self.steps.show_form(table is not None)
         self.follow_form()
 
 
@@ -158,7 +161,7 @@ class PinnedValidationPage(ValidationPage):
 
     def __init__(self, lock: threading.RLock) -> None:
         self._pinned: Pinned | None = None
-        super().__init__(lock, "Test the pinned signature in other patients, on any platform.", is_second=True)
+        super().__init__(lock, is_second=True)
 
     def pin(self, pinned: Pinned) -> None:
         before = self._pinned
@@ -177,11 +180,12 @@ class PinnedValidationPage(ValidationPage):
 
 
 class SavedValidationPage(ValidationPage):
+    purpose = "Test a saved signature.json in other patients, on any platform."
+
     def __init__(self, lock: threading.RLock) -> None:
         self._saved: tuple[Signature, str] | None = None
         self.upload, self.alert, self._summary = Upload("Signature file", self.read), Alert(), ipw.HTML()
-        help = "Test a saved signature.json in other patients, on any platform."
-        super().__init__(lock, help, row(self.upload, self._summary), self.alert, is_second=False)
+        super().__init__(lock, styled(row(self.upload, self._summary), "xt-picker"), self.alert, is_second=False)
         # The paper's score is made of all the important genes, which only a discovery can find.
         set_visible(self.form.rule, False)
         self.offer_symbols(None)

@@ -20,7 +20,7 @@ from xtile_widget.reports.signature.scene import (
 )
 from xtile_widget.signatures.fitting.tuning import Cell
 from xtile_widget.widgets.common.grid import GridAxis, GridCanvas, Legend
-from xtile_widget.widgets.common.parts import dot, note, set_visible, styled
+from xtile_widget.widgets.common.parts import button, dot, note, row, set_visible, styled
 from xtile_widget.widgets.common.plots import Plot, draw
 
 _GENES_LISTED = 60
@@ -53,7 +53,8 @@ class SignatureView(ipw.VBox):
         lower = styled(ipw.HBox([ipw.VBox([plot.figure, key]) for plot, key in pairs]), "xt-halves")
         plots = styled(ipw.VBox([self._genes.figure, lower]), "xt-right")
         self.summary, self.table = ipw.HTML(), styled(ipw.HTML(), "xt-scroll", "xt-genes-table")
-        super().__init__([styled(ipw.HBox([self.canvas, plots]), "xt-panels"), self.summary, self.table])
+        tuned = row(button("Tuned cell", lambda: on_pin(self.scene.start)), self.summary)
+        super().__init__([styled(ipw.HBox([self.canvas, plots]), "xt-panels"), tuned, self.table])
         self.canvas.observe(lambda _: self._follow_canvas(), ["pinned", "hover"])
 
     def load(self, scene: SignatureScene) -> None:
@@ -113,7 +114,7 @@ class SignatureView(ipw.VBox):
         self._scores.set_axis("y", "Samples", 0, tallest, {tick: tick_text(tick) for tick in count_ticks(tallest)})
         draw(self.bars, [path / np.array([[reach], [1]]) for path in outlines], CLASS_COLOURS)
         title, caution = map(html_text, scene.cell_texts(cell))
-        self.summary.value = f'<p><span class="xt-headline">{title}</span><span class="xt-note">{caution}</span></p>'
+        self.summary.value = f'<p><span class="xt-headline">{title}</span>{caution}</p>'
         more = chosen.shape[1] - _GENES_LISTED
         rest = note(f"And {more:,} more, in the downloads.") if more > 0 else ""
         self.table.value = html_table(scene.gene_table(cell, _GENES_LISTED)) + rest if scene.found.signature else ""

@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 import ipywidgets as ipw
 
-from xtile_widget.core.messages import joined
-from xtile_widget.core.results import html_text
 from xtile_widget.widgets.common.page import Page
-from xtile_widget.widgets.common.parts import note
 from xtile_widget.widgets.common.tasks import Task
+from xtile_widget.widgets.guidance import terms
+from xtile_widget.widgets.guidance.heading import heading_html, result_top
 from xtile_widget.widgets.study import tabs
 from xtile_widget.widgets.study.applying import ApplyPane
 from xtile_widget.widgets.study.downloads import StudyDownloads
@@ -39,7 +38,7 @@ class StudyExplorer(Page):
         }
         self.tabs = ipw.Tab(list(panes.values()), titles=list(panes))
         self.tabs.observe(lambda _: self._open_tab(), "selected_index")
-        self.lay_out(self.heading, self.task, self.tabs)
+        self.lay_out(result_top(self.heading, terms.STUDY_RESULT, self.export, self.tabs), self.task, self.tabs)
         self.load(study)
 
     def load(self, study: StudyWork) -> None:
@@ -48,8 +47,7 @@ class StudyExplorer(Page):
             self.task.cancel()
             self.study = study
             subject = f"A risk score from {', '.join(map(str, study.variables))}."
-            details = note(joined([subject, *study.sentences()[1:]]))
-            self.heading.value = f"<h2>{html_text(study.test.headline)}</h2>{details}"
+            self.heading.value = heading_html(study.test.headline, [subject, *study.sentences()[1:]])
             for pane in (self.markers, self.patients, self.models, self.score, self.validation, self.export):
                 pane.take(study)
             self.applying.offer(study.risk_score)

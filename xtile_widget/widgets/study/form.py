@@ -9,7 +9,6 @@ import ipywidgets as ipw
 import pandas as pd
 
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.core.messages import Message
 from xtile_widget.data.columns import as_spelled
 from xtile_widget.widgets.common.parts import row, set_visible, styled
 from xtile_widget.widgets.common.voice import LABELS
@@ -30,8 +29,8 @@ _UNDER_MORE = (
 class StudyForm(CohortForm):
     """`on_file` hears when the second file comes or goes."""
 
-    def __init__(self, lock: threading.RLock, changes: Changes, on_file: Callable[[], object], run: ipw.Button) -> None:
-        super().__init__(changes)
+    def __init__(self, lock: threading.RLock, changes: Changes, on_file: Callable[[], object]) -> None:
+        super().__init__(changes, _UNDER_MORE)
         rows = self.rows
         self._offered: tuple[list[Hashable], list[Hashable]] = [], []
         self.markers, self.references = Lines(self._marker_line), Lines(self._reference_line)
@@ -43,10 +42,10 @@ class StudyForm(CohortForm):
         self.times = ipw.Text(description=LABELS["times"], placeholder="automatic, or such as 36; 60")
         self.permutations = ipw.BoundedIntText(StudyRecipe.permutations, max=10**9, description=LABELS["permutations"])
         self.limits.min_events.value = StudyRecipe.min_events
-        self.add_options(
+        self.more.add(
             rows.values.box,
             self.references,
-            row(self.risk_cuts, styled(self.times, "xt-wide"), self.limits, self.permutations),
+            row(self.risk_cuts, styled(self.times, "xt-wide"), *self.limits.controls, self.permutations),
             row(self._survival, rows.patient, rows.one_row_each, self.fitted_on),
             self.split.coding,
         )
@@ -55,9 +54,8 @@ class StudyForm(CohortForm):
             self.markers,
             row(self.covariates, self.compare_with),
             self.split,
-            row(rows.row, self.show_more, run),
-            styled(self._more, "xt-aside"),
-            rows.values.answers,
+            rows.row,
+            self.more,
         ]
         rows.values.listeners.append(self._follow_derived)
         changes.watch(self.compare_with, self.hazard, self.risk_cuts, self.times, self.permutations)
@@ -80,7 +78,7 @@ class StudyForm(CohortForm):
             if recipe is not None:
                 self.hazard.value, self.risk_cuts.value = recipe.hazard, recipe.risk_cuts
                 self.permutations.value = recipe.permutations
-                self.show_more.value |= any(name in recipe.arguments() for name in _UNDER_MORE)
+                self.more.open_if(any(name in recipe.arguments() for name in _UNDER_MORE))
 
     def options(self) -> dict[str, Any]:
         if not self.markers.used:
@@ -105,11 +103,6 @@ class StudyForm(CohortForm):
             "times": [number_in(self.times, entry) for entry in entries_in(self.times)],
             "permutations": self.permutations.value,
         }
-
-    def reveal(self, error: Exception) -> None:
-        super().reveal(error)
-        if isinstance(error, InputError):
-            self.show_more.value |= any(name in _UNDER_MORE for name in (error.asks, *Message(error.message).options()))
 
     @property
     def _variables(self) -> tuple[list[Hashable], list[Hashable]]:

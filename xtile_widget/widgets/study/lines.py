@@ -12,7 +12,7 @@ from xtile_widget.data.columns import as_spelled
 from xtile_widget.data.levels import Levels
 from xtile_widget.widgets.common.parts import on_change, set_visible, styled
 from xtile_widget.widgets.forms.changes import Changes
-from xtile_widget.widgets.forms.choices import Choice, entries_in, first_named, plain
+from xtile_widget.widgets.forms.choices import Choice, entries_in, first_named, plain, with_point
 from xtile_widget.work.recipes import StudyRecipe
 
 _RULES = {
@@ -62,7 +62,7 @@ class MarkerLine(Line):
             return self.rule.value, self._given
         if not (cuts := entries_in(self.cuts)):
             raise InputError(f"Type where to cut {quote(self.column.chosen)}, or let the search find the place.")
-        return self.rule.value, tuple(map(_as_cut, cuts))
+        return self.rule.value, tuple(_as_cut(with_point(cut)) for cut in cuts)
 
     def _show_cuts(self, cuts: tuple[Any, ...]) -> None:
         self._given, self.cuts.value = cuts, _text_of(cuts)

@@ -9,10 +9,10 @@ import pandas as pd
 
 from xtile_widget.core.errors import InputError
 from xtile_widget.data.columns import as_spelled
-from xtile_widget.widgets.common.parts import note, on_change, row, set_visible, styled
+from xtile_widget.widgets.common.parts import on_change, paragraph, row, set_visible, styled
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
-from xtile_widget.widgets.forms.choices import Choice, Ticks, first_named, required
+from xtile_widget.widgets.forms.choices import Choice, Ticks, first_named, number_in, required
 from xtile_widget.widgets.forms.file_picker import FilePicker
 from xtile_widget.work.recipes import StudyRecipe
 
@@ -23,6 +23,7 @@ _WAYS = {
     "nobody": "none",
 }
 _USUAL_RATIO = 0.7
+_LEAST_PERCENT, _MOST_PERCENT = 10, 90
 _WITHOUT = "The P then comes from permutations of the whole study, and every other figure is optimistic."
 
 
@@ -33,7 +34,7 @@ class SplitFields(ipw.VBox):
         self._table, self._ratio, self._on_file = pd.DataFrame(), _USUAL_RATIO, on_file
         self._event: Hashable | None = None
         self.way = ipw.Dropdown(options=list(_WAYS.items()), description="Validate on")
-        self.percent = ipw.BoundedFloatText(100 * _USUAL_RATIO, min=10, max=90, step=None, description="Training (%)")
+        self.percent = ipw.Text(_as_percent(_USUAL_RATIO), description="Training (%)")
         self.seed = ipw.BoundedIntText(StudyRecipe.seed, max=2**53, description=LABELS["seed"])
         self.column = Choice(LABELS["split"], on_choose=self._offer_training)
         self.training = Ticks(LABELS["training"], changes)
@@ -42,7 +43,7 @@ class SplitFields(ipw.VBox):
             name: Ticks(LABELS[name], changes) for name in ("second_event_value", "second_competing_value")
         }
         self.coding = ipw.VBox(list(self.statuses.values()))
-        self._by_column, self._without = row(self.column, self.training), ipw.HTML(note(_WITHOUT))
+        self._by_column, self._without = row(self.column, self.training), ipw.HTML(paragraph(_WITHOUT, "xt-check"))
         controls = self.way, styled(self.percent, "xt-short"), self._by_column, self.seed, self._without
         super().__init__([row(*controls), self.second])
         on_change(self.way, self._arrange)
@@ -86,13 +87,20 @@ class SplitFields(ipw.VBox):
     def options(self) -> dict[str, Any]:
         options = {"seed": self.seed.value}
         if self.way.value == "random":
-            is_as_given = self.percent.value == _as_percent(self._ratio)
-            return options | {"ratio": self._ratio if is_as_given else round(self.percent.value / 100, 10)}
+            return options | {"ratio": self._typed_ratio()}
         if self.way.value == "column":
             return options | {"split": required(self.column), "training": self.training.chosen}
         if self.way.value == "file":
             return options | {name: ticks.chosen for name, ticks in self.statuses.items()}
         return options
+
+    def _typed_ratio(self) -> float:
+        if self.percent.value == _as_percent(self._ratio):
+            return self._ratio
+        percent = number_in(self.percent)
+        if percent is None or not _LEAST_PERCENT <= percent <= _MOST_PERCENT:
+            raise InputError(f"“{self.percent.description}” must be from {_LEAST_PERCENT} to {_MOST_PERCENT}.")
+        return round(percent / 100, 10)
 
     def _take_second(self) -> None:
         self._offer_statuses()
@@ -114,5 +122,5 @@ class SplitFields(ipw.VBox):
                 set_visible(control, way == self.way.value)
 
 
-def _as_percent(ratio: float) -> float:
-    return round(100 * ratio, 2)
+def _as_percent(ratio: float) -> str:
+    return f"{100 * ratio:.4g}"

@@ -8,6 +8,7 @@ import ipywidgets as ipw
 
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.parallel import OnProgress
+from xtile_widget.core.results import html_text
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.reports.common.document import Part, Picture
 from xtile_widget.reports.common.style import FigureStyle
@@ -84,7 +85,7 @@ class MarkersPane(StudyPane):
         super().__init__(lock)
         self._lock, self._rerun = lock, rerun
         limits = LimitFields()  # Not shown: a marker keeps the limits of the study.
-        self.offstage = [limits]
+        self.offstage = list(limits.controls)
         self.opening, self.slot = Task(lock), CutSlot(limits)
         self.open_buttons: list[ipw.Button] = []
         self.use_button = button("Use these cuts in the study", self._use_pinned, primary=True)
@@ -141,7 +142,9 @@ class MarkersPane(StudyPane):
         used, pinned = self._used(explorer.analysis), explorer.selection.grouping
         self.use_button.disabled = pinned.cuts == used.cuts
         change = "Pin other cuts to change that." if self.use_button.disabled else "You have pinned other cuts."
-        self._difference.value = note(f"The study cuts {used.division.marker} at {used.division.cuts_text}. {change}")
+        self._difference.value = html_text(
+            f"The study cuts {used.division.marker} at {used.division.cuts_text}. {change}"
+        )
 
     def _use_pinned(self) -> None:
         if (explorer := self.slot.explorer) is not None:
