@@ -53,7 +53,7 @@ def test_word_has_the_sections_tables_and_figures_of_the_page(tmp_path):
 
 def test_users_text_stays_text_and_names_nobody():
     text = "<w:b/> & 年龄\x00\x1b\ud800"
-    table = pd.DataFrame({text: [text]}, pd.Index([text], name=text))
+    table = pd.DataFrame([[text]], pd.Index([text], object, name=text), pd.Index([text], object), object)
     content = Document(text, text, {text: [text, [text], table, Code(text)], "Empty": [None]}).to_bytes("docx")
     word, shown = docx.Document(io.BytesIO(content)), r"<w:b/> & 年龄\x00\x1b\ud800"
     assert [each.text for each in word.paragraphs if each.text][:-1] == [shown] * 6 + ["Software"]

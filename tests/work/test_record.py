@@ -69,7 +69,7 @@ def test_a_split_has_a_seed_and_a_membership():
     assert sets.isna().sum() == 5 and not sets.equals(analysis.validate(cuts=1, seed=2).membership)
     training, rest = (table[sets == name] for name in ("training", "validation"))
     assert xt.XTile(training, "pgr", "rfstime", "status").validate(rest, 1).p == validation.p
-    assert analysis.groups(validation)["set"].equals(sets.astype(object))
+    assert analysis.groups(validation)["set"].astype(object).equals(sets.astype(object))
 
 
 def test_a_cut_fixed_in_advance_is_not_penalised(text_of):

@@ -320,8 +320,8 @@ def _fit_background(study: Study) -> pd.DataFrame:
 
 def _background(gene: list[str | int], weight: list[float], symbol: list[str | None] | None = None) -> pd.DataFrame:
     index = pd.Index(gene, dtype=object, name="gene")
-    symbols = pd.Series(symbol or [None] * len(gene), dtype=object).array
-    return pd.DataFrame({"weight": np.array(weight, float), "symbol": symbols}, index)
+    symbols = pd.Series(symbol or [None] * len(gene), dtype=object)
+    return pd.DataFrame({"weight": np.array(weight, float), "symbol": symbols}).set_axis(index)
 
 
 def _saved_names(features: pd.Index) -> list[str | int]:
