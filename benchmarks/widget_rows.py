@@ -1,23 +1,51 @@
 """The lag of the linked plots in a real browser, and the time to the first widget."""
 
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Row, median_time
-from support.driving import chromium, new_page, point_on, write_notebook, xtile
+from benchmarks.harness import Row, median_time, seconds, timed
+from support.driving import chromium, new_page, point_on, shown, write_notebook, xtile
 
-OURS = """
-import sys; sys.path.insert(0, {root!r})
+MOVES, WARM_UP_MOVES = 100, 10
+
+# The patients, and the options of their analysis.
+CASES = {
+    "survival": (700, {}),
+    "survival, large": (160_000, {}),
+    "adjusted": (3000, {"adjust_for": ["y", "site"]}),
+    "competing events": (3000, {"event": "cause", "event_value": 1, "competing_value": 2, "censored_value": 0}),
+    "treatment benefit": (3000, {"treatment": "arm"}),
+    "a number": (3000, {"outcome": "y"}),
+    "yes or no": (3000, {"outcome": "event"}),
+}
+CASES["subdistribution"] = 3000, CASES["competing events"][1] | {"hazard": "subdistribution"}
+
+# One kernel serves all the cases. Each is loaded by its name, which is echoed once its P value is there.
+OURS = f"""
+import sys; sys.path.insert(0, {str(Path(__file__).parents[1])!r})
+import ipywidgets
 from support.cohorts import analyse, gbsg2, simulate
-widget = (gbsg2() if {n} == 686 else analyse(simulate(8, {n}, lambda x: 1.5 * x))).widget()
+
+def load(change):
+    n, options = {CASES!r}[change.new]
+    table = simulate(8, n, lambda x: 1.5 * x).eval("arm = index % 2").eval("cause = event * (1 + (site == 0))")
+    widget.load(analyse(table, **options))
+    widget.wait()
+    loaded.value = f"Loaded: {{change.new}}"
+
+widget, loaded = gbsg2().widget(), ipywidgets.Label()
+case = ipywidgets.Text(description="Case", continuous_update=False)
+case.observe(load, "value")
 widget.wait()
-widget
+ipywidgets.VBox([widget, case, loaded])
 """
 
 PEER = '''
@@ -60,35 +88,49 @@ WATCH = """(selectors) => {
 }"""
 
 
-def lag(browser, source, plots):
-    """The 95th percentile of the lag over 200 moves, in seconds."""
+@contextmanager
+def watched(browser, source, plots):
+    """A served notebook's page, which times each move of the pointer."""
     with tempfile.TemporaryDirectory() as folder:
         write_notebook(Path(folder) / "lag.ipynb", source)
         with xtile(folder, "serve", "lag.ipynb") as address:
             page = new_page(browser)
             page.goto(address)
             page.wait_for_selector(".xt-outcome path.line", state="attached")
-            time.sleep(2)
-            stage, rng = page.locator(".xt-stage"), np.random.default_rng(0)
-            shares = rng.uniform([0, 0.6], [0.15, 0.7], (220, 2)) + 0.2 * (np.arange(220) % 2)[:, None]
-            points = [point_on(stage, *share) for share in shares]
             page.evaluate(WATCH, plots)
-            for moves, point in enumerate(points, start=1):
-                page.mouse.move(*point)
-                time.sleep(rng.uniform(0.12, 0.14))
-                page.wait_for_function(f"times.length >= {moves}", polling=50)
-            times = page.evaluate("times")
+            yield page
             page.close()
-    return np.percentile(times[20:], 95) / 1000
+
+
+def load_case(page, name):
+    page.get_by_label("Case", exact=True).fill(name)
+    page.keyboard.press("Enter")
+    page.get_by_text(f"Loaded: {name}", exact=True).wait_for()
+
+
+def lag(page):
+    """The 95th percentile of the lag, in seconds."""
+    stage, rng, count = shown(page.locator(".xt-stage")), np.random.default_rng(0), WARM_UP_MOVES + MOVES
+    shares = rng.uniform([0, 0.6], [0.15, 0.7], (count, 2)) + 0.2 * (np.arange(count) % 2)[:, None]
+    corner, opposite = np.array([point_on(stage, 0, 0), point_on(stage, 1, 1)])
+    time.sleep(1)
+    page.evaluate("times.length = 0")
+    for moves, share in enumerate(shares, start=1):
+        page.mouse.move(*(corner + share * (opposite - corner)))
+        time.sleep(rng.uniform(0.12, 0.14))
+        page.wait_for_function(f"times.length >= {moves}", polling=50)
+    return np.percentile(page.evaluate("times")[WARM_UP_MOVES:], 95) / 1000
 
 
 def row_8():
     with chromium() as browser:
-        peer = lag(browser, PEER, [".xt-outcome"])
-        for n in (686, 160_000):
-            source = OURS.format(root=str(Path(__file__).parents[1]), n=n)
-            ours = lag(browser, source, [".xt-outcome", ".xt-histogram"])
-            yield Row(8, f"Pointer to repainted plots, p95, {n:,} patients", ours, peer, 1 / 1.5)
+        with watched(browser, PEER, [".xt-outcome"]) as page:
+            peer = lag(page)
+        with watched(browser, OURS, [".xt-outcome", ".xt-histogram"]) as page:
+            for name, (n, _) in CASES.items():
+                load_case(page, name)
+                work = f"Pointer to repainted plots, p95: {name.removesuffix(', large')}, {n:,} patients"
+                yield Row(8, work, lag(page), peer, 1 / 1.5)
 
 
 FIRST_WIDGET = """
@@ -96,6 +138,7 @@ import os, xtile_widget as xt
 xt.XTile(xt.example(), "pgr", "rfstime", "status").widget()
 os._exit(0)
 """
+WHOLE_SCREEN = FIRST_WIDGET.replace(".widget()", ".widget().division")
 
 
 def start(code, **environment):
@@ -103,12 +146,13 @@ def start(code, **environment):
 
 
 def row_9():
-    def first_run():
+    def first_run(code):
         with tempfile.TemporaryDirectory() as empty:
-            return start(FIRST_WIDGET, NUMBA_CACHE_DIR=empty)
+            return timed(lambda: start(code, NUMBA_CACHE_DIR=empty))[0]
 
     peer, _ = median_time(lambda: start("import os, lifelines, bqplot; os._exit(0)"))
+    start(WHOLE_SCREEN)
     yield Row(9, "New process to first widget", median_time(lambda: start(FIRST_WIDGET))[0], peer, 1 / 1.25)
-    ours, done = median_time(first_run, repeats=3)
-    says_so = b"Compiling" in done.stderr
-    yield Row(9, "The first run ever, compiling", ours, peer, 1 / 5, "it says so" if says_so else "silent", says_so)
+    triangle = statistics.median(first_run(FIRST_WIDGET) for _ in range(3))
+    rest = f"the best cuts and their plots after {seconds(first_run(WHOLE_SCREEN))}"
+    yield Row(9, "The first run ever, to the triangle", triangle, peer, 1 / 5, rest)

@@ -1,9 +1,11 @@
 import json
+import os
 
 import pytest
 
 import xtile_widget as xt
 from support.cohorts import gbsg2
+from support.driving import write_notebook
 from xtile_widget.cli import main
 
 CUT = ["cut", "gbsg2.csv", "--marker", "pgr", "--time", "rfstime", "--event", "status"]
@@ -112,3 +114,16 @@ def test_discover(run, tmp_path):
 def test_help(run, command):
     status, out, _ = run(*command, "--help")
     assert status == 0 and f"xtile {' '.join(command) or 'cut'} " in out.split("\n\n", 1)[1]
+
+
+@pytest.mark.parametrize("command", [[], ["serve"]])
+def test_either_command_serves_a_notebook_and_opens_a_table_in_the_app(run, monkeypatch, tmp_path, command):
+    served = []
+    monkeypatch.setenv("XTILE_FILE", "")
+    monkeypatch.setattr("xtile_widget.cli.serve.serve", lambda notebook, *_, **__: served.append(notebook.name))
+    write_notebook(tmp_path / "own.ipynb", "1")
+    (tmp_path / "broken.ipynb").write_text("a,b")
+    assert run(*command, "own.ipynb")[0] == run(*command, "gbsg2.csv")[0] == 0
+    assert served == ["own.ipynb", "X-tile.ipynb"] and os.environ["XTILE_FILE"].endswith("gbsg2.csv")
+    assert "There is no file lost.csv" in run(*command, "lost.csv")[2]
+    assert "broken.ipynb is not a notebook" in run(*command, "broken.ipynb")[2]

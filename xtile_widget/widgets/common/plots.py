@@ -48,12 +48,12 @@ class Plot:
 
 
 def draw(mark: bqplot.Lines, paths: Sequence[Floats], colours: Sequence[str]) -> None:
-    """Show 2 x n paths in one message. Shorter ones are padded with their last point; empty ones are left out."""
+    """Show 2 x n paths in one message. Shorter ones start with a gap; empty ones are left out."""
     shown = [(path, colour) for path, colour in zip(paths, colours, strict=True) if np.isfinite(path[1]).any()]
     points = np.empty((2, len(shown), max((path.shape[1] for path, _ in shown), default=0)), np.float32)
     for line, (path, _) in enumerate(shown):
-        points[:, line] = path[:, -1:]
-        points[:, line, : path.shape[1]] = path
+        points[0, line], points[1, line] = 0, np.nan
+        points[:, line, -path.shape[1] :] = path
     with mark.hold_sync():
         mark.x, mark.y = points if shown else ([], [])
         mark.colors = [colour for _, colour in shown] or mark.colors

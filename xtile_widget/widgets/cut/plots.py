@@ -28,7 +28,7 @@ class CutPlots(ipw.VBox):
         self._histogram_plot, self._outcome_plot = Plot("histogram", 122), Plot("outcome", 250)
         self.bars = self._histogram_plot.add_lines(fill="inside", stroke_width=0.7)
         self.fills = self._outcome_plot.add_lines(fill="inside", stroke_width=0, fill_opacities=[0.2] * 10)
-        self.lines = self._outcome_plot.add_lines(stroke_width=1.6)
+        self.lines = self._outcome_plot.add_lines(stroke_width=1.6, fill_opacities=[0.2] * 10)
         self.dashed = self._outcome_plot.add_lines(stroke_width=1.3, line_style="dashed", interpolation="step-after")
         self._names: tuple[str, ...] = ()
         self.at_risk = ipw.HTML(layout=ipw.Layout(margin="0", min_height="68px"))
@@ -48,9 +48,11 @@ class CutPlots(ipw.VBox):
             for tick in round_ticks(low, high, 5)
         }
         plot.set_axis("y", outcome.panel_title(), -0.005, 1.02, ticks)
-        self.lines.interpolation = "step-after" if isinstance(outcome, Survival) else "linear"
+        is_curved = isinstance(outcome, Survival)
+        self.lines.interpolation, self.lines.fill = ("step-after", "none") if is_curved else ("linear", "inside")
         self.at_risk.value, self._names = "", ()
-        draw(self.dashed, [], [])
+        for mark in (self.dashed, self.fills):
+            draw(mark, [], [])
         if isinstance(outcome, Survival):
             self._end = float(plotted.patients.response.max()) or 1.0
             self._times = TimeAxis.of(outcome, self._end).ticks()
@@ -62,7 +64,7 @@ class CutPlots(ipw.VBox):
         histogram = self._histogram
         cut_lines = [[(histogram.position(cut), y) for y in (np.nan, 0, histogram.tallest)] for cut in grouping.cuts]
         # Sent back to back, the plots are painted in one frame.
-        with self.bars.hold_sync(), self.fills.hold_sync(), self.lines.hold_sync():
+        with self.bars.hold_sync(), self.fills.hold_sync(), self.lines.hold_sync(), self.dashed.hold_sync():
             draw(self.bars, [*histogram.bars(grouping.cuts), np.concatenate(cut_lines).T], [*colours, _CUT_LINE_COLOUR])
             outcome = grouping.cohort.outcome
             if isinstance(outcome, Survival):
@@ -115,5 +117,4 @@ class CutPlots(ipw.VBox):
         )
         gap = np.array([[0], [np.nan]])
         outlines = [np.hstack([box, gap, line]) for box, line in zip(boxes, lines, strict=True)]
-        draw(self.fills, boxes, colours)
         draw(self.lines, boxes if outcome.whiskers_are_intervals and not intervals else outlines, colours)
