@@ -64,7 +64,7 @@ class Found(NamedTuple):
     statistic: Floats
     total_squares: Floats
     effect: Floats  # The high group against the low: a log ratio, or a difference.
-    weaker_step: Floats  # With two cuts, where the division is strong enough for both steps to matter.
+    weaker_step: Floats  # With two cuts, where both steps may matter; NaN if it is too slow to find for every marker.
     edges: Floats  # For each cut, the values on its two sides.
     patients: Floats
     weights: Floats

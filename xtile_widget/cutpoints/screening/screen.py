@@ -162,6 +162,9 @@ def run_screen(source: Markers, cuts: int, permutations: int | None, seed: int, 
     # Multiplier draws have no spread in a group without events. A search can never do with less than the table asks.
     chi_square = statistic * (found.degrees if source.outcome.symbol == "F" else 1)
     p = np.where(found.pattern == OWN_NULL, np.maximum(p, chdtrc(np.maximum(found.degrees, 1), chi_square)), p)
+    for marker in np.flatnonzero(np.isnan(found.weaker_step) & (p <= 0.05)).tolist():
+        report(1.0)
+        found.weaker_step[marker] = _weaker_step(source, marker, found.edges[marker, :, 0])
     prognoses = criterion.prognosis(found.residuals, found.weights)[:, : cuts + 1]
     effect, effects = source.outcome.marker_effects(found)
     words = pd.DataFrame(
@@ -179,6 +182,12 @@ def run_screen(source: Markers, cuts: int, permutations: int | None, seed: int, 
     order = np.lexsort((-statistic, p))
     report(1.0)
     return Screen(table.set_axis(source.names.rename("marker")).iloc[order], order, source, cuts, seed, effect)
+
+
+def _weaker_step(source: Markers, marker: int, tops: Floats) -> float:
+    """`tops` has the highest values of the low and the middle group."""
+    cohort = source.cohort_of(source.read(np.array([marker]))[0], _PLAIN)
+    return cohort.criterion.weaker_step(np.searchsorted(tops, cohort.marker).astype(np.int32))
 
 
 def _describe(

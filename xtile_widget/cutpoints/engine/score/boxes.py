@@ -3,13 +3,16 @@
 The statistic is the most, over step heights b, of 2 b's - b'Cb. For fixed b that is convex in each cut's score s,
 weight D and point P. Within a zone of cuts, (D, P) stays near a chord and s within a range. So a box's bound is the
 largest statistic at the ends of the chords and ranges, with C made smaller by what the distances could cost.
+
+Only the ranges change between draws, so boxes are kept for the next draw, each with its inverses of C. Counting
+references to so many arrays would take longer than a bound, so functions that make none go without (`_nrt`).
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from xtile_widget.core.arrays import Floats, Ints, inner, kernel
+from xtile_widget.core.arrays import Floats, Ints, Whole, inner, kernel
 from xtile_widget.core.stopping import is_stopped
 from xtile_widget.cutpoints.engine.bounds import find_extremes
 from xtile_widget.cutpoints.engine.criterion import Precision
@@ -21,26 +24,28 @@ from xtile_widget.cutpoints.engine.tiles import TIE
 Slots = tuple[int, ...]
 """A zero for each cut. Numba compiles for its length, and can then unroll the loops over the cuts."""
 
-_MOST_CUTS, _MOST_ENDS = 4, 16
 _MOST_CANDIDATES = 64
 _DEEPEST = 128
-# Where things lie in the scratch array: the matrix for each choice of ends, then by cut.
-_SCORES = _MOST_CUTS * _MOST_CUTS * _MOST_ENDS
-_FORMS = _SCORES + _MOST_CUTS * _MOST_ENDS
-_PIVOTS = _FORMS + _MOST_ENDS
-_SPREADS = _PIVOTS + _MOST_ENDS
-_SCRATCH = _SPREADS + _MOST_CUTS
+_MOST_KEPT_NUMBERS = 8_000_000
+# Box 0 is a spare and box 1 the whole. Then come two for each depth, which serve when there is no room to keep more.
+_SPARE, _WHOLE, _FIRST_KEPT = 0, 1, 2 * _DEEPEST
+_EMPTY, _UNBOUNDED, _BOUNDED = range(3)
 
 
 class Workspace(NamedTuple):
-    """One for each thread. A box is a node and its width for each cut."""
+    """One for each thread and path."""
 
     least: Floats
     most: Floats
-    scratch: Floats
+    nodes: Ints  # By box: its zone for each cut,
+    kinds: Ints
+    halves: Ints  # the first of its two halves, or 0 if they are not kept,
+    inverses: Floats  # and for each cell of the upper triangle of -1 / C, a value for each choice of ends.
+    used: Ints
     ends: Ints
-    nodes: Ints
-    widths: Ints
+    ranges: Floats
+    forms: Floats
+    stack: Ints
     bounds: Floats
     candidates: Ints
     ceilings: Floats
@@ -48,44 +53,54 @@ class Workspace(NamedTuple):
 
 
 @kernel()
-def workspace(path: Path) -> Workspace:
-    leaves = len(path.zones) // 2
-    boxes = np.zeros((4, _DEEPEST, _MOST_CUTS), np.int64)
-    return Workspace(
+def workspace(path: Path, cuts: int, is_reused: bool) -> Workspace:
+    leaves, size = len(path.zones) // 2, cuts * (cuts + 1) // 2 << cuts
+    boxes = _FIRST_KEPT + is_reused * min(leaves * 8 ** (cuts - 1), _MOST_KEPT_NUMBERS // size)
+    space = Workspace(
         np.zeros(2 * leaves),
         np.zeros(leaves),
-        np.zeros(_SCRATCH),
-        boxes[0],
-        boxes[1],
-        boxes[2],
+        np.empty((boxes, cuts), np.int32),
+        np.empty(boxes, np.int32),
+        np.empty(boxes, np.int32),
+        np.empty((boxes, size)),
+        np.zeros(1, np.int64),
+        np.zeros((2, cuts), np.int64),
+        np.zeros((2, cuts)),
+        np.zeros(1 << cuts),
+        np.zeros((_DEEPEST, 2), np.int64),
         np.zeros(_DEEPEST),
-        boxes[3],
+        np.zeros((_MOST_CANDIDATES, cuts), np.int64),
         np.zeros(_MOST_CANDIDATES),
-        np.zeros(_MOST_CUTS, np.int64),
+        np.zeros(cuts, np.int64),
     )
+    space.used[0], space.halves[_WHOLE] = _FIRST_KEPT, 0
+    for slot in range(cuts):
+        space.nodes[_WHOLE, slot] = 1
+    return space
 
 
 @inner(forceinline=True)
-def _cell(row: int, column: int) -> int:
-    return (row * _MOST_CUTS + column) * _MOST_ENDS
+def _cell(one: Whole, other: Whole, slots: Slots) -> int:
+    row, column = min(int(one), int(other)), max(int(one), int(other))
+    return (column * (column + 1) // 2 + row) << len(slots)
 
 
-@inner(fastmath={"reassoc", "contract"})
-def _bound(path: Path, space: Workspace, box: int, slots: Slots, is_ceiling: bool) -> float:
-    """At least the statistic of every allowed division in a box; -1 if it has none.
+@inner(_nrt=False, fastmath={"reassoc", "contract"})
+def _measure(path: Path, space: Workspace, box: int, depth: int, slots: Slots, is_ceiling: bool) -> int:
+    """Fill in the inverses of a box that has been halved `depth` times, and give its kind.
 
-    Without `is_ceiling`, and for a single division, it is at most its statistic.
+    Without `is_ceiling`, and for a single division, they bound its statistic from below.
     """
-    cuts, choices, work, ends = len(slots), 1 << len(slots), space.scratch, space.ends
-    leaves, whole, cut = space.least.size // 2, path.weight[path.weight.size - 1], 0
+    cuts, ends, matrices = len(slots), space.ends, space.inverses[box]
+    leaves, whole, cut = space.most.size, path.weight[path.weight.size - 1], 0
     distances = reaches = rests = 0.0
     for slot in range(cuts):
-        node, width = space.nodes[box, slot], space.widths[box, slot]
+        node, width = space.nodes[box, slot], leaves >> (depth + cuts - 1 - slot) // cuts
         start = path.first + node * width - leaves
         stop = min(start + width - 1, path.last)
         cut = max(path.following[cut], start)
         if cut > stop:
-            return -1.0
+            return _EMPTY
         ends[0, slot], ends[1, slot] = start, stop
         distances, reaches, rests = (
             distances + path.zones[node, 0],
@@ -94,71 +109,107 @@ def _bound(path: Path, space: Workspace, box: int, slots: Slots, is_ceiling: boo
         )
     for slot in range(1, cuts):
         if ends[0, slot] <= ends[1, slot - 1]:
-            return np.inf
+            return _UNBOUNDED
 
     for slot in range(cuts):
         node = space.nodes[box, slot]
         distance, reach, rest = path.zones[node, 0], path.zones[node, 1], path.zones[node, 2]
         loss = (distance * (reaches + distances) + reach * distances + rest * rests) * is_ceiling
         loss += SINGULAR / 100 * whole * (2 * is_ceiling - 1)
-        low = space.least[node]
-        high = space.most[node] if node < leaves else low
-        work[_SPREADS + slot] = (high - low) / 2
-        for choice in range(choices):
-            work[_SCORES + slot * _MOST_ENDS + choice] = (high + low) / 2
         for other in range(slot, cuts):
-            a0, a1, b0, b1 = ends[0, slot], ends[1, slot], ends[0, other], ends[1, other]
+            a0, a1 = np.uint64(ends[0, slot]), np.uint64(ends[1, slot])
+            b0, b1 = np.uint64(ends[0, other]), np.uint64(ends[1, other])
             above0, above1 = 1 - path.weight[b0] / whole, 1 - path.weight[b1] / whole
             own = loss * (other == slot)
             c00, c01 = path.weight[a0] * above0 - own, path.weight[a0] * above1
             c10, c11 = path.weight[a1] * above0, path.weight[a1] * above1 - own
             for axis in range(path.points.shape[1]):
-                p0, p1 = path.points[np.uint64(a0), axis], path.points[np.uint64(a1), axis]
-                q0, q1 = path.points[np.uint64(b0), axis], path.points[np.uint64(b1), axis]
+                p0, p1 = path.points[a0, axis], path.points[a1, axis]
+                q0, q1 = path.points[b0, axis], path.points[b1, axis]
                 c00, c01, c10, c11 = c00 - p0 * q0, c01 - p0 * q1, c10 - p1 * q0, c11 - p1 * q1
-            for choice in range(choices):
+            for choice in range(1 << cuts):
                 is_right, is_other_right = choice >> slot & 1, choice >> other & 1
                 value = (c11 if is_other_right else c10) if is_right else (c01 if is_other_right else c00)
-                work[_cell(slot, other) + choice] = value
-    form = _largest_form(work, slots)
-    return form if form >= 0 else np.inf if is_ceiling else 0.0
+                matrices[np.uint64(_cell(slot, other, slots) + choice)] = value
+    # Written out, because only with a fixed pivot does the compiler use vector instructions.
+    is_definite = (
+        _sweep(matrices, np.int64(0), slots)
+        and _sweep(matrices, np.int64(1), slots)
+        and (cuts < 3 or _sweep(matrices, np.int64(2), slots))
+        and (cuts < 4 or _sweep(matrices, np.int64(3), slots))
+    )
+    return _BOUNDED if is_definite else _UNBOUNDED
 
 
-@inner(forceinline=True, fastmath={"reassoc", "contract"})
-def _largest_form(work: Floats, slots: Slots) -> float:
-    """Sweep the upper triangles of all the matrices side by side, which leaves minus their inverses and the best
-    step heights. Moving the scores to a corner then adds at most two simple sums. Negative if one is not definite.
-    """
-    cuts, choices = len(slots), 1 << len(slots)
-    for choice in range(choices):
-        form, weakest = 0.0, 1.0
-        for pivot in range(cuts):
-            weakest = min(weakest, work[_cell(pivot, pivot) + choice])
-            inverse, score = 1 / work[_cell(pivot, pivot) + choice], work[_SCORES + pivot * _MOST_ENDS + choice]
-            form += score * score * inverse
-            for row in range(cuts):
-                if row != pivot:
-                    factor = work[_cell(min(row, pivot), max(row, pivot)) + choice] * inverse
-                    work[_SCORES + row * _MOST_ENDS + choice] -= factor * score
-                    for column in range(row, cuts):
-                        if column != pivot:
-                            across = work[_cell(min(column, pivot), max(column, pivot)) + choice]
-                            work[_cell(row, column) + choice] -= factor * across
-            for row in range(cuts):
-                work[_cell(min(row, pivot), max(row, pivot)) + choice] *= inverse
-            work[_cell(pivot, pivot) + choice], work[_SCORES + pivot * _MOST_ENDS + choice] = -inverse, score * inverse
+@inner(_nrt=False, forceinline=True, fastmath={"reassoc", "contract"})
+def _sweep(matrices: Floats, pivot: Whole, slots: Slots) -> bool:
+    """One step of inverting all the matrices side by side. False if one is not definite."""
+    cuts, is_definite = len(slots), True
+    for choice in range(1 << cuts):
+        is_definite &= matrices[_cell(pivot, pivot, slots) + choice] > 0
+        inverse = 1 / matrices[_cell(pivot, pivot, slots) + choice]
         for row in range(cuts):
-            spread = work[_SPREADS + row]
-            form += 2 * spread * abs(work[_SCORES + row * _MOST_ENDS + choice])
-            for column in range(row, cuts):
-                form += (1 + (column > row)) * spread * work[_SPREADS + column] * abs(work[_cell(row, column) + choice])
-        work[_FORMS + choice], work[_PIVOTS + choice] = form, weakest
-    largest = 0.0
-    for choice in range(choices):
-        if not work[_PIVOTS + choice] > 0:
-            return -1.0
-        largest = max(largest, work[_FORMS + choice])
+            factor = matrices[_cell(row, pivot, slots) + choice] * inverse
+            for column in range(cuts):
+                if row <= column and row != pivot and column != pivot:
+                    across = matrices[_cell(column, pivot, slots) + choice]
+                    matrices[_cell(row, column, slots) + choice] -= factor * across
+        for row in range(cuts):
+            matrices[_cell(row, pivot, slots) + choice] *= inverse
+        matrices[_cell(pivot, pivot, slots) + choice] = -inverse
+    return is_definite
+
+
+@inner(_nrt=False, forceinline=True, fastmath={"reassoc", "contract", "nnan", "nsz"})
+def _bound(space: Workspace, box: int, slots: Slots) -> float:
+    """At least the statistic of every allowed division in a box; -1 if it has none.
+
+    It is the statistic at the middle of the ranges, and two simple sums for what moving to a corner can add.
+    """
+    if space.kinds[box] != _BOUNDED:
+        return -1.0 if space.kinds[box] == _EMPTY else np.inf
+    cuts, ranges, inverses, largest = len(slots), space.ranges, space.inverses[box], 0.0
+    for slot in range(cuts):
+        node = np.uint32(space.nodes[box, slot])
+        low = space.least[node]
+        high = space.most[node] if node < space.most.size else low
+        ranges[0, slot], ranges[1, slot] = (high + low) / 2, (high - low) / 2
+    for choice in range(1 << cuts):
+        form = 0.0
+        for row in range(cuts):
+            height = sway = 0.0
+            for column in range(cuts):
+                inverse = inverses[_cell(row, column, slots) + choice]
+                height, sway = height - inverse * ranges[0, column], sway + abs(inverse) * ranges[1, column]
+            form += height * ranges[0, row] + (2 * abs(height) + sway) * ranges[1, row]
+        space.forms[choice] = form
+    for choice in range(1 << cuts):  # A loop of its own, so that the one above uses vector instructions.
+        largest = max(largest, space.forms[choice])
     return largest
+
+
+@inner(_nrt=False, forceinline=True)
+def _halve(path: Path, space: Workspace, box: int, depth: int, slots: Slots) -> int:
+    """The first of two new boxes. The cuts take turns to have their zone halved."""
+    cuts, first = len(slots), 2 * (depth + 1)
+    if space.used[0] + 2 <= space.kinds.size:
+        first = space.halves[box] = space.used[0]
+        space.used[0] += 2
+    for half in range(first, first + 2):
+        for slot in range(cuts):
+            space.nodes[half, slot] = space.nodes[box, slot]
+        space.nodes[half, depth % cuts] += space.nodes[box, depth % cuts] + half - first
+        space.kinds[half], space.halves[half] = _measure(path, space, half, depth + 1, slots, np.bool_(True)), 0
+    return first
+
+
+@inner(_nrt=False, forceinline=True)
+def _floor(path: Path, space: Workspace, box: int, depth: int, slots: Slots) -> float:
+    """At most the statistic of a box's single division."""
+    for slot in range(len(slots)):
+        space.nodes[_SPARE, slot] = space.nodes[box, slot]
+    space.kinds[_SPARE] = _measure(path, space, np.int64(_SPARE), depth, slots, np.bool_(False))
+    return _bound(space, np.int64(_SPARE), slots) if space.kinds[_SPARE] == _BOUNDED else 0.0
 
 
 @inner()
@@ -172,14 +223,14 @@ def _exact(model: Information, path: Path, sums: Floats, cuts: Ints) -> float:
     return quadratic_form(scores, group_covariance(model, groups, cuts.size + 1), least)[0]
 
 
-@inner()
+@inner(_nrt=True)
 def _settle(
     model: Information, path: Path, sums: Floats, space: Workspace, cuts: int, count: int, bar: float, best: float
 ) -> float:
     """Work out the waiting divisions that may reach `bar`. Of tied ones the lowest goes into `space.best`."""
     for waiting in range(count):
         if space.ceilings[waiting] >= max(bar, best * (1 - 2 * TIE)):
-            division = space.candidates[waiting, :cuts]
+            division = space.candidates[waiting]
             statistic, slot = _exact(model, path, sums, division), 0
             while slot < cuts - 1 and division[slot] == space.best[slot]:
                 slot += 1
@@ -190,48 +241,44 @@ def _settle(
     return best
 
 
-@kernel()
+@kernel(_nrt=False)
 def search_boxes(
     model: Information, path: Path, sums: Floats, space: Workspace, slots: Slots, precision: Precision
 ) -> float:
     """The largest statistic, to a precision, for the scores `sums` below each cut; -1 if no division is allowed."""
-    cuts, leaves, nodes, widths, bounds = len(slots), space.least.size // 2, space.nodes, space.widths, space.bounds
+    cuts, leaves, stack, bounds = len(slots), space.most.size, space.stack, space.bounds
     if not leaves:
         return -1.0
-    for cut in range(path.first, path.last + 1):
-        space.least[leaves + cut - path.first] = sums[cut]
-    find_extremes(space.least, space.most, path.last - path.first + 1)
-    for slot in range(cuts):
-        nodes[0, slot], widths[0, slot] = 1, leaves
+    own, allowed = space.least[leaves:], sums[path.first : path.last + 1]
+    for place in range(allowed.size):
+        own[place] = allowed[place]
+    find_extremes(space.least, space.most, allowed.size)
     best, sure, bar, top, waiting = -1.0, -1.0, precision.target * (1 - 2 * TIE), 0, 0
-    bounds[0] = np.inf
+    stack[0, 0], stack[0, 1], bounds[0] = _WHOLE, 0, np.inf
     while top >= 0 and bar < np.inf:
+        box, depth = stack[top, 0], stack[top, 1]
         if bounds[top] < bar:
             top -= 1
             continue
-        widest = 0
-        for slot in range(cuts):
-            widest = slot if widths[top, slot] > widths[top, widest] else widest
-        if widths[top, widest] == 1:
+        if space.nodes[box, cuts - 1] >= leaves:
             for slot in range(cuts):
-                space.candidates[waiting, slot] = path.first + nodes[top, slot] - leaves
+                space.candidates[waiting, slot] = path.first + space.nodes[box, slot] - leaves
             space.ceilings[waiting], waiting = bounds[top], waiting + 1
-            sure = max(sure, _bound(path, space, top, slots, False))
+            sure = max(sure, _floor(path, space, box, depth, slots))
             if waiting == _MOST_CANDIDATES:
                 best, waiting = _settle(model, path, sums, space, cuts, waiting, bar, best), 0
             if max(sure, best) >= precision.target * (1 - TIE):
                 bar = max(sure, best, precision.exact_from) * (1 - 2 * TIE)
             top -= 1
             continue
-        if widths[top, widest] > 8 and is_stopped():
-            break
-        widths[top, widest] //= 2
-        nodes[top, widest] *= 2
-        for slot in range(cuts):
-            nodes[top + 1, slot], widths[top + 1, slot] = nodes[top, slot] + (slot == widest), widths[top, slot]
-        left, right = _bound(path, space, top, slots, True), _bound(path, space, top + 1, slots, True)
+        first = np.int64(space.halves[box])
+        if not first:
+            if is_stopped():
+                break
+            first = _halve(path, space, box, depth, slots)
+        left, right = _bound(space, first, slots), _bound(space, first + 1, slots)
         # The more promising half goes on top, so that a good division is met early.
-        if left > right:
-            nodes[top, widest], nodes[top + 1, widest] = nodes[top + 1, widest], nodes[top, widest]
-        bounds[top], bounds[top + 1], top = min(left, right), max(left, right), top + 1
+        stack[top, 0], stack[top, 1], bounds[top] = first + (left > right), depth + 1, min(left, right)
+        top += bounds[top] >= bar
+        stack[top, 0], stack[top, 1], bounds[top] = first + (left <= right), depth + 1, max(left, right)
     return max(sure, _settle(model, path, sums, space, cuts, waiting, bar, best))

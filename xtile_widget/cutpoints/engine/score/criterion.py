@@ -8,7 +8,6 @@ from typing import Self
 import numpy as np
 
 from xtile_widget.core.arrays import Floats, Ints
-from xtile_widget.core.decimals import as_typed
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.statuses import EVENT
 from xtile_widget.cutpoints.engine.batch import Panel, read_marker
@@ -27,6 +26,7 @@ from xtile_widget.cutpoints.engine.criterion import (
 from xtile_widget.cutpoints.engine.layout import Limits
 from xtile_widget.cutpoints.engine.resampling import resampled_rows
 from xtile_widget.cutpoints.engine.score import draws
+from xtile_widget.cutpoints.engine.score.batch import describe
 from xtile_widget.cutpoints.engine.score.boxes import search_boxes, workspace
 from xtile_widget.cutpoints.engine.score.exact import SINGULAR, group_covariance, quadratic_form
 from xtile_widget.cutpoints.engine.score.model import Information, NullModel
@@ -83,7 +83,7 @@ class ScoreTest(Criterion):
     def statistic(self, groups: Ints) -> tuple[float, int]:
         count = int(groups.max()) + 1
         covariance = group_covariance(self.model.information, groups, count)
-        return quadratic_form(self._scores(groups), covariance, self._least)
+        return quadratic_form(np.bincount(groups, self.residual).astype(float), covariance, self._least)
 
     def surface(self, groups: Ints, count: int, held: tuple[int, ...]) -> Floats:
         covariance = np.pad(group_covariance(self.model.information, groups, count).cumsum(0).cumsum(1), (1, 0))
@@ -108,9 +108,9 @@ class ScoreTest(Criterion):
         if cuts == 1:
             statistics = np.where(path.precision < 0, -1, sums**2 * path.precision)
             return (int(np.argmax(statistics >= statistics.max() * (1 - TIE))),) if statistics.max() >= 0 else ()
-        space = workspace(path)
+        space = workspace(path, cuts, False)
         is_found = search_boxes(self.model.information, path, sums, space, (0,) * cuts, Precision()) >= 0
-        return tuple(space.best[:cuts].tolist()) if is_found else ()
+        return tuple(space.best.tolist()) if is_found else ()
 
     def path(self, ranks: Ints, values: int, limits: Limits) -> Path:
         if limits.cuts > 1 and self.n * self.model.information.strata.size > _MOST_FEATURES:
@@ -184,32 +184,17 @@ class ScoreTest(Criterion):
         cuts = np.array(test.best(marker.ranks, marker.values.size, limits))
         if not cuts.size:
             return NO_DIVISION
-        groups = np.searchsorted(cuts, marker.ranks, side="right").astype(np.int32)
-        test.describe(groups, found, row)
-        found.edges[row, : cuts.size] = as_typed(marker.values[(cuts[:, None] + [-1, 0]).ravel()]).reshape(-1, 2)
-        return SEARCHED
-
-    def describe(self, groups: Ints, found: Found, row: int) -> None:
-        """The effect is the first Newton step from the null model, since a fit for each marker would take minutes."""
-        count = int(groups.max()) + 1
-        scores, covariance = self._scores(groups), group_covariance(self.model.information, groups, count)
-        found.patients[row, :count], found.weights[row, :count] = np.bincount(groups), np.bincount(groups, self.weight)
-        found.residuals[row, :count], found.total_squares[row] = scores, self.residual @ self.residual
-        found.fitted[row] = self.n - self.residual_degrees
-        is_solvable = np.linalg.det(covariance[1:, 1:] / self._least) > 1
-        found.effect[row] = np.linalg.solve(covariance[1:, 1:], scores[1:])[-1] if is_solvable else np.nan
-        found.statistic[row], found.degrees[row] = quadratic_form(scores, covariance, self._least)
-        steps = np.diff(found.residuals[row] / np.maximum(found.weights[row], self._least))
+        describe(test.model.information, test.residual, test._least, marker.ranks, marker.values, cuts, found, row)
+        found.fitted[row] = test.n - test.residual_degrees
         # Two significant steps in opposite directions need a large statistic, and each is a fit of its own.
-        if count == 3 and steps[0] * steps[1] < 0 and self.shown(found.statistic[row], 1) > 12:
-            found.weaker_step[row] = self.weaker_step(groups)
+        if limits.cuts == 2 and test.shown(found.statistic[row], 1) > 12:
+            steps = np.diff(found.residuals[row] / np.maximum(found.weights[row], test._least))
+            found.weaker_step[row] = np.nan if steps[0] * steps[1] < 0 else 0.0
+        return SEARCHED
 
     @property
     def residual_degrees(self) -> int:
         return self.n - (self.model.information.strata.size - 1) - self.model.information.projection.shape[1]
-
-    def _scores(self, groups: Ints) -> Floats:
-        return np.bincount(groups, self.residual).astype(float)
 
     def _for_marker(self, column: Floats, marker: Floats) -> Self:
         if marker.size == self.n and not self._uses_marker:

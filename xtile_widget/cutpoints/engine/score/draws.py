@@ -104,28 +104,43 @@ def _batch(source: Multipliers, batch: int, fresh: Floats) -> Floats:
     return fresh
 
 
-@kernel(fastmath={"reassoc", "contract", "nnan", "nsz"})
+@inner(_nrt=False, fastmath={"contract", "nnan", "nsz"})
+def _largest_single_cuts(path: Path, scores: Floats, sums: Floats, largest: Floats) -> None:
+    for lane in range(LANES):
+        sums[lane] = largest[lane] = 0.0
+    for place in range(path.below[path.last]):
+        patient = np.uint32(path.order[place])
+        cut = np.uint32(path.ranks[patient] + 1)
+        precision = path.precision[cut] if path.below[cut] == place + 1 else 0.0
+        for lane in range(scores.shape[1]):  # With a fixed count the compiler unrolls this, and uses no vectors.
+            total = sums[lane] + scores[patient, lane]
+            statistic = total * total * precision
+            sums[lane], largest[lane] = total, statistic if statistic > largest[lane] else largest[lane]
+
+
+@kernel()
 def single_cut_maxima(path: Path, source: Multipliers, start: int, stop: int, early: EarlyStop) -> Floats:
-    maxima, fresh, rows = np.zeros(stop - start), np.empty((path.ranks.size, LANES)), np.zeros((2, LANES))
-    sums, largest, reached = rows[0], rows[1], 0
+    maxima, fresh, reached = np.zeros(stop - start), np.empty((path.ranks.size, LANES)), 0
+    sums, largest = np.zeros(LANES), np.zeros(LANES)
     for batch in range(start // LANES, (stop - 1) // LANES + 1):
-        scores = _batch(source, batch, fresh)
-        for lane in range(LANES):
-            sums[lane] = largest[lane] = 0.0
-        for cut in range(1, path.last + 1):
-            for place in range(path.below[cut - 1], path.below[cut]):
-                row = scores[np.uint32(path.order[place])]
-                for lane in range(LANES):
-                    sums[lane] += row[lane]
-            precision = path.precision[cut]
-            for lane in range(LANES):
-                largest[lane] = max(largest[lane], sums[lane] * sums[lane] * precision)
+        _largest_single_cuts(path, _batch(source, batch, fresh), sums, largest)
         for draw in range(max(start, batch * LANES), min(stop, (batch + 1) * LANES)):
             maxima[draw - start] = largest[draw % LANES]
             reached += maxima[draw - start] >= early.statistic * (1 - TIE)
             if reached == early.times or is_stopped():
                 return maxima[: draw - start + 1]
     return maxima
+
+
+@inner(_nrt=False)
+def _sum_below_cuts(path: Path, scores: Floats, running: Floats, sums: Floats) -> None:
+    for lane in range(LANES):
+        running[lane] = 0.0
+    for place in range(path.below[path.last]):
+        patient = np.uint32(path.order[place])
+        cut = np.uint32(path.ranks[patient] + 1)
+        for lane in range(LANES):
+            sums[lane, cut] = running[lane] = running[lane] + scores[patient, lane]
 
 
 @kernel()
@@ -140,18 +155,13 @@ def several_cut_maxima(
     early: EarlyStop,
 ) -> Floats:
     maxima, fresh, reached = np.zeros(stop - start), np.empty((path.ranks.size, LANES)), 0
-    space, sums, running = workspace(path), np.zeros((LANES, path.below.size)), np.zeros(LANES)
+    space, sums, running = (
+        workspace(path, len(slots), np.bool_(True)),
+        np.zeros((LANES, path.below.size)),
+        np.zeros(LANES),
+    )
     for batch in range(start // LANES, (stop - 1) // LANES + 1):
-        scores = _batch(source, batch, fresh)
-        for lane in range(LANES):
-            running[lane] = 0.0
-        for cut in range(1, path.last + 1):
-            for place in range(path.below[cut - 1], path.below[cut]):
-                row = scores[np.uint32(path.order[place])]
-                for lane in range(LANES):
-                    running[lane] += row[lane]
-            for lane in range(LANES):
-                sums[lane, np.uint64(cut)] = running[lane]
+        _sum_below_cuts(path, _batch(source, batch, fresh), running, sums)
         for draw in range(max(start, batch * LANES), min(stop, (batch + 1) * LANES)):
             maxima[draw - start] = search_boxes(model, path, sums[draw % LANES], space, slots, precision)
             reached += maxima[draw - start] >= early.statistic * (1 - TIE)

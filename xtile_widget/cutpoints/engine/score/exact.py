@@ -18,11 +18,11 @@ def group_covariance(model: Information, groups: Ints, count: Whole) -> Floats:
         for other in range(count):
             first[other] = second[other] = 0.0
         for patient in range(model.strata[stratum], model.strata[stratum + 1]):
-            group, late, later = groups[patient], model.late[patient, 0], model.late[patient, 1]
-            row, early, earlier = half[group], model.early[patient, 0], model.early[patient, 1]
+            group, late, later = np.uint32(groups[patient]), model.late[patient, 0], model.late[patient, 1]
+            early, earlier = model.early[patient, 0], model.early[patient, 1]
             for other in range(count):
-                row[other] -= first[other] * late + second[other] * later
-            row[group] += (model.diagonal[patient] - early * late - earlier * later) / 2
+                half[group, other] -= first[other] * late + second[other] * later
+            half[group, group] += (model.diagonal[patient] - early * late - earlier * later) / 2
             first[group] += early
             second[group] += earlier
             for term in range(projected.shape[1]):
