@@ -135,6 +135,8 @@ class XTile(Analysis):
         from xtile_widget.widgets.cut.explorer import CutExplorer
 
         explorer = CutExplorer(self, cuts)
+        if cuts not in (None, self.default_cuts):
+            explorer.wait_until_open()  # Even on a first run, the next line may save this pin.
         if validation is not None:
             explorer.validate_on(validation)
         return explorer
