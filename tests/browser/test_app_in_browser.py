@@ -184,6 +184,17 @@ def test_the_keyboard_alone_works_and_controls_have_labels(page):
     assert xt.Division.load(event.value.path()).cuts == (42, 50)
 
 
+def test_the_answer_and_its_plots_fit_a_laptop_and_the_downloads_are_one_click_away(page):
+    page.set_viewport_size({"width": 1280, "height": 720})
+    expect(page.get_by_text("This is an example")).to_be_in_viewport()
+    for part in (".xt-answer", ".xt-stage", ".xt-outcome", ".xt-run"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+    page.get_by_role("button", name="Download…").click()
+    report = page.get_by_role("button", name="Report", exact=True)
+    expect(report).to_be_focused()
+    expect(report).to_be_in_viewport()
+
+
 def test_the_axes_follow_the_analysis(page):
     def expect_ticks(plot, *texts):
         page.wait_for_timeout(300)  # A stale label would come a frame late.

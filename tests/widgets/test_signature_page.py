@@ -93,6 +93,21 @@ EXPRESSION, TABLE = xt.simulated_example(patients=160)
 GENES = EXPRESSION.iloc[:, :40]
 
 
+def test_an_error_about_counts_brings_up_their_control():
+    app = xt.explore(pd.DataFrame({"empty": [1]}))
+    page = app.screen
+    expression, table = xt.simulated_example()
+    page.files.expression.use("genes", expression.iloc[:, :20] - 100)
+    page.files.clinical.use("patients", table)
+    assert not page.files.more.switch.value
+    page.files.counts.value, page.files.more.switch.value = "yes", False
+    page.run()
+    app.wait()
+    assert "not counts" in page.task.alert.value
+    assert page.files.more.switch.value
+    app.close()
+
+
 def is_shown(page):
     return "xt-away" not in page.result._dom_classes
 

@@ -14,7 +14,7 @@ function render({ model, el }: RenderProps): void {
     // A result may hold another, with downloads of its own.
     const result = el.closest(".xt-result-top")?.parentElement;
     const panes = [...(result?.querySelectorAll(".xt-downloads") ?? [])];
-    const pane = panes.find((each) => each.closest(".xt") === el.closest(".xt"));
+    const pane = panes.find((each) => each.closest(":has(> .xt-result-top)") === result);
     pane?.scrollIntoView({ block: "center" });
     pane?.querySelector("button")?.focus({ preventScroll: true });
   }

@@ -5,7 +5,7 @@ const ROW_HEIGHT = 24;
 const ROWS_SHOWN = 12;
 const HEAD_HEIGHT = 32;
 // In pixels. A text that is wider still shows in full on hover.
-const WIDEST_COLUMN = 300;
+const WIDEST_COLUMN = 420;
 const [CELL_PADDING, SCROLL_BAR] = [10, 12];
 const MEASURED_TEXTS = 200;
 const STEPS: Record<string, number> = {

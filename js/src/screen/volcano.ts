@@ -121,7 +121,12 @@ export class Volcano {
       context.arc(x, y, 5.5, 0, 2 * Math.PI);
       context.stroke();
       context.textAlign = isLeft ? "right" : "left";
-      context.fillText(this.markers?.names[row] ?? "", x + (isLeft ? -9 : 9), y + 16);
+      context.fillText(
+        this.markers?.names[row] ?? "",
+        x + (isLeft ? -9 : 9),
+        y + 16,
+        (isLeft ? x : this.width - x) - 9,
+      );
     }
   }
 }

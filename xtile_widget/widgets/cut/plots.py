@@ -18,6 +18,7 @@ from xtile_widget.widgets.common.plots import Plot, draw
 
 _STEPS_DRAWN = 220
 _CENSOR_MARKS_DRAWN = 45
+_CURVES_IN_FULL = 4  # More curves share the points of so many, or a drag would lag.
 _CUT_LINE_COLOUR = "#7a7f8a"
 
 
@@ -77,9 +78,15 @@ class CutPlots(ipw.VBox):
         shapes_of: dict[Any, tuple[list[Floats], list[str]]] = {
             mark: ([], []) for mark in (self.lines, self.dashed, self.fills)
         }
-        for each in outcome.curves(grouping, self._end / _STEPS_DRAWN / 4) if is_large else grouping.curves:
-            steps = shapes.drawn_steps(each.curve, self._end, _STEPS_DRAWN)
-            marks = [shapes.censor_path(each.curve, self._end, _CENSOR_MARKS_DRAWN)] if each.has_risk_row else []
+        curves = outcome.curves(grouping, self._end / _STEPS_DRAWN / 4) if is_large else grouping.curves
+        share = _CURVES_IN_FULL / max(len(curves), _CURVES_IN_FULL)
+        for each in curves:
+            steps = shapes.drawn_steps(each.curve, self._end, round(share * _STEPS_DRAWN))
+            marks = (
+                [shapes.censor_path(each.curve, self._end, round(share * _CENSOR_MARKS_DRAWN))]
+                if each.has_risk_row
+                else []
+            )
             drawn = {
                 self.dashed if each.is_dashed else self.lines: np.hstack([shapes.step_path(each.curve, steps), *marks])
             }

@@ -47,7 +47,7 @@ class ScorePage(RecipePage):
         super().__init__(lock)
         self._training: pd.DataFrame | None = None
         self._found: LoggedFindings | None = None
-        self._taken: Request | None = None
+        self._taken: list[pd.DataFrame | None] = []
         self._offered: tuple[pd.DataFrame | None, CutRecipe | None] = None, None
         self.patients = ipw.Dropdown(options=(_TRAINING, _SEPARATE, _ELSEWHERE), description="Score")
         self.form = OutcomeForm(self.changes)
@@ -79,12 +79,13 @@ class ScorePage(RecipePage):
 
     def take_cohort(self, validation: ValidationPage) -> None:
         """Start from the cohort that the signature was validated in, unless the user has given another here."""
-        given, before = validation.request, self._taken
-        is_free = self.files.clinical.is_empty or (before and self.files.clinical.table is before.tables["table"])
-        if given is None or not is_free or (before and before.tables["table"] is given.tables["table"]):
+        given, offered = validation.request, [picker.table for picker in validation.files.pickers]
+        own = [picker.table for picker in self.files.pickers]
+        is_free = all(table is None for table in own) or _are_same(own, self._taken)
+        if given is None or not is_free or _are_same(offered, self._taken):
             return
         with self._lock, self.changes.together():
-            self._taken, self.patients.value = given, _ELSEWHERE
+            self._taken, self.patients.value = offered, _ELSEWHERE
             self.files.copy(validation.files)
             self.take_logs.value = validation.form.take_logs.value
             self.files.more.open_if(self.take_logs.value)
@@ -153,6 +154,10 @@ class ScorePage(RecipePage):
                 self._offered = table, endpoint
                 self.form.load(table, endpoint)
         self.follow_form()
+
+
+def _are_same(tables: list[pd.DataFrame | None], others: list[pd.DataFrame | None]) -> bool:
+    return list(map(id, tables)) == list(map(id, others))
 
 
 def _endpoint(found: LoggedFindings, table: pd.DataFrame) -> CutRecipe | None:

@@ -15,7 +15,7 @@ from xtile_widget.signatures.signature import Signature
 from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.widgets.app.recipe_page import RecipePage, Request
 from xtile_widget.widgets.common.panes import DownloadPane, figure_buttons
-from xtile_widget.widgets.common.parts import Alert, button, note, row, set_visible, styled
+from xtile_widget.widgets.common.parts import Alert, button, note, paragraph, row, set_visible, styled
 from xtile_widget.widgets.common.transfer import Upload
 from xtile_widget.widgets.common.voice import APP
 from xtile_widget.widgets.forms.symbols import SymbolsPicker
@@ -131,7 +131,8 @@ class ValidationPage(RecipePage):
         table = validated.readable_frame() if len(validated.accuracy) > 1 else None
         parts = [validated.findings(), table, validation_picture(validated, across=3)]
         body = "".join(part_html(part, voice=APP) for part in parts if part is not None)
-        return _Rendered(validated, body + note(joined([*validated.details(), *validations_counted(validated.log)])))
+        details = joined([*validated.details(), *validations_counted(validated.log)])
+        return _Rendered(validated, body + paragraph(details, "xt-about"))
 
     def show(self, result: _Rendered, saved: SavedWork | None) -> ipw.Widget:
         self.validated, self.answer.value = result
