@@ -54,6 +54,19 @@ def all_divisions(analysis, cuts, residual):
     return np.einsum("dij,ijk,dik->di", sums, inverse, sums, optimize=True)
 
 
+def check_against_brute_force(analysis, cuts, seed):
+    criterion, best = analysis.cohort.criterion, analysis.best_grouping(cuts)
+    assert best.is_allowed
+    assert best.statistic[0] == pytest.approx(all_divisions(analysis, cuts, criterion.residual).max(), rel=1e-7)
+    null = criterion.null(analysis.cohort.ranks, analysis.cohort.values.size, best.limits, seed)
+    scores = np.zeros((analysis.n, draws.LANES))
+    draws.draw_batch(null.source, 0, scores)
+    exact = all_divisions(analysis, cuts, scores.T).max(axis=1)
+    np.testing.assert_allclose(null.maxima(0, 16, Precision(), EarlyStop()), exact, rtol=1e-7)
+    target = np.median(exact)
+    assert ((null.maxima(0, 16, Precision(target, np.inf), EarlyStop()) >= target) == (exact >= target)).all()
+
+
 @pytest.mark.parametrize("question", QUESTIONS)
 @pytest.mark.parametrize(("cuts", "n", "levels"), [(1, 200, 0), (2, 150, 0), (3, 120, 40), (4, 120, 24)])
 def test_the_search_and_its_null_equal_brute_force(question, cuts, n, levels):
@@ -65,17 +78,16 @@ def test_the_search_and_its_null_equal_brute_force(question, cuts, n, levels):
             if seed == 2 and "time" in QUESTIONS[question]
             else {}
         )
-        analysis = ask(question, seed, cohort(seed, n, levels), **limits)
-        criterion, best = analysis.cohort.criterion, analysis.best_grouping(cuts)
-        assert best.is_allowed
-        assert best.statistic[0] == pytest.approx(all_divisions(analysis, cuts, criterion.residual).max(), rel=1e-7)
-        null = criterion.null(analysis.cohort.ranks, analysis.cohort.values.size, best.limits, seed)
-        scores = np.zeros((n, draws.LANES))
-        draws.draw_batch(null.source, 0, scores)
-        exact = all_divisions(analysis, cuts, scores.T).max(axis=1)
-        np.testing.assert_allclose(null.maxima(0, 16, Precision(), EarlyStop()), exact, rtol=1e-7)
-        target = np.median(exact)
-        assert ((null.maxima(0, 16, Precision(target, np.inf), EarlyStop()) >= target) == (exact >= target)).all()
+        check_against_brute_force(ask(question, seed, cohort(seed, n, levels), **limits), cuts, seed)
+
+
+@pytest.mark.parametrize("question", ["adjusted", "competing, adjusted", "benefit"])
+@pytest.mark.parametrize(("cuts", "n"), [(2, 120), (3, 36)])
+def test_cuts_with_little_or_no_information_equal_brute_force(question, cuts, n):
+    table = cohort(0, n, 0)
+    check_against_brute_force(ask(question, 0, table, min_group=0), cuts, 0)
+    check_against_brute_force(ask(question, 2, table.assign(x=table["x"] + 10 * table["site"])), cuts, 0)
+    check_against_brute_force(ask(question, 0, table.assign(z=table["x"] > 0)), cuts, 0)
 
 
 @pytest.mark.parametrize("cuts", [3, 4])

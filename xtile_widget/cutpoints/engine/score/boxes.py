@@ -18,7 +18,7 @@ from xtile_widget.cutpoints.engine.bounds import find_extremes
 from xtile_widget.cutpoints.engine.criterion import Precision
 from xtile_widget.cutpoints.engine.score.exact import SINGULAR, group_covariance, quadratic_form
 from xtile_widget.cutpoints.engine.score.model import Information
-from xtile_widget.cutpoints.engine.score.paths import Path
+from xtile_widget.cutpoints.engine.score.paths import DISTANCE, REACH, REST, WEAKEST, WIDTH, Path
 from xtile_widget.cutpoints.engine.tiles import TIE
 
 Slots = tuple[int, ...]
@@ -30,6 +30,7 @@ _MOST_KEPT_NUMBERS = 8_000_000
 # Box 0 is a spare and box 1 the whole. Then come two for each depth, which serve when there is no room to keep more.
 _SPARE, _WHOLE, _FIRST_KEPT = 0, 1, 2 * _DEEPEST
 _EMPTY, _UNBOUNDED, _BOUNDED = range(3)
+_NOT_KEPT, _SINGLE_DIVISION = 0, -1
 
 
 class Workspace(NamedTuple):
@@ -39,10 +40,12 @@ class Workspace(NamedTuple):
     most: Floats
     nodes: Ints  # By box: its zone for each cut,
     kinds: Ints
-    halves: Ints  # the first of its two halves, or 0 if they are not kept,
+    halves: Ints  # the first of its two halves, or else _NOT_KEPT or _SINGLE_DIVISION,
     inverses: Floats  # and for each cell of the upper triangle of -1 / C, a value for each choice of ends.
     used: Ints
-    ends: Ints
+    ends: Ints  # By cut, for the box in hand.
+    leaders: Ints
+    losses: Floats
     ranges: Floats
     forms: Floats
     stack: Ints
@@ -55,7 +58,7 @@ class Workspace(NamedTuple):
 @kernel()
 def workspace(path: Path, cuts: int, is_reused: bool) -> Workspace:
     leaves, size = len(path.zones) // 2, cuts * (cuts + 1) // 2 << cuts
-    boxes = _FIRST_KEPT + is_reused * min(leaves * 8 ** (cuts - 1), _MOST_KEPT_NUMBERS // size)
+    boxes = _FIRST_KEPT + is_reused * min(2 * leaves * 8 ** (cuts - 1), _MOST_KEPT_NUMBERS // size)
     space = Workspace(
         np.zeros(2 * leaves),
         np.zeros(leaves),
@@ -65,6 +68,8 @@ def workspace(path: Path, cuts: int, is_reused: bool) -> Workspace:
         np.empty((boxes, size)),
         np.zeros(1, np.int64),
         np.zeros((2, cuts), np.int64),
+        np.zeros(cuts, np.int64),
+        np.zeros((2, cuts)),
         np.zeros((2, cuts)),
         np.zeros(1 << cuts),
         np.zeros((_DEEPEST, 2), np.int64),
@@ -73,7 +78,7 @@ def workspace(path: Path, cuts: int, is_reused: bool) -> Workspace:
         np.zeros(_MOST_CANDIDATES),
         np.zeros(cuts, np.int64),
     )
-    space.used[0], space.halves[_WHOLE] = _FIRST_KEPT, 0
+    space.used[0], space.halves[_WHOLE] = _FIRST_KEPT, _NOT_KEPT
     for slot in range(cuts):
         space.nodes[_WHOLE, slot] = 1
     return space
@@ -85,48 +90,74 @@ def _cell(one: Whole, other: Whole, slots: Slots) -> int:
     return (column * (column + 1) // 2 + row) << len(slots)
 
 
+@inner(_nrt=False, forceinline=True, fastmath={"reassoc", "contract"})
+def _find_losses(path: Path, space: Workspace, box: int, slots: Slots) -> float:
+    """What distances and rests could take from C: from each cut's own variance, and from all cells of its run.
+
+    With x on the chords and y the way from there, |x + y|^2 <= (1 + t) |x|^2 + (1 + 1 / t) |y|^2. It returns this t.
+
+    A run is some cuts so close that they nearly share their first one's rest, which then cancels in the small groups
+    between them. Products of two cuts are shared out by their standard deviations, to spare the weaker one.
+    """
+    zones, losses, leader = path.zones, space.losses, 0
+    distances = reaches = rests = 0.0
+    for slot in range(len(slots)):
+        node = space.nodes[box, slot]
+        rest, apart = zones[node, REST], path.travel[space.ends[1, slot]] - path.travel[space.ends[0, leader]]
+        is_close = slot > 0 and apart < rest and zones[space.nodes[box, leader], WEAKEST] > 0
+        leader = space.leaders[slot] = leader if is_close else slot
+        losses[0, slot], losses[1, slot] = (apart, 0.0) if is_close else (0.0, rest)
+        share = 1 / zones[node, WEAKEST] if zones[node, WEAKEST] > 0 else 0.0
+        distances += share * zones[node, DISTANCE]
+        reaches += share * zones[node, REACH] / 2  # Any t is valid. The points seldom line up at full reach.
+        rests += share * (losses[0, slot] + losses[1, slot])
+    for slot in range(len(slots)):
+        node = space.nodes[box, slot]
+        off_chord = zones[node, DISTANCE] * (reaches + distances)
+        losses[0, slot] = zones[node, WEAKEST] * (off_chord + losses[0, slot] * rests)
+        losses[1, slot] *= zones[node, WEAKEST] * rests
+    return distances / reaches if reaches > 0 else 0.0
+
+
 @inner(_nrt=False, fastmath={"reassoc", "contract"})
-def _measure(path: Path, space: Workspace, box: int, depth: int, slots: Slots, is_ceiling: bool) -> int:
-    """Fill in the inverses of a box that has been halved `depth` times, and give its kind.
+def _measure(path: Path, space: Workspace, box: int, slots: Slots, is_ceiling: bool) -> int:
+    """Fill in a box's inverses, and give its kind.
 
     Without `is_ceiling`, and for a single division, they bound its statistic from below.
     """
     cuts, ends, matrices = len(slots), space.ends, space.inverses[box]
-    leaves, whole, cut = space.most.size, path.weight[path.weight.size - 1], 0
-    distances = reaches = rests = 0.0
+    leaves, whole, cut, is_bounded = space.most.size, path.weight[path.weight.size - 1], 0, True
     for slot in range(cuts):
-        node, width = space.nodes[box, slot], leaves >> (depth + cuts - 1 - slot) // cuts
+        node = space.nodes[box, slot]
+        width = int(path.zones[node, WIDTH])
         start = path.first + node * width - leaves
         stop = min(start + width - 1, path.last)
-        cut = max(path.following[cut], start)
+        cut = max(path.following[cut], start) if width else stop + 1
         if cut > stop:
             return _EMPTY
         ends[0, slot], ends[1, slot] = start, stop
-        distances, reaches, rests = (
-            distances + path.zones[node, 0],
-            reaches + path.zones[node, 1],
-            rests + path.zones[node, 2],
-        )
-    for slot in range(1, cuts):
-        if ends[0, slot] <= ends[1, slot - 1]:
-            return _UNBOUNDED
+        is_bounded &= slot == 0 or start > ends[1, slot - 1]
+        is_bounded &= path.zones[node, WEAKEST] > 0 or (width == 1 and is_ceiling)
+    if not is_bounded:
+        return _UNBOUNDED
 
+    stretch, rounding = 1 + _find_losses(path, space, box, slots), SINGULAR / 100 * whole
     for slot in range(cuts):
-        node = space.nodes[box, slot]
-        distance, reach, rest = path.zones[node, 0], path.zones[node, 1], path.zones[node, 2]
-        loss = (distance * (reaches + distances) + reach * distances + rest * rests) * is_ceiling
-        loss += SINGULAR / 100 * whole * (2 * is_ceiling - 1)
+        own = space.losses[0, slot] + rounding if is_ceiling else -rounding
         for other in range(slot, cuts):
             a0, a1 = np.uint64(ends[0, slot]), np.uint64(ends[1, slot])
             b0, b1 = np.uint64(ends[0, other]), np.uint64(ends[1, other])
             above0, above1 = 1 - path.weight[b0] / whole, 1 - path.weight[b1] / whole
-            own = loss * (other == slot)
-            c00, c01 = path.weight[a0] * above0 - own, path.weight[a0] * above1
-            c10, c11 = path.weight[a1] * above0, path.weight[a1] * above1 - own
+            is_shared = is_ceiling and space.leaders[slot] == space.leaders[other]
+            loss = own * (other == slot) + space.losses[1, space.leaders[slot]] * is_shared
+            c00, c01 = path.weight[a0] * above0 - loss, path.weight[a0] * above1 - loss
+            c10, c11 = path.weight[a1] * above0 - loss, path.weight[a1] * above1 - loss
             for axis in range(path.points.shape[1]):
-                p0, p1 = path.points[a0, axis], path.points[a1, axis]
+                p0, p1 = stretch * path.points[a0, axis], stretch * path.points[a1, axis]
                 q0, q1 = path.points[b0, axis], path.points[b1, axis]
                 c00, c01, c10, c11 = c00 - p0 * q0, c01 - p0 * q1, c10 - p1 * q0, c11 - p1 * q1
+            if path.precision[a0] == 0 or path.precision[b0] == 0:  # Such a cut has no score, and stands aside.
+                c00 = c01 = c10 = c11 = rounding * (other == slot)
             for choice in range(1 << cuts):
                 is_right, is_other_right = choice >> slot & 1, choice >> other & 1
                 value = (c11 if is_other_right else c10) if is_right else (c01 if is_other_right else c00)
@@ -190,25 +221,33 @@ def _bound(space: Workspace, box: int, slots: Slots) -> float:
 
 @inner(_nrt=False, forceinline=True)
 def _halve(path: Path, space: Workspace, box: int, depth: int, slots: Slots) -> int:
-    """The first of two new boxes. The cuts take turns to have their zone halved."""
-    cuts, first = len(slots), 2 * (depth + 1)
+    """The first of two new boxes. The zone that is widest for its variance is the one to be halved."""
+    cuts, first, chosen, coarsest = len(slots), 2 * (depth + 1), 0, np.inf
+    for slot in range(cuts):
+        node = space.nodes[box, slot]
+        fineness = path.zones[node, WEAKEST] ** 2 / path.zones[node, WIDTH]
+        if node < space.most.size and fineness < coarsest:
+            chosen, coarsest = slot, fineness
     if space.used[0] + 2 <= space.kinds.size:
         first = space.halves[box] = space.used[0]
         space.used[0] += 2
     for half in range(first, first + 2):
+        is_single = True
         for slot in range(cuts):
-            space.nodes[half, slot] = space.nodes[box, slot]
-        space.nodes[half, depth % cuts] += space.nodes[box, depth % cuts] + half - first
-        space.kinds[half], space.halves[half] = _measure(path, space, half, depth + 1, slots, np.bool_(True)), 0
+            node = space.nodes[box, slot]
+            space.nodes[half, slot] = 2 * node + half - first if slot == chosen else node
+            is_single &= space.nodes[half, slot] >= space.most.size
+        space.halves[half] = _SINGLE_DIVISION if is_single else _NOT_KEPT
+        space.kinds[half] = _measure(path, space, half, slots, np.bool_(True))
     return first
 
 
 @inner(_nrt=False, forceinline=True)
-def _floor(path: Path, space: Workspace, box: int, depth: int, slots: Slots) -> float:
+def _floor(path: Path, space: Workspace, box: int, slots: Slots) -> float:
     """At most the statistic of a box's single division."""
     for slot in range(len(slots)):
         space.nodes[_SPARE, slot] = space.nodes[box, slot]
-    space.kinds[_SPARE] = _measure(path, space, np.int64(_SPARE), depth, slots, np.bool_(False))
+    space.kinds[_SPARE] = _measure(path, space, np.int64(_SPARE), slots, np.bool_(False))
     return _bound(space, np.int64(_SPARE), slots) if space.kinds[_SPARE] == _BOUNDED else 0.0
 
 
@@ -260,11 +299,11 @@ def search_boxes(
         if bounds[top] < bar:
             top -= 1
             continue
-        if space.nodes[box, cuts - 1] >= leaves:
+        if space.halves[box] == _SINGLE_DIVISION:
             for slot in range(cuts):
                 space.candidates[waiting, slot] = path.first + space.nodes[box, slot] - leaves
             space.ceilings[waiting], waiting = bounds[top], waiting + 1
-            sure = max(sure, _floor(path, space, box, depth, slots))
+            sure = max(sure, _floor(path, space, box, slots))
             if waiting == _MOST_CANDIDATES:
                 best, waiting = _settle(model, path, sums, space, cuts, waiting, bar, best), 0
             if max(sure, best) >= precision.target * (1 - TIE):
@@ -272,7 +311,7 @@ def search_boxes(
             top -= 1
             continue
         first = np.int64(space.halves[box])
-        if not first:
+        if first == _NOT_KEPT:
             if is_stopped():
                 break
             first = _halve(path, space, box, depth, slots)

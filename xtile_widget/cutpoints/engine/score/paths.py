@@ -16,9 +16,12 @@ from xtile_widget.cutpoints.engine.layout import Limits
 from xtile_widget.cutpoints.engine.score.exact import SINGULAR, cut_variances
 from xtile_widget.cutpoints.engine.score.model import Information
 
+# What is kept for a zone of cuts. WEAKEST is the least of their standard deviations, or 0 if a cut has no information.
+DISTANCE, REACH, REST, WEAKEST, WIDTH = range(5)
+
 
 class Path(NamedTuple):
-    """Arrays by cut, apart from the first two. The last two are empty for a single cut."""
+    """Arrays by cut, apart from the first two. `points`, `travel` and `zones` are empty for a single cut."""
 
     ranks: Ints
     order: Ints
@@ -27,7 +30,8 @@ class Path(NamedTuple):
     weight: Floats
     precision: Floats  # Of a single cut: 1 / its variance, 0 if it has none, and -1 if the limits forbid it.
     points: Floats
-    zones: Floats  # By node of a binary tree over the cuts: its distance from its chord, reach, and unknown rest.
+    travel: Floats  # Two cuts' difference in this is at least the distance between their points, rest and all.
+    zones: Floats  # By node of a binary tree over the cuts.
     first: int  # The first and last cuts that the limits allow.
     last: int
 
@@ -58,11 +62,12 @@ def trace(model: Information, features: Floats, event: Ints, ranks: Ints, values
     for cut in range(first, last + 1):
         precision[cut] = 1 / variance[cut] if variance[cut] > SINGULAR * weight[values] else 0.0
     points: Floats = np.zeros((0, 0))
-    zones: Floats = np.zeros((0, 3))
+    travel: Floats = np.zeros(0)
+    zones: Floats = np.zeros((0, 5))
     if limits.cuts > 1 and first < last:
-        points = _centred_sums(features, ranks, weight)
+        points, travel = _centred_sums(features, ranks, weight), _travel(model, order, below)
         zones = _measure_zones(points, weight, variance, first, last)
-    return Path(ranks, order, below, following, weight, precision, points, zones, first, last)
+    return Path(ranks, order, below, following, weight, precision, points, travel, zones, first, last)
 
 
 @inner(fastmath={"reassoc", "contract"})
@@ -84,18 +89,34 @@ def _centred_sums(features: Floats, ranks: Ints, weight: Floats) -> Floats:
     return points
 
 
+@inner()
+def _travel(model: Information, order: Ints, below: Ints) -> Floats:
+    travel, total = np.zeros(below.size), 0.0
+    for cut in range(1, below.size):
+        for place in range(below[cut - 1], below[cut]):
+            patient = order[place]
+            square = model.early[patient, 0] * model.late[patient, 0] + model.early[patient, 1] * model.late[patient, 1]
+            for term in range(model.projection.shape[1]):
+                square += model.projection[patient, term] ** 2
+            total += max(square, 0.0) ** 0.5
+        travel[cut] = total
+    return travel
+
+
 @inner(fastmath={"reassoc", "contract"})
 def _measure_zones(points: Floats, weight: Floats, variance: Floats, first: int, last: int) -> Floats:
     leaves = 2
     while leaves <= last - first:
         leaves *= 2
-    zones, size, whole = np.zeros((2 * leaves, 3)), points.shape[1], weight[weight.size - 1]
+    zones, size, whole = np.zeros((2 * leaves, 5)), points.shape[1], weight[weight.size - 1]
     for cut in range(first, last + 1):
         known = 0.0
         for axis in range(size):
             known += points[cut, axis] ** 2
         rest = weight[cut] - weight[cut] ** 2 / whole - variance[cut] - known
-        zones[leaves + cut - first, 1], zones[leaves + cut - first, 2] = known**0.5, max(rest, 0.0) ** 0.5
+        leaf = leaves + cut - first
+        zones[leaf, REACH], zones[leaf, REST], zones[leaf, WIDTH] = known**0.5, max(rest, 0.0) ** 0.5, 1
+        zones[leaf, WEAKEST] = variance[cut] ** 0.5 if variance[cut] > SINGULAR * whole else 0.0
     width, level = 2, leaves // 2
     while level:
         for node in range(level, level + (last - first) // width + 1):
@@ -108,8 +129,10 @@ def _measure_zones(points: Floats, weight: Floats, variance: Floats, first: int,
                     chord = points[start, axis] + share * (points[stop, axis] - points[start, axis])
                     distance += (points[cut, axis] - chord) ** 2
                 farthest = max(farthest, distance)
-            zones[node, 0] = farthest**0.5
-            zones[node, 1] = max(zones[2 * node, 1], zones[2 * node + 1, 1])
-            zones[node, 2] = max(zones[2 * node, 2], zones[2 * node + 1, 2])
+            left, right = 2 * node, 2 * node + (start + width // 2 <= last)
+            zones[node, DISTANCE], zones[node, WIDTH] = farthest**0.5, width
+            zones[node, REACH] = max(zones[left, REACH], zones[right, REACH])
+            zones[node, REST] = max(zones[left, REST], zones[right, REST])
+            zones[node, WEAKEST] = min(zones[left, WEAKEST], zones[right, WEAKEST])
         width, level = 2 * width, level // 2
     return zones
