@@ -17,6 +17,7 @@ PARTS = {
     ("12",): question_rows.row_12,
     ("13",): question_rows.row_13,
     ("14",): question_rows.row_14,
+    ("15",): cutpoint_rows.row_15,
     ("16",): signature_rows.row_16,
     ("17",): cox_rows.row_17,
     ("18",): study_rows.row_18,

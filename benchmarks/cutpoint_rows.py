@@ -95,6 +95,22 @@ def row_5():
     yield Row(5, f"Two cuts, 200,000 genes; the peer is 20,000 ({seconds(small)})", large, small, 1 / 12, note)
 
 
+def time_test(table, cuts, options):
+    return median_time(lambda: analyse(table, **options).test(cuts), repeats=3)[0]
+
+
+def row_15(n=5000):
+    table = simulate(15, n)
+    corners = {"`min_group=0`": (table, {"min_group": 0})}
+    for count in (2, 8):
+        centre = np.arange(n) % count
+        corners[f"{count} strata apart"] = (table.assign(centre=centre, x=table["x"] + centre), {"strata": "centre"})
+    for cuts, words in ((1, "One-cut"), (2, "Two-cut")):
+        noise = time_test(table, cuts, {})
+        for name, (rows, options) in corners.items():
+            yield Row(15, f"{words} corrected P, {n:,} patients, {name}", time_test(rows, cuts, options), noise, 1 / 10)
+
+
 def bootstrap_row():
     table = xt.example().rename(columns={"pgr": "x", "rfstime": "time", "status": "event"})
     ours, result = median_time(lambda: gbsg2().bootstrap(2))

@@ -60,7 +60,8 @@ def read_marker(panel: Panel, column: Floats, order: Ints, cuts: int) -> Marker:
     is_known, slot = np.zeros(column.size, np.bool_), np.zeros(column.size, np.int32)
     earlier = 0
     for patient in range(column.size):
-        is_known[patient], slot[patient] = not np.isnan(column[patient]), earlier
+        is_known[patient] = not np.isnan(column[patient])
+        slot[patient] = earlier
         earlier += is_known[patient]
     responses = take_patients(panel.responses, is_known)
     n, count, previous = responses.event.size, 0, 0.0
@@ -81,9 +82,8 @@ def read_marker(panel: Panel, column: Floats, order: Ints, cuts: int) -> Marker:
     for block in blocks[:count]:
         coarseness += block * (np.sqrt(block) - 1)
     is_untied = responses.strata.size == 2 and cuts * coarseness <= _MOST_COARSENESS * n * np.sqrt(n)
-    return Marker(
-        responses, ranks, values[:count], is_untied, np.int64(by_outcome + by_ties * np.uint64(not is_untied))
-    )
+    pattern = by_outcome if is_untied else by_outcome + by_ties
+    return Marker(responses, ranks, values[:count], is_untied, np.int64(pattern))
 
 
 @inner(forceinline=True)

@@ -17,18 +17,22 @@ import numpy as np
 from xtile_widget.core.arrays import Floats, Ints, Whole, inner
 from xtile_widget.cutpoints.engine.layout import Layout
 from xtile_widget.cutpoints.engine.scores import Scores
-from xtile_widget.cutpoints.engine.statistic import three_group_statistic
+from xtile_widget.cutpoints.engine.statistic import denominator, numerator
 
 Links = tuple[float, float, float]
 
+# Far below any real link. It keeps the bound finite where a group has no link, and so no residual either.
+FAINT_LINK = 1e-24
+
 
 class Ladder(NamedTuple):
-    """Each stratum has a ground step of height 0, then its own steps."""
+    """Each stratum has its own steps."""
 
     step: Ints  # Per patient, the step that holds the weight,
-    share: Floats  # and how far up that step it lies.
+    share: Floats  # how far up that step it lies,
+    rest: Floats  # and 1 - share, or 0 on a stratum's lowest step.
     root_height: Floats  # Per step,
-    carry: Floats  # and 0 for a ground step, else 1.
+    carry: Floats  # and 0 for a stratum's top step, else 1.
     slack: float  # The most by which any link exceeds its dot product.
 
 
@@ -46,17 +50,17 @@ def build_ladder(scores: Scores, steps: int) -> Ladder:
     """About `steps` steps in all. Equal shares of the sum of gap^(1/3) make the shortfall smallest."""
     weight, n = scores.weight, scores.weight.size
     strata = scores.strata.size - 1
-    step, share, root_height = np.zeros(n, np.int32), np.zeros(n), np.zeros(2 * steps + 6 * strata)
-    carry = np.zeros(root_height.size)
+    step, share, rest = np.zeros(n, np.int32), np.zeros(n), np.zeros(n)
+    root_height, carry = np.zeros(2 * steps + 6 * strata), np.zeros(2 * steps + 6 * strata)
     used, slack = 0, 0.0
     for stratum in range(strata):
         start, stop = scores.strata[stratum], scores.strata[stratum + 1]
         total = below = 0.0
         for patient in range(start, stop):
-            total += (weight[patient] - below) ** (1 / 3)
+            if weight[patient] > below:
+                total += (weight[patient] - below) ** (1 / 3)
             share[patient], below = total, weight[patient]
         spacing = total / (steps * (stop - start) // n + (stop - start > 8) * 2 + 1)
-        used += 1
         first, floor, climbed = start, 0.0, 0.0
         for patient in range(start, stop):
             height = weight[patient] - floor
@@ -65,15 +69,16 @@ def build_ladder(scores: Scores, steps: int) -> Ladder:
                 for member in range(first, patient + 1):
                     step[member] = used
                     share[member] = (weight[member] - floor) / height if height > 0 else 0.0
+                    rest[member] = 1.0 - share[member] if first > start else 0.0
                     shares += share[member]
                     least_of_pairs += share[member] * (2 * (patient - member) + 1)
                 slack += height * (least_of_pairs - shares * shares) / 4
-                root_height[used], carry[used] = height**0.5, 1.0
+                root_height[used], carry[used] = height**0.5, patient < stop - 1
                 first, floor, used = patient + 1, weight[patient], used + 1
-    return Ladder(step, share, root_height[:used], carry[:used], slack)
+    return Ladder(step, share, rest, root_height[:used], carry[:used], slack)
 
 
-@inner()
+@inner(_nrt=True, fastmath={"contract"})
 def sum_features(ladder: Ladder, layout: Layout, ranks: Ints, features: Floats) -> None:
     """Fill features[mark] with the summed features of the patients below that mark."""
     marks, steps = features.shape
@@ -83,18 +88,17 @@ def sum_features(ladder: Ladder, layout: Layout, ranks: Ints, features: Floats) 
     # A patient fills every step below their own, so two entries and a running sum from the top say it all.
     for patient in range(ranks.size):
         cell = np.uint32(layout.mark_after[np.uint32(ranks[patient] + 1)] * steps + ladder.step[patient])
-        share = ladder.share[patient]
-        flat[cell] += share
-        flat[np.uint32(cell - 1)] += 1.0 - share
+        flat[cell] += ladder.share[patient]
+        flat[np.uint32(cell - 1)] += ladder.rest[patient]
     for mark in range(1, marks):
         above = 0.0
         for down in range(steps):
             step, row = np.uint32(steps - 1 - down), np.uint32(mark)
-            above = (above + features[row, step]) * ladder.carry[step]
+            above = above * ladder.carry[step] + features[row, step]
             features[row, step] = features[np.uint32(mark - 1), step] + above * ladder.root_height[step]
 
 
-@inner()
+@inner(_nrt=False)
 def find_extremes(least: Floats, most: Floats, cuts: int) -> None:
     """Complete two binary trees over the first `cuts` residual sums. Their leaves are the upper half of `least`."""
     level, nodes = least.size // 2, cuts
@@ -130,7 +134,10 @@ def _dot_links(features: Floats, low_to: Whole, mid_from: Whole, mid_to: Whole, 
 def least_links(features: Floats, layout: Layout, block: Block) -> Links:
     """Lower bounds on c_LM, c_LH and c_MH, from the patients who stay in one group throughout the block."""
     before, after = layout.mark_before, layout.mark_after
-    return _dot_links(features, before[block.a0], after[block.a1], before[block.b0], after[block.b1])
+    low_mid, low_high, mid_high = _dot_links(
+        features, before[block.a0], after[block.a1], before[block.b0], after[block.b1]
+    )
+    return low_mid + FAINT_LINK, low_high + FAINT_LINK, mid_high + FAINT_LINK
 
 
 @inner(forceinline=True)
@@ -149,15 +156,7 @@ def at_corners(cuts: int, links: Links, a: tuple[float, float], b: tuple[float, 
     low_mid, low_high, mid_high = links
     if cuts == 1:
         return max(a[0] * a[0], a[1] * a[1]) / low_high if low_high > 0 else np.inf
-    if low_mid * (low_high + mid_high) + low_high * mid_high <= 0:
-        return np.inf
-    return max(
-        max(
-            three_group_statistic(a[0], -b[0], low_mid, low_high, mid_high),
-            three_group_statistic(a[0], -b[1], low_mid, low_high, mid_high),
-        ),
-        max(
-            three_group_statistic(a[1], -b[0], low_mid, low_high, mid_high),
-            three_group_statistic(a[1], -b[1], low_mid, low_high, mid_high),
-        ),
-    )
+    trees = denominator(low_mid, low_high, mid_high)
+    at_least_a = max(numerator(a[0], -b[0], *links), numerator(a[0], -b[1], *links))
+    at_most_a = max(numerator(a[1], -b[0], *links), numerator(a[1], -b[1], *links))
+    return max(at_least_a, at_most_a) / trees if trees > 0 else np.inf

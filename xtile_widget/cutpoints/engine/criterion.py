@@ -161,6 +161,11 @@ class Criterion(ABC):
 
         return float(chdtrc(degrees, shown)) if degrees else 1.0
 
+    def table_p_of(self, found: Found) -> Floats:
+        from scipy.special import chdtrc
+
+        return chdtrc(np.maximum(found.degrees, 1), found.statistic)
+
     def prognosis(self, residual: np.ndarray, weight: np.ndarray) -> Floats:
         """From a group's sums, a figure that is higher if it fares better."""
         return -np.divide(residual, weight, out=np.zeros(np.shape(weight)), where=weight > 1e-9)
@@ -180,6 +185,12 @@ class SumOfSquares(Criterion):
         from scipy.special import fdtrc
 
         return float(fdtrc(degrees, self.residual_degrees - degrees, shown)) if degrees else 1.0
+
+    def table_p_of(self, found: Found) -> Floats:
+        from scipy.special import fdtrc
+
+        degrees = np.maximum(found.degrees, 1)
+        return fdtrc(degrees, np.maximum(found.n - found.fitted - degrees, 1), self.shown_of(found))
 
 
 def _f_ratio(between: float | Floats, degrees: int | Ints, total: Floats, total_degrees: int | Ints) -> Floats:

@@ -24,6 +24,7 @@ from xtile_widget.cutpoints.engine.score.criterion import LinearTest, ScoreTest
 from xtile_widget.cutpoints.engine.score.model import NullModel
 from xtile_widget.cutpoints.engine.scores import Responses, score
 from xtile_widget.cutpoints.engine.search import best_division
+from xtile_widget.cutpoints.engine.shortcuts.shared import SharedNull, Shuffles
 from xtile_widget.cutpoints.engine.statistic import all_statistics, group_statistic, weaker_step
 from xtile_widget.cutpoints.patients import Patients
 
@@ -37,6 +38,7 @@ class LogRank(Criterion):
         self.scores = score(self.responses)
         self.residual = self.scores.residual
         self.weight = self.event - self.residual if self.is_timed else np.ones(self.n)
+        self._shuffles: dict[int, Shuffles] = {}
 
     @cached_property
     def general(self) -> ScoreTest:
@@ -94,10 +96,14 @@ class LogRank(Criterion):
         marker = read_marker(self._panel, column, column.argsort(), limits_for(self.n).cuts)
         if self.is_timed and follow_up_differs(marker.responses, marker.ranks, marker.values.size):
             return self.general.marker_null(column, limits_for, seed)
-        n, scores = marker.ranks.size, score(marker.responses)
+        n, limits = marker.ranks.size, limits_for(marker.ranks.size)
+        scores = self.scores if n == self.n else score(marker.responses)
         if marker.is_untied:
-            return Null(scores, np.arange(n, dtype=np.int32), n, limits_for(n), seed)
-        return Null.of(scores, marker.ranks, marker.values.size, limits_for(n), seed)
+            return Null(scores, np.arange(n, dtype=np.int32), n, limits, seed)
+        null = Null.of(scores, marker.ranks, marker.values.size, limits, seed)
+        if n == self.n and limits.cuts == 1 and not limits.events:
+            return SharedNull(null, self._shuffles.setdefault(seed, Shuffles(scores, seed)))
+        return null
 
     @cached_property
     def _panel(self) -> Panel:

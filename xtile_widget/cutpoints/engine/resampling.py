@@ -33,7 +33,8 @@ def resampled_rows(strata: Ints, seed: Whole, draw: Whole) -> Ints:
     place = 0
     for patient in range(n):
         for _ in range(copies[patient]):
-            rows[place], place = patient, place + 1
+            rows[place] = patient
+            place += 1
     return rows
 
 
@@ -42,11 +43,9 @@ def _resample(source: Resampling, draw: int) -> tuple[Responses, Ints]:
     original, n = source.responses, source.ranks.size
     response, event, ranks = np.zeros(n), np.zeros(n, np.int32), np.zeros(n, np.int32)
     for place, patient in enumerate(resampled_rows(original.strata, source.seed, draw)):
-        response[place], event[place], ranks[place] = (
-            original.response[patient],
-            original.event[patient],
-            source.ranks[patient],
-        )
+        response[place] = original.response[patient]
+        event[place] = original.event[patient]
+        ranks[place] = source.ranks[patient]
     return Responses(response, event, original.strata, original.is_timed), ranks
 
 

@@ -86,3 +86,17 @@ def _score_anova(response: Floats, start: int, stop: int, scores: Scores) -> Non
     for patient in range(start, stop):
         scores.residual[patient] = response[patient] - response[start] - total / (stop - start)
         scores.weight[patient] = 1.0 / (stop - start)
+
+
+@inner()
+def links_to_lightest(scores: Scores, left_out: Ints) -> Floats:
+    """Each patient's link to their stratum, themselves included, without its `left_out` heaviest patients."""
+    links = np.zeros(scores.weight.size)
+    for stratum in range(scores.strata.size - 1):
+        start, stop = scores.strata[stratum], scores.strata[stratum + 1]
+        kept_stop, lighter = stop - left_out[stratum], 0.0
+        for patient in range(start, stop):
+            links[patient] = lighter + scores.weight[patient] * max(kept_stop - patient, 0)
+            if patient < kept_stop:
+                lighter += scores.weight[patient]
+    return links

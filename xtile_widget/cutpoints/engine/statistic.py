@@ -13,11 +13,21 @@ def three_group_statistic(low: float, high: float, low_mid: float, low_high: flo
     (u_L^2 c_MH + u_M^2 c_LH + u_H^2 c_LM) / (c_LM c_LH + c_LM c_MH + c_LH c_MH), with u_M = -u_L - u_H.
     Where only two groups are linked, as with one cut, it is u^2 / c.
     """
-    trees = low_mid * (low_high + mid_high) + low_high * mid_high
+    trees = denominator(low_mid, low_high, mid_high)
     if trees > 0:
-        return (low * low * mid_high + (low + high) ** 2 * low_high + high * high * low_mid) / trees
+        return numerator(low, high, low_mid, low_high, mid_high) / trees
     link = low_mid + low_high + mid_high
     return max(low * low, high * high) / link if link > 0 else 0.0
+
+
+@inner(forceinline=True)
+def numerator(low: float, high: float, low_mid: float, low_high: float, mid_high: float) -> float:
+    return low * low * mid_high + (low + high) ** 2 * low_high + high * high * low_mid
+
+
+@inner(forceinline=True)
+def denominator(low_mid: float, low_high: float, mid_high: float) -> float:
+    return low_mid * (low_high + mid_high) + low_high * mid_high
 
 
 @inner()

@@ -22,7 +22,7 @@ class Best(NamedTuple):
     b: int
 
 
-@inner()
+@inner(_nrt=True)
 def sweep_tile(
     scores: Scores, ranks: Ints, layout: Layout, limits: Limits, residuals: Floats, tile: Block, best: Best
 ) -> Best:

@@ -108,14 +108,27 @@ def count_reaching(maxima: Floats, statistic: float) -> int:
     return int(np.count_nonzero(maxima >= statistic * (1 - TIE)))
 
 
+def drawn_p(maxima: Floats, statistic: float) -> float:
+    return (1 + count_reaching(maxima, statistic)) / (maxima.size + 1)
+
+
+def at_least_uncorrected(p: float | Floats, uncorrected: float | Floats) -> Floats:
+    """For multiplier draws, which have no spread in a group without events. A search can never make P smaller."""
+    return np.maximum(p, uncorrected)
+
+
 def check_permutations(permutations: int) -> int:
     return check_count("permutations", permutations, 19, MOST_PERMUTATIONS)
 
 
+def chunk_work(total: int) -> int:
+    """In patients times draws: enough to be worth handing out, and little enough for progress and a quick stop."""
+    return min(max(total // 64, 400_000), 20_000_000)
+
+
 def draw_spans(start: int, stop: int, patients: int, cost: int = 1) -> list[tuple[int, int]]:
-    """Chunks that are long enough to be worth handing out, and short enough for progress and a quick stop."""
-    work = min(max((stop - start) * patients * cost // 64, 400_000), 20_000_000)
-    return spans(stop, max(work // (patients * cost), 2), start)
+    each = patients * cost
+    return spans(stop, max(chunk_work((stop - start) * each) // each, 2), start)
 
 
 def _draw_chunk(null: NullDraws, start: int, stop: int, precision: Precision) -> Floats:
@@ -130,12 +143,8 @@ def draw_maxima(
 
 
 def permutation_test(grouping: Grouping, permutations: int, seed: int, report: OnProgress) -> PermutationTest:
-    permutations, seed, cohort, limits = (
-        check_permutations(permutations),
-        check_seed(seed),
-        grouping.cohort,
-        grouping.limits,
-    )
+    permutations, seed = check_permutations(permutations), check_seed(seed)
+    cohort, limits = grouping.cohort, grouping.limits
     if not grouping.is_allowed:
         raise InputError(
             "A group is smaller than the search allows, so this division has no corrected P.", asks="min_group"
@@ -152,14 +161,14 @@ def permutation_test(grouping: Grouping, permutations: int, seed: int, report: O
         if np.count_nonzero(maxima >= level) >= top:
             break
     largest = cohort.criterion.shown(np.maximum(np.sort(maxima)[: -top - 1 : -1], 0.0), limits.cuts)
-    p = (1 + count_reaching(maxima, observed)) / (permutations + 1) if observed > 0 else 1.0
+    p = drawn_p(maxima, observed) if observed > 0 else 1.0
     if null.method == "multipliers":
         from scipy.special import chdtri
 
-        # The draws have no spread in a group without events. A search can never do with less than the table asks.
+        # The thresholds get the same floor as P.
         table = chdtri(limits.cuts, np.arange(1, top + 1) / (permutations + 1))
         largest = np.maximum(largest, table / (limits.cuts if cohort.outcome.symbol == "F" else 1))
-        p = max(p, grouping.division.p_uncorrected)
+        p = float(at_least_uncorrected(p, grouping.division.p_uncorrected))
     edge = max(cohort.options.min_group, 1 / cohort.n)
     has_approximation = limits.cuts == 1 and cohort.outcome.test_name == "log-rank χ²"
     return PermutationTest(

@@ -15,7 +15,7 @@ from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.engine.criterion import Precision
 from xtile_widget.cutpoints.engine.score.criterion import ScoreTest
 from xtile_widget.cutpoints.grouping import Grouping
-from xtile_widget.cutpoints.inference.permutation import PermutationTest, count_reaching, draw_maxima
+from xtile_widget.cutpoints.inference.permutation import PermutationTest, at_least_uncorrected, draw_maxima, drawn_p
 from xtile_widget.cutpoints.limits import MOST_CUTS, limits_for
 from xtile_widget.cutpoints.scale import Cut
 from xtile_widget.cutpoints.splines import rank_spline
@@ -162,7 +162,7 @@ def _is_significant(grouping: Grouping, draws: int, seed: int, report: OnProgres
     cohort, observed = grouping.cohort, grouping.statistic[0]
     null = cohort.criterion.null(cohort.ranks, cohort.values.size, grouping.limits, seed)
     maxima = draw_maxima(null, cohort.n, 0, draws, Precision(observed, math.inf), report)
-    return (1 + count_reaching(maxima, observed)) / (draws + 1) <= LEVEL
+    return drawn_p(maxima, observed) <= LEVEL
 
 
 def _one_more_cut(
@@ -183,5 +183,5 @@ def _one_more_cut(
     if observed <= 0:
         return math.nan, math.nan
     maxima = draw_maxima(test.null_on(path, 1, seed), cohort.n, 0, draws, Precision(), report)
-    p = (1 + count_reaching(maxima, observed)) / (draws + 1)
-    return max(p, test.table_p(float(test.shown(observed, 1)), 1)), cohort.cut_value(best[0])
+    p = at_least_uncorrected(drawn_p(maxima, observed), test.table_p(float(test.shown(observed, 1)), 1))
+    return float(p), cohort.cut_value(best[0])

@@ -14,7 +14,7 @@ from xtile_widget.core.messages import PYTHON, Option, Voice
 from xtile_widget.core.parallel import OnProgress, part, run_chunks, spans
 from xtile_widget.core.results import Result, format_number, format_p, is_bound
 from xtile_widget.cutpoints.engine.criterion import OWN_NULL, SEARCHED, TOO_FEW_VALUES, UNINFORMATIVE, Criterion, Found
-from xtile_widget.cutpoints.inference.permutation import check_permutations
+from xtile_widget.cutpoints.inference.permutation import at_least_uncorrected, check_permutations
 from xtile_widget.cutpoints.limits import limits_for
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.patterns import direction, searched_cut_threshold
@@ -142,8 +142,6 @@ def _search_block(criterion: Criterion, block: Floats, cuts: int, options: CutOp
 
 
 def run_screen(source: Markers, cuts: int, permutations: int | None, seed: int, report: OnProgress) -> Screen:
-    from scipy.special import chdtrc
-
     criterion = source.criterion
     cuts, seed = limits_for(criterion.n, cuts, source.options).cuts, check_seed(seed)
     if cuts not in CUTS_TEXT:
@@ -159,9 +157,7 @@ def run_screen(source: Markers, cuts: int, permutations: int | None, seed: int, 
     p, _, drawn = find_significance(source, searched, found.pattern, cuts, permutations, seed, part(report, 0.3, 1))
 
     statistic = np.where(is_searched, criterion.shown_of(found), np.nan)
-    # Multiplier draws have no spread in a group without events. A search can never do with less than the table asks.
-    chi_square = statistic * (found.degrees if source.outcome.symbol == "F" else 1)
-    p = np.where(found.pattern == OWN_NULL, np.maximum(p, chdtrc(np.maximum(found.degrees, 1), chi_square)), p)
+    p = np.where(found.pattern == OWN_NULL, at_least_uncorrected(p, criterion.table_p_of(found)), p)
     for marker in np.flatnonzero(np.isnan(found.weaker_step) & (p <= 0.05)).tolist():
         report(1.0)
         found.weaker_step[marker] = _weaker_step(source, marker, found.edges[marker, :, 0])

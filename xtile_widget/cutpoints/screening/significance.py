@@ -2,6 +2,10 @@
 
 Markers with one pattern of ties and missing values share a null. Each marker stops once `enough` permutations
 have reached its statistic, with P = enough / drawn (Besag and Clifford 1991).
+
+Among many nulls, a marker that has one to itself first takes a glance: the same rule with a fifth of `enough`, for as
+long as that would give a P of 0.1 or more. This stays valid: a P under 0.1 is that of the full rule, and a P at or
+under any higher level needs the glance's P to be so too.
 """
 
 import heapq
@@ -9,7 +13,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,20 +22,24 @@ from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.parallel import OnProgress, part, run_chunks
 from xtile_widget.cutpoints.engine.criterion import OWN_NULL, Criterion, EarlyStop, Precision
 from xtile_widget.cutpoints.engine.tiles import TIE
-from xtile_widget.cutpoints.inference.permutation import MOST_PERMUTATIONS, draw_spans
+from xtile_widget.cutpoints.inference.permutation import MOST_PERMUTATIONS, chunk_work, draw_spans
 from xtile_widget.cutpoints.limits import limits_for
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.screening.markers import Markers
 
 FDR = 0.05
 _MANY_PATTERNS = 100
-_PATIENT_DRAWS_PER_CHUNK = 2_000_000
+_GLANCE_DRAWS_PER_HIT = 10
+_GLANCE_STARTS = range(0, 256, 16)
 
 
 class Significance(NamedTuple):
     p: Floats
     reached: Ints
     drawn: Ints
+
+    def record(self, markers: int | Ints, p: float | Floats, reached: int | Ints, drawn: int) -> None:
+        self.p[markers], self.reached[markers], self.drawn[markers] = p, reached, drawn
 
 
 class _Job(NamedTuple):
@@ -41,6 +49,7 @@ class _Job(NamedTuple):
     stop: int
     lowest: float
     early: EarlyStop
+    likely_draws: int
 
 
 @dataclass
@@ -59,30 +68,32 @@ class _Pattern:
     def next_stop(self) -> int:
         return max(2 * max(self.drawn, self.enough), self.least if self.is_one_of_many else 0)
 
+    def glance(self) -> _Job:
+        """Markers start at different draws, or the luck of the first few would shift all their P values together."""
+        statistic, hits = float(self.statistics[0]), self.enough // 5
+        start = _GLANCE_STARTS[int(1000 * statistic) % len(_GLANCE_STARTS)]
+        return _Job(start, start + _GLANCE_DRAWS_PER_HIT * hits, statistic, EarlyStop(statistic, hits), 3 * hits)
+
     def jobs(self, stop: int, patients: int) -> list[_Job]:
         highest = float(self.statistics[-1])
         early = EarlyStop(highest, self.enough - sum(value >= highest * (1 - TIE) for value in self.largest))
-        spans = (
-            [(self.drawn, stop)]
-            if self.is_one_of_many and stop <= self.least
-            else draw_spans(self.drawn, stop, patients)
-        )
-        return [_Job(*span, float(self.statistics[0]), early) for span in spans]
+        lowest = float(self.statistics[0])
+        if self.is_one_of_many and stop <= self.least:
+            return [_Job(self.drawn, stop, lowest, early, (stop - self.drawn) // 2)]
+        return [_Job(first, end, lowest, early, end - first) for first, end in draw_spans(self.drawn, stop, patients)]
 
     def take(self, stop: int, draws: Ints, maxima: Floats, tally: Significance) -> None:
-        bars, levels, largest = self.statistics * (1 - TIE), [], self.largest
-        for value in maxima.tolist():
-            (heapq.heappushpop if len(largest) == self.enough else heapq.heappush)(largest, value)
-            levels.append(largest[0] if len(largest) == self.enough else -1.0)
-        closing = np.searchsorted(levels, bars)
-        is_open = closing == len(levels)
-        closed, drawn = self.markers[~is_open], draws[closing[~is_open]] + 1
-        tally.p[closed], tally.reached[closed], tally.drawn[closed] = self.enough / drawn, self.enough, drawn
-        self.markers, self.statistics, self.drawn = self.markers[is_open], self.statistics[is_open], stop
+        enough, largest = self.enough, self.largest
+        bars, closed = (self.statistics * (1 - TIE)).tolist(), 0
+        for draw, value in zip(draws.tolist(), maxima.tolist(), strict=True):
+            (heapq.heappushpop if len(largest) == enough else heapq.heappush)(largest, value)
+            while closed < len(bars) and len(largest) == enough and largest[0] >= bars[closed]:
+                tally.record(self.markers[closed], enough / (draw + 1), enough, draw + 1)
+                closed += 1
+        self.markers, self.statistics, self.drawn = self.markers[closed:], self.statistics[closed:], stop
         if self.markers.size:
-            reached = len(largest) - np.searchsorted(sorted(largest), bars[is_open])
-            tally.p[self.markers] = (reached + 1) / (stop + 1)
-            tally.reached[self.markers], tally.drawn[self.markers] = reached, stop
+            reached = len(largest) - np.searchsorted(sorted(largest), bars[closed:])
+            tally.record(self.markers, (reached + 1) / (stop + 1), reached, stop)
         else:
             largest.clear()
 
@@ -150,23 +161,41 @@ def _next_stops(patterns: list[_Pattern], tally: Significance) -> list[tuple[_Pa
     return [(each, int(min(each.next_stop, goal))) for each, goal in pairs if each.drawn < goal]
 
 
-def _draw_round(
-    source: Markers, stops: list[tuple[_Pattern, int]], cuts: int, seed: int, tally: Significance, report: OnProgress
-) -> None:
-    patients = source.criterion.n
-    jobs = [pattern.jobs(stop, patients) for pattern, stop in stops]
-    queue = [(pattern.markers[0], job) for (pattern, _), own in zip(stops, jobs, strict=True) for job in own]
-    # Most first jobs stop early, and reading the markers of many small chunks would cost more than their draws.
-    lengths = [job.stop - job.start if job.start else min(job.stop, job.early.times) for _, job in queue]
-    work = np.cumsum(lengths) * patients // _PATIENT_DRAWS_PER_CHUNK
-    ends = [0, *(np.flatnonzero(np.diff(work)) + 1).tolist(), len(queue)]
+def _draw(
+    source: Markers, queue: list[tuple[int, _Job]], cuts: int, seed: int, report: OnProgress
+) -> Iterator[tuple[Ints, Floats]]:
+    """The result of each job, which comes with a marker of its pattern."""
+    work = np.cumsum([job.likely_draws for _, job in queue]) * source.criterion.n
+    ends = [0, *(np.flatnonzero(np.diff(work // chunk_work(work[-1]))) + 1).tolist(), len(queue)]
 
     def chunks() -> Iterator[tuple[object, ...]]:
         for start, stop in pairwise(ends):
-            markers, some = zip(*queue[start:stop], strict=True)
-            yield source.criterion, source.read(np.array(markers)), list(some), cuts, source.options, seed
+            markers, jobs = zip(*queue[start:stop], strict=True)
+            yield source.criterion, source.read(np.array(markers)), list(jobs), cuts, source.options, seed
 
-    results = (result for chunk in run_chunks(_run_jobs, chunks(), len(ends) - 1, report) for result in chunk)
+    return chain.from_iterable(run_chunks(_run_jobs, chunks(), len(ends) - 1, report))
+
+
+def _glance(
+    source: Markers, patterns: list[_Pattern], cuts: int, seed: int, tally: Significance, report: OnProgress
+) -> list[_Pattern]:
+    """The patterns that are still open, once the lone markers whose P is plainly large have it."""
+    lone = [pattern for pattern in patterns if pattern.is_one_of_many and pattern.markers.size == 1]
+    queue = [(int(pattern.markers[0]), pattern.glance()) for pattern in lone]
+    if queue:
+        for (marker, job), (draws, _) in zip(queue, _draw(source, queue, cuts, seed, report), strict=True):
+            if draws.size >= (hits := job.early.times):
+                drawn = int(draws[hits - 1]) + 1 - job.start
+                tally.record(marker, hits / drawn, hits, drawn)
+    return [pattern for pattern in patterns if not tally.drawn[pattern.markers[0]]]
+
+
+def _draw_round(
+    source: Markers, stops: list[tuple[_Pattern, int]], cuts: int, seed: int, tally: Significance, report: OnProgress
+) -> None:
+    jobs = [pattern.jobs(stop, source.criterion.n) for pattern, stop in stops]
+    queue = [(int(pattern.markers[0]), job) for (pattern, _), own in zip(stops, jobs, strict=True) for job in own]
+    results = _draw(source, queue, cuts, seed, report)
     for (pattern, stop), own in zip(stops, jobs, strict=True):
         draws, maxima = map(np.concatenate, zip(*(next(results) for _ in own), strict=True))
         pattern.take(stop, draws, maxima, tally)
@@ -177,7 +206,8 @@ def find_significance(
 ) -> Significance:
     """`statistics` is NaN for a marker that was skipped, and `keys` names each marker's pattern."""
     tally = Significance(np.where(np.isnan(statistics), np.nan, 1.0), *np.zeros((2, statistics.size), np.int64))
-    patterns, done = _group(np.flatnonzero(statistics > 0), statistics, keys, permutations), 0.0
+    patterns, done = _group(np.flatnonzero(statistics > 0), statistics, keys, permutations), 0.3
+    patterns = _glance(source, patterns, cuts, seed, tally, part(report, 0, done))
     while stops := _next_stops(patterns, tally):
         # The number of rounds is not known, so each takes a share of what is left of the bar.
         _draw_round(source, stops, cuts, seed, tally, part(report, done, done := done + (1 - done) / 5))

@@ -1,0 +1,1 @@
+"""Faster ways for special cases of the plain search. None changes an answer."""
