@@ -7,8 +7,11 @@ from distributed import Client, LocalCluster
 
 import xtile_widget as xt
 from support.cohorts import SURVIVAL, gbsg2
+from support.random_signatures import FOLLOW_UP, proliferating
 from support.signature_cohorts import simulate
 from tests.cutpoints.test_screen import study
+from tests.questions.cohorts import QUESTIONS, ask, cohort
+from tests.studies import cohorts as studies
 
 
 def screen(progress=False):
@@ -24,6 +27,30 @@ def discovery(progress=False):
     return found.nested_auc, found.p, found.signature, found.nested_scores.tolist()
 
 
+def score_screen(question):
+    """A marker with gaps has a null model of its own."""
+    table = cohort(0, 300, 0).assign(holed=lambda table: table["x"].mask(table.index % 7 == 0))
+    return xt.screen(table, features=["x", "holed"], permutations=2999, progress=False, **QUESTIONS[question]).to_csv()
+
+
+def survival_discovery():
+    found = xt.discover(*proliferating(0, 60, 30), **FOLLOW_UP, permutations=39, progress=False)
+    return found.p, found.nested_scores.tolist()
+
+
+OTHER_WORK = {
+    "adjusted screen": lambda: score_screen("adjusted"),
+    "competing screen": lambda: score_screen("competing"),
+    "benefit screen": lambda: score_screen("benefit"),
+    "test and bootstrap": lambda: (
+        ask("competing", 0, cohort(0, 600, 0)).bootstrap(1, 40, progress=False).to_frame().to_csv()
+    ),
+    "shape": lambda: ask("adjusted", 0, cohort(0, 600, 0)).shape(progress=False).to_frame().to_csv(),
+    "study": lambda: studies.run(studies.cohort(0, 150), permutations=39).test.p,
+    "survival discovery": survival_discovery,
+}
+
+
 @pytest.fixture(scope="module")
 def client():
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
@@ -31,6 +58,17 @@ def client():
     pages = {"worker_dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
     with LocalCluster(**options, **pages) as cluster, Client(cluster) as client:
         yield client
+
+
+@pytest.mark.parametrize("work", OTHER_WORK.values(), ids=OTHER_WORK)
+def test_other_draws_and_resamples_reach_the_cluster_and_agree(work, client):
+    def count_tasks():
+        return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+    expected, before = work(), count_tasks()
+    with joblib.parallel_config(backend="dask"):
+        assert work() == expected
+    assert count_tasks() > before
 
 
 @pytest.mark.parametrize("work", [screen, permutations, discovery])

@@ -42,7 +42,7 @@ def independent(terms: pd.DataFrame, stratum: Ints) -> pd.DataFrame:
         if np.linalg.norm(rest) > 1e-6 * np.linalg.norm(column) + 1e-12 * np.linalg.norm(values[:, place]):
             kept.append(place)
             basis = np.column_stack([basis, rest / np.linalg.norm(rest)])
-    return terms.iloc[:, kept]
+    return terms if len(kept) == values.shape[1] else terms.iloc[:, kept]
 
 
 def whiten(terms: pd.DataFrame, stratum: Ints) -> tuple[Floats, Floats]:
@@ -50,10 +50,11 @@ def whiten(terms: pd.DataFrame, stratum: Ints) -> tuple[Floats, Floats]:
 
     Spline terms are nearly collinear, and markers come on any scale.
     """
-    centred = within_strata(terms.to_numpy(float), stratum)
+    values = terms.to_numpy(float)
+    centred = within_strata(values, stratum)
     spread = centred.std(axis=0)
     for count, name in enumerate(terms.columns, start=1):
-        is_constant = spread[count - 1] <= 1e-13 * np.abs(terms.iloc[:, count - 1]).max()
+        is_constant = spread[count - 1] <= 1e-13 * np.abs(values[:, count - 1]).max()
         if is_constant or np.linalg.matrix_rank(centred[:, :count] / spread[:count], rtol=1e-9) < count:
             raise InputError(f"{quote(name)} is constant or follows from the other terms and strata. Leave it out.")
     basis = np.linalg.inv(np.linalg.qr(centred / spread, mode="r")) * np.sqrt(len(terms)) / spread[:, None]

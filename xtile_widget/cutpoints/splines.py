@@ -39,4 +39,4 @@ def rank_spline(marker: Floats, quantiles: Sequence[float]) -> pd.DataFrame:
         terms = (ranks[:, None] == np.arange(1, counts.size)).astype(float)
     else:
         terms = spline_terms(scores, knots) if knots.size >= 3 else scores[:, None]
-    return pd.DataFrame(terms).add_prefix("the marker's spline term ")
+    return pd.DataFrame(terms, columns=[f"the marker's spline term {term}" for term in range(terms.shape[1])])

@@ -144,7 +144,10 @@ def _standardise(values: Floats, stratum: Ints) -> tuple[Floats, Floats]:
 
     By the mean and standard deviation, one outlier would squeeze all other patients into rounding error.
     """
-    centred = values - pd.DataFrame(values).groupby(stratum).transform("median").to_numpy()
+    if stratum.min() == stratum.max():  # Grouping would take a third of a small fit's time.
+        centred = values - np.median(values, axis=0)
+    else:
+        centred = values - pd.DataFrame(values).groupby(stratum).transform("median").to_numpy()
     distances = (np.abs(column[column != 0]) for column in centred.T)
     scales = np.array([np.median(each) if each.size else 1.0 for each in distances])
     return centred / scales, scales

@@ -88,7 +88,7 @@ class Benefit(Survival):
         """The treatment, the covariates and a spline of the marker. The multiplier is the treatment less its fit."""
         terms = pd.DataFrame(patients.terms, columns=self.term_names)
         if marker is not None:
-            terms = terms.join(rank_spline(marker, (0.05, 0.35, 0.65, 0.95)))
+            terms = pd.concat([terms, rank_spline(marker, (0.05, 0.35, 0.65, 0.95))], axis=1)
         arm = within_strata(patients.terms[:, :1], patients.stratum)[:, 0]
         others = whiten(independent(terms.iloc[:, 1:], patients.stratum), patients.stratum)[0]
         multiplier = arm - others @ (arm @ others) / arm.size

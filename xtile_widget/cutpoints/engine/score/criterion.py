@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -36,6 +36,7 @@ from xtile_widget.cutpoints.patients import Patients
 
 _MOST_FEATURES = 200_000_000
 _SHARED_SCORES = 2_000_000
+_FITS_KEPT = 8
 _NO_FEATURES = np.zeros((0, 0))
 
 Fitter = Callable[[Patients, Floats | None], NullModel]
@@ -71,6 +72,10 @@ class ScoreTest(Criterion):
         self.model = fit(patients, marker)
         self.residual, self.weight = self.model.residual, self.model.information.diagonal
         self._shared: dict[int, draws.Multipliers] = {}
+
+    def __getstate__(self) -> dict[str, object]:
+        """A cluster's worker makes the shared draws and the fits sooner than it could receive them."""
+        return {name: value for name, value in vars(self).items() if name != "_refitted"} | {"_shared": {}}
 
     def on(self, rows: Ints, marker: Floats | None) -> Self:
         """The same test, fitted again to some of the patients."""
@@ -199,7 +204,18 @@ class ScoreTest(Criterion):
     def _for_marker(self, column: Floats, marker: Floats) -> Self:
         if marker.size == self.n and not self._uses_marker:
             return self
-        return self.on(np.flatnonzero(~np.isnan(column)), marker)
+        return self._refitted(np.isnan(column).tobytes(), marker.tobytes() if self._uses_marker else None)
+
+    @cached_property
+    def _refitted(self) -> Callable[[bytes, bytes | None], Self]:
+        """A marker's draws come in several jobs, and neighbouring markers often lack the same patients."""
+
+        @lru_cache(_FITS_KEPT)
+        def refit(is_missing: bytes, marker: bytes | None) -> Self:
+            rows = np.flatnonzero(~np.frombuffer(is_missing, bool))
+            return self.on(rows, None if marker is None else np.frombuffer(marker))
+
+        return refit
 
     def _multipliers(self, drift: Floats | None, seed: int, batches: int) -> draws.Multipliers:
         increments = self.model.increments(np.zeros(self.n) if drift is None else drift)
