@@ -30,7 +30,7 @@ def test_a_result_is_on_show_only_for_its_own_signature_and_choices():
     explorer.cell = (9, 19)
     run(explorer, page)
     name = f"{found.grid.sizes[9, 19]}-gene signature (pinned by hand)"
-    assert is_shown(page) and f"AUC of the {name}" in page.answer.value and "cell=[9, 19]" in found.code()
+    assert is_shown(page) and f"AUC of the {name}" in page.heading.value and "cell=[9, 19]" in found.code()
     page.form.adjust_genes.value = "G0"
     assert not is_shown(page)
     page.form.adjust_genes.value = ""
