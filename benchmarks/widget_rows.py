@@ -28,7 +28,7 @@ CASES = {
 }
 CASES["subdistribution"] = 3000, CASES["competing events"][1] | {"hazard": "subdistribution"}
 
-# One kernel serves all the cases. Each is loaded by its name, which is echoed once its P value is there.
+# One kernel serves all the cases. Each is loaded by its name, which is echoed once the kernel is idle.
 OURS = f"""
 import sys; sys.path.insert(0, {str(Path(__file__).parents[1])!r})
 import ipywidgets
@@ -38,6 +38,8 @@ def load(change):
     n, options = {CASES!r}[change.new]
     table = simulate(8, n, lambda x: 1.5 * x).eval("arm = index % 2").eval("cause = event * (1 + (site == 0))")
     widget.load(analyse(table, **options))
+    widget.wait_until_open()
+    widget.inference.cancel()
     widget.wait()
     loaded.value = f"Loaded: {{change.new}}"
 
