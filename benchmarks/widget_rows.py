@@ -1,5 +1,6 @@
 """The lag of the linked plots in a real browser, and the time to the first widget."""
 
+import compileall
 import os
 import statistics
 import subprocess
@@ -152,6 +153,8 @@ def row_9():
         with tempfile.TemporaryDirectory() as empty:
             return timed(lambda: start(code, NUMBA_CACHE_DIR=empty))[0]
 
+    # As pip does for the peer and for users. Under PYTHONDONTWRITEBYTECODE a checkout would be parsed at every start.
+    compileall.compile_dir(Path(__file__).parents[1] / "xtile_widget", quiet=1)
     peer, _ = median_time(lambda: start("import os, lifelines, bqplot; os._exit(0)"))
     start(WHOLE_SCREEN)
     yield Row(9, "New process to first widget", median_time(lambda: start(FIRST_WIDGET))[0], peer, 1 / 1.25)
