@@ -29,6 +29,7 @@ from xtile_widget.cutpoints.screening.markers import Markers
 
 FDR = 0.05
 _MANY_PATTERNS = 100
+_LEAST_CHUNK_WORK = 4_000_000  # Patients times draws. With less, reading the markers would cost more than their draws.
 _GLANCE_DRAWS_PER_HIT = 10
 _GLANCE_STARTS = range(0, 256, 16)
 
@@ -166,7 +167,8 @@ def _draw(
 ) -> Iterator[tuple[Ints, Floats]]:
     """The result of each job, which comes with a marker of its pattern."""
     work = np.cumsum([job.likely_draws for _, job in queue]) * source.criterion.n
-    ends = [0, *(np.flatnonzero(np.diff(work // chunk_work(work[-1]))) + 1).tolist(), len(queue)]
+    chunk_numbers = work // max(chunk_work(work[-1]), _LEAST_CHUNK_WORK)
+    ends = [0, *(np.flatnonzero(np.diff(chunk_numbers)) + 1).tolist(), len(queue)]
 
     def chunks() -> Iterator[tuple[object, ...]]:
         for start, stop in pairwise(ends):

@@ -79,15 +79,23 @@ def link_changes(scores: Scores, order: Ints, strata_in_order: Ints) -> Floats:
 
 @inner(_nrt=True)
 def bound_single_cuts(singles: Singles, scores: Scores, ranks: Ints, layout: Layout, residuals: Floats) -> None:
-    """Fill the tree with each cut's statistic, or a hair more. `residuals` are summed below each cut."""
+    """Fill the tree with each cut's statistic, or a hair more.
+
+    `residuals` are summed below each cut. Where a cut has no link that sum is 0, and its rounding error is cleared:
+    over a faint link it would look like a large statistic.
+    """
     negated, leaves = singles.negated, singles.negated.size // 2
     order, placed = np.zeros(ranks.size, np.int32), np.zeros(residuals.size, np.int32)
+    negligible = 0.0
     for patient, rank in enumerate(ranks):
+        negligible = max(negligible, 1e-9 * abs(scores.residual[patient]))
         order[layout.patients[rank] + placed[rank]] = patient
         placed[rank] += 1
     changes, link = link_changes(scores, order, layout.stratum), -rounding_of_links(scores)
     for cut in range(1, residuals.size):
         for place in range(layout.patients[cut - 1], layout.patients[cut]):
             link += changes[place]
+        if link < 0 and abs(residuals[cut]) < negligible:
+            residuals[cut] = 0.0
         negated[leaves + cut] = -(residuals[cut] ** 2) / max(link, FAINT_LINK)
     find_extremes(negated, np.zeros(leaves), residuals.size)
