@@ -48,7 +48,7 @@ class CutExplorer(Page):
     `limits` passes them in, and itself calls `set_limits`.
     """
 
-    cuts = _PinnedCuts()
+    cuts: Any = _PinnedCuts()
     analysis: Analysis
     _selection: Selection
     _opening: Opening | None = None
