@@ -45,7 +45,8 @@ class Workspace(NamedTuple):
     used: Ints
     ends: Ints  # By cut, for the box in hand.
     leaders: Ints
-    losses: Floats
+    own_losses: Floats
+    run_losses: Floats
     ranges: Floats
     forms: Floats
     stack: Ints
@@ -56,20 +57,21 @@ class Workspace(NamedTuple):
 
 
 @kernel()
-def workspace(path: Path, cuts: int, is_reused: bool) -> Workspace:
-    leaves, size = len(path.zones) // 2, cuts * (cuts + 1) // 2 << cuts
-    boxes = _FIRST_KEPT + is_reused * min(2 * leaves * 8 ** (cuts - 1), _MOST_KEPT_NUMBERS // size)
+def workspace(path: Path, cuts: int, is_reused: bool | np.bool_) -> Workspace:
+    leaves, size = len(path.zones) // 2, (cuts * (cuts + 1) // 2) << cuts
+    boxes = _FIRST_KEPT + int(is_reused) * min(2 * leaves * 4**cuts, _MOST_KEPT_NUMBERS // size)
     space = Workspace(
         np.zeros(2 * leaves),
         np.zeros(leaves),
         np.empty((boxes, cuts), np.int32),
         np.empty(boxes, np.int32),
-        np.empty(boxes, np.int32),
+        np.empty(boxes, np.int64),
         np.empty((boxes, size)),
         np.zeros(1, np.int64),
         np.zeros((2, cuts), np.int64),
         np.zeros(cuts, np.int64),
-        np.zeros((2, cuts)),
+        np.zeros(cuts),
+        np.zeros(cuts),
         np.zeros((2, cuts)),
         np.zeros(1 << cuts),
         np.zeros((_DEEPEST, 2), np.int64),
@@ -91,7 +93,7 @@ def _cell(one: Whole, other: Whole, slots: Slots) -> int:
 
 
 @inner(_nrt=False, forceinline=True, fastmath={"reassoc", "contract"})
-def _find_losses(path: Path, space: Workspace, box: int, slots: Slots) -> float:
+def _find_losses(path: Path, space: Workspace, box: Whole, slots: Slots) -> float:
     """What distances and rests could take from C: from each cut's own variance, and from all cells of its run.
 
     With x on the chords and y the way from there, |x + y|^2 <= (1 + t) |x|^2 + (1 + 1 / t) |y|^2. It returns this t.
@@ -99,28 +101,28 @@ def _find_losses(path: Path, space: Workspace, box: int, slots: Slots) -> float:
     A run is some cuts so close that they nearly share their first one's rest, which then cancels in the small groups
     between them. Products of two cuts are shared out by their standard deviations, to spare the weaker one.
     """
-    zones, losses, leader = path.zones, space.losses, 0
+    zones, own_losses, run_losses, leader = path.zones, space.own_losses, space.run_losses, 0
     distances = reaches = rests = 0.0
     for slot in range(len(slots)):
         node = space.nodes[box, slot]
         rest, apart = zones[node, REST], path.travel[space.ends[1, slot]] - path.travel[space.ends[0, leader]]
         is_close = slot > 0 and apart < rest and zones[space.nodes[box, leader], WEAKEST] > 0
         leader = space.leaders[slot] = leader if is_close else slot
-        losses[0, slot], losses[1, slot] = (apart, 0.0) if is_close else (0.0, rest)
+        own_losses[slot], run_losses[slot] = (apart, 0.0) if is_close else (0.0, rest)
         share = 1 / zones[node, WEAKEST] if zones[node, WEAKEST] > 0 else 0.0
         distances += share * zones[node, DISTANCE]
         reaches += share * zones[node, REACH] / 2  # Any t is valid. The points seldom line up at full reach.
-        rests += share * (losses[0, slot] + losses[1, slot])
+        rests += share * (own_losses[slot] + run_losses[slot])
     for slot in range(len(slots)):
         node = space.nodes[box, slot]
         off_chord = zones[node, DISTANCE] * (reaches + distances)
-        losses[0, slot] = zones[node, WEAKEST] * (off_chord + losses[0, slot] * rests)
-        losses[1, slot] *= zones[node, WEAKEST] * rests
+        own_losses[slot] = zones[node, WEAKEST] * (off_chord + own_losses[slot] * rests)
+        run_losses[slot] *= zones[node, WEAKEST] * rests
     return distances / reaches if reaches > 0 else 0.0
 
 
 @inner(_nrt=False, fastmath={"reassoc", "contract"})
-def _measure(path: Path, space: Workspace, box: int, slots: Slots, is_ceiling: bool) -> int:
+def _measure(path: Path, space: Workspace, box: Whole, slots: Slots, is_ceiling: bool | np.bool_) -> int:
     """Fill in a box's inverses, and give its kind.
 
     Without `is_ceiling`, and for a single division, they bound its statistic from below.
@@ -137,19 +139,19 @@ def _measure(path: Path, space: Workspace, box: int, slots: Slots, is_ceiling: b
             return _EMPTY
         ends[0, slot], ends[1, slot] = start, stop
         is_bounded &= slot == 0 or start > ends[1, slot - 1]
-        is_bounded &= path.zones[node, WEAKEST] > 0 or (width == 1 and is_ceiling)
+        is_bounded &= path.zones[node, WEAKEST] > 0 or (width == 1 and bool(is_ceiling))
     if not is_bounded:
         return _UNBOUNDED
 
     stretch, rounding = 1 + _find_losses(path, space, box, slots), SINGULAR / 100 * whole
     for slot in range(cuts):
-        own = space.losses[0, slot] + rounding if is_ceiling else -rounding
+        own = space.own_losses[slot] + rounding if is_ceiling else -rounding
         for other in range(slot, cuts):
             a0, a1 = np.uint64(ends[0, slot]), np.uint64(ends[1, slot])
             b0, b1 = np.uint64(ends[0, other]), np.uint64(ends[1, other])
             above0, above1 = 1 - path.weight[b0] / whole, 1 - path.weight[b1] / whole
             is_shared = is_ceiling and space.leaders[slot] == space.leaders[other]
-            loss = own * (other == slot) + space.losses[1, space.leaders[slot]] * is_shared
+            loss = own * (other == slot) + space.run_losses[space.leaders[slot]] * is_shared
             c00, c01 = path.weight[a0] * above0 - loss, path.weight[a0] * above1 - loss
             c10, c11 = path.weight[a1] * above0 - loss, path.weight[a1] * above1 - loss
             for axis in range(path.points.shape[1]):
@@ -192,7 +194,7 @@ def _sweep(matrices: Floats, pivot: Whole, slots: Slots) -> bool:
 
 
 @inner(_nrt=False, forceinline=True, fastmath={"reassoc", "contract", "nnan", "nsz"})
-def _bound(space: Workspace, box: int, slots: Slots) -> float:
+def _bound(space: Workspace, box: Whole, slots: Slots) -> float:
     """At least the statistic of every allowed division in a box; -1 if it has none.
 
     It is the statistic at the middle of the ranges, and two simple sums for what moving to a corner can add.
@@ -220,7 +222,7 @@ def _bound(space: Workspace, box: int, slots: Slots) -> float:
 
 
 @inner(_nrt=False, forceinline=True)
-def _halve(path: Path, space: Workspace, box: int, depth: int, slots: Slots) -> int:
+def _halve(path: Path, space: Workspace, box: Whole, depth: int, slots: Slots) -> int:
     """The first of two new boxes. The zone that is widest for its variance is the one to be halved."""
     cuts, first, chosen, coarsest = len(slots), 2 * (depth + 1), 0, np.inf
     for slot in range(cuts):
@@ -243,7 +245,7 @@ def _halve(path: Path, space: Workspace, box: int, depth: int, slots: Slots) -> 
 
 
 @inner(_nrt=False, forceinline=True)
-def _floor(path: Path, space: Workspace, box: int, slots: Slots) -> float:
+def _floor(path: Path, space: Workspace, box: Whole, slots: Slots) -> float:
     """At most the statistic of a box's single division."""
     for slot in range(len(slots)):
         space.nodes[_SPARE, slot] = space.nodes[box, slot]
@@ -310,7 +312,7 @@ def search_boxes(
                 bar = max(sure, best, precision.exact_from) * (1 - 2 * TIE)
             top -= 1
             continue
-        first = np.int64(space.halves[box])
+        first = space.halves[box]
         if first == _NOT_KEPT:
             if is_stopped():
                 break

@@ -201,17 +201,17 @@ class ScoreTest(Criterion):
     def residual_degrees(self) -> int:
         return self.n - (self.model.information.strata.size - 1) - self.model.information.projection.shape[1]
 
-    def _for_marker(self, column: Floats, marker: Floats) -> Self:
+    def _for_marker(self, column: Floats, marker: Floats) -> "ScoreTest":
         if marker.size == self.n and not self._uses_marker:
             return self
         return self._refitted(np.isnan(column).tobytes(), marker.tobytes() if self._uses_marker else None)
 
     @cached_property
-    def _refitted(self) -> Callable[[bytes, bytes | None], Self]:
+    def _refitted(self) -> Callable[[bytes, bytes | None], "ScoreTest"]:
         """A marker's draws come in several jobs, and neighbouring markers often lack the same patients."""
 
         @lru_cache(_FITS_KEPT)
-        def refit(is_missing: bytes, marker: bytes | None) -> Self:
+        def refit(is_missing: bytes, marker: bytes | None) -> "ScoreTest":
             rows = np.flatnonzero(~np.frombuffer(is_missing, bool))
             return self.on(rows, None if marker is None else np.frombuffer(marker))
 

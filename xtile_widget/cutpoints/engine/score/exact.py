@@ -18,15 +18,15 @@ def group_covariance(model: Information, groups: Ints, count: Whole) -> Floats:
         for other in range(count):
             first[other] = second[other] = 0.0
         for patient in range(model.strata[stratum], model.strata[stratum + 1]):
-            group, late, later = np.uint32(groups[patient]), model.late[patient, 0], model.late[patient, 1]
+            own, late, later = np.uint32(groups[patient]), model.late[patient, 0], model.late[patient, 1]
             early, earlier = model.early[patient, 0], model.early[patient, 1]
             for other in range(count):
-                half[group, other] -= first[other] * late + second[other] * later
-            half[group, group] += (model.diagonal[patient] - early * late - earlier * later) / 2
-            first[group] += early
-            second[group] += earlier
+                half[own, other] -= first[other] * late + second[other] * later
+            half[own, own] += (model.diagonal[patient] - early * late - earlier * later) / 2
+            first[own] += early
+            second[own] += earlier
             for term in range(projected.shape[1]):
-                projected[group, term] += model.projection[patient, term]
+                projected[own, term] += model.projection[patient, term]
     covariance = np.zeros((count, count))
     for group in range(count):
         for other in range(count):

@@ -19,7 +19,7 @@ from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.survival.risk_sets import RiskSets
 
 _POLYNOMIALS = 12
-_MOST_FEATURES, _MOST_CELLS = 300, 10_000_000  # Beyond either, strata get fewer polynomials each.
+_MOST_AXES, _MOST_CELLS = 300, 10_000_000  # Beyond either, strata get fewer polynomials each.
 
 
 class Information(NamedTuple):
@@ -121,7 +121,7 @@ class NullModel:
         """
         sets, weight, hazard = self.sets, self.multiplier * self.risk, self.mass / self._fit[0]
         strata, patients = self._stratum_moments, self.information.strata
-        room = min(_MOST_FEATURES, max(_MOST_CELLS // weight.size, _POLYNOMIALS))
+        room = min(_MOST_AXES, max(_MOST_CELLS // weight.size, _POLYNOMIALS))
         size = min(-(-room // (strata.size - 1)), _POLYNOMIALS)
         features = np.zeros((weight.size, size * (strata.size - 1)))
         for stratum in range(strata.size - 1):
