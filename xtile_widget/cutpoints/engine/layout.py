@@ -130,7 +130,7 @@ def is_large_enough(layout: Layout, limits: Limits, start: Whole, stop: Whole) -
 def outer_cuts(layout: Layout, limits: Limits) -> tuple[int, int]:
     """The first cut that leaves enough below it, and the last that leaves enough above it."""
     end = layout.patients.size - 1
-    first, last = 1, end - 1
+    first, last = min(layout.earliest_partner[0], end), min(layout.latest_partner[end], end - 1)
     while first < end and not is_large_enough(layout, limits, np.int64(0), first):
         first += 1
     while last > 0 and not is_large_enough(layout, limits, last, end):

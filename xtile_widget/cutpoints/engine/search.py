@@ -61,7 +61,7 @@ class Nodes(NamedTuple):
 def ladder_for(scores: Scores, shuffled: bool) -> Ladder:
     """Bounds are loose by a share of the statistic, so a shuffled marker, whose statistic is small, needs few steps."""
     n = scores.weight.size
-    return build_ladder(scores, int(n**0.25 / 3 if shuffled else n**0.5 / 5))
+    return build_ladder(scores, int(n**0.25 / 3 + 2 if shuffled else n**0.5 / 5))
 
 
 @inner()
@@ -129,7 +129,7 @@ def run_search(search: Search, ranks: Ints, precision: Precision) -> Best:
     return best
 
 
-@inner(_nrt=False, forceinline=True)
+@inner(inline="always")
 def _summarise(search: Search, ranks: Ints) -> Block:
     """Fill the scratch space for these ranks. Returns the cuts that leave enough below and above them."""
     scores, layout, residuals = search.scores, search.layout, search.residuals
@@ -192,6 +192,8 @@ def _parts(search: Search, nodes: Nodes, block: Block) -> tuple[int, int]:
 
     A side loosens the bound by its patients, as a share of the smallest group nearby. A much tighter one can wait.
     """
+    if search.limits.cuts == 1:
+        return 2, 2
     patients = search.layout.patients
     middle = max(patients[block.b0] - patients[block.a1], 0)
     a_looseness = (patients[block.a1] - patients[block.a0]) / (min(search.thinnest[nodes.a], middle) + 0.1)
@@ -210,12 +212,12 @@ def _is_swept(search: Search, block: Block) -> bool:
     return block.a1 < layout.tile_start[a_tile + 1] and block.b1 < layout.tile_start[b_tile + 1]
 
 
-@inner(_nrt=False, forceinline=True)
+@inner(inline="always")
 def _sweep_around(search: Search, ranks: Ints, division: Block, allowed: Block, best: Best) -> Best:
     layout, starts = search.layout, search.layout.tile_start
     a_tile, b_tile = layout.tile[division.a0], layout.tile[division.b0]
     search.swept[a_tile, b_tile] = True
-    tile = Block(np.int64(starts[a_tile]), starts[a_tile + 1] - 1, np.int64(starts[b_tile]), starts[b_tile + 1] - 1)
+    tile = Block(starts[a_tile], starts[a_tile + 1] - 1, starts[b_tile], starts[b_tile + 1] - 1)
     return sweep_tile(search.scores, ranks, layout, search.limits, search.residuals, _overlap(tile, allowed), best)
 
 
