@@ -120,6 +120,8 @@ class CutExplorer(Page):
             self.tabs.cancel()
             if self._opening is None:
                 self._opening = Opening(self.lock)
+                self.offstage.append(self._opening)
+            if self._opening not in self.children:
                 self.children = [*self.children, self._opening]
             self.add_class("xt-opening")
             self._opening.start(analysis, wanted, self.view.palette, lambda: self._open(analysis.asked(wanted)))
@@ -133,6 +135,7 @@ class CutExplorer(Page):
             analysis = self.analysis
             if self._opening is not None:
                 self._opening.task.cancel()
+                self.children = [part for part in self.children if part is not self._opening]
             self.limits.fill(analysis.recipe)
             self.limits.min_group.is_live = analysis.n <= _MOST_PATIENTS_FOR_LIVE_SLIDER
             set_visible(self.limits.min_events, bool(analysis.recipe.time))
