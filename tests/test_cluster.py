@@ -29,8 +29,8 @@ def discovery(progress=False):
 
 def score_screen(question):
     """A marker with gaps has a null model of its own."""
-    table = cohort(0, 300, 0).assign(holed=lambda table: table["x"].mask(table.index % 7 == 0))
-    return xt.screen(table, features=["x", "holed"], permutations=2999, progress=False, **QUESTIONS[question]).to_csv()
+    table = cohort(0, 1000, 0).assign(holed=lambda table: table["x"].mask(table.index % 7 == 0))
+    return xt.screen(table, features=["x", "holed"], permutations=9999, progress=False, **QUESTIONS[question]).to_csv()
 
 
 def survival_discovery():
