@@ -2,6 +2,7 @@ import io
 import json
 from dataclasses import replace
 
+import ipywidgets as ipw
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +10,7 @@ import pytest
 import xtile_widget as xt
 from tests.widgets.using import downloaded, tick
 from xtile_widget.widgets.app.app import App
+from xtile_widget.widgets.forms.choices import numbers_in
 from xtile_widget.work.recipes import StudyRecipe
 
 TABLE = xt.example().assign(site=lambda table: np.where(table.index % 3, "north", "south"))
@@ -185,3 +187,9 @@ def test_the_notebook_widget_runs_the_study_again_itself():
     widget.wait()
     assert widget.study.p == before.with_cuts("pgr", 55, progress=False).p != before.p
     widget.close()
+
+
+def test_two_times_with_a_comma_between_them_are_not_taken_for_one():
+    assert [numbers_in(ipw.Text(text)) for text in ("7,5", "3; 5", "2,5; 5", "")] == [[7.5], [3, 5], [2.5, 5], []]
+    with pytest.raises(xt.InputError, match="write 36; 60 for two"):
+        numbers_in(ipw.Text("36,60"))

@@ -56,6 +56,16 @@ def number_in(box: ipw.Text, entry: str | None = None) -> float | None:
         raise InputError(f"{name} must be a number such as 12.5, not {quote(text)}.") from None
 
 
+def numbers_in(box: ipw.Text) -> list[float]:
+    """A list of times, in which 36,60 could as well be two as one."""
+    pair = re.fullmatch(r"([1-9]\d*),([1-9]\d?)", box.value.strip())
+    if pair and int(pair[1]) < int(pair[2]):
+        raise InputError(
+            f"Under “{box.description}”, write {pair[1]}; {pair[2]} for two numbers, or {pair[1]}.{pair[2]} for one."
+        )
+    return [number for entry in entries_in(box) if (number := number_in(box, entry)) is not None]
+
+
 def required(choice: "Choice") -> Any:
     if choice.chosen is None:
         raise InputError(f"Choose a column under “{choice.description}”.")

@@ -12,7 +12,15 @@ from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.widgets.common.parts import beside, checkbox, on_change, row, set_visible, styled
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
-from xtile_widget.widgets.forms.choices import Choice, Several, entries_in, first_named, number_in, plain, required
+from xtile_widget.widgets.forms.choices import (
+    Choice,
+    Several,
+    first_named,
+    number_in,
+    numbers_in,
+    plain,
+    required,
+)
 from xtile_widget.widgets.forms.follow_up import FollowUpFields
 from xtile_widget.widgets.forms.rows import RowFields
 from xtile_widget.widgets.guidance.fold import Fold
@@ -91,8 +99,7 @@ class ValidationForm(ipw.VBox):
         if self.source.index:
             classes = {"positive": self.positive.chosen, "negative": self.negative.chosen}
             return options | {"labels": required(self.labels)} | classes
-        horizons = [number_in(self.horizons, entry) for entry in entries_in(self.horizons)]
-        return options | self.follow_up.options() | {"horizons": [_as_typed(at) for at in horizons if at is not None]}
+        return options | self.follow_up.options() | {"horizons": [_as_typed(at) for at in numbers_in(self.horizons)]}
 
     def reveal(self, error: Exception) -> None:
         """Open the options where one of them would settle the error."""

@@ -13,7 +13,7 @@ from xtile_widget.data.columns import as_spelled
 from xtile_widget.widgets.common.parts import row, set_visible, styled
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
-from xtile_widget.widgets.forms.choices import Choice, Several, entries_in, number_in
+from xtile_widget.widgets.forms.choices import Choice, Several, numbers_in
 from xtile_widget.widgets.forms.outcome import CohortForm
 from xtile_widget.widgets.forms.question import hazard_menu
 from xtile_widget.widgets.study.lines import Lines, MarkerLine, ReferenceLine
@@ -100,7 +100,7 @@ class StudyForm(CohortForm):
             "compare_with": self.compare_with.chosen,
             "reference": {line.column.chosen: line.level.chosen for line in self.references.used},
             "risk_cuts": self.risk_cuts.value,
-            "times": [number_in(self.times, entry) for entry in entries_in(self.times)],
+            "times": numbers_in(self.times),
             "permutations": self.permutations.value,
         }
 
