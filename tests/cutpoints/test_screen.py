@@ -160,3 +160,11 @@ def test_a_pickled_result_holds_no_patient_data_and_an_analysis_knows_its_origin
     hits = xt.screen(expression, table, **SURVIVAL)
     assert b"s149" not in pickle.dumps(hits) and pickle.loads(pickle.dumps(hits)).equals(hits)
     assert "Number 2 in a screen of 16 markers: q" in repr(hits.analysis(hits.index[1]))
+
+
+def test_a_marker_that_failed_its_screen_is_not_declared_supported(tmp_path):
+    expression, table = xt.simulated_example(seed=3)
+    hits = xt.screen(expression.iloc[:, 12:212], table, time="years", event="relapse", progress=False)
+    assert hits["p"].iloc[0] < 0.05 <= hits["q"].iloc[0]
+    report = hits.analysis(hits.index[0]).report(tmp_path / "gene.html", cuts=1).read_text()
+    assert "Not a hit (q = " in report and "The data support" not in report

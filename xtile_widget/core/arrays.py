@@ -18,7 +18,9 @@ watch_compiling()
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
-Whole = int | np.integer[Any]  # Kernels wrap a constant in np.int64, or Numba would compile a version for that value.
+# Kernels wrap a constant in np.bool_ or np.int64, or Numba would compile a version for that value.
+Flag = bool | np.bool_
+Whole = int | np.integer[Any]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

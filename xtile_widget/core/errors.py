@@ -25,13 +25,17 @@ class InputError(ValueError):
         return InputError, self.message.parts, {"asks": self.asks}
 
 
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
 def quote(value: object) -> str:
     """A name or cell as a message shows it: text in quotes, whole numbers without a decimal point."""
     value = plain(value)
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         value = int(value)
     if isinstance(value, str):
-        return repr(value if len(value) <= 60 else value[:59] + "…")
+        return repr(shortened(value, 60))
     return str(value)
 
 

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from xtile_widget.data.samples.ids import has_ids
 from xtile_widget.files.cells import check_decimal, looks_numeric
+from xtile_widget.files.text.delimited import DECIMAL_COMMA
 
 _STARTS_FORMULA = "=+-@＝＋－＠"
 
@@ -34,6 +35,11 @@ def table_bytes(frame: pd.DataFrame, decimal: str = ".") -> bytes:
     separator = "," if decimal == "." else ";"
     text = table.to_csv(index=False, sep=separator, decimal=decimal, quoting=quoting, lineterminator="\r\n")
     return text.encode("utf-8-sig")
+
+
+def decimal_of(table: pd.DataFrame) -> str:
+    """The mark of the text file that the table was read from, which its owner's Excel will expect again."""
+    return "," if DECIMAL_COMMA in table.attrs.get("notes", ()) else "."
 
 
 def _whole_if_possible(column: pd.Series) -> pd.Series:

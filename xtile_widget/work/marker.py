@@ -51,6 +51,7 @@ class Provenance:
     notes: tuple[str, ...] = ()
     opening: Callable[[], list[str]] | None = None  # The lines of Python that define `analysis`.
     label: str | None = None  # What its heading calls it, such as a gene with its probe.
+    failed_q: float | None = None  # Its q, if a screen found it to be no hit.
 
 
 class Marker(Result):

@@ -17,6 +17,7 @@ from xtile_widget.cutpoints.screening.markers import Markers
 from xtile_widget.cutpoints.screening.options import ReplicationOptions
 from xtile_widget.cutpoints.screening.replication import Replication, hit_rows, replicate
 from xtile_widget.cutpoints.screening.screen import Screen, run_screen
+from xtile_widget.cutpoints.screening.significance import FDR
 from xtile_widget.data.samples.symbols import Symbols, as_series, matched_symbols
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.log import Call, Log, Recorded, Run
@@ -119,6 +120,7 @@ class Screening:
             (screen.standing(row), against, *screen.source.scale_notes, *self._others()),
             lambda: [*self._opening(), f"analysis = hits.analysis({name!r})"],
             screen.labels[row],
+            q if (q := float(screen.table["q"].iat[row])) >= FDR else None,
         )
         analysis = kind.of(screen.source.table_for(marker), self.recipe.for_marker(name), self.log, provenance)
         analysis.repeat_recorded()

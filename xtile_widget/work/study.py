@@ -245,11 +245,13 @@ class StudyWork(Result):
         return subject_of(self.sets.first.outcome.subject, self.sets.first.prepared.subgroup, self.table)
 
     def sentences(self) -> list[str]:
+        lost = int(self.flow["lost"].sum())
         return [
             f"A risk score from {', '.join(map(str, self.variables))}: {self.test.headline}",
             f"Against {self.subject}.",
             *self.test.sentences()[1:],
             f"{self.accuracy().sentences()[0]}.",
+            *([f"{count_of(lost, 'row')} left out: the flow of patients says why."] if lost else []),
             *self.other_studies(),
         ]
 

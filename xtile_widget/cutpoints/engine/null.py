@@ -55,7 +55,7 @@ class Halves(NamedTuple):
 @kernel()
 def null_maxima(null: Null, start: int, stop: int, precision: Precision, early: EarlyStop) -> Floats:
     """The maxima, to the given precision, of permutations `start` to `stop`, each with the whole search repeated."""
-    scores, shuffled = null.scores, stop > start
+    scores, shuffled = null.scores, np.bool_(True)
     search = prepare(scores, ladder_for(scores, shuffled), null.ranks, null.values, null.limits, shuffled)
     maxima, ranks = np.zeros(stop - start), np.zeros(null.ranks.size, np.int32)
     reached = 0
@@ -70,7 +70,7 @@ def null_maxima(null: Null, start: int, stop: int, precision: Precision, early: 
 
 @kernel()
 def _crossed_statistics(halves: Halves, start: int, stop: int) -> Floats:
-    one, two, shuffled = halves.first, halves.second, stop > start
+    one, two, shuffled = halves.first, halves.second, np.bool_(True)
     search_one = prepare(one.scores, ladder_for(one.scores, shuffled), one.ranks, one.values, one.limits, shuffled)
     search_two = prepare(two.scores, ladder_for(two.scores, shuffled), two.ranks, two.values, two.limits, shuffled)
     ranks_one, ranks_two = np.zeros(one.ranks.size, np.int32), np.zeros(two.ranks.size, np.int32)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xtile_widget.core.arrays import Flags, Floats, Ints, inner, kernel
+from xtile_widget.core.arrays import Flag, Flags, Floats, Ints, inner, kernel
 from xtile_widget.core.stopping import is_stopped
 from xtile_widget.cutpoints.engine.bounds import (
     Block,
@@ -58,14 +58,14 @@ class Nodes(NamedTuple):
 
 
 @inner()
-def ladder_for(scores: Scores, shuffled: bool) -> Ladder:
+def ladder_for(scores: Scores, shuffled: Flag) -> Ladder:
     """Bounds are loose by a share of the statistic, so a shuffled marker, whose statistic is small, needs few steps."""
     n = scores.weight.size
     return build_ladder(scores, int(n**0.25 / 3 + 2 if shuffled else n**0.5 / 5))
 
 
 @inner()
-def prepare(scores: Scores, ladder: Ladder, ranks: Ints, values: int, limits: Limits, shuffled: bool) -> Search:
+def prepare(scores: Scores, ladder: Ladder, ranks: Ints, values: int, limits: Limits, shuffled: Flag) -> Search:
     n, steps = ranks.size, ladder.carry.size
     narrow_size = min(int(2 * n**0.5), _MOST_NARROW)
     spacing = min(int(n**0.5 / 4), max(limits.patients, narrow_size) // 8) if shuffled else 4
@@ -87,7 +87,7 @@ def prepare(scores: Scores, ladder: Ladder, ranks: Ints, values: int, limits: Li
 @kernel()
 def best_division(scores: Scores, ranks: Ints, values: int, limits: Limits) -> Best:
     """The allowed division with the largest statistic. Ranks run below `values`, and some may be unused."""
-    shuffled = values < 0
+    shuffled = np.bool_(False)
     search = prepare(scores, ladder_for(scores, shuffled), ranks, values, limits, shuffled)
     return run_search(search, ranks, Precision(0.0, 0.0))
 

@@ -68,7 +68,8 @@ class Screen(Result):
         figure = f"q {q} for its best {CUTS_TEXT[self.cuts]}" if text["q"] else "it was skipped"
         return (
             f"Number {row + 1:,} in a screen of {count_of(self.tested, 'marker')}: {figure}. "
-            "The corrected P allows for the search over cuts, and only q for the search over markers."
+            "The corrected P allows for the search over cuts, and only q for the search over markers. It is drawn "
+            "afresh here, and so may differ a little from the screen's."
         )
 
     def sentences(self) -> list[str]:

@@ -25,6 +25,7 @@ from xtile_widget.files.cells import (
 from xtile_widget.files.layout.header import HEAD_ROWS, Header, ReadOptions, TextTable, find_header, no_rows
 from xtile_widget.files.text.lines import Lines
 
+DECIMAL_COMMA = "Numbers were read with a decimal comma."
 BLOCK_CHARACTERS = 2**22
 _HEAD_CHARACTERS = 2**18
 # Arrow's CSV reader pays for each column of each block; past this width, splitting whole lines is quicker.
@@ -102,7 +103,7 @@ def read_delimited(lines: Lines, options: ReadOptions, is_matrix: bool) -> TextT
         raise no_rows()
     style = style or find_number_style(first, separator)
     if style.decimal == ",":
-        header.notes.append("Numbers were read with a decimal comma.")
+        header.notes.append(DECIMAL_COMMA)
     return TextTable(header, chain([first], blocks), style)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from xtile_widget.core.arrays import Ints
+from xtile_widget.core.errors import count_of
 from xtile_widget.core.parallel import OnProgress, part
 from xtile_widget.core.results import format_p
 from xtile_widget.cutpoints.cohort import Cohort
@@ -178,15 +179,24 @@ class Scene:
         test = self.test_for(grouping)
         if test is None:
             return "Corrected P not yet known", uncorrected
-        return f"Corrected {test.p_text(division.statistic)}", f"{test.draws_text}; {uncorrected}"
+        p, failed_q = test.p_text(division.statistic), self.analysis.provenance.failed_q
+        headline = f"Corrected {p}" if failed_q is None else f"Not a hit (q = {format_p(failed_q)}); corrected {p}"
+        return headline, f"{test.draws_text}; {uncorrected}"
 
     def wants_shape(self, grouping: Grouping) -> bool:
-        """Cuts that owe nothing to these patients are not second-guessed by a search."""
-        return not (self.analysis.descriptive or self.validation or grouping.origin == "prior")
+        """Cuts that owe nothing to these patients are not second-guessed by a search, nor is a screen's failure."""
+        has_no_claim = self.analysis.descriptive or self.analysis.provenance.failed_q is not None
+        return not (has_no_claim or self.validation or grouping.origin == "prior")
 
     def shape_text(self, grouping: Grouping) -> str:
         shape = self.analysis.known_shape() if self.wants_shape(grouping) else None
-        return shape.verdict_beside(grouping.division) if shape else ""
+        sentences = [shape.verdict_beside(grouping.division)] if shape else []
+        if grouping.origin == "search" and (smallest := min(grouping.division.sizes)) < _TINY_GROUP:
+            sentences.append(
+                f"A group has only {count_of(smallest, 'patient')}: allowing such groups gives wild estimates and "
+                "weakens the corrected test. Raise the smallest group."
+            )
+        return " ".join(sentences)
 
     def origin_text(self, grouping: Grouping) -> str:
         best = "Best single cut" if len(grouping.cuts) == 1 else f"Best {_NUMBERS[len(grouping.cuts)]} cuts"
@@ -198,4 +208,5 @@ class Scene:
         }[grouping.origin]
 
 
+_TINY_GROUP = 5
 _NUMBERS = {2: "two", 3: "three", 4: "four"}

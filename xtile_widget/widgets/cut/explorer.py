@@ -79,8 +79,9 @@ class CutExplorer(Page):
         view = self.view
         top = result_top(self.heading, terms.CUT_RESULT, self.tabs.export, self.tabs)
         own_limits = () if limits else self.limits.controls
-        status = row(view.options, *own_limits, self._whole_cohort, self._resume, self.inference)
-        self.lay_out(top, view.answer, controls, self.alert, self.search, view, status, view.alert, self.tabs)
+        status = row(view.options, *own_limits, self._whole_cohort)
+        answer = styled(ipw.HBox([view.answer, self._resume, self.inference]), "xt-answer-row")
+        self.lay_out(top, answer, controls, self.alert, self.search, view, status, view.alert, self.tabs)
         self.offstage += self.tabs.panes
         styled(self, "xt-cut-explorer")
         for box in self.cut_boxes:

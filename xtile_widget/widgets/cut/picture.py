@@ -1,6 +1,7 @@
 """Putting a scene's triangle on a grid canvas."""
 
 from xtile_widget.core.arrays import Ints
+from xtile_widget.core.errors import shortened
 from xtile_widget.core.results import format_number
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.reports.common.tiles import Paint, signed_scale, triangle_colours
@@ -10,7 +11,7 @@ from xtile_widget.widgets.common.grid import GridAxis, GridCanvas, Legend
 
 def set_triangle(canvas: GridCanvas, scene: Scene) -> None:
     triangle, symbol = scene.triangle, scene.searched.outcome.symbol
-    x, y = (GridAxis(title, scene.cut_labels, triangle.cuts.tolist()) for title in scene.axis_titles)
+    x, y = (GridAxis(shortened(title, 45), scene.cut_labels, triangle.cuts.tolist()) for title in scene.axis_titles)
     symbol, strip = (f"with the held cuts, {symbol}", "merged") if any(scene.held) else (symbol, "1 cut")
     canvas.set_grid("triangle", x, y, triangle.statistic, symbol, triangle.patients, strip)
 

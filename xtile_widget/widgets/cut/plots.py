@@ -6,6 +6,7 @@ import ipywidgets as ipw
 import numpy as np
 
 from xtile_widget.core.arrays import Floats
+from xtile_widget.core.errors import shortened
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.outcomes.numeric import Numeric
@@ -39,7 +40,9 @@ class CutPlots(ipw.VBox):
     def load(self, plotted: Cohort) -> None:
         histogram = self._histogram = Histogram.of(plotted)
         counts = shapes.count_ticks(histogram.tallest)
-        self._histogram_plot.set_axis("x", plotted.scale.name, 0, histogram.edges.size - 1, histogram.ticks)
+        self._histogram_plot.set_axis(
+            "x", shortened(plotted.scale.name, 55), 0, histogram.edges.size - 1, histogram.ticks
+        )
         self._histogram_plot.set_axis("y", "Patients", 0, histogram.tallest, {tick: tick_text(tick) for tick in counts})
 
         outcome, plot = plotted.outcome, self._outcome_plot

@@ -77,10 +77,10 @@ class CutDownloads(DownloadPane):
         self._save("cuts.json", lambda _: division.to_json().encode())
 
     def save_table(self) -> None:
-        from xtile_widget.files import table_bytes
+        from xtile_widget.files.writing import decimal_of, table_bytes
 
         shown = self.shown
-        self._save("groups.csv", lambda _: table_bytes(table_with_groups(*shown)))
+        self._save("groups.csv", lambda _: table_bytes(table_with_groups(*shown), decimal_of(shown.analysis.table)))
 
     def save_work(self) -> None:
         work = self.shown.analysis.saved_work()

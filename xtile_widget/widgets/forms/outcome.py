@@ -18,7 +18,7 @@ from xtile_widget.widgets.forms.rows import RowFields
 from xtile_widget.widgets.guidance.fold import Fold
 
 _UNDER_MORE = ("patient", "one_row_each", "max_time", "strata", "fitted_on", "min_events")
-_FITTED_ON = [("(it is no score)", None), ("these patients", "these"), ("others", "others")]
+_FITTED_ON = [("(it is no score)", ""), ("these patients", "these"), ("others", "others")]
 
 
 class CohortForm(ipw.VBox):
@@ -49,14 +49,14 @@ class CohortForm(ipw.VBox):
         self.follow_up.load(table, options if is_timed else None)
         self.rows.load(table, options)
         self.max_time.value = plain(options.max_time) if options and options.max_time else ""
-        self.fitted_on.value = options and options.fitted_on
+        self.fitted_on.value = (options and options.fitted_on) or ""
         if options is not None:
             self.limits.fill(options)
             given = options.arguments()
             self.show_more.value = any(name in given for name in _UNDER_MORE) or self.rows.values.is_used
 
     def _cohort_options(self, is_timed: bool = True) -> dict[str, Any]:
-        shared = self.rows.options() | self.limits.options() | {"fitted_on": self.fitted_on.value}
+        shared = self.rows.options() | self.limits.options() | {"fitted_on": self.fitted_on.value or None}
         return shared | self.follow_up.options() | {"max_time": number_in(self.max_time)} if is_timed else shared
 
 

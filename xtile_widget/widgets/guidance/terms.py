@@ -12,8 +12,11 @@ _FOLLOW_UP = {
     "Competing": "Something that rules out the event, such as death from another cause.",
 }
 _SMALLEST_GROUP = {"Smallest group": "No cut may leave a group with less than this share of the patients."}
+_STRATA = {"Stratify by": "Patients are compared only with others of the same value, such as the same centre."}
 _HAZARD_RATIO = {"Hazard ratio": "How fast events occur in one group against another: 2 is twice as fast."}
-_CORRECTED_P = {"Corrected P": "The P value to report. It allows for having tried every cut."}
+_CORRECTED_P = {
+    "Corrected P": "It allows for having tried every cut. Report it, or q if the marker came from a screen."
+}
 _ACCURACY = {
     "AUC": "How often a patient with the outcome scores higher than one without. 0.5 is chance and 1 is perfect.",
     "C": "How often the patient with the higher score has the event first. 0.5 is chance and 1 is perfect.",
@@ -23,7 +26,7 @@ _GENE_FILES = {
     "Clinical file": "One row for each sample, with its id and its outcome.",
 }
 
-CUT_FORM = {"Marker": "The measurement to cut into groups.", **_FOLLOW_UP, **_SMALLEST_GROUP}
+CUT_FORM = {"Marker": "The measurement to cut into groups.", **_FOLLOW_UP, **_SMALLEST_GROUP, **_STRATA}
 STUDY_FORM = {
     **_FOLLOW_UP,
     "Marker": "A measurement that is cut into groups before it enters the score.",
@@ -31,7 +34,7 @@ STUDY_FORM = {
     "Compare with": "An established predictor, such as stage, for the score to beat.",
     "Validate on": "The patients who are kept aside to test the score.",
 }
-SCREEN_FORM = {**_GENE_FILES, **_FOLLOW_UP, **_SMALLEST_GROUP}
+SCREEN_FORM = {**_GENE_FILES, **_FOLLOW_UP, **_SMALLEST_GROUP, **_STRATA}
 SIGNATURE_FORM = {**_GENE_FILES, **_FOLLOW_UP, "Adjust for": "Variables that the genes must add to, such as size."}
 VALIDATION_FORM = {
     **_GENE_FILES,
@@ -49,6 +52,10 @@ CUT_RESULT = {
     "Censored": _FOLLOW_UP["Censored"],
     "At risk": "The patients who are still followed, and free of the event, at that time.",
     **_HAZARD_RATIO,
+    "Plain and corrected": "A plain ratio at a searched cut is too extreme. The corrected one allows for the search.",
+    "Permutations, multiplier draws": "Ways to imitate a useless marker. P is how often that does as well.",
+    "A U": "The middle group fares better, or worse, than both ends.",
+    "P for a jump": "Whether risk steps at a cut, beyond what a smooth curve explains.",
     "Fixed in advance": "The cut was chosen before seeing these patients, so its P needs no correction.",
 }
 STUDY_RESULT = {
@@ -62,6 +69,7 @@ SCREEN_RESULT = {
     "q": "P, allowing for the number of markers. Of those with q < 0.05, about 5% at most are expected to be false.",
     "Corrected P": "One marker's P value, which allows for having tried every cut.",
     **_HAZARD_RATIO,
+    "One-step ratio": "A quick guide to the hazard ratio. Open the marker for the one to report.",
     "U-shape": "The middle group fares better, or worse, than both ends.",
     "The plot": "Each dot is a marker. Higher is more significant, and further from the middle is a larger effect.",
 }
@@ -72,6 +80,7 @@ SIGNATURE_RESULT = {
     "Permutations": "The search is repeated on shuffled outcomes. P is how often chance does as well.",
     "The grid": "Each cell is a rule for choosing genes. Point to preview; click or use the arrow keys to pin.",
     "Tuned cell": "The rule that the search chose, in a white box. Its own accuracy is optimistic.",
+    "Outer folds": "The parts of the cohort that are left out in turn, to measure the nested figure.",
     "Out-of-fold score": "A patient's score from a signature that was fitted without them.",
 }
 VALIDATION_RESULT = {

@@ -7,7 +7,7 @@ import ipywidgets as ipw
 from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.core.parallel import OnProgress
 from xtile_widget.data.columns import with_columns
-from xtile_widget.files import table_bytes
+from xtile_widget.files.writing import decimal_of, table_bytes
 from xtile_widget.reports.common.document import Part
 from xtile_widget.studies.score import RiskScore
 from xtile_widget.widgets.common.panes import DownloadPane
@@ -44,7 +44,8 @@ class ApplyPane(DownloadPane):
             score, table = self._saved or self._own, self.picker.table
             if score is None or table is None:
                 raise InputError("Add the new patients' table." if score else "Add a saved score.")
-            self.save("risk-scores.csv", lambda _: table_bytes(with_columns(table, score.predict(table))))
+            decimal = decimal_of(table)
+            self.save("risk-scores.csv", lambda _: table_bytes(with_columns(table, score.predict(table)), decimal))
 
     def _take_score(self, name: str, content: bytes) -> None:
         with self._lock, self.task.alert.catching():

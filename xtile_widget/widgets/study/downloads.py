@@ -5,7 +5,7 @@ from functools import partial
 
 import ipywidgets as ipw
 
-from xtile_widget.files import table_bytes
+from xtile_widget.files.writing import decimal_of, table_bytes
 from xtile_widget.reports.common.document import Code
 from xtile_widget.reports.study.figures import FIGURES, available, study_figure
 from xtile_widget.reports.study.report import study_report
@@ -58,7 +58,7 @@ class StudyDownloads(DownloadPane):
 
     def save_table(self) -> None:
         study = self.study
-        self.save("study-groups.csv", lambda _: table_bytes(study.groups()))
+        self.save("study-groups.csv", lambda _: table_bytes(study.groups(), decimal_of(study.table)))
 
     def save_work(self) -> None:
         study = self.study
