@@ -71,7 +71,7 @@ def test_other_draws_and_resamples_reach_the_cluster_and_agree(work, client):
     assert count_tasks() > before
 
 
-@pytest.mark.parametrize("work", [screen, permutations, discovery])
+@pytest.mark.parametrize("work", [pytest.param(screen, marks=pytest.mark.thorough), permutations, discovery])
 def test_threads_and_a_cluster_agree_even_when_a_worker_is_killed(work, client):
     with joblib.parallel_config(n_jobs=1):
         expected = work()

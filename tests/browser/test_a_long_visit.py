@@ -14,6 +14,7 @@ from tests.browser.panels import check_panels, cuts_under_cursor
 from tests.browser.relay import Relay
 
 SECONDS_BEFORE_BREAK, SECONDS_IN_ALL = 70, 100
+SECONDS_OF_READING = 35
 
 
 class Visit:
@@ -59,8 +60,9 @@ class Visit:
     def work_until(self, end):
         while True:
             self.upload_and_explore()
-            self.point(8)
+            self.point(1)
             self.pin()
+            self.page.wait_for_timeout(1000 * min(max(end - time.monotonic(), 0), SECONDS_OF_READING))
             if time.monotonic() > end:
                 return
 

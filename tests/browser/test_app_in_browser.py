@@ -122,6 +122,7 @@ def test_from_two_files_to_a_signature(page, tmp_path):
     assert page.evaluate(UNLABELLED) == []
 
 
+@pytest.mark.thorough
 def test_a_file_of_100_mb_and_a_screen_of_60000_markers(page, tmp_path):
     _, table = xt.simulated_example(patients=210)
     values = np.random.default_rng(0).random((60_000, 210)).round(6)
@@ -225,6 +226,7 @@ def test_the_server_listens_on_loopback_alone_and_needs_its_token(page, address)
         opener.open(urllib.request.Request(address[0], headers={"Host": "rebound.example"}))
 
 
+@pytest.mark.thorough
 def test_the_live_report_in_the_dark_theme(browser, tmp_path):
     with xtile(
         tmp_path, "serve", Path(__file__).parents[2] / "notebooks/5-live-report.ipynb", "--theme=dark"

@@ -28,7 +28,7 @@ ipw.VBox([ipw.HBox([heard, set_cuts]), first, second])
 """
 
 
-@pytest.mark.parametrize("front_end", ["voila", "lab", "notebook"])
+@pytest.mark.parametrize("front_end", ["voila", "lab", pytest.param("notebook", marks=pytest.mark.thorough)])
 def test_the_explorer(browser, front_end, tmp_path):
     write_notebook(tmp_path / "two.ipynb", ONLY_ANSWERS_ARRIVE, SOURCE)
     with serving(front_end, tmp_path) as address:

@@ -2,6 +2,7 @@
 
 import signal
 
+import pytest
 from playwright.sync_api import expect
 
 import xtile_widget as xt
@@ -129,6 +130,7 @@ def test_twelve_reloads_lose_nothing_and_leave_one_kernel(browser, tmp_path):
         page.close()
 
 
+@pytest.mark.thorough
 def test_a_page_loads_whole_from_a_busy_kernel_that_keeps_making_widgets(browser, tmp_path):
     with serve(tmp_path, RESTLESS) as (address, _):
         page = new_page(browser)

@@ -109,6 +109,7 @@ def test_cross_validation_labels_each_half_by_the_others_cuts():
     )
 
 
+@pytest.mark.thorough
 def test_the_bootstrap_finds_a_planted_threshold_and_tempers_noise():
     planted = [analyse(simulate(seed, 500, lambda x: np.log(3) * (x > 0.4))).bootstrap(1, 200) for seed in range(40)]
     assert np.mean([low <= 0.4 <= high for ((low, high),) in (each.intervals for each in planted)]) >= 0.9

@@ -129,6 +129,7 @@ def test_repeated_names_stay_apart():
     assert hits["statistic"].nunique() == 2 and hits.analysis("A").best(1).cuts == hits["cuts"].iloc[0]
 
 
+@pytest.mark.thorough
 def test_a_memory_mapped_matrix_is_not_copied(tmp_path):
     _, table = study(2000)
     matrix = np.lib.format.open_memmap(tmp_path / "x.npy", "w+", np.float64, (2000, 8000))

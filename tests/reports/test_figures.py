@@ -181,7 +181,7 @@ def test_the_download_tab_gives_a_journals_tiff():
     pane.show(Shown(analysis, analysis.select(analysis.prespecified(20))))
     pane.form.is_open.value, pane.panel.value, pane.form.width.value = True, "curves", "wide"
     pane.save_figure("tiff")
-    assert "takes a number" in pane.task.alert.value
+    assert "must be a number" in pane.task.alert.value
     pane.form.width.value, pane.form.height.value, pane.form.names.value = "76.2", "63.5", "Low, or none; High"
     assert pane.form.style.names == ("Low, or none", "High")
     saved = {}

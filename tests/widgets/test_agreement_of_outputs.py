@@ -113,7 +113,7 @@ def check_agreement(app):
     assert all(text in printed.getvalue() for text in [division.test_text(), *shown, *([p[0]] if p else [])])
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.thorough) for seed in (1, 2))])
 def test_a_user_who_keeps_changing_their_mind(seed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, content in FILES.items():

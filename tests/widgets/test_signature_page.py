@@ -242,7 +242,7 @@ def test_errors_name_the_apps_controls(app, page, name, text, expected):
     assert expected in page.task.alert.value
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.thorough)])
 def test_screen_downloads_and_code_agree_after_any_actions(app, page, seed):
     rng, form, explorer, export = random.Random(seed), page.form, page.explorer, page.explorer.export
     asked = {"files": 0, "er": None, "max_genes": None, "positive": "poor"}
