@@ -37,6 +37,11 @@ def read_values(frame: pd.DataFrame, rows: Ints, columns: Ints) -> Floats:
     return values
 
 
+def varying(values: Floats) -> Flags:
+    """The rows of genes x samples that have two different values."""
+    return np.asarray(np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1))
+
+
 def looks_unlogged(values: Floats) -> bool:
     """Whether over 1% of the values are too large to be logs."""
     return bool(np.count_nonzero(values > _LARGEST_LOG) > 0.01 * values.size)

@@ -23,7 +23,7 @@ from xtile_widget.data.sketches import Sketch
 from xtile_widget.signatures.carrying.scored import remember_scores
 from xtile_widget.signatures.fitting.dlda import Model
 from xtile_widget.signatures.same_scale import check_normalisation, check_same_scale, on_scale_of_discovery
-from xtile_widget.signatures.scales import read_values
+from xtile_widget.signatures.scales import read_values, varying
 from xtile_widget.signatures.study import Study
 from xtile_widget.signatures.training import Training, follow_up_times
 from xtile_widget.signatures.wording import LOGS_METHOD, OTHER_PLATFORM
@@ -312,7 +312,7 @@ def _spread(model: Model, from_times: bool) -> Floats:
 
 
 def _fit_background(study: Study) -> pd.DataFrame:
-    varies = np.fmax.reduce(study.values, axis=1) > np.fmin.reduce(study.values, axis=1)
+    varies = varying(study.values)
     weights = study.model.weights * _spread(study.model, study.has_times)
     symbols = None if study.symbols is None else study.symbols[varies].tolist()
     return _background(_saved_names(study.features[varies]), weights[varies].round(5).tolist(), symbols)

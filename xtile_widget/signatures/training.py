@@ -12,6 +12,7 @@ from xtile_widget.data.columns import is_real_dtype
 from xtile_widget.data.samples.repeats import patient_id_columns, patient_ids
 from xtile_widget.data.samples.spellings import are_running_numbers, has_ids, id_texts, loosely, respell_genes
 from xtile_widget.data.samples.twins import find_twins, share_follow_up, telling_times
+from xtile_widget.signatures.scales import varying
 from xtile_widget.signatures.study import Study
 
 SAME_FOLLOW_UP = (
@@ -46,7 +47,7 @@ class Training:
         genes = pd.unique(np.concatenate([genes, np.arange(len(study.features))]))
         genes = genes[study.copies[genes] == 1][: 4 * _FEATURES_COMPARED]
         values = study.values[genes]
-        genes = genes[np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)][:_FEATURES_COMPARED]
+        genes = genes[varying(values)][:_FEATURES_COMPARED]
         # A signature's genes rise and fall together, so features from the whole table tell patients apart better.
         spread = np.flatnonzero(study.copies == 1)
         spread = spread[:: 1 + spread.size // (_FEATURES_IN_A_PROFILE + 1)]

@@ -14,7 +14,7 @@ from xtile_widget.data.samples.counts import COUNTS_METHOD, normalised
 from xtile_widget.data.samples.expression import feature_notes
 from xtile_widget.data.samples.spellings import id_texts, respell_genes
 from xtile_widget.data.samples.symbols import Symbols, symbols_of
-from xtile_widget.signatures.scales import floored_logs, looks_unlogged, read_values
+from xtile_widget.signatures.scales import floored_logs, looks_unlogged, read_values, varying
 from xtile_widget.signatures.wording import LOGS_METHOD
 
 
@@ -89,7 +89,7 @@ class Platform:
         rows = np.flatnonzero(keys.isin(wanted.dropna()))
         rows = rows[np.isnan(self.values[rows]).mean(axis=1) < 0.5]
         if self.values.shape[1] > 1:
-            rows = rows[np.fmax.reduce(self.values[rows], axis=1) > np.fmin.reduce(self.values[rows], axis=1)]
+            rows = rows[varying(self.values[rows])]
         rivals = rows[keys[rows].duplicated(keep=False)]
         if rivals.size:
             lower, upper = pd.DataFrame(self.values[rivals].T).quantile([0.25, 0.75]).to_numpy()

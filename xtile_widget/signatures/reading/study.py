@@ -18,7 +18,7 @@ from xtile_widget.data.samples.ids import has_ids, id_texts
 from xtile_widget.data.samples.repeats import find_repeats, patient_ids
 from xtile_widget.signatures.leaks import find_clinical, find_coarse, find_follow_up, find_outcomes
 from xtile_widget.signatures.reading.outcomes import Outcomes
-from xtile_widget.signatures.scales import floored_logs, looks_unlogged, read_values
+from xtile_widget.signatures.scales import floored_logs, looks_unlogged, read_values, varying
 from xtile_widget.signatures.study import Study
 from xtile_widget.signatures.training import identify
 from xtile_widget.signatures.wording import private_ids
@@ -143,7 +143,7 @@ def check_values(study: Study) -> list[str]:
     """Refuse values that cannot be searched, and describe the rest."""
     values, notes = study.values, []
     missing = np.isnan(values)
-    varies = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
+    varies = varying(values)
     if not varies.any():
         raise InputError(
             "Every feature is constant or empty in the labelled samples. If logged values were floored at 40, "

@@ -56,6 +56,10 @@ def number_in(box: ipw.Text, entry: str | None = None) -> float | None:
         raise InputError(f"{name} must be a number such as 12.5, not {quote(text)}.") from None
 
 
+def whole_if_possible(number: float) -> float:
+    return int(number) if number.is_integer() else number
+
+
 def numbers_in(box: ipw.Text) -> list[float]:
     """A list of times, in which 36,60 could as well be two as one."""
     pair = re.fullmatch(r"([1-9]\d*),([1-9]\d?)", box.value.strip())

@@ -21,7 +21,7 @@ from xtile_widget.widgets.common.parts import button, paragraph, row, set_visibl
 from xtile_widget.widgets.common.tasks import Task
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
-from xtile_widget.widgets.forms.choices import Ticks, first_named, number_in
+from xtile_widget.widgets.forms.choices import Ticks, first_named, number_in, whole_if_possible
 from xtile_widget.widgets.forms.outcome import OutcomeForm
 from xtile_widget.widgets.forms.two_files import TwoFiles
 from xtile_widget.widgets.guidance.heading import heading_html
@@ -102,7 +102,7 @@ class ReplicationPane(ipw.VBox):
         # The form says all: nothing that it leaves out may come from the screen.
         options = {name: getattr(CutOptions, name) for name in CutOptions.declarations()} | self.form.options()
         options |= {"counts": self.files.counts.value, "carry": self.carry.value}
-        options |= {"max_q": number_in(self.max_q) or 0, "top": int(top) if top and top.is_integer() else top}
+        options |= {"max_q": number_in(self.max_q) or 0, "top": top and whole_if_possible(top)}
         if self.files.expression.table is not None:
             options["sample_id"] = self.files.id.chosen
         return options if self.form.question.is_timed else options | {"event_value": self.counted.chosen}

@@ -12,7 +12,15 @@ from xtile_widget.signatures.fitting.options import SearchOptions
 from xtile_widget.widgets.common.parts import checkbox, on_change, row, set_visible, styled
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
-from xtile_widget.widgets.forms.choices import Choice, Several, first_named, number_in, plain, required
+from xtile_widget.widgets.forms.choices import (
+    Choice,
+    Several,
+    first_named,
+    number_in,
+    plain,
+    required,
+    whole_if_possible,
+)
 from xtile_widget.widgets.forms.follow_up import FollowUpFields
 from xtile_widget.widgets.forms.rows import RowFields
 from xtile_widget.widgets.guidance.fold import Fold
@@ -78,7 +86,7 @@ class SignatureForm(ipw.VBox):
 
     def options(self) -> dict[str, Any]:
         numbers = {name: number for name, box in self.numbers.items() if (number := number_in(box)) is not None}
-        options: dict[str, Any] = {name: int(each) if each.is_integer() else each for name, each in numbers.items()}
+        options: dict[str, Any] = {name: whole_if_possible(each) for name, each in numbers.items()}
         options |= {"groups": self.groups.chosen, "log": self.take_logs.value, "separation": self.separation.value}
         options |= self.rows.options()
         if self.source.value == "times":

@@ -20,6 +20,7 @@ from xtile_widget.widgets.forms.choices import (
     numbers_in,
     plain,
     required,
+    whole_if_possible,
 )
 from xtile_widget.widgets.forms.follow_up import FollowUpFields
 from xtile_widget.widgets.forms.rows import RowFields
@@ -93,13 +94,17 @@ class ValidationForm(ipw.VBox):
 
     def options(self) -> dict[str, Any]:
         numbers = {name: number for name, box in self.numbers.items() if (number := number_in(box)) is not None}
-        options: dict[str, Any] = {name: _as_typed(number) for name, number in numbers.items()}
+        options: dict[str, Any] = {name: whole_if_possible(number) for name, number in numbers.items()}
         options |= {"clinical": self.clinical.chosen, "adjust_genes": self.adjust_genes.value, "rule": self.rule.value}
         options |= {"log": self.take_logs.value, "counts": self._counts.value} | self.rows.options()
         if self.source.index:
             classes = {"positive": self.positive.chosen, "negative": self.negative.chosen}
             return options | {"labels": required(self.labels)} | classes
-        return options | self.follow_up.options() | {"horizons": [_as_typed(at) for at in numbers_in(self.horizons)]}
+        return (
+            options
+            | self.follow_up.options()
+            | {"horizons": [whole_if_possible(at) for at in numbers_in(self.horizons)]}
+        )
 
     def reveal(self, error: Exception) -> None:
         """Open the options where one of them would settle the error."""
@@ -119,7 +124,3 @@ class ValidationForm(ipw.VBox):
     def _arrange(self) -> None:
         set_visible(self._by_column, bool(self.source.index))
         set_visible(self._by_time, not self.source.index)
-
-
-def _as_typed(number: float) -> float:
-    return int(number) if number.is_integer() else number
