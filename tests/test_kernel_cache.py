@@ -1,8 +1,17 @@
-"""Compiled code is reused until a source that it came from changes."""
+"""Compiled code is reused until a source that it came from changes, and a fault of the disk is never fatal."""
 
+import errno
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
+from unittest.mock import patch
+
+import numba
+import pytest
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+
+from xtile_widget.core.kernel_cache import cache_on_disk
 
 SOURCES = {
     "constants": "FACTOR = 2\n",
@@ -31,3 +40,95 @@ def test_an_edit_anywhere_below_a_kernel_compiles_it_again_and_no_other_edit_doe
     assert run(constants="FACTOR = 2\nUNUSED = 5\n") == "21 cached"
     assert run(deepest=SOURCES["deepest"].replace("return 1", "return 7")) == "27 compiled"
     assert run(constants="FACTOR = 3\n") == "37 compiled"
+
+
+def doubled(x):
+    return 2 * x
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Call a new dispatcher, which like a new process knows only what is on the disk."""
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+
+    def run(x):
+        dispatcher = numba.njit(doubled)
+        cache_on_disk(dispatcher)
+        return dispatcher(x), "cached" if dispatcher.stats.cache_hits else "compiled"
+
+    return run
+
+
+def zero_the_machine_code(content):
+    start = len(content) // 8
+    return content[:start] + bytes(200) + content[start + 200 :]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "damage"),
+    [
+        (".nbi", lambda content: b""),
+        (".nbi", lambda content: content[: len(content) // 2]),
+        (".nbi", lambda content: content.replace(b".1.nbc", b"\0" * 6)),
+        (".nbc", lambda content: b""),
+        (".nbc", lambda content: content[: len(content) // 2]),
+        (".nbc", zero_the_machine_code),
+    ],
+)
+def test_a_damaged_file_is_compiled_again_and_replaced(run, tmp_path, suffix, damage):
+    run(4)
+    (file,) = tmp_path.rglob(f"*{suffix}")
+    file.write_bytes(damage(file.read_bytes()))
+    assert [run(4), run(4)] == [(8, "compiled"), (8, "cached")]
+
+
+@contextmanager
+def failing_writes(suffix, code=errno.ENOSPC):
+    replace = os.replace
+
+    def fail(source, target):
+        if target.endswith(suffix):
+            raise OSError(code, os.strerror(code))
+        replace(source, target)
+
+    with patch("os.replace", fail):
+        yield
+
+
+@pytest.mark.parametrize(("suffix", "code"), [(".nbi", errno.EROFS), (".nbc", errno.ENOSPC)])
+def test_a_failed_write_costs_only_another_compilation(run, suffix, code):
+    with failing_writes(suffix, code):
+        assert run(4) == (8, "compiled")
+    assert [run(4), run(4)] == [(8, "compiled"), (8, "cached")]
+
+
+def test_a_failed_write_never_leaves_the_code_for_other_argument_types_in_use(run, tmp_path):
+    run(4)
+    next(tmp_path.rglob("*.nbi")).write_bytes(b"")
+    with failing_writes(".nbc"):
+        run(0.25)
+    assert run(0.25) == (0.5, "compiled")
+
+
+def test_a_failed_write_never_leaves_the_code_of_an_older_numba_in_use(run):
+    with patch("numba.__version__", "0.1"):
+        run(4)
+    with failing_writes(".nbc"):
+        run(4)
+    assert run(4) == (8, "compiled")
+
+
+def test_numba_still_has_the_private_cache_interface_that_we_extend(run):
+    """If this fails after an upgrade of Numba, adapt `core/kernel_cache.py`."""
+    dispatcher = numba.njit(cache=True)(doubled)
+    assert type(dispatcher._cache) is FunctionCache
+    files = dispatcher._cache._cache_file
+    assert type(files) is IndexDataCacheFile
+    assert dispatcher._cache._impl.filename_base in files._data_name(1)
+    assert dispatcher._cache._impl.locator.get_source_stamp() == files._source_stamp
+    dispatcher(4)
+    dispatcher(0.25)
+    # The index maps each key to a data file, and the files are numbered from 1 without gaps.
+    assert list(files._load_index().values()) == [files._data_name(1), files._data_name(2)]
+    files.save("key", "any value")
+    assert files.load("key") == "any value"

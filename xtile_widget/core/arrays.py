@@ -1,7 +1,6 @@
 """Array types, and the one way that kernels are compiled."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from xtile_widget.core.compiling import watch_compiling
 from xtile_widget.core.fingerprints import fingerprint
+from xtile_widget.core.kernel_cache import cache_on_disk
 from xtile_widget.core.stopping import call_undisturbed
 
 watch_compiling()
@@ -43,9 +43,7 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
         compiled = _Kernel(function, targetoptions={"nopython": True, "nogil": True, **_OPTIONS, **options})
         # Numba names the cache's files after the function, so code compiled from other sources is never opened.
         function.__qualname__ += f"_{fingerprint(function)}"
-        # Numba raises where neither the package's folder nor the user's cache can be written.
-        with suppress(RuntimeError):
-            compiled.enable_caching()
+        cache_on_disk(compiled)
         return cast(Function, compiled)
 
     return compile_lazily
