@@ -207,3 +207,13 @@ def test_an_upload_resumes_and_queued_downloads_all_arrive_through_a_reload(brow
         assert saved == [name * 500_000 for name in (b"first", b"second", b"first")]
         expect(page.get_by_text("interrupted")).to_have_count(0)
         page.close()
+
+
+def test_the_kernel_encrypts_its_connections(browser, tmp_path):
+    source = "f'Encrypted: {bool(get_ipython().kernel.parent.shell_socket.curve_server)}'"
+    with serve(tmp_path, source) as (address, _):
+        page = new_page(browser)
+        page.goto(address)
+        expect(page.locator("#rendered_cells")).to_contain_text("Encrypted: True")
+        assert logged_problems(tmp_path) == []
+        page.close()

@@ -2,7 +2,7 @@ import asyncio
 from unittest.mock import Mock
 
 from xtile_widget.cli.server.mirror import Message, Mirror
-from xtile_widget.cli.server.sessions import SECONDS_TO_ARRIVE, Sessions
+from xtile_widget.cli.server.sessions import FAILURE_NOTICE, SECONDS_TO_ARRIVE, Sessions
 
 
 def tell(mirror, kind, comm_id, state=None, paths=(), buffers=(), method="update"):
@@ -29,6 +29,34 @@ def test_the_mirror_replaces_a_trait_together_with_its_buffers():
     assert opening.content["data"]["state"] == {"paint": {"cloud": None}, "grid": {}}
     assert opening.content["data"]["buffer_paths"] == [("grid", "values"), ("raw",)]
     assert opening.buffers == [b"values", b"raw"]
+
+
+def test_a_session_is_kept_while_a_browser_waits_for_its_kernel_to_start():
+    async def survivors():
+        sessions = Sessions(kernels=[])
+        sessions.start().requests.add(Mock())
+        for _ in range(2 * SECONDS_TO_ARRIVE):
+            await sessions.pass_second()
+        return len(sessions)
+
+    assert asyncio.run(survivors()) == 1
+
+
+def test_a_page_whose_building_raised_is_logged_and_never_sent_again(caplog):
+    async def broken():
+        yield "<html>"
+        raise OSError("The notebook is gone.")
+
+    async def visit():
+        sessions = Sessions(kernels=[])
+        session = sessions.start()
+        page = "".join([piece async for piece in session.html(broken)])
+        resumed = sessions.resume(session.id)
+        await sessions.end_all()
+        return page, resumed
+
+    assert asyncio.run(visit()) == (f"<html>{FAILURE_NOTICE}", None)
+    assert "The notebook is gone." in caplog.text
 
 
 def test_a_session_ends_if_no_page_arrives_and_never_while_one_is_open():

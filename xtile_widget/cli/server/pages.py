@@ -14,7 +14,7 @@ from xtile_widget.cli.server.sessions import SECONDS_TO_ARRIVE, Session
 
 
 class PageHandler(VoilaHandler):
-    _session: Session
+    _session: Session | None = None
 
     @property
     def kernel_manager(self) -> Any:
@@ -23,16 +23,28 @@ class PageHandler(VoilaHandler):
     @authenticated
     async def get(self) -> None:
         self.set_header("Cache-Control", "no-store")
-        session = self.settings["sessions"].get(self.get_argument("session", ""))
+        session = self.settings["sessions"].resume(self.get_argument("session", ""))
         if session is None:
             self._start_session()
             return
         self._session = session
         session.seconds_left = max(session.seconds_left, SECONDS_TO_ARRIVE)
+        session.requests.add(self)
         with suppress(StreamClosedError):
             async for piece in session.html(self.get_generator):
                 self.write(piece)
                 await self.flush()
+
+    def on_finish(self) -> None:
+        self._stop_waiting()
+
+    def on_connection_close(self) -> None:
+        super().on_connection_close()
+        self._stop_waiting()
+
+    def _stop_waiting(self) -> None:
+        if self._session is not None:
+            self._session.requests.discard(self)
 
     def _start_session(self) -> None:
         query = dict(parse_qsl(self.request.query))

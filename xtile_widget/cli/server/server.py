@@ -4,19 +4,19 @@ import logging
 import mimetypes
 import os
 import secrets
-import tempfile
 import threading
 import webbrowser
 from pathlib import Path
 from typing import Any
 
 from jupyter_client.kernelspec import KernelSpecManager
+from nbformat.sign import NotebookNotary
 from tornado.ioloop import IOLoop, PeriodicCallback
 from traitlets.config import Config
 from voila.app import Voila
 
 from xtile_widget.cli.server.pages import PageHandler, SessionHandler, TicketHandler
-from xtile_widget.cli.server.sessions import Sessions
+from xtile_widget.cli.server.sessions import FAILURE_NOTICE, Sessions
 from xtile_widget.cli.server.sockets import KernelSocket, WatchSocket
 
 _PAGE_SCRIPT = Path(__file__).parents[2] / "widgets/static/session/page.js"
@@ -26,6 +26,8 @@ _EXTENSIONS += ["@voila-dashboards/widgets-manager8"]
 # Python takes these from the Windows registry, where other programs often leave "text/plain".
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _TICKET_SECONDS = 120
+# For a kernel to answer, and for a finished cell's output to arrive. A kernel that dies is noticed at once.
+_LONGEST_WAIT_SECONDS = 600
 
 
 class _ThisPython(KernelSpecManager):
@@ -35,6 +37,13 @@ class _ThisPython(KernelSpecManager):
         return []
 
 
+class _TrustServed(NotebookNotary):
+    """A signature vouches for a notebook's stored outputs. The server discards those, and runs the notebook itself."""
+
+    def check_signature(self, nb: Any) -> bool:
+        return True
+
+
 class _Server(Voila):
     def setup_template_dirs(self) -> None:
         super().setup_template_dirs()
@@ -42,6 +51,7 @@ class _Server(Voila):
 
     def init_settings(self) -> dict[str, Any]:
         settings = super().init_settings()
+        self.contents_manager.notary = _TrustServed(parent=self)
         self._sessions = Sessions(self.kernel_manager)
         return settings | {"sessions": self._sessions, "tickets": set()}
 
@@ -95,14 +105,21 @@ def serve(notebook: Path, port: int, theme: str, open_browser: bool) -> None:
         file_allowlist=[],
         kernel_spec_manager_class=_ThisPython,
         show_tracebacks=True,
-        resources={"page_script": _PAGE_SCRIPT.read_text("utf-8")},
+        resources={"page_script": _PAGE_SCRIPT.read_text("utf-8"), "failure_notice": FAILURE_NOTICE},
     )
     # A restarted kernel would be empty behind a page that looks alive.
     config.KernelManager.autorestart = False
-    # Any user of this computer can listen to a kernel's TCP port. A socket file is private, but its path must be short.
-    if os.name == "posix" and len(tempfile.gettempdir()) < 32:
-        config.KernelManager.transport = "ipc"
-    server = _Server(
+    # Any user of this computer can connect to a kernel's TCP ports. With "auto", a kernel may run unencrypted.
+    config.KernelManager.transport_encryption = "required"
+    # By default, output that is 4 seconds late is dropped, and the page is built without it.
+    config.VoilaExecutor.update(
+        startup_timeout=_LONGEST_WAIT_SECONDS,
+        iopub_timeout=_LONGEST_WAIT_SECONDS,
+        raise_on_iopub_timeout=True,
+        cell_timeout_instruction="The computer may be too busy.",
+    )
+    # Voila's parts write to the log of the global application, and discard their warnings if there is none.
+    server = _Server.instance(
         config=config,
         config_file_paths=[],
         notebook_path=str(notebook),
@@ -111,7 +128,7 @@ def serve(notebook: Path, port: int, theme: str, open_browser: bool) -> None:
         port=port,
         auto_token=True,
         browser="" if open_browser else "none",
-        log_level=logging.ERROR,
+        log_level=logging.WARNING,
         tornado_settings={"allow_remote_access": False, "headers": {"Content-Security-Policy": _POLICY}},
     )
     server.initialize([])

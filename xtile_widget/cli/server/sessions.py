@@ -8,6 +8,7 @@ from enum import IntEnum
 from typing import Any, Protocol
 
 from tornado.locks import Condition
+from traitlets.log import get_logger
 
 from xtile_widget.cli.server.mirror import Message, Mirror
 
@@ -16,6 +17,9 @@ SECONDS_TO_ARRIVE = 60
 SECONDS_AFTER_LEAVING = 20
 SECONDS_AFTER_LOSS = 30 * 60
 
+# The page's template writes this beside the error of a cell. Voila reports such an error in no other way.
+FAILURE_NOTICE = '<div class="xt-notice" role="alert">This page could not be built. Reload it to try again.</div>'
+
 
 class Ending(IntEnum):
     """Why a session ended, as the code that closes its pages' sockets."""
@@ -23,6 +27,7 @@ class Ending(IntEnum):
     SERVER_STOPPED = 4000
     KERNEL_DIED = 4001
     ABANDONED = 4002
+    PAGE_FAILED = 4003
 
 
 class Watcher(Protocol):
@@ -38,6 +43,7 @@ class Session:
         self.id = str(uuid.uuid4())
         self.mirror = Mirror()
         self.watchers: set[Watcher] = set()
+        self.requests: set[object] = set()  # For the page, while it is being sent.
         self.listeners: set[Callable[[str, list[bytes]], None]] = set()
         self.seconds_left = SECONDS_TO_ARRIVE
         self.kernel: Any = None
@@ -47,6 +53,18 @@ class Session:
         self._html: list[str] = []
         self._html_grew = Condition()
         self._rendering: asyncio.Task[None] | None = None
+
+    @property
+    def is_attended(self) -> bool:
+        """Whether a page is open, or a browser is waiting for one. A page connects only once its kernel has started."""
+        return bool(self.watchers or self.requests)
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether the attempt to build the page is over, and did not give the whole page."""
+        if self._rendering is None or not self._rendering.done():
+            return False
+        return self._rendering.cancelled() or FAILURE_NOTICE in "".join(self._html)
 
     async def html(self, render: Callable[[], AsyncIterator[str]]) -> AsyncIterator[str]:
         """The page, in pieces as they come. Only the first request runs the notebook, and the rest share its page."""
@@ -59,13 +77,17 @@ class Session:
                 await self._html_grew.wait()
             pieces, sent = self._html[sent:], len(self._html)
             yield "".join(pieces)
-        if not self._rendering.cancelled():
-            self._rendering.result()
+        if self._rendering.cancelled() and not self._html:
+            yield FAILURE_NOTICE
 
     async def _keep_html(self, pieces: AsyncIterator[str]) -> None:
-        async for piece in pieces:
-            self._html.append(piece)
-            self._html_grew.notify_all()
+        try:
+            async for piece in pieces:
+                self._html.append(piece)
+                self._html_grew.notify_all()
+        except Exception:
+            get_logger().exception("The page could not be built.")
+            self._html.append(FAILURE_NOTICE)
 
     async def start_kernel(self, **options: Any) -> str:
         """Voila calls this and `get_kernel` as it would a kernel manager's."""
@@ -122,15 +144,23 @@ class Sessions(dict[str, Session]):
         self[session.id] = session
         return session
 
+    def resume(self, session_id: str) -> Session | None:
+        """The session that a page asks for. If its page failed it is ended, so that the reload starts a new one."""
+        session = self.get(session_id)
+        if session is not None and session.has_failed:
+            self._end(session, Ending.PAGE_FAILED)
+            return None
+        return session
+
     async def pass_second(self) -> None:
         for session in list(self.values()):
             for watcher in list(session.watchers):
                 watcher.beat()
-            if not session.watchers:
+            if not session.is_attended:
                 session.seconds_left -= 1
             if session.kernel is not None and not await session.kernel.is_alive():
                 self._end(session, Ending.KERNEL_DIED)
-            elif not session.watchers and session.seconds_left <= 0:
+            elif not session.is_attended and session.seconds_left <= 0:
                 self._end(session, Ending.ABANDONED)
 
     async def end_all(self) -> None:
