@@ -82,7 +82,7 @@ def use_every_page(page, folder):
 def check(browser, folder, source, pandas):
     python = folder / "env/bin/python"
     run(sys.executable, "-m", "venv", folder / "env")
-    run(python, "-m", "pip", "install", "--quiet", "--no-compile", source, f"pandas=={pandas}.*")
+    run(python, "-m", "pip", "install", "--quiet", "--no-compile", "--prefer-binary", source, f"pandas=={pandas}.*")
     make_read_only(next(folder.glob("env/lib/*/site-packages/xtile_widget")))
     os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
 

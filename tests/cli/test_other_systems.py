@@ -12,6 +12,8 @@ from packaging.requirements import Requirement
 import xtile_widget as xt
 from support.driving import free_port, printed_address, running, wait_until
 
+ROOT = Path(__file__).parents[2]
+
 SCRIPT_TYPED_AS_TEXT = "import mimetypes; mimetypes.add_type('text/plain', '.js')"
 
 # Like Ctrl+C on Windows, this leaves a sleeping event loop asleep.
@@ -75,7 +77,28 @@ def test_redirected_output_is_utf_8_under_a_windows_code_page(tmp_path):
     assert "χ" in run("χ").stderr.decode("utf-8")
 
 
-def test_the_ipykernel_that_cannot_send_from_threads_is_excluded():
-    project = loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))["project"]
-    (allowed,) = (each.specifier for each in map(Requirement, project["dependencies"]) if each.name == "ipykernel")
-    assert list(allowed.filter(["6.30.1", "7.0.0", "7.0.1", "7.1.0"])) == ["6.30.1", "7.1.0"]
+def allowed(name, versions, python="3.11"):
+    project = loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    for each in map(Requirement, project["dependencies"]):
+        if each.name == name and (each.marker is None or each.marker.evaluate({"python_version": python})):
+            versions = list(each.specifier.filter(versions))
+    return versions
+
+
+def test_versions_that_cannot_encrypt_a_kernels_connections_are_excluded():
+    assert allowed("ipykernel", ["6.31.0", "7.2.0", "7.3.0"]) == ["7.3.0"]
+    assert allowed("jupyter-client", ["8.8.0", "8.9.1"]) == ["8.9.1"]
+
+
+def test_pandas_2_is_allowed_only_where_it_has_wheels():
+    assert allowed("pandas", ["2.3.3", "3.0.0"], python="3.14") == ["2.3.3", "3.0.0"]
+    assert allowed("pandas", ["2.3.3", "3.0.0"], python="3.15") == ["3.0.0"]
+    assert allowed("lifelines", ["0.30.0", "0.30.3"]) == ["0.30.0", "0.30.3"]
+
+
+def test_the_readmes_commands_prefer_wheels_and_ci_runs_its_test_command():
+    """The newest Numba has no wheel for Intel Macs."""
+    commands = [line for line in (ROOT / "README.md").read_text("utf-8").splitlines() if "pip install" in line]
+    assert [command for command in commands if "pip install --prefer-binary" not in command] == []
+    (test_command,) = (command for command in commands if command.endswith("pytest"))
+    assert test_command in (ROOT / ".ci/run").read_text("utf-8").splitlines()
