@@ -12,6 +12,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.cbook import normalize_kwargs
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -20,7 +21,7 @@ from PIL import Image
 
 from xtile_widget.core.errors import InputError, list_some, quote
 from xtile_widget.core.saving import FilePath, write_whole
-from xtile_widget.reports.common.fonts import fonts_for
+from xtile_widget.reports.common.fonts import drawable, fonts_for
 
 FORMATS = ("svg", "pdf", "png", "tiff", "tif")
 
@@ -87,7 +88,11 @@ class JournalFigure(Figure):
     def set_fonts(self) -> None:
         """Show all the text as typed, in fonts that have its characters."""
         # Listing the ticks measures no text, so nothing is yet read as mathematics or found to lack a glyph.
+        for axis in self.findobj(Axis):
+            _make_ticks_drawable(axis)
         texts = self.findobj(Text)
+        for text in texts:
+            text.set_text(drawable(text.get_text()))
         families, self._lacking = fonts_for("".join(text.get_text() for text in texts))
         for text in texts:
             text.set(fontfamily=families, parse_math=False, usetex=False)
@@ -129,6 +134,13 @@ class JournalFigure(Figure):
 
     def _repr_svg_(self) -> str | None:
         return self.to_bytes("svg").decode() if self._lacking else None
+
+
+def _make_ticks_drawable(axis: Axis) -> None:
+    """An axis writes its labels anew each time that it is drawn, so changing their Text objects would not last."""
+    labels = [label.get_text() for label in axis.get_majorticklabels()]
+    if (shown := [drawable(label) for label in labels]) != labels:
+        axis.set_ticks(axis.get_majorticklocs(), shown)
 
 
 @contextmanager

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from matplotlib import font_manager
 
+from xtile_widget.core.characters import spell_out_controls
+
 _LATIN = ("Arial", "Liberation Sans", "Helvetica")
 _BUNDLED = "DejaVu Sans"
 _TRIED_FIRST = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC", "Arial Unicode MS", "SimHei")
@@ -17,6 +19,11 @@ class Fonts(NamedTuple):
 
     families: list[str]
     lacking: str
+
+
+def drawable(text: str) -> str:
+    """The text as a figure shows it. Fonts have no glyph for a control character, not even for a tab."""
+    return spell_out_controls(text).replace("\t", " ").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def fonts_for(text: str) -> Fonts:

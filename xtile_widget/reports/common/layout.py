@@ -18,7 +18,7 @@ from matplotlib.textpath import text_to_path
 
 from xtile_widget.core.errors import InputError
 from xtile_widget.reports.common.drawing import JournalFigure, journal_figure
-from xtile_widget.reports.common.fonts import fonts_for
+from xtile_widget.reports.common.fonts import drawable, fonts_for
 from xtile_widget.reports.common.style import MM_IN_AN_INCH, FigureStyle
 
 LINE = 0.125  # The height of a line of text.
@@ -29,6 +29,7 @@ _TITLE_LINE, _LETTER_WIDTH, _LEAST_PLOT = 0.145, 0.2, 0.6
 
 @lru_cache(maxsize=4096)
 def text_width(text: str, size: float = 7) -> float:
+    text = drawable(text)
     font = FontProperties(family=fonts_for(text).families, size=size)
     widths = [text_to_path.get_text_width_height_descent(line, font, False)[0] for line in text.split("\n") if line]
     return 1.03 * max(widths, default=0) / 72  # Hinting and bold type widen it a little.
@@ -40,6 +41,7 @@ def widest(texts: Sequence[str], size: float = 7) -> float:
 
 def wrap(text: str, width: float, size: float = 7) -> str:
     """Broken after spaces and underscores, or anywhere in a word that is too long, as Chinese is."""
+    text = drawable(text)
     if text_width(text, size) <= width:
         return text
     lines = []
@@ -54,7 +56,7 @@ def wrap(text: str, width: float, size: float = 7) -> str:
 
 
 def text_height(text: str) -> float:
-    return LINE * (text.count("\n") + 1) if text else 0.0
+    return LINE * (drawable(text).count("\n") + 1) if text else 0.0
 
 
 def are_apart(ticks: Mapping[float, str], scale: float, size: float = 7) -> bool:
@@ -96,7 +98,7 @@ class Page:
     def write(self, x: float, top: float, text: str, **style: Any) -> None:
         """Lines are set one by one, so that they are equally far apart in every script."""
         step = _TITLE_LINE if style.get("size", 7) > 7 else LINE
-        for place, line in enumerate(text.split("\n") if text else []):
+        for place, line in enumerate(drawable(text).split("\n") if text else []):
             self.figure.text(*self._at(x, top + step * (place + 0.75)), line, **style)
 
     def write_upwards(self, left: float, middle: float, text: str) -> None:

@@ -1,7 +1,6 @@
 """A report as a Word file, with real headings and editable tables."""
 
 import io
-import re
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 
@@ -14,6 +13,7 @@ from docx.oxml import OxmlElement, parse_xml
 from docx.oxml.ns import nsdecls, qn
 from docx.shared import Inches, Mm, Pt, RGBColor
 
+from xtile_widget.core.characters import spell_out_controls
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.results import table_cells
 from xtile_widget.reports.common.document import REPORT, Code, Document, Part, Picture
@@ -23,7 +23,6 @@ _TEXT_WIDTH, _TALLEST_FIGURE = _PAGE[0] - 2 * _MARGIN, Mm(215)
 _CELL_PADDING, _NARROW = Pt(7), " .,:;()/-fijlt"
 _SHORT_LINE, _LONG_LINE = 14, 55  # In ems, that is, in multiples of the type's size.
 _TABLE_TEXT = {"Table Text": 9, "Small Table Text": 7.5}
-_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _RULE = '<w:{} w:val="single" w:sz="{}" w:space="0" w:color="000000"/>'
 _THREE_RULES = f"""<w:style {nsdecls("w")} w:type="table" w:customStyle="1" w:styleId="JournalTable">
 <w:name w:val="Journal Table"/><w:basedOn w:val="TableNormal"/>
@@ -48,8 +47,7 @@ def word_bytes(document: Document) -> bytes:
 
 
 def _as_text(text: str) -> str:
-    """A character that a Word file cannot hold is spelled out, as in \\x07."""
-    return _NOT_IN_XML.sub(lambda match: ascii(match[0])[1:-1], REPORT.say(text))
+    return spell_out_controls(REPORT.say(text))
 
 
 def _blank(title: str) -> WordFile:
