@@ -12,6 +12,7 @@ from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, list_some, quote
 from xtile_widget.core.messages import Remedy
 from xtile_widget.data.rows import name_rows
+from xtile_widget.data.snapshots import check_unchanged
 
 _STAINING_SCORE = re.compile(r"(\d)\s*\+?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([ T].*)?|\d\d?([/.-])\d\d?\2(\d\d){1,2}")
@@ -57,6 +58,16 @@ def no_such_column(table: pd.DataFrame, name: Hashable, role: str) -> InputError
 def check_table(table: object) -> None:
     if not isinstance(table, pd.DataFrame):
         raise InputError(f"Expected a pandas DataFrame, not {type(table).__name__}. Use read_table(path).")
+    refuse_column_levels(table)
+
+
+def refuse_column_levels(table: pd.DataFrame) -> None:
+    if isinstance(table.columns, pd.MultiIndex):
+        raise InputError(
+            "The table's columns are a MultiIndex, but each column needs a single name. Keep one level, as in "
+            "table.columns = table.columns.get_level_values(0), or join the levels, as in "
+            "table.columns = ['_'.join(map(str, levels)) for levels in table.columns]."
+        )
 
 
 def get_column(table: pd.DataFrame, name: Hashable, role: str) -> pd.Series:
@@ -162,7 +173,8 @@ def staining_scores(distinct: np.ndarray) -> dict[object, float]:
 
 def with_columns(table: pd.DataFrame, columns: Mapping[str, Any] | pd.DataFrame) -> pd.DataFrame:
     """A copy with columns added by position, each under a name that the table does not have yet."""
-    table = table.copy(deep=False)
+    check_unchanged(table)
+    table = table.copy()
     for name, cells in columns.items():
         while name in table.columns:
             name += "_new"

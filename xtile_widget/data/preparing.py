@@ -13,6 +13,7 @@ from xtile_widget.data.columns import as_spelled, check_table, get_column
 from xtile_widget.data.preparation import COMPARISONS, OPERATORS, Preparation, Rule
 from xtile_widget.data.samples.ids import id_texts
 from xtile_widget.data.samples.merging import one_row_each
+from xtile_widget.data.snapshots import check_unchanged, positions_of, snapshot
 from xtile_widget.data.values.including import describe_others, matching
 from xtile_widget.data.values.measured import Measured
 from xtile_widget.data.values.measuring import Measure
@@ -35,7 +36,7 @@ class Loss(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """`table` is ready to analyse, and `rows` are its rows' positions in the user's table, `whole`."""
+    """`table` is ready to analyse, and `rows` are its rows' positions in `whole`, a snapshot of the user's table."""
 
     whole: pd.DataFrame
     table: pd.DataFrame
@@ -64,6 +65,7 @@ class Prepared:
     def column(self, name: Hashable, role: str, rows: Ints) -> pd.Series:
         """Some rows of a further column, under the same steps. `attrs["notes"]` says what those did."""
         column = get_column(self.table, name, role)
+        check_unchanged(self.whole, positions_of(self.whole, [column.name]))
         measure = Measure(column, role if role == "covariate" else "category", *self.measured.steps_for(column.name))
         measure.check(rows)
         part = measure.column.iloc[rows]
@@ -83,7 +85,8 @@ class Prepared:
 
 def prepare(table: pd.DataFrame, steps: Preparation) -> Prepared:
     check_table(table)
-    whole = table.copy(deep=False)
+    analysed = (as_spelled(table, name) for name in steps.columns if isinstance(name, Hashable))
+    whole = snapshot(table, analysed, holds_matrix=bool(getattr(steps, "features", ())))
     measured = Measured(whole, steps)
     prepared = Prepared(whole, measured.table, np.arange(len(whole)), whole.index, measured)
     if steps.sample_id is not None:

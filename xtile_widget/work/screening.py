@@ -56,7 +56,7 @@ class Screening:
         screen = run_screen(markers, recipe.cuts, recipe.permutations, recipe.seed, report)
         log = Log() if log is None else log
         log.add(recipe, Call("screen"), Recorded.of(screen))
-        return cls(recipe, markers.prepared.whole, expression, screen, log).with_symbols(symbols)
+        return cls(recipe, markers.prepared.whole, markers.expression, screen, log).with_symbols(symbols)
 
     @classmethod
     def reopened(

@@ -13,8 +13,9 @@ from pandas.util import hash_array
 from xtile_widget import examples
 from xtile_widget.core.decimals import as_typed
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
-from xtile_widget.data.columns import as_spelled, is_real_dtype
+from xtile_widget.data.columns import as_spelled, check_table, is_real_dtype
 from xtile_widget.data.levels import spelling_of
+from xtile_widget.data.snapshots import check_unchanged, positions_of
 
 _LARGEST_FILE_TO_CHECK = 200_000_000
 
@@ -93,6 +94,7 @@ class Stamp:
 
     def changes(self, table: pd.DataFrame) -> str | None:
         """How a table differs from the stamped one, in a phrase; None if it does not."""
+        check_table(table)
         names = [as_spelled(table, name) for name, _ in self.columns]
         if absent := [name for name in names if name not in table.columns]:
             return f"it lacks {list_some(map(quote, absent), len(absent))}"
@@ -133,6 +135,7 @@ def _cell_hashes(column: pd.Series) -> np.ndarray:
 
 
 def _digests(table: pd.DataFrame, names: list[Hashable]) -> tuple[list[str], str]:
+    check_unchanged(table, positions_of(table, names))
     digests, by_row = [], np.zeros(len(table), np.uint64)
     for name in names:
         hashes = _cell_hashes(table.iloc[:, table.columns.get_indexer_for([name])[0]])
@@ -143,6 +146,7 @@ def _digests(table: pd.DataFrame, names: list[Hashable]) -> tuple[list[str], str
 
 def _matrix_digest(matrix: pd.DataFrame) -> str:
     """A sum of each value's bits times its sample's and its feature's hash, some columns at a time."""
+    check_unchanged(matrix)
     numbers = np.flatnonzero([is_real_dtype(dtype) for dtype in matrix.dtypes])
     rows, columns = (hash_array(np.array([str(name) for name in axis], object)) | np.uint64(1) for axis in matrix.axes)
     sums = np.zeros(matrix.shape[1], np.uint64)

@@ -21,6 +21,7 @@ from xtile_widget.data.samples.counts import find_depths
 from xtile_widget.data.samples.expression import align_expression, check_frame, select_features
 from xtile_widget.data.samples.repeats import refuse_repeated_patients
 from xtile_widget.data.samples.spellings import has_ids
+from xtile_widget.data.snapshots import check_unchanged, snapshot
 from xtile_widget.data.values.cells import read_cell
 from xtile_widget.data.values.measured import FROM_MATRIX
 from xtile_widget.data.values.measuring import Measure
@@ -46,17 +47,23 @@ class Markers:
         )
         if expression is None:
             aligned = select_features(table, features, outcome_columns)
-            genes, self._clinical = aligned.columns, table.copy(deep=False)
+            genes, self._clinical = aligned.columns, table
+            self._snapshot = prepared.whole
         else:
             check_frame(table)
+            check_frame(expression)
+            expression = snapshot(expression, holds_matrix=True)
             aligned = align_expression(expression, table.index, excluded=prepared.excluded_ids)
-            genes = aligned.columns
+            if aligned.frame is not expression:  # It was transposed, and each marker needs a checksum of its own.
+                aligned = aligned._replace(frame=snapshot(aligned.frame, holds_matrix=True))
+            genes, self._snapshot = aligned.columns, aligned.frame
             if features is not None:
                 aligned = aligned._replace(columns=select_features(aligned.frame, features).columns)
             self._clinical = table.iloc[aligned.clinical_rows]
         if aligned.columns.size > MOST_MARKERS:
             raise InputError(f"There are {aligned.columns.size:,} markers; the limit is {MOST_MARKERS:,}.")
-        self._aligned, self._is_one_table = aligned._replace(frame=aligned.frame.copy(deep=False)), expression is None
+        self._aligned, self._is_one_table = aligned, expression is None
+        self.expression = expression
         self.names = aligned.frame.columns[aligned.columns]
 
         roster = read_roster(self._clinical, options, {})
@@ -92,6 +99,7 @@ class Markers:
     def read(self, markers: Ints) -> Floats:
         """Markers x the criterion's patients. A marker that cannot be read, or is the outcome, is all missing."""
         frame, columns, is_plain = self._aligned.frame, self._aligned.columns[markers], self._is_plain[markers]
+        check_unchanged(self._snapshot, columns)
         plain = columns[is_plain]
         is_run = plain.size > 0 and bool((np.diff(plain) == 1).all())
         values = frame.iloc[:, slice(plain[0], plain[-1] + 1) if is_run else plain].to_numpy(float, na_value=np.nan)
@@ -131,6 +139,7 @@ class Markers:
     def table_for(self, marker: int) -> pd.DataFrame:
         """The clinical table with this one marker, as `XTile` takes it."""
         aligned, name, whole = self._aligned, self.names[marker], self.prepared.whole
+        check_unchanged(self._snapshot, aligned.columns[[marker]])
         column = aligned.frame.iloc[:, aligned.columns[marker]]
         if self._depths is not None:
             counts = read_numbers(column, "marker")

@@ -11,9 +11,9 @@ import pandas as pd
 from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Message, Option, Private, Remedy
-from xtile_widget.data.columns import as_spelled, no_such_column
+from xtile_widget.data.columns import as_spelled, no_such_column, refuse_column_levels
 from xtile_widget.data.samples.counts import without_summaries
-from xtile_widget.data.samples.ids import join_on_ids
+from xtile_widget.data.samples.ids import join_on_ids, refuse_row_levels
 from xtile_widget.data.samples.orientation import count_known, find_genes
 from xtile_widget.data.samples.spellings import has_ids, id_texts, loosely
 
@@ -44,6 +44,8 @@ def align_expression(
     `excluded` are ids that the clinical table had before its subgroup was taken. They are not unmatched.
     """
     check_frame(expression)
+    refuse_row_levels(expression.index, "expression table")
+    refuse_row_levels(clinical, name)
     frame, notes = expression, []
     if _samples_are_columns(expression, clinical, name):
         frame = _transpose(expression, clinical)
@@ -95,6 +97,7 @@ def check_frame(expression: object) -> None:
             f"Expected a pandas DataFrame of samples by features, not {type(expression).__name__}. "
             "Use read_expression(path), or pd.DataFrame(values, index=sample_ids, columns=genes)."
         )
+    refuse_column_levels(expression)
     if expression.empty:
         raise InputError(f"The table is empty: it has {len(expression):,} rows and {expression.shape[1]:,} columns.")
 

@@ -39,10 +39,20 @@ class _Keys(NamedTuple):
         return self.left.dropna().intersection(self.right.dropna())
 
 
+def refuse_row_levels(index: pd.Index, name: str) -> None:
+    """For a table whose rows are matched by their labels. Other tables may have any index."""
+    if isinstance(index, pd.MultiIndex):
+        raise InputError(
+            f"The index of the {name} is a MultiIndex, but its rows are matched by a single label. Keep the level "
+            "that identifies them, as in table.index = table.index.get_level_values(0)."
+        )
+
+
 def join_on_ids(left: pd.Index, right: pd.Index, names: tuple[str, str]) -> Join:
     """Match two indexes by sample id, never by position. `names` say what the two tables are."""
     texts = []
     for index, name in zip((left, right), names, strict=True):
+        refuse_row_levels(index, name)
         if not has_ids(index):
             raise InputError(
                 f"The {name} has ",

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from xtile_widget.data.samples.ids import refuse_row_levels
 from xtile_widget.data.samples.spellings import has_ids, id_texts, loosely
 
 GenesIn = Literal["rows", "columns"]
@@ -30,6 +31,10 @@ def find_genes(
 
     `is_settled` says that the samples were put in rows before. That stands if any known name agrees with it.
     """
+    if isinstance(rows, pd.MultiIndex) and genes is not None:
+        for level in range(rows.nlevels):
+            if find_genes(rows.get_level_values(level), columns, genes=genes) == "rows":
+                refuse_row_levels(rows, "expression table")
     for known, by_axis in ((samples, ("columns", "rows")), (genes, ("rows", "columns"))):
         if known is None or not has_ids(known):
             continue

@@ -8,6 +8,7 @@ import pandas as pd
 
 from xtile_widget.core.errors import InputError, list_some, quote
 from xtile_widget.core.messages import Option
+from xtile_widget.data.samples.ids import refuse_row_levels
 from xtile_widget.data.samples.spellings import id_texts, loosely
 
 Symbols: TypeAlias = pd.Series | Mapping[Any, Any]
@@ -24,6 +25,7 @@ def symbols_of(features: pd.Index, symbols: Symbols, option: str = "symbols") ->
             f" must be a Series or dict from probe to symbol, as read_symbols gives, not a {type(symbols).__name__}.",
         )
     given = pd.Series(symbols, dtype=object)
+    refuse_row_levels(given.index, "table of symbols")
     probes, texts = id_texts(given.index), id_texts(features)
     genes = np.array([genes_in(cell) for cell in given.fillna("").tolist()], object)
     found = _look_up(texts, probes, genes)
@@ -65,7 +67,10 @@ def _look_up(features: pd.Index, probes: pd.Index, genes: np.ndarray) -> np.ndar
 
 
 def as_series(symbols: Symbols | None, option: str = "symbols") -> pd.Series | None:
-    if symbols is None or isinstance(symbols, pd.Series):
-        return symbols
+    """A copy, which later edits to the user's table do not reach."""
+    if symbols is None:
+        return None
+    if isinstance(symbols, pd.Series):
+        return symbols.copy()
     symbols_of(pd.Index([]), symbols, option)  # Refuses what is no table of symbols.
     return pd.Series(symbols)

@@ -11,6 +11,7 @@ from xtile_widget.core.errors import InputError, check_count, count_of, list_som
 from xtile_widget.core.messages import Message, Option, Remedy
 from xtile_widget.core.results import Result
 from xtile_widget.data.samples.expression import check_frame
+from xtile_widget.data.samples.ids import refuse_row_levels
 from xtile_widget.data.samples.orientation import find_genes
 from xtile_widget.data.samples.spellings import has_ids, id_texts
 from xtile_widget.data.samples.symbols import Symbols, as_series
@@ -156,10 +157,16 @@ def transfer(
     source = Source.of(genes, rule, source_symbols)
     target = as_series(target_symbols, "target_symbols")
     names = source.keys if target is None else id_texts(target.index).str.upper()
-    rows, columns = (id_texts(axis).str.upper() if has_ids(axis) else axis for axis in expression.axes)
+    rows, columns = map(_in_upper_case, expression.axes)
     frame = expression.T if find_genes(rows, columns, genes=names) == "rows" else expression
     platform = source.read(frame, target_symbols, log, read_counts_option(counts))
     return carry(source, platform, min_coverage, per_direction, least)
+
+
+def _in_upper_case(axis: pd.Index) -> pd.Index:
+    if isinstance(axis, pd.MultiIndex):
+        return pd.MultiIndex.from_arrays([_in_upper_case(axis.get_level_values(at)) for at in range(axis.nlevels)])
+    return id_texts(axis).str.upper() if has_ids(axis) else axis
 
 
 def carry(
@@ -171,6 +178,7 @@ def carry(
     target_option: str = "target_symbols",
 ) -> Transfer:
     """The result's `table` has each gene's `probe`. `target_option` is what the caller calls the new symbol table."""
+    refuse_row_levels(source.directions.index, "list of genes")
     match = platform.match(source.directions.index, source.symbols, matches_names(source, platform))
     table = pd.DataFrame({"direction": source.directions.to_numpy(), "symbol": match.symbols.to_numpy()})
     table = table.set_axis(source.directions.index.rename("gene"))

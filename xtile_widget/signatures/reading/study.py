@@ -60,7 +60,7 @@ def read_study(
     outcomes = outcomes_of(aligned.clinical_rows)
     rows, table_rows = aligned.rows[outcomes.known], aligned.clinical_rows[outcomes.known]
     check_sample_count(rows.size)
-    samples, names = aligned.frame.index[rows], aligned.frame.columns[aligned.columns]
+    samples, names = aligned.frame.index[rows].to_flat_index(), aligned.frame.columns[aligned.columns]
     values = read_values(aligned.frame, rows, aligned.columns)
     if take_logs and counts == "yes":
         raise InputError(Option("log"), " is for intensities. Counts are logged as they are normalised.")
