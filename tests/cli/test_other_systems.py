@@ -87,7 +87,7 @@ def allowed(name, versions, python="3.11"):
 
 def test_versions_that_cannot_encrypt_a_kernels_connections_are_excluded():
     assert allowed("ipykernel", ["6.31.0", "7.2.0", "7.3.0"]) == ["7.3.0"]
-    assert allowed("jupyter-client", ["8.8.0", "8.9.1"]) == ["8.9.1"]
+    assert allowed("jupyter-client", ["8.9.1", "8.10.0"]) == ["8.10.0"]
 
 
 def test_pandas_2_is_allowed_only_where_it_has_wheels():
