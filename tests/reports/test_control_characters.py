@@ -56,6 +56,7 @@ def test_every_figure_of_a_report_is_valid_and_word_spells_the_name_alike(tmp_pa
     table = with_levels("g\x07").rename(columns={"pgr": "p\x1bgr"})
     study = xt.study(table, ["p\x1bgr", "nodes"], **SURVIVAL, covariates="grade", ratio=0.7)
     page = study.report(tmp_path / "study.html").read_text("utf-8")
+    assert "\x1b" not in page and "\x07" not in page
     figures = [words_in(base64.b64decode(each)) for each in re.findall(r'svg\+xml;base64,([^"]+)', page)]
     assert any(r"p\x1bgr" in words for words in figures)
     paragraphs = docx.Document(study.report(tmp_path / "study.docx")).paragraphs

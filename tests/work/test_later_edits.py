@@ -88,9 +88,32 @@ def validation_of_signature():
     ]
 
 
+def study_with_second_cohort():
+    second = one_table(1)
+    made = xt.study(one_table(), ["G0", "G1"], validation=second, **QUIET)
+    return [second], lambda path: [made.save(path).read_text(), made.with_cuts("G0", 8).test.p]
+
+
+def discovery():
+    first, (expression, clinical) = tables(), tables(1)
+    found = xt.discover(*first, repeats=1, permutations=19, **QUIET)
+    analysis = found.xtile(clinical, expression)
+    return [*first, expression, clinical], lambda path: [found.save(path).read_text(), *outputs_of_analysis(analysis)]
+
+
 @pytest.mark.parametrize(
     "run",
-    [cut, cut_with_second_cohort, study, screen, screen_of_genes_in_rows, screen_of_one_table, validation_of_signature],
+    [
+        study_with_second_cohort,
+        discovery,
+        cut,
+        cut_with_second_cohort,
+        study,
+        screen,
+        screen_of_genes_in_rows,
+        screen_of_one_table,
+        validation_of_signature,
+    ],
 )
 def test_outputs_are_those_of_the_tables_as_they_were(run, tmp_path):
     _, expected = run()

@@ -46,6 +46,7 @@ def reopen(path: FilePath, table: pd.DataFrame, *others: pd.DataFrame, changed: 
     expression = others[0] if "expression" in saved.tables and others else None
     second = others[0] if "validation" in saved.tables and others else None
     saved.check(changed, table=table, expression=expression, validation=second)
+    saved = saved.with_splits(table, expression)
     if saved.recipe.kind == "cut":
         return XTile.reopened(saved, table, others)
     with reporting(True, "Reopening") as report:

@@ -225,8 +225,9 @@ def _add_study(parser: argparse.ArgumentParser) -> None:
 def _add_score(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("score", metavar="SCORE", help="what xtile study --save or the app wrote")
     parser.add_argument("file", metavar="FILE", help="a table with the score's variables; it needs no outcome")
+    parser.add_argument("--same-units", action="store_true", help="score a column that seems to be in another unit")
     _add_reading(parser, "the column of patient ids")
-    _add_output(parser, out="the table with each row's score, risk group and predictions, as CSV")
+    _add_output(parser, out="the table with each row's score, risk group, predictions and any flag, as CSV")
 
 
 def _add_screen(parser: argparse.ArgumentParser) -> None:
@@ -271,7 +272,9 @@ def _add_rerun(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_discover(parser: argparse.ArgumentParser) -> None:
-    _add_declared(parser, "the patients, the outcome and the search", SignatureRecipe, "features", "sample_id")
+    _add_declared(
+        parser, "the patients, the outcome and the search", SignatureRecipe, "features", "sample_id", "format_1"
+    )
     _add_two_files(parser)
     _add_output(
         parser,

@@ -8,20 +8,20 @@ from xtile_widget.core.errors import count_of
 from xtile_widget.core.saving import write_whole
 from xtile_widget.data.columns import with_columns
 from xtile_widget.files import table_bytes
+from xtile_widget.studies.applying import flag_sentences
 from xtile_widget.studies.score import RiskScore
 
 
 def run(arguments: Namespace) -> None:
     check_outputs(arguments)
     score, table = RiskScore.load(arguments.score), read_rows(arguments.file, arguments)
-    predicted = score.predict(table)
+    predicted = score.predict(table, check_scale=not arguments.same_units)
     sizes, lacking = predicted["risk_group"].value_counts(sort=False), int(predicted["risk_score"].isna().sum())
     if arguments.out:
         write_whole(arguments.out, table_bytes(with_columns(table, predicted)))
-    notes = table.attrs.get("notes", [])
+    notes = [*flag_sentences(predicted), *table.attrs.get("notes", [])]
     if arguments.json:
         say_json({"n": len(table), "groups": sizes.to_dict(), "unscored": lacking, "notes": notes})
         return
     groups = ", ".join(f"{size:,} {name}" for name, size in sizes.items())
-    unscored = [f"No score for {count_of(lacking, 'row')} with a missing value."] if lacking else []
-    say("\n".join([f"{score.sentences()[0]}, in {count_of(len(table), 'row')}: {groups}.", *unscored, *notes]))
+    say("\n".join([f"{score.sentences()[0]}, in {count_of(len(table), 'row')}: {groups}.", *notes]))

@@ -65,3 +65,11 @@ def check_count(name: str, value: object, least: int, most: int) -> int:
 
 def check_seed(seed: object) -> int:
     return check_count("seed", seed, 0, 2**32 - 1)
+
+
+def check_linear(linear: Iterable[object], covariates: Iterable[object]) -> None:
+    """Only a covariate can be given a straight line."""
+    known = {str(name).casefold() for name in covariates}
+    for name in linear:
+        if str(name).casefold() not in known:
+            raise InputError(Option("linear"), f" has {quote(name)}, which is not one of the covariates.")

@@ -1,7 +1,9 @@
-"""Regression on several terms: what every fit returns."""
+"""Regression on several terms: what every fit returns, and the rows of its table."""
 
 import math
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,12 +13,66 @@ from xtile_widget.core.errors import InputError, quote
 
 Z_95 = 1.959963984540054
 
+FEWEST_PATIENTS = 5
+"""In a group with fewer, a standard error means nothing."""
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:
     coefficients: Floats
     covariance: Floats
     likelihood_ratio: float  # Twice the gain in log likelihood over the model with no terms.
+
+
+class Effect(NamedTuple):
+    """A row of a model's table: the sum of the coefficients of some `terms`, each times its weight.
+
+    For a category, `patients` is the size of the smaller of the two groups that are compared.
+    """
+
+    title: Hashable
+    terms: tuple[str, ...]
+    weights: tuple[float, ...] = (1.0,)
+    patients: float = math.inf
+
+    @property
+    def has_too_few(self) -> bool:
+        return self.patients < FEWEST_PATIENTS
+
+
+class Estimates(NamedTuple):
+    """For each effect, its estimate and standard error, and the Wald chi-square that all its terms are 0."""
+
+    value: Floats
+    error: Floats
+    chi_square: Floats
+    degrees: Ints
+
+    @classmethod
+    def of(cls, fit: Fit, terms: pd.Index, effects: Sequence[Effect]) -> "Estimates":
+        """An effect is NaN if it has too few patients, or if a term of it is not among `terms` or is not finite."""
+        figures = np.full((len(effects), 3), np.nan)
+        for row, effect in zip(figures, effects, strict=True):
+            places, weights = terms.get_indexer_for(effect.terms), np.array(effect.weights)
+            if effect.has_too_few or (places < 0).any() or np.isnan(fit.coefficients[places]).any():
+                continue
+            coefficients, covariance = fit.coefficients[places], fit.covariance[np.ix_(places, places)]
+            chi_square = coefficients @ np.linalg.pinv(covariance, hermitian=True) @ coefficients
+            row[:] = weights @ coefficients, math.sqrt(weights @ covariance @ weights), chi_square
+        value, error, chi_square = figures.T
+        return cls(value, error, chi_square, np.array([len(effect.terms) for effect in effects]))
+
+    def ratios(self, prefix: str = "") -> dict[str, Floats]:
+        """The hazard ratios and their 95% intervals, as columns of a table."""
+        figures = np.reshape([ratio_interval(*each) for each in zip(self.value, self.error, strict=True)], (-1, 3))
+        return {f"{prefix}{name}": each for name, each in zip(RATIO_COLUMNS, figures.T, strict=True)}
+
+
+RATIO_COLUMNS = ("hazard_ratio", "lower", "upper")
+
+
+def each_term(terms: pd.DataFrame) -> list[Effect]:
+    return [Effect(name, (name,)) for name in terms.columns]
 
 
 def ratio_interval(log_ratio: float, error: float) -> tuple[float, float, float]:

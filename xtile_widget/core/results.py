@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
+from xtile_widget.core.characters import spell_out_controls
 from xtile_widget.core.messages import PYTHON, Voice
 
 
@@ -55,7 +56,7 @@ def format_estimate(value: float, lower: float, upper: float, pattern: str = ".2
 
 def html_text(text: object) -> str:
     """Users' text for a page. Jupyter typesets what stands between dollar signs unless they are apart."""
-    return escape(str(text)).replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
+    return escape(spell_out_controls(str(text))).replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
 
 
 def table_cells(frame: pd.DataFrame) -> list[list[str]]:

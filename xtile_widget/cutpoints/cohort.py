@@ -9,7 +9,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.decimals import as_typed
-from xtile_widget.core.statuses import EVENT
+from xtile_widget.core.statuses import COMPETING, EVENT
 from xtile_widget.cutpoints.engine.criterion import Criterion
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.outcomes.base import Outcome
@@ -20,6 +20,8 @@ from xtile_widget.data.columns import get_column, read_ordered
 from xtile_widget.data.preparing import Prepared
 from xtile_widget.data.samples.repeats import refuse_repeated_patients
 from xtile_widget.data.sketches import Sketch, places_in
+
+_PATIENTS_IN_A_BIN = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,15 +61,31 @@ class Cohort:
     def criterion(self) -> Criterion:
         return self.outcome.criterion(self.patients, self.marker)
 
-    @property
-    def identities(self) -> list[tuple[Floats, ...]]:
-        """Two ways to know a patient again: by marker and response in any table, and by position in this very one."""
-        places = places_in(self.prepared.whole, self.scale.name)
-        return [(self.marker, self.patients.response), (places[self.prepared.rows[self.patients.row]],)]
+    def identities(self, patients: int) -> list[tuple[Floats, ...]]:
+        """Three ways to know patients again, for comparison with a cohort of so many.
+
+        They are by marker and response; by position in this very table; and by marker, status and percentile of the
+        response, which survive a change of its unit together with the loss of some rows.
+        """
+        places, response = places_in(self.prepared.whole, self.scale.name), self.patients.response
+        rising = response[self.by_response]
+        percentiles = np.empty(self.n)
+        percentiles[self.by_response] = np.maximum.accumulate(np.arange(self.n) * np.append(0, np.diff(rising) != 0))
+        bins = np.floor(percentiles / self.n * (1 + patients // _PATIENTS_IN_A_BIN))
+        return [
+            (self.marker, response),
+            (places[self.prepared.rows[self.patients.row]],),
+            (self.marker, bins * (COMPETING + 1) + self.patients.status),
+        ]
 
     @cached_property
     def sketches(self) -> tuple[Sketch, ...]:
-        return tuple(Sketch.of(*columns) for columns in self.identities)
+        return tuple(Sketch.of(*columns) for columns in self.identities(self.n))
+
+    def overlaps(self, sketches: tuple[Sketch, ...]) -> bool:
+        """Whether many of these patients are among those of another cohort's `sketches`."""
+        pairs = zip(sketches, self.identities(sketches[0].rows) if sketches else (), strict=False)
+        return any(sketch.overlaps(*columns) for sketch, columns in pairs)
 
     @cached_property
     def stratum_starts(self) -> Ints:
@@ -134,7 +152,7 @@ def read_cohort(prepared: Prepared, marker: Hashable, options: CutOptions, scale
         scale, typed = Scale.of(column.name, numbers, unit, options), as_typed(numbers.values)
     else:
         typed = scale.read_prepared(column, unit)
-    roster = read_roster(prepared.table, options, {"marker": np.isnan(typed)})
+    roster = read_roster(prepared.table, options, {"marker": np.isnan(typed)}, typed)
     values, ranks = np.unique(typed[roster.patients.row], return_inverse=True)
     order = roster.patients.order_with(ranks, values.size)
     patients, ranks = roster.patients.take(order), ranks[order].astype(np.int32)

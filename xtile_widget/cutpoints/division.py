@@ -15,12 +15,14 @@ from xtile_widget.core.errors import InputError, list_all, quote
 from xtile_widget.core.messages import Message, Remedy
 from xtile_widget.core.results import Result, format_number, format_p
 from xtile_widget.core.saving import FilePath, dump_document, open_document, write_whole
+from xtile_widget.cutpoints.causes import cause_sentences
 from xtile_widget.cutpoints.outcomes.base import OtherTest, Outcome
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Cut, Scale, group_of
+from xtile_widget.cutpoints.small_sample import FixedP
 from xtile_widget.data.columns import with_columns
 from xtile_widget.data.sketches import Sketch
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 Origin = Literal["search", "training", "hand", "prior"]
 """Where cuts came from: a search of these patients or of a training set, the user's hand, or a prior plan."""
@@ -66,6 +68,17 @@ class Group:
     treatment_ratio: float = math.nan
     treatment_ratio_lower: float = math.nan
     treatment_ratio_upper: float = math.nan
+    competing_events: int = 0
+    cause_specific_ratio: float = math.nan  # With a competing event, the hazard ratio of the event itself,
+    cause_specific_ratio_lower: float = math.nan
+    cause_specific_ratio_upper: float = math.nan
+    competing_ratio: float = math.nan  # and that of the competing event.
+    competing_ratio_lower: float = math.nan
+    competing_ratio_upper: float = math.nan
+
+    def interval(self, name: str) -> tuple[float, float, float]:
+        """An estimate with its lower and upper limits."""
+        return getattr(self, name), getattr(self, f"{name}_lower"), getattr(self, f"{name}_upper")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -102,7 +115,9 @@ class Division(Result):
     p_uncorrected: float
     origin: Origin
     notes: tuple[str, ...]
-    sketches: tuple[Sketch, ...] = ()  # To tell whether other patients are really others.
+    replicates: int = 0  # Of the small-sample P of prespecified or validated cuts; 0 if it is from the table.
+    p_method: str = ""
+    sketches: tuple[Sketch, ...] | None = ()  # Of the patients on whom the cuts were chosen. Format 1 has None.
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Division) and self.to_dict() == other.to_dict()
@@ -193,7 +208,7 @@ class Division(Result):
 
     def refuse_old_fractions(self, column: pd.Series) -> None:
         """Cuts of format 1, which have no sketches, were made when a workbook's 39% was read as 0.39."""
-        if not self.sketches and column.name in column.attrs.get("percents", ()) and max(self.cut_values) < 1:
+        if self.sketches is None and column.name in column.attrs.get("percents", ()) and max(self.cut_values) < 1:
             raise InputError(
                 f"The cuts at {self.cuts_text} were saved when 39% was read as 0.39, and {quote(column.name)} is now "
                 "read as shown. Multiply them by 100, and give them as cuts fixed in advance."
@@ -208,7 +223,15 @@ class Division(Result):
         """The same description with no P value and no interval."""
         ends = {field.name: math.nan for field in fields(Group) if field.name.endswith(("_lower", "_upper"))}
         groups = tuple(replace(group, **ends) for group in self.groups)  # type: ignore[arg-type]
-        return replace(self, groups=groups, p_uncorrected=math.nan, other_tests=(), notes=(reason, *self.notes))
+        return replace(
+            self,
+            groups=groups,
+            p_uncorrected=math.nan,
+            replicates=0,
+            p_method="",
+            other_tests=(),
+            notes=(reason, *self.notes),
+        )
 
     @property
     def is_descriptive(self) -> bool:
@@ -218,12 +241,18 @@ class Division(Result):
         """Whether two divisions are of the same patients at the same cuts, with the same standing."""
         return (self.cuts, self.sizes, self.is_fixed) == (selected.cuts, selected.sizes, selected.is_fixed)
 
-    def other_test_texts(self) -> list[str]:
-        p = "P" if self.is_fixed else "uncorrected P"
-        return [
+    @property
+    def fixed_p(self) -> FixedP:
+        return FixedP(self.p_uncorrected, self.replicates, self.p_method)
+
+    def further_results(self) -> list[str]:
+        """What must be said beside the test: how a small-sample P was found, each cause's part, and other tests."""
+        p = "asymptotic P" if self.replicates else "P" if self.is_fixed else "uncorrected P"
+        others = [
             f"{name}: χ² = {format_number(statistic, 4)} on {degrees} df, {p} = {format_p(value)}."
             for name, statistic, degrees, value in self.other_tests
         ]
+        return [*self.fixed_p.sentences(), *cause_sentences(self), *others]
 
     def log_line(self) -> str:
         return f"{self.sentences()[0]}: {self.test_text()}"
@@ -236,12 +265,12 @@ class Division(Result):
         return f"{self.statistic_name} = {format_number(self.statistic, 4)} on {self.degrees} df"
 
     def sentences(self) -> list[str]:
-        p = f" {'P' if self.is_fixed else 'Uncorrected P'} = {format_p(self.p_uncorrected)}. "
+        p = f" {'' if self.is_fixed else 'Uncorrected '}{self.fixed_p.text}. "
         test = Message(f"The {self.test_text()}.", *(() if self.is_descriptive else (p, _CAUTIONS[self.origin])))
         return [
             f"{_TITLES[self.origin]} {self.marker} at {self.cuts_text}",
             test,
-            *self.other_test_texts(),
+            *self.further_results(),
             *self.notes,
         ]
 
@@ -272,9 +301,8 @@ class Division(Result):
         return json.loads(json.dumps(document), parse_constant=lambda _: None)
 
     def to_json(self) -> str:
-        return dump_document(
-            "division", FORMAT_VERSION, self.to_dict() | {"patients": [sketch.to_text() for sketch in self.sketches]}
-        )
+        patients = None if self.sketches is None else [sketch.to_text() for sketch in self.sketches]
+        return dump_document("division", FORMAT_VERSION, self.to_dict() | {"patients": patients})
 
     def save(self, path: FilePath) -> Path:
         """Write the cuts as JSON, which later releases will open. It holds no patient's row."""
@@ -287,12 +315,17 @@ class Division(Result):
             if saved["version"] == 1:
                 saved |= {"origin": "search" if saved["is_best"] else "hand", "patients": []}
                 saved |= {"effect_name": "hazard ratio", "other_tests": []}
+            if saved["version"] <= 2:
+                # Whatever the origin, it described the patients who were analysed.
+                chosen_on = saved["patients"] if saved["origin"] in ("search", "hand") else []
+                saved |= {"replicates": 0, "p_method": "", "patients": chosen_on if saved["patients"] else None}
             scale = Scale.from_dict(saved)
             plain = _restore_nan({field: saved[field] for field in _SAVED})
             groups = tuple(Group(**_restore_nan(dict(group))) for group in saved["groups"])
             lists: dict[str, Any] = {"cuts": tuple(saved["cuts"]), "groups": groups, "notes": tuple(saved["notes"])}
             lists["other_tests"] = tuple(OtherTest(*test) for test in saved["other_tests"])
-            division = cls(scale, **plain | lists, sketches=tuple(map(Sketch.from_text, saved["patients"])))
+            sketches = None if saved["patients"] is None else tuple(map(Sketch.from_text, saved["patients"]))
+            division = cls(scale, **plain | lists, sketches=sketches)
             values = division.cut_values
             if len(values) not in GROUP_NAMES or sorted(set(values)) != list(values):
                 raise ValueError("it needs one to four cuts in rising order.")

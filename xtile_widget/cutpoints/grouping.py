@@ -2,9 +2,8 @@
 
 import itertools
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +18,8 @@ from xtile_widget.cutpoints.outcomes.base import GroupCurve
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.patterns import direction
 from xtile_widget.cutpoints.scale import GROUP_NAMES, group_of
+from xtile_widget.cutpoints.small_sample import FixedP, fixed_groups_p, table_p
+from xtile_widget.data.sketches import Sketch
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,7 @@ class Grouping:
     cohort: Cohort
     cuts: tuple[float, ...]
     origin: Origin = "hand"
-    workings: dict[str, Any] = field(default_factory=dict)  # Where the outcome keeps what it has worked out.
+    chosen_on: tuple[Sketch, ...] | None = ()  # For cuts that came from other patients, the sketches of those.
 
     @classmethod
     def best(cls, cohort: Cohort, limits: Limits) -> "Grouping":
@@ -58,6 +59,20 @@ class Grouping:
     def statistic(self) -> tuple[float, int]:
         """The quantity that the search maximises, and its degrees of freedom."""
         return self.cohort.criterion.statistic(self.groups)
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.origin in ("training", "prior")
+
+    @property
+    def sketches(self) -> tuple[Sketch, ...] | None:
+        """Of the patients on whom the cuts were chosen."""
+        return self.chosen_on if self.is_fixed else self.cohort.sketches
+
+    @cached_property
+    def p(self) -> FixedP:
+        """It ignores any search."""
+        return self._p_of(self.cohort, self.groups, *self.statistic)
 
     @cached_property
     def members(self) -> list[tuple[Floats, Ints]]:
@@ -94,10 +109,12 @@ class Grouping:
             effect_name=outcome.effect_name,
             other_tests=outcome.other_tests(self),
             degrees=degrees,
-            p_uncorrected=cohort.criterion.table_p(shown, degrees),
+            p_uncorrected=self.p.p,
             origin=self.origin,
             notes=cohort.description,
-            sketches=cohort.sketches,
+            replicates=self.p.replicates,
+            p_method=self.p.method,
+            sketches=self.sketches,
         )
 
     @property
@@ -135,12 +152,16 @@ class Grouping:
         if not chosen.any():
             return 0.0, 1.0
         try:
-            pair = self.cohort.subset(chosen).criterion
+            pair, groups = self.cohort.subset(chosen), (self.groups[chosen] == second).astype(np.int32)
+            statistic, degrees = pair.criterion.statistic(groups)
         except InputError:  # The model has no fit in so few patients.
             return math.nan, math.nan
-        statistic, degrees = pair.statistic((self.groups[chosen] == second).astype(np.int32))
-        shown = float(pair.shown(statistic, degrees)) if statistic else 0.0
-        return shown, pair.table_p(shown, degrees)
+        shown = float(pair.criterion.shown(statistic, degrees)) if statistic else 0.0
+        return shown, self._p_of(pair, groups, statistic, degrees).p
+
+    def _p_of(self, cohort: Cohort, groups: Ints, statistic: float, degrees: int) -> FixedP:
+        """The P of searched cuts is never the one to report, and is needed at each move of the cursor."""
+        return fixed_groups_p(cohort, groups) if self.is_fixed else table_p(cohort, statistic, degrees)
 
     def pairwise(self) -> pd.DataFrame:
         pairs = itertools.combinations(range(self.count), 2)

@@ -23,6 +23,9 @@ class CutOptions(FollowUpOptions, Preparation):
     adjust_for: tuple[Hashable, ...] = column_option(
         "Adjust for", "a covariate that the search allows for; repeat for several", True
     )
+    linear: tuple[Hashable, ...] = column_option(
+        "As straight lines", "a numeric covariate that may not enter as a spline; repeat for several", True
+    )
     treatment: Hashable | None = column_option("Treatment", "search for the cut that says whom to treat")
     treated_value: tuple[Any, ...] = option(
         (), "Treated arm", "means that the patient was treated", "VALUE", several=True

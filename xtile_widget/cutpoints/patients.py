@@ -16,19 +16,27 @@ class Patients(NamedTuple):
     status: Ints
     stratum: Ints
     terms: Floats  # A column for the treatment, if there is one, and then for each term of the covariates.
+    uncapped: tuple[Floats, Ints] | None = None  # The time and the status, where `max_time` has censored them.
+    is_falling: bool = False  # They are sorted from the highest response, which only a yes/no outcome may be.
 
     def take(self, chosen: Ints | Flags | slice) -> "Patients":
+        row, response, status, stratum, terms, uncapped, is_falling = self
+        uncapped = uncapped and (uncapped[0][chosen], uncapped[1][chosen])
         return Patients(
-            self.row[chosen], self.response[chosen], self.status[chosen], self.stratum[chosen], self.terms[chosen]
+            row[chosen], response[chosen], status[chosen], stratum[chosen], terms[chosen], uncapped, is_falling
         )
+
+    @property
+    def sorted_by(self) -> Floats:
+        return -self.response if self.is_falling else self.response
 
     def sort_key(self) -> Ints:
         """Sorts by stratum, response, status and terms. Patients with one key are alike to every criterion."""
-        return self._sort_key(np.argsort(self.response))
+        return self._sort_key(np.argsort(self.sorted_by))
 
     def order_with(self, ranks: Ints, values: int) -> Ints:
         """The order by `sort_key`, and then by a marker's `ranks` among so many values."""
-        by_response = np.argsort(self.response)
+        by_response = np.argsort(self.sorted_by)
         keys = self._sort_key(by_response) * values + ranks
         # Most cohorts are nearly in order by then, which the stable sort turns to account.
         return by_response[np.argsort(keys[by_response], kind="stable")]

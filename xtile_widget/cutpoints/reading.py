@@ -8,13 +8,14 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Flags, Ints
+from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.cutpoints.options import MOST_PATIENTS, CutOptions
 from xtile_widget.cutpoints.outcomes.base import Outcome
 from xtile_widget.cutpoints.patients import Patients
+from xtile_widget.data.canonical import CanonicalOrder
 from xtile_widget.data.columns import as_spelled, get_column
-from xtile_widget.data.covariates import covariate_terms
+from xtile_widget.data.covariates import Covariate, describe_terms, joined_terms
 from xtile_widget.data.levels import Levels
 from xtile_widget.data.preparing import lack_of
 
@@ -46,27 +47,71 @@ def spelled_as_in(table: pd.DataFrame, options: AnyOptions) -> AnyOptions:
     return replace(options, **spelled) if spelled else options
 
 
-def read_roster(table: pd.DataFrame, options: CutOptions, missing: dict[str, Flags]) -> Roster:
-    """`missing` has the rows that lack something other than the outcome."""
+def read_roster(
+    table: pd.DataFrame, options: CutOptions, missing: dict[str, Flags], marker: Floats | None = None
+) -> Roster:
+    """`missing` has the rows that lack something other than the outcome. A `marker` only breaks ties in the order."""
     if len(table) > MOST_PATIENTS:
         raise InputError(f"The table has {len(table):,} rows; the limit is {MOST_PATIENTS:,}.")
     reading = next(filter(None, (kind.read(table, options) for kind in Outcome.kinds())))
     strata = [Levels.of(get_column(table, name, "strata")).checked() for name in options.strata]
-    stratum = _cross(strata, len(table))
-    columns = {} if reading.terms is None else {"treatment": reading.terms}
+    stratum = cross_strata(strata, len(table))
+    for name in options.linear:
+        get_column(table, name, "straight line")
+    covariates = []
     for name in dict.fromkeys(options.adjust_for):
         refuse_marker_as_outcome(name, options, "a covariate")
-        columns[str(name)] = covariate_terms(get_column(table, name, "covariate"))
-    names = tuple(name for each in columns.values() for name in each.columns)
-    terms = np.column_stack([np.zeros((len(table), 0)), *(each.to_numpy(float) for each in columns.values())])
+        covariates.append(replace(Covariate.read(get_column(table, name, "covariate")), name=name))
+    own_terms = np.zeros((len(table), 0)) if reading.terms is None else reading.terms.to_numpy(float)
     missing = missing | reading.missing | {"stratum": stratum < 0}
-    complete, lacking = _complete_rows(
-        missing | {part: each.isna().any(axis=1).to_numpy() for part, each in columns.items()}
-    )
-    patients = Patients(np.arange(len(table)), reading.response, reading.status, stratum, terms).take(complete)
+    missing |= {} if reading.terms is None else {"treatment": np.isnan(own_terms[:, 0])}
+    complete, lacking = _complete_rows(missing | {str(each.name): np.isnan(each.values) for each in covariates})
+    patients = Patients(np.arange(len(table)), reading.response, reading.status, stratum, own_terms).take(complete)
+    marker = None if marker is None else marker[complete]
+    outcome = replace(reading.outcome, term_names=() if reading.terms is None else tuple(reading.terms))
+    patients, covariates = outcome.finish(patients, marker), [each.take(complete) for each in covariates]
+    if strata or covariates:
+        patients, covariates = _in_canonical_form(patients, covariates, [each.codes for each in strata], marker)
+    patients = outcome.stratified(patients)
+    if covariates:
+        outcome, patients = _adjusted(outcome, patients, covariates)
     notes = [f"Stratified by {' and '.join(map(str, options.strata))}."] if strata else []
     notes += [note for levels in strata for note in levels.notes]
-    return Roster(replace(reading.outcome, term_names=names), reading.outcome.finish(patients), lacking, tuple(notes))
+    return Roster(outcome, patients, lacking, tuple(notes))
+
+
+def _in_canonical_form(
+    patients: Patients, covariates: list[Covariate], strata: list[Ints], marker: Floats | None
+) -> tuple[Patients, list[Covariate]]:
+    """With the strata, the covariates and their levels numbered by the data, and not as they are listed or named."""
+    others = [*(codes[patients.row] for codes in strata), *patients.terms.T]
+    columns = [*(each.values for each in covariates), *others]
+    is_categorical = [*(each.is_categorical for each in covariates), *[True] * len(others)]
+    order = CanonicalOrder(patients.sorted_by, patients.status, columns, is_categorical, marker)
+    ordered = [
+        covariates[place].recoded(order.values[place]) if is_categorical[place] else covariates[place]
+        for place in (order.columns() if covariates else ())
+        if place < len(covariates)
+    ]
+    return patients._replace(stratum=order.codes(patients.stratum)) if strata else patients, ordered
+
+
+def _adjusted(outcome: Outcome, patients: Patients, covariates: list[Covariate]) -> tuple[Outcome, Patients]:
+    """With the covariates' terms, each number's as a line or as a spline."""
+    options = outcome.options
+    order = np.lexsort((*(each.values for each in covariates), patients.status, patients.response, patients.stratum))
+    chosen = outcome.with_splines(patients.take(order), [each.take(order) for each in covariates], options.linear)
+    terms = joined_terms(
+        [replace(each, values=old.values) for each, old in zip(chosen, covariates, strict=True)], order.size
+    )
+    as_listed = sorted(chosen, key=lambda each: options.adjust_for.index(each.name))
+    outcome = replace(
+        outcome,
+        term_names=(*outcome.term_names, *terms),
+        splines=tuple(each.name for each in as_listed if each.spline is not None),
+        term_methods=tuple(describe_terms(as_listed, options.linear)),
+    )
+    return outcome, patients._replace(terms=np.column_stack([patients.terms, terms.to_numpy(float)]))
 
 
 def describe_patients(outcome: Outcome, patients: Patients, left_out: dict[str, int]) -> list[str]:
@@ -100,7 +145,7 @@ def _complete_rows(missing: dict[str, Flags]) -> tuple[Flags, dict[str, Ints]]:
     return complete, lacking
 
 
-def _cross(strata: list[Levels], rows: int) -> Ints:
+def cross_strata(strata: list[Levels], rows: int) -> Ints:
     stratum = np.zeros(rows, np.int64)
     for levels in strata:
         known = (stratum >= 0) & (levels.codes >= 0)

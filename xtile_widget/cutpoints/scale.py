@@ -102,23 +102,26 @@ class Scale:
             raise InputError(f"A cut on {quote(self.name)} must be a number such as 12.5, not {quote(cut)}.")
         return value
 
-    def read(self, column: pd.Series) -> Floats:
+    def read(self, column: pd.Series, keeps_unknown: bool = False) -> Floats:
         """Other patients' cells on this scale, after the same steps."""
         steps = Preparation() if self.steps.derive else self.steps
         role = "category" if self.levels else "marker"
         measure = Measure(column.rename(self.name), role, steps, may_hold_codes=not self.steps.derive)
         measure.check()
-        return self.read_prepared(measure.column, measure.unit)
+        return self.read_prepared(measure.column, measure.unit, keeps_unknown)
 
-    def read_prepared(self, column: pd.Series, unit: str) -> Floats:
-        """Levels go by label, never by their place in a categorical."""
+    def read_prepared(self, column: pd.Series, unit: str, keeps_unknown: bool = False) -> Floats:
+        """Levels go by label, never by their place in a categorical.
+
+        With `keeps_unknown`, a cell that is no level is infinite. If most are none, the column is coded otherwise.
+        """
         if not self.levels:
             values = as_typed(read_numbers(column, "marker"))
             self._refuse_other_unit(values, unit)
             return values
         codes, cells = pd.factorize(column)
         values = np.array([*map(self._level_of, cells), math.nan])[codes]
-        if np.isinf(values).any():
+        if np.isinf(values).sum() > (np.isfinite(values).sum() if keeps_unknown else 0):
             raise InputError(
                 f"The levels of {quote(self.name)} are {self._labels()}, but others stand in ",
                 name_rows(column, np.isinf(values)),

@@ -1,36 +1,173 @@
-"""Columns as the terms of a regression."""
+"""Columns as the terms of a regression, and the one rule that gives a numeric covariate a line or a spline."""
+
+import math
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.errors import InputError, count_of, quote
+from xtile_widget.core.arrays import Flags, Floats, Ints
+from xtile_widget.core.errors import InputError, count_of, list_all, quote
+from xtile_widget.core.regression import Effect, Fit, independent
+from xtile_widget.core.results import format_number
+from xtile_widget.core.splines import Spline
 from xtile_widget.data.columns import is_real_dtype, read_numbers, trim_text
 from xtile_widget.data.levels import Levels
 
 _MOST_CATEGORIES = 30
 
+SPLINE_ROWS = (
+    "A spline's row compares the two values that it names, which are the quartiles where those differ. Its P value "
+    "tests the whole spline."
+)
 
-def covariate_terms(column: pd.Series) -> pd.DataFrame:
-    """A numeric column as it is; any other as an indicator for each category but the first."""
-    if is_amount(column):
-        values, unit = read_numbers(column, "covariate"), column.attrs.get("unit", "").removesuffix("s")
-        is_yes_or_no = np.isin(values[~np.isnan(values)], (0, 1)).all()
-        title = f"{column.name}: 1 against 0" if is_yes_or_no else f"{column.name} (per {unit or 'unit'})"
-        return pd.DataFrame({title: values})
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        used = column.cat.remove_unused_categories().cat
-        codes, cells = used.codes.to_numpy(), list(used.categories)
-    else:
-        levels = Levels.of(column).checked()
-        codes, cells = levels.codes, list(levels.names)
-    checked_count(column.name, len(cells))
-    return pd.DataFrame(
-        {
-            f"{column.name}: {cell} against {cells[0]}": np.where(codes < 0, np.nan, codes == code)
-            for code, cell in enumerate(cells)
-            if code
-        }
-    )
+
+@dataclass(frozen=True, eq=False)
+class Covariate:
+    """`values` are numbers, or the places of the `levels`. They are NaN where missing."""
+
+    name: Hashable
+    values: Floats
+    levels: tuple[str, ...] = ()
+    unit: str = ""
+    spline: Spline | None = None
+
+    @classmethod
+    def read(cls, column: pd.Series) -> Self:
+        if is_amount(column):
+            return cls(column.name, read_numbers(column, "covariate"), unit=column.attrs.get("unit", ""))
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            used = column.cat.remove_unused_categories().cat
+            codes, cells = used.codes.to_numpy(), list(used.categories)
+        else:
+            levels = Levels.of(column).checked()
+            codes, cells = levels.codes, list(levels.names)
+        checked_count(column.name, len(cells))
+        return cls(column.name, np.where(codes < 0, np.nan, codes), tuple(map(str, cells)))
+
+    @property
+    def is_categorical(self) -> bool:
+        """Two numbers, such as 0 and 1, are categories too."""
+        return bool(self.levels or ((self.values == self.values.min()) | (self.values == self.values.max())).all())
+
+    def take(self, rows: Ints | Flags) -> Self:
+        return replace(self, values=self.values[rows])
+
+    def recoded(self, codes: Ints) -> Self:
+        """The same categories in another order, given by each patient's new code."""
+        cells = self.values[np.unique(codes, return_index=True)[1]].tolist()
+        levels = tuple(self.levels[int(cell)] if self.levels else quote(cell) for cell in cells)
+        return replace(self, values=codes.astype(float), levels=levels)
+
+    def matrix(self) -> Floats:
+        """A number as it is or as its spline; categories as an indicator for each but the first. None is missing."""
+        if self.spline is not None:
+            return self.spline.terms(self.values)
+        return (
+            (self.values[:, None] == np.arange(1, len(self.levels))).astype(float)
+            if self.levels
+            else self.values[:, None]
+        )
+
+    def terms(self) -> pd.DataFrame:
+        matrix, unit = self.matrix(), self.unit.removesuffix("s") or "unit"
+        if self.spline is not None:
+            return pd.DataFrame(matrix).add_prefix(f"{self.name}: spline term ")
+        if self.levels:
+            return pd.DataFrame(
+                matrix, columns=[f"{self.name}: {each} against {self.levels[0]}" for each in self.levels[1:]]
+            )
+        is_yes_or_no = np.isin(self.values, (0, 1)).all()
+        return pd.DataFrame(matrix, columns=[f"{self.name}{': 1 against 0' if is_yes_or_no else f' (per {unit})'}"])
+
+    def effects(self) -> list[Effect]:
+        """Its rows in the table of a model."""
+        terms = self.terms()
+        if self.spline is not None:
+            title = f"{self.name}: {spline_comparison(self.spline)}"
+            return [Effect(title, tuple(terms.columns), self.spline.contrast)]
+        if self.is_categorical:
+            reference = int(np.count_nonzero(self.values == (0 if self.levels else self.values.min())))
+            sizes = np.count_nonzero(terms, axis=0) if self.levels else [self.values.size - reference]
+            return [
+                Effect(name, (name,), patients=min(size, reference)) for name, size in zip(terms, sizes, strict=True)
+            ]
+        return [Effect(name, (name,)) for name in terms]
+
+
+def spline_comparison(spline: Spline) -> str:
+    lower, upper = (format_number(value, 4) for value in spline.compared)
+    return f"{upper} against {lower} (spline)"
+
+
+def are_complete(columns: Iterable[Floats]) -> Flags:
+    return np.asarray(~np.isnan(list(columns)).any(axis=0))
+
+
+def joined_terms(covariates: Iterable[Covariate], rows: int) -> pd.DataFrame:
+    return pd.concat([pd.DataFrame(index=pd.RangeIndex(rows)), *(each.terms() for each in covariates)], axis=1)
+
+
+def choose_splines(
+    covariates: Sequence[Covariate], linear: Collection[Hashable], fit: Callable[[pd.DataFrame], Fit], stratum: Ints
+) -> list[Covariate]:
+    """Give each numeric covariate a spline if that has a lower AIC than its straight line, unless it is `linear`.
+
+    A line that fits badly leaves confounding, for which a marker that goes with the covariate would get the credit.
+    `fit` is of the model without the marker. Each spline is tried with the other covariates as lines, so the order in
+    which they are listed does not matter.
+    """
+    covariates = [replace(each, spline=None) for each in covariates]
+    candidates = {
+        place: replace(each, spline=Spline.of(each.values))
+        for place, each in enumerate(covariates)
+        if each.name not in linear and not each.is_categorical
+    }
+    if not candidates:
+        return covariates
+    lines, curves = [each.matrix() for each in covariates], {place: each.matrix() for place, each in candidates.items()}
+
+    def aic(splines: Collection[int]) -> float:
+        """It is infinite for a model that cannot be fitted, or in which a spline has no finite estimate."""
+        straight = [terms for place, terms in enumerate(lines) if place not in splines]
+        terms = independent(pd.DataFrame(np.hstack([*straight, *(curves[place] for place in splines)])), stratum)
+        try:
+            fitted = fit(terms)
+        except InputError:
+            return math.inf
+        is_curved = terms.columns >= sum(each.shape[1] for each in straight)
+        return (
+            math.inf if np.isnan(fitted.coefficients[is_curved]).any() else 2 * terms.shape[1] - fitted.likelihood_ratio
+        )
+
+    with_lines = aic(())
+    # The margin keeps rounding error from choosing where the strata or the other terms absorb a covariate.
+    gains = {place: score for place in candidates if (score := aic([place])) < with_lines - 1e-6}
+    chosen = list(gains)
+    if len(chosen) > 1 and math.isinf(aic(chosen)):  # There are too few events for all the splines together.
+        chosen = [min(gains, key=gains.__getitem__)]
+    return [candidates[place] if place in chosen else each for place, each in enumerate(covariates)]
+
+
+def describe_terms(covariates: Sequence[Covariate], linear: Collection[Hashable]) -> list[str]:
+    """How the numeric covariates entered the model, for Methods."""
+    numeric = [each for each in covariates if not each.is_categorical]
+    splines = [each.name for each in numeric if each.spline is not None]
+    lines = [each.name for each in numeric if each.spline is None and each.name not in linear]
+    forced = [each.name for each in numeric if each.name in linear]
+    sentences = []
+    if splines or lines:
+        forms = [f"{form} for {list_all(names)}" for form, names in (("a spline", splines), ("a line", lines)) if names]
+        sentences.append(
+            f"For {'each other' if forced else 'each'} numeric covariate, a straight line was compared by AIC with a "
+            "restricted cubic spline of its normal scores (up to four knots), in the model of the covariates alone. "
+            f"This gave {', and '.join(forms)}."
+        )
+    if forced:
+        sentences.insert(0, f"A straight line was specified for {list_all(forced)}.")
+    return sentences
 
 
 def is_amount(column: pd.Series) -> bool:

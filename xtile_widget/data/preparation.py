@@ -31,7 +31,7 @@ _ROLES = {
     "time": "time",
     "event_free": "time",
 }
-_IDS = ("sample_id", "patient", "groups", "real_values")
+_NOT_ANALYSED = ("sample_id", "patient", "groups", "real_values", "linear")
 
 
 class Rule(NamedTuple):
@@ -94,7 +94,7 @@ class Preparation(Options):
         return [
             (column, _ROLES.get(name, "category"))
             for name, declaration in self.declarations().items()
-            if declaration.names_columns and name not in _IDS
+            if declaration.names_columns and name not in _NOT_ANALYSED
             for column in listed(getattr(self, name))
         ]
 

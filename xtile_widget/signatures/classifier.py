@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.core.messages import Option
+from xtile_widget.data.hashing import sample_hashes
 from xtile_widget.signatures.fitting.filters import gene_blocks, sort_genes
 from xtile_widget.signatures.fitting.options import SearchOptions
 from xtile_widget.signatures.fitting.resampling import Problem, tune_all_rows
@@ -131,7 +132,7 @@ class ADAClassifier(ClassifierMixin, BaseEstimator):
         patients = np.arange(len(y)) if groups is None else np.asarray(groups, dtype=object)
         if patients.shape != y.shape or pd.isna(patients).any():
             raise InputError(Option("groups"), f" must name a patient for each of the {count_of(len(y), 'sample')}.")
-        order = order_by_content(X, [codes == 1], patients)
+        order = order_by_content(X, [codes == 1], patients, sample_hashes)
         values = np.empty(X.shape[::-1])
         for block in gene_blocks(values):
             values[block] = X[order, block].T

@@ -90,10 +90,10 @@ def _time_methods(study: Study, settings: SearchOptions, sought: str, design: st
     if study.has_competing:
         sentences.append("Competing events were censored.")
     if study.covariates:
+        sentences += study.term_methods
         sentences.append(
-            "Numeric covariates entered linearly, and skewed ones also by their normal scores. "
-            "In each test fold the score was regressed on that model's linear predictor, and each pair of patients was "
-            "weighted by the model's probability of the opposite order of events, so that a score which adds nothing "
-            "to the covariates has a concordance of 0.5."
+            "In each test fold the score was regressed on the covariates' linear predictor, and each pair of patients "
+            "was weighted by the model's probability of the opposite order of events, so that a score which adds "
+            "nothing to the covariates has a concordance of 0.5."
         )
     return sentences

@@ -46,6 +46,7 @@ class Study:
     symbols: pd.Index | None = None  # Of each feature.
     identities: pd.DataFrame | None = None  # Each sample's `patient` id and follow-up `time`, as they were given.
     time_title: str = "Time"
+    term_methods: tuple[str, ...] = ()  # How the numeric covariates entered the model.
 
     @property
     def is_case(self) -> Flags:
@@ -116,7 +117,9 @@ class Study:
                 ".",
             )
         varying = np.ptp(target.terms, axis=0) > 0
-        if (terms := int(varying.sum())) >= events / 2:
+        # A spline had to earn its further terms, so it counts as one.
+        is_further = target.names.str.contains(r": spline term [1-9]$") if varying.size else varying
+        if (terms := int((varying & ~is_further).sum())) >= events / 2:
             raise InputError(
                 f"The covariates make {count_of(terms, 'term')}, too many for {count_of(events, 'event')}. Use fewer.",
                 asks="adjust_for",

@@ -1,6 +1,5 @@
 """Patients grouped by the values of a column, and not by cuts."""
 
-import math
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
@@ -13,6 +12,7 @@ from xtile_widget.core.options import column_option
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.reading import read_roster, refuse_marker_as_outcome, spelled_as_in
+from xtile_widget.cutpoints.small_sample import FixedP
 from xtile_widget.data.columns import get_column
 from xtile_widget.data.levels import Levels
 from xtile_widget.data.preparing import prepare
@@ -58,13 +58,15 @@ class Categories(Grouping):
         ratios.insert(self.reference, None)
         return ratios
 
-    def test(self) -> tuple[str, float]:
+    def test(self) -> tuple[str, FixedP]:
         """The name and the P of the test that the groups are alike."""
         outcome = self.cohort.outcome
+        name = outcome.statistic_name.replace(outcome.symbol, "test")
+        if self.p.replicates:
+            return f"{name} (Monte Carlo)", self.p
         if not outcome.covariates and (others := outcome.other_tests(self)):
-            return f"{'stratified ' if outcome.options.strata else ''}{others[0].name}", others[0].p_uncorrected
-        p = self.cohort.criterion.table_p(*self.statistic) if self.statistic[1] else math.nan
-        return outcome.statistic_name.replace(outcome.symbol, "test"), p
+            return f"{'stratified ' if outcome.options.strata else ''}{others[0].name}", FixedP(others[0].p_uncorrected)
+        return name, self.p if self.statistic[1] else FixedP(np.nan)
 
 
 def read_categories(table: pd.DataFrame, options: CategoryOptions, reference: object = None) -> Categories:
@@ -85,7 +87,7 @@ def read_categories(table: pd.DataFrame, options: CategoryOptions, reference: ob
     values = column.values[patients.row]
     if np.isnan(values).any():
         raise InputError(f"{quote(options.by)} has values that name no group. List them under ", Option("missing"), ".")
-    cohort = PatientSet(prepared, roster, {options.by: column}).base
+    cohort = PatientSet(prepared, roster, {options.by: column}, (options.by,)).base
     cohort.outcome.refuse_uninformative(cohort.criterion)
     variable = column.variable(values, () if reference is None else (reference,))
     return Categories(cohort, tuple(cohort.values[:-1].tolist()), "prior", reference=variable.reference)

@@ -47,7 +47,7 @@ def baseline(columns: Mapping[str, Members], variables: Variables, untested: set
     for title, status in (("Events", EVENT), ("Competing events", COMPETING)):
         if any((each == status).any() for each in statuses):
             rows.append([title, *(_count(int((each == status).sum()), each.size) for each in statuses), ""])
-    follow_up = [each.outcome.median_follow_up(each.base.subset(chosen)) for each, chosen in groups.values()]
+    follow_up = [each.outcome.median_follow_up(each.roster.patients.take(chosen)) for each, chosen in groups.values()]
     rows.append(["Median follow-up", *map(format_time, follow_up), ""])
     for name, variable in variables.items():
         values = [patients.values(name)[chosen] for patients, chosen in groups.values()]

@@ -1,7 +1,7 @@
 """The models that are fitted in the training set and then carried to other patients."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -12,14 +12,25 @@ from xtile_widget.core.messages import Option
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.limits import checked_limits, most_cuts
 from xtile_widget.cutpoints.options import CutOptions
+from xtile_widget.cutpoints.outcomes.base import Outcome
+from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.studies.horizons import checked_times
 from xtile_widget.studies.models import Variables, fit_finite, terms_of
 from xtile_widget.studies.options import StudyOptions
 from xtile_widget.studies.performance import Rival
-from xtile_widget.studies.score import QUANTITIES, SCALE, RiskScore, add_up
+from xtile_widget.studies.score import QUANTITIES, SCALE, RiskScore, add_up, as_printed
 from xtile_widget.studies.sets import PatientSet, Sets
 from xtile_widget.studies.variables import Variable
 from xtile_widget.survival.baseline import baseline_hazard
+
+
+def with_splines(
+    patients: Patients, variables: Variables, values: Mapping[Hashable, Floats], outcome: Outcome
+) -> Variables:
+    """The uncut `variables`, each number with a spline if that fits these patients better than a straight line."""
+    covariates = [variable.as_covariate(name, values[name]) for name, variable in variables.items()]
+    chosen = outcome.with_splines(patients, covariates, outcome.options.linear)
+    return {each.name: replace(variables[each.name], spline=each.spline) for each in chosen}
 
 
 def fit_score(
@@ -27,15 +38,19 @@ def fit_score(
 ) -> tuple[RiskScore, Grouping]:
     """The score, and the training set's risk groups: fewer than were asked for, if its ties leave no room."""
     training = sets.training
-    coefficients = fit_finite(training, variables).coefficients
-    scores = add_up(terms_of(training, variables).to_numpy(), coefficients)
+    ends = np.cumsum([len(each.term_names) for each in variables.values()])
+    parts = zip(variables.items(), np.split(fit_finite(training, variables).coefficients, ends[:-1]), strict=True)
+    scored = {name: variable.for_score(training.values(name), own) for (name, variable), own in parts}
+    variables = {name: variable for name, (variable, _) in scored.items()}
+    points = as_printed(np.concatenate([own for _, own in scored.values()]))
+    scores = add_up(terms_of(training, variables).to_numpy(), np.array(points))
     cohort = training.cohort(SCALE, scores, as_marker)
     checked_limits(cohort, 1, " in the training set")
     found = Grouping.best(cohort, checked_limits(cohort, min(options.risk_cuts, most_cuts(cohort))))
     patients, is_incidence = training.roster.patients, training.outcome.kind == "subdistribution"
     times = checked_times(sets, options)
     hazards = baseline_hazard(patients.response, patients.status, scores, np.array(times), is_incidence)
-    fitted = tuple(variables.values()), tuple(coefficients.tolist()), found.cuts
+    fitted = tuple(variables.values()), points, found.cuts
     baseline = tuple(zip(times, hazards.tolist(), strict=True))
     return RiskScore(
         *fitted, baseline, training.outcome.subject, options.time_unit, QUANTITIES[training.outcome.kind]
@@ -61,9 +76,11 @@ class RivalModel:
                 Option("compare_with"),
                 ". Merge its rare levels.",
             )
+        patients = training.roster.patients.take(known)
+        variable = with_splines(patients, {name: variable}, {name: values}, training.outcome)[name]
         terms = variable.terms(values)
         spread = terms.std(axis=0)
-        return cls(name, variable, training.outcome.ordering_fit(training.base.subset(known), terms / spread) / spread)
+        return cls(name, variable, training.outcome.ordering_fit(patients, terms / spread) / spread)
 
     def on(self, patients: PatientSet) -> Rival:
         values = patients.values(self.name)

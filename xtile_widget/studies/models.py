@@ -1,16 +1,22 @@
 """The univariable and multivariable models of one set of patients."""
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, count_of, list_some
-from xtile_widget.core.regression import Fit, independent
+from xtile_widget.core.regression import Effect, Fit, independent
 from xtile_widget.core.results import Result, format_estimate, format_p
-from xtile_widget.core.statuses import EVENT
+from xtile_widget.core.statuses import COMPETING, EVENT
+from xtile_widget.cutpoints.causes import cause_columns, table_sentences
+from xtile_widget.cutpoints.inference.adjustment import too_few_sentence
+from xtile_widget.data.collinearity import collinearity_sentences
+from xtile_widget.data.covariates import SPLINE_ROWS, spline_comparison
 from xtile_widget.studies.sets import PatientSet
 from xtile_widget.studies.variables import Variable
 
@@ -33,7 +39,13 @@ class Models(Result):
     effect: str
     n: int
     events: int
-    is_optimistic: bool  # Some cuts were chosen on these patients.
+    searched: tuple[str, ...]  # The markers whose cuts were chosen on these patients.
+    too_small: tuple[str, ...]  # The levels that have, or whose reference level has, very few patients.
+    cautions: tuple[str, ...]
+
+    @property
+    def is_optimistic(self) -> bool:
+        return bool(self.searched)
 
     def sentences(self) -> list[str]:
         table = self.multivariable[~self.multivariable["is_reference"]]
@@ -48,15 +60,22 @@ class Models(Result):
             sentences.append(f"There are only {self.events / len(table):.1f} events for each term, so it may overfit.")
         if failing := [" ".join(term) for term in table.index[table["p_proportional"] < 0.05]]:
             sentences.append(f"Hazards may not be proportional for {'; '.join(failing)}: those ratios are averages.")
-        return sentences
+        if self.too_small:
+            sentences.append(too_few_sentence(self.too_small))
+        is_searched = [variable in self.searched for variable, _ in table.index]
+        return [*sentences, *table_sentences(table, list(map(" ".join, table.index)), is_searched), *self.cautions]
 
     def to_frame(self) -> pd.DataFrame:
         return pd.concat({"univariable": self.univariable, "multivariable": self.multivariable}, names=["model"])
 
     def readable_frame(self) -> pd.DataFrame:
         names = self.univariable.index.get_level_values("variable")
-        frame = self.univariable.reset_index()[["level", "patients", "events"]].rename(columns=str.capitalize)
-        frame[["Patients", "Events"]] = frame[["Patients", "Events"]].map("{:,}".format)
+        counts = self.univariable.filter(["patients", "events", "competing_events"]).map("{:,}".format)
+        frame = (
+            counts.reset_index()
+            .drop(columns="variable")
+            .rename(columns=lambda name: name.capitalize().replace("_", " "))
+        )
         for title, table in (("Univariable", self.univariable), ("Multivariable", self.multivariable)):
             rows = list(table.itertuples())
             frame[f"{title} {self.effect} (95% CI)"] = [
@@ -64,6 +83,10 @@ class Models(Result):
                 for row in rows
             ]
             frame[f"{title} P"] = ["" if math.isnan(row.p_uncorrected) else format_p(row.p_uncorrected) for row in rows]
+        for title, cells in cause_columns(self.multivariable).items():
+            frame[f"Multivariable {title[0].lower()}{title[1:]}"] = np.where(
+                self.multivariable["is_reference"], "reference", cells
+            )
         return frame.set_index(pd.Index(names.where(~names.duplicated(), ""), name="Variable"))
 
 
@@ -87,7 +110,7 @@ def fit_finite(patients: PatientSet, variables: Variables) -> Fit:
                     "another, leave its patients out with a subgroup, or leave the variable out."
                 )
     terms = terms_of(patients, variables)
-    fit = patients.outcome.fit(patients.base, terms)
+    fit = patients.outcome.fit(patients.roster.patients, terms)
     if len(infinite := terms.columns[np.isnan(fit.coefficients)]):
         raise InputError(
             f"No score can be made: {list_some(infinite, len(infinite))} has no finite hazard ratio beside the other "
@@ -96,37 +119,60 @@ def fit_finite(patients: PatientSet, variables: Variables) -> Fit:
     return fit
 
 
-def fit_models(patients: PatientSet, variables: Variables, name: str, is_optimistic: bool) -> Models:
+def fit_models(patients: PatientSet, variables: Variables, name: str, searched: Collection[Hashable]) -> Models:
     outcome, cohort = patients.outcome, patients.base
-    univariable = pd.concat([_table(patients, {key: each}) for key, each in variables.items()])
-    figures = outcome.words.model, outcome.words.effect.lower(), cohort.n, cohort.events
-    return Models(univariable, _table(patients, variables), name, *figures, is_optimistic)
+    effects = [effect for key, each in variables.items() for effect in _effects(each, patients.values(key))]
+    uncut = [each.as_covariate(key, patients.values(key)) for key, each in variables.items()]
+    return Models(
+        univariable=pd.concat([_table(patients, {key: each}) for key, each in variables.items()]),
+        multivariable=_table(patients, variables),
+        set=name,
+        model=outcome.words.model,
+        effect=outcome.words.effect.lower(),
+        n=cohort.n,
+        events=cohort.events,
+        searched=tuple(variables[key].name for key in searched),
+        too_small=tuple(" ".join(effect.title) for effect in effects if effect.has_too_few),  # type: ignore[arg-type]
+        cautions=(*collinearity_sentences(uncut), *[SPLINE_ROWS] * any(each.spline for each in uncut)),
+    )
+
+
+def _effects(variable: Variable, values: Floats) -> list[Effect]:
+    """Their titles are pairs of the variable and a level."""
+    terms = tuple(f"{variable.name}: {term}" for term in variable.term_names)
+    if variable.spline is not None:
+        return [Effect((variable.name, spline_comparison(variable.spline)), terms, variable.spline.contrast)]
+    if not variable.levels:
+        return [Effect((variable.name, variable.term_names[0]), terms)]
+    sizes = np.bincount(variable.codes(values), minlength=len(variable.levels))
+    smaller = np.minimum(np.delete(sizes, variable.reference), sizes[variable.reference])
+    rows = zip(variable.term_names, terms, smaller.tolist(), strict=True)
+    return [Effect((variable.name, level), (term,), patients=size) for level, term, size in rows]
 
 
 def _table(patients: PatientSet, variables: Variables) -> pd.DataFrame:
-    events, rows = patients.roster.patients.status == EVENT, {}
+    status, rows, effects = patients.roster.patients.status, {}, []
     for name, variable in variables.items():
+        effects += _effects(variable, patients.values(name))
         codes = variable.codes(patients.values(name)) if variable.levels else np.zeros(patients.n, int)
-        for code, level in enumerate(variable.levels or variable.term_names):
-            is_reference = bool(variable.levels) and code == variable.reference
-            rows[variable.name, level] = int((codes == code).sum()), int(events[codes == code].sum()), is_reference
-    index = pd.MultiIndex.from_tuples(rows, names=["variable", "level"])
-    table = pd.DataFrame(list(rows.values()), index, ["patients", "events", "is_reference"])
-    figures = _figures(patients, terms_of(patients, variables)).set_axis(index[~table["is_reference"]])
-    table = table.join(figures)
-    # Without its reference level, a variable's other levels would be set against one of themselves.
-    lacking = index[table["is_reference"] & (table["patients"] == 0)].get_level_values("variable")
-    table.loc[index.get_level_values("variable").isin(lacking), _FIGURES] = math.nan
-    table.loc[table["is_reference"], "hazard_ratio"] = 1.0
+        for code, title in enumerate([(variable.name, level) for level in variable.levels] or [effects[-1].title]):
+            own = status[codes == code]
+            rows[title] = {"patients": own.size, "events": int((own == EVENT).sum())}
+            rows[title] |= (
+                {"competing_events": int((own == COMPETING).sum())} if patients.outcome.competing_reading else {}
+            )
+            rows[title]["is_reference"] = bool(variable.levels) and code == variable.reference
+    table = pd.DataFrame(list(rows.values()), pd.MultiIndex.from_tuples(rows, names=["variable", "level"]))
+    figures = _figures(patients, terms_of(patients, variables), effects)
+    table = table.join(figures.set_axis(table.index[~table["is_reference"]]))
+    table.loc[table["is_reference"], table.columns.str.endswith("hazard_ratio")] = 1.0
     return table
 
 
-def _figures(patients: PatientSet, terms: pd.DataFrame) -> pd.DataFrame:
+def _figures(patients: PatientSet, terms: pd.DataFrame, effects: list[Effect]) -> pd.DataFrame:
     """A validation set may lack a level, or have too few events for a fit. Such terms are not estimable."""
-    outcome, cohort = patients.outcome, patients.base
-    used = independent(terms, cohort.patients.stratum)
-    try:
-        figures = outcome.term_table(cohort, outcome.fit(cohort, used)) if used.shape[1] else {}
-    except InputError:
-        figures = {}
-    return pd.DataFrame(figures, used.columns, _FIGURES, dtype=float).reindex(terms.columns)
+    used = independent(terms, patients.roster.patients.stratum)
+    if used.shape[1]:
+        with suppress(InputError):
+            return patients.outcome.effect_table(patients.roster.patients, used, effects)
+    return pd.DataFrame(math.nan, range(len(effects)), _FIGURES)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NamedTuple
 
-from xtile_widget.core.errors import InputError, check_count, quote
+from xtile_widget.core.errors import InputError, check_count, check_linear, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.core.options import column_option, listed, option, plain
 from xtile_widget.cutpoints.options import CutOptions
@@ -109,6 +109,7 @@ class StudyOptions(CutOptions):
             raise InputError("Give either ", Option("ratio"), " or ", Option("split"), ", not both.")
         if not all(isinstance(time, Real) and 0 < time < math.inf for time in self.times):
             raise InputError(Option("times"), " must be numbers above 0.")
+        check_linear(self.linear, [*self.covariates, *listed(self.compare_with)])
         check_count("risk_cuts", self.risk_cuts, 1, 4)
 
     @property

@@ -32,14 +32,19 @@ def _time_text(time: float, unit: str | None) -> str:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Accuracy(Result):
-    """`table` has a row for the concordance, whose `time` is NaN, and one for the AUC at each time."""
+    """`table` has a row for the concordance, whose `time` is NaN, and one for the AUC at each time.
+
+    With a `rival`, every column is of the `patients` who have it.
+    """
 
     section = "Accuracy"
 
     table: pd.DataFrame
     set: str
     rival: str | None
+    patients: int
     lacking: int
+    concordance_in_all: float
     has_competing: bool
     has_too_few: bool
 
@@ -49,11 +54,14 @@ class Accuracy(Result):
 
     def sentences(self) -> list[str]:
         headline = f"Concordance {self.readable_frame().iloc[0, 0]} in the {self.set} set"
+        if self.lacking:
+            headline += f", among the {count_of(self.patients, 'patient')} whose {self.rival} is known"
         sentences = [headline if self.set == "validation" else f"{headline}, which is optimistic"]
         sentences.append("Both measures are 0.5 by chance and 1 for a perfect order. They are of the uncut score.")
-        if self.rival and self.lacking:
+        if self.lacking:
             sentences.append(
-                f"The last three columns leave out {count_of(self.lacking, 'patient')} with no {self.rival}."
+                f"Every column excludes the {count_of(self.lacking, 'patient')} with no {self.rival}. With them, the "
+                f"score's concordance is {self.concordance_in_all:.3f}."
             )
         return [*sentences, TOO_FEW] if self.has_too_few else sentences
 
@@ -94,22 +102,22 @@ def accuracy(patients: Patients, scores: Floats, model: RiskScore, rival: Rival 
         rows = [(each.value, each.error, *each.interval(lowest)) for each in estimates]
         return pd.DataFrame(rows, columns=["estimate", "error", *_ENDS]).add_prefix(prefix)
 
-    times, own = [time for time, _ in model.baseline], measures(np.ones(scores.size, bool), scores)
-    table, lacking = columns("", own).assign(time=[math.nan, *times]), 0
+    everyone = np.ones(scores.size, bool)
+    has = everyone if rival is None else ~np.isnan(rival.scores)
+    times, own = [time for time, _ in model.baseline], measures(has, scores)
+    table = columns("", own).assign(time=[math.nan, *times])
     gains: list[Estimate] = []
     if rival is not None:
-        has = ~np.isnan(rival.scores)
-        theirs, lacking = measures(has, rival.scores), int((~has).sum())
-        gains = [
-            ours.minus(other) for ours, other in zip(measures(has, scores) if lacking else own, theirs, strict=True)
-        ]
+        theirs = measures(has, rival.scores)
+        gains = [ours.minus(other) for ours, other in zip(own, theirs, strict=True)]
         table = table.join([columns("rival_", theirs), columns("difference_", gains, -1)])
         table["p"] = [gain.p if name == "validation" else math.nan for gain in gains]
     table.index = pd.Index(
         ["Concordance", *(f"AUC at {_time_text(time, model.time_unit)}" for time in times)], name="measure"
     )
     has_too_few = any(each.has_too_few for each in (*own, *gains))
-    return Accuracy(table, name, rival and rival.name, lacking, model.is_incidence, has_too_few)
+    counts, in_all = (int(has.sum()), int((~has).sum())), (own if has.all() else measures(everyone, scores))[0].value
+    return Accuracy(table, name, rival and rival.name, *counts, in_all, model.is_incidence, has_too_few)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -9,15 +9,22 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.decimals import as_typed
+from xtile_widget.core.errors import count_of, list_all
+from xtile_widget.core.regression import FEWEST_PATIENTS
 from xtile_widget.core.results import Result, format_number
 from xtile_widget.core.saving import FilePath, dump_document, open_document, write_whole
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Scale, group_of
-from xtile_widget.data.columns import check_table
+from xtile_widget.studies.applying import NewPatients, read_new_patients
 from xtile_widget.studies.variables import Variable
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 QUANTITIES = {"survival": "survival", "competing": "cause-specific survival", "subdistribution": "cumulative incidence"}
 SCALE = Scale("risk score")
+
+
+def as_printed(points: Floats) -> tuple[float, ...]:
+    """A score is made of its points as they are printed, so that adding those up gives every patient's risk group."""
+    return tuple(float(f"{each:.7g}") for each in points)
 
 
 def add_up(terms: Floats, coefficients: Floats) -> Floats:
@@ -35,7 +42,8 @@ class RiskScore(Result):
     Attributes
     ----------
     coefficients, cuts : tuple of float
-        The log hazard ratios, and the cuts between the risk groups.
+        The points, and the cuts between the risk groups. The points are log hazard ratios, to the seven significant
+        digits that are printed.
     baseline : tuple
         Each time, paired with the cumulative hazard at a score of 0.
 
@@ -60,40 +68,46 @@ class RiskScore(Result):
     def is_incidence(self) -> bool:
         return self.quantity == QUANTITIES["subdistribution"]
 
-    def score(self, table: pd.DataFrame) -> pd.Series:
-        """Each row's score; missing where it lacks a variable. Derived markers are worked out as in the study."""
-        check_table(table)
-        values = [each.scale.read(each.scale.column_in(table)) for each in self.variables]
-        complete, scores = ~np.isnan(values).any(axis=0), np.full(len(table), np.nan)
-        scores[complete] = self.of_values([each[complete] for each in values])
-        return pd.Series(scores, table.index, name="risk_score")
+    def score(self, table: pd.DataFrame, check_scale: bool = True) -> pd.Series:
+        """Each row's score. Derived markers are worked out as in the study. `predict` says why a row has none."""
+        return self._scores(read_new_patients(table, self.variables, check_scale), table.index)
 
     def of_values(self, values: list[Floats]) -> Floats:
         terms = [variable.terms(each) for variable, each in zip(self.variables, values, strict=True)]
         return add_up(np.hstack(terms), np.array(self.coefficients))
 
-    def risk_groups(self, table: pd.DataFrame) -> pd.Series:
-        """Each row's risk group, as ordered categories from "low"."""
-        return self._groups(self.score(table))
+    def risk_groups(self, table: pd.DataFrame, check_scale: bool = True) -> pd.Series:
+        """Each row's risk group, as ordered categories from "low". `predict` says why a row has none."""
+        return self._groups(self.score(table, check_scale))
 
-    def predict(self, table: pd.DataFrame) -> pd.DataFrame:
+    def predict(self, table: pd.DataFrame, check_scale: bool = True) -> pd.DataFrame:
         """Each row's score, risk group, and predicted survival or cumulative incidence at the study's times.
+
+        A row gets no score if it lacks a variable, has an unknown level, or has a value far outside the training range.
 
         Parameters
         ----------
         table : DataFrame
-            It needs the study's variables, and no follow-up. A row that lacks one gets no score.
+            It needs the study's variables, and no follow-up.
+        check_scale : bool
+            Refuse a column that seems to be in another unit.
 
         Returns
         -------
         DataFrame
-            With the index of `table`.
+            With the index of `table`. Its `flag` says why a row has no score, or an unreliable one.
 
         Examples
         --------
         >>> predictions = study.risk_score.predict(xt.example().head())
         """
-        return self.predictions(self.score(table))
+        patients = read_new_patients(table, self.variables, check_scale)
+        return self.predictions(self._scores(patients, table.index)).assign(flag=patients.flags)
+
+    def _scores(self, patients: NewPatients, index: pd.Index) -> pd.Series:
+        scores = np.full(len(index), np.nan)
+        scores[patients.is_scored] = self.of_values([each[patients.is_scored] for each in patients.values])
+        return pd.Series(scores, index, name="risk_score")
 
     def predictions(self, scores: pd.Series) -> pd.DataFrame:
         what = self.quantity.replace(" ", "_").replace("-", "_")
@@ -116,9 +130,26 @@ class RiskScore(Result):
         bases = ", ".join(f"{np.exp(-hazard):.6g} at {format_number(time)}{unit}" for time, hazard in self.baseline)
         return [
             f"A risk score for {self.outcome}",
-            f"Add up a patient's points. The groups are {rules}. Near a cut, use the saved score's digits.",
+            f"Add up a patient's points. The groups are {rules}.",
+            *self._variable_sentences(),
             *([f"Predicted {form}S₀ to the power exp(score), where S₀ is {bases}."] if bases else []),
         ]
+
+    def _variable_sentences(self) -> list[str]:
+        sentences = [
+            f"The points of {variable.name} {level} rest on {count_of(size, 'training patient')}, and are unreliable."
+            for variable in self.variables
+            for level, size in zip(variable.levels, variable.sizes, strict=False)
+            if size < FEWEST_PATIENTS
+        ]
+        if tabulated := [variable.name for variable in self.variables if variable.grid]:
+            sentences.append(
+                f"For {list_all(tabulated)}, interpolate linearly between the values listed, and beyond them take the "
+                "points of the nearest."
+            )
+        if spans := [f"{each.name} {each.span.text}" for each in self.variables if each.span is not None]:
+            sentences.append(f"The training ranges were {'; '.join(spans)}.")
+        return sentences
 
     def to_frame(self) -> pd.DataFrame:
         terms = [(variable.name, term) for variable in self.variables for term in variable.term_names]
@@ -129,9 +160,9 @@ class RiskScore(Result):
     def readable_frame(self) -> pd.DataFrame:
         rows, points = [], iter(self.coefficients)
         for variable in self.variables:
-            for code, level in enumerate(variable.levels or [f"{variable.term_names[0]} above {variable.centre:.10g}"]):
-                is_reference = variable.levels and code == variable.reference
-                rows.append(("" if code else variable.name, level, "0" if is_reference else f"{next(points):#.4g}"))
+            for code, level in enumerate(variable.steps or [f"{variable.term_names[0]} above {variable.centre:.12g}"]):
+                is_reference = variable.steps and code == variable.reference
+                rows.append(("" if code else variable.name, level, "0" if is_reference else f"{next(points):.12g}"))
         return pd.DataFrame(rows, columns=["Variable", "Level", "Points"]).set_index("Variable")
 
     def to_json(self) -> str:
@@ -145,7 +176,8 @@ class RiskScore(Result):
     def load(cls, path: FilePath | bytes) -> Self:
         """Read what `save` wrote, from a path or from bytes."""
         with open_document(path, "score", FORMAT_VERSION) as saved:
-            variables = tuple(map(Variable.from_dict, saved["variables"]))
+            added: dict[str, object] = {"grid": [], "range": None, "sizes": []} if saved["version"] == 1 else {}
+            variables = tuple(Variable.from_dict(added | each) for each in saved["variables"])
             coefficients, cuts = (tuple(map(float, saved[name])) for name in ("coefficients", "cuts"))
             if len(coefficients) != sum(len(each.term_names) for each in variables):
                 raise ValueError("its coefficients are not those of its variables.")

@@ -1,6 +1,6 @@
 """The patients of a study who lack no variable, and their division into training and validation sets."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -15,28 +15,33 @@ from xtile_widget.core.messages import Message, Option
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.fitted import refuse_fitted_among_many
 from xtile_widget.cutpoints.inference.overlap import refuse_shared_patients
-from xtile_widget.cutpoints.inference.splitting import split_by_column, split_by_ratio
+from xtile_widget.cutpoints.inference.splitting import check_ratio, split_by_column
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.reading import Roster, read_roster, refuse_marker_as_outcome, spelled_as_in
 from xtile_widget.cutpoints.scale import Scale
+from xtile_widget.data.canonical import CanonicalOrder
 from xtile_widget.data.columns import get_column, read_ordered
 from xtile_widget.data.follow_up.second_cohort import second_coding
 from xtile_widget.data.preparing import Prepared, prepare
+from xtile_widget.data.row_keys import assign_at_random, row_keys
 from xtile_widget.data.samples.repeats import refuse_repeated_patients
 from xtile_widget.studies.options import StudyOptions
+from xtile_widget.studies.ranges import TrainingRange
 from xtile_widget.studies.variables import Column, read_covariate
-
-_OTHER_UNIT = 5  # The ratio of two medians beyond which a cohort is not merely older, or later.
 
 
 @dataclass(frozen=True, eq=False)
 class PatientSet:
-    """Patients in order of time, status and values, whatever the order of the table's rows."""
+    """Patients in order of time, status and values, whatever the order of the table's rows.
+
+    `order` has the variables in the order in which their values sort the patients, whatever order they were listed in.
+    """
 
     prepared: Prepared
     roster: Roster
     columns: Mapping[Hashable, Column]
+    order: tuple[Hashable, ...]
 
     @property
     def n(self) -> int:
@@ -57,8 +62,10 @@ class PatientSet:
 
     @cached_property
     def base(self) -> Cohort:
-        """The cohort of the first marker, whose patients stand in this set's order."""
-        name = next(iter(self.columns))
+        """A cohort whose patients stand in this set's order."""
+        return self.cohort_of(self.order[0])
+
+    def cohort_of(self, name: Hashable) -> Cohort:
         return self.cohort(self.columns[name].scale, self.values(name), self.outcome.options)
 
     def cohort(self, scale: Scale, marker: Floats, options: CutOptions) -> Cohort:
@@ -80,7 +87,7 @@ class PatientSet:
             self.roster, patients=patients._replace(row=places[patients.row]).take(chosen), lacking=lacking
         )
         columns = {name: replace(column, values=column.values[kept]) for name, column in self.columns.items()}
-        return PatientSet(prepared, roster, columns)
+        return PatientSet(prepared, roster, columns, self.order)
 
     @cached_property
     def _keys(self) -> np.ndarray:
@@ -104,11 +111,17 @@ class Sets(NamedTuple):
         return {"training": self.training} | ({} if self.validation is None else {"validation": self.validation})
 
 
-def read_sets(table: pd.DataFrame, options: StudyOptions, second: pd.DataFrame | None, name: str | None) -> Sets:
-    """`name` is that of the second table's file."""
+def read_sets(
+    table: pd.DataFrame,
+    options: StudyOptions,
+    second: pd.DataFrame | None,
+    name: str | None,
+    amend: Callable[[Flags], Flags],
+) -> Sets:
+    """`name` is that of the second table's file. `amend` may put other rows of the table in a random training set."""
     if second is not None and (options.ratio is not None or options.split is not None):
         raise InputError("Give only one of a second table, a column to split by, and a ratio.")
-    sets = _divide(_read_first(table, options), second, name)
+    sets = _divide(read_patients(table, options), second, name, amend)
     for title, patients in sets.named.items():
         try:
             patients.outcome.refuse_uninformative(patients.base.criterion)
@@ -117,7 +130,7 @@ def read_sets(table: pd.DataFrame, options: StudyOptions, second: pd.DataFrame |
     return sets
 
 
-def _divide(first: PatientSet, second: pd.DataFrame | None, name: str | None) -> Sets:
+def _divide(first: PatientSet, second: pd.DataFrame | None, name: str | None, amend: Callable[[Flags], Flags]) -> Sets:
     options = first.outcome.options
     assert isinstance(options, StudyOptions)
     if second is not None:
@@ -126,16 +139,21 @@ def _divide(first: PatientSet, second: pd.DataFrame | None, name: str | None) ->
         )
     if options.split is not None:
         split = split_by_column(first.base, options.split, options.training or None)
+        chosen, method = np.isin(first.roster.patients.row, split.training.patients.row), split.method
     elif options.ratio is not None:
-        split = split_by_ratio(first.base, options.ratio, options.seed)
+        # The whole table is split, so that no choice of variables, endpoint or subgroup can move a patient.
+        ratio = check_ratio(options.ratio)
+        chosen = amend(assign_at_random(row_keys(first.prepared.whole, options), ratio, options.seed))[first.rows]
+        method = f"{ratio:.0%} of the table randomly assigned to the training set, with seed {options.seed}"
+        if chosen.all() or not chosen.any():
+            raise InputError(f"All {first.n:,} analysed patients fall in one set, so they are too few to split.")
     else:
         return Sets(first, first)
-    chosen = np.isin(first.roster.patients.row, split.training.patients.row)
     parts = first.part(chosen, "training", "validation"), first.part(~chosen, "validation", "training")
-    return Sets(first, *parts, split.method)
+    return Sets(first, *parts, method)
 
 
-def _read_first(table: pd.DataFrame, options: StudyOptions) -> PatientSet:
+def read_patients(table: pd.DataFrame, options: StudyOptions) -> PatientSet:
     prepared = prepare(table, options)
     options = spelled_as_in(prepared.table, options)
     refuse_fitted_among_many(options.variables, options)
@@ -178,7 +196,11 @@ def _read_second(first: PatientSet, table: pd.DataFrame, options: StudyOptions) 
         raise InputError(
             f"Only one of the two tables has a competing event in {quote(options.event)}. Code them alike."
         )
-    refuse_shared_patients(first.base, second.base)
+    # The marker with the most values tells the patients apart best.
+    finest = max(
+        (name for name in first.order if name in options.markers), key=lambda name: np.unique(first.values(name)).size
+    )
+    refuse_shared_patients(first.cohort_of(finest), second.cohort_of(finest))
     first.outcome.refuse_other_unit(first.base, second.base, "predictions at a time")
     return second
 
@@ -191,20 +213,22 @@ def _read_alike(prepared: Prepared, name: Hashable, first: Column) -> Floats:
         remedy = Message(" Spell them as the first table does, or list them under ", Option("missing"), ".")
         raise InputError(error.message, remedy if first.scale.levels else "") from None
     known = values[~np.isnan(values)]
-    if known.size and not first.scale.levels:
-        (low, usual, high), middle = np.nanquantile(first.values, [0.01, 0.5, 0.99]), float(np.median(known))
-        if not low <= middle <= high and not 1 / _OTHER_UNIT < middle / (usual or 1) < _OTHER_UNIT:
-            raise InputError(
-                f"{quote(name)} has a median of {middle:g}, but runs from about {low:g} to {high:g} in the first. "
-                "Give both the same unit."
-            )
+    if not first.scale.levels and (span := TrainingRange.of(first.values)).suggests_other_unit(known):
+        raise InputError(
+            f"{quote(name)} has a median of {np.median(known):g}, but runs from {span.text} in the first. "
+            "Give both the same unit."
+        )
     return values
 
 
 def _complete(prepared: Prepared, options: StudyOptions, columns: Mapping[Hashable, Column]) -> PatientSet:
     roster = read_roster(prepared.table, options, {str(name): np.isnan(each.values) for name, each in columns.items()})
     patients = roster.patients
-    keys = [column.values[patients.row] for column in columns.values()]
-    patients = patients.take(np.lexsort((*keys[::-1], patients.sort_key())))
-    refuse_repeated_patients(prepared.table, patients.row, options.patient, patients.response, options.markers[0])
-    return PatientSet(prepared, replace(roster, patients=patients), columns)
+    names, values = list(columns), [column.values[patients.row] for column in columns.values()]
+    is_categorical = [bool(columns[name].scale.levels) and name not in options.markers for name in names]
+    order = CanonicalOrder(patients.response, patients.status, values, is_categorical)
+    # A marker leads, since the set's `base` is the cohort of the first.
+    places = sorted(order.columns(), key=lambda place: names[place] not in options.markers)
+    patients = patients.take(np.lexsort((*(order.values[place] for place in places[::-1]), patients.sort_key())))
+    refuse_repeated_patients(prepared.table, patients.row, options.patient, patients.response, names[places[0]])
+    return PatientSet(prepared, replace(roster, patients=patients), columns, tuple(names[place] for place in places))

@@ -11,7 +11,6 @@ from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.parallel import OnProgress, part, run_chunks, spans
 from xtile_widget.core.results import Result, format_p, permutation_p_text
 from xtile_widget.cutpoints.cohort import Cohort
-from xtile_widget.cutpoints.engine.criterion import Criterion
 from xtile_widget.cutpoints.engine.layout import Limits
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.permutation import count_reaching
@@ -19,11 +18,10 @@ from xtile_widget.cutpoints.inference.validation import Validation
 from xtile_widget.cutpoints.limits import is_possible, limits_for
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.scale import group_of
+from xtile_widget.data.covariates import Covariate
 from xtile_widget.studies.cutting import MarkerCut, supported_cuts
 from xtile_widget.studies.score import add_up
 
-_EVENTS_FOR_THE_TABLE = 20  # A group that expects fewer makes the chi-square table too liberal.
-_EXACT_DRAWS = 9999
 _ENOUGH, _FIRST_ROUND = 50, 100
 
 
@@ -58,36 +56,27 @@ class StudyTest(Result):
             ]
         division = self.validation.validation
         empty = ["A risk group has no validation patient, so the test compares the others."] * (0 in division.sizes)
-        return [self.headline, f"{self.methods()[0]} The {division.test_text()}.", *empty, meaning]
+        made, *small_sample = self.methods()
+        return [self.headline, f"{made} The {division.test_text()}.", *small_sample, *empty, meaning]
 
     def methods(self) -> list[str]:
         if self.validation is None:
             return [
-                f"The P value comes from {self.draws:,} permutations of the variables against the outcomes, "
-                "each repeating the cutting of the markers, the model's fit and the search for risk groups."
+                f"The P value comes from {self.draws:,} permutations of the variables against the outcomes, each "
+                "repeating the cutting of the markers, the choice and fit of the model, and the search for risk groups."
             ]
-        exact = f", with the P from {self.draws:,} permutations of the groups, as one is small" if self.draws else ""
         return [
             f"The cuts, the score and its risk groups were made on {self.found.cohort.n:,} patients and tested on "
-            f"{self.validation.tested.cohort.n:,} others ({self.validation.method}){exact}."
+            f"{self.validation.tested.cohort.n:,} others ({self.validation.method}).",
+            *self.validation.tested.p.sentences(),
         ]
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame({"p": [self.p], "draws": [self.draws]})
 
 
-def validation_test(validation: Validation, seed: int, report: OnProgress) -> StudyTest:
-    tested, cohort = validation.tested, validation.tested.cohort
-    if min(filter(None, tested.division.sizes)) * cohort.events >= _EVENTS_FOR_THE_TABLE * cohort.n:
-        return StudyTest(validation.p, 0, validation.found, validation)
-    work, chunk = (cohort.criterion, tested.groups, seed), 1 + 200_000 // cohort.n
-    p, draws = _sequential_p(_shuffle_groups, work, tested.statistic[0], _EXACT_DRAWS, chunk, report)
-    return StudyTest(p, draws, validation.found, validation)
-
-
-def _shuffle_groups(criterion: Criterion, groups: Ints, seed: int, start: int, stop: int) -> Floats:
-    rng = np.random.default_rng([seed, start])
-    return np.array([criterion.statistic(rng.permutation(groups))[0] for _ in range(start, stop)])
+def validation_test(validation: Validation) -> StudyTest:
+    return StudyTest(validation.p, validation.tested.p.replicates, validation.found, validation)
 
 
 def _sequential_p(
@@ -115,32 +104,40 @@ def permuted_test(
     found: Grouping,
     base: Cohort,
     markers: Sequence[tuple[Floats, MarkerCut]],
-    covariates: Floats,
+    covariates: Sequence[Covariate],
     permutations: int,
     seed: int,
     report: OnProgress,
 ) -> StudyTest:
-    """The markers' values and the covariates' terms are in the order of `base`."""
+    """The markers' values and the covariates are in the order of `base`."""
     prepared = []
     for marker, cut in markers:
         values, ranks = np.unique(marker, return_inverse=True)
         prepared.append(_Marker(values, ranks.astype(np.int32), cut.rule, cut.grouping.cuts, cut.threshold))
-    work = base, prepared, covariates / np.maximum(covariates.std(axis=0), 1e-300), len(found.cuts), seed
+    work = base, prepared, covariates, len(found.cuts), seed
     chunk = min(1 + 200_000 // base.n, 25)
     return StudyTest(*_sequential_p(_repeat_study, work, found.statistic[0], permutations, chunk, report), found, None)
 
 
 def _repeat_study(
-    base: Cohort, markers: list[_Marker], covariates: Floats, risk_cuts: int, seed: int, start: int, stop: int
+    base: Cohort,
+    markers: list[_Marker],
+    covariates: Sequence[Covariate],
+    risk_cuts: int,
+    seed: int,
+    start: int,
+    stop: int,
 ) -> Floats:
     statistics, outcome = np.zeros(stop - start), base.outcome
     assert isinstance(outcome, Survival)
     for draw in range(start, stop):
         order = np.random.default_rng([seed, draw]).permutation(base.n)
         groups = [_cut_again(base, each._replace(ranks=each.ranks[order]), seed) for each in markers]
-        terms = np.hstack([*(each[:, None] == np.arange(1, each.max() + 1) for each in groups), covariates[order]])
-        terms = terms.astype(float)
-        values, ranks = np.unique(add_up(terms, outcome.ordering_fit(base, terms)), return_inverse=True)
+        chosen = outcome.with_splines(base.patients, [each.take(order) for each in covariates], base.options.linear)
+        uncut = np.hstack([np.zeros((base.n, 0)), *(each.matrix() for each in chosen)])
+        uncut = (uncut - uncut.mean(axis=0)) / np.maximum(uncut.std(axis=0), 1e-300)
+        terms = np.hstack([*(each[:, None] == np.arange(1, each.max() + 1) for each in groups), uncut])
+        values, ranks = np.unique(add_up(terms, outcome.ordering_fit(base.patients, terms)), return_inverse=True)
         risk_groups = _best_groups(base, values, ranks.astype(np.int32), risk_cuts)
         statistics[draw - start] = base.criterion.statistic(risk_groups)[0] if risk_groups.any() else 0.0
     return statistics

@@ -1,4 +1,4 @@
-"""How a column enters the model: as a marker's groups, as categories, or as a number."""
+"""How a column enters the model: as a marker's groups, as categories, or as a straight line or a spline."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
@@ -8,26 +8,39 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.decimals import as_typed
 from xtile_widget.core.errors import InputError, list_some, quote
+from xtile_widget.core.splines import Spline
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Scale, group_of
 from xtile_widget.data.columns import get_column, read_numbers
-from xtile_widget.data.covariates import checked_count, is_amount
+from xtile_widget.data.covariates import Covariate, checked_count, is_amount
 from xtile_widget.data.levels import Levels, fold_value, spelling_of
 from xtile_widget.data.ordering import natural_order
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.preparing import Prepared
+from xtile_widget.studies.ranges import TrainingRange
+
+# The normal scores at which a spline is tabulated, besides the ends of the range.
+_TABULATED_AT = np.linspace(-2.5, 2.5, 11)
 
 
 @dataclass(frozen=True)
 class Variable:
-    """A number has neither `cuts` nor levels on its scale, and is taken less `centre`."""
+    """A number has neither `cuts` nor levels on its scale. As a straight line it is taken less `centre`.
+
+    In a model it may instead have a `spline`. A score keeps that as points at the values of a `grid`, between which
+    they are interpolated, and which are 0 at the grid's `reference`.
+    """
 
     scale: Scale
     cuts: tuple[float, ...] = ()
     reference: int = 0
     centre: float = 0.0
+    spline: Spline | None = None
+    grid: tuple[float, ...] = ()
+    span: TrainingRange | None = None
+    sizes: tuple[int, ...] = ()  # The training patients at each level.
 
     @property
     def name(self) -> str:
@@ -42,19 +55,55 @@ class Variable:
         return tuple(label for _, label in self.scale.levels)
 
     @property
+    def steps(self) -> tuple[str, ...]:
+        """Its levels, or the values of its grid."""
+        return self.levels or tuple(f"at {value:.12g}" for value in self.grid)
+
+    @property
     def term_names(self) -> list[str]:
+        if self.spline is not None:
+            return [f"spline term {term}" for term in range(len(self.spline.contrast))]
         unit = self.scale.unit.removesuffix("s") or "unit"
-        return [level for code, level in enumerate(self.levels) if code != self.reference] or [f"per {unit}"]
+        return [step for code, step in enumerate(self.steps) if code != self.reference] or [f"per {unit}"]
 
     def codes(self, values: Floats) -> Ints:
         return group_of(values, self.cuts) if self.cuts else values.astype(np.int32)
 
     def terms(self, values: Floats) -> Floats:
         """Patients x terms, for values that are all known."""
+        if self.spline is not None:
+            return self.spline.terms(values)
+        if self.grid:
+            corners = np.delete(np.eye(len(self.grid)), self.reference, axis=0)
+            return np.column_stack([np.interp(values, self.grid, corner) for corner in corners])
         if not self.levels:
             return (values - self.centre)[:, None]
         others = np.delete(np.arange(len(self.levels)), self.reference)
         return (self.codes(values)[:, None] == others).astype(float)
+
+    def as_covariate(self, name: Hashable, values: Floats) -> Covariate:
+        """Uncut. Only a column of categories keeps its levels."""
+        return Covariate(name, values, () if self.cuts else self.levels, spline=self.spline)
+
+    def for_score(self, training: Floats, coefficients: Floats) -> tuple[Self, Floats]:
+        """With what is needed to check other patients' values, and with the points of each of its terms."""
+        from scipy.special import ndtr
+
+        span = None if self.scale.levels else TrainingRange.of(training)
+        sizes = np.bincount(self.codes(training), minlength=len(self.levels)).tolist() if self.levels else ()
+        variable = replace(self, span=span, sizes=tuple(sizes))
+        if self.spline is None:
+            return variable, coefficients
+        grid, shares = self.spline.values, [0, *ndtr(_TABULATED_AT), 1]
+        if grid.size > len(shares):
+            grid = np.unique(np.quantile(training, shares, method="inverted_cdf"))
+        reference = int(np.searchsorted(grid, np.quantile(training, 0.5, method="inverted_cdf")))
+        points = self.spline.terms(grid) @ coefficients
+        variable = replace(variable, spline=None, grid=tuple(grid.tolist()), reference=reference)
+        return variable, np.delete(points - points[reference], reference)
+
+    def is_far_outside(self, values: Floats) -> Flags:
+        return np.zeros(values.size, bool) if self.span is None else self.span.is_far_outside(values, not self.steps)
 
     def with_reference(self, level: object) -> Self:
         """A marker's level may be given by its group's name, such as "high"."""
@@ -70,12 +119,15 @@ class Variable:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        return self.scale.to_dict() | {"cuts": self.cuts, "reference": self.reference, "centre": self.centre}
+        fitted = {"cuts": self.cuts, "reference": self.reference, "centre": self.centre, "grid": self.grid}
+        return self.scale.to_dict() | fitted | {"range": self.span, "sizes": self.sizes}
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
-        cuts = tuple(map(float, saved["cuts"]))
-        return cls(Scale.from_dict(saved), cuts, int(saved["reference"]), float(saved["centre"]))
+        cuts, grid = (tuple(map(float, saved[name])) for name in ("cuts", "grid"))
+        span = saved["range"] and TrainingRange(*map(float, saved["range"]))
+        fitted = cuts, int(saved["reference"]), float(saved["centre"])
+        return cls(Scale.from_dict(saved), *fitted, grid=grid, span=span, sizes=tuple(map(int, saved["sizes"])))
 
 
 @dataclass(frozen=True, eq=False)

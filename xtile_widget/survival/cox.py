@@ -1,4 +1,4 @@
-"""Cox's model for any terms, and the test of its proportional hazards."""
+"""Cox's model for any terms."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,14 +8,15 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.regression import Fit, whiten
+from xtile_widget.core.regression import whiten
 from xtile_widget.survival.likelihood import Sample, evaluate
 from xtile_widget.survival.newton import maximiser
+from xtile_widget.survival.proportionality import HazardFit
 from xtile_widget.survival.separation import identify, split_strata
 
 
 @dataclass(frozen=True, eq=False)
-class CoxFit(Fit):
+class CoxFit(HazardFit):
     """A term with no finite estimate has NaN for its coefficient and covariances. All else is the limiting value."""
 
     log_likelihood: float
@@ -43,24 +44,13 @@ class CoxFit(Fit):
         ranks[self._rows] = 1 + np.unique(keys, axis=0, return_inverse=True)[1].ravel()
         return ranks
 
-    def proportional_hazards_p(self, clock: Floats) -> Floats:
-        """For each term x, the score test of adding x g(t), where `clock` is g at each patient's time.
-
-        This is R's cox.zph (Grambsch and Therneau 1994). lifelines has only its older approximation.
-        """
-        from scipy.special import chdtrc
-
+    def weighted_derivatives(self, clock: Floats) -> tuple[list[int], Floats, Floats]:
         size, clock = len(self._terms), clock[self._rows]
         clock = clock - clock[self._sample.event].mean()
         scores, information = np.zeros((3, size)), np.zeros((3, size, size))
         for power in range(3):
             evaluate(self._sample, self._solution, scores[power], information[power], clock**power)
-        plain, mixed, varying = information
-        variance = np.diag(varying - mixed @ np.linalg.solve(plain, mixed))
-        is_testable = variance > 1e-10 * np.diag(plain)
-        p = np.full(self.coefficients.size, np.nan)
-        p[self._terms] = chdtrc(1, scores[1] ** 2 / np.where(is_testable, variance, np.nan))
-        return np.where(np.isnan(self.coefficients), np.nan, p)
+        return self._terms, scores, information
 
 
 def fit_cox(

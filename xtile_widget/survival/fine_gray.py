@@ -1,5 +1,6 @@
 """Fine and Gray's (1999) model of the subdistribution hazard, with Breslow's ties, on the one Newton solver."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -7,9 +8,10 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.regression import Fit, independent, whiten
+from xtile_widget.core.regression import independent, whiten
 from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
 from xtile_widget.survival.newton import maximiser
+from xtile_widget.survival.proportionality import HazardFit
 from xtile_widget.survival.risk_sets import RiskSets
 
 
@@ -22,6 +24,25 @@ class _Sample(NamedTuple):
     def risk(self, coefficients: Floats) -> Floats:
         predictor = self.design @ coefficients
         return np.exp(predictor - predictor.max()) * self.counts
+
+
+@dataclass(frozen=True, eq=False)
+class FineGrayFit(HazardFit):
+    _sample: _Sample
+    _solution: Floats
+    _basis: Floats  # It made the design from the terms that have a finite coefficient.
+
+    def weighted_derivatives(self, clock: Floats) -> tuple[list[int], Floats, Floats]:
+        sample, size = self._sample, self._solution.size
+        clock = clock - clock[sample.event > 0].mean()
+        scores, information = np.zeros((3, size)), np.zeros((3, size, size))
+        for power in range(3):
+            _derivatives(
+                sample._replace(event=sample.event * clock**power), self._solution, scores[power], information[power]
+            )
+        unwhiten = np.linalg.inv(self._basis)
+        fitted = np.flatnonzero(~np.isnan(self.coefficients)).tolist()
+        return fitted, scores @ unwhiten, unwhiten.T @ information @ unwhiten
 
 
 def _derivatives(sample: _Sample, coefficients: Floats, score: Floats, information: Floats) -> None:
@@ -69,7 +90,7 @@ def ordering_fit(time: Floats, status: Ints, terms: Floats) -> Floats:
     return coefficients
 
 
-def fit_fine_gray(time: Floats, status: Ints, terms: pd.DataFrame, stratum: Ints) -> Fit:
+def fit_fine_gray(time: Floats, status: Ints, terms: pd.DataFrame, stratum: Ints) -> FineGrayFit:
     """As cmprsk's crr, whose covariance allows for estimating the censoring curve. Patients are sorted as above."""
     sets = subdistribution_sets(time, status, stratum, events_first=False)
     sample, is_finite, solution, inverse, basis = _solve(sets, status, terms)
@@ -85,7 +106,7 @@ def fit_fine_gray(time: Floats, status: Ints, terms: pd.DataFrame, stratum: Ints
         np.log(risk[status == EVENT]).sum()
         - events[has_events] @ np.log(total / sets.at_risk(np.ones(risk.size)))[has_events]
     )
-    return Fit(coefficients, covariance, max(2 * float(gain), 0.0))
+    return FineGrayFit(coefficients, covariance, max(2 * float(gain), 0.0), sample, solution, basis)
 
 
 def _censoring_influence(sample: _Sample, status: Ints, risk: Floats, hazard: Floats, means: Floats) -> Floats:

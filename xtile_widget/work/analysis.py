@@ -8,8 +8,9 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
+from xtile_widget.core.arrays import Flags
 from xtile_widget.core.errors import InputError, check_seed
-from xtile_widget.core.messages import Option
+from xtile_widget.core.messages import Option, Remedy
 from xtile_widget.core.options import listed
 from xtile_widget.core.parallel import Progress, part, reporting, silent
 from xtile_widget.core.results import Result
@@ -22,21 +23,22 @@ from xtile_widget.cutpoints.inference.comparison import Comparison
 from xtile_widget.cutpoints.inference.continuous import ContinuousFits, fit_continuous
 from xtile_widget.cutpoints.inference.cross_validation import CrossValidation, cross_validate
 from xtile_widget.cutpoints.inference.fixed import FixedTest
-from xtile_widget.cutpoints.inference.overlap import refuse_shared_patients
+from xtile_widget.cutpoints.inference.overlap import refuse_shared_patients, was_chosen_on
 from xtile_widget.cutpoints.inference.permutation import PermutationTest, check_permutations, permutation_test
 from xtile_widget.cutpoints.inference.shape import SHAPE_DRAWS, Shape
-from xtile_widget.cutpoints.inference.splitting import Split, split_by_column, split_by_ratio
+from xtile_widget.cutpoints.inference.splitting import Split, deal, split_by_column, split_by_ratio
 from xtile_widget.cutpoints.inference.validation import Validation, validate
 from xtile_widget.cutpoints.outcomes.numeric import Numeric
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.scale import Cut
 from xtile_widget.data.columns import get_column
 from xtile_widget.data.follow_up.second_cohort import second_coding
-from xtile_widget.work.log import Call, Log, Recorded, Run
+from xtile_widget.work.log import Call, Log, Recorded, Run, halving_of
 from xtile_widget.work.marker import Cuts, Marker, Provenance, Selection, usual_draws
+from xtile_widget.work.membership import Membership, as_before
 from xtile_widget.work.recipes import CutRecipe
 from xtile_widget.work.saving import SavedWork
-from xtile_widget.work.scripts import assignment, script
+from xtile_widget.work.scripts import OTHER_SPLIT, assignment, reopening_lines, script
 from xtile_widget.work.stamps import Stamp, table_name
 
 AnyResult = TypeVar("AnyResult", bound=Result)
@@ -70,8 +72,8 @@ class Analysis(Marker):
 
     @property
     def median_follow_up(self) -> float:
-        """By the reverse Kaplan-Meier method."""
-        return self._survival("A median follow-up").median_follow_up(self.cohort)
+        """By the reverse Kaplan-Meier method, before any censoring at `max_time`."""
+        return self._survival("A median follow-up").median_follow_up(self.cohort.patients)
 
     @property
     def flow(self) -> pd.DataFrame:
@@ -129,7 +131,7 @@ class Analysis(Marker):
         Parameters
         ----------
         *cuts : value, "median" or Division
-            One to four, or a division that was made on other patients.
+            One to four, or a division that was made on other patients. One that was made on these is refused.
 
         Returns
         -------
@@ -141,13 +143,7 @@ class Analysis(Marker):
         >>> analysis.test(analysis.prespecified(20)).p < 0.001
         True
         """
-        given = [each for cut in cuts for each in (cut.cuts if isinstance(cut, Division) else [cut])]
-        for cut in cuts:
-            if isinstance(cut, Division) and cut.origin != "prior" and self.has_seen(cut):
-                raise InputError(
-                    f"The cuts at {cut.cuts_text} were chosen on these patients, so they are not prespecified."
-                )
-        division = self.described(self.grouping_at(given, "prior"))
+        division = self.described(self.prespecified_grouping(cuts))
         return self._logged(division, "prespecified", *division.cuts)
 
     def test(
@@ -155,7 +151,8 @@ class Analysis(Marker):
     ) -> PermutationTest | FixedTest:
         """The P value to report. Unless the cuts were fixed in advance, it is corrected for the search.
 
-        The whole search is repeated on data in which the marker has no effect.
+        The whole search is repeated on data in which the marker has no effect. Only `prespecified` and `validate` give
+        cuts that need no correction. Their P is a Monte Carlo one, from 9,999 replicates, if a group has few events.
 
         Parameters
         ----------
@@ -250,24 +247,32 @@ class Analysis(Marker):
         given = selection.grouping if selection and selection.grouping.origin != "search" else None
         if given is not None and given.origin == "hand" and table is None:
             raise InputError(
-                "Cuts that were chosen by hand on all of these patients can only be tested on a second cohort."
+                "Cuts that were chosen by hand on all of these patients can only be tested on a second cohort.",
+                Remedy(python=" If they owe nothing to these patients, say so with prespecified()."),
             )
+        membership = None
         if table is not None:
             second = self._second_cohort(table, second_event_value, second_competing_value)
+            if isinstance(cuts, Division) and given is not None and was_chosen_on(cuts, second):
+                raise InputError(
+                    f"The cuts at {cuts.cuts_text} were chosen on the second cohort, so it cannot test them."
+                )
             sets = Split.separate(self.cohort, second, table_name(table))
         elif split is not None:
             sets = split_by_column(self.cohort, split, training)
         else:
-            sets = split_by_ratio(self.cohort, 0.5 if ratio is None else ratio, seed)
+            share = 0.5 if ratio is None else ratio
+            is_training, membership = self._halves(share, seed)
+            sets = split_by_ratio(self.cohort, is_training, share, seed)
         if self.recipe.fitted_on == "these":
             sets = sets._replace(method=f"{sets.method}; valid only if the score was fitted without them")
         result = validate(sets, given or (len(cuts.cuts) if isinstance(cuts, Division) else cuts))
         stamps = [] if table is None else [Stamp.of(table, self.recipe.columns)]
         options = {"ratio": ratio, "seed": seed, "split": split, "training": training}
         options |= {"second_event_value": second_event_value, "second_competing_value": second_competing_value}
-        return self._logged(
-            result, "validate", *stamps, cuts=self._argument(selection) if selection else cuts, **options
-        )
+        call = Call.of("validate", *stamps, cuts=self._argument(selection) if selection else cuts, **options)
+        self.log.add(self.recipe, call, result, membership)
+        return result
 
     def cross_validate(
         self, cuts: Cuts = 2, permutations: int = 1999, seed: int = 0, progress: Progress = True
@@ -300,9 +305,12 @@ class Analysis(Marker):
         True
         """
         self._refuse_if_descriptive()
+        in_first, membership = self._halves(0.5, None)
         with reporting(progress, "Cross-validation") as report:
-            result = cross_validate(self.cohort, _count(cuts), permutations, seed, report)
-        return self._logged(result, "cross_validate", cuts=_count(cuts), permutations=permutations, seed=seed)
+            result = cross_validate(self.cohort, in_first, _count(cuts), permutations, seed, report)
+        call = Call.of("cross_validate", cuts=_count(cuts), permutations=permutations, seed=seed)
+        self.log.add(self.recipe, call, result, membership)
+        return result
 
     def bootstrap(self, cuts: Cuts = 2, resamples: int = 1000, seed: int = 0, progress: Progress = True) -> Bootstrap:
         """How far the best cuts move when the patients are resampled.
@@ -342,7 +350,9 @@ class Analysis(Marker):
             test = self.ensure_test(cuts, part(report, 0, 0.5)) if self.cohort.outcome.effect_is_ratio else None
             return bootstrap(best, test, resamples, seed, part(report, 0.5, 1))
 
-    def adjust(self, covariates: Hashable | Sequence[Hashable], cuts: Cuts = 2) -> Adjustment:
+    def adjust(
+        self, covariates: Hashable | Sequence[Hashable], cuts: Cuts = 2, *, linear: Hashable | Sequence[Hashable] = ()
+    ) -> Adjustment:
         """The groups' hazard ratios after allowing for covariates, with a check of proportional hazards.
 
         They are not corrected for the search. For the cut that adds most to covariates, give `XTile` an `adjust_for`.
@@ -350,9 +360,12 @@ class Analysis(Marker):
         Parameters
         ----------
         covariates : column or list
-            Numbers enter as a straight line, and other columns as categories.
+            A number enters as a straight line or as a restricted cubic spline, whichever has the lower AIC in the model
+            without the marker. Other columns enter as categories.
         cuts : int, Division or validation
             How many to search for, from 1 to 4, or the ones to use.
+        linear : column or list
+            Numeric covariates that must enter as a straight line, besides those that `XTile` was given.
 
         Returns
         -------
@@ -369,7 +382,8 @@ class Analysis(Marker):
         >>> terms = analysis.adjust(["age", "grade"], cuts=1).terms
         """
         selection, names = self._for_inference(cuts), listed(covariates)
-        return self._logged(adjust(selection.grouping, names), "adjust", names, cuts=self._argument(selection))
+        result = adjust(selection.grouping, names, listed(linear))
+        return self._logged(result, "adjust", names, cuts=self._argument(selection), linear=listed(linear) or None)
 
     def continuous(self, cuts: Cuts = 2) -> ContinuousFits:
         """Is a cut needed? The marker's straight-line and spline fits, beside that of the groups.
@@ -538,10 +552,13 @@ class Analysis(Marker):
         for run in saved.runs:
             lacking = [stamp.name or "a second cohort" for stamp in run.call.stamps if stamp not in found]
             if run.recipe == saved.recipe and not lacking:
+                if run.membership is not None:  # The repeated call finds its split in the log.
+                    analysis.log.add(run.recipe, run.call, run.result, run.membership)
                 run.call.run(analysis, found.__getitem__)
                 continue
             why = f"as saved, and not repeated for want of {lacking[0]}" if lacking else caveat
-            analysis.log.add(run.recipe, run.call, replace(Recorded.of(run.result), caveat=why) if why else run.result)
+            result = replace(Recorded.of(run.result), caveat=why) if why else run.result
+            analysis.log.add(run.recipe, run.call, result, run.membership)
         if saved.pin is not None and all(stamp in found for stamp in saved.pin.stamps):
             analysis.reopened_at = saved.pin.run(analysis, found.__getitem__)
         analysis.horizon = saved.horizon
@@ -568,12 +585,28 @@ class Analysis(Marker):
         return Stamp.of(self.table, [*self.recipe.columns, *covariates, *splits])
 
     def _opening(self) -> list[str]:
-        recipe = self.recipe
+        recipe, halvings = self.recipe, {halving_of(run.call) for run in self.log.under(self.recipe)}
+        has_saved_split = any(
+            (self._halves(*each)[0] != deal(self.cohort.patients, *each)).any() for each in halvings if each is not None
+        )
         if self.provenance.opening is not None:
             limits = {"min_group": recipe.min_group, "min_events": recipe.min_events}
-            return [*self.provenance.opening(), assignment("analysis", "analysis.with_limits", [], limits)]
+            lines = [*self.provenance.opening(), assignment("analysis", "analysis.with_limits", [], limits)]
+            return [*lines, *[OTHER_SPLIT] * has_saved_split]
+        if has_saved_split:
+            return [self._stamp().script_line("table"), *reopening_lines("analysis")]
         arguments = {"marker": recipe.marker} | recipe.arguments()
         return [self._stamp().script_line("table"), assignment("analysis", "xt.XTile", ["table"], arguments)]
+
+    def _halves(self, ratio: float, seed: int | None) -> tuple[Flags, Membership]:
+        """Which patients are in the training set. They keep the sets that they have in the log, as from saved work."""
+        cohort, is_training = self.cohort, np.zeros(len(self.table), bool)
+        rows = cohort.prepared.rows[cohort.patients.row]
+        is_training[rows] = deal(cohort.patients, ratio, seed)
+        alike = (run for run in self.log.history if halving_of(run.call) == (ratio, seed))
+        earlier = (run.membership for run in alike if self.recipe.has_patients_of(run.recipe) and run.membership)
+        is_training = as_before(is_training, earlier)[rows]
+        return is_training, Membership.of(self.table, rows[is_training], rows[~is_training])
 
     def _second_cohort(self, table: pd.DataFrame, event_value: object, competing_value: object) -> Cohort:
         recipe = self.recipe

@@ -19,6 +19,7 @@ from xtile_widget.data.rows import sheet_rows
 from xtile_widget.data.samples.ids import has_ids, join_on_ids
 from xtile_widget.data.samples.merging import raw_outcome
 from xtile_widget.data.samples.symbols import Symbols, as_series
+from xtile_widget.data.snapshots import check_unchanged, snapshot
 from xtile_widget.signatures.carrying.bridge import score_cohort, training_scores
 from xtile_widget.signatures.carrying.platforms import Transfer
 from xtile_widget.signatures.discovery import Findings, run_discovery
@@ -62,7 +63,8 @@ class LoggedFindings(Findings):
     ) -> Self:
         study, subgroup = recipe.apply(table, expression)
         findings = replace(run_discovery(study, SearchOptions.from_mapping(vars(recipe)), report), subgroup=subgroup)
-        table, expression = (None if each is None else each.copy(deep=False) for each in (table, expression))
+        table = snapshot(table, recipe.columns, holds_matrix=expression is None)
+        expression = None if expression is None else snapshot(expression, holds_matrix=True)
         log = Log() if log is None else log
         return cls(**vars(findings), recipe=recipe, table=table, expression=expression, log=log)._logged()
 
@@ -215,6 +217,7 @@ class LoggedFindings(Findings):
         scores = self.labels.to_frame().assign(score=training_scores(self, cell)["score"].to_numpy())
         if has_ids(scores.index):
             return scores.rename_axis(scores.index.name or "sample")
+        check_unchanged(self.table)
         rows = self.table.iloc[self.study.rows].reset_index(drop=True)
         table = pd.concat([rows, scores.reset_index(drop=True)], axis=1)
         in_file = sheet_rows(self.table)
@@ -257,7 +260,10 @@ class LoggedFindings(Findings):
         With `carrying`, the `expression` is from another platform.
         """
         check_table(table)
-        cell, given = self.hand_pin(cell), table.copy(deep=False)
+        cell, given = self.hand_pin(cell), snapshot(table, recipe.columns)
+        if isinstance(expression, pd.DataFrame):
+            check_table(expression)
+            expression = snapshot(expression, holds_matrix=True)
         sample_id = recipe.sample_id
         if sample_id is None and expression is None and as_spelled(table, self.recipe.sample_id) in table.columns:
             sample_id = self.recipe.sample_id
@@ -384,6 +390,7 @@ def with_column(table: pd.DataFrame, name: Hashable, column: pd.Series) -> pd.Da
             column = column.iloc[join.right].set_axis(join.left).reindex(range(len(table)))
         else:
             column = column.reindex(table.index)
+    check_unchanged(table)
     wider = table.copy(deep=False)
     wider[name] = column.array
     return wider

@@ -9,6 +9,7 @@ import pandas as pd
 from xtile_widget.core.messages import Voice
 from xtile_widget.core.options import Options, plain
 from xtile_widget.core.results import Result
+from xtile_widget.work.membership import Membership
 from xtile_widget.work.stamps import Stamp
 
 
@@ -51,6 +52,15 @@ class Call:
 
         options = {name: evaluate(value) for name, value in self.options}
         return getattr(owner, self.method)(*map(evaluate, self.values), **options)
+
+
+def halving_of(call: Call) -> tuple[float, int | None] | None:
+    """The ratio and the seed by which a call about one marker splits the patients, if it does."""
+    if call.method == "cross_validate":
+        return 0.5, None
+    if call.method == "validate" and not call.stamps and call.option("split") is None:
+        return call.option("ratio") or 0.5, call.option("seed")
+    return None
 
 
 def _frozen(value: Any) -> Any:
@@ -119,6 +129,7 @@ class Run:
     recipe: Options
     call: Call
     result: Result
+    membership: Membership | None = None  # Of a study, or of a validation that split the patients by a ratio.
 
 
 class Log:
@@ -127,8 +138,13 @@ class Log:
     def __init__(self, runs: Iterable[Run] = ()) -> None:
         self._runs = list(runs)
 
-    def add(self, recipe: Options, call: Call, result: Result) -> None:
-        self._runs.append(Run(recipe, call, result))
+    def add(self, recipe: Options, call: Call, result: Result, membership: Membership | None = None) -> None:
+        self._runs.append(Run(recipe, call, result, membership))
+
+    @property
+    def history(self) -> list[Run]:
+        """Every request in its order, repeated ones too."""
+        return self._runs[:]
 
     def __iter__(self) -> Iterator[Run]:
         """Each distinct request once, where it was last made."""

@@ -18,6 +18,7 @@ from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.division import Division, Origin
 from xtile_widget.cutpoints.fitted import FITTED_HERE, refuse_unexplained_scores
 from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.cutpoints.inference.overlap import was_chosen_on
 from xtile_widget.cutpoints.inference.permutation import PermutationTest, permutation_test
 from xtile_widget.cutpoints.inference.shape import SHAPE_DRAWS, Shape, find_shape
 from xtile_widget.cutpoints.inference.validation import Validation
@@ -171,19 +172,25 @@ class Marker(Result):
             return Selection(cuts.tested, cuts)
         if not isinstance(cuts, Division):
             return Selection(self.best_grouping(cuts))
-        if cuts.origin == "prior" or not self.has_seen(cuts):
-            return Selection(self.grouping_at(cuts.cuts, "prior"))
+        if cuts.origin == "prior":
+            return Selection(self.prespecified_grouping([cuts]))
+        # Cuts that seem to come from other patients may not, so only the user's word makes them prespecified.
+        cuts.refuse_old_fractions(self.cohort.prepared.table[self.marker])
         if cuts.is_best and len(cuts.cuts) <= self.most_cuts:
             self.best_grouping(len(cuts.cuts))
         return Selection(self.grouping_at(cuts.cuts))
 
-    def has_seen(self, division: Division) -> bool:
-        """Whether a division, perhaps a saved one, was made on some of these patients."""
-        division.refuse_old_fractions(self.cohort.prepared.table[self.marker])
-        if division.sizes == self.grouping_at(division.cuts).division.sizes or division.origin == "training":
-            return True
-        pairs = zip(division.sketches, self.cohort.identities, strict=False)
-        return any(sketch.overlaps(*columns) for sketch, columns in pairs)
+    def prespecified_grouping(self, cuts: Sequence[Cut | Division]) -> Grouping:
+        """The user's word is taken, unless a division shows that it was chosen on some of these patients."""
+        divisions = [cut for cut in cuts if isinstance(cut, Division)]
+        for division in divisions:
+            division.refuse_old_fractions(self.cohort.prepared.table[self.marker])
+            if was_chosen_on(division, self.cohort):
+                raise InputError(
+                    f"The cuts at {division.cuts_text} were chosen on these patients, so they are not prespecified."
+                )
+        values = [each for cut in cuts for each in (cut.cuts if isinstance(cut, Division) else [cut])]
+        return replace(self.grouping_at(values, "prior"), chosen_on=divisions[0].sketches if divisions else ())
 
     def call_for(self, selection: Selection) -> Call:
         """The public call that gives a selection again."""

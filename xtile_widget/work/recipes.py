@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from xtile_widget.core.errors import InputError
+from xtile_widget.core.errors import InputError, check_linear
 from xtile_widget.core.messages import Option
 from xtile_widget.core.options import Options, column_option, option
 from xtile_widget.cutpoints.options import CutOptions
@@ -45,6 +45,12 @@ class CutRecipe(CutOptions):
         recipe = spelled_as_in(prepared.table, self)
         return read_cohort(prepared, recipe.marker, recipe, scale)
 
+    def has_patients_of(self, other: Options) -> bool:
+        """Whether another recipe differs only in the limits on the groups."""
+        return isinstance(other, CutRecipe) and self == replace(
+            other, min_group=self.min_group, min_events=self.min_events
+        )
+
 
 @dataclass(frozen=True, kw_only=True)
 class _OfManyMarkers(CutOptions):
@@ -65,6 +71,10 @@ class StudyRecipe(StudyOptions, _OfManyMarkers):
         }
         rules[rule].append((marker, tuple(values)))
         return replace(self, **rules)
+
+    def has_split_of(self, other: Options) -> bool:
+        """Whether another study of the table asked for the same random split."""
+        return isinstance(other, StudyRecipe) and (other.ratio, other.seed) == (self.ratio, self.seed)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,10 +126,14 @@ class SignatureRecipe(FollowUpOptions, SearchOptions, Preparation):
     good_after: float | None = option(None, "Good: none until", "good: none until after this", "TIME", float)
     event_free: tuple[Hashable, ...] = column_option("Event-free time", "the time without any event, if another", True)
     adjust_for: tuple[Hashable, ...] = _as_in(CutOptions, "adjust_for")
+    linear: tuple[Hashable, ...] = _as_in(CutOptions, "linear")
     features: tuple[Hashable, ...] = _as_in(ScreenRecipe, "features")
     groups: Hashable | None = column_option("Group samples by", "patient ids; a patient's samples share a fold")
     log: bool = option(False, "Take log2 of raw intensities", "floor raw intensities at 40 and take log2", "", bool)
     counts: str = _as_in(ScreenRecipe, "counts")
+    format_1: bool = option(
+        False, "As saved in format 1", "keep the folds and the covariates' terms of work in that format", "", bool
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -136,6 +150,7 @@ class SignatureRecipe(FollowUpOptions, SearchOptions, Preparation):
                     raise InputError(Option(name), " is for two classes, and this outcome is a survival time.")
         elif self.adjust_for:
             raise InputError(Option("adjust_for"), " needs survival times as the outcome, not two classes.")
+        check_linear(self.linear, self.adjust_for)
 
     @property
     def has_times(self) -> bool:
@@ -144,6 +159,7 @@ class SignatureRecipe(FollowUpOptions, SearchOptions, Preparation):
 
     def apply(self, table: "pd.DataFrame", expression: "pd.DataFrame | None") -> "tuple[Study, str | None]":
         """The study, and its subgroup in words. Without `expression`, the genes are the `features` of `table`."""
+        from xtile_widget.data.hashing import byte_ranks, sample_hashes
         from xtile_widget.data.preparing import prepare
         from xtile_widget.data.samples.expression import select_features
         from xtile_widget.data.samples.merging import raw_outcome
@@ -156,7 +172,8 @@ class SignatureRecipe(FollowUpOptions, SearchOptions, Preparation):
             select_features(table, features, [self.labels, *follow_up_columns, *self.adjust_for, self.groups])
         options: dict[str, Any] = {"features": features, "groups": self.groups, "patient": self.patient}
         options |= {"counts": self.counts, "outcome": raw_outcome(prepared.table, self)}
-        study = read_study(prepared, expression, outcomes_of, take_logs=self.log, **options)
+        keys_of = byte_ranks if self.format_1 else sample_hashes
+        study = read_study(prepared, expression, outcomes_of, take_logs=self.log, keys_of=keys_of, **options)
         return study, prepared.subgroup
 
     def _outcome_reader(self, table: "pd.DataFrame") -> "Callable[[Ints], Outcomes]":
@@ -164,7 +181,7 @@ class SignatureRecipe(FollowUpOptions, SearchOptions, Preparation):
         from xtile_widget.signatures.reading.outcomes import class_outcomes, time_outcomes
 
         if self.has_times:
-            return partial(time_outcomes, table, self, self.adjust_for)
+            return partial(time_outcomes, table, self, self.adjust_for, self.linear, self.format_1)
         if self.poor_before is None or self.good_after is None:
             return partial(
                 class_outcomes, column_labels(table, self.labels, self.positive, self.negative), self.positive

@@ -23,6 +23,7 @@ _SAID_OF = {
     "event": _CODING,
     "outcome": _CODING,
     "treatment": ["treated_value"],
+    "adjust_for": ["linear"],
 }
 
 

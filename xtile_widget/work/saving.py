@@ -1,23 +1,29 @@
-"""Saved work: the recipes, the pin and the log, with stamps of the tables and no patient's row."""
+"""Saved work: the recipes, the pin, the log and its splits, with stamps of the tables and no patient's row."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from importlib import import_module
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache
 from typing import Any, Self
 
 import pandas as pd
 
+from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Remedy
 from xtile_widget.core.options import Options
 from xtile_widget.core.saving import FilePath, dump_document, open_document
+from xtile_widget.data.preparation import Preparation
+from xtile_widget.work import format_1
 from xtile_widget.work.log import Call, Recorded, Run
+from xtile_widget.work.membership import Membership, storage_order
+from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe
 from xtile_widget.work.stamps import Stamp
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # A saved file is data: it can name these recipes and methods, and nothing else.
-_RECIPES = {"cut": "CutRecipe", "screen": "ScreenRecipe", "signature": "SignatureRecipe", "study": "StudyRecipe"}
+_RECIPES = {recipe.kind: recipe for recipe in (CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe)}
 _METHODS = {"best", "at", "prespecified", "test", "validate", "cross_validate", "bootstrap", "adjust", "continuous"}
 _METHODS |= {"compare", "shape", "screen", "replicate", "marker", "study"}
 _METHODS |= {"discover", "important_genes", "subgroups", "signature_at", "xtile"}
@@ -33,6 +39,7 @@ class SavedWork:
     runs: tuple[Run, ...]
     notes: tuple[str, ...] = ()
     horizon: float | None = None
+    splits: Mapping[int, str] | None = field(default_factory=dict)  # As loaded, by run. Format 1 has None.
 
     def check(self, allow_changes: bool, **tables: pd.DataFrame | None) -> None:
         """Refuse tables other than those that the work was done on."""
@@ -66,11 +73,32 @@ class SavedWork:
         runs = tuple(replace(run, recipe=recipe) if run.recipe == self.recipe else run for run in self.runs)
         return replace(self, recipe=recipe, runs=runs)
 
+    def with_splits(self, table: pd.DataFrame, expression: pd.DataFrame | None) -> Self:
+        """With each run's training and validation sets, unless the table is no longer the same."""
+        if self.splits == {} or self.tables["table"].changes(table) is not None:
+            return self
+        runs, order = list(self.runs), cache(lambda: self._storage_order(table))
+        for place, run in enumerate(self.runs):
+            if self.splits is None:
+                with suppress(InputError):  # An earlier run may name a column that the table has lost since.
+                    runs[place] = replace(run, membership=format_1.split_of(run, self.recipe, table, expression))
+            elif place in self.splits:
+                runs[place] = replace(run, membership=Membership.from_text(self.splits[place], table, order()))
+        return replace(self, runs=tuple(runs), splits={})
+
+    def _storage_order(self, table: pd.DataFrame) -> Ints:
+        assert isinstance(self.recipe, Preparation)
+        return storage_order(table, [name for name, _ in self.tables["table"].columns], self.recipe)
+
     def to_json(self) -> str:
-        runs = [
+        runs: list[dict[str, Any]] = [
             {"recipe": _recipe_fields(run.recipe), "call": _encode(run.call), "result": asdict(Recorded.of(run.result))}
             for run in self.runs
         ]
+        if memberships := {place: run.membership for place, run in enumerate(self.runs) if run.membership is not None}:
+            order = self._storage_order(next(iter(memberships.values())).table)
+            for place, membership in memberships.items():
+                runs[place]["split"] = membership.to_text(order)
         tables = {role: stamp.to_dict() for role, stamp in self.tables.items()}
         fields = {"recipe": _recipe_fields(self.recipe), "tables": tables, "pin": _encode(self.pin)}
         return dump_document(
@@ -85,7 +113,13 @@ class SavedWork:
             )
             tables = {role: Stamp.from_dict(stamp) for role, stamp in dict(saved["tables"]).items()}
             notes, horizon = tuple(map(str, saved["notes"])), saved["horizon"] and float(saved["horizon"])
-            return cls(_recipe(saved["recipe"]), tables, _decode(saved["pin"]), runs, notes, horizon)
+            recipe, pin = _recipe(saved["recipe"]), _decode(saved["pin"])
+            if saved["version"] == 1:
+                return cls(
+                    format_1.with_lines(recipe), tables, pin, tuple(map(format_1.migrated, runs)), notes, horizon, None
+                )
+            splits = {place: str(run["split"]) for place, run in enumerate(saved["log"]) if "split" in run}
+            return cls(recipe, tables, pin, runs, notes, horizon, splits)
 
 
 def _recipe_fields(recipe: Options) -> dict[str, Any]:
@@ -94,7 +128,7 @@ def _recipe_fields(recipe: Options) -> dict[str, Any]:
 
 
 def _recipe(saved: dict[str, Any]) -> Options:
-    return getattr(import_module("xtile_widget.work.recipes"), _RECIPES[saved["kind"]])(**saved["options"])
+    return _RECIPES[saved["kind"]](**saved["options"])
 
 
 def _encode(value: Any) -> Any:

@@ -57,7 +57,7 @@ def endpoint_in(table: pd.DataFrame, recipe: SignatureRecipe, training: pd.DataF
         name: [each for each in getattr(recipe, name) if any(each in getattr(step, name) for step in steps)]
         for name in ("derive", "missing", "real_values")
     }
-    covariates = {"adjust_for": recipe.adjust_for} if recipe.adjust_for else {}
+    covariates = {name: value for name in ("adjust_for", "linear") if (value := getattr(recipe, name))}
     return options | covariates | Preparation.from_mapping(vars(steps[0]) | needed).arguments()
 
 

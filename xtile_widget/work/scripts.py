@@ -9,6 +9,12 @@ from xtile_widget.work.stamps import Stamp
 
 _WIDTH = 100
 
+OTHER_SPLIT = "# The training set came from saved work, and these options alone give another."
+
+
+def reopening_lines(variable: str) -> list[str]:
+    return [OTHER_SPLIT, "# Save this work as work.json first.", f"{variable} = xt.reopen('work.json', table)"]
+
 
 def assignment(variable: str, function: str, tables: Iterable[str], arguments: Mapping[str, Any]) -> str:
     parts = [*tables, *(f"{name}={value!r}" for name, value in arguments.items())]

@@ -11,10 +11,9 @@ import pandas as pd
 from pandas.util import hash_array
 
 from xtile_widget import examples
-from xtile_widget.core.decimals import as_typed
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.data.columns import as_spelled, check_table, is_real_dtype
-from xtile_widget.data.levels import spelling_of
+from xtile_widget.data.hashing import cell_hashes
 from xtile_widget.data.snapshots import check_unchanged, positions_of
 
 _LARGEST_FILE_TO_CHECK = 200_000_000
@@ -122,23 +121,11 @@ class Stamp:
         return cls(saved["name"], None, int(saved["rows"]), columns, str(saved["digest"]))
 
 
-def _cell_hashes(column: pd.Series) -> np.ndarray:
-    """The same for 1, 1.0 and "1", so that saving a table in another format changes nothing."""
-    if is_real_dtype(column.dtype):
-        values = column.to_numpy(float, na_value=np.nan)
-        return hash_array(np.where(np.isnan(values), np.inf, as_typed(values) + 0.0), categorize=False)
-    codes, cells = pd.factorize(column)
-    texts = pd.Series([*map(spelling_of, cells), ""], dtype=object)
-    numbers = pd.to_numeric(texts, errors="coerce")
-    is_text = numbers.isna() & (texts != "")
-    return np.where(is_text, hash_array(texts.to_numpy()), _cell_hashes(numbers.astype(float)))[codes]
-
-
 def _digests(table: pd.DataFrame, names: list[Hashable]) -> tuple[list[str], str]:
     check_unchanged(table, positions_of(table, names))
     digests, by_row = [], np.zeros(len(table), np.uint64)
     for name in names:
-        hashes = _cell_hashes(table.iloc[:, table.columns.get_indexer_for([name])[0]])
+        hashes = cell_hashes(table.iloc[:, table.columns.get_indexer_for([name])[0]])
         digests.append(f"{hashes.sum():016x}")
         by_row = hash_array(by_row + hashes, categorize=False)
     return digests, f"{by_row.sum():016x}"

@@ -3,18 +3,19 @@
 import math
 from collections.abc import Hashable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Floats
+from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, check_seed, count_of, quote
 from xtile_widget.core.parallel import OnProgress, Progress, part, reporting
 from xtile_widget.core.results import Result, is_bound
 from xtile_widget.core.saving import FilePath, write_whole
+from xtile_widget.cutpoints.causes import cause_sentences, explained_groups
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.fitted import FITTED_HERE
 from xtile_widget.cutpoints.grouping import Grouping
@@ -24,20 +25,24 @@ from xtile_widget.cutpoints.inference.validation import validate
 from xtile_widget.cutpoints.limits import checked_limits
 from xtile_widget.cutpoints.scale import Cut
 from xtile_widget.data.columns import as_spelled, with_columns
+from xtile_widget.data.covariates import describe_terms
+from xtile_widget.data.row_keys import assign_at_random, row_keys
 from xtile_widget.studies import description, performance
 from xtile_widget.studies.cutting import Cutting, MarkerCut, supported_cuts
-from xtile_widget.studies.fitting import RivalModel, fit_score
+from xtile_widget.studies.fitting import RivalModel, fit_score, with_splines
 from xtile_widget.studies.models import Models, Variables, fit_models
 from xtile_widget.studies.score import SCALE
 from xtile_widget.studies.sets import PatientSet, read_sets
 from xtile_widget.studies.significance import StudyTest, permuted_test, validation_test
 from xtile_widget.studies.variables import Variable
 from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.chosen_cuts import check_independence, refuse_inspected_table, refuse_relabelled
 from xtile_widget.work.log import Call, Log, Recorded
 from xtile_widget.work.marker import Provenance
+from xtile_widget.work.membership import Membership, as_before
 from xtile_widget.work.recipes import StudyRecipe
 from xtile_widget.work.saving import SavedWork
-from xtile_widget.work.scripts import assignment, script
+from xtile_widget.work.scripts import assignment, reopening_lines, script
 from xtile_widget.work.stamps import Stamp, subject_of, table_name
 
 
@@ -53,26 +58,31 @@ class StudyWork(Result):
         second: pd.DataFrame | None,
         report: OnProgress,
         log: Log | None = None,
+        before: "StudyWork | None" = None,
     ) -> None:
+        """`before` is the study that was on show, if it was of another table."""
         check_permutations(recipe.permutations)
         check_seed(recipe.seed)
-        self.sets = read_sets(table, recipe, second, None if second is None else table_name(second))
-        self.log, self._second = Log() if log is None else log, second
-        self._refuse_cuts_seen_elsewhere()
+        self.log = Log() if log is None else log
+        self._second = None if second is None or self.sets.validation is None else self.sets.validation.prepared.whole
+        alike = (run for run in self.log.history if recipe.has_split_of(run.recipe))
+        amend = partial(as_before, earlier=[run.membership for run in alike if run.membership is not None])
+        self.sets = read_sets(table, recipe, second, None if second is None else table_name(second), amend)
         self._analyses = {name: self._analysis_of(name) for name in self.recipe.markers}
+        self._assumed = [sentence for each in self._analyses.values() for sentence in self._check_cuts(each, before)]
         count = len(self._analyses) + (1 if self.sets.validation else len(self._analyses))
         cuts = {
             name: self._cut(name, part(report, place / count, (place + 1) / count))
             for place, name in enumerate(self._analyses)
         }
         self.cutting = Cutting(cuts, recipe.permutations, recipe.seed)
-        self.variables: Variables = {name: self._variable(name) for name in self.recipe.variables}
+        self.variables = self._model_variables()
         self.risk_score, found = fit_score(self.sets, self.variables, self.recipe, self.recipe.for_marker(SCALE.name))
         rival = self.recipe.compare_with
         self._rival = None if rival is None else RivalModel.fit(self.sets.training, rival)
         self._accuracies: dict[str, performance.Accuracy] = {}
         self.test = self._test(found, part(report, len(cuts) / count, 1))
-        self.log.add(self.recipe, Call("study"), Recorded.of(self))
+        self.log.add(self.recipe, Call("study"), Recorded.of(self), Membership.of(self.table, *self._rows_of_sets))
 
     @classmethod
     def reopened(cls, saved: SavedWork, table: pd.DataFrame, second: pd.DataFrame | None, report: OnProgress) -> Self:
@@ -112,16 +122,20 @@ class StudyWork(Result):
     @property
     def membership(self) -> pd.Series:
         """For each row of the first table, "training" or "validation"; missing for a row that was left out."""
-        sets = [self.sets.training] if self.sets.is_separate else self.sets.named.values()
-        return membership(self.table, [patients.rows for patients in sets])
+        return membership(self.table, self._rows_of_sets)
 
-    def score(self, table: pd.DataFrame) -> pd.Series:
-        """Each row's score, in any table that has the variables."""
-        return self.risk_score.score(table)
+    @property
+    def _rows_of_sets(self) -> list[Ints]:
+        """Those in the first table."""
+        return [each.rows for each in ([self.sets.training] if self.sets.is_separate else self.sets.named.values())]
 
-    def risk_groups(self, table: pd.DataFrame) -> pd.Series:
-        """Each row's risk group, as ordered categories from "low"."""
-        return self.risk_score.risk_groups(table)
+    def score(self, table: pd.DataFrame, check_scale: bool = True) -> pd.Series:
+        """Each row's score, in any table that has the variables. `risk_score.predict` says why a row has none."""
+        return self.risk_score.score(table, check_scale)
+
+    def risk_groups(self, table: pd.DataFrame, check_scale: bool = True) -> pd.Series:
+        """Each row's risk group, as ordered categories from "low". `risk_score.predict` says why a row has none."""
+        return self.risk_score.risk_groups(table, check_scale)
 
     def models(self, set: str = "training") -> Models:
         """The univariable and multivariable hazard ratios.
@@ -145,8 +159,8 @@ class StudyWork(Result):
         --------
         >>> ratios = study.models("validation").multivariable
         """
-        is_searched = any(cut.rule != "prior" for cut in self.cutting.markers.values())
-        return fit_models(self._patients(set), self.variables, set, is_searched and set == "training")
+        searched = [name for name, cut in self.cutting.markers.items() if cut.rule != "prior" and set == "training"]
+        return fit_models(self._patients(set), self.variables, set, searched)
 
     def risk_grouping(self, set: str | None = None) -> Grouping:
         self._patients(set)
@@ -252,8 +266,38 @@ class StudyWork(Result):
             *self.test.sentences()[1:],
             f"{self.accuracy().sentences()[0]}.",
             *([f"{count_of(lost, 'row')} left out: the flow of patients says why."] if lost else []),
+            *self.cautions,
             *self.other_studies(),
         ]
+
+    @cached_property
+    def cautions(self) -> list[str]:
+        """What may make the study's P value, or its score, mislead."""
+        sentences, validation = list(self._assumed), self.sets.validation
+        division = self.risk_grouping().division
+        if explained_groups(division):
+            sentences.append(cause_sentences(division)[0])
+        for name, variable in zip(self.variables, self.risk_score.variables, strict=True):
+            if validation is not None and (count := int(variable.is_far_outside(validation.values(name)).sum())):
+                sentences.append(
+                    f"{variable.name} is far outside the training range in {count_of(count, 'validation patient')}. "
+                    "They were scored all the same, so check those values."
+                )
+        return sentences
+
+    def term_methods(self) -> list[str]:
+        """How the numeric covariates, and a numeric comparator, entered their models."""
+        training, variables = self.sets.training, {name: self.variables[name] for name in self.recipe.covariates}
+        uncut = [each.as_covariate(name, training.values(name)) for name, each in variables.items()]
+        sentences = describe_terms(uncut, self.recipe.linear)
+        if any(each.spline is not None for each in uncut):
+            sentences.append("In the score, a spline is tabulated at up to 13 values and interpolated linearly.")
+        if self._rival is not None and self._rival.variable.spline is not None:
+            sentences.append(
+                f"As the comparator, {self._rival.name} entered as a restricted cubic spline of its normal scores, "
+                "which had a lower AIC than a straight line."
+            )
+        return sentences
 
     def other_studies(self) -> list[str]:
         """Choices that leave the P alone, such as the times, make no other study."""
@@ -288,17 +332,13 @@ class StudyWork(Result):
         added = pd.DataFrame(groups, patients.rows).join(predictions)
         return with_columns(table, added.reindex(range(len(table))).assign(set=membership))
 
-    def _refuse_cuts_seen_elsewhere(self) -> None:
-        """Cuts by eye belong to the training set on which they were picked."""
-        recipe, names = self.recipe, ("ratio", "seed", "split", "training")
-        is_split = self.sets.validation is not None and not self.sets.is_separate
-        for earlier in (run.recipe for run in self.log if is_split and isinstance(run.recipe, StudyRecipe)):
-            shared = [each for each in recipe.chosen if each in earlier.chosen]
-            if shared and any(getattr(earlier, name) != getattr(recipe, name) for name in names):
-                raise InputError(
-                    f"The cut {shared[0]} was chosen by eye under another split, on patients who would now validate "
-                    "it. Go back to that split, or let the search cut this marker."
-                )
+    def _check_cuts(self, analysis: Analysis, before: "StudyWork | None") -> list[str]:
+        """Refuse cuts whose history belies their rule. Returns what had to be assumed of it."""
+        chosen = self.recipe.setting("chosen", analysis.marker)
+        if chosen and before is not None and before.recipe.setting("chosen", analysis.marker) == chosen:
+            refuse_inspected_table(analysis.marker, self.recipe, self.sets, before.sets)
+        refuse_relabelled(analysis, self.recipe, self.log)
+        return check_independence(analysis, self.recipe, self.sets, self.log)
 
     def _patients(self, set: str | None) -> PatientSet:
         named = self.sets.named
@@ -341,6 +381,12 @@ class StudyWork(Result):
         values = training.values(name)
         return training.columns[name].variable(values[~np.isnan(values)], reference)
 
+    def _model_variables(self) -> Variables:
+        training, variables = self.sets.training, {name: self._variable(name) for name in self.recipe.variables}
+        covariates = {name: variables[name] for name in training.order if name in self.recipe.covariates}
+        values = {name: training.values(name) for name in covariates}
+        return {**variables, **with_splines(training.roster.patients, covariates, values, training.outcome)}
+
     def _scores(self, patients: PatientSet) -> Floats:
         return self.risk_score.of_values([patients.values(name) for name in self.variables])
 
@@ -348,10 +394,14 @@ class StudyWork(Result):
         recipe, (_, training, others, method) = self.recipe, self.sets
         if others is not None:
             tested = others.cohort(SCALE, self._scores(others), found.cohort.options)
-            return validation_test(validate(Split(found.cohort, tested, method, ()), found), recipe.seed, report)
-        markers = [(training.values(name), cut) for name, cut in self.cutting.markers.items()]
-        terms = [self.variables[name].terms(training.values(name)) for name in recipe.covariates]
-        covariates = np.hstack([np.zeros((training.n, 0)), *terms])
+            return validation_test(validate(Split(found.cohort, tested, method, ()), found))
+        cuts = self.cutting.markers
+        markers = [(training.values(name), cuts[name]) for name in training.order if name in cuts]
+        covariates = [
+            self.variables[name].as_covariate(name, training.values(name))
+            for name in training.order
+            if name not in cuts
+        ]
         return permuted_test(found, training.base, markers, covariates, recipe.permutations, recipe.seed, report)
 
     def _stamps(self) -> dict[str, Stamp]:
@@ -362,4 +412,10 @@ class StudyWork(Result):
         stamps = self._stamps()
         tables = [role if role == "table" else f"{role}={role}" for role in stamps]
         lines = [stamp.script_line(role) for role, stamp in stamps.items()]
+        if self.recipe.ratio is not None:
+            by_seed = assign_at_random(row_keys(self.table, self.recipe), self.recipe.ratio, self.recipe.seed)
+            if not np.array_equal(
+                by_seed[self.sets.first.rows], np.isin(self.sets.first.rows, self.sets.training.rows)
+            ):
+                return [*lines, *reopening_lines("study")]
         return [*lines, assignment("study", "xt.study", tables, self.recipe.arguments())]

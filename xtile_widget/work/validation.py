@@ -152,7 +152,7 @@ class Validated(Result):
         scores, rows = moved.scores[outcome.known], rows[outcome.known]
         measures = {name: outcome.accuracy(name, scores.to_numpy()) for name in outcome.horizons}
         accuracy = pd.DataFrame(measures.values(), pd.Index(measures, name="measure"))
-        added = Adjustment.of(source.signature, scores, rows, recipe.clinical, outcome)
+        added = Adjustment.of(source.signature, scores, rows, recipe, outcome)
         tests = compare_with_random(source, platform, moved, outcome.headline, recipe, report)
         plain, adjusted, *_ = *tests, None, None
         halves = None if outcome.time is None else _halves(scores, rows, recipe)

@@ -34,7 +34,7 @@ class EarlyStop(NamedTuple):
 class NullDraws(Protocol):
     @property
     def method(self) -> str:
-        """Either "permutations" or "multipliers"."""
+        """It is "permutations", "multipliers" or, for fixed groups, "resampled events"."""
 
     @property
     def cost(self) -> int:
@@ -128,6 +128,10 @@ class Criterion(ABC):
 
     @abstractmethod
     def null(self, ranks: Ints, values: int, limits: Limits, seed: int) -> NullDraws: ...
+
+    @abstractmethod
+    def fixed_null(self, groups: Ints, seed: int) -> NullDraws:
+        """The null of one grouping, in which no group is empty. The outcome is an event time, or yes/no."""
 
     @abstractmethod
     def resampled_cuts(self, ranks: Ints, values: int, limits: Limits, seed: int, start: int, stop: int) -> Ints:

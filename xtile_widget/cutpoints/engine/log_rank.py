@@ -68,6 +68,13 @@ class LogRank(Criterion):
             return self.general.null(ranks, values, limits, seed)
         return Null.of(self.scores, ranks, values, limits, seed)
 
+    def fixed_null(self, groups: Ints, seed: int) -> NullDraws:
+        count = int(groups.max()) + 1
+        if count > 3 or (self.is_timed and follow_up_differs(self.responses, groups, count)):
+            return self.general.fixed_null(groups, seed)
+        # As a marker the groups have just one division, so its permutation test is theirs.
+        return Null.of(self.scores, groups, count, Limits(count - 1, 1, 0), seed)
+
     def resampled_cuts(self, ranks: Ints, values: int, limits: Limits, seed: int, start: int, stop: int) -> Ints:
         if limits.cuts > 2:
             return self.general.resampled_cuts(ranks, values, limits, seed, start, stop)

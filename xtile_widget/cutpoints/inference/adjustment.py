@@ -1,16 +1,21 @@
 """The groups' effect after allowing for other variables."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
-from xtile_widget.core.errors import InputError, count_of
+from xtile_widget.core.errors import InputError, check_linear, count_of
+from xtile_widget.core.regression import FEWEST_PATIENTS, Effect
 from xtile_widget.core.results import Result, format_estimate, format_p
+from xtile_widget.cutpoints.causes import cause_columns, table_sentences
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.reading import refuse_marker_as_outcome
-from xtile_widget.data.covariates import covariate_terms
+from xtile_widget.data.collinearity import collinearity_sentences
+from xtile_widget.data.columns import as_spelled
+from xtile_widget.data.covariates import SPLINE_ROWS, Covariate, are_complete, describe_terms, joined_terms
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -21,7 +26,9 @@ class Adjustment(Result):
     covariates: tuple[str, ...]
     n: int
     terms: pd.DataFrame
-    reading: tuple[str, ...] = ()  # What the preparing steps did to the covariates.
+    reading: tuple[str, ...] = ()  # What the preparing steps did to the covariates, and how each entered the model.
+    cautions: tuple[str, ...] = ()
+    too_small: tuple[str, ...] = ()  # The terms that compare a group of very few patients.
 
     @property
     def hazard_ratios(self) -> tuple[float, ...]:
@@ -41,19 +48,20 @@ class Adjustment(Result):
                 else " The groups' estimates and P values are not corrected for choosing the cuts."
             ),
         ]
+        if self.too_small:
+            sentences.append(too_few_sentence(self.too_small))
         if "hazard_ratio" in self.terms:
-            sentences += self._cox_checks()
-        return [*sentences, *self.reading, *division.notes]
+            sentences += self._hazard_checks()
+        return [*sentences, *self.cautions, *self.reading, *division.notes]
 
-    def _cox_checks(self) -> list[str]:
-        terms, sentences = self.terms, []
-        if len(infinite := terms.index[terms["hazard_ratio"].isna()]):
+    def _hazard_checks(self) -> list[str]:
+        terms, groups = self.terms, self.terms.iloc[: len(self.division.cuts)]
+        sentences = table_sentences(groups, groups.index, [not self.division.is_fixed] * len(groups))
+        if len(infinite := terms.index[terms["hazard_ratio"].isna()].difference(self.too_small, sort=False)):
             sentences.append(
                 f"No finite hazard ratio exists for {'; '.join(infinite)}, as when a category has no events. "
                 "Any other ratio still holds. Merging rare categories may help."
             )
-        if "p_proportional" not in terms:
-            return sentences
         if len(failing := terms.index[terms["p_proportional"] < 0.05]):
             sentences.append(
                 f"Hazards may not be proportional for {'; '.join(failing)}: such a ratio is an average over time."
@@ -88,24 +96,49 @@ class Adjustment(Result):
         frame["P" if self.division.is_fixed else "Uncorrected P"] = [format_p(p) for p in self.terms["p_uncorrected"]]
         if "p_proportional" in self.terms:
             frame["Proportional hazards P"] = [format_p(p) for p in self.terms["p_proportional"]]
-        return frame
+        return frame.assign(**cause_columns(self.terms))
 
 
-def adjust(grouping: Grouping, covariates: list[Hashable]) -> Adjustment:
-    if not covariates:
+def too_few_sentence(terms: Iterable[str]) -> str:
+    return (
+        f"No estimate is given for {'; '.join(terms)}, since a group in that comparison has fewer than "
+        f"{FEWEST_PATIENTS} patients. Merge rare categories."
+    )
+
+
+def adjust(grouping: Grouping, names: list[Hashable], linear: list[Hashable]) -> Adjustment:
+    if not names:
         raise InputError("Name at least one covariate.")
-    cohort = grouping.cohort
-    given = [cohort.column(name, "covariate") for name in (*cohort.options.adjust_for, *covariates)]
-    columns = list({column.name: column for column in given}.values())
-    for column in columns:
-        refuse_marker_as_outcome(column.name, cohort.options, "a covariate")
-    terms = pd.concat([grouping.terms(), *map(covariate_terms, columns)], axis=1)
-    complete = terms.notna().all(axis=1).to_numpy()
+    cohort, options = grouping.cohort, grouping.cohort.options
+    given = [cohort.column(name, "covariate") for name in (*options.adjust_for, *names)]
+    columns = {column.name: column for column in given}
+    for name in columns:
+        refuse_marker_as_outcome(name, options, "a covariate")
+    check_linear(linear, columns)
+    linear = [as_spelled(cohort.prepared.table, name) for name in linear]
+    complete = are_complete(Covariate.read(column).values for column in columns.values())
     if not complete.any():
         raise InputError("No patient has all of these covariates.")
-    cohort = cohort.subset(complete)
-    cohort.outcome.refuse_uninformative(cohort.criterion)
-    figures = cohort.outcome.term_table(cohort, cohort.outcome.fit(cohort, terms[complete]))
-    names = tuple(str(column.name) for column in columns)
-    reading = tuple(note for column in columns for note in column.attrs["notes"])
-    return Adjustment(grouping.division, names, cohort.n, pd.DataFrame(figures, terms.columns.rename("term")), reading)
+    cohort, groups, linear = cohort.subset(complete), grouping.terms()[complete], [*linear, *options.linear]
+    outcome, patients = cohort.outcome, cohort.patients
+    outcome.refuse_uninformative(cohort.criterion)
+    # They are read again, so that a level which only the excluded patients have is no level.
+    covariates = outcome.with_splines(patients, [Covariate.read(each[complete]) for each in columns.values()], linear)
+    lowest, *sizes = np.bincount(grouping.groups[complete], minlength=grouping.count).tolist()
+    effects = [Effect(name, (name,), patients=min(size, lowest)) for name, size in zip(groups, sizes, strict=True)]
+    effects += [effect for covariate in covariates for effect in covariate.effects()]
+    terms = pd.concat([groups.reset_index(drop=True), joined_terms(covariates, cohort.n)], axis=1)
+    reading = [
+        *(note for each in columns.values() for note in each.attrs["notes"]),
+        *describe_terms(covariates, linear),
+    ]
+    marker = Covariate(cohort.scale.name, cohort.marker)
+    return Adjustment(
+        grouping.division,
+        tuple(map(str, columns)),
+        cohort.n,
+        outcome.effect_table(patients, terms, effects).rename_axis("term"),
+        tuple(reading),
+        (*collinearity_sentences([marker, *covariates]), *[SPLINE_ROWS] * any(each.spline for each in covariates)),
+        tuple(str(effect.title) for effect in effects if effect.has_too_few),
+    )

@@ -8,10 +8,10 @@ import pandas as pd
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.regression import Z_95
 from xtile_widget.core.results import Result, format_p
+from xtile_widget.core.splines import spline_terms
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.shape import Shape
-from xtile_widget.cutpoints.splines import spline_terms
 
 _KNOT_QUANTILES = (0.05, 0.35, 0.65, 0.95)
 
@@ -88,7 +88,8 @@ def fit_continuous(grouping: Grouping, shape: Shape) -> ContinuousFits:
     for name, (design, at_points) in designs.items():
         try:
             fit = cohort.outcome.fit_marker(
-                cohort, pd.DataFrame(design, columns=[f"The {name} term {at + 1}" for at in range(design.shape[1])])
+                cohort.patients,
+                pd.DataFrame(design, columns=[f"The {name} term {at + 1}" for at in range(design.shape[1])]),
             )
         except InputError:
             if name == "linear":

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from xtile_widget.core.regression import FEWEST_PATIENTS
 from xtile_widget.core.results import format_estimate
 from xtile_widget.cutpoints.grouping import Grouping
 
-_FEWEST_PATIENTS = 5  # With fewer, a standard error means nothing.
 _LARGEST_LOG = 700.0
 
 
@@ -27,7 +27,7 @@ def corrected_ratios(grouping: Grouping, threshold: float) -> tuple[Ratio, ...]:
         return ()
     statistic, sizes, ratios = grouping.statistic[0], grouping.division.sizes, []
     for (log_ratio, error), size in zip(grouping.log_ratios, sizes[1:], strict=True):
-        if math.isnan(log_ratio) or min(size, sizes[0]) < _FEWEST_PATIENTS:
+        if math.isnan(log_ratio) or min(size, sizes[0]) < FEWEST_PATIENTS:
             ratios.append(Ratio())
             continue
         effect, margin = abs(log_ratio), math.sqrt(threshold) * error

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Floats
+from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.errors import check_seed
 from xtile_widget.core.parallel import OnProgress, run_chunks
 from xtile_widget.core.results import Result, format_number, permutation_p_text
@@ -18,7 +18,6 @@ from xtile_widget.cutpoints.inference.permutation import (
     count_reaching,
     draw_spans,
 )
-from xtile_widget.cutpoints.inference.splitting import deal
 from xtile_widget.cutpoints.limits import checked_limits
 from xtile_widget.cutpoints.scale import Cut, group_of
 
@@ -64,9 +63,10 @@ def _draw_chunk(null: CrossedDraws, start: int, stop: int) -> Floats:
     return null.statistics(start, stop)
 
 
-def cross_validate(cohort: Cohort, cuts: int, permutations: int, seed: int, report: OnProgress) -> CrossValidation:
+def cross_validate(
+    cohort: Cohort, in_first: Flags, cuts: int, permutations: int, seed: int, report: OnProgress
+) -> CrossValidation:
     permutations, seed = check_permutations(permutations), check_seed(seed)
-    in_first = deal(cohort.patients)
     halves, found = [], []
     for chosen in (in_first, ~in_first):
         half = cohort.subset(chosen)

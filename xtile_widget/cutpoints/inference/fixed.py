@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from xtile_widget.core.results import Result, format_p
+from xtile_widget.core.results import Result
 from xtile_widget.cutpoints.division import Division
 
 
@@ -37,10 +37,14 @@ class FixedTest(Result):
     def sentences(self) -> list[str]:
         division = self.division
         return [
-            f"P = {format_p(self.p)} for {division.marker} at {division.cuts_text}, fixed in advance",
+            f"{division.fixed_p.text} for {division.marker} at {division.cuts_text}, fixed in advance",
             f"The {division.test_text()}. These cuts were not searched for here, so no correction is needed.",
+            *division.further_results(),
             *division.notes,
         ]
+
+    def methods(self) -> list[str]:
+        return self.division.fixed_p.sentences()
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame(

@@ -8,6 +8,8 @@ import pandas as pd
 from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.cutpoints.cohort import Cohort
+from xtile_widget.cutpoints.division import Division
+from xtile_widget.cutpoints.scale import group_of
 from xtile_widget.data.samples.repeats import patient_id_columns, patient_ids
 from xtile_widget.data.samples.spellings import are_running_numbers, as_r_names
 
@@ -30,6 +32,15 @@ def refuse_shared_patients(*cohorts: Cohort) -> None:
             "Patients of the validation table also helped to find the cuts: far more of its rows have the values "
             f"of a training row than chance would give. {_REMEDY}"
         )
+
+
+def was_chosen_on(division: Division, cohort: Cohort) -> bool:
+    """Whether a division, perhaps a saved one, shows that its cuts were chosen on many of these patients."""
+    if division.origin == "training" and not division.sketches:
+        return True  # It was saved with no record of its training set.
+    groups = group_of(cohort.marker, tuple(map(cohort.scale.to_value, division.cuts)))
+    has_same_sizes = division.sizes == tuple(np.bincount(groups, minlength=len(division.sizes)).tolist())
+    return (has_same_sizes and not division.is_fixed) or cohort.overlaps(division.sketches or ())
 
 
 def _shared_codes(first: np.ndarray, second: np.ndarray) -> tuple[Ints, Ints]:

@@ -76,7 +76,7 @@ class PermutationTest(Result):
         ]
         if self.p_miller_siegmund is not None:
             sentences.append(f"Miller-Siegmund P = {format_p(self.p_miller_siegmund)}.")
-        return [*sentences, *division.other_test_texts(), *division.notes]
+        return [*sentences, *division.further_results(), *division.notes]
 
     def methods(self) -> list[str]:
         within = " within strata" if self.is_stratified else ""

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.core.regression import Z_95
+from xtile_widget.core.regression import Z_95, each_term
 from xtile_widget.core.results import Result, format_estimate, format_number, format_p
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.outcomes.survival import Survival
@@ -114,7 +114,7 @@ def restricted_means(
         float(time),
         unit,
         reference,
-        _proportional_p(grouping),
+        proportional_p(grouping),
         is_chosen=grouping.origin in ("search", "hand"),
         is_unadjusted=bool(outcome.covariates or outcome.options.strata),
     )
@@ -134,16 +134,15 @@ def _round_down(time: float, unit: str) -> float:
     return min(float(f"{time // step * step:.12g}"), time)
 
 
-def _proportional_p(grouping: Grouping) -> float:
+def proportional_p(grouping: Grouping) -> float:
     """The least P of the groups' drifts, times their number. NaN where the model has no fit."""
-    cohort, outcome, terms = grouping.cohort, grouping.cohort.outcome, grouping.terms()
+    patients, outcome, terms = grouping.cohort.patients, grouping.cohort.outcome, grouping.terms()
     terms = terms.loc[:, terms.any()]
     if terms.empty:
         return math.nan
     try:
-        fit = outcome.fit(cohort, outcome.terms_of(cohort.patients).join(terms))
+        table = outcome.effect_table(patients, outcome.terms_of(patients).join(terms), each_term(terms))
     except InputError:
         return math.nan
-    p = outcome.term_table(cohort, fit)["p_proportional"][-terms.shape[1] :]
-    p = p[~np.isnan(p)]
+    p = table["p_proportional"].dropna()
     return min(float(p.min()) * p.size, 1.0) if p.size else math.nan

@@ -10,6 +10,7 @@ import pandas as pd
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.parallel import OnProgress, part
 from xtile_widget.core.results import Result, permutation_p_text
+from xtile_widget.core.splines import rank_spline
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.engine.criterion import Precision
@@ -18,7 +19,6 @@ from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.permutation import PermutationTest, at_least_uncorrected, draw_maxima, drawn_p
 from xtile_widget.cutpoints.limits import MOST_CUTS, limits_for
 from xtile_widget.cutpoints.scale import Cut
-from xtile_widget.cutpoints.splines import rank_spline
 
 LEVEL = 0.05
 SHAPE_DRAWS = 999

@@ -37,24 +37,26 @@ def deal(patients: Patients, ratio: float = 0.5, seed: int | None = None) -> Fla
     `ratio` is the share that goes to training. A fixed shuffle orders tied times, so the marker does not. With a
     `seed`, the list is in a random order in place of that of follow-up.
     """
-    if not isinstance(ratio, Real) or not 0.1 <= ratio <= 0.9:
-        raise InputError(
-            Option("ratio"), f" is the share of patients used for training, from 0.1 to 0.9, not {quote(ratio)}."
-        )
-    n = patients.row.size
-    within = (shuffled_order(n, 0), patients.response) if seed is None else (shuffled_order(n, check_seed(seed)),)
+    n, ratio = patients.row.size, check_ratio(ratio)
+    within = (shuffled_order(n, 0), patients.sorted_by) if seed is None else (shuffled_order(n, check_seed(seed)),)
     order = np.lexsort((*within, patients.stratum, patients.status))
     training = np.empty(n, bool)
     training[order] = np.diff(np.floor(np.arange(n + 1) * ratio + 0.5)) > 0
     return training
 
 
-def split_by_ratio(cohort: Cohort, ratio: float, seed: int | None) -> Split:
-    chosen = deal(cohort.patients, ratio, seed)
+def check_ratio(ratio: object) -> float:
+    if not isinstance(ratio, Real) or not 0.1 <= float(ratio) <= 0.9:
+        raise InputError(
+            Option("ratio"), f" is the share of patients used for training, from 0.1 to 0.9, not {quote(ratio)}."
+        )
+    return float(ratio)
+
+
+def split_by_ratio(cohort: Cohort, is_training: Flags, ratio: float, seed: int | None) -> Split:
     how = f"in order of {cohort.outcome.words.response}" if seed is None else f"at random, with seed {seed}"
-    return Split(
-        cohort.subset(chosen), cohort.subset(~chosen), f"{ratio:.0%} dealt to training {how}", cohort.description
-    )
+    method = f"{ratio:.0%} assigned to the training set {how}"
+    return Split(cohort.subset(is_training), cohort.subset(~is_training), method, cohort.description)
 
 
 def split_by_column(cohort: Cohort, name: Hashable, training: object) -> Split:

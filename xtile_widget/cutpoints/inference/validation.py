@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.results import Result, format_p
+from xtile_widget.core.results import Result
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.splitting import Split, membership
@@ -63,9 +63,8 @@ class Validation(Result):
 
     @property
     def headline(self) -> str:
-        if self.is_reversed:
-            return f"Not validated: the direction is reversed (P = {format_p(self.p)})"
-        return f"Validation P = {format_p(self.p)}"
+        p = self.tested.p.text
+        return f"Not validated: the direction is reversed ({p})" if self.is_reversed else f"Validation {p}"
 
     def sentences(self) -> list[str]:
         cohort = self.found.cohort
@@ -86,7 +85,7 @@ class Validation(Result):
             f"The cuts were {self._chosen} {self.found.cohort.n:,} patients and tested once on "
             f"{self.tested.cohort.n:,} others ({self.method}): {self.validation.test_text()}.",
             pattern,
-            *self.validation.other_test_texts(),
+            *self.validation.further_results(),
             *self.notes,
         ]
 
@@ -96,7 +95,8 @@ class Validation(Result):
     def methods(self) -> list[str]:
         return [
             f"For validation, cuts {self._chosen} {self.found.cohort.n:,} patients were tested once on "
-            f"{self.tested.cohort.n:,} others ({self.method})."
+            f"{self.tested.cohort.n:,} others ({self.method}).",
+            *self.tested.p.sentences(),
         ]
 
     def concerns(self, selected: Division) -> bool:
@@ -137,10 +137,10 @@ def validate(split: Split, cuts: int | Grouping) -> Validation:
         except InputError as error:
             raise InputError(f"In the {name} set: ", error.message) from None
     if isinstance(cuts, Grouping):
-        found = Grouping(training, cuts.cuts, cuts.origin)
+        found = Grouping(training, cuts.cuts, cuts.origin, cuts.chosen_on)
     else:
         found = Grouping.best(training, checked_limits(training, cuts, " in the training set"))
-    tested = Grouping(validation, found.cuts, "training")
+    tested = Grouping(validation, found.cuts, "training", found.sketches)
     if np.ptp(tested.groups) == 0:
         raise InputError(
             f"Cutting at {found.division.cuts_text} puts every validation patient in one group. Check that "

@@ -1,22 +1,25 @@
 """What every outcome does: read its columns, summarise a group, estimate an effect, and say and draw itself."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
-from xtile_widget.core.regression import Fit, independent
+from xtile_widget.core.errors import list_all
+from xtile_widget.core.regression import Effect, Fit, independent
 from xtile_widget.cutpoints.engine.criterion import Criterion, Found
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.patients import Patients
+from xtile_widget.data.covariates import Covariate, choose_splines
 from xtile_widget.survival.curves import Curve
 
 if TYPE_CHECKING:
-    from xtile_widget.cutpoints.cohort import Cohort
     from xtile_widget.cutpoints.division import Group
     from xtile_widget.cutpoints.grouping import Grouping
 
@@ -80,12 +83,16 @@ class Outcome(ABC):
     usual_threshold: ClassVar[float]  # It sets the triangle's brightness until the true threshold is known.
     is_share: ClassVar[bool] = True  # The panel's axis runs from 0 to 100%.
     effect_is_ratio: ClassVar[bool] = False
+    tests_incidence: ClassVar[bool] = False  # Its test is of a cumulative incidence, which a competing event lowers.
     precedence: ClassVar[int] = 0  # Over the outcomes that it does not refine.
 
     options: CutOptions
     reading: str
     reading_notes: tuple[str, ...] = field(default=(), kw_only=True)  # What else was decided in reading them.
     term_names: tuple[str, ...] = field(default=(), kw_only=True)  # Of `Patients.terms`.
+    competing_reading: str | None = field(default=None, kw_only=True)  # What means a competing event, if any does.
+    splines: tuple[Hashable, ...] = field(default=(), kw_only=True)  # The covariates that enter as splines.
+    term_methods: tuple[str, ...] = field(default=(), kw_only=True)  # How the numeric covariates' terms were chosen.
 
     @classmethod
     def kinds(cls) -> Iterator[type["Outcome"]]:
@@ -103,9 +110,27 @@ class Outcome(ABC):
     def read(cls, table: pd.DataFrame, options: CutOptions) -> Reading | None:
         """None if the options and the table ask for another outcome."""
 
-    def finish(self, patients: Patients) -> Patients:
+    def finish(self, patients: Patients, marker: Floats | None) -> Patients:
         """A last step, once the rows that lack something have gone."""
         return patients
+
+    def stratified(self, patients: Patients) -> Patients:
+        """With any strata that its own model needs."""
+        return patients
+
+    def with_splines(
+        self, patients: Patients, covariates: Sequence[Covariate], linear: Collection[Hashable]
+    ) -> list[Covariate]:
+        """The covariates of these sorted patients, each with a spline where that fits this outcome better."""
+        return choose_splines(covariates, linear, partial(self.fit_covariates, patients), patients.stratum)
+
+    def fit_covariates(self, patients: Patients, terms: pd.DataFrame) -> Fit:
+        """The model to which the test adds the groups."""
+        return self.fit(patients, terms)
+
+    def fewest_expected_events(self, patients: Patients, groups: Ints) -> float:
+        """The smallest share of its strata's events that any group has by its size. Infinite where there are none."""
+        return math.inf
 
     @abstractmethod
     def criterion(self, patients: Patients, marker: Floats | None) -> Criterion:
@@ -162,8 +187,9 @@ class Outcome(ABC):
         """What else every result must say of the outcome."""
         if not self.covariates:
             return []
+        splines = f" (with a restricted cubic spline for {list_all(self.splines)})" if self.splines else ""
         return [
-            f"The test{' and ratios are' if self.effect_is_ratio else ' is'} adjusted for {self.covariates}; "
+            f"The test{' and ratios are' if self.effect_is_ratio else ' is'} adjusted for {self.covariates}{splines}; "
             f"the {self.drawn} are not."
         ]
 
@@ -199,19 +225,19 @@ class Outcome(ABC):
         return "hazard_ratio" if self.is_plain else "one_step_ratio", np.exp(found.effect)
 
     @abstractmethod
-    def fit(self, cohort: "Cohort", terms: pd.DataFrame) -> Fit:
+    def fit(self, patients: Patients, terms: pd.DataFrame) -> Fit:
         """A regression on terms that have a row for each patient. Each stratum has its own baseline."""
 
-    def fit_marker(self, cohort: "Cohort", terms: pd.DataFrame) -> Fit:
+    def fit_marker(self, patients: Patients, terms: pd.DataFrame) -> Fit:
         """What some functions of the marker add to the covariates."""
-        covariates = self.terms_of(cohort.patients)
-        fit, size = self.fit(cohort, covariates.join(terms)), terms.shape[1]
-        before = self.fit(cohort, covariates).likelihood_ratio if covariates.shape[1] else 0.0
+        covariates = self.terms_of(patients)
+        fit, size = self.fit(patients, covariates.join(terms)), terms.shape[1]
+        before = self.fit(patients, covariates).likelihood_ratio if covariates.shape[1] else 0.0
         return Fit(fit.coefficients[-size:], fit.covariance[-size:, -size:], max(fit.likelihood_ratio - before, 0.0))
 
     @abstractmethod
-    def term_table(self, cohort: "Cohort", fit: Fit) -> dict[str, Floats]:
-        """Each term's effect, `lower`, `upper` and `p_uncorrected`, and perhaps a check of the model."""
+    def effect_table(self, patients: Patients, terms: pd.DataFrame, effects: Sequence[Effect]) -> pd.DataFrame:
+        """Fit the terms, and give each effect's estimate, `lower`, `upper`, `p_uncorrected` and any check of it."""
 
     @property
     @abstractmethod
@@ -224,3 +250,9 @@ class Outcome(ABC):
     def axis_range(self, patients: Patients) -> tuple[float, float]:
         """It stays put as the cuts move."""
         return 0.0, 1.0
+
+
+def fewest_expected(events: Floats | Flags, stratum: Ints, groups: Ints) -> float:
+    """The least that a group with any patients expects, if each patient has the mean of their stratum."""
+    means = np.bincount(stratum, events) / np.maximum(np.bincount(stratum), 1)
+    return float(np.bincount(groups, means[stratum])[np.bincount(groups) > 0].min())

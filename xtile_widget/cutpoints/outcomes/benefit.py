@@ -2,44 +2,55 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Floats
+from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.core.regression import Fit, independent, ratio_interval, whiten, within_strata
 from xtile_widget.core.results import format_estimate
+from xtile_widget.core.splines import rank_spline
 from xtile_widget.core.statuses import EVENT
 from xtile_widget.cutpoints.engine.criterion import Criterion
 from xtile_widget.cutpoints.engine.score import fits
 from xtile_widget.cutpoints.engine.score.criterion import ScoreTest
 from xtile_widget.cutpoints.engine.score.model import NullModel
 from xtile_widget.cutpoints.options import CutOptions
-from xtile_widget.cutpoints.outcomes.base import GroupCurve, Reading, Words
+from xtile_widget.cutpoints.outcomes.base import GroupCurve, Reading, Words, fewest_expected
 from xtile_widget.cutpoints.outcomes.competing import CAUSE_SPECIFIC, Competing
-from xtile_widget.cutpoints.outcomes.survival import Survival
+from xtile_widget.cutpoints.outcomes.survival import (
+    CAUSE_FIGURES,
+    LogRatios,
+    Survival,
+    fit_cause,
+    ratios_of,
+    with_interval,
+)
 from xtile_widget.cutpoints.patients import Patients
-from xtile_widget.cutpoints.splines import rank_spline
 from xtile_widget.data.arms import read_arms
 from xtile_widget.data.columns import get_column
-from xtile_widget.survival.cox import fit_cox
 from xtile_widget.survival.curves import Curve
+from xtile_widget.survival.proportionality import HazardFit
 
 if TYPE_CHECKING:
-    from xtile_widget.cutpoints.cohort import Cohort
     from xtile_widget.cutpoints.division import Group
     from xtile_widget.cutpoints.grouping import Grouping
 
-_EFFECT = ("treatment_ratio", "treatment_ratio_lower", "treatment_ratio_upper")
-_RATIO = ("hazard_ratio", "hazard_ratio_lower", "hazard_ratio_upper")
+_EFFECT, _RATIO = with_interval("treatment_ratio"), with_interval("hazard_ratio")
+_KNOTS = (0.05, 0.35, 0.65, 0.95)
 
 
 @dataclass(frozen=True)
 class Benefit(Survival):
-    """A group's "hazard ratio" is its treatment's ratio over that of the lowest group."""
+    """A group's "hazard ratio" is the interaction: the treatment's ratio there over that in the lowest group.
+
+    Each arm has its own baseline hazard. If the treatment's effect is delayed, patients at high risk have their events
+    before it sets in, and with one baseline a merely prognostic marker would seem to say who benefits.
+    """
 
     kind = "benefit"
     words = Words(
@@ -52,10 +63,10 @@ class Benefit(Survival):
         "the treatment's benefit",
     )
     precedence = 1
+    has_medians = False
 
     treated: str
     control: str
-    competing_reading: str | None
 
     @classmethod
     def read(cls, table: pd.DataFrame, options: CutOptions) -> Reading | None:
@@ -64,7 +75,7 @@ class Benefit(Survival):
         )
         if timed is None:
             return None
-        competing = getattr(timed.outcome, "competing_reading", None)
+        competing = timed.outcome.competing_reading
         if competing and options.hazard != "cause-specific":
             raise InputError(
                 "Treatment benefit has no valid test on the subdistribution hazard here. With ",
@@ -74,23 +85,30 @@ class Benefit(Survival):
         column = get_column(table, options.treatment, "treatment")
         arms = read_arms(column, options.treated_value)
         reading, notes = timed.outcome.reading, timed.outcome.reading_notes
-        outcome = cls(options, reading, arms.treated, arms.control, competing, reading_notes=notes)
+        outcome = cls(options, reading, arms.treated, arms.control, competing_reading=competing, reading_notes=notes)
         return timed._replace(outcome=outcome, terms=pd.DataFrame({f"{column.name}: {arms.treated}": arms.values}))
 
     @property
     def is_plain(self) -> bool:
         return False
 
+    def stratified(self, patients: Patients) -> Patients:
+        return patients._replace(stratum=2 * patients.stratum + _is_treated(patients))
+
+    def fit_covariates(self, patients: Patients, terms: pd.DataFrame) -> Fit:
+        return fit_cause(patients, terms, EVENT)
+
+    def fewest_expected_events(self, patients: Patients, groups: Ints) -> float:
+        return fewest_expected(patients.status == EVENT, patients.stratum, 2 * groups + _is_treated(patients))
+
     def criterion(self, patients: Patients, marker: Floats | None) -> Criterion:
         return ScoreTest(patients, marker, self.null_model, uses_marker=True)
 
     def null_model(self, patients: Patients, marker: Floats | None) -> NullModel:
-        """The treatment, the covariates and a spline of the marker. The multiplier is the treatment less its fit."""
-        terms = pd.DataFrame(patients.terms, columns=self.term_names)
-        if marker is not None:
-            terms = pd.concat([terms, rank_spline(marker, (0.05, 0.35, 0.65, 0.95))], axis=1)
-        arm = within_strata(patients.terms[:, :1], patients.stratum)[:, 0]
-        others = whiten(independent(terms.iloc[:, 1:], patients.stratum), patients.stratum)[0]
+        """The multiplier is the treatment less its linear fit on the other terms."""
+        terms, stratum = self._prognostic_terms(patients, marker), _without_arms(patients).stratum
+        arm = within_strata(patients.terms[:, :1], stratum)[:, 0]
+        others = whiten(independent(terms, stratum), stratum)[0]
         multiplier = arm - others @ (arm @ others) / arm.size
         if np.abs(multiplier).max() < 1e-6:
             raise InputError(
@@ -98,6 +116,11 @@ class Benefit(Survival):
                 "covariates and the strata, so no benefit can be estimated."
             )
         return fits.cox_model(patients, independent(terms, patients.stratum), multiplier)
+
+    def _prognostic_terms(self, patients: Patients, marker: Floats | None) -> pd.DataFrame:
+        """The covariates and a spline of the marker."""
+        terms = pd.DataFrame(patients.terms[:, 1:], columns=self.term_names[1:])
+        return terms if marker is None else pd.concat([terms, rank_spline(marker, _KNOTS)], axis=1)
 
     def marker_terms(self, patients: Patients, terms: pd.DataFrame) -> pd.DataFrame:
         return terms.join(terms.mul(patients.terms[:, 0], axis=0).add_suffix(" × treatment"))
@@ -124,6 +147,8 @@ class Benefit(Survival):
             *super().notes(),
             *competing,
             f"Treated (solid curves) is {self.options.treatment} = {self.treated}; control (dashed) is {self.control}.",
+            "The test and the ratio of treatment effects give each arm its own baseline hazard, so that ratio need not "
+            "be the quotient of the groups' own hazard ratios.",
             "A causal reading needs randomised treatment.",
         ]
 
@@ -131,7 +156,8 @@ class Benefit(Survival):
         competing = [f"Competing events ({self.competing_reading}) were censored."] if self.competing_reading else []
         return [
             "The statistic is the Cox score test (Breslow's ties) of the interaction between group and treatment, in a "
-            "model with the treatment and a spline of the marker's normal scores. The treatment's hazard ratio was "
+            "model that is stratified by arm and has a spline of the marker's normal scores. The ratio of treatment "
+            "effects is that interaction, in the same model with the groups added. The treatment's hazard ratio was "
             "estimated within each group by a Cox model [Cox 1972] with Efron's ties [Efron 1977], and survival by "
             "the Kaplan-Meier method [Kaplan 1958].",
             *competing,
@@ -152,39 +178,31 @@ class Benefit(Survival):
             for cell in range(2 * grouping.count)
         ]
 
-    def log_ratios(self, grouping: "Grouping") -> list[tuple[float, float]]:
-        (lowest, lowest_error), *others = self._effects(grouping)
-        return [(effect - lowest, math.hypot(error, lowest_error)) for effect, error in others]
+    def cause_specific_ratios(self, grouping: "Grouping", cause: int) -> LogRatios:
+        patients, groups = grouping.cohort.patients, grouping.terms()
+        interactions = groups.mul(patients.terms[:, 0], axis=0).add_suffix(" × treatment")
+        terms = pd.concat([self._prognostic_terms(patients, grouping.cohort.marker), groups, interactions], axis=1)
+        terms = independent(terms, patients.stratum)
+        # Without both arms in the lowest group, the other groups would be set against one of themselves.
+        if np.unique(patients.terms[grouping.groups == 0, 0]).size < 2:
+            return [(math.nan, math.nan)] * groups.shape[1]
+        return ratios_of(partial(fit_cause, patients, cause=cause), terms, interactions)
 
-    def _effects(self, grouping: "Grouping") -> list[tuple[float, float]]:
-        """The treatment's log hazard ratio within each group, and its standard error."""
-        if "effects" not in grouping.workings:
-            groups = (grouping.cohort.patients.take(grouping.groups == group) for group in range(grouping.count))
-            grouping.workings["effects"] = [self._effect(patients) for patients in groups]
-        return grouping.workings["effects"]
-
-    def _effect(self, patients: Patients) -> tuple[float, float]:
+    def _treatment_effect(self, patients: Patients) -> tuple[float, float]:
+        """The treatment's log hazard ratio among some patients, and its standard error."""
         # The treatment goes last, so that it is the one to be dropped if it follows from the covariates.
-        terms = pd.DataFrame(patients.terms, columns=self.term_names).iloc[:, ::-1]
-        terms = independent(terms, patients.stratum) if patients.row.size else terms.iloc[:, :0]
-        if self.term_names[0] not in terms:
+        patients, terms = _without_arms(patients), pd.DataFrame(patients.terms, columns=self.term_names).iloc[:, ::-1]
+        if not patients.row.size:
             return math.nan, math.nan
-        try:
-            fit = fit_cox(patients.response, patients.status == EVENT, terms, stratum=patients.stratum)
-        except InputError:  # Such as no events.
-            return math.nan, math.nan
-        return float(fit.coefficients[-1]), math.sqrt(fit.covariance[-1, -1])
+        fit = partial(fit_cause, patients, cause=EVENT)
+        return ratios_of(fit, independent(terms, patients.stratum), terms.iloc[:, -1:])[0]
 
     def summarise(self, grouping: "Grouping") -> list[dict[str, Any]]:
-        ratios = [(1.0, math.nan, math.nan), *(ratio_interval(*each) for each in grouping.log_ratios)]
-        cohort, summaries = grouping.cohort, []
-        treated, events = (
-            np.bincount(grouping.groups, each, grouping.count)
-            for each in (cohort.patients.terms[:, 0], cohort.criterion.event)
-        )
-        for group, effect in enumerate(self._effects(grouping)):
-            figures = dict(zip((*_EFFECT, *_RATIO), (*ratio_interval(*effect), *ratios[group]), strict=True))
-            summaries.append({"events": int(events[group]), "treated": int(treated[group]), **figures})
+        summaries = super().summarise(grouping)
+        for group, summary in enumerate(summaries):
+            patients = grouping.cohort.patients.take(grouping.groups == group)
+            summary["treated"] = int(_is_treated(patients).sum())
+            summary |= zip(_EFFECT, ratio_interval(*self._treatment_effect(patients)), strict=True)
         return summaries
 
     @classmethod
@@ -199,11 +217,22 @@ class Benefit(Survival):
 
     @classmethod
     def figures(cls, groups: pd.DataFrame) -> pd.DataFrame:
-        return groups[["treated", "events", *_EFFECT, *_RATIO]]
+        return groups[
+            ["treated", "events", *_EFFECT, *_RATIO, *(CAUSE_FIGURES if groups["competing_events"].any() else [])]
+        ]
 
-    def fit(self, cohort: "Cohort", terms: pd.DataFrame) -> Fit:
+    def fit(self, patients: Patients, terms: pd.DataFrame) -> HazardFit:
         raise InputError(
             "A model of the groups alone would ignore the treatment. To allow for covariates, give them under ",
             Option("adjust_for"),
             ".",
         )
+
+
+def _is_treated(patients: Patients) -> Ints:
+    return patients.terms[:, 0].astype(np.int64)
+
+
+def _without_arms(patients: Patients) -> Patients:
+    """With only the strata that the user asked for. They are then no longer sorted."""
+    return patients._replace(stratum=patients.stratum // 2)

@@ -23,8 +23,7 @@ CAUSE_SPECIFIC = (
 class Competing(Survival):
     kind = "competing"
     has_medians = False
-
-    competing_reading: str
+    counts_competing = True
 
     @classmethod
     def read(cls, table: pd.DataFrame, options: CutOptions) -> Reading | None:
@@ -34,7 +33,9 @@ class Competing(Survival):
         follow_up = read_follow_up(table, options)
         outcome = Survival(options, follow_up.reading, reading_notes=follow_up.notes)
         if follow_up.competing_reading is not None:
-            outcome = cls(options, follow_up.reading, follow_up.competing_reading, reading_notes=follow_up.notes)
+            outcome = cls(
+                options, follow_up.reading, competing_reading=follow_up.competing_reading, reading_notes=follow_up.notes
+            )
         return Reading(outcome, follow_up.time, follow_up.status, follow_up.missing)
 
     def count(self, patients: Patients) -> str:
@@ -55,6 +56,7 @@ class Competing(Survival):
         return [
             f"Competing events ({self.competing_reading}) were censored, so all is cause-specific.",
             *super().methods(),
+            "The competing event's own hazard ratios come from the same model with the causes exchanged.",
         ]
 
     @property

@@ -1,6 +1,7 @@
 """A second marker: ANOVA, box plots and least squares."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -10,7 +11,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.core.regression import Fit, whiten, within_strata
+from xtile_widget.core.regression import Effect, Estimates, Fit, each_term, whiten, within_strata
 from xtile_widget.core.results import format_estimate, format_number
 from xtile_widget.cutpoints.engine.criterion import Criterion
 from xtile_widget.cutpoints.engine.log_rank import Anova
@@ -23,7 +24,6 @@ from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.data.columns import get_column, read_ordered
 
 if TYPE_CHECKING:
-    from xtile_widget.cutpoints.cohort import Cohort
     from xtile_widget.cutpoints.division import Group
     from xtile_widget.cutpoints.grouping import Grouping
 
@@ -77,7 +77,7 @@ class Numeric(Outcome):
 
     def methods(self) -> list[str]:
         adjusted = (
-            [f"The test and differences were adjusted for {self.covariates} in a linear model."]
+            [f"The test and differences were adjusted for {self.covariates} in a linear model.", *self.term_methods]
             if self.covariates
             else []
         )
@@ -86,12 +86,12 @@ class Numeric(Outcome):
     def summarise(self, grouping: "Grouping") -> list[dict[str, Any]]:
         summaries = [self.summary_of(values) if values.size else {} for values, _ in grouping.members]
         if self.covariates:
-            cohort, others = grouping.cohort, self.terms_of(grouping.cohort.patients)
+            patients, groups = grouping.cohort.patients, grouping.terms()
             # A group that is empty, or that follows from the covariates, leaves no differences.
             with suppress(InputError):
-                table = self.term_table(cohort, self.fit(cohort, grouping.terms().join(others)))
-                for summary, *figures in zip(summaries[1:], *table.values(), strict=False):
-                    summary |= dict(zip(_DIFFERENCE, map(float, figures), strict=False))
+                table = self.effect_table(patients, groups.join(self.terms_of(patients)), each_term(groups))
+                for summary, figures in zip(summaries[1:], table.to_numpy().tolist(), strict=True):
+                    summary |= dict(zip(_DIFFERENCE, figures, strict=False))
         return summaries
 
     def summary_of(self, values: Floats) -> dict[str, float]:
@@ -127,24 +127,25 @@ class Numeric(Outcome):
     def differences(cls, groups: pd.DataFrame) -> pd.DataFrame:
         return groups[list(_DIFFERENCE)].dropna(axis=1, how="all")
 
-    def fit(self, cohort: "Cohort", terms: pd.DataFrame) -> Fit:
-        design, basis = whiten(terms, cohort.patients.stratum)
-        response = within_strata(cohort.patients.response[:, None], cohort.patients.stratum)[:, 0]
-        degrees = _residual_degrees(cohort, design.shape[1])
-        coefficients = design.T @ response / cohort.n
+    def fit(self, patients: Patients, terms: pd.DataFrame) -> Fit:
+        design, basis = whiten(terms, patients.stratum)
+        response = within_strata(patients.response[:, None], patients.stratum)[:, 0]
+        n, degrees = response.size, _residual_degrees(patients, design.shape[1])
+        coefficients = design.T @ response / n
         unexplained = float(np.sum((response - design @ coefficients) ** 2))
         if degrees < 1 or unexplained <= 1e-14 * (response @ response):
             raise InputError("These terms fit the outcome exactly, which leaves nothing to estimate an error from.")
-        covariance = basis @ basis.T * unexplained / degrees / cohort.n
-        return Fit(basis @ coefficients, covariance, cohort.n * float(np.log(response @ response / unexplained)))
+        covariance = basis @ basis.T * unexplained / degrees / n
+        return Fit(basis @ coefficients, covariance, n * float(np.log(response @ response / unexplained)))
 
-    def term_table(self, cohort: "Cohort", fit: Fit) -> dict[str, Floats]:
-        from scipy.special import stdtr, stdtrit
+    def effect_table(self, patients: Patients, terms: pd.DataFrame, effects: Sequence[Effect]) -> pd.DataFrame:
+        from scipy.special import fdtrc, stdtrit
 
-        estimate, error = fit.coefficients, np.sqrt(np.diag(fit.covariance))
-        degrees = _residual_degrees(cohort, estimate.size)
-        margin, p = stdtrit(degrees, 0.975) * error, 2 * stdtr(degrees, -np.abs(estimate / error))
-        return {"difference": estimate, "lower": estimate - margin, "upper": estimate + margin, "p_uncorrected": p}
+        value, error, chi_square, tested = Estimates.of(self.fit(patients, terms), terms.columns, effects)
+        degrees = _residual_degrees(patients, terms.shape[1])
+        margin, p = stdtrit(degrees, 0.975) * error, fdtrc(tested, degrees, chi_square / tested)
+        columns = {"difference": value, "lower": value - margin, "upper": value + margin, "p_uncorrected": p}
+        return pd.DataFrame(columns, [effect.title for effect in effects])
 
     def boxes(self, grouping: "Grouping") -> list[Box]:
         return [Box(*_percentiles(values)) for values, _ in grouping.members]
@@ -161,8 +162,8 @@ class Numeric(Outcome):
         return (float(low), float(high)) if high > low else (patients.response.min(), patients.response.max())
 
 
-def _residual_degrees(cohort: "Cohort", terms: int) -> int:
-    return cohort.n - (cohort.stratum_starts.size - 1) - terms
+def _residual_degrees(patients: Patients, terms: int) -> int:
+    return patients.row.size - (patients.stratum_starts().size - 1) - terms
 
 
 def _percentiles(ordered: Floats) -> list[float]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats
-from xtile_widget.core.regression import Fit
+from xtile_widget.core.errors import InputError
 from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
 from xtile_widget.cutpoints.engine.criterion import Criterion
 from xtile_widget.cutpoints.engine.score import fits
@@ -16,15 +16,14 @@ from xtile_widget.cutpoints.engine.score.subdistribution import SubdistributionT
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.outcomes.base import GroupCurve, OtherTest, Reading
 from xtile_widget.cutpoints.outcomes.competing import Competing
-from xtile_widget.cutpoints.outcomes.survival import Survival
+from xtile_widget.cutpoints.outcomes.survival import LogRatios, Survival
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.survival import fine_gray
 from xtile_widget.survival.curves import Curve
-from xtile_widget.survival.fine_gray import fit_fine_gray
+from xtile_widget.survival.fine_gray import FineGrayFit, fit_fine_gray
 from xtile_widget.survival.gray import gray_test
 
 if TYPE_CHECKING:
-    from xtile_widget.cutpoints.cohort import Cohort
     from xtile_widget.cutpoints.grouping import Grouping
 
 _CAUSES_SWAPPED = np.array([CENSORED, COMPETING, EVENT], np.int32)
@@ -35,6 +34,7 @@ class Subdistribution(Competing):
     kind = "subdistribution"
     words = Survival.words._replace(effect="Subdistribution hazard ratio", model="Fine-Gray")
     estimate_name = "Incidence"
+    tests_incidence = True
 
     @classmethod
     def read(cls, table: pd.DataFrame, options: CutOptions) -> Reading | None:
@@ -64,6 +64,8 @@ class Subdistribution(Competing):
             "[Fine 1999], with Breslow's ties and their sandwich errors. Curves are Aalen-Johansen cumulative "
             "incidences [Aalen 1978].",
             "They were also compared by Gray's test [Gray 1988].",
+            "The cause-specific hazard ratios of both causes come from Cox models [Cox 1972] with Efron's ties "
+            "[Efron 1977].",
             *self.adjustment_methods(),
         ]
 
@@ -81,11 +83,16 @@ class Subdistribution(Competing):
         name = "Gray's test, unadjusted" if self.covariates else "Gray's test"
         return (OtherTest(name, statistic, degrees, float(chdtrc(degrees, statistic)) if degrees else 1.0),)
 
-    def fit(self, cohort: "Cohort", terms: pd.DataFrame) -> Fit:
-        return fit_fine_gray(cohort.patients.response, cohort.patients.status, terms, cohort.patients.stratum)
+    def log_ratios(self, grouping: "Grouping") -> LogRatios:
+        return self.fitted_ratios(grouping, self.fit)
 
-    def ordering_fit(self, cohort: "Cohort", terms: Floats) -> Floats:
-        return fine_gray.ordering_fit(cohort.patients.response, cohort.patients.status, terms)
+    def fit(self, patients: Patients, terms: pd.DataFrame) -> FineGrayFit:
+        if not (patients.status == EVENT).any():
+            raise InputError("Fine and Gray's model cannot be fitted to patients with no events.")
+        return fit_fine_gray(patients.response, patients.status, terms, patients.stratum)
+
+    def ordering_fit(self, patients: Patients, terms: Floats) -> Floats:
+        return fine_gray.ordering_fit(patients.response, patients.status, terms)
 
     @property
     def axis_title(self) -> str:

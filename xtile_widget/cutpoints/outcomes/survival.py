@@ -1,35 +1,38 @@
 """Time to one kind of event: the log-rank test, Kaplan-Meier curves and Cox's hazard ratios."""
 
 import math
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Floats
+from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.decimals import typed_number
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.core.messages import Option
-from xtile_widget.core.regression import Fit, ratio_interval
+from xtile_widget.core.regression import Effect, Estimates, Fit, ratio_interval
 from xtile_widget.core.results import format_estimate, format_time
-from xtile_widget.core.statuses import CENSORED, EVENT
+from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
 from xtile_widget.cutpoints.engine.criterion import Criterion
 from xtile_widget.cutpoints.engine.log_rank import LogRank
 from xtile_widget.cutpoints.engine.score import fits
 from xtile_widget.cutpoints.engine.score.criterion import ScoreTest
 from xtile_widget.cutpoints.engine.score.model import NullModel
 from xtile_widget.cutpoints.options import CutOptions
-from xtile_widget.cutpoints.outcomes.base import GroupCurve, Outcome, Reading, Words
+from xtile_widget.cutpoints.outcomes.base import GroupCurve, Outcome, Reading, Words, fewest_expected
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.data.follow_up.endpoints import endpoint_title, named_unit, time_title
 from xtile_widget.data.follow_up.reading import read_follow_up
 from xtile_widget.data.follow_up.times import read_times
 from xtile_widget.survival import cox
-from xtile_widget.survival.cox import CoxFit, fit_cox
+from xtile_widget.survival.cox import fit_cox
 from xtile_widget.survival.curves import Curve
 from xtile_widget.survival.groups import fit_groups
+from xtile_widget.survival.proportionality import HazardFit
 
 if TYPE_CHECKING:
     from xtile_widget.cutpoints.cohort import Cohort
@@ -37,10 +40,20 @@ if TYPE_CHECKING:
     from xtile_widget.cutpoints.grouping import Grouping
     from xtile_widget.cutpoints.screening.markers import Markers
 
-_RATIO = ("hazard_ratio", "hazard_ratio_lower", "hazard_ratio_upper")
+LogRatios = list[tuple[float, float]]
+"""Each higher group's log hazard ratio against the lowest, with its standard error."""
+
 _DAYS_IN_A_WEEK = 7
 _NEUTRAL_TITLE = "Survival probability"
-_MEDIAN = ("median", "median_lower", "median_upper")
+
+
+def with_interval(name: str) -> tuple[str, str, str]:
+    """The fields of `Group` that hold an estimate and the ends of its interval."""
+    return name, f"{name}_lower", f"{name}_upper"
+
+
+_MEDIAN, _RATIO = with_interval("median"), with_interval("hazard_ratio")
+CAUSE_FIGURES = ["competing_events", *with_interval("cause_specific_ratio"), *with_interval("competing_ratio")]
 
 
 @dataclass(frozen=True)
@@ -54,6 +67,7 @@ class Survival(Outcome):
     effect_is_ratio = True
     estimate_name: ClassVar[str] = "Survival"
     has_medians: ClassVar[bool] = True
+    counts_competing: ClassVar[bool] = False  # Its table of groups has a column of competing events.
 
     @classmethod
     def read(cls, table: pd.DataFrame, options: CutOptions) -> Reading | None:
@@ -63,12 +77,16 @@ class Survival(Outcome):
         outcome = Survival(options, follow_up.reading, reading_notes=follow_up.notes)
         return Reading(outcome, follow_up.time, follow_up.status, follow_up.missing)
 
-    def finish(self, patients: Patients) -> Patients:
+    def finish(self, patients: Patients, marker: Floats | None) -> Patients:
         if self.options.max_time is None:
             return patients
         cap = typed_number(self.options.max_time)
         status = np.where(patients.response > cap, CENSORED, patients.status).astype(np.int32)
-        return patients._replace(response=np.minimum(patients.response, cap), status=status)
+        uncapped = patients.response, patients.status
+        return patients._replace(response=np.minimum(patients.response, cap), status=status, uncapped=uncapped)
+
+    def fewest_expected_events(self, patients: Patients, groups: Ints) -> float:
+        return fewest_expected(patients.status == EVENT, patients.stratum, groups)
 
     def refuse_other_unit(self, first: "Cohort | Markers", second: "Cohort | Markers", timed: str | Option) -> None:
         """The tests do not depend on the unit of time, but a cap on follow-up does, and so does a prediction."""
@@ -132,8 +150,9 @@ class Survival(Outcome):
         if not self.covariates:
             return []
         return [
-            f"The score test (Breslow's ties) and the hazard ratios were adjusted for {self.covariates}, with numbers "
-            "as linear terms; the curves were not."
+            f"The score test (Breslow's ties) and the hazard ratios were adjusted for {self.covariates}; the curves "
+            "were not.",
+            *self.term_methods,
         ]
 
     def curves(self, grouping: "Grouping", spacing: float = 0.0) -> list[GroupCurve]:
@@ -143,38 +162,44 @@ class Survival(Outcome):
             for group, (time, status) in enumerate(grouping.members)
         ]
 
-    def log_ratios(self, grouping: "Grouping") -> list[tuple[float, float]]:
-        if not self.is_plain:
-            return self._fitted_ratios(grouping)
-        patients, event = grouping.cohort.patients, grouping.cohort.criterion.event
-        ratios = fit_groups(patients.response, event, grouping.cohort.stratum_starts, grouping.groups, grouping.count)
+    def log_ratios(self, grouping: "Grouping") -> LogRatios:
+        return self.cause_specific_ratios(grouping, EVENT)
+
+    def cause_specific_ratios(self, grouping: "Grouping", cause: int) -> LogRatios:
+        cohort, patients = grouping.cohort, grouping.cohort.patients
+        if self.term_names:
+            return self.fitted_ratios(grouping, partial(fit_cause, cause=cause))
+        event = (patients.status == cause).astype(np.int32)
+        ratios = fit_groups(patients.response, event, cohort.stratum_starts, grouping.groups, grouping.count)
         return [(log_ratio, error) for log_ratio, error in ratios[1:].tolist()]
 
-    def _fitted_ratios(self, grouping: "Grouping") -> list[tuple[float, float]]:
-        terms = grouping.terms()
-        ratios = dict.fromkeys(terms.columns, (math.nan, math.nan))
-        terms = terms.loc[:, terms.any()]
-        # A group that is empty, or that follows from the covariates, has no ratio.
-        with suppress(InputError):
-            fit = self.fit(grouping.cohort, self.terms_of(grouping.cohort.patients).join(terms))
-            errors = np.sqrt(np.diag(fit.covariance))
-            ratios |= {
-                name: (float(fit.coefficients[at]), float(errors[at])) for at, name in enumerate(terms, -terms.shape[1])
-            }
-        return list(ratios.values())
+    def fitted_ratios(self, grouping: "Grouping", fit: Callable[[Patients, pd.DataFrame], Fit]) -> LogRatios:
+        patients, groups = grouping.cohort.patients, grouping.terms()
+        return ratios_of(partial(fit, patients), self.terms_of(patients).join(groups.loc[:, groups.any()]), groups)
 
     def summarise(self, grouping: "Grouping") -> list[dict[str, Any]]:
-        ratios = [(1.0, math.nan, math.nan), *(ratio_interval(*each) for each in grouping.log_ratios)]
+        ratios = {"hazard_ratio": grouping.log_ratios}
+        if self.competing_reading is not None:
+            own = self.cause_specific_ratios(grouping, EVENT) if self.tests_incidence else grouping.log_ratios
+            ratios |= {"cause_specific_ratio": own, "competing_ratio": self.cause_specific_ratios(grouping, COMPETING)}
         summaries: list[dict[str, Any]] = []
         for group, (_, status) in enumerate(grouping.members):
-            medians = zip(_MEDIAN, grouping.curves[group].curve.median(), strict=True) if self.has_medians else ()
-            events = int(np.count_nonzero(status == EVENT))
-            summaries.append({"events": events, **dict(medians), **dict(zip(_RATIO, ratios[group], strict=True))})
+            summary: dict[str, Any] = {"events": int(np.count_nonzero(status == EVENT))}
+            if self.competing_reading is not None:
+                summary["competing_events"] = int(np.count_nonzero(status == COMPETING))
+            if self.has_medians:
+                summary |= zip(_MEDIAN, grouping.curves[group].curve.median(), strict=True)
+            for name, logs in ratios.items():
+                interval = ratio_interval(*logs[group - 1]) if group else (1.0, math.nan, math.nan)
+                summary |= zip(with_interval(name), interval, strict=True)
+            summaries.append(summary)
         return summaries
 
     @classmethod
     def cells(cls, group: "Group", is_reference: bool, intervals: bool, effect_title: str) -> dict[str, str]:
         cells, median = {"Events": f"{group.events:,}"}, format_time(group.median) if group.size else ""
+        if cls.counts_competing:
+            cells["Competing events"] = f"{group.competing_events:,}"
         if cls.has_medians and intervals:
             ends = f" ({format_time(group.median_lower)} to {format_time(group.median_upper)})"
             cells["Median (95% CI)"] = median if math.isnan(group.median_lower) else median + ends
@@ -185,29 +210,40 @@ class Survival(Outcome):
 
     @classmethod
     def figures(cls, groups: pd.DataFrame) -> pd.DataFrame:
-        return groups[["events", *(_MEDIAN if cls.has_medians else ()), *_RATIO]]
+        causes = CAUSE_FIGURES if groups["competing_events"].any() else []
+        return groups[["events", *(_MEDIAN if cls.has_medians else ()), *_RATIO, *causes]]
 
-    def fit(self, cohort: "Cohort", terms: pd.DataFrame) -> Fit:
-        return fit_cox(cohort.patients.response, cohort.criterion.event, terms, stratum=cohort.patients.stratum)
+    def fit(self, patients: Patients, terms: pd.DataFrame) -> HazardFit:
+        return fit_cause(patients, terms, EVENT)
 
-    def ordering_fit(self, cohort: "Cohort", terms: Floats) -> Floats:
+    def ordering_fit(self, patients: Patients, terms: Floats) -> Floats:
         """Coefficients that only have to order the patients. One that is infinite is left large."""
-        return cox.ordering_fit(cohort.patients.response, cohort.patients.status == EVENT, terms)
+        return cox.ordering_fit(patients.response, patients.status == EVENT, terms)
 
-    def term_table(self, cohort: "Cohort", fit: Fit) -> dict[str, Floats]:
-        from scipy.special import ndtr
+    def effect_table(self, patients: Patients, terms: pd.DataFrame, effects: Sequence[Effect]) -> pd.DataFrame:
+        from scipy.special import chdtrc
 
-        errors, time = np.sqrt(np.diag(fit.covariance)), cohort.patients.response
-        ratio, lower, upper = np.transpose(
-            [ratio_interval(*term) for term in zip(fit.coefficients, errors, strict=True)]
-        )
-        table = {"hazard_ratio": ratio, "lower": lower, "upper": upper}
-        table["p_uncorrected"] = 2 * ndtr(-np.abs(fit.coefficients / errors))
-        if isinstance(fit, CoxFit):
-            # As in R's cox.zph, a drift is sought along the Kaplan-Meier curve.
-            curve = Curve.fit(time[cohort.by_response], cohort.criterion.event[cohort.by_response])
-            table["p_proportional"] = fit.proportional_hazards_p(curve.estimate[np.searchsorted(curve.time[1:], time)])
-        return table
+        fit = self.fit(patients, terms)
+        estimates = Estimates.of(fit, terms.columns, effects)
+        blocks = [terms.columns.get_indexer_for(effect.terms).tolist() for effect in effects]
+        proportional = fit.proportional_hazards_p(self._clock(patients), blocks)
+        table = estimates.ratios() | {"p_uncorrected": chdtrc(estimates.degrees, estimates.chi_square)}
+        table["p_proportional"] = np.where(np.isnan(estimates.value), np.nan, proportional)
+        causes = {"cause_specific_": EVENT} if self.tests_incidence else {}
+        for prefix, cause in (causes | {"competing_": COMPETING}).items() if self.competing_reading else ():
+            try:
+                by_cause: Fit = fit_cause(patients, terms, cause)
+            except InputError:  # Such as no competing event among these patients.
+                by_cause = Fit(np.full(terms.shape[1], np.nan), fit.covariance, math.nan)
+            table |= Estimates.of(by_cause, terms.columns, effects).ratios(prefix)
+        return pd.DataFrame(table, [effect.title for effect in effects])
+
+    def _clock(self, patients: Patients) -> Floats:
+        """As in R's cox.zph, a change in a hazard ratio is sought along the curve of all the patients."""
+        order = np.argsort(patients.response, kind="stable")
+        status = patients.status[order] if self.tests_incidence else (patients.status[order] == EVENT).astype(np.int32)
+        curve = Curve.fit(patients.response[order], status, self.tests_incidence)
+        return curve.estimate[np.searchsorted(curve.time[1:], patients.response)]
 
     @property
     def axis_title(self) -> str:
@@ -222,7 +258,23 @@ class Survival(Outcome):
     def time_title(self) -> str:
         return time_title(self.options)
 
-    def median_follow_up(self, cohort: "Cohort") -> float:
-        """By the reverse Kaplan-Meier method, in which being censored is the event."""
-        patients = cohort.patients.take(cohort.by_response)
-        return Curve.fit(patients.response, (patients.status == CENSORED).astype(np.int32)).median()[0]
+    def median_follow_up(self, patients: Patients) -> float:
+        """By the reverse Kaplan-Meier method, in which being censored is the event. It ignores any `max_time`."""
+        time, status = patients.uncapped or (patients.response, patients.status)
+        order = np.argsort(time, kind="stable")
+        return Curve.fit(time[order], (status[order] == CENSORED).astype(np.int32)).median()[0]
+
+
+def fit_cause(patients: Patients, terms: pd.DataFrame, cause: int) -> HazardFit:
+    return fit_cox(patients.response, patients.status == cause, terms, stratum=patients.stratum)
+
+
+def ratios_of(fit: Callable[[pd.DataFrame], Fit], terms: pd.DataFrame, wanted: pd.DataFrame) -> LogRatios:
+    """Of the `wanted` terms, in a model of `terms`. One that is not among them, or has no fit, is NaN."""
+    ratios = dict.fromkeys(wanted.columns, (math.nan, math.nan))
+    # A group that is empty, or that follows from the covariates, has no ratio.
+    with suppress(InputError):
+        fitted = fit(terms)
+        figures = zip(terms.columns, fitted.coefficients.tolist(), np.diag(fitted.covariance).tolist(), strict=True)
+        ratios |= {name: (value, math.sqrt(variance)) for name, value, variance in figures if name in ratios}
+    return list(ratios.values())

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Floats
+from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.regression import Fit
 from xtile_widget.core.results import format_estimate
 from xtile_widget.cutpoints.engine.criterion import Criterion, Found
 from xtile_widget.cutpoints.engine.log_rank import Anova
@@ -14,11 +15,13 @@ from xtile_widget.cutpoints.engine.score import fits
 from xtile_widget.cutpoints.engine.score.criterion import RisingScoreTest
 from xtile_widget.cutpoints.engine.score.model import NullModel
 from xtile_widget.cutpoints.options import CutOptions
-from xtile_widget.cutpoints.outcomes.base import Box, Reading
+from xtile_widget.cutpoints.outcomes.base import Box, Reading, fewest_expected
 from xtile_widget.cutpoints.outcomes.numeric import Numeric
 from xtile_widget.cutpoints.patients import Patients
+from xtile_widget.data.canonical import dense_ranks
 from xtile_widget.data.columns import get_column
 from xtile_widget.data.follow_up.status import suggest_event_values, without_unknown
+from xtile_widget.data.hashing import hash_together, sums_by_level
 from xtile_widget.data.levels import Levels
 
 if TYPE_CHECKING:
@@ -47,6 +50,27 @@ class YesNo(Numeric):
         members, counted = levels.members(options.event_value or suggest_event_values(column) or first_cells[-1:])
         return cls(options, f"{column.name} = {counted}").reading_of(np.where(levels.codes < 0, np.nan, members))
 
+    def finish(self, patients: Patients, marker: Floats | None) -> Patients:
+        """The rarer value is sorted last, so that no Monte Carlo result depends on which of the two is counted."""
+        codes = patients.response.astype(np.int64)
+        if codes.min() == codes.max():
+            return patients
+        profiles = np.zeros(codes.size, np.uint64) if marker is None else hash_together(dense_ranks(marker))
+        no, yes = zip(np.bincount(codes).tolist(), sums_by_level(profiles, codes).tolist(), strict=True)
+        return patients._replace(is_falling=yes > no)
+
+    def fit_covariates(self, patients: Patients, terms: pd.DataFrame) -> Fit:
+        """Only its likelihood is given, and against a constant probability."""
+        from scipy.special import xlogy
+
+        response, size = patients.response, terms.shape[1]
+        chances = response - fits.logistic_model(patients, terms).residual, response.mean()
+        fitted, constant = (np.sum(xlogy(response, each) + xlogy(1 - response, 1 - each)) for each in chances)
+        return Fit(np.zeros(size), np.zeros((size, size)), 2 * float(fitted - constant))
+
+    def fewest_expected_events(self, patients: Patients, groups: Ints) -> float:
+        return min(fewest_expected(patients.response == value, patients.stratum, groups) for value in (0, 1))
+
     def criterion(self, patients: Patients, marker: Floats | None) -> Criterion:
         return Anova(patients) if self.is_plain else RisingScoreTest(patients, marker, self.null_model)
 
@@ -65,7 +89,10 @@ class YesNo(Numeric):
 
     def methods(self) -> list[str]:
         adjusted = (
-            [f"The test was adjusted for {self.covariates} in a logistic model, and differences in a linear one."]
+            [
+                f"The test was adjusted for {self.covariates} in a logistic model, and differences in a linear one.",
+                *self.term_methods,
+            ]
             if self.covariates
             else []
         )

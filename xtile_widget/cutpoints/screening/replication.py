@@ -12,17 +12,19 @@ from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Message, Option, joined
 from xtile_widget.core.parallel import OnProgress
-from xtile_widget.core.regression import ratio_interval
+from xtile_widget.core.regression import each_term, ratio_interval
 from xtile_widget.core.results import Result, format_estimate, format_p
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.overlap import refuse_shared_patients
 from xtile_widget.cutpoints.inference.validation import is_reversed
 from xtile_widget.cutpoints.screening import carrying
+from xtile_widget.cutpoints.screening.both_causes import CAUSE_COLUMNS, cause_figures
 from xtile_widget.cutpoints.screening.markers import Markers
 from xtile_widget.cutpoints.screening.options import ReplicationOptions
 from xtile_widget.cutpoints.screening.screen import Screen, marker_labels, with_flat_cuts
 from xtile_widget.cutpoints.screening.significance import FDR, q_values
+from xtile_widget.cutpoints.small_sample import FEW_EVENTS, REPLICATES, fixed_groups_p
 from xtile_widget.data.samples.spellings import id_texts, loosely
 from xtile_widget.data.samples.twins import find_twins
 
@@ -30,6 +32,7 @@ FEWEST_IN_A_GROUP = 5
 _SHARE_FOR_ONE_SCALE = 0.8
 _MARKERS_IN_A_PROFILE = 400
 _ROWS_SHOWN = 15
+_ENOUGH_REPLICATES = 50
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,15 +76,22 @@ class Replication(Result):
             + (f", and {opposed:,} with such a q go the other way." if opposed else "."),
             f"The screen has {count_of(len(table), 'hit')}{chosen}." + (f" Not tested: {skipped}." if skipped else ""),
             *([f"Those tested share {count_of(features, 'feature')} there."] if features < self.tested else []),
+            *self._cause_sentences(),
             self._carried(),
             f"Nothing was searched in the second cohort, so the P of each {self.statistic_name} needs no correction "
-            "for its cuts.",
+            f"for its cuts. Where a group expects fewer than {FEW_EVENTS} events, it is a Monte Carlo P value.",
             *self.notes,
         ]
 
     def log_line(self) -> str:
         asked = ", ".join(f"{name} {value}" for name, value in self.options.arguments().items())
         return f"{self.sentences()[0]} ({asked})" if asked else self.sentences()[0]
+
+    def _cause_sentences(self) -> list[str]:
+        if "due_to_competing" not in self.table:
+            return []
+        count = int((self.table["due_to_competing"].eq(True) & self.table["replicates"]).sum())
+        return [f"The competing event may explain the effect of {count:,} of those that replicate."] * (count > 0)
 
     def _carried(self) -> str:
         values = int((self.table["carried_as"][self.table["p"].notna()] == "value").sum())
@@ -150,11 +160,15 @@ def replicate(
         raise _none_found(screen, rows, second, symbols)
     _refuse_same_patients(screen, second, symbols, rows, partners)
     carries = _choose_carries(screen, rows, second, partners, options.carry)
-    results = []
+    # So many that a single hit can reach the false discovery rate.
+    results, replicates = [], max(REPLICATES, math.ceil(2 * rows.size / FDR))
     for row, pair in zip(rows.tolist(), _pairs(screen, rows, second, partners), strict=True):
         report(row / rows.size)
-        results.append({"skipped": pair} if isinstance(pair, str) else _test(screen, row, pair, carries[row]))
-    columns = ["p", "statistic", "effect", "lower", "upper", "cuts", "sizes", "carried_as", "agrees", "skipped"]
+        results.append(
+            {"skipped": pair} if isinstance(pair, str) else _test(screen, row, pair, carries[row], replicates)
+        )
+    columns = ["p", "statistic", "effect", "lower", "upper", "cuts", "sizes", "carried_as", "agrees"]
+    columns += [*(CAUSE_COLUMNS if second.outcome.competing_reading else ()), "skipped"]
     table = pd.DataFrame(results, screen.table.index[rows], [*columns, "p_cautious"])
     if table["p"].isna().all():
         reasons = table["skipped"][partners != carrying.ABSENT]
@@ -278,7 +292,7 @@ def _choose_carries(screen: Screen, rows: Ints, second: Markers, partners: Ints,
     return np.where(is_graded | (is_alike & has_one_scale), "value", "percentile").tolist()
 
 
-def _test(screen: Screen, row: int, pair: _Pair, carry: str) -> dict[str, Any]:
+def _test(screen: Screen, row: int, pair: _Pair, carry: str, replicates: int) -> dict[str, Any]:
     scale = pair.first.scale
     found = Grouping(pair.first, tuple(map(scale.to_value, screen.table["cuts"].iat[row])), "search")
     cuts = found.cuts if carry == "value" else carrying.cuts_at_percentiles(screen.table["sizes"].iat[row], pair.second)
@@ -295,15 +309,17 @@ def _test(screen: Screen, row: int, pair: _Pair, carry: str) -> dict[str, Any]:
     except InputError as error:  # The model has no fit in the patients with a value.
         return {"skipped": error.message}
     shown = float(pair.second.criterion.shown(statistic, degrees))
+    p = fixed_groups_p(pair.second, tested.groups, replicates, _ENOUGH_REPLICATES).p
     return {
-        "p": pair.second.criterion.table_p(shown, degrees),
-        "p_cautious": pair.second.criterion.table_p(shown * _share_without_skew(tested), degrees),
+        "p": p,
+        "p_cautious": max(p, pair.second.criterion.table_p(shown * _share_without_skew(tested), degrees)),
         "statistic": shown,
         **dict(zip(("effect", "lower", "upper"), _effect(tested), strict=True)),
         "cuts": tuple(map(scale.to_cut, cuts)),
         "sizes": sizes,
         "carried_as": carry,
         "agrees": agrees,
+        **(cause_figures(tested) if pair.second.outcome.competing_reading else {}),
     }
 
 
@@ -332,11 +348,11 @@ def _effect(grouping: Grouping) -> tuple[float, ...]:
     if outcome.effect_is_ratio:
         return ratio_interval(*grouping.log_ratios[-1])
     try:
-        terms = outcome.terms_of(cohort.patients).join(grouping.terms())
-        table = outcome.term_table(cohort, outcome.fit(cohort, terms))
+        groups = grouping.terms()
+        table = outcome.effect_table(cohort.patients, outcome.terms_of(cohort.patients).join(groups), each_term(groups))
     except InputError:  # The groups follow from the covariates.
         return (math.nan,) * 3
-    return tuple(float(table[name][-1]) for name in ("difference", "lower", "upper"))
+    return tuple(float(table[name].iloc[-1]) for name in ("difference", "lower", "upper"))
 
 
 def _differences(first: Markers, second: Markers) -> list[str]:

@@ -14,11 +14,13 @@ from xtile_widget.core.messages import PYTHON, Option, Voice
 from xtile_widget.core.parallel import OnProgress, part, run_chunks, spans
 from xtile_widget.core.results import Result, format_number, format_p, is_bound
 from xtile_widget.cutpoints.engine.criterion import OWN_NULL, SEARCHED, TOO_FEW_VALUES, UNINFORMATIVE, Criterion, Found
+from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.permutation import at_least_uncorrected, check_permutations
 from xtile_widget.cutpoints.limits import limits_for
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.patterns import direction, searched_cut_threshold
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Scale, round_cut
+from xtile_widget.cutpoints.screening.both_causes import CAUSE_COLUMNS, cause_figures
 from xtile_widget.cutpoints.screening.markers import Markers
 from xtile_widget.cutpoints.screening.significance import FDR, find_significance, q_values
 from xtile_widget.data.samples.symbols import Symbols, matched_symbols
@@ -28,6 +30,8 @@ CUTS_TEXT = {1: "single cut", 2: "two cuts"}
 _LEAST_SHARE_FOR_A_DIRECTION = 0.1  # Of the statistic, that high against low must account for.
 _ONE_STEP = "One-step ratios are only a guide, and far off when large. To report a ratio, open its marker."
 _PLAIN = Scale("marker")
+_ROWS_SHOWN = 15
+_MOST_WITH_CAUSES = 1000  # Each takes up to three model fits.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,10 +86,24 @@ class Screen(Result):
             f"groups of at least {outcome.options.min_group * 100:g}%. P is corrected for that search (seed "
             f"{self.seed}), and q for the number of markers too. Effects are plain, and so too extreme.",
             *([_ONE_STEP] if self.effect == "one_step_ratio" else []),
+            *self._cause_sentences(),
             *([f"Skipped {count_of(skipped, 'marker')}, each with its reason."] if skipped else []),
             *([f"Patients with no value were left out of {count_of(partial, 'marker')}."] if partial else []),
             *self.source.notes,
         ]
+
+    def _cause_sentences(self) -> list[str]:
+        if "due_to_competing" not in self.table:
+            return []
+        is_due = self.table["due_to_competing"].fillna(False) & (self.table["q"] < FDR)
+        sentences = [
+            f"The best {count_of(int(self.table['due_to_competing'].count()), 'marker')} have both causes' events by "
+            "group, and both cause-specific hazard ratios. Open any other marker for its own."
+        ]
+        if is_due.any():
+            hits = count_of(int(is_due.sum()), "hit")
+            sentences.insert(0, f"The competing event may explain the effect of {hits}, as their direction says.")
+        return sentences
 
     def to_frame(self) -> pd.DataFrame:
         table = self.table.copy()
@@ -97,7 +115,7 @@ class Screen(Result):
         return with_flat_cuts(self.to_frame(), self.cuts)
 
     def readable_frame(self) -> pd.DataFrame:
-        return self.readable_rows(np.arange(min(self.tested, 15)))
+        return self.readable_rows(np.arange(min(self.tested, _ROWS_SHOWN)))
 
     def readable_rows(self, rows: Ints, voice: Voice = PYTHON) -> pd.DataFrame:
         """Some rows as text. A skipped marker has its reason in place of its direction."""
@@ -128,10 +146,12 @@ def marker_labels(names: pd.Index, symbols: Iterable[object] | None) -> list[str
 
 
 def with_flat_cuts(table: pd.DataFrame, cuts: int) -> pd.DataFrame:
-    """A column for each cut and each group's size, in place of the two columns of tuples."""
-    flat, start = table.drop(columns=["cuts", "sizes"]), table.columns.tolist().index("cuts")
+    """A column for each cut and each group's counts, in place of the columns of tuples."""
+    counts = {"sizes": "n"} | {name: name for name in ("events", "competing_events") if name in table}
+    flat, start = table.drop(columns=["cuts", *counts]), table.columns.tolist().index("cuts")
     parts = {f"cut_{number + 1}": ("cuts", number) for number in range(cuts)}
-    parts |= {f"n_{name}": ("sizes", number) for number, name in enumerate(GROUP_NAMES[cuts])}
+    for column, prefix in counts.items():
+        parts |= {f"{prefix}_{name}": (column, number) for number, name in enumerate(GROUP_NAMES[cuts])}
     for place, (name, (column, number)) in enumerate(parts.items(), start):
         cells = [cell[number] if isinstance(cell, tuple) else None for cell in table[column]]
         flat.insert(place, name, np.array(cells, object))
@@ -177,8 +197,24 @@ def run_screen(source: Markers, cuts: int, permutations: int | None, seed: int, 
     }
     table = pd.DataFrame(columns | {"n": found.n, "permutations": drawn, "skipped": words["skipped"]})
     order = np.lexsort((-statistic, p))
+    if source.outcome.competing_reading is not None:
+        count = min(max(int((table["q"] < FDR).sum()), _ROWS_SHOWN), _MOST_WITH_CAUSES, int(is_searched.sum()))
+        table = _with_causes(table, source, order[:count], found.edges[:, :cuts, 0], report)
     report(1.0)
     return Screen(table.set_axis(source.names.rename("marker")).iloc[order], order, source, cuts, seed, effect)
+
+
+def _with_causes(table: pd.DataFrame, source: Markers, markers: Ints, tops: Floats, report: OnProgress) -> pd.DataFrame:
+    """`tops` has every marker's highest value below each of its cuts."""
+    rows = []
+    for marker in markers.tolist():
+        report(1.0)
+        cohort = source.cohort_of(source.read(np.array([marker]))[0], _PLAIN)
+        rows.append(cause_figures(Grouping(cohort, tuple(tops[marker].tolist()), "search")))
+    causes = pd.DataFrame(rows, markers, CAUSE_COLUMNS).reindex(table.index).astype({"due_to_competing": "boolean"})
+    table.loc[causes["due_to_competing"].fillna(False), "direction"] += ", perhaps through the competing event"
+    place = table.columns.tolist().index("n")
+    return pd.concat([table.iloc[:, :place], causes, table.iloc[:, place:]], axis=1)
 
 
 def _weaker_step(source: Markers, marker: int, tops: Floats) -> float:

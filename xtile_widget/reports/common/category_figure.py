@@ -38,7 +38,7 @@ def category_figure(
     colours = [_COLOURS[place] for place in _FEW_COLOURS.get(groups.count, range(groups.count))]
     rows = key_rows(groups, heading, names, colours, groups.against_reference())
     test, p = groups.test()
-    notes = [f"{test[0].upper()}{test[1:]}: P = {format_p(p)}"]
+    notes = [f"{test[0].upper()}{test[1:]}: {p.text}"]
     if outcome.covariates:
         notes.append(f"Adjusted for {outcome.covariates}")
 
@@ -57,7 +57,7 @@ def category_figure(
             notes.append(f"Hazards may not be proportional (P = {format_p(means.p_proportional)})")
     if lacking := sum(cohort.left_out.values()):
         notes.append(f"{count_of(lacking, 'row')} left out for a missing value")
-    if competing := getattr(outcome, "competing_reading", None):
+    if competing := outcome.competing_reading:
         notes.append(f"{'Censored' if outcome.kind == 'competing' else 'Competing event'}: {competing}")
     plot, note = SurvivalPlot.of(groups, rows, style, bands), "\n".join(notes)
     # The competing event's own curves would double the lines.

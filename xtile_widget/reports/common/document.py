@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import pandas as pd
 
+from xtile_widget.core.characters import spell_out_controls
 from xtile_widget.core.messages import Voice
 from xtile_widget.core.results import Result, html_table, html_text
 from xtile_widget.core.saving import FilePath, write_whole
@@ -86,9 +87,8 @@ class Document:
             heading: "\n".join(part_html(part, self.omit) for part in parts)
             for heading, parts in self.contents().items()
         }
-        return (
-            pages.get_template("page.html").render(title=self.title, headline=self.headline, sections=bodies).encode()
-        )
+        page = pages.get_template("page.html").render(title=self.title, headline=self.headline, sections=bodies)
+        return spell_out_controls(page).encode()
 
     def save(self, path: FilePath) -> Path:
         """For Word if the name ends in .docx, and as HTML otherwise."""

@@ -8,6 +8,7 @@ from xtile_widget.core.messages import Voice, joined
 from xtile_widget.core.results import Result
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.reports.common.record import preparing_sentences, version_sentence
+from xtile_widget.reports.cut.tables import proportionality_sentence
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.log import Run
 from xtile_widget.work.marker import Selection
@@ -26,6 +27,12 @@ def methods_paragraph(analysis: Analysis, selection: Selection, results: Sequenc
     sentences += (
         [analysis.descriptive] if analysis.descriptive else [each for result in results for each in result.methods()]
     )
+    sentences += selection.grouping.division.fixed_p.sentences() if not analysis.descriptive else []
+    if proportionality_sentence(analysis, selection.grouping):
+        sentences.append(
+            "Proportional hazards were checked by score tests for a change over time in each group's hazard ratio "
+            "[Grambsch 1994], with Bonferroni's correction."
+        )
     sentences += _multiplicity_sentences(analysis, selection)
     sentences.append(version_sentence())
     return Voice("report").say(joined(dict.fromkeys(sentences)))
@@ -48,7 +55,8 @@ def _choice_sentences(grouping: Grouping, is_training: bool) -> list[str]:
         f"({options.min_group * 100:g}% of {cohort.n:,}){events} was assessed by {test}, as in X-tile [Camp 2004].",
         "The division with the largest statistic was chosen."
         if grouping.origin == "search"
-        else f"The division reported, at {division.cuts_text}, was chosen by the analyst after seeing the data.",
+        else f"The division reported, at {division.cuts_text}, was not declared to be prespecified, so it was "
+        "treated as selected after inspecting the data.",
     ]
 
 

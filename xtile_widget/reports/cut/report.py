@@ -19,7 +19,13 @@ from xtile_widget.reports.common.record import methods_sections, recipe_table, r
 from xtile_widget.reports.common.remark import ARE_THEY_USUAL, FOLLOW_UP_ONLY, Covered
 from xtile_widget.reports.cut.methods import methods_paragraph
 from xtile_widget.reports.cut.scene import Look, Scene
-from xtile_widget.reports.cut.tables import follow_up_sentence, group_rows, needed_means, pairwise_table
+from xtile_widget.reports.cut.tables import (
+    follow_up_sentence,
+    group_rows,
+    needed_means,
+    pairwise_table,
+    proportionality_sentence,
+)
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.log import Call
 from xtile_widget.work.marker import Selection
@@ -77,10 +83,9 @@ def cut_report(analysis: Analysis, selection: Selection, look: Look, report: OnP
         "Result": [
             Picture(cut_figure(scene, grouping, look, cloud), _caption(scene, cloud is not None)),
             pd.DataFrame(group_rows(scene, grouping, look.horizon)).set_index("Group"),
-            " ".join(
-                [f"{scene.origin_text(grouping)}; {qualifier}.", *analysis.described(grouping).other_test_texts()]
-            ),
+            " ".join([f"{scene.origin_text(grouping)}; {qualifier}.", *analysis.described(grouping).further_results()]),
             scene.shape_text(grouping) or None,
+            proportionality_sentence(analysis, grouping),
             analysis.descriptive
             or (None if grouping.division.is_fixed else _CAUTION.format(grouping.cohort.outcome.words.quantity)),
         ],
@@ -97,7 +102,7 @@ def cut_report(analysis: Analysis, selection: Selection, look: Look, report: OnP
             figure = cut_figure(other, result.tested, look if result.tested.count == grouping.count else unnamed)
             sections[result.section].append(Picture(figure, _caption(other, False)))
     lines = run_lines(analysis.log, analysis.recipe)
-    unused = [] if getattr(analysis.cohort.outcome, "competing_reading", None) else ["hazard"]
+    unused = [] if analysis.cohort.outcome.competing_reading else ["hazard"]
     sections |= {
         "Pairs of groups": [pairwise_table(grouping) if grouping.count > 2 and not analysis.descriptive else None],
         **methods_sections([methods_paragraph(analysis, selection, results)], _remark_items(analysis, results)),

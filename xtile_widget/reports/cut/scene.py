@@ -7,6 +7,7 @@ from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import count_of
 from xtile_widget.core.parallel import OnProgress, part
 from xtile_widget.core.results import format_p
+from xtile_widget.cutpoints.causes import explained_groups
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.engine.layout import Limits
 from xtile_widget.cutpoints.grouping import Grouping
@@ -164,13 +165,18 @@ class Scene:
 
     def p_texts(self, grouping: Grouping) -> tuple[str, str]:
         """The honest headline for a division, and what qualifies it."""
+        headline, qualifier = self._p_texts(grouping)
+        is_explained = explained_groups(self.analysis.described(grouping))
+        return f"{headline}; the competing event may explain it" if is_explained else headline, qualifier
+
+    def _p_texts(self, grouping: Grouping) -> tuple[str, str]:
         division = grouping.division
         if self.validation is not None and grouping is self.validation.tested:
             return self.validation.headline, division.test_text()
         if self.analysis.descriptive:
             return "Descriptive only", division.test_text()
         if division.is_fixed:
-            return f"P = {format_p(division.p_uncorrected)}", f"{division.test_text()}; no search, so no correction"
+            return grouping.p.text, f"{division.test_text()}; no search, so no correction"
         uncorrected = f"{division.test_text()}, uncorrected P = {format_p(division.p_uncorrected)}"
         if self.validation is not None:
             return "Not the validated cuts", uncorrected

@@ -8,7 +8,8 @@ from xtile_widget.core.results import format_estimate, format_number, format_p, 
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.corrected import corrected_ratios, ratio_texts
-from xtile_widget.cutpoints.inference.restricted import RestrictedMeans, means_if_called_for
+from xtile_widget.cutpoints.inference.restricted import RestrictedMeans, means_if_called_for, proportional_p
+from xtile_widget.cutpoints.outcomes.competing import Competing
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.data.follow_up.times import years_in
 from xtile_widget.reports.common.shapes import round_ticks, tick_text
@@ -56,6 +57,20 @@ def needed_means(analysis: Analysis, grouping: Grouping) -> RestrictedMeans | No
     return None if analysis.descriptive else means_if_called_for(grouping)
 
 
+def proportionality_sentence(analysis: Analysis, grouping: Grouping) -> str | None:
+    """With a competing event there are no restricted means to carry the check, so it is given by itself."""
+    outcome = grouping.cohort.outcome
+    if analysis.descriptive or not isinstance(outcome, Competing) or math.isnan(p := proportional_p(grouping)):
+        return None
+    hazards = f"the groups' {'subdistribution' if outcome.tests_incidence else 'cause-specific'} hazards"
+    if p < 0.05:
+        return (
+            f"There is evidence that {hazards} are not proportional (P = {format_p(p)}), so each hazard ratio is an "
+            "average over the follow-up."
+        )
+    return f"There is no evidence against proportionality of {hazards} (P = {format_p(p)})."
+
+
 def pairwise_table(grouping: Grouping) -> pd.DataFrame:
     pairs = grouping.pairwise().rename_axis("Pair")
     statistics = pairs["statistic"].map(lambda value: format_number(value, 4))
@@ -67,6 +82,6 @@ def pairwise_table(grouping: Grouping) -> pd.DataFrame:
 def follow_up_sentence(cohort: Cohort) -> str | None:
     if not isinstance(cohort.outcome, Survival):
         return None
-    median, unit = cohort.outcome.median_follow_up(cohort), cohort.options.time_unit
+    median, unit = cohort.outcome.median_follow_up(cohort.patients), cohort.options.time_unit
     units = f" {unit}" if unit and not math.isnan(median) else ""
     return f"Median follow-up (reverse Kaplan-Meier): {format_time(median)}{units}."

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.results import format_estimate, format_p
+from xtile_widget.core.results import format_estimate
 from xtile_widget.reports.common.document import REPORT, Code, Document, Part, Picture
 from xtile_widget.reports.common.drawing import JournalFigure
 from xtile_widget.reports.common.group_curves import key_rows
@@ -78,7 +78,7 @@ def _panels(validated: Validated, style: FigureStyle) -> list[tuple[Column, str]
     if (halves := validated.halves) is not None:
         colours = [GROUP_COLOURS[group] for group in halves.names]
         rows = key_rows(halves, "", style.named(["Low score", "High score"]), colours, [None, *halves.log_ratios])
-        plot = SurvivalPlot.of(halves, rows, style, False, f"P = {format_p(halves.division.p_uncorrected)}")
+        plot = SurvivalPlot.of(halves, rows, style, False, halves.p.text)
         test = halves.division.test_text()
         caption = f"The two halves of the cohort, divided at the median score without the outcome ({test})."
         panels.append((Column(f"Halves by the {name}", plot.plan), caption))

@@ -50,6 +50,7 @@ def _model_sentences(study: StudyWork, models: Sequence[Models]) -> list[str]:
     sentences = [each for each in study.sets.training.outcome.methods() if models[1:] or "[Gray 1988]" not in each]
     if len(study.variables) > 1:
         sentences.append("Each variable was fitted alone and then with all the others; none was selected or dropped.")
+    sentences += study.term_methods()
     if any(each.multivariable["p_proportional"].notna().any() for each in models):
         sentences.append("Proportional hazards were checked by the Grambsch-Therneau test [Grambsch 1994].")
     sentences.append(

@@ -38,9 +38,14 @@ def study_sections(study: StudyWork, style: FigureStyle = PLAIN) -> dict[str, li
     files = {"File": table_name(study.table)}
     if study.sets.is_separate and study.sets.validation is not None:
         files["Validation file"] = table_name(study.sets.validation.prepared.whole)
-    unused = [] if getattr(study.sets.first.outcome, "competing_reading", None) else ["hazard"]
+    unused = [] if study.sets.first.outcome.competing_reading else ["hazard"]
     return {
-        "Result": [*study.test.sentences()[1:], f"{accuracies[0].sentences()[0]}.", *study.other_studies()],
+        "Result": [
+            *study.test.sentences()[1:],
+            f"{accuracies[0].sentences()[0]}.",
+            *study.cautions,
+            *study.other_studies(),
+        ],
         "Patients": [*_patients(study), picture("flow")],
         "Baseline": _baseline(study),
         "Cut-points": [study.cutting, picture("triangles")],
@@ -101,7 +106,7 @@ def _validation_groups(study: StudyWork) -> list[Part]:
         return []
     division, patients = study.test.validation.validation, count_of(study.test.validation.tested.cohort.n, "patient")
     sentences = [f"In the validation set of {patients}, at the training set's cuts.", f"{study.test.headline}."]
-    return [" ".join([*sentences, *division.other_test_texts()]), division.readable_frame()]
+    return [" ".join([*sentences, *division.further_results()]), division.readable_frame()]
 
 
 def _remark_items(study: StudyWork, models: list[Models], is_validated: bool) -> dict[int, Covered]:

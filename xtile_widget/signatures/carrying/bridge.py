@@ -14,7 +14,7 @@ from xtile_widget.data.samples.ids import join_on_ids
 from xtile_widget.data.samples.repeats import patient_id_columns
 from xtile_widget.data.samples.spellings import id_texts, loosely
 from xtile_widget.signatures.carrying.platforms import Transfer
-from xtile_widget.signatures.carrying.scored import refuse_training_samples
+from xtile_widget.signatures.carrying.scored import independence_notes, refuse_training_samples
 from xtile_widget.signatures.discovery import Findings
 from xtile_widget.signatures.fitting.tuning import Cell
 from xtile_widget.signatures.same_scale import on_scale_of_discovery
@@ -103,7 +103,7 @@ def score_cohort(
         rows, scores = join.right, expression.scores.to_numpy()[join.left]
         twins = np.full(rows.size, -1)
         notes = unmatched_notes(unmatched(join.only_left), join.only_right, ("expression table", "clinical table"))
-        notes += join.notes
+        notes += [*join.notes, *independence_notes(expression.scores.iloc[join.left])]
     else:
         frame, rows, notes = table, np.arange(len(table)), []
         if expression is not None:

@@ -33,7 +33,7 @@ class Independence(NamedTuple):
         if not self.is_checked:
             return [
                 "Saved genes hold no list of the discovery's patients, so overlap with them could not be fully "
-                "checked: make sure that none is in this cohort."
+                "checked, and independence was assumed. Make sure that none is in this cohort."
             ]
         if not self.left_out:
             return []
@@ -44,7 +44,9 @@ class Independence(NamedTuple):
 
     def methods(self) -> list[str]:
         if not self.is_checked:
-            return ["Overlap with the patients of the discovery could not be fully checked."]
+            return [
+                "Overlap with the patients of the discovery could not be fully checked, so independence was assumed."
+            ]
         found = f"{count_of(self.left_out, 'sample')} matched and left out" if self.left_out else "none matched"
         return [f"Patients of the discovery were sought by id and by expression values, with {found}."]
 

@@ -31,6 +31,13 @@ class _Scored(NamedTuple):
 
 
 _handed_out: deque[_Scored] = deque(maxlen=64)
+# Kept apart, so that scoring many new cohorts cannot push a training cohort out of the record.
+_of_other_patients: deque[_Scored] = deque(maxlen=64)
+
+INDEPENDENCE_ASSUMED = (
+    "Independence was assumed: it could not be checked whether any of these patients trained the score. If some did, "
+    "these results are optimistic and their P values are not valid."
+)
 
 
 def remember_scores(
@@ -44,12 +51,22 @@ def remember_scores(
     `class_mean` is their cases' mean score, which is minus their controls'. `holds_training` says whether many of
     some rows are among them.
     """
-    if np.any(trained) or class_mean is not None or holds_training is not None:
-        flags = np.broadcast_to(trained, len(scores))
-        _handed_out.append(
-            _Scored(id_texts(scores.index), scores.to_numpy(copy=True), flags, class_mean, holds_training)
-        )
+    flags = np.broadcast_to(trained, len(scores))
+    scored = _Scored(id_texts(scores.index), scores.to_numpy(copy=True), flags, class_mean, holds_training)
+    (_handed_out if flags.any() or class_mean is not None or holds_training is not None else _of_other_patients).append(
+        scored
+    )
     return scores
+
+
+def independence_notes(scores: pd.Series) -> list[str]:
+    """Nothing if each score is known to be of a patient who was compared with every training sample."""
+    ids, given = id_texts(scores.index), as_levels(scores)
+    is_checked = np.isnan(given)
+    for scored in (*_of_other_patients, *_handed_out):
+        if scored.holds_training is None:
+            is_checked |= _trace(scored, ids, given) >= 0
+    return [] if is_checked.all() else [INDEPENDENCE_ASSUMED]
 
 
 def refuse_training_samples(scores: pd.DataFrame, cohort: pd.DataFrame) -> None:

@@ -1,16 +1,19 @@
 """The outcome of the rows that have expression values, as two classes or as a survival time."""
 
 from collections.abc import Hashable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Flags, Ints
+from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_all, quote
+from xtile_widget.core.splines import normal_scores
 from xtile_widget.core.statuses import COMPETING, EVENT
+from xtile_widget.data.canonical import CanonicalOrder
 from xtile_widget.data.columns import as_spelled, get_column
-from xtile_widget.data.covariates import covariate_terms
+from xtile_widget.data.covariates import Covariate, choose_splines, describe_terms, joined_terms
 from xtile_widget.data.follow_up.endpoints import time_title
 from xtile_widget.data.follow_up.options import FollowUpOptions
 from xtile_widget.data.follow_up.reading import read_follow_up
@@ -18,6 +21,7 @@ from xtile_widget.signatures.labels import describe_classes, read_classes, readi
 from xtile_widget.signatures.targets.base import Target
 from xtile_widget.signatures.targets.classes import TwoClasses
 from xtile_widget.signatures.targets.times import SurvivalTimes
+from xtile_widget.survival.cox import fit_cox
 
 _MANY_VALUES, _NEARLY_NORMAL = 6, 0.98
 
@@ -34,6 +38,7 @@ class Outcomes(NamedTuple):
     covariates: tuple[str, ...] = ()
     has_competing: bool = False
     time_title: str = "Time"
+    term_methods: tuple[str, ...] = ()  # How the numeric covariates entered the model.
 
 
 def class_outcomes(labels: pd.Series, positive: object, rows: Ints) -> Outcomes:
@@ -45,12 +50,17 @@ def class_outcomes(labels: pd.Series, positive: object, rows: Ints) -> Outcomes:
 
 
 def time_outcomes(
-    table: pd.DataFrame, options: FollowUpOptions, adjust_for: Sequence[Hashable], rows: Ints
+    table: pd.DataFrame,
+    options: FollowUpOptions,
+    adjust_for: Sequence[Hashable],
+    linear: Sequence[Hashable],
+    is_format_1: bool,
+    rows: Ints,
 ) -> Outcomes:
     follow_up = read_follow_up(table, options)
     known, notes = np.ones(rows.size, bool), list(follow_up.notes)
     covariates = _read_covariates(table, options, adjust_for)
-    blanks = {name: terms.isna().any(axis=1).to_numpy() for name, terms in covariates.items()}
+    blanks = {name: np.isnan(each.values) for name, each in covariates.items()}
     for part, is_blank in (*follow_up.missing.items(), *blanks.items()):
         notes += _left_out(known & is_blank[rows], part)
         known &= ~is_blank[rows]
@@ -63,41 +73,64 @@ def time_outcomes(
             f"{count_of(competing, 'competing event')} ({follow_up.competing_reading}) counted as censored, so the "
             "signature ranks the cause-specific hazard."
         )
-    terms = pd.concat(
-        [pd.DataFrame(index=kept), *(_with_ranks(each.iloc[kept]) for each in covariates.values())], axis=1
+    linear = [as_spelled(table, name) for name in linear]
+    chosen = _choose_terms([each.take(kept) for each in covariates.values()], follow_up.time[kept], status, linear)
+    ranks = [_normal_scores(each) for each in chosen if is_format_1 and _is_skewed(each)]
+    terms, as_listed = (
+        joined_terms([*chosen, *ranks], kept.size),
+        sorted(chosen, key=lambda each: list(covariates).index(str(each.name))),
     )
+    methods = [*describe_terms(as_listed, linear), *(f"The model also had {each.name}." for each in ranks)]
     description = f"the time to {follow_up.reading} ({' or else '.join(map(str, options.time))})"
     if covariates:
         description += f", beyond {list_all(covariates)}"
     target = SurvivalTimes(status == EVENT, follow_up.time[kept], _in_unit_range(terms.to_numpy(float)), terms.columns)
     return Outcomes(
-        target, known, "event", "no event", description, notes, tuple(covariates), competing > 0, time_title(options)
+        target,
+        known,
+        "event",
+        "no event",
+        description,
+        notes,
+        tuple(covariates),
+        competing > 0,
+        time_title(options),
+        tuple(methods),
     )
 
 
-def _read_covariates(
-    table: pd.DataFrame, options: FollowUpOptions, names: Sequence[Hashable]
-) -> dict[str, pd.DataFrame]:
+def _read_covariates(table: pd.DataFrame, options: FollowUpOptions, names: Sequence[Hashable]) -> dict[str, Covariate]:
     follow_up_columns = [as_spelled(table, name) for name in (*options.time, options.event, options.start)]
     covariates = {}
     for name in names:
         column = get_column(table, name, "covariate")
         if column.name in follow_up_columns:
             raise InputError(f"{quote(name)} cannot be both a covariate and part of the outcome.", asks="adjust_for")
-        covariates[str(column.name)] = covariate_terms(column)
+        covariates[str(column.name)] = Covariate.read(column)
     return covariates
 
 
-def _with_ranks(terms: pd.DataFrame) -> pd.DataFrame:
-    """A skewed amount also enters by its normal scores. Or genes that follow its logarithm would seem to add to it."""
-    from scipy.special import ndtri
+def _choose_terms(covariates: list[Covariate], time: Floats, status: Ints, linear: list[Hashable]) -> list[Covariate]:
+    """In their canonical order, each number as a line or a spline. No gene has a part in the choice."""
+    if not covariates:
+        return []
+    order = CanonicalOrder(
+        time, status, [each.values for each in covariates], [bool(each.levels) for each in covariates]
+    )
+    fit = partial(fit_cox, time, status == EVENT)
+    return choose_splines([covariates[place] for place in order.columns()], linear, fit, np.zeros(time.size, np.int64))
 
-    amount = terms.iloc[:, 0]
-    if amount.nunique() < _MANY_VALUES:
-        return terms
-    scores = ndtri((amount.rank() - 0.5) / len(amount))
-    is_skewed = amount.corr(scores) < _NEARLY_NORMAL
-    return terms.assign(**{f"the ranks of {amount.name}": scores}) if is_skewed else terms
+
+def _normal_scores(covariate: Covariate) -> Covariate:
+    _, ranks, counts = np.unique(covariate.values, return_inverse=True, return_counts=True)
+    return Covariate(f"the normal scores of {covariate.name}", normal_scores(counts)[ranks])
+
+
+def _is_skewed(covariate: Covariate) -> bool:
+    """Work in format 1 gave such a covariate its normal scores beside its line."""
+    if covariate.levels or np.unique(covariate.values).size < _MANY_VALUES:
+        return False
+    return np.corrcoef(covariate.values, _normal_scores(covariate).values)[0, 1] < _NEARLY_NORMAL
 
 
 def _in_unit_range(terms: np.ndarray) -> np.ndarray:

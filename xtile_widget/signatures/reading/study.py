@@ -25,6 +25,8 @@ from xtile_widget.signatures.wording import private_ids
 
 MOST_SAMPLES = 20_000
 
+Keys = Callable[[Floats], np.ndarray]  # From samples x genes to a number for each sample, by which they are sorted.
+
 
 def count_names(features: pd.Index) -> tuple[Ints, Ints]:
     """For each feature, how many before it have its name, and how many have it in all."""
@@ -50,6 +52,7 @@ def read_study(
     take_logs: bool,
     counts: str = "auto",
     outcome: Floats,
+    keys_of: Keys,
 ) -> Study:
     """`outcomes_of` reads some of the prepared rows. Without `expression`, the features are columns of that table.
 
@@ -71,8 +74,10 @@ def read_study(
     patients = _read_patients(table, table_rows, groups, patient, outcome[table_rows])
     order: Ints = np.arange(rows.size)
     if expression is None:
-        by_id = has_ids(samples) and samples.is_unique
-        order = id_texts(samples).argsort() if by_id else order_by_content(values.T, outcomes.target.columns, patients)
+        if has_ids(samples) and samples.is_unique:
+            order = id_texts(samples).argsort()
+        else:
+            order = order_by_content(values.T, outcomes.target.columns, patients, keys_of)
         values = values.take(order, axis=1)
     notes = [*prepared.notes, *aligned.notes, *([] if depths is None else [depths.note]), *outcomes.notes]
     study = Study(
@@ -94,6 +99,7 @@ def read_study(
         outcomes.covariates,
         outcomes.has_competing,
         time_title=outcomes.time_title,
+        term_methods=outcomes.term_methods,
         identities=identify(table, patient if groups is None else groups, outcome).iloc[table_rows[order]],
     )
     # A copy of the outcome is known by its own values, which normalising would disguise.
@@ -209,9 +215,7 @@ def _read_patients(
     return patient_ids(patients).to_numpy()
 
 
-def order_by_content(samples: Floats, outcomes: Sequence[np.ndarray], patients: np.ndarray) -> Ints:
-    """An order for the rows of samples x genes where they have no ids: by their bytes, outcome and patient."""
+def order_by_content(samples: Floats, outcomes: Sequence[np.ndarray], patients: np.ndarray, keys_of: Keys) -> Ints:
+    """An order for the rows of samples x genes where they have no ids: by their values, outcome and patient."""
     named = pd.factorize(patients, sort=True)[0] if patients.dtype == object else np.zeros(len(samples))
-    order = np.lexsort((named, *outcomes))
-    as_bytes = np.ascontiguousarray(samples).view(f"V{samples[0].nbytes}").ravel()
-    return order[np.argsort(np.searchsorted(as_bytes, as_bytes, sorter=as_bytes.argsort())[order], kind="stable")]
+    return np.lexsort((named, *outcomes, keys_of(samples)))

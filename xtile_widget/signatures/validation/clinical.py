@@ -2,20 +2,21 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
-from xtile_widget.core.errors import InputError, count_of
+from xtile_widget.core.errors import InputError, check_linear, count_of
 from xtile_widget.core.messages import Option, Voice
 from xtile_widget.core.options import listed
 from xtile_widget.core.regression import Fit, ratio_interval
 from xtile_widget.core.results import Result, format_estimate, format_p
 from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
-from xtile_widget.data.columns import get_column, read_numbers
-from xtile_widget.data.covariates import covariate_terms
+from xtile_widget.data.columns import as_spelled, get_column, read_numbers
+from xtile_widget.data.covariates import Covariate, are_complete, choose_splines, describe_terms, joined_terms
 from xtile_widget.data.follow_up.options import TimeColumns
 from xtile_widget.data.follow_up.reading import read_follow_up
 from xtile_widget.signatures.carrying.platforms import Transfer
@@ -27,7 +28,6 @@ from xtile_widget.survival.accuracy import concordance
 from xtile_widget.survival.cox import fit_cox
 
 RISK_GROUPS = tuple(f"signature {ours}, clinical {theirs}" for ours in ("low", "high") for theirs in ("low", "high"))
-_LINEAR = "Numeric clinical columns enter linearly, so a score can add value by capturing a curved effect of theirs."
 _CAUSE_SPECIFIC = "In these Cox models competing events are censored, so the hazard is cause-specific."
 
 
@@ -55,6 +55,7 @@ class AddedValue(Result):
     score: str = "score"
     model: str = "Cox"
     has_competing: bool = False
+    term_methods: tuple[str, ...] = ()
 
     def sentences(self) -> list[str]:
         ratio, measure = ("hazard", "Concordance") if self.model == "Cox" else ("odds", "The AUC")
@@ -71,7 +72,7 @@ class AddedValue(Result):
         return [
             f"The value of the {self.score} beside {', '.join(map(str, self.clinical))} was tested by the likelihood "
             f"ratio of {models}.",
-            _LINEAR,
+            *self.term_methods,
             *([_CAUSE_SPECIFIC] if self.has_competing else []),
         ]
 
@@ -130,6 +131,7 @@ def added_value(
     time: TimeColumns,
     event: Hashable,
     clinical: Names,
+    linear: Names = (),
     patient: Hashable | None = None,
     **coding: Any,
 ) -> AddedValue:
@@ -144,7 +146,10 @@ def added_value(
     time, event : column
         The survival outcome.
     clinical : column or list
-        Numbers enter as a straight line, and other columns as categories.
+        A number enters as a straight line or as a restricted cubic spline, whichever has the lower AIC in the model
+        without the score. Other columns enter as categories.
+    linear : column or list
+        Those of them that must enter as a straight line.
     patient : column, optional
         The patient ids, where another column is mistaken for them.
     **coding
@@ -169,11 +174,14 @@ def added_value(
     names = listed(clinical)
     if not names:
         raise InputError("Name at least one clinical column with ", Option("clinical"), ".")
+    check_linear(listed(linear), names)
     frame, cohort, notes = join_scores(_one_score(scores), table, patient)
     follow_up = read_follow_up(cohort, follow_up_options(time, event, **coding))
     score = pd.Series(read_numbers(frame.iloc[:, 0], "score"), name=frame.columns[0])
     known = follow_up.is_known & ~np.isnan(follow_up.time)
-    added = beside_clinical(score[known], cohort[known], names, follow_up.time[known], follow_up.status[known])
+    added = beside_clinical(
+        score[known], cohort[known], names, listed(linear), follow_up.time[known], follow_up.status[known]
+    )
     lacking = (
         [f"Left out {count_of(int((~known).sum()), 'patient')} with no time or status."] if not known.all() else []
     )
@@ -182,22 +190,35 @@ def added_value(
 
 
 def beside_clinical(
-    score: pd.Series, cohort: pd.DataFrame, names: Sequence[Hashable], times: Floats | None, status: Ints
+    score: pd.Series,
+    cohort: pd.DataFrame,
+    names: Sequence[Hashable],
+    linear: Sequence[Hashable],
+    times: Floats | None,
+    status: Ints,
 ) -> AddedValue:
     """All have the same patients in the same order. Without `times`, the status says who is a case."""
     from scipy.special import chdtrc
 
-    columns = [covariate_terms(get_column(cohort, name, "clinical variable")) for name in names]
-    terms = pd.concat([*columns, pd.Series(score.to_numpy(), name="The score")], axis=1)
-    complete = terms.notna().all(axis=1).to_numpy()
-    terms, status, model = terms[complete], status[complete], "logistic" if times is None else "Cox"
-    is_event, unit = status == EVENT, "case" if times is None else "event"
-    n, events = len(terms), int(is_event.sum())
-    if events < terms.shape[1] + 2:
+    covariates = [Covariate.read(get_column(cohort, name, "clinical variable")) for name in names]
+    complete = are_complete([score.to_numpy(float), *(each.values for each in covariates)])
+    covariates, status = [each.take(complete) for each in covariates], status[complete]
+    is_event, (model, unit) = status == EVENT, ("logistic", "case") if times is None else ("Cox", "event")
+    n, events = status.size, int(is_event.sum())
+    if events < (count := joined_terms(covariates, n).shape[1] + 1) + 2:
         raise InputError(
-            f"A {model} model with {terms.shape[1]} terms cannot be fitted to {count_of(events, unit)}. "
+            f"A {model} model with {count} terms cannot be fitted to {count_of(events, unit)}. "
             "Use fewer clinical columns."
         )
+    linear = [as_spelled(cohort, name) for name in linear]
+    fit = (
+        (lambda terms: fit_logistic(is_event, terms)[0])
+        if times is None
+        else partial(fit_cox, times[complete], is_event)
+    )
+    covariates = choose_splines(covariates, linear, fit, np.zeros(n, np.int64))
+    terms, term_methods = joined_terms(covariates, n), describe_terms(covariates, linear)
+    terms["The score"] = score.to_numpy()[complete]
     if times is None:
         (without, before), (full, after) = (_logistic(is_event, each) for each in (terms.iloc[:, :-1], terms))
     else:
@@ -207,7 +228,7 @@ def beside_clinical(
     notes = [f"The test of added value has {count_of(n, 'patient')} and {count_of(events, unit)}."]
     if n < len(cohort):
         notes.append(f"Left out {count_of(len(cohort) - n, 'patient')} with a missing value.")
-    notes.append(_LINEAR)
+    notes += term_methods
     if has_competing := bool((status == COMPETING).any()):
         notes.append(_CAUSE_SPECIFIC)
     if len(infinite := terms.columns[np.isnan(full.coefficients)]):
@@ -229,6 +250,7 @@ def beside_clinical(
         str(score.name),
         model,
         has_competing,
+        tuple(term_methods),
     )
 
 

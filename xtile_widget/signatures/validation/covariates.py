@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import pandas as pd
 
-from xtile_widget.core.errors import InputError, list_all
+from xtile_widget.core.errors import InputError, check_linear, list_all
 from xtile_widget.core.messages import Message, Option
 from xtile_widget.data.columns import as_spelled
 from xtile_widget.signatures.signature import Signature
@@ -25,7 +25,9 @@ def with_covariates(recipe: ValidationRecipe, table: pd.DataFrame, signature: Si
     """They are the default of `clinical`."""
     outcome = [as_spelled(table, name) for name in recipe.outcome_columns]
     names = tuple(name for name in covariates_in(table, signature) if name not in outcome)
-    return replace(recipe, clinical=names) if names and not recipe.clinical else recipe
+    recipe = replace(recipe, clinical=names) if names and not recipe.clinical else recipe
+    check_linear(recipe.linear, recipe.clinical)
+    return recipe
 
 
 class Adjustment(NamedTuple):
@@ -41,12 +43,17 @@ class Adjustment(NamedTuple):
         signature: Signature | None,
         scores: pd.Series,
         rows: pd.DataFrame,
-        clinical: Sequence[Hashable],
+        recipe: ValidationRecipe,
         outcome: Outcome,
     ) -> Self:
+        clinical = recipe.clinical
         covariates, used = signature.covariates if signature else (), {as_spelled(rows, name) for name in clinical}
         try:
-            added = beside_clinical(scores, rows, clinical, outcome.time, outcome.status) if clinical else None
+            added = (
+                beside_clinical(scores, rows, clinical, recipe.linear, outcome.time, outcome.status)
+                if clinical
+                else None
+            )
         except InputError as error:
             # The user cannot take the default away, so it must not block the other figures.
             if not used <= set(covariates_in(rows, signature)):

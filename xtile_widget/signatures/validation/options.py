@@ -28,6 +28,9 @@ class ValidationRecipe(FollowUpOptions, Preparation):
     positive: Any = option(None, "Predict", "the class that high scores predict", "VALUE")
     negative: Any = option(None, "Other class", "the class to set it against, if there are several", "VALUE")
     clinical: tuple[Hashable, ...] = column_option("Added value over", "a clinical column; repeat for several", True)
+    linear: tuple[Hashable, ...] = column_option(
+        "As straight lines", "a numeric clinical column that may not enter as a spline; repeat for several", True
+    )
     rule: str | None = option(
         None, "Score by", "the signature's weights, or the paper's up genes minus down genes", "weights|paper"
     )

@@ -16,7 +16,7 @@ from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.core.parallel import OnProgress
 from xtile_widget.core.results import Result, permutation_p_text
-from xtile_widget.data.samples.spellings import id_texts
+from xtile_widget.data.hashing import row_hashes
 from xtile_widget.signatures.carrying.matching import Platform, upper_symbols
 from xtile_widget.signatures.carrying.platforms import Transfer, matches_names
 from xtile_widget.signatures.carrying.source import Source
@@ -156,14 +156,14 @@ def compare_with_random(
 
 
 def _shared_genes(background: pd.DataFrame, platform: Platform, by_name: bool, rule: str) -> _Genes:
-    """The discovery's genes that the platform has, in an order that owes nothing to either table's."""
+    """The discovery's genes that the platform has, in an order that owes nothing to their places or their names."""
     columns = platform.match(background.index, pd.Index(background["symbol"], dtype=object), by_name).columns
     weights = background["weight"].to_numpy(float)
-    pool = pd.DataFrame({"name": id_texts(background.index), "column": columns, "weight": weights})[columns >= 0]
-    pool = pool.sort_values(["name", "weight"])
+    pool = pd.DataFrame({"column": columns, "weight": weights})[columns >= 0]
+    pool = pool.assign(hash=row_hashes(platform.values)[pool["column"]]).sort_values(["hash", "weight"])
     if rule == "paper":  # It takes a gene once, by its best probe.
         strongest = pool.sort_values("weight", key=abs, ascending=False, kind="stable").drop_duplicates("column")
-        pool = strongest.sort_values(["name", "weight"]).assign(weight=lambda genes: np.sign(genes["weight"]))
+        pool = strongest.sort_values(["hash", "weight"]).assign(weight=lambda genes: np.sign(genes["weight"]))
     return _Genes(pool["column"].to_numpy(), pool["weight"].to_numpy())
 
 
@@ -176,7 +176,7 @@ def _all_genes(source: Source, platform: Platform, own: Ints) -> _Genes:
     columns = columns[(columns >= 0) & ~symbols.isin(platform.symbols[own])]
     distinct = np.count_nonzero(np.diff(np.sort(platform.values[columns], axis=1), axis=1) > 0, axis=1) + 1
     columns = np.union1d(columns[distinct > _MOST_LEVELS], own)
-    columns = columns[id_texts(platform.features[columns]).argsort(kind="stable")]
+    columns = columns[row_hashes(platform.values)[columns].argsort(kind="stable")]
     return _Genes(columns, np.ones(columns.size))
 
 

@@ -20,7 +20,7 @@ from xtile_widget.data.samples.expression import check_frame, unmatched_notes
 from xtile_widget.data.samples.ids import join_on_ids
 from xtile_widget.data.samples.repeats import refuse_repeated_patients
 from xtile_widget.signatures.carrying.platforms import Transfer
-from xtile_widget.signatures.carrying.scored import refuse_training_samples
+from xtile_widget.signatures.carrying.scored import INDEPENDENCE_ASSUMED, independence_notes, refuse_training_samples
 from xtile_widget.signatures.fitting.strata import list_subgroups
 from xtile_widget.signatures.labels import check_time, follow_up_options, read_classes, require_both_classes
 from xtile_widget.signatures.validation import chance
@@ -65,7 +65,8 @@ class ScoreValidation(Result):
         paired = (
             ["Paired differences were referred to Student's t."] if self.table["difference_p"].notna().any() else []
         )
-        return [*self._rule_methods(), chance.METHOD, *paired, *self._cautions()]
+        assumed = [note for note in self.notes if note == INDEPENDENCE_ASSUMED]
+        return [*self._rule_methods(), chance.METHOD, *paired, *self._cautions(), *assumed]
 
     def _cautions(self) -> list[str]:
         fewest = self.table[["cases", "controls"]].min(axis=1)
@@ -242,7 +243,13 @@ def join_scores(
         get_column(cohort, patient, "patient id")
     refuse_repeated_patients(cohort, np.arange(len(cohort)), patient)
     refuse_training_samples(frame.iloc[join.left], cohort)
-    return frame.iloc[join.left], cohort, [*join.notes, *unmatched_notes(join.only_left, join.only_right, names)]
+    # The other columns of a transfer are its genes, and of a table they may be clinical scores.
+    assumed = independence_notes(frame.iloc[join.left, 0])
+    return (
+        frame.iloc[join.left],
+        cohort,
+        [*assumed, *join.notes, *unmatched_notes(join.only_left, join.only_right, names)],
+    )
 
 
 def _checked(horizons: float | Iterable[float], follow_up: FollowUp) -> list[float]:

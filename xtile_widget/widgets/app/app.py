@@ -10,6 +10,7 @@ import pandas as pd
 
 from xtile_widget.core.saving import FilePath
 from xtile_widget.data.samples.expression import check_frame
+from xtile_widget.data.snapshots import snapshot
 from xtile_widget.widgets.app.cut_page import CutPage
 from xtile_widget.widgets.common.page import Page
 from xtile_widget.widgets.common.parts import Alert, row, styled
@@ -117,7 +118,7 @@ def explore(table: pd.DataFrame | FilePath | None = None) -> App:
     if table is None:
         app.cut.open_example()
     elif isinstance(table, pd.DataFrame):
-        app.cut.picker.use("Your table", table.copy(deep=False))
+        app.cut.picker.use("Your table", snapshot(table))
     else:
         app.cut.picker.read(Path(table).name, Path(table))
     return app

@@ -144,7 +144,8 @@ class RecipePage(ipw.VBox):
         with self._lock, self.task.alert.catching():
             self._opening = None
             request = Request(self.tables(), self.recipe())
-            if not _are_same(request.tables, self._log[0]):
+            # A second cohort may come and go: what was asked of the first one still counts.
+            if not _are_same(request.tables | {"validation": None}, self._log[0] | {"validation": None}):
                 self._log = request.tables, Log()
             log = self._log[1]
             self._start(request, lambda report: self.compute(request, log, report), None)
@@ -207,7 +208,11 @@ class RecipePage(ipw.VBox):
             set_visible(self.repeat_button, error.asks == "changed")
             return
         self._opening, work = None, saved
-        self._start(Request(tables, saved.recipe), lambda report: self.recompute(work, tables, report), saved)
+
+        def repeat(report: OnProgress) -> Any:
+            return self.recompute(work.with_splits(tables["table"], tables.get("expression")), tables, report)
+
+        self._start(Request(tables, saved.recipe), repeat, saved)
 
     def _start(self, request: Request, work: Any, saved: SavedWork | None) -> None:
         def deliver(result: Any) -> None:

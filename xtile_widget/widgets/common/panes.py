@@ -40,6 +40,7 @@ class Pane(ipw.VBox):
         work: Callable[[OnProgress], Sequence[Part | None]],
         then: Callable[[Any], object] | None = None,
         omit: Collection[str] = (),
+        fail: Callable[[Exception], object] | None = None,
     ) -> None:
         """Show the parts that `work` returns, less the sentences in `omit`. `then` gets the first."""
 
@@ -53,7 +54,7 @@ class Pane(ipw.VBox):
                 then(rendered[0])
 
         self.result.value = ""
-        self.task.run(title, render, deliver)
+        self.task.run(title, render, deliver, fail)
 
 
 def _html(parts: Sequence[Part | None], omit: Collection[str]) -> str:

@@ -1,6 +1,7 @@
 """The X-tile screen: controls for the pinned division, the linked panels, and the tabs."""
 
 import time
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -158,7 +159,7 @@ class CutExplorer(Page):
                 if pinned.origin in ("search", "training"):
                     self._select(analysis.select(cuts))
                 else:
-                    self._select(Selection(analysis.grouping_at(self.cuts, pinned.origin)))
+                    self._select(Selection(replace(pinned, cohort=analysis.cohort)))
             finally:
                 self.limits.fill(self.analysis.recipe)
 
@@ -171,7 +172,7 @@ class CutExplorer(Page):
         with self.lock:
             before = self.selection.validation
             if validation is None and before is not None and before.found.origin != "search":
-                self._select(Selection(self.analysis.grouping_at(self.cuts, before.found.origin)))
+                self._select(self.analysis.select(before.found.division))
             else:
                 self._select(self.analysis.asked(validation or min(len(self.cuts), self.analysis.most_cuts)))
 

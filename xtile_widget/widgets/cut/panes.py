@@ -14,12 +14,13 @@ from xtile_widget.core.results import Result
 from xtile_widget.cutpoints.inference.validation import Validation
 from xtile_widget.reports.common.document import part_html
 from xtile_widget.reports.cut.report import result_parts
-from xtile_widget.reports.cut.tables import follow_up_sentence, needed_means, pairwise_table
+from xtile_widget.reports.cut.tables import follow_up_sentence, needed_means, pairwise_table, proportionality_sentence
 from xtile_widget.widgets.common.panes import Pane
 from xtile_widget.widgets.common.parts import button, checkbox, on_change, row, set_visible, styled
 from xtile_widget.widgets.common.voice import APP, LABELS
 from xtile_widget.widgets.forms.choices import Choice, Ticks, first_named, some_columns, with_point
 from xtile_widget.widgets.forms.file_picker import FilePicker
+from xtile_widget.widgets.forms.straight_lines import StraightLines
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.marker import Cuts, Selection
 
@@ -97,6 +98,7 @@ class DetailsPane(LogPane):
                 None if analysis.descriptive else pairwise_table(grouping),
                 follow_up_sentence(grouping.cohort),
                 needed_means(analysis, grouping),
+                proportionality_sentence(analysis, grouping),
                 test,
             ],
             omit=analysis.cohort.description,
@@ -139,7 +141,7 @@ class ValidationPane(LogPane):
         given = validation.found if validation else grouping
         # A hand-chosen division has seen all these patients, so a split searches afresh.
         is_kept = given.origin == "prior" or (given.origin == "hand" and table is not None)
-        cuts = analysis.grouping_at(given.division.cuts, given.origin).division if is_kept else len(given.cuts)
+        cuts = given.division if is_kept else len(given.cuts)
         options: dict[str, Any] = {"split": self.split.chosen, "training": self.training.chosen}
         if table is not None:
             options = {"second_event_value": self.events.chosen or None}
@@ -191,14 +193,19 @@ class AdjustPane(LogPane):
     def __init__(self, lock: threading.RLock) -> None:
         self.covariates = ipw.SelectMultiple(description="Covariates", rows=6)
         help = "The pinned groups in one model with other variables. Hold Ctrl or ⌘ to choose several."
-        super().__init__(lock, help, styled(row(self.covariates, button("Adjust", self.run, primary=True)), "xt-top"))
+        self.linear, self._table = StraightLines(), pd.DataFrame()
+        controls = row(self.covariates, self.linear, button("Adjust", self.run, primary=True))
+        super().__init__(lock, help, styled(controls, "xt-top"))
+        on_change(self.covariates, lambda: self.linear.offer(self._table, self.covariates.value))
 
     def fit(self, analysis: Analysis) -> None:
+        self._table = analysis.cohort.prepared.table
         self.covariates.options = [(str(name), name) for name in other_columns(analysis)]
 
     def run(self) -> None:
         analysis, cuts, names = self.shown.analysis, self.shown.cuts, listed(self.covariates.value)
-        self.ask("Adjusting", lambda _: analysis.adjust(names, cuts))
+        linear = self.linear.chosen
+        self.ask("Adjusting", lambda _: analysis.adjust(names, cuts, linear=linear))
 
 
 class ContinuousPane(LogPane):

@@ -17,7 +17,7 @@ def answer_html(scene: Scene, grouping: Grouping) -> str:
 def summary_html(scene: Scene, grouping: Grouping, horizon: float) -> str:
     _, qualifier = scene.p_texts(grouping)
     rows = group_rows(scene, grouping, horizon, intervals=False)
-    others = scene.analysis.described(grouping).other_test_texts()
+    others = scene.analysis.described(grouping).further_results()
     head = "".join(f'<th scope="col">{html_text(title)}</th>' for title in rows[0])
     body = ""
     for row in rows:

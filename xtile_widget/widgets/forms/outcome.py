@@ -17,7 +17,7 @@ from xtile_widget.widgets.forms.question import QuestionFields
 from xtile_widget.widgets.forms.rows import RowFields
 from xtile_widget.widgets.guidance.fold import Fold
 
-_UNDER_MORE = ("patient", "one_row_each", "max_time", "strata", "fitted_on", "min_events")
+_UNDER_MORE = ("patient", "one_row_each", "max_time", "strata", "fitted_on", "min_events", "linear")
 _FITTED_ON = [("(it is no score)", ""), ("these patients", "these"), ("others", "others")]
 
 
@@ -69,7 +69,7 @@ class OutcomeForm(CohortForm):
         self.strata = Several(LABELS["strata"], "(none)", changes)
         others = row(self.strata, rows.patient, rows.one_row_each, self.fitted_on)
         min_group, min_events = ([control] if shows_limits else [] for control in self.limits.controls)
-        self.more.add(row(self._survival, *min_events), others, rows.values.box)
+        self.more.add(row(self._survival, *min_events), others, self.question.linear, rows.values.box)
         rows.values.listeners.append(lambda: self.question.offer_columns(rows.values.table))
         first = row(self.question.menu, *beside, self.follow_up.row)
         self.children = [first, self.question.row, row(rows.row, *min_group), self.more]

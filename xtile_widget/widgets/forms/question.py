@@ -1,5 +1,6 @@
 """One choice of question, which shows only its own controls."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import ipywidgets as ipw
@@ -13,6 +14,7 @@ from xtile_widget.widgets.common.parts import on_change, row, set_visible
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice, Several, Ticks, first_named, required
+from xtile_widget.widgets.forms.straight_lines import StraightLines
 
 _QUESTIONS = {
     "survival": "Does it predict survival?",
@@ -38,9 +40,10 @@ class QuestionFields:
         self.treatment = Choice(LABELS["treatment"], on_choose=self._offer_arms)
         self.treated = Ticks(LABELS["treated_value"], changes)
         self.covariates = Several(LABELS["adjust_for"], "(none)", changes)
-        self.hazard = hazard_menu()
+        self.linear, self.hazard = StraightLines(changes), hazard_menu()
         self._arms = row(self.treatment, self.treated)
         self.row = row(self.outcome, self._arms, self.covariates, self.hazard)
+        changes.listeners.insert(0, lambda: self.linear.offer(self._table, self._adjusted_for))
         changes.watch(self.menu, self.outcome, self.treatment, self.hazard)
         on_change(self.menu, self._arrange)
         self.offer_hazard(False)
@@ -49,6 +52,10 @@ class QuestionFields:
     @property
     def is_timed(self) -> bool:
         return self.menu.value != "outcome"
+
+    @property
+    def _adjusted_for(self) -> list[Hashable]:
+        return [] if self.menu.value == "survival" else self.covariates.chosen
 
     def load(self, table: pd.DataFrame, options: CutOptions | None) -> None:
         self._table = table
@@ -60,6 +67,7 @@ class QuestionFields:
         if options is not None:
             self.treated.tick(options.treated_value or self.treated.chosen)
             self.ask_as(options)
+        self.linear.offer(table, self._adjusted_for, options.linear if options else ())
 
     def ask_as(self, options: CutOptions) -> None:
         """Choose their question, but none of their columns."""
@@ -73,6 +81,7 @@ class QuestionFields:
 
     def offer_columns(self, table: pd.DataFrame) -> None:
         """The table has gained or lost a derived column."""
+        self._table = table
         self.outcome.offer_columns(table, self.outcome.chosen)
         self.covariates.offer_columns(table, self.covariates.chosen)
 
@@ -83,7 +92,7 @@ class QuestionFields:
         question = self.menu.value
         if question == "adjusted" and not self.covariates.chosen:
             raise InputError(f"Choose the other variables under “{LABELS['adjust_for']}”.")
-        options: dict[str, Any] = {"adjust_for": () if question == "survival" else self.covariates.chosen}
+        options: dict[str, Any] = {"adjust_for": self._adjusted_for, "linear": self.linear.chosen}
         if question == "outcome":
             return options | {"outcome": required(self.outcome), "event_value": self._counted, "min_events": 0}
         if question == "benefit":

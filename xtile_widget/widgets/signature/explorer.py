@@ -9,6 +9,7 @@ import traitlets
 from xtile_widget.core.errors import InputError
 from xtile_widget.data.preparation import Rule
 from xtile_widget.data.samples.expression import check_frame
+from xtile_widget.data.snapshots import snapshot
 from xtile_widget.reports.signature.scene import SignatureScene
 from xtile_widget.signatures.signature import Signature
 from xtile_widget.widgets.common.page import Page
@@ -73,6 +74,7 @@ class SignatureExplorer(Page):
         has_clinical = table is not None or not found.has_labels_only
         table = found.table if table is None else table
         check_frame(table)
+        table = snapshot(table)
         with self.lock:
             # Rules cannot narrow a subgroup that was given sample by sample.
             is_offered = self._offers_subgroups and has_clinical and not found.member_lists

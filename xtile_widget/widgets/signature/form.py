@@ -1,5 +1,6 @@
 """Choosing the outcome and the search: the options of `discover` as a form."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import ipywidgets as ipw
@@ -23,11 +24,12 @@ from xtile_widget.widgets.forms.choices import (
 )
 from xtile_widget.widgets.forms.follow_up import FollowUpFields
 from xtile_widget.widgets.forms.rows import RowFields
+from xtile_widget.widgets.forms.straight_lines import StraightLines
 from xtile_widget.widgets.guidance.fold import Fold
 from xtile_widget.work.recipes import SignatureRecipe
 
 _NUMBERS = [name for name in SearchOptions.declarations() if name != "separation"]
-_UNDER_MORE = ("groups", "patient", "one_row_each", "separation", "log", *_NUMBERS)
+_UNDER_MORE = ("groups", "patient", "one_row_each", "separation", "log", "linear", *_NUMBERS)
 _SOURCES = [("a survival time", "times"), ("two classes", "column"), ("early event or none", "limits")]
 
 
@@ -43,6 +45,7 @@ class SignatureForm(ipw.VBox):
         self.poor_before, self.good_after = (ipw.Text(description=LABELS[end]) for end in ("poor_before", "good_after"))
         self.event_free = Several(LABELS["event_free"], "the same", changes)
         self.covariates = Several(LABELS["adjust_for"], "(nothing)", changes)
+        self.linear, self._is_format_1 = StraightLines(changes), False  # Only saved work is.
         self.groups, self.take_logs = Choice(LABELS["groups"], "one sample each"), checkbox(LABELS["log"])
         self.separation = ipw.Dropdown(options=[("Mann-Whitney U", "u"), ("t", "t")], description=LABELS["separation"])
         self.numbers = {name: _number_box(name) for name in _NUMBERS}
@@ -59,12 +62,14 @@ class SignatureForm(ipw.VBox):
             row(most_genes, self.take_logs, self._times),
             row(self.groups, self.rows.patient, self.rows.one_row_each),
             row(self.separation, *others),
+            self.linear,
             self.rows.values.box,
         )
         self.show_more = self.more.switch
         super().__init__([row(self.source, self._by_column, self._by_survival), self.rows.row, self.more])
         changes.watch(self.source, self.labels, self.positive, self.negative, self.poor_before, self.good_after)
         changes.watch(self.groups, self.take_logs, self.separation, *self.numbers.values())
+        changes.listeners.insert(0, lambda: self.linear.offer(self._table, self._adjusted_for))
         on_change(self.source, self._arrange)
         self._arrange()
 
@@ -83,14 +88,20 @@ class SignatureForm(ipw.VBox):
                 self._fill(recipe)
             elif self.source.value == "times" and self.follow_up.event.chosen is None:
                 self.source.value = "column"
+            self.linear.offer(table, self._adjusted_for, recipe.linear if recipe else ())
+            self._is_format_1 = recipe is not None and recipe.format_1
+
+    @property
+    def _adjusted_for(self) -> list[Hashable]:
+        return self.covariates.chosen if self.source.value == "times" else []
 
     def options(self) -> dict[str, Any]:
         numbers = {name: number for name, box in self.numbers.items() if (number := number_in(box)) is not None}
         options: dict[str, Any] = {name: whole_if_possible(each) for name, each in numbers.items()}
         options |= {"groups": self.groups.chosen, "log": self.take_logs.value, "separation": self.separation.value}
-        options |= self.rows.options()
+        options |= self.rows.options() | {"format_1": self._is_format_1}
         if self.source.value == "times":
-            return options | self.follow_up.options() | {"adjust_for": self.covariates.chosen}
+            return options | self.follow_up.options() | {"adjust_for": self._adjusted_for, "linear": self.linear.chosen}
         if self.source.value == "column":
             classes = {"positive": self.positive.chosen, "negative": self.negative.chosen}
             return options | {"labels": required(self.labels)} | classes

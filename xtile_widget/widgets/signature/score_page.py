@@ -165,5 +165,5 @@ def _endpoint(found: LoggedFindings, table: pd.DataFrame) -> CutRecipe | None:
     if not (options := found.endpoint(table)):
         return None
     adjusted = CutRecipe(**options)
-    recipes = adjusted, replace(adjusted, adjust_for=())
+    recipes = adjusted, replace(adjusted, adjust_for=(), linear=())
     return next((recipe for recipe in recipes if not lacking_columns(table, recipe)), None)

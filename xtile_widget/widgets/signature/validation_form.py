@@ -24,6 +24,7 @@ from xtile_widget.widgets.forms.choices import (
 )
 from xtile_widget.widgets.forms.follow_up import FollowUpFields
 from xtile_widget.widgets.forms.rows import RowFields
+from xtile_widget.widgets.forms.straight_lines import StraightLines
 from xtile_widget.widgets.guidance.fold import Fold
 
 _NUMBERS = ("min_coverage", "random_sets", "seed")
@@ -43,6 +44,7 @@ class ValidationForm(ipw.VBox):
         self.positive, self.negative = Choice(LABELS["positive"]), Choice(LABELS["negative"], "the other")
         self.horizons = ipw.Text(description=LABELS["horizons"], placeholder="(none)")
         self.clinical = Several(LABELS["clinical"], "(nothing)", changes)
+        self.linear = StraightLines(changes)
         self.adjust_genes = ipw.Textarea(
             description=LABELS["adjust_genes"], placeholder="Paste symbols, such as AURKA, PCNA, TOP2A", rows=3
         )
@@ -62,12 +64,14 @@ class ValidationForm(ipw.VBox):
             row(self.adjust_genes, *self.numbers.values()),
             row(self.rule, self.take_logs),
             row(self.rows.row, self.rows.patient, self.rows.one_row_each),
+            self.linear,
             self.follow_up.more,
             self.rows.values.box,
         )
         self.show_more = self.more.switch
         super().__init__([row(self.source, self._by_column, self._by_time), self.clinical, self.more])
         changes.listeners.append(self._show_unit)
+        changes.listeners.insert(0, lambda: self.linear.offer(self._table, self.clinical.chosen))
         changes.watch(self.source, self.labels, self.positive, self.negative, self.horizons, self.adjust_genes)
         changes.watch(self.rule, self.take_logs, *self.numbers.values())
         on_change(self.source, self._arrange)
@@ -96,6 +100,7 @@ class ValidationForm(ipw.VBox):
         numbers = {name: number for name, box in self.numbers.items() if (number := number_in(box)) is not None}
         options: dict[str, Any] = {name: whole_if_possible(number) for name, number in numbers.items()}
         options |= {"clinical": self.clinical.chosen, "adjust_genes": self.adjust_genes.value, "rule": self.rule.value}
+        options |= {"linear": self.linear.chosen}
         options |= {"log": self.take_logs.value, "counts": self._counts.value} | self.rows.options()
         if self.source.index:
             classes = {"positive": self.positive.chosen, "negative": self.negative.chosen}

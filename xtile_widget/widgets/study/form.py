@@ -16,6 +16,7 @@ from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice, Several, numbers_in
 from xtile_widget.widgets.forms.outcome import CohortForm
 from xtile_widget.widgets.forms.question import hazard_menu
+from xtile_widget.widgets.forms.straight_lines import StraightLines
 from xtile_widget.widgets.study.lines import Lines, MarkerLine, ReferenceLine
 from xtile_widget.widgets.study.split import SplitFields
 from xtile_widget.work.recipes import StudyRecipe
@@ -36,6 +37,7 @@ class StudyForm(CohortForm):
         self.markers, self.references = Lines(self._marker_line), Lines(self._reference_line)
         self.covariates = Several(LABELS["covariates"], "(none)", changes)
         self.compare_with, self.hazard = Choice(LABELS["compare_with"], "(nothing)"), hazard_menu()
+        self.linear = StraightLines(changes)
         self.split = SplitFields(lock, changes, on_file)
         groups = [(str(cuts + 1), cuts) for cuts in range(1, 5)]
         self.risk_cuts = ipw.Dropdown(options=groups, value=StudyRecipe.risk_cuts, description="Risk groups")
@@ -45,6 +47,7 @@ class StudyForm(CohortForm):
         self.more.add(
             rows.values.box,
             self.references,
+            self.linear,
             row(self.risk_cuts, styled(self.times, "xt-wide"), *self.limits.controls, self.permutations),
             row(self._survival, rows.patient, rows.one_row_each, self.fitted_on),
             self.split.coding,
@@ -72,6 +75,7 @@ class StudyForm(CohortForm):
                 line.load(table, name, recipe)
             self.covariates.offer_columns(table, recipe.covariates if recipe else ())
             self.compare_with.offer_columns(table, recipe and as_spelled(table, recipe.compare_with))
+            self.linear.offer(table, self._uncut, recipe.linear if recipe else ())
             references = recipe.reference if recipe else ()
             self._offer_references([(as_spelled(table, name), levels[0]) for name, levels in references])
             self.times.value = "; ".join(str(time).removesuffix(".0") for time in recipe.times) if recipe else ""
@@ -98,6 +102,7 @@ class StudyForm(CohortForm):
             "markers": self._variables[0],
             "covariates": self.covariates.chosen,
             "compare_with": self.compare_with.chosen,
+            "linear": self.linear.chosen,
             "reference": {line.column.chosen: line.level.chosen for line in self.references.used},
             "risk_cuts": self.risk_cuts.value,
             "times": numbers_in(self.times),
@@ -107,6 +112,10 @@ class StudyForm(CohortForm):
     @property
     def _variables(self) -> tuple[list[Hashable], list[Hashable]]:
         return [line.column.chosen for line in self.markers.used], self.covariates.chosen
+
+    @property
+    def _uncut(self) -> list[Hashable]:
+        return [*self.covariates.chosen, self.compare_with.chosen]
 
     def _marker_line(self, is_first: bool) -> MarkerLine:
         line = MarkerLine(self._changes, is_first)
@@ -126,6 +135,7 @@ class StudyForm(CohortForm):
 
     def _follow_choices(self) -> None:
         set_visible(self.hazard, self._has_competing)
+        self.linear.offer(self.rows.values.table, self._uncut)
         self.split.follow_event(self.follow_up.event.chosen)
         if self._variables != self._offered:
             self._offer_references([(line.column.chosen, line.level.chosen) for line in self.references.used])

@@ -40,6 +40,7 @@ class MarkerLine(Line):
         self.cuts = styled(ipw.Text(description="at", placeholder="such as 50, or 20; 50"), "xt-wide")
         column = Choice("Marker", "choose…" if is_first else "(no more)", lambda: self._show_cuts(()))
         super().__init__(column, self.rule, self.cuts)
+        self.rule.observe(self._forget_chosen, "value")
         for control in (column, self.rule):
             on_change(control, self._arrange)
         changes.watch(column, self.rule, self.cuts)
@@ -63,6 +64,11 @@ class MarkerLine(Line):
         if not (cuts := entries_in(self.cuts)):
             raise InputError(f"Type where to cut {quote(self.column.chosen)}, or let the search find the place.")
         return self.rule.value, tuple(_as_cut(with_point(cut)) for cut in cuts)
+
+    def _forget_chosen(self, change: Any) -> None:
+        """Cuts that were chosen by eye do not become prespecified by a change of the menu."""
+        if change.old == "chosen":
+            self._show_cuts(())
 
     def _show_cuts(self, cuts: tuple[Any, ...]) -> None:
         self._given, self.cuts.value = cuts, _text_of(cuts)

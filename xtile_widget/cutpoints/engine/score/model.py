@@ -97,6 +97,11 @@ class NullModel:
         _, _, projection, terms = self._fit
         return scores - projection @ (scores @ terms)
 
+    def efficient(self, added: Floats) -> Floats:
+        """Further terms times the multiplier, less their projection on the model's own."""
+        _, _, projection, terms = self._fit
+        return self.multiplier[:, None] * added - terms @ (projection.T @ added)
+
     def increments(self, drift: Floats) -> Increments:
         sets, (total, centred, _, _) = self.sets, self._fit
         return Increments(

@@ -1,0 +1,103 @@
+"""Both causes side by side. A cumulative incidence can be low only because the competing event comes first."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from xtile_widget.core.errors import list_all
+from xtile_widget.core.regression import RATIO_COLUMNS, Z_95
+from xtile_widget.core.results import format_estimate
+
+if TYPE_CHECKING:
+    from xtile_widget.cutpoints.division import Division, Group
+
+Interval = Sequence[float]
+"""A hazard ratio and the ends of its 95% interval."""
+
+CAUSES = {"cause_specific_": "Cause-specific HR, event", "competing_": "Cause-specific HR, competing event"}
+"""The prefix of each cause's columns in the table of a model, and their title."""
+
+_Z_AFTER_A_SEARCH = 3.0  # The best single cut-point needs about this for a corrected P of 0.05.
+
+
+def is_due_to_competing(incidence: Interval, own: Interval, competing: Interval, is_searched: bool) -> bool:
+    """Whether a subdistribution hazard ratio is opposed by the competing event's, and not borne out by the event's own.
+
+    The event's own ratio bears it out if it is significant, and at least half as large on the log scale.
+    """
+    (total, total_z), (direct, direct_z), (_, competing_z) = map(_log_and_z, (incidence, own, competing))
+    side = math.copysign(1, total)
+    if not (side * total_z > Z_95 and side * competing_z < -Z_95):
+        return False
+    return not (side * direct_z > (_Z_AFTER_A_SEARCH if is_searched else Z_95) and side * direct >= abs(total) / 2)
+
+
+def is_explained(group: "Group", is_searched: bool) -> bool:
+    incidence, own, competing = map(group.interval, ("hazard_ratio", "cause_specific_ratio", "competing_ratio"))
+    return is_due_to_competing(incidence, own, competing, is_searched)
+
+
+def explained_groups(division: "Division") -> list["Group"]:
+    """The groups whose difference from the lowest may come from the competing event."""
+    groups = division.groups[1:] if division.outcome.tests_incidence else ()
+    return [group for group in groups if is_explained(group, not division.is_fixed)]
+
+
+def cause_sentences(division: "Division") -> list[str]:
+    lowest, *others = groups = division.groups
+    if not any(group.competing_events for group in groups):
+        return []
+    counts = "; ".join(f"{group.events:,} and {group.competing_events:,} in the {group.name} group" for group in groups)
+    own, competing = (
+        list_all(format_estimate(*group.interval(name)) for group in others)
+        for name in ("cause_specific_ratio", "competing_ratio")
+    )
+    effect = division.effect_name.replace("subdistribution ", "")
+    caveat = "" if division.is_fixed else " Neither is corrected for the choice of cut-point."
+    sentences = [
+        f"Events and competing events numbered {counts}.",
+        f"For the {list_all(group.name for group in others)} against the {lowest.name} group, the cause-specific "
+        f"{effect} was {own} for the event, and {competing} for the competing event.{caveat}",
+    ]
+    if explained := explained_groups(division):
+        sentences.insert(0, _explanation(f"the {list_all(group.name for group in explained)} group"))
+    return sentences
+
+
+def table_sentences(table: pd.DataFrame, names: Sequence[str], is_searched: Sequence[bool]) -> list[str]:
+    """For the table of a Fine-Gray model, whose rows are called `names`."""
+    if "cause_specific_hazard_ratio" not in table:
+        return []
+    intervals = (table[[f"{prefix}{name}" for name in RATIO_COLUMNS]].to_numpy() for prefix in ("", *CAUSES))
+    rows = zip(names, *intervals, is_searched, strict=True)
+    explained = [name for name, total, own, other, flag in rows if is_due_to_competing(total, own, other, flag)]
+    return [_explanation("; ".join(explained))] if explained else []
+
+
+def cause_columns(table: pd.DataFrame) -> dict[str, list[str]]:
+    """The cause-specific hazard ratios of a model's table as text, if it has any."""
+    return {
+        f"{title} (95% CI)": [
+            format_estimate(ratio, lower, upper, "#.3g")
+            for ratio, lower, upper in table[[f"{prefix}{name}" for name in RATIO_COLUMNS]].to_numpy()
+        ]
+        for prefix, title in CAUSES.items()
+        if f"{prefix}hazard_ratio" in table
+    }
+
+
+def _explanation(subject: str) -> str:
+    return (
+        f"The competing event may explain much of the subdistribution hazard ratio of {subject}. Patients who have "
+        "the competing event can no longer have the event, and its hazard differs in the opposite direction, so this "
+        "result does not show an effect on the event itself."
+    )
+
+
+def _log_and_z(interval: Interval) -> tuple[float, float]:
+    ratio, lower, upper = interval
+    if not 0 < lower < upper:
+        return math.nan, math.nan
+    return math.log(ratio), math.log(ratio) / math.log(upper / lower) * 2 * Z_95

@@ -1,0 +1,63 @@
+"""The P value of groups that owe nothing to these patients, by Monte Carlo where the χ² table would be too liberal."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from xtile_widget.core.arrays import Ints
+from xtile_widget.core.parallel import spans
+from xtile_widget.core.results import format_p, permutation_p_text
+from xtile_widget.cutpoints.cohort import Cohort
+from xtile_widget.cutpoints.engine.criterion import EarlyStop, Precision
+from xtile_widget.cutpoints.engine.tiles import TIE
+
+FEW_EVENTS = 20
+REPLICATES = 9999
+
+_WORK_BETWEEN_STOPS = 10_000_000  # In patients times replicates.
+_METHODS = {
+    "permutations": "permutations of the groups",
+    "resampled events": "Monte Carlo replicates in which the outcomes were drawn from the model without the groups",
+}
+
+
+class FixedP(NamedTuple):
+    """`replicates` is 0, and `method` empty, for a P value from the χ² or F table."""
+
+    p: float
+    replicates: int = 0
+    method: str = ""
+
+    @property
+    def text(self) -> str:
+        return permutation_p_text(self.p, self.replicates) if self.replicates else f"P = {format_p(self.p)}"
+
+    def sentences(self) -> list[str]:
+        if not self.replicates:
+            return []
+        return [
+            f"A group had fewer than {FEW_EVENTS} expected events, so its P value is not the asymptotic one but comes "
+            f"from {self.replicates:,} {_METHODS[self.method]}."
+        ]
+
+
+def table_p(cohort: Cohort, statistic: float, degrees: int) -> FixedP:
+    criterion = cohort.criterion
+    return FixedP(criterion.table_p(float(criterion.shown(statistic, degrees)) if statistic else 0.0, degrees))
+
+
+def fixed_groups_p(cohort: Cohort, groups: Ints, most: int = REPLICATES, enough: int = 500) -> FixedP:
+    """Replicates stop at `most`, or once `enough` have reached the statistic (Besag and Clifford 1991)."""
+    criterion = cohort.criterion
+    statistic, degrees = criterion.statistic(groups)
+    if not degrees or not statistic or cohort.outcome.fewest_expected_events(cohort.patients, groups) >= FEW_EVENTS:
+        return table_p(cohort, statistic, degrees)
+    null = criterion.fixed_null(np.unique(groups, return_inverse=True)[1].astype(np.int32), seed=0)
+    reached = drawn = 0
+    for start, stop in spans(most, 1 + _WORK_BETWEEN_STOPS // (cohort.n * null.cost)):
+        statistics = null.maxima(start, stop, Precision(statistic, math.inf), EarlyStop(statistic, enough - reached))
+        reached, drawn = reached + int(np.count_nonzero(statistics >= statistic * (1 - TIE))), start + statistics.size
+        if reached == enough:
+            return FixedP(enough / drawn, drawn, null.method)
+    return FixedP((1 + reached) / (1 + drawn), drawn, null.method)

@@ -1,0 +1,80 @@
+"""Reading new patients' values for a score. A value that cannot be trusted costs its own row's score, and no other."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Flags, Floats
+from xtile_widget.core.errors import InputError, count_of, quote
+from xtile_widget.core.messages import Remedy
+from xtile_widget.core.regression import FEWEST_PATIENTS
+from xtile_widget.core.results import format_number
+from xtile_widget.data.columns import check_table
+from xtile_widget.studies.variables import Variable
+
+UNCHECKED = "This score was saved without the training ranges, so the values were not checked."
+
+
+class NewPatients(NamedTuple):
+    """`values` has each variable's, for every row. A row's `flag` says why it has no score, or a doubtful one."""
+
+    values: list[Floats]
+    is_scored: Flags
+    flags: np.ndarray
+
+
+def read_new_patients(table: pd.DataFrame, variables: Sequence[Variable], check_scale: bool) -> NewPatients:
+    check_table(table)
+    columns, is_scored, flags = [], np.ones(len(table), bool), np.full(len(table), "", object)
+    for variable in variables:
+        cells = variable.scale.column_in(table)
+        values, name = variable.scale.read(cells, keeps_unknown=True), variable.name
+        flags[np.isnan(values)] += f"{name} is missing. "
+        for row in np.flatnonzero(np.isinf(values)):
+            flags[row] += f"{name} has the unknown level {quote(cells.iloc[row])}. "
+        is_known = np.isfinite(values)
+        if (span := variable.span) is not None:
+            if check_scale and span.suggests_other_unit(values[is_known]):
+                raise _other_unit(variable, values[is_known])
+            for row in np.flatnonzero(is_far := variable.is_far_outside(values)):
+                flags[row] += f"{name} is {values[row]:g}, far outside the training range of {span.text}. "
+            is_known &= ~is_far
+        codes = variable.codes(np.where(is_known, values, 0)) if variable.sizes else None
+        for code, size in enumerate(variable.sizes):
+            if size < FEWEST_PATIENTS:
+                level = f"{name} {variable.levels[code]} had only {count_of(size, 'training patient')}"
+                flags[is_known & (codes == code)] += f"{level}, so the score is unreliable. "
+        columns.append(values)
+        is_scored &= is_known
+    if any(each.span is None and not each.scale.levels for each in variables):
+        flags += UNCHECKED
+    return NewPatients(columns, is_scored, np.array([flag.strip() or None for flag in flags], object))
+
+
+def flag_sentences(predictions: pd.DataFrame) -> list[str]:
+    """How many rows of `RiskScore.predict` are flagged, with the first few by their place in the table."""
+    flags, is_unscored = predictions["flag"].fillna("").to_numpy(), predictions["risk_score"].isna().to_numpy()
+    sentences = [UNCHECKED] if any(UNCHECKED in flag for flag in flags[:1]) else []
+    flags = np.array([flag.removesuffix(UNCHECKED).strip() for flag in flags], object)
+    for words, rows in (
+        ("No score was given for", is_unscored),
+        ("The score is flagged in", ~is_unscored & (flags != "")),
+    ):
+        if (places := np.flatnonzero(rows)).size:
+            first = " ".join(f"Patient {place + 1:,} of the table: {flags[place]}" for place in places[:5])
+            rest = " The column “flag” has the others." if places.size > 5 else ""
+            sentences.append(f"{words} {count_of(places.size, 'row')}. {first}{rest}")
+    return sentences
+
+
+def _other_unit(variable: Variable, values: Floats) -> InputError:
+    assert variable.span is not None
+    return InputError(
+        f"Is {quote(variable.name)} in another unit? Its median is {format_number(float(np.median(values)), 4)} here. "
+        f"In the training set it was {format_number(variable.span.median, 4)}, with a range of {variable.span.text}. "
+        "Convert the column or, if the unit is the same, ",
+        Remedy("pass check_scale=False.", "add --same-units.", "tick “The units are those of the study”."),
+        asks="check_scale",
+    )

@@ -1,0 +1,92 @@
+"""A study's cut-points that the analyst selected must not be tested on the patients who were inspected for them."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from xtile_widget.core.errors import InputError, count_of, list_all, quote
+from xtile_widget.core.messages import Option
+from xtile_widget.cutpoints.inference.overlap import refuse_shared_patients
+from xtile_widget.cutpoints.scale import Scale
+from xtile_widget.studies.sets import Sets
+from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.log import Log, Run
+from xtile_widget.work.membership import TRAINING
+from xtile_widget.work.recipes import StudyRecipe
+
+
+def check_independence(analysis: Analysis, recipe: StudyRecipe, sets: Sets, log: Log) -> list[str]:
+    """Refuse validation patients whom the analyst saw, or say that this could not be checked.
+
+    The analyst saw the training sets of the first study that used these cut-points, and of the one on show before it.
+    """
+    marker, scale = analysis.marker, analysis.cohort.scale
+    cuts, studies = _values(recipe, "chosen", marker, scale), _studies_of(marker, log)
+    if not cuts or sets.validation is None or sets.is_separate:
+        return []
+    first = next((at for at, run in enumerate(studies) if _values(run.recipe, "chosen", marker, scale) == cuts), None)
+    shown = studies[-1:] if first is None else studies[max(first - 1, 0) : first + 1]
+    is_seen = np.zeros(sets.validation.n, bool)
+    for run in shown:
+        if run.membership is not None:
+            is_seen |= run.membership.codes[sets.validation.rows] == TRAINING
+    if is_seen.any():
+        raise _not_independent(marker, recipe, f"{is_seen.sum():,} of the {count_of(is_seen.size, 'patient')}")
+    if any(run.membership is None for run in shown):
+        return [
+            f"The cuts of {marker} were selected on an earlier version of the table, whose training set cannot be "
+            "traced. It was assumed that no validation patient was in it."
+        ]
+    return []
+
+
+def refuse_inspected_table(marker: Hashable, recipe: StudyRecipe, sets: Sets, before: Sets) -> None:
+    """For cut-points that were selected in a study of another table, whose sets were those of `before`."""
+    if sets.validation is not None:
+        try:
+            refuse_shared_patients(before.training.cohort_of(marker), sets.validation.cohort_of(marker))
+        except InputError:
+            raise _not_independent(marker, recipe, "some of the patients") from None
+
+
+def refuse_relabelled(analysis: Analysis, recipe: StudyRecipe, log: Log) -> None:
+    """Cut-points are not prespecified if an earlier study of these patients selected them or searched for them."""
+    marker, scale = analysis.marker, analysis.cohort.scale
+    if not (cuts := _values(recipe, "fixed", marker, scale)) or recipe.setting("chosen", marker):
+        return
+    for earlier in (run.recipe for run in _studies_of(marker, log)):
+        chosen, fixed = (_values(earlier, rule, marker, scale) for rule in ("chosen", "fixed"))
+        if fixed == cuts and not chosen:
+            return
+        is_searched = not chosen and not fixed and len(cuts) <= analysis.most_cuts
+        if chosen == cuts or (is_searched and analysis.best_grouping(len(cuts)).cuts == cuts):
+            raise InputError(
+                f"In an earlier study of these patients, {quote(marker)} was cut at "
+                f"{list_all(recipe.setting('fixed', marker))} {'by eye' if chosen else 'by the search'}, so that "
+                "cannot now count as prespecified. Give it under ",
+                Option("chosen"),
+                ", or let the search cut this marker.",
+            )
+
+
+def _studies_of(marker: Hashable, log: Log) -> list[Run]:
+    name = str(marker).casefold()
+    studies = (run for run in log.history if isinstance(run.recipe, StudyRecipe))
+    return [run for run in studies if name in (str(each).casefold() for each in run.recipe.markers)]  # type: ignore[attr-defined]
+
+
+def _values(recipe: Any, rule: str, marker: Hashable, scale: Scale) -> tuple[object, ...]:
+    """So that 20, 20.0 and "20" are one cut-point."""
+    cuts = recipe.setting(rule, marker)
+    try:
+        return tuple(map(scale.to_value, cuts))
+    except InputError:  # Such as "median".
+        return tuple(cuts)
+
+
+def _not_independent(marker: Hashable, recipe: StudyRecipe, patients: str) -> InputError:
+    return InputError(
+        f"{quote(marker)} was cut at {list_all(recipe.setting('chosen', marker))} after inspecting a training set that "
+        f"held {patients} who would now validate it. Go back to that training set, or let the search cut this marker."
+    )

@@ -1,0 +1,74 @@
+"""Work in format 1, whose covariates were straight lines and whose splits were not stored but made again."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.options import Options, listed
+from xtile_widget.cutpoints.inference.splitting import deal
+from xtile_widget.cutpoints.patients import Patients
+from xtile_widget.cutpoints.reading import cross_strata
+from xtile_widget.data.columns import get_column
+from xtile_widget.data.covariates import Covariate, joined_terms
+from xtile_widget.data.levels import Levels
+from xtile_widget.data.preparing import Prepared
+from xtile_widget.studies.sets import read_patients
+from xtile_widget.studies.variables import read_covariate
+from xtile_widget.work.log import Run, halving_of
+from xtile_widget.work.membership import Membership
+from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe
+
+
+def with_lines(recipe: Options) -> Options:
+    names = [*getattr(recipe, "adjust_for", ()), *getattr(recipe, "covariates", ())]
+    names += [name for name in listed(getattr(recipe, "compare_with", None)) if name not in names]
+    options: dict[str, Any] = {"format_1": True} if isinstance(recipe, SignatureRecipe) else {}
+    return replace(recipe, linear=names, **options)  # type: ignore[call-arg]
+
+
+def migrated(run: Run) -> Run:
+    call = run.call
+    if call.method == "adjust":
+        call = replace(call, options=(*call.options, ("linear", call.values[0])))
+    return replace(run, recipe=with_lines(run.recipe), call=call)
+
+
+def split_of(run: Run, work: Options, table: pd.DataFrame, expression: pd.DataFrame | None) -> Membership | None:
+    """The patients were sorted by strata and covariates as those were listed and labelled, and then dealt in turn.
+
+    `work` is the recipe that was saved. If it is a screen's, the run may be about one of its markers.
+    """
+    recipe = run.recipe
+    if isinstance(recipe, StudyRecipe) and recipe.ratio is not None:
+        everyone = read_patients(table, recipe)
+        prepared, patients, rows = everyone.prepared, everyone.roster.patients, np.arange(len(everyone.prepared.table))
+        columns = [everyone.columns[name].values for name in everyone.outcome.options.markers]  # type: ignore[attr-defined]
+        for name in recipe.covariates:
+            columns.append(read_covariate(prepared, name, recipe, bool(recipe.setting("reference", name)), rows).values)
+        return _dealt(prepared, patients, [each[patients.row] for each in columns], recipe.ratio, recipe.seed)
+    if isinstance(recipe, CutRecipe) and (halving := halving_of(run.call)) is not None:
+        if isinstance(work, ScreenRecipe):
+            markers = work.apply(table, expression)
+            table = markers.table_for(int(np.argmax(markers.names == recipe.marker)))
+        cohort = recipe.apply(table)
+        prepared, patients = cohort.prepared, cohort.patients
+        strata = [Levels.of(get_column(prepared.table, name, "strata")) for name in recipe.strata]
+        covariates = [Covariate.read(get_column(prepared.table, name, "covariate")) for name in recipe.adjust_for]
+        terms = joined_terms([each.take(patients.row) for each in covariates], cohort.n).to_numpy(float)
+        treatment = patients.terms[:, : recipe.treatment is not None]
+        stratum: Ints = cross_strata(strata, len(prepared.table))[patients.row]
+        patients = patients._replace(stratum=stratum, is_falling=False)
+        return _dealt(prepared, patients, [*treatment.T, *terms.T, cohort.marker], *halving)
+    return None
+
+
+def _dealt(
+    prepared: Prepared, patients: Patients, columns: Sequence[Floats], ratio: float, seed: int | None
+) -> Membership:
+    patients = patients.take(np.lexsort((*columns[::-1], patients.status, patients.response, patients.stratum)))
+    rows, is_training = prepared.rows[patients.row], deal(patients, ratio, seed)
+    return Membership.of(prepared.whole, rows[is_training], rows[~is_training])
