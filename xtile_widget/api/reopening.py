@@ -11,7 +11,7 @@ from xtile_widget.api.xtile import XTile
 from xtile_widget.core.parallel import reporting
 from xtile_widget.core.saving import FilePath
 from xtile_widget.data.columns import check_table
-from xtile_widget.work.saving import SavedWork
+from xtile_widget.work.saving import SavedWork, repeating_saved_work
 from xtile_widget.work.screening import Screening
 
 
@@ -45,13 +45,14 @@ def reopen(path: FilePath, table: pd.DataFrame, *others: pd.DataFrame, changed: 
     saved = SavedWork.load(path)
     expression = others[0] if "expression" in saved.tables and others else None
     second = others[0] if "validation" in saved.tables and others else None
-    saved.check(changed, table=table, expression=expression, validation=second)
-    saved = saved.with_splits(table, expression)
-    if saved.recipe.kind == "cut":
-        return XTile.reopened(saved, table, others)
-    with reporting(True, "Reopening") as report:
-        if saved.recipe.kind == "study":
-            return Study.reopened(saved, table, second, report)
-        if saved.recipe.kind == "signature":
-            return Discovery.reopened(saved, table, expression, report)
-        return Hits.of(Screening.reopened(saved, table, expression, report))
+    with repeating_saved_work():
+        saved.check(changed, table=table, expression=expression, validation=second)
+        saved = saved.with_splits(table, expression)
+        if saved.recipe.kind == "cut":
+            return XTile.reopened(saved, table, others)
+        with reporting(True, "Reopening") as report:
+            if saved.recipe.kind == "study":
+                return Study.reopened(saved, table, second, report)
+            if saved.recipe.kind == "signature":
+                return Discovery.reopened(saved, table, expression, report)
+            return Hits.of(Screening.reopened(saved, table, expression, report))

@@ -1,16 +1,23 @@
 """Writing files whole or not at all, and the versioned JSON in which cuts and signatures are kept."""
 
 import json
+import math
 import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, get_type_hints
 
 from xtile_widget.core.errors import InputError
+from xtile_widget.core.options import Options
 
 FilePath = str | os.PathLike[str]
+Loaded = TypeVar("Loaded")
+
+MALFORMED = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, RecursionError)
+"""What code raises when a field of a saved document has been given a value of another shape."""
 
 
 def write_whole(path: FilePath, content: bytes) -> Path:
@@ -30,8 +37,8 @@ def write_whole(path: FilePath, content: bytes) -> Path:
     return target
 
 
-def dump_document(kind: str, version: int, fields: dict[str, Any]) -> str:
-    document = {"format": f"xtile-widget {kind}", "version": version, **fields}
+def dump_document(kind: str, version: int, content: dict[str, Any]) -> str:
+    document = {"format": f"xtile-widget {kind}", "version": version, **content}
     return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False, default=str) + "\n"
 
 
@@ -40,10 +47,11 @@ def open_document(source: FilePath | bytes, kind: str, newest_version: int) -> I
     """The fields of a saved document. A missing or malformed one, met inside the block, is an InputError."""
     path = "This file" if isinstance(source, bytes) else source
     try:
-        document = json.loads(source if isinstance(source, bytes) else Path(source).expanduser().read_bytes())
+        content = source if isinstance(source, bytes) else Path(source).expanduser().read_bytes()
+        document = json.loads(content, parse_float=_finite, parse_constant=_finite)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not a saved {kind}: it is not JSON ({error}).") from error
     if not isinstance(document, dict) or document.get("format") != f"xtile-widget {kind}":
         raise InputError(f"{path} is not a saved {kind}: its format field must be 'xtile-widget {kind}'.")
@@ -58,5 +66,30 @@ def open_document(source: FilePath | bytes, kind: str, newest_version: int) -> I
         raise InputError(f"{path} lacks the field {error}.") from error
     except InputError as error:
         raise InputError(f"{path} is damaged: ", error.message, asks=error.asks) from error
-    except (TypeError, ValueError) as error:
+    except MALFORMED as error:
         raise InputError(f"{path} is damaged: {error}") from error
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is not a finite number")
+    return number
+
+
+def checked_types(loaded: Loaded) -> Loaded:
+    """Refuse a dataclass, built from a document, if a field of it or of its parts is not of the declared type."""
+    from typeguard import CollectionCheckStrategy, TypeCheckError, check_type
+
+    if isinstance(loaded, tuple):
+        for part in loaded:
+            checked_types(part)
+    elif is_dataclass(loaded) and not isinstance(loaded, Options):  # Options accept more types than they declare.
+        declared = get_type_hints(type(loaded))
+        for name in (each.name for each in fields(loaded)):
+            value = getattr(loaded, name)
+            try:
+                check_type(value, declared[name], collection_check_strategy=CollectionCheckStrategy.ALL_ITEMS)
+            except TypeCheckError as error:
+                raise ValueError(f"its field '{name}' has a value of the wrong type.") from error
+            checked_types(value)
+    return loaded

@@ -34,15 +34,21 @@ def is_due_to_competing(incidence: Interval, own: Interval, competing: Interval,
     return not (side * direct_z > (_Z_AFTER_A_SEARCH if is_searched else Z_95) and side * direct >= abs(total) / 2)
 
 
-def is_explained(group: "Group", is_searched: bool) -> bool:
+def is_explained(group: "Group", lowest: "Group", is_searched: bool) -> bool:
     incidence, own, competing = map(group.interval, ("hazard_ratio", "cause_specific_ratio", "competing_ratio"))
+    # Where one group has no competing event the Cox model has no finite estimate, so the proportions stand in for it.
+    if group.size and lowest.size and bool(group.competing_events) != bool(lowest.competing_events):
+        counts = group.competing_events + 0.5, lowest.competing_events + 0.5
+        ratio = counts[0] / group.size / (counts[1] / lowest.size)
+        factor = math.exp(Z_95 * math.sqrt(1 / counts[0] + 1 / counts[1]))
+        competing = ratio, ratio / factor, ratio * factor
     return is_due_to_competing(incidence, own, competing, is_searched)
 
 
 def explained_groups(division: "Division") -> list["Group"]:
     """The groups whose difference from the lowest may come from the competing event."""
     groups = division.groups[1:] if division.outcome.tests_incidence else ()
-    return [group for group in groups if is_explained(group, not division.is_fixed)]
+    return [group for group in groups if is_explained(group, division.groups[0], not division.is_fixed)]
 
 
 def cause_sentences(division: "Division") -> list[str]:

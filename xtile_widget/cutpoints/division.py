@@ -14,11 +14,11 @@ from xtile_widget.core.decimals import typed_number
 from xtile_widget.core.errors import InputError, list_all, quote
 from xtile_widget.core.messages import Message, Remedy
 from xtile_widget.core.results import Result, format_number, format_p
-from xtile_widget.core.saving import FilePath, dump_document, open_document, write_whole
+from xtile_widget.core.saving import FilePath, checked_types, dump_document, open_document, write_whole
 from xtile_widget.cutpoints.causes import cause_sentences
 from xtile_widget.cutpoints.outcomes.base import OtherTest, Outcome
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Cut, Scale, group_of
-from xtile_widget.cutpoints.small_sample import FixedP
+from xtile_widget.cutpoints.small_sample import METHODS, FixedP
 from xtile_widget.data.columns import with_columns
 from xtile_widget.data.sketches import Sketch
 
@@ -325,12 +325,14 @@ class Division(Result):
             lists: dict[str, Any] = {"cuts": tuple(saved["cuts"]), "groups": groups, "notes": tuple(saved["notes"])}
             lists["other_tests"] = tuple(OtherTest(*test) for test in saved["other_tests"])
             sketches = None if saved["patients"] is None else tuple(map(Sketch.from_text, saved["patients"]))
-            division = cls(scale, **plain | lists, sketches=sketches)
+            division = checked_types(cls(scale, **plain | lists, sketches=sketches))
             values = division.cut_values
             if len(values) not in GROUP_NAMES or sorted(set(values)) != list(values):
                 raise ValueError("it needs one to four cuts in rising order.")
             if division.kind not in (each.kind for each in Outcome.kinds()) or division.origin not in get_args(Origin):
                 raise ValueError("its kind or its origin is unknown.")
+            if division.replicates and division.p_method not in METHODS:
+                raise ValueError("the method of its P value is unknown.")
             if scale.rules(values) != tuple(group.rule for group in groups):
                 raise ValueError("its cuts are not those of its groups.")
             return division

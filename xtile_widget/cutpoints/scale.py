@@ -69,8 +69,8 @@ class Scale:
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Scale":
-        levels = tuple((float(value), str(label)) for value, label in saved["levels"])
-        return cls(saved["marker"], levels, str(saved.get("unit", "")), Preparation(**saved.get("steps", {})))
+        levels = tuple(map(tuple, saved["levels"]))
+        return cls(saved["marker"], levels, saved.get("unit", ""), Preparation(**saved.get("steps", {})))
 
     def column_in(self, table: pd.DataFrame, name: Hashable | None = None) -> pd.Series:
         """The marker in other patients' table. A derived one is worked out, unless the table has it."""

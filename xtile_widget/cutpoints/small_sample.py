@@ -16,7 +16,7 @@ FEW_EVENTS = 20
 REPLICATES = 9999
 
 _WORK_BETWEEN_STOPS = 10_000_000  # In patients times replicates.
-_METHODS = {
+METHODS = {
     "permutations": "permutations of the groups",
     "resampled events": "Monte Carlo replicates in which the outcomes were drawn from the model without the groups",
 }
@@ -37,8 +37,8 @@ class FixedP(NamedTuple):
         if not self.replicates:
             return []
         return [
-            f"A group had fewer than {FEW_EVENTS} expected events, so its P value is not the asymptotic one but comes "
-            f"from {self.replicates:,} {_METHODS[self.method]}."
+            f"Because a group had fewer than {FEW_EVENTS} expected events, the P value is from {self.replicates:,} "
+            f"{METHODS[self.method]}."
         ]
 
 

@@ -3,6 +3,7 @@
 import base64
 import math
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
@@ -71,7 +72,7 @@ class Sketch:
     @classmethod
     def from_text(cls, text: str) -> Self:
         rows, _, packed = text.partition(":")
-        try:
-            return cls(int(rows), zlib.decompressobj().decompress(base64.b64decode(packed), 4 * _BUCKETS))
-        except zlib.error as error:
-            raise ValueError("its summary of the patients is unreadable.") from error
+        with suppress(zlib.error):
+            if len(sums := zlib.decompressobj().decompress(base64.b64decode(packed), 4 * _BUCKETS)) == 4 * _BUCKETS:
+                return cls(int(rows), sums)
+        raise ValueError("its summary of the patients is unreadable.")

@@ -14,7 +14,7 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.results import Result
-from xtile_widget.core.saving import FilePath, dump_document, open_document, write_whole
+from xtile_widget.core.saving import FilePath, checked_types, dump_document, open_document, write_whole
 from xtile_widget.data.samples.counts import COUNTS_METHOD
 from xtile_widget.data.samples.expression import check_frame, date_like
 from xtile_widget.data.samples.orientation import find_genes
@@ -30,16 +30,7 @@ from xtile_widget.signatures.wording import LOGS_METHOD, OTHER_PLATFORM
 
 _VERSION = 2
 _GENES_SKETCHED = 8
-_SETTINGS: dict[str, type] = {
-    "positive": str,
-    "negative": str,
-    "outcome": str,
-    "covariates": tuple,
-    "from_times": bool,
-    "pinned": bool,
-    "logged": bool,
-    "counted_genes": int,
-}
+_SETTINGS = ("positive", "negative", "outcome", "covariates", "from_times", "pinned", "logged", "counted_genes")
 _NOT_IN_VERSION_1 = {"outcome": "", "covariates": (), "from_times": False, "logged": False, "counted_genes": 0}
 
 # Kept apart from the signatures, so that no copy or file of one holds anything about a patient.
@@ -184,15 +175,16 @@ class Signature(Result):
                 raise ValueError("it lists no gene.")
             if document["version"] == 1:
                 document = _NOT_IN_VERSION_1 | document
+            document["covariates"] = tuple(document["covariates"])
             signature = cls(
                 tuple(map(_read_term, entries)),
-                **{name: kind(document[name]) for name, kind in _SETTINGS.items()},
+                **{name: document[name] for name in _SETTINGS},
                 known_symbols=tuple(entry["symbol"] for entry in entries) if "symbol" in entries[0] else (),
                 background=_background(**document["background"]) if "background" in document else None,
                 sketch=Sketch.from_text(document["patients"]) if "patients" in document else None,
                 follow_up=Sketch.from_text(document["follow_up"]) if "follow_up" in document else None,
             )
-            for entry, row in zip(entries, signature.to_frame().itertuples(), strict=True):
+            for entry, row in zip(entries, checked_types(signature).to_frame().itertuples(), strict=True):
                 if entry["direction"] != row.direction or not np.isclose(entry["weight"], row.weight, atol=0):
                     raise ValueError(f"the weight or direction of {quote(row.Index)} contradicts its means and SD.")
             return signature
@@ -319,6 +311,8 @@ def _fit_background(study: Study) -> pd.DataFrame:
 
 
 def _background(gene: list[str | int], weight: list[float], symbol: list[str | None] | None = None) -> pd.DataFrame:
+    if not np.isfinite(np.array(weight, float)).all():
+        raise ValueError("a gene of its background has no weight.")
     index = pd.Index(gene, dtype=object, name="gene")
     symbols = pd.Series(symbol or [None] * len(gene), dtype=object)
     return pd.DataFrame({"weight": np.array(weight, float), "symbol": symbols}).set_axis(index)
@@ -331,9 +325,7 @@ def _saved_names(features: pd.Index) -> list[str | int]:
 
 
 def _read_term(entry: dict[str, Any]) -> Term:
-    term = Term(*(entry[each.name] for each in fields(Term)))
-    numbers = np.array([getattr(term, name) for name in Model._fields], dtype=float)
-    whole = isinstance(term.occurrence, int) and isinstance(term.copies, int) and 0 <= term.occurrence < term.copies
-    if not (isinstance(term.gene, str | int) and whole and np.isfinite(numbers).all() and term.sd > 0):
+    term = checked_types(Term(*(entry[each.name] for each in fields(Term))))
+    if not (0 <= term.occurrence < term.copies and term.sd > 0):
         raise ValueError(f"the entry for {quote(term.gene)} has an impossible value.")
     return term

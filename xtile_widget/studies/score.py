@@ -12,7 +12,7 @@ from xtile_widget.core.decimals import as_typed
 from xtile_widget.core.errors import count_of, list_all
 from xtile_widget.core.regression import FEWEST_PATIENTS
 from xtile_widget.core.results import Result, format_number
-from xtile_widget.core.saving import FilePath, dump_document, open_document, write_whole
+from xtile_widget.core.saving import FilePath, checked_types, dump_document, open_document, write_whole
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Scale, group_of
 from xtile_widget.studies.applying import NewPatients, read_new_patients
 from xtile_widget.studies.variables import Variable
@@ -178,13 +178,14 @@ class RiskScore(Result):
         with open_document(path, "score", FORMAT_VERSION) as saved:
             added: dict[str, object] = {"grid": [], "range": None, "sizes": []} if saved["version"] == 1 else {}
             variables = tuple(Variable.from_dict(added | each) for each in saved["variables"])
-            coefficients, cuts = (tuple(map(float, saved[name])) for name in ("coefficients", "cuts"))
-            if len(coefficients) != sum(len(each.term_names) for each in variables):
+            numbers = tuple(saved["coefficients"]), tuple(saved["cuts"]), tuple(map(tuple, saved["baseline"]))
+            score = checked_types(cls(variables, *numbers, saved["outcome"], saved["time_unit"], saved["quantity"]))
+            if not variables or len(score.coefficients) != sum(len(each.term_names) for each in variables):
                 raise ValueError("its coefficients are not those of its variables.")
-            if len(cuts) not in GROUP_NAMES or sorted(set(cuts)) != list(cuts):
+            if len(score.cuts) not in GROUP_NAMES or sorted(set(score.cuts)) != list(score.cuts):
                 raise ValueError("it needs one to four cuts in rising order.")
-            if saved["quantity"] not in QUANTITIES.values():
+            if score.quantity not in QUANTITIES.values():
                 raise ValueError("what it predicts is unknown.")
-            baseline = tuple((float(time), float(hazard)) for time, hazard in saved["baseline"])
-            words = str(saved["outcome"]), saved["time_unit"]
-            return cls(variables, coefficients, cuts, baseline, *words, saved["quantity"])
+            if any(min(pair) < 0 for pair in score.baseline):
+                raise ValueError("its baseline has a negative time or hazard.")
+            return score

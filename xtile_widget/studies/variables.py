@@ -11,6 +11,7 @@ import pandas as pd
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.decimals import as_typed
 from xtile_widget.core.errors import InputError, list_some, quote
+from xtile_widget.core.saving import checked_types
 from xtile_widget.core.splines import Spline
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Scale, group_of
 from xtile_widget.data.columns import get_column, read_numbers
@@ -124,10 +125,16 @@ class Variable:
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
-        cuts, grid = (tuple(map(float, saved[name])) for name in ("cuts", "grid"))
-        span = saved["range"] and TrainingRange(*map(float, saved["range"]))
-        fitted = cuts, int(saved["reference"]), float(saved["centre"])
-        return cls(Scale.from_dict(saved), *fitted, grid=grid, span=span, sizes=tuple(map(int, saved["sizes"])))
+        lists: dict[str, Any] = {name: tuple(saved[name]) for name in ("cuts", "grid", "sizes")}
+        span = None if saved["range"] is None else TrainingRange(*saved["range"])
+        scale = Scale.from_dict(saved)
+        variable = checked_types(
+            cls(scale, reference=int(saved["reference"]), centre=saved["centre"], span=span, **lists)
+        )
+        is_rising = all(low < high for each in (variable.cuts, variable.grid) for low, high in pairwise(each))
+        if not is_rising or variable.reference not in range(len(variable.steps) or 1):
+            raise ValueError(f"the cuts or the reference level of {quote(scale.name)} are impossible.")
+        return variable
 
 
 @dataclass(frozen=True, eq=False)

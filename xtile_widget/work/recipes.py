@@ -35,6 +35,11 @@ class CutRecipe(CutOptions):
     marker: Hashable = column_option("Marker", "the column to cut")
     descriptive: str | None = option(None, "Descriptive only", "a reason why no P value or interval is valid", "REASON")
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.descriptive and not isinstance(self.descriptive, str):
+            raise InputError(Option("descriptive"), " takes a sentence that says why no P value is valid.")
+
     def apply(self, table: "pd.DataFrame", scale: "Scale | None" = None) -> "Cohort":
         """The only way to a cohort. A second one is read on the `scale` of the first."""
         from xtile_widget.cutpoints.cohort import read_cohort
@@ -71,6 +76,11 @@ class StudyRecipe(StudyOptions, _OfManyMarkers):
         }
         rules[rule].append((marker, tuple(values)))
         return replace(self, **rules)
+
+    def as_tested(self) -> "StudyRecipe":
+        """Without the choices that leave the P value alone, such as the times."""
+        linear = tuple(name for name in self.covariates if name in self.linear)
+        return replace(self, time_unit=None, times=(), compare_with=None, reference=(), linear=linear)
 
     def has_split_of(self, other: Options) -> bool:
         """Whether another study of the table asked for the same random split."""

@@ -1,7 +1,7 @@
 """Saved work: the recipes, the pin, the log and its splits, with stamps of the tables and no patient's row."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from typing import Any, Self
@@ -12,7 +12,7 @@ from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Remedy
 from xtile_widget.core.options import Options
-from xtile_widget.core.saving import FilePath, dump_document, open_document
+from xtile_widget.core.saving import MALFORMED, FilePath, checked_types, dump_document, open_document
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.work import format_1
 from xtile_widget.work.log import Call, Recorded, Run
@@ -108,18 +108,37 @@ class SavedWork:
     @classmethod
     def load(cls, source: FilePath | bytes) -> Self:
         with open_document(source, "work", FORMAT_VERSION) as saved:
-            runs = tuple(
-                Run(_recipe(run["recipe"]), _decode(run["call"]), Recorded(**run["result"])) for run in saved["log"]
-            )
+            runs = tuple(map(_run, saved["log"]))
             tables = {role: Stamp.from_dict(stamp) for role, stamp in dict(saved["tables"]).items()}
-            notes, horizon = tuple(map(str, saved["notes"])), saved["horizon"] and float(saved["horizon"])
+            notes, horizon = tuple(saved["notes"]), saved["horizon"]
             recipe, pin = _recipe(saved["recipe"]), _decode(saved["pin"])
             if saved["version"] == 1:
-                return cls(
-                    format_1.with_lines(recipe), tables, pin, tuple(map(format_1.migrated, runs)), notes, horizon, None
-                )
-            splits = {place: str(run["split"]) for place, run in enumerate(saved["log"]) if "split" in run}
-            return cls(recipe, tables, pin, runs, notes, horizon, splits)
+                recipe, runs, splits = format_1.with_lines(recipe), tuple(map(format_1.migrated, runs)), None
+            else:
+                splits = {place: run["split"] for place, run in enumerate(saved["log"]) if "split" in run}
+            if "table" not in tables:
+                raise KeyError("table")
+            return checked_types(cls(recipe, tables, pin, runs, notes, horizon, splits))
+
+
+@contextmanager
+def repeating_saved_work() -> Iterator[None]:
+    """A saved option or argument of the wrong shape comes to light only when its analysis is run again."""
+    try:
+        yield
+    except InputError:
+        raise
+    except MALFORMED as error:
+        raise InputError(
+            f"The saved work could not be repeated ({error}). If its file was edited, use the original."
+        ) from error
+
+
+def _run(saved: dict[str, Any]) -> Run:
+    texts = {name: tuple(saved["result"][name]) for name in ("texts", "method_sentences")}
+    result = Recorded(**saved["result"] | texts)
+    result.readable_frame()  # This refuses a table whose parts do not fit together.
+    return Run(_recipe(saved["recipe"]), _decode(saved["call"]), result)
 
 
 def _recipe_fields(recipe: Options) -> dict[str, Any]:

@@ -64,10 +64,10 @@ class StudyWork(Result):
         check_permutations(recipe.permutations)
         check_seed(recipe.seed)
         self.log = Log() if log is None else log
-        self._second = None if second is None or self.sets.validation is None else self.sets.validation.prepared.whole
         alike = (run for run in self.log.history if recipe.has_split_of(run.recipe))
         amend = partial(as_before, earlier=[run.membership for run in alike if run.membership is not None])
         self.sets = read_sets(table, recipe, second, None if second is None else table_name(second), amend)
+        self._second = None if second is None or self.sets.validation is None else self.sets.validation.prepared.whole
         self._analyses = {name: self._analysis_of(name) for name in self.recipe.markers}
         self._assumed = [sentence for each in self._analyses.values() for sentence in self._check_cuts(each, before)]
         count = len(self._analyses) + (1 if self.sets.validation else len(self._analyses))
@@ -300,10 +300,8 @@ class StudyWork(Result):
         return sentences
 
     def other_studies(self) -> list[str]:
-        """Choices that leave the P alone, such as the times, make no other study."""
-        cosmetic = {"time_unit": None, "times": (), "compare_with": None, "reference": ()}
-        recipes = [self.recipe, *(run.recipe for run in self.log if run.call.method == "study")]
-        count = len({replace(recipe, **cosmetic) for recipe in recipes})
+        recipes = [self.recipe, *(run.recipe for run in self.log)]
+        count = len({recipe.as_tested() for recipe in recipes if isinstance(recipe, StudyRecipe)})
         sentence = f"In all {count} studies were run on these files; no P value is corrected for that number."
         return [sentence] if count > 1 else []
 

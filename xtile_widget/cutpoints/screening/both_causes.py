@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from xtile_widget.cutpoints.causes import is_explained
 from xtile_widget.cutpoints.division import Group
 from xtile_widget.cutpoints.grouping import Grouping
@@ -12,12 +14,13 @@ CAUSE_COLUMNS = ["events", "competing_events", "cause_specific_ratio", "competin
 def cause_figures(grouping: Grouping) -> dict[str, Any]:
     """The events of each group, and the hazard ratios of the high group against the low."""
     outcome = grouping.cohort.outcome
-    groups = [Group("", "", 0, **summary) for summary in outcome.summarise(grouping)]
+    sizes = np.bincount(grouping.groups, minlength=grouping.count).tolist()
+    groups = [Group("", "", size, **summary) for size, summary in zip(sizes, outcome.summarise(grouping), strict=True)]
     figures = (
         tuple(group.events for group in groups),
         tuple(group.competing_events for group in groups),
         groups[-1].cause_specific_ratio,
         groups[-1].competing_ratio,
-        outcome.tests_incidence and any(is_explained(group, not grouping.is_fixed) for group in groups[1:]),
+        outcome.tests_incidence and any(is_explained(group, groups[0], not grouping.is_fixed) for group in groups[1:]),
     )
     return dict(zip(CAUSE_COLUMNS, figures, strict=True))

@@ -20,7 +20,7 @@ from xtile_widget.widgets.forms.file_picker import FilePicker
 from xtile_widget.widgets.forms.rows import RowFields
 from xtile_widget.widgets.guidance.steps import Steps
 from xtile_widget.work.log import Log
-from xtile_widget.work.saving import SavedWork
+from xtile_widget.work.saving import SavedWork, repeating_saved_work
 
 Tables = dict[str, pd.DataFrame | None]
 """By role: "table", and perhaps "expression"."""
@@ -198,11 +198,12 @@ class RecipePage(ipw.VBox):
         if any(tables.get(role) is None for role in saved.tables):
             return
         try:
-            saved.check(allow_changes, **tables)
-            with self.changes.together():
-                self.fill(saved.recipe)
-            # The form spells out what Python may leave to a default, so its recipe is the one that is kept.
-            saved = saved.with_recipe(self.recipe())
+            with repeating_saved_work():
+                saved.check(allow_changes, **tables)
+                with self.changes.together():
+                    self.fill(saved.recipe)
+                # The form spells out what Python may leave to a default, so its recipe is the one that is kept.
+                saved = saved.with_recipe(self.recipe())
         except InputError as error:
             self.task.alert.show(error)
             set_visible(self.repeat_button, error.asks == "changed")
@@ -210,7 +211,8 @@ class RecipePage(ipw.VBox):
         self._opening, work = None, saved
 
         def repeat(report: OnProgress) -> Any:
-            return self.recompute(work.with_splits(tables["table"], tables.get("expression")), tables, report)
+            with repeating_saved_work():
+                return self.recompute(work.with_splits(tables["table"], tables.get("expression")), tables, report)
 
         self._start(Request(tables, saved.recipe), repeat, saved)
 
