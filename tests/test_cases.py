@@ -74,8 +74,8 @@ def test_models_with_a_rare_stage_and_a_skewed_covariate():
     rare = xt.XTile(case("rare_stage.csv"), "marker", "months", "dead").adjust("stage", 1)
     assert rare.terms["hazard_ratio"].round(3).tolist() == [1.832, 9.969]
     table = case("skewed_covariate.csv").rename("P{}".format)
-    assert round(xt.XTile(table, "x", "t", "e").adjust("ca199", 1).hazard_ratios[0], 3) == 2.442
-    added = xt.signatures.added_value(table["x"], table, time="t", event="e", clinical="ca199")
+    assert round(xt.XTile(table, "x", "t", "e").adjust("ca199", 1, linear="ca199").hazard_ratios[0], 3) == 2.442
+    added = xt.signatures.added_value(table["x"], table, time="t", event="e", clinical="ca199", linear="ca199")
     assert round(added.statistic, 1) == 23.3
 
 

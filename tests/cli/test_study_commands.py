@@ -42,7 +42,7 @@ def test_a_study_is_run_saved_repeated_and_applied(run):
 
     new = tables[0].drop(columns=["rfstime", "status"])
     new.assign(pgr=new["pgr"].mask(new.index == new.index[0])).to_csv("new.csv", index=False)
-    assert "No score for 1 row" in run("score score.json new.csv --out scored.csv")
+    assert "No score was given for 1 row" in run("score score.json new.csv --out scored.csv")
     scored, groups = pd.read_csv("scored.csv"), pd.read_csv("groups.csv")
     assert scored["risk_group"].isna().tolist() == [True] + [False] * (len(new) - 1)
     assert groups["set"].tolist() == ["training"] * len(new) + ["validation"] * len(tables[1])

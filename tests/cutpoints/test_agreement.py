@@ -47,7 +47,7 @@ def test_strata():
 )
 def test_adjusted_cox_models_and_their_check(name, covariates, strata):
     analysis = gbsg2(strata=strata)
-    terms = analysis.adjust(covariates, analysis.at(21, 107)).to_frame()
+    terms = analysis.adjust(covariates, analysis.at(21, 107), linear=covariates).to_frame()
     assert_allclose(terms[["hazard_ratio", "lower", "upper"]], R[name]["ratios"], rtol=1e-6)
     assert_allclose(norm.isf(terms["p_uncorrected"] / 2), norm.isf(np.array(R[name]["p"]) / 2), rtol=1e-5)
     assert_allclose(terms["p_proportional"], R[name]["proportional"], rtol=1e-5)
@@ -62,7 +62,7 @@ def test_anova():
         division = gbsg2(outcome="er", strata=strata).at(21, 107)
         assert_allclose([division.statistic, division.p_uncorrected], R[name], rtol=1e-9)
     analysis = gbsg2(outcome="er")
-    assert_allclose(analysis.adjust("age", analysis.at(21, 107)).to_frame(), R["linear"], rtol=1e-8)
+    assert_allclose(analysis.adjust("age", analysis.at(21, 107), linear="age").to_frame(), R["linear"], rtol=1e-8)
 
 
 def test_a_yes_no_outcome():

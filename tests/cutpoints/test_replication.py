@@ -64,7 +64,7 @@ def test_a_few_events_in_a_small_group_are_no_replication():
     second = pd.DataFrame({"years": np.where(died, 1, 2), "died": died * 1}, table.index)
     row = replicate(found, values, second, carry="value").to_frame().iloc[0]
     assert row["agrees"]
-    assert row["q"] < 0.05 < row["q_cautious"]
+    assert row["statistic"] > 3.84 and 0.05 < row["q"] <= row["q_cautious"]
     assert not row["replicates"]
 
 

@@ -11,6 +11,17 @@ from xtile_widget import Division, InputError
 VERSION_1 = Path(__file__).parent / "division_v1.json"
 
 
+@pytest.mark.parametrize("version", [2, 3])
+def test_later_versions_open_whole_and_know_their_patients(version):
+    path = VERSION_1.with_name(f"division_v{version}.json")
+    division, saved = Division.load(path), json.loads(path.read_text("utf-8"))
+    now = division.to_dict()
+    assert all(old.items() <= new.items() for old, new in zip(saved.pop("groups"), now["groups"], strict=True))
+    assert all(now[name] == saved[name] for name in saved.keys() - {"format", "version", "groups", "patients"})
+    with pytest.raises(InputError, match="chosen on these patients"):
+        gbsg2("size").prespecified(division)
+
+
 def test_version_1_opens_whole():
     division = Division.load(VERSION_1)
     assert (division.marker, division.cuts, division.sizes) == ("pgr", (21, 107), (281, 206, 199))

@@ -14,10 +14,10 @@ from xtile_widget.widgets.common.voice import LABELS
 COMMANDS = [["cut", "t.csv", "--marker", "x"], ["screen", "t.csv"], ["discover", "t.csv"], ["rerun", "w", "t.csv"]]
 COMMANDS += [["study", "t.csv", "--markers", "x"], ["validate", "s.json", "t.csv"]]
 # Arguments of functions that neither the app nor a command calls with them.
-ONLY_IN_PYTHON = {"censoring", "clinical", "floor", "high", "target_symbols"}
+ONLY_IN_PYTHON = {"censoring", "clinical", "descriptive", "floor", "high", "target_symbols"}
 ONLY_IN_COMMANDS = {"expression_id"}
 # These say which file or button the app should offer, and are never shown.
-NOT_OPTIONS = {"changed"}
+NOT_OPTIONS = {"changed", "check_scale"}
 
 
 def named_options():

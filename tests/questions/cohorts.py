@@ -29,7 +29,7 @@ QUESTIONS = {
 
 
 def cohort(seed, n=90, levels=9):
-    """Odd seeds have heavily tied times. The covariate z is skewed, and goes with the marker."""
+    """Odd seeds have heavily tied times. The covariate z is skewed, acts on its log, and goes with the marker."""
     rng = np.random.default_rng([seed, n])
     x, arm, stage = rng.normal(size=n), rng.integers(0, 2, n), rng.choice(["I", "II", "III"], n)
     z = np.exp(0.5 * x + 0.6 * rng.normal(size=n)).round(2)
@@ -54,7 +54,7 @@ def cohort(seed, n=90, levels=9):
 def ask(question, seed, table=None, **options):
     """Seeds 2, 3, 6 and 7 are stratified."""
     table = cohort(seed) if table is None else table
-    return xt.XTile(table, "x", **QUESTIONS[question], **{"strata": "site" if seed & 2 else None} | options)
+    return xt.XTile(table, "x", **QUESTIONS[question] | {"strata": "site" if seed & 2 else None} | options)
 
 
 if __name__ == "__main__":

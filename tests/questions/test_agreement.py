@@ -10,6 +10,7 @@ import pytest
 import xtile_widget as xt
 from support.cohorts import between_squares, brute_force, log_rank
 from tests.questions.cohorts import QUESTIONS, RECORDED, SEEDS, ask, cohort
+from xtile_widget.core.regression import Z_95
 from xtile_widget.cutpoints.engine.criterion import EarlyStop, Precision
 from xtile_widget.cutpoints.engine.score import draws
 from xtile_widget.cutpoints.engine.score.exact import group_covariance
@@ -38,6 +39,33 @@ def test_the_estimates_are_those_of_r(seed):
     is_finite = np.abs(np.log(theirs)) < 10
     np.testing.assert_allclose(ours[is_finite], theirs[is_finite], rtol=1e-6)
     assert np.isnan(ours[~is_finite]).all()
+    if is_finite.all():
+        assert ask("benefit", seed).at(2, 5).hazard_ratios == pytest.approx(R[seed]["interactions"], rel=1e-6)
+
+
+@pytest.mark.parametrize("question", [each for each in QUESTIONS if each != "competing"])
+def test_a_spline_is_chosen_where_r_gives_it_the_lower_aic(question):
+    chosen = [ask(question, seed).cohort.outcome.splines == ("z",) for seed in SEEDS]
+    assert chosen == [R[seed]["is_spline"][question] for seed in SEEDS] and any(chosen) and not all(chosen)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_table_of_an_adjustment_is_that_of_r(seed):
+    analysis, expected = ask("adjusted", seed, adjust_for=()), R[seed]["table"]
+    terms = analysis.adjust("z", analysis.at(2, 5)).terms
+    errors = np.log(terms["upper"] / terms["lower"]) / (2 * Z_95)
+    ours = [terms["hazard_ratio"], errors, terms["p_uncorrected"], terms["p_proportional"]]
+    np.testing.assert_allclose(ours, [expected[name] for name in ("ratio", "error", "p", "proportional")], rtol=1e-6)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_both_causes_and_the_check_of_a_fine_gray_model_are_those_of_r(seed):
+    groups = ask("competing", seed).at(2, 5).groups[1:]
+    ours = [[group.cause_specific_ratio for group in groups], [group.competing_ratio for group in groups]]
+    np.testing.assert_allclose(ours, R[seed]["cause_specific"], rtol=1e-6)
+    analysis = ask("competing", seed, strata=None)
+    terms = analysis.adjust("z", analysis.at(2, 5)).terms
+    np.testing.assert_allclose(terms["p_proportional"], R[seed]["crr_proportional"], rtol=1e-6)
 
 
 def all_divisions(analysis, cuts, residual):

@@ -15,11 +15,11 @@ TABLE = cohort(0, n=300, levels=0)
 
 @pytest.mark.parametrize("question", QUESTIONS)
 def test_a_question_goes_from_search_to_report(question, tmp_path):
-    analysis = ask(question, 2, TABLE)
+    analysis = ask(question, 2, TABLE, linear="z")
     best, test = analysis.best(2), analysis.test(2, 199, progress=False)
     assert test.p >= min(best.p_uncorrected, 1 / 200)
     split = analysis.validate(cuts=1, ratio=0.6, seed=1)
-    held_out = ask(question, 2, TABLE[split.membership == "validation"]).prespecified(*split.cuts)
+    held_out = ask(question, 2, TABLE[split.membership == "validation"], linear="z").prespecified(*split.cuts)
     assert split.p == pytest.approx(held_out.p_uncorrected)
     for lower, upper in analysis.bootstrap(2, 40, progress=False).intervals:
         assert TABLE["x"].min() < lower < upper < TABLE["x"].max()
@@ -153,5 +153,5 @@ def test_a_third_arm_is_not_pooled_unasked():
 def test_an_adjusted_difference_is_that_of_least_squares():
     design = np.column_stack([np.ones(len(TABLE)), TABLE["x"] > 0, TABLE["z"]])
     for outcome in ("y", "event"):
-        high = xt.XTile(TABLE, "x", outcome=outcome, adjust_for="z").at(0).groups[1]
+        high = xt.XTile(TABLE, "x", outcome=outcome, adjust_for="z", linear="z").at(0).groups[1]
         assert high.difference == pytest.approx(np.linalg.lstsq(design, TABLE[outcome])[0][1])

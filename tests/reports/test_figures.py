@@ -66,11 +66,13 @@ def assert_legible(figure):
         ({"event": "status", "event_value": 1, "competing_value": 2}, "gray", "fine_gray"),
     ],
 )
-def test_eight_tied_groups_agree_with_r(options, p, ratios):
+def test_eight_tied_groups_agree_with_r(options, p, ratios, monkeypatch):
+    assert groups(**options).test()[0].endswith("test (Monte Carlo)")
+    monkeypatch.setattr("xtile_widget.cutpoints.small_sample.FEW_EVENTS", 0)  # R's P values are asymptotic.
     found = groups(**options)
     against = found.against_reference()
     assert against.pop(2) is None
-    assert p is None or [found.test()[1]] == pytest.approx(R[p], rel=1e-8)
+    assert p is None or [found.test()[1].p] == pytest.approx(R[p], rel=1e-8)
     assert ratios is None or [ratio for ratio, _ in against] == pytest.approx(R[ratios], abs=1e-6)
 
 

@@ -42,7 +42,7 @@ ONE_TABLE = {
     "XTile": lambda g, add: xt.XTile(add(g.both), "G0", **SURVIVAL).groups(cuts=1)["G0_group"],
     "XTile.validate": lambda g, add: [g.analysis.validate(add(g.both), cuts=1).p],
     "add_groups": lambda g, add: g.analysis.best(cuts=1).add_groups(add(g.both)).iloc[:, -1],
-    "study": lambda g, add: xt.study(add(g.both), ["G0", "G1"], **SURVIVAL, ratio=0.7).score(add(g.both)),
+    "study": lambda g, add: xt.study(add(g.both), ["G0", "G1"], **SURVIVAL, permutations=19).score(add(g.both)),
     "screen": lambda g, add: xt.screen(add(g.both), features=FEATURES, progress=False, **SURVIVAL)["statistic"],
     "replicate": lambda g, add: g.hits.replicate(add(g.both), top=2, progress=False).to_frame().index,
     "discover": lambda g, add: xt.discover(add(g.both), features=list(g.genes), **QUICK).score_table(None).shape,

@@ -81,3 +81,16 @@ def test_normal_tissues_are_not_twins(normals):
 def test_rounded_times_and_the_end_of_a_trial_are_not_copies(steps_in_a_year):
     first, second = np.ceil(np.random.default_rng(0).exponential(5, (2, 300)).clip(max=6) * steps_in_a_year)
     assert not share_follow_up(first, second)
+
+
+def test_scores_that_cannot_be_traced_say_that_independence_was_assumed(found, monkeypatch):
+    checked = found.signature.score(NEW_EXPRESSION)
+    assert "assumed" not in repr(signatures.validate_scores(checked, NEW_TABLE, **OUTCOME, horizons=1))
+    training = found.signature.score(EXPRESSION)
+    for record in ("_handed_out", "_of_other_patients"):  # As after a restart.
+        monkeypatch.setattr(f"xtile_widget.signatures.carrying.scored.{record}", [])
+    for result in (
+        signatures.validate_scores(training, TABLE, **OUTCOME, horizons=1),
+        signatures.added_value(training, TABLE.assign(age=np.arange(len(TABLE))), **OUTCOME, clinical="age"),
+    ):
+        assert "Independence was assumed" in repr(result) and "Independence was assumed" in " ".join(result.methods())

@@ -38,8 +38,8 @@ def write_for_r(folder):
 def test_the_figures_are_those_of_r():
     recorded = json.loads(Path(__file__).with_name("second_cohort.json").read_text())
     timed, classes = (
-        validate(horizons=3, clinical=["size", "grade"]),
-        validate(labels="poor", clinical=["size", "grade"]),
+        validate(horizons=3, clinical=["size", "grade"], linear=["size", "grade"]),
+        validate(labels="poor", clinical=["size", "grade"], linear=["size", "grade"]),
     )
     ours = {"at_3": timed.accuracy.iloc[0, :3], "concordance": timed.accuracy.iloc[1, :3]}
     ours["classes"] = classes.accuracy.iloc[0, :3]
@@ -159,7 +159,7 @@ def test_a_signature_found_beyond_covariates_is_validated_beyond_them():
     checked = validate(beyond)
     assert checked.added_value.p == validate(clinical="size").added_value.p
     assert checked.headline.startswith("Added value") and "clinical='size'" in checked.code().replace('"', "'")
-    assert "linearly" in str(checked) and "linearly" in " ".join(checked.methods())
+    assert "compared by AIC" in str(checked) and "compared by AIC" in " ".join(checked.methods())
     for table in (NEW_TABLE.drop(columns="size"), NEW_TABLE.assign(size=1)):
         unadjusted = validate(beyond, table=table)
         assert unadjusted.added_value is None and "not adjusted for size" in " ".join(unadjusted.findings()[:2])

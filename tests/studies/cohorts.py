@@ -36,7 +36,7 @@ def run(table, **options):
 
 
 def recorded_study(seed):
-    return run(cohort(seed), ratio=0.6, seed=seed, cuts={"b": 2}, times=TIMES, compare_with="stage")
+    return run(cohort(seed), ratio=0.6, seed=seed, cuts={"b": 2}, times=TIMES, compare_with="stage", linear="age")
 
 
 if __name__ == "__main__":

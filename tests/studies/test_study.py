@@ -151,7 +151,7 @@ def test_a_small_validation_set_gets_a_permutation_p_near_the_tables():
 
 def test_a_cut_by_eye_does_not_survive_a_new_split():
     study = run(TABLE, ratio=0.7).with_cuts("a", 1)
-    with pytest.raises(xt.InputError, match="another split"):
+    with pytest.raises(xt.InputError, match="held 80 of the 120 patients who would now validate"):
         type(study)(TABLE, replace(study.recipe, seed=1), None, lambda _: None, study.log)
 
 

@@ -33,7 +33,7 @@ def cohort():
 def test_adjusted_ratios(covariate, ratios):
     """coxph(y ~ I(x > 0) + covariate)"""
     analysis = XTile(cohort(), "x", **OUTCOME)
-    adjusted = analysis.adjust(covariate, analysis.at(0))
+    adjusted = analysis.adjust(covariate, analysis.at(0), linear=covariate)
     assert_allclose(adjusted.to_frame()["hazard_ratio"], ratios, rtol=1e-7)
     assert ("No finite hazard ratio exists for site: b against a" in repr(adjusted)) == (covariate == "site")
     assert "nan" not in repr(adjusted).lower()
@@ -61,7 +61,7 @@ def test_a_marker_that_orders_the_events_has_no_line():
 def test_added_value(category, expected):
     """coxph(y ~ ca199 + category), without and with x."""
     table = cohort()
-    added = added_value(table["x"], table, clinical=["ca199", category], **OUTCOME)
+    added = added_value(table["x"], table, clinical=["ca199", category], linear="ca199", **OUTCOME)
     assert_allclose([added.statistic, added.concordance_without, added.concordance_with], expected, rtol=1e-7)
     assert ("No finite ratio" in repr(added)) == (category == "site")
 

@@ -129,6 +129,29 @@ def test_a_pin_flows_back_only_when_it_is_used(app):
     assert "3 studies" in explorer.heading.value
 
 
+def refusal(app, **options):
+    app.study.fill(StudyRecipe(**OPTIONS | options))
+    app.study.run()
+    app.wait()
+    return app.study.task.alert.value
+
+
+def test_a_cut_by_eye_is_never_tested_on_the_patients_who_were_inspected_or_relabelled(app):
+    page, by_eye = app.study, {"chosen": {"pgr": 55}}
+    first = build(app, ratio=0.7, covariates="age").study.membership
+    assert build(app, ratio=0.7, **by_eye).study.membership.equals(first)
+    assert "who would now validate it" in refusal(app, ratio=0.5, **by_eye)
+    assert "cannot now count as prespecified" in refusal(app, ratio=0.7, fixed={"pgr": 55})
+
+    page.picker.read("first.csv", csv(TABLE[::2]))
+    page.form.split.way.value = "file"
+    page.form.split.second.read("second.csv", csv(TABLE[1::2]))
+    app.wait()
+    build(app), build(app, **by_eye)
+    page.form.split.way.value = "random"
+    assert "103 of the 103 patients who would now validate it" in refusal(app, ratio=0.7, **by_eye)
+
+
 def test_saved_work_waits_for_its_second_file(app):
     first, second = TABLE[::2], TABLE[1::2].assign(status=lambda table: table["status"].map({1: 7, 0: 8}))
     page = app.study
@@ -170,10 +193,24 @@ def test_a_saved_score_is_applied_without_a_study():
     pane.picker.read("new.csv", csv(new))
     pane.picker.task.wait()
     pane.task.wait()
-    assert "No score for 1 row" in pane.result.value
+    assert "No score was given for 1 row" in pane.result.value
     scored = pd.read_csv(io.BytesIO(downloaded(pane, pane.save_table)))
     assert scored["risk_group"].fillna("").tolist() == ["low", "high", ""]
     assert scored["risk_score"].tolist() == pytest.approx(score.score(new).tolist(), nan_ok=True)
+    app.close()
+
+
+def test_a_column_in_another_unit_is_asked_about_for_each_table():
+    app = App()
+    pane = app.study.applying
+    pane.offer(xt.study(TABLE, **OPTIONS, covariates="size", ratio=0.7, progress=False).risk_score)
+    for name in ("first.csv", "second.csv"):
+        pane.picker.read(name, csv(TABLE.assign(size=TABLE["size"] / 10)))
+        pane.picker.task.wait(), pane.task.wait()
+        assert "in another unit" in pane.task.alert.value and "Risk group" not in pane.result.value
+        pane.same_units.value = True
+        pane.task.wait()
+        assert pane.task.alert.value == "" and "Risk group" in pane.result.value
     app.close()
 
 

@@ -87,14 +87,26 @@ def test_saved_cuts_are_fixed_for_new_patients_only(tmp_path, text_of):
     table = xt.example().sample(frac=1, random_state=0)
     saved = xt.Division.load(xt.XTile(table[:300], "pgr", "rfstime", "status").best(1).save(tmp_path / "cuts.json"))
     new = xt.XTile(table[300:], "pgr", "rfstime", "status")
-    assert new.test(saved).p == new.at(*saved.cuts).p_uncorrected
-    assert "specified before" in text_of(new, saved) and "not corrected" not in repr(new.adjust("age", saved))
-    assert new.continuous(saved).division.origin == "prior" and new.bootstrap(saved, 40).resamples == 40
+    assert "Corrected" in repr(new.test(saved, 99)) and "specified before" not in text_of(new, saved)
+    fixed = new.prespecified(saved)
+    assert new.test(fixed).p == new.at(*saved.cuts).p_uncorrected
+    assert "specified before" in text_of(new, fixed) and "not corrected" not in repr(new.adjust("age", fixed))
+    assert new.continuous(fixed).division.origin == "prior" and new.bootstrap(fixed, 40).resamples == 40
     for same in (table, table[:150], table[:300].assign(rfstime=table["rfstime"] + 1)):
         analysis = xt.XTile(same, "pgr", "rfstime", "status")
         assert "Corrected" in repr(analysis.test(saved, 99))
         with pytest.raises(xt.InputError, match="chosen on these patients"):
             analysis.prespecified(saved)
+
+
+def test_a_searched_cut_stays_searched_when_a_row_is_dropped_and_the_unit_of_time_changes():
+    table = xt.example()
+    searched = xt.XTile(table, "age", "rfstime", "status").best(1)
+    analysis = xt.XTile(table[1:].assign(rfstime=table["rfstime"] / 365.25), "age", "rfstime", "status")
+    assert analysis.at(*searched.cuts).p_uncorrected == pytest.approx(0.0031, abs=0.00005)
+    assert analysis.test(searched).p == pytest.approx(0.032, abs=0.005)
+    with pytest.raises(xt.InputError, match="chosen on these patients"):
+        analysis.prespecified(searched)
 
 
 def test_saved_cuts_are_not_fixed_for_a_subgroup_of_their_table_under_another_endpoint():

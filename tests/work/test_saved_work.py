@@ -35,8 +35,59 @@ def test_work_comes_back_whole_in_any_row_order_and_holds_no_patient(tmp_path):
 
 def test_version_1_opens_whole():
     analysis = xt.reopen(VERSION_1, xt.example())
-    assert lines(analysis) == [run["result"]["line"] for run in json.loads(VERSION_1.read_text("utf-8"))["log"]]
+    saved = [run["result"]["line"] for run in json.loads(VERSION_1.read_text("utf-8"))["log"]]
+    assert [line.split(";")[0] for line in lines(analysis)] == [line.split(";")[0] for line in saved]
     assert analysis.default_cuts.origin == "prior"
+
+
+def training_rows(result):
+    """The sum of their numbers."""
+    return result.membership.index[result.membership == "training"].to_numpy().sum()
+
+
+def reopened_twice(name, folder):
+    """Work in format 1, and the same work once it has been saved again and the table has been reversed."""
+    first = xt.reopen(VERSION_1.parent / f"format_1/{name}.json", xt.example())
+    return first, xt.reopen(first.save(folder / "work.json"), xt.example()[::-1])
+
+
+# The expected figures of the next three tests are those that the release which saved the files gave.
+def test_a_study_in_format_1_keeps_its_split_and_its_straight_lines(tmp_path):
+    for study in reopened_twice("study", tmp_path):
+        assert training_rows(study) == 165_660
+        assert study.risk_score.coefficients == pytest.approx(
+            [-0.811872, 0.268163, 0.0528434, -0.00391516, -0.178898], rel=1e-5
+        )
+        assert study.risk_groups(xt.example()).value_counts().tolist() == [487, 132, 67]
+
+
+def test_stratified_validations_in_format_1_keep_their_splits_and_their_straight_lines(tmp_path):
+    for analysis in reopened_twice("cut", tmp_path):
+        validations = [run.result for run in analysis.log if run.call.method == "validate"]
+        assert list(map(training_rows, validations)) == [116_370, 139_055]
+        assert [each.validation.statistic for each in validations] == pytest.approx([2.3133028, 1.9981805])
+
+
+def test_a_screen_and_a_discovery_in_format_1_keep_their_terms_and_folds(tmp_path):
+    for hits in reopened_twice("screen", tmp_path):
+        assert hits["statistic"].round(2).tolist()[:2] == [48.54, 26.26]
+    for found in reopened_twice("discovery", tmp_path):
+        assert found.nested_c == pytest.approx(0.59992538)
+
+
+@pytest.mark.parametrize("name", ["cut", "study"])
+def test_format_2_opens_whole(name):
+    path = VERSION_1.parent / f"format_2/{name}.json"
+    assert lines(xt.reopen(path, xt.example())) == [
+        run["result"]["line"] for run in json.loads(path.read_bytes())["log"]
+    ]
+
+
+def test_a_saved_split_survives_a_new_column_in_a_table_without_ids(tmp_path):
+    options = {"markers": ["pgr", "er", "age"], "time": "rfstime", "event": "status", "ratio": 0.7, "progress": False}
+    study, wider = xt.study(xt.example(), **options), xt.example().assign(note="checked")
+    assert not xt.study(wider, **options).membership.equals(study.membership)
+    assert xt.reopen(study.save(tmp_path / "work.json"), wider).membership.equals(study.membership)
 
 
 @pytest.mark.parametrize(

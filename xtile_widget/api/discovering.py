@@ -59,6 +59,11 @@ def discover(
         The survival outcome.
     adjust_for : column or list
         With survival times, the covariates that the genes must add to.
+    linear : column or list
+        Numeric covariates that must enter as a straight line. Any other enters as a restricted cubic spline if that
+        has a lower AIC in the model without the genes.
+    format_1 : bool
+        Use the folds and the covariates' terms of work that was saved in format 1. The script of such work sets it.
     poor_before, good_after, event_free
         Turn the times into two classes, as `signatures.prognosis_labels` does.
     positive : value

@@ -127,6 +127,9 @@ def study(
     ----------------
     covariates : list of columns
         They enter the model uncut.
+    linear : column or list
+        Numeric covariates that must enter as a straight line. Any other enters as a restricted cubic spline if that
+        has a lower AIC in the model without the markers.
     ratio : float
         The share of the patients that goes to training, at random.
     split, training : column, value

@@ -88,6 +88,9 @@ def validate(
         In place of time and event: a column of classes, the one that high scores predict, and the other.
     clinical : column or list
         Test what the score adds to these. By default, the discovery's `adjust_for`.
+    linear : column or list
+        Numeric covariates that must enter as a straight line. Any other enters as a restricted cubic spline if that
+        has a lower AIC in the model without the score.
     rule, min_coverage, log, counts
         As in `transfer`.
     random_sets, seed : int, default 1,000 and 0

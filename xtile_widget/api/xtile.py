@@ -53,6 +53,9 @@ class XTile(Analysis):
         Patients are compared only within its values.
     adjust_for : column or list
         Covariates. The search, its P and the hazard ratios then allow for them.
+    linear : column or list
+        Numeric covariates that must enter as a straight line. Any other enters as a restricted cubic spline if that
+        has a lower AIC in the model without the marker.
     treatment : column
         Two arms. The search is then for the cut that says whom to treat.
     treated_value : value

@@ -15,6 +15,7 @@ from xtile_widget.cutpoints.engine.tiles import TIE
 FEW_EVENTS = 20
 REPLICATES = 9999
 
+_ENOUGH = 500
 _WORK_BETWEEN_STOPS = 10_000_000  # In patients times replicates.
 METHODS = {
     "permutations": "permutations of the groups",
@@ -47,8 +48,8 @@ def table_p(cohort: Cohort, statistic: float, degrees: int) -> FixedP:
     return FixedP(criterion.table_p(float(criterion.shown(statistic, degrees)) if statistic else 0.0, degrees))
 
 
-def fixed_groups_p(cohort: Cohort, groups: Ints, most: int = REPLICATES, enough: int = 500) -> FixedP:
-    """Replicates stop at `most`, or once `enough` have reached the statistic (Besag and Clifford 1991)."""
+def fixed_groups_p(cohort: Cohort, groups: Ints, most: int = REPLICATES) -> FixedP:
+    """Replicates stop at `most`, or once enough have reached the statistic (Besag and Clifford 1991)."""
     criterion = cohort.criterion
     statistic, degrees = criterion.statistic(groups)
     if not degrees or not statistic or cohort.outcome.fewest_expected_events(cohort.patients, groups) >= FEW_EVENTS:
@@ -56,8 +57,8 @@ def fixed_groups_p(cohort: Cohort, groups: Ints, most: int = REPLICATES, enough:
     null = criterion.fixed_null(np.unique(groups, return_inverse=True)[1].astype(np.int32), seed=0)
     reached = drawn = 0
     for start, stop in spans(most, 1 + _WORK_BETWEEN_STOPS // (cohort.n * null.cost)):
-        statistics = null.maxima(start, stop, Precision(statistic, math.inf), EarlyStop(statistic, enough - reached))
+        statistics = null.maxima(start, stop, Precision(statistic, math.inf), EarlyStop(statistic, _ENOUGH - reached))
         reached, drawn = reached + int(np.count_nonzero(statistics >= statistic * (1 - TIE))), start + statistics.size
-        if reached == enough:
-            return FixedP(enough / drawn, drawn, null.method)
+        if reached == _ENOUGH:
+            return FixedP(_ENOUGH / drawn, drawn, null.method)
     return FixedP((1 + reached) / (1 + drawn), drawn, null.method)

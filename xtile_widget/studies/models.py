@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats
-from xtile_widget.core.errors import InputError, count_of, list_some
+from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.regression import Effect, Fit, independent
 from xtile_widget.core.results import Result, format_estimate, format_p
 from xtile_widget.core.statuses import COMPETING, EVENT
@@ -110,6 +110,12 @@ def fit_finite(patients: PatientSet, variables: Variables) -> Fit:
                     "another, leave its patients out with a subgroup, or leave the variable out."
                 )
     terms = terms_of(patients, variables)
+    if len(repeated := terms.columns.difference(independent(terms, patients.roster.patients.stratum).columns)):
+        uncut = [each.as_covariate(name, patients.values(name)) for name, each in variables.items()]
+        raise InputError(
+            f"No score can be made: in the training set, {quote(repeated[0])} is constant or follows from the other "
+            f"variables. {' '.join(collinearity_sentences(uncut)) or 'Leave it out.'}"
+        )
     fit = patients.outcome.fit(patients.roster.patients, terms)
     if len(infinite := terms.columns[np.isnan(fit.coefficients)]):
         raise InputError(

@@ -92,6 +92,8 @@ class Criterion(ABC):
     event: Ints
     residual: Floats
     weight: Floats
+    for_incomplete: Callable[[Patients, Floats | None], "Criterion"] | None = None
+    """Makes the test of a screened marker with missing values, where those could change the covariates' terms."""
 
     @property
     def n(self) -> int:

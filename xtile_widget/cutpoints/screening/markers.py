@@ -71,6 +71,9 @@ class Markers:
         patients = roster.patients.take(np.argsort(roster.patients.sort_key(), kind="stable"))
         self.prepared, self.options, self.outcome = prepared, options, roster.outcome
         self.criterion = roster.outcome.criterion(patients, None)
+        self._covariates = roster.covariates
+        if self._covariates.may_be_splines:
+            self.criterion.for_incomplete = self._covariates.criterion
         self.outcome.refuse_uninformative(self.criterion)
         left_out = {part: rows.size for part, rows in roster.lacking.items()}
         described = describe_patients(self.outcome, patients, left_out)
@@ -123,8 +126,13 @@ class Markers:
         """The patients who have a value in one row of what `read` gave."""
         has_value = ~np.isnan(values)
         distinct, ranks = np.unique(as_typed(values[has_value]), return_inverse=True)
-        patients, table = self.criterion.patients.take(has_value), self._with_partners
-        cohort = Cohort(table, scale, self.outcome, patients, distinct, ranks.astype(np.int32), {}, ())
+        outcome, patients = self.outcome, self.criterion.patients.take(has_value)
+        if self._covariates.may_be_splines and has_value.any() and not has_value.all():
+            outcome, patients = self._covariates.added_to(patients)
+        # This moves only patients who are alike to the criterion, whose order would otherwise be that of the table.
+        order = patients.order_with(ranks, distinct.size)
+        patients, ranks = patients.take(order), ranks[order].astype(np.int32)
+        cohort = Cohort(self._with_partners, scale, outcome, patients, distinct, ranks, {}, ())
         if has_value.all() and self.options.treatment is None:  # Only a treatment's null model holds the marker.
             vars(cohort)["criterion"] = self.criterion
         return cohort

@@ -32,7 +32,6 @@ FEWEST_IN_A_GROUP = 5
 _SHARE_FOR_ONE_SCALE = 0.8
 _MARKERS_IN_A_PROFILE = 400
 _ROWS_SHOWN = 15
-_ENOUGH_REPLICATES = 50
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -309,7 +308,7 @@ def _test(screen: Screen, row: int, pair: _Pair, carry: str, replicates: int) ->
     except InputError as error:  # The model has no fit in the patients with a value.
         return {"skipped": error.message}
     shown = float(pair.second.criterion.shown(statistic, degrees))
-    p = fixed_groups_p(pair.second, tested.groups, replicates, _ENOUGH_REPLICATES).p
+    p = fixed_groups_p(pair.second, tested.groups, replicates).p
     return {
         "p": p,
         "p_cautious": max(p, pair.second.criterion.table_p(shown * _share_without_skew(tested), degrees)),

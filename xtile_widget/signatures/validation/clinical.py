@@ -20,6 +20,7 @@ from xtile_widget.data.covariates import Covariate, are_complete, choose_splines
 from xtile_widget.data.follow_up.options import TimeColumns
 from xtile_widget.data.follow_up.reading import read_follow_up
 from xtile_widget.signatures.carrying.platforms import Transfer
+from xtile_widget.signatures.carrying.scored import INDEPENDENCE_ASSUMED
 from xtile_widget.signatures.labels import follow_up_options, read_classes
 from xtile_widget.signatures.validation.delong import estimate_auc
 from xtile_widget.signatures.validation.logistic import fit_logistic
@@ -54,7 +55,6 @@ class AddedValue(Result):
     notes: tuple[str, ...]
     score: str = "score"
     model: str = "Cox"
-    has_competing: bool = False
     term_methods: tuple[str, ...] = ()
 
     def sentences(self) -> list[str]:
@@ -73,7 +73,7 @@ class AddedValue(Result):
             f"The value of the {self.score} beside {', '.join(map(str, self.clinical))} was tested by the likelihood "
             f"ratio of {models}.",
             *self.term_methods,
-            *([_CAUSE_SPECIFIC] if self.has_competing else []),
+            *(note for note in self.notes if note in (_CAUSE_SPECIFIC, INDEPENDENCE_ASSUMED)),
         ]
 
     def to_frame(self) -> pd.DataFrame:
@@ -229,7 +229,7 @@ def beside_clinical(
     if n < len(cohort):
         notes.append(f"Left out {count_of(len(cohort) - n, 'patient')} with a missing value.")
     notes += term_methods
-    if has_competing := bool((status == COMPETING).any()):
+    if (status == COMPETING).any():
         notes.append(_CAUSE_SPECIFIC)
     if len(infinite := terms.columns[np.isnan(full.coefficients)]):
         notes.append(
@@ -249,7 +249,6 @@ def beside_clinical(
         tuple(notes),
         str(score.name),
         model,
-        has_competing,
         tuple(term_methods),
     )
 

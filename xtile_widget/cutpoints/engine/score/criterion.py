@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
@@ -217,7 +217,10 @@ class ScoreTest(Criterion):
         @lru_cache(_FITS_KEPT)
         def refit(is_missing: bytes, marker: bytes | None) -> "ScoreTest":
             rows = np.flatnonzero(~np.frombuffer(is_missing, bool))
-            return self.on(rows, None if marker is None else np.frombuffer(marker))
+            values = None if marker is None else np.frombuffer(marker)
+            if self.for_incomplete is None or rows.size == self.n:
+                return self.on(rows, values)
+            return cast(ScoreTest, self.for_incomplete(self.patients.take(rows), values))
 
         return refit
 

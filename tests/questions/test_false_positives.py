@@ -1,0 +1,133 @@
+"""Data on which a simpler model finds an effect that is not there. benchmarks/assumptions.py measures the rates."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import binomtest, fisher_exact
+
+import xtile_widget as xt
+from benchmarks import assumptions
+from benchmarks.question_calibration import QUESTIONS, SURVIVAL
+from support.cohorts import log_rank
+
+SKEWED = "The same, twice as skewed"
+QUIET = SURVIVAL | {"progress": False}
+
+
+def is_at_most_nominal(rejections):
+    return binomtest(int(sum(rejections)), len(rejections), 0.05, "greater").pvalue > 0.01
+
+
+def confounded(seed=1):
+    return assumptions.confounded(seed, SKEWED)[0].rename("P{}".format)
+
+
+def searched(table, **linear):
+    analysis = xt.XTile(table, "x", **SURVIVAL, adjust_for="z", **linear)
+    return analysis.test(1, 999, progress=False).p, analysis.cohort.outcome.term_methods
+
+
+def adjusted(table, **linear):
+    analysis = xt.XTile(table, "x", **SURVIVAL)
+    adjustment = analysis.adjust("z", analysis.prespecified(0), **linear)
+    return adjustment.terms["p_uncorrected"].iloc[0], adjustment.methods()
+
+
+def screened(table, **linear):
+    hits = xt.screen(table, features=["x"], adjust_for="z", **linear, **QUIET)
+    return hits.loc["x", "p"], hits.analysis("x").cohort.outcome.term_methods
+
+
+def studied(table, **linear):
+    study = xt.study(table, "x", covariates="z", ratio=0.8, fixed={"x": 0}, **linear, **QUIET)
+    return study.models().multivariable["p_uncorrected"].dropna().iloc[0], study.term_methods()
+
+
+def added(table, **linear):
+    value = xt.signatures.added_value(table["x"], table, **SURVIVAL, clinical="z", **linear)
+    return value.p, value.methods()
+
+
+def discovered(table, **linear):
+    genes = pd.DataFrame(np.random.default_rng(0).normal(size=(len(table), 5)) / 2, table.index).add_prefix("G")
+    options = {"adjust_for": "z", "repeats": 1, "permutations": 199}
+    found = xt.discover(genes.add(table["x"], axis=0), table=table, **options, **linear, **QUIET)
+    return found.p, found.methods()
+
+
+@pytest.mark.parametrize("analyse", [searched, adjusted, screened, studied, added, discovered])
+def test_a_marker_that_only_follows_a_skewed_covariate_adds_nothing_unless_a_line_is_forced(analyse):
+    (p, methods), (forced_p, forced_methods) = analyse(confounded()), analyse(confounded(), linear="z")
+    assert p > 0.05 and "This gave a spline for z." in " ".join(methods)
+    assert forced_p <= 0.01 and "A straight line was specified for z." in " ".join(forced_methods)
+
+
+def test_log_nodes_plus_noise_adds_nothing_to_nodes_in_gbsg2():
+    name = next(iter(assumptions.COVARIATES))
+    with_lines, *others = zip(*(assumptions.adjusted_rejections(seed, name, 0) for seed in range(40)), strict=True)
+    assert not is_at_most_nominal(with_lines) and all(map(is_at_most_nominal, others))
+
+
+def test_a_line_can_be_forced_only_for_a_covariate():
+    with pytest.raises(xt.InputError, match="'nodes', which is not one of the covariates"):
+        xt.XTile(xt.example(), "pgr", "rfstime", "status").adjust("age", linear="nodes")
+
+
+def test_a_delayed_effect_of_treatment_does_not_make_a_prognostic_marker_predictive():
+    rejections = zip(*(assumptions.benefit_rejections(seed, True, 0, 1500) for seed in range(40)), strict=True)
+    assert all(map(is_at_most_nominal, rejections))
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(("question", "treated", "rate"), [("Benefit", 0.1, 1), ("Adjusted", 0.5, 0.1)])
+def test_a_validation_with_few_events_keeps_its_type_i_error_rate(question, treated, rate):
+    rejections = (assumptions.validation_rejections(seed, question, treated, rate) for seed in range(300))
+    assert all(map(is_at_most_nominal, zip(*rejections, strict=True)))
+
+
+def test_the_p_of_a_small_group_is_that_of_every_possible_assignment():
+    time, event = np.arange(1.0, 15), np.array([1, 1, 0, 1, 1, 0, 0, 1, 0, 0, 1, 0, 0, 0])
+    statistics = {
+        members: log_rank(time, event, np.isin(np.arange(14), members), np.zeros(14))
+        for members in combinations(range(14), 3)
+    }
+    exact = np.mean(np.array(list(statistics.values())) >= statistics[0, 1, 5] * (1 - 1e-9))
+    table = pd.DataFrame({"time": time, "event": event, "x": np.isin(np.arange(14), (0, 1, 5)) + np.arange(14) / 99})
+    division = xt.XTile(table, "x", **SURVIVAL).prespecified(0.5)
+    assert division.p_uncorrected == pytest.approx(exact, abs=3 * np.sqrt(exact / division.replicates))
+    assert "permutations of the groups" in repr(division)
+
+
+def test_the_p_of_a_rare_outcome_in_equal_groups_is_that_of_fishers_test():
+    table = pd.DataFrame({"x": np.arange(200), "yes": np.isin(np.arange(200), [3, *range(100, 107)])})
+    division, exact = xt.XTile(table, "x", outcome="yes").prespecified(99), fisher_exact([[1, 99], [7, 93]]).pvalue
+    assert division.p_uncorrected == pytest.approx(exact, abs=3 * np.sqrt(exact / division.replicates))
+
+
+def two_causes(own, other, n=1000):
+    rng = np.random.default_rng(n)
+    x = rng.normal(size=n)
+    failures = rng.exponential(1 / own ** (x > 0)), rng.exponential(1.5 / other ** (x > 0))
+    return assumptions.followed(rng, *failures, x=x, z=rng.normal(size=n))
+
+
+@pytest.mark.parametrize(("own", "other", "is_explained"), [(1, 4, True), (0.5, 1, False)])
+def test_every_result_says_when_the_competing_event_explains_an_effect(own, other, is_explained):
+    table, options = two_causes(own, other), QUESTIONS["Competing"]
+    analysis = xt.XTile(table, "x", **options)
+    test = analysis.test(1, 199, progress=False)
+    assert test.p <= 0.05 and test.division.hazard_ratios[0] < 0.7
+    for result in (test, test.division, analysis.validate(cuts=1), analysis.adjust("z", 1)):
+        assert ("The competing event may explain" in repr(result)) == is_explained
+    for group, rows in zip(test.division.groups, table.groupby(table["x"] > test.division.cuts[0]), strict=True):
+        assert [group.events, group.competing_events] == rows[1]["cause"].value_counts()[[1, 2]].tolist()
+    assert xt.screen(table, features=["x", "z"], **options, progress=False).loc["x", "due_to_competing"] == is_explained
+
+
+def test_a_group_without_competing_events_does_not_hide_the_explanation():
+    table = two_causes(1, 4)
+    table["cause"] = table["cause"].mask((table["x"] <= 0) & (table["cause"] == 2), 0)
+    division = xt.XTile(table, "x", **QUESTIONS["Competing"]).prespecified(0)
+    assert np.isnan(division.groups[1].competing_ratio) and "The competing event may explain" in repr(division)

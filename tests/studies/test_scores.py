@@ -1,0 +1,124 @@
+"""A score and its tables mean what they print, and refuse to score what they cannot."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from lifelines import KaplanMeierFitter
+
+import xtile_widget as xt
+from support.shared_data import shared_table
+
+G = xt.example()
+GBSG2 = {"time": "rfstime", "event": "status", "progress": False}
+SEER = {"time": "survival_months", "event": "event", "ratio": 0.7, "progress": False}
+
+
+@pytest.fixture(scope="module")
+def study():
+    return xt.study(G, "pgr", **GBSG2, covariates=["size", "age", "nodes", "grade"], ratio=0.7)
+
+
+def test_a_doubtful_value_costs_only_its_own_row_its_score(study):
+    new = G[:30].astype({"grade": object, "nodes": float})
+    new.loc[0, "age"], new.loc[1, "grade"], new.loc[2, "size"], new.loc[3, "nodes"] = 600, 9, -4, np.nan
+    predicted = study.risk_score.predict(new)
+    causes = ["age is 600, far outside", "grade has the unknown level 9", "size is -4, far outside", "nodes is missing"]
+    assert all(flag.startswith(cause) for flag, cause in zip(predicted["flag"][:4], causes, strict=True))
+    assert predicted[["risk_score", "risk_group"]][:4].isna().all(axis=None)
+    assert predicted[4:].equals(study.risk_score.predict(G[:30])[4:]) and predicted["flag"][4:].isna().all()
+
+
+def test_a_column_in_another_unit_is_asked_about(study):
+    in_centimetres = G.assign(size=G["size"] / 10)
+    with pytest.raises(xt.InputError, match="Is 'size' in another unit"):
+        study.risk_groups(in_centimetres)
+    assert study.risk_groups(in_centimetres, check_scale=False).notna().all()
+    assert study.risk_groups(G[G["size"] > 50]).notna().all()
+
+
+def test_version_2_opens_whole():
+    path = Path(__file__).with_name("score_v2.json")
+    score = xt.RiskScore.load(path)
+    assert score.to_json() == path.read_text("utf-8") and score.risk_groups(G).notna().all()
+
+
+def points_as_printed(rows, values):
+    """What a reader of the table would give each patient."""
+    levels, points = rows["Level"].tolist(), rows["Points"].astype(float).to_numpy()
+    numbers = [float(re.search(r"[\d.]*$", level)[0] or "nan") for level in levels]
+    if levels[0].startswith("at "):
+        return np.interp(values, numbers, points)
+    if levels[0].startswith("per "):
+        return points[0] * (values - numbers[0])
+    if levels[0].startswith("≤"):
+        return points[np.searchsorted(numbers[:-1], values)]
+    return values.astype(str).map(dict(zip(levels, points, strict=True))).to_numpy()
+
+
+@pytest.mark.parametrize("linear", [(), ("age", "nodes")])
+@pytest.mark.parametrize("covariates", [["grade", "meno"], ["age", "nodes", "grade"]])
+def test_the_printed_points_and_limits_give_every_patients_risk_group(covariates, linear):
+    rotterdam = shared_table("rotterdam")
+    options = {"covariates": covariates, "linear": [name for name in linear if name in covariates], "cuts": 2}
+    score = xt.study(rotterdam, ["pgr", "er"], "rtime", "recur", **options, ratio=0.7, progress=False).risk_score
+    patients = pd.concat([rotterdam, shared_table("gbsg2").query("grade > 1")], ignore_index=True)
+    printed = score.readable_frame()
+    names = printed.index.to_series().replace("", None).ffill().to_numpy()
+    total = sum(points_as_printed(rows, patients[name]) for name, rows in printed.groupby(names))
+    limits = [float(each) for each in re.findall(r"risk score ≤ (-?[\d.]+\d)", score.sentences()[1])]
+    groups = score.risk_groups(patients).cat.codes
+    assert (groups >= 0).mean() > 0.99
+    assert (np.searchsorted(limits, total.round(10)) == groups)[groups >= 0].all()
+
+
+def test_a_spline_has_the_row_that_adjust_gives_it(study):
+    training = xt.XTile(G[study.membership == "training"], "pgr", "rfstime", "status")
+    terms = training.adjust(["size", "age", "nodes", "grade"], training.at(*study.cuts["pgr"])).terms
+    ours = study.models().multivariable.loc[("nodes", "7 against 1 (spline)")]
+    theirs = terms.loc["nodes: 7 against 1 (spline)"]
+    columns = ["hazard_ratio", "lower", "upper", "p_uncorrected"]
+    assert list(ours[columns]) == pytest.approx(list(theirs[columns]))
+
+
+def test_the_comparison_with_stage_has_the_same_patients_in_every_column():
+    table = G.assign(grade=G["grade"].mask(G["nodes"] > 6))
+    study = xt.study(table, ["pgr", "nodes"], **GBSG2, ratio=0.7, compare_with="grade", times=1500)
+    figures = study.accuracy().to_frame()
+    assert list(figures["estimate"] - figures["rival_estimate"]) == pytest.approx(list(figures["difference_estimate"]))
+    assert "Every column excludes" in repr(study.accuracy())
+
+
+def test_the_order_of_the_markers_in_seer():
+    seer, markers = shared_table("seer_breast_4024"), ["age", "tumor_size_mm", "nodes_positive"]
+    first, second = (xt.study(seer, each, **SEER, compare_with="stage_ajcc6") for each in (markers, markers[::-1]))
+    pd.testing.assert_frame_equal(first.accuracy().to_frame(), second.accuracy().to_frame())
+
+
+def test_a_level_with_one_patient_has_no_hazard_ratio():
+    early = G.query("status == 1")["rfstime"].nsmallest(10).index[-1]
+    table = G.assign(site=np.where(G.index == early, "rare", np.where(G.index % 2, "east", "west")))
+    study = xt.study(table, "pgr", **GBSG2, covariates="site", permutations=19)
+    assert np.isnan(study.models().multivariable.loc[("site", "rare"), "hazard_ratio"])
+    assert "only 1 training patient" in study.risk_score.predict(table)["flag"][early]
+    adjustment = xt.XTile(table, "pgr", "rfstime", "status").adjust("site", 1)
+    assert adjustment.terms["hazard_ratio"].isna().sum() == 1 and "fewer than 5" in repr(adjustment)
+
+
+def test_a_node_ratio_beside_lodds_is_warned_of():
+    seer = shared_table("seer_breast_4024").eval("ratio = nodes_positive / nodes_examined")
+    seer["lodds"] = np.log((seer["nodes_positive"] + 0.5) / (seer["nodes_examined"] - seer["nodes_positive"] + 0.5))
+    assert "collinear" in repr(xt.study(seer, ["ratio", "lodds"], **SEER, seed=1).models())
+    with pytest.raises(xt.InputError, match=r"No score can be made.*nearly collinear"):  # Their groups are the same.
+        xt.study(seer, ["ratio", "lodds"], **SEER)
+    assert "collinear" not in repr(xt.study(seer, ["ratio", "age"], **SEER).models())
+
+
+def test_the_median_follow_up_is_not_capped():
+    expected = KaplanMeierFitter().fit(G["rfstime"], 1 - G["status"]).median_survival_time_
+    baseline = xt.study(G, "pgr", **GBSG2, max_time=1000, permutations=19).baseline()
+    assert f"{expected:,.0f}" in baseline.to_string()
+    analysis = xt.XTile(G, "pgr", "rfstime", "status", max_time=1000)
+    assert analysis.cohort.outcome.median_follow_up(analysis.cohort.patients) == expected
