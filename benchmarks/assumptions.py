@@ -53,23 +53,37 @@ def adjusted_rejections(seed, name, effect):
     table, covariates = confounded(seed, name, effect)
     with parallel_config(backend="threading", n_jobs=1):
         searches = (xt.XTile(table, "x", **SURVIVAL, adjust_for=covariates, linear=each) for each in (covariates, ()))
-        searched = [each.test(1, DRAWS, seed, progress=False).p for each in searches]
+        with_lines, test = (each.test(1, DRAWS, seed, progress=False) for each in searches)
     plain = xt.XTile(table, "x", **SURVIVAL)
     fixed = plain.adjust(covariates, plain.prespecified(table["x"].median())).terms["p_uncorrected"].iloc[0]
     table = table.rename("P{}".format)
     added = xt.signatures.added_value(table["x"], table, **SURVIVAL, clinical=covariates).p
-    return [p <= 0.05 for p in (*searched, fixed, added)]
+    return [p <= 0.05 for p in (with_lines.p, test.p, fixed, added)]
 
 
-def discovery_rejections(seed, name):
+def discovery(seed, name):
     """Twenty genes follow the marker, and none adds to the covariate."""
     table, covariates = confounded(seed, name, n=300)
     noise = np.random.default_rng(seed).normal(size=(len(table), 20))
     genes = pd.DataFrame(table[["x"]].to_numpy() + 0.5 * noise).add_prefix("G")
     options = {"adjust_for": covariates, "repeats": 1, "permutations": 39, "seed": seed, "progress": False}
     with parallel_config(backend="threading", n_jobs=1):
-        found = xt.discover(genes.join(table), features=genes.columns, **SURVIVAL, **options)
-    return [found.p <= 0.05]
+        return xt.discover(genes.join(table), features=genes.columns, **SURVIVAL, **options)
+
+
+def discovery_rejections(seed, name):
+    return [discovery(seed, name).p <= 0.05]
+
+
+def cautions(seed, name):
+    """Whether a search and a discovery warn of non-proportional hazards, and the P once the advice is followed."""
+    table, covariates = confounded(seed, name)
+    table["fifth"] = pd.qcut(table["z"], 5, labels=False)
+    with parallel_config(backend="threading", n_jobs=1):
+        stratified = xt.XTile(table, "x", **SURVIVAL, adjust_for=covariates, strata="fifth")
+        p = stratified.test(1, DRAWS, seed, progress=False).p
+    results = xt.XTile(table, "x", **SURVIVAL, adjust_for=covariates).best(1), discovery(seed, name)
+    return [*("may not be proportional" in repr(each) for each in results), p <= 0.05]
 
 
 def benefit_rejections(seed, is_delayed, effect, n):
@@ -138,6 +152,12 @@ def covariates(cohorts):
     show("A linear covariate, and a step of ratio 1.5", *found("adjusted_rejections", cohorts, name, np.log(1.5)), "")
 
 
+def proportionality(cohorts):
+    head("% of cohorts", "a search warns", "a discovery warns", "P ≤ 0.05 when also stratified by quintile")
+    for name in list(COVARIATES)[-3:]:
+        show(name, *found("cautions", cohorts, name))
+
+
 def benefit(cohorts):
     head("% with P ≤ 0.05, 1,500 patients", "search", "prespecified cut")
     show("The same effect for all", *found("benefit_rejections", cohorts, False, 0.0, 1500))
@@ -163,7 +183,7 @@ def causes(cohorts):
 
 
 if __name__ == "__main__":
-    for part in (covariates, benefit, validation, causes):
+    for part in (covariates, proportionality, benefit, validation, causes):
         if part.__name__ in sys.argv[2:] or len(sys.argv) <= 2:
             part(int(sys.argv[1]) if len(sys.argv) > 1 else 1000)
             print()

@@ -70,6 +70,16 @@ def test_log_nodes_plus_noise_adds_nothing_to_nodes_in_gbsg2():
     assert not is_at_most_nominal(with_lines) and all(map(is_at_most_nominal, others))
 
 
+@pytest.mark.parametrize("name", ["A covariate whose effect reverses at t = 0.3", "A linear covariate"])
+def test_every_adjusted_result_names_a_covariate_whose_hazards_are_not_proportional(name):
+    table = assumptions.confounded(0, name)[0].rename("P{}".format)
+    analysis = xt.XTile(table, "x", **SURVIVAL, adjust_for="z")
+    results = [analysis.test(1, 19, progress=False), analysis.validate(cuts=1), assumptions.discovery(0, name)]
+    results += [xt.signatures.added_value(table["x"], table, **SURVIVAL, clinical="z")]
+    results += [xt.screen(table, features=["x"], adjust_for="z", **QUIET)]
+    assert ["may not be proportional for z (P" in str(each) for each in results] == ["reverses" in name] * 5
+
+
 def test_a_line_can_be_forced_only_for_a_covariate():
     with pytest.raises(xt.InputError, match="'nodes', which is not one of the covariates"):
         xt.XTile(xt.example(), "pgr", "rfstime", "status").adjust("age", linear="nodes")

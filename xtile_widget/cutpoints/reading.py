@@ -10,13 +10,13 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, quote
-from xtile_widget.cutpoints.engine.criterion import Criterion
+from xtile_widget.cutpoints.adjusting import Covariates
 from xtile_widget.cutpoints.options import MOST_PATIENTS, CutOptions
 from xtile_widget.cutpoints.outcomes.base import Outcome
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.data.canonical import CanonicalOrder
 from xtile_widget.data.columns import as_spelled, get_column
-from xtile_widget.data.covariates import Covariate, describe_terms, joined_terms
+from xtile_widget.data.covariates import Covariate
 from xtile_widget.data.levels import Levels
 from xtile_widget.data.preparing import lack_of
 
@@ -33,45 +33,7 @@ class Roster:
     patients: Patients
     lacking: dict[str, Ints]
     notes: tuple[str, ...]
-    covariates: "Covariates"
-
-
-@dataclass(frozen=True, eq=False)
-class Covariates:
-    """The covariates of the `rows` of a table, in their canonical order, and the outcome as it is without them."""
-
-    outcome: Outcome
-    rows: Ints
-    columns: list[Covariate]
-
-    @property
-    def may_be_splines(self) -> bool:
-        return any(each.name not in self.outcome.options.linear and not each.is_categorical for each in self.columns)
-
-    def added_to(self, patients: Patients) -> tuple[Outcome, Patients]:
-        """For any of those rows. Each number enters as a line or as a spline, as fits these patients better."""
-        outcome, options = self.outcome, self.outcome.options
-        patients = patients._replace(terms=patients.terms[:, : len(outcome.term_names)])
-        covariates = [each.take(np.searchsorted(self.rows, patients.row)) for each in self.columns]
-        order = np.lexsort(
-            (*(each.values for each in covariates), patients.status, patients.response, patients.stratum)
-        )
-        chosen = outcome.with_splines(patients.take(order), [each.take(order) for each in covariates], options.linear)
-        terms = joined_terms(
-            [replace(each, values=old.values) for each, old in zip(chosen, covariates, strict=True)], order.size
-        )
-        as_listed = sorted(chosen, key=lambda each: options.adjust_for.index(each.name))
-        outcome = replace(
-            outcome,
-            term_names=(*outcome.term_names, *terms),
-            splines=tuple(each.name for each in as_listed if each.spline is not None),
-            term_methods=tuple(describe_terms(as_listed, options.linear)),
-        )
-        return outcome, patients._replace(terms=np.column_stack([patients.terms, terms.to_numpy(float)]))
-
-    def criterion(self, patients: Patients, marker: Floats | None) -> Criterion:
-        outcome, patients = self.added_to(patients)
-        return outcome.criterion(patients, marker)
+    covariates: Covariates
 
 
 def spelled_as_in(table: pd.DataFrame, options: AnyOptions) -> AnyOptions:
@@ -113,11 +75,10 @@ def read_roster(
     if strata or covariates:
         patients, covariates = _in_canonical_form(patients, covariates, [each.codes for each in strata], marker)
     patients, adjustment = outcome.stratified(patients), Covariates(outcome, patients.row, covariates)
-    if covariates:
-        outcome, patients = adjustment.added_to(patients)
+    outcome, patients, cautions = adjustment.added_and_checked(patients) if covariates else (outcome, patients, [])
     notes = [f"Stratified by {' and '.join(map(str, options.strata))}."] if strata else []
     notes += [note for levels in strata for note in levels.notes]
-    return Roster(outcome, patients, lacking, tuple(notes), adjustment)
+    return Roster(outcome, patients, lacking, (*cautions, *notes), adjustment)
 
 
 def _in_canonical_form(

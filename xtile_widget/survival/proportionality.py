@@ -1,12 +1,17 @@
 """The score test of proportional hazards (Grambsch and Therneau 1994), for any model with a partial likelihood."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 
-from xtile_widget.core.arrays import Floats
-from xtile_widget.core.regression import Fit
+from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.errors import InputError, list_all
+from xtile_widget.core.regression import Fit, independent
+from xtile_widget.core.results import format_p
+from xtile_widget.core.statuses import EVENT
+from xtile_widget.survival.curves import Curve
 
 
 class HazardFit(Fit, ABC):
@@ -37,3 +42,35 @@ class HazardFit(Fit, ABC):
             if np.linalg.eigvalsh(variance)[0] > 1e-10:
                 p[row] = chdtrc(len(places), score @ np.linalg.solve(variance, score))
         return p
+
+
+def curve_clock(time: Floats, status: Ints, is_incidence: bool = False) -> Floats:
+    """As in R's cox.zph, a change in a hazard ratio is sought along the curve of all the patients."""
+    order = np.argsort(time, kind="stable")
+    status = status[order] if is_incidence else (status[order] == EVENT).astype(np.int32)
+    curve = Curve.fit(time[order], status, is_incidence)
+    return curve.estimate[np.searchsorted(curve.time[1:], time)]
+
+
+def non_proportional_sentences(
+    covariates: Mapping[Hashable, pd.DataFrame], fit: Callable[[pd.DataFrame], HazardFit], stratum: Ints, clock: Floats
+) -> list[str]:
+    """A caution that names each covariate, given with its terms, whose effect changes with time."""
+    every_term = pd.concat(covariates.values(), axis=1)
+    owners = np.repeat(np.arange(len(covariates)), [each.shape[1] for each in covariates.values()])
+    terms = independent(every_term.set_axis(range(owners.size), axis=1), stratum)
+    if not terms.shape[1]:
+        return []
+    try:
+        fitted = fit(terms)
+    except InputError:  # The analysis itself then fails, and says why.
+        return []
+    owners = np.where(np.isnan(fitted.coefficients), -1, owners[terms.columns])
+    blocks = {name: np.flatnonzero(owners == at).tolist() for at, name in enumerate(covariates) if at in owners}
+    tests = zip(blocks, fitted.proportional_hazards_p(clock, list(blocks.values())) if blocks else (), strict=True)
+    if not (failing := [f"{name} (P = {format_p(p)})" for name, p in tests if p < 0.05]):
+        return []
+    return [
+        f"Hazards may not be proportional for {list_all(failing)}. The adjustment is then incomplete, so a correlated "
+        "marker can seem to add information when it does not."
+    ]

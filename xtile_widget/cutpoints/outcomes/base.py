@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
@@ -127,6 +127,10 @@ class Outcome(ABC):
     def fit_covariates(self, patients: Patients, terms: pd.DataFrame) -> Fit:
         """The model to which the test adds the groups."""
         return self.fit(patients, terms)
+
+    def check_covariates(self, patients: Patients, covariates: Mapping[Hashable, pd.DataFrame]) -> list[str]:
+        """Sentences on any assumption of that model which the covariates, given with their terms, do not meet."""
+        return []
 
     def fewest_expected_events(self, patients: Patients, groups: Ints) -> float:
         """The smallest share of its strata's events that any group has by its size. Infinite where there are none."""

@@ -11,7 +11,7 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Option
-from xtile_widget.core.regression import Fit, independent, ratio_interval, whiten, within_strata
+from xtile_widget.core.regression import independent, ratio_interval, whiten, within_strata
 from xtile_widget.core.results import format_estimate
 from xtile_widget.core.splines import rank_spline
 from xtile_widget.core.statuses import EVENT
@@ -95,7 +95,7 @@ class Benefit(Survival):
     def stratified(self, patients: Patients) -> Patients:
         return patients._replace(stratum=2 * patients.stratum + _is_treated(patients))
 
-    def fit_covariates(self, patients: Patients, terms: pd.DataFrame) -> Fit:
+    def fit_covariates(self, patients: Patients, terms: pd.DataFrame) -> HazardFit:
         return fit_cause(patients, terms, EVENT)
 
     def fewest_expected_events(self, patients: Patients, groups: Ints) -> float:

@@ -1,7 +1,7 @@
 """Time to one kind of event: the log-rank test, Kaplan-Meier curves and Cox's hazard ratios."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -32,7 +32,7 @@ from xtile_widget.survival import cox
 from xtile_widget.survival.cox import fit_cox
 from xtile_widget.survival.curves import Curve
 from xtile_widget.survival.groups import fit_groups
-from xtile_widget.survival.proportionality import HazardFit
+from xtile_widget.survival.proportionality import HazardFit, curve_clock, non_proportional_sentences
 
 if TYPE_CHECKING:
     from xtile_widget.cutpoints.cohort import Cohort
@@ -238,12 +238,16 @@ class Survival(Outcome):
             table |= Estimates.of(by_cause, terms.columns, effects).ratios(prefix)
         return pd.DataFrame(table, [effect.title for effect in effects])
 
+    def check_covariates(self, patients: Patients, covariates: Mapping[Hashable, pd.DataFrame]) -> list[str]:
+        fit = partial(self.fit_covariates, patients)
+        cautions = non_proportional_sentences(covariates, fit, patients.stratum, self._clock(patients))
+        return [f"{each} To check, also stratify by such a covariate, in groups if it is numeric." for each in cautions]
+
+    def fit_covariates(self, patients: Patients, terms: pd.DataFrame) -> HazardFit:
+        return self.fit(patients, terms)
+
     def _clock(self, patients: Patients) -> Floats:
-        """As in R's cox.zph, a change in a hazard ratio is sought along the curve of all the patients."""
-        order = np.argsort(patients.response, kind="stable")
-        status = patients.status[order] if self.tests_incidence else (patients.status[order] == EVENT).astype(np.int32)
-        curve = Curve.fit(patients.response[order], status, self.tests_incidence)
-        return curve.estimate[np.searchsorted(curve.time[1:], patients.response)]
+        return curve_clock(patients.response, patients.status, self.tests_incidence)
 
     @property
     def axis_title(self) -> str:

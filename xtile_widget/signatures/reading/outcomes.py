@@ -22,6 +22,7 @@ from xtile_widget.signatures.targets.base import Target
 from xtile_widget.signatures.targets.classes import TwoClasses
 from xtile_widget.signatures.targets.times import SurvivalTimes
 from xtile_widget.survival.cox import fit_cox
+from xtile_widget.survival.proportionality import curve_clock, non_proportional_sentences
 
 _MANY_VALUES, _NEARLY_NORMAL = 6, 0.98
 
@@ -67,24 +68,24 @@ def time_outcomes(
     if not known.any():
         raise InputError(" ".join(["No sample can be analysed.", *notes]))
     kept = rows[known]
-    status = follow_up.status[kept]
+    time, status = follow_up.time[kept], follow_up.status[kept]
     if competing := int(np.count_nonzero(status == COMPETING)):
         notes.append(
             f"{count_of(competing, 'competing event')} ({follow_up.competing_reading}) counted as censored, so the "
             "signature ranks the cause-specific hazard."
         )
     linear = [as_spelled(table, name) for name in linear]
-    chosen = _choose_terms([each.take(kept) for each in covariates.values()], follow_up.time[kept], status, linear)
+    chosen = _choose_terms([each.take(kept) for each in covariates.values()], time, status, linear)
     ranks = [_normal_scores(each) for each in chosen if is_format_1 and _is_skewed(each)]
-    terms, as_listed = (
-        joined_terms([*chosen, *ranks], kept.size),
-        sorted(chosen, key=lambda each: list(covariates).index(str(each.name))),
-    )
+    terms = joined_terms([*chosen, *ranks], kept.size)
+    as_listed = sorted(chosen, key=lambda each: list(covariates).index(str(each.name)))
     methods = [*describe_terms(as_listed, linear), *(f"The model also had {each.name}." for each in ranks)]
     description = f"the time to {follow_up.reading} ({' or else '.join(map(str, options.time))})"
     if covariates:
         description += f", beyond {list_all(covariates)}"
-    target = SurvivalTimes(status == EVENT, follow_up.time[kept], _in_unit_range(terms.to_numpy(float)), terms.columns)
+        by_name, fit = {each.name: each.terms() for each in as_listed}, partial(fit_cox, time, status == EVENT)
+        notes += non_proportional_sentences(by_name, fit, np.zeros(kept.size, np.int64), curve_clock(time, status))
+    target = SurvivalTimes(status == EVENT, time, _in_unit_range(terms.to_numpy(float)), terms.columns)
     return Outcomes(
         target,
         known,

@@ -27,6 +27,7 @@ from xtile_widget.signatures.validation.logistic import fit_logistic
 from xtile_widget.signatures.validation.scores import Names, join_scores
 from xtile_widget.survival.accuracy import concordance
 from xtile_widget.survival.cox import fit_cox
+from xtile_widget.survival.proportionality import curve_clock, non_proportional_sentences
 
 RISK_GROUPS = tuple(f"signature {ours}, clinical {theirs}" for ours in ("low", "high") for theirs in ("low", "high"))
 _CAUSE_SPECIFIC = "In these Cox models competing events are censored, so the hazard is cause-specific."
@@ -216,7 +217,8 @@ def beside_clinical(
         if times is None
         else partial(fit_cox, times[complete], is_event)
     )
-    covariates = choose_splines(covariates, linear, fit, np.zeros(n, np.int64))
+    one_stratum = np.zeros(n, np.int64)
+    covariates = choose_splines(covariates, linear, fit, one_stratum)
     terms, term_methods = joined_terms(covariates, n), describe_terms(covariates, linear)
     terms["The score"] = score.to_numpy()[complete]
     if times is None:
@@ -229,6 +231,9 @@ def beside_clinical(
     if n < len(cohort):
         notes.append(f"Left out {count_of(len(cohort) - n, 'patient')} with a missing value.")
     notes += term_methods
+    if times is not None:
+        by_name, clock = {each.name: each.terms() for each in covariates}, curve_clock(times[complete], status)
+        notes += non_proportional_sentences(by_name, partial(fit_cox, times[complete], is_event), one_stratum, clock)
     if (status == COMPETING).any():
         notes.append(_CAUSE_SPECIFIC)
     if len(infinite := terms.columns[np.isnan(full.coefficients)]):
