@@ -11,6 +11,7 @@ import xtile_widget as xt
 from benchmarks import assumptions
 from benchmarks.question_calibration import QUESTIONS, SURVIVAL
 from support.cohorts import log_rank
+from xtile_widget.cutpoints.engine.criterion import EarlyStop, Precision
 
 SKEWED = "The same, twice as skewed"
 QUIET = SURVIVAL | {"progress": False}
@@ -108,6 +109,21 @@ def test_the_p_of_a_small_group_is_that_of_every_possible_assignment():
     division = xt.XTile(table, "x", **SURVIVAL).prespecified(0.5)
     assert division.p_uncorrected == pytest.approx(exact, abs=3 * np.sqrt(exact / division.replicates))
     assert "permutations of the groups" in repr(division)
+
+
+@pytest.mark.parametrize("options", [SURVIVAL, QUESTIONS["Competing"]])
+def test_reassigned_times_give_the_exact_p_where_no_covariate_has_an_effect(options):
+    """Each replicate is then a permutation, so its statistic is that of the table with the groups permuted."""
+    cause = np.array([1, 1, 2, 1, 1, 0, 2, 1, 0, 2, 1, 0])
+    table = pd.DataFrame({"time": [1, 2, 2, 3, 4, 4, 5, 6, 7, 8, 8, 9], "cause": cause, "event": 1 * (cause == 1)})
+    criterion = xt.XTile(table.assign(x=np.arange(12)), "x", **options).cohort.criterion
+    criterion = getattr(criterion, "general", criterion)
+    assignments = [np.isin(np.arange(12), members).astype(np.int32) for members in combinations(range(12), 3)]
+    exact = np.array([criterion.statistic(groups)[0] for groups in assignments])
+    replicates = criterion.fixed_null(assignments[0], 0).maxima(0, 20_000, Precision(), EarlyStop())
+    assert np.abs(replicates[:, None] - exact).min(axis=1).max() < 1e-9
+    for bar in np.quantile(exact, [0.5, 0.9]) - 1e-9:
+        assert np.mean(replicates >= bar) == pytest.approx(np.mean(exact >= bar), abs=0.01)
 
 
 def test_the_p_of_a_rare_outcome_in_equal_groups_is_that_of_fishers_test():

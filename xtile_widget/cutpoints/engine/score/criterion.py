@@ -20,6 +20,7 @@ from xtile_widget.cutpoints.engine.criterion import (
     Criterion,
     EarlyStop,
     Found,
+    NullDraws,
     Precision,
     SumOfSquares,
 )
@@ -29,7 +30,7 @@ from xtile_widget.cutpoints.engine.score import draws
 from xtile_widget.cutpoints.engine.score.batch import describe
 from xtile_widget.cutpoints.engine.score.boxes import search_boxes, workspace
 from xtile_widget.cutpoints.engine.score.exact import SINGULAR, group_covariance, quadratic_form
-from xtile_widget.cutpoints.engine.score.fixed_groups import Trials, resampled_events, resampled_outcomes
+from xtile_widget.cutpoints.engine.score.fixed_groups import ReassignedTimes, RedrawnOutcomes
 from xtile_widget.cutpoints.engine.score.model import Information, NullModel
 from xtile_widget.cutpoints.engine.score.paths import Path, trace
 from xtile_widget.cutpoints.engine.tiles import TIE
@@ -147,8 +148,8 @@ class ScoreTest(Criterion):
             return MultiplierNull(self.model.information, path, self._shared[seed], cuts)
         return MultiplierNull(self.model.information, path, self._multipliers(drift, seed, 0), cuts)
 
-    def fixed_null(self, groups: Ints, seed: int) -> Trials:
-        return resampled_events(self.model, groups, self._least, seed)
+    def fixed_null(self, groups: Ints, seed: int) -> NullDraws:
+        return ReassignedTimes.of(self.model, self.event > 0, groups, self._least, seed)
 
     def drift(self, path: Path) -> Floats | None:
         """What each patient's score is expected to be under no effect, if that is not 0."""
@@ -243,8 +244,8 @@ class ScoreTest(Criterion):
 class RisingScoreTest(ScoreTest):
     """For a response of which more is not worse: a mean, or a chance."""
 
-    def fixed_null(self, groups: Ints, seed: int) -> Trials:
-        return resampled_outcomes(self.model, self.patients.response, groups, self._least, seed)
+    def fixed_null(self, groups: Ints, seed: int) -> NullDraws:
+        return RedrawnOutcomes.of(self.model, self.patients.response, groups, self._least, seed)
 
     def prognosis(self, residual: np.ndarray, weight: np.ndarray) -> Floats:
         return -super().prognosis(residual, weight)

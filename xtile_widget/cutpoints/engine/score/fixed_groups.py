@@ -1,40 +1,39 @@
 """The score statistic of fixed groups under no effect, without the normal approximation that fails for few events.
 
 With a_i the groups' terms less their projection on the null model's, the efficient score is the sum over events of
-a_i - (the mean of a among those at risk). A replicate keeps the risk sets, and gives each event to one patient at risk
-with a probability proportional to their fitted risk. A yes/no outcome is drawn from its fitted probabilities. The
-terms are whitened, so the statistic is the squared length of the score.
+a_i - (the mean of a among those at risk). The terms are whitened, so the observed information is the identity.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from xtile_widget.core.arrays import Floats, Ints, inner, kernel
+from xtile_widget.core.arrays import Flags, Floats, Ints, inner, kernel
 from xtile_widget.core.stopping import is_stopped
 from xtile_widget.cutpoints.engine.criterion import EarlyStop, Precision
-from xtile_widget.cutpoints.engine.score.exact import group_covariance
+from xtile_widget.cutpoints.engine.score.exact import SINGULAR, group_covariance
 from xtile_widget.cutpoints.engine.score.model import NullModel
-from xtile_widget.cutpoints.engine.shuffling import next_bits, stream
+from xtile_widget.cutpoints.engine.shuffling import draw_below, next_bits, stream
 from xtile_widget.cutpoints.engine.tiles import TIE
 
 
-class Trials(NamedTuple):
-    """Each trial picks one row of `terms`, and adds `scale` times that row to the score.
+class ReassignedTimes(NamedTuple):
+    """The permutation algorithm of MacKenzie and Abrahamowicz (2002), for a hazard model.
 
-    Its candidates are the rows from `first` to `stop`, and those from `start` to `first` with their weights times
-    `fading`. `later` sums the weights from each row to `stop`, and `earlier` from `start` to each row, inclusive.
+    A replicate hands out each stratum's observed times from the first: an event to one of the remaining patients in
+    proportion to their fitted risk, and any other time to one of them at random. The information is worked out
+    again too. Holding it fixed gives too small a P, since a small group whose patients fail early has little.
     """
 
+    moments: Floats  # By patient: their risk, times 1, their terms, and the products of those.
     terms: Floats
-    later: Floats
-    earlier: Floats
-    start: Ints
-    first: Ints
-    stop: Ints
-    fading: Floats
-    scale: Floats
-    expected: Floats  # The mean of the sum over all trials, less any known bias of the score.
+    order: Ints  # The rows whose times are handed out, in turn.
+    is_event: Flags
+    lingering: Floats
+    mass: Floats  # By row. It is 0 unless the row is the first of a time with events,
+    events: Floats  # and so is this count.
+    uncensored: Floats
+    strata: Ints
     seed: int
 
     @property
@@ -43,81 +42,172 @@ class Trials(NamedTuple):
 
     @property
     def cost(self) -> int:
-        return 5
+        return 10
+
+    @classmethod
+    def of(cls, model: NullModel, is_event: Flags, groups: Ints, least: float, seed: int) -> "ReassignedTimes":
+        sets, terms = model.sets, _efficient_terms(model, groups, least)
+        products = (terms[:, :, None] * terms[:, None, :]).reshape(groups.size, -1)
+        moments = model.risk[:, None] * np.column_stack([np.ones(groups.size), terms, products])
+        # In Fine and Gray's model a competing event leaves its patient at risk, so those times go last.
+        order = np.lexsort((~is_event, sets.moment, sets.lingering > 0, sets.stratum[sets.moment]))
+        by_row = np.zeros((3, groups.size))
+        by_row[:, sets.starts] = model.mass, sets.at_moments(is_event.astype(float)), sets.uncensored
+        mass, events, uncensored = by_row
+        strata = model.information.strata
+        return cls(moments, terms, order, is_event, sets.lingering, mass, events, uncensored, strata, seed)
 
     def maxima(self, start: int, stop: int, precision: Precision, early: EarlyStop) -> Floats:
-        return _statistics(self, start, stop, early)
+        return _reassigned_statistics(self, start, stop, early)
 
 
-def resampled_events(model: NullModel, groups: Ints, least: float, seed: int) -> Trials:
-    """For a hazard model. Tied events are scaled as in the multiplier method."""
-    sets, strata, risk = model.sets, model.information.strata, model.risk
-    terms, bias = _efficient_terms(model, groups, least)
-    events = np.flatnonzero(model.jump)
-    moment, scale = sets.moment[events], model.jump[events]
-    stratum = np.searchsorted(strata, events, side="right") - 1
-    means = sets.at_risk(risk[:, None] * terms)[moment] / sets.at_risk(risk)[moment, None]
-    later = np.concatenate([each[::-1].cumsum()[::-1] for each in np.split(risk, strata[1:-1])])
-    earlier = np.concatenate([each.cumsum() for each in np.split(risk * sets.lingering, strata[1:-1])])
-    ranges = strata[stratum], sets.starts[moment], strata[stratum + 1]
-    return Trials(terms, later, earlier, *ranges, sets.uncensored[moment], scale, scale @ means - bias, seed)
+class RedrawnOutcomes(NamedTuple):
+    """A replicate draws each patient's yes or no from their fitted probability."""
+
+    terms: Floats
+    chance: Floats
+    seed: int
+
+    @property
+    def method(self) -> str:
+        return "resampled events"
+
+    @property
+    def cost(self) -> int:
+        return 1
+
+    @classmethod
+    def of(cls, model: NullModel, response: Floats, groups: Ints, least: float, seed: int) -> "RedrawnOutcomes":
+        terms = _efficient_terms(model, groups, least)
+        # The intercepts of the strata are terms of the model too.
+        means = model.sets.at_moments(model.risk[:, None] * terms) / np.maximum(model.mass, 1e-300)[:, None]
+        return cls(terms - means[model.sets.moment], np.clip(response - model.residual, 0, 1), seed)
+
+    def maxima(self, start: int, stop: int, precision: Precision, early: EarlyStop) -> Floats:
+        return _redrawn_statistics(self, start, stop, early)
 
 
-def resampled_outcomes(model: NullModel, response: Floats, groups: Ints, least: float, seed: int) -> Trials:
-    """For a yes/no outcome. Each patient is a trial between a row of zeros and their own terms."""
-    (terms, _), chance = _efficient_terms(model, groups, least), np.clip(response - model.residual, 0, 1)
-    # The intercepts of the strata are terms of the model too.
-    means = model.sets.at_moments(model.risk[:, None] * terms) / np.maximum(model.mass, 1e-300)[:, None]
-    terms = terms - means[model.sets.moment]
-    rows = np.stack([np.zeros_like(terms), terms], axis=1).reshape(2 * chance.size, -1)
-    later, first = np.column_stack([np.ones(chance.size), chance]).ravel(), 2 * np.arange(chance.size)
-    ones = np.ones(chance.size)
-    return Trials(rows, later, np.zeros(later.size), first, first, first + 2, ones, ones, chance @ terms, seed)
-
-
-def _efficient_terms(model: NullModel, groups: Ints, least: float) -> tuple[Floats, Floats]:
-    """Patients x degrees of freedom, and the bias of their score."""
+def _efficient_terms(model: NullModel, groups: Ints, least: float) -> Floats:
+    """Patients x degrees of freedom."""
     count = int(groups.max()) + 1
     variances, directions = np.linalg.eigh(group_covariance(model.information, groups, count)[:-1, :-1])
     whitening = np.vstack([directions / np.sqrt(np.maximum(variances, least)), np.zeros(count - 1)])
-    by_patient = whitening[:, variances > least][groups]
-    return np.ascontiguousarray(model.efficient(by_patient)), np.broadcast_to(model.bias, groups.size) @ by_patient
+    return np.ascontiguousarray(model.efficient(whitening[:, variances > least][groups]))
+
+
+@inner(forceinline=True)
+def _uniform(state: np.uint64) -> tuple[np.uint64, float]:
+    state, bits = next_bits(state)
+    return state, (bits >> np.uint64(11)) * 2.0**-53
 
 
 @inner()
-def _pick(trials: Trials, trial: int, uniform: float) -> int:
-    """By bisection of the running sums."""
-    start, first = trials.start[trial], trials.first[trial]
-    own = trials.later[first]
-    target = uniform * (own + (trials.fading[trial] * trials.earlier[first - 1] if first > start else 0.0))
-    if target < own:
-        low, high = first, trials.stop[trial] - 1
-        while low < high:
-            middle = (low + high + 1) // 2
-            low, high = (middle, high) if trials.later[middle] > target else (low, middle - 1)
-        return low
-    target = (target - own) / trials.fading[trial]
-    low, high = start, first - 1
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (low, middle) if trials.earlier[middle] > target else (middle + 1, high)
-    return low
+def _reassign(null: ReassignedTimes, stratum: int, state: np.uint64, tree: Floats, work: Ints) -> np.uint64:
+    """Give each row of a stratum a patient, in `work[0]`. `tree` sums the remaining patients' risks in pairs."""
+    first, size = null.strata[stratum], null.strata[stratum + 1] - null.strata[stratum]
+    patients, remaining, places = work[0], work[1], work[2]
+    for patient in range(size):
+        tree[size + patient], remaining[patient], places[patient] = null.moments[first + patient, 0], patient, patient
+    for node in range(size - 1, 0, -1):
+        tree[node] = tree[2 * node] + tree[2 * node + 1]
+    for turn in range(size):
+        row, last = null.order[first + turn], size - turn - 1
+        if null.is_event[row] and tree[1] > 0:
+            state, share = _uniform(state)
+            node, target = 1, share * tree[1]
+            while node < size:
+                is_right = target >= tree[2 * node] and tree[2 * node + 1] > 0
+                node, target = 2 * node + is_right, target - is_right * tree[2 * node]
+            patient = node - size
+        else:
+            state, place = draw_below(state, last + 1)
+            patient = remaining[place]
+        remaining[places[patient]], places[remaining[last]] = remaining[last], places[patient]
+        patients[row], node = first + patient, size + patient
+        tree[node] = 0.0
+        while node > 1:
+            node //= 2
+            tree[node] = tree[2 * node] + tree[2 * node + 1]
+    return state
+
+
+@inner()
+def _add_stratum(
+    null: ReassignedTimes, stratum: int, patients: Ints, sums: Floats, score: Floats, information: Floats
+) -> None:
+    size, rows = score.size, range(null.strata[stratum + 1] - 1, null.strata[stratum] - 1, -1)
+    later, lingering, means = sums[0], sums[1], sums[2]
+    for column in range(later.size):
+        later[column] = lingering[column] = 0.0
+    for row in rows:
+        if null.lingering[row]:
+            for column in range(later.size):
+                lingering[column] += null.lingering[row] * null.moments[patients[row], column]
+    for row in rows:
+        for column in range(later.size):
+            later[column] += null.moments[patients[row], column]
+            lingering[column] -= null.lingering[row] * null.moments[patients[row], column]
+        if null.is_event[row]:
+            for term in range(size):
+                score[term] += null.terms[patients[row], term]
+        if null.events[row]:
+            total = max(later[0] + null.uncensored[row] * lingering[0], 1e-300)
+            for column in range(later.size):
+                means[column] = (later[column] + null.uncensored[row] * lingering[column]) / total
+            for term in range(size):
+                score[term] -= null.events[row] * means[1 + term]
+                for other in range(size):
+                    covariance = means[1 + size * (1 + term) + other] - means[1 + term] * means[1 + other]
+                    information[term, other] += null.mass[row] * covariance
+
+
+@inner()
+def _take_statistic(score: Floats, information: Floats) -> float:
+    """By elimination, which leaves both at 0 for the next replicate."""
+    statistic = 0.0
+    for term in range(score.size):
+        if information[term, term] > SINGULAR:
+            statistic += score[term] ** 2 / information[term, term]
+            for later in range(term + 1, score.size):
+                slope = information[later, term] / information[term, term]
+                score[later] -= slope * score[term]
+                for other in range(term + 1, score.size):
+                    information[later, other] -= slope * information[term, other]
+        score[term] = 0.0
+        for other in range(score.size):
+            information[term, other] = 0.0
+    return statistic
 
 
 @kernel()
-def _statistics(trials: Trials, start: int, stop: int, early: EarlyStop) -> Floats:
-    statistics, score, reached = np.zeros(stop - start), np.zeros(trials.expected.size), 0
+def _reassigned_statistics(null: ReassignedTimes, start: int, stop: int, early: EarlyStop) -> Floats:
+    n, size = null.terms.shape
+    statistics, score, information, reached = np.zeros(stop - start), np.zeros(size), np.zeros((size, size)), 0
+    tree, work, sums = np.zeros(2 * n), np.zeros((3, n), np.int64), np.zeros((3, null.moments.shape[1]))
     for draw in range(start, stop):
-        state = stream(trials.seed, draw)
-        for term in range(score.size):
-            score[term] = -trials.expected[term]
-        for trial in range(trials.scale.size):
-            state, bits = next_bits(state)
-            row = _pick(trials, trial, (bits >> np.uint64(11)) * 2.0**-53)
+        state = stream(null.seed, draw)
+        for stratum in range(null.strata.size - 1):
+            state = _reassign(null, stratum, state, tree, work)
+            _add_stratum(null, stratum, work[0], sums, score, information)
+        statistics[draw - start] = _take_statistic(score, information)
+        reached += statistics[draw - start] >= early.statistic * (1 - TIE)
+        if reached == early.times or is_stopped():
+            return statistics[: draw - start + 1]
+    return statistics
+
+
+@kernel()
+def _redrawn_statistics(null: RedrawnOutcomes, start: int, stop: int, early: EarlyStop) -> Floats:
+    statistics, score, reached = np.zeros(stop - start), np.zeros(null.terms.shape[1]), 0
+    for draw in range(start, stop):
+        state = stream(null.seed, draw)
+        for patient in range(null.chance.size):
+            state, share = _uniform(state)
             for term in range(score.size):
-                score[term] += trials.scale[trial] * trials.terms[row, term]
+                score[term] += ((share < null.chance[patient]) - null.chance[patient]) * null.terms[patient, term]
         for term in range(score.size):
             statistics[draw - start] += score[term] ** 2
+            score[term] = 0.0
         reached += statistics[draw - start] >= early.statistic * (1 - TIE)
         if reached == early.times or is_stopped():
             return statistics[: draw - start + 1]
