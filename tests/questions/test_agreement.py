@@ -6,6 +6,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import xtile_widget as xt
 from support.cohorts import between_squares, brute_force, log_rank
@@ -17,6 +19,8 @@ from xtile_widget.cutpoints.engine.score.exact import group_covariance
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.limits import limits_for
 from xtile_widget.cutpoints.triangle import Held, build_triangle
+from xtile_widget.data.covariates import Covariate
+from xtile_widget.data.spline_choice import SplineChoice
 
 R = json.loads(RECORDED.read_text())
 
@@ -47,6 +51,16 @@ def test_the_estimates_are_those_of_r(seed):
 def test_a_spline_is_chosen_where_r_gives_it_the_lower_aic(question):
     chosen = [ask(question, seed).cohort.outcome.splines == ("z",) for seed in SEEDS]
     assert chosen == [R[seed]["is_spline"][question] for seed in SEEDS] and any(chosen) and not all(chosen)
+
+
+@pytest.mark.parametrize("question", ["adjusted", "competing, adjusted"])
+@given(st.integers(0, 10_000), st.sampled_from([60, 150, 400]))
+def test_stopping_the_fits_early_never_changes_the_choice_of_splines(question, seed, n):
+    table = cohort(seed, n, 0)
+    patients, outcome = (plain := ask(question, seed, table, adjust_for=()).cohort).patients, plain.outcome
+    covariates = [Covariate.read(table[name]).take(patients.row) for name in ("z", "x", "y", "stage")]
+    choice, model = SplineChoice(covariates, (), patients.stratum), outcome.covariate_model(patients)
+    assert choice.choose(model) == choice.choose(model._replace(likelihood=None))
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -1,7 +1,7 @@
 """Regression on several terms: what every fit returns, and the rows of its table."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -22,6 +22,18 @@ class Fit:
     coefficients: Floats
     covariance: Floats
     likelihood_ratio: float  # Twice the gain in log likelihood over the model with no terms.
+
+
+Derivatives = Callable[[Floats], tuple[float, Floats, Floats]]
+"""From coefficients to the likelihood ratio against no terms, the score and the information."""
+
+
+class Regression(NamedTuple):
+    """A kind of model for some patients' outcomes. `likelihood`, for terms of about unit size, is only for speed."""
+
+    fit: Callable[[pd.DataFrame], Fit]
+    stratum: Ints
+    likelihood: Callable[[Floats], Derivatives] | None = None
 
 
 class Effect(NamedTuple):

@@ -58,10 +58,10 @@ class Spline:
         """
         values, counts = np.unique(x, return_counts=True)
         ranks = np.repeat(np.arange(values.size), counts)
-        first, last = np.quantile(ranks, [0.05, 0.95], method="inverted_cdf")
+        first, last = _at_shares(ranks, (1, 19), 20)
         if last - first < 2:
             first, last = 0, values.size - 1
-        inner = np.quantile(ranks[(first < ranks) & (ranks < last)], [1 / 3, 2 / 3], method="inverted_cdf")
+        inner = _at_shares(ranks[(first < ranks) & (ranks < last)], (1, 2), 3)
         scores = normal_scores(counts)
         lower, upper = np.quantile(x, [0.25, 0.75])
         compared = (lower, upper) if lower < upper else (values[first], values[last])
@@ -70,16 +70,22 @@ class Spline:
 
     def terms(self, x: Floats) -> Floats:
         """Other patients' values are interpolated, and those beyond the range take the terms of its end."""
-        places = np.interp(x, self.values, np.arange(self.values.size))
+        distinct, ranks = np.unique(x, return_inverse=True)
+        places = np.interp(distinct, self.values, np.arange(self.values.size))
         below = np.minimum(places.astype(np.int64), self.values.size - 2)
         share = (places - below)[:, None]
-        return self.basis[below] * (1 - share) + self.basis[below + 1] * share
+        return (self.basis[below] * (1 - share) + self.basis[below + 1] * share)[ranks]
 
     @cached_property
     def contrast(self) -> tuple[float, ...]:
         """The weights of the coefficients that give the upper of the `compared` values against the lower."""
         lower, upper = self.terms(np.array(self.compared))
         return tuple((upper - lower).tolist())
+
+
+def _at_shares(rising: Ints, numerators: tuple[int, int], denominator: int) -> list[int]:
+    """Quantiles by the inverse of the empirical distribution function, free of rounding error."""
+    return [int(rising[-(-rising.size * each // denominator) - 1]) for each in numerators]
 
 
 def rank_spline(marker: Floats, quantiles: Sequence[float]) -> pd.DataFrame:

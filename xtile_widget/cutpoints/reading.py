@@ -75,7 +75,9 @@ def read_roster(
     if strata or covariates:
         patients, covariates = _in_canonical_form(patients, covariates, [each.codes for each in strata], marker)
     patients, adjustment = outcome.stratified(patients), Covariates(outcome, patients.row, covariates)
-    outcome, patients, cautions = adjustment.added_and_checked(patients) if covariates else (outcome, patients, [])
+    cautions: list[str] = []
+    if covariates:
+        outcome, patients, cautions = adjustment.added_to(patients, is_checked=True)
     notes = [f"Stratified by {' and '.join(map(str, options.strata))}."] if strata else []
     notes += [note for levels in strata for note in levels.notes]
     return Roster(outcome, patients, lacking, (*cautions, *notes), adjustment)

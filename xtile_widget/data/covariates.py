@@ -1,7 +1,6 @@
-"""Columns as the terms of a regression, and the one rule that gives a numeric covariate a line or a spline."""
+"""Columns as the terms of a regression."""
 
-import math
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,7 +9,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_all, quote
-from xtile_widget.core.regression import Effect, Fit, independent
+from xtile_widget.core.regression import Effect
 from xtile_widget.core.results import format_number
 from xtile_widget.core.splines import Spline
 from xtile_widget.data.columns import is_real_dtype, read_numbers, trim_text
@@ -108,47 +107,6 @@ def are_complete(columns: Iterable[Floats]) -> Flags:
 
 def joined_terms(covariates: Iterable[Covariate], rows: int) -> pd.DataFrame:
     return pd.concat([pd.DataFrame(index=pd.RangeIndex(rows)), *(each.terms() for each in covariates)], axis=1)
-
-
-def choose_splines(
-    covariates: Sequence[Covariate], linear: Collection[Hashable], fit: Callable[[pd.DataFrame], Fit], stratum: Ints
-) -> list[Covariate]:
-    """Give each numeric covariate a spline if that has a lower AIC than its straight line, unless it is `linear`.
-
-    A line that fits badly leaves confounding, for which a marker that goes with the covariate would get the credit.
-    `fit` is of the model without the marker. Each spline is tried with the other covariates as lines, so the order in
-    which they are listed does not matter.
-    """
-    covariates = [replace(each, spline=None) for each in covariates]
-    candidates = {
-        place: replace(each, spline=Spline.of(each.values))
-        for place, each in enumerate(covariates)
-        if each.name not in linear and not each.is_categorical
-    }
-    if not candidates:
-        return covariates
-    lines, curves = [each.matrix() for each in covariates], {place: each.matrix() for place, each in candidates.items()}
-
-    def aic(splines: Collection[int]) -> float:
-        """It is infinite for a model that cannot be fitted, or in which a spline has no finite estimate."""
-        straight = [terms for place, terms in enumerate(lines) if place not in splines]
-        terms = independent(pd.DataFrame(np.hstack([*straight, *(curves[place] for place in splines)])), stratum)
-        try:
-            fitted = fit(terms)
-        except InputError:
-            return math.inf
-        is_curved = terms.columns >= sum(each.shape[1] for each in straight)
-        return (
-            math.inf if np.isnan(fitted.coefficients[is_curved]).any() else 2 * terms.shape[1] - fitted.likelihood_ratio
-        )
-
-    with_lines = aic(())
-    # The margin keeps rounding error from choosing where the strata or the other terms absorb a covariate.
-    gains = {place: score for place in candidates if (score := aic([place])) < with_lines - 1e-6}
-    chosen = list(gains)
-    if len(chosen) > 1 and math.isinf(aic(chosen)):  # There are too few events for all the splines together.
-        chosen = [min(gains, key=gains.__getitem__)]
-    return [candidates[place] if place in chosen else each for place, each in enumerate(covariates)]
 
 
 def describe_terms(covariates: Sequence[Covariate], linear: Collection[Hashable]) -> list[str]:

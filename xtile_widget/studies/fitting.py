@@ -14,6 +14,7 @@ from xtile_widget.cutpoints.limits import checked_limits, most_cuts
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.outcomes.base import Outcome
 from xtile_widget.cutpoints.patients import Patients
+from xtile_widget.data.spline_choice import choose_splines
 from xtile_widget.studies.horizons import checked_times
 from xtile_widget.studies.models import Variables, fit_finite, terms_of
 from xtile_widget.studies.options import StudyOptions
@@ -29,7 +30,7 @@ def with_splines(
 ) -> Variables:
     """The uncut `variables`, each number with a spline if that fits these patients better than a straight line."""
     covariates = [variable.as_covariate(name, values[name]) for name, variable in variables.items()]
-    chosen = outcome.with_splines(patients, covariates, outcome.options.linear)
+    chosen = choose_splines(covariates, outcome.options.linear, outcome.covariate_model(patients))
     return {each.name: replace(variables[each.name], spline=each.spline) for each in chosen}
 
 

@@ -19,6 +19,7 @@ from xtile_widget.cutpoints.limits import is_possible, limits_for
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.scale import group_of
 from xtile_widget.data.covariates import Covariate
+from xtile_widget.data.spline_choice import SplineChoice
 from xtile_widget.studies.cutting import MarkerCut, supported_cuts
 from xtile_widget.studies.score import add_up
 
@@ -114,7 +115,7 @@ def permuted_test(
     for marker, cut in markers:
         values, ranks = np.unique(marker, return_inverse=True)
         prepared.append(_Marker(values, ranks.astype(np.int32), cut.rule, cut.grouping.cuts, cut.threshold))
-    work = base, prepared, covariates, len(found.cuts), seed
+    work = base, prepared, SplineChoice(covariates, base.options.linear, base.patients.stratum), len(found.cuts), seed
     chunk = min(1 + 200_000 // base.n, 25)
     return StudyTest(*_sequential_p(_repeat_study, work, found.statistic[0], permutations, chunk, report), found, None)
 
@@ -122,7 +123,7 @@ def permuted_test(
 def _repeat_study(
     base: Cohort,
     markers: list[_Marker],
-    covariates: Sequence[Covariate],
+    covariates: SplineChoice,
     risk_cuts: int,
     seed: int,
     start: int,
@@ -130,12 +131,11 @@ def _repeat_study(
 ) -> Floats:
     statistics, outcome = np.zeros(stop - start), base.outcome
     assert isinstance(outcome, Survival)
+    model = outcome.covariate_model(base.patients)
     for draw in range(start, stop):
         order = np.random.default_rng([seed, draw]).permutation(base.n)
         groups = [_cut_again(base, each._replace(ranks=each.ranks[order]), seed) for each in markers]
-        chosen = outcome.with_splines(base.patients, [each.take(order) for each in covariates], base.options.linear)
-        uncut = np.hstack([np.zeros((base.n, 0)), *(each.matrix() for each in chosen)])
-        uncut = (uncut - uncut.mean(axis=0)) / np.maximum(uncut.std(axis=0), 1e-300)
+        uncut = covariates.terms(covariates.choose(model, order))[order]
         terms = np.hstack([*(each[:, None] == np.arange(1, each.max() + 1) for each in groups), uncut])
         values, ranks = np.unique(add_up(terms, outcome.ordering_fit(base.patients, terms)), return_inverse=True)
         risk_groups = _best_groups(base, values, ranks.astype(np.int32), risk_cuts)

@@ -1,6 +1,7 @@
 """Cox's model for any terms."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.regression import whiten
+from xtile_widget.core.regression import Derivatives, Regression, whiten
 from xtile_widget.survival.likelihood import Sample, evaluate
 from xtile_widget.survival.newton import maximiser
 from xtile_widget.survival.proportionality import HazardFit
@@ -115,6 +116,24 @@ def fit_cox(
         _terms=needed,
         _solution=solution,
     )
+
+
+def cox_regression(time: Floats, event: Flags, stratum: Ints | None = None) -> Regression:
+    stratum = np.zeros(time.size, np.int64) if stratum is None else np.asarray(stratum, np.int64)
+    rows = np.lexsort((~event, time, stratum))
+    outcomes = Sample(time, event, stratum, np.ones(time.size), np.zeros((time.size, 0)), True).take(rows)
+    null = _log_likelihood(outcomes, np.zeros(0))
+
+    def likelihood(terms: Floats) -> Derivatives:
+        sample = outcomes._replace(terms=terms[rows])
+
+        def derivatives(coefficients: Floats) -> tuple[float, Floats, Floats]:
+            score, information = np.zeros(coefficients.size), np.zeros((coefficients.size,) * 2)
+            return 2 * (evaluate(sample, coefficients, score, information) - null), score, information
+
+        return derivatives
+
+    return Regression(partial(fit_cox, time, event, stratum=stratum), stratum, likelihood)
 
 
 def ordering_fit(time: Floats, event: Flags, terms: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Fine and Gray's (1999) model of the subdistribution hazard, with Breslow's ties, on the one Newton solver."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.regression import independent, whiten
+from xtile_widget.core.regression import Derivatives, Regression, independent, whiten
 from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
 from xtile_widget.survival.newton import maximiser
 from xtile_widget.survival.proportionality import HazardFit
@@ -92,6 +93,8 @@ def ordering_fit(time: Floats, status: Ints, terms: Floats) -> Floats:
 
 def fit_fine_gray(time: Floats, status: Ints, terms: pd.DataFrame, stratum: Ints) -> FineGrayFit:
     """As cmprsk's crr, whose covariance allows for estimating the censoring curve. Patients are sorted as above."""
+    if not (status == EVENT).any():
+        raise InputError("Fine and Gray's model cannot be fitted to patients with no events.")
     sets = subdistribution_sets(time, status, stratum, events_first=False)
     sample, is_finite, solution, inverse, basis = _solve(sets, status, terms)
     risk, events = sample.risk(solution), sets.at_moments(sample.event)
@@ -101,12 +104,30 @@ def fit_fine_gray(time: Floats, status: Ints, terms: pd.DataFrame, stratum: Ints
     spread = influence @ inverse @ basis.T
     coefficients, covariance = np.full(is_finite.size, np.nan), np.full((is_finite.size,) * 2, np.nan)
     coefficients[is_finite], covariance[np.ix_(is_finite, is_finite)] = basis @ solution, spread.T @ spread
-    has_events = events > 0
-    gain = (
-        np.log(risk[status == EVENT]).sum()
-        - events[has_events] @ np.log(total / sets.at_risk(np.ones(risk.size)))[has_events]
-    )
-    return FineGrayFit(coefficients, covariance, max(2 * float(gain), 0.0), sample, solution, basis)
+    return FineGrayFit(coefficients, covariance, max(_likelihood_ratio(sample, risk), 0.0), sample, solution, basis)
+
+
+def fine_gray_regression(time: Floats, status: Ints, stratum: Ints) -> Regression:
+    """The patients are sorted as above."""
+    sets, event = subdistribution_sets(time, status, stratum, events_first=False), (status == EVENT).astype(float)
+
+    def likelihood(terms: Floats) -> Derivatives:
+        sample = _Sample(sets, event, terms, np.ones(time.size, bool))
+
+        def derivatives(coefficients: Floats) -> tuple[float, Floats, Floats]:
+            score, information = np.zeros(coefficients.size), np.zeros((coefficients.size,) * 2)
+            _derivatives(sample, coefficients, score, information)
+            return _likelihood_ratio(sample, sample.risk(coefficients)), score, information
+
+        return derivatives
+
+    return Regression(partial(fit_fine_gray, time, status, stratum=stratum), stratum, likelihood)
+
+
+def _likelihood_ratio(sample: _Sample, risk: Floats) -> float:
+    sets, rows = sample.sets, np.flatnonzero(sample.event)
+    mean_risk = sets.at_risk(risk)[sets.moment[rows]] / sets.at_risk(np.ones(risk.size))[sets.moment[rows]]
+    return 2 * float(np.log(np.maximum(risk[rows], 1e-300) / np.maximum(mean_risk, 1e-300)).sum())
 
 
 def _censoring_influence(sample: _Sample, status: Ints, risk: Floats, hazard: Floats, means: Floats) -> Floats:

@@ -1,14 +1,14 @@
 """The score test of proportional hazards (Grambsch and Therneau 1994), for any model with a partial likelihood."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, list_all
-from xtile_widget.core.regression import Fit, independent
+from xtile_widget.core.regression import Fit, Regression, independent
 from xtile_widget.core.results import format_p
 from xtile_widget.core.statuses import EVENT
 from xtile_widget.survival.curves import Curve
@@ -53,18 +53,19 @@ def curve_clock(time: Floats, status: Ints, is_incidence: bool = False) -> Float
 
 
 def non_proportional_sentences(
-    covariates: Mapping[Hashable, pd.DataFrame], fit: Callable[[pd.DataFrame], HazardFit], stratum: Ints, clock: Floats
+    covariates: Mapping[Hashable, pd.DataFrame], regression: Regression, clock: Floats
 ) -> list[str]:
     """A caution that names each covariate, given with its terms, whose effect changes with time."""
     every_term = pd.concat(covariates.values(), axis=1)
     owners = np.repeat(np.arange(len(covariates)), [each.shape[1] for each in covariates.values()])
-    terms = independent(every_term.set_axis(range(owners.size), axis=1), stratum)
+    terms = independent(every_term.set_axis(range(owners.size), axis=1), regression.stratum)
     if not terms.shape[1]:
         return []
     try:
-        fitted = fit(terms)
+        fitted = regression.fit(terms)
     except InputError:  # The analysis itself then fails, and says why.
         return []
+    assert isinstance(fitted, HazardFit)
     owners = np.where(np.isnan(fitted.coefficients), -1, owners[terms.columns])
     blocks = {name: np.flatnonzero(owners == at).tolist() for at, name in enumerate(covariates) if at in owners}
     tests = zip(blocks, fitted.proportional_hazards_p(clock, list(blocks.values())) if blocks else (), strict=True)

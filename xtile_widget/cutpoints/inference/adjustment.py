@@ -16,6 +16,7 @@ from xtile_widget.cutpoints.reading import refuse_marker_as_outcome
 from xtile_widget.data.collinearity import collinearity_sentences
 from xtile_widget.data.columns import as_spelled
 from xtile_widget.data.covariates import SPLINE_ROWS, Covariate, are_complete, describe_terms, joined_terms
+from xtile_widget.data.spline_choice import choose_splines
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -123,7 +124,8 @@ def adjust(grouping: Grouping, names: list[Hashable], linear: list[Hashable]) ->
     outcome, patients = cohort.outcome, cohort.patients
     outcome.refuse_uninformative(cohort.criterion)
     # They are read again, so that a level which only the excluded patients have is no level.
-    covariates = outcome.with_splines(patients, [Covariate.read(each[complete]) for each in columns.values()], linear)
+    covariates = [Covariate.read(each[complete]) for each in columns.values()]
+    covariates = choose_splines(covariates, linear, outcome.covariate_model(patients))
     lowest, *sizes = np.bincount(grouping.groups[complete], minlength=grouping.count).tolist()
     effects = [Effect(name, (name,), patients=min(size, lowest)) for name, size in zip(groups, sizes, strict=True)]
     effects += [effect for covariate in covariates for effect in covariate.effects()]

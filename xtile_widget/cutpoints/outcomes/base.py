@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
@@ -12,11 +12,10 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import list_all
-from xtile_widget.core.regression import Effect, Fit, independent
+from xtile_widget.core.regression import Effect, Fit, Regression, independent
 from xtile_widget.cutpoints.engine.criterion import Criterion, Found
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.patients import Patients
-from xtile_widget.data.covariates import Covariate, choose_splines
 from xtile_widget.survival.curves import Curve
 
 if TYPE_CHECKING:
@@ -118,15 +117,9 @@ class Outcome(ABC):
         """With any strata that its own model needs."""
         return patients
 
-    def with_splines(
-        self, patients: Patients, covariates: Sequence[Covariate], linear: Collection[Hashable]
-    ) -> list[Covariate]:
-        """The covariates of these sorted patients, each with a spline where that fits this outcome better."""
-        return choose_splines(covariates, linear, partial(self.fit_covariates, patients), patients.stratum)
-
-    def fit_covariates(self, patients: Patients, terms: pd.DataFrame) -> Fit:
-        """The model to which the test adds the groups."""
-        return self.fit(patients, terms)
+    def covariate_model(self, patients: Patients) -> Regression:
+        """The model to which the test adds the groups, for sorted patients."""
+        return Regression(partial(self.fit, patients), patients.stratum)
 
     def check_covariates(self, patients: Patients, covariates: Mapping[Hashable, pd.DataFrame]) -> list[str]:
         """Sentences on any assumption of that model which the covariates, given with their terms, do not meet."""

@@ -95,9 +95,6 @@ class Benefit(Survival):
     def stratified(self, patients: Patients) -> Patients:
         return patients._replace(stratum=2 * patients.stratum + _is_treated(patients))
 
-    def fit_covariates(self, patients: Patients, terms: pd.DataFrame) -> HazardFit:
-        return fit_cause(patients, terms, EVENT)
-
     def fewest_expected_events(self, patients: Patients, groups: Ints) -> float:
         return fewest_expected(patients.status == EVENT, patients.stratum, 2 * groups + _is_treated(patients))
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats
-from xtile_widget.core.errors import InputError
+from xtile_widget.core.regression import Regression
 from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
 from xtile_widget.cutpoints.engine.criterion import Criterion
 from xtile_widget.cutpoints.engine.score import fits
@@ -87,9 +87,10 @@ class Subdistribution(Competing):
         return self.fitted_ratios(grouping, self.fit)
 
     def fit(self, patients: Patients, terms: pd.DataFrame) -> FineGrayFit:
-        if not (patients.status == EVENT).any():
-            raise InputError("Fine and Gray's model cannot be fitted to patients with no events.")
         return fit_fine_gray(patients.response, patients.status, terms, patients.stratum)
+
+    def covariate_model(self, patients: Patients) -> Regression:
+        return fine_gray.fine_gray_regression(patients.response, patients.status, patients.stratum)
 
     def ordering_fit(self, patients: Patients, terms: Floats) -> Floats:
         return fine_gray.ordering_fit(patients.response, patients.status, terms)

@@ -14,7 +14,7 @@ from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.decimals import typed_number
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.core.messages import Option
-from xtile_widget.core.regression import Effect, Estimates, Fit, ratio_interval
+from xtile_widget.core.regression import Effect, Estimates, Fit, Regression, ratio_interval
 from xtile_widget.core.results import format_estimate, format_time
 from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
 from xtile_widget.cutpoints.engine.criterion import Criterion
@@ -239,12 +239,11 @@ class Survival(Outcome):
         return pd.DataFrame(table, [effect.title for effect in effects])
 
     def check_covariates(self, patients: Patients, covariates: Mapping[Hashable, pd.DataFrame]) -> list[str]:
-        fit = partial(self.fit_covariates, patients)
-        cautions = non_proportional_sentences(covariates, fit, patients.stratum, self._clock(patients))
+        cautions = non_proportional_sentences(covariates, self.covariate_model(patients), self._clock(patients))
         return [f"{each} To check, also stratify by such a covariate, in groups if it is numeric." for each in cautions]
 
-    def fit_covariates(self, patients: Patients, terms: pd.DataFrame) -> HazardFit:
-        return self.fit(patients, terms)
+    def covariate_model(self, patients: Patients) -> Regression:
+        return cox.cox_regression(patients.response, patients.status == EVENT, patients.stratum)
 
     def _clock(self, patients: Patients) -> Floats:
         return curve_clock(patients.response, patients.status, self.tests_incidence)

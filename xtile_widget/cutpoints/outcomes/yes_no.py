@@ -1,13 +1,14 @@
 """An outcome with two values, shown as proportions."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
-from xtile_widget.core.regression import Fit
+from xtile_widget.core.regression import Fit, Regression
 from xtile_widget.core.results import format_estimate
 from xtile_widget.cutpoints.engine.criterion import Criterion, Found
 from xtile_widget.cutpoints.engine.log_rank import Anova
@@ -59,7 +60,10 @@ class YesNo(Numeric):
         no, yes = zip(np.bincount(codes).tolist(), sums_by_level(profiles, codes).tolist(), strict=True)
         return patients._replace(is_falling=yes > no)
 
-    def fit_covariates(self, patients: Patients, terms: pd.DataFrame) -> Fit:
+    def covariate_model(self, patients: Patients) -> Regression:
+        return Regression(partial(self._logistic_fit, patients), patients.stratum)
+
+    def _logistic_fit(self, patients: Patients, terms: pd.DataFrame) -> Fit:
         """Only its likelihood is given, and against a constant probability."""
         from scipy.special import xlogy
 

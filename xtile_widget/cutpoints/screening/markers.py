@@ -128,7 +128,7 @@ class Markers:
         distinct, ranks = np.unique(as_typed(values[has_value]), return_inverse=True)
         outcome, patients = self.outcome, self.criterion.patients.take(has_value)
         if self._covariates.may_be_splines and has_value.any() and not has_value.all():
-            outcome, patients = self._covariates.added_to(patients)
+            outcome, patients, _ = self._covariates.added_to(patients)
         # This moves only patients who are alike to the criterion, whose order would otherwise be that of the table.
         order = patients.order_with(ranks, distinct.size)
         patients, ranks = patients.take(order), ranks[order].astype(np.int32)

@@ -1,7 +1,6 @@
 """The outcome of the rows that have expression values, as two classes or as a survival time."""
 
 from collections.abc import Hashable, Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,15 +12,16 @@ from xtile_widget.core.splines import normal_scores
 from xtile_widget.core.statuses import COMPETING, EVENT
 from xtile_widget.data.canonical import CanonicalOrder
 from xtile_widget.data.columns import as_spelled, get_column
-from xtile_widget.data.covariates import Covariate, choose_splines, describe_terms, joined_terms
+from xtile_widget.data.covariates import Covariate, describe_terms, joined_terms
 from xtile_widget.data.follow_up.endpoints import time_title
 from xtile_widget.data.follow_up.options import FollowUpOptions
 from xtile_widget.data.follow_up.reading import read_follow_up
+from xtile_widget.data.spline_choice import choose_splines
 from xtile_widget.signatures.labels import describe_classes, read_classes, reading_notes
 from xtile_widget.signatures.targets.base import Target
 from xtile_widget.signatures.targets.classes import TwoClasses
 from xtile_widget.signatures.targets.times import SurvivalTimes
-from xtile_widget.survival.cox import fit_cox
+from xtile_widget.survival.cox import cox_regression
 from xtile_widget.survival.proportionality import curve_clock, non_proportional_sentences
 
 _MANY_VALUES, _NEARLY_NORMAL = 6, 0.98
@@ -83,8 +83,8 @@ def time_outcomes(
     description = f"the time to {follow_up.reading} ({' or else '.join(map(str, options.time))})"
     if covariates:
         description += f", beyond {list_all(covariates)}"
-        by_name, fit = {each.name: each.terms() for each in as_listed}, partial(fit_cox, time, status == EVENT)
-        notes += non_proportional_sentences(by_name, fit, np.zeros(kept.size, np.int64), curve_clock(time, status))
+        by_name = {each.name: each.terms() for each in as_listed}
+        notes += non_proportional_sentences(by_name, cox_regression(time, status == EVENT), curve_clock(time, status))
     target = SurvivalTimes(status == EVENT, time, _in_unit_range(terms.to_numpy(float)), terms.columns)
     return Outcomes(
         target,
@@ -118,8 +118,9 @@ def _choose_terms(covariates: list[Covariate], time: Floats, status: Ints, linea
     order = CanonicalOrder(
         time, status, [each.values for each in covariates], [bool(each.levels) for each in covariates]
     )
-    fit = partial(fit_cox, time, status == EVENT)
-    return choose_splines([covariates[place] for place in order.columns()], linear, fit, np.zeros(time.size, np.int64))
+    return choose_splines(
+        [covariates[place] for place in order.columns()], linear, cox_regression(time, status == EVENT)
+    )
 
 
 def _normal_scores(covariate: Covariate) -> Covariate:

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,13 +11,14 @@ from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, check_linear, count_of
 from xtile_widget.core.messages import Option, Voice
 from xtile_widget.core.options import listed
-from xtile_widget.core.regression import Fit, ratio_interval
+from xtile_widget.core.regression import Fit, Regression, ratio_interval
 from xtile_widget.core.results import Result, format_estimate, format_p
 from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
 from xtile_widget.data.columns import as_spelled, get_column, read_numbers
-from xtile_widget.data.covariates import Covariate, are_complete, choose_splines, describe_terms, joined_terms
+from xtile_widget.data.covariates import Covariate, are_complete, describe_terms, joined_terms
 from xtile_widget.data.follow_up.options import TimeColumns
 from xtile_widget.data.follow_up.reading import read_follow_up
+from xtile_widget.data.spline_choice import choose_splines
 from xtile_widget.signatures.carrying.platforms import Transfer
 from xtile_widget.signatures.carrying.scored import INDEPENDENCE_ASSUMED
 from xtile_widget.signatures.labels import follow_up_options, read_classes
@@ -26,7 +26,7 @@ from xtile_widget.signatures.validation.delong import estimate_auc
 from xtile_widget.signatures.validation.logistic import fit_logistic
 from xtile_widget.signatures.validation.scores import Names, join_scores
 from xtile_widget.survival.accuracy import concordance
-from xtile_widget.survival.cox import fit_cox
+from xtile_widget.survival.cox import cox_regression, fit_cox
 from xtile_widget.survival.proportionality import curve_clock, non_proportional_sentences
 
 RISK_GROUPS = tuple(f"signature {ours}, clinical {theirs}" for ours in ("low", "high") for theirs in ("low", "high"))
@@ -212,13 +212,11 @@ def beside_clinical(
             "Use fewer clinical columns."
         )
     linear = [as_spelled(cohort, name) for name in linear]
-    fit = (
-        (lambda terms: fit_logistic(is_event, terms)[0])
-        if times is None
-        else partial(fit_cox, times[complete], is_event)
-    )
-    one_stratum = np.zeros(n, np.int64)
-    covariates = choose_splines(covariates, linear, fit, one_stratum)
+    if times is None:
+        regression = Regression(lambda terms: fit_logistic(is_event, terms)[0], np.zeros(n, np.int64))
+    else:
+        regression = cox_regression(times[complete], is_event)
+    covariates = choose_splines(covariates, linear, regression)
     terms, term_methods = joined_terms(covariates, n), describe_terms(covariates, linear)
     terms["The score"] = score.to_numpy()[complete]
     if times is None:
@@ -233,7 +231,7 @@ def beside_clinical(
     notes += term_methods
     if times is not None:
         by_name, clock = {each.name: each.terms() for each in covariates}, curve_clock(times[complete], status)
-        notes += non_proportional_sentences(by_name, partial(fit_cox, times[complete], is_event), one_stratum, clock)
+        notes += non_proportional_sentences(by_name, regression, clock)
     if (status == COMPETING).any():
         notes.append(_CAUSE_SPECIFIC)
     if len(infinite := terms.columns[np.isnan(full.coefficients)]):
