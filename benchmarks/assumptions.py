@@ -185,5 +185,5 @@ def causes(cohorts):
 if __name__ == "__main__":
     for part in (covariates, proportionality, benefit, validation, causes):
         if part.__name__ in sys.argv[2:] or len(sys.argv) <= 2:
-            part(int(sys.argv[1]) if len(sys.argv) > 1 else 1000)
+            part(int(sys.argv[1]) if len(sys.argv) > 1 else 1000 if part is validation else 400)
             print()
