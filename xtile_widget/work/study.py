@@ -412,8 +412,7 @@ class StudyWork(Result):
         lines = [stamp.script_line(role) for role, stamp in stamps.items()]
         if self.recipe.ratio is not None:
             by_seed = assign_at_random(row_keys(self.table, self.recipe), self.recipe.ratio, self.recipe.seed)
-            if not np.array_equal(
-                by_seed[self.sets.first.rows], np.isin(self.sets.first.rows, self.sets.training.rows)
-            ):
+            rows = self.sets.first.rows
+            if (by_seed[rows] != np.isin(rows, self.sets.training.rows)).any():
                 return [*lines, *reopening_lines("study")]
         return [*lines, assignment("study", "xt.study", tables, self.recipe.arguments())]

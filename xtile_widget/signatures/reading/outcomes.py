@@ -76,7 +76,7 @@ def time_outcomes(
         )
     linear = [as_spelled(table, name) for name in linear]
     chosen = _choose_terms([each.take(kept) for each in covariates.values()], time, status, linear)
-    ranks = [_normal_scores(each) for each in chosen if is_format_1 and _is_skewed(each)]
+    ranks = [_normal_scores(each) for each in chosen if is_format_1 and each.spline is None and _is_skewed(each)]
     terms = joined_terms([*chosen, *ranks], kept.size)
     as_listed = sorted(chosen, key=lambda each: list(covariates).index(str(each.name)))
     methods = [*describe_terms(as_listed, linear), *(f"The model also had {each.name}." for each in ranks)]

@@ -87,12 +87,12 @@ class ApplyPane(DownloadPane):
                 self.show_parts([self._saved])
                 return
 
+            check_scale = not self.same_units.value
+
             def count(_: OnProgress) -> list[Part | None]:
                 predicted = score.predict(table, check_scale)
                 sizes = predicted["risk_group"].value_counts(sort=False).map("{:,}".format).rename_axis("Risk group")
                 return [sizes.to_frame("Patients"), *flag_sentences(predicted), score]
-
-            check_scale = not self.same_units.value
 
             self.compute(
                 "Scoring", count, lambda _: setattr(self.picker.show_details, "value", False), fail=self._reveal
