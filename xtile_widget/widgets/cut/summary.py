@@ -17,7 +17,8 @@ def answer_html(scene: Scene, grouping: Grouping) -> str:
 def summary_html(scene: Scene, grouping: Grouping, horizon: float) -> str:
     _, qualifier = scene.p_texts(grouping)
     rows = group_rows(scene, grouping, horizon, intervals=False)
-    others = scene.analysis.described(grouping).further_results()
+    sentences = [scene.shape_text(grouping), *scene.analysis.described(grouping).further_results()]
+    paragraphs = "".join(f"<p>{html_text(each)}</p>" for each in sentences if each)
     head = "".join(f'<th scope="col">{html_text(title)}</th>' for title in rows[0])
     body = ""
     for row in rows:
@@ -27,6 +28,6 @@ def summary_html(scene: Scene, grouping: Grouping, horizon: float) -> str:
     return (
         f'<div class="xt-scroll"><table class="xt-table xt-groups"><thead><tr>{head}</tr></thead>'
         f"<tbody>{body}</tbody></table></div>"
-        f'<p class="xt-shape">{html_text(" ".join([scene.shape_text(grouping), *others]))}</p>'
+        f'<div class="xt-shape">{paragraphs}</div>'
         f'<p class="xt-note">{html_text(qualifier)}</p>'
     )

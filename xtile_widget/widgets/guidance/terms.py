@@ -13,6 +13,7 @@ _FOLLOW_UP = {
 }
 _SMALLEST_GROUP = {"Smallest group": "No cut may leave a group with less than this share of the patients."}
 _STRATA = {"Stratify by": "Patients are compared only with others of the same value, such as the same centre."}
+_LINES = {"As straight lines": "A numeric covariate gets a curve (a spline) if that fits better, unless it is ticked."}
 _HAZARD_RATIO = {"Hazard ratio": "How fast events occur in one group against another: 2 is twice as fast."}
 _CORRECTED_P = {
     "Corrected P": "It allows for having tried every cut. Report it, or q if the marker came from a screen."
@@ -26,20 +27,27 @@ _GENE_FILES = {
     "Clinical file": "One row for each sample, with its id and its outcome.",
 }
 
-CUT_FORM = {"Marker": "The measurement to cut into groups.", **_FOLLOW_UP, **_SMALLEST_GROUP, **_STRATA}
+CUT_FORM = {"Marker": "The measurement to cut into groups.", **_FOLLOW_UP, **_SMALLEST_GROUP, **_STRATA, **_LINES}
 STUDY_FORM = {
     **_FOLLOW_UP,
     "Marker": "A measurement that is cut into groups before it enters the score.",
     "Covariates": "Variables that enter the score uncut.",
+    **_LINES,
     "Compare with": "An established predictor, such as stage, for the score to beat.",
     "Validate on": "The patients who are kept aside to test the score.",
 }
-SCREEN_FORM = {**_GENE_FILES, **_FOLLOW_UP, **_SMALLEST_GROUP, **_STRATA}
-SIGNATURE_FORM = {**_GENE_FILES, **_FOLLOW_UP, "Adjust for": "Variables that the genes must add to, such as size."}
+SCREEN_FORM = {**_GENE_FILES, **_FOLLOW_UP, **_SMALLEST_GROUP, **_STRATA, **_LINES}
+SIGNATURE_FORM = {
+    **_GENE_FILES,
+    **_FOLLOW_UP,
+    "Adjust for": "Variables that the genes must add to, such as size.",
+    **_LINES,
+}
 VALIDATION_FORM = {
     **_GENE_FILES,
     **_FOLLOW_UP,
     "Added value over": "Clinical variables that the signature should improve on.",
+    **_LINES,
 }
 
 CUT_RESULT = {
