@@ -18,6 +18,7 @@ COVARIATES = {
     "A log-normal covariate that acts on its log": (np.exp, lambda u: 0.7 * u, None),
     "The same, twice as skewed": (lambda u: np.exp(2 * u), lambda u: 0.7 * u, None),
     "A U-shaped covariate": (np.positive, lambda u: 0.35 * u**2, None),
+    "A covariate with a step of ratio 3": (np.positive, lambda u: np.log(3) * (u > 0), None),
     "A covariate whose effect ends at t = 0.3": (np.positive, lambda u: 1.2 * u, lambda u: 0 * u),
     "A covariate whose effect reverses at t = 0.3": (np.positive, lambda u: u, lambda u: -0.5 * u),
     "A linear covariate": (np.positive, lambda u: 0.7 * u, None),

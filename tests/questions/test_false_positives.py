@@ -145,7 +145,9 @@ def test_every_result_says_when_the_competing_event_explains_an_effect(own, othe
     analysis = xt.XTile(table, "x", **options)
     test = analysis.test(1, 199, progress=False)
     assert test.p <= 0.05 and test.division.hazard_ratios[0] < 0.7
-    for result in (test, test.division, analysis.validate(cuts=1), analysis.adjust("z", 1)):
+    results = [test, test.division, analysis.validate(cuts=1), analysis.adjust("z", 1), analysis.compare(0)]
+    results += [analysis.shape(39, progress=False), analysis.continuous(1), analysis.bootstrap(1, 40, progress=False)]
+    for result in results:
         assert ("The competing event may explain" in repr(result)) == is_explained
     for group, rows in zip(test.division.groups, table.groupby(table["x"] > test.division.cuts[0]), strict=True):
         assert [group.events, group.competing_events] == rows[1]["cause"].value_counts()[[1, 2]].tolist()

@@ -122,3 +122,47 @@ def test_the_median_follow_up_is_not_capped():
     assert f"{expected:,.0f}" in baseline.to_string()
     analysis = xt.XTile(G, "pgr", "rfstime", "status", max_time=1000)
     assert analysis.cohort.outcome.median_follow_up(analysis.cohort.patients) == expected
+
+
+@pytest.mark.parametrize("flag", [G["age"] > 50, np.float32([0.1, 0.4])[1 * (G["age"] > 50)]])
+def test_a_covariate_with_two_values_of_any_type_can_be_scored(flag):
+    table = G.assign(older=flag)
+    study = xt.study(table, "pgr", **GBSG2, covariates="older", ratio=0.7)
+    assert study.score(table).equals(study.groups()["risk_score"])
+    assert study.score(table.astype({"older": str})).equals(study.score(table))
+
+
+def test_a_value_that_may_be_a_code_is_flagged_and_refuses_no_other_row(study):
+    new = G[G["size"] < 40][:60].reset_index(drop=True)
+    new.loc[:1, "size"], new.loc[2:7, "nodes"] = 99, 999
+    predicted = study.risk_score.predict(new)
+    assert predicted["risk_score"].notna().tolist() == [True] * 2 + [False] * 6 + [True] * 52
+    assert predicted["flag"][:2].str.contains("may be a code").all()
+
+
+def test_another_unit_of_a_skewed_marker_is_known_by_its_tail(study):
+    with pytest.raises(xt.InputError, match="Is 'pgr' in another unit"):
+        study.score(G.assign(pgr=G["pgr"] * 24))
+
+
+@pytest.mark.parametrize("column", ["risk_score", "risk_group", "survival_at_1000"])
+def test_no_column_that_a_study_adds_passes_for_a_marker(column):
+    groups = xt.study(G, "pgr", **GBSG2, times=1000, permutations=19).groups()
+    with pytest.raises(xt.InputError, match="fitted to the outcomes"):
+        xt.XTile(groups, column, "rfstime", "status")
+
+
+def test_a_rare_lowest_level_is_not_the_reference():
+    table = G.drop(G.query("grade == 'I' and status == 0").index).drop(
+        G.query("grade == 'I' and status == 1").index[2:]
+    )
+    models = xt.study(table, "pgr", **GBSG2, covariates="grade", permutations=19).models().multivariable
+    assert models.loc["grade", "is_reference"].tolist() == [False, True, False]
+    assert np.isfinite(models.loc[("grade", "III"), "hazard_ratio"])
+
+
+def test_a_cut_by_eye_is_not_validated_on_a_changed_table(study, tmp_path):
+    path = study.with_cuts("pgr", 55).save(tmp_path / "work.json")
+    assert xt.reopen(path, G).cuts["pgr"] == (55,)
+    with pytest.raises(xt.InputError, match="earlier version of the table"):
+        xt.reopen(path, G[1:], changed=True)

@@ -99,6 +99,13 @@ def test_saved_cuts_are_fixed_for_new_patients_only(tmp_path, text_of):
             analysis.prespecified(saved)
 
 
+def test_a_prespecified_cut_that_the_search_has_just_found_gets_a_caution():
+    analysis = xt.XTile(xt.example(), "age", "rfstime", "status")
+    found = analysis.best(1).cuts
+    assert "gave the same cuts" in repr(analysis.test(analysis.prespecified(*found)))
+    assert "gave the same cuts" not in repr(analysis.test(analysis.prespecified(60)))
+
+
 def test_a_searched_cut_stays_searched_when_a_row_is_dropped_and_the_unit_of_time_changes():
     table = xt.example()
     searched = xt.XTile(table, "age", "rfstime", "status").best(1)

@@ -13,6 +13,8 @@ from xtile_widget.core.errors import InputError, quote
 
 Z_95 = 1.959963984540054
 
+_LARGEST_LOG = 700.0
+
 FEWEST_PATIENTS = 5
 """In a group with fewer, a standard error means nothing."""
 
@@ -88,7 +90,9 @@ def each_term(terms: pd.DataFrame) -> list[Effect]:
 
 
 def ratio_interval(log_ratio: float, error: float) -> tuple[float, float, float]:
-    estimate, lower, upper = (math.exp(min(log_ratio + side * Z_95 * error, 700)) for side in (0, -1, 1))
+    """A ratio that no float can hold, as per unit of a variable whose values are all tiny, is not estimable."""
+    logs = (log_ratio + side * Z_95 * error if abs(log_ratio) < _LARGEST_LOG else math.nan for side in (0, -1, 1))
+    estimate, lower, upper = (math.exp(min(each, _LARGEST_LOG)) for each in logs)
     return estimate, lower, upper
 
 

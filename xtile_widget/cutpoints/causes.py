@@ -67,9 +67,13 @@ def cause_sentences(division: "Division") -> list[str]:
         f"For the {list_all(group.name for group in others)} against the {lowest.name} group, the cause-specific "
         f"{effect} was {own} for the event, and {competing} for the competing event.{caveat}",
     ]
-    if explained := explained_groups(division):
-        sentences.insert(0, _explanation(f"the {list_all(group.name for group in explained)} group"))
-    return sentences
+    return [*explanations(division), *sentences]
+
+
+def explanations(division: "Division") -> list[str]:
+    """One sentence if the competing event may explain a division's effect, and otherwise none."""
+    explained = explained_groups(division)
+    return [_explanation(f"the {list_all(group.name for group in explained)} group")] if explained else []
 
 
 def table_sentences(table: pd.DataFrame, names: Sequence[str], is_searched: Sequence[bool]) -> list[str]:

@@ -103,11 +103,11 @@ class Scale:
         return value
 
     def read(self, column: pd.Series, keeps_unknown: bool = False) -> Floats:
-        """Other patients' cells on this scale, after the same steps."""
+        """Other patients' cells on this scale, after the same steps. `keeps_unknown` also keeps codes such as 999."""
         steps = Preparation() if self.steps.derive else self.steps
         role = "category" if self.levels else "marker"
         measure = Measure(column.rename(self.name), role, steps, may_hold_codes=not self.steps.derive)
-        measure.check()
+        measure.check(codes=not keeps_unknown)
         return self.read_prepared(measure.column, measure.unit, keeps_unknown)
 
     def read_prepared(self, column: pd.Series, unit: str, keeps_unknown: bool = False) -> Floats:
@@ -120,6 +120,7 @@ class Scale:
             self._refuse_other_unit(values, unit)
             return values
         codes, cells = pd.factorize(column)
+        cells = as_typed(cells.to_numpy(np.float32)).tolist() if str(cells.dtype).lower() == "float32" else cells
         values = np.array([*map(self._level_of, cells), math.nan])[codes]
         if np.isinf(values).sum() > (np.isfinite(values).sum() if keeps_unknown else 0):
             raise InputError(
@@ -160,4 +161,5 @@ class Scale:
             found = [value for value, label in self.levels if read(label) == read(cell)]
             if len(found) == 1:
                 return found[0]
-        return math.inf
+        as_number = {"false": "0", "true": "1"}.get(fold_value(cell))
+        return math.inf if as_number is None else self._level_of(as_number)

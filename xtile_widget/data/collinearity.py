@@ -30,7 +30,7 @@ def collinearity_sentences(variables: Sequence[Covariate]) -> list[str]:
     )
     return [
         f"{subject} (multiple correlation up to {max(correlations):.2f}). Their separate estimates in the "
-        "multivariable model are therefore unstable, and may even be reversed. Consider keeping only one of them."
+        "multivariable model may therefore be unstable, or even reversed. Consider keeping only one of them."
     ]
 
 

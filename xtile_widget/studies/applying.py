@@ -12,9 +12,14 @@ from xtile_widget.core.messages import Remedy
 from xtile_widget.core.regression import FEWEST_PATIENTS
 from xtile_widget.core.results import format_number
 from xtile_widget.data.columns import check_table
+from xtile_widget.data.values.codes import suspected_codes
+from xtile_widget.studies.ranges import TrainingRange
 from xtile_widget.studies.variables import Variable
 
 UNCHECKED = "This score was saved without the training ranges, so the values were not checked."
+
+# So many values far outside the training range are no slips. A skewed column's median may not show its unit.
+_FEWEST_FAR, _SHARE_FAR = 5, 0.05
 
 
 class NewPatients(NamedTuple):
@@ -34,13 +39,19 @@ def read_new_patients(table: pd.DataFrame, variables: Sequence[Variable], check_
         flags[np.isnan(values)] += f"{name} is missing. "
         for row in np.flatnonzero(np.isinf(values)):
             flags[row] += f"{name} has the unknown level {quote(cells.iloc[row])}. "
-        is_known = np.isfinite(values)
+        is_known, is_code = np.isfinite(values), _look_like_codes(variable, values)
         if (span := variable.span) is not None:
-            if check_scale and span.suggests_other_unit(values[is_known]):
+            is_far = variable.is_far_outside(values)
+            # Codes such as 999 are far outside too, but they say nothing of the unit.
+            are_many_far = (is_far & ~is_code).sum() >= max(_FEWEST_FAR, _SHARE_FAR * is_known.sum())
+            if check_scale and (are_many_far or span.suggests_other_unit(values[is_known])):
                 raise _other_unit(variable, values[is_known])
-            for row in np.flatnonzero(is_far := variable.is_far_outside(values)):
+            for row in np.flatnonzero(is_far):
                 flags[row] += f"{name} is {values[row]:g}, far outside the training range of {span.text}. "
             is_known &= ~is_far
+        for row in np.flatnonzero(is_code & is_known):
+            flags[row] += f"{name} is {values[row]:g}, which may be a code for a missing value. "
+            is_known[row] = span is not None  # Without a range, nothing shows that it could be real.
         codes = variable.codes(np.where(is_known, values, 0)) if variable.sizes else None
         for code, size in enumerate(variable.sizes):
             if size < FEWEST_PATIENTS:
@@ -51,6 +62,12 @@ def read_new_patients(table: pd.DataFrame, variables: Sequence[Variable], check_
     if any(each.span is None and not each.scale.levels for each in variables):
         flags += UNCHECKED
     return NewPatients(columns, is_scored, np.array([flag.strip() or None for flag in flags], object))
+
+
+def _look_like_codes(variable: Variable, values: Floats) -> Flags:
+    if variable.scale.levels or variable.scale.steps.real_values or variable.scale.steps.derive:
+        return np.zeros(values.size, bool)
+    return np.isin(values, suspected_codes(*np.unique(values[np.isfinite(values)], return_counts=True)))
 
 
 def flag_sentences(predictions: pd.DataFrame) -> list[str]:
@@ -71,9 +88,11 @@ def flag_sentences(predictions: pd.DataFrame) -> list[str]:
 
 def _other_unit(variable: Variable, values: Floats) -> InputError:
     assert variable.span is not None
+    here = TrainingRange.of(values)
     return InputError(
-        f"Is {quote(variable.name)} in another unit? Its median is {format_number(float(np.median(values)), 4)} here. "
-        f"In the training set it was {format_number(variable.span.median, 4)}, with a range of {variable.span.text}. "
+        f"Is {quote(variable.name)} in another unit? Here it has a median of {format_number(here.median, 4)} and a "
+        f"range of {here.text}. "
+        f"In the training set those were {format_number(variable.span.median, 4)} and {variable.span.text}. "
         "Convert the column or, if the unit is the same, ",
         Remedy("pass check_scale=False.", "add --same-units.", "tick “The units are those of the study”."),
         asks="check_scale",

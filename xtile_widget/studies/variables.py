@@ -11,6 +11,7 @@ import pandas as pd
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.decimals import as_typed
 from xtile_widget.core.errors import InputError, list_some, quote
+from xtile_widget.core.regression import FEWEST_PATIENTS
 from xtile_widget.core.saving import checked_types
 from xtile_widget.core.splines import Spline
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Scale, group_of
@@ -132,8 +133,10 @@ class Variable:
             cls(scale, reference=int(saved["reference"]), centre=saved["centre"], span=span, **lists)
         )
         is_rising = all(low < high for each in (variable.cuts, variable.grid) for low, high in pairwise(each))
-        if not is_rising or variable.reference not in range(len(variable.steps) or 1):
-            raise ValueError(f"the cuts or the reference level of {quote(scale.name)} are impossible.")
+        has_its_levels = len(variable.sizes) in (0, len(variable.levels))
+        is_range = span is None or list(span) == sorted(span)
+        if not (is_rising and has_its_levels and is_range and variable.reference in range(len(variable.steps) or 1)):
+            raise ValueError(f"the cuts, the range or the reference level of {quote(scale.name)} are impossible.")
         return variable
 
 
@@ -146,12 +149,12 @@ class Column:
     is_ordered: bool = True
 
     def variable(self, training: Floats, reference: tuple[Any, ...]) -> Variable:
-        """Uncut. By default ordered levels start at the lowest, and others at the commonest."""
+        """Uncut. By default ordered levels start at the lowest, unless that is rare, and others at the commonest."""
         if not self.scale.levels:
             return Variable(self.scale, centre=float(np.median(training)))
-        variable = Variable(
-            self.scale, reference=0 if self.is_ordered else int(np.bincount(training.astype(int)).argmax())
-        )
+        sizes = np.bincount(training.astype(int))
+        is_lowest = self.is_ordered and sizes[0] >= min(FEWEST_PATIENTS, sizes.max())
+        variable = Variable(self.scale, reference=0 if is_lowest else int(sizes.argmax()))
         return variable.with_reference(reference[0]) if reference else variable
 
 

@@ -184,7 +184,10 @@ class Analysis(Marker):
         selection = self._for_inference(cuts)
         grouping, argument = selection.grouping, self._argument(selection)
         if grouping.division.is_fixed:
-            return self._logged(FixedTest(grouping.division), "test", cuts=argument)
+            shown = (getattr(run.result, "division", run.result) for run in self.log.under(self.recipe))
+            found = [each.cuts for each in shown if isinstance(each, Division) and each.is_best]
+            was_found = grouping.origin == "prior" and grouping.division.cuts in found
+            return self._logged(FixedTest(grouping.division, was_found), "test", cuts=argument)
         permutations = usual_draws(len(grouping.cuts)) if permutations is None else permutations
         known = self.known_test(len(grouping.cuts)) if grouping.origin == "search" else None
         if known is None or (known.permutations, known.seed) != (permutations, seed):
@@ -213,7 +216,8 @@ class Analysis(Marker):
         table : DataFrame, optional
             A second cohort, which goes through the same steps as the first. Without it the patients are split.
         cuts : int or Division
-            How many to search for, or the ones to test.
+            How many to search for, or the ones to test. The best division of all these patients is searched for again
+            in the training set.
         ratio : float, optional
             The share that goes to training. By default, a half.
         seed : int, optional

@@ -34,6 +34,11 @@ def check_independence(analysis: Analysis, recipe: StudyRecipe, sets: Sets, log:
     if is_seen.any():
         raise _not_independent(marker, recipe, f"{is_seen.sum():,} of the {count_of(is_seen.size, 'patient')}")
     if any(run.membership is None for run in shown):
+        if recipe.ratio is not None:  # A random split of another table is another split.
+            raise InputError(
+                f"{quote(marker)} was cut by eye on an earlier version of the table, so the patients who were "
+                "inspected may now be in the validation set. Use that version, or let the search cut this marker."
+            )
         return [
             f"The cuts of {marker} were selected on an earlier version of the table, whose training set cannot be "
             "traced. It was assumed that no validation patient was in it."

@@ -15,7 +15,7 @@ from xtile_widget.core.errors import InputError, check_seed, count_of, quote
 from xtile_widget.core.parallel import OnProgress, Progress, part, reporting
 from xtile_widget.core.results import Result, is_bound
 from xtile_widget.core.saving import FilePath, write_whole
-from xtile_widget.cutpoints.causes import cause_sentences, explained_groups
+from xtile_widget.cutpoints.causes import explanations
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.fitted import FITTED_HERE
 from xtile_widget.cutpoints.grouping import Grouping
@@ -274,9 +274,7 @@ class StudyWork(Result):
     def cautions(self) -> list[str]:
         """What may make the study's P value, or its score, mislead."""
         sentences, validation = list(self._assumed), self.sets.validation
-        division = self.risk_grouping().division
-        if explained_groups(division):
-            sentences.append(cause_sentences(division)[0])
+        sentences += explanations(self.risk_grouping().division)
         for name, variable in zip(self.variables, self.risk_score.variables, strict=True):
             if validation is not None and (count := int(variable.is_far_outside(validation.values(name)).sum())):
                 sentences.append(

@@ -10,6 +10,7 @@ from xtile_widget.core.errors import InputError, check_count, check_seed, list_a
 from xtile_widget.core.messages import Option
 from xtile_widget.core.parallel import OnProgress, run_chunks
 from xtile_widget.core.results import Result
+from xtile_widget.cutpoints.causes import cause_sentences
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.engine.criterion import Criterion
 from xtile_widget.cutpoints.engine.layout import Limits
@@ -51,7 +52,7 @@ class Bootstrap(Result):
             f"In percentiles of the marker that is {spans}. The search was repeated on {self.resamples:,} resamples "
             f"(seed {self.seed}), of which {self.failed:,} had no allowed division.",
         ]
-        return [*sentences, *division.notes]
+        return [*sentences, *cause_sentences(division), *division.notes]
 
     def methods(self) -> list[str]:
         return [

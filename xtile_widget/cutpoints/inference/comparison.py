@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from xtile_widget.core.results import Result, format_estimate, format_number, format_p
+from xtile_widget.cutpoints.causes import explanations
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.inference.permutation import PermutationTest
 
@@ -27,6 +28,11 @@ class Comparison(Result):
             f"{self.moved:,} of {sum(self.best.sizes):,} patients change group. The best division wins by "
             "construction, so a larger statistic does not show that it is better. The uncorrected P of the named "
             "one holds only if it was fixed before seeing these data.",
+            *(
+                f"At {each.cuts_text}: {sentence}"
+                for each in (self.best, self.named)
+                for sentence in explanations(each)
+            ),
             *self.best.notes,
         ]
 

@@ -9,6 +9,7 @@ from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.regression import Z_95
 from xtile_widget.core.results import Result, format_p
 from xtile_widget.core.splines import spline_terms
+from xtile_widget.cutpoints.causes import cause_sentences
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.shape import Shape
@@ -40,6 +41,7 @@ class ContinuousFits(Result):
             self.shape.verdict,
             bending,
             counting + "parameter, which still flatters the groups.",
+            *cause_sentences(self.division),
             *self.division.notes,
         ]
 

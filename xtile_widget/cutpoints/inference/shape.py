@@ -11,6 +11,7 @@ from xtile_widget.core.errors import InputError
 from xtile_widget.core.parallel import OnProgress, part
 from xtile_widget.core.results import Result, permutation_p_text
 from xtile_widget.core.splines import rank_spline
+from xtile_widget.cutpoints.causes import explanations
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.engine.criterion import Precision
@@ -127,7 +128,7 @@ def find_shape(
         p_jump,
         draws,
         seed,
-        cohort.description,
+        (*(explanations(supported.division) if supported else ()), *cohort.description),
     )
 
 
