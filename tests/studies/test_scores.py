@@ -129,7 +129,7 @@ def test_a_covariate_with_two_values_of_any_type_can_be_scored(flag):
     table = G.assign(older=flag)
     study = xt.study(table, "pgr", **GBSG2, covariates="older", ratio=0.7)
     assert study.score(table).equals(study.groups()["risk_score"])
-    assert study.score(table.astype({"older": str})).equals(study.score(table))
+    assert all(study.score(table.astype({"older": kind})).equals(study.score(table)) for kind in (str, float))
 
 
 def test_a_value_that_may_be_a_code_is_flagged_and_refuses_no_other_row(study):
@@ -141,8 +141,9 @@ def test_a_value_that_may_be_a_code_is_flagged_and_refuses_no_other_row(study):
 
 
 def test_another_unit_of_a_skewed_marker_is_known_by_its_tail(study):
-    with pytest.raises(xt.InputError, match="Is 'pgr' in another unit"):
-        study.score(G.assign(pgr=G["pgr"] * 24))
+    for factor in (24, 0.001):
+        with pytest.raises(xt.InputError, match="Is 'pgr' in another unit"):
+            study.score(G.assign(pgr=G["pgr"] * factor))
 
 
 @pytest.mark.parametrize("column", ["risk_score", "risk_group", "survival_at_1000"])
@@ -150,6 +151,8 @@ def test_no_column_that_a_study_adds_passes_for_a_marker(column):
     groups = xt.study(G, "pgr", **GBSG2, times=1000, permutations=19).groups()
     with pytest.raises(xt.InputError, match="fitted to the outcomes"):
         xt.XTile(groups, column, "rfstime", "status")
+    with pytest.raises(xt.InputError, match="fitted to the outcomes"):
+        xt.study(groups, "er", **GBSG2, compare_with=column)
 
 
 def test_a_rare_lowest_level_is_not_the_reference():

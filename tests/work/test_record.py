@@ -99,11 +99,12 @@ def test_saved_cuts_are_fixed_for_new_patients_only(tmp_path, text_of):
             analysis.prespecified(saved)
 
 
-def test_a_prespecified_cut_that_the_search_has_just_found_gets_a_caution():
-    analysis = xt.XTile(xt.example(), "age", "rfstime", "status")
-    found = analysis.best(1).cuts
-    assert "gave the same cuts" in repr(analysis.test(analysis.prespecified(*found)))
-    assert "gave the same cuts" not in repr(analysis.test(analysis.prespecified(60)))
+def test_a_prespecified_cut_that_makes_the_groups_of_the_search_gets_a_caution(text_of):
+    analysis = xt.XTile(xt.example(), "pgr", "rfstime", "status")
+    for cut, is_best in ((21, True), (21.5, True), (50, False)):
+        fixed = analysis.prespecified(cut)
+        texts = repr(fixed), repr(analysis.test(fixed)), text_of(analysis, fixed)
+        assert ["gives the same groups" in text for text in texts] == [is_best] * 3
 
 
 def test_a_searched_cut_stays_searched_when_a_row_is_dropped_and_the_unit_of_time_changes():

@@ -120,7 +120,6 @@ class Scale:
             self._refuse_other_unit(values, unit)
             return values
         codes, cells = pd.factorize(column)
-        cells = as_typed(cells.to_numpy(np.float32)).tolist() if str(cells.dtype).lower() == "float32" else cells
         values = np.array([*map(self._level_of, cells), math.nan])[codes]
         if np.isinf(values).sum() > (np.isfinite(values).sum() if keeps_unknown else 0):
             raise InputError(
@@ -161,5 +160,7 @@ class Scale:
             found = [value for value, label in self.levels if read(label) == read(cell)]
             if len(found) == 1:
                 return found[0]
-        as_number = {"false": "0", "true": "1"}.get(fold_value(cell))
+        # A study reads True and False as 1 and 0, and a float32 as its shortest decimal.
+        is_float = isinstance(cell, float | np.floating) and abs(cell) < 1e30
+        as_number = str(np.float32(cell)) if is_float else {"false": "0", "true": "1"}.get(fold_value(cell))  # type: ignore[arg-type]
         return math.inf if as_number is None else self._level_of(as_number)

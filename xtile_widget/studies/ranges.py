@@ -9,7 +9,7 @@ from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.results import format_number
 
 _OTHER_UNIT = 5  # The ratio of two medians beyond which a cohort is not merely older, or later.
-_FEWEST_FOR_A_MEDIAN = 5
+_FEWEST_FOR_A_MEDIAN, _FEWEST_FOR_A_MAXIMUM = 5, 20
 
 
 class TrainingRange(NamedTuple):
@@ -43,7 +43,12 @@ class TrainingRange(NamedTuple):
         return (values < lower) | (values > upper)
 
     def suggests_other_unit(self, values: Floats) -> bool:
-        """Whether the median of some known values is extreme for a training patient, and several times theirs."""
+        """Whether the median of some known values is extreme for a training patient, and several times theirs.
+
+        Where many training values are 0 no median is extremely low, so a whole cohort of tiny values counts too.
+        """
+        if values.size >= _FEWEST_FOR_A_MAXIMUM and 0 < values.max() < self.median / _OTHER_UNIT:
+            return True
         if not values.size:
             return False
         middle = float(np.median(values))

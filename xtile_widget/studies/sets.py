@@ -12,6 +12,7 @@ from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.decimals import as_typed
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Message, Option
+from xtile_widget.core.options import listed
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.fitted import refuse_fitted_among_many
 from xtile_widget.cutpoints.inference.overlap import refuse_shared_patients
@@ -156,7 +157,7 @@ def _divide(first: PatientSet, second: pd.DataFrame | None, name: str | None, am
 def read_patients(table: pd.DataFrame, options: StudyOptions) -> PatientSet:
     prepared = prepare(table, options)
     options = spelled_as_in(prepared.table, options)
-    refuse_fitted_among_many(options.variables, options)
+    refuse_fitted_among_many([*options.variables, *listed(options.compare_with)], options)
     columns = {}
     for name in options.markers:
         column = get_column(prepared.table, name, "marker")

@@ -184,10 +184,7 @@ class Analysis(Marker):
         selection = self._for_inference(cuts)
         grouping, argument = selection.grouping, self._argument(selection)
         if grouping.division.is_fixed:
-            shown = (getattr(run.result, "division", run.result) for run in self.log.under(self.recipe))
-            found = [each.cuts for each in shown if isinstance(each, Division) and each.is_best]
-            was_found = grouping.origin == "prior" and grouping.division.cuts in found
-            return self._logged(FixedTest(grouping.division, was_found), "test", cuts=argument)
+            return self._logged(FixedTest(self.described(grouping)), "test", cuts=argument)
         permutations = usual_draws(len(grouping.cuts)) if permutations is None else permutations
         known = self.known_test(len(grouping.cuts)) if grouping.origin == "search" else None
         if known is None or (known.permutations, known.seed) != (permutations, seed):

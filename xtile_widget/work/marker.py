@@ -32,6 +32,12 @@ from xtile_widget.work.stamps import subject_of
 Cuts = int | Division | Validation
 """A number of cuts for the best division with so many, a division, or the result of `validate`."""
 
+_FEWEST_VALUES_FOR_A_COINCIDENCE = 10
+_SAME_AS_THE_SEARCH = (
+    "A search of these patients gives the same groups. If that is how the cuts were chosen, they are not prespecified, "
+    "and only the corrected P is valid."
+)
+
 
 def usual_draws(cuts: int) -> int:
     """A search for three or four cuts takes tens of times longer."""
@@ -192,6 +198,15 @@ class Marker(Result):
         values = [each for cut in cuts for each in (cut.cuts if isinstance(cut, Division) else [cut])]
         return replace(self.grouping_at(values, "prior"), chosen_on=divisions[0].sketches if divisions else ())
 
+    def coincidence_cautions(self, grouping: Grouping) -> list[str]:
+        """For prespecified cuts that make the very groups that the search would, which is seldom chance."""
+        count = len(grouping.cuts)
+        if grouping.origin != "prior" or grouping.cohort is not self.cohort or count > min(self.most_cuts, 2):
+            return []
+        if self.cohort.values.size < _FEWEST_VALUES_FOR_A_COINCIDENCE or not grouping.is_allowed:
+            return []
+        return [_SAME_AS_THE_SEARCH] if self.best_grouping(count).places == grouping.places else []
+
     def call_for(self, selection: Selection) -> Call:
         """The public call that gives a selection again."""
         grouping, validation = selection
@@ -231,7 +246,12 @@ class Marker(Result):
 
     def described(self, grouping: Grouping) -> Division:
         if not self.descriptive or grouping.origin == "training":  # The fit did not see a validation set.
-            return grouping.division
+            cautions = self.coincidence_cautions(grouping)
+            return (
+                replace(grouping.division, notes=(*cautions, *grouping.division.notes))
+                if cautions
+                else grouping.division
+            )
         return grouping.division.without_inference(self.descriptive)
 
     def sentences(self) -> list[str]:

@@ -102,8 +102,8 @@ class Adjustment(Result):
 
 def too_few_sentence(terms: Iterable[str]) -> str:
     return (
-        f"No estimate is given for {'; '.join(terms)}, since a group in that comparison has fewer than "
-        f"{FEWEST_PATIENTS} patients. Merge rare categories."
+        f"No estimate is given for {'; '.join(terms)}, since that level or its reference level has fewer than "
+        f"{FEWEST_PATIENTS} patients. Merge rare categories, or choose another reference level."
     )
 
 

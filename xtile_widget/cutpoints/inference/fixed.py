@@ -7,18 +7,12 @@ import pandas as pd
 from xtile_widget.core.results import Result
 from xtile_widget.cutpoints.division import Division
 
-_WAS_FOUND = (
-    "A search of these patients gave the same cuts. If that is how they were chosen, they are not prespecified, and "
-    "only the corrected P is valid."
-)
-
 
 @dataclass(frozen=True, repr=False)
 class FixedTest(Result):
     section = "Test of the fixed cuts"
 
     division: Division
-    was_found: bool = False  # A search of these patients has given the same cuts.
 
     @property
     def p(self) -> float:
@@ -45,13 +39,12 @@ class FixedTest(Result):
         return [
             f"{division.fixed_p.text} for {division.marker} at {division.cuts_text}, fixed in advance",
             f"The {division.test_text()}. Cuts that were fixed in advance need no correction.",
-            *[_WAS_FOUND] * self.was_found,
             *division.further_results(),
             *division.notes,
         ]
 
     def methods(self) -> list[str]:
-        return [*self.division.fixed_p.sentences(), *[_WAS_FOUND] * self.was_found]
+        return self.division.fixed_p.sentences()
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame(

@@ -33,7 +33,7 @@ def methods_paragraph(analysis: Analysis, selection: Selection, results: Sequenc
             "Proportional hazards were checked by score tests for a change over time in each group's hazard ratio "
             "[Grambsch 1994], with Bonferroni's correction."
         )
-    sentences += _multiplicity_sentences(analysis, selection)
+    sentences += [*analysis.coincidence_cautions(selection.grouping), *_multiplicity_sentences(analysis, selection)]
     sentences.append(version_sentence())
     return Voice("report").say(joined(dict.fromkeys(sentences)))
 
