@@ -161,6 +161,7 @@ class Scale:
             if len(found) == 1:
                 return found[0]
         # A study reads True and False as 1 and 0, and a float32 as its shortest decimal.
-        is_float = isinstance(cell, float | np.floating) and abs(cell) < 1e30
-        as_number = str(np.float32(cell)) if is_float else {"false": "0", "true": "1"}.get(fold_value(cell))  # type: ignore[arg-type]
+        as_number = {"false": "0", "true": "1"}.get(fold_value(cell))
+        if isinstance(cell, float | np.floating) and abs(float(cell)) < 1e30:
+            as_number = str(np.float32(cell))
         return math.inf if as_number is None else self._level_of(as_number)
