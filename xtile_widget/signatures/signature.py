@@ -311,8 +311,8 @@ def _fit_background(study: Study) -> pd.DataFrame:
 
 
 def _background(gene: list[str | int], weight: list[float], symbol: list[str | None] | None = None) -> pd.DataFrame:
-    if not np.isfinite(np.array(weight, float)).all():
-        raise ValueError("a gene of its background has no weight.")
+    if None in gene or not np.isfinite(np.array(weight, float)).all():
+        raise ValueError("a gene of its background has no name or no weight.")
     index = pd.Index(gene, dtype=object, name="gene")
     symbols = pd.Series(symbol or [None] * len(gene), dtype=object)
     return pd.DataFrame({"weight": np.array(weight, float), "symbol": symbols}).set_axis(index)

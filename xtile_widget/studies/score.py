@@ -102,7 +102,8 @@ class RiskScore(Result):
         >>> predictions = study.risk_score.predict(xt.example().head())
         """
         patients = read_new_patients(table, self.variables, check_scale)
-        return self.predictions(self._scores(patients, table.index)).assign(flag=patients.flags)
+        predictions = self.predictions(self._scores(patients, table.index))
+        return predictions.assign(flag=pd.Series(patients.flags, predictions.index, object))
 
     def _scores(self, patients: NewPatients, index: pd.Index) -> pd.Series:
         scores = np.full(len(index), np.nan)
