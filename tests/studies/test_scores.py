@@ -141,7 +141,7 @@ def test_a_value_that_may_be_a_code_is_flagged_and_refuses_no_other_row(study):
 
 
 def test_another_unit_of_a_skewed_marker_is_known_by_its_tail(study):
-    for factor in (24, 0.001):
+    for factor in (24, 0.01):
         with pytest.raises(xt.InputError, match="Is 'pgr' in another unit"):
             study.score(G.assign(pgr=G["pgr"] * factor))
 
@@ -153,6 +153,11 @@ def test_no_column_that_a_study_adds_passes_for_a_marker(column):
         xt.XTile(groups, column, "rfstime", "status")
     with pytest.raises(xt.InputError, match="fitted to the outcomes"):
         xt.study(groups, "er", **GBSG2, compare_with=column)
+
+
+def test_a_studys_groups_of_a_marker_are_no_covariate_of_another_study(study):
+    with pytest.raises(xt.InputError, match="Was 'pgr_group' fitted to the outcomes"):
+        xt.study(study.groups(), "er", **GBSG2, covariates="pgr_group", ratio=0.7, seed=3)
 
 
 def test_a_rare_lowest_level_is_not_the_reference():

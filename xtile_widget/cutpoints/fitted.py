@@ -1,7 +1,7 @@
 """Scores that were fitted to an outcome. Cut in their own patients, they pass any test, even if made of noise."""
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Container, Hashable, Iterable
 
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Option
@@ -14,10 +14,16 @@ FITTED_HERE = (
 )
 
 
-def refuse_unexplained_scores(names: Iterable[Hashable], options: CutOptions) -> None:
+def refuse_unexplained_scores(
+    names: Iterable[Hashable], options: CutOptions, columns: Container[Hashable] = ()
+) -> None:
+    """The table's `columns` show whether a study made it, and with it a column of groups for each marker."""
+    is_from_study = "risk_score" in columns and "set" in columns
     for name in names if options.fitted_on is None else ():
-        letters = re.sub(r"[\W_]", "", str(name)).casefold()
-        if any(word in letters for word in FITTED_SCORES):
+        letters, marker = re.sub(r"[\W_]", "", str(name)).casefold(), str(name).removesuffix("_group")
+        if any(word in letters for word in FITTED_SCORES) or (
+            is_from_study and marker != str(name) and marker in columns
+        ):
             raise InputError(
                 f"Was {quote(name)} fitted to the outcomes of these patients, as a Cox model's or a nomogram's score "
                 "is? No P value on them would then be valid. If so, choose ",
@@ -29,11 +35,11 @@ def refuse_unexplained_scores(names: Iterable[Hashable], options: CutOptions) ->
             )
 
 
-def refuse_fitted_among_many(names: Iterable[Hashable], options: CutOptions) -> None:
-    refuse_unexplained_scores(names, options)
+def refuse_fitted_among_many(names: Iterable[Hashable], options: CutOptions, columns: Container[Hashable] = ()) -> None:
+    refuse_unexplained_scores(names, options, columns)
     if options.fitted_on == "these":
         raise InputError(
-            "A score that was fitted on these patients would make every P here too small. Leave it out, or give the "
-            "variables that it was made of.",
+            "A score that was fitted on these patients has no place here, since its results would be optimistic. Leave "
+            "it out, or give the variables that it was made of.",
             asks="fitted_on",
         )

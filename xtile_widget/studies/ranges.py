@@ -47,7 +47,8 @@ class TrainingRange(NamedTuple):
 
         Where many training values are 0 no median is extremely low, so a whole cohort of tiny values counts too.
         """
-        if values.size >= _FEWEST_FOR_A_MAXIMUM and 0 < values.max() < self.median / _OTHER_UNIT:
+        tiny = max(self.median / _OTHER_UNIT, self.last_percentile / _OTHER_UNIT**2)
+        if values.size >= _FEWEST_FOR_A_MAXIMUM and 0 < values.max() < tiny:
             return True
         if not values.size:
             return False

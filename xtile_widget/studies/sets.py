@@ -157,7 +157,7 @@ def _divide(first: PatientSet, second: pd.DataFrame | None, name: str | None, am
 def read_patients(table: pd.DataFrame, options: StudyOptions) -> PatientSet:
     prepared = prepare(table, options)
     options = spelled_as_in(prepared.table, options)
-    refuse_fitted_among_many([*options.variables, *listed(options.compare_with)], options)
+    refuse_fitted_among_many([*options.variables, *listed(options.compare_with)], options, table.columns)
     columns = {}
     for name in options.markers:
         column = get_column(prepared.table, name, "marker")

@@ -137,6 +137,8 @@ def repeating_saved_work() -> Iterator[None]:
 def _run(saved: dict[str, Any]) -> Run:
     texts = {name: tuple(saved["result"][name]) for name in ("texts", "method_sentences")}
     result = Recorded(**saved["result"] | texts)
+    if result.table is not None and any(len(row) != len(result.table["columns"]) for row in result.table["data"]):
+        raise ValueError("the rows of one of its tables differ in length.")
     result.readable_frame()  # This refuses a table whose parts do not fit together.
     return Run(_recipe(saved["recipe"]), _decode(saved["call"]), result)
 
