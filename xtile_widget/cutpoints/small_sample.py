@@ -15,7 +15,6 @@ from xtile_widget.cutpoints.engine.tiles import TIE
 FEW_EVENTS = 20
 REPLICATES = 9999
 
-_ENOUGH = 500
 _WORK_BETWEEN_STOPS = 10_000_000  # In patients times replicates.
 METHODS = {
     "permutations": "permutations of the groups",
@@ -48,8 +47,12 @@ def table_p(cohort: Cohort, statistic: float, degrees: int) -> FixedP:
     return FixedP(criterion.table_p(float(criterion.shown(statistic, degrees)) if statistic else 0.0, degrees))
 
 
-def fixed_groups_p(cohort: Cohort, groups: Ints, most: int = REPLICATES) -> FixedP:
-    """Replicates stop at `most`, or once enough have reached the statistic (Besag and Clifford 1991)."""
+def fixed_groups_p(cohort: Cohort, groups: Ints, tests: int = 1) -> FixedP:
+    """Replicates stop once enough have reached the statistic (Besag and Clifford 1991).
+
+    Among many `tests` a large P may be rougher, and a small one must be fine enough for a q of 0.05.
+    """
+    most, enough = max(REPLICATES, 40 * tests), min(max(50_000 // tests, 50), 500)
     criterion = cohort.criterion
     statistic, degrees = criterion.statistic(groups)
     if not degrees or not statistic or cohort.outcome.fewest_expected_events(cohort.patients, groups) >= FEW_EVENTS:
@@ -57,8 +60,8 @@ def fixed_groups_p(cohort: Cohort, groups: Ints, most: int = REPLICATES) -> Fixe
     null = criterion.fixed_null(np.unique(groups, return_inverse=True)[1].astype(np.int32), seed=0)
     reached = drawn = 0
     for start, stop in spans(most, 1 + _WORK_BETWEEN_STOPS // (cohort.n * null.cost)):
-        statistics = null.maxima(start, stop, Precision(statistic, math.inf), EarlyStop(statistic, _ENOUGH - reached))
+        statistics = null.maxima(start, stop, Precision(statistic, math.inf), EarlyStop(statistic, enough - reached))
         reached, drawn = reached + int(np.count_nonzero(statistics >= statistic * (1 - TIE))), start + statistics.size
-        if reached == _ENOUGH:
-            return FixedP(_ENOUGH / drawn, drawn, null.method)
+        if reached == enough:
+            return FixedP(enough / drawn, drawn, null.method)
     return FixedP((1 + reached) / (1 + drawn), drawn, null.method)

@@ -24,7 +24,7 @@ from xtile_widget.cutpoints.screening.markers import Markers
 from xtile_widget.cutpoints.screening.options import ReplicationOptions
 from xtile_widget.cutpoints.screening.screen import Screen, marker_labels, with_flat_cuts
 from xtile_widget.cutpoints.screening.significance import FDR, q_values
-from xtile_widget.cutpoints.small_sample import FEW_EVENTS, REPLICATES, fixed_groups_p
+from xtile_widget.cutpoints.small_sample import FEW_EVENTS, fixed_groups_p
 from xtile_widget.data.samples.spellings import id_texts, loosely
 from xtile_widget.data.samples.twins import find_twins
 
@@ -159,12 +159,11 @@ def replicate(
         raise _none_found(screen, rows, second, symbols)
     _refuse_same_patients(screen, second, symbols, rows, partners)
     carries = _choose_carries(screen, rows, second, partners, options.carry)
-    # So many that a single hit can reach the false discovery rate.
-    results, replicates = [], max(REPLICATES, math.ceil(2 * rows.size / FDR))
+    results = []
     for row, pair in zip(rows.tolist(), _pairs(screen, rows, second, partners), strict=True):
         report(row / rows.size)
         results.append(
-            {"skipped": pair} if isinstance(pair, str) else _test(screen, row, pair, carries[row], replicates)
+            {"skipped": pair} if isinstance(pair, str) else _test(screen, row, pair, carries[row], rows.size)
         )
     columns = ["p", "statistic", "effect", "lower", "upper", "cuts", "sizes", "carried_as", "agrees"]
     columns += [*(CAUSE_COLUMNS if second.outcome.competing_reading else ()), "skipped"]
@@ -291,7 +290,7 @@ def _choose_carries(screen: Screen, rows: Ints, second: Markers, partners: Ints,
     return np.where(is_graded | (is_alike & has_one_scale), "value", "percentile").tolist()
 
 
-def _test(screen: Screen, row: int, pair: _Pair, carry: str, replicates: int) -> dict[str, Any]:
+def _test(screen: Screen, row: int, pair: _Pair, carry: str, hits: int) -> dict[str, Any]:
     scale = pair.first.scale
     found = Grouping(pair.first, tuple(map(scale.to_value, screen.table["cuts"].iat[row])), "search")
     cuts = found.cuts if carry == "value" else carrying.cuts_at_percentiles(screen.table["sizes"].iat[row], pair.second)
@@ -308,7 +307,7 @@ def _test(screen: Screen, row: int, pair: _Pair, carry: str, replicates: int) ->
     except InputError as error:  # The model has no fit in the patients with a value.
         return {"skipped": error.message}
     shown = float(pair.second.criterion.shown(statistic, degrees))
-    p = fixed_groups_p(pair.second, tested.groups, replicates).p
+    p = fixed_groups_p(pair.second, tested.groups, hits).p
     return {
         "p": p,
         "p_cautious": max(p, pair.second.criterion.table_p(shown * _share_without_skew(tested), degrees)),
