@@ -46,7 +46,7 @@ def use_score(content):
     score = xt.RiskScore.load(content)
     predicted = score.predict(G[:20])
     assert np.isfinite([*score.cuts, *score.coefficients]).all()
-    assert predicted.drop(columns="flag")[predicted["flag"] == ""].notna().all(axis=None)
+    assert predicted.drop(columns="flag")[predicted["flag"].isna()].notna().all(axis=None)
     return repr(score), score.to_json()
 
 

@@ -89,10 +89,16 @@ def each_term(terms: pd.DataFrame) -> list[Effect]:
     return [Effect(name, (name,)) for name in terms.columns]
 
 
+def ratio_from_log(log_ratio: float) -> float:
+    """It is capped below the largest float, so that the end of a very wide interval does not overflow."""
+    return math.exp(min(log_ratio, _LARGEST_LOG))
+
+
 def ratio_interval(log_ratio: float, error: float) -> tuple[float, float, float]:
     """A ratio that no float can hold, as per unit of a variable whose values are all tiny, is not estimable."""
-    logs = (log_ratio + side * Z_95 * error if abs(log_ratio) < _LARGEST_LOG else math.nan for side in (0, -1, 1))
-    estimate, lower, upper = (math.exp(min(each, _LARGEST_LOG)) for each in logs)
+    if not abs(log_ratio) < _LARGEST_LOG:
+        return math.nan, math.nan, math.nan
+    estimate, lower, upper = (ratio_from_log(log_ratio + side * Z_95 * error) for side in (0, -1, 1))
     return estimate, lower, upper
 
 

@@ -30,8 +30,14 @@ def spline_terms(x: Floats, knots: Floats) -> Floats:
     return spline(inside) + spline(inside, 1) * (x - inside)[:, None]
 
 
-def normal_scores(counts: Ints) -> Floats:
-    """Of the distinct values in rising order, from the number of patients who have each."""
+def normal_scores(x: Floats) -> Floats:
+    """Each value's quantile of the standard normal distribution, by its mid-rank."""
+    _, ranks, counts = np.unique(x, return_inverse=True, return_counts=True)
+    return _distinct_scores(counts)[ranks]
+
+
+def _distinct_scores(counts: Ints) -> Floats:
+    """The normal scores of the distinct values in rising order, from the number of patients who have each."""
     from scipy.special import ndtri
 
     return ndtri((counts.cumsum() - counts / 2) / counts.sum())
@@ -62,7 +68,7 @@ class Spline:
         if last - first < 2:
             first, last = 0, values.size - 1
         inner = _at_shares(ranks[(first < ranks) & (ranks < last)], (1, 2), 3)
-        scores = normal_scores(counts)
+        scores = _distinct_scores(counts)
         lower, upper = np.quantile(x, [0.25, 0.75])
         compared = (lower, upper) if lower < upper else (values[first], values[last])
         basis = spline_terms(scores, scores[np.unique([first, *inner, last])])
@@ -91,7 +97,7 @@ def _at_shares(rising: Ints, numerators: tuple[int, int], denominator: int) -> l
 def rank_spline(marker: Floats, quantiles: Sequence[float]) -> pd.DataFrame:
     """A spline of the marker's normal scores, so that its scale does not matter. Few values get a term each."""
     _, ranks, counts = np.unique(marker, return_inverse=True, return_counts=True)
-    scores = normal_scores(counts)[ranks]
+    scores = _distinct_scores(counts)[ranks]
     edge = _FEWEST_BEYOND_A_KNOT / marker.size
     knots = np.unique(np.quantile(scores, np.clip(quantiles, edge, 1 - edge), method="nearest"))
     if counts.size <= 3:

@@ -27,6 +27,9 @@ FORMAT_VERSION = 3
 Origin = Literal["search", "training", "hand", "prior"]
 """Where cuts came from: a search of these patients or of a training set, the user's hand, or a prior plan."""
 
+FIXED_ORIGINS = ("training", "prior")
+"""Cut-points of these origins are independent of the patients on whom they are tested."""
+
 _TITLES = {
     "search": "Best division of",
     "training": "The training set's division of",
@@ -142,7 +145,7 @@ class Division(Result):
     @property
     def is_fixed(self) -> bool:
         """Whether the cuts owe nothing to these patients, so that the plain P and hazard ratios hold."""
-        return self.origin in ("training", "prior")
+        return self.origin in FIXED_ORIGINS
 
     @property
     def whose(self) -> str:
@@ -317,7 +320,7 @@ class Division(Result):
                 saved |= {"effect_name": "hazard ratio", "other_tests": []}
             if saved["version"] <= 2:
                 # Whatever the origin, it described the patients who were analysed.
-                chosen_on = saved["patients"] if saved["origin"] in ("search", "hand") else []
+                chosen_on = [] if saved["origin"] in FIXED_ORIGINS else saved["patients"]
                 saved |= {"replicates": 0, "p_method": "", "patients": chosen_on if saved["patients"] else None}
             scale = Scale.from_dict(saved)
             plain = _restore_nan({field: saved[field] for field in _SAVED})

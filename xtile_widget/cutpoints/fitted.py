@@ -14,16 +14,24 @@ FITTED_HERE = (
 )
 
 
+def is_table_of_a_study(columns: Container[Hashable]) -> bool:
+    """Whether a table has the columns that `study.groups()` adds."""
+    return "risk_score" in columns and "set" in columns
+
+
+def _may_be_fitted(name: Hashable, columns: Container[Hashable]) -> bool:
+    """It is named like a score, or holds the groups into which a study cut a marker."""
+    letters, marker = re.sub(r"[\W_]", "", str(name)).casefold(), str(name).removesuffix("_group")
+    is_group_of_a_study = is_table_of_a_study(columns) and marker != str(name) and marker in columns
+    return is_group_of_a_study or any(word in letters for word in FITTED_SCORES)
+
+
 def refuse_unexplained_scores(
     names: Iterable[Hashable], options: CutOptions, columns: Container[Hashable] = ()
 ) -> None:
-    """The table's `columns` show whether a study made it, and with it a column of groups for each marker."""
-    is_from_study = "risk_score" in columns and "set" in columns
+    """`columns` are all those of the table."""
     for name in names if options.fitted_on is None else ():
-        letters, marker = re.sub(r"[\W_]", "", str(name)).casefold(), str(name).removesuffix("_group")
-        if any(word in letters for word in FITTED_SCORES) or (
-            is_from_study and marker != str(name) and marker in columns
-        ):
+        if _may_be_fitted(name, columns):
             raise InputError(
                 f"Was {quote(name)} fitted to the outcomes of these patients, as a Cox model's or a nomogram's score "
                 "is? No P value on them would then be valid. If so, choose ",

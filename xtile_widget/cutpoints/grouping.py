@@ -11,7 +11,7 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats, Ints, kernel
 from xtile_widget.core.errors import InputError
 from xtile_widget.cutpoints.cohort import Cohort
-from xtile_widget.cutpoints.division import Division, Group, Origin
+from xtile_widget.cutpoints.division import FIXED_ORIGINS, Division, Group, Origin
 from xtile_widget.cutpoints.engine.layout import Limits
 from xtile_widget.cutpoints.limits import limits_for
 from xtile_widget.cutpoints.outcomes.base import GroupCurve
@@ -62,7 +62,7 @@ class Grouping:
 
     @property
     def is_fixed(self) -> bool:
-        return self.origin in ("training", "prior")
+        return self.origin in FIXED_ORIGINS
 
     @property
     def sketches(self) -> tuple[Sketch, ...] | None:
@@ -161,7 +161,9 @@ class Grouping:
 
     def _p_of(self, cohort: Cohort, groups: Ints, statistic: float, degrees: int) -> FixedP:
         """The P of searched cuts is never the one to report, and is needed at each move of the cursor."""
-        return fixed_groups_p(cohort, groups) if self.is_fixed else table_p(cohort, statistic, degrees)
+        return (
+            fixed_groups_p(cohort, groups, statistic, degrees) if self.is_fixed else table_p(cohort, statistic, degrees)
+        )
 
     def pairwise(self) -> pd.DataFrame:
         pairs = itertools.combinations(range(self.count), 2)

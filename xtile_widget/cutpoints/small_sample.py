@@ -47,17 +47,15 @@ def table_p(cohort: Cohort, statistic: float, degrees: int) -> FixedP:
     return FixedP(criterion.table_p(float(criterion.shown(statistic, degrees)) if statistic else 0.0, degrees))
 
 
-def fixed_groups_p(cohort: Cohort, groups: Ints, tests: int = 1) -> FixedP:
+def fixed_groups_p(cohort: Cohort, groups: Ints, statistic: float, degrees: int, tests: int = 1) -> FixedP:
     """Replicates stop once enough have reached the statistic (Besag and Clifford 1991).
 
     Among many `tests` a large P may be rougher, and a small one must be fine enough for a q of 0.05.
     """
     most, enough = max(REPLICATES, 40 * tests), min(max(50_000 // tests, 50), 500)
-    criterion = cohort.criterion
-    statistic, degrees = criterion.statistic(groups)
     if not degrees or not statistic or cohort.outcome.fewest_expected_events(cohort.patients, groups) >= FEW_EVENTS:
         return table_p(cohort, statistic, degrees)
-    null = criterion.fixed_null(np.unique(groups, return_inverse=True)[1].astype(np.int32), seed=0)
+    null = cohort.criterion.fixed_null(np.unique(groups, return_inverse=True)[1].astype(np.int32), seed=0)
     reached = drawn = 0
     for start, stop in spans(most, 1 + _WORK_BETWEEN_STOPS // (cohort.n * null.cost)):
         statistics = null.maxima(start, stop, Precision(statistic, math.inf), EarlyStop(statistic, enough - reached))

@@ -35,10 +35,7 @@ def collinearity_sentences(variables: Sequence[Covariate]) -> list[str]:
 
 
 def _columns(variable: Covariate) -> Floats:
-    if variable.levels:
-        return variable.terms().to_numpy(float)
-    _, ranks, counts = np.unique(variable.values, return_inverse=True, return_counts=True)
-    return normal_scores(counts)[ranks][:, None]
+    return variable.matrix() if variable.levels else normal_scores(variable.values)[:, None]
 
 
 def _largest_correlation(products: Floats, is_own: np.ndarray) -> float:

@@ -16,6 +16,7 @@ from xtile_widget.data.columns import is_real_dtype, read_numbers, trim_text
 from xtile_widget.data.levels import Levels
 
 _MOST_CATEGORIES = 30
+_SPLINE_TERM = ": spline term "
 
 SPLINE_ROWS = (
     "A spline's row compares the two values that it names, which are the quartiles where those differ. Its P value "
@@ -73,7 +74,7 @@ class Covariate:
     def terms(self) -> pd.DataFrame:
         matrix, unit = self.matrix(), self.unit.removesuffix("s") or "unit"
         if self.spline is not None:
-            return pd.DataFrame(matrix).add_prefix(f"{self.name}: spline term ")
+            return pd.DataFrame(matrix).add_prefix(f"{self.name}{_SPLINE_TERM}")
         if self.levels:
             return pd.DataFrame(
                 matrix, columns=[f"{self.name}: {each} against {self.levels[0]}" for each in self.levels[1:]]
@@ -94,6 +95,11 @@ class Covariate:
                 Effect(name, (name,), patients=min(size, reference)) for name, size in zip(terms, sizes, strict=True)
             ]
         return [Effect(name, (name,)) for name in terms]
+
+
+def count_terms(names: Iterable[str]) -> int:
+    """The number of terms, where a spline counts as one because the data had to support its further terms."""
+    return len({name.partition(_SPLINE_TERM)[0] for name in names})
 
 
 def spline_comparison(spline: Spline) -> str:

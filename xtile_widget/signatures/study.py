@@ -10,6 +10,7 @@ import pandas as pd
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.core.messages import Option
+from xtile_widget.data.covariates import count_terms
 from xtile_widget.data.samples.ids import has_ids, join_on_ids
 from xtile_widget.signatures.fitting.dlda import Model
 from xtile_widget.signatures.fitting.splits import classes_by_patient
@@ -117,9 +118,7 @@ class Study:
                 ".",
             )
         varying = np.ptp(target.terms, axis=0) > 0
-        # A spline had to earn its further terms, so it counts as one.
-        is_further = target.names.str.contains(r": spline term [1-9]$") if varying.size else varying
-        if (terms := int((varying & ~is_further).sum())) >= events / 2:
+        if (terms := count_terms(target.names[varying])) >= events / 2:
             raise InputError(
                 f"The covariates make {count_of(terms, 'term')}, too many for {count_of(events, 'event')}. Use fewer.",
                 asks="adjust_for",

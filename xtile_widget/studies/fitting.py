@@ -14,6 +14,7 @@ from xtile_widget.cutpoints.limits import checked_limits, most_cuts
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.outcomes.base import Outcome
 from xtile_widget.cutpoints.patients import Patients
+from xtile_widget.data.covariates import describe_terms
 from xtile_widget.data.spline_choice import choose_splines
 from xtile_widget.studies.horizons import checked_times
 from xtile_widget.studies.models import Variables, fit_finite, terms_of
@@ -89,3 +90,17 @@ class RivalModel:
             raise InputError(f"No validation patient has a value of {quote(self.name)}.", asks="compare_with")
         scores = add_up(self.variable.terms(np.nan_to_num(values)), self.coefficients)
         return Rival(self.variable.name, np.where(np.isnan(values), np.nan, scores))
+
+
+def describe_model_terms(training: PatientSet, covariates: Variables, rival: RivalModel | None) -> list[str]:
+    """How the numeric covariates, and a numeric comparator, entered their models."""
+    uncut = [each.as_covariate(name, training.values(name)) for name, each in covariates.items()]
+    sentences = describe_terms(uncut, training.outcome.options.linear)
+    if any(each.spline is not None for each in uncut):
+        sentences.append("In the score, a spline is tabulated at up to 13 values and interpolated linearly.")
+    if rival is not None and rival.variable.spline is not None:
+        sentences.append(
+            f"As the comparator, {rival.name} entered as a restricted cubic spline of its normal scores, "
+            "which had a lower AIC than a straight line."
+        )
+    return sentences

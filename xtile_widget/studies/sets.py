@@ -108,6 +108,12 @@ class Sets(NamedTuple):
         return self.validation is not None and self.training is self.first
 
     @property
+    def options(self) -> StudyOptions:
+        options = self.first.outcome.options
+        assert isinstance(options, StudyOptions)
+        return options
+
+    @property
     def named(self) -> dict[str, PatientSet]:
         return {"training": self.training} | ({} if self.validation is None else {"validation": self.validation})
 
@@ -131,6 +137,11 @@ def read_sets(
     return sets
 
 
+def random_training_rows(table: pd.DataFrame, options: StudyOptions) -> Flags:
+    """The whole table is split, so that no choice of variables, endpoint or subgroup can move a patient."""
+    return assign_at_random(row_keys(table, options), check_ratio(options.ratio), options.seed)
+
+
 def _divide(first: PatientSet, second: pd.DataFrame | None, name: str | None, amend: Callable[[Flags], Flags]) -> Sets:
     options = first.outcome.options
     assert isinstance(options, StudyOptions)
@@ -142,10 +153,8 @@ def _divide(first: PatientSet, second: pd.DataFrame | None, name: str | None, am
         split = split_by_column(first.base, options.split, options.training or None)
         chosen, method = np.isin(first.roster.patients.row, split.training.patients.row), split.method
     elif options.ratio is not None:
-        # The whole table is split, so that no choice of variables, endpoint or subgroup can move a patient.
-        ratio = check_ratio(options.ratio)
-        chosen = amend(assign_at_random(row_keys(first.prepared.whole, options), ratio, options.seed))[first.rows]
-        method = f"{ratio:.0%} of the table randomly assigned to the training set, with seed {options.seed}"
+        chosen = amend(random_training_rows(first.prepared.whole, options))[first.rows]
+        method = f"{options.ratio:.0%} of the table randomly assigned to the training set, with seed {options.seed}"
         if chosen.all() or not chosen.any():
             raise InputError(f"All {first.n:,} analysed patients fall in one set, so they are too few to split.")
     else:

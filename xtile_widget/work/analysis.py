@@ -8,7 +8,6 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Flags
 from xtile_widget.core.errors import InputError, check_seed
 from xtile_widget.core.messages import Option, Remedy
 from xtile_widget.core.options import listed
@@ -26,16 +25,16 @@ from xtile_widget.cutpoints.inference.fixed import FixedTest
 from xtile_widget.cutpoints.inference.overlap import refuse_shared_patients, was_chosen_on
 from xtile_widget.cutpoints.inference.permutation import PermutationTest, check_permutations, permutation_test
 from xtile_widget.cutpoints.inference.shape import SHAPE_DRAWS, Shape
-from xtile_widget.cutpoints.inference.splitting import Split, deal, split_by_column, split_by_ratio
+from xtile_widget.cutpoints.inference.splitting import Split, split_by_column, split_by_ratio
 from xtile_widget.cutpoints.inference.validation import Validation, validate
 from xtile_widget.cutpoints.outcomes.numeric import Numeric
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.scale import Cut
 from xtile_widget.data.columns import get_column
 from xtile_widget.data.follow_up.second_cohort import second_coding
-from xtile_widget.work.log import Call, Log, Recorded, Run, halving_of
+from xtile_widget.work.halves import halves, has_saved_split
+from xtile_widget.work.log import Call, Log, Recorded, Run
 from xtile_widget.work.marker import Cuts, Marker, Provenance, Selection, usual_draws
-from xtile_widget.work.membership import Membership, as_before
 from xtile_widget.work.recipes import CutRecipe
 from xtile_widget.work.saving import SavedWork
 from xtile_widget.work.scripts import OTHER_SPLIT, assignment, reopening_lines, script
@@ -263,7 +262,7 @@ class Analysis(Marker):
             sets = split_by_column(self.cohort, split, training)
         else:
             share = 0.5 if ratio is None else ratio
-            is_training, membership = self._halves(share, seed)
+            is_training, membership = halves(self.cohort, self.recipe, self.log, share, seed)
             sets = split_by_ratio(self.cohort, is_training, share, seed)
         if self.recipe.fitted_on == "these":
             sets = sets._replace(method=f"{sets.method}; valid only if the score was fitted without them")
@@ -306,7 +305,7 @@ class Analysis(Marker):
         True
         """
         self._refuse_if_descriptive()
-        in_first, membership = self._halves(0.5, None)
+        in_first, membership = halves(self.cohort, self.recipe, self.log, 0.5, None)
         with reporting(progress, "Cross-validation") as report:
             result = cross_validate(self.cohort, in_first, _count(cuts), permutations, seed, report)
         call = Call.of("cross_validate", cuts=_count(cuts), permutations=permutations, seed=seed)
@@ -586,28 +585,15 @@ class Analysis(Marker):
         return Stamp.of(self.table, [*self.recipe.columns, *covariates, *splits])
 
     def _opening(self) -> list[str]:
-        recipe, halvings = self.recipe, {halving_of(run.call) for run in self.log.under(self.recipe)}
-        has_saved_split = any(
-            (self._halves(*each)[0] != deal(self.cohort.patients, *each)).any() for each in halvings if each is not None
-        )
+        recipe, is_saved = self.recipe, has_saved_split(self.cohort, self.recipe, self.log)
         if self.provenance.opening is not None:
             limits = {"min_group": recipe.min_group, "min_events": recipe.min_events}
             lines = [*self.provenance.opening(), assignment("analysis", "analysis.with_limits", [], limits)]
-            return [*lines, *[OTHER_SPLIT] * has_saved_split]
-        if has_saved_split:
+            return [*lines, *[OTHER_SPLIT] * is_saved]
+        if is_saved:
             return [self._stamp().script_line("table"), *reopening_lines("analysis")]
         arguments = {"marker": recipe.marker} | recipe.arguments()
         return [self._stamp().script_line("table"), assignment("analysis", "xt.XTile", ["table"], arguments)]
-
-    def _halves(self, ratio: float, seed: int | None) -> tuple[Flags, Membership]:
-        """Which patients are in the training set. They keep the sets that they have in the log, as from saved work."""
-        cohort, is_training = self.cohort, np.zeros(len(self.table), bool)
-        rows = cohort.prepared.rows[cohort.patients.row]
-        is_training[rows] = deal(cohort.patients, ratio, seed)
-        alike = (run for run in self.log.history if halving_of(run.call) == (ratio, seed))
-        earlier = (run.membership for run in alike if self.recipe.has_patients_of(run.recipe) and run.membership)
-        is_training = as_before(is_training, earlier)[rows]
-        return is_training, Membership.of(self.table, rows[is_training], rows[~is_training])
 
     def _second_cohort(self, table: pd.DataFrame, event_value: object, competing_value: object) -> Cohort:
         recipe = self.recipe

@@ -1,6 +1,6 @@
 """A study's cut-points that the analyst selected must not be tested on the patients who were inspected for them."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -9,14 +9,29 @@ from xtile_widget.core.errors import InputError, count_of, list_all, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.cutpoints.inference.overlap import refuse_shared_patients
 from xtile_widget.cutpoints.scale import Scale
+from xtile_widget.studies.options import StudyOptions
 from xtile_widget.studies.sets import Sets
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.log import Log, Run
 from xtile_widget.work.membership import TRAINING
-from xtile_widget.work.recipes import StudyRecipe
 
 
-def check_independence(analysis: Analysis, recipe: StudyRecipe, sets: Sets, log: Log) -> list[str]:
+def check_cuts(analyses: Iterable[Analysis], sets: Sets, log: Log, before: Sets | None) -> list[str]:
+    """Refuse cut-points whose history contradicts their rule, and return what had to be assumed of that history.
+
+    `before` has the sets of the study that was on show, if it was of another table.
+    """
+    recipe, assumed = sets.options, []
+    for analysis in analyses:
+        chosen = recipe.setting("chosen", analysis.marker)
+        if chosen and before is not None and before.options.setting("chosen", analysis.marker) == chosen:
+            _refuse_inspected_table(analysis.marker, recipe, sets, before)
+        _refuse_relabelled(analysis, recipe, log)
+        assumed += _check_independence(analysis, recipe, sets, log)
+    return assumed
+
+
+def _check_independence(analysis: Analysis, recipe: StudyOptions, sets: Sets, log: Log) -> list[str]:
     """Refuse validation patients whom the analyst saw, or say that this could not be checked.
 
     The analyst saw the training sets of the first study that used these cut-points, and of the one on show before it.
@@ -46,7 +61,7 @@ def check_independence(analysis: Analysis, recipe: StudyRecipe, sets: Sets, log:
     return []
 
 
-def refuse_inspected_table(marker: Hashable, recipe: StudyRecipe, sets: Sets, before: Sets) -> None:
+def _refuse_inspected_table(marker: Hashable, recipe: StudyOptions, sets: Sets, before: Sets) -> None:
     """For cut-points that were selected in a study of another table, whose sets were those of `before`."""
     if sets.validation is not None:
         try:
@@ -55,7 +70,7 @@ def refuse_inspected_table(marker: Hashable, recipe: StudyRecipe, sets: Sets, be
             raise _not_independent(marker, recipe, "some of the patients") from None
 
 
-def refuse_relabelled(analysis: Analysis, recipe: StudyRecipe, log: Log) -> None:
+def _refuse_relabelled(analysis: Analysis, recipe: StudyOptions, log: Log) -> None:
     """Cut-points are not prespecified if an earlier study of these patients selected them or searched for them."""
     marker, scale = analysis.marker, analysis.cohort.scale
     if not (cuts := _values(recipe, "fixed", marker, scale)) or recipe.setting("chosen", marker):
@@ -77,8 +92,11 @@ def refuse_relabelled(analysis: Analysis, recipe: StudyRecipe, log: Log) -> None
 
 def _studies_of(marker: Hashable, log: Log) -> list[Run]:
     name = str(marker).casefold()
-    studies = (run for run in log.history if isinstance(run.recipe, StudyRecipe))
-    return [run for run in studies if name in (str(each).casefold() for each in run.recipe.markers)]  # type: ignore[attr-defined]
+    return [
+        run
+        for run in log.history
+        if isinstance(run.recipe, StudyOptions) and name in (str(each).casefold() for each in run.recipe.markers)
+    ]
 
 
 def _values(recipe: Any, rule: str, marker: Hashable, scale: Scale) -> tuple[object, ...]:
@@ -90,7 +108,7 @@ def _values(recipe: Any, rule: str, marker: Hashable, scale: Scale) -> tuple[obj
         return tuple(cuts)
 
 
-def _not_independent(marker: Hashable, recipe: StudyRecipe, patients: str) -> InputError:
+def _not_independent(marker: Hashable, recipe: StudyOptions, patients: str) -> InputError:
     return InputError(
         f"{quote(marker)} was cut at {list_all(recipe.setting('chosen', marker))} after inspecting a training set that "
         f"held {patients} who would now validate it. Go back to that training set, or let the search cut this marker."

@@ -18,7 +18,8 @@ from xtile_widget.data.levels import Levels
 from xtile_widget.data.preparing import Prepared
 from xtile_widget.studies.sets import read_patients
 from xtile_widget.studies.variables import read_covariate
-from xtile_widget.work.log import Run, halving_of
+from xtile_widget.work.halves import halving_of
+from xtile_widget.work.log import Run
 from xtile_widget.work.membership import Membership
 from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe
 

@@ -54,15 +54,6 @@ class Call:
         return getattr(owner, self.method)(*map(evaluate, self.values), **options)
 
 
-def halving_of(call: Call) -> tuple[float, int | None] | None:
-    """The ratio and the seed by which a call about one marker splits the patients, if it does."""
-    if call.method == "cross_validate":
-        return 0.5, None
-    if call.method == "validate" and not call.stamps and call.option("split") is None:
-        return call.option("ratio") or 0.5, call.option("seed")
-    return None
-
-
 def _frozen(value: Any) -> Any:
     return tuple(map(_frozen, value)) if isinstance(value, list | tuple) else plain(value)
 

@@ -25,18 +25,16 @@ from xtile_widget.cutpoints.inference.validation import validate
 from xtile_widget.cutpoints.limits import checked_limits
 from xtile_widget.cutpoints.scale import Cut
 from xtile_widget.data.columns import as_spelled, with_columns
-from xtile_widget.data.covariates import describe_terms
-from xtile_widget.data.row_keys import assign_at_random, row_keys
 from xtile_widget.studies import description, performance
 from xtile_widget.studies.cutting import Cutting, MarkerCut, supported_cuts
-from xtile_widget.studies.fitting import RivalModel, fit_score, with_splines
+from xtile_widget.studies.fitting import RivalModel, describe_model_terms, fit_score, with_splines
 from xtile_widget.studies.models import Models, Variables, fit_models
 from xtile_widget.studies.score import SCALE
-from xtile_widget.studies.sets import PatientSet, read_sets
+from xtile_widget.studies.sets import PatientSet, random_training_rows, read_sets
 from xtile_widget.studies.significance import StudyTest, permuted_test, validation_test
 from xtile_widget.studies.variables import Variable
 from xtile_widget.work.analysis import Analysis
-from xtile_widget.work.chosen_cuts import check_independence, refuse_inspected_table, refuse_relabelled
+from xtile_widget.work.chosen_cuts import check_cuts
 from xtile_widget.work.log import Call, Log, Recorded
 from xtile_widget.work.marker import Provenance
 from xtile_widget.work.membership import Membership, as_before
@@ -69,7 +67,9 @@ class StudyWork(Result):
         self.sets = read_sets(table, recipe, second, None if second is None else table_name(second), amend)
         self._second = None if second is None or self.sets.validation is None else self.sets.validation.prepared.whole
         self._analyses = {name: self._analysis_of(name) for name in self.recipe.markers}
-        self._assumed = [sentence for each in self._analyses.values() for sentence in self._check_cuts(each, before)]
+        self._assumed = check_cuts(
+            self._analyses.values(), self.sets, self.log, None if before is None else before.sets
+        )
         count = len(self._analyses) + (1 if self.sets.validation else len(self._analyses))
         cuts = {
             name: self._cut(name, part(report, place / count, (place + 1) / count))
@@ -91,7 +91,7 @@ class StudyWork(Result):
 
     @property
     def recipe(self) -> StudyRecipe:
-        recipe = self.sets.first.outcome.options
+        recipe = self.sets.options
         assert isinstance(recipe, StudyRecipe)
         return recipe
 
@@ -284,18 +284,8 @@ class StudyWork(Result):
         return sentences
 
     def term_methods(self) -> list[str]:
-        """How the numeric covariates, and a numeric comparator, entered their models."""
-        training, variables = self.sets.training, {name: self.variables[name] for name in self.recipe.covariates}
-        uncut = [each.as_covariate(name, training.values(name)) for name, each in variables.items()]
-        sentences = describe_terms(uncut, self.recipe.linear)
-        if any(each.spline is not None for each in uncut):
-            sentences.append("In the score, a spline is tabulated at up to 13 values and interpolated linearly.")
-        if self._rival is not None and self._rival.variable.spline is not None:
-            sentences.append(
-                f"As the comparator, {self._rival.name} entered as a restricted cubic spline of its normal scores, "
-                "which had a lower AIC than a straight line."
-            )
-        return sentences
+        covariates = {name: self.variables[name] for name in self.recipe.covariates}
+        return describe_model_terms(self.sets.training, covariates, self._rival)
 
     def other_studies(self) -> list[str]:
         recipes = [self.recipe, *(run.recipe for run in self.log)]
@@ -327,14 +317,6 @@ class StudyWork(Result):
         predictions = self.risk_score.predictions(pd.Series(self._scores(patients), patients.rows))
         added = pd.DataFrame(groups, patients.rows).join(predictions)
         return with_columns(table, added.reindex(range(len(table))).assign(set=membership))
-
-    def _check_cuts(self, analysis: Analysis, before: "StudyWork | None") -> list[str]:
-        """Refuse cuts whose history belies their rule. Returns what had to be assumed of it."""
-        chosen = self.recipe.setting("chosen", analysis.marker)
-        if chosen and before is not None and before.recipe.setting("chosen", analysis.marker) == chosen:
-            refuse_inspected_table(analysis.marker, self.recipe, self.sets, before.sets)
-        refuse_relabelled(analysis, self.recipe, self.log)
-        return check_independence(analysis, self.recipe, self.sets, self.log)
 
     def _patients(self, set: str | None) -> PatientSet:
         named = self.sets.named
@@ -409,8 +391,7 @@ class StudyWork(Result):
         tables = [role if role == "table" else f"{role}={role}" for role in stamps]
         lines = [stamp.script_line(role) for role, stamp in stamps.items()]
         if self.recipe.ratio is not None:
-            by_seed = assign_at_random(row_keys(self.table, self.recipe), self.recipe.ratio, self.recipe.seed)
-            rows = self.sets.first.rows
+            by_seed, rows = random_training_rows(self.table, self.recipe), self.sets.first.rows
             if (by_seed[rows] != np.isin(rows, self.sets.training.rows)).any():
                 return [*lines, *reopening_lines("study")]
         return [*lines, assignment("study", "xt.study", tables, self.recipe.arguments())]

@@ -4,11 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from xtile_widget.core.regression import FEWEST_PATIENTS
+from xtile_widget.core.regression import FEWEST_PATIENTS, ratio_from_log
 from xtile_widget.core.results import format_estimate
 from xtile_widget.cutpoints.grouping import Grouping
-
-_LARGEST_LOG = 700.0
 
 
 class Ratio(NamedTuple):
@@ -37,7 +35,7 @@ def corrected_ratios(grouping: Grouping, threshold: float) -> tuple[Ratio, ...]:
         shrunk = max(effect - error**2 / effect, near) if effect > error else 0.0
         ends = sorted(math.copysign(1, log_ratio) * end for end in (near, effect + margin))
         logs = (math.copysign(shrunk, log_ratio), *ends)
-        ratios.append(Ratio(*(math.exp(min(log, _LARGEST_LOG)) for log in logs)))
+        ratios.append(Ratio(*map(ratio_from_log, logs)))
     return tuple(ratios)
 
 

@@ -115,7 +115,7 @@ def restricted_means(
         unit,
         reference,
         proportional_p(grouping),
-        is_chosen=grouping.origin in ("search", "hand"),
+        is_chosen=not grouping.is_fixed,
         is_unadjusted=bool(outcome.covariates or outcome.options.strata),
     )
 

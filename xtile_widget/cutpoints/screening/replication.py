@@ -307,7 +307,7 @@ def _test(screen: Screen, row: int, pair: _Pair, carry: str, hits: int) -> dict[
     except InputError as error:  # The model has no fit in the patients with a value.
         return {"skipped": error.message}
     shown = float(pair.second.criterion.shown(statistic, degrees))
-    p = fixed_groups_p(pair.second, tested.groups, hits).p
+    p = fixed_groups_p(pair.second, tested.groups, statistic, degrees, hits).p
     return {
         "p": p,
         "p_cautious": max(p, pair.second.criterion.table_p(shown * _share_without_skew(tested), degrees)),

@@ -124,15 +124,14 @@ def _choose_terms(covariates: list[Covariate], time: Floats, status: Ints, linea
 
 
 def _normal_scores(covariate: Covariate) -> Covariate:
-    _, ranks, counts = np.unique(covariate.values, return_inverse=True, return_counts=True)
-    return Covariate(f"the normal scores of {covariate.name}", normal_scores(counts)[ranks])
+    return Covariate(f"the normal scores of {covariate.name}", normal_scores(covariate.values))
 
 
 def _is_skewed(covariate: Covariate) -> bool:
     """Work in format 1 gave such a covariate its normal scores beside its line."""
     if covariate.levels or np.unique(covariate.values).size < _MANY_VALUES:
         return False
-    return np.corrcoef(covariate.values, _normal_scores(covariate).values)[0, 1] < _NEARLY_NORMAL
+    return np.corrcoef(covariate.values, normal_scores(covariate.values))[0, 1] < _NEARLY_NORMAL
 
 
 def _in_unit_range(terms: np.ndarray) -> np.ndarray:
