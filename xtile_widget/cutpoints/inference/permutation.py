@@ -155,7 +155,8 @@ def permutation_test(grouping: Grouping, permutations: int, seed: int, report: O
     # Only the top 5% of the maxima are needed exactly. A pilot finds a level safely below them; should it
     # prove too high, the rest are drawn again, so it changes the time and never the answer.
     pilot = draw_maxima(null, cohort.n, 0, min(_PILOT, permutations), Precision(), lambda _: report(0.0))
-    for level in (max(float(np.sort(pilot)[-_PILOT_RANK]), 0.0), 0.0):
+    is_always_exact = null.method == "multipliers" and limits.cuts == 1
+    for level in (0.0 if is_always_exact else max(float(np.sort(pilot)[-_PILOT_RANK]), 0.0), 0.0):
         rest = draw_maxima(null, cohort.n, pilot.size, permutations, Precision(min(observed, level), level), report)
         maxima = np.concatenate([pilot, rest])
         if np.count_nonzero(maxima >= level) >= top:
