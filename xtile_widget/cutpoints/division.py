@@ -118,9 +118,9 @@ class Division(Result):
     p_uncorrected: float
     origin: Origin
     notes: tuple[str, ...]
-    replicates: int = 0  # Of the small-sample P of prespecified or validated cuts; 0 if it is from the table.
+    replicates: int = 0  # The Monte Carlo replicates behind `p_uncorrected`; 0 if it is asymptotic.
     p_method: str = ""
-    sketches: tuple[Sketch, ...] | None = ()  # Of the patients on whom the cuts were chosen. Format 1 has None.
+    sketches: tuple[Sketch, ...] | None = ()  # Of the patients who gave the cut-points. Format 1 has None.
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Division) and self.to_dict() == other.to_dict()

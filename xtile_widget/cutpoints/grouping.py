@@ -27,7 +27,7 @@ class Grouping:
     cohort: Cohort
     cuts: tuple[float, ...]
     origin: Origin = "hand"
-    chosen_on: tuple[Sketch, ...] | None = ()  # For cuts that came from other patients, the sketches of those.
+    chosen_on: tuple[Sketch, ...] | None = ()  # The fingerprints of the patients on whom fixed cut-points were chosen.
 
     @classmethod
     def best(cls, cohort: Cohort, limits: Limits) -> "Grouping":
@@ -66,12 +66,12 @@ class Grouping:
 
     @property
     def sketches(self) -> tuple[Sketch, ...] | None:
-        """Of the patients on whom the cuts were chosen."""
+        """The fingerprints of the patients on whom the cut-points were chosen."""
         return self.chosen_on if self.is_fixed else self.cohort.sketches
 
     @cached_property
     def p(self) -> FixedP:
-        """It ignores any search."""
+        """The P value, which is not corrected for any search."""
         return self._p_of(self.cohort, self.groups, *self.statistic)
 
     @cached_property
@@ -160,7 +160,7 @@ class Grouping:
         return shown, self._p_of(pair, groups, statistic, degrees).p
 
     def _p_of(self, cohort: Cohort, groups: Ints, statistic: float, degrees: int) -> FixedP:
-        """The P of searched cuts is never the one to report, and is needed at each move of the cursor."""
+        """After a search the asymptotic P value suffices: it is not the one to report, and the cursor waits for it."""
         return (
             fixed_groups_p(cohort, groups, statistic, degrees) if self.is_fixed else table_p(cohort, statistic, degrees)
         )

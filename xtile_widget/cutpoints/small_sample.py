@@ -1,4 +1,4 @@
-"""The P value of groups that owe nothing to these patients, by Monte Carlo where the χ² table would be too liberal."""
+"""The P value of prespecified or validated groups, by Monte Carlo where the asymptotic one would be too liberal."""
 
 import math
 from typing import NamedTuple
@@ -23,7 +23,7 @@ METHODS = {
 
 
 class FixedP(NamedTuple):
-    """`replicates` is 0, and `method` empty, for a P value from the χ² or F table."""
+    """`replicates` is 0, and `method` empty, for a P value from the χ² or F distribution."""
 
     p: float
     replicates: int = 0

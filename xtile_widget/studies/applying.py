@@ -18,7 +18,7 @@ from xtile_widget.studies.variables import Variable
 
 UNCHECKED = "This score was saved without the training ranges, so the values were not checked."
 
-# So many values far outside the training range are no slips. A skewed column's median may not show its unit.
+# So many values far outside the training range are not typing errors. A skewed column's median may not show its unit.
 _FEWEST_FAR, _SHARE_FAR = 5, 0.05
 
 

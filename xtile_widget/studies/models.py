@@ -39,7 +39,7 @@ class Models(Result):
     effect: str
     n: int
     events: int
-    searched: tuple[str, ...]  # The markers whose cuts were chosen on these patients.
+    searched: tuple[str, ...]  # The markers whose cut-points were chosen on these patients.
     too_small: tuple[str, ...]  # The levels that have, or whose reference level has, very few patients.
     cautions: tuple[str, ...]
 
@@ -114,7 +114,7 @@ def fit_finite(patients: PatientSet, variables: Variables) -> Fit:
         uncut = [each.as_covariate(name, patients.values(name)) for name, each in variables.items()]
         raise InputError(
             f"No score can be made: in the training set, {quote(repeated[0])} is constant or follows from the other "
-            f"variables. {' '.join(collinearity_sentences(uncut)) or 'Leave it out.'}"
+            f"variables. {' '.join(collinearity_sentences(uncut)) or 'Remove it from the study.'}"
         )
     fit = patients.outcome.fit(patients.roster.patients, terms)
     if len(infinite := terms.columns[np.isnan(fit.coefficients)]):

@@ -136,7 +136,7 @@ class Variable:
         has_its_levels = len(variable.sizes) in (0, len(variable.levels))
         is_range = span is None or list(span) == sorted(span)
         if not (is_rising and has_its_levels and is_range and variable.reference in range(len(variable.steps) or 1)):
-            raise ValueError(f"the cuts, the range or the reference level of {quote(scale.name)} are impossible.")
+            raise ValueError(f"the cut-points, the range or the reference level of {quote(scale.name)} are impossible.")
         return variable
 
 

@@ -29,15 +29,15 @@ class HazardFit(Fit, ABC):
         """
         from scipy.special import chdtrc
 
-        fitted, scores, (plain, mixed, varying) = self.weighted_derivatives(clock)
-        covariance = varying - mixed @ np.linalg.solve(plain, mixed)
+        fitted, scores, (constant, mixed, varying) = self.weighted_derivatives(clock)
+        covariance = varying - mixed @ np.linalg.solve(constant, mixed)
         blocks = [[term] for term in range(self.coefficients.size)] if blocks is None else blocks
         p = np.full(len(blocks), np.nan)
         for row, block in enumerate(blocks):
             if not set(block) <= set(fitted) or np.isnan(self.coefficients[list(block)]).any():
                 continue
             places = [fitted.index(term) for term in block]
-            scale = np.sqrt(np.diag(plain)[places])
+            scale = np.sqrt(np.diag(constant)[places])
             score, variance = scores[1, places] / scale, covariance[np.ix_(places, places)] / scale / scale[:, None]
             if np.linalg.eigvalsh(variance)[0] > 1e-10:
                 p[row] = chdtrc(len(places), score @ np.linalg.solve(variance, score))

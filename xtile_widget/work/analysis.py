@@ -247,15 +247,15 @@ class Analysis(Marker):
         given = selection.grouping if selection and selection.grouping.origin != "search" else None
         if given is not None and given.origin == "hand" and table is None:
             raise InputError(
-                "Cuts that were chosen by hand on all of these patients can only be tested on a second cohort.",
-                Remedy(python=" If they owe nothing to these patients, say so with prespecified()."),
+                "Cut-points that were selected after inspecting these patients can only be tested on a second cohort.",
+                Remedy(python=" If they were chosen without these patients, pass them to prespecified()."),
             )
         membership = None
         if table is not None:
             second = self._second_cohort(table, second_event_value, second_competing_value)
             if isinstance(cuts, Division) and given is not None and was_chosen_on(cuts, second):
                 raise InputError(
-                    f"The cuts at {cuts.cuts_text} were chosen on the second cohort, so it cannot test them."
+                    f"The cut-points {cuts.cuts_text} were chosen on the second cohort, so it cannot test them."
                 )
             sets = Split.separate(self.cohort, second, table_name(table))
         elif split is not None:

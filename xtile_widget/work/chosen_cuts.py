@@ -51,12 +51,13 @@ def _check_independence(analysis: Analysis, recipe: StudyOptions, sets: Sets, lo
     if any(run.membership is None for run in shown):
         if recipe.ratio is not None:  # A random split of another table is another split.
             raise InputError(
-                f"{quote(marker)} was cut by eye on an earlier version of the table, so the patients who were "
-                "inspected may now be in the validation set. Use that version, or let the search cut this marker."
+                f"The cut-points of {quote(marker)} were selected after inspecting an earlier version of the table, "
+                "whose training patients may now be in the validation set. Use that version, or let the search "
+                "cut this marker."
             )
         return [
-            f"The cuts of {marker} were selected on an earlier version of the table, whose training set cannot be "
-            "traced. It was assumed that no validation patient was in it."
+            f"The cut-points of {marker} were selected on an earlier version of the table, whose training set cannot "
+            "be traced. It was assumed that no validation patient was in it."
         ]
     return []
 
@@ -81,9 +82,10 @@ def _refuse_relabelled(analysis: Analysis, recipe: StudyOptions, log: Log) -> No
             return
         is_searched = not chosen and not fixed and len(cuts) <= analysis.most_cuts
         if chosen == cuts or (is_searched and analysis.best_grouping(len(cuts)).cuts == cuts):
+            how = "after inspecting the data" if chosen else "by the search"
             raise InputError(
                 f"In an earlier study of these patients, {quote(marker)} was cut at "
-                f"{list_all(recipe.setting('fixed', marker))} {'by eye' if chosen else 'by the search'}, so that "
+                f"{list_all(recipe.setting('fixed', marker))} {how}, so that "
                 "cannot now count as prespecified. Give it under ",
                 Option("chosen"),
                 ", or let the search cut this marker.",

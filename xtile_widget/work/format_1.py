@@ -39,7 +39,7 @@ def migrated(run: Run) -> Run:
 
 
 def split_of(run: Run, work: Options, table: pd.DataFrame, expression: pd.DataFrame | None) -> Membership | None:
-    """The patients were sorted by strata and covariates as those were listed and labelled, and then dealt in turn.
+    """The patients were sorted by strata and covariates as those were listed and labelled, and then assigned in turn.
 
     `work` is the recipe that was saved. If it is a screen's, the run may be about one of its markers.
     """
@@ -50,7 +50,7 @@ def split_of(run: Run, work: Options, table: pd.DataFrame, expression: pd.DataFr
         columns = [everyone.columns[name].values for name in everyone.outcome.options.markers]  # type: ignore[attr-defined]
         for name in recipe.covariates:
             columns.append(read_covariate(prepared, name, recipe, bool(recipe.setting("reference", name)), rows).values)
-        return _dealt(prepared, patients, [each[patients.row] for each in columns], recipe.ratio, recipe.seed)
+        return _assigned(prepared, patients, [each[patients.row] for each in columns], recipe.ratio, recipe.seed)
     if isinstance(recipe, CutRecipe) and (halving := halving_of(run.call)) is not None:
         if isinstance(work, ScreenRecipe):
             markers = work.apply(table, expression)
@@ -63,11 +63,11 @@ def split_of(run: Run, work: Options, table: pd.DataFrame, expression: pd.DataFr
         treatment = patients.terms[:, : recipe.treatment is not None]
         stratum: Ints = cross_strata(strata, len(prepared.table))[patients.row]
         patients = patients._replace(stratum=stratum, is_falling=False)
-        return _dealt(prepared, patients, [*treatment.T, *terms.T, cohort.marker], *halving)
+        return _assigned(prepared, patients, [*treatment.T, *terms.T, cohort.marker], *halving)
     return None
 
 
-def _dealt(
+def _assigned(
     prepared: Prepared, patients: Patients, columns: Sequence[Floats], ratio: float, seed: int | None
 ) -> Membership:
     patients = patients.take(np.lexsort((*columns[::-1], patients.status, patients.response, patients.stratum)))

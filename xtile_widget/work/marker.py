@@ -34,8 +34,8 @@ Cuts = int | Division | Validation
 
 _FEWEST_VALUES_FOR_A_COINCIDENCE = 10
 _SAME_AS_THE_SEARCH = (
-    "A search of these patients gives the same groups. If that is how the cuts were chosen, they are not prespecified, "
-    "and only the corrected P is valid."
+    "A search of these patients gives the same groups. If that is how the cut-points were chosen, they are not "
+    "prespecified, and only the corrected P value is valid."
 )
 
 
@@ -180,7 +180,7 @@ class Marker(Result):
             return Selection(self.best_grouping(cuts))
         if cuts.origin == "prior":
             return Selection(self.prespecified_grouping([cuts]))
-        # Cuts that seem to come from other patients may not, so only the user's word makes them prespecified.
+        # An overlap of patients can be missed, so only the user's word makes cut-points prespecified.
         cuts.refuse_old_fractions(self.cohort.prepared.table[self.marker])
         if cuts.is_best and len(cuts.cuts) <= self.most_cuts:
             self.best_grouping(len(cuts.cuts))
@@ -199,7 +199,7 @@ class Marker(Result):
         return replace(self.grouping_at(values, "prior"), chosen_on=divisions[0].sketches if divisions else ())
 
     def coincidence_cautions(self, grouping: Grouping) -> list[str]:
-        """For prespecified cuts that make the very groups that the search would, which is seldom chance."""
+        """For prespecified cut-points that make the very groups that the search would, which is seldom chance."""
         count = len(grouping.cuts)
         if grouping.origin != "prior" or grouping.cohort is not self.cohort or count > min(self.most_cuts, 2):
             return []

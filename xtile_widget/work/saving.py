@@ -1,4 +1,4 @@
-"""Saved work: the recipes, the pin, the log and its splits, with stamps of the tables and no patient's row."""
+"""Saved work: the recipes, the pin, the log and its splits, with fingerprints of the tables and no patient's row."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress

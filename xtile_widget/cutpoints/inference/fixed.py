@@ -38,7 +38,7 @@ class FixedTest(Result):
         division = self.division
         return [
             f"{division.fixed_p.text} for {division.marker} at {division.cuts_text}, fixed in advance",
-            f"The {division.test_text()}. Cuts that were fixed in advance need no correction.",
+            f"The {division.test_text()}. Prespecified cut-points need no correction.",
             *division.further_results(),
             *division.notes,
         ]

@@ -35,7 +35,7 @@ def refuse_shared_patients(*cohorts: Cohort) -> None:
 
 
 def was_chosen_on(division: Division, cohort: Cohort) -> bool:
-    """Whether a division, perhaps a saved one, shows that its cuts were chosen on many of these patients."""
+    """Whether a division, perhaps a saved one, shows that its cut-points were chosen on many of these patients."""
     if division.origin == "training" and not division.sketches:
         return True  # It was saved with no record of its training set.
     groups = group_of(cohort.marker, tuple(map(cohort.scale.to_value, division.cuts)))

@@ -78,7 +78,8 @@ class Replication(Result):
             *self._cause_sentences(),
             self._carried(),
             f"Nothing was searched in the second cohort, so the P of each {self.statistic_name} needs no correction "
-            f"for its cuts. Where a group expects fewer than {FEW_EVENTS} events, it is a Monte Carlo P value.",
+            f"for its cut-points. Where a group has fewer than {FEW_EVENTS} expected events, it is a Monte Carlo "
+            "P value.",
             *self.notes,
         ]
 

@@ -46,7 +46,7 @@ class CutPage(RecipePage):
         self.fixed = styled(
             ipw.Text(description="Cuts fixed in advance", placeholder="such as 50, or 10; 100"), "xt-wide"
         )
-        self.saved_cuts = Upload("Saved cuts, fixed in advance", self._take_saved_cuts)
+        self.saved_cuts = Upload("Saved cut-points (prespecified)", self._take_saved_cuts)
         self.form = OutcomeForm(self.changes, self.marker)
         self.form.more.add(row(self.fixed, self.saved_cuts))
         self.lay_out([self.picker], self.form, [self.picker])

@@ -78,7 +78,7 @@ class StudyPage(RecipePage):
 
     def compute(self, request: Request, log: Log, report: OnProgress) -> StudyWork:
         assert isinstance(request.recipe, StudyRecipe)
-        # The log starts afresh with each table, but the form may keep cuts that were selected on the last one.
+        # The log starts afresh with each table, but the form may keep cut-points selected on the last one.
         before = self.explorer.study if self.explorer is not None and self.explorer.study.log is not log else None
         return StudyWork(request.tables["table"], request.recipe, request.tables["validation"], report, log, before)
 

@@ -66,7 +66,7 @@ class MarkerLine(Line):
         return self.rule.value, tuple(_as_cut(with_point(cut)) for cut in cuts)
 
     def _forget_chosen(self, change: Any) -> None:
-        """Cuts that were chosen by eye do not become prespecified by a change of the menu."""
+        """Cut-points that were selected after inspecting the data do not become prespecified through the menu."""
         if change.old == "chosen":
             self._show_cuts(())
 

@@ -20,14 +20,15 @@ from xtile_widget.cutpoints.engine.tiles import TIE
 class ReassignedTimes(NamedTuple):
     """The permutation algorithm of MacKenzie and Abrahamowicz (2002), for a hazard model.
 
-    A replicate hands out each stratum's observed times from the first: an event to one of the remaining patients in
-    proportion to their fitted risk, and any other time to one of them at random. The information is worked out
-    again too. Holding it fixed gives too small a P, since a small group whose patients fail early has little.
+    A replicate reassigns each stratum's observed times, earliest first. An event goes to one of the remaining patients
+    with probability proportional to their fitted hazard, and any other time to one of them at random. The information
+    is computed again too. Holding it fixed would give too small a P value, because a small group whose patients fail
+    early contributes little information.
     """
 
     moments: Floats  # By patient: their risk, times 1, their terms, and the products of those.
     terms: Floats
-    order: Ints  # The rows whose times are handed out, in turn.
+    order: Ints  # The rows whose times are reassigned, in turn.
     is_event: Flags
     lingering: Floats
     mass: Floats  # By row. It is 0 unless the row is the first of a time with events,
