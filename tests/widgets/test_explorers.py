@@ -46,6 +46,12 @@ def test_no_uncorrected_p_is_ever_the_headline(explorer):
         assert "uncorrected P" in explorer.view.summary.value
 
 
+def test_a_prespecified_cut_that_makes_the_groups_of_the_search_is_cautioned_on_screen(explorer):
+    explorer.cuts = (21.5,)
+    explorer.is_fixed.value = True
+    assert "gives the same groups" in explorer.view.summary.value
+
+
 def test_every_box_takes_a_decimal_comma(explorer):
     explorer.cut_boxes[0].value = "7,5"
     assert explorer.cuts == (7.5, 107)

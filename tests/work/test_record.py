@@ -103,8 +103,9 @@ def test_a_prespecified_cut_that_makes_the_groups_of_the_search_gets_a_caution(t
     analysis = xt.XTile(xt.example(), "pgr", "rfstime", "status")
     for cut, is_best in ((21, True), (21.5, True), (50, False)):
         fixed = analysis.prespecified(cut)
-        texts = repr(fixed), repr(analysis.test(fixed)), text_of(analysis, fixed)
-        assert ["gives the same groups" in text for text in texts] == [is_best] * 3
+        result, methods = text_of(analysis, fixed).split("Median follow-up", 1)
+        texts = repr(fixed), repr(analysis.test(fixed)), result, methods
+        assert ["gives the same groups" in text for text in texts] == [is_best] * 4
 
 
 def test_a_searched_cut_stays_searched_when_a_row_is_dropped_and_the_unit_of_time_changes():

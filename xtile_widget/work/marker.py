@@ -203,7 +203,7 @@ class Marker(Result):
         count = len(grouping.cuts)
         if grouping.origin != "prior" or grouping.cohort is not self.cohort or count > min(self.most_cuts, 2):
             return []
-        if self.cohort.values.size < _FEWEST_VALUES_FOR_A_COINCIDENCE or not grouping.is_allowed:
+        if self.descriptive or self.cohort.values.size < _FEWEST_VALUES_FOR_A_COINCIDENCE or not grouping.is_allowed:
             return []
         return [_SAME_AS_THE_SEARCH] if self.best_grouping(count).places == grouping.places else []
 
@@ -245,14 +245,11 @@ class Marker(Result):
         return self._shape
 
     def described(self, grouping: Grouping) -> Division:
-        if not self.descriptive or grouping.origin == "training":  # The fit did not see a validation set.
-            cautions = self.coincidence_cautions(grouping)
-            return (
-                replace(grouping.division, notes=(*cautions, *grouping.division.notes))
-                if cautions
-                else grouping.division
-            )
-        return grouping.division.without_inference(self.descriptive)
+        division = grouping.division
+        if self.descriptive and grouping.origin != "training":  # The fit did not see a validation set.
+            return division.without_inference(self.descriptive)
+        cautions = self.coincidence_cautions(grouping)
+        return replace(division, notes=(*cautions, *division.notes)) if cautions else division
 
     def sentences(self) -> list[str]:
         notes = [*self.provenance.notes, *self.cohort.description, *filter(None, [self.descriptive])]

@@ -17,6 +17,11 @@ from xtile_widget.survival.restricted import restricted_mean
 
 MEAN, DIFFERENCE = ["mean", "lower", "upper"], ["difference", "difference_lower", "difference_upper"]
 
+PROPORTIONALITY_METHOD = (
+    "Proportional hazards were checked by score tests for a change over time in each group's hazard ratio "
+    "[Grambsch 1994], with Bonferroni's correction."
+)
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class RestrictedMeans(Result):
@@ -54,9 +59,9 @@ class RestrictedMeans(Result):
 
     def methods(self) -> list[str]:
         return [
-            "Proportional hazards were checked by score tests for a drift in each group's ratio (Grambsch and "
-            "Therneau, Biometrika 1994;81:515), with Bonferroni's correction. Restricted mean survival is the area "
-            "under the Kaplan-Meier curve (Royston and Parmar, BMC Med Res Methodol 2013;13:152)."
+            PROPORTIONALITY_METHOD,
+            "Restricted mean survival is the area under the Kaplan-Meier curve (Royston and Parmar, BMC Med Res "
+            "Methodol 2013;13:152).",
         ]
 
     def to_frame(self) -> pd.DataFrame:

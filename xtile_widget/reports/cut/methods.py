@@ -7,6 +7,7 @@ from xtile_widget.core.errors import count_of
 from xtile_widget.core.messages import Voice, joined
 from xtile_widget.core.results import Result
 from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.cutpoints.inference.restricted import PROPORTIONALITY_METHOD
 from xtile_widget.reports.common.record import preparing_sentences, version_sentence
 from xtile_widget.reports.cut.tables import proportionality_sentence
 from xtile_widget.work.analysis import Analysis
@@ -29,10 +30,7 @@ def methods_paragraph(analysis: Analysis, selection: Selection, results: Sequenc
     )
     sentences += selection.grouping.division.fixed_p.sentences() if not analysis.descriptive else []
     if proportionality_sentence(analysis, selection.grouping):
-        sentences.append(
-            "Proportional hazards were checked by score tests for a change over time in each group's hazard ratio "
-            "[Grambsch 1994], with Bonferroni's correction."
-        )
+        sentences.append(PROPORTIONALITY_METHOD)
     sentences += [*analysis.coincidence_cautions(selection.grouping), *_multiplicity_sentences(analysis, selection)]
     sentences.append(version_sentence())
     return Voice("report").say(joined(dict.fromkeys(sentences)))

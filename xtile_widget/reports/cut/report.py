@@ -83,7 +83,7 @@ def cut_report(analysis: Analysis, selection: Selection, look: Look, report: OnP
         "Result": [
             Picture(cut_figure(scene, grouping, look, cloud), _caption(scene, cloud is not None)),
             pd.DataFrame(group_rows(scene, grouping, look.horizon)).set_index("Group"),
-            " ".join([f"{scene.origin_text(grouping)}; {qualifier}.", *analysis.described(grouping).further_results()]),
+            " ".join([f"{scene.origin_text(grouping)}; {qualifier}.", *scene.further_results(grouping)]),
             scene.shape_text(grouping) or None,
             proportionality_sentence(analysis, grouping),
             analysis.descriptive

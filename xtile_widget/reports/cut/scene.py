@@ -169,6 +169,10 @@ class Scene:
         is_explained = explained_groups(self.analysis.described(grouping))
         return f"{headline}; the competing event may explain it" if is_explained else headline, qualifier
 
+    def further_results(self, grouping: Grouping) -> list[str]:
+        """The sentences that go under the table of groups, with any caution first."""
+        return [*self.analysis.coincidence_cautions(grouping), *self.analysis.described(grouping).further_results()]
+
     def _p_texts(self, grouping: Grouping) -> tuple[str, str]:
         division = grouping.division
         if self.validation is not None and grouping is self.validation.tested:

@@ -142,7 +142,7 @@ class CutPage(RecipePage):
 
     def _follow_marker(self) -> None:
         with self._lock:
-            self.fixed.value, self.form.fitted_on.value = "", None
+            self.fixed.value, self.form.fitted_on.value = "", ""
             self.follow_form()
             if self._shown is not None and self._shown.tables["table"] is self.picker.table and self.request:
                 self.run()

@@ -17,7 +17,7 @@ def answer_html(scene: Scene, grouping: Grouping) -> str:
 def summary_html(scene: Scene, grouping: Grouping, horizon: float) -> str:
     _, qualifier = scene.p_texts(grouping)
     rows = group_rows(scene, grouping, horizon, intervals=False)
-    sentences = [scene.shape_text(grouping), *scene.analysis.described(grouping).further_results()]
+    sentences = [scene.shape_text(grouping), *scene.further_results(grouping)]
     paragraphs = "".join(f"<p>{html_text(each)}</p>" for each in sentences if each)
     head = "".join(f'<th scope="col">{html_text(title)}</th>' for title in rows[0])
     body = ""
