@@ -159,3 +159,9 @@ def test_a_group_without_competing_events_does_not_hide_the_explanation():
     table["cause"] = table["cause"].mask((table["x"] <= 0) & (table["cause"] == 2), 0)
     division = xt.XTile(table, "x", **QUESTIONS["Competing"]).prespecified(0)
     assert np.isnan(division.groups[1].competing_ratio) and "The competing event may explain" in repr(division)
+
+
+def test_a_report_explains_the_competing_event_once(tmp_path):
+    analysis = xt.XTile(two_causes(1, 4), "x", **QUESTIONS["Competing"])
+    page = analysis.report(tmp_path / "report.html", 1).read_text("utf-8")
+    assert page.count("The competing event may explain much") == page.count("competing events numbered") == 1

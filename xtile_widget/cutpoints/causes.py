@@ -57,15 +57,15 @@ def cause_sentences(division: "Division") -> list[str]:
         return []
     counts = "; ".join(f"{group.events:,} and {group.competing_events:,} in the {group.name} group" for group in groups)
     own, competing = (
-        list_all(format_estimate(*group.interval(name)) for group in others)
+        list_all(f"{format_estimate(*group.interval(name))} in the {group.name} group" for group in others)
         for name in ("cause_specific_ratio", "competing_ratio")
     )
     effect = division.effect_name.replace("subdistribution ", "")
     caveat = "" if division.is_fixed else " Neither is corrected for the choice of cut-point."
     sentences = [
         f"Events and competing events numbered {counts}.",
-        f"For the {list_all(group.name for group in others)} against the {lowest.name} group, the cause-specific "
-        f"{effect} was {own} for the event, and {competing} for the competing event.{caveat}",
+        f"Against the {lowest.name} group, the cause-specific {effect} for the event was {own}. That for the competing "
+        f"event was {competing}.{caveat}",
     ]
     return [*explanations(division), *sentences]
 
@@ -73,7 +73,7 @@ def cause_sentences(division: "Division") -> list[str]:
 def explanations(division: "Division") -> list[str]:
     """One sentence if the competing event may explain a division's effect, and otherwise none."""
     explained = explained_groups(division)
-    return [_explanation(f"the {list_all(group.name for group in explained)} group")] if explained else []
+    return [_explanation(list_all(f"the {group.name} group" for group in explained))] if explained else []
 
 
 def table_sentences(table: pd.DataFrame, names: Sequence[str], is_searched: Sequence[bool]) -> list[str]:
@@ -100,7 +100,7 @@ def cause_columns(table: pd.DataFrame) -> dict[str, list[str]]:
 
 def _explanation(subject: str) -> str:
     return (
-        f"The competing event may explain much of the subdistribution hazard ratio of {subject}. Patients who have "
+        f"The competing event may explain much of the subdistribution hazard ratio for {subject}. Patients who have "
         "the competing event can no longer have the event, and its hazard differs in the opposite direction, so this "
         "result does not show an effect on the event itself."
     )

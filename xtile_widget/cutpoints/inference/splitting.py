@@ -54,7 +54,11 @@ def check_ratio(ratio: object) -> float:
 
 
 def split_by_ratio(cohort: Cohort, is_training: Flags, ratio: float, seed: int | None) -> Split:
-    how = f"in order of {cohort.outcome.words.response}" if seed is None else f"at random, with seed {seed}"
+    how = (
+        f"by systematic sampling in order of {cohort.outcome.words.response}"
+        if seed is None
+        else f"at random, with seed {seed}"
+    )
     method = f"{ratio:.0%} assigned to the training set {how}"
     return Split(cohort.subset(is_training), cohort.subset(~is_training), method, cohort.description)
 

@@ -8,6 +8,7 @@ from xtile_widget.core.errors import InputError
 from xtile_widget.core.messages import Message
 from xtile_widget.core.parallel import OnProgress, part, silent
 from xtile_widget.core.results import Result
+from xtile_widget.cutpoints.causes import cause_sentences
 from xtile_widget.cutpoints.inference.adjustment import Adjustment
 from xtile_widget.cutpoints.inference.bootstrap import Bootstrap
 from xtile_widget.cutpoints.inference.continuous import ContinuousFits
@@ -111,7 +112,8 @@ def cut_report(analysis: Analysis, selection: Selection, look: Look, report: OnP
         "The same in Python": [Code(analysis.script_for(selection, unasked))],
     }
     headline = f"Cut at {grouping.division.cuts_text}. {headline}."
-    return Document(analysis.sentences()[0], headline, sections, omit=analysis.cohort.description)
+    said_already = [*analysis.cohort.description, *cause_sentences(grouping.division)]
+    return Document(analysis.sentences()[0], headline, sections, omit=said_already)
 
 
 def _patients(analysis: Analysis, selection: Selection) -> list[Part | None]:
