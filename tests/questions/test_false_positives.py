@@ -165,3 +165,14 @@ def test_a_report_explains_the_competing_event_once(tmp_path):
     analysis = xt.XTile(two_causes(1, 4), "x", **QUESTIONS["Competing"])
     page = analysis.report(tmp_path / "report.html", 1).read_text("utf-8")
     assert page.count("The competing event may explain much") == page.count("competing events numbered") == 1
+
+
+def test_a_studys_models_give_both_causes_in_a_table_of_their_own():
+    table = two_causes(1, 4)
+    models = xt.study(table, "x", **QUESTIONS["Competing"], fixed={"x": 0}, permutations=19, progress=False).models()
+    _, causes = models.readable_frames()
+    high = xt.XTile(table, "x", **QUESTIONS["Competing"]).at(0).groups[1]
+    _, events, competing, own, other = causes.iloc[1]
+    assert (int(events), int(competing)) == (high.events, high.competing_events)
+    assert own.startswith(f"{high.cause_specific_ratio:#.3g}") and other.startswith(f"{high.competing_ratio:#.3g}")
+    assert other in repr(models) and other in models.to_html()

@@ -113,13 +113,16 @@ class Result:
         """The table to show under the sentences, if any."""
         return None
 
+    def readable_frames(self) -> list[pd.DataFrame]:
+        """That table, and any that continue it because one would be too wide for a page."""
+        return [] if (frame := self.readable_frame()) is None else [frame]
+
     def __repr__(self) -> str:
         return self.to_text()
 
     def to_text(self, omit: Collection[str] = (), voice: Voice = PYTHON) -> str:
-        frame = self.readable_frame()
-        table = [] if frame is None else [frame.map(_cell).rename_axis(index=None).to_string()]
-        return "\n".join([*(voice.say(sentence) for sentence in self.sentences() if sentence not in omit), *table])
+        tables = [frame.map(_cell).rename_axis(index=None).to_string() for frame in self.readable_frames()]
+        return "\n".join([*(voice.say(sentence) for sentence in self.sentences() if sentence not in omit), *tables])
 
     def _repr_html_(self) -> str:
         return self.to_html()
@@ -127,7 +130,6 @@ class Result:
     def to_html(self, omit: Collection[str] = (), voice: Voice = PYTHON) -> str:
         """The display, less the sentences that the page has already, which it gives as `omit`."""
         headline, *rest = (html_text(voice.say(sentence)) for sentence in self.sentences() if sentence not in omit)
-        frame = self.readable_frame()
-        table = "" if frame is None else html_table(frame)
+        tables = "".join(map(html_table, self.readable_frames()))
         notes = "".join(f"<p>{sentence}</p>" for sentence in rest)
-        return f'<div class="xt-result"><p><strong>{headline}</strong></p>{notes}{table}</div>'
+        return f'<div class="xt-result"><p><strong>{headline}</strong></p>{notes}{tables}</div>'

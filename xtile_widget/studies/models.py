@@ -69,13 +69,7 @@ class Models(Result):
         return pd.concat({"univariable": self.univariable, "multivariable": self.multivariable}, names=["model"])
 
     def readable_frame(self) -> pd.DataFrame:
-        names = self.univariable.index.get_level_values("variable")
-        counts = self.univariable.filter(["patients", "events", "competing_events"]).map("{:,}".format)
-        frame = (
-            counts.reset_index()
-            .drop(columns="variable")
-            .rename(columns=lambda name: name.capitalize().replace("_", " "))
-        )
+        frame = self._counts("patients", "events")
         for title, table in (("Univariable", self.univariable), ("Multivariable", self.multivariable)):
             rows = list(table.itertuples())
             frame[f"{title} {self.effect} (95% CI)"] = [
@@ -83,10 +77,21 @@ class Models(Result):
                 for row in rows
             ]
             frame[f"{title} P"] = ["" if math.isnan(row.p_uncorrected) else format_p(row.p_uncorrected) for row in rows]
+        return frame
+
+    def readable_frames(self) -> list[pd.DataFrame]:
+        if "competing_events" not in self.univariable:
+            return [self.readable_frame()]
+        causes, is_reference = self._counts("events", "competing_events"), self.multivariable["is_reference"]
         for title, cells in cause_columns(self.multivariable).items():
-            frame[f"Multivariable {title[0].lower()}{title[1:]}"] = np.where(
-                self.multivariable["is_reference"], "reference", cells
-            )
+            causes[f"Multivariable {title[0].lower()}{title[1:]}"] = np.where(is_reference, "reference", cells)
+        return [self.readable_frame(), causes]
+
+    def _counts(self, *columns: str) -> pd.DataFrame:
+        """The first columns of a readable table: each row's variable, its level and these counts."""
+        names = self.univariable.index.get_level_values("variable")
+        frame = self.univariable[list(columns)].map("{:,}".format).reset_index().drop(columns="variable")
+        frame = frame.rename(columns=lambda name: name.capitalize().replace("_", " "))
         return frame.set_index(pd.Index(names.where(~names.duplicated(), ""), name="Variable"))
 
 

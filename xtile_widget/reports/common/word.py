@@ -94,7 +94,7 @@ def _add_part(word: WordFile, part: Part, omit: Collection[str]) -> None:
         word.paragraphs[-1].paragraph_format.keep_with_next = True
         for sentence in rest:
             word.add_paragraph(sentence)
-        if (frame := part.readable_frame()) is not None:
+        for frame in part.readable_frames():
             _add_table(word, frame)
 
 
