@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from lifelines import KaplanMeierFitter
+from scipy.stats import t
 
 import xtile_widget as xt
 from support.shared_data import shared_table
@@ -149,15 +150,58 @@ def test_another_unit_of_a_skewed_marker_is_known_by_its_tail(study):
 @pytest.mark.parametrize("column", ["risk_score", "risk_group", "survival_at_1000"])
 def test_no_column_that_a_study_adds_passes_for_a_marker(column):
     groups = xt.study(G, "pgr", **GBSG2, times=1000, permutations=19).groups()
-    with pytest.raises(xt.InputError, match="fitted to the outcomes"):
+    with pytest.raises(xt.InputError, match="the outcomes of these patients"):
         xt.XTile(groups, column, "rfstime", "status")
-    with pytest.raises(xt.InputError, match="fitted to the outcomes"):
+    with pytest.raises(xt.InputError, match="the outcomes of these patients"):
         xt.study(groups, "er", **GBSG2, compare_with=column)
 
 
-def test_a_studys_groups_of_a_marker_are_no_covariate_of_another_study(study):
-    with pytest.raises(xt.InputError, match="Was 'pgr_group' fitted to the outcomes"):
-        xt.study(study.groups(), "er", **GBSG2, covariates="pgr_group", ratio=0.7, seed=3)
+def test_searched_groups_are_asked_about_wherever_they_would_get_an_ordinary_p(study):
+    by_study, by_search = study.groups(), xt.XTile(G, "pgr", "rfstime", "status").best(1).add_groups(G)
+    for table in (by_study, by_study.drop(columns=["pgr", "set", "risk_score"]), by_search):
+        with pytest.raises(xt.InputError, match="Were the groups in 'pgr_group' chosen on the outcomes"):
+            xt.study(table, "er", **GBSG2, covariates="pgr_group", ratio=0.7, seed=3)
+    with pytest.raises(xt.InputError, match="Were the groups in 'pgr_group'"):
+        xt.XTile(by_search, "pgr_group", "rfstime", "status")
+    for by, where in (("pgr_group", ()), ("risk_group", "age >= 0"), ("risk_group", "set = training")):
+        with pytest.raises(xt.InputError, match=f"Were the groups in '{by}'"):
+            xt.survival_figure(by_study, by, "rfstime", "status", where=where)
+
+
+@pytest.mark.parametrize(
+    "options", [{"where": "set = validation"}, {"fitted_on": "others"}, {"by": "age_group"}], ids=str
+)
+def test_other_groups_raise_no_question(study, options):
+    table = study.groups().assign(age_group=np.where(G["age"] > 50, "older", "younger"))
+    assert xt.survival_figure(table, **{"by": "risk_group"} | options, time="rfstime", event="status").axes
+
+
+def test_a_marker_that_is_derived_from_a_fitted_score_is_asked_about(study):
+    with pytest.raises(xt.InputError, match="Was 'z' fitted to the outcomes"):
+        xt.XTile(study.groups(), "z", "rfstime", "status", derive="z = risk_score * age")
+
+
+def test_a_prespecified_cut_that_makes_the_groups_of_the_search_gets_a_caution():
+    for cut, is_best in ((21, True), (50, False)):
+        study = xt.study(G, "pgr", **GBSG2, fixed={"pgr": cut}, permutations=19)
+        assert ("gives the same groups" in repr(study)) == is_best
+
+
+def test_one_patient_is_judged_as_among_others(study):
+    highest = study.risk_score.variables[0].span.highest
+    new = G[:50].assign(pgr=[highest * 1.1, *G["pgr"][1:50]], age=[99, *G["age"][1:50]])
+    among_others, alone = study.risk_score.predict(new)[:1], study.risk_score.predict(new[:1])
+    assert among_others.equals(alone) and alone["risk_score"].notna().all()
+    assert alone["flag"][0] == "age is 99, which may be a code for a missing value."
+
+
+def test_the_interval_of_a_difference_in_accuracy_is_that_of_its_test():
+    study = xt.study(G, "pgr", **GBSG2, ratio=0.7, compare_with="grade", times=400)
+    auc = study.accuracy().to_frame().iloc[1]
+    cases = ((G["rfstime"] <= 400) & (G["status"] == 1) & (study.membership == "validation")).sum()
+    student = t(cases - 1, auc["difference_estimate"], auc["difference_error"])
+    assert (auc["difference_lower"], auc["difference_upper"]) == pytest.approx(student.interval(0.95))
+    assert auc["p"] == pytest.approx(2 * min(student.cdf(0), student.sf(0)))
 
 
 def test_a_rare_lowest_level_is_not_the_reference():

@@ -1,6 +1,7 @@
 import io
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import ipywidgets as ipw
 import numpy as np
@@ -150,6 +151,14 @@ def test_a_cut_by_eye_is_never_tested_on_the_patients_who_were_inspected_or_rela
     build(app), build(app, **by_eye)
     page.form.split.way.value = "random"
     assert "103 of the 103 patients who would now validate it" in refusal(app, ratio=0.7, **by_eye)
+
+
+def test_work_in_format_1_opens_without_the_question_about_its_groups(app):
+    groups = TABLE["nodes"].gt(3).map({False: "low", True: "high"})
+    app._open_work("work.json", (Path(__file__).parents[1] / "work/format_1/study_with_groups.json").read_bytes())
+    app.study.picker.read("trial.csv", csv(TABLE.assign(risk_group=groups)))
+    app.wait()
+    assert app.study.task.alert.value == "" and app.study.explorer.study.p == pytest.approx(6.4466993e-08)
 
 
 def test_saved_work_waits_for_its_second_file(app):

@@ -51,7 +51,7 @@ def reopened_twice(name, folder):
     return first, xt.reopen(first.save(folder / "work.json"), xt.example()[::-1])
 
 
-# The expected figures of the next three tests are those that the release which saved the files gave.
+# The expected figures of the next four tests are those that the release which saved the files gave.
 def test_a_study_in_format_1_keeps_its_split_and_its_straight_lines(tmp_path):
     for study in reopened_twice("study", tmp_path):
         assert training_rows(study) == 165_660
@@ -73,6 +73,13 @@ def test_a_screen_and_a_discovery_in_format_1_keep_their_terms_and_folds(tmp_pat
         assert hits["statistic"].round(2).tolist()[:2] == [48.54, 26.26]
     for found in reopened_twice("discovery", tmp_path):
         assert found.nested_c == pytest.approx(0.59992538)
+
+
+def test_work_in_format_1_opens_although_its_covariate_would_now_raise_a_question(tmp_path):
+    table = xt.example().assign(risk_group=lambda table: table["nodes"].gt(3).map({False: "low", True: "high"}))
+    study = xt.reopen(VERSION_1.parent / "format_1/study_with_groups.json", table)
+    assert training_rows(study) == 137_578 and study.p == pytest.approx(6.4466993e-08)
+    assert xt.reopen(study.save(tmp_path / "work.json"), table).p == study.p
 
 
 @pytest.mark.parametrize("name", ["cut", "study"])

@@ -5,9 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from xtile_widget.core.errors import InputError
 from xtile_widget.core.saving import FilePath
-from xtile_widget.cutpoints.fitted import is_table_of_a_study
 from xtile_widget.data.follow_up.options import TimeColumns
 from xtile_widget.reports.common.category_figure import category_figure
 from xtile_widget.reports.common.drawing import JournalFigure
@@ -91,12 +89,6 @@ def survival_figure(
     style = FigureStyle(endpoint, names, time_unit, time_limit, time_step, size)
     own_unit = data_unit or (time_unit if options.get("start") is not None else None)
     recipe = CategoryOptions(by=by, time=time, event=event, time_unit=own_unit, **options)  # type: ignore[arg-type]
-    is_from_study = by == "risk_group" and is_table_of_a_study(getattr(table, "columns", ()))
-    if is_from_study and not options.get("where") and (table["set"] == "training").any():
-        raise InputError(
-            "These risk groups were made on the training patients among these rows, so a P on them is not valid. "
-            "Keep the validation rows, or use the study's own figure."
-        )
     figure = category_figure(read_categories(table, recipe, reference), style, bands, heading, restricted_time)
     if path is not None:
         figure.save(path)

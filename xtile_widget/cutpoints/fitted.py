@@ -1,11 +1,15 @@
-"""Scores that were fitted to an outcome. Cut in their own patients, they pass any test, even if made of noise."""
+"""Scores and groups that were fitted to an outcome. In their own patients they pass any test, even if made of noise."""
 
 import re
-from collections.abc import Container, Hashable, Iterable
+from collections.abc import Hashable, Iterable
+
+import pandas as pd
 
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.cutpoints.options import CutOptions
+from xtile_widget.cutpoints.scale import GROUP_NAMES
+from xtile_widget.data.columns import get_column
 from xtile_widget.data.vocabulary.scores import FITTED_SCORES
 
 FITTED_HERE = (
@@ -13,25 +17,24 @@ FITTED_HERE = (
     "Test its cuts on patients whom the fit did not see."
 )
 
-
-def is_table_of_a_study(columns: Container[Hashable]) -> bool:
-    """Whether a table has the columns that `study.groups()` adds."""
-    return "risk_score" in columns and "set" in columns
+# The names of the columns that our own tables of groups gain. Each takes "_new" where the table has it already.
+_GROUPS, _SETS = re.compile(r".+_group(_new)*"), re.compile(r"set(_new)*")
 
 
-def _may_be_fitted(name: Hashable, columns: Container[Hashable]) -> bool:
-    """It is named like a score, or holds the groups into which a study cut a marker."""
-    letters, marker = re.sub(r"[\W_]", "", str(name)).casefold(), str(name).removesuffix("_group")
-    is_group_of_a_study = is_table_of_a_study(columns) and marker != str(name) and marker in columns
-    return is_group_of_a_study or any(word in letters for word in FITTED_SCORES)
+def is_named_like_a_score(name: Hashable, options: CutOptions) -> bool:
+    """By its own name, or by that of a column from which it is derived."""
+    sources = (column for formula in options.for_column(name).derive for column in formula.columns)
+    spellings = [re.sub(r"[\W_]", "", str(each)).casefold() for each in (name, *sources)]
+    return any(word in letters for letters in spellings for word in FITTED_SCORES)
 
 
-def refuse_unexplained_scores(
-    names: Iterable[Hashable], options: CutOptions, columns: Container[Hashable] = ()
-) -> None:
-    """`columns` are all those of the table."""
+def is_named_like_groups(name: Hashable) -> bool:
+    return _GROUPS.fullmatch(str(name)) is not None
+
+
+def refuse_unexplained_scores(names: Iterable[Hashable], options: CutOptions) -> None:
     for name in names if options.fitted_on is None else ():
-        if _may_be_fitted(name, columns):
+        if is_named_like_a_score(name, options):
             raise InputError(
                 f"Was {quote(name)} fitted to the outcomes of these patients, as a Cox model's or a nomogram's score "
                 "is? No P value on them would then be valid. If so, choose ",
@@ -43,11 +46,36 @@ def refuse_unexplained_scores(
             )
 
 
-def refuse_fitted_among_many(names: Iterable[Hashable], options: CutOptions, columns: Container[Hashable] = ()) -> None:
-    refuse_unexplained_scores(names, options, columns)
+def refuse_fitted_among_many(names: Iterable[Hashable], options: CutOptions) -> None:
+    refuse_unexplained_scores(names, options)
     if options.fitted_on == "these":
         raise InputError(
             "A score that was fitted on these patients has no place here, since its results would be optimistic. Leave "
             "it out, or give the variables that it was made of.",
             asks="fitted_on",
         )
+
+
+def _may_be_searched(analysed: pd.DataFrame, name: Hashable) -> bool:
+    groups = get_column(analysed, name, "grouping")
+    has_group = groups.notna().to_numpy()
+    sets = sorted((each for each in analysed.columns if _SETS.fullmatch(str(each))), key=len)
+    if sets and get_column(analysed, sets[-1], "set")[has_group].isin(["validation"]).all():
+        return False
+    return bool(groups[has_group].isin(GROUP_NAMES[4]).all())
+
+
+def refuse_searched_groups(analysed: pd.DataFrame, names: Iterable[Hashable], options: CutOptions) -> None:
+    """Ask about a column that is named and labelled as ours are, unless all the rows are of a validation set."""
+    if options.fitted_on not in (None, "these"):
+        return
+    for name in names:
+        if is_named_like_groups(name) and name in analysed.columns and _may_be_searched(analysed, name):
+            raise InputError(
+                f"Were the groups in {quote(name)} chosen on the outcomes of these patients, as by a search for "
+                "cut-points? A P value on them is then not valid, so analyse the marker itself, or keep only the "
+                "validation patients. If the cut-points were prespecified or came from other patients, choose ",
+                Option("fitted_on", "others"),
+                ".",
+                asks="fitted_on",
+            )

@@ -12,6 +12,9 @@ from xtile_widget.core.options import column_option, option
 from xtile_widget.data.follow_up.options import FollowUpOptions
 from xtile_widget.data.preparation import Preparation
 
+NOT_ASKED = "not asked"
+"""The `fitted_on` of work that was saved before one of its columns would have raised that question."""
+
 MOST_PATIENTS = 5_000_000
 
 
@@ -55,7 +58,7 @@ class CutOptions(FollowUpOptions, Preparation):
                     )
         if self.hazard not in ("subdistribution", "cause-specific"):
             raise InputError(Option("hazard"), f" is 'subdistribution' or 'cause-specific', not {quote(self.hazard)}.")
-        if self.fitted_on not in (None, "these", "others"):
+        if self.fitted_on not in (None, "these", "others", NOT_ASKED):
             raise InputError(Option("fitted_on"), f" is 'these' or 'others', not {quote(self.fitted_on)}.")
         if self.treatment is not None and self.outcome is not None:
             raise InputError(Option("treatment"), " needs time and event columns: its test is a Cox model's.")

@@ -13,6 +13,7 @@ from xtile_widget.core.regression import FEWEST_PATIENTS
 from xtile_widget.core.results import format_number
 from xtile_widget.data.columns import check_table
 from xtile_widget.data.values.codes import suspected_codes
+from xtile_widget.data.vocabulary.values import NINES
 from xtile_widget.studies.ranges import TrainingRange
 from xtile_widget.studies.variables import Variable
 
@@ -67,7 +68,10 @@ def read_new_patients(table: pd.DataFrame, variables: Sequence[Variable], check_
 def _look_like_codes(variable: Variable, values: Floats) -> Flags:
     if variable.scale.levels or variable.scale.steps.real_values or variable.scale.steps.derive:
         return np.zeros(values.size, bool)
-    return np.isin(values, suspected_codes(*np.unique(values[np.isfinite(values)], return_counts=True)))
+    codes = suspected_codes(*np.unique(values[np.isfinite(values)], return_counts=True)).tolist()
+    if (span := variable.span) is not None:
+        codes += [code for code in NINES if code > span.highest]
+    return np.isin(values, codes)
 
 
 def flag_sentences(predictions: pd.DataFrame) -> list[str]:

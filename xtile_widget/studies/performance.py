@@ -1,6 +1,7 @@
 """How well the score does in one set: its concordance and AUC, beside another predictor's, and its predictions."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -98,19 +99,20 @@ def accuracy(patients: Patients, scores: Floats, model: RiskScore, rival: Rival 
         known = patients.response[chosen], status, predictor[chosen]
         return [concordance(*known), *(auc_at(*known, time) for time, _ in model.baseline)]
 
-    def columns(prefix: str, estimates: list[Estimate], lowest: float = 0.0) -> pd.DataFrame:
-        rows = [(each.value, each.error, *each.interval(lowest)) for each in estimates]
+    def columns(prefix: str, estimates: list[Estimate], intervals: Iterable[tuple[float, float]]) -> pd.DataFrame:
+        rows = [(each.value, each.error, *ends) for each, ends in zip(estimates, intervals, strict=True)]
         return pd.DataFrame(rows, columns=["estimate", "error", *_ENDS]).add_prefix(prefix)
 
     everyone = np.ones(scores.size, bool)
     has = everyone if rival is None else ~np.isnan(rival.scores)
     times, own = [time for time, _ in model.baseline], measures(has, scores)
-    table = columns("", own).assign(time=[math.nan, *times])
+    table = columns("", own, map(Estimate.interval, own)).assign(time=[math.nan, *times])
     gains: list[Estimate] = []
     if rival is not None:
         theirs = measures(has, rival.scores)
         gains = [ours.minus(other) for ours, other in zip(own, theirs, strict=True)]
-        table = table.join([columns("rival_", theirs), columns("difference_", gains, -1)])
+        table = table.join(columns("rival_", theirs, map(Estimate.interval, theirs)))
+        table = table.join(columns("difference_", gains, map(Estimate.difference_interval, gains)))
         table["p"] = [gain.p if name == "validation" else math.nan for gain in gains]
     table.index = pd.Index(
         ["Concordance", *(f"AUC at {_time_text(time, model.time_unit)}" for time in times)], name="measure"

@@ -27,6 +27,10 @@ class TrainingRange(NamedTuple):
     def text(self) -> str:
         return f"{format_number(self.lowest, 4)} to {format_number(self.highest, 4)}"
 
+    @property
+    def _margin(self) -> float:
+        return (self.highest - self.lowest) / 2
+
     def is_far_outside(self, values: Floats, is_extrapolated: bool) -> Flags:
         """Beyond the range by over half its width, or negative where no training value was.
 
@@ -34,8 +38,7 @@ class TrainingRange(NamedTuple):
         variable is then allowed for: the limit is at least half as far above the highest, on the log scale, as that
         is above the median.
         """
-        margin = (self.highest - self.lowest) / 2
-        lower, upper = self.lowest - margin, self.highest + margin
+        lower, upper = self.lowest - self._margin, self.highest + self._margin
         if self.lowest >= 0:
             lower = max(lower, 0.0)
             skew = math.sqrt(self.highest / self.median) if self.median else _OTHER_UNIT
@@ -54,5 +57,6 @@ class TrainingRange(NamedTuple):
             return False
         middle = float(np.median(values))
         is_sample = values.size >= _FEWEST_FOR_A_MEDIAN
-        low, high = (self.first_percentile, self.last_percentile) if is_sample else (self.lowest, self.highest)
+        widest = self.lowest, self.highest + self._margin  # One patient of a long tail may well exceed the highest.
+        low, high = (self.first_percentile, self.last_percentile) if is_sample else widest
         return not low <= middle <= high and not 1 / _OTHER_UNIT < middle / (self.median or 1) < _OTHER_UNIT

@@ -14,7 +14,7 @@ from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Message, Option
 from xtile_widget.core.options import listed
 from xtile_widget.cutpoints.cohort import Cohort
-from xtile_widget.cutpoints.fitted import refuse_fitted_among_many
+from xtile_widget.cutpoints.fitted import refuse_fitted_among_many, refuse_searched_groups
 from xtile_widget.cutpoints.inference.overlap import refuse_shared_patients
 from xtile_widget.cutpoints.inference.splitting import check_ratio, split_by_column
 from xtile_widget.cutpoints.options import CutOptions
@@ -166,7 +166,9 @@ def _divide(first: PatientSet, second: pd.DataFrame | None, name: str | None, am
 def read_patients(table: pd.DataFrame, options: StudyOptions) -> PatientSet:
     prepared = prepare(table, options)
     options = spelled_as_in(prepared.table, options)
-    refuse_fitted_among_many([*options.variables, *listed(options.compare_with)], options, table.columns)
+    variables = [*options.variables, *listed(options.compare_with)]
+    refuse_searched_groups(prepared.table, variables, options)
+    refuse_fitted_among_many(variables, options)
     columns = {}
     for name in options.markers:
         column = get_column(prepared.table, name, "marker")

@@ -42,9 +42,22 @@ class Estimate(NamedTuple):
         # A perfect order has an error of 0, which is no evidence of certainty.
         return self.error if self.error > 1e-12 and not self.has_too_few else math.nan
 
-    def interval(self, lowest: float = 0.0) -> tuple[float, float]:
-        ends = np.clip(self.value + Z_95 * self._trusted_error * np.array([-1, 1]), lowest, 1)
+    def interval(self) -> tuple[float, float]:
+        return self._interval(Z_95, 0)
+
+    def difference_interval(self) -> tuple[float, float]:
+        """By the same Student's t as `p`, so that it excludes 0 exactly when that is below 0.05."""
+        from scipy.special import stdtrit
+
+        return self._interval(stdtrit(self._degrees, 0.975), -1)
+
+    def _interval(self, errors: float, lowest: float) -> tuple[float, float]:
+        ends = np.clip(self.value + errors * self._trusted_error * np.array([-1, 1]), lowest, 1)
         return float(ends[0]), float(ends[1])
+
+    @property
+    def _degrees(self) -> int:
+        return max(self.fewest - 1, 1)
 
     def minus(self, other: "Estimate") -> "Estimate":
         return self._replace(value=self.value - other.value, influence=self.influence - other.influence)
@@ -54,7 +67,7 @@ class Estimate(NamedTuple):
         """Of a difference, against 0. By Student's t, because the error rests on the smaller class."""
         from scipy.special import stdtr
 
-        return float(2 * stdtr(max(self.fewest - 1, 1), -abs(self.value) / self._trusted_error))
+        return float(2 * stdtr(self._degrees, -abs(self.value) / self._trusted_error))
 
 
 @inner()

@@ -9,7 +9,9 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.options import Options, listed
+from xtile_widget.cutpoints.fitted import is_named_like_a_score, is_named_like_groups
 from xtile_widget.cutpoints.inference.splitting import deal
+from xtile_widget.cutpoints.options import NOT_ASKED, CutOptions
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.cutpoints.reading import cross_strata
 from xtile_widget.data.columns import get_column
@@ -24,18 +26,27 @@ from xtile_widget.work.membership import Membership
 from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe
 
 
-def with_lines(recipe: Options) -> Options:
+def as_saved(recipe: Options) -> Options:
+    """With straight lines, and with no question about a column that raised none then."""
     names = [*getattr(recipe, "adjust_for", ()), *getattr(recipe, "covariates", ())]
     names += [name for name in listed(getattr(recipe, "compare_with", None)) if name not in names]
     options: dict[str, Any] = {"format_1": True} if isinstance(recipe, SignatureRecipe) else {}
+    if isinstance(recipe, CutOptions) and recipe.fitted_on is None and _may_raise_a_question(recipe):
+        options["fitted_on"] = NOT_ASKED
     return replace(recipe, linear=names, **options)  # type: ignore[call-arg]
+
+
+def _may_raise_a_question(recipe: CutOptions) -> bool:
+    options = ("marker", "markers", "covariates", "compare_with", "features")
+    names = [name for option in options for name in listed(getattr(recipe, option, None))]
+    return any(is_named_like_a_score(name, recipe) or is_named_like_groups(name) for name in names)
 
 
 def migrated(run: Run) -> Run:
     call = run.call
     if call.method == "adjust":
         call = replace(call, options=(*call.options, ("linear", call.values[0])))
-    return replace(run, recipe=with_lines(run.recipe), call=call)
+    return replace(run, recipe=as_saved(run.recipe), call=call)
 
 
 def split_of(run: Run, work: Options, table: pd.DataFrame, expression: pd.DataFrame | None) -> Membership | None:

@@ -16,7 +16,7 @@ from xtile_widget.core.parallel import OnProgress, part
 from xtile_widget.core.results import Result
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.division import Division, Origin
-from xtile_widget.cutpoints.fitted import FITTED_HERE, refuse_unexplained_scores
+from xtile_widget.cutpoints.fitted import FITTED_HERE, refuse_searched_groups, refuse_unexplained_scores
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.overlap import was_chosen_on
 from xtile_widget.cutpoints.inference.permutation import PermutationTest, permutation_test
@@ -68,7 +68,8 @@ class Marker(Result):
         self, table: pd.DataFrame, recipe: CutRecipe, log: Log | None = None, provenance: Provenance | None = None
     ) -> None:
         self._start(recipe.apply(table), log, provenance)
-        if provenance is None and not recipe.descriptive:
+        if provenance is None and not self.descriptive:
+            refuse_searched_groups(self.cohort.prepared.table, [self.marker], recipe)
             refuse_unexplained_scores([self.marker], recipe)
 
     @classmethod

@@ -113,7 +113,7 @@ class SavedWork:
             notes, horizon = tuple(saved["notes"]), saved["horizon"]
             recipe, pin = _recipe(saved["recipe"]), _decode(saved["pin"])
             if saved["version"] == 1:
-                recipe, runs, splits = format_1.with_lines(recipe), tuple(map(format_1.migrated, runs)), None
+                recipe, runs, splits = format_1.as_saved(recipe), tuple(map(format_1.migrated, runs)), None
             else:
                 splits = {place: run["split"] for place, run in enumerate(saved["log"]) if "split" in run}
             if "table" not in tables:

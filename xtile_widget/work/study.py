@@ -274,6 +274,8 @@ class StudyWork(Result):
     def cautions(self) -> list[str]:
         """What may make the study's P value, or its score, mislead."""
         sentences, validation = list(self._assumed), self.sets.validation
+        for name, cut in self.cutting.markers.items():
+            sentences += [f"For {name}: {each}" for each in self._analyses[name].coincidence_cautions(cut.grouping)]
         sentences += explanations(self.risk_grouping().division)
         for name, variable in zip(self.variables, self.risk_score.variables, strict=True):
             if validation is not None and (count := int(variable.is_far_outside(validation.values(name)).sum())):

@@ -24,7 +24,7 @@ class Figures(NamedTuple):
     @classmethod
     def of_difference(cls, first: Estimate, second: Estimate) -> Self:
         difference = first.minus(second)
-        return cls(difference.value, *difference.interval(lowest=-1), difference.p)
+        return cls(difference.value, *difference.difference_interval(), difference.p)
 
 
 def estimate_auc(scores: Floats, is_case: Flags) -> Estimate:

@@ -6,7 +6,7 @@ from typing import Any
 import ipywidgets as ipw
 import pandas as pd
 
-from xtile_widget.cutpoints.options import CutOptions
+from xtile_widget.cutpoints.options import NOT_ASKED, CutOptions
 from xtile_widget.widgets.common.parts import on_change, row, set_visible
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.cut.limits import LimitFields
@@ -49,7 +49,9 @@ class CohortForm(ipw.VBox):
         self.follow_up.load(table, options if is_timed else None)
         self.rows.load(table, options)
         self.max_time.value = plain(options.max_time) if options and options.max_time else ""
-        self.fitted_on.value = (options and options.fitted_on) or ""
+        fitted_on = (options and options.fitted_on) or ""
+        self.fitted_on.options = [*_FITTED_ON, *[("(not asked)", NOT_ASKED)] * (fitted_on == NOT_ASKED)]
+        self.fitted_on.value = fitted_on
         if options is not None:
             self.limits.fill(options)
             given = options.arguments()
