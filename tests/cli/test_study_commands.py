@@ -61,3 +61,13 @@ def test_the_figure_of_a_cut_takes_its_style(run, tmp_path):
     run(f"cut a.csv --marker nodes --prespecified 3 {OUTCOME} {style} --figure f.svg")
     picture = (tmp_path / "f.svg").read_text("utf-8")
     assert all(text in picture for text in ("Relapse-free", "Few", "Many", "ears"))
+
+
+def test_a_score_that_was_fitted_on_these_patients_is_described_and_validated(run):
+    study = xt.study(xt.example(), ["pgr", "nodes"], "rfstime", "status", ratio=0.7, progress=False)
+    study.groups().to_csv("scored.csv", index=False)
+    cut = "cut scored.csv --marker risk_score --time rfstime --event status --fitted-on these"
+    described = run(f"{cut} --cuts 1 --report r.html --figure f.svg --save cuts.json")
+    assert "have no valid P" in described and "P =" not in described and "P ≤" not in described
+    assert json.loads(run(f"{cut} --split set --json"))["validation"]["p"] == pytest.approx(study.p)
+    assert "Validation P" in run(f"{cut} --split set")

@@ -176,6 +176,36 @@ def test_other_groups_raise_no_question(study, options):
     assert xt.survival_figure(table, **{"by": "risk_group"} | options, time="rfstime", event="status").axes
 
 
+def test_groups_are_judged_by_their_own_column_of_sets(study):
+    first = study.groups()
+    twice = xt.study(first, "er", **GBSG2, ratio=0.7, seed=5).groups()
+    assert xt.survival_figure(twice, "risk_group", "rfstime", "status", where="set = validation").axes
+    searched = xt.XTile(first, "age", "rfstime", "status", where="set = validation").groups(1)
+    for table, by, where in ((twice, "risk_group", "set_new = validation"), (searched, "age_group", ())):
+        with pytest.raises(xt.InputError, match="Were the groups"):
+            xt.survival_figure(table, by, "rfstime", "status", where=where)
+
+
+def test_a_figure_refuses_groups_that_are_said_to_be_fitted_on_its_patients():
+    with pytest.raises(xt.InputError, match="fitted on these patients cannot be used"):
+        xt.survival_figure(G, "grade", "rfstime", "status", fitted_on="these")
+
+
+def test_text_that_is_no_number_costs_only_its_own_row_its_score(study):
+    new = G[:6].astype({"pgr": str})
+    new.loc[:1, "pgr"] = "<0.5", "haemolysed"
+    predicted = study.risk_score.predict(new)
+    assert predicted["flag"][:2].tolist() == [f"pgr has the unreadable value '{cell}'." for cell in new["pgr"][:2]]
+    assert predicted[2:].equals(study.risk_score.predict(G[:6])[2:])
+    with pytest.raises(xt.InputError, match="haemolysed"):
+        study.risk_score.predict(new.assign(pgr="haemolysed"))
+
+
+@pytest.mark.parametrize("code", [999, -1])
+def test_a_code_in_a_single_patient_is_no_sign_of_another_unit(study, code):
+    assert "far outside" in study.risk_score.predict(G[:1].assign(age=code))["flag"][0]
+
+
 def test_a_marker_that_is_derived_from_a_fitted_score_is_asked_about(study):
     with pytest.raises(xt.InputError, match="Was 'z' fitted to the outcomes"):
         xt.XTile(study.groups(), "z", "rfstime", "status", derive="z = risk_score * age")

@@ -108,6 +108,11 @@ def test_a_prespecified_cut_that_makes_the_groups_of_the_search_gets_a_caution(t
         assert ["gives the same groups" in text for text in texts] == [is_best] * 4
 
 
+def test_three_prespecified_cuts_get_that_caution_too():
+    analysis = xt.XTile(xt.example(), "pgr", "rfstime", "status")
+    assert "gives the same groups" in repr(analysis.prespecified(*analysis.best(3).cuts))
+
+
 def test_a_searched_cut_stays_searched_when_a_row_is_dropped_and_the_unit_of_time_changes():
     table = xt.example()
     searched = xt.XTile(table, "age", "rfstime", "status").best(1)

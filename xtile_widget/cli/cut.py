@@ -27,8 +27,10 @@ def run(arguments: Namespace) -> None:
     read_style(arguments)  # A bad one is refused before the work.
     analysis = XTile.of(read_rows(arguments.file, arguments), CutRecipe.from_mapping(vars(arguments)))
     cuts, seed = _chosen_cuts(analysis, arguments), arguments.seed
-    analysis.test(cuts, arguments.permutations, seed)
-    if isinstance(cuts, int):
+    is_tested_search = isinstance(cuts, int) and not analysis.descriptive
+    if not analysis.descriptive:
+        analysis.test(cuts, arguments.permutations, seed)
+    if is_tested_search:
         analysis.shape(seed=seed)
     if arguments.validate is not None or any(
         getattr(arguments, name) is not None for name in ("ratio", "split", "split_seed")
@@ -38,7 +40,7 @@ def run(arguments: Namespace) -> None:
         analysis.validate(second, cuts, seed=arguments.split_seed, **options)
     if arguments.cross_validate:
         analysis.cross_validate(cuts, seed=seed)
-    if arguments.bootstrap or (arguments.report and isinstance(cuts, int)):
+    if arguments.bootstrap or (arguments.report and is_tested_search):
         analysis.bootstrap(cuts, seed=seed)
     if arguments.adjust:
         analysis.adjust(arguments.adjust, cuts)
@@ -83,7 +85,7 @@ def deliver(analysis: XTile, cuts: Cuts, arguments: Namespace) -> None:
     notes = [
         voice.say(note)
         for note in (*analysis.table.attrs.get("notes", []), *analysis.sentences()[1:])
-        if note not in analysis.cohort.description
+        if note not in (*analysis.cohort.description, *division.notes)
     ]
     if arguments.json:
         figures = {"n": analysis.n, "events": analysis.events, "left_out": analysis.left_out}

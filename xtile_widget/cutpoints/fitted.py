@@ -48,10 +48,14 @@ def refuse_unexplained_scores(names: Iterable[Hashable], options: CutOptions) ->
 
 def refuse_fitted_among_many(names: Iterable[Hashable], options: CutOptions) -> None:
     refuse_unexplained_scores(names, options)
+    refuse_fitted_here(options)
+
+
+def refuse_fitted_here(options: CutOptions) -> None:
     if options.fitted_on == "these":
         raise InputError(
-            "A score that was fitted on these patients has no place here, since its results would be optimistic. Leave "
-            "it out, or give the variables that it was made of.",
+            "A score or groups that were fitted on these patients cannot be used here, since the results would be "
+            "optimistic. Give the variables from which they were made to a study, or analyse only other patients.",
             asks="fitted_on",
         )
 
@@ -59,17 +63,17 @@ def refuse_fitted_among_many(names: Iterable[Hashable], options: CutOptions) -> 
 def _may_be_searched(analysed: pd.DataFrame, name: Hashable) -> bool:
     groups = get_column(analysed, name, "grouping")
     has_group = groups.notna().to_numpy()
-    sets = sorted((each for each in analysed.columns if _SETS.fullmatch(str(each))), key=len)
-    if sets and get_column(analysed, sets[-1], "set")[has_group].isin(["validation"]).all():
+    # A table may have been exported twice. Each export puts its column of sets after its groups.
+    later = analysed.columns[analysed.columns.get_indexer_for([name])[0] :]
+    sets = [each for each in later if _SETS.fullmatch(str(each))]
+    if sets and get_column(analysed, sets[0], "set")[has_group].isin(["validation"]).all():
         return False
     return bool(groups[has_group].isin(GROUP_NAMES[4]).all())
 
 
 def refuse_searched_groups(analysed: pd.DataFrame, names: Iterable[Hashable], options: CutOptions) -> None:
     """Ask about a column that is named and labelled as ours are, unless all the rows are of a validation set."""
-    if options.fitted_on not in (None, "these"):
-        return
-    for name in names:
+    for name in names if options.fitted_on is None else ():
         if is_named_like_groups(name) and name in analysed.columns and _may_be_searched(analysed, name):
             raise InputError(
                 f"Were the groups in {quote(name)} chosen on the outcomes of these patients, as by a search for "

@@ -13,7 +13,7 @@ from xtile_widget.core.regression import FEWEST_PATIENTS
 from xtile_widget.core.results import format_number
 from xtile_widget.data.columns import check_table
 from xtile_widget.data.values.codes import suspected_codes
-from xtile_widget.data.vocabulary.values import NINES
+from xtile_widget.data.vocabulary.values import LOW_CODES, NINES
 from xtile_widget.studies.ranges import TrainingRange
 from xtile_widget.studies.variables import Variable
 
@@ -36,16 +36,17 @@ def read_new_patients(table: pd.DataFrame, variables: Sequence[Variable], check_
     columns, is_scored, flags = [], np.ones(len(table), bool), np.full(len(table), "", object)
     for variable in variables:
         cells = variable.scale.column_in(table)
-        values, name = variable.scale.read(cells, keeps_unknown=True), variable.name
+        values, name = _read(variable, cells), variable.name
         flags[np.isnan(values)] += f"{name} is missing. "
+        problem = "unknown level" if variable.scale.levels else "unreadable value"
         for row in np.flatnonzero(np.isinf(values)):
-            flags[row] += f"{name} has the unknown level {quote(cells.iloc[row])}. "
+            flags[row] += f"{name} has the {problem} {quote(cells.iloc[row])}. "
         is_known, is_code = np.isfinite(values), _look_like_codes(variable, values)
         if (span := variable.span) is not None:
-            is_far = variable.is_far_outside(values)
+            is_far = is_known & variable.is_far_outside(values)
             # Codes such as 999 are far outside too, but they say nothing of the unit.
             are_many_far = (is_far & ~is_code).sum() >= max(_FEWEST_FAR, _SHARE_FAR * is_known.sum())
-            if check_scale and (are_many_far or span.suggests_other_unit(values[is_known])):
+            if check_scale and (are_many_far or span.suggests_other_unit(values[is_known & ~is_code])):
                 raise _other_unit(variable, values[is_known])
             for row in np.flatnonzero(is_far):
                 flags[row] += f"{name} is {values[row]:g}, far outside the training range of {span.text}. "
@@ -65,12 +66,32 @@ def read_new_patients(table: pd.DataFrame, variables: Sequence[Variable], check_
     return NewPatients(columns, is_scored, np.array([flag.strip() or None for flag in flags], object))
 
 
+def _read(variable: Variable, cells: pd.Series) -> Floats:
+    """A cell that is no level, or no number, is infinite. If most cells are such, the column is refused."""
+    try:
+        return variable.scale.read(cells, keeps_unknown=True)
+    except InputError:
+        texts = cells[pd.to_numeric(cells, errors="coerce").isna()].dropna().unique()
+        is_unreadable = cells.isin([text for text in texts if not _is_readable(variable, text)]).to_numpy()
+        if not 0 < is_unreadable.sum() <= cells.count() / 2:
+            raise
+    return np.where(is_unreadable, np.inf, variable.scale.read(cells.mask(is_unreadable), keeps_unknown=True))
+
+
+def _is_readable(variable: Variable, text: object) -> bool:
+    try:
+        variable.scale.read(pd.Series([text], dtype=object))
+    except InputError:
+        return False
+    return True
+
+
 def _look_like_codes(variable: Variable, values: Floats) -> Flags:
     if variable.scale.levels or variable.scale.steps.real_values or variable.scale.steps.derive:
         return np.zeros(values.size, bool)
     codes = suspected_codes(*np.unique(values[np.isfinite(values)], return_counts=True)).tolist()
     if (span := variable.span) is not None:
-        codes += [code for code in NINES if code > span.highest]
+        codes += [code for code in (*NINES, *LOW_CODES) if not span.lowest <= code <= span.highest]
     return np.isin(values, codes)
 
 

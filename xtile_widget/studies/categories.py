@@ -9,7 +9,7 @@ import pandas as pd
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.core.options import column_option
-from xtile_widget.cutpoints.fitted import refuse_searched_groups
+from xtile_widget.cutpoints.fitted import refuse_fitted_here, refuse_searched_groups
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.reading import read_roster, refuse_marker_as_outcome, spelled_as_in
@@ -77,6 +77,7 @@ def read_categories(table: pd.DataFrame, options: CategoryOptions, reference: ob
     levels = Levels.of(get_column(prepared.table, options.by, "grouping"))
     refuse_marker_as_outcome(options.by, options, "the grouping")
     refuse_searched_groups(prepared.table, [options.by], options)
+    refuse_fitted_here(options)
     roster = read_roster(prepared.table, options, {str(options.by): levels.codes < 0})
     patients = roster.patients
     if not 2 <= (count := np.unique(levels.codes[patients.row]).size) <= MOST_GROUPS:

@@ -33,9 +33,10 @@ Cuts = int | Division | Validation
 """A number of cuts for the best division with so many, a division, or the result of `validate`."""
 
 _FEWEST_VALUES_FOR_A_COINCIDENCE = 10
+_MOST_PATIENTS_FOR_A_LONG_SEARCH = 50_000  # With more, a search for three or four cut-points can take seconds.
 _SAME_AS_THE_SEARCH = (
     "A search of these patients gives the same groups. If that is how the cut-points were chosen, they are not "
-    "prespecified, and only the corrected P value is valid."
+    "prespecified, and their uncorrected P value is too small."
 )
 
 
@@ -202,9 +203,11 @@ class Marker(Result):
     def coincidence_cautions(self, grouping: Grouping) -> list[str]:
         """For prespecified cut-points that make the very groups that the search would, which is seldom chance."""
         count = len(grouping.cuts)
-        if grouping.origin != "prior" or grouping.cohort is not self.cohort or count > min(self.most_cuts, 2):
+        if grouping.origin != "prior" or grouping.cohort is not self.cohort or count > self.most_cuts:
             return []
         if self.descriptive or self.cohort.values.size < _FEWEST_VALUES_FOR_A_COINCIDENCE or not grouping.is_allowed:
+            return []
+        if count > 2 and self.n > _MOST_PATIENTS_FOR_A_LONG_SEARCH:
             return []
         return [_SAME_AS_THE_SEARCH] if self.best_grouping(count).places == grouping.places else []
 
