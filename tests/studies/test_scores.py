@@ -181,7 +181,12 @@ def test_groups_are_judged_by_their_own_column_of_sets(study):
     twice = xt.study(first, "er", **GBSG2, ratio=0.7, seed=5).groups()
     assert xt.survival_figure(twice, "risk_group", "rfstime", "status", where="set = validation").axes
     searched = xt.XTile(first, "age", "rfstime", "status", where="set = validation").groups(1)
-    for table, by, where in ((twice, "risk_group", "set_new = validation"), (searched, "age_group", ())):
+    later = xt.XTile(xt.XTile(G, "er", "rfstime", "status").groups(1), "age", "rfstime", "status")
+    for table, by, where in (
+        (twice, "risk_group", "set_new = validation"),
+        (searched, "age_group", ()),
+        (later.groups(later.validate(cuts=1)), "er_group", "set = validation"),
+    ):
         with pytest.raises(xt.InputError, match="Were the groups"):
             xt.survival_figure(table, by, "rfstime", "status", where=where)
 
@@ -199,6 +204,28 @@ def test_text_that_is_no_number_costs_only_its_own_row_its_score(study):
     assert predicted[2:].equals(study.risk_score.predict(G[:6])[2:])
     with pytest.raises(xt.InputError, match="haemolysed"):
         study.risk_score.predict(new.assign(pgr="haemolysed"))
+
+
+@pytest.mark.parametrize("text", ["≥1", "2 haemolysed", "inf"])
+def test_such_text_gets_no_score_alone_or_among_others(study, text):
+    new = G[:30].astype({"pgr": object})
+    new.loc[0, "pgr"] = text
+    assert study.score(new).isna().tolist() == [True] + [False] * 29
+    with pytest.raises(xt.InputError, match="not told how to read the text of 'pgr' in 1 row"):
+        study.score(new[:1])
+
+
+def test_the_columns_of_a_derived_marker_are_checked_by_row(tmp_path):
+    made = xt.study(G, "ratio", **GBSG2, derive="ratio = nodes / size", covariates="age", ratio=0.7)
+    score, new = xt.RiskScore.load(made.risk_score.save(tmp_path / "score.json")), G[:30].astype({"size": object})
+    new.loc[0, ["nodes", "size"]], new.loc[1, "size"], new.loc[2, "size"] = 999, "not measured twice", 0
+    predicted = score.predict(new)
+    causes = ["nodes is 999, far outside", "size has the unreadable value", "ratio is missing or cannot be computed"]
+    assert all(flag.startswith(cause) for flag, cause in zip(predicted["flag"][:3], causes, strict=True))
+    assert predicted["risk_score"][:3].isna().all() and score.score(new[:1]).isna().all()
+    assert predicted[3:].equals(score.predict(G[:30])[3:]) and predicted["flag"][3:].isna().all()
+    both_rescaled = G.assign(nodes=G["nodes"] * 1024, size=G["size"] * 1024)
+    assert score.score(both_rescaled).equals(made.groups()["risk_score"])
 
 
 @pytest.mark.parametrize("code", [999, -1])

@@ -27,6 +27,7 @@ def run(arguments: Namespace) -> None:
     read_style(arguments)  # A bad one is refused before the work.
     analysis = XTile.of(read_rows(arguments.file, arguments), CutRecipe.from_mapping(vars(arguments)))
     cuts, seed = _chosen_cuts(analysis, arguments), arguments.seed
+    reported: Cuts = cuts
     is_tested_search = isinstance(cuts, int) and not analysis.descriptive
     if not analysis.descriptive:
         analysis.test(cuts, arguments.permutations, seed)
@@ -37,7 +38,9 @@ def run(arguments: Namespace) -> None:
     ):
         second = read_rows(arguments.validate, arguments) if arguments.validate else None
         options = {name: getattr(arguments, name) for name in ("ratio", "split", "training", "second_event_value")}
-        analysis.validate(second, cuts, seed=arguments.split_seed, **options)
+        validation = analysis.validate(second, cuts, seed=arguments.split_seed, **options)
+        # For a score that was fitted on these patients, only the validated cut-points have a valid P value.
+        reported = validation if analysis.descriptive else cuts
     if arguments.cross_validate:
         analysis.cross_validate(cuts, seed=seed)
     if arguments.bootstrap or (arguments.report and is_tested_search):
@@ -48,8 +51,8 @@ def run(arguments: Namespace) -> None:
         analysis.continuous(cuts)
     if arguments.compare:
         analysis.compare(*arguments.compare)
-    analysis.pin = analysis.select(cuts)
-    deliver(analysis, cuts, arguments)
+    analysis.pin = analysis.select(reported)
+    deliver(analysis, reported, arguments)
 
 
 def _chosen_cuts(analysis: XTile, arguments: Namespace) -> int | Division:

@@ -63,10 +63,10 @@ def refuse_fitted_here(options: CutOptions) -> None:
 def _may_be_searched(analysed: pd.DataFrame, name: Hashable) -> bool:
     groups = get_column(analysed, name, "grouping")
     has_group = groups.notna().to_numpy()
-    # A table may have been exported twice. Each export puts its column of sets after its groups.
-    later = analysed.columns[analysed.columns.get_indexer_for([name])[0] :]
-    sets = [each for each in later if _SETS.fullmatch(str(each))]
-    if sets and get_column(analysed, sets[0], "set")[has_group].isin(["validation"]).all():
+    # An export puts its column of sets after its groups. One that follows other groups may not belong to these.
+    later = analysed.columns[analysed.columns.get_indexer_for([name])[0] + 1 :]
+    following = next((each for each in later if _SETS.fullmatch(str(each)) or is_named_like_groups(each)), None)
+    if following is not None and get_column(analysed, following, "set")[has_group].isin(["validation"]).all():
         return False
     return bool(groups[has_group].isin(GROUP_NAMES[4]).all())
 
@@ -77,8 +77,8 @@ def refuse_searched_groups(analysed: pd.DataFrame, names: Iterable[Hashable], op
         if is_named_like_groups(name) and name in analysed.columns and _may_be_searched(analysed, name):
             raise InputError(
                 f"Were the groups in {quote(name)} chosen on the outcomes of these patients, as by a search for "
-                "cut-points? A P value on them is then not valid, so analyse the marker itself, or keep only the "
-                "validation patients. If the cut-points were prespecified or came from other patients, choose ",
+                "cut-points? A P value on them is then not valid, so analyse the marker itself. If the cut-points were "
+                "prespecified or came from other patients, such as a training set that is excluded here, choose ",
                 Option("fitted_on", "others"),
                 ".",
                 asks="fitted_on",

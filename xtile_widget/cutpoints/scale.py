@@ -72,13 +72,13 @@ class Scale:
         levels = tuple(map(tuple, saved["levels"]))
         return cls(saved["marker"], levels, saved.get("unit", ""), Preparation(**saved.get("steps", {})))
 
-    def column_in(self, table: pd.DataFrame, name: Hashable | None = None) -> pd.Series:
+    def column_in(self, table: pd.DataFrame, name: Hashable | None = None, asks_about_codes: bool = True) -> pd.Series:
         """The marker in other patients' table. A derived one is worked out, unless the table has it."""
         if name is not None or as_spelled(table, self.name) in table.columns or not self.steps.derive:
             return get_column(table, self.name if name is None else name, "marker")
         measured = Measured(table, self.steps)
         marker = measured.measure(self.name, "marker")
-        measured.check(marker)
+        measured.check(marker, codes=asks_about_codes)
         self._refuse_other_unit(marker.column.to_numpy(), measured.units[marker.raw.name])
         return marker.column
 

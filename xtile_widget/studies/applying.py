@@ -11,7 +11,8 @@ from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.core.messages import Remedy
 from xtile_widget.core.regression import FEWEST_PATIENTS
 from xtile_widget.core.results import format_number
-from xtile_widget.data.columns import check_table
+from xtile_widget.data.columns import as_spelled, check_table, is_real_dtype
+from xtile_widget.data.rows import name_rows
 from xtile_widget.data.values.codes import suspected_codes
 from xtile_widget.data.vocabulary.values import LOW_CODES, NINES
 from xtile_widget.studies.ranges import TrainingRange
@@ -33,57 +34,97 @@ class NewPatients(NamedTuple):
 
 def read_new_patients(table: pd.DataFrame, variables: Sequence[Variable], check_scale: bool) -> NewPatients:
     check_table(table)
-    columns, is_scored, flags = [], np.ones(len(table), bool), np.full(len(table), "", object)
-    for variable in variables:
-        cells = variable.scale.column_in(table)
-        values, name = _read(variable, cells), variable.name
-        flags[np.isnan(values)] += f"{name} is missing. "
-        problem = "unknown level" if variable.scale.levels else "unreadable value"
-        for row in np.flatnonzero(np.isinf(values)):
-            flags[row] += f"{name} has the {problem} {quote(cells.iloc[row])}. "
-        is_known, is_code = np.isfinite(values), _look_like_codes(variable, values)
-        if (span := variable.span) is not None:
-            is_far = is_known & variable.is_far_outside(values)
-            # Codes such as 999 are far outside too, but they say nothing of the unit.
-            are_many_far = (is_far & ~is_code).sum() >= max(_FEWEST_FAR, _SHARE_FAR * is_known.sum())
-            if check_scale and (are_many_far or span.suggests_other_unit(values[is_known & ~is_code])):
-                raise _other_unit(variable, values[is_known])
-            for row in np.flatnonzero(is_far):
-                flags[row] += f"{name} is {values[row]:g}, far outside the training range of {span.text}. "
-            is_known &= ~is_far
-        for row in np.flatnonzero(is_code & is_known):
-            flags[row] += f"{name} is {values[row]:g}, which may be a code for a missing value. "
-            is_known[row] = span is not None  # Without a range, nothing shows that it could be real.
-        codes = variable.codes(np.where(is_known, values, 0)) if variable.sizes else None
-        for code, size in enumerate(variable.sizes):
-            if size < FEWEST_PATIENTS:
-                level = f"{name} {variable.levels[code]} had only {count_of(size, 'training patient')}"
-                flags[is_known & (codes == code)] += f"{level}, so the score is unreliable. "
-        columns.append(values)
-        is_scored &= is_known
+    flags = np.full(len(table), "", object)
+    columns = [_trusted_values(table, variable, check_scale, flags) for variable in variables]
     if any(each.span is None and not each.scale.levels for each in variables):
         flags += UNCHECKED
+    is_scored = np.asarray(~np.isnan(columns).any(axis=0))
     return NewPatients(columns, is_scored, np.array([flag.strip() or None for flag in flags], object))
 
 
-def _read(variable: Variable, cells: pd.Series) -> Floats:
-    """A cell that is no level, or no number, is infinite. If most cells are such, the column is refused."""
-    try:
-        return variable.scale.read(cells, keeps_unknown=True)
-    except InputError:
-        texts = cells[pd.to_numeric(cells, errors="coerce").isna()].dropna().unique()
-        is_unreadable = cells.isin([text for text in texts if not _is_readable(variable, text)]).to_numpy()
-        if not 0 < is_unreadable.sum() <= cells.count() / 2:
-            raise
-    return np.where(is_unreadable, np.inf, variable.scale.read(cells.mask(is_unreadable), keeps_unknown=True))
+def _trusted_values(table: pd.DataFrame, variable: Variable, check_scale: bool, flags: np.ndarray) -> Floats:
+    """They are NaN where a row can have no score. The reasons are added to `flags`."""
+    name, is_explained = variable.name, np.zeros(len(table), bool)
+    if variable.sources and as_spelled(table, name) not in table.columns:
+        sources = {each.name: _trusted_source(table, each, flags) for each in variable.sources}
+        table = table.copy(deep=False)
+        for source, values in sources.items():
+            table[as_spelled(table, source)], is_explained = values, is_explained | np.isnan(values)
+    values = _read(
+        variable, variable.scale.column_in(table, asks_about_codes=not variable.sources), flags, is_explained
+    )
+    is_far, is_code = variable.is_far_outside(values), _look_like_codes(variable, values)
+    if check_scale and variable.span is not None:
+        # Codes such as 999 are far outside too, but they say nothing of the unit.
+        is_known = ~np.isnan(values)
+        are_many_far = (is_far & ~is_code).sum() >= max(_FEWEST_FAR, _SHARE_FAR * is_known.sum())
+        if are_many_far or variable.span.suggests_other_unit(values[is_known & ~is_code]):
+            raise _other_unit(variable, values[is_known])
+    _flag_doubts(variable, values, is_far, is_code, flags)
+    # Without a range, nothing shows that a likely code could be real.
+    values = np.where(is_code if variable.span is None else is_far, np.nan, values)
+    for code, size in enumerate(variable.sizes):
+        if size < FEWEST_PATIENTS:
+            has_level = ~np.isnan(values) & (variable.codes(np.nan_to_num(values)) == code)
+            level = f"{name} {variable.levels[code]} had only {count_of(size, 'training patient')}"
+            flags[has_level] += f"{level}, so the score is unreliable. "
+    return values
 
 
-def _is_readable(variable: Variable, text: object) -> bool:
-    try:
-        variable.scale.read(pd.Series([text], dtype=object))
-    except InputError:
-        return False
-    return True
+def _trusted_source(table: pd.DataFrame, source: Variable, flags: np.ndarray) -> Floats:
+    """Only a code costs a row its score, since a ratio is the same if both of its columns are in another unit."""
+    values = _read(source, source.scale.column_in(table), flags)
+    is_far, is_code = source.is_far_outside(values), _look_like_codes(source, values)
+    _flag_doubts(source, values, is_far, is_code, flags)
+    return np.where(is_far & is_code, np.nan, values)
+
+
+def _flag_doubts(variable: Variable, values: Floats, is_far: Flags, is_code: Flags, flags: np.ndarray) -> None:
+    far = "" if variable.span is None else f"far outside the training range of {variable.span.text}"
+    for row in np.flatnonzero(is_far | is_code):
+        doubt = far if is_far[row] else "which may be a code for a missing value"
+        flags[row] += f"{variable.name} is {values[row]:g}, {doubt}. "
+
+
+def _read(variable: Variable, cells: pd.Series, flags: np.ndarray, is_explained: Flags | bool = False) -> Floats:
+    """A cell that is blank, no level or no number is NaN, and is flagged unless it `is_explained` already."""
+    is_unreadable = _are_unreadable(variable, cells)
+    if is_unreadable.sum() > cells.count() / 2:
+        in_unit = f" in {variable.scale.unit}" if variable.scale.unit else ""
+        raise InputError(
+            f"The study was not told how to read the text of {quote(variable.name)} in ",
+            name_rows(cells, is_unreadable),
+            f". Write it as numbers{in_unit}, or empty those cells.",
+        )
+    values = variable.scale.read(cells.mask(is_unreadable) if is_unreadable.any() else cells, keeps_unknown=True)
+    is_unknown = is_unreadable | np.isinf(values)
+    lack = "is missing or cannot be computed" if variable.scale.steps.derive else "is missing"
+    flags[np.isnan(values) & ~(is_unknown | is_explained)] += f"{variable.name} {lack}. "
+    problem = "unknown level" if variable.scale.levels else "unreadable value"
+    for row in np.flatnonzero(is_unknown):
+        flags[row] += f"{variable.name} has the {problem} {quote(cells.iloc[row])}. "
+    return np.where(is_unknown, np.nan, values)
+
+
+def _are_unreadable(variable: Variable, cells: pd.Series) -> Flags:
+    """Text is judged beside a usual value, so that "≥1" is no more readable in one patient than among many."""
+    if variable.scale.levels or is_real_dtype(cells.dtype):
+        return np.zeros(len(cells), bool)
+    numbers = pd.to_numeric(cells, errors="coerce").astype(float)
+    texts = cells[~np.isfinite(numbers)].dropna().drop_duplicates()
+    usual = [*numbers[np.isfinite(numbers)].nlargest(1), *([variable.span.median] if variable.span else [])]
+
+    def can_read(some: pd.Series) -> bool:
+        try:
+            column = pd.Series([*some, *(f"{each} {variable.scale.unit}" for each in usual)], dtype=object)
+            variable.scale.read(column, keeps_unknown=True)
+        except InputError:
+            return False
+        return True
+
+    # Texts that differ only in their digits are judged together, since a column may have thousands.
+    alike = texts.groupby(texts.astype(str).str.replace(r"[\d.]+", "0", regex=True).to_numpy())
+    return cells.isin([text for _, some in alike if not can_read(some) for text in some]).to_numpy()
 
 
 def _look_like_codes(variable: Variable, values: Floats) -> Flags:

@@ -14,12 +14,15 @@ from xtile_widget.cutpoints.limits import checked_limits, most_cuts
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.outcomes.base import Outcome
 from xtile_widget.cutpoints.patients import Patients
+from xtile_widget.cutpoints.scale import Scale
+from xtile_widget.data.columns import read_numbers
 from xtile_widget.data.covariates import describe_terms
 from xtile_widget.data.spline_choice import choose_splines
 from xtile_widget.studies.horizons import checked_times
 from xtile_widget.studies.models import Variables, fit_finite, terms_of
 from xtile_widget.studies.options import StudyOptions
 from xtile_widget.studies.performance import Rival
+from xtile_widget.studies.ranges import TrainingRange
 from xtile_widget.studies.score import QUANTITIES, SCALE, RiskScore, add_up, as_printed
 from xtile_widget.studies.sets import PatientSet, Sets
 from xtile_widget.studies.variables import Variable
@@ -43,7 +46,7 @@ def fit_score(
     ends = np.cumsum([len(each.term_names) for each in variables.values()])
     parts = zip(variables.items(), np.split(fit_finite(training, variables).coefficients, ends[:-1]), strict=True)
     scored = {name: variable.for_score(training.values(name), own) for (name, variable), own in parts}
-    variables = {name: variable for name, (variable, _) in scored.items()}
+    variables = {name: replace(variable, sources=_sources(training, name)) for name, (variable, _) in scored.items()}
     points = as_printed(np.concatenate([own for _, own in scored.values()]))
     scores = add_up(terms_of(training, variables).to_numpy(), np.array(points))
     cohort = training.cohort(SCALE, scores, as_marker)
@@ -57,6 +60,17 @@ def fit_score(
     return RiskScore(
         *fitted, baseline, training.outcome.subject, options.time_unit, QUANTITIES[training.outcome.kind]
     ), found
+
+
+def _sources(training: PatientSet, name: Hashable) -> tuple[Variable, ...]:
+    sources = []
+    for measure in training.prepared.measured.originals(name):
+        if measure.is_numeric:
+            source = measure.raw.name
+            scale = Scale(str(source), (), measure.unit, training.outcome.options.for_column(source))
+            values = read_numbers(measure.column.iloc[training.rows], "marker")
+            sources.append(Variable(scale, span=TrainingRange.of(values)))
+    return tuple(sources)
 
 
 @dataclass(frozen=True, eq=False)

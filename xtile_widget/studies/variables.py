@@ -43,6 +43,7 @@ class Variable:
     grid: tuple[float, ...] = ()
     span: TrainingRange | None = None
     sizes: tuple[int, ...] = ()  # The training patients at each level.
+    sources: tuple["Variable", ...] = ()  # The columns from which it is derived, each with its training range.
 
     @property
     def name(self) -> str:
@@ -122,11 +123,13 @@ class Variable:
 
     def to_dict(self) -> dict[str, Any]:
         fitted = {"cuts": self.cuts, "reference": self.reference, "centre": self.centre, "grid": self.grid}
-        return self.scale.to_dict() | fitted | {"range": self.span, "sizes": self.sizes}
+        checks = {"range": self.span, "sizes": self.sizes, "sources": [each.to_dict() for each in self.sources]}
+        return self.scale.to_dict() | fitted | checks
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
         lists: dict[str, Any] = {name: tuple(saved[name]) for name in ("cuts", "grid", "sizes")}
+        lists["sources"] = tuple(map(cls.from_dict, saved.get("sources", ())))
         span = None if saved["range"] is None else TrainingRange(*saved["range"])
         scale = Scale.from_dict(saved)
         variable = checked_types(

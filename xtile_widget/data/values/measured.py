@@ -65,6 +65,12 @@ class Measured:
             wanted[is_plain] = has_code(table.loc[:, is_plain].to_numpy(float, na_value=np.nan))
         return table.columns[wanted].tolist()
 
+    def originals(self, name: Hashable) -> list[Measure]:
+        """The table's own columns from which one is derived, at whatever remove."""
+        sources = self.derived.get(name, [])
+        found = (each for source in sources for each in self.originals(source.raw.name) or [source])
+        return list(dict.fromkeys(found))
+
     def check(self, measure: Measure, rows: Any = slice(None), codes: bool = True) -> None:
         """Ask about a column, and about those that it is derived from."""
         for source in self.derived.get(measure.raw.name, ()):
