@@ -228,6 +228,24 @@ def test_the_columns_of_a_derived_marker_are_checked_by_row(tmp_path):
     assert score.score(both_rescaled).equals(made.groups()["risk_score"])
 
 
+def test_a_derived_marker_follows_its_sources_where_the_table_has_both():
+    made = xt.study(G, "ratio", **GBSG2, derive="ratio = nodes / size", ratio=0.7)
+    corrected = made.groups().assign(nodes=1)
+    assert made.score(corrected, False).equals(made.score(corrected.drop(columns="ratio"), False))
+    assert made.score(corrected.drop(columns="nodes")).equals(corrected["risk_score"])
+
+
+@pytest.mark.parametrize("bounds", [None, "missing"])
+def test_a_bad_staining_score_or_a_flag_as_text_costs_no_other_row_its_score(bounds):
+    table = G.assign(stain=np.array(["0", "1+", "2+", "3+"])[np.minimum(G["pgr"] // 40, 3)], older=G["age"] > 50)
+    made = xt.study(table, "H", **GBSG2, derive=["P = stain * size", "H = P + older"], ratio=0.7, bounds=bounds)
+    new = table.astype({"older": str})
+    new.loc[:2, "stain"] = "n.d.", "99", "9"
+    predicted = made.risk_score.predict(new)
+    assert predicted["risk_score"][:3].isna().all() and predicted["flag"][:3].str.startswith("stain ").all()
+    assert predicted["risk_score"][3:].equals(made.groups()["risk_score"][3:])
+
+
 @pytest.mark.parametrize("code", [999, -1])
 def test_a_code_in_a_single_patient_is_no_sign_of_another_unit(study, code):
     assert "far outside" in study.risk_score.predict(G[:1].assign(age=code))["flag"][0]

@@ -12,6 +12,7 @@ from xtile_widget.core.messages import Remedy
 from xtile_widget.core.regression import FEWEST_PATIENTS
 from xtile_widget.core.results import format_number
 from xtile_widget.data.columns import as_spelled, check_table, is_real_dtype
+from xtile_widget.data.covariates import are_complete
 from xtile_widget.data.rows import name_rows
 from xtile_widget.data.values.codes import suspected_codes
 from xtile_widget.data.vocabulary.values import LOW_CODES, NINES
@@ -45,14 +46,13 @@ def read_new_patients(table: pd.DataFrame, variables: Sequence[Variable], check_
 def _trusted_values(table: pd.DataFrame, variable: Variable, check_scale: bool, flags: np.ndarray) -> Floats:
     """They are NaN where a row can have no score. The reasons are added to `flags`."""
     name, is_explained = variable.name, np.zeros(len(table), bool)
-    if variable.sources and as_spelled(table, name) not in table.columns:
+    has_sources = all(as_spelled(table, each.name) in table.columns for each in variable.sources)
+    if variable.sources and has_sources:
+        # The table may have the derived column too, from before one of its sources was corrected.
         sources = {each.name: _trusted_source(table, each, flags) for each in variable.sources}
-        table = table.copy(deep=False)
-        for source, values in sources.items():
-            table[as_spelled(table, source)], is_explained = values, is_explained | np.isnan(values)
-    values = _read(
-        variable, variable.scale.column_in(table, asks_about_codes=not variable.sources), flags, is_explained
-    )
+        table, is_explained = pd.DataFrame(sources, table.index), ~are_complete(sources.values())
+    cells = variable.scale.column_in(table, asks_about_codes=not variable.sources)
+    values = _read(variable, cells, flags, is_explained)
     is_far, is_code = variable.is_far_outside(values), _look_like_codes(variable, values)
     if check_scale and variable.span is not None:
         # Codes such as 999 are far outside too, but they say nothing of the unit.
@@ -72,11 +72,11 @@ def _trusted_values(table: pd.DataFrame, variable: Variable, check_scale: bool, 
 
 
 def _trusted_source(table: pd.DataFrame, source: Variable, flags: np.ndarray) -> Floats:
-    """Only a code costs a row its score, since a ratio is the same if both of its columns are in another unit."""
+    """An extreme number is only flagged, since a ratio is the same if both of its columns are in another unit."""
     values = _read(source, source.scale.column_in(table), flags)
     is_far, is_code = source.is_far_outside(values), _look_like_codes(source, values)
     _flag_doubts(source, values, is_far, is_code, flags)
-    return np.where(is_far & is_code, np.nan, values)
+    return np.where(is_far & (is_code | bool(source.levels)), np.nan, values)
 
 
 def _flag_doubts(variable: Variable, values: Floats, is_far: Flags, is_code: Flags, flags: np.ndarray) -> None:

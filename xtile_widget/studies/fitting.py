@@ -15,9 +15,9 @@ from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.outcomes.base import Outcome
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.cutpoints.scale import Scale
-from xtile_widget.data.columns import read_numbers
 from xtile_widget.data.covariates import describe_terms
 from xtile_widget.data.spline_choice import choose_splines
+from xtile_widget.data.values.measured import as_operand
 from xtile_widget.studies.horizons import checked_times
 from xtile_widget.studies.models import Variables, fit_finite, terms_of
 from xtile_widget.studies.options import StudyOptions
@@ -65,11 +65,11 @@ def fit_score(
 def _sources(training: PatientSet, name: Hashable) -> tuple[Variable, ...]:
     sources = []
     for measure in training.prepared.measured.originals(name):
-        if measure.is_numeric:
-            source = measure.raw.name
-            scale = Scale(str(source), (), measure.unit, training.outcome.options.for_column(source))
-            values = read_numbers(measure.column.iloc[training.rows], "marker")
-            sources.append(Variable(scale, span=TrainingRange.of(values)))
+        numbers = as_operand(measure.column)
+        if measure.raw.dtype.kind == "b":  # As levels, True and False are known again when a file makes text of them.
+            numbers = numbers._replace(labels={0.0: "0", 1.0: "1"})
+        scale = Scale.of(measure.raw.name, numbers, measure.unit, training.outcome.options)
+        sources.append(Variable(scale, span=TrainingRange.of(numbers.values[training.rows])))
     return tuple(sources)
 
 

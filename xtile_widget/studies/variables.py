@@ -106,7 +106,9 @@ class Variable:
         return variable, np.delete(points - points[reference], reference)
 
     def is_far_outside(self, values: Floats) -> Flags:
-        return np.zeros(values.size, bool) if self.span is None else self.span.is_far_outside(values, not self.steps)
+        if self.span is None:
+            return np.zeros(values.size, bool)
+        return self.span.is_far_outside(values, is_extrapolated=not (self.cuts or self.grid))
 
     def with_reference(self, level: object) -> Self:
         """A marker's level may be given by its group's name, such as "high"."""

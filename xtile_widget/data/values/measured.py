@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.data.columns import as_floats, as_spelled, get_column, is_real_dtype, read_ordered
+from xtile_widget.data.columns import Numbers, as_floats, as_spelled, get_column, is_real_dtype, read_ordered
 from xtile_widget.data.preparation import COMPARISONS, Preparation, Rule
 from xtile_widget.data.values.cells import read_cell, unit_key
 from xtile_widget.data.values.codes import has_code
@@ -80,7 +79,7 @@ class Measured:
     def _derive(self, formula: Formula) -> None:
         names = [get_column(self.table, name, f"derived column {quote(formula.name)}").name for name in formula.columns]
         sources = [self.measure(name, "marker") for name in names]
-        operands = [_as_operand(source.column) for source in sources]
+        operands = [as_operand(source.column).values for source in sources]
         values, note = derive(formula._replace(columns=tuple(names)), operands, [source.unit for source in sources])
         name = as_spelled(self.table, formula.name)
         if name in self.table.columns:
@@ -101,7 +100,7 @@ def _is_plain(column: pd.Series | pd.DataFrame) -> bool:
     return isinstance(column, pd.Series) and is_real_dtype(column.dtype) and not has_code(as_floats(column))
 
 
-def _as_operand(column: pd.Series) -> Floats:
+def as_operand(column: pd.Series) -> Numbers:
     """Scores such as 2+ count as their numbers. The places of ordered categories do not."""
     is_category = isinstance(column.dtype, pd.CategoricalDtype)
-    return read_ordered(column.astype(object) if is_category else column, "marker").values
+    return read_ordered(column.astype(object) if is_category else column, "marker")

@@ -87,7 +87,7 @@ def cut_report(analysis: Analysis, selection: Selection, look: Look, report: OnP
             " ".join([f"{scene.origin_text(grouping)}; {qualifier}.", *scene.further_results(grouping)]),
             scene.shape_text(grouping) or None,
             proportionality_sentence(analysis, grouping),
-            analysis.descriptive
+            (None if selection.validation else analysis.descriptive)
             or (None if grouping.division.is_fixed else _CAUTION.format(grouping.cohort.outcome.words.quantity)),
         ],
         "Patients": _patients(analysis, selection),
