@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import xtile_widget as xt
@@ -45,13 +46,14 @@ def training_rows(result):
     return result.membership.index[result.membership == "training"].to_numpy().sum()
 
 
-def reopened_twice(name, folder):
+def reopened_twice(name, folder, **new_columns):
     """Work in format 1, and the same work once it has been saved again and the table has been reversed."""
-    first = xt.reopen(VERSION_1.parent / f"format_1/{name}.json", xt.example())
-    return first, xt.reopen(first.save(folder / "work.json"), xt.example()[::-1])
+    table = xt.example().assign(**new_columns)
+    first = xt.reopen(VERSION_1.parent / f"format_1/{name}.json", table)
+    return first, xt.reopen(first.save(folder / "work.json"), table[::-1])
 
 
-# The expected figures of the next four tests are those that the release which saved the files gave.
+# The expected figures of the next five tests are those that the release which saved the files gave.
 def test_a_study_in_format_1_keeps_its_split_and_its_straight_lines(tmp_path):
     for study in reopened_twice("study", tmp_path):
         assert training_rows(study) == 165_660
@@ -59,6 +61,15 @@ def test_a_study_in_format_1_keeps_its_split_and_its_straight_lines(tmp_path):
             [-0.811872, 0.268163, 0.0528434, -0.00391516, -0.178898], rel=1e-5
         )
         assert study.risk_groups(xt.example()).value_counts().tolist() == [487, 132, 67]
+
+
+def test_a_study_in_format_1_keeps_a_reference_level_that_has_four_training_patients(tmp_path):
+    def stage(table):
+        return np.select([table["age"] <= 29, table["nodes"] <= 3], ["I", "II"], "III")
+
+    for study in reopened_twice("study_with_rare_level", tmp_path, stage=stage):
+        assert study.risk_score.coefficients == pytest.approx([-0.7581488, -3.081354, -2.079591])
+        assert study.risk_score.cuts == (-3.839, -2.837) and len(lines(study)) == 1
 
 
 def test_stratified_validations_in_format_1_keep_their_splits_and_their_straight_lines(tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,11 +19,11 @@ from xtile_widget.data.columns import get_column
 from xtile_widget.data.covariates import Covariate, joined_terms
 from xtile_widget.data.levels import Levels
 from xtile_widget.data.preparing import Prepared
-from xtile_widget.studies.sets import read_patients
+from xtile_widget.studies.sets import read_patients, read_sets
 from xtile_widget.studies.variables import read_covariate
 from xtile_widget.work.halves import halving_of
 from xtile_widget.work.log import Run
-from xtile_widget.work.membership import Membership
+from xtile_widget.work.membership import Membership, as_before
 from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe
 
 
@@ -47,6 +48,19 @@ def migrated(run: Run) -> Run:
     if call.method == "adjust":
         call = replace(call, options=(*call.options, ("linear", call.values[0])))
     return replace(run, recipe=as_saved(run.recipe), call=call)
+
+
+def with_reference_levels(recipe: StudyRecipe, table: pd.DataFrame, runs: Sequence[Run]) -> StudyRecipe:
+    """An ordered covariate's reference level was its lowest, even if that level was rare."""
+    splits = [run.membership for run in runs if run.recipe == recipe and run.membership is not None]
+    sets = read_sets(table, recipe, None, None, partial(as_before, earlier=splits))
+    references = list(recipe.reference)
+    for name in sets.options.covariates:
+        column = sets.training.columns[name]
+        is_rare = column.is_ordered and column.variable(sets.training.values(name), ()).reference != 0
+        if is_rare and not recipe.setting("reference", name):
+            references.append((name, column.scale.levels[0][1]))
+    return replace(recipe, reference=tuple(references))
 
 
 def split_of(run: Run, work: Options, table: pd.DataFrame, expression: pd.DataFrame | None) -> Membership | None:

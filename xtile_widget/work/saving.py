@@ -84,7 +84,10 @@ class SavedWork:
                     runs[place] = replace(run, membership=format_1.split_of(run, self.recipe, table, expression))
             elif place in self.splits:
                 runs[place] = replace(run, membership=Membership.from_text(self.splits[place], table, order()))
-        return replace(self, runs=tuple(runs), splits={})
+        work = replace(self, runs=tuple(runs), splits={})
+        if self.splits is None and isinstance(self.recipe, StudyRecipe):
+            return work.with_recipe(format_1.with_reference_levels(self.recipe, table, runs))
+        return work
 
     def _storage_order(self, table: pd.DataFrame) -> Ints:
         assert isinstance(self.recipe, Preparation)
