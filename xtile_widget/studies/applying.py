@@ -26,10 +26,9 @@ _FEWEST_FAR, _SHARE_FAR = 5, 0.05
 
 
 class NewPatients(NamedTuple):
-    """`values` has each variable's, for every row. A row's `flag` says why it has no score, or a doubtful one."""
+    """`values` has each variable's, NaN where unusable. A row's `flag` says why it has no score, or a doubtful one."""
 
     values: list[Floats]
-    is_scored: Flags
     flags: np.ndarray
 
 
@@ -39,8 +38,7 @@ def read_new_patients(table: pd.DataFrame, variables: Sequence[Variable], check_
     columns = [_trusted_values(table, variable, check_scale, flags) for variable in variables]
     if any(each.span is None and not each.scale.levels for each in variables):
         flags += UNCHECKED
-    is_scored = np.asarray(~np.isnan(columns).any(axis=0))
-    return NewPatients(columns, is_scored, np.array([flag.strip() or None for flag in flags], object))
+    return NewPatients(columns, np.array([flag.strip() or None for flag in flags], object))
 
 
 def _trusted_values(table: pd.DataFrame, variable: Variable, check_scale: bool, flags: np.ndarray) -> Floats:

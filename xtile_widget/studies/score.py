@@ -14,6 +14,7 @@ from xtile_widget.core.regression import FEWEST_PATIENTS
 from xtile_widget.core.results import Result, format_number
 from xtile_widget.core.saving import FilePath, checked_types, dump_document, open_document, write_whole
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Scale, group_of
+from xtile_widget.data.covariates import are_complete
 from xtile_widget.studies.applying import NewPatients, read_new_patients
 from xtile_widget.studies.variables import Variable
 
@@ -106,8 +107,8 @@ class RiskScore(Result):
         return predictions.assign(flag=pd.Series(patients.flags, predictions.index, object))
 
     def _scores(self, patients: NewPatients, index: pd.Index) -> pd.Series:
-        scores = np.full(len(index), np.nan)
-        scores[patients.is_scored] = self.of_values([each[patients.is_scored] for each in patients.values])
+        scores, is_scored = np.full(len(index), np.nan), are_complete(patients.values)
+        scores[is_scored] = self.of_values([each[is_scored] for each in patients.values])
         return pd.Series(scores, index, name="risk_score")
 
     def predictions(self, scores: pd.Series) -> pd.DataFrame:
