@@ -246,6 +246,42 @@ def test_a_bad_staining_score_or_a_flag_as_text_costs_no_other_row_its_score(bou
     assert predicted["risk_score"][3:].equals(made.groups()["risk_score"][3:])
 
 
+def test_a_numeric_staining_score_beyond_its_scale_gets_no_score():
+    table = G.assign(intensity=np.minimum(G["pgr"] // 40, 3), extent=np.minimum(G["er"] // 40, 4))
+    made = xt.study(table, "IRS", **GBSG2, derive="IRS = intensity * extent", ratio=0.7)
+    assert made.score(pd.DataFrame({"intensity": [1, 5, 3], "extent": [10, 1, 4]})).isna().tolist() == [1, 1, 0]
+
+
+def test_a_tables_own_derived_column_is_checked_for_codes():
+    made = xt.study(G, "total", **GBSG2, derive="total = nodes + age", missing=[999], ratio=0.7)
+    flags = made.risk_score.predict(pd.DataFrame({"total": [999, -1, 60, 55, 70]}))["flag"]
+    assert flags[0] == "total is missing." and flags[1].startswith("total is -1") and flags[2:].isna().all()
+
+
+def test_a_derived_covariate_is_not_per_unit_of_its_source_and_a_source_is_flagged_once():
+    table = G.assign(size=G["size"].astype(str) + " mm")
+    options = {"derive": ["log_size = log(size)", "ratio = nodes / size"], "linear": "log_size", "ratio": 0.7}
+    made = xt.study(table, "ratio", **GBSG2, covariates="log_size", **options)
+    assert made.models().multivariable.loc["log_size"].index.tolist() == ["per unit"]
+    assert made.risk_score.predict(G[:1].assign(size=np.nan))["flag"][0] == "size is missing."
+
+
+def test_a_top_category_is_read_only_if_no_training_value_was_higher(study):
+    new = G[:3].assign(age=["70+", 50, 60])
+    assert study.score(new).isna().tolist() == [True, False, False]
+    capped = G.assign(age=G["age"].astype(object).mask(G["age"] >= 70, "70+"))
+    made = xt.study(capped, "pgr", **GBSG2, covariates="age", ratio=0.7)
+    assert made.score(new).equals(made.score(new.assign(age=[70, 50, 60])))
+
+
+def test_a_unit_that_the_training_values_did_not_name_is_not_dropped(study):
+    assert study.score(G[:3].assign(size=["3 cm", 20, 30])).isna().tolist() == [True, False, False]
+    with_unit = G.assign(size=G["size"].astype(str) + " mm")
+    with pytest.raises(xt.InputError, match="Is 'size' in another unit"):
+        study.score(with_unit)
+    assert study.score(with_unit, check_scale=False).equals(study.score(G))
+
+
 @pytest.mark.parametrize("code", [999, -1])
 def test_a_code_in_a_single_patient_is_no_sign_of_another_unit(study, code):
     assert "far outside" in study.risk_score.predict(G[:1].assign(age=code))["flag"][0]

@@ -10,6 +10,7 @@ from xtile_widget.core.results import format_number
 
 _OTHER_UNIT = 5  # The ratio of two medians beyond which a cohort is not merely older, or later.
 _FEWEST_FOR_A_MEDIAN, _FEWEST_FOR_A_MAXIMUM = 5, 20
+_LONGEST_SHORT_SCALE = 12  # The immunoreactive score runs from 0 to 12.
 
 
 class TrainingRange(NamedTuple):
@@ -26,6 +27,12 @@ class TrainingRange(NamedTuple):
     @property
     def text(self) -> str:
         return f"{format_number(self.lowest, 4)} to {format_number(self.highest, 4)}"
+
+    @property
+    def is_short_scale(self) -> bool:
+        """Whether the values seem to be grades, staining scores or indicators."""
+        are_whole = float(self.lowest).is_integer() and float(self.highest).is_integer()
+        return are_whole and 0 <= self.lowest <= self.highest <= _LONGEST_SHORT_SCALE and 2 * self.median % 1 == 0
 
     @property
     def _margin(self) -> float:

@@ -66,7 +66,8 @@ class Variable:
     def term_names(self) -> list[str]:
         if self.spline is not None:
             return [f"spline term {term}" for term in range(len(self.spline.contrast))]
-        unit = self.scale.unit.removesuffix("s") or "unit"
+        # A derived variable's scale has the units of its sources, which are not its own.
+        unit = ("" if self.scale.steps.derive else self.scale.unit.removesuffix("s")) or "unit"
         return [step for code, step in enumerate(self.steps) if code != self.reference] or [f"per {unit}"]
 
     def codes(self, values: Floats) -> Ints:

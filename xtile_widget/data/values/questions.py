@@ -84,7 +84,7 @@ def ask_about_per_cent(column: pd.Series, role: str, rows: Flags) -> InputError:
     return InputError(
         f"The {role} column {quote(column.name)} is in per cent, but has a plain number up to 1 in ",
         name_rows(column, rows),
-        ". Say whether 0.5 means 50% or 0.5% with ",
+        ". Write those with a per cent sign, or say whether 0.5 means 50% or 0.5% with ",
         _choices("plain_numbers", "fractions", "percent"),
         ".",
     )
