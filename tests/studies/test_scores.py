@@ -274,6 +274,45 @@ def test_a_top_category_is_read_only_if_no_training_value_was_higher(study):
     assert made.score(new).equals(made.score(new.assign(age=[70, 50, 60])))
 
 
+def test_a_top_category_is_read_whatever_the_other_rows_hold():
+    capped = G.assign(age=G["age"].astype(object).mask(G["age"] >= 70, "70+"))
+    made = xt.study(capped, "pgr", **GBSG2, covariates="age", ratio=0.7)
+    scores = made.score(G[:5].assign(pgr=10, age=["70+", 70, "75+", 75, 999]))
+    assert scores[0] == scores[1] and scores[2] == scores[3] and np.isnan(scores[4])
+
+
+@pytest.mark.parametrize("role", ["markers", "covariates"])
+def test_a_count_with_a_top_category_is_no_staining_score(role):
+    table = G.assign(nodes=G["nodes"].astype(object).mask(G["nodes"] >= 4, "4+"))
+    roles = {"markers": ["pgr", "nodes"]} if role == "markers" else {"markers": "pgr", "covariates": "nodes"}
+    made, as_numbers = (
+        xt.study(each.assign(id=G.index), **roles, **GBSG2, ratio=0.7)
+        for each in (table, G.assign(nodes=G["nodes"].clip(upper=4)))
+    )
+    assert made.cuts == as_numbers.cuts and made.p == as_numbers.p
+    new = G[:3].assign(pgr=10, nodes=["4+", "3+", 4])
+    assert made.score(new).isna().tolist() == [False, True, False]
+    assert made.score(new[:1])[0] == made.score(new)[0] == made.score(new)[2]
+
+
+@pytest.mark.parametrize(("labels", "unseen"), [(["0", "1+", "2+"], "3+"), (["0", "1", "2+"], "1+")])
+def test_a_covariates_unseen_score_is_an_unknown_level(labels, unseen):
+    table = G.assign(stain=np.array(labels)[np.minimum(G["nodes"] // 3, 2)])
+    first, second = table[::2], table[1::2].copy()
+    second.loc[1, "stain"] = unseen
+    made = xt.study(first, "pgr", **GBSG2, covariates="stain", ratio=0.7)
+    assert made.risk_score.predict(second)["flag"][1] == f"stain has the unknown level '{unseen}'."
+    with pytest.raises(xt.InputError, match="The levels of 'stain' are"):
+        xt.study(first, "pgr", **GBSG2, covariates="stain", validation=second)
+
+
+def test_a_fraction_of_one_is_not_scored_as_one_per_cent():
+    table = G.assign(age=(G["age"].astype(str) + "%").mask(G.index < 5, G["age"] / 100))
+    made = xt.study(table, "age", **GBSG2, plain_numbers="fractions", ratio=0.7)
+    with pytest.raises(xt.InputError, match="are in fractions"):
+        made.score(G[:1].assign(age=1.0), check_scale=False)
+
+
 def test_a_unit_that_the_training_values_did_not_name_is_not_dropped(study):
     assert study.score(G[:3].assign(size=["3 cm", 20, 30])).isna().tolist() == [True, False, False]
     with_unit = G.assign(size=G["size"].astype(str) + " mm")

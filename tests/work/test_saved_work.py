@@ -86,6 +86,13 @@ def test_a_screen_and_a_discovery_in_format_1_keep_their_terms_and_folds(tmp_pat
         assert found.nested_c == pytest.approx(0.59992538)
 
 
+def test_work_in_format_1_may_name_the_values_of_a_count_like_staining_scores():
+    table = xt.example().assign(nodes=lambda table: table["nodes"].astype(object).mask(table["nodes"] >= 4, "4+"))
+    analysis = xt.reopen(VERSION_1.parent / "format_1/top_category.json", table)
+    assert analysis.default_cuts.cuts == (2,) and analysis.best(1).sizes == (189, 310)
+    assert analysis.best(1).assign(table["nodes"][1:2]).tolist() == ["high"]
+
+
 def test_work_in_format_1_opens_although_its_covariate_would_now_raise_a_question(tmp_path):
     table = xt.example().assign(risk_group=lambda table: table["nodes"].gt(3).map({False: "low", True: "high"}))
     study = xt.reopen(VERSION_1.parent / "format_1/study_with_groups.json", table)

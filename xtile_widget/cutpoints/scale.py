@@ -95,25 +95,29 @@ class Scale:
                 raise InputError(f"{quote(cut)} is not a level of {quote(self.name)}, which has {self._labels()}.")
             return value
         try:
-            value = float(cut)  # type: ignore[arg-type]
+            # Saved work may name the cut-point of a count like a staining score, as "3+".
+            value = float(cut.removesuffix("+") if isinstance(cut, str) else cut)  # type: ignore[arg-type]
         except (TypeError, ValueError):
             value = math.nan
         if not math.isfinite(value):
             raise InputError(f"A cut on {quote(self.name)} must be a number such as 12.5, not {quote(cut)}.")
         return value
 
-    def read(self, column: pd.Series, keeps_unknown: bool = False) -> Floats:
+    def read(self, column: pd.Series, keeps_unknown: bool = False, is_ordinal: bool = True) -> Floats:
         """Other patients' cells on this scale, after the same steps. `keeps_unknown` also keeps codes such as 999."""
         steps = Preparation() if self.steps.derive else self.steps
         role = "category" if self.levels else "marker"
         measure = Measure(column.rename(self.name), role, steps, may_hold_codes=not self.steps.derive)
         measure.check(codes=not keeps_unknown)
-        return self.read_prepared(measure.column, measure.unit, keeps_unknown)
+        return self.read_prepared(measure.column, measure.unit, keeps_unknown, is_ordinal)
 
-    def read_prepared(self, column: pd.Series, unit: str, keeps_unknown: bool = False) -> Floats:
+    def read_prepared(
+        self, column: pd.Series, unit: str, keeps_unknown: bool = False, is_ordinal: bool = True
+    ) -> Floats:
         """Levels go by label, never by their place in a categorical.
 
         With `keeps_unknown`, a cell that is no level is infinite. If most are none, the column is coded otherwise.
+        If the scale `is_ordinal`, a staining score that is not among its levels still has its place in their order.
         """
         if not self.levels:
             values = as_typed(read_numbers(column, "marker"))
@@ -121,6 +125,8 @@ class Scale:
             return values
         codes, cells = pd.factorize(column)
         values = np.array([*map(self._level_of, cells), math.nan])[codes]
+        if not is_ordinal:
+            values[np.isfinite(values) & ~np.isin(values, [value for value, _ in self.levels])] = math.inf
         if np.isinf(values).sum() > (np.isfinite(values).sum() if keeps_unknown else 0):
             raise InputError(
                 f"The levels of {quote(self.name)} are {self._labels()}, but others stand in ",
@@ -136,7 +142,8 @@ class Scale:
         return (f"{self.name} ≤ {shown[0]}", *middle, f"{self.name} > {shown[-1]}")
 
     def _refuse_other_unit(self, values: Floats, unit: str) -> None:
-        are_fractions = ((values > 0) & (values < 1)).any() and not (values > 1).any()
+        is_small = values <= 1 if self.steps.plain_numbers == "fractions" else values < 1
+        are_fractions = ((values > 0) & is_small).any() and not (values > 1).any()
         found = unit or ("fractions" if self.unit == "%" and are_fractions else "")
         if self.unit and found and unit_key(found) != unit_key(self.unit):
             raise InputError(
@@ -151,9 +158,7 @@ class Scale:
         """NaN for a blank, and infinity for no level. Letter case counts only where it tells two levels apart."""
         if not spelling_of(cell):
             return math.nan
-        if self.levels[-1][1].endswith("+") and all(
-            label.rstrip("+") == f"{value:.0f}" for value, label in self.levels
-        ):
+        if self.levels[-1][0] and all(label == (f"{value:.0f}+" if value else "0") for value, label in self.levels):
             score = re.fullmatch(r"(\d) ?\+?", spelling_of(cell))
             return float(score[1]) if score else math.inf
         for read in (spelling_of, fold_value):

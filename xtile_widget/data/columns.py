@@ -161,14 +161,20 @@ def read_ordered(column: pd.Series, role: str) -> Numbers:
 
 
 def staining_scores(distinct: np.ndarray) -> dict[object, float]:
-    """The score of each distinct cell, or nothing unless all are scores and one has a plus sign."""
+    """The score of each distinct cell, or nothing unless all are scores and one has a plus sign.
+
+    In 0, 1, 2, 3+ only the highest has one. That is a count with a top category, and so is a 3+ alone.
+    """
     scores = {}
     for cell in distinct:
         match = _STAINING_SCORE.fullmatch(cell if isinstance(cell, str) else quote(cell))
         if match is None:
             return {}
         scores[cell] = float(match[1])
-    return scores if any("+" in str(cell) for cell in scores) else {}
+    signed = {score for cell, score in scores.items() if "+" in str(cell)}
+    plain = {score for cell, score in scores.items() if "+" not in str(cell) and score > 0}
+    is_count = len(signed) == 1 and (max(plain) < min(signed) if plain else len(scores) == 1)
+    return scores if signed and not is_count else {}
 
 
 def with_columns(table: pd.DataFrame, columns: Mapping[str, Any] | pd.DataFrame) -> pd.DataFrame:

@@ -13,13 +13,13 @@ from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.core.messages import Message, Remedy
 from xtile_widget.core.regression import FEWEST_PATIENTS
 from xtile_widget.core.results import format_number
-from xtile_widget.data.columns import as_spelled, check_table, is_real_dtype
+from xtile_widget.data.columns import as_spelled, check_table
 from xtile_widget.data.covariates import are_complete
 from xtile_widget.data.rows import name_rows
-from xtile_widget.data.values.cells import read_cell
 from xtile_widget.data.values.codes import suspected_codes
 from xtile_widget.data.vocabulary.values import LOW_CODES, NINES
 from xtile_widget.studies.ranges import TrainingRange
+from xtile_widget.studies.texts import name_new_units, read_texts
 from xtile_widget.studies.variables import Variable
 
 UNCHECKED = "This score was saved without the training ranges, so the values were not checked."
@@ -105,7 +105,7 @@ class _Reader:
 
     def _read(self, variable: Variable, cells: pd.Series, is_explained: Flags | bool = False) -> Floats:
         """A cell that is blank, no level or no number is NaN, and is flagged unless it `is_explained` already."""
-        is_unreadable = _are_unreadable(variable, cells)
+        readable, is_unreadable = read_texts(variable, cells)
         if is_unreadable.sum() > cells.count() / 2:
             in_unit = f" in {variable.scale.unit}" if variable.scale.unit else ""
             raise InputError(
@@ -113,14 +113,15 @@ class _Reader:
                 name_rows(cells, is_unreadable),
                 f". Write it as numbers{in_unit}, or empty those cells.",
             )
-        has_new_unit = _name_new_units(variable, cells) & ~is_unreadable & self.check_scale
+        has_new_unit = name_new_units(variable, cells) & ~is_unreadable & self.check_scale
         if has_new_unit.sum() > cells.count() / 2:
             rows = name_rows(cells, has_new_unit)
             raise _ask_about_unit(
                 variable, Message("The training values named no unit, but one is named in ", rows, ".")
             )
         is_unreadable = is_unreadable | has_new_unit
-        values = variable.scale.read(cells.mask(is_unreadable) if is_unreadable.any() else cells, keeps_unknown=True)
+        readable = readable.mask(is_unreadable) if is_unreadable.any() else readable
+        values = variable.scale.read(readable, keeps_unknown=True, is_ordinal=bool(variable.cuts or variable.span))
         is_unknown = is_unreadable | np.isinf(values)
         lack = "is missing or cannot be computed" if variable.scale.steps.derive else "is missing"
         self.flag(np.isnan(values) & ~(is_unknown | is_explained), f"{variable.name} {lack}.")
@@ -129,36 +130,6 @@ class _Reader:
             reason = "is {}, but the training values named no unit" if has_new_unit[row] else problem
             self.sentences[row].append(f"{variable.name} {reason.format(quote(cells.iloc[row]))}.")
         return np.where(is_unknown, np.nan, values)
-
-
-def _are_unreadable(variable: Variable, cells: pd.Series) -> Flags:
-    """Text is judged beside the highest values, so that "80+" is read only if it is a top category."""
-    if variable.scale.levels or is_real_dtype(cells.dtype):
-        return np.zeros(len(cells), bool)
-    numbers = pd.to_numeric(cells, errors="coerce").astype(float)
-    texts = cells[~np.isfinite(numbers)].dropna().drop_duplicates()
-    highest = [*numbers[np.isfinite(numbers)].nlargest(1)]
-    if (span := variable.span) is not None:
-        highest.append(span.highest - (span.highest - span.lowest) / 1e6)  # The highest may itself have been "85+".
-
-    def can_read(some: pd.Series) -> bool:
-        try:
-            column = pd.Series([*some, *(f"{each} {variable.scale.unit}" for each in highest)], dtype=object)
-            variable.scale.read(column, keeps_unknown=True)
-        except InputError:
-            return False
-        return True
-
-    # Texts that differ only in their digits are judged together, since a column may have thousands.
-    alike = texts.groupby(texts.astype(str).str.replace(r"[\d.]+", "0", regex=True).to_numpy())
-    return cells.isin([text for _, some in alike if not can_read(some) for text in some]).to_numpy()
-
-
-def _name_new_units(variable: Variable, cells: pd.Series) -> Flags:
-    """Whether each cell names a unit, although the training cells named none."""
-    if variable.scale.unit or variable.scale.levels or is_real_dtype(cells.dtype):
-        return np.zeros(len(cells), bool)
-    return cells.isin([cell for cell in cells.dropna().unique() if read_cell(cell).unit]).to_numpy()
 
 
 def _look_like_codes(variable: Variable, values: Floats) -> Flags:

@@ -199,7 +199,7 @@ def _read_second(first: PatientSet, table: pd.DataFrame, options: StudyOptions) 
     columns = {}
     for name, column in first.columns.items():
         try:
-            columns[name] = replace(column, values=_read_alike(prepared, name, column))
+            columns[name] = replace(column, values=_read_alike(prepared, name, column, name in options.markers))
         except InputError as error:
             raise InputError("In the second table: ", error.message, asks=error.asks) from None
     needed = {name: columns[name] for name in options.variables}
@@ -217,10 +217,10 @@ def _read_second(first: PatientSet, table: pd.DataFrame, options: StudyOptions) 
     return second
 
 
-def _read_alike(prepared: Prepared, name: Hashable, first: Column) -> Floats:
+def _read_alike(prepared: Prepared, name: Hashable, first: Column, is_marker: bool) -> Floats:
     cells = get_column(prepared.table, name, "study")
     try:
-        values = first.scale.read_prepared(cells, prepared.units.get(cells.name, ""))
+        values = first.scale.read_prepared(cells, prepared.units.get(cells.name, ""), is_ordinal=is_marker)
     except InputError as error:
         remedy = Message(" Spell them as the first table does, or list them under ", Option("missing"), ".")
         raise InputError(error.message, remedy if first.scale.levels else "") from None

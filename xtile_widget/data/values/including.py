@@ -89,6 +89,6 @@ def _ranked(measure: Measure, bound: object) -> tuple[Floats, float, str] | None
         spellings = (fold_value(bound), f"{fold_value(bound)}+" if is_score else None)
         return next(((values, level, label) for level, label in labels.items() if fold_value(label) in spellings), None)
     cell = read_cell(bound)
-    if cell.kind != "number" or (cell.unit and unit_key(cell.unit) != unit_key(measure.unit)):
+    if cell.kind not in ("number", "≥") or (cell.unit and unit_key(cell.unit) != unit_key(measure.unit)):
         return None
     return as_typed(values), typed_number(cell.value), f"{quote(cell.value)} {measure.unit}".strip().replace(" %", "%")
