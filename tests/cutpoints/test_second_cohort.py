@@ -5,6 +5,7 @@ import pytest
 
 import xtile_widget as xt
 from support.cohorts import analyse, simulate
+from support.shared_data import shared_table
 
 FIRST, SECOND = (simulate(seed, 300, lambda x: 2 * x) for seed in (0, 1))
 EXPECTED = analyse(FIRST).validate(SECOND, 1).p
@@ -80,3 +81,24 @@ def test_a_reversed_direction_is_no_success(cuts):
     reversed_ = analyse(FIRST).validate(SECOND.assign(x=1 - SECOND["x"]), cuts)
     assert reversed_.p < 0.001 and repr(reversed_).startswith("Not validated: the direction is reversed")
     assert repr(analyse(FIRST).validate(SECOND, cuts)).startswith("Validation P")
+
+
+def test_a_prognostic_tied_marker_does_not_make_other_patients_seem_to_be_copies():
+    table = shared_table("rotterdam").assign(nodes=lambda table: table["nodes"].clip(upper=4))
+    for seed in range(10):
+        first = table.sample(frac=0.5, random_state=seed)
+        assert xt.XTile(first, "nodes", "dtime", "death").validate(table.drop(first.index), 1).p < 0.001
+
+
+def test_a_cut_point_within_the_second_cohorts_top_category_is_refused():
+    first, second = xt.example()[::2], xt.example()[1::2]
+    second = second.assign(nodes=second["nodes"].astype(object).mask(second["nodes"] >= 6, "6+"))
+    analysis, outcome = xt.XTile(first, "nodes", "rfstime", "status"), {"time": "rfstime", "event": "status"}
+    for attempt in (
+        lambda: analysis.validate(second, analysis.at(3, 6)),
+        lambda: analysis.at(3, 6).assign(second["nodes"]),
+        lambda: xt.study(first, "nodes", **outcome, fixed={"nodes": [3, 6]}, validation=second, progress=False),
+    ):
+        with pytest.raises(xt.InputError, match="may lie on either side of the cut-point 6"):
+            attempt()
+    assert analysis.validate(second, analysis.at(5)).p == analysis.validate(xt.example()[1::2], analysis.at(5)).p

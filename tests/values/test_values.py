@@ -278,3 +278,23 @@ def test_rules_go_by_substages_and_say_what_they_did_not_match():
     assert "The rows kept have 'I', 'IIA', 'IIIC1', 'IVA'" in notes(table, where="stage != IV")
     with pytest.raises(InputError, match="one number or level"):
         analyse(table, where="stage < IVA")
+
+
+def test_a_subgroups_limit_may_not_lie_within_a_top_category():
+    exact = xt.example()
+    table = exact.assign(age=exact["age"].astype(object).mask(exact["age"] >= 60, "60+"))
+    for rule in ("age < 70", "age <= 60", "age > 60"):
+        with pytest.raises(xt.InputError, match="Say how to read a limit"):
+            xt.XTile(table, "pgr", "rfstime", "status", where=rule)
+    for rule in ("age < 60", "age >= 60", "age > 50"):
+        assert xt.XTile(table, "pgr", "rfstime", "status", where=rule).n == len(exact.query(rule))
+
+
+def test_a_9_among_staining_scores_is_no_score():
+    table = xt.example().assign(her2=lambda table: np.array(["0", "1+", "2+", "3+"])[np.minimum(table["pgr"] // 40, 3)])
+    coded = table.assign(her2=table["her2"].mask(table.index < 20, "9"))
+    with pytest.raises(xt.InputError, match=r"has 9 in 20 rows.*run from 0 to 3"):
+        xt.XTile(coded, "her2", "rfstime", "status")
+    assert xt.XTile(coded, "her2", "rfstime", "status", missing=9).n == 666
+    study = xt.study(table, "her2", "rfstime", "status", ratio=0.7, progress=False)
+    assert study.score(coded).isna().sum() == 20

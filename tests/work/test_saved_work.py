@@ -93,6 +93,13 @@ def test_work_in_format_1_may_name_the_values_of_a_count_like_staining_scores():
     assert analysis.best(1).assign(table["nodes"][1:2]).tolist() == ["high"]
 
 
+def test_work_in_format_1_reads_a_top_category_and_a_staining_score_of_9_as_it_did():
+    table = xt.example()
+    table["age"] = table["age"].astype(object).mask(table["age"] >= 60, "60+")
+    table["her2"] = np.array(["9", "0", "1+", "2+"])[np.minimum(table["pgr"] // 40, 3)]
+    assert xt.reopen(VERSION_1.parent / "format_1/unasked_values.json", table).best(1).sizes == (328, 358)
+
+
 def test_work_in_format_1_opens_although_its_covariate_would_now_raise_a_question(tmp_path):
     table = xt.example().assign(risk_group=lambda table: table["nodes"].gt(3).map({False: "low", True: "high"}))
     study = xt.reopen(VERSION_1.parent / "format_1/study_with_groups.json", table)

@@ -204,7 +204,7 @@ class Division(Result):
         column = self.scale.column_in(values) if isinstance(values, pd.DataFrame) else values
         column = column if isinstance(column, pd.Series) else pd.Series(column, name=self.marker)
         self.refuse_old_fractions(column)
-        marker = self.scale.read(column)
+        marker = self.scale.read(column, cuts=self.cut_values)
         codes = np.where(np.isnan(marker), -1, group_of(marker, tuple(map(typed_number, self.cut_values))))
         groups = pd.Categorical.from_codes(codes, GROUP_NAMES[len(self.cuts)], ordered=True)
         return pd.Series(groups, column.index, name=f"{self.marker}_group")

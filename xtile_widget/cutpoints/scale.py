@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from decimal import ROUND_CEILING, Context
 from itertools import pairwise
@@ -30,6 +30,7 @@ GROUP_NAMES = {
     3: ("low", "mid-low", "mid-high", "high"),
     4: ("low", "mid-low", "middle", "mid-high", "high"),
 }
+_HIGHEST_STAINING_SCORE = 4
 
 
 def group_of(values: Floats, cuts: tuple[float, ...]) -> Ints:
@@ -103,12 +104,15 @@ class Scale:
             raise InputError(f"A cut on {quote(self.name)} must be a number such as 12.5, not {quote(cut)}.")
         return value
 
-    def read(self, column: pd.Series, keeps_unknown: bool = False, is_ordinal: bool = True) -> Floats:
+    def read(
+        self, column: pd.Series, keeps_unknown: bool = False, is_ordinal: bool = True, cuts: Sequence[float] = ()
+    ) -> Floats:
         """Other patients' cells on this scale, after the same steps. `keeps_unknown` also keeps codes such as 999."""
         steps = Preparation() if self.steps.derive else self.steps
         role = "category" if self.levels else "marker"
         measure = Measure(column.rename(self.name), role, steps, may_hold_codes=not self.steps.derive)
         measure.check(codes=not keeps_unknown)
+        self.refuse_cuts_in_top_category(cuts, measure.top_category)
         return self.read_prepared(measure.column, measure.unit, keeps_unknown, is_ordinal)
 
     def read_prepared(
@@ -135,6 +139,14 @@ class Scale:
             )
         return values
 
+    def refuse_cuts_in_top_category(self, cuts: Sequence[float], limit: float) -> None:
+        if cuts and max(cuts) >= limit:
+            raise InputError(
+                f"{quote(self.name)} has the top category {limit:g}+ in these patients, who may lie on "
+                f"either side of the cut-point {self.to_cut(max(cuts))}. Give their exact values, or use cut-points "
+                f"below {limit:g}."
+            )
+
     def rules(self, cuts: tuple[float, ...]) -> tuple[str, ...]:
         """Each group as an inequality."""
         shown = [self.to_cut(cut) for cut in cuts]
@@ -160,7 +172,8 @@ class Scale:
             return math.nan
         if self.levels[-1][0] and all(label == (f"{value:.0f}+" if value else "0") for value, label in self.levels):
             score = re.fullmatch(r"(\d) ?\+?", spelling_of(cell))
-            return float(score[1]) if score else math.inf
+            highest = max(self.levels[-1][0], _HIGHEST_STAINING_SCORE)
+            return float(score[1]) if score and float(score[1]) <= highest else math.inf
         for read in (spelling_of, fold_value):
             found = [value for value, label in self.levels if read(label) == read(cell)]
             if len(found) == 1:

@@ -47,6 +47,7 @@ class Prepared:
     subgroup: str | None = None  # Such as "er = 1".
     exclusions: tuple[tuple[str, Ints], ...] = ()  # For each step, why it left rows out, and their positions.
     units: Mapping[Hashable, str] = field(default_factory=dict)  # Of the columns whose cells named one.
+    top_categories: Mapping[Hashable, float] = field(default_factory=dict)  # Such as 85, for a column with 85+.
     doubts: Mapping[Hashable, str] = field(default_factory=dict)  # Why a feature of a screen cannot be read.
 
     @property
@@ -154,7 +155,8 @@ def _read_values(prepared: Prepared, steps: Preparation) -> Prepared:
     if len(noted) > _MOST_FEATURES_NOTED:
         notes.append(f"The same steps changed {count_of(len(noted) - _MOST_FEATURES_NOTED, 'more column')}.")
     units = {measure.raw.name: measure.unit for measure in measures} | measured.units
-    return replace(prepared.noting(notes), table=table, units=units, doubts=doubts)
+    tops = {measure.raw.name: measure.top_category for measure in measures}
+    return replace(prepared.noting(notes), table=table, units=units, top_categories=tops, doubts=doubts)
 
 
 def _refuse_mixed_times(times: list[Measure]) -> None:

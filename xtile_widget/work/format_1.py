@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.errors import InputError
 from xtile_widget.core.options import Options, listed
 from xtile_widget.cutpoints.fitted import is_named_like_a_score, is_named_like_groups
 from xtile_widget.cutpoints.inference.splitting import deal
@@ -18,7 +19,9 @@ from xtile_widget.cutpoints.reading import cross_strata
 from xtile_widget.data.columns import get_column
 from xtile_widget.data.covariates import Covariate, joined_terms
 from xtile_widget.data.levels import Levels
-from xtile_widget.data.preparing import Prepared
+from xtile_widget.data.preparation import Preparation
+from xtile_widget.data.preparing import Prepared, prepare
+from xtile_widget.data.values.questions import CodeQuestion
 from xtile_widget.studies.sets import read_patients, read_sets
 from xtile_widget.studies.variables import read_covariate
 from xtile_widget.work.halves import halving_of
@@ -48,6 +51,18 @@ def migrated(run: Run) -> Run:
     if call.method == "adjust":
         call = replace(call, options=(*call.options, ("linear", call.values[0])))
     return replace(run, recipe=as_saved(run.recipe), call=call)
+
+
+def with_values_as_read(recipe: Preparation, table: pd.DataFrame) -> Preparation:
+    """No question was asked about a staining score of 9, or about a subgroup whose limit lay in a top category."""
+    try:
+        prepare(table, recipe)
+    except CodeQuestion as question:
+        return with_values_as_read(replace(recipe, real_values=(*recipe.real_values, question.rule.column)), table)
+    except InputError:
+        if recipe.where and recipe.bounds is None:
+            return with_values_as_read(replace(recipe, bounds="limit"), table)
+    return recipe
 
 
 def with_reference_levels(recipe: StudyRecipe, table: pd.DataFrame, runs: Sequence[Run]) -> StudyRecipe:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
-from functools import cache
 from typing import Any, Self
 
 import pandas as pd
@@ -77,16 +76,24 @@ class SavedWork:
         """With each run's training and validation sets, unless the table is no longer the same."""
         if self.splits == {} or self.tables["table"].changes(table) is not None:
             return self
-        runs, order = list(self.runs), cache(lambda: self._storage_order(table))
-        for place, run in enumerate(self.runs):
-            if self.splits is None:
-                with suppress(InputError):  # An earlier run may name a column that the table has lost since.
-                    runs[place] = replace(run, membership=format_1.split_of(run, self.recipe, table, expression))
-            elif place in self.splits:
-                runs[place] = replace(run, membership=Membership.from_text(self.splits[place], table, order()))
-        work = replace(self, runs=tuple(runs), splits={})
-        if self.splits is None and isinstance(self.recipe, StudyRecipe):
-            return work.with_recipe(format_1.with_reference_levels(self.recipe, table, runs))
+        if self.splits is None:
+            return self._from_format_1(table, expression)
+        runs, order = list(self.runs), self._storage_order(table)
+        for place, split in self.splits.items():
+            runs[place] = replace(runs[place], membership=Membership.from_text(split, table, order))
+        return replace(self, runs=tuple(runs), splits={})
+
+    def _from_format_1(self, table: pd.DataFrame, expression: pd.DataFrame | None) -> Self:
+        """The part of the migration that needs the tables."""
+        assert isinstance(self.recipe, Preparation)
+        work = self.with_recipe(format_1.with_values_as_read(self.recipe, table))
+        runs = list(work.runs)
+        for place, run in enumerate(work.runs):
+            with suppress(InputError):  # An earlier run may name a column that the table has lost since.
+                runs[place] = replace(run, membership=format_1.split_of(run, work.recipe, table, expression))
+        work = replace(work, runs=tuple(runs), splits={})
+        if isinstance(work.recipe, StudyRecipe):
+            return work.with_recipe(format_1.with_reference_levels(work.recipe, table, runs))
         return work
 
     def _storage_order(self, table: pd.DataFrame) -> Ints:

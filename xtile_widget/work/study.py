@@ -373,6 +373,8 @@ class StudyWork(Result):
     def _test(self, found: Grouping, report: OnProgress) -> StudyTest:
         recipe, (_, training, others, method) = self.recipe, self.sets
         if others is not None:
+            for name in recipe.markers:
+                others.cohort_of(name).refuse_cuts_in_top_category(self.variables[name].cuts)
             tested = others.cohort(SCALE, self._scores(others), found.cohort.options)
             return validation_test(validate(Split(found.cohort, tested, method, ()), found))
         cuts = self.cutting.markers

@@ -16,6 +16,7 @@ from xtile_widget.data.samples.spellings import are_running_numbers, as_r_names
 _REMEDY = "Remove them, or split one cohort in place of giving a second."
 _RARE = 1e-3
 _MOST_COLUMNS = 30
+_NEIGHBOURS = range(1, 6)
 
 
 def refuse_shared_patients(*cohorts: Cohort) -> None:
@@ -26,8 +27,9 @@ def refuse_shared_patients(*cohorts: Cohort) -> None:
         for second in second_ids:
             _refuse_shared_ids(first, second, markers, responses)
     # A copy may have its follow-up in another unit, or cut short. The order of the times, or the other columns, remain.
-    orders = _shared_codes(*(np.unique(cohort.patients.response, return_inverse=True)[1] for cohort in cohorts))
-    if any(_are_copied(markers, each) for each in (responses, orders, *_other_columns(*cohorts))):
+    ranks = _time_ranks(cohorts[0]), _time_ranks(cohorts[1])
+    has_same_order = _are_copied(markers, ranks) and _agree_by_rank(markers, ranks)
+    if has_same_order or any(_are_copied(markers, each) for each in (responses, *_other_columns(*cohorts))):
         raise InputError(
             "Patients of the validation table also helped to find the cuts: far more of its rows have the values "
             f"of a training row than chance would give. {_REMEDY}"
@@ -41,6 +43,10 @@ def was_chosen_on(division: Division, cohort: Cohort) -> bool:
     groups = group_of(cohort.marker, tuple(map(cohort.scale.to_value, division.cuts)))
     has_same_sizes = division.sizes == tuple(np.bincount(groups, minlength=len(division.sizes)).tolist())
     return (has_same_sizes and not division.is_fixed) or cohort.overlaps(division.sketches or ())
+
+
+def _time_ranks(cohort: Cohort) -> Ints:
+    return np.unique(cohort.patients.response, return_inverse=True)[1]
 
 
 def _shared_codes(first: np.ndarray, second: np.ndarray) -> tuple[Ints, Ints]:
@@ -104,11 +110,27 @@ def _is_beyond_chance(count: int, expected: float) -> bool:
     return count > 0 and pdtrc(count - 1, expected) < _RARE / 10
 
 
-def _are_copied(markers: tuple[Ints, Ints], responses: tuple[Ints, Ints]) -> bool:
-    """Equal rows that are two patients fall in either cohort. Copies fall once in each."""
+def _row_counts(markers: tuple[Ints, Ints], responses: tuple[Ints, Ints]) -> list[np.ndarray]:
+    """For each cohort, how many patients have each pair of a marker and a response."""
     width = max(map(np.max, responses)) + 1
     rows = _shared_codes(*(marker * width + response for marker, response in zip(markers, responses, strict=True)))
-    a, b = (np.bincount(each, minlength=max(map(np.max, rows)) + 1) for each in rows)
+    return [np.bincount(each, minlength=max(map(np.max, rows)) + 1) for each in rows]
+
+
+def _agree_by_rank(markers: tuple[Ints, Ints], ranks: tuple[Ints, Ints]) -> bool:
+    """Whether the markers agree more often at the same rank of time than at neighbouring ranks.
+
+    A prognostic marker agrees more often than an unrelated one would, even in two separate cohorts.
+    """
+    a, b = _row_counts(markers, ranks)
+    shifted = [(ranks[0] + up, ranks[1] + down) for step in _NEIGHBOURS for up, down in ((step, 0), (0, step))]
+    expected = np.mean([np.dot(*_row_counts(markers, each)) for each in shifted])
+    return np.array_equal(a, b) or _is_beyond_chance(int(a @ b), float(expected))
+
+
+def _are_copied(markers: tuple[Ints, Ints], responses: tuple[Ints, Ints]) -> bool:
+    """Equal rows that are two patients fall in either cohort. Copies fall once in each."""
+    a, b = _row_counts(markers, responses)
     pairs, matches = float(a.sum()) * b.sum(), float(a @ b)
     if np.array_equal(a, b):
         return True

@@ -95,7 +95,9 @@ class Replication(Result):
 
     def _carried(self) -> str:
         values = int((self.table["carried_as"][self.table["p"].notna()] == "value").sum())
-        by_percentile = "by percentile, so that each group has the share of patients that it had in the screen"
+        by_percentile = (
+            "by percentile, so that each group has its share of the screened patients as nearly as ties allow"
+        )
         if 0 < values < self.tested:
             return f"The cuts of {count_of(values, 'hit')} were carried as values, and the others {by_percentile}."
         if self.options.carry != "auto":

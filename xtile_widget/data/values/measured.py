@@ -13,7 +13,7 @@ from xtile_widget.data.values.cells import read_cell, unit_key
 from xtile_widget.data.values.codes import has_code
 from xtile_widget.data.values.deriving import derive
 from xtile_widget.data.values.formulas import Formula
-from xtile_widget.data.values.measuring import Measure
+from xtile_widget.data.values.measuring import Bound, Measure
 
 FROM_MATRIX = "column_from_matrix"
 """In `attrs`, the name of a gene or score that was put into a clinical table. It holds no registry's codes."""
@@ -28,13 +28,13 @@ class Measured:
         self.derived: dict[Hashable, list[Measure]] = {}  # With the columns that each comes from.
         self.units: dict[Hashable, str] = {}  # Of a derived column, those of its sources, if each has one.
         self.notes: list[str] = []
-        self._measures: dict[tuple[Hashable, str, float | None], Measure] = {}
+        self._measures: dict[tuple[Hashable, str, Bound | None], Measure] = {}
         for formula in steps.derive:
             self._derive(formula)
         for name in (*(entry.column for entry in steps.missing if isinstance(entry, Rule)), *steps.real_values):
             get_column(self.table, name, "missing values")
 
-    def measure(self, name: Hashable, role: str, bound: float | None = None) -> Measure:
+    def measure(self, name: Hashable, role: str, bound: Bound | None = None) -> Measure:
         column = get_column(self.table, name, role)
         if (key := (column.name, role, bound)) not in self._measures:
             self._measures[key] = Measure(column, role, *self.steps_for(column.name), bound)
@@ -43,7 +43,7 @@ class Measured:
     def for_rule(self, rule: Rule) -> Measure:
         if rule.operator not in COMPARISONS:
             return self.measure(rule.column, "category")
-        bounds = [cell.value for cell in map(read_cell, rule.values) if cell.kind == "number"]
+        bounds = [Bound(rule.operator, cell.value) for cell in map(read_cell, rule.values) if cell.kind == "number"]
         return self.measure(rule.column, "subgroup", bounds[0] if bounds else None)
 
     def steps_for(self, name: Hashable) -> tuple[Preparation, bool]:

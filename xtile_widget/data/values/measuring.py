@@ -1,8 +1,9 @@
 """One column under the steps that say what its cells mean. The work is done on its distinct values."""
 
+import math
 from collections import Counter
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,10 +16,21 @@ from xtile_widget.data.preparation import COMPARISONS, Preparation, Rule
 from xtile_widget.data.values.cells import folded, is_known_unit, read_cell, unit_key
 from xtile_widget.data.values.codes import stands_apart, suspected_codes
 from xtile_widget.data.values.questions import ask_about_codes, ask_about_per_cent, ask_about_text, ask_about_units
+from xtile_widget.data.vocabulary.values import NINES
 
 _MARKERS = ("marker", "outcome")
 _CATEGORIES = "category"
 _LIMITS = ("<", ">", "≥")
+
+
+class Bound(NamedTuple):
+    """A comparison with a number, such as "<" and 80."""
+
+    operator: str
+    value: float
+
+    def splits_top_category(self, limit: float) -> bool:
+        return limit < self.value or (limit == self.value and self.operator in ("<=", ">"))
 
 
 def is_same_name(first: Hashable, second: Hashable) -> bool:
@@ -32,12 +44,13 @@ class Measure:
     """
 
     def __init__(
-        self, column: pd.Series, role: str, steps: Preparation, may_hold_codes: bool = True, bound: float | None = None
+        self, column: pd.Series, role: str, steps: Preparation, may_hold_codes: bool = True, bound: Bound | None = None
     ) -> None:
-        """With a `bound` the column is only fit for comparing with that number."""
+        """With a `bound` the column is only fit for that comparison."""
         self.raw, self.role, self._steps = column, role, steps
         self.notes: list[str] = []
         self.unit = ""
+        self.top_category = math.inf  # The limit at which a cell such as 85+ was taken unasked.
         self._places, distinct = pd.factorize(column)
         self._cells = np.asarray(distinct, object)
         self._counts = np.bincount(self._places + 1, minlength=len(distinct) + 1)[1:]
@@ -58,10 +71,12 @@ class Measure:
         if self.is_numeric:
             self._read_unit()
             if bound is not None and steps.bounds != "missing":
-                self._place_limits(bound)
-            self._read_inexact()
+                self._place_limits(bound.value)
+            self._read_inexact(bound)
             if may_hold_codes:
                 self._find_codes()
+        elif role in _MARKERS and may_hold_codes and not self._has_real_values and self._holds_staining_scores():
+            self._codes = ~self._gone & (self._values == NINES[0])
 
     @property
     def is_missing(self) -> Flags:
@@ -86,7 +101,8 @@ class Measure:
 
     def check(self, rows: Any = slice(None), codes: bool = True) -> None:
         """Ask about whatever is in doubt among some rows."""
-        if not self.is_numeric or not (self._unread | self._fractions | self._codes).any():
+        unread = self._unread & self.is_numeric
+        if not (unread | self._fractions | self._codes).any():
             return
         column, places = self.raw.iloc[rows], self._places[rows]
         present = np.bincount(places + 1, minlength=self._cells.size + 1)[1:] > 0
@@ -94,19 +110,23 @@ class Measure:
         def rows_with(cells: Flags) -> Flags:
             return np.append(cells, False)[places]
 
-        if (unread := self._unread & ~self._other_unit & present).any():
+        if (unread := unread & ~self._other_unit & present).any():
             raise ask_about_text(column, self.role, rows_with(unread), set(self._kinds[unread]))
         if (self._other_unit & present).any():
             raise ask_about_units(column, self.role, rows_with(self._other_unit), self.unit)
         if (self._fractions & present).any():
             raise ask_about_per_cent(column, self.role, rows_with(self._fractions))
         if codes and (self._codes & present).any():
-            others = self._values[self._is_number & ~self._codes]
+            others = self._values[~(np.isnan(self._values) | self._gone | self._codes)]
             raise ask_about_codes(column, self.role, rows_with(self._codes), self._values[self._codes], others)
 
     @property
     def _is_number(self) -> Flags:
         return (self._kinds == "number") & ~self._gone & ~self._other_unit
+
+    @property
+    def _is_filled(self) -> Flags:
+        return ~self._gone & ~np.isin(self._kinds, ("blank", "unknown"))
 
     @property
     def _unread(self) -> Flags:
@@ -164,9 +184,9 @@ class Measure:
             return False
         if is_real_dtype(dtype):
             return True
-        filled = ~self._gone & ~np.isin(self._kinds, ("blank", "unknown"))
-        if staining_scores(self._cells[filled]):
+        if self._holds_staining_scores():
             return False
+        filled = self._is_filled
         if self.role == "covariate":
             # Age bands and stages such as 1a are categories.
             has_unit = np.array([not unit or is_known_unit(unit_key(unit)) for unit in self._units], bool)
@@ -174,6 +194,9 @@ class Measure:
             return not isinstance(dtype, pd.CategoricalDtype) and exact.sum() > max(filled.sum() / 2, 2)
         share = 0.5 if self.role in ("time", "outcome") else 0  # These may be dates, or yes and no.
         return bool((filled & (self._kinds != "text")).sum() > share * filled.sum())
+
+    def _holds_staining_scores(self) -> bool:
+        return bool(staining_scores(self._cells[self._is_filled]))
 
     def _read_unit(self) -> None:
         if is_real_dtype(self.raw.dtype):
@@ -220,19 +243,19 @@ class Measure:
         self._settle(below, f"counted as below {quote(bound)}")
         self._settle(above, f"counted as above {quote(bound)}")
 
-    def _read_inexact(self) -> None:
+    def _read_inexact(self, bound: Bound | None) -> None:
         kinds, values, steps = self._kinds, self._values, self._steps
         usable = ~self._gone & ~self._other_unit
         limits, ranges = usable & np.isin(kinds, _LIMITS), usable & (kinds == "range")
         if steps.bounds is None:
             # A top category such as 85+ has its rank whatever number stands for it. In a time, + may mean censored.
             top = limits & (kinds == "≥")
-            is_clear = (
-                self.role != "time"
-                and top.any()
-                and (values[usable & ~top & ~np.isnan(values)] < values[top].min()).all()
-            )
-            self._settle(top & (is_clear and np.unique(values[top]).size == 1), "taken at the limit")
+            if self.role != "time" and np.unique(values[top]).size == 1:
+                limit = float(values[top][0])
+                is_highest = (values[usable & ~top & ~np.isnan(values)] < limit).all()
+                if is_highest and not (bound and bound.splits_top_category(limit)):
+                    self._settle(top, "taken at the limit")
+                    self.top_category = limit
         elif steps.bounds == "missing":
             self._leave_out(limits)
         else:
