@@ -1,6 +1,7 @@
 """A second cohort is other patients, read as they were coded, and it can contradict the first."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import xtile_widget as xt
@@ -102,3 +103,28 @@ def test_a_cut_point_within_the_second_cohorts_top_category_is_refused():
         with pytest.raises(xt.InputError, match="may lie on either side of the cut-point 6"):
             attempt()
     assert analysis.validate(second, analysis.at(5)).p == analysis.validate(xt.example()[1::2], analysis.at(5)).p
+
+
+def censored_at(table, end):
+    return table.assign(event=table["event"] * (table["time"] <= end), time=table["time"].clip(upper=end))
+
+
+@pytest.mark.parametrize("unit", [1, 12])
+def test_a_copy_that_was_cut_short_is_found_from_a_tied_marker_alone(unit):
+    names = {"os_months": "time", "os_event": "event"}
+    table = shared_table("metabric_clinical").rename(columns=names)[["npi", "time", "event"]].dropna()
+    table = shuffled(table[table["time"] > 0])[:900]
+    copy = shuffled(censored_at(table, 60))
+    with pytest.raises(xt.InputError, match="also helped to find the cuts"):
+        xt.XTile(table, "npi", "time", "event").validate(copy.assign(time=copy["time"] / unit), 1)
+
+
+def test_separate_cohorts_whose_follow_up_ends_together_are_no_copies():
+    random = np.random.default_rng(0)
+
+    def cohort():
+        marker = random.integers(0, 2, 1000)
+        return censored_at(pd.DataFrame({"x": marker, "time": random.exponential(80 / 4.5**marker), "event": 1}), 60)
+
+    for _ in range(10):
+        assert xt.XTile(cohort(), "x", "time", "event").validate(cohort(), 1).p < 0.001

@@ -295,6 +295,8 @@ def test_a_9_among_staining_scores_is_no_score():
     coded = table.assign(her2=table["her2"].mask(table.index < 20, "9"))
     with pytest.raises(xt.InputError, match=r"has 9 in 20 rows.*run from 0 to 3"):
         xt.XTile(coded, "her2", "rfstime", "status")
+    with pytest.raises(xt.InputError, match="has 9 in 20 rows"):
+        xt.XTile(coded, "age", "rfstime", "status", where="her2 >= 2+")
     assert xt.XTile(coded, "her2", "rfstime", "status", missing=9).n == 666
     study = xt.study(table, "her2", "rfstime", "status", ratio=0.7, progress=False)
     assert study.score(coded).isna().sum() == 20

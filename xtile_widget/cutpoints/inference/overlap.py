@@ -17,6 +17,10 @@ _REMEDY = "Remove them, or split one cohort in place of giving a second."
 _RARE = 1e-3
 _MOST_COLUMNS = 30
 _NEIGHBOURS = range(1, 6)
+_FEWEST_EARLY = 10
+
+_Pair = tuple[np.ndarray, np.ndarray]
+"""An array for each cohort."""
 
 
 def refuse_shared_patients(*cohorts: Cohort) -> None:
@@ -26,10 +30,7 @@ def refuse_shared_patients(*cohorts: Cohort) -> None:
     for first in first_ids:
         for second in second_ids:
             _refuse_shared_ids(first, second, markers, responses)
-    # A copy may have its follow-up in another unit, or cut short. The order of the times, or the other columns, remain.
-    ranks = _time_ranks(cohorts[0]), _time_ranks(cohorts[1])
-    has_same_order = _are_copied(markers, ranks) and _agree_by_rank(markers, ranks)
-    if has_same_order or any(_are_copied(markers, each) for each in (responses, *_other_columns(*cohorts))):
+    if _is_copy(markers, (cohorts[0].patients.response, cohorts[1].patients.response), _other_columns(*cohorts)):
         raise InputError(
             "Patients of the validation table also helped to find the cuts: far more of its rows have the values "
             f"of a training row than chance would give. {_REMEDY}"
@@ -45,16 +46,35 @@ def was_chosen_on(division: Division, cohort: Cohort) -> bool:
     return (has_same_sizes and not division.is_fixed) or cohort.overlaps(division.sketches or ())
 
 
-def _time_ranks(cohort: Cohort) -> Ints:
-    return np.unique(cohort.patients.response, return_inverse=True)[1]
+def _is_copy(markers: _Pair, times: _Pair, other_columns: list[_Pair]) -> bool:
+    """A copy may have its follow-up in another unit, or cut short. The order of the times, or other columns, remain."""
+    ranks = np.unique(times[0], return_inverse=True)[1], np.unique(times[1], return_inverse=True)[1]
+    if any(np.array_equal(*_row_counts(markers, each)) for each in (_shared_codes(*times), ranks, *other_columns)):
+        return True
+    early_markers, early_times = _before_either_ends(markers, times)
+    by_rank = _before_either_ends(markers, ranks)
+    return (
+        _are_copied(early_markers, _shared_codes(*early_times))
+        or (_are_copied(*by_rank) and _agree_by_rank(*by_rank))
+        or any(_are_copied(markers, each) for each in other_columns)
+    )
 
 
-def _shared_codes(first: np.ndarray, second: np.ndarray) -> tuple[Ints, Ints]:
+def _before_either_ends(markers: _Pair, times: _Pair) -> tuple[_Pair, _Pair]:
+    """Patients who are censored together at the end of follow-up resemble each other without being copies."""
+    end = min(map(np.max, times))
+    first, second = (each < end for each in times)
+    if min(first.sum(), second.sum()) < _FEWEST_EARLY:
+        return markers, times
+    return (markers[0][first], markers[1][second]), (times[0][first], times[1][second])
+
+
+def _shared_codes(first: np.ndarray, second: np.ndarray) -> _Pair:
     codes = pd.factorize(np.concatenate([first, second]))[0]
     return codes[: first.size], codes[first.size :]
 
 
-def _other_columns(first: Cohort, second: Cohort) -> list[tuple[Ints, Ints]]:
+def _other_columns(first: Cohort, second: Cohort) -> list[_Pair]:
     """The columns that both tables have and the analysis does not use, as one code for each patient."""
     tables = [cohort.prepared.table for cohort in (first, second)]
     unique = [set(table.columns[~table.columns.duplicated(keep=False)]) for table in tables]
@@ -73,7 +93,7 @@ def _ids(cohort: Cohort) -> list[pd.Index]:
     return [patient_ids(ids) for ids in analysed if ids.nunique() > 2]
 
 
-def _refuse_shared_ids(first: pd.Index, second: pd.Index, *values: tuple[Ints, Ints]) -> None:
+def _refuse_shared_ids(first: pd.Index, second: pd.Index, *values: _Pair) -> None:
     """Two studies may both number their patients from 1. Such an id is the same patient only if the data agree."""
     known = np.flatnonzero(first.notna() & ~as_r_names(first).duplicated())
     partner = as_r_names(first[known]).get_indexer(as_r_names(second))
@@ -110,30 +130,29 @@ def _is_beyond_chance(count: int, expected: float) -> bool:
     return count > 0 and pdtrc(count - 1, expected) < _RARE / 10
 
 
-def _row_counts(markers: tuple[Ints, Ints], responses: tuple[Ints, Ints]) -> list[np.ndarray]:
+def _row_counts(markers: _Pair, responses: _Pair) -> _Pair:
     """For each cohort, how many patients have each pair of a marker and a response."""
     width = max(map(np.max, responses)) + 1
     rows = _shared_codes(*(marker * width + response for marker, response in zip(markers, responses, strict=True)))
-    return [np.bincount(each, minlength=max(map(np.max, rows)) + 1) for each in rows]
+    size = max(map(np.max, rows)) + 1
+    return np.bincount(rows[0], minlength=size), np.bincount(rows[1], minlength=size)
 
 
-def _agree_by_rank(markers: tuple[Ints, Ints], ranks: tuple[Ints, Ints]) -> bool:
+def _agree_by_rank(markers: _Pair, ranks: _Pair) -> bool:
     """Whether the markers agree more often at the same rank of time than at neighbouring ranks.
 
     A prognostic marker agrees more often than an unrelated one would, even in two separate cohorts.
     """
     a, b = _row_counts(markers, ranks)
     shifted = [(ranks[0] + up, ranks[1] + down) for step in _NEIGHBOURS for up, down in ((step, 0), (0, step))]
-    expected = np.mean([np.dot(*_row_counts(markers, each)) for each in shifted])
-    return np.array_equal(a, b) or _is_beyond_chance(int(a @ b), float(expected))
+    expected = np.median([np.dot(*_row_counts(markers, each)) for each in shifted])
+    return _is_beyond_chance(int(a @ b), float(expected))
 
 
-def _are_copied(markers: tuple[Ints, Ints], responses: tuple[Ints, Ints]) -> bool:
+def _are_copied(markers: _Pair, responses: _Pair) -> bool:
     """Equal rows that are two patients fall in either cohort. Copies fall once in each."""
     a, b = _row_counts(markers, responses)
     pairs, matches = float(a.sum()) * b.sum(), float(a @ b)
-    if np.array_equal(a, b):
-        return True
     # Ranks, or running numbers, take each value once in each cohort without being copies.
     expected = pairs * _chance_across(*markers) * _chance_across(*responses)
     if matches <= expected + 2 * math.sqrt(expected):

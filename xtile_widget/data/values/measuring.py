@@ -75,8 +75,8 @@ class Measure:
             self._read_inexact(bound)
             if may_hold_codes:
                 self._find_codes()
-        elif role in _MARKERS and may_hold_codes and not self._has_real_values and self._holds_staining_scores():
-            self._codes = ~self._gone & (self._values == NINES[0])
+        elif role in (*_MARKERS, "subgroup") and may_hold_codes and self._holds_staining_scores():
+            self._codes = ~self._gone & (self._values == NINES[0]) & (not self._has_real_values)
 
     @property
     def is_missing(self) -> Flags:
