@@ -53,7 +53,7 @@ def reopened_twice(name, folder, **new_columns):
     return first, xt.reopen(first.save(folder / "work.json"), table[::-1])
 
 
-# The expected figures of the next five tests are those that the release which saved the files gave.
+# The expected figures in the tests of format 1 are those that the release which saved the files gave.
 def test_a_study_in_format_1_keeps_its_split_and_its_straight_lines(tmp_path):
     for study in reopened_twice("study", tmp_path):
         assert training_rows(study) == 165_660

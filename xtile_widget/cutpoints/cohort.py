@@ -137,11 +137,6 @@ class Cohort:
             self, patients=patients, outcome=replace(self.outcome, term_names=(*self.outcome.term_names, *added))
         )
 
-    def refuse_cuts_in_top_category(self, cuts: tuple[float, ...]) -> None:
-        highest = float(self.values[-1])
-        if self.prepared.top_categories.get(self.scale.name) == highest:
-            self.scale.refuse_cuts_in_top_category(cuts, highest)
-
     def with_options(self, options: CutOptions) -> "Cohort":
         """The same patients under other limits."""
         return replace(self, outcome=replace(self.outcome, options=options))

@@ -14,7 +14,7 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.decimals import as_typed
 from xtile_widget.core.errors import InputError, list_some, quote
-from xtile_widget.data.columns import Numbers, as_spelled, get_column, name_rows, read_numbers
+from xtile_widget.data.columns import Numbers, as_spelled, get_column, name_rows, read_numbers, staining_label
 from xtile_widget.data.levels import fold_value, spelling_of
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.values.cells import unit_key
@@ -170,7 +170,7 @@ class Scale:
         """NaN for a blank, and infinity for no level. Letter case counts only where it tells two levels apart."""
         if not spelling_of(cell):
             return math.nan
-        if self.levels[-1][0] and all(label == (f"{value:.0f}+" if value else "0") for value, label in self.levels):
+        if self.levels[-1][0] and all(label == staining_label(value) for value, label in self.levels):
             score = re.fullmatch(r"(\d) ?\+?", spelling_of(cell))
             highest = max(self.levels[-1][0], _HIGHEST_STAINING_SCORE)
             return float(score[1]) if score and float(score[1]) <= highest else math.inf

@@ -155,9 +155,13 @@ def read_ordered(column: pd.Series, role: str) -> Numbers:
     if not is_real_dtype(column.dtype):
         scores = staining_scores(trim_text(pd.Series(column.unique(), dtype=object)).dropna().unique())
         if scores:
-            labels = {score: f"{score:.0f}+" if score else "0" for score in sorted(scores.values())}
+            labels = {score: staining_label(score) for score in sorted(scores.values())}
             return Numbers(trim_text(column).map(scores).to_numpy(dtype=float, na_value=np.nan), labels)
     return Numbers(read_numbers(column, role))
+
+
+def staining_label(score: float) -> str:
+    return f"{score:.0f}+" if score else "0"
 
 
 def staining_scores(distinct: np.ndarray) -> dict[object, float]:

@@ -1,5 +1,6 @@
 """From the user's table to the rows that are analysed. Each step is also put in words."""
 
+import math
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Flags, Ints
+from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.data.columns import as_spelled, check_table, get_column
 from xtile_widget.data.preparation import COMPARISONS, OPERATORS, Preparation, Rule
@@ -72,6 +73,11 @@ class Prepared:
         part = measure.column.iloc[rows]
         part.attrs = part.attrs | {"notes": measure.notes, "unit": measure.unit}
         return part
+
+    def top_category_among(self, name: Hashable, values: Floats) -> float:
+        """The limit of a column's top category, or infinity if none of these of its values is in one."""
+        limit = self.top_categories.get(name, math.inf)
+        return limit if values.max() == limit else math.inf
 
     def noting(self, notes: Iterable[str]) -> "Prepared":
         notes = tuple(dict.fromkeys([*self.notes, *notes]))
@@ -155,8 +161,8 @@ def _read_values(prepared: Prepared, steps: Preparation) -> Prepared:
     if len(noted) > _MOST_FEATURES_NOTED:
         notes.append(f"The same steps changed {count_of(len(noted) - _MOST_FEATURES_NOTED, 'more column')}.")
     units = {measure.raw.name: measure.unit for measure in measures} | measured.units
-    tops = {measure.raw.name: measure.top_category for measure in measures}
-    return replace(prepared.noting(notes), table=table, units=units, top_categories=tops, doubts=doubts)
+    limits = {measure.raw.name: measure.top_category for measure in measures}
+    return replace(prepared.noting(notes), table=table, units=units, top_categories=limits, doubts=doubts)
 
 
 def _refuse_mixed_times(times: list[Measure]) -> None:

@@ -121,7 +121,8 @@ class _Reader:
             )
         is_unreadable = is_unreadable | has_new_unit
         readable = readable.mask(is_unreadable) if is_unreadable.any() else readable
-        values = variable.scale.read(readable, keeps_unknown=True, is_ordinal=bool(variable.cuts or variable.span))
+        is_category = not variable.cuts and variable.span is None  # Neither a marker nor the source of a formula.
+        values = variable.scale.read(readable, keeps_unknown=True, is_ordinal=not is_category)
         is_unknown = is_unreadable | np.isinf(values)
         lack = "is missing or cannot be computed" if variable.scale.steps.derive else "is missing"
         self.flag(np.isnan(values) & ~(is_unknown | is_explained), f"{variable.name} {lack}.")

@@ -31,8 +31,9 @@ class TrainingRange(NamedTuple):
     @property
     def is_short_scale(self) -> bool:
         """Whether the values seem to be grades, staining scores or indicators."""
-        are_whole = float(self.lowest).is_integer() and float(self.highest).is_integer()
-        return are_whole and 0 <= self.lowest <= self.highest <= _LONGEST_SHORT_SCALE and 2 * self.median % 1 == 0
+        # The median of whole numbers may lie halfway between two of them.
+        are_whole = all(float(each).is_integer() for each in (self.lowest, 2 * self.median, self.highest))
+        return are_whole and self.lowest >= 0 and self.highest <= _LONGEST_SHORT_SCALE
 
     @property
     def _margin(self) -> float:

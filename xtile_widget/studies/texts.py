@@ -19,8 +19,9 @@ def read_texts(variable: Variable, cells: pd.Series) -> tuple[pd.Series, Flags]:
         return cells, np.zeros(len(cells), bool)
     numbers = pd.to_numeric(cells, errors="coerce").astype(float)
     texts = cells[~np.isfinite(numbers)].dropna().drop_duplicates()
-    highest = [*numbers[np.isfinite(numbers)].nlargest(1)]
-    if (span := variable.span) is not None:
+    if (span := variable.span) is None:
+        highest = [*numbers[np.isfinite(numbers)].nlargest(1)]
+    else:
         highest = [span.highest - (span.highest - span.lowest) / 1e6]  # The highest may itself have been "85+".
 
     def read(some: list[object]) -> Floats | None:

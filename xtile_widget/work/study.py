@@ -374,7 +374,8 @@ class StudyWork(Result):
         recipe, (_, training, others, method) = self.recipe, self.sets
         if others is not None:
             for name in recipe.markers:
-                others.cohort_of(name).refuse_cuts_in_top_category(self.variables[name].cuts)
+                marker, limit = self.variables[name], others.prepared.top_category_among(name, others.values(name))
+                marker.scale.refuse_cuts_in_top_category(marker.cuts, limit)
             tested = others.cohort(SCALE, self._scores(others), found.cohort.options)
             return validation_test(validate(Split(found.cohort, tested, method, ()), found))
         cuts = self.cutting.markers

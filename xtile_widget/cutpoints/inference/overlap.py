@@ -16,7 +16,7 @@ from xtile_widget.data.samples.spellings import are_running_numbers, as_r_names
 _REMEDY = "Remove them, or split one cohort in place of giving a second."
 _RARE = 1e-3
 _MOST_COLUMNS = 30
-_NEIGHBOURS = range(1, 6)
+_RANK_SHIFTS = range(1, 6)
 _FEWEST_EARLY = 10
 
 _Pair = tuple[np.ndarray, np.ndarray]
@@ -49,7 +49,7 @@ def was_chosen_on(division: Division, cohort: Cohort) -> bool:
 def _is_copy(markers: _Pair, times: _Pair, other_columns: list[_Pair]) -> bool:
     """A copy may have its follow-up in another unit, or cut short. The order of the times, or other columns, remain."""
     ranks = np.unique(times[0], return_inverse=True)[1], np.unique(times[1], return_inverse=True)[1]
-    if any(np.array_equal(*_row_counts(markers, each)) for each in (_shared_codes(*times), ranks, *other_columns)):
+    if any(np.array_equal(*_row_counts(markers, each)) for each in (ranks, *other_columns)):
         return True
     early_markers, early_times = _before_either_ends(markers, times)
     by_rank = _before_either_ends(markers, ranks)
@@ -144,7 +144,7 @@ def _agree_by_rank(markers: _Pair, ranks: _Pair) -> bool:
     A prognostic marker agrees more often than an unrelated one would, even in two separate cohorts.
     """
     a, b = _row_counts(markers, ranks)
-    shifted = [(ranks[0] + up, ranks[1] + down) for step in _NEIGHBOURS for up, down in ((step, 0), (0, step))]
+    shifted = [(ranks[0] + up, ranks[1] + down) for step in _RANK_SHIFTS for up, down in ((step, 0), (0, step))]
     expected = np.median([np.dot(*_row_counts(markers, each)) for each in shifted])
     return _is_beyond_chance(int(a @ b), float(expected))
 

@@ -140,7 +140,8 @@ def validate(split: Split, cuts: int | Grouping) -> Validation:
         found = Grouping(training, cuts.cuts, cuts.origin, cuts.chosen_on)
     else:
         found = Grouping.best(training, checked_limits(training, cuts, " in the training set"))
-    validation.refuse_cuts_in_top_category(found.cuts)
+    limit = validation.prepared.top_category_among(validation.scale.name, validation.values)
+    validation.scale.refuse_cuts_in_top_category(found.cuts, limit)
     tested = Grouping(validation, found.cuts, "training", found.sketches)
     if np.ptp(tested.groups) == 0:
         raise InputError(
