@@ -283,7 +283,7 @@ def test_rules_go_by_substages_and_say_what_they_did_not_match():
 def test_a_subgroups_limit_may_not_lie_within_a_top_category():
     exact = xt.example()
     table = exact.assign(age=exact["age"].astype(object).mask(exact["age"] >= 60, "60+"))
-    for rule in ("age < 70", "age <= 60", "age > 60"):
+    for rule in ("age < 70", "age < 70+", "age <= 60", "age > 60"):
         with pytest.raises(xt.InputError, match="Say how to read a limit"):
             xt.XTile(table, "pgr", "rfstime", "status", where=rule)
     for rule in ("age < 60", "age >= 60", "age > 50"):

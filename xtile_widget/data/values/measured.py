@@ -43,7 +43,8 @@ class Measured:
     def for_rule(self, rule: Rule) -> Measure:
         if rule.operator not in COMPARISONS:
             return self.measure(rule.column, "category")
-        bounds = [Bound(rule.operator, cell.value) for cell in map(read_cell, rule.values) if cell.kind == "number"]
+        cells = map(read_cell, rule.values)
+        bounds = [Bound(rule.operator, cell.value) for cell in cells if cell.kind in ("number", "≥")]
         return self.measure(rule.column, "subgroup", bounds[0] if bounds else None)
 
     def steps_for(self, name: Hashable) -> tuple[Preparation, bool]:
