@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from xtile_widget.widgets.common.panes import DownloadPane
+from xtile_widget.widgets.common.pane import DownloadPane
 from xtile_widget.widgets.common.tasks import Task
 
 

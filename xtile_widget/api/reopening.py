@@ -14,8 +14,10 @@ from xtile_widget.data.columns import check_table
 from xtile_widget.work.saving import SavedWork, repeating_saved_work
 from xtile_widget.work.screening import Screening
 
+_KINDS: dict[str, Any] = {"cut": XTile, "study": Study, "screen": Screening, "signature": Discovery}
 
-def reopen(path: FilePath, table: pd.DataFrame, *others: pd.DataFrame, changed: bool = False) -> Any:
+
+def reopen(path: FilePath, table: pd.DataFrame, *others: pd.DataFrame | pd.Series, changed: bool = False) -> Any:
     """Saved work, run again on the table that it was done on.
 
     Parameters
@@ -25,8 +27,8 @@ def reopen(path: FilePath, table: pd.DataFrame, *others: pd.DataFrame, changed: 
     table : DataFrame
         The patients' table.
     *others : DataFrame
-        The expression table, if there was one; then any second cohorts. A validation whose cohort is not given keeps
-        the text that it had.
+        The expression table, if there was one; then the tables of any second cohorts, with their gene symbols. A
+        validation or replication whose tables are not given keeps the text that it had.
     changed : bool
         Repeat the work although the table is no longer the same.
 
@@ -43,16 +45,9 @@ def reopen(path: FilePath, table: pd.DataFrame, *others: pd.DataFrame, changed: 
     """
     check_table(table)
     saved = SavedWork.load(path)
-    expression = others[0] if "expression" in saved.tables and others else None
-    second = others[0] if "validation" in saved.tables and others else None
-    with repeating_saved_work():
-        saved.check(changed, table=table, expression=expression, validation=second)
-        saved = saved.with_splits(table, expression)
-        if saved.recipe.kind == "cut":
-            return XTile.reopened(saved, table, others)
-        with reporting(True, "Reopening") as report:
-            if saved.recipe.kind == "study":
-                return Study.reopened(saved, table, second, report)
-            if saved.recipe.kind == "signature":
-                return Discovery.reopened(saved, table, expression, report)
-            return Hits.of(Screening.reopened(saved, table, expression, report))
+    roles = [role for role in saved.tables if role != "table"]
+    tables = {"table": table, **dict(zip(roles, others, strict=False))}
+    saved.check(tables, changed)
+    with reporting(True, "Reopening") as report:
+        work = _KINDS[saved.recipe.kind].reopened(saved, tables, others[len(roles) :], report)
+    return Hits.of(work) if isinstance(work, Screening) else work

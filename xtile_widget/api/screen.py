@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class Hits(pd.DataFrame):
-    """The table that `screen` returns. Its copies and pickles are plain DataFrames, with no patient data."""
+    """The table that `screen` returns. Its copies and pickles are ordinary DataFrames, with no patient data."""
 
     _internal_names = [*pd.DataFrame._internal_names, "screening"]  # noqa: RUF012
     _internal_names_set = set(_internal_names)  # noqa: RUF012
@@ -56,7 +56,7 @@ class Hits(pd.DataFrame):
         progress: Progress = True,
         **options: Any,
     ) -> Replication:
-        """Test each hit's division once in a second cohort, where nothing is searched.
+        """Test each hit's cut-points once in a second cohort, where nothing is searched.
 
         Parameters
         ----------
@@ -81,15 +81,13 @@ class Hits(pd.DataFrame):
         top : int
             Take the best so many instead, whatever their q.
         carry : {"auto", "value", "percentile"}
-            How the cuts reach the second cohort. "auto" keeps their values only where both are on one scale.
+            How the cut-points are transferred. "auto" keeps their values only where both cohorts are on one scale.
 
         Examples
         --------
         >>> again = hits.replicate(new_expression, new_clinical, top=5).to_frame()
         """
-        matrix, clinical = (None, expression) if table is None else (expression, table)
-        with reporting(progress, "Replicating") as report:
-            return self.screening.replicate(clinical, matrix, symbols, options, report)
+        return self.screening.replicate(expression, table, symbols=symbols, progress=progress, **options)
 
     def code(self) -> str:
         """A short script that gives this screen again."""
@@ -123,7 +121,7 @@ def screen(
     progress: Progress = True,
     **options: Any,
 ) -> Hits:
-    """The best cuts of every marker, with a P corrected for the search and a q corrected for the number of markers.
+    """Find the best cut-points of every marker, with P corrected for the search and q for the number of markers.
 
     Parameters
     ----------
@@ -170,4 +168,4 @@ def screen(
     matrix, clinical = (None, expression) if table is None else (expression, table)
     recipe = ScreenRecipe(features=features, cuts=cuts, permutations=permutations, seed=seed, **options)  # type: ignore[arg-type]
     with reporting(progress, "Screening") as report:
-        return Hits.of(Screening.run(recipe, clinical, matrix, report, symbols=symbols))
+        return Hits.of(Screening.run(recipe, {"expression": matrix, "table": clinical, "symbols": symbols}, report))

@@ -26,13 +26,13 @@ class Study(StudyWork):
     risk_score : RiskScore
         The fitted score, which can be saved and applied to new patients.
     cutting : Cutting
-        Each marker's cuts and corrected P.
+        Each marker's cut-points and corrected P.
     """
 
     analysis_kind = XTile
 
     def widget(self) -> "StudyExplorer":
-        """A tab for each part of the paper. Its `study` is the one on show, which follows the cuts that you use."""
+        """A tab for each part of the paper. Its `study` is the one on show, which follows the cut-points that you use."""
         from xtile_widget.widgets.study.explorer import StudyExplorer
 
         return StudyExplorer(self)
@@ -139,11 +139,11 @@ def study(
     cuts : 1, 2, "auto" or dict, default 1
         "auto" makes as many as the data support. By marker: {"size": 2}.
     fixed, chosen : dict
-        Cuts that were fixed in advance, such as {"age": 60}, and cuts that you picked in the training set.
+        Prespecified cut-points, such as {"age": 60}, and those selected after inspecting the training set.
     reference : dict
         Reference levels, such as {"grade": "II"}. A column of numbers that is named here has categories.
     risk_cuts : int, default 2
-        How many cuts divide the score.
+        The number of cut-points of the score.
     times : list of float
         When to predict. By default 1, 3 and 5 years, if `time_unit` is known.
     compare_with : column
@@ -166,4 +166,4 @@ def study(
     """
     recipe = StudyRecipe(markers=markers, time=time, event=event, **options)  # type: ignore[arg-type]
     with reporting(progress, "Study") as report:
-        return Study(table, recipe, validation, report)
+        return Study.run(recipe, {"table": table, "validation": validation}, report)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class XTile(Analysis):
-    """Where to cut one marker against survival, or against a second marker, and whether the cut is real.
+    """Where to cut one marker against survival, or against a second marker, and whether the difference is real.
 
     Parameters
     ----------
@@ -40,7 +40,7 @@ class XTile(Analysis):
     event_value, censored_value : value or list
         What means the event, and what means censored, where the coding does not say.
     competing_value, unknown_value : value or list
-        What means a competing event, and which rows are left out. Other causes of death are recognised.
+        What means a competing event, and which rows are excluded. Other causes of death are recognised.
     start : column
         The date on which follow-up starts. `time` then holds the date on which it ends.
     date_order : {"dmy", "mdy"}
@@ -57,7 +57,7 @@ class XTile(Analysis):
         Numeric covariates that must enter as a straight line. Any other enters as a restricted cubic spline if that
         has a lower AIC in the model without the marker.
     treatment : column
-        Two arms. The search is then for the cut that says whom to treat.
+        Two arms. The search is then for the cut-point that says whom to treat.
     treated_value : value
         The treated arm, if its name does not say.
     hazard : {"subdistribution", "cause-specific"}
@@ -110,7 +110,8 @@ class XTile(Analysis):
         event: Hashable | None = None,
         **options: Any,
     ) -> None:
-        super().__init__(table, CutRecipe(marker=marker, time=time, event=event, **options))  # type: ignore[arg-type]
+        recipe = CutRecipe(marker=marker, time=time, event=event, **options)  # type: ignore[arg-type]
+        super().__init__(CutPointSearch(recipe.apply(table)))
 
     def widget(self, cuts: Cuts | None = None, validation: pd.DataFrame | None = None) -> "CutExplorer":
         """The explorer: the triangle, the histogram and the curves, with a tab for each further question.
@@ -118,7 +119,7 @@ class XTile(Analysis):
         Parameters
         ----------
         cuts : int, Division or validation, optional
-            What is pinned at first. By default, the best two cuts.
+            What is pinned at first. By default, the best two cut-points.
         validation : DataFrame, optional
             A second cohort.
 
@@ -138,8 +139,6 @@ class XTile(Analysis):
         from xtile_widget.widgets.cut.explorer import CutExplorer
 
         explorer = CutExplorer(self, cuts)
-        if cuts not in (None, self.default_cuts):
-            explorer.wait_until_open()  # Even on a first run, the next line may save this pin.
         if validation is not None:
             explorer.validate_on(validation)
         return explorer
@@ -167,7 +166,7 @@ class XTile(Analysis):
         path : path, optional
             Where to save it, as .svg, .pdf, .png or .tiff.
         cuts : int, Division or validation, optional
-            By default, the best two cuts.
+            By default, the best two cut-points.
         palette : {"classic", "colour-blind"}
             The colours of the triangle.
         bands : bool
@@ -197,12 +196,13 @@ class XTile(Analysis):
         >>> figure = analysis.figure("curves.svg", cuts=1, panel="curves", time_unit="years")
         """
         from xtile_widget.reports.common.style import FigureStyle
-        from xtile_widget.reports.cut.downloads import selected_figure
-        from xtile_widget.reports.cut.scene import Look
+        from xtile_widget.reports.cut.figure import cut_figure
+        from xtile_widget.reports.cut.style import CutStyle
 
-        look = Look(palette, bands, style=FigureStyle(endpoint, names, time_unit, time_limit, time_step, size))
+        style = CutStyle(palette, bands, FigureStyle(endpoint, names, time_unit, time_limit, time_step, size))
         with reporting(progress, "Permutations") as report:
-            figure = selected_figure(self, self._selected(cuts), look, report, panel)
+            contents = figure_contents(self, self.select(cuts), None if panel == "histogram" else report)
+        figure = cut_figure(contents, style, panel)
         if path is not None:
             figure.save(path)
         return figure
@@ -216,14 +216,14 @@ class XTile(Analysis):
         progress: Progress = True,
         **style: Any,
     ) -> Path:
-        """Write the P value, all else that was run for these cuts, and a Methods paragraph. It holds no patient's row.
+        """Write the P value, all else that was run for these cut-points, and Methods. It holds no patient's row.
 
         Parameters
         ----------
         path : path
             A Word file if it ends in .docx, and otherwise one offline HTML page.
         cuts : int, Division or validation, optional
-            By default, the best two cuts.
+            By default, the best two cut-points.
         palette : {"classic", "colour-blind"}
             The colours of the triangle.
         progress : bool or callable
@@ -242,40 +242,12 @@ class XTile(Analysis):
         """
         from xtile_widget.reports.common.style import FigureStyle
         from xtile_widget.reports.cut.report import cut_report
-        from xtile_widget.reports.cut.scene import Look
+        from xtile_widget.reports.cut.style import CutStyle
 
-        look = Look(palette, shows_resamples=True, style=FigureStyle(**style))
+        cut_style = CutStyle(palette, figure=FigureStyle(**style))
         with reporting(progress, "Report") as report:
-            document = cut_report(self, self._selected(cuts), look, report)
-        return document.save(path)
+            contents = report_contents(self, self.select(cuts), report)
+        return cut_report(contents, cut_style).save(path)
 
-    def restricted_means(self, cuts: Cuts | None = None, time: float | None = None) -> RestrictedMeans:
-        """Each group's mean time without the event, and its difference from the lowest group's.
 
-        Parameters
-        ----------
-        cuts : int, Division or validation
-            How many to search for, from 1 to 4, or the ones to use.
-        time : float, optional
-            Where the means end, in the data's unit. By default, a round time to which every group was followed.
 
-        Returns
-        -------
-        RestrictedMeans
-            With `time`, `to_frame()`, and `p_proportional` from the test of proportional hazards.
-
-        Examples
-        --------
-        >>> means = analysis.restricted_means(cuts=1, time=1826).to_frame()
-        """
-        self._refuse_if_descriptive()
-        return restricted_means(self._selected(cuts).grouping, time)
-
-    def groups(self, cuts: Cuts | None = None) -> pd.DataFrame:
-        """The table with each analysed patient's group, and with the reason for each row that was left out."""
-        from xtile_widget.reports.cut.downloads import table_with_groups
-
-        return table_with_groups(self, self._selected(cuts))
-
-    def _selected(self, cuts: Cuts | None) -> Selection:
-        return self.select(self.default_cuts if cuts is None else cuts)

@@ -16,10 +16,10 @@ from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe, 
 _OVERVIEW = """commands:
   xtile                  open the app on an example
   xtile FILE             open the app on a table
-  xtile cut ...          the best cuts of one marker, with a corrected P
+  xtile cut ...          the best cut-points of one marker, with a corrected P
   xtile study ...        several markers, their risk score and its validation
   xtile score SCORE ...  a study's saved score, applied to new patients
-  xtile screen ...       the best cuts of every marker, with P and q
+  xtile screen ...       the best cut-points of every marker, with P and q
   xtile discover ...     a small gene signature, with its nested accuracy
   xtile validate ...     a saved signature, tested in a second cohort
   xtile rerun WORK ...   saved work, run again on its files
@@ -38,23 +38,19 @@ _EXAMPLES = {
     "serve": "xtile serve notebooks/5-live-report.ipynb",
 }
 
-# The flags that style a figure, with their names in FigureStyle. --time-unit is the unit of the table.
-STYLE_FLAGS = {
-    "endpoint": "endpoint",
-    "names": "names",
-    "axis_unit": "time_unit",
-    "time_limit": "time_limit",
-    "time_step": "time_step",
-    "size": "size",
-}
-_LISTS = ("markers", "covariates", "times")  # These flags take several values at once.
-_OF_THE_SEARCH = ("cuts", "permutations", "seed", "min_group", "min_events")
+# The flag for each option of FigureStyle. --time-unit is taken: it is the unit of the table.
+STYLE_FLAGS = {name: name for name in ("endpoint", "names", "time_limit", "time_step", "size")} | {"time_unit": "axis_unit"}
+# A second cohort's own options. Those of the search are the screen's.
+SECOND_COHORT_FLAGS = prefixed(
+    "second_", flags_of(ScreenRecipe, "features", "sample_id", "cuts", "permutations", "seed", "min_group", "min_events")
+)
+SECOND_FILE_FLAGS = [prefixed("second_", flags) for flags in (TABLE_FLAGS, MATRIX_FLAGS, SYMBOL_FLAGS)]
 
 _REPORT = "the report: for Word if it ends in .docx, or else as offline HTML"
 _CUT_FILES = {
     "report": _REPORT,
     "figure": "the three panels, as .svg, .pdf, .png or .tiff",
-    "save": "the cuts as JSON, to apply to other patients",
+    "save": "the cut-points as JSON, to apply to other patients",
     "groups": "the table with a column of groups, as CSV",
 }
 _SCREEN_FILES = {"out": "every marker's row, as CSV"}
@@ -71,19 +67,6 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: {' '.join(message.split())} (see {self.prog} --help)\n")
 
 
-class _OfSecondCohort:
-    """Stands in for a parser, and gives each flag a twin, which needs no help of its own."""
-
-    def __init__(self, add: Callable[..., object]) -> None:
-        self._add = add
-        self.flags: list[str] = []
-
-    def add_argument_group(self, _: str) -> "_OfSecondCohort":
-        return self
-
-    def add_argument(self, flag: str, **options: Any) -> None:
-        self.flags.append(f"--second-{flag.removeprefix('--')}")
-        self._add(self.flags[-1], **options | {"help": argparse.SUPPRESS})
 
 
 def parse(argv: list[str]) -> argparse.Namespace:
@@ -99,23 +82,18 @@ def parse(argv: list[str]) -> argparse.Namespace:
     return parser.parse_args(argv, argparse.Namespace(command="serve", notebook=None))
 
 
-def _add_declared(parser: argparse.ArgumentParser, title: str, recipe: type[Options], *skipped: str) -> None:
-    """The flags of a recipe's options. Left out, each is None, and the recipe's own default applies."""
-    group = parser.add_argument_group(title)
-    for name, declared in recipe.declarations().items():
-        flag, default = f"--{name.replace('_', '-')}", getattr(recipe, name)
-        help = declared.help.replace("%", "%%") + (f" ({default})" if default else "")
-        if name in skipped:
-            continue
-        if declared.parse is bool:
-            group.add_argument(flag, action="store_true", help=help)
-        elif name in _LISTS:
-            group.add_argument(
-                flag, action="extend", nargs="+", type=declared.parse, metavar=declared.metavar, help=help
-            )
-        else:
-            action = "append" if declared.several else "store"
-            group.add_argument(flag, action=action, type=declared.parse, metavar=declared.metavar, help=help)
+
+
+def _add_declared(parser: argparse.ArgumentParser, title: str, options: type[Options], *omitted: str) -> None:
+    add_flags(parser.add_argument_group(title), options, flags_of(options, *omitted))
+
+
+def _add_reading(parser: argparse.ArgumentParser, has_matrix: bool = False, has_symbols: bool = False) -> None:
+    add_flags(parser.add_argument_group("reading the table (asked for if needed)"), FileOptions, TABLE_FLAGS)
+    if has_matrix:
+        add_flags(parser.add_argument_group("reading the expression file"), FileOptions, MATRIX_FLAGS)
+    if has_symbols:
+        add_flags(parser.add_argument_group("gene symbols"), FileOptions, SYMBOL_FLAGS)
 
 
 def _add_server(parser: argparse.ArgumentParser) -> None:
@@ -129,15 +107,6 @@ def _add_serve(parser: argparse.ArgumentParser) -> None:
     _add_server(parser)
 
 
-def _add_reading(parser: argparse.ArgumentParser, id_help: str) -> None:
-    add = parser.add_argument_group("reading the table (asked for if needed)").add_argument
-    add("--id", metavar="COLUMN", help=id_help)
-    add("--sheet", metavar="NAME", help="of a workbook")
-    add("--header", type=int, metavar="ROW", help="the row of column names, from 1; 0 for none")
-    add("--separator", type=lambda text: "\t" if text in ("tab", r"\t") else text, metavar="CHARACTER", help="or tab")
-    add("--decimal", choices=[".", ","], metavar="MARK", help=". or ,")
-    add("--encoding", metavar="NAME", help="such as cp1252 or utf-16 (UTF-8)")
-    add("--codes", action="store_true", help="keep the codes of SPSS and Stata in place of their labels")
 
 
 def _add_two_files(parser: argparse.ArgumentParser) -> None:
@@ -145,23 +114,15 @@ def _add_two_files(parser: argparse.ArgumentParser) -> None:
     add("expression", metavar="EXPRESSION", help="samples by genes, either way round; or one table with --features")
     add("clinical", nargs="?", metavar="CLINICAL", help="the outcomes, by sample id")
     add("--features", nargs="+", metavar="COLUMN", help="the columns to search; required with one table")
-    _add_reading(parser, "the clinical table's sample id (the column that matches the expression file)")
-    _add_matrix_reading(parser)
 
 
-def _add_matrix_reading(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("reading the expression file").add_argument
-    add("--genes-in", choices=["rows", "columns"])
-    add("--expression-id", metavar="COLUMN", help="the column that names its rows")
-    for name in ("sheet", "header", "separator", "decimal", "encoding"):
-        add(f"--expression-{name}", type=int if name == "header" else str, metavar="VALUE", help=f"as --{name}")
 
 
 def _add_output(parser: argparse.ArgumentParser, **files: str) -> None:
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print JSON in place of the summary")
     for name, help in files.items():
-        add(f"--{name.replace('_', '-')}", metavar="FILE", help=help)
+        add(spelled(name), metavar="FILE", help=help)
     add("--force", action="store_true", help="overwrite files that exist")
     parser.set_defaults(outputs=list(files))
 
@@ -182,25 +143,25 @@ def _add_cut(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a table with a row for each patient")
     parser.add_argument("--marker", required=True, metavar="COLUMN", help="the column to cut")
     _add_declared(parser, "the patients and the outcome", CutRecipe, "marker", "sample_id", "descriptive")
-    add = parser.add_argument_group("the cuts").add_argument
+    add = parser.add_argument_group("the cut-points").add_argument
     add("--cuts", type=int, choices=[1, 2, 3, 4], default=2, help="how many to search for (2)")
-    add("--prespecified", action="append", metavar="CUT", help="a cut that was fixed in advance; repeat for up to four")
-    add("--saved-cuts", metavar="FILE", help="cuts that --save wrote for other patients")
-    add("--permutations", type=int, metavar="N", help="for the corrected P (9999; 999 for three or four cuts)")
+    add("--prespecified", action="append", metavar="CUT", help="a prespecified cut-point; repeat for up to four")
+    add("--saved-cuts", metavar="FILE", help="cut-points that --save wrote for other patients")
+    add("--permutations", type=int, metavar="N", help="for the corrected P (9999; 999 for three or four cut-points)")
     add("--seed", type=int, default=0, help="(0)")
     add = parser.add_argument_group("further analyses").add_argument
-    add("--validate", nargs="?", const="", metavar="FILE", help="test the cuts on a second cohort, or on a half")
+    add("--validate", nargs="?", const="", metavar="FILE", help="test the cut-points in a second cohort, or on a half")
     add("--ratio", type=float, metavar="SHARE", help="of the patients, for training (0.5)")
     add("--split-seed", type=int, metavar="N", help="split at random, not in order of follow-up")
     add("--split", metavar="COLUMN", help="split by this column")
     add("--training", action="append", metavar="VALUE", help="its value for the training patients")
     add("--second-event-value", action="append", metavar="VALUE", help="where the second cohort's coding differs")
     add("--cross-validate", action="store_true", help="two-fold, with a permutation P")
-    add("--bootstrap", action="store_true", help="intervals for the cuts, and corrected hazard ratios")
+    add("--bootstrap", action="store_true", help="intervals for the cut-points, and corrected hazard ratios")
     add("--adjust", action="append", metavar="COLUMN", help="a covariate; repeat for several")
-    add("--continuous", action="store_true", help="is a cut needed? Linear and spline fits")
-    add("--compare", action="append", metavar="CUT", help="a named cut, or median; repeat for two")
-    _add_reading(parser, "the column of patient ids")
+    add("--continuous", action="store_true", help="compare the groups with linear and spline fits")
+    add("--compare", action="append", metavar="CUT", help="a cut-point to compare with the best, or median; repeat for two")
+    _add_reading(parser)
     _add_style(parser)
     _add_output(parser, **_CUT_FILES, **_WORK_FILE)
 
@@ -211,7 +172,7 @@ def _add_study(parser: argparse.ArgumentParser) -> None:
     _add_declared(
         parser, "the patients, the outcome and the study", StudyRecipe, "sample_id", "treated_value", *NOT_IN_A_STUDY
     )
-    _add_reading(parser, "the column of patient ids")
+    _add_reading(parser)
     _add_style(parser, has_panels=False)
     _add_output(
         parser,
@@ -226,36 +187,28 @@ def _add_score(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("score", metavar="SCORE", help="what xtile study --save or the app wrote")
     parser.add_argument("file", metavar="FILE", help="a table with the score's variables; it needs no outcome")
     parser.add_argument("--same-units", action="store_true", help="score a column that seems to be in another unit")
-    _add_reading(parser, "the column of patient ids")
+    _add_reading(parser)
     _add_output(parser, out="the table with each row's score, risk group, predictions and any flag, as CSV")
 
 
 def _add_screen(parser: argparse.ArgumentParser) -> None:
     _add_declared(parser, "the patients, the outcome and the search", ScreenRecipe, "features", "sample_id")
     _add_two_files(parser)
-    _add_symbol_table(parser)
+    _add_reading(parser, has_matrix=True, has_symbols=True)
     _add_declared(parser, "replicating the hits", ReplicationOptions)
     second = parser.add_argument_group("the second cohort")
     second.add_argument(
         "--replicate", nargs="+", metavar="FILE", help="its expression file and its clinical one, or one table of both"
     )
-    of_second: Any = _OfSecondCohort(second.add_argument)
-    _add_declared(of_second, "", ScreenRecipe, "features", "sample_id", *_OF_THE_SEARCH)
-    _add_reading(of_second, "")
-    _add_matrix_reading(of_second)
-    _add_symbol_table(of_second)
-    twins = f"It is read as the first is, unless one of these says otherwise: {', '.join(of_second.flags)}."
-    second.description = textwrap.fill(twins, 76, break_on_hyphens=False)
+    add_flags(second, ScreenRecipe, SECOND_COHORT_FLAGS, is_listed=False)
+    for flags in SECOND_FILE_FLAGS:
+        add_flags(second, FileOptions, flags, is_listed=False)
+    names = ", ".join(spelled(flag) for flags in (SECOND_COHORT_FLAGS, *SECOND_FILE_FLAGS) for flag in flags.values())
+    description = f"It is read as the first is, unless one of these says otherwise: {names}."
+    second.description = textwrap.fill(description, 76, break_on_hyphens=False)
     _add_output(parser, **_SCREEN_FILES, replication_out="every hit's row in the second cohort, as CSV", **_WORK_FILE)
 
 
-def _add_symbol_table(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("gene symbols").add_argument
-    add("--symbols", metavar="FILE", help="GEO's annotation of the platform, or two columns: probe and symbol")
-    add("--probe-column", metavar="COLUMN", help="of that file, if its headings do not tell")
-    add("--symbol-column", metavar="COLUMN", help="likewise")
-    for name in ("sheet", "encoding"):
-        add(f"--symbols-{name}", metavar="NAME", help=f"as --{name}")
 
 
 def _add_rerun(parser: argparse.ArgumentParser) -> None:
@@ -265,8 +218,7 @@ def _add_rerun(parser: argparse.ArgumentParser) -> None:
     add("--expression", metavar="FILE", help="the expression file, if there was one")
     add("--validate", "--validation", metavar="FILE", help="the second cohort, if there was one")
     add("--changed", action="store_true", help="repeat the work although the table is no longer the same")
-    _add_reading(parser, "the column of ids, as when the work was done")
-    _add_matrix_reading(parser)
+    _add_reading(parser, has_matrix=True)
     _add_style(parser)
     _add_output(parser, **_CUT_FILES, **_SCREEN_FILES, **_GENES_FILE, **_WORK_FILE)
 
@@ -276,6 +228,7 @@ def _add_discover(parser: argparse.ArgumentParser) -> None:
         parser, "the patients, the outcome and the search", SignatureRecipe, "features", "sample_id", "format_1"
     )
     _add_two_files(parser)
+    _add_reading(parser, has_matrix=True)
     _add_output(
         parser,
         report=_REPORT,
@@ -293,22 +246,19 @@ def _add_validate(parser: argparse.ArgumentParser) -> None:
     add("clinical", nargs="?", metavar="CLINICAL", help="its outcomes, by sample id")
     add("--clinical", dest="beside", action="extend", nargs="+", metavar="COLUMN", help="test the value added to these")
     _add_declared(parser, "the patients, the outcome and the tests", ValidationRecipe, "sample_id", "clinical")
-    _add_symbol_table(parser)
-    source = parser.add_argument_group("gene symbols of the discovery, if the signature has none").add_argument
-    for name in ("symbols", "probe-column", "symbol-column", "symbols-sheet", "symbols-encoding"):
-        source(f"--source-{name}", metavar="FILE" if name == "symbols" else "NAME", help=f"as --{name}")
-    _add_reading(parser, "the clinical table's sample id (the column that matches the expression file)")
-    _add_matrix_reading(parser)
+    _add_reading(parser, has_matrix=True, has_symbols=True)
+    source = parser.add_argument_group("gene symbols of the discovery, if the signature has none")
+    add_flags(source, FileOptions, prefixed("source_", SYMBOL_FLAGS))
     _add_output(
         parser, report=_REPORT, figure="the curves, as .svg, .pdf, .png or .tiff", out="each sample's score, as CSV"
     )
 
 
 _COMMANDS = {
-    "cut": ("Find the best cuts of one marker, and a P value that is corrected for the search.", _add_cut),
+    "cut": ("Find the best cut-points of one marker, and a P value that is corrected for the search.", _add_cut),
     "study": ("Cut several markers, fit a risk score, and validate its risk groups.", _add_study),
     "score": ("Apply a saved risk score to other patients.", _add_score),
-    "screen": ("Find the best cuts of every marker, with corrected P values and the FDR.", _add_screen),
+    "screen": ("Find the best cut-points of every marker, with corrected P values and the FDR.", _add_screen),
     "discover": ("Find a few genes that predict survival or one of two classes, by the ADA method.", _add_discover),
     "validate": ("Test a saved signature in other patients, and against random genes.", _add_validate),
     "rerun": ("Run saved work again, and write its files.", _add_rerun),

@@ -9,7 +9,6 @@ from xtile_widget.core.errors import InputError
 from xtile_widget.core.saving import write_whole
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.files import table_bytes
-from xtile_widget.reports.cut.downloads import selected_cuts
 from xtile_widget.work.log import Recorded
 from xtile_widget.work.marker import Cuts
 from xtile_widget.work.recipes import CutRecipe
@@ -25,7 +24,7 @@ _JSON_NAMES = {
 def run(arguments: Namespace) -> None:
     check_outputs(arguments)
     read_style(arguments)  # A bad one is refused before the work.
-    analysis = XTile.of(read_rows(arguments.file, arguments), CutRecipe.from_mapping(vars(arguments)))
+    analysis = XTile.run(CutRecipe.from_mapping(vars(arguments)), {"table": read_rows(arguments.file, arguments)})
     cuts, seed = _chosen_cuts(analysis, arguments), arguments.seed
     reported: Cuts = cuts
     is_tested_search = isinstance(cuts, int) and not analysis.descriptive
@@ -64,23 +63,23 @@ def _chosen_cuts(analysis: XTile, arguments: Namespace) -> int | Division:
 
 
 def deliver(analysis: XTile, cuts: Cuts, arguments: Namespace) -> None:
-    """Write the files that were asked for, and print the selected division with all that was run beside it."""
+    """Write the files that were asked for, and print the selected cut-points with all that was run beside it."""
     selection, style = analysis.select(cuts), read_style(arguments)
     if arguments.figure:
         analysis.figure(arguments.figure, cuts, panel=arguments.panel, **style)
     if arguments.report:
         analysis.report(arguments.report, cuts, **style)
     if arguments.save:
-        selected_cuts(analysis, selection).save(arguments.save)
+        analysis.described(selection.chosen).save(arguments.save)
     if arguments.groups:
         write_whole(arguments.groups, table_bytes(analysis.groups(cuts)))
     if arguments.save_work:
         analysis.save(arguments.save_work)
 
     division, voice = analysis.described(selection.grouping), voice_of(arguments)
-    if analysis.has_p(selection) and not any(run.call.method == "test" for run in analysis.runs_about(selection)):
+    if analysis.has_test(selection) and not any(run.call.method == "test" for run in analysis.runs_about(selection)):
         analysis.test(cuts)
-    runs = [run for run in analysis.log.under(analysis.recipe) if run.call.method not in ("best", "prespecified")]
+    runs = [run for run in analysis.runs if run.call.method not in ("best", "prespecified")]
     runs = [run for run in runs if not isinstance(run.result, Recorded)]
     tests = [run.result for run in runs if run.call.method == "test" and run.result.concerns(division)]
     leading = selection.validation or (tests[-1] if tests else division)

@@ -5,7 +5,6 @@ from argparse import Namespace
 from dataclasses import asdict
 
 from xtile_widget.api.discovery import Discovery
-from xtile_widget.cli.inputs import read_two
 from xtile_widget.cli.output import check_outputs, say, say_json, voice_of
 from xtile_widget.core.parallel import reporting
 from xtile_widget.core.saving import write_whole
@@ -15,10 +14,10 @@ from xtile_widget.work.recipes import SignatureRecipe
 
 def run(arguments: Namespace) -> None:
     check_outputs(arguments)
-    expression, table, sample_id = read_two(arguments)
+    tables, sample_id = read_searched_files(arguments)
     recipe = SignatureRecipe.from_mapping(vars(arguments) | {"sample_id": sample_id})
     with reporting(True, "Discovering") as report:
-        found = Discovery.run(recipe, table, expression, report)
+        found = Discovery.run(recipe, tables, report)
     deliver(found, arguments)
 
 

@@ -1,48 +1,45 @@
-"""The tables that the options name, and the figure's style."""
-
-from argparse import Namespace
-from collections.abc import Hashable
-from typing import Any
-
-import pandas as pd
-
-from xtile_widget.cli.arguments import STYLE_FLAGS
-from xtile_widget.core.errors import InputError
-from xtile_widget.core.messages import Voice
-from xtile_widget.data.samples.suggesting import suggest_id
-from xtile_widget.files import read_expression, read_table
-from xtile_widget.files.origin import untouched
-from xtile_widget.reports.common.style import FigureStyle
-
-_READING = ("id", "sheet", "header", "separator", "decimal", "encoding")
+"""The tables that the flags name, and the figure's style. A `prefix` chooses the flags of a second cohort."""
 
 
-def read_rows(path: str, arguments: Namespace) -> pd.DataFrame:
-    options = {name: getattr(arguments, name) for name in _READING}
-    return untouched(read_table(path, value_labels=not arguments.codes, **options))
+def read_rows(path: str, arguments: Namespace, prefix: str = "") -> pd.DataFrame:
+    flags = prefixed(prefix, TABLE_FLAGS)
+    options = given_options(arguments, flags)
+    with naming_flags(flags):
+        return untouched(read_table(path, value_labels=not options.pop("codes", False), **options))
+
+
+def read_matrix(path: str, arguments: Namespace, prefix: str = "") -> pd.DataFrame:
+    flags = prefixed(prefix, MATRIX_FLAGS)
+    with naming_flags(flags):
+        return untouched(read_expression(path, **given_options(arguments, flags)))
+
+
+def read_symbol_table(arguments: Namespace, prefix: str = "") -> pd.Series | None:
+    flags = prefixed(prefix, SYMBOL_FLAGS)
+    options = given_options(arguments, flags)
+    with naming_flags(flags):
+        return read_symbols(options.pop("symbols"), **options) if "symbols" in options else None
+
+
+def read_cohort_files(
+    first: str, clinical: str | None, arguments: Namespace, prefix: str = ""
+) -> tuple[dict[str, Any], Hashable | None]:
+    """The tables by role, and the clinical table's sample id. Without `clinical`, the first file holds everything."""
+    if clinical is None:
+        return {"table": read_rows(first, arguments, prefix)}, None
+    table, expression = read_rows(clinical, arguments, prefix), read_matrix(first, arguments, prefix)
+    sample_id = suggest_id(table, expression) if getattr(arguments, f"{prefix}id") is None else None
+    return {"expression": expression, "table": table}, sample_id
+
+
+def read_searched_files(arguments: Namespace) -> tuple[dict[str, Any], Hashable | None]:
+    if arguments.clinical is None and not arguments.features:
+        raise InputError("Give a clinical file too or, if this table holds everything, list --features.")
+    return read_cohort_files(arguments.expression, arguments.clinical, arguments)
 
 
 def read_style(arguments: Namespace) -> dict[str, Any]:
     """The figure's options that were given, checked."""
-    given = {name: value for flag, name in STYLE_FLAGS.items() if (value := getattr(arguments, flag)) is not None}
+    given = given_options(arguments, STYLE_FLAGS)
     FigureStyle(**given)
     return given
-
-
-def read_matrix(path: str, arguments: Namespace) -> pd.DataFrame:
-    options = {name: getattr(arguments, f"expression_{name}") for name in _READING}
-    try:
-        return untouched(read_expression(path, genes_in=arguments.genes_in, **options))
-    except InputError as error:
-        flags = {name: f"--expression-{name}" for name in _READING} | {"genes_in": "--genes-in"}
-        raise InputError(Voice("command", flags).say(error.message), asks=error.asks) from error
-
-
-def read_two(arguments: Namespace) -> tuple[pd.DataFrame | None, pd.DataFrame, Hashable | None]:
-    """The expression matrix, or None where one table holds everything; the clinical table; and its sample id."""
-    if arguments.clinical is None:
-        if not arguments.features:
-            raise InputError("Give a clinical file too or, if this table holds everything, list --features.")
-        return None, read_rows(arguments.expression, arguments), None
-    table, expression = read_rows(arguments.clinical, arguments), read_matrix(arguments.expression, arguments)
-    return expression, table, suggest_id(table, expression) if arguments.id is None else None

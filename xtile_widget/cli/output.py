@@ -59,7 +59,7 @@ def json_section(result: Result) -> dict[str, Any]:
 
 def voice_of(arguments: Namespace) -> Voice:
     """An option is called by this command's flag. One that it has no flag for is described, as the app labels it."""
-    flags = {name: f"--{name.replace('_', '-')}" for name in vars(arguments) if name not in _NOT_FLAGS}
+    flags = {name: spelled(name) for name in vars(arguments) if name not in _NOT_FLAGS}
     flags |= {name: flags[flag] for name, flag in _OTHER_FLAGS.items() if flag in flags and name not in flags}
     place = " in the saved work" if arguments.command == "rerun" else ""
     return Voice("command", {name: f"“{label}”{place}" for name, label in LABELS.items()} | flags)
@@ -81,7 +81,7 @@ def check_outputs(arguments: Namespace) -> None:
             continue
         path = Path(given).expanduser()
         if path.resolve() in taken or any(path.exists() and other.exists() and path.samefile(other) for other in taken):
-            raise InputError(f"--{name.replace('_', '-')} names {path}, which this command already reads or writes.")
+            raise InputError(f"{spelled(name)} names {path}, which this command already reads or writes.")
         if path.is_dir() or not os.access(path.parent, os.W_OK):
             raise InputError(f"Cannot write {path}: it is a folder, or its folder is absent or read-only.")
         if os.path.lexists(path) and not arguments.force:

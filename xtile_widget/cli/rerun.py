@@ -19,10 +19,10 @@ def run(arguments: Namespace) -> None:
     others += [read_rows(arguments.validate, arguments)] if arguments.validate else []
     work = reopen(arguments.work, read_rows(arguments.file, arguments), *others, changed=arguments.changed)
     if isinstance(work, Hits):
-        _refuse(arguments, "a screen", "report", "figure", "save", "groups", "genes", *STYLE_FLAGS)
+        _refuse(arguments, "a screen", "report", "figure", "save", "groups", "genes", *STYLE_FLAGS.values())
         screen.deliver(work.screening, arguments)
     elif isinstance(work, Discovery):
-        _refuse(arguments, "a signature", "out", "groups", "panel", *STYLE_FLAGS)
+        _refuse(arguments, "a signature", "out", "groups", "panel", *STYLE_FLAGS.values())
         discover.deliver(work, arguments)
     elif isinstance(work, Study):
         _refuse(arguments, "a study", "figure", "out", "genes")
@@ -35,4 +35,4 @@ def run(arguments: Namespace) -> None:
 def _refuse(arguments: Namespace, what: str, *flags: str) -> None:
     for flag in flags:
         if getattr(arguments, flag):
-            raise InputError(f"This is the work of {what}, which has no --{flag.replace('_', '-')}.")
+            raise InputError(f"This is the work of {what}, which has no {spelled(flag)}.")

@@ -17,7 +17,7 @@ def run(arguments: Namespace) -> None:
     recipe, table = StudyRecipe.from_mapping(vars(arguments)), read_rows(arguments.file, arguments)
     second = read_rows(arguments.validation, arguments) if arguments.validation else None
     with reporting(True, "Study") as report:
-        study = Study(table, recipe, second, report)
+        study = Study.run(recipe, {"table": table, "validation": second}, report)
     deliver(study, arguments)
 
 

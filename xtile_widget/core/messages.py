@@ -82,6 +82,18 @@ class Message(str):
     def __reduce__(self) -> Any:
         return Message, self.parts
 
+    def with_options_renamed(self, names: Mapping[str, str]) -> "Message":
+        """For a caller that has its own names for some of the options."""
+
+        def renamed(part: Any) -> Any:
+            if isinstance(part, Option):
+                return replace(part, name=names.get(part.name, part.name))
+            if isinstance(part, Remedy):
+                return Remedy(*map(renamed, (part.python, part.command, part.app)))
+            return part.with_options_renamed(names) if isinstance(part, Message) else part
+
+        return Message(*map(renamed, self.parts))
+
     def options(self) -> Iterator[str]:
         """The options that it names in every interface, also within the messages that it wraps."""
         for part in self.parts:

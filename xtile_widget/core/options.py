@@ -10,22 +10,44 @@ _NOTHING = ()
 
 @dataclass(frozen=True)
 class Declaration:
-    """`label` is the control's name in the app. The flag is the option's own name, with hyphens."""
+    """What the command line and the app need in order to offer an option. Its flag is its name, with hyphens.
+
+    Attributes
+    ----------
+    label, blank : str
+        The name of the option's control in the app, and what that control shows while the option is at its default.
+    help, metavar, parse
+        As in `argparse`.
+    several : bool
+        The option takes one value or many, and is kept as a tuple.
+    choices : mapping
+        The only values that the option takes, each with its label. One with an empty label is not offered.
+    """
 
     label: str
     help: str
     metavar: str = "COLUMN"
-    parse: Callable[[str], Any] = str  # From the command line's text.
-    several: bool = False  # It takes one value or many, and is kept as a tuple.
+    parse: Callable[[str], Any] = str
+    several: bool = False
     names_columns: bool = False
+    choices: Mapping[Any, str] = field(default_factory=dict)
+    blank: str = ""
 
 
-def option(default: Any, label: str, help: str, metavar: str, parse: Any = str, several: bool = False) -> Any:
-    return field(default=default, metadata={"declaration": Declaration(label, help, metavar, parse, several)})
+def option(
+    default: Any, label: str, help: str, metavar: str, parse: Any = str, several: bool = False, blank: str = ""
+) -> Any:
+    declaration = Declaration(label, help, metavar, parse, several, blank=blank)
+    return field(default=default, metadata={"declaration": declaration})
 
 
-def column_option(label: str, help: str, several: bool = False) -> Any:
-    declaration = Declaration(label, help, several=several, names_columns=True)
+def choice_option(default: str | None, label: str, help: str, choices: Mapping[str, str], blank: str = "") -> Any:
+    metavar = "|".join(value for value, text in choices.items() if text)
+    return field(default=default, metadata={"declaration": Declaration(label, help, metavar, choices=choices, blank=blank)})
+
+
+def column_option(label: str, help: str, several: bool = False, blank: str = "") -> Any:
+    declaration = Declaration(label, help, several=several, names_columns=True, blank=blank)
     return field(default=() if several else None, metadata={"declaration": declaration})
 
 
@@ -81,6 +103,10 @@ class Options:
                 is_several = each.metadata["declaration"].several
                 given[each.name] = self._as_passed(each.name, value) if is_several else value
         return given
+
+    def as_tested(self) -> Self:
+        """Without the options that only label a result, so that two recipes are equal if they test the same."""
+        return replace(self, time_unit=None) if "time_unit" in self.declarations() else self  # type: ignore[call-arg]
 
     def _as_passed(self, name: str, values: tuple[Any, ...]) -> Any:
         return values[0] if len(values) == 1 else list(values)

@@ -1,4 +1,4 @@
-"""Writing files whole or not at all, and the versioned JSON in which cuts and signatures are kept."""
+"""Writing files whole or not at all, and the versioned JSON in which cut-points, scores, signatures and work are kept."""
 
 import json
 import math
@@ -18,6 +18,31 @@ Loaded = TypeVar("Loaded")
 
 MALFORMED = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, RecursionError)
 """What code raises when a field of a saved document has been given a value of another shape."""
+
+# For each kind of document, what it holds and where it is opened.
+_KINDS = {
+    "division": (
+        "saved cut-points",
+        Remedy(
+            "Open it with Division.load().",
+            "Give it to xtile cut with --saved-cuts.",
+            "Add it on the page “Cut one marker”, under “More options”.",
+        ),
+    ),
+    "score": (
+        "a saved score",
+        Remedy(
+            "Open it with RiskScore.load().",
+            "Give it to xtile score.",
+            "Add it on the page “Build a risk score”, under “Apply a saved score to new patients”.",
+        ),
+    ),
+    "signature": (
+        "a saved signature",
+        Remedy("Open it with Signature.load().", "Give it to xtile validate.", "Add it on the page “Test a saved signature”."),
+    ),
+    "work": ("saved work", Remedy("Open it with reopen().", "Give it to xtile rerun.", "Add it under “Open saved work”.")),
+}
 
 
 def write_whole(path: FilePath, content: bytes) -> Path:
@@ -52,9 +77,13 @@ def open_document(source: FilePath | bytes, kind: str, newest_version: int) -> I
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not a saved {kind}: it is not JSON ({error}).") from error
-    if not isinstance(document, dict) or document.get("format") != f"xtile-widget {kind}":
-        raise InputError(f"{path} is not a saved {kind}: its format field must be 'xtile-widget {kind}'.")
+        table = Remedy(app=" A table of patients or genes goes in step 1 of a page.")
+        raise InputError(f"{path} does not hold {_KINDS[kind][0]}: it is not JSON ({error}).", table) from error
+    found = str(document.get("format")).removeprefix("xtile-widget ") if isinstance(document, dict) else ""
+    if found != kind and found in _KINDS:
+        raise InputError(f"{path} holds {_KINDS[found][0]}, and not {_KINDS[kind][0]}. ", _KINDS[found][1])
+    if found != kind:
+        raise InputError(f"{path} does not hold {_KINDS[kind][0]}: its format field must be 'xtile-widget {kind}'.")
     if document.get("version") not in range(1, newest_version + 1):
         raise InputError(
             f"{path} has format version {document.get('version', 'unknown')}, and this release reads up to "

@@ -1,4 +1,4 @@
-"""What a user can ask about one marker. Each request is a line of the log."""
+"""The analyses that a user can ask for about one marker. Each is recorded in the log."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
@@ -32,66 +32,41 @@ from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.scale import Cut
 from xtile_widget.data.columns import get_column
 from xtile_widget.data.follow_up.second_cohort import second_coding
-from xtile_widget.work.halves import halves, has_saved_split
 from xtile_widget.work.log import Call, Log, Recorded, Run
-from xtile_widget.work.marker import Cuts, Marker, Provenance, Selection, usual_draws
+from xtile_widget.work.marker import Cuts, MarkerWork, Selection
 from xtile_widget.work.recipes import CutRecipe
 from xtile_widget.work.saving import SavedWork
 from xtile_widget.work.scripts import OTHER_SPLIT, assignment, reopening_lines, script
 from xtile_widget.work.stamps import Stamp, table_name
 
-AnyResult = TypeVar("AnyResult", bound=Result)
 
 
-class Analysis(Marker):
+class Analysis(MarkerWork):
     """The statistics behind `XTile`, which documents the options."""
-
-    pin: Selection | None = None  # What an explorer last had pinned. It is saved with the work.
-    reopened_at: Cuts | None = None  # The pin of reopened work, which then serves where no cuts are given.
-
-    horizon: float | None = None  # The time at which an explorer last read survival. It is saved with the work.
-
-    @classmethod
-    def of(
-        cls, table: pd.DataFrame, recipe: CutRecipe, log: Log | None = None, provenance: Provenance | None = None
-    ) -> Self:
-        made = cls.__new__(cls)
-        Analysis.__init__(made, table, recipe, log, provenance)
-        return made
-
-    def with_limits(self, min_group: float | None = None, min_events: int | None = None) -> Self:
-        """The same analysis, with another share of the patients or number of events that each group needs."""
-        other = super().with_limits(min_group, min_events)
-        other.pin = other.reopened_at = None
-        return other
-
-    @property
-    def default_cuts(self) -> Cuts:
-        return self.reopened_at or self.usual_cuts
 
     @property
     def median_follow_up(self) -> float:
-        """By the reverse Kaplan-Meier method, before any censoring at `max_time`."""
+        """The median follow-up by the reverse Kaplan-Meier method, before any censoring at `max_time`."""
         return self._survival("A median follow-up").median_follow_up(self.cohort.patients)
 
     @property
     def flow(self) -> pd.DataFrame:
-        """The rows that were lost at each step from the table to the cohort, and those that were left."""
+        """The number of rows that each step from the table to the cohort excluded, and the number that remained."""
         losses = self.cohort.prepared.flow(self.cohort.lacking)
         return pd.DataFrame([("in the table", 0, len(self.table)), *losses], columns=["reason", "lost", "left"])
 
     def best(self, cuts: int = 2) -> Division:
-        """The allowed division with the largest statistic; of tied ones, that with the lowest cuts.
+        """Find the allowed cut-points with the largest statistic. Of tied ones, the lowest are chosen.
 
         Parameters
         ----------
         cuts : int
-            How many, from 1 to 4.
+            The number of cut-points, from 1 to 4.
 
         Returns
         -------
         Division
-            Its own P and hazard ratios ignore the search. Report those of `test`.
+            Its P value and hazard ratios are not corrected for the search. Report those of `test`.
 
         References
         ----------
@@ -102,35 +77,35 @@ class Analysis(Marker):
         >>> analysis.best(cuts=1).sizes
         (281, 405)
         """
-        return self._logged(self.described(self.best_grouping(cuts)), "best", cuts=cuts)
+        return self.record(Call.of("best", cuts=cuts), self.described(self.search.best_grouping(cuts)))
 
     def at(self, *cuts: Cut) -> Division:
-        """The division at cuts that you chose by eye, whatever its groups' sizes.
+        """Group the patients at cut-points that were selected after inspecting the data, whatever the groups' sizes.
 
         Parameters
         ----------
         *cuts : value or "median"
-            One to four.
+            One to four cut-points.
 
         Returns
         -------
         Division
-            Its test is corrected for the search, like that of the best one.
+            Its test is corrected for the search, like that of the best cut-points.
 
         Examples
         --------
         >>> analysis.at(10, 100).sizes
         (211, 267, 208)
         """
-        return self.described(self.grouping_at(cuts))
+        return self.described(self.search.grouping_at(cuts))
 
     def prespecified(self, *cuts: Cut | Division) -> Division:
-        """The division at cuts that were fixed before these data were seen.
+        """Group the patients at cut-points that were specified before these data were seen.
 
         Parameters
         ----------
         *cuts : value, "median" or Division
-            One to four, or a division that was made on other patients. One that was made on these is refused.
+            One to four cut-points, or a `Division` of other patients. A `Division` of these patients is refused.
 
         Returns
         -------
@@ -143,22 +118,23 @@ class Analysis(Marker):
         True
         """
         division = self.described(self.prespecified_grouping(cuts))
-        return self._logged(division, "prespecified", *division.cuts)
+        return self.record(Call.of("prespecified", *division.cuts), division)
 
     def test(
         self, cuts: Cuts = 2, permutations: int | None = None, seed: int = 0, progress: Progress = True
     ) -> PermutationTest | FixedTest:
-        """The P value to report. Unless the cuts were fixed in advance, it is corrected for the search.
+        """Compute the P value to report. Unless the cut-points were prespecified, it is corrected for the search.
 
         The whole search is repeated on data in which the marker has no effect. Only `prespecified` and `validate` give
-        cuts that need no correction. Their P is a Monte Carlo one, from 9,999 replicates, if a group has few events.
+        cut-points that need no correction. If a group has few events, their P value is from 9,999 Monte Carlo
+        replicates.
 
         Parameters
         ----------
         cuts : int, Division or validation
-            How many to search for, from 1 to 4, or the ones to use.
+            The number of cut-points to search for, from 1 to 4, or the cut-points to use.
         permutations : int, optional
-            How many times. By default 9,999, or 999 for three or four cuts.
+            The number of repetitions. By default 9,999, or 999 for three or four cut-points.
         seed : int
             The same seed gives the same numbers.
         progress : bool or callable
@@ -181,17 +157,13 @@ class Analysis(Marker):
         0.0001
         """
         selection = self._for_inference(cuts)
-        grouping, argument = selection.grouping, self._argument(selection)
-        if grouping.division.is_fixed:
-            return self._logged(FixedTest(self.described(grouping)), "test", cuts=argument)
-        permutations = usual_draws(len(grouping.cuts)) if permutations is None else permutations
-        known = self.known_test(len(grouping.cuts)) if grouping.origin == "search" else None
-        if known is None or (known.permutations, known.seed) != (permutations, seed):
-            with reporting(progress, "Permutations") as report:
-                known = permutation_test(grouping, permutations, seed, report)
-        if grouping.origin == "search":
-            self._tests[len(grouping.cuts)] = known
-        return self._logged(known, "test", cuts=argument, permutations=permutations, seed=seed)
+        grouping, argument = selection.grouping, self.argument_for(selection)
+        if grouping.is_fixed:
+            return self.record(Call.of("test", cuts=argument), FixedTest(self.described(grouping)))
+        permutations = default_permutations(len(grouping.cuts)) if permutations is None else permutations
+        with reporting(progress, "Permutations") as report:
+            test = self.search.test(grouping, permutations, seed, report)
+        return self.record(Call.of("test", cuts=argument, permutations=permutations, seed=seed), test)
 
     def validate(
         self,
@@ -205,19 +177,19 @@ class Analysis(Marker):
         second_event_value: object = None,
         second_competing_value: object = None,
     ) -> Validation:
-        """Find the cuts on some patients, and test them once on others.
+        """Find the cut-points in a training set, and test them once in a validation set.
 
         Parameters
         ----------
         table : DataFrame, optional
             A second cohort, which goes through the same steps as the first. Without it the patients are split.
         cuts : int or Division
-            How many to search for, or the ones to test. The best division of all these patients is searched for again
-            in the training set.
+            The number of cut-points to search for, or the cut-points to test. If they are the best of the whole
+            cohort, the search is repeated in the training set.
         ratio : float, optional
-            The share that goes to training. By default, a half.
+            The share of the patients in the training set. By default, a half.
         seed : int, optional
-            Split at random. Without it, patients are dealt in turn as in the X-tile paper.
+            Split at random. Without it, patients are sampled systematically by follow-up, as in the X-tile paper.
         split : column, optional
             Split by this column instead.
         training : value, optional
@@ -228,7 +200,7 @@ class Analysis(Marker):
         Returns
         -------
         Validation
-            With `p`, `is_reversed`, `cuts`, `membership`, and the divisions `training` and `validation`.
+            With `p`, `is_reversed`, `cuts`, `membership`, and a `Division` of each set: `training` and `validation`.
 
         References
         ----------
@@ -262,29 +234,28 @@ class Analysis(Marker):
             sets = split_by_column(self.cohort, split, training)
         else:
             share = 0.5 if ratio is None else ratio
-            is_training, membership = halves(self.cohort, self.recipe, self.log, share, seed)
+            is_training, membership = self.split(share, seed)
             sets = split_by_ratio(self.cohort, is_training, share, seed)
         if self.recipe.fitted_on == "these":
             sets = sets._replace(method=f"{sets.method}; valid only if the score was fitted without them")
-        result = validate(sets, given or (len(cuts.cuts) if isinstance(cuts, Division) else cuts))
+        result = validate(sets, given or _count(cuts))
         stamps = [] if table is None else [Stamp.of(table, self.recipe.columns)]
         options = {"ratio": ratio, "seed": seed, "split": split, "training": training}
         options |= {"second_event_value": second_event_value, "second_competing_value": second_competing_value}
-        call = Call.of("validate", *stamps, cuts=self._argument(selection) if selection else cuts, **options)
-        self.log.add(self.recipe, call, result, membership)
-        return result
+        call = Call.of("validate", *stamps, cuts=self.argument_for(selection) if selection else cuts, **options)
+        return self.record(call, result, membership)
 
     def cross_validate(
         self, cuts: Cuts = 2, permutations: int = 1999, seed: int = 0, progress: Progress = True
     ) -> CrossValidation:
-        """Group each half by the other's best cuts, and test the groups stratified by half.
+        """Group each half of the cohort by the other half's best cut-points, and test the groups stratified by half.
 
         Parameters
         ----------
         cuts : int
             1 or 2.
         permutations : int
-            How many times the whole procedure is repeated on a shuffled marker.
+            How many times the whole procedure is repeated on a permuted marker.
         seed : int
             The same seed gives the same numbers.
         progress : bool or callable
@@ -305,20 +276,19 @@ class Analysis(Marker):
         True
         """
         self._refuse_if_descriptive()
-        in_first, membership = halves(self.cohort, self.recipe, self.log, 0.5, None)
+        in_first, membership = self.split(0.5, None)
         with reporting(progress, "Cross-validation") as report:
             result = cross_validate(self.cohort, in_first, _count(cuts), permutations, seed, report)
         call = Call.of("cross_validate", cuts=_count(cuts), permutations=permutations, seed=seed)
-        self.log.add(self.recipe, call, result, membership)
-        return result
+        return self.record(call, result, membership)
 
-    def bootstrap(self, cuts: Cuts = 2, resamples: int = 1000, seed: int = 0, progress: Progress = True) -> Bootstrap:
-        """How far the best cuts move when the patients are resampled.
+    def bootstrap(self, cuts: Cuts = 2, resamples: int = DEFAULT_RESAMPLES, seed: int = 0, progress: Progress = True) -> Bootstrap:
+        """Estimate confidence intervals for the best cut-points by repeating the search on bootstrap resamples.
 
         Parameters
         ----------
-        cuts : int
-            How many, from 1 to 4.
+        cuts : int or validation
+            The number of cut-points, from 1 to 4. With the result of `validate`, its training set is resampled.
         resamples : int
             At least 40.
         seed : int
@@ -329,8 +299,8 @@ class Analysis(Marker):
         Returns
         -------
         Bootstrap
-            With each cut's 95% `intervals` and `percentile_intervals`, the resamples that `failed`, and the corrected
-            `hazard_ratios` and `hazard_ratio_intervals`.
+            With each cut-point's 95% `intervals` and `percentile_intervals`, the resamples that `failed`, and the
+            corrected `hazard_ratios` and `hazard_ratio_intervals`.
 
         References
         ----------
@@ -340,22 +310,21 @@ class Analysis(Marker):
         --------
         >>> [(lower, upper)] = analysis.bootstrap(cuts=1).intervals
         """
-        result = self.resample(_count(cuts), resamples, seed, progress)
-        return self._logged(result, "bootstrap", cuts=_count(cuts), resamples=resamples, seed=seed)
-
-    def resample(self, cuts: int, resamples: int = 1000, seed: int = 0, progress: Progress = True) -> Bootstrap:
-        """The same, for a report: it adds nothing to the log."""
-        best = self._for_inference(cuts).grouping
+        selection = self._for_inference(cuts if isinstance(cuts, Validation) else _count(cuts))
         with reporting(progress, "Bootstrap") as report:
-            test = self.ensure_test(cuts, part(report, 0, 0.5)) if self.cohort.outcome.effect_is_ratio else None
-            return bootstrap(best, test, resamples, seed, part(report, 0.5, 1))
+            result = self.search_in(selection.chosen.cohort).bootstrap(_count(cuts), resamples, seed, report)
+        return self.record(
+            Call.of("bootstrap", cuts=self.argument_for(selection), resamples=resamples, seed=seed), result
+        )
+
 
     def adjust(
         self, covariates: Hashable | Sequence[Hashable], cuts: Cuts = 2, *, linear: Hashable | Sequence[Hashable] = ()
     ) -> Adjustment:
-        """The groups' hazard ratios after allowing for covariates, with a check of proportional hazards.
+        """Estimate the groups' hazard ratios after adjusting for covariates, with a check of proportional hazards.
 
-        They are not corrected for the search. For the cut that adds most to covariates, give `XTile` an `adjust_for`.
+        The hazard ratios are not corrected for the search. For the cut-point that adds most to the covariates, give
+        `XTile` an `adjust_for`.
 
         Parameters
         ----------
@@ -363,7 +332,7 @@ class Analysis(Marker):
             A number enters as a straight line or as a restricted cubic spline, whichever has the lower AIC in the model
             without the marker. Other columns enter as categories.
         cuts : int, Division or validation
-            How many to search for, from 1 to 4, or the ones to use.
+            The number of cut-points to search for, from 1 to 4, or the cut-points to use.
         linear : column or list
             Numeric covariates that must enter as a straight line, besides those that `XTile` was given.
 
@@ -383,15 +352,15 @@ class Analysis(Marker):
         """
         selection, names = self._for_inference(cuts), listed(covariates)
         result = adjust(selection.grouping, names, listed(linear))
-        return self._logged(result, "adjust", names, cuts=self._argument(selection), linear=listed(linear) or None)
+        return self.record(Call.of("adjust", names, cuts=self.argument_for(selection), linear=listed(linear) or None), result)
 
     def continuous(self, cuts: Cuts = 2) -> ContinuousFits:
-        """Is a cut needed? The marker's straight-line and spline fits, beside that of the groups.
+        """Compare the model of the groups with models of the marker as a straight line and as a spline.
 
         Parameters
         ----------
         cuts : int, Division or validation
-            How many to search for, from 1 to 4, or the ones to use.
+            The number of cut-points to search for, from 1 to 4, or the cut-points to use.
 
         Returns
         -------
@@ -403,11 +372,11 @@ class Analysis(Marker):
         >>> models = analysis.continuous(cuts=1).models
         """
         selection = self._for_inference(cuts)
-        fits = fit_continuous(selection.grouping, self.ensure_shape(silent))
-        return self._logged(fits, "continuous", cuts=self._argument(selection))
+        fits = fit_continuous(selection.grouping, self.search_in(selection.grouping.cohort).ensure_shape(silent))
+        return self.record(Call.of("continuous", cuts=self.argument_for(selection)), fits)
 
     def shape(self, permutations: int = SHAPE_DRAWS, seed: int = 0, progress: Progress = True) -> Shape:
-        """How many groups the data support, which way the risk goes, and whether there is a jump or only a slope.
+        """Test how many groups the data support, and whether there is a threshold effect or only a continuous trend.
 
         Parameters
         ----------
@@ -421,7 +390,7 @@ class Analysis(Marker):
         Returns
         -------
         Shape
-            With `groups`, `cuts`, `label`, `p_cuts` and a `verdict`. Only `p_jump` speaks for a threshold.
+            With `groups`, `cuts`, `label`, `p_cuts` and a `verdict`. Only `p_jump` is evidence of a threshold effect.
 
         Examples
         --------
@@ -429,23 +398,24 @@ class Analysis(Marker):
         """
         self._refuse_if_descriptive()
         with reporting(progress, "Shape") as report:
-            shape = self.find_shape(check_permutations(permutations), check_seed(seed), report)
-        return self._logged(shape, "shape", permutations=permutations, seed=seed)
+            shape = self.search.shape(check_permutations(permutations), check_seed(seed), report)
+        return self.record(Call.of("shape", permutations=permutations, seed=seed), shape)
 
     def compare(self, *cuts: Cut, progress: Progress = True) -> Comparison:
-        """Named cuts, such as an established one, beside the best division with as many.
+        """Compare given cut-points, such as an established one, with the same number of best cut-points.
 
         Parameters
         ----------
         *cuts : value or "median"
-            One to four.
+            One to four cut-points.
         progress : bool or callable
             A bar, none, or a function that is given the share done.
 
         Returns
         -------
         Comparison
-            With the divisions `best` and `named`, and the number of patients who `moved` between groups.
+            With a `Division` for the `best` and for the `named` cut-points, and the number of patients who `moved`
+            between groups.
 
         Examples
         --------
@@ -453,23 +423,76 @@ class Analysis(Marker):
         62
         """
         self._refuse_if_descriptive()
-        named = self.grouping_at(cuts)
+        named = self.search.grouping_at(cuts)
         with reporting(progress, "Permutations") as report:
-            test = self.ensure_test(len(cuts), report)
-        moved = int(np.count_nonzero(named.groups != self.best_grouping(len(cuts)).groups))
-        return self._logged(Comparison(test, named.division, moved), "compare", *cuts)
+            test = self.search.ensure_test(len(cuts), report)
+        moved = int(np.count_nonzero(named.groups != self.search.best_grouping(len(cuts)).groups))
+        return self.record(Call.of("compare", *cuts), Comparison(test, named.division, moved))
 
     def pairwise(self, cuts: Cuts = 2) -> pd.DataFrame:
-        """The test of each pair of groups, not corrected for choosing the cuts."""
-        return self._for_inference(cuts).grouping.pairwise()
+        """Test each pair of groups. The P values are not corrected for the choice of cut-points."""
+        selection = self._for_inference(cuts)
+        tests = PairwiseTests.of(selection.grouping)
+        return self.record(Call.of("pairwise", cuts=self.argument_for(selection)), tests).to_frame()
 
-    def curves(self, cuts: Cuts = 2, times: Sequence[float] | None = None) -> pd.DataFrame:
-        """Each group's survival, or cumulative incidence, with its 95% interval.
+    def restricted_means(self, cuts: Cuts | None = None, time: float | None = None) -> RestrictedMeans:
+        """Estimate each group's restricted mean survival time, and its difference from the lowest group's.
 
         Parameters
         ----------
         cuts : int, Division or validation
-            How many to search for, from 1 to 4, or the ones to use.
+            The number of cut-points to search for, from 1 to 4, or the cut-points to use.
+        time : float, optional
+            Where the means end, in the data's unit. By default, a round time to which every group was followed.
+
+        Returns
+        -------
+        RestrictedMeans
+            With `time`, `to_frame()`, and `p_proportional` from the test of proportional hazards.
+
+        Examples
+        --------
+        >>> means = analysis.restricted_means(cuts=1, time=1826).to_frame()
+        """
+        selection = self._for_inference(cuts)
+        means = restricted_means(selection.grouping, time)
+        return self.record(Call.of("restricted_means", cuts=self.argument_for(selection), time=time), means)
+
+    def groups(self, cuts: Cuts | None = None) -> pd.DataFrame:
+        """The table with each analysed patient's group, and with the reason why any row was excluded."""
+        grouping, validation = self.select(cuts)
+        is_split = validation is not None and not validation.is_separate
+        cohort = self.cohort if is_split else grouping.cohort
+        prepared, analysed = cohort.prepared, cohort.prepared.rows[cohort.patients.row]
+        groups, reasons = np.full((2, len(prepared.whole)), None, object)
+        groups[analysed] = np.array(grouping.names)[grouping.groups_in(cohort)]
+        for reason, rows in prepared.exclusions:
+            reasons[rows] = reason
+        for lacked, rows in cohort.lacking.items():
+            reasons[prepared.rows[rows]] = lack_of(lacked)
+        columns = {f"{self.marker}_group": groups}
+        if validation is not None and is_split:
+            columns["set"] = validation.membership.to_numpy()
+        if analysed.size < len(prepared.whole):
+            columns["left_out"] = reasons
+        return with_columns(prepared.measured.table, columns)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The cut-points of the triangle, each with its statistic and whether the limits on the groups allow it."""
+        triangle = self.search.triangle
+        b, a = np.tril_indices(triangle.cuts.size)
+        cuts = np.array([self.cohort.scale.to_cut(self.cohort.cut_value(cut)) for cut in triangle.cuts])
+        allowed = triangle.allowed(limits_for(self.n, 2, self.recipe))[b, a]
+        columns = {"low_cut": cuts[a], "high_cut": cuts[b], "statistic": triangle.statistic[b, a], "allowed": allowed}
+        return pd.DataFrame(columns)
+
+    def curves(self, cuts: Cuts = 2, times: Sequence[float] | None = None) -> pd.DataFrame:
+        """Estimate each group's survival, or cumulative incidence, with its 95% interval.
+
+        Parameters
+        ----------
+        cuts : int, Division or validation
+            The number of cut-points to search for, from 1 to 4, or the cut-points to use.
         times : list of float, optional
             By default, each step of the curves.
 
@@ -496,104 +519,17 @@ class Analysis(Marker):
             )
         return pd.concat(frames, names=["group"])
 
-    def asked(self, cuts: Cuts) -> Selection:
-        """A selection that the user has asked to see, and that is therefore in the log."""
-        selection = self.select(cuts)
-        if selection.grouping.origin in ("search", "prior"):
-            self.log.add(self.recipe, self.call_for(selection), self.described(selection.grouping))
-        return selection
 
-    def has_p(self, selection: Selection) -> bool:
-        """Whether `test` has something to add. A validation has its own P."""
-        grouping, validation = selection
-        return validation is None and not self.descriptive and (grouping.is_allowed or grouping.division.is_fixed)
 
-    def runs_about(self, selection: Selection) -> list[Run]:
-        """What was asked under this recipe that belongs beside a selection."""
-        return [run for run in self.log.under(self.recipe) if run.result.concerns(selection.grouping.division)]
 
-    def code(self, cuts: Cuts | None = None) -> str:
-        """A short script that gives the numbers again: for `cuts`, or else the pin, or else the last asked for."""
-        if cuts is None and self.pin is not None:
-            return self.script_for(self.pin)
-        asked = self.log.latest(self.recipe, lambda run: run.call.method in ("best", "test", "prespecified"))
-        last: Any = getattr(asked.result, "division", asked.result) if asked else None
-        return self.script_for(self.select(cuts or self.reopened_at or last or self.usual_cuts))
 
-    def script_for(self, selection: Selection, unasked: Sequence[Call] = ()) -> str:
-        grouping, calls = selection.grouping, [self.call_for(selection)]
-        if self.has_p(selection):
-            test = None if grouping.division.is_fixed else self.known_test(len(grouping.cuts))
-            draws = {"permutations": test.permutations, "seed": test.seed} if test else {}
-            calls.append(Call.of("test", cuts=self._argument(selection), **draws))
-        calls += [run.call for run in self.runs_about(selection) if run.call.method not in ("best", "test")]
-        if self.horizon is not None and selection.grouping.curves:
-            calls.append(Call.of("curves", cuts=self._argument(selection), times=[self.horizon]))
-        return script(self._opening(), "analysis", [*calls, *unasked])
 
-    def save(self, path: FilePath) -> Path:
-        """Write the recipe, the pin and the log as JSON, for `reopen`. The file holds no patient's row."""
-        return write_whole(path, self.saved_work().to_json().encode())
 
-    def saved_work(self) -> SavedWork:
-        pin = self.pin or (self.select(self.reopened_at) if self.reopened_at else None)
-        tables = {"table": self._stamp()}
-        return SavedWork(
-            self.recipe, tables, pin and self.call_for(pin), tuple(self.log), self.provenance.notes, self.horizon
-        )
 
-    @classmethod
-    def reopened(cls, saved: SavedWork, table: pd.DataFrame, cohorts: Sequence[pd.DataFrame] = ()) -> Self:
-        """Whatever was run under the saved recipe is run again, where the tables allow. The rest stays in the log."""
-        assert isinstance(saved.recipe, CutRecipe)
-        analysis = cls.of(table, saved.recipe, provenance=Provenance(saved.notes))
-        caveat = "on an earlier version of the table" if saved.tables["table"].changes(table) else ""
-        found = saved.second_tables(cohorts)
-        for run in saved.runs:
-            lacking = [stamp.name or "a second cohort" for stamp in run.call.stamps if stamp not in found]
-            if run.recipe == saved.recipe and not lacking:
-                if run.membership is not None:  # The repeated call finds its split in the log.
-                    analysis.log.add(run.recipe, run.call, run.result, run.membership)
-                run.call.run(analysis, found.__getitem__)
-                continue
-            why = f"as saved, and not repeated for want of {lacking[0]}" if lacking else caveat
-            result = replace(Recorded.of(run.result), caveat=why) if why else run.result
-            analysis.log.add(run.recipe, run.call, result, run.membership)
-        if saved.pin is not None and all(stamp in found for stamp in saved.pin.stamps):
-            analysis.reopened_at = saved.pin.run(analysis, found.__getitem__)
-        analysis.horizon = saved.horizon
-        return analysis
 
-    def repeat_recorded(self) -> None:
-        """Work out again whatever the log holds only as text, unless it needs a second table."""
-        for run in self.log.under(self.recipe):
-            if isinstance(run.result, Recorded) and not run.call.stamps:
-                run.call.run(self, lambda _: None)
 
-    def sentences(self) -> list[str]:
-        runs = [run for run in self.log.under(self.recipe) if isinstance(run.result, Recorded)]
-        names = dict.fromkeys(stamp.name or "a second cohort" for run in runs for stamp in run.call.stamps)
-        lacking = [
-            f"The saved work also used {name}. Its results are not shown until it is given again." for name in names
-        ]
-        return [*super().sentences(), *lacking]
 
-    def _stamp(self) -> Stamp:
-        calls = [run.call for run in self.log.under(self.recipe)]
-        covariates = [name for call in calls if call.method == "adjust" for name in call.values[0]]
-        splits = [call.option("split") for call in calls if call.option("split") is not None]
-        return Stamp.of(self.table, [*self.recipe.columns, *covariates, *splits])
 
-    def _opening(self) -> list[str]:
-        recipe, is_saved = self.recipe, has_saved_split(self.cohort, self.recipe, self.log)
-        if self.provenance.opening is not None:
-            limits = {"min_group": recipe.min_group, "min_events": recipe.min_events}
-            lines = [*self.provenance.opening(), assignment("analysis", "analysis.with_limits", [], limits)]
-            return [*lines, *[OTHER_SPLIT] * is_saved]
-        if is_saved:
-            return [self._stamp().script_line("table"), *reopening_lines("analysis")]
-        arguments = {"marker": recipe.marker} | recipe.arguments()
-        return [self._stamp().script_line("table"), assignment("analysis", "xt.XTile", ["table"], arguments)]
 
     def _second_cohort(self, table: pd.DataFrame, event_value: object, competing_value: object) -> Cohort:
         recipe = self.recipe
@@ -611,15 +547,9 @@ class Analysis(Marker):
             cohort.outcome.refuse_other_unit(self.cohort, cohort, Option("max_time", recipe.max_time))
         return cohort
 
-    def _argument(self, selection: Selection) -> int | Call:
-        call = self.call_for(selection)
-        return call.option("cuts") if call.method == "best" else call
 
-    def _logged(self, result: AnyResult, method: str, *values: Any, **options: Any) -> AnyResult:
-        self.log.add(self.recipe, Call.of(method, *values, **options), result)
-        return result
 
-    def _for_inference(self, cuts: Cuts) -> Selection:
+    def _for_inference(self, cuts: Cuts | None) -> Selection:
         self._refuse_if_descriptive()
         return self.select(cuts)
 

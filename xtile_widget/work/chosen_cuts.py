@@ -16,27 +16,21 @@ from xtile_widget.work.log import Log, Run
 from xtile_widget.work.membership import TRAINING
 
 
-def check_cuts(analyses: Iterable[Analysis], sets: Sets, log: Log, before: Sets | None) -> list[str]:
-    """Refuse cut-points whose history contradicts their rule, and return what had to be assumed of that history.
-
-    `before` has the sets of the study that was on show, if it was of another table.
-    """
-    recipe, assumed = sets.options, []
-    for analysis in analyses:
-        chosen = recipe.setting("chosen", analysis.marker)
-        if chosen and before is not None and before.options.setting("chosen", analysis.marker) == chosen:
-            _refuse_inspected_table(analysis.marker, recipe, sets, before)
-        _refuse_relabelled(analysis, recipe, log)
-        assumed += _check_independence(analysis, recipe, sets, log)
+def check_cuts(searches: Mapping[Hashable, CutPointSearch], sets: Sets, log: Log) -> list[str]:
+    """Refuse cut-points whose history contradicts their rule, and return what had to be assumed of that history."""
+    assumed = []
+    for marker, search in searches.items():
+        _refuse_relabelled(marker, search, sets.options, log)
+        assumed += _check_independence(marker, search.cohort.scale, sets, log)
     return assumed
 
 
-def _check_independence(analysis: Analysis, recipe: StudyOptions, sets: Sets, log: Log) -> list[str]:
+def _check_independence(marker: Hashable, scale: Scale, sets: Sets, log: Log) -> list[str]:
     """Refuse validation patients whom the analyst saw, or say that this could not be checked.
 
     The analyst saw the training sets of the first study that used these cut-points, and of the one on show before it.
     """
-    marker, scale = analysis.marker, analysis.cohort.scale
+    recipe = sets.options
     cuts, studies = _values(recipe, "chosen", marker, scale), _studies_of(marker, log)
     if not cuts or sets.validation is None or sets.is_separate:
         return []
@@ -62,26 +56,29 @@ def _check_independence(analysis: Analysis, recipe: StudyOptions, sets: Sets, lo
     return []
 
 
-def _refuse_inspected_table(marker: Hashable, recipe: StudyOptions, sets: Sets, before: Sets) -> None:
-    """For cut-points that were selected in a study of another table, whose sets were those of `before`."""
-    if sets.validation is not None:
-        try:
-            refuse_shared_patients(before.training.cohort_of(marker), sets.validation.cohort_of(marker))
-        except InputError:
-            raise _not_independent(marker, recipe, "some of the patients") from None
+def refuse_inspected_table(sets: Sets, before: Sets) -> None:
+    """Refuse selected cut-points that come from a study of another table, if it trained on these validation patients."""
+    recipe = sets.options
+    for marker in recipe.markers:
+        chosen = recipe.setting("chosen", marker)
+        if sets.validation is not None and chosen and before.options.setting("chosen", marker) == chosen:
+            try:
+                refuse_shared_patients(before.training.cohort_of(marker), sets.validation.cohort_of(marker))
+            except InputError:
+                raise _not_independent(marker, recipe, "some of the patients") from None
 
 
-def _refuse_relabelled(analysis: Analysis, recipe: StudyOptions, log: Log) -> None:
+def _refuse_relabelled(marker: Hashable, search: CutPointSearch, recipe: StudyOptions, log: Log) -> None:
     """Cut-points are not prespecified if an earlier study of these patients selected them or searched for them."""
-    marker, scale = analysis.marker, analysis.cohort.scale
+    scale = search.cohort.scale
     if not (cuts := _values(recipe, "fixed", marker, scale)) or recipe.setting("chosen", marker):
         return
     for earlier in (run.recipe for run in _studies_of(marker, log)):
         chosen, fixed = (_values(earlier, rule, marker, scale) for rule in ("chosen", "fixed"))
         if fixed == cuts and not chosen:
             return
-        is_searched = not chosen and not fixed and len(cuts) <= analysis.most_cuts
-        if chosen == cuts or (is_searched and analysis.best_grouping(len(cuts)).cuts == cuts):
+        is_searched = not chosen and not fixed and len(cuts) <= search.most_cuts
+        if chosen == cuts or (is_searched and search.best_grouping(len(cuts)).cuts == cuts):
             how = "after inspecting the data" if chosen else "by the search"
             raise InputError(
                 f"In an earlier study of these patients, {quote(marker)} was cut at "

@@ -24,7 +24,6 @@ from xtile_widget.data.preparing import Prepared, prepare
 from xtile_widget.data.values.questions import CodeQuestion
 from xtile_widget.studies.sets import read_patients, read_sets
 from xtile_widget.studies.variables import read_covariate
-from xtile_widget.work.halves import halving_of
 from xtile_widget.work.log import Run
 from xtile_widget.work.membership import Membership, as_before
 from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe
@@ -46,11 +45,13 @@ def _may_raise_a_question(recipe: CutOptions) -> bool:
     return any(is_named_like_a_score(name, recipe) or is_named_like_groups(name) for name in names)
 
 
-def migrated(run: Run) -> Run:
+def migrated(run: Run, work: Options) -> Run:
+    """`work` is the recipe that was saved. The analyses of a screen's markers did not record that screen."""
     call = run.call
     if call.method == "adjust":
         call = replace(call, options=(*call.options, ("linear", call.values[0])))
-    return replace(run, recipe=as_saved(run.recipe), call=call)
+    is_of_screened_marker = isinstance(work, ScreenRecipe) and isinstance(run.recipe, CutRecipe)
+    return replace(run, recipe=as_saved(run.recipe), call=call, parent=work if is_of_screened_marker else None)
 
 
 def with_values_as_read(recipe: Preparation, table: pd.DataFrame) -> Preparation:
@@ -91,7 +92,7 @@ def split_of(run: Run, work: Options, table: pd.DataFrame, expression: pd.DataFr
         for name in recipe.covariates:
             columns.append(read_covariate(prepared, name, recipe, bool(recipe.setting("reference", name)), rows).values)
         return _assigned(prepared, patients, [each[patients.row] for each in columns], recipe.ratio, recipe.seed)
-    if isinstance(recipe, CutRecipe) and (halving := halving_of(run.call)) is not None:
+    if isinstance(recipe, CutRecipe) and (settings := split_settings(run.call)) is not None:
         if isinstance(work, ScreenRecipe):
             markers = work.apply(table, expression)
             table = markers.table_for(int(np.argmax(markers.names == recipe.marker)))
@@ -103,7 +104,7 @@ def split_of(run: Run, work: Options, table: pd.DataFrame, expression: pd.DataFr
         treatment = patients.terms[:, : recipe.treatment is not None]
         stratum: Ints = cross_strata(strata, len(prepared.table))[patients.row]
         patients = patients._replace(stratum=stratum, is_falling=False)
-        return _assigned(prepared, patients, [*treatment.T, *terms.T, cohort.marker], *halving)
+        return _assigned(prepared, patients, [*treatment.T, *terms.T, cohort.marker], *settings)
     return None
 
 

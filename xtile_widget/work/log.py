@@ -1,4 +1,4 @@
-"""The record of what the user asked for. It is no cache: a picture, or a slider passing a value, adds nothing."""
+"""The record of what the user asked for. It is not a cache: drawing a figure or moving a slider adds nothing."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -23,8 +23,8 @@ class Call:
 
     @classmethod
     def of(cls, method: str, *values: Any, **options: Any) -> Self:
-        given = tuple((name, _frozen(value)) for name, value in options.items() if value is not None)
-        return cls(method, tuple(map(_frozen, values)), given)
+        given = tuple((name, _as_tuple(value)) for name, value in options.items() if value is not None)
+        return cls(method, tuple(map(_as_tuple, values)), given)
 
     def option(self, name: str) -> Any:
         return dict(self.options).get(name)
@@ -39,39 +39,42 @@ class Call:
         def spell(value: Any) -> str:
             if isinstance(value, Call):
                 return value.code(owner, variables)
-            return variables[value] if isinstance(value, Stamp) else repr(_thawed(value))
+            return variables[value] if isinstance(value, Stamp) else repr(as_list(value))
 
         arguments = [*map(spell, self.values), *(f"{name}={spell(value)}" for name, value in self.options)]
         return f"{owner}.{self.method}({', '.join(arguments)})"
 
-    def run(self, owner: object, find_table: Callable[[Stamp], pd.DataFrame]) -> Any:
-        def evaluate(value: Any) -> Any:
-            if isinstance(value, Call):
-                return value.run(owner, find_table)
-            return find_table(value) if isinstance(value, Stamp) else _thawed(value)
-
-        options = {name: evaluate(value) for name, value in self.options}
-        return getattr(owner, self.method)(*map(evaluate, self.values), **options)
 
 
-def _frozen(value: Any) -> Any:
-    return tuple(map(_frozen, value)) if isinstance(value, list | tuple) else plain(value)
+def _as_tuple(value: Any) -> Any:
+    value = plain(value)
+    return tuple(map(_as_tuple, value)) if isinstance(value, Iterable) and not isinstance(value, str) else value
 
 
-def _thawed(value: Any) -> Any:
-    return list(map(_thawed, value)) if isinstance(value, tuple) else value
+def as_list(value: Any) -> Any:
+    """An argument of a `Call` as a user would pass it."""
+    return list(map(as_list, value)) if isinstance(value, tuple) else value
+
+
+def split_settings(call: Call) -> tuple[float, int | None] | None:
+    """The ratio and the seed by which a call splits the patients, if it does."""
+    if call.method == "cross_validate":
+        return 0.5, None
+    if call.method == "validate" and not call.stamps and call.option("split") is None:
+        return call.option("ratio") or 0.5, call.option("seed")
+    return None
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Recorded(Result):
-    """What a result said, as saved work keeps it. It stands in for one that cannot be worked out again."""
+    """The text of a result, as saved work keeps it. It takes the place of a result that is not computed again."""
 
     heading: str
     line: str
     texts: tuple[str, ...]
     method_sentences: tuple[str, ...]
     table: dict[str, Any] | None
-    caveat: str = ""  # Why it is no longer a result of the tables at hand.
+    caveat: str = ""  # Why the text does not describe the present tables, if it does not.
 
     @classmethod
     def of(cls, result: Result) -> Self:
@@ -117,38 +120,57 @@ class Recorded(Result):
 
 @dataclass(frozen=True, eq=False)
 class Run:
+    """A request and its result. `recipe` and `parent` say which analysis, and so which patients, it was asked of."""
+
     recipe: Options
     call: Call
     result: Result
     membership: Membership | None = None  # Of a study, or of a validation that split the patients by a ratio.
+    parent: Options | None = None
+
+    @property
+    def request(self) -> tuple[Options, Options | None, Call]:
+        return self.recipe, self.parent, self.call
 
 
 class Log:
-    """Append-only. All the work on one table shares a log, since no P allows for the other things that were tried."""
+    """All the work on one table shares a log, because no P value allows for the other analyses that were tried.
+
+    Nothing is ever removed. `tables` has the second cohorts that were supplied for the calls of saved work.
+    """
 
     def __init__(self, runs: Iterable[Run] = ()) -> None:
         self._runs = list(runs)
+        self.tables: dict[Stamp, Table] = {}
 
-    def add(self, recipe: Options, call: Call, result: Result, membership: Membership | None = None) -> None:
-        self._runs.append(Run(recipe, call, result, membership))
+    def add(self, run: Run) -> None:
+        self._runs.append(run)
 
     @property
     def history(self) -> list[Run]:
-        """Every request in its order, repeated ones too."""
+        """Every request in its order, including those that were made again."""
         return self._runs[:]
 
     def __iter__(self) -> Iterator[Run]:
-        """Each distinct request once, where it was last made."""
-        seen: list[tuple[Options, Call]] = []
-        latest = []
-        for run in reversed(self._runs[:]):
-            if (run.recipe, run.call) not in seen:
-                seen.append((run.recipe, run.call))
-                latest.append(run)
-        return reversed(latest)
+        """Each distinct request once, at the place where it was last made."""
+        latest: dict[object, Run] = {}
+        for run in reversed(self.history):
+            latest.setdefault(run.request, run)
+        return reversed(latest.values())
 
-    def under(self, recipe: Options) -> list[Run]:
-        return [run for run in self if run.recipe == recipe]
+    def supply(self, tables: Sequence[Table]) -> None:
+        """Remember each of these tables that a logged call has used."""
+        fingerprints = dict.fromkeys(each for run in self for each in run.call.stamps if each not in self.tables)
+        self.tables |= {each: table for each in fingerprints for table in tables if each.changes(table) is None}
 
-    def latest(self, recipe: Options, wanted: Callable[[Run], bool]) -> Run | None:
-        return next((run for run in reversed(self._runs[:]) if wanted(run) and run.recipe == recipe), None)
+    def has_tables_of(self, call: Call) -> bool:
+        return all(each in self.tables for each in call.stamps)
+
+    @contextmanager
+    def repeating(self, saved: Run | None) -> Iterator[list[Run]]:
+        """The last run that the block adds takes the place of a `saved` one, and is then put in the yielded list."""
+        count, added = len(self._runs), list[Run]()
+        yield added
+        if saved is not None and len(self._runs) > count:
+            added.append(self._runs.pop())
+            self._runs = [added[0] if run.request == saved.request else run for run in self._runs]

@@ -1,102 +1,109 @@
-"""One marker under one recipe: its cohort, its searches and what has been worked out about them."""
+"""One marker under one recipe: its cohort, the selected cut-points, and how the work is saved and scripted."""
 
-import copy
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import pairwise
-from typing import Any, NamedTuple, Self
-
-import numpy as np
-import pandas as pd
-
-from xtile_widget.core.decimals import typed_number
-from xtile_widget.core.errors import InputError, list_all, quote
-from xtile_widget.core.parallel import OnProgress, part
-from xtile_widget.core.results import Result
-from xtile_widget.cutpoints.cohort import Cohort
-from xtile_widget.cutpoints.division import Division, Origin
-from xtile_widget.cutpoints.fitted import FITTED_HERE, refuse_searched_groups, refuse_unexplained_scores
-from xtile_widget.cutpoints.grouping import Grouping
-from xtile_widget.cutpoints.inference.overlap import was_chosen_on
-from xtile_widget.cutpoints.inference.permutation import PermutationTest, permutation_test
-from xtile_widget.cutpoints.inference.shape import SHAPE_DRAWS, Shape, find_shape
 from xtile_widget.cutpoints.inference.validation import Validation
-from xtile_widget.cutpoints.limits import MOST_CUTS, checked_limits, limits_for, most_cuts
-from xtile_widget.cutpoints.scale import Cut
-from xtile_widget.cutpoints.triangle import Triangle, build_triangle
-from xtile_widget.work.log import Call, Log
-from xtile_widget.work.recipes import CutRecipe
-from xtile_widget.work.stamps import subject_of
 
 Cuts = int | Division | Validation
-"""A number of cuts for the best division with so many, a division, or the result of `validate`."""
-
-_FEWEST_VALUES_FOR_A_COINCIDENCE = 10
-_MOST_PATIENTS_FOR_A_LONG_SEARCH = 50_000  # With more, a search for three or four cut-points can take seconds.
-_SAME_AS_THE_SEARCH = (
-    "A search of these patients gives the same groups. If that is how the cut-points were chosen, they are not "
-    "prespecified, and their uncorrected P value is too small."
-)
-
-
-def usual_draws(cuts: int) -> int:
-    """A search for three or four cuts takes tens of times longer."""
-    return 9999 if cuts <= 2 else 999
+"""The number of cut-points to search for, a `Division`, or the result of `validate`."""
 
 
 class Selection(NamedTuple):
-    """What is on show. With a `validation`, the grouping is of its validation set."""
+    """The grouping on show. With a `validation`, it is a grouping of the validation set."""
 
     grouping: Grouping
     validation: Validation | None = None
 
+    @property
+    def cuts(self) -> Cuts:
+        """The selection as the public methods take it."""
+        return self.validation or self.grouping.division
+
+    @property
+    def chosen(self) -> Grouping:
+        """The grouping of the patients on whom the cut-points were chosen."""
+        return self.validation.found if self.validation else self.grouping
+
 
 @dataclass(frozen=True)
 class Provenance:
-    """Where a marker came from, if not from a column of the user's: a screen or a signature."""
+    """Where a marker came from, if a study, a screen or a signature supplied it."""
 
     notes: tuple[str, ...] = ()
-    opening: Callable[[], list[str]] | None = None  # The lines of Python that define `analysis`.
-    label: str | None = None  # What its heading calls it, such as a gene with its probe.
-    failed_q: float | None = None  # Its q, if a screen found it to be no hit.
+    opening_lines: Callable[[], list[str]] | None = None  # The lines of Python that define `analysis`.
+    label: str | None = None  # The marker's name in headings, such as a gene with its probe.
+    failed_q: float | None = None  # The marker's q value, if it was not significant in its screen.
 
 
-class Marker(Result):
-    """Nothing here adds to the log, so screens and figures may ask freely."""
+class MarkerWork(Work, Result):
+    """The state behind `Analysis`, which adds the public analyses.
+
+    Attributes
+    ----------
+    pin : Selection or None
+        What an explorer last had pinned. It is saved with the work.
+    reopened_at : Cuts or None
+        The pin of reopened work, which is used wherever no cut-points are given.
+    horizon : float or None
+        The time at which an explorer last showed survival. It is saved with the work.
+    """
+
+    function, variable = "xt.XTile", "analysis"
 
     def __init__(
-        self, table: pd.DataFrame, recipe: CutRecipe, log: Log | None = None, provenance: Provenance | None = None
+        self,
+        search: CutPointSearch,
+        log: Log | None = None,
+        provenance: Provenance | None = None,
+        parent: Options | None = None,
     ) -> None:
-        self._start(recipe.apply(table), log, provenance)
+        self.search, self.cohort, self.parent = search, search.cohort, parent
+        self.recipe: CutRecipe = cast(CutRecipe, search.cohort.options)
+        self.log, self.provenance = Log() if log is None else log, provenance or Provenance()
+        self.pin: Selection | None = None
+        self.reopened_at: Cuts | None = None
+        self.horizon: float | None = None
+        self._searches = {self.cohort: search}
+        checked_limits(self.cohort, 1)
         if provenance is None and not self.descriptive:
-            refuse_searched_groups(self.cohort.prepared.table, [self.marker], recipe)
-            refuse_unexplained_scores([self.marker], recipe)
+            refuse_searched_groups(self.cohort.prepared.table, [self.marker], self.recipe)
+            refuse_unexplained_scores([self.marker], self.recipe)
 
     @classmethod
-    def on(cls, cohort: Cohort, provenance: Provenance) -> Self:
-        """For patients who have been read already, such as a study's training set."""
+    def of(
+        cls,
+        search: CutPointSearch,
+        log: Log | None = None,
+        provenance: Provenance | None = None,
+        parent: Options | None = None,
+    ) -> Self:
+        """Like the constructor, whose arguments `XTile` replaces with its public ones."""
         made = cls.__new__(cls)
-        made._start(cohort, None, provenance)
+        MarkerWork.__init__(made, search, log, provenance, parent)
         return made
 
-    def _start(self, cohort: Cohort, log: Log | None, provenance: Provenance | None) -> None:
-        self.cohort = cohort
-        checked_limits(self.cohort, 1)
-        self.log, self.provenance = Log() if log is None else log, provenance or Provenance()
-        self._best: dict[int, Grouping] = {}
-        self._tests: dict[int, PermutationTest] = {}
-        self._shape: Shape | None = None
+    @classmethod
+    def run(cls, recipe: CutRecipe, tables: Tables, report: OnProgress = silent, log: Log | None = None) -> Self:
+        return cls.of(CutPointSearch(recipe.apply(tables["table"])), log)
 
-    @property
-    def recipe(self) -> CutRecipe:
-        assert isinstance(self.cohort.options, CutRecipe)
-        return self.cohort.options
+    def with_limits(self, min_group: float | None = None, min_events: int | None = None) -> Self:
+        """The same analysis, with another share of the patients or number of events that each group needs."""
+        given: dict[str, Any] = {"min_group": min_group, "min_events": min_events}
+        recipe = replace(self.recipe, **{name: value for name, value in given.items() if value is not None})
+        other = self.of(self.search.with_limits(recipe), self.log, self.provenance, self.parent)
+        other.horizon = self.horizon
+        return other
 
     @property
     def table(self) -> pd.DataFrame:
-        """As the user gave it."""
+        """The table as the user gave it."""
         return self.cohort.prepared.whole
+
+    @property
+    def tables(self) -> Tables:
+        return {"table": self.table}
+
+    @property
+    def unused_options(self) -> Collection[str]:
+        return () if self.cohort.outcome.competing_reading else ("hazard",)
 
     @property
     def marker(self) -> Hashable:
@@ -104,175 +111,231 @@ class Marker(Result):
         return self.recipe.marker
 
     @property
-    def descriptive(self) -> str | None:
-        """Why no P value is given, if none is."""
-        return self.recipe.descriptive or (FITTED_HERE if self.recipe.fitted_on == "these" else None)
-
-    @property
     def n(self) -> int:
-        """The patients who were analysed."""
+        """The number of patients who were analysed."""
         return self.cohort.n
 
     @property
     def events(self) -> int:
-        """The events among the analysed patients."""
+        """The number of events among the analysed patients."""
         return self.cohort.events
 
     @property
     def left_out(self) -> dict[str, int]:
-        """The rows that were not analysed, by the first part that each lacks."""
+        """The number of excluded rows, by the first value that each lacks."""
         return self.cohort.left_out
 
     @property
-    def most_cuts(self) -> int:
-        """4, or fewer where the limits leave no room for so many groups."""
-        return most_cuts(self.cohort)
-
-    @property
-    def usual_cuts(self) -> int:
-        return min(self.most_cuts, 2)
-
-    @cached_property
-    def triangle(self) -> Triangle:
-        return build_triangle(self.cohort)
+    def descriptive(self) -> str | None:
+        """The reason why no P value is given, if there is one."""
+        return self.recipe.descriptive or (FITTED_HERE if self.recipe.fitted_on == "these" else None)
 
     @property
     def subject(self) -> str:
-        """The columns, the subgroup and the file."""
+        """The marker, the outcome, the subgroup and the file."""
         what = f"{self.provenance.label or self.marker} against {self.cohort.outcome.subject}"
         return subject_of(what, self.cohort.prepared.subgroup, self.table)
 
-    def with_limits(self, min_group: float | None = None, min_events: int | None = None) -> Self:
-        """The same analysis under other limits. Reports of either list what was run on both."""
-        given: dict[str, Any] = {"min_group": min_group, "min_events": min_events}
-        limits = {name: value for name, value in given.items() if value is not None}
-        other = copy.copy(self)
-        other._start(self.cohort.with_options(replace(self.recipe, **limits)), self.log, self.provenance)
-        return other
+    def sentences(self) -> list[str]:
+        notes = [*self.provenance.notes, *self.cohort.description, *filter(None, [self.descriptive])]
+        if self.recipe.fitted_on == "others":
+            notes.append(f"The analyst stated that {self.marker} was not fitted to these patients' outcomes.")
+        return [f"X-tile analysis of {self.subject}", *notes, *self.absent_table_sentences()]
 
-    def best_grouping(self, cuts: int) -> Grouping:
-        limits = checked_limits(self.cohort, cuts)
-        if cuts not in self._best:
-            self._best[cuts] = Grouping.best(self.cohort, limits)
-        return self._best[cuts]
+    # Selecting cut-points.
 
-    def grouping_at(self, cuts: Sequence[Cut], origin: Origin = "hand") -> Grouping:
-        """Cuts by hand that are those of a best division, once that is known, are that division."""
-        cohort = self.cohort
-        if not 1 <= len(cuts) <= MOST_CUTS:
-            raise InputError(f"Give one to four cuts, not {len(cuts)}.")
-        values = tuple(map(self._cut_value, cuts))
-        if any(lower >= upper for lower, upper in pairwise(values)):
-            raise InputError(f"Each cut must be below the next, but they are {list_all(cuts)}.")
-        if len({0, *map(cohort.cut_index, values), cohort.values.size}) < len(values) + 2:
-            lowest, highest = (cohort.scale.to_cut(cohort.values[end]) for end in (0, -1))
-            raise InputError(
-                f"Cutting {quote(self.marker)} at {list_all(cuts)} leaves a group empty. Its values "
-                f"run from {lowest} to {highest}, and a value equal to a cut goes to the lower group."
-            )
-        best = self._best.get(len(values)) if origin == "hand" else None
-        return best if best is not None and best.cuts == values else Grouping(cohort, values, origin)
+    @property
+    def default_cuts(self) -> Cuts:
+        return self.reopened_at or self.search.default_cuts
 
-    def select(self, cuts: Cuts) -> Selection:
+    def search_in(self, cohort: Cohort) -> CutPointSearch:
+        """The searches of the whole cohort, or of a training or validation set."""
+        return self._searches.setdefault(cohort, CutPointSearch(cohort))
+
+    def select(self, cuts: Cuts | None = None) -> Selection:
+        cuts = self.default_cuts if cuts is None else cuts
         if isinstance(cuts, Validation):
             if cuts.found.cohort.prepared is not self.cohort.prepared or cuts.found.cohort.options != self.recipe:
                 raise InputError("That validation belongs to another analysis.")
             return Selection(cuts.tested, cuts)
         if not isinstance(cuts, Division):
-            return Selection(self.best_grouping(cuts))
+            return Selection(self.search.best_grouping(cuts))
         if cuts.origin == "prior":
             return Selection(self.prespecified_grouping([cuts]))
-        # An overlap of patients can be missed, so only the user's word makes cut-points prespecified.
+        # An overlap of patients can be missed, so only the user's statement makes cut-points prespecified.
         cuts.refuse_old_fractions(self.cohort.prepared.table[self.marker])
-        if cuts.is_best and len(cuts.cuts) <= self.most_cuts:
-            self.best_grouping(len(cuts.cuts))
-        return Selection(self.grouping_at(cuts.cuts))
+        if cuts.is_best and len(cuts.cuts) <= self.search.most_cuts:
+            self.search.best_grouping(len(cuts.cuts))
+        return Selection(self.search.grouping_at(cuts.cuts))
+
+    def select_and_record(self, cuts: Cuts | None = None) -> Selection:
+        """A selection that the user has asked to see. A search or prespecified cut-points then enter the log."""
+        selection = self.select(cuts)
+        if selection.grouping.origin in ("search", "prior"):
+            self.record(self.call_for(selection), self.described(selection.grouping))
+        return selection
 
     def prespecified_grouping(self, cuts: Sequence[Cut | Division]) -> Grouping:
-        """The user's word is taken, unless a division shows that it was chosen on some of these patients."""
+        """The user's statement is accepted, unless a `Division` shows that it was chosen on these patients."""
         divisions = [cut for cut in cuts if isinstance(cut, Division)]
         for division in divisions:
             division.refuse_old_fractions(self.cohort.prepared.table[self.marker])
             if was_chosen_on(division, self.cohort):
                 raise InputError(
-                    f"The cuts at {division.cuts_text} were chosen on these patients, so they are not prespecified."
+                    f"The cut-points {division.cuts_text} were chosen on these patients, so they are not prespecified."
                 )
         values = [each for cut in cuts for each in (cut.cuts if isinstance(cut, Division) else [cut])]
-        return replace(self.grouping_at(values, "prior"), chosen_on=divisions[0].sketches if divisions else ())
+        return replace(self.search.grouping_at(values, "prior"), chosen_on=divisions[0].sketches if divisions else ())
+
+    def described(self, grouping: Grouping) -> Division:
+        """The grouping's `Division`, with any caution, and without P values if the analysis is descriptive."""
+        division = grouping.division
+        if self.descriptive and grouping.origin != "training":  # A fitted score has not seen a validation set.
+            return division.without_inference(self.descriptive)
+        cautions = self.coincidence_cautions(grouping)
+        return replace(division, notes=(*cautions, *division.notes)) if cautions else division
 
     def coincidence_cautions(self, grouping: Grouping) -> list[str]:
-        """For prespecified cut-points that make the very groups that the search would, which is seldom chance."""
-        count = len(grouping.cuts)
-        if grouping.origin != "prior" or grouping.cohort is not self.cohort or count > self.most_cuts:
-            return []
-        if self.descriptive or self.cohort.values.size < _FEWEST_VALUES_FOR_A_COINCIDENCE or not grouping.is_allowed:
-            return []
-        if count > 2 and self.n > _MOST_PATIENTS_FOR_A_LONG_SEARCH:
-            return []
-        return [_SAME_AS_THE_SEARCH] if self.best_grouping(count).places == grouping.places else []
+        return [] if self.descriptive else self.search.coincidence_cautions(grouping)
+
+    def has_test(self, selection: Selection) -> bool:
+        """Whether `test` gives a P value for the selection. A validation has its own."""
+        grouping, validation = selection
+        return validation is None and not self.descriptive and (grouping.is_allowed or grouping.is_fixed)
+
+    # The log.
 
     def call_for(self, selection: Selection) -> Call:
         """The public call that gives a selection again."""
         grouping, validation = selection
         if validation is not None:
-            run = self.log.latest(self.recipe, lambda run: run.result is validation)
-            assert run is not None
-            return run.call
+            return next(run.call for run in reversed(self.log.history) if run.result is validation)
         if grouping.origin == "search":
             return Call.of("best", cuts=len(grouping.cuts))
         return Call.of("prespecified" if grouping.origin == "prior" else "at", *grouping.division.cuts)
 
-    def known_best(self, cuts: int) -> Grouping | None:
-        return self._best.get(cuts)
+    def argument_for(self, selection: Selection) -> int | Call:
+        """The selection as the argument `cuts` of a logged call."""
+        call = self.call_for(selection)
+        return call.option("cuts") if call.method == "best" else call
 
-    def known_test(self, cuts: int) -> PermutationTest | None:
-        """The test of the best division: the last that the user asked for, or else the default if it has been run."""
-        return self._tests.get(cuts)
+    def runs_about(self, selection: Selection) -> list[Run]:
+        """The results that describe the selected cut-points in the selected patients.
 
-    def ensure_test(self, cuts: int, report: OnProgress) -> PermutationTest:
-        """With the seed and the permutations of any test that the user ran."""
-        if cuts not in self._tests:
-            like = self._tests.get(1) or self._tests.get(2)
-            draws = (like.permutations if like and cuts <= 2 else usual_draws(cuts), like.seed if like else 0)
-            self._tests.setdefault(cuts, permutation_test(self.best_grouping(cuts), *draws, report))
-        return self._tests[cuts]
+        A validation describes its own two sets, and says so. It is therefore shown with the whole cohort too.
+        """
+        patients = self.call_for(selection) if selection.validation else None
+        return [
+            run
+            for run in self.runs
+            if not isinstance(run.result, Recorded)
+            and run.result.concerns(selection.grouping.division)
+            and (run.call.method == "validate" or _validation_in(run.call) == patients)
+        ]
 
-    def known_shape(self) -> Shape | None:
-        return self._shape
+    def count_analyses(self, selection: Selection | None = None) -> dict[str, int]:
+        """The `selection` counts as a search even if only a figure or a report has asked for it."""
+        runs = [run for run in self.log if isinstance(run.recipe, CutRecipe)]
+        searches = {(run.recipe.as_tested(), run.parent, _searched_cuts(run.call)) for run in runs}
+        if selection is not None and not selection.grouping.is_fixed:
+            searches.add((self.recipe.as_tested(), self.parent, len(selection.grouping.cuts)))
+        methods = [run.call.method for run in runs]
+        return {
+            "searches": sum(cuts is not None for *_, cuts in searches),
+            "validations": methods.count("validate"),
+            "sets of prespecified cut-points": methods.count("prespecified"),
+        }
 
-    def ensure_shape(self, report: OnProgress) -> Shape:
-        return self._shape or self.find_shape(SHAPE_DRAWS, 0, report)
+    @property
+    def was_searched(self) -> bool:
+        """Whether the log holds a search of this marker, under any recipe."""
+        return any(getattr(run.recipe, "marker", None) == self.marker and _searched_cuts(run.call) for run in self.log)
 
-    def find_shape(self, draws: int, seed: int, report: OnProgress) -> Shape:
-        first = self.ensure_test(1, part(report, 0, 0.5))
-        self._shape = find_shape(first, self.best_grouping, self.most_cuts, draws, seed, part(report, 0.5, 1))
-        return self._shape
+    # Saving and the script.
 
-    def described(self, grouping: Grouping) -> Division:
-        division = grouping.division
-        if self.descriptive and grouping.origin != "training":  # The fit did not see a validation set.
-            return division.without_inference(self.descriptive)
-        cautions = self.coincidence_cautions(grouping)
-        return replace(division, notes=(*cautions, *division.notes)) if cautions else division
+    def analysed_columns(self) -> Iterable[Hashable]:
+        calls = [run.call for run in self.runs]
+        covariates = [name for call in calls if call.method == "adjust" for name in call.values[0]]
+        splits = [call.option("split") for call in calls if call.option("split") is not None]
+        return [*self.recipe.columns, *covariates, *splits]
 
-    def sentences(self) -> list[str]:
-        notes = [*self.provenance.notes, *self.cohort.description, *filter(None, [self.descriptive])]
-        if self.recipe.fitted_on == "others":
-            notes.append(f"{self.marker} was not fitted to these patients' outcomes, by the analyst's account.")
-        return [f"X-tile analysis of {self.subject}", *notes]
+    def saved_work(self, pin: Call | None = None) -> SavedWork:
+        if pin is None and (self.pin or self.reopened_at):
+            pin = self.call_for(self.pin or self.select())
+        return replace(super().saved_work(pin), notes=self.provenance.notes, horizon=self.horizon)
 
-    def to_frame(self) -> pd.DataFrame:
-        """The divisions of the picture, each with its statistic and whether the limits allow it."""
-        triangle = self.triangle
-        b, a = np.tril_indices(triangle.cuts.size)
-        cuts = np.array([self.cohort.scale.to_cut(self.cohort.cut_value(cut)) for cut in triangle.cuts])
-        allowed = triangle.allowed(limits_for(self.n, 2, self.recipe))[b, a]
-        columns = {"low_cut": cuts[a], "high_cut": cuts[b], "statistic": triangle.statistic[b, a], "allowed": allowed}
-        return pd.DataFrame(columns)
+    @classmethod
+    def run_saved(cls, saved: SavedWork, tables: Tables, report: OnProgress, log: Log) -> Self:
+        cohort = cast(CutRecipe, saved.recipe).apply(tables["table"])
+        return cls.of(CutPointSearch(cohort), log, Provenance(saved.notes))
 
-    def _cut_value(self, cut: Cut) -> float:
-        cohort = self.cohort
-        if str(cut).casefold() != "median":
-            return typed_number(cohort.scale.to_value(cut))
-        middle = int(np.searchsorted(cohort.patients_below, cohort.n / 2))
-        return cohort.cut_value(middle) if middle < cohort.values.size else float(cohort.values[-1])
+    def restored(self, saved: SavedWork) -> Self:
+        self.horizon, pin = saved.horizon, saved.pin
+        if pin is not None and not self.log.has_tables_of(pin):
+            pin = pin.option("cuts")  # Without its second cohort, a validation gives way to the cut-points it tested.
+        self.reopened_at = self.evaluate(pin) if isinstance(pin, Call) else pin
+        return self
+
+    def code(self, cuts: Cuts | None = None) -> str:
+        """A short script that gives the results again: for `cuts`, or else the pin, or else the last asked for."""
+        if cuts is None and self.pin is not None:
+            return self.script_for(self.pin)
+        asked: list[Any] = [run.result for run in self.runs if run.call.method in ("best", "test", "prespecified")]
+        last = getattr(asked[-1], "division", asked[-1]) if asked else None
+        return self.script_for(self.select(cuts or self.reopened_at or last))
+
+    def script_for(self, selection: Selection, further: Iterable[Call] | None = None) -> str:
+        """`further` are the analyses to run after the test. By default they are all that concern the selection."""
+        grouping, cuts, calls = selection.grouping, self.argument_for(selection), [self.call_for(selection)]
+        if self.has_test(selection):
+            test = None if grouping.is_fixed else self.search.known_test(len(grouping.cuts))
+            settings = {"permutations": test.permutations, "seed": test.seed} if test else {}
+            calls.append(Call.of("test", cuts=cuts, **settings))
+        further = (run.call for run in self.runs_about(selection)) if further is None else further
+        calls += [call for call in further if call.method not in ("best", "test")]
+        if self.horizon is not None and grouping.curves:
+            calls.append(Call.of("curves", cuts=cuts, times=[self.horizon]))
+        return script(self.opening_lines(), self.variable, calls)
+
+    def opening_lines(self) -> list[str]:
+        if self.provenance.opening_lines is None:
+            return super().opening_lines()
+        limits = {"min_group": self.recipe.min_group, "min_events": self.recipe.min_events}
+        lines = [*self.provenance.opening_lines(), assignment("analysis", "analysis.with_limits", [], limits)]
+        return [*lines, OTHER_SPLIT] if self.has_saved_split() else lines
+
+    def has_saved_split(self) -> bool:
+        splits = filter(None, {split_settings(run.call) for run in self.runs})
+        return any((self.split(*each)[0] != deal(self.cohort.patients, *each)).any() for each in splits)
+
+    def split(self, ratio: float, seed: int | None) -> tuple[Flags, Membership]:
+        """Which patients are in the training set. They keep any set that they have in the log, as from saved work."""
+        table, rows = self.table, self.cohort.prepared.rows[self.cohort.patients.row]
+        is_training = np.zeros(len(table), bool)
+        is_training[rows] = deal(self.cohort.patients, ratio, seed)
+        earlier = [
+            run.membership
+            for run in self.log.history
+            if run.membership is not None
+            and split_settings(run.call) == (ratio, seed)
+            and run.parent == self.parent
+            and self.recipe.has_patients_of(run.recipe)
+        ]
+        is_training = as_before(is_training, earlier)[rows]
+        return is_training, Membership.of(table, rows[is_training], rows[~is_training])
+
+
+
+
+def _validation_in(call: Call) -> Call | None:
+    """The validation whose patients a call analysed, or None for the whole cohort."""
+    cuts = call.option("cuts")
+    return cuts if isinstance(cuts, Call) and cuts.method == "validate" else None
+
+
+def _searched_cuts(call: Call) -> int | None:
+    """The number of cut-points for which a call searched the whole cohort, if it did."""
+    if call.method == "compare":
+        return len(call.values)
+    cuts = call.option("cuts")
+    return cuts if isinstance(cuts, int) and call.method not in ("validate", "cross_validate") else None

@@ -50,6 +50,10 @@ class CutRecipe(CutOptions):
         recipe = spelled_as_in(prepared.table, self)
         return read_cohort(prepared, recipe.marker, recipe, scale)
 
+    def has_time_of(self, other: "CutRecipe") -> bool:
+        """Whether a time means the same under both recipes."""
+        return (self.time, self.start, self.time_unit) == (other.time, other.start, other.time_unit)
+
     def has_patients_of(self, other: Options) -> bool:
         """Whether another recipe differs only in the limits on the groups."""
         return isinstance(other, CutRecipe) and self == replace(
@@ -77,8 +81,7 @@ class StudyRecipe(StudyOptions, _OfManyMarkers):
         rules[rule].append((marker, tuple(values)))
         return replace(self, **rules)
 
-    def as_tested(self) -> "StudyRecipe":
-        """Without the choices that leave the P value alone, such as the times."""
+    def as_tested(self) -> Self:
         linear = tuple(name for name in self.covariates if name in self.linear)
         return replace(self, time_unit=None, times=(), compare_with=None, reference=(), linear=linear)
 

@@ -23,14 +23,17 @@ FORMAT_VERSION = 2
 
 # A saved file is data: it can name these recipes and methods, and nothing else.
 _RECIPES = {recipe.kind: recipe for recipe in (CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe)}
-_METHODS = {"best", "at", "prespecified", "test", "validate", "cross_validate", "bootstrap", "adjust", "continuous"}
-_METHODS |= {"compare", "shape", "screen", "replicate", "marker", "study"}
-_METHODS |= {"discover", "important_genes", "subgroups", "signature_at", "xtile"}
+REPEATABLE = {
+    *("best", "prespecified", "test", "validate", "cross_validate", "bootstrap", "adjust", "continuous", "compare"),
+    *("shape", "pairwise", "restricted_means", "replicate", "important_genes", "subgroups"),
+}
+"""The further analyses, which reopening runs again."""
+_METHODS = {*REPEATABLE, "screen", "study", "discover", "xtile", "at", "marker", "signature_at"}
 
 
 @dataclass(frozen=True)
 class SavedWork:
-    """`tables` has a stamp for each role, such as "table" and "expression". `notes` say where the marker came from."""
+    """`tables` has a fingerprint for each role, such as "expression". `notes` say where the marker came from."""
 
     recipe: Options
     tables: Mapping[str, Stamp]
@@ -40,13 +43,15 @@ class SavedWork:
     horizon: float | None = None
     splits: Mapping[int, str] | None = field(default_factory=dict)  # As loaded, by run. Format 1 has None.
 
-    def check(self, allow_changes: bool, **tables: pd.DataFrame | None) -> None:
+    def check(self, tables: Tables, allow_changes: bool = False) -> None:
         """Refuse tables other than those that the work was done on."""
         for role, stamp in self.tables.items():
             table, name = tables.get(role), quote(stamp.name) if stamp.name else f"the {role}"
             if table is None:
                 raise InputError(f"This work needs {name} too.", Remedy(command=f" Give it with --{role}."), asks=role)
-            if not allow_changes and (change := stamp.changes(table)):
+            with repeating_saved_work():
+                change = None if allow_changes else stamp.changes(table)
+            if change:
                 raise InputError(
                     f"The {role} is not the one that this work was saved from ({name}): {change}. ",
                     Remedy(
@@ -57,27 +62,40 @@ class SavedWork:
                     asks="changed",
                 )
 
-    def second_tables(self, cohorts: Sequence[pd.DataFrame]) -> dict[Stamp, pd.DataFrame]:
-        """Which of the log's second cohorts each table is."""
-        stamps = list(dict.fromkeys(stamp for run in self.runs for stamp in run.call.stamps))
-        found = {stamp: cohort for stamp in stamps for cohort in cohorts if stamp.changes(cohort) is None}
-        for cohort in cohorts:
-            if not any(cohort is each for each in found.values()):
-                change = f": {stamps[-1].changes(cohort)}" if stamps else ""
-                raise InputError(f"The second cohort is not one that this work used{change}. Validate on it afresh.")
-        return found
+    def first_run(self, method: str) -> Run | None:
+        """The run that started the work, if the log records one for its kind."""
+        return next((run for run in self.runs[::-1] if (run.recipe, run.call.method) == (self.recipe, method)), None)
 
     def with_recipe(self, recipe: Options) -> Self:
         """The same work under another spelling of its recipe."""
-        runs = tuple(replace(run, recipe=recipe) if run.recipe == self.recipe else run for run in self.runs)
-        return replace(self, recipe=recipe, runs=runs)
 
-    def with_splits(self, table: pd.DataFrame, expression: pd.DataFrame | None) -> Self:
-        """With each run's training and validation sets, unless the table is no longer the same."""
-        if self.splits == {} or self.tables["table"].changes(table) is not None:
-            return self
+        def respelled(run: Run) -> Run:
+            if run.recipe == self.recipe:
+                return replace(run, recipe=recipe)
+            if run.parent == self.recipe and isinstance(run.recipe, CutRecipe):
+                limits = {name: getattr(run.recipe, name) for name in ("min_group", "min_events")}
+                own = replace(cast(ScreenRecipe, recipe).for_marker(run.recipe.marker), **limits)
+                return replace(run, recipe=own, parent=recipe)
+            return run
+
+        return replace(self, recipe=recipe, runs=tuple(map(respelled, self.runs)))
+
+    def on_tables(self, tables: Tables) -> Self:
+        """With each run's training and validation sets, and with a caveat on each result if a table has changed."""
+        changed = [role for role, fingerprint in self.tables.items() if fingerprint.changes(tables[role])]
+        work = self if "table" in changed else self._with_splits(tables["table"], tables.get("expression"))
+        if not changed:
+            return work
+        caveat = "on an earlier version of the table"
+        return replace(
+            work, runs=tuple(replace(run, result=replace(Recorded.of(run.result), caveat=caveat)) for run in work.runs)
+        )
+
+    def _with_splits(self, table: pd.DataFrame, expression: pd.DataFrame | None) -> Self:
         if self.splits is None:
             return self._from_format_1(table, expression)
+        if not self.splits:
+            return self
         runs, order = list(self.runs), self._storage_order(table)
         for place, split in self.splits.items():
             runs[place] = replace(runs[place], membership=Membership.from_text(split, table, order))
@@ -100,11 +118,11 @@ class SavedWork:
         assert isinstance(self.recipe, Preparation)
         return storage_order(table, [name for name, _ in self.tables["table"].columns], self.recipe)
 
+    def save(self, path: FilePath) -> Path:
+        return write_whole(path, self.to_json().encode())
+
     def to_json(self) -> str:
-        runs: list[dict[str, Any]] = [
-            {"recipe": _recipe_fields(run.recipe), "call": _encode(run.call), "result": asdict(Recorded.of(run.result))}
-            for run in self.runs
-        ]
+        runs = list(map(_run_fields, self.runs))
         if memberships := {place: run.membership for place, run in enumerate(self.runs) if run.membership is not None}:
             order = self._storage_order(next(iter(memberships.values())).table)
             for place, membership in memberships.items():
@@ -123,7 +141,8 @@ class SavedWork:
             notes, horizon = tuple(saved["notes"]), saved["horizon"]
             recipe, pin = _recipe(saved["recipe"]), _decode(saved["pin"])
             if saved["version"] == 1:
-                recipe, runs, splits = format_1.as_saved(recipe), tuple(map(format_1.migrated, runs)), None
+                recipe, splits = format_1.as_saved(recipe), None
+                runs = tuple(format_1.migrated(run, recipe) for run in runs)
             else:
                 splits = {place: run["split"] for place, run in enumerate(saved["log"]) if "split" in run}
             if "table" not in tables:
@@ -144,13 +163,28 @@ def repeating_saved_work() -> Iterator[None]:
         ) from error
 
 
+def refuse_unused_tables(log: Log, tables: Sequence[Table]) -> None:
+    log.supply(tables)
+    for table in tables:
+        if not any(table is each for each in log.tables.values()):
+            absent = [each for run in log for each in run.call.stamps if each not in log.tables]
+            change = f": {absent[-1].changes(table)}" if absent else ""
+            raise InputError(f"The second cohort is not one that this work used{change}. Run a new validation on it.")
+
+
 def _run(saved: dict[str, Any]) -> Run:
     texts = {name: tuple(saved["result"][name]) for name in ("texts", "method_sentences")}
     result = Recorded(**saved["result"] | texts)
     if result.table is not None and any(len(row) != len(result.table["columns"]) for row in result.table["data"]):
         raise ValueError("the rows of one of its tables differ in length.")
     result.readable_frame()  # This refuses a table whose parts do not fit together.
-    return Run(_recipe(saved["recipe"]), _decode(saved["call"]), result)
+    parent = _recipe(saved["parent"]) if "parent" in saved else None
+    return Run(_recipe(saved["recipe"]), _decode(saved["call"]), result, parent=parent)
+
+
+def _run_fields(run: Run) -> dict[str, Any]:
+    fields = {"recipe": _recipe_fields(run.recipe), "call": _encode(run.call), "result": asdict(Recorded.of(run.result))}
+    return fields if run.parent is None else fields | {"parent": _recipe_fields(run.parent)}
 
 
 def _recipe_fields(recipe: Options) -> dict[str, Any]:
@@ -175,6 +209,6 @@ def _decode(saved: Any) -> Any:
     if "method" not in saved:
         return Stamp.from_dict(saved)
     if saved["method"] not in _METHODS or not all(name.isidentifier() for name in saved["options"]):
-        raise ValueError(f"it asks for {quote(saved['method'])}, which is no analysis.")
+        raise ValueError(f"it asks for {quote(saved['method'])}, which is not an analysis.")
     options = {name: _decode(each) for name, each in saved["options"].items()}
     return Call.of(saved["method"], *map(_decode, saved["values"]), **options)

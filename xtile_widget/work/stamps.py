@@ -1,4 +1,4 @@
-"""Which table some work was done on: its file, and digests that notice a change. No row can be read from them."""
+"""Fingerprints of the tables that some work was done on. They detect a change, and no row can be read from them."""
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import asdict, dataclass
@@ -16,20 +16,25 @@ from xtile_widget.data.columns import as_spelled, check_table, is_real_dtype
 from xtile_widget.data.hashing import cell_hashes
 from xtile_widget.data.snapshots import check_unchanged, positions_of
 
+Table = pd.DataFrame | pd.Series
+"""A table of patients, an expression matrix, or the gene symbol of each probe."""
+Tables = Mapping[str, Any]
+"""The tables of an analysis by role, such as "table" and "expression". One that is absent may be None."""
+
 _LARGEST_FILE_TO_CHECK = 200_000_000
 
 
-def source_of(table: pd.DataFrame) -> dict[str, Any]:
-    """What the reader noted: `name`, `reader`, `options`, and `path` unless the file was uploaded. Or nothing."""
+def source_of(table: Table) -> dict[str, Any]:
+    """What the reader recorded, if anything: `name`, `reader`, `options`, and `path` unless the file was uploaded."""
     return dict(table.attrs.get("source", {}))
 
 
-def table_name(table: pd.DataFrame) -> str | None:
+def table_name(table: Table) -> str | None:
     return source_of(table).get("name")
 
 
 def file_names(*tables: pd.DataFrame | None) -> str:
-    names = (table_name(table) for table in tables if table is not None)
+    names = (table_name(table) for table in tables if isinstance(table, pd.DataFrame))
     return " and ".join(dict.fromkeys(filter(None, names)))
 
 
@@ -41,10 +46,13 @@ def subject_of(what: str, subgroup: str | None, *tables: pd.DataFrame | None) ->
 
 @dataclass(frozen=True)
 class Stamp:
-    """`columns` pairs each column that was used with its digest. None of them depends on the order of the rows."""
+    """The fingerprint of a table. Two are equal if the data are, whatever the file's name and the order of its rows.
 
-    name: str | None
-    reading_code: str | None  # The Python that gives the table, where that is known.
+    `columns` pairs each column that was used with its digest.
+    """
+
+    name: str | None = field(compare=False)
+    reading_code: str | None = field(compare=False)  # The Python that gives the table, where that is known.
     rows: int
     columns: tuple[tuple[Hashable, str], ...]
     digest: str
@@ -67,44 +75,42 @@ class Stamp:
 
     @classmethod
     def of_whole(cls, table: pd.DataFrame, columns: Iterable[Hashable]) -> Self:
-        """Of a table that holds genes beside these columns. It tells tables apart, but not what has changed."""
-        names = [name for name in dict.fromkeys(as_spelled(table, name) for name in columns) if name in table.columns]
-
-        def digest(each: pd.DataFrame) -> str:
-            return _digests(each, names)[1] + _matrix_digest(each)
-
-        own = digest(table)
-        code = _reading_code(source_of(table)) if _is_as_read(table, lambda again: digest(again) == own) else None
-        return cls(table_name(table), code, len(table), (), own)
+        """Of a table that holds genes as well as these columns. Its digest is that of the columns and of the genes."""
+        own, genes = cls.of(table, columns), cls.of_matrix(table)
+        return replace(own, reading_code=genes.reading_code and own.reading_code, digest=own.digest + genes.digest)
 
     @classmethod
     def of_symbols(cls, symbols: pd.Series) -> Self:
-        """Of a table from probe to symbol."""
-
-        def digest(each: Any) -> str:
-            pairs = pd.DataFrame({"probe": each.index.astype(str), "symbol": each.to_numpy(object)})
-            return f"{pd.util.hash_pandas_object(pairs.astype(str), index=False).to_numpy().sum():016x}"
-
-        own, source = digest(symbols), dict(symbols.attrs.get("source", {}))
+        """Of a table from probe to gene symbol."""
+        digest, source = _symbols_digest(symbols), source_of(symbols)
         is_as_read = source.get("reader") == "read_symbols" and (
-            not source.get("path") or _is_as_read(symbols.to_frame(), lambda again: digest(again) == own)
+            not source.get("path") or _is_as_read(symbols, lambda again: _symbols_digest(again) == digest)
         )
-        return cls(source.get("name"), _reading_code(source) if is_as_read else None, len(symbols), (), own)
+        return cls(source.get("name"), _reading_code(source) if is_as_read else None, len(symbols), (), digest)
 
-    def changes(self, table: pd.DataFrame) -> str | None:
-        """How a table differs from the stamped one, in a phrase; None if it does not."""
+    @classmethod
+    def in_role(cls, role: str, table: Any, columns: Iterable[Hashable]) -> Self:
+        if isinstance(table, pd.Series):
+            return cls.of_symbols(table)
+        return cls.of_matrix(table) if role == "expression" else cls.of(table, columns)
+
+    def changes(self, table: Table) -> str | None:
+        """How a table differs from the one that gave this fingerprint, in a phrase. None if it does not."""
+        if isinstance(table, pd.Series):
+            return None if _symbols_digest(table) == self.digest else "its values differ"
         check_table(table)
         names = [as_spelled(table, name) for name, _ in self.columns]
         if absent := [name for name in names if name not in table.columns]:
             return f"it lacks {list_some(map(quote, absent), len(absent))}"
         if len(table) != self.rows:
             return f"it has {count_of(len(table), 'row')} in place of {self.rows:,}"
-        if not names:
-            return None if _matrix_digest(table) == self.digest else "its values differ"
         digests, by_row = _digests(table, names)
         if changed := [name for (name, old), new in zip(self.columns, digests, strict=True) if old != new]:
             return f"the values of {list_some(map(quote, changed), len(changed))} differ"
-        return None if by_row == self.digest else "its columns no longer line up, as when one was sorted alone"
+        if names and not self.digest.startswith(by_row):
+            return "its columns no longer line up, as when one was sorted alone"
+        has_genes = not names or self.digest != by_row
+        return "its values differ" if has_genes and not self.digest.endswith(_matrix_digest(table)) else None
 
     def script_line(self, variable: str) -> str:
         if self.reading_code is not None:
@@ -131,6 +137,11 @@ def _digests(table: pd.DataFrame, names: list[Hashable]) -> tuple[list[str], str
     return digests, f"{by_row.sum():016x}"
 
 
+def _symbols_digest(symbols: pd.Series) -> str:
+    pairs = pd.DataFrame({"probe": symbols.index.astype(str), "symbol": symbols.to_numpy(object)})
+    return f"{pd.util.hash_pandas_object(pairs.astype(str), index=False).to_numpy().sum():016x}"
+
+
 def _matrix_digest(matrix: pd.DataFrame) -> str:
     """A sum of each value's bits times its sample's and its feature's hash, some columns at a time."""
     check_unchanged(matrix)
@@ -149,8 +160,8 @@ def _reading_code(source: dict[str, Any]) -> str:
     return f"xt.{source['reader']}({', '.join(arguments)}){source.get('suffix', '')}"
 
 
-def _is_as_read(table: pd.DataFrame, is_same: Callable[[pd.DataFrame], bool]) -> bool:
-    """A DataFrame keeps the reader's note through any change, so the note is checked by reading again."""
+def _is_as_read(table: Table, is_same: Callable[[Any], bool]) -> bool:
+    """A DataFrame keeps the record of its source through any change, so the file is read again and compared."""
     source = source_of(table)
     if source.get("is_untouched"):
         return True

@@ -44,36 +44,29 @@ from xtile_widget.work.scripts import assignment, reopening_lines, script
 from xtile_widget.work.stamps import Stamp, subject_of, table_name
 
 
-class StudyWork(Result):
+class StudyWork(Work, Result):
     """The statistics behind `study`, which documents the options."""
 
+    function, variable, method, plural = "xt.study", "study", "study", "studies"
     analysis_kind: ClassVar[type[Analysis]] = Analysis
 
-    def __init__(
-        self,
-        table: pd.DataFrame,
-        recipe: StudyRecipe,
-        second: pd.DataFrame | None,
-        report: OnProgress,
-        log: Log | None = None,
-        before: "StudyWork | None" = None,
-    ) -> None:
-        """`before` is the study that was on show, if it was of another table."""
+    def __init__(self, recipe: StudyRecipe, tables: Tables, report: OnProgress, log: Log | None = None) -> None:
         check_permutations(recipe.permutations)
         check_seed(recipe.seed)
-        self.log = Log() if log is None else log
+        self.log, second = Log() if log is None else log, tables.get("validation")
         alike = (run for run in self.log.history if recipe.has_split_of(run.recipe))
         amend = partial(as_before, earlier=[run.membership for run in alike if run.membership is not None])
-        self.sets = read_sets(table, recipe, second, None if second is None else table_name(second), amend)
-        self._second = None if second is None or self.sets.validation is None else self.sets.validation.prepared.whole
-        self._analyses = {name: self._analysis_of(name) for name in self.recipe.markers}
-        self._assumed = check_cuts(
-            self._analyses.values(), self.sets, self.log, None if before is None else before.sets
-        )
-        count = len(self._analyses) + (1 if self.sets.validation else len(self._analyses))
+        self.sets = read_sets(tables["table"], recipe, second, None if second is None else table_name(second), amend)
+        self.recipe: StudyRecipe = cast(StudyRecipe, self.sets.options)
+        self._searches = {name: self._search_of(name) for name in self.recipe.markers}
+        self._analyses: dict[Hashable, Analysis] = {}
+        self._assumed = check_cuts(self._searches, self.sets, self.log)
+        self.tests: list[PermutationTest] = []
+
+        count = len(self._searches) + (1 if self.sets.validation else len(self._searches))
         cuts = {
             name: self._cut(name, part(report, place / count, (place + 1) / count))
-            for place, name in enumerate(self._analyses)
+            for place, name in enumerate(self._searches)
         }
         self.cutting = Cutting(cuts, recipe.permutations, recipe.seed)
         self.variables = self._model_variables()
@@ -82,18 +75,35 @@ class StudyWork(Result):
         self._rival = None if rival is None else RivalModel.fit(self.sets.training, rival)
         self._accuracies: dict[str, performance.Accuracy] = {}
         self.test = self._test(found, part(report, len(cuts) / count, 1))
-        self.log.add(self.recipe, Call("study"), Recorded.of(self), Membership.of(self.table, *self._rows_of_sets))
+
+        second_cohort = None if second is None else Stamp.of(self.tables["validation"], self.recipe.columns)
+        membership = Membership.of(self.table, *self._rows_of_sets)
+        self.record(Call.of(self.method, validation=second_cohort), Recorded.of(self), membership)
 
     @classmethod
-    def reopened(cls, saved: SavedWork, table: pd.DataFrame, second: pd.DataFrame | None, report: OnProgress) -> Self:
-        assert isinstance(saved.recipe, StudyRecipe)
-        return cls(table, saved.recipe, second, report, Log(saved.runs))
+    def run(cls, recipe: StudyRecipe, tables: Tables, report: OnProgress = silent, log: Log | None = None) -> Self:
+        return cls(recipe, tables, report, log)
+
+    def restored(self, saved: SavedWork) -> Self:
+        # The check of cut-points that the analyst selects takes the log's last study for the one on show.
+        self.log.add(self.runs[-1])
+        return self
+
 
     @property
-    def recipe(self) -> StudyRecipe:
-        recipe = self.sets.options
-        assert isinstance(recipe, StudyRecipe)
-        return recipe
+    def tables(self) -> Tables:
+        second = self.sets.validation if self.sets.is_separate else None
+        return {"table": self.table, "validation": second and second.prepared.whole}
+
+    @property
+    def unused_options(self) -> Collection[str]:
+        return () if self.sets.first.outcome.competing_reading else ("hazard",)
+
+    def has_saved_split(self) -> bool:
+        if self.recipe.ratio is None:
+            return False
+        by_seed, rows = random_training_rows(self.table, self.recipe), self.sets.first.rows
+        return bool((by_seed[rows] != np.isin(rows, self.sets.training.rows)).any())
 
     @property
     def table(self) -> pd.DataFrame:
@@ -101,32 +111,32 @@ class StudyWork(Result):
 
     @property
     def p(self) -> float:
-        """Of the risk groups in the validation set; without one, from permutations of the whole study."""
+        """The P value of the risk groups in the validation set or, without one, from permutations of the whole study."""
         return self.test.p
 
     @property
     def divisions(self) -> dict[Hashable, Division]:
-        """Each marker's division of the training set."""
+        """Each marker's `Division` of the training set."""
         return {name: cut.grouping.division for name, cut in self.cutting.markers.items()}
 
     @property
     def cuts(self) -> dict[Hashable, tuple[Cut, ...]]:
-        """Each marker's cuts."""
+        """Each marker's cut-points."""
         return {name: division.cuts for name, division in self.divisions.items()}
 
     @property
     def flow(self) -> pd.DataFrame:
-        """The rows that were lost at each step from the tables to the sets, and those that were left."""
+        """The number of rows that each step from the tables to the sets excluded, and the number that remained."""
         return description.flow(self.sets)
 
     @property
     def membership(self) -> pd.Series:
-        """For each row of the first table, "training" or "validation"; missing for a row that was left out."""
+        """For each row of the first table, "training" or "validation"; missing for an excluded row."""
         return membership(self.table, self._rows_of_sets)
 
     @property
     def _rows_of_sets(self) -> list[Ints]:
-        """Those in the first table."""
+        """The rows of each set that is in the first table."""
         return [each.rows for each in ([self.sets.training] if self.sets.is_separate else self.sets.named.values())]
 
     def score(self, table: pd.DataFrame, check_scale: bool = True) -> pd.Series:
@@ -143,7 +153,7 @@ class StudyWork(Result):
         Parameters
         ----------
         set : {"training", "validation"}
-            Whose patients the models are fitted to. Ratios from training are optimistic.
+            Whose patients the models are fitted to. Hazard ratios from the training set are optimistic.
 
         Returns
         -------
@@ -167,7 +177,7 @@ class StudyWork(Result):
         return self.test.validation.tested if self.test.validation and set != "training" else self.test.found
 
     def accuracy(self, set: str | None = None) -> performance.Accuracy:
-        """How well the score predicts: its concordance and its AUC at each time, beside those of `compare_with`.
+        """How well the score predicts: its C-index and its AUC at each time, beside those of `compare_with`.
 
         Parameters
         ----------
@@ -224,26 +234,31 @@ class StudyWork(Result):
         return description.baseline(columns, variables, untested)
 
     def analysis(self, marker: Hashable) -> Analysis:
-        """One marker's own analysis, in the training set."""
-        name = as_spelled(self.sets.first.prepared.table, marker)
+        """One marker's own analysis in the training set. Whatever is run on it enters the study's log."""
+        name = self._marker_named(marker)
         if name not in self._analyses:
-            raise InputError(f"{quote(marker)} is not one of this study's markers.")
+            markers = count_of(len(self.recipe.markers), "marker")
+            provenance = Provenance(
+                (f"This is one of a study's {markers}. Its P value is not corrected for the number of markers.",),
+                lambda: [*self.opening_lines(), f"analysis = study.analysis({name!r})"],
+            )
+            self._analyses[name] = self.analysis_kind.of(self._searches[name], self.log, provenance, self.recipe)
+            self._analyses[name].repeat()
         return self._analyses[name]
 
+    def marker_triangle(self, marker: Hashable) -> TriangleData:
+        return TriangleData.of(self._searches[marker], Held.around(self.cutting.markers[marker].grouping.cuts))
+
     @cached_property
-    def score_analysis(self) -> Analysis:
-        """The score's triangle in the training set. It gives no P value."""
-        cohort = self.test.found.cohort
-        cohort = cohort.with_options(replace(cohort.options, descriptive=FITTED_HERE))  # type: ignore[call-arg]
-        return self.analysis_kind.on(
-            cohort, Provenance((), lambda: [*self._opening(), "analysis = study.score_analysis"])
-        )
+    def score_triangle(self) -> TriangleData:
+        return TriangleData.of(CutPointSearch(self.test.found.cohort), Held.around(self.test.found.cuts))
+
 
     def with_cuts(self, marker: Hashable, *cuts: Cut, progress: Progress = True) -> Self:
-        """The study again, with one marker cut where you chose. The report counts the studies that were run."""
+        """The study again, with your own cut-points for one marker. The report counts the studies that were run."""
         with reporting(progress, "Study") as report:
-            recipe = self.recipe.with_rule(self.analysis(marker).marker, "chosen", cuts)
-            return type(self)(self.table, recipe, self._second, report, self.log)
+            recipe = self.recipe.with_rule(self._marker_named(marker), "chosen", cuts)
+            return self.run(recipe, self.tables, report, self.log)
 
     def groups(self) -> pd.DataFrame:
         """The table, and any second one below it, with each analysed patient's set, groups, score and predictions."""
@@ -265,9 +280,9 @@ class StudyWork(Result):
             f"Against {self.subject}.",
             *self.test.sentences()[1:],
             f"{self.accuracy().sentences()[0]}.",
-            *([f"{count_of(lost, 'row')} left out: the flow of patients says why."] if lost else []),
+            *([f"{count_of(lost, 'row')} excluded. The flow diagram gives the reasons."] if lost else []),
             *self.cautions,
-            *self.other_studies(),
+            *self.multiplicity_sentences(),
         ]
 
     @cached_property
@@ -275,7 +290,7 @@ class StudyWork(Result):
         """What may make the study's P value, or its score, mislead."""
         sentences, validation = list(self._assumed), self.sets.validation
         for name, cut in self.cutting.markers.items():
-            sentences += [f"For {name}: {each}" for each in self._analyses[name].coincidence_cautions(cut.grouping)]
+            sentences += [f"For {name}: {each}" for each in self._searches[name].coincidence_cautions(cut.grouping)]
         sentences += explanations(self.risk_grouping().division)
         for name, variable in zip(self.variables, self.risk_score.variables, strict=True):
             if validation is not None and (count := int(variable.is_far_outside(validation.values(name)).sum())):
@@ -289,11 +304,6 @@ class StudyWork(Result):
         covariates = {name: self.variables[name] for name in self.recipe.covariates}
         return describe_model_terms(self.sets.training, covariates, self._rival)
 
-    def other_studies(self) -> list[str]:
-        recipes = [self.recipe, *(run.recipe for run in self.log)]
-        count = len({recipe.as_tested() for recipe in recipes if isinstance(recipe, StudyRecipe)})
-        sentence = f"In all {count} studies were run on these files; no P value is corrected for that number."
-        return [sentence] if count > 1 else []
 
     def to_frame(self) -> pd.DataFrame:
         return self.cutting.to_frame()
@@ -301,16 +311,8 @@ class StudyWork(Result):
     def readable_frame(self) -> pd.DataFrame:
         return self.cutting.readable_frame()
 
-    def code(self) -> str:
-        """A short script that gives this study again."""
-        return script([*self._opening(), "print(study)"], "study", [])
 
-    def saved_work(self) -> SavedWork:
-        return SavedWork(self.recipe, self._stamps(), None, tuple(self.log))
 
-    def save(self, path: FilePath) -> Path:
-        """Write the recipe as JSON, for `reopen`. For the score itself, use `risk_score.save`."""
-        return write_whole(path, self.saved_work().to_json().encode())
 
     def _with_groups(self, patients: PatientSet, membership: object) -> pd.DataFrame:
         table, groups = patients.prepared.measured.table, {}
@@ -326,32 +328,42 @@ class StudyWork(Result):
             raise InputError(f"This study has no {quote(set)} set, only {' and '.join(map(quote, named))}.")
         return named[set or list(named)[-1]]
 
-    def _analysis_of(self, name: Hashable) -> Analysis:
+
+    def _marker_named(self, marker: Hashable) -> Hashable:
+        name = as_spelled(self.sets.first.prepared.table, marker)
+        if name not in self._searches:
+            raise InputError(f"{quote(marker)} is not one of this study's markers.")
+        return name
+
+    def _search_of(self, name: Hashable) -> CutPointSearch:
         training = self.sets.training
         cohort = training.cohort(training.columns[name].scale, training.values(name), self.recipe.for_marker(name))
-        note = f"This is one of a study's {count_of(len(self.recipe.markers), 'marker')}; its P allows for no others."
-        provenance = Provenance((note,), lambda: [*self._opening(), f"analysis = study.analysis({name!r})"])
-        return self.analysis_kind.on(cohort, provenance)
+        checked_limits(cohort, 1)
+        return CutPointSearch(cohort)
 
     def _cut(self, name: Hashable, report: OnProgress) -> MarkerCut:
-        recipe, analysis = self.recipe, self._analyses[name]
-        draws = recipe.permutations, recipe.seed
+        recipe, search = self.recipe, self._searches[name]
+
+        def corrected_p(grouping: Grouping) -> float:
+            self.tests.append(search.test(grouping, recipe.permutations, recipe.seed, report))
+            return self.tests[-1].p
+
         if chosen := recipe.setting("chosen", name):
-            grouping = analysis.grouping_at(chosen)
-            p = analysis.test(grouping.division, *draws, report).p if grouping.is_allowed else math.nan
-            return MarkerCut(grouping, "hand", p, not math.isnan(p) and is_bound(p, draws[0]))
+            grouping = search.grouping_at(chosen)
+            p = corrected_p(grouping) if grouping.is_allowed else math.nan
+            return MarkerCut(grouping, "hand", p, not math.isnan(p) and is_bound(p, recipe.permutations))
         if fixed := recipe.setting("fixed", name):
-            grouping = analysis.grouping_at(fixed, "prior")
+            grouping = search.grouping_at(fixed, "prior")
             return MarkerCut(grouping, "prior", grouping.division.p_uncorrected)
         (rule,) = recipe.setting("cuts", name) or (1,)
-        counts = range(1, analysis.usual_cuts + 1) if rule == "auto" else [rule]
-        checked_limits(analysis.cohort, counts[0], " in the training set")
-        p = min(analysis.test(count, *draws, report).p for count in counts)
+        counts = range(1, search.default_cuts + 1) if rule == "auto" else [rule]
+        checked_limits(search.cohort, counts[0], " in the training set")
+        p = min(corrected_p(search.best_grouping(count)) for count in counts)
         if rule != "auto":
-            return MarkerCut(analysis.best_grouping(rule), "search", p, is_bound(p, draws[0]))
-        threshold = analysis.ensure_test(1, report).threshold
-        grouping = supported_cuts(analysis.cohort, threshold, recipe.seed)
-        return MarkerCut(grouping, "auto", min(len(counts) * p, 1), is_bound(p, draws[0]), threshold)
+            return MarkerCut(search.best_grouping(rule), "search", p, is_bound(p, recipe.permutations))
+        threshold = search.ensure_test(1, report).threshold
+        grouping = supported_cuts(search.cohort, threshold, recipe.seed)
+        return MarkerCut(grouping, "auto", min(len(counts) * p, 1), is_bound(p, recipe.permutations), threshold)
 
     def _variable(self, name: Hashable) -> Variable:
         training, reference = self.sets.training, self.recipe.setting("reference", name)
@@ -387,16 +399,4 @@ class StudyWork(Result):
         ]
         return permuted_test(found, training.base, markers, covariates, recipe.permutations, recipe.seed, report)
 
-    def _stamps(self) -> dict[str, Stamp]:
-        tables = {"table": self.table} | ({} if self._second is None else {"validation": self._second})
-        return {role: Stamp.of(table, self.recipe.columns) for role, table in tables.items()}
 
-    def _opening(self) -> list[str]:
-        stamps = self._stamps()
-        tables = [role if role == "table" else f"{role}={role}" for role in stamps]
-        lines = [stamp.script_line(role) for role, stamp in stamps.items()]
-        if self.recipe.ratio is not None:
-            by_seed, rows = random_training_rows(self.table, self.recipe), self.sets.first.rows
-            if (by_seed[rows] != np.isin(rows, self.sets.training.rows)).any():
-                return [*lines, *reopening_lines("study")]
-        return [*lines, assignment("study", "xt.study", tables, self.recipe.arguments())]

@@ -20,6 +20,19 @@ from xtile_widget.work.log import Run
 _MOST_LISTED = 12
 
 
+def closing_sections(
+    work: Work, paragraphs: Sequence[str], covered: Mapping[int, Covered], code: str
+) -> dict[str, list[Part | None]]:
+    """The sections with which every report ends. `covered` has the REMARK items that the others answer."""
+    lines = run_lines(work)
+    return {
+        **methods_sections(paragraphs, covered),
+        "Everything that was asked": ["No P value is corrected for trying several of these.", lines] if lines else [],
+        "Settings": [recipe_table(work)],
+        "The same in Python": [Code(code)],
+    }
+
+
 def methods_sections(paragraphs: Sequence[str], covered: Mapping[int, Covered]) -> dict[str, list[Part | None]]:
     """Methods, just the sources that it cites, and the REMARK checklist with the items that are `covered`."""
     sources = Bibliography()
@@ -35,7 +48,7 @@ def preparing_sentences(cohort: Cohort) -> list[str]:
     """What was done to the table before any statistics."""
     options, sentences = cohort.options, [*cohort.prepared.notes, *cohort.outcome.reading_notes]
     if cohort.left_out:
-        sentences.append(f"Rows with a missing value ({sum(cohort.left_out.values()):,}) were left out.")
+        sentences.append(f"Rows with a missing value ({sum(cohort.left_out.values()):,}) were excluded.")
     if options.max_time is not None:
         sentences.append(f"Follow-up was censored at {options.max_time:g} {options.time_unit or 'time units'}.")
     return sentences
@@ -45,24 +58,25 @@ def version_sentence() -> str:
     return f"The analysis used xtile-widget {version('xtile-widget')}."
 
 
-def recipe_table(recipe: Options, unused: Collection[str] = (), **others: object) -> pd.DataFrame:
-    """Each option that has a value, by its label."""
-    declared = {name: each for name, each in recipe.declarations().items() if name not in unused}
-    labelled = {each.label: _as_text(getattr(recipe, name)) for name, each in declared.items()}
-    given = {label: str(text) for label, text in (others | labelled).items() if text}
-    return pd.DataFrame({"Value": given}).rename_axis("Setting")
+def recipe_table(work: Work) -> pd.DataFrame:
+    """The files, and each option that has a value, by its label."""
+    options = {name: each for name, each in work.recipe.declarations().items() if name not in work.unused_options}
+    labelled = {"Files": work.files} | {each.label: _as_text(getattr(work.recipe, name)) for name, each in options.items()}
+    return pd.DataFrame({"Value": {label: text for label, text in labelled.items() if text}}).rename_axis("Setting")
 
 
-def run_lines(runs: Iterable[Run], recipe: Options) -> list[str]:
-    """Each run's headline, with whatever set it apart from `recipe`."""
-    lines = []
-    for run in runs:
+def run_lines(work: Work) -> list[str]:
+    """The headline of each run in the log, with the options in which its recipe differs from the work's."""
+    lines, recipe = [], work.recipe
+    for run in work.log:
         differences = [
             f"{each.label}: {_as_text(getattr(run.recipe, name)) or 'none'}"
             for name, each in run.recipe.declarations().items()
             if hasattr(recipe, name) and getattr(run.recipe, name) != getattr(recipe, name)
         ]
         headline = Voice("report").say(run.result.log_line())
+        if isinstance(run.result, Recorded) and run.call.method in REPEATABLE:
+            headline += "; as saved, and not repeated"
         lines.append(f"{headline} ({'; '.join(differences)})" if differences else headline)
     return lines
 

@@ -1,1 +1,1 @@
-"""The figure, tables and report of a division."""
+"""The figure, tables and report of one marker's cut-points."""

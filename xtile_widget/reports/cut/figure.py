@@ -1,4 +1,4 @@
-"""The paper's three panels, together or alone, and the plot of the continuous fits."""
+"""The three panels of X-tile, together or alone, and the plot of the continuous fits."""
 
 from dataclasses import replace
 from functools import partial
@@ -16,7 +16,6 @@ from xtile_widget.reports.common.layout import Column, compose, widest
 from xtile_widget.reports.common.shapes import GROUP_COLOURS
 from xtile_widget.reports.common.survival_panel import KeyRow, SurvivalPlot
 from xtile_widget.reports.cut.panels import TrianglePlot, plan_boxes, plan_histogram
-from xtile_widget.reports.cut.scene import Look, Scene
 from xtile_widget.studies.variables import Variable
 
 _WIDTH, _PLOT_HEIGHT = 7.2, 1.8  # Inches; the width of two journal columns.
@@ -24,27 +23,28 @@ _ALONE = {"triangle": (3.35, 2.6), "histogram": (3.35, 2.2), "curves": (group_cu
 _LONGEST_RULE = 0.95
 
 
-def cut_figure(
-    scene: Scene, grouping: Grouping, look: Look, cloud: Ints | None = None, panel: str | None = None
-) -> JournalFigure:
-    """Triangle, histogram, and curves with numbers at risk or the outcome's distribution; or one `panel` of those."""
+
+
+def cut_figure(contents: FigureContents, style: CutStyle, panel: str | None = None) -> JournalFigure:
+    """The triangle, the histogram, and the curves or the outcome's distribution; or one `panel` of those."""
     if panel not in (None, *_ALONE):
         raise InputError(f"The panels are 'triangle', 'histogram' and 'curves', not {quote(panel)}.")
-    triangle = TrianglePlot(scene, grouping, look.palette, cloud)
+    summary, grouping = contents.summary, contents.summary.grouping
+    triangle = TrianglePlot(contents.triangle, grouping, style.palette, contents.resampled_cuts)
     columns = {
-        "triangle": Column("Training set" if scene.validation else "Every division", triangle.plan, 2.45),
+        "triangle": Column("Training set" if summary.validation else "All cut-points", triangle.plan, 2.45),
         "histogram": Column(f"Cut at {grouping.division.cuts_text}", partial(plan_histogram, grouping), 1.95),
     }
     if panel in (None, "curves"):
-        columns["curves"] = _outcome_column(scene, grouping, look, is_alone=panel is not None)
+        columns["curves"] = _outcome_column(summary, style.figure, style.bands, is_alone=panel is not None)
     if panel is not None:
-        return compose([[columns[panel]]], look.style, *_ALONE[panel])
-    return compose([list(columns.values())], look.style, _WIDTH, _PLOT_HEIGHT, lettered=True)
+        return compose([[columns[panel]]], style.figure, *_ALONE[panel])
+    return compose([list(columns.values())], style.figure, _WIDTH, _PLOT_HEIGHT, lettered=True)
 
 
-def _outcome_column(scene: Scene, grouping: Grouping, look: Look, is_alone: bool) -> Column:
-    style, scale, intervals = look.style, grouping.cohort.scale, not scene.analysis.descriptive
-    title = scene.p_texts(grouping)[0].partition(" (P")[0]
+def _outcome_column(summary: GroupingSummary, style: FigureStyle, bands: bool, is_alone: bool) -> Column:
+    grouping, scale, intervals = summary.grouping, summary.grouping.cohort.scale, not summary.is_descriptive
+    title = summary.headline.partition(" (P")[0]
     if not grouping.curves:
         axis_title = grouping.cohort.outcome.panel_title(style.endpoint)
         return Column(title, partial(plan_boxes, grouping, style.named(grouping.names), axis_title, intervals), 2.7)
@@ -53,7 +53,7 @@ def _outcome_column(scene: Scene, grouping: Grouping, look: Look, is_alone: bool
         # A long marker is named once, above its ranges.
         names, heading = Variable(scale, grouping.cuts).levels, [KeyRow(scale.name)]
     rows = [KeyRow(name, GROUP_COLOURS[group]) for name, group in zip(style.named(names), grouping.names, strict=True)]
-    plot = SurvivalPlot.of(grouping, [*heading, *rows], style, look.bands and intervals)
+    plot = SurvivalPlot.of(grouping, [*heading, *rows], style, bands and intervals)
     # There is room under the histogram, unless its own labels are long.
     has_room = not is_alone and not scale.levels and widest([scale.name]) < 0.2 * style.width(_WIDTH)
     return Column(title, replace(plot, overhang=0.22 * style.width(_WIDTH) if has_room else 0).plan, 2.7)

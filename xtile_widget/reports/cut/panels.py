@@ -14,7 +14,6 @@ from xtile_widget.reports.common import shapes
 from xtile_widget.reports.common.layout import LINE, Frame, Page, Panel, are_apart, text_height, thinned, widest, wrap
 from xtile_widget.reports.common.shapes import GROUP_COLOURS, Histogram
 from xtile_widget.reports.common.tiles import Paint, signed_scale, triangle_colours
-from xtile_widget.reports.cut.scene import Scene
 
 _LONGEST_LEVEL, _STRIP, _COLOUR_BAR = 0.8, 0.15, 0.28
 
@@ -49,24 +48,24 @@ class _Ticks:
 
 @dataclass(frozen=True)
 class TrianglePlot:
-    scene: Scene
+    data: TriangleData
     grouping: Grouping
     palette: str = "classic"
-    cloud: Ints | None = None
+    resampled_cuts: Ints | None = None
     is_small: bool = False  # Its heading names the marker.
 
     def plan(self, width: float, height: float) -> Panel:
-        scene, count = self.scene, self.scene.triangle.cuts.size
-        low, high = ("Low cut", "High cut") if self.is_small else scene.axis_titles
-        low = low if any(scene.held) else low.replace("Low cut", "Low cut, or single cut", 1)
+        data, count = self.data, self.data.triangle.cuts.size
+        low, high = CUT_POINT_TITLES if self.is_small else axis_titles(data)
+        low = low if any(data.held) else low.replace("Lower", "Lower or only", 1)
         places = np.unique(np.linspace(0, count - 1, count if count <= 6 else 5).round().astype(int))
-        labels = {place + 0.5: scene.cut_labels[place] for place in places.tolist()}
+        labels = {place + 0.5: data.cut_labels[place] for place in places.tolist()}
         y_labels = [wrap(label, _LONGEST_LEVEL) for label in labels.values()]
         frame = Frame.of(width, height, (low, high), y_labels)
-        ticks, frame = _Ticks.fitted(labels, frame, count, bool(scene.searched.scale.levels))
+        ticks, frame = _Ticks.fitted(labels, frame, count, bool(data.cohort.scale.levels))
 
         def draw(page: Page, left: float, top: float) -> None:
-            axes, paint = frame.draw(page, left, top, _STRIP), scene.paint()
+            axes, paint = frame.draw(page, left, top, _STRIP), paint_of(data)
             strip = page.axes(left + frame.left, top + height + 0.05, frame.width, _STRIP - 0.05)
             self._draw_cells(axes, strip, paint)
             axes.set_yticks(list(labels), y_labels)
@@ -76,7 +75,7 @@ class TrianglePlot:
         return Panel(0, _STRIP + frame.below + _COLOUR_BAR + text_height(self._ends(frame.width)[0]), draw)
 
     def _draw_cells(self, axes: Axes, strip: Axes, paint: Paint) -> None:
-        scene, palette = self.scene, self.palette
+        data, palette = self.data, self.palette
         _show_cells(axes, paint.codes, palette)
         image = triangle_colours(palette)[np.diag(paint.codes)][None]
         strip.imshow(image, extent=(0, len(paint.codes), 0, 1), interpolation="none", aspect="auto")
@@ -84,23 +83,23 @@ class TrianglePlot:
         strip.spines[:].set_visible(False)
         for target, edges in ((axes, paint.contour), (strip, paint.strip_contour)):
             target.add_collection(LineCollection(list(edges.reshape(-1, 2, 2)), colors="white", linewidths=0.4), False)
-        if self.cloud is not None and scene.validation is None:
-            axes.plot(*(scene.triangle.place(self.cloud).T + 0.5), ".", color="white", ms=1.2, mew=0, alpha=0.6)
-        a, b = scene.triangle.place(np.array(scene.cell_of(self.grouping.cuts))) + 0.5
+        if self.resampled_cuts is not None:
+            axes.plot(*(data.triangle.place(self.resampled_cuts).T + 0.5), ".", color="white", ms=1.2, mew=0, alpha=0.6)
+        a, b = data.triangle.place(np.array(data.cell_of(self.grouping.cuts))) + 0.5
         for colour, width in (("black", 2.0), ("white", 0.9)):
             axes.plot(a, b, "o", mfc="none", mec=colour, mew=width, ms=5.5, clip_on=False)
-        if inset := scene.paint_inset(paint.top):
+        if inset := inset_paint_of(data, paint.top):
             small = axes.inset_axes((0.6, 0.04, 0.38, 0.38))
             _show_cells(small, inset.codes, palette)
             small.set(yticks=[], facecolor="none")
             small.set_title("Validation", size=6, pad=2)
 
     def _ends(self, width: float) -> tuple[str, str]:
-        first, second = self.scene.searched.outcome.words.colour_ends
+        first, second = self.data.cohort.outcome.words.colour_ends
         return wrap(first, width - widest([second], 6) - 0.05, 6), second
 
     def _draw_scale(self, page: Page, left: float, top: float, width: float, paint: Paint) -> None:
-        outcome, right = self.scene.searched.outcome, left + width
+        outcome, right = self.data.cohort.outcome, left + width
         first, second = self._ends(width)
         page.write(left, top, first, size=6)
         top += text_height(first)

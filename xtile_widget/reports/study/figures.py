@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 FIGURES = {
     "flow": "Flow of patients",
-    "triangles": "The markers' cuts",
+    "triangles": "The markers' cut-points",
     "forest": "The multivariable model",
     "score": "The score and its risk groups",
     "training": "Risk groups in the training set",
@@ -46,17 +46,19 @@ def caption(study: StudyWork, name: str) -> str:
     outcome, is_validated = study.sets.training.outcome, study.sets.validation is not None
     curves = "Cumulative incidence" if study.risk_score.is_incidence else "Kaplan-Meier curves"
     return {
-        "flow": "The rows that were left out, and the patients who were analysed.",
-        "triangles": f"The {outcome.statistic_name} of every division of each marker in the training set. Single cuts "
-        "lie on the hypotenuse and in the strip, and the ring is the division that was used. Each triangle has its own "
-        "scale. The corrected P allows for any search, and the P for all markers for their number too.",
+        "flow": "The rows that were excluded, and the patients who were analysed.",
+        "triangles": f"The {outcome.statistic_name} at each pair of cut-points of each marker in the training set. "
+        "Single cut-points lie on the hypotenuse and in the strip, and the ring marks those that were used. Each "
+        "triangle has its own colour scale. The corrected P value allows for any search, and the P value for all "
+        "markers also allows for their number.",
         "forest": f"The multivariable {outcome.words.model} model in the training set, with 95% intervals.",
-        "score": f"(A) The {outcome.statistic_name} of every division of the score in the training set; the ring marks "
-        "the risk groups' cuts. It is optimistic, since the score was fitted on these patients. (B) The score.",
-        "training": f"{curves} of the risk groups in the training set; marks show censoring. The cuts, the score and "
-        "the groups were all chosen on these patients, so the curves lie too far apart, and no P is given.",
-        "validation": f"{curves} of the risk groups in the validation set; marks show censoring. The cuts, the score "
-        "and the groups are the training set's.",
+        "score": f"(A) The {outcome.statistic_name} at each pair of cut-points of the score in the training set; the "
+        "ring marks those of the risk groups. The statistic is optimistic, because the "
+        "score was fitted on these patients. (B) The score.",
+        "training": f"{curves} of the risk groups in the training set; marks show censoring. The cut-points, the score "
+        "and the groups were all chosen on these patients, so the curves lie too far apart, and no P is given.",
+        "validation": f"{curves} of the risk groups in the validation set; marks show censoring. The cut-points, the "
+        "score and the groups are the training set's.",
         "calibration": "Each risk group's mean prediction against what was observed, "
         + ("in the validation set, with 95% intervals." if is_validated else "in the patients of the model's fit.")
         + " On the diagonal they agree.",

@@ -1,4 +1,4 @@
-"""The Methods of a study: its patients, its cuts, its model, and how the score was tested."""
+"""The Methods of a study: its patients, its cut-points, its model, and how the score was tested."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ def methods_paragraphs(study: StudyWork, models: Sequence[Models]) -> list[str]:
         *study.test.methods(),
         *study.accuracy().methods(),
         *(calibration.methods() if len(calibration.table) else []),
-        *study.other_studies(),
+        *study.multiplicity_sentences(),
         version_sentence(),
     ]
     paragraphs = _patient_sentences(study), _cut_sentences(study), _model_sentences(study, models), testing
@@ -32,16 +32,14 @@ def _patient_sentences(study: StudyWork) -> list[str]:
 
 
 def _cut_sentences(study: StudyWork) -> list[str]:
-    searched = [name for name, cut in study.cutting.markers.items() if cut.rule != "prior"]
     outcome, limits = study.sets.training.outcome, study.test.found.limits
     events = f" and {count_of(limits.events, 'event')}" if limits.events else ""
-    results = [run.result for name in searched for run in study.analysis(name).log]
-    has_multipliers = any(getattr(result, "method", None) == "multipliers" for result in results)
+    has_multipliers = any(test.method == "multipliers" for test in study.tests)
     return [
-        f"Each search for cuts followed X-tile [Camp 2004]. It used the training set's {outcome.statistic_name} "
+        f"Each search for cut-points followed X-tile [Camp 2004]. It used the training set's {outcome.statistic_name} "
         f"statistic for {outcome.subject}, and needed {count_of(limits.patients, 'patient')}{events} in each group.",
         *study.cutting.methods(),
-        *(["The draws under no effect used normal multipliers [Lin 1993]."] if has_multipliers else []),
+        *(["The Monte Carlo replicates under the null hypothesis used normal multipliers [Lin 1993]."] if has_multipliers else []),
     ]
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 
 from xtile_widget.core.errors import count_of
 from xtile_widget.reports.common.document import Code, Document, Part, Picture
-from xtile_widget.reports.common.record import methods_sections, recipe_table, run_lines
+from xtile_widget.reports.common.record import closing_sections
 from xtile_widget.reports.common.remark import ARE_THEY_USUAL, FOLLOW_UP_ONLY, Covered
 from xtile_widget.reports.common.style import PLAIN, FigureStyle
 from xtile_widget.reports.study.figures import available, caption, study_figure
@@ -34,17 +34,12 @@ def study_sections(study: StudyWork, style: FigureStyle = PLAIN) -> dict[str, li
     models = [study.models(name) for name in study.sets.named]
     accuracies = [study.accuracy(name) for name in reversed(study.sets.named)]
     calibration = study.calibration()
-    lines = run_lines(study.log, study.recipe)
-    files = {"File": table_name(study.table)}
-    if study.sets.is_separate and study.sets.validation is not None:
-        files["Validation file"] = table_name(study.sets.validation.prepared.whole)
-    unused = [] if study.sets.first.outcome.competing_reading else ["hazard"]
     return {
         "Result": [
             *study.test.sentences()[1:],
             f"{accuracies[0].sentences()[0]}.",
             *study.cautions,
-            *study.other_studies(),
+            *study.multiplicity_sentences(),
         ],
         "Patients": [*_patients(study), picture("flow")],
         "Baseline": _baseline(study),
@@ -61,12 +56,8 @@ def study_sections(study: StudyWork, style: FigureStyle = PLAIN) -> dict[str, li
         ],
         "Accuracy": [*accuracies],
         "Predicted and observed": [calibration, picture("calibration")] if len(calibration.table) else [],
-        **methods_sections(methods_paragraphs(study, models), _remark_items(study, models, is_validated)),
-        "Everything that was asked": ["No P value is corrected for trying several of these.", lines]
-        if len(lines) > 1
-        else [],
-        "Settings": [recipe_table(study.recipe, unused, **files)],
-        "The same in Python": [Code(study.code())],
+        **closing_sections(
+ study, methods_paragraphs(study, models), _remark_items(study, models, is_validated), study.code()),
     }
 
 
@@ -105,7 +96,7 @@ def _validation_groups(study: StudyWork) -> list[Part]:
     if study.test.validation is None:
         return []
     division, patients = study.test.validation.validation, count_of(study.test.validation.tested.cohort.n, "patient")
-    sentences = [f"In the validation set of {patients}, at the training set's cuts.", f"{study.test.headline}."]
+    sentences = [f"In the validation set of {patients}, at the training set's cut-points.", f"{study.test.headline}."]
     return [" ".join([*sentences, *division.further_results()]), division.readable_frame()]
 
 

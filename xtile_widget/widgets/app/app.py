@@ -19,7 +19,7 @@ from xtile_widget.widgets.cut.explorer import CutExplorer
 from xtile_widget.work.saving import SavedWork
 
 if TYPE_CHECKING:
-    from xtile_widget.widgets.app.screen_page import ScreenPage
+    from xtile_widget.widgets.app.expression_page import ScreenPage
     from xtile_widget.widgets.app.signature_page import SignaturePage
     from xtile_widget.widgets.app.study_page import StudyPage
     from xtile_widget.widgets.signature.validation_page import SavedValidationPage
@@ -44,8 +44,8 @@ class App(Page):
         ]
         self.tabs = styled(ipw.Tab([self.cut, *(ipw.VBox() for _ in _PAGES[1:])], titles=titles), "xt-pages")
         self.tabs.observe(lambda _: self._open_page(), "selected_index")
-        self.saved_work, self.alert = styled(Upload("Open saved work", self._open_work), "xt-open"), Alert()
-        self.lay_out(styled(row(ipw.HTML(_NAME), self.saved_work), "xt-banner"), self.alert, self.tabs)
+        self.saved_work = styled(Upload("Open saved work", self._open_work), "xt-open")
+        self.lay_out(styled(row(ipw.HTML(_NAME), self.saved_work), "xt-banner"), self.tabs)
         styled(self, "xt-app")
 
     @property
@@ -61,7 +61,7 @@ class App(Page):
 
     @cached_property
     def screen(self) -> "ScreenPage":
-        from xtile_widget.widgets.app.screen_page import ScreenPage
+        from xtile_widget.widgets.app.expression_page import ScreenPage
 
         return self._placed("screen", ScreenPage(self.lock))
 
@@ -82,16 +82,20 @@ class App(Page):
         return page
 
     def _open_page(self) -> None:
-        kind = _PAGES[self.tabs.selected_index or 0]
-        getattr(self, kind)
-        if kind == "study":
+        if self._page is vars(self).get("study"):
             self.study.offer_first_table()
 
+    @property
+    def _page(self) -> RecipePage:
+        """The page that is open."""
+        return getattr(self, _PAGES[self.tabs.selected_index or 0])
+
     def _open_work(self, name: str, content: bytes) -> None:
-        with self.lock, self.alert.catching():
+        """An error appears on the open page, and goes as soon as that page's files or choices change."""
+        with self.lock, self._page.task.alert.catching():
             saved = SavedWork.load(content)
             self.tabs.selected_index = _PAGES.index(saved.recipe.kind)
-            getattr(self, saved.recipe.kind).reopen(saved)
+            self._page.reopen(saved)
 
 
 def explore(table: pd.DataFrame | FilePath | None = None) -> App:

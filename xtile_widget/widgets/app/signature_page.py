@@ -7,7 +7,7 @@ import pandas as pd
 
 from xtile_widget.core.parallel import OnProgress
 from xtile_widget.widgets.app.expression_page import ExpressionPage
-from xtile_widget.widgets.app.recipe_page import Request, Tables
+from xtile_widget.widgets.common.recipe_page import Request, Tables
 from xtile_widget.widgets.guidance import terms
 from xtile_widget.widgets.signature.explorer import SignatureExplorer
 from xtile_widget.widgets.signature.form import SignatureForm

@@ -1,27 +1,5 @@
 """From a table to a validated risk score."""
 
-import threading
-
-import ipywidgets as ipw
-import pandas as pd
-
-from xtile_widget.core.errors import InputError
-from xtile_widget.core.options import Options
-from xtile_widget.core.parallel import OnProgress
-from xtile_widget.examples import example
-from xtile_widget.widgets.app.recipe_page import EXAMPLE, RecipePage, Request, Tables
-from xtile_widget.widgets.common.parts import button, on_change, set_visible, styled
-from xtile_widget.widgets.forms.file_picker import FilePicker
-from xtile_widget.widgets.guidance import terms
-from xtile_widget.widgets.guidance.fold import fold_switch
-from xtile_widget.widgets.study.applying import ApplyPane
-from xtile_widget.widgets.study.explorer import StudyExplorer
-from xtile_widget.widgets.study.form import StudyForm
-from xtile_widget.work.log import Log
-from xtile_widget.work.recipes import StudyRecipe
-from xtile_widget.work.saving import SavedWork
-from xtile_widget.work.study import StudyWork
-
 
 class StudyPage(RecipePage):
     """`first` is the picker of the first page, whose table can be taken over."""
@@ -29,27 +7,27 @@ class StudyPage(RecipePage):
     action = "Build the score"
     purpose = "Cut several markers, combine them in a risk score, and test it in other patients."
     form_terms = terms.STUDY_FORM
+    work_type = StudyWork
 
     def __init__(self, lock: threading.RLock, first: FilePicker) -> None:
         super().__init__(lock)
         self.explorer: StudyExplorer | None = None
         self._first = first
-        self._table: pd.DataFrame | None = None
         self.take_over = button("", self._take_over)
-        self.picker = FilePicker(lock, "Table", self._take_table, button("Example", self.open_example), self.take_over)
+        self.picker = FilePicker(lock, "Table", self.follow_files, button("Example", self.open_example), self.take_over)
         self.form = StudyForm(lock, self.changes, self.follow_files)
         self.show_applying, self.applying = fold_switch("Apply a saved score to new patients"), ApplyPane(lock)
         self.lay_out([self.picker, self.show_applying], self.form, [self.picker, self.form.split.second])
         self.steps.put_first(styled(self.applying, "xt-preview"))
         on_change(self.show_applying, lambda: set_visible(self.applying, self.show_applying.value))
         set_visible(self.applying, False)
+        self.changes.listeners.append(self.offer_first_table)
         self.offer_first_table()
 
     def offer_first_table(self) -> None:
         table = self._first.table
-        is_offered = table is not None and table is not self.picker.table and self._first.name != EXAMPLE
         self.take_over.description = f"Use {self._first.name} from the first page"
-        set_visible(self.take_over, is_offered)
+        set_visible(self.take_over, table is not None and table is not self.table and self._first.name != EXAMPLE)
 
     def open_example(self) -> None:
         with self._lock:
@@ -64,55 +42,37 @@ class StudyPage(RecipePage):
             self.form.split.expect_second("validation" in saved.tables)
             super().reopen(saved)
 
+    @property
+    def table(self) -> pd.DataFrame | None:
+        return self.picker.table
+
     def tables(self) -> Tables:
-        if self.picker.table is None:
-            raise InputError("Add a table first, and answer any question about it.")
-        return {"table": self.picker.table, "validation": self.form.split.second_table()}
+        return {"table": self.picker.checked_table(), "validation": self.form.split.second_table()}
 
     def recipe(self) -> StudyRecipe:
         return StudyRecipe(**self.form.options())
 
-    def fill(self, recipe: Options) -> None:
-        assert isinstance(recipe, StudyRecipe)
-        self.form.load(self.picker.table, recipe)
-
     def compute(self, request: Request, log: Log, report: OnProgress) -> StudyWork:
-        assert isinstance(request.recipe, StudyRecipe)
-        # The log starts afresh with each table, but the form may keep cut-points selected on the last one.
-        before = self.explorer.study if self.explorer is not None and self.explorer.study.log is not log else None
-        return StudyWork(request.tables["table"], request.recipe, request.tables["validation"], report, log, before)
+        study, before = super().compute(request, log, report), self.explorer and self.explorer.study
+        # The log starts afresh with each table, but the form may keep cut-points that were selected on the last one.
+        if before is not None and before.log is not log:
+            refuse_inspected_table(study.sets, before.sets)
+        return study
 
-    def recompute(self, saved: SavedWork, tables: Tables, report: OnProgress) -> StudyWork:
-        return StudyWork.reopened(saved, tables["table"], tables["validation"], report)
-
-    def show(self, result: StudyWork, saved: SavedWork | None) -> ipw.Widget:
+    def show(self, result: StudyWork, is_reopened: bool) -> ipw.Widget:
         if self.explorer is None:
             self.explorer = StudyExplorer(result, self._rerun)
         else:
             self.explorer.load(result)
-        self.picker.show_details.value = self.form.split.second.show_details.value = False
-        self.form.follow_up.hint.value, self.form.show_more.value = "", False
+        self.form.more.switch.value = False
         return self.explorer
-
-    def reveal(self, error: Exception) -> None:
-        self.form.reveal(error)
 
     def _rerun(self, recipe: StudyRecipe) -> None:
         with self._lock:
-            self.fill(recipe)
+            self.load(self.picker.checked_table(), recipe)
             self.run()
 
     def _take_over(self) -> None:
         with self._lock:
             if self._first.table is not None:
                 self.picker.use(self._first.name, self._first.table)
-
-    def _take_table(self) -> None:
-        table = self.picker.table
-        self.steps.show_form(table is not None)
-        if table is not None and table is not self._table:
-            kept, self._table = self.choices_to_keep(self._table, table), table
-            assert kept is None or isinstance(kept, StudyRecipe)
-            self.form.load(table, kept)
-        self.offer_first_table()
-        self.follow_files()

@@ -12,15 +12,16 @@ from xtile_widget.widgets.forms.choices import number_in
 from xtile_widget.widgets.guidance.fold import fold_switch
 
 _HELP = (
-    "Leave a field blank for the usual. Times are converted if the data's unit is known, from the form or the "
-    "column's name; otherwise choose the unit that they are already in. The limit shortens the axis and changes no P."
+    "Leave a field blank for its default. Times are converted if the data's unit is known, from the form or the "
+    "column's name; otherwise choose the unit that they are already in. The limit shortens the axis and changes no P value."
 )
 
 
 class FigureForm(ipw.VBox):
-    """Folded away until it is asked for, and then in force."""
+    """The fields apply only while they are unfolded."""
 
     def __init__(self) -> None:
+        self._subject: object = None
         self.is_open = fold_switch("Change the figure's labels and size")
         self.endpoint = styled(ipw.Text(description="Endpoint", placeholder="such as Overall survival"), "xt-wide")
         self.names = styled(ipw.Text(description="Groups' names", placeholder="such as Low; Middle; High"), "xt-wide")
@@ -57,11 +58,11 @@ class FigureForm(ipw.VBox):
             width if width is None or height is None else (width, height),
         )
 
-    def reset(self) -> None:
-        """For other data, of which the names and times may be untrue."""
-        for field in (self.endpoint, self.names, self.time_limit, self.time_step, self.width, self.height):
-            field.value = ""
-        self.time_unit.value = ""
-
-    def show_times(self, has_times: bool) -> None:
+    def fit(self, subject: object, has_times: bool = True) -> None:
+        """The fields are emptied when the figure's `subject` changes, since their names and times may be untrue."""
         set_visible(self._times, has_times)
+        if subject != self._subject:
+            self._subject, self.time_unit.value = subject, ""
+            for box in (self.endpoint, self.names, self.time_limit, self.time_step, self.width, self.height):
+                box.value = ""
+

@@ -67,16 +67,38 @@ def set_visible(widget: ipw.DOMWidget, visible: bool) -> None:
     widget.layout.display = None if visible else "none"
 
 
-class Alert(ipw.HTML):
-    """Where errors appear. Voila's users see no log."""
+def notice(text: str) -> str:
+    return f'<p class="xt-stale" role="status">{html_text(text)}</p>'
+
+
+def show_tabs(tabs: ipw.Tab, panes: Mapping[str, ipw.Widget]) -> None:
+    """Give a tab widget these panes, by title. The open tab stays open unless the titles change."""
+    if tabs.titles != tuple(panes):
+        # The browser reads the titles as it adds each child, so they must all be there first.
+        tabs.selected_index, tabs.children = None, []
+        with tabs.hold_sync():
+            tabs.children, tabs.titles = list(panes.values()), list(panes)
+        tabs.selected_index = 0
+
+
+class Alert(ipw.HBox):
+    """Shows an error until it is cleared or closed. Users of Voila see no log.
+
+    Each of `listeners` is called with the error, and with None when the error goes.
+    """
 
     def __init__(self) -> None:
         super().__init__()
-        self.clear()
+        self.listeners: list[Callable[[Exception | None], object]] = []
+        set_visible(self, False)
+
+    @property
+    def value(self) -> str:
+        return self.children[0].value if self.children else ""
 
     def clear(self) -> None:
-        self.value = ""
-        set_visible(self, False)
+        if self.value:
+            self._set("", None)
 
     def show(self, error: Exception) -> None:
         if isinstance(error, InputError):
@@ -84,8 +106,10 @@ class Alert(ipw.HTML):
         else:
             logging.getLogger("xtile_widget").error("Unexpected error", exc_info=error)
             message = f"Something went wrong, and your work so far is unchanged. {type(error).__name__}: {error}"
-        self.value = f'<p class="xt-error" role="alert">{html_text(message)}</p>'
-        set_visible(self, True)
+        if not self.children:  # Most alerts never show anything, and each widget slows the page's start.
+            self.children: tuple[ipw.Widget, ...] = ipw.HTML(), button("Close", self.clear)
+            styled(self, "xt-alert")
+        self._set(f'<p class="xt-error" role="alert">{html_text(message)}</p>', error)
 
     @contextmanager
     def catching(self) -> Iterator[None]:
@@ -94,3 +118,9 @@ class Alert(ipw.HTML):
             yield
         except Exception as error:
             self.show(error)
+
+    def _set(self, html: str, error: Exception | None) -> None:
+        self.children[0].value = html
+        set_visible(self, error is not None)
+        for listener in self.listeners:
+            listener(error)

@@ -1,7 +1,7 @@
 """Long work in the background, with progress, a way to cancel, and no stale results.
 
-The working thread touches no widget, since some hosts, such as Colab, show nothing that a thread sends. The page asks
-for news while there is work, and the kernel answers as it would a click.
+The working thread touches no widget, since some hosts, such as Colab, show nothing that a thread sends. The page polls
+while there is work, and the kernel answers as it would a click.
 """
 
 import threading
@@ -63,7 +63,8 @@ class Task(ipw.VBox):
 
     def __init__(self, lock: threading.RLock, on_cancel: Callable[[], object] = lambda: None) -> None:
         self._lock, self._on_cancel = lock, on_cancel
-        self._due: deque[tuple[_Job, Callable[[Any], object], Callable[[Exception], object] | None]] = deque()
+        self._due: deque[tuple[_Job, Callable[[Any], object]]] = deque()
+        self._request: object = None
         self.last_job: _Job | None = None
         self._title, self._bar = ipw.HTML(), ipw.FloatProgress(max=1.0)
         self.cancel_button = button("Cancel", self._cancel_by_user)
@@ -72,29 +73,26 @@ class Task(ipw.VBox):
         set_visible(self._status, False)
         super().__init__([self._status, self.alert])
 
-    def run(
-        self,
-        title: str,
-        work: Callable[[OnProgress], T],
-        deliver: Callable[[T], object],
-        fail: Callable[[Exception], object] | None = None,
-    ) -> None:
-        """An error is shown here, and then passed to `fail`."""
+    def follow(self, request: object) -> None:
+        """Work and errors belong to the request that was last given here, and are dropped when it changes.
+
+        None stands for an incomplete request, which is never the same as another.
+        """
+        with self._lock:
+            if request is None or request != self._request:
+                self.cancel()
+            self._request = request
+
+    def run(self, title: str, work: Callable[[OnProgress], T], deliver: Callable[[T], object]) -> None:
         with self._lock:
             self._drop_all()
-            self.queue(title, work, deliver, fail)
+            self.queue(title, work, deliver)
 
-    def queue(
-        self,
-        title: str,
-        work: Callable[[OnProgress], T],
-        deliver: Callable[[T], object],
-        fail: Callable[[Exception], object] | None = None,
-    ) -> None:
+    def queue(self, title: str, work: Callable[[OnProgress], T], deliver: Callable[[T], object]) -> None:
         """Like `run`, but earlier work is finished and delivered first. Cancelling drops all of it."""
         with self._lock:
             job = _Job(title, work, self.last_job)
-            self._due.append((job, deliver, fail))
+            self._due.append((job, deliver))
             self.alert.clear()
             self._show_status()
             job.start()
@@ -118,30 +116,28 @@ class Task(ipw.VBox):
         while (job := self.last_job) is not None and job is not ended:
             job.join()
             ended = job
-            self._bring_news()
+            self._deliver_finished()
 
     @cached_property
     def _pulse(self) -> _Pulse:
         """Made with the first work, which most tasks of a page never get."""
         pulse = styled(_Pulse(), "xt-presence")
-        pulse.observe(lambda _: self._bring_news(), "beat")
+        pulse.observe(lambda _: self._deliver_finished(), "beat")
         self.children: tuple[ipw.Widget, ...] = (*self.children, pulse)
         return pulse
 
-    def _bring_news(self) -> None:
+    def _deliver_finished(self) -> None:
         with self._lock:
             if not self._due:
                 return
             while self._due and not self._due[0][0].is_alive():
-                job, deliver, fail = self._due.popleft()
+                job, deliver = self._due.popleft()
                 result, job.result = job.result, None
                 try:
                     if job.error is None:
                         deliver(result)
                     else:
                         self.alert.show(job.error)
-                        if fail is not None:
-                            fail(job.error)
                 except Exception as error:
                     self.alert.show(error)
             self._show_status()

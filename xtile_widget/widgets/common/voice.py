@@ -5,20 +5,11 @@ from xtile_widget.cutpoints.screening.options import ReplicationOptions
 from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe
 
-_RECIPES = (ValidationRecipe, ReplicationOptions, StudyRecipe, CutRecipe, ScreenRecipe, SignatureRecipe)
+_RECIPES = (FileOptions, ValidationRecipe, ReplicationOptions, StudyRecipe, CutRecipe, ScreenRecipe, SignatureRecipe)
 LABELS = {name: each.label for recipe in _RECIPES for name, each in recipe.declarations().items()}
 LABELS |= {
     "second_event_value": "In the second cohort the event is",
-    "id": "Id column",
-    "sheet": "Sheet",
-    "encoding": "Encoding",
-    "separator": "Separator",
-    "decimal": "Decimal mark",
-    "header": "Header row",
-    "value_labels": "SPSS and Stata values",
-    "genes_in": "Genes are in",
-    "probe_column": "Probes",
-    "symbol_column": "Symbols",
+    "value_labels": LABELS["codes"],
     "source_symbols": "Gene symbols",
     "target_symbols": "Gene symbols",
     "training": "Training value",

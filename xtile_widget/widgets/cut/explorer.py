@@ -1,62 +1,44 @@
-"""The X-tile screen: controls for the pinned division, the linked panels, and the tabs."""
+"""The X-tile explorer: controls for the pinned cut-points, the linked panels, and the tabs."""
 
-import time
-from dataclasses import replace
-from functools import partial
-from typing import Any
-
-import ipywidgets as ipw
-import pandas as pd
-import traitlets
-
-from xtile_widget.core.compiling import try_without_compiling
-from xtile_widget.core.errors import InputError
-from xtile_widget.core.parallel import run_step
-from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.inference.validation import Validation
-from xtile_widget.cutpoints.limits import MOST_CUTS
-from xtile_widget.reports.cut.scene import Scene
-from xtile_widget.widgets.common.page import Page
-from xtile_widget.widgets.common.parts import Alert, button, checkbox, on_change, row, set_visible, styled
-from xtile_widget.widgets.common.tasks import Task
-from xtile_widget.widgets.cut.limits import LimitFields
-from xtile_widget.widgets.cut.opening import Opening, search
-from xtile_widget.widgets.cut.panes import Shown
-from xtile_widget.widgets.cut.tabs import CutTabs
-from xtile_widget.widgets.cut.view import CutView
-from xtile_widget.widgets.forms.choices import with_point
-from xtile_widget.widgets.guidance import terms
-from xtile_widget.widgets.guidance.fold import fold_switch
-from xtile_widget.widgets.guidance.heading import heading_html, result_top
-from xtile_widget.work.analysis import Analysis
-from xtile_widget.work.marker import Cuts, Selection
 
 _USUAL_CUTS = 2
 _MOST_PATIENTS_FOR_LIVE_SLIDER = 20_000
-_SECONDS_OF_A_LOOK = 2.0  # A limit that stays this long was tried. One that goes sooner was only passed over.
-
-
-class _PinnedCuts(traitlets.Tuple):
-    def get(self, explorer: Any, owner: Any = None) -> Any:
-        explorer.wait_until_open()
-        return super().get(explorer, owner)
+_SECONDS_OF_A_LOOK = 2.0  # A limit that stays this long counts as tried. One that goes sooner was only passed over.
 
 
 class CutExplorer(Page):
-    """`cuts` is the pinned division's cuts: read it, set it or observe it. `division` is that division.
+    """`cuts` has the pinned cut-points: read it, set it or observe it. `division` has their groups.
 
-    Everything on the screen, and every download, follows from `analysis` and `selection`. A page that has its own
-    `limits` passes them in, and itself calls `set_limits`.
+    Everything on the screen, and every download, follows from `analysis` and `selection`.
+
+    Parameters
+    ----------
+    limits : LimitFields, optional
+        The controls of a page that has its own. That page calls `set_limits`.
+    on_select : callable
+        It is called after each change of the selection or the limits, with whether `cut_points` has changed.
+
+    Attributes
+    ----------
+    cut_points : Call
+        How the cut-points of the whole cohort are chosen. It is kept while a validation is on show.
     """
 
-    cuts: Any = _PinnedCuts()
+    cuts = traitlets.Tuple()
     analysis: Analysis
-    _selection: Selection
-    _opening: Opening | None = None
+    selection: Selection
+    cut_points: Call
 
-    def __init__(self, analysis: Analysis, cuts: Cuts | None = None, limits: LimitFields | None = None) -> None:
+    def __init__(
+        self,
+        analysis: Analysis,
+        cuts: Cuts | None = None,
+        limits: LimitFields | None = None,
+        on_select: Callable[[bool], object] = lambda _: None,
+    ) -> None:
         super().__init__()
-        self._is_filling_in = False
+        self._on_select, self._is_filling_in = on_select, False
         self._limits_set_at: float | None = None
         self.heading, self.alert, self.limits = ipw.HTML(), Alert(), limits or LimitFields()
         self.view = CutView(self.lock, self._pin_values)
@@ -64,16 +46,18 @@ class CutExplorer(Page):
         self.cut_boxes += [
             ipw.Text(description="and", placeholder="(no more)", continuous_update=False) for _ in range(MOST_CUTS - 1)
         ]
-        self.free_cuts = ipw.Dropdown(description="The triangle moves cuts")
-        self.is_fixed = checkbox("Fixed in advance")
-        titles = {1: "Best single cut", 2: "Best two cuts", 3: "Best three cuts", 4: "Best four cuts"}
-        self.best_buttons = {cuts: button(title, partial(self._pin_best, cuts)) for cuts, title in titles.items()}
+        self.free_cuts = ipw.Dropdown(description="The triangle moves cut-points")
+        self.is_fixed = checkbox("Prespecified")
+        self.best_buttons = {
+            cuts: button(best_cuts_title(cuts), partial(self._pin_best, cuts)) for cuts in range(1, MOST_CUTS + 1)
+        }
         self.search = Task(self.lock)
         self.inference = Task(self.lock, on_cancel=lambda: set_visible(self._resume, True))
         self._resume = button("Compute the corrected P", self._infer)
         self._whole_cohort = button("Back to the whole cohort", lambda: self.show_validation(None), primary=True)
-        self.tabs = CutTabs(self.lock, lambda: self.view.look, self.show_validation, self._show_resamples)
-        self.more_cuts = fold_switch("More cuts")
+        self.tabs = CutTabs(self.lock, self.view, self.show_validation)
+
+        self.more_cuts = fold_switch("More cut-points")
         one, two, three, four = self.best_buttons.values()
         self._further = row(three, four, self.free_cuts)
         controls = row(*self.cut_boxes, self.is_fixed, one, two, self.more_cuts, self._further)
@@ -85,6 +69,7 @@ class CutExplorer(Page):
         self.lay_out(top, answer, controls, self.alert, self.search, view, status, view.alert, self.tabs)
         self.offstage += self.tabs.panes
         styled(self, "xt-cut-explorer")
+
         for box in self.cut_boxes:
             on_change(box, self._pin_typed)
         on_change(self.free_cuts, self._follow_free_cuts)
@@ -95,136 +80,114 @@ class CutExplorer(Page):
         self.load(analysis, cuts)
 
     @property
-    def selection(self) -> Selection:
-        self.wait_until_open()
-        return self._selection
-
-    @property
     def division(self) -> Division:
         return self.analysis.described(self.selection.grouping)
 
     @division.setter
     def division(self, division: Division) -> None:
-        self._select(self.analysis.asked(division))
+        self._select(self.analysis.select_and_record(division))
 
     def load(self, analysis: Analysis, cuts: Cuts | None = None) -> None:
-        """Show another analysis in the same widgets. While its search is being compiled, the triangle stands alone."""
-        wanted, _ = analysis.default_cuts if cuts is None else cuts, analysis.triangle
-        is_ready = try_without_compiling(lambda: search(analysis, wanted))
+        """Show another analysis in the same widgets."""
+        selection = analysis.select_and_record(cuts)
         with self.lock:
-            self._note_limits()
-            self.analysis = analysis
-            if is_ready:
-                self._open(analysis.asked(wanted))
-                return
-            self.search.cancel()
-            self.inference.cancel()
-            self.tabs.cancel()
-            if self._opening is None:
-                self._opening = Opening(self.lock)
-                self.offstage.append(self._opening)
-            if self._opening not in self.children:
-                self.children = [*self.children, self._opening]
-            self.add_class("xt-opening")
-            self._opening.start(analysis, wanted, self.view.palette, lambda: self._open(analysis.asked(wanted)))
-
-    def wait_until_open(self) -> None:
-        if self._opening is not None and self._opening.task.is_running:
-            self._opening.task.wait()
-
-    def _open(self, selection: Selection) -> None:
-        with self.lock:
-            analysis = self.analysis
-            if self._opening is not None:
-                self._opening.task.cancel()
-                self.children = [part for part in self.children if part is not self._opening]
+            self._record_limits()
+            before, self.analysis = getattr(self, "analysis", None), analysis
+            if analysis.horizon is None and before is not None and before.recipe.has_time_of(analysis.recipe):
+                analysis.horizon = before.horizon
             self.limits.fill(analysis.recipe)
             self.limits.min_group.is_live = analysis.n <= _MOST_PATIENTS_FOR_LIVE_SLIDER
             set_visible(self.limits.min_events, bool(analysis.recipe.time))
             set_visible(self.is_fixed, not analysis.descriptive)
             self.view.fit_controls(analysis)
-            self.tabs.load(analysis)
-            self._select(selection)
-            self.remove_class("xt-opening")
+            self.tabs.load(analysis, selection)
+            self.cut_points = self._cut_points_of(selection)
+            self._show(selection)
 
     def set_limits(self, min_group: float | None = None, min_events: int | None = None) -> None:
-        """Search again under other limits. A pinned best division moves to the new best."""
+        """Search again under other limits. If the best cut-points are pinned, the pin moves to the new best."""
         with self.lock, self.alert.catching():
             try:
-                analysis = self.analysis.with_limits(min_group, min_events)
-                self._note_limits()
-                pinned, cuts = self.selection.grouping, min(len(self.cuts), analysis.most_cuts)
+                analysis, call = self.analysis.with_limits(min_group, min_events), self.cut_points
+                self._record_limits()
                 self.analysis, self._limits_set_at = analysis, time.monotonic()
-                self.tabs.cancel()
-                if pinned.origin in ("search", "training"):
-                    self._select(analysis.select(cuts))
+                if call.method == "best":
+                    self._select(analysis.select(min(call.option("cuts"), analysis.search.most_cuts)))
                 else:
-                    self._select(Selection(replace(pinned, cohort=analysis.cohort)))
+                    chosen = self.selection.chosen
+                    if chosen.origin == "search":  # A split searched for its own, in place of the user's cut-points.
+                        chosen = analysis.search.grouping_at(call.values)
+                    self._select(Selection(replace(chosen, cohort=analysis.cohort)))
             finally:
                 self.limits.fill(self.analysis.recipe)
 
     def validate_on(self, table: pd.DataFrame) -> None:
-        """Test the cuts on a second cohort, and show it."""
-        self.wait_until_open()
-        self.tabs.validation.run(table)
+        """Test the cut-points in a second cohort, and show that cohort."""
+        self.tabs.validation.picker.use(table_name(table) or "Second cohort", snapshot(table))
 
     def show_validation(self, validation: Validation | None) -> None:
+        """With None, return to the cut-points that were pinned in the whole cohort."""
         with self.lock:
-            before = self.selection.validation
-            if validation is None and before is not None and before.found.origin != "search":
-                self._select(self.analysis.select(before.found.division))
-            else:
-                self._select(self.analysis.asked(validation or min(len(self.cuts), self.analysis.most_cuts)))
+            selection = self.analysis.select_and_record(validation or self.analysis.evaluate(self.cut_points))
+            is_of_pinned = validation is None or self.tabs.validation.has_result(validation)
+            self._select(selection, keeps_cut_points=is_of_pinned)
 
     @traitlets.validate("cuts")
     def _check_cuts(self, proposal: Any) -> tuple[float | str, ...]:
-        self.wait_until_open()
-        grouping = self.analysis.grouping_at(proposal["value"])
+        grouping = self.analysis.search.grouping_at(proposal["value"])
         return tuple(map(grouping.cohort.scale.to_cut, grouping.cuts))
 
     @traitlets.observe("cuts")
     def _follow_cuts(self, _: Any) -> None:
         with self.lock:
-            grouping = self.analysis.grouping_at(self.cuts)
+            grouping = self.analysis.search.grouping_at(self.cuts)
             if grouping.cuts != self.selection.grouping.cuts:
                 self._select(Selection(grouping))
 
-    def _select(self, selection: Selection, first_free: int | None = None) -> None:
-        """The one way in which the screen changes. `first_free` chooses which two cuts the triangle moves."""
-        self.wait_until_open()
+    def _cut_points_of(self, selection: Selection) -> Call:
+        call = self.analysis.call_for(selection)
+        if selection.validation is None:
+            return call
+        return cuts if isinstance(cuts := call.option("cuts"), Call) else Call.of("best", cuts=cuts)
+
+    def _select(self, selection: Selection, keeps_cut_points: bool = False) -> None:
+        """The one way in which the user changes what is on show."""
         with self.lock:
-            analysis, (grouping, validation) = self.analysis, selection
-            self._selection = analysis.pin = selection
-            scene = getattr(self.view, "scene", None)
-            self.search.cancel()
-            is_same = scene is not None and scene.analysis is analysis and scene.validation is validation
-            if not is_same or first_free is not None or not scene.held.free(grouping.cuts):  # type: ignore[union-attr]
-                self.inference.cancel()
-                self.view.load(Scene.of(analysis, selection, first_free or 0))
-                self._show_heading()
-            self.alert.clear()
-            self.view.pin(grouping)
-            self.tabs.show(Shown(analysis, selection))
-            self.cuts = tuple(map(analysis.cohort.scale.to_cut, grouping.cuts))
-            self._fill_in()
-            if not self.inference.is_running:
-                self._infer()
+            before = self.cut_points
+            self.cut_points = before if keeps_cut_points else self._cut_points_of(selection)
+            self._show(selection)
+            self._on_select(self.cut_points != before)
+
+    def _show(self, selection: Selection, first_free: int | None = None) -> None:
+        """`first_free` chooses which two of several cut-points the triangle moves."""
+        analysis, grouping = self.analysis, selection.grouping
+        self.selection = analysis.pin = selection
+        self.search.cancel()
+        if first_free is not None or not self.view.can_pin(analysis, selection):
+            self.inference.cancel()
+            self.view.load(analysis, selection.validation, TriangleData.around(analysis, selection, first_free or 0))
+            self._show_heading()
+        self.alert.clear()
+        self.view.pin(grouping)
+        self.tabs.show(Shown(analysis, selection, self.cut_points))
+        self.cuts = tuple(map(analysis.cohort.scale.to_cut, grouping.cuts))
+        self._fill_in()
+        if not self.inference.is_running:
+            self._infer()
 
     def _show_heading(self) -> None:
-        scene, sentences = self.view.scene, self.analysis.sentences()[1:]
-        set_visible(self._whole_cohort, scene.validation is not None)
-        if scene.validation:
+        validation, sentences = self.selection.validation, self.analysis.sentences()[1:]
+        set_visible(self._whole_cohort, validation is not None)
+        if validation is not None:
             sentences.append(
-                f"The triangle is the training set ({scene.searched.n:,} patients); all else is the validation set "
-                f"({scene.plotted.n:,}; {scene.validation.method}). Pinning other cuts returns to the whole cohort."
+                f"The triangle and “Stability” describe the training set ({validation.found.cohort.n:,} patients). All "
+                f"else describes the validation set ({validation.tested.cohort.n:,} patients; {validation.method}). "
+                "Pinning other cut-points returns to the whole cohort."
             )
         self.heading.value = heading_html(self.analysis.subject, sentences)
 
-    def _show_resamples(self, is_wanted: bool) -> None:
-        self.view.shows_resamples = is_wanted
-
     def _fill_in(self) -> None:
-        """Make the controls say what is so, without acting on that change."""
+        """Make the controls show the selection, without acting on that change."""
         self._is_filling_in = True
         try:
             for place, box in enumerate(self.cut_boxes):
@@ -234,20 +197,20 @@ class CutExplorer(Page):
             pairs = [f"{first} and {first + 1}" for first in range(1, len(self.cuts))]
             if tuple(pairs) != self.free_cuts.options:
                 self.free_cuts.options = pairs
-            self.free_cuts.index = min(len(self.view.scene.held.below), len(pairs) - 1) if pairs else None
+            self.free_cuts.index = min(self.view.first_free, len(pairs) - 1) if pairs else None
             set_visible(self.free_cuts, len(self.cuts) > 2)
-            self.is_fixed.value = self.selection.grouping.origin == "prior"
+            self.is_fixed.value = self.selection.chosen.origin == "prior"
         finally:
             self._is_filling_in = False
 
     def _offer_cuts(self) -> None:
-        """An empty box follows the last cut. A third is offered only to those who ask for more."""
+        """An empty box follows the last cut-point. A third is offered only to those who ask for more."""
         most = MOST_CUTS if self.more_cuts.value else _USUAL_CUTS
         for place, box in enumerate(self.cut_boxes):
             set_visible(box, place < len(self.cuts) or place == len(self.cuts) < most)
         set_visible(self._further, self.more_cuts.value)
 
-    def _note_limits(self) -> None:
+    def _record_limits(self) -> None:
         set_at, self._limits_set_at = self._limits_set_at, None
         is_looked_at = set_at is not None and time.monotonic() - set_at > _SECONDS_OF_A_LOOK
         if is_looked_at and self.selection.grouping.origin == "search":
@@ -264,38 +227,38 @@ class CutExplorer(Page):
 
     def _follow_free_cuts(self) -> None:
         if not self._is_filling_in:
-            self._select(self.selection, self.free_cuts.index)
+            with self.lock:
+                self._show(self.selection, self.free_cuts.index)
 
     def _follow_fixed(self) -> None:
         if not self._is_filling_in:
             with self.lock, self.alert.catching():
-                if self.is_fixed.value and self.selection.grouping.origin in ("search", "training"):
+                if self.is_fixed.value and self.selection.chosen.origin == "search":
                     self._fill_in()
-                    raise InputError(
-                        "The search found these cuts, so they were not fixed in advance. Type your own first."
-                    )
+                    raise InputError("The search found these cut-points, so they are not prespecified. Type your own first.")
                 make = self.analysis.prespecified if self.is_fixed.value else self.analysis.at
                 self._select(self.analysis.select(make(*self.cuts)))
 
     def _pin_best(self, cuts: int) -> None:
         with self.lock, self.alert.catching():
             analysis = self.analysis
-            if analysis.known_best(cuts):
-                self._select(analysis.asked(cuts))
+            if analysis.search.known_best(cuts):
+                self._select(analysis.select_and_record(cuts))
             else:
                 self.search.run(
                     "Searching",
-                    lambda report: run_step(analysis.best_grouping, cuts, report=report),
-                    lambda _: self._select(analysis.asked(cuts)),
+                    lambda report: run_step(analysis.search.best_grouping, cuts, report=report),
+                    lambda _: self._select(analysis.select_and_record(cuts)),
                 )
 
     def _infer(self) -> None:
-        """Work out the tests that the summary and the outline still lack, one at a time, and then the shape."""
+        """Compute the tests that the summary and the outline still lack, one at a time, and then the shape."""
+        analysis, search = self.analysis, self.analysis.search
         set_visible(self._resume, False)
-        if lacking := self.view.scene.lacking_tests(self.selection.grouping):
-            self.inference.run("Corrected P", partial(self.analysis.ensure_test, lacking[0]), self._take_test)
-        elif self.view.scene.wants_shape(self.selection.grouping) and self.analysis.known_shape() is None:
-            self.inference.run("How many groups", self.analysis.ensure_shape, self._take_test)
+        if missing := missing_tests(analysis, self.selection, self.view.triangle):
+            self.inference.run("Corrected P", partial(search.ensure_test, missing[0]), self._take_test)
+        elif needs_shape(analysis, self.selection) and search.known_shape is None:
+            self.inference.run("Number of groups", search.ensure_shape, self._take_test)
 
     def _take_test(self, _: object) -> None:
         self.view.repaint()

@@ -1,4 +1,4 @@
-"""The controls for the least that a group must hold. A page has one set, which its form and its explorer share."""
+"""The controls for the smallest group. A page has one set, which its form and its explorer share."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,9 +12,10 @@ from xtile_widget.widgets.common.voice import LABELS
 
 
 class LimitFields:
-    def __init__(self) -> None:
-        self.min_group = ShareSlider(label=LABELS["min_group"], most=0.5, value=CutOptions.min_group)
-        self.min_events = styled(ipw.BoundedIntText(max=10**7, description=LABELS["min_events"]), "xt-short")
+    def __init__(self, defaults: type[CutOptions] = CutOptions) -> None:
+        self.min_group = ShareSlider(label=LABELS["min_group"], most=0.5, value=defaults.min_group)
+        self.min_events = styled(ipw.BoundedIntText(defaults.min_events, max=10**7, description=LABELS["min_events"]), "xt-short")
+        self.min_group.option_names, self.min_events.option_names = ("min_group",), ("min_events",)
         self._is_filling_in = False
         self.controls = self.min_group, self.min_events
 
@@ -22,7 +23,7 @@ class LimitFields:
         return {"min_group": self.min_group.value, "min_events": self.min_events.value}
 
     def fill(self, options: CutOptions) -> None:
-        """Make the controls say what is so, without acting on that change."""
+        """Make the controls show these limits, without acting on that change."""
         self._is_filling_in = True
         try:
             self.min_group.value, self.min_events.value = options.min_group, options.min_events

@@ -52,12 +52,11 @@ class CutPlots(ipw.VBox):
             for tick in round_ticks(low, high, 5)
         }
         plot.set_axis("y", outcome.panel_title(), -0.005, 1.02, ticks)
-        is_curved = isinstance(outcome, Survival)
-        self.lines.interpolation, self.lines.fill = ("step-after", "none") if is_curved else ("linear", "inside")
+        self.lines.interpolation, self.lines.fill = ("step-after", "none") if outcome.has_curves else ("linear", "inside")
         self.at_risk.value, self._names = "", ()
         for mark in (self.dashed, self.fills):
             draw(mark, [], [])
-        if isinstance(outcome, Survival):
+        if outcome.has_curves:
             self._end = float(plotted.patients.response.max()) or 1.0
             self._times = TimeAxis.of(outcome, self._end).ticks()
             ticks = {round(time / self._end, 4): tick_text(time) for time in self._times}
@@ -71,12 +70,12 @@ class CutPlots(ipw.VBox):
         with self.bars.hold_sync(), self.fills.hold_sync(), self.lines.hold_sync(), self.dashed.hold_sync():
             draw(self.bars, [*histogram.bars(grouping.cuts), np.concatenate(cut_lines).T], [*colours, _CUT_LINE_COLOUR])
             outcome = grouping.cohort.outcome
-            if isinstance(outcome, Survival):
+            if outcome.has_curves:
                 self._show_curves(grouping, outcome, colours, bands and intervals)
-            elif isinstance(outcome, Numeric):
+            else:
                 self._show_boxes(grouping, outcome, colours, intervals)
 
-    def _show_curves(self, grouping: Grouping, outcome: Survival, colours: list[str], bands: bool) -> None:
+    def _show_curves(self, grouping: Grouping, outcome: Outcome, colours: list[str], bands: bool) -> None:
         scale, is_large = np.array([[self._end], [1.0]]), grouping.cohort.n > 10 * _STEPS_DRAWN
         shapes_of: dict[Any, tuple[list[Floats], list[str]]] = {
             mark: ([], []) for mark in (self.lines, self.dashed, self.fills)
@@ -115,7 +114,7 @@ class CutPlots(ipw.VBox):
                 rows.append(f'<div class="xt-risk"><b style="color:{GROUP_COLOURS[name]}">{label}</b>{cells}</div>')
         self.at_risk.value = "".join(rows)
 
-    def _show_boxes(self, grouping: Grouping, outcome: Numeric, colours: list[str], intervals: bool) -> None:
+    def _show_boxes(self, grouping: Grouping, outcome: Outcome, colours: list[str], intervals: bool) -> None:
         if self._names != grouping.names:
             self._names = grouping.names
             title = outcome.box_title(intervals)

@@ -1,43 +1,24 @@
-"""The three linked panels and their summary, for whichever division is under the cursor or pinned."""
+"""The three linked panels and their summary, for the cut-points that are under the pointer or pinned."""
 
-import threading
-from collections.abc import Callable
-
-import ipywidgets as ipw
-import numpy as np
-
-from xtile_widget.core.arrays import Ints
-from xtile_widget.core.errors import InputError
-from xtile_widget.core.results import html_text
-from xtile_widget.cutpoints.grouping import Grouping
-from xtile_widget.cutpoints.outcomes.survival import Survival
-from xtile_widget.reports.cut.scene import Look, Scene
-from xtile_widget.reports.cut.tables import usual_horizon
-from xtile_widget.widgets.common.grid import GridCanvas
-from xtile_widget.widgets.common.parts import Alert, beside, checkbox, on_change, row, set_visible, styled
-from xtile_widget.widgets.cut.picture import set_picture, set_reading, set_triangle
-from xtile_widget.widgets.cut.plots import CutPlots
-from xtile_widget.widgets.cut.summary import answer_html, summary_html
-from xtile_widget.widgets.forms.choices import number_in, plain
-from xtile_widget.work.analysis import Analysis
+from xtile_widget.cutpoints.inference.validation import Validation
 
 
 class CutView(ipw.VBox):
-    """`on_pin` hears the cuts of a cell that the user pins. The owner places `answer`, `options` and `alert`."""
+    """`on_pin` is given the cut-points of a cell that the user pins. The owner places `answer`, `options` and `alert`."""
 
-    scene: Scene
+    triangle: TriangleData
 
     def __init__(self, lock: threading.RLock, on_pin: Callable[[tuple[float, ...]], object]) -> None:
         self._lock, self._on_pin = lock, on_pin
+        self._analysis: Any = None
+        self._validation: Validation | None = None
         self._pinned: Grouping | None = None
         self._shown: Grouping | None = None
-        self._are_tables_behind = False
-        self._cloud: Ints | None = None
-        self._shows_resamples = True
+        self._resampled_cuts: Ints | None = None
+        self._are_tables_behind, self._horizon = False, 0.0
         self.canvas, self.plots, self.summary = styled(GridCanvas(), "xt-left"), CutPlots(), ipw.HTML()
         self.bands, self.colour_blind = checkbox("95% bands"), checkbox("Colour-blind palette")
         self.answer = styled(ipw.HTML(), "xt-answer")
-        self._horizon = 0.0
         self.horizon, self._unit = ipw.Text(description="Survival at", continuous_update=False), ipw.HTML()
         self._horizon_field, self.alert = beside(self.horizon, self._unit), Alert()
         self.options = row(self.bands, self.colour_blind, self._horizon_field)
@@ -48,47 +29,60 @@ class CutView(ipw.VBox):
         on_change(self.horizon, self._follow_horizon)
 
     @property
-    def palette(self) -> str:
-        return "colour-blind" if self.colour_blind.value else "classic"
+    def style(self) -> CutStyle:
+        return CutStyle("colour-blind" if self.colour_blind.value else "classic", self.bands.value)
 
     @property
-    def look(self) -> Look:
-        return Look(self.palette, self.bands.value, self._horizon, self._cloud is not None, len(self.scene.held.below))
-
-    @property
-    def shows_resamples(self) -> bool:
-        return self._shows_resamples
-
-    @shows_resamples.setter
-    def shows_resamples(self, is_wanted: bool) -> None:
-        self._shows_resamples = is_wanted
-        self._follow_resamples()
+    def first_free(self) -> int:
+        """The place of the first of the two cut-points that the triangle moves."""
+        return len(self.triangle.held.below)
 
     def fit_controls(self, analysis: Analysis) -> None:
         outcome, self._pinned = analysis.cohort.outcome, None
-        set_visible(self._horizon_field, isinstance(outcome, Survival))
-        set_visible(self.bands, isinstance(outcome, Survival) and not analysis.descriptive)
-        if isinstance(outcome, Survival):
-            self.horizon.description = f"{outcome.estimate_name} at"
-            self._horizon = analysis.horizon or usual_horizon(analysis.cohort)
+        set_visible(self._horizon_field, outcome.has_curves)
+        set_visible(self.bands, outcome.has_curves and not analysis.descriptive)
+        self.alert.clear()
+        if outcome.has_curves:
+            self.horizon.description, self._horizon = f"{outcome.estimate_name} at", horizon_of(analysis)
             self.horizon.value, self._unit.value = plain(self._horizon), html_text(outcome.time_unit or "")
-            self.alert.clear()
 
-    def load(self, scene: Scene) -> None:
+    def can_pin(self, analysis: Analysis, selection: Selection) -> bool:
+        """Whether the selection lies in the triangle on show."""
+        has_same_patients = analysis is self._analysis and selection.validation is self._validation
+        return has_same_patients and self.triangle.held.free(selection.grouping.cuts) is not None
+
+    def load(self, analysis: Analysis, validation: Validation | None, triangle: TriangleData) -> None:
         with self._lock, self.canvas.hold_sync():
-            is_new = not hasattr(self, "scene") or scene.triangle is not self.scene.triangle
-            self.scene, self._pinned, self._shown, self._cloud = scene, None, None, None
-            if is_new:
-                set_triangle(self.canvas, scene)
-                self.plots.load(scene.plotted)
+            before = self.triangle if self._analysis else None
+            self._analysis, self._validation, self.triangle = analysis, validation, triangle
+            self._pinned = self._shown = self._resampled_cuts = None
+            if before is None or triangle.triangle is not before.triangle:
+                set_triangle(self.canvas, triangle)
+            if before is None or triangle.plotted.ranks is not before.plotted.ranks:
+                self.plots.load(triangle.plotted)
             self.repaint()
 
     def pin(self, grouping: Grouping) -> None:
         with self._lock:
             self._pinned = grouping
             self._show()
-            self.canvas.pinned = self.scene.cell_of(grouping.cuts)
-            self._follow_resamples()
+            self.canvas.pinned = self.triangle.cell_of(grouping.cuts)
+
+    def show_resamples(self, results: Sequence[Result]) -> None:
+        with self._lock:
+            cuts = resampled_cuts(self.triangle, results)
+            if not np.array_equal(cuts, self._resampled_cuts):  # type: ignore[arg-type]
+                self._resampled_cuts = cuts
+                self.repaint()
+
+    def repaint(self) -> None:
+        with self._lock:
+            set_picture(self.canvas, self.triangle, self.style.palette, self._resampled_cuts)
+
+    def redraw(self) -> None:
+        with self._lock:
+            self._shown = None
+            self._show()
 
     def _follow_horizon(self) -> None:
         if self._pinned is None:
@@ -97,55 +91,38 @@ class CutView(ipw.VBox):
             horizon = number_in(self.horizon)
             if horizon is None or not 0 <= horizon < np.inf:
                 raise InputError(f"“{self.horizon.description}” takes a time, such as 5 or 60.")
-            self._horizon = self.scene.analysis.horizon = horizon
+            self._horizon = self._analysis.horizon = horizon
             self.redraw()
-
-    def _follow_resamples(self) -> None:
-        with self._lock:
-            cloud = self.scene.resampled_cuts(self._pinned) if self._pinned and self._shows_resamples else None
-            if not np.array_equal(cloud, self._cloud):  # type: ignore[arg-type]
-                self._cloud = cloud
-                self.repaint()
-
-    def repaint(self) -> None:
-        with self._lock:
-            set_picture(self.canvas, self.scene, self.scene.paint(), self.palette, self._cloud)
-
-    def redraw(self) -> None:
-        with self._lock:
-            self._shown = None
-            self._show()
 
     def _follow_canvas(self) -> None:
         with self._lock:
             if not self._pinned:
                 return
-            if self.canvas.pinned != self.scene.cell_of(self._pinned.cuts) and (
-                cuts := self.scene.cuts_of(self.canvas.pinned)
-            ):
+            has_moved = self.canvas.pinned != self.triangle.cell_of(self._pinned.cuts)
+            if has_moved and (cuts := self.triangle.cuts_of(self.canvas.pinned)):
                 self._on_pin(cuts)
             self._show()
 
     def _show(self) -> None:
         if self._pinned is None:
             return
-        cuts = self.scene.cuts_of(self.canvas.hover) or self._pinned.cuts
+        cuts = self.triangle.cuts_of(self.canvas.hover) or self._pinned.cuts
         if cuts == self._pinned.cuts:
             grouping = self._pinned
         else:
-            grouping = self._shown if self._shown and self._shown.cuts == cuts else self.scene.preview(cuts)
+            grouping = self._shown if self._shown and self._shown.cuts == cuts else self.triangle.preview(cuts)
         if grouping is not self._shown:
             self._shown, self._are_tables_behind = grouping, True
-            self.plots.show(grouping, self.bands.value, intervals=not self.scene.analysis.descriptive)
-        # The tables step back while the pointer moves, so that the plots reach the screen first.
+            self.plots.show(grouping, self.bands.value, intervals=not self._analysis.descriptive)
+        # The tables wait while the pointer moves, so that the plots reach the screen first.
         if not self.canvas.is_moving:
-            set_reading(self.canvas, self.scene, self._pinned)
-            self._show_tables()
+            set_reading(self.canvas, self.triangle, Selection(self._pinned, self._validation).chosen)
+            self._show_tables(grouping)
 
-    def _show_tables(self) -> None:
-        if self._shown is not None and self._are_tables_behind:
+    def _show_tables(self, grouping: Grouping) -> None:
+        if self._are_tables_behind:
             self._are_tables_behind = False
-            if self._shown.curves:
-                self.plots.show_at_risk(self._shown)
-            self.answer.value = answer_html(self.scene, self._shown)
-            self.summary.value = summary_html(self.scene, self._shown, self._horizon)
+            if grouping.curves:
+                self.plots.show_at_risk(grouping)
+            summary = GroupingSummary.of(self._analysis, Selection(grouping, self._validation))
+            self.answer.value, self.summary.value = answer_html(summary), summary_html(summary, self._horizon)

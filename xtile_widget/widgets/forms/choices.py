@@ -17,7 +17,7 @@ from xtile_widget.widgets.common.parts import note, on_change, set_visible, styl
 from xtile_widget.widgets.forms.changes import Changes
 
 _MOST_COLUMNS = 1000
-_MOST_VALUES = 40
+MOST_VALUES = 40
 
 
 def some_columns(table: pd.DataFrame) -> list[Hashable]:
@@ -27,8 +27,16 @@ def some_columns(table: pd.DataFrame) -> list[Hashable]:
 
 
 def first_named(table: pd.DataFrame, name: Hashable | None) -> pd.Series | None:
-    """A column to list values from. A name that repeats is refused later, by the analysis."""
-    return None if name is None else table.iloc[:, table.columns.tolist().index(name)]
+    """A column to list values from, if the table has it. A name that repeats is refused later, by the analysis."""
+    return None if name is None or name not in table.columns else table.iloc[:, table.columns.tolist().index(name)]
+
+
+def levels_of(column: pd.Series | None) -> Levels:
+    return Levels.of(pd.Series([], dtype=object) if column is None else column)
+
+
+def too_many_values(count: int) -> str:
+    return note(f"This column has {count:,} different values, too many to list.")
 
 
 def plain(value: object) -> str:
@@ -36,7 +44,7 @@ def plain(value: object) -> str:
 
 
 def entries_in(box: ipw.Text) -> list[str]:
-    """What stands between its semicolons."""
+    """The entries of a box, which semicolons separate."""
     return [entry.strip() for entry in box.value.replace("；", ";").split(";") if entry.strip()]
 
 
@@ -50,14 +58,13 @@ def number_in(box: ipw.Text, entry: str | None = None) -> float | None:
     """None for an empty box."""
     text = with_point(box.value if entry is None else entry)
     try:
-        return float(text) if text else None
+        number = float(text) if text else None
     except ValueError:
         name = f"“{box.description}”" if box.description else "The value"
         raise InputError(f"{name} must be a number such as 12.5, not {quote(text)}.") from None
+    return int(number) if number is not None and number.is_integer() else number
 
 
-def whole_if_possible(number: float) -> float:
-    return int(number) if number.is_integer() else number
 
 
 def numbers_in(box: ipw.Text) -> list[float]:
@@ -77,14 +84,18 @@ def required(choice: "Choice") -> Any:
 
 
 class Choice(ipw.Dropdown):
-    """One of some items, or None, which is shown as `blank`. `on_choose` hears the user alone."""
+    """One of some items, or None, which is shown as `blank`."""
 
     def __init__(self, label: str, blank: str = "choose…", on_choose: Callable[[], object] | None = None) -> None:
         super().__init__(description=label, options=[blank])
         self._blank, self._is_offering = blank, False
         self._items: list[Any] = [None]
         if on_choose is not None:
-            self.observe(lambda _: self._is_offering or on_choose(), "index")
+            self.on_choose(on_choose)
+
+    def on_choose(self, action: Callable[[], object]) -> None:
+        """`action` is called when the user chooses, and not when other items are offered."""
+        self.observe(lambda _: self._is_offering or action(), "index")
 
     @property
     def chosen(self) -> Any:
@@ -104,11 +115,14 @@ class Choice(ipw.Dropdown):
         finally:
             self._is_offering = False
 
-    def offer_values(self, column: pd.Series | None) -> None:
-        self.offer([] if column is None else Levels.of(column).cells[:_MOST_VALUES])
+    def offer_values(self, column: pd.Series | None, chosen: object = None) -> None:
+        """The `chosen` value may be spelled otherwise than in the column."""
+        levels = levels_of(column)
+        code = None if chosen is None else levels.code_of(chosen)
+        self.offer(levels.cells[:MOST_VALUES], levels.cells[code] if code is not None else None)
 
     def offer_columns(self, table: pd.DataFrame, chosen: object = None, every: bool = False) -> None:
-        labels = table.attrs.get("labels", {})
+        labels, chosen = table.attrs.get("labels", {}), as_spelled(table, chosen)
 
         def describe(name: Hashable) -> str:
             return f"{name} ({labels[name][:50]})" if labels.get(name, name) != name else str(name)
@@ -118,88 +132,5 @@ class Choice(ipw.Dropdown):
         self.offer([*names, chosen] if is_hidden else names, chosen, describe)
 
 
-class Several(ipw.HBox):
-    """Any number of columns. An empty menu always follows the last that is used."""
-
-    def __init__(self, label: str, blank: str, changes: Changes) -> None:
-        self._label, self._blank, self._changes, self._table = label, blank, changes, pd.DataFrame()
-        self.menus: list[Choice] = []
-        super().__init__()
-        styled(self, "xt-row")
-        self._arrange()
-
-    @property
-    def chosen(self) -> list[Hashable]:
-        return list(dict.fromkeys(menu.chosen for menu in self.menus if menu.chosen is not None))
-
-    @chosen.setter
-    def chosen(self, names: Sequence[Hashable]) -> None:
-        self.offer_columns(self._table, names)
-
-    def offer_columns(self, table: pd.DataFrame, chosen: Sequence[Hashable] = ()) -> None:
-        self._table = table
-        while len(self.menus) < len(chosen):
-            self._add_menu()
-        for menu, name in zip_longest(self.menus[:], chosen):
-            menu.offer_columns(table, as_spelled(table, name))
-        self._arrange()
-
-    def _add_menu(self) -> None:
-        menu = Choice("and", "(no more)") if self.menus else Choice(self._label, self._blank)
-        menu.offer_columns(self._table)
-        on_change(menu, self._arrange)
-        self._changes.watch(menu)
-        self.menus.append(menu)
-        self.children = self.menus
-
-    def _arrange(self) -> None:
-        used = max((place + 1 for place, menu in enumerate(self.menus) if menu.chosen is not None), default=0)
-        if used == len(self.menus):
-            self._add_menu()
-        for place, menu in enumerate(self.menus):
-            set_visible(menu, place <= used)
 
 
-class Ticks(ipw.HBox):
-    """A tick box for each value of a column, with its count. Boxes are made as needed and used again."""
-
-    def __init__(self, label: str, changes: Changes | None = None) -> None:
-        self._label, self._title, self._changes = label, ipw.HTML(), changes or Changes()
-        self._boxes: list[ipw.Checkbox] = []
-        self._cells: list[object] = []
-        super().__init__([self._title])
-        styled(self, "xt-row")
-        self._offer(None)
-
-    @property
-    def is_listed(self) -> bool:
-        return bool(self._cells)
-
-    @property
-    def chosen(self) -> list[object]:
-        return [cell for cell, box in zip(self._cells, self._boxes, strict=False) if box.value]
-
-    def tick(self, values: Iterable[object]) -> None:
-        codes = set(map(self._levels.code_of, values))
-        with self._changes.together():
-            for place, box in enumerate(self._boxes):
-                box.value = place in codes
-
-    def offer(self, column: pd.Series | None, ticked: Iterable[object] = ()) -> None:
-        self._offer(column)
-        self.tick(ticked)
-
-    def _offer(self, column: pd.Series | None) -> None:
-        set_visible(self, column is not None)
-        self._levels = levels = Levels.of(pd.Series([], dtype=object) if column is None else column)
-        cells, self._title.value = levels.cells, html_text(self._label)
-        if len(cells) > _MOST_VALUES:
-            self._title.value, cells = note(f"This column has {len(cells):,} different values, too many to list."), []
-        counts, self._cells = np.bincount(levels.codes + 1, minlength=len(cells) + 1)[1:], cells
-        for _ in cells[len(self._boxes) :]:
-            self._boxes.append(ipw.Checkbox(indent=False, description_allow_html=True))
-            self._changes.watch(self._boxes[-1])
-        for place, box in enumerate(self._boxes):
-            set_visible(box, place < len(cells))
-            box.description = html_text(f"{plain(cells[place])} ({counts[place]:,})") if place < len(cells) else ""
-        self.children = [self._title, *self._boxes]

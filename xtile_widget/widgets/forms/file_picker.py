@@ -42,7 +42,7 @@ class _Read(NamedTuple):
 class FilePicker(ipw.VBox):
     """`table` is that of the file named, and None while it is unread. `on_table` hears each change.
 
-    Until a new file has been read, the last good one can be had back. Nothing goes to disk.
+    Until a new file has been read, the user can go back to the last one. Nothing goes to disk.
     """
 
     children: Sequence[ipw.Widget]
@@ -64,6 +64,7 @@ class FilePicker(ipw.VBox):
         self._back, self._remove = button("", self._go_back), button("Remove", self.remove)
         self._source: bytes | Path | None = None
         self.upload, self.task = Upload(label, self.read), Task(lock)
+        self.task.alert.listeners.append(self._ask)
         self.sheet = Choice(LABELS["sheet"], on_choose=self._read)
         names = [name for name in _OPTIONS if name != ("value_labels" if matrix else "genes_in")]
         self.options = {
@@ -94,6 +95,11 @@ class FilePicker(ipw.VBox):
     @property
     def name(self) -> str:
         return self._name
+
+    def checked_table(self, what: str = "a table") -> pd.DataFrame:
+        if self.table is None:
+            raise InputError(f"Add {what} first, and answer any question about it.")
+        return self.table
 
     def hand_over_preview(self) -> ipw.Widget:
         """The first rows and the options for reading, for a page that has more room for them elsewhere."""
@@ -145,9 +151,12 @@ class FilePicker(ipw.VBox):
             options |= {"id": self.id.value or None, "sheet": self.sheet.chosen, "name": self._name}
             self.table, self._summary.value, self.preview.value = None, "", ""
             self._on_table()
-            self.task.run(f"Reading {self._name}", lambda _: untouched(read(source, **options)), self._take, self._ask)
+            self.task.run(f"Reading {self._name}", lambda _: untouched(read(source, **options)), self._take)
 
-    def _ask(self, error: Exception) -> None:
+    def _ask(self, error: Exception | None) -> None:
+        """Bring up the options for reading that would settle an error."""
+        if error is None:
+            return
         set_visible(self.show_details, True)
         set_visible(self._back, self._last_good is not None)
         if self._last_good is not None:

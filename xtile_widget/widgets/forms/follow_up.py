@@ -20,7 +20,7 @@ from xtile_widget.data.preparing import prepare
 from xtile_widget.widgets.common.parts import paragraph, row, set_visible
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
-from xtile_widget.widgets.forms.choices import Choice, Several, first_named, required
+from xtile_widget.widgets.forms.choices import Choice, first_named, required
 from xtile_widget.widgets.forms.meanings import MeaningMenus
 
 _SUGGESTED = "Suggested: please check."
@@ -49,11 +49,11 @@ class FollowUpFields:
         """`options` is a recipe to fill in from. Without one the columns are suggested."""
         self._table = table
         times, event, start = (options.time, options.event, options.start) if options else suggest_follow_up(table)
-        self.time.offer_columns(table, as_spelled(table, times[0]) if times else None)
+        self.time.offer_columns(table, times[0] if times else None)
         self.fill.offer_columns(table, times[1:])
-        self.start.offer_columns(table, as_spelled(table, start))
+        self.start.offer_columns(table, start)
         self.date_order.offer(DATE_ORDERS, options and options.date_order, DATE_ORDERS.__getitem__)
-        self.event.offer_columns(table, as_spelled(table, event))
+        self.event.offer_columns(table, event)
         self._suggested_fill = [] if options else self.fill.chosen
         self._suggested_unit = self._usual_unit()
         self.unit.value = (options.time_unit or "") if options else self._suggested_unit
@@ -79,7 +79,7 @@ class FollowUpFields:
             "time_unit": self.unit.value.strip() or None,
         }
 
-    def reveal(self, error: Exception) -> None:
+    def reveal(self, error: Exception | None) -> None:
         """Bring up the control that would settle the error."""
         if isinstance(error, InputError) and error.asks in ("time", "start", "date_order", "time_unit"):
             self._arrange(error.asks)

@@ -16,7 +16,6 @@ from xtile_widget.widgets.common.parts import note, set_visible, styled
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice
 
-_MOST_VALUES = 40
 _MANY_OPEN = 3
 
 
@@ -48,7 +47,7 @@ class MeaningMenus(ipw.HBox):
 
     @property
     def _is_listed(self) -> bool:
-        return len(self._status.cells) <= _MOST_VALUES
+        return len(self._status.cells) <= MOST_VALUES
 
     def offer(self, column: pd.Series | None) -> None:
         self._offered = Status.of(pd.Series([], dtype=object) if column is None else column)
@@ -66,7 +65,7 @@ class MeaningMenus(ipw.HBox):
         counts = status.counts
         for value, menu in self.menus.items():
             menu.description = html_text(f"{status.spelled([value])} ({counts[value]:,})")
-        self._too_many.value = note(f"This column has {len(status.cells):,} different values, too many to list.")
+        self._too_many.value = too_many_values(len(status.cells))
         self.children = [*self.menus.values(), self.rest] if self._is_listed else [self._too_many]
 
     def fill(self, coding: Coding, times: Floats | None) -> None:

@@ -1,96 +1,113 @@
 """Choosing the patients and the outcome: the options of `XTile` and `screen` as a form."""
 
-from collections.abc import Collection
-from typing import Any
-
-import ipywidgets as ipw
-import pandas as pd
-
-from xtile_widget.cutpoints.options import NOT_ASKED, CutOptions
-from xtile_widget.widgets.common.parts import on_change, row, set_visible
-from xtile_widget.widgets.common.voice import LABELS
-from xtile_widget.widgets.cut.limits import LimitFields
-from xtile_widget.widgets.forms.changes import Changes
-from xtile_widget.widgets.forms.choices import Several, number_in, plain
-from xtile_widget.widgets.forms.follow_up import FollowUpFields
-from xtile_widget.widgets.forms.question import QuestionFields
-from xtile_widget.widgets.forms.rows import RowFields
-from xtile_widget.widgets.guidance.fold import Fold
-
-_UNDER_MORE = ("patient", "one_row_each", "max_time", "strata", "fitted_on", "min_events", "linear")
-_FITTED_ON = [("(it is no score)", ""), ("these patients", "these"), ("others", "others")]
+_QUESTIONS = {
+    "survival": "Does it predict survival?",
+    "adjusted": "Does it add to other variables?",
+    "benefit": "Does it say whom to treat?",
+    "outcome": "Does it predict another column?",
+}
 
 
-class CohortForm(ipw.VBox):
-    """Follow-up, who is included, and the limits. Subclasses lay them out, and the owner watches `limits` itself."""
+class CohortForm(Form):
+    """The fields that a study has too. The owner watches `limits` itself, since an explorer may follow them at once."""
 
-    def __init__(self, changes: Changes, under_more: Collection[str] = ()) -> None:
-        self._changes = changes
-        self.follow_up, self.rows, self.limits = FollowUpFields(changes), RowFields(changes), LimitFields()
-        self.max_time = ipw.Text(description=LABELS["max_time"], placeholder="(never)")
-        self.fitted_on = ipw.Dropdown(options=_FITTED_ON, description=LABELS["fitted_on"])
-        self.more = Fold("More options", (*_UNDER_MORE, *under_more))
-        self.show_more, self._survival = self.more.switch, row(self.follow_up.more, self.max_time)
-        super().__init__()
-        changes.watch(self.max_time, self.fitted_on)
+    def __init__(self, changes: Changes, recipe: type[CutOptions], *names: str) -> None:
+        super().__init__(changes)
+        self.limits = LimitFields(recipe)
+        self.fields = DeclaredFields(recipe, changes, "max_time", "fitted_on", "hazard", *names)
+        self.linear = StraightLines(changes, lambda: (self.table, self._covariates()))
+        self.rows.values.listeners.append(lambda: self.fields.offer_columns(self.table))
+        self._survival = row(self.follow_up.more, self.fields["max_time"])
 
     @property
     def _has_competing(self) -> bool:
         return "competing" in self.follow_up.values.meanings.values()
 
-    def reveal(self, error: Exception) -> None:
-        """Open the options where one of them would settle the error."""
-        self.follow_up.reveal(error)
-        self.more.reveal(error)
-        self.more.open_if(self.rows.values.reveal(error))
+    def _covariates(self) -> list[Hashable]:
+        raise NotImplementedError
 
-    def _load_cohort(self, table: pd.DataFrame, options: CutOptions | None) -> None:
-        is_timed = options is None or options.outcome is None
-        self.follow_up.load(table, options if is_timed else None)
-        self.rows.load(table, options)
-        self.max_time.value = plain(options.max_time) if options and options.max_time else ""
-        fitted_on = (options and options.fitted_on) or ""
-        self.fitted_on.options = [*_FITTED_ON, *[("(not asked)", NOT_ASKED)] * (fitted_on == NOT_ASKED)]
-        self.fitted_on.value = fitted_on
-        if options is not None:
-            self.limits.fill(options)
-            given = options.arguments()
-            self.show_more.value = any(name in given for name in _UNDER_MORE) or self.rows.values.is_used
+    def _load(self, recipe: CutOptions | None) -> None:
+        self.fields.load(self.table, recipe)
+        if recipe is not None:
+            self.limits.fill(recipe)
 
-    def _cohort_options(self, is_timed: bool = True) -> dict[str, Any]:
-        shared = self.rows.options() | self.limits.options() | {"fitted_on": self.fitted_on.value or None}
-        return shared | self.follow_up.options() | {"max_time": number_in(self.max_time)} if is_timed else shared
+    def _cohort_options(self, is_timed: bool) -> dict[str, Any]:
+        options = self.rows.options() | self.limits.options() | self.fields.options("fitted_on")
+        if is_timed:
+            options |= self.follow_up.options() | self.fields.options("max_time")
+            options |= self.fields.options("hazard") if self._has_competing else {}
+        return options | {"linear": self.linear.chosen}
 
 
 class OutcomeForm(CohortForm):
-    """The controls `beside` follow the question. Where nothing is searched there are no limits to show."""
+    """`question` decides which controls are shown. The controls `beside` follow it, and `last` ends the form."""
 
-    def __init__(self, changes: Changes, *beside: ipw.Widget, shows_limits: bool = True) -> None:
-        super().__init__(changes)
-        rows, self.question = self.rows, QuestionFields(changes)
-        self.strata = Several(LABELS["strata"], "(none)", changes)
-        others = row(self.strata, rows.patient, rows.one_row_each, self.fitted_on)
+    def __init__(
+        self, changes: Changes, *beside: ipw.Widget, last: ipw.Widget | None = None, shows_limits: bool = True
+    ) -> None:
+        self.question = ipw.Dropdown(options=[(text, name) for name, text in _QUESTIONS.items()], description="Question")
+        super().__init__(changes, CutOptions, "outcome", "treatment", "adjust_for", "strata")
+        fields, rows = self.fields, self.rows
+        self._counted: tuple[Any, ...] = ()  # Only saved work says which value of a yes/no outcome is counted.
+        self.treated = Ticks(LABELS["treated_value"], changes)
+        self._arms = row(fields["treatment"], self.treated)
         min_group, min_events = ([control] if shows_limits else [] for control in self.limits.controls)
-        self.more.add(row(self._survival, *min_events), others, self.question.linear, rows.values.box)
-        rows.values.listeners.append(lambda: self.question.offer_columns(rows.values.table))
-        first = row(self.question.menu, *beside, self.follow_up.row)
-        self.children = [first, self.question.row, row(rows.row, *min_group), self.more]
-        on_change(self.question.menu, self._arrange)
-        changes.listeners.insert(0, lambda: self.question.offer_hazard(self._has_competing))
-        self._arrange()
+        others = row(fields["strata"], *rows.fields, fields["fitted_on"])
+        self.more.add(row(self._survival, *min_events), others, self.linear, rows.values.box)
+        self.children = [
+            row(self.question, *beside, self.follow_up.row),
+            row(fields["outcome"], self._arms, fields["adjust_for"], fields["hazard"]),
+            row(rows.rules, *min_group, *filter(None, [last])),
+            self.more,
+        ]
+        fields["outcome"].on_choose(lambda: setattr(self, "_counted", ()))
+        fields["treatment"].on_choose(self._offer_arms)
+        changes.watch(self.question)
+        changes.listeners.insert(0, self._arrange)
 
-    def load(self, table: pd.DataFrame, options: CutOptions | None = None) -> None:
-        """Offer a table's columns, with `options` filled in, or else with suggestions and the limits as they are."""
-        with self._changes.together():
-            self._load_cohort(table, options)
-            table = self.rows.values.table
-            self.question.load(table, options)
-            self.strata.offer_columns(table, options.strata if options else ())
+    @property
+    def is_timed(self) -> bool:
+        return self.question.value != "outcome"
+
+    def ask_as(self, recipe: CutOptions) -> None:
+        """Choose a recipe's question, but none of its columns."""
+        asked = {"outcome": recipe.outcome is not None, "benefit": recipe.treatment is not None}
+        asked["adjusted"] = bool(recipe.adjust_for)
+        self.question.value = next((name for name, is_asked in asked.items() if is_asked), "survival")
+        self.fields["hazard"].chosen = None if recipe.hazard == CutOptions.hazard else recipe.hazard
 
     def options(self) -> dict[str, Any]:
-        shared = {"strata": self.strata.chosen} | self._cohort_options(self.question.is_timed)
-        return shared | self.question.options(self._has_competing)
+        question, fields = self.question.value, self.fields
+        options = self._cohort_options(self.is_timed) | fields.options("strata") | {"adjust_for": self._covariates()}
+        if question == "adjusted" and not options["adjust_for"]:
+            raise InputError(f"Choose the other variables under “{LABELS['adjust_for']}”.")
+        if question == "outcome":
+            options |= {"outcome": required(fields["outcome"]), "event_value": self._counted, "min_events": 0}
+        if question == "benefit":
+            options |= {"treatment": required(fields["treatment"]), "treated_value": self.treated.chosen}
+            options |= {"hazard": "cause-specific"} if self._has_competing else {}  # Benefit has no other test.
+        return options
+
+    def _covariates(self) -> list[Hashable]:
+        return [] if self.question.value == "survival" else self.fields["adjust_for"].chosen
+
+    def _load(self, recipe: CutOptions | None) -> None:
+        super()._load(recipe)
+        self._offer_arms(recipe.treated_value if recipe else ())
+        self._counted = recipe.event_value if recipe and recipe.outcome is not None else ()
+        if recipe is not None:
+            self.ask_as(recipe)
+        self.linear.tick(recipe.linear if recipe else ())
+
+    def _offer_arms(self, treated: Iterable[object] = ()) -> None:
+        column = first_named(self.table, self.fields["treatment"].chosen)
+        self.treated.offer(column, [] if column is None else treated or suggest_treated(column))
 
     def _arrange(self) -> None:
+        question = self.question.value
         for control in (self.follow_up.row, self._survival, self.limits.min_events):
-            set_visible(control, self.question.is_timed)
+            set_visible(control, self.is_timed)
+        set_visible(self.fields["outcome"], question == "outcome")
+        set_visible(self._arms, question == "benefit")
+        set_visible(self.fields["adjust_for"], question != "survival")
+        set_visible(self.fields["hazard"], self._has_competing and question in ("survival", "adjusted"))

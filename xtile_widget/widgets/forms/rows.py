@@ -12,7 +12,7 @@ from xtile_widget.data.values.cells import read_cell
 from xtile_widget.widgets.common.parts import checkbox, on_change, row, set_visible, styled
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
-from xtile_widget.widgets.forms.choices import Choice, Ticks, entries_in, first_named, number_in, plain
+from xtile_widget.widgets.forms.choices import Choice, entries_in, first_named, number_in, plain
 from xtile_widget.widgets.forms.values import ValueFields
 
 _MOST_TICKED_NUMBERS = 12
@@ -39,7 +39,7 @@ class RuleFields(ipw.HBox):
 
     def load(self, table: pd.DataFrame, rule: Rule | None = None) -> None:
         self._table = table
-        self.column.offer_columns(table, rule and as_spelled(table, rule.column))
+        self.column.offer_columns(table, rule and rule.column)
         self._follow_column()
         if rule is not None:
             self.operator.value, self.number.value = rule.operator, "; ".join(map(plain, rule.values))
@@ -51,9 +51,7 @@ class RuleFields(ipw.HBox):
             self._table = table
             self.column.offer_columns(table, self.column.chosen)
 
-    def rule(self) -> Rule | None:
-        if self.column.chosen is None:
-            return None
+    def rule(self) -> Rule:
         if self._is_ticked:
             return Rule(self.column.chosen, self.operator.value, tuple(self.values.chosen))
         typed = entries_in(self.number)
@@ -81,52 +79,32 @@ class RuleFields(ipw.HBox):
 
 
 class RowFields:
-    """A subgroup by any number of rules, and what to do about patients who have several rows."""
+    """A subgroup by any number of `rules`, and `fields` for patients who have several rows."""
 
     def __init__(self, changes: Changes) -> None:
-        self._table, self._changes = pd.DataFrame(), changes
-        self.rules: list[RuleFields] = []
-        self.patient, self.one_row_each = Choice(LABELS["patient"], "automatic"), checkbox(LABELS["one_row_each"])
-        self.row, self.values = row(), ValueFields(changes)
+        self._changes, self.values = changes, ValueFields(changes)
+        self.rules = Repeated(changes, self._make_rule, lambda fields: fields.column.chosen is not None)
+        self.rules.option_names = ("where",)
+        self.fields = DeclaredFields(Preparation, changes, "patient", "one_row_each")
         self.values.listeners.append(self._follow_derived)
-        changes.watch(self.patient, self.one_row_each)
 
     def load(self, table: pd.DataFrame, steps: Preparation | None = None) -> None:
         steps = steps or Preparation()
-        self.values.load(table, steps)
-        self._table = table = self.values.table
-        self.patient.offer_columns(table, as_spelled(table, steps.patient))
-        self.one_row_each.value = steps.one_row_each
-        while len(self.rules) < len(steps.where):
-            self._add_rule()
-        for place, fields in enumerate(self.rules):
-            fields.load(table, steps.where[place] if place < len(steps.where) else None)
-        self._arrange()
+        with self._changes.together():
+            self.values.load(table, steps)
+            self.fields.load(self.values.table, steps)
+            for fields, rule in self.rules.paired_with(steps.where):
+                fields.load(self.values.table, rule)
 
     def options(self) -> dict[str, Any]:
-        where = [rule for fields in self.rules if (rule := fields.rule())]
-        rows = {"where": where, "patient": self.patient.chosen, "one_row_each": self.one_row_each.value}
-        return rows | self.values.options()
+        return {"where": [fields.rule() for fields in self.rules.used]} | self.fields.options() | self.values.options()
 
     def _follow_derived(self) -> None:
-        self._table = self.values.table
-        for fields in self.rules:
-            fields.offer(self._table)
+        for fields in self.rules.lines:
+            fields.offer(self.values.table)
 
-    def _add_rule(self) -> None:
-        label, blank = ("and", "(no other rule)") if self.rules else (LABELS["where"], "everyone")
+    def _make_rule(self, is_first: bool) -> RuleFields:
+        label, blank = (LABELS["where"], "everyone") if is_first else ("and", "(no other rule)")
         fields = RuleFields(label, blank, self._changes)
-        fields.load(self._table)
-        on_change(fields.column, self._arrange)
-        self.rules.append(fields)
-        self.row.children = self.rules
-
-    def _arrange(self) -> None:
-        """One empty rule always follows the last that is used."""
-        used = max(
-            (place + 1 for place, fields in enumerate(self.rules) if fields.column.chosen is not None), default=0
-        )
-        if used == len(self.rules):
-            self._add_rule()
-        for place, fields in enumerate(self.rules):
-            set_visible(fields, place <= used)
+        fields.load(self.values.table)
+        return fields

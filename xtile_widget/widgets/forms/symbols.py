@@ -16,7 +16,9 @@ from xtile_widget.widgets.forms.file_picker import FilePicker
 
 
 class SymbolsPicker(ipw.VBox):
-    """`symbols` is None without a file, and while there is a question about it. `on_change` hears each change."""
+    """`symbols` is None without a file, and while there is a question about it. `on_change` follows each change."""
+
+    option_names = ("symbols", "source_symbols", "target_symbols")
 
     def __init__(self, lock: threading.RLock, label: str, on_change: Callable[[], object]) -> None:
         self.symbols: pd.Series | None = None
@@ -30,12 +32,14 @@ class SymbolsPicker(ipw.VBox):
         )
         self.alert, self.coverage = Alert(), ipw.HTML()
         super().__init__([self.file, self.alert, self.coverage])
-        self._take_file()
+        for control in (self.probe_column, self.symbol_column, self.coverage):
+            set_visible(control, False)
 
-    @property
-    def is_settled(self) -> bool:
-        """Whether there is no file, or one that gives symbols."""
-        return self.file.is_empty or self.symbols is not None
+    def checked_symbols(self) -> pd.Series | None:
+        """A file that gives no symbols must not pass for no file."""
+        if self.symbols is None and not self.file.is_empty:
+            raise InputError(f"{quote(self.file.name)} gives no gene symbols for these features. Replace it, or remove it.")
+        return self.symbols
 
     def match(self, features: pd.Index | None) -> None:
         """Say how many of an expression file's features have a symbol. If none has, `symbols` is None."""
@@ -62,14 +66,13 @@ class SymbolsPicker(ipw.VBox):
             self._offer()
 
     def _offer(self) -> None:
-        before, self.symbols, self.coverage.value = self.symbols, None, ""
+        self.symbols, self.coverage.value = None, ""
         if self._read is not None:
             with self.alert.catching():
                 self.coverage.value = note(f"{quote(self._read.name)} gives symbols to {self._covered(self._read)}.")
                 self.symbols = self._read
         set_visible(self.coverage, self.symbols is not None)
-        if self.symbols is not before:
-            self._on_change()
+        self._on_change()
 
     def _covered(self, symbols: pd.Series) -> str:
         if self._features is None:

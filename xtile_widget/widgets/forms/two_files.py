@@ -16,11 +16,10 @@ from xtile_widget.widgets.forms.file_picker import FilePicker
 from xtile_widget.widgets.forms.symbols import SymbolsPicker
 from xtile_widget.widgets.guidance.fold import Fold
 
-_UNDER_MORE = ("counts", "symbols", "source_symbols", "target_symbols")
 
 
 class TwoFiles(ipw.VBox):
-    """`on_files` hears whenever either table comes or goes, and `on_symbols` the symbols. `id` is `sample_id`."""
+    """`on_files` is called whenever either table comes or goes. Everything else reports to `changes`."""
 
     def __init__(
         self,
@@ -28,34 +27,39 @@ class TwoFiles(ipw.VBox):
         on_files: Callable[[], object],
         changes: Changes,
         *beside: ipw.Widget,
-        on_symbols: Callable[[], object] = lambda: None,
         is_second: bool = False,
     ) -> None:
         self._on_files = on_files
         self._matched: tuple[pd.DataFrame | None, pd.DataFrame | None] = None, None
         self.id = Choice(LABELS["sample_id"], "row names")
-        answers = [("find out", "auto"), ("yes: normalise for depth", "yes"), ("no: use as they are", "no")]
-        self.counts = ipw.Dropdown(options=answers, description=LABELS["counts"])
+        self.fields = DeclaredFields(ScreenRecipe, changes, "counts")
         labels = [
             f"Second {label.lower()}" if is_second else label
             for label in ("Expression file", "Clinical file", "Gene symbols (optional)")
         ]
         self.expression = FilePicker(lock, labels[0], self._take_file, *beside, matrix=True)
         self.clinical = FilePicker(lock, labels[1], self._take_file, self.id)
-        self.symbols = SymbolsPicker(lock, labels[2], on_symbols)
-        self.more = Fold("Gene symbols and raw counts", _UNDER_MORE, self.symbols, row(self.counts))
+        self.symbols = SymbolsPicker(lock, labels[2], changes.announce)
+        self.more = Fold("Gene symbols and raw counts", self.symbols, row(*self.fields))
         super().__init__([self.expression, self.clinical, self.more])
         set_visible(self.more, False)
-        on_change(self.counts, lambda: self.more.open_if(self.counts.value != "auto"))
         set_visible(self.id, False)
-        changes.watch(self.id, self.counts)
+        changes.watch(self.id)
 
     def tables(self) -> dict[str, pd.DataFrame | None]:
-        if self.clinical.table is None:
-            raise InputError("Add a clinical file first, and answer any question about it.")
+        table = self.clinical.checked_table("a clinical file")
         if self.expression.table is None and not self.expression.is_empty:
             raise InputError("The expression file has not been read. Answer the question about it, or remove it.")
-        return {"expression": self.expression.table, "table": self.clinical.table}
+        return {"expression": self.expression.table, "table": table}
+
+    def options(self) -> dict[str, Any]:
+        return self.fields.options() | ({} if self.expression.table is None else {"sample_id": self.id.chosen})
+
+    def fill(self, recipe: Any) -> None:
+        self.fields.load(pd.DataFrame(), recipe)
+        self.more.open_for(recipe.arguments())
+        if self.expression.table is not None and self.clinical.table is not None:
+            self.id.offer_columns(self.clinical.table, recipe.sample_id or self.id.chosen)
 
     @property
     def pickers(self) -> list[FilePicker]:
@@ -69,14 +73,13 @@ class TwoFiles(ipw.VBox):
             else:
                 own.use(given.name, given.table)
         self.id.offer_columns(other.clinical.table, other.id.chosen)
-        self.counts.value = other.counts.value
+        self.fields["counts"].chosen = other.fields["counts"].chosen
         self.symbols.probe_column.chosen = other.symbols.probe_column.chosen
         self.symbols.symbol_column.chosen = other.symbols.symbol_column.chosen
-        self.more.open_if(not self.symbols.file.is_empty)
-        self.hide_previews()
+        self.more.switch.value = other.more.switch.value
+        for picker in self.pickers:
+            picker.show_details.value = False
 
-    def hide_previews(self) -> None:
-        self.expression.show_details.value = self.clinical.show_details.value = False
 
     def _take_file(self) -> None:
         expression, table = self.expression.table, self.clinical.table

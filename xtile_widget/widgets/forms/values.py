@@ -17,22 +17,7 @@ from xtile_widget.data.values.questions import CodeQuestion
 from xtile_widget.widgets.common.parts import button, row, set_visible, styled
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
-from xtile_widget.widgets.forms.choices import Choice, Several, entries_in, plain
-
-_WORDS = {
-    "limit": "the limit itself",
-    "half": "half of a lower limit",
-    "middle": "their middle",
-    "missing": "missing",
-    "fractions": "fractions (0.5 is 50%)",
-    "percent": "per cent (0.5 is 0.5%)",
-    "log": "natural log",
-}
-_ASKED = ("missing", "real_values", "derive", *CHOICES)
-
-
-def _in_words(value: str) -> str:
-    return _WORDS.get(value, value)
+from xtile_widget.widgets.forms.choices import Choice, entries_in, plain
 
 
 def _with_names(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
@@ -48,7 +33,7 @@ class FormulaFields(ipw.HBox):
     def __init__(self, on_edit: Callable[[], object]) -> None:
         self._edits = Changes(on_edit)
         self.operation = Choice(LABELS["derive"], "(none)")
-        self.operation.offer(OPERATIONS, describe=_in_words)
+        self.operation.offer(OPERATIONS, describe=lambda name: "natural log" if name == "log" else name)
         self.columns = Several("of", "choose…", self._edits)
         self.name = ipw.Text(description="Named", placeholder="(its formula)", continuous_update=False)
         styled(self.name, "xt-wide")
@@ -89,15 +74,13 @@ class ValueFields:
         self.listeners: list[Callable[[], object]] = []
         self.formulas: list[FormulaFields] = []
         self.missing = styled(ipw.Text(description=LABELS["missing"], placeholder="such as 999; not done"), "xt-wide")
-        self.real_values = Several(LABELS["real_values"], "(none)", changes)
-        self.choices = {name: Choice(LABELS[name], "(ask)") for name in CHOICES}
-        for name, menu in self.choices.items():
-            menu.offer(CHOICES[name], describe=_in_words)
-        self.are_codes = button("These are codes: leave them out", lambda: self._answer(are_codes=True))
+        self.fields = DeclaredFields(Preparation, changes, "real_values", "bounds", "ranges", "plain_numbers")
+        self.are_codes = button("These are codes: exclude them", lambda: self._answer(are_codes=True))
         self.are_real = button("These are real values", lambda: self._answer(are_codes=False))
         self._derived, self.answers = ipw.VBox(), row(self.are_codes, self.are_real)
-        self.box = ipw.VBox([self._derived, row(self.missing, self.real_values, *self.choices.values())])
-        changes.watch(self.missing, *self.choices.values())
+        self.box = ipw.VBox([self._derived, row(self.missing, *self.fields)])
+        self.box.option_names = ("derive", "missing")
+        changes.watch(self.missing)
         self.load(self._given, Preparation())
 
     def load(self, table: pd.DataFrame, steps: Preparation) -> None:
@@ -113,16 +96,13 @@ class ValueFields:
         self._entries, self.missing.value = {}, ""
         for entry in steps.missing:
             self._add_missing(entry)
-        self.real_values.offer_columns(self.table, steps.real_values)
-        for name, menu in self.choices.items():
-            menu.chosen = getattr(steps, name)
+        self.fields.load(self.table, steps)
         set_visible(self.answers, False)
         self._arrange()
 
     def options(self) -> dict[str, Any]:
-        return {name: menu.chosen for name, menu in self.choices.items()} | {
+        return self.fields.options() | {
             "missing": [self._entries.get(text, text) for text in entries_in(self.missing)],
-            "real_values": self.real_values.chosen,
             "derive": [formula for fields in self.formulas if (formula := fields.formula())],
         }
 
@@ -130,11 +110,10 @@ class ValueFields:
     def is_used(self) -> bool:
         return any(self.options().values())
 
-    def reveal(self, error: Exception) -> bool:
-        """Offer the answers to a question about codes. For another error, say whether `box` would settle it."""
+    def reveal(self, error: Exception | None) -> None:
+        """Offer the answers to a question about codes, for as long as it is on show."""
         self._question = error if isinstance(error, CodeQuestion) else None
         set_visible(self.answers, self._question is not None)
-        return self._question is None and isinstance(error, InputError) and error.asks in _ASKED
 
     def _answer(self, are_codes: bool) -> None:
         if self._question is None:
@@ -144,7 +123,7 @@ class ValueFields:
         if are_codes:
             self._add_missing(rule)
         else:
-            self.real_values.chosen = [*self.real_values.chosen, rule.column]
+            self.fields["real_values"].chosen = [*self.fields["real_values"].chosen, rule.column]
 
     def _add_missing(self, entry: Any) -> None:
         is_rule = isinstance(entry, Rule)

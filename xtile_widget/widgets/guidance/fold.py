@@ -15,10 +15,9 @@ def fold_switch(label: str) -> ipw.Checkbox:
 
 
 class Fold(ipw.VBox):
-    """Lines of controls that `switch` brings up. `options` names those that an error may ask for."""
+    """Lines of controls that `switch` unfolds. A control says in `option_names` which options it sets."""
 
-    def __init__(self, label: str, options: Collection[str], *lines: ipw.Widget) -> None:
-        self._options = options
+    def __init__(self, label: str, *lines: ipw.Widget) -> None:
         self.switch, self._box = fold_switch(label), styled(ipw.VBox(lines), "xt-aside")
         super().__init__([self.switch, self._box])
         set_visible(self._box, False)
@@ -27,11 +26,16 @@ class Fold(ipw.VBox):
     def add(self, *lines: ipw.Widget) -> None:
         self._box.children += lines
 
-    def open_if(self, is_needed: object) -> None:
-        if is_needed:
-            self.switch.value = True
+    def open_for(self, options: Iterable[str | None]) -> None:
+        """Unfold if any of these options is set here."""
+        self.switch.value |= not set(_option_names(self._box)).isdisjoint(options)
 
-    def reveal(self, error: Exception) -> None:
+    def reveal(self, error: Exception | None) -> None:
         if isinstance(error, InputError):
-            named = (error.asks, *Message(error.message).options())
-            self.open_if(any(name in self._options for name in named))
+            self.open_for([error.asks, *error.message.options()])
+
+
+def _option_names(widget: ipw.Widget) -> Iterator[str]:
+    yield from getattr(widget, "option_names", ())
+    for child in getattr(widget, "children", ()):
+        yield from _option_names(child)

@@ -1,148 +1,127 @@
-"""Choosing the outcome and the search: the options of `discover` as a form."""
+"""The options of `discover` and of a signature's validation, as forms."""
 
-from collections.abc import Hashable
-from typing import Any
-
-import ipywidgets as ipw
-import pandas as pd
-
-from xtile_widget.core.errors import InputError
-from xtile_widget.data.columns import as_spelled
-from xtile_widget.data.levels import Levels
-from xtile_widget.signatures.fitting.options import SearchOptions
-from xtile_widget.widgets.common.parts import checkbox, on_change, row, set_visible, styled
-from xtile_widget.widgets.common.voice import LABELS
-from xtile_widget.widgets.forms.changes import Changes
-from xtile_widget.widgets.forms.choices import (
-    Choice,
-    Several,
-    first_named,
-    number_in,
-    plain,
-    required,
-    whole_if_possible,
-)
-from xtile_widget.widgets.forms.follow_up import FollowUpFields
-from xtile_widget.widgets.forms.rows import RowFields
-from xtile_widget.widgets.forms.straight_lines import StraightLines
-from xtile_widget.widgets.guidance.fold import Fold
-from xtile_widget.work.recipes import SignatureRecipe
-
-_NUMBERS = [name for name in SearchOptions.declarations() if name != "separation"]
-_UNDER_MORE = ("groups", "patient", "one_row_each", "separation", "log", "linear", *_NUMBERS)
-_SOURCES = [("a survival time", "times"), ("two classes", "column"), ("early event or none", "limits")]
+_SOURCES = {"times": "a survival time", "column": "two classes", "limits": "early event or none"}
 
 
-class SignatureForm(ipw.VBox):
-    """`numbers` has a box for each number of the search; an empty one means the default."""
+class _SignatureOutcomeForm(Form):
+    """The outcome is a survival time or a column of classes. `settings` of the method outlast a change of file."""
 
-    def __init__(self, changes: Changes) -> None:
-        self._changes, self._table = changes, pd.DataFrame()
-        self.source = ipw.Dropdown(options=_SOURCES, description="Outcome is")
-        self.labels = Choice(LABELS["labels"], on_choose=self._offer_classes)
+    def __init__(
+        self, changes: Changes, fields: DeclaredFields, settings: DeclaredFields, sources: Sequence[str]
+    ) -> None:
+        super().__init__(changes)
+        self.fields, self.settings = fields, settings
+        self.source = ipw.Dropdown(options=[(_SOURCES[name], name) for name in sources], description="Outcome is")
         self.positive, self.negative = Choice(LABELS["positive"]), Choice(LABELS["negative"], "the other")
-        self.follow_up, self.rows = FollowUpFields(changes), RowFields(changes)
-        self.poor_before, self.good_after = (ipw.Text(description=LABELS[end]) for end in ("poor_before", "good_after"))
-        self.event_free = Several(LABELS["event_free"], "the same", changes)
-        self.covariates = Several(LABELS["adjust_for"], "(nothing)", changes)
-        self.linear, self._is_format_1 = StraightLines(changes), False  # Only saved work is.
-        self.groups, self.take_logs = Choice(LABELS["groups"], "one sample each"), checkbox(LABELS["log"])
-        self.separation = ipw.Dropdown(options=[("Mann-Whitney U", "u"), ("t", "t")], description=LABELS["separation"])
-        self.numbers = {name: _number_box(name) for name in _NUMBERS}
-        self._by_column = row(self.labels, self.positive, self.negative)
-        self._limits = row(self.poor_before, self.good_after, self.event_free)
-        self._by_survival, self._times = (
-            row(self.follow_up.row, self._limits, self.covariates),
-            row(self.follow_up.more),
-        )
-        most_genes, *others = self.numbers.values()
-        self.more = Fold(
-            "More options",
-            _UNDER_MORE,
-            row(most_genes, self.take_logs, self._times),
-            row(self.groups, self.rows.patient, self.rows.one_row_each),
-            row(self.separation, *others),
-            self.linear,
-            self.rows.values.box,
-        )
-        self.show_more = self.more.switch
-        super().__init__([row(self.source, self._by_column, self._by_survival), self.rows.row, self.more])
-        changes.watch(self.source, self.labels, self.positive, self.negative, self.poor_before, self.good_after)
-        changes.watch(self.groups, self.take_logs, self.separation, *self.numbers.values())
-        changes.listeners.insert(0, lambda: self.linear.offer(self._table, self._adjusted_for))
-        on_change(self.source, self._arrange)
-        self._arrange()
+        self.linear = StraightLines(changes, lambda: (self.table, self._covariates()))
+        self._by_column, self._by_time = row(fields["labels"], self.positive, self.negative), row(self.follow_up.row)
+        self._outcome = row(self.source, self._by_column, self._by_time)
+        self._further_times = row(self.follow_up.more)
+        self.rows.values.listeners.append(lambda: fields.offer_columns(self.table))
+        fields["labels"].on_choose(self._offer_classes)
+        changes.watch(self.source, self.positive, self.negative)
+        changes.listeners.insert(0, self._arrange)
 
-    def load(self, table: pd.DataFrame, recipe: SignatureRecipe | None = None) -> None:
-        """Offer a table's columns, with `recipe` filled in, or else with suggestions and the numbers as they are."""
-        with self._changes.together():
-            self._table = table
-            self.follow_up.load(table, recipe if recipe and recipe.time else None)
-            self.rows.load(table, recipe)
-            self.labels.offer_columns(table, recipe and as_spelled(table, recipe.labels))
-            self.groups.offer_columns(table, recipe and as_spelled(table, recipe.groups))
-            self.event_free.offer_columns(table, recipe.event_free if recipe else ())
-            self.covariates.offer_columns(table, recipe.adjust_for if recipe else ())
-            self._offer_classes(*((recipe.positive, recipe.negative) if recipe else ()))
-            if recipe is not None:
-                self._fill(recipe)
-            elif self.source.value == "times" and self.follow_up.event.chosen is None:
-                self.source.value = "column"
-            self.linear.offer(table, self._adjusted_for, recipe.linear if recipe else ())
-            self._is_format_1 = recipe is not None and recipe.format_1
+    def _covariates(self) -> list[Hashable]:
+        raise NotImplementedError
 
-    @property
-    def _adjusted_for(self) -> list[Hashable]:
-        return self.covariates.chosen if self.source.value == "times" else []
+    def _load(self, recipe: Any) -> None:
+        self.fields.load(self.table, recipe)
+        self._offer_classes(*((recipe.positive, recipe.negative) if recipe else ()))
+        if recipe is not None:
+            self.settings.load(self.table, recipe)
+            has_limits = getattr(recipe, "poor_before", None) is not None
+            self.source.value = "limits" if has_limits else "times" if recipe.labels is None else "column"
+        elif self.follow_up.time.chosen is None:
+            self.source.value = "column"
+        self.linear.tick(recipe.linear if recipe else ())
 
-    def options(self) -> dict[str, Any]:
-        numbers = {name: number for name, box in self.numbers.items() if (number := number_in(box)) is not None}
-        options: dict[str, Any] = {name: whole_if_possible(each) for name, each in numbers.items()}
-        options |= {"groups": self.groups.chosen, "log": self.take_logs.value, "separation": self.separation.value}
-        options |= self.rows.options() | {"format_1": self._is_format_1}
-        if self.source.value == "times":
-            return options | self.follow_up.options() | {"adjust_for": self._adjusted_for, "linear": self.linear.chosen}
-        if self.source.value == "column":
-            classes = {"positive": self.positive.chosen, "negative": self.negative.chosen}
-            return options | {"labels": required(self.labels)} | classes
-        limits = {"poor_before": number_in(self.poor_before), "good_after": number_in(self.good_after)}
-        if None in limits.values():
-            raise InputError("Give both times, in the unit of the time column. The ADA paper uses 5 and 10 years.")
-        return options | self.follow_up.options() | limits | {"event_free": self.event_free.chosen}
-
-    def reveal(self, error: Exception) -> None:
-        """Open the options where one of them would settle the error."""
-        self.follow_up.reveal(error)
-        self.more.reveal(error)
-        self.more.open_if(self.rows.values.reveal(error))
-
-    def _fill(self, recipe: SignatureRecipe) -> None:
-        given = recipe.arguments()
-        self.source.value = "times" if recipe.has_times else "limits" if recipe.labels is None else "column"
-        self.take_logs.value, self.separation.value = recipe.log, recipe.separation
-        for name, box in (self.numbers | {"poor_before": self.poor_before, "good_after": self.good_after}).items():
-            box.value = plain(given[name]) if name in given else ""
-        self.show_more.value = any(name in given for name in _UNDER_MORE) or self.rows.values.is_used
+    def _shared_options(self) -> dict[str, Any]:
+        options = self.settings.options() | self.rows.options() | {"linear": self.linear.chosen}
+        if self.source.value != "column":
+            return options | self.follow_up.options()
+        classes = {"positive": self.positive.chosen, "negative": self.negative.chosen}
+        return options | classes | {"labels": required(self.fields["labels"])}
 
     def _offer_classes(self, positive: object = None, negative: object = None) -> None:
-        column = first_named(self._table, self.labels.chosen)
-        for choice, value in ((self.positive, positive), (self.negative, negative)):
-            choice.offer_values(column)
-            if column is not None and value is not None:
-                levels = Levels.of(column)
-                choice.chosen = levels.cells[levels.codes[levels.members([value])[0].argmax()]]
+        column = first_named(self.table, self.fields["labels"].chosen)
+        self.positive.offer_values(column, positive)
+        self.negative.offer_values(column, negative)
         set_visible(self.negative, len(self.negative.options) > 3)
 
     def _arrange(self) -> None:
         set_visible(self._by_column, self.source.value == "column")
-        set_visible(self._by_survival, self.source.value != "column")
+        for control in (self._by_time, self._further_times):
+            set_visible(control, self.source.value != "column")
+
+
+class SignatureForm(_SignatureOutcomeForm):
+    _LIMITS = ("poor_before", "good_after", "event_free")
+
+    def __init__(self, changes: Changes) -> None:
+        fields = DeclaredFields(SignatureRecipe, changes, "labels", *self._LIMITS, "adjust_for", "groups", "log")
+        settings = DeclaredFields(SignatureRecipe, changes, *SearchOptions.declarations())
+        super().__init__(changes, fields, settings, list(_SOURCES))
+        self._is_format_1 = False  # Only saved work is.
+        self._limits = row(*(fields[name] for name in self._LIMITS))
+        self._by_time.children += (self._limits, fields["adjust_for"])
+        patients = row(fields["groups"], *self.rows.fields)
+        self.more.add(row(fields["log"], self._further_times), patients, row(*settings), self.linear, self.rows.values.box)
+        self.children = [self._outcome, self.rows.rules, self.more]
+
+    def options(self) -> dict[str, Any]:
+        options = self._shared_options() | self.fields.options("groups", "log")
+        if self.source.value == "limits":
+            options |= self.fields.options(*self._LIMITS)
+            if not {"poor_before", "good_after"} <= options.keys():
+                raise InputError("Give both times, in the unit of the time column. The ADA paper uses 5 and 10 years.")
+        return options | {"adjust_for": self._covariates(), "format_1": self._is_format_1}
+
+    def _covariates(self) -> list[Hashable]:
+        return self.fields["adjust_for"].chosen if self.source.value == "times" else []
+
+    def _load(self, recipe: SignatureRecipe | None) -> None:
+        super()._load(recipe)
+        self._is_format_1 = recipe is not None and recipe.format_1
+
+    def _arrange(self) -> None:
+        super()._arrange()
         set_visible(self._limits, self.source.value == "limits")
-        set_visible(self.covariates, self.source.value == "times")
-        set_visible(self._times, self.source.value != "column")
+        set_visible(self.fields["adjust_for"], self.source.value == "times")
 
 
-def _number_box(name: str) -> ipw.Text:
-    default = getattr(SearchOptions, name)
-    return styled(
-        ipw.Text(description=LABELS[name], placeholder="(any)" if default is None else plain(default)), "xt-short"
-    )
+class ValidationForm(_SignatureOutcomeForm):
+    def __init__(self, changes: Changes) -> None:
+        fields = DeclaredFields(ValidationRecipe, changes, "labels", "horizons", "clinical", "log")
+        settings = DeclaredFields(ValidationRecipe, changes, "adjust_genes", "min_coverage", "random_sets", "seed", "rule")
+        super().__init__(changes, fields, settings, ["times", "column"])
+        self._signature: Signature | None = None
+        self._unit = ipw.HTML()
+        self._by_time.children += (beside(fields["horizons"], self._unit),)
+        patients = row(self.rows.rules, *self.rows.fields)
+        self.more.add(row(*settings), row(fields["log"]), patients, self.linear, self._further_times, self.rows.values.box)
+        self.children = [self._outcome, fields["clinical"], self.more]
+
+    def options(self) -> dict[str, Any]:
+        horizons = self.fields.options("horizons") if self.source.value == "times" else {}
+        return self._shared_options() | self.fields.options("clinical", "log") | horizons
+
+    def follow(self, signature: Signature | None) -> None:
+        """The signature's covariates fill in “Added value over”, unless the user has chosen others."""
+        before, self._signature = self._signature, signature
+        if self._covariates() in ([], covariates_in(self.table, before)):
+            self.fields["clinical"].chosen = covariates_in(self.table, signature)
+
+    def _covariates(self) -> list[Hashable]:
+        return self.fields["clinical"].chosen
+
+    def _load(self, recipe: ValidationRecipe | None) -> None:
+        super()._load(recipe)
+        if recipe is None:
+            self.source.value = "column" if self.follow_up.time.chosen is None else "times"
+            self.follow(self._signature)
+
+    def _arrange(self) -> None:
+        super()._arrange()
+        unit, time = self.follow_up.unit.value.strip(), self.follow_up.time.chosen
+        self._unit.value = html_text(unit or ("" if time is None else f"as in {time}"))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from xtile_widget.reports.common.document import Code
 from xtile_widget.signatures.fitting.tuning import Cell
-from xtile_widget.widgets.common.panes import DownloadPane, Pane, figure_buttons
+from xtile_widget.widgets.common.pane import DownloadPane, Pane, figure_buttons
 from xtile_widget.widgets.common.parts import button, row, set_visible
 from xtile_widget.work.discovery import LoggedFindings
 

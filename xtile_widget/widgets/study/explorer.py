@@ -1,4 +1,4 @@
-"""A study on the screen: its verdict, and a tab for each part of the paper."""
+"""A study on the screen: its main result, and a tab for each part of the paper."""
 
 from collections.abc import Callable
 
@@ -10,13 +10,14 @@ from xtile_widget.widgets.guidance import terms
 from xtile_widget.widgets.guidance.heading import heading_html, result_top
 from xtile_widget.widgets.study import tabs
 from xtile_widget.widgets.study.applying import ApplyPane
-from xtile_widget.widgets.study.downloads import StudyDownloads
 from xtile_widget.work.recipes import StudyRecipe
 from xtile_widget.work.study import StudyWork
 
+_DOWNLOADS = "The report has every table and figure, and the Methods. Only the table with groups holds patients' rows."
+
 
 class StudyExplorer(Page):
-    """`study` is the study on show. Using other cuts replaces it; a page with a form does that itself, in `rerun`."""
+    """`study` is the study on show. Using other cut-points replaces it, or calls the `rerun` of a page with a form."""
 
     study: StudyWork
 
@@ -26,7 +27,9 @@ class StudyExplorer(Page):
         self.heading, self.task = ipw.HTML(), Task(lock)
         self.markers, self.patients = tabs.MarkersPane(lock, rerun or self._rerun), tabs.PatientsPane(lock)
         self.models, self.score = tabs.ModelsPane(lock), tabs.ScorePane(lock)
-        self.validation, self.applying, self.export = tabs.ValidationPane(lock), ApplyPane(lock), StudyDownloads(lock)
+        self.validation, self.applying = tabs.AccuracyPane(lock), ApplyPane(lock)
+        self.figure, self.figure_form = ipw.Dropdown(description="Figure shows"), FigureForm()
+        self.export = Downloads(lock, _DOWNLOADS, self._files, row(self.figure), self.figure_form)
         panes = {
             "Markers": self.markers,
             "Patients": self.patients,
@@ -48,8 +51,13 @@ class StudyExplorer(Page):
             self.study = study
             subject = f"A risk score from {', '.join(map(str, study.variables))}."
             self.heading.value = heading_html(study.test.headline, [subject, *study.sentences()[1:]])
-            for pane in (self.markers, self.patients, self.models, self.score, self.validation, self.export):
+            for pane in (self.markers, self.patients, self.models, self.score, self.validation):
                 pane.take(study)
+            names, chosen = available(study), self.figure.value
+            self.figure.options = [(FIGURES[name], name) for name in names]
+            self.figure.value = chosen if chosen in names else names[0]
+            self.figure_form.fit((study.subject, study.recipe.time_unit, len(study.risk_score.cuts)))
+            self.export.refresh()
             self.applying.offer(study.risk_score)
             self._open_tab()
 
@@ -57,11 +65,18 @@ class StudyExplorer(Page):
         with self.lock:
             pane = self.tabs.children[self.tabs.selected_index or 0]
             if isinstance(pane, tabs.StudyPane):
-                pane.bring_up(lambda: self.export.figure_form.style)
+                pane.bring_up(lambda: self.figure_form.style)
 
     def _rerun(self, recipe: StudyRecipe) -> None:
-        study, sets = self.study, self.study.sets
-        second = sets.validation.prepared.whole if sets.validation and sets.is_separate else None
-        self.task.run(
-            "Building the score", lambda report: type(study)(study.table, recipe, second, report, study.log), self.load
-        )
+        study = self.study
+        self.task.run("Building the score", lambda report: study.run(recipe, study.tables, report, study.log), self.load)
+
+    def _files(self) -> Files:
+        study, name = self.study, self.figure.value
+        return {
+            **report_files("study", lambda style, _: study_report(study, style)),
+            **figure_files(f"study-{name}", lambda style, _: study_figure(study, name, style)),
+            "Score (JSON)": text_file("study-score.json", study.risk_score.to_json),
+            "Table with groups (CSV)": table_file("study-groups.csv", study.groups, study.table),
+            **work_files("study", study.saved_work, study.code),
+        }

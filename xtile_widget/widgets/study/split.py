@@ -12,19 +12,19 @@ from xtile_widget.data.columns import as_spelled
 from xtile_widget.widgets.common.parts import on_change, paragraph, row, set_visible, styled
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
-from xtile_widget.widgets.forms.choices import Choice, Ticks, first_named, number_in, required
+from xtile_widget.widgets.forms.choices import Choice, first_named, number_in, required
 from xtile_widget.widgets.forms.file_picker import FilePicker
 from xtile_widget.work.recipes import StudyRecipe
 
 _WAYS = {
-    "patients drawn at random": "random",
+    "patients chosen at random": "random",
     "patients marked in a column": "column",
     "a second file": "file",
     "nobody": "none",
 }
 _USUAL_RATIO = 0.7
 _LEAST_PERCENT, _MOST_PERCENT = 10, 90
-_WITHOUT = "The P then comes from permutations of the whole study, and every other figure is optimistic."
+_WITHOUT = "The P value then comes from permutations of the whole study, and every other figure is optimistic."
 
 
 class SplitFields(ipw.VBox):
@@ -43,6 +43,7 @@ class SplitFields(ipw.VBox):
             name: Ticks(LABELS[name], changes) for name in ("second_event_value", "second_competing_value")
         }
         self.coding = ipw.VBox(list(self.statuses.values()))
+        self.coding.option_names = tuple(self.statuses)
         self._by_column, self._without = row(self.column, self.training), ipw.HTML(paragraph(_WITHOUT, "xt-check"))
         controls = self.way, styled(self.percent, "xt-short"), self._by_column, self.seed, self._without
         super().__init__([row(*controls), self.second])
@@ -57,7 +58,7 @@ class SplitFields(ipw.VBox):
 
     def load(self, table: pd.DataFrame, recipe: StudyRecipe | None, event: Hashable | None) -> None:
         self._table, self._event = table, event
-        self.column.offer_columns(table, recipe and as_spelled(table, recipe.split))
+        self.column.offer_columns(table, recipe and recipe.split)
         self._offer_training()
         self._offer_statuses()
         if recipe is None:
@@ -78,11 +79,7 @@ class SplitFields(ipw.VBox):
             self._offer_statuses()
 
     def second_table(self) -> pd.DataFrame | None:
-        if self.way.value != "file":
-            return None
-        if self.second.table is None:
-            raise InputError("Add the second file, and answer any question about it.")
-        return self.second.table
+        return self.second.checked_table("the second file") if self.way.value == "file" else None
 
     def options(self) -> dict[str, Any]:
         options = {"seed": self.seed.value}
@@ -113,7 +110,7 @@ class SplitFields(ipw.VBox):
         table = self.second.table
         name = None if table is None else as_spelled(table, self._event)
         for ticks in self.statuses.values():
-            ticks.offer(first_named(table, name) if table is not None and name in table.columns else None)
+            ticks.offer(None if table is None else first_named(table, name))
 
     def _arrange(self) -> None:
         parts = {"random": [self.percent], "column": [self._by_column], "file": [self.second, self.coding]}

@@ -1,4 +1,4 @@
-"""The tabs that show a study. Each is worked out in the background, and only once it is opened."""
+"""The tabs that show a study. Each is computed in the background, and only once it is opened."""
 
 import threading
 from collections.abc import Callable, Hashable
@@ -14,11 +14,11 @@ from xtile_widget.reports.common.document import Part, Picture
 from xtile_widget.reports.common.style import FigureStyle
 from xtile_widget.reports.study.figures import available, caption, study_figure
 from xtile_widget.studies.description import BASELINE_METHODS
-from xtile_widget.widgets.common.panes import Pane
+from xtile_widget.widgets.common.pane import Pane
 from xtile_widget.widgets.common.parts import button, note, row, set_visible, styled
 from xtile_widget.widgets.common.tasks import Task
 from xtile_widget.widgets.cut.limits import LimitFields
-from xtile_widget.widgets.cut.slot import CutSlot, searched
+from xtile_widget.widgets.cut.slot import CutSlot
 from xtile_widget.widgets.forms.choices import Choice
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.recipes import StudyRecipe
@@ -77,18 +77,16 @@ def _pictures(study: StudyWork, names: list[str], style: FigureStyle, report: On
 
 
 class MarkersPane(StudyPane):
-    """`rerun` gets the recipe with the cuts that were pinned in a marker's explorer."""
+    """`rerun` gets the recipe with the cut-points that were pinned in a marker's explorer."""
 
     figures = ("triangles",)
 
     def __init__(self, lock: threading.RLock, rerun: Callable[[StudyRecipe], object]) -> None:
         super().__init__(lock)
         self._lock, self._rerun = lock, rerun
-        limits = LimitFields()  # Not shown: a marker keeps the limits of the study.
-        self.offstage = list(limits.controls)
-        self.opening, self.slot = Task(lock), CutSlot(limits)
+        self.opening, self.slot = Task(lock), CutSlot(on_select=lambda _: self._say_difference())
         self.open_buttons: list[ipw.Button] = []
-        self.use_button = button("Use these cuts in the study", self._use_pinned, primary=True)
+        self.use_button = button("Use these cut-points in the study", self._use_pinned, primary=True)
         self.close_button = button("Back to all markers", self._close)
         self._title, self._difference = ipw.HTML(note("Open in the X-tile explorer:")), ipw.HTML()
         self._menu, self._bar = row(), row(self.use_button, self.close_button, self._difference)
@@ -111,17 +109,19 @@ class MarkersPane(StudyPane):
     def open_marker(self, marker: Hashable) -> None:
         with self._lock:
             self._close()
-            analysis = self.study.analysis(marker)
-            self.opening.run(f"Opening {marker}", lambda _: searched(analysis), self._show_explorer)
+            study = self.study
+
+            def prepare(_: OnProgress) -> Analysis:
+                prepare_explorer(analysis := study.analysis(marker), study.divisions[marker])
+                return analysis
+
+            self.opening.run(f"Opening {marker}", prepare, self._show_explorer)
 
     def _open_at(self, place: int) -> None:
         self.open_marker(self.study.recipe.markers[place])
 
     def _show_explorer(self, analysis: Analysis) -> None:
-        is_first = self.slot.explorer is None
         self.slot.show(analysis, self._used(analysis).division)
-        if is_first and self.slot.explorer is not None:
-            self.slot.explorer.observe(lambda _: self._say_difference(), "cuts")
         set_visible(self._bar, True)
         set_visible(self.pictures, False)
         self._say_difference()
@@ -137,11 +137,11 @@ class MarkersPane(StudyPane):
 
     def _say_difference(self) -> None:
         explorer = self.slot.explorer
-        if explorer is None or explorer.analysis.marker not in self.study.cutting.markers:
+        if explorer is None:
             return
         used, pinned = self._used(explorer.analysis), explorer.selection.grouping
-        self.use_button.disabled = pinned.cuts == used.cuts
-        change = "Pin other cuts to change that." if self.use_button.disabled else "You have pinned other cuts."
+        self.use_button.disabled = pinned.cuts == used.cuts or explorer.selection.validation is not None
+        change = "Pin other cut-points to change that." if self.use_button.disabled else "You have pinned others."
         self._difference.value = html_text(
             f"The study cuts {used.division.marker} at {used.division.cuts_text}. {change}"
         )
@@ -153,10 +153,10 @@ class MarkersPane(StudyPane):
 
 
 def with_pinned(recipe: StudyRecipe, marker: Hashable, pinned: Grouping) -> StudyRecipe:
-    """The best one or two cuts go back as that search, and any others as fixed in advance or chosen by eye."""
+    """The best one or two cut-points are entered as that search, and any others as prespecified or as selected."""
     if pinned.origin == "search" and len(pinned.cuts) <= 2:
         return recipe.with_rule(marker, "cuts", [len(pinned.cuts)])
-    return recipe.with_rule(marker, "fixed" if pinned.origin == "prior" else "chosen", pinned.division.cuts)
+    return recipe.with_rule(marker, PRESPECIFIED if pinned.origin == "prior" else SELECTED, pinned.division.cuts)
 
 
 class PatientsPane(StudyPane):
@@ -197,7 +197,7 @@ class ScorePane(StudyPane):
         return [study.risk_score]
 
 
-class ValidationPane(StudyPane):
+class AccuracyPane(StudyPane):
     figures = ("validation", "calibration")
 
     def parts(self, study: StudyWork) -> list[Part | None]:

@@ -10,7 +10,6 @@ from xtile_widget.reports.common.shapes import GROUP_COLOURS
 from xtile_widget.reports.common.style import FigureStyle
 from xtile_widget.reports.common.survival_panel import SurvivalPlot
 from xtile_widget.reports.cut.panels import TrianglePlot, plan_histogram
-from xtile_widget.reports.cut.scene import Scene
 from xtile_widget.work.marker import Selection
 from xtile_widget.work.study import StudyWork
 
@@ -29,7 +28,7 @@ def triangles_figure(study: StudyWork, style: FigureStyle) -> JournalFigure:
             _equation("P" if cut.rule == "prior" else "Corrected P", row["Corrected P"]),
             *([_equation("For all markers, P", row["P for all markers"])] if len(texts) > 1 else []),
         ]
-        plot = TrianglePlot(Scene.of(study.analysis(name), Selection(cut.grouping)), cut.grouping, is_small=True)
+        plot = TrianglePlot(study.marker_triangle(name), cut.grouping, is_small=True)
         columns.append(Column("\n".join(lines), plot.plan))
     most = max(int(style.width(_MOST_ACROSS * _SMALL_WIDTH) / _SMALL_WIDTH + 0.3), 1)
     across = math.ceil(len(columns) / math.ceil(len(columns) / most))
@@ -43,7 +42,7 @@ def _equation(name: str, value: str) -> str:
 
 def score_figure(study: StudyWork, style: FigureStyle) -> JournalFigure:
     found = study.test.found
-    triangle = TrianglePlot(Scene.of(study.score_analysis, Selection(found)), found)
+    triangle = TrianglePlot(study.score_triangle, found)
     columns = [
         Column("Training set (optimistic)", triangle.plan),
         Column(f"Cut at {found.division.cuts_text}", partial(plan_histogram, found)),

@@ -1,4 +1,4 @@
-"""A tab's content: help, controls, work in the background, and its result or file."""
+"""A tab's content: help, controls, work in the background, and its result."""
 
 import threading
 from collections.abc import Callable, Collection, Sequence
@@ -24,8 +24,6 @@ class Pane(ipw.VBox):
             [*([ipw.HTML(paragraph(help, "xt-about"))] if help else []), *controls, self.task, self.result]
         )
 
-    def load(self) -> None:
-        """Fit the controls to new data."""
 
     def clear(self) -> None:
         self.task.cancel()
@@ -40,7 +38,6 @@ class Pane(ipw.VBox):
         work: Callable[[OnProgress], Sequence[Part | None]],
         then: Callable[[Any], object] | None = None,
         omit: Collection[str] = (),
-        fail: Callable[[Exception], object] | None = None,
     ) -> None:
         """Show the parts that `work` returns, less the sentences in `omit`. `then` gets the first."""
 
@@ -54,23 +51,12 @@ class Pane(ipw.VBox):
                 then(rendered[0])
 
         self.result.value = ""
-        self.task.run(title, render, deliver, fail)
+        self.task.run(title, render, deliver)
 
 
 def _html(parts: Sequence[Part | None], omit: Collection[str]) -> str:
     return "".join(part_html(part, omit, APP) for part in parts if part is not None)
 
 
-class DownloadPane(Pane):
-    def __init__(
-        self, lock: threading.RLock, help: str, *buttons: ipw.Widget, below: Sequence[ipw.Widget] = ()
-    ) -> None:
-        self.download = Download()
-        super().__init__(lock, help, row(*buttons, self.download), *below)
-
-    def save(self, name: str, make: Callable[[OnProgress], bytes]) -> None:
-        self.task.queue("Preparing the file", make, lambda content: self.download.save(name, content))
 
 
-def figure_buttons(save: Callable[[str], object]) -> list[ipw.Button]:
-    return [button(f"Figure ({format.upper()})", partial(save, format)) for format in ("svg", "pdf", "png", "tiff")]

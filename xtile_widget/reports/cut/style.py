@@ -1,0 +1,10 @@
+"""The style of a figure of one marker. Importing it does not import Matplotlib."""
+
+
+@dataclass(frozen=True)
+class CutStyle:
+    """The choices that change a figure of one marker, and none of its numbers."""
+
+    palette: str = "classic"
+    bands: bool = False
+    figure: FigureStyle = PLAIN

@@ -1,0 +1,217 @@
+"""A page of the app: files and a form, and the result of the request that they make."""
+
+EXAMPLES = EXAMPLE, SIMULATED_GENES, SIMULATED_PATIENTS = (
+    "GBSG2 breast cancer trial",
+    "Simulated genes",
+    "Simulated patients",
+)
+
+
+class RecipePage(ipw.VBox):
+    """The result, the progress bar and any error are on show only while the files and the form make their request.
+
+    Every control reports to `changes`, and every file picker to `follow_files`. Both end in `refresh`, which is the
+    only place that decides what is on show. A subclass says how to read its request, and how to show a result.
+
+    Attributes
+    ----------
+    action, purpose : str
+        The label of the page's button, and the sentence that introduces the page.
+    form_terms : dict
+        The explanation of each term in the form.
+    work_type : type
+        What runs a request, unless the subclass has its own `compute`.
+    """
+
+    action: ClassVar[str]
+    purpose: ClassVar[str]
+    form_terms: ClassVar[dict[str, str]]
+    work_type: ClassVar[type[Work]]
+
+    def __init__(self, lock: threading.RLock) -> None:
+        self._lock = lock
+        self._shown: Request | None = None
+        self._opening: SavedWork | None = None  # Saved work that is waiting for its files.
+        self._log: tuple[Tables, Log] = ({}, Log())
+        self._table: pd.DataFrame | None = None  # The table that the form was last fitted to.
+        self.changes, self.task = Changes(self.refresh), Task(lock, on_cancel=self.refresh)
+        self.task.alert.listeners.append(self.reveal)
+        self.run_button = button(self.action, self.run, primary=True)
+        self.steps = Steps(self.form_terms, self.run_button)
+        self.notice, self.result = ipw.HTML(), styled(ipw.VBox(), "xt-slot", "xt-away")
+        self.repeat_button = button("Repeat the work on this table", lambda: self._open(allow_changes=True))
+        set_visible(self.repeat_button, False)
+        super().__init__()
+
+    def lay_out(self, files: Sequence[ipw.Widget], form: Form, pickers: Sequence[FilePicker]) -> None:
+        """The previews of the `pickers` go where the result will be."""
+        self._form, self._pickers = form, pickers
+        messages = [self.task, form.rows.values.answers, self.notice, ipw.HBox([self.repeat_button])]
+        previews = [picker.hand_over_preview() for picker in pickers]
+        self.steps.fill(files, form, [*messages, *previews, self.result])
+        self.children = [self.steps.columns]
+        styled(self, "xt-page")
+        self._point_the_way()
+
+    # What a subclass provides.
+
+    @property
+    def table(self) -> pd.DataFrame | None:
+        """The table whose columns the form offers."""
+        raise NotImplementedError
+
+    def tables(self) -> Tables:
+        """Raises `InputError` while a file is missing or unread."""
+        raise NotImplementedError
+
+    def recipe(self) -> Options:
+        """Raises `InputError` while the form is incomplete."""
+        raise NotImplementedError
+
+    def arguments(self) -> dict[str, Any]:
+        """The choices that are not part of the recipe."""
+        return {}
+
+    def load(self, table: pd.DataFrame, recipe: Any = None) -> None:
+        """Offer a table's columns in the form, with a `recipe` filled in or else with suggestions."""
+        self._form.load(table, recipe)
+
+    def compute(self, request: Request, log: Log, report: OnProgress) -> Any:
+        """Run a request, in the background."""
+        return self.work_type.run(request.recipe, request.tables, report, log)
+
+    def show(self, result: Any, is_reopened: bool) -> ipw.Widget:
+        """Put a result into the widget that shows it, and return that widget."""
+        raise NotImplementedError
+
+    def reveal(self, error: Exception | None) -> None:
+        """Bring up the controls that would settle the error on show, if there is one."""
+        self._form.reveal(error)
+        set_visible(self.repeat_button, isinstance(error, InputError) and error.asks == "changed")
+
+    # The request.
+
+    def checked_request(self) -> Request:
+        tables = self.tables()
+        return Request(self.recipe(), tables, self.arguments())
+
+    @property
+    def request(self) -> Request | None:
+        """None while a file or a choice is missing."""
+        try:
+            return self.checked_request()
+        except InputError:
+            return None
+
+    @property
+    def is_current(self) -> bool:
+        return self._shown is not None and self._shown == self.request
+
+    def refresh(self) -> None:
+        with self._lock:
+            request = self.request
+            self.task.follow(request)
+            is_current = request is not None and request == self._shown
+            (self.result.remove_class if is_current else self.result.add_class)("xt-away")
+            self._point_the_way()
+            if self._opening is not None:
+                fingerprints = self._opening.tables.items()
+                names = (quote(each.name) if each.name else f"its {role}" for role, each in fingerprints)
+                self.notice.value = notice(f"To reopen the saved work, add {list_all(names)}.")
+            elif self._shown is None or is_current or self.task.is_running:
+                self.notice.value = ""
+            else:
+                self.notice.value = notice(f"The file or the choices have changed. Press “{self.action}” for their result.")
+
+    def follow_files(self) -> None:
+        with self._lock:
+            table = self.table
+            self.steps.show_form(table is not None)
+            with self.changes.together():
+                if table is not None and table is not self._table:
+                    kept, self._table = self._recipe_to_keep(table), table
+                    self.load(table, kept)
+            self._open()
+
+    def run(self) -> None:
+        with self._lock:
+            self._opening = None
+            self.refresh()
+            with self.task.alert.catching():
+                request = self.checked_request()
+                if request != self._shown:
+                    self._start(request, partial(self.compute, request, self._log_of(request.tables)))
+
+    def reopen(self, saved: SavedWork) -> None:
+        """Reopen saved work as soon as its files are here."""
+        with self._lock:
+            self._opening = saved
+            self.refresh()
+            self._open()
+
+    def _recipe_to_keep(self, table: pd.DataFrame) -> Options | None:
+        """The form's recipe, if `table` seems to be the last one corrected: it has the same columns and statuses."""
+        before = self._table
+        if before is None or not table.columns.equals(before.columns):
+            return None
+        try:
+            recipe = self.recipe()
+            statuses = [name for role in ("event", "labels") if (name := getattr(recipe, role, None)) is not None]
+            return recipe if all(_values_in(table, name) == _values_in(before, name) for name in statuses) else None
+        except InputError:
+            return None
+
+    def _log_of(self, tables: Tables) -> Log:
+        """A log belongs to the patients and their genes. A second cohort may come and go."""
+        patients = {role: tables.get(role) for role in ("table", "expression")}
+        if not are_same_tables(patients, self._log[0]):
+            self._log = patients, Log()
+        return self._log[1]
+
+    def _open(self, allow_changes: bool = False) -> None:
+        saved = self._opening
+        try:
+            tables = self.tables()
+        except InputError:
+            return
+        if saved is None or any(tables.get(role) is None for role in saved.tables):
+            return
+        with self.task.alert.catching(), repeating_saved_work():
+            saved.check(tables, allow_changes)
+            # The table's values may settle options that work in an earlier format did not have.
+            saved = saved.on_tables(tables) if saved.splits is None else saved
+            with self.changes.together():
+                self.load(tables["table"], saved.recipe)
+            # The form spells out what Python may leave to a default, so its recipe is the one that is kept.
+            request, self._opening = self.checked_request(), None
+            reopen = partial(self.work_type.reopened, saved.with_recipe(request.recipe), request.tables, ())
+            self._start(request, reopen, is_reopened=True)
+
+    def _start(self, request: Request, compute: Callable[[OnProgress], Any], is_reopened: bool = False) -> None:
+        def deliver(result: Any) -> None:
+            if is_reopened:
+                self._log_of(request.tables)
+                self._log = self._log[0], result.log
+            self._shown = None  # If showing fails, the widgets describe no request.
+            self.result.children = [self.show(result, is_reopened)]
+            self._shown = self.shown_request(request, is_reopened)
+            self._form.follow_up.hint.value = ""
+            for picker in self._pickers:
+                picker.show_details.value = False
+            self.refresh()
+
+        self.task.follow(request)
+        self.task.run(f"{self.action}: working", compute, deliver)
+        self.refresh()
+
+    def shown_request(self, request: Request, is_reopened: bool) -> Request:
+        return request
+
+    def _point_the_way(self) -> None:
+        has_started = self.task.is_running or self._shown is not None or self._opening is not None
+        is_example = any(picker.name in EXAMPLES for picker in self._pickers)
+        self.steps.point_the_way(self.purpose, has_started, is_example)
+
+
+def _values_in(table: pd.DataFrame, name: Hashable) -> set[str]:
+    return set(Status.of(get_column(table, name, "event")).cells)

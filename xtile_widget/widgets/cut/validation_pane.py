@@ -1,0 +1,141 @@
+"""The tab that validates cut-points in a split of the cohort or in a second cohort."""
+
+from xtile_widget.cutpoints.inference.validation import Validation
+
+_HELP = (
+    "Find the cut-points in some patients, and test them once in others. The P value is not valid if you try splits "
+    "until one works."
+)
+_RATIOS = {2 / 3: "2:1", 3 / 4: "3:1", 1 / 3: "1:2"}
+
+
+class ValidationPane(LogPane):
+    """`show_validation` is given each new validation, and None once the controls no longer ask for the one on show."""
+
+    compared = ("cuts", "ratio", "seed", "split", "training", "second_event_value")
+
+    def __init__(self, lock: threading.RLock, show_validation: Callable[[Validation | None], object]) -> None:
+        self._show_validation, self._table = show_validation, pd.DataFrame()
+        self._second_cohort: Stamp | None = None
+        self.ratio = Choice(LABELS["ratio"], "1:1")
+        self._offer_ratios(None)
+        self.seed = styled(ipw.Text(description="Random seed", placeholder="(none: by follow-up time)"), "xt-wide")
+        self.split = Choice("Split by", "a ratio", self._offer_values)
+        self.training = Choice(LABELS["training"])
+        self.picker = FilePicker(lock, "Second cohort, with the same columns", self._take_file)
+        self.events = Ticks(LABELS["second_event_value"], Changes(self.follow_controls))
+        self._coding = row(self.events, button("Validate on this cohort", self.run_on_second_cohort))
+        self._cross = button("Cross-validate", self.cross_validate)
+        splitting = row(self.split, self.ratio, self.seed, self.training)
+        splitting.children += (button("Split and validate", self.run, primary=True), self._cross)
+        super().__init__(lock, _HELP, splitting, self.picker, self._coding)
+        self.watch(self.ratio, self.seed, self.split, self.training)
+
+    def calls(self) -> list[Call]:
+        """The split, the cross-validation and, if there is a second cohort, the validation in it."""
+        pinned = self.shown.cut_points
+        count = pinned.option("cuts") or len(pinned.values)
+        options: dict[str, Any] = {"split": self.split.chosen, "training": self.training.chosen}
+        if self.split.chosen is None:
+            seed = self.seed.value.strip()
+            options = {"ratio": self.ratio.chosen, "seed": int(seed) if seed.isdecimal() else seed or None}
+        # Cut-points that the user selected have seen all these patients, so a split searches for its own.
+        calls = [Call.of("validate", cuts=pinned if pinned.method == "prespecified" else count, **options)]
+        calls.append(Call.of("cross_validate", cuts=count, seed=0))
+        if self._second_cohort is not None:
+            cuts, events = count if pinned.method == "best" else pinned, self.events.chosen or None
+            calls.append(Call.of("validate", self._second_cohort, cuts=cuts, second_event_value=events))
+        return calls
+
+    def run(self) -> None:
+        self.ask(self.calls()[0], self._show_validation)
+
+    def cross_validate(self) -> None:
+        self.ask(self.calls()[1])
+
+    def run_on_second_cohort(self) -> None:
+        self.ask(self.calls()[2], self._show_validation)
+
+    def has_result(self, validation: Validation) -> bool:
+        return any(run.result is validation for run in self.runs)
+
+    def is_asked_for(self, logged: Call) -> bool:
+        """Python may have pinned a validation with options that have no control."""
+        analysis, selection, _ = self.shown
+        return super().is_asked_for(logged) or (bool(selection.validation) and logged == analysis.call_for(selection))
+
+    def show(self, shown: Shown) -> None:
+        self._cross.disabled = shown.selection.validation is not None
+        super().show(shown)
+
+    def follow_controls(self) -> None:
+        if self._is_loading:
+            return
+        with self._lock:
+            analysis, selection, _ = self.shown
+            if selection.validation and not super().is_asked_for(analysis.call_for(selection)):
+                self._show_validation(None)
+            super().follow_controls()
+
+    def fit(self, analysis: Analysis) -> None:
+        """The second cohort stays for as long as the first table does."""
+        before, self._analysis, self._table = getattr(self, "_analysis", None), analysis, analysis.cohort.prepared.table
+        self.split.offer(other_columns(analysis), self.split.chosen)
+        self._offer_values()
+        if before is None or before.log is not analysis.log:
+            self.picker.reset()
+        self._read_second_cohort()
+        set_visible(self._cross, analysis.cohort.outcome.is_plain and not analysis.descriptive)
+
+    def fill(self, run: Run) -> None:
+        call, result = run.call, run.result
+        if not isinstance(result, Validation):
+            return
+        if call.values:
+            if call.values[0] != self._second_cohort:
+                self.picker.use(call.values[0].name or "Second cohort", result.tested.cohort.prepared.whole)
+            self.events.tick(listed(call.option("second_event_value")))
+            return
+        ratio, seed, training = map(call.option, ("ratio", "seed", "training"))
+        self._offer_ratios(ratio)
+        self.seed.value = "" if seed is None else str(seed)
+        self.split.offer(other_columns(self._analysis), call.option("split"))
+        self._offer_values(training)
+
+    def _read_second_cohort(self) -> None:
+        table, analysis = self.picker.table, self._analysis
+        self._second_cohort = None if table is None else Stamp.of(table, analysis.recipe.columns)
+        if table is not None and self._second_cohort is not None:
+            analysis.log.tables[self._second_cohort] = table
+            self.picker.show_details.value = False
+        self.events.offer(None if table is None else first_named(table, analysis.recipe.event))
+        set_visible(self._coding, table is not None)
+
+    def _take_file(self) -> None:
+        """A file that reopened work has been waiting for repeats that work. Any other is validated on at once."""
+        with self._lock:
+            self._read_second_cohort()
+            self.follow_controls()
+            if self._is_loading or (table := self.picker.table) is None:
+                return
+            analysis = self._analysis
+            if any(self._second_cohort in run.call.stamps for run in analysis.unrepeated_runs):
+                self.task.run("Repeating the saved work", partial(analysis.repeat, [table]), self._show_repeated)
+            else:
+                self.run_on_second_cohort()
+
+    def _show_repeated(self, runs: list[Run]) -> None:
+        for run in [run for run in runs if isinstance(run.result, Validation)][-1:]:
+            self.fill(run)
+            self._show_validation(cast(Validation, run.result))
+
+    def _offer_ratios(self, ratio: float | None) -> None:
+        labels = _RATIOS if ratio is None or ratio in _RATIOS else _RATIOS | {ratio: f"{ratio:.0%} for training"}
+        self.ratio.offer(labels, ratio, labels.__getitem__)
+
+    def _offer_values(self, training: object = None) -> None:
+        name = self.split.chosen
+        self.training.offer_values(first_named(self._table, name), training or self.training.chosen)
+        set_visible(self.training, name is not None)
+        for control in (self.ratio, self.seed):
+            set_visible(control, name is None)

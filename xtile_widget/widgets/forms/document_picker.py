@@ -1,0 +1,48 @@
+"""A drop zone for one of our own JSON files, such as saved cut-points or a signature."""
+
+Loaded = TypeVar("Loaded")
+
+
+class DocumentPicker(ipw.VBox, Generic[Loaded]):
+    """`value` is what `load` made of the file, or None. Any error belongs to the file, and is removed with it."""
+
+    def __init__(
+        self, lock: threading.RLock, label: str, load: Callable[[bytes], Loaded], on_change: Callable[[], object]
+    ) -> None:
+        self.value: Loaded | None = None
+        self._lock, self._load, self._on_change = lock, load, on_change
+        self.upload, self.alert = Upload(label, self.read), Alert()
+        self.remove_button = button("Remove", self.remove)
+        super().__init__([row(self.upload, self.remove_button), self.alert])
+        styled(self, "xt-picker")
+        self.reset()
+
+    @property
+    def name(self) -> str:
+        return self.upload.file_name
+
+    def read(self, name: str, content: bytes) -> None:
+        with self._lock:
+            self.reset()
+            self.upload.file_name = name
+            set_visible(self.remove_button, True)
+            with self.alert.catching():
+                self.value = self._load(content)
+            self._on_change()
+
+    def remove(self) -> None:
+        with self._lock:
+            self.reset()
+            self._on_change()
+
+    def reset(self) -> None:
+        """Remove the file without telling the owner."""
+        self.value, self.upload.file_name = None, ""
+        self.alert.clear()
+        set_visible(self.remove_button, False)
+
+    def checked_value(self) -> Loaded | None:
+        """A file that could not be read must not pass for no file."""
+        if self.name and self.value is None:
+            raise InputError(f"{quote(self.name)} could not be read. Replace it, or remove it.")
+        return self.value

@@ -1,0 +1,206 @@
+"""What every kind of analysis shares: its tables, its log, saving, reopening and the script that repeats it."""
+
+
+AnyResult = TypeVar("AnyResult", bound=Result)
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """Everything that a result depends on. Two requests are equal only if they hold the very same tables.
+
+    `arguments` are those of the request that are not part of the recipe, such as the cut-points to show.
+    """
+
+    recipe: Options
+    tables: Tables
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Request)
+            and (self.recipe, self.arguments) == (other.recipe, other.arguments)
+            and are_same_tables(self.tables, other.tables)
+        )
+
+
+def are_same_tables(first: Tables, second: Tables) -> bool:
+    return all(first.get(role) is second.get(role) for role in {*first, *second})
+
+
+class Work:
+    """An analysis of some tables under one recipe, with the log of everything that was asked of those tables.
+
+    A subclass implements `run` and `tables`, and calls `record` in each of its public methods. Saving, reopening, the
+    script and the count of analyses follow from the log.
+
+    Attributes
+    ----------
+    function : str
+        The public function that starts this kind of work, as a script calls it.
+    variable : str
+        The name that a script gives to the result.
+    method, plural : str
+        The name under which the log records the work itself, and the noun by which several are counted.
+    parent : Options or None
+        The recipe of the study or the screen from which the analysis of one marker was opened.
+    """
+
+    function: ClassVar[str]
+    variable: ClassVar[str]
+    method: ClassVar[str] = ""
+    plural: ClassVar[str]
+
+    recipe: Any
+    log: Log
+    parent: Options | None = None
+
+    @classmethod
+    def run(cls, recipe: Any, tables: Tables, report: OnProgress = silent, log: Log | None = None) -> Self:
+        """Do the work. `log` has what was asked of these tables before."""
+        raise NotImplementedError
+
+    @property
+    def tables(self) -> Tables:
+        """The tables by role, in the order in which the public function takes them."""
+        raise NotImplementedError
+
+    @property
+    def files(self) -> str:
+        return file_names(*self.tables.values())
+
+    @property
+    def unused_options(self) -> Collection[str]:
+        """The options whose values have no effect on these patients, and that a report therefore omits."""
+        return ()
+
+    # The log.
+
+    def record(self, call: Call, result: AnyResult, membership: Membership | None = None) -> AnyResult:
+        self.log.add(Run(self.recipe, call, result, membership, self.parent))
+        return result
+
+    @property
+    def runs(self) -> list[Run]:
+        """The requests that were made of this analysis, and not of others that share its log."""
+        return [run for run in self.log if self.owns(run)]
+
+    def owns(self, run: Run) -> bool:
+        return (run.recipe, run.parent) == (self.recipe, self.parent)
+
+    def count_analyses(self) -> dict[str, int]:
+        """The number of different analyses of each kind that the log holds, by the plural noun of the kind."""
+        runs = (run for run in self.log if run.call.method == self.method)
+        return {self.plural: len({(run.recipe.as_tested(), run.call) for run in runs})}
+
+    def multiplicity_sentences(self, counts: Mapping[str, int] | None = None) -> list[str]:
+        counts = self.count_analyses() if counts is None else counts
+        several = [f"{count} {plural}" for plural, count in counts.items() if count > 1]
+        if not several:
+            return []
+        return [f"A total of {list_all(several)} were run on these data. No result is corrected for that number."]
+
+    # Saving and reopening.
+
+    def fingerprints(self) -> dict[str, Stamp]:
+        """A fingerprint of the part of each table that the work has read."""
+        columns = list(self.analysed_columns())
+        return {role: Stamp.in_role(role, table, columns) for role, table in self.tables.items() if table is not None}
+
+    def analysed_columns(self) -> Iterable[Hashable]:
+        """The columns of the patients' table on which the results depend."""
+        features = getattr(self.recipe, "features", ()) if self.tables.get("expression") is None else ()
+        return [*self.recipe.columns, *features]
+
+    def saved_work(self, pin: Call | None = None) -> SavedWork:
+        """`pin` is the call that gives what an explorer has selected."""
+        fingerprints = {role: each for role, each in self.fingerprints().items() if role not in self._labelling_roles}
+        return SavedWork(self.recipe, fingerprints, pin, tuple(self.log))
+
+    def save(self, path: FilePath) -> Path:
+        """Write the recipe and the log as JSON, for `reopen`. The file holds no patient's row."""
+        return self.saved_work().save(path)
+
+    @classmethod
+    def reopened(
+        cls, saved: SavedWork, tables: Tables, others: Sequence[Table] = (), report: OnProgress = silent
+    ) -> Self:
+        """Run saved work again, with every further analysis whose tables are among `others`."""
+        with repeating_saved_work():
+            saved = saved.on_tables(tables)
+            log = Log(saved.runs)
+            refuse_unused_tables(log, others)
+            with log.repeating(saved.first_run(cls.method)):
+                work = cls.run_saved(saved, tables, part(report, 0, 0.5), log)
+            work.repeat(others, part(report, 0.5, 1))
+            return work.restored(saved)
+
+    @classmethod
+    def run_saved(cls, saved: SavedWork, tables: Tables, report: OnProgress, log: Log) -> Self:
+        return cls.run(saved.recipe, tables, report, log)
+
+    def restored(self, saved: SavedWork) -> Self:
+        """The work with whatever else a saved file holds for its kind, such as the pin."""
+        return self
+
+    @property
+    def unrepeated_runs(self) -> list[Run]:
+        """The further analyses of saved work that the log holds only as text."""
+        return [run for run in self.runs if isinstance(run.result, Recorded) and run.call.method in REPEATABLE]
+
+    def repeat(self, tables: Sequence[Table] = (), report: OnProgress = silent) -> list[Run]:
+        """Compute again each unrepeated analysis whose tables have been supplied, and return the new runs."""
+        self.log.supply(tables)
+        runs = [run for run in self.unrepeated_runs if self.log.has_tables_of(run.call)]
+        repeated: list[Run] = []
+        for done, run in enumerate(runs):
+            with self.log.repeating(run) as added:
+                self.evaluate(run.call, part(report, done / len(runs), (done + 1) / len(runs)))
+            repeated += added
+        return repeated
+
+    def evaluate(self, call: Call, report: OnProgress = silent) -> Any:
+        """The result of a call. One that the log holds already is not computed again."""
+        for run in self.runs:
+            if run.call == call and not isinstance(run.result, Recorded):
+                return run.result
+
+        def argument(value: Any) -> Any:
+            if isinstance(value, Call):
+                return self.evaluate(value)
+            return self.log.tables[value] if isinstance(value, Stamp) else as_list(value)
+
+        method, options = getattr(self, call.method), {name: argument(value) for name, value in call.options}
+        if "progress" in inspect.signature(method).parameters:
+            options["progress"] = report
+        return method(*map(argument, call.values), **options)
+
+    def absent_table_sentences(self) -> list[str]:
+        absent = (each for run in self.unrepeated_runs for each in run.call.stamps if each not in self.log.tables)
+        names = dict.fromkeys(each.name or "a second cohort" for each in absent)
+        return [f"The saved work also used {list_all(names)}. Supply the same data to repeat that part."] if names else []
+
+    # The script.
+
+    def code(self) -> str:
+        """A short script that gives the results again."""
+        return self.script(run.call for run in self.runs if not isinstance(run.result, Recorded))
+
+    def script(self, calls: Iterable[Call]) -> str:
+        return script([*self.opening_lines(), f"print({self.variable})"], self.variable, calls)
+
+    def opening_lines(self) -> list[str]:
+        """The lines of Python that read the tables and define `variable`."""
+        fingerprints = self.fingerprints()
+        lines = [each.script_line(role) for role, each in fingerprints.items()]
+        if self.has_saved_split():
+            return [*lines, *reopening_lines(self.variable)]
+        first, *others = fingerprints
+        tables = [first, *(f"{role}={role}" for role in others)]
+        return [*lines, assignment(self.variable, self.function, tables, self.recipe.arguments())]
+
+    def has_saved_split(self) -> bool:
+        """Whether the training set came from saved work, and the options alone would give another."""
+        return False
+
+    _labelling_roles: ClassVar[tuple[str, ...]] = ("symbols",)
+    """Tables that change no number, and that reopening therefore does not need."""

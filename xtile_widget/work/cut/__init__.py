@@ -1,0 +1,1 @@
+"""The analysis of one marker: its searches, its public methods, and the data of its figures and its report."""
