@@ -10,7 +10,8 @@ from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, list_all, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.data.follow_up.status import without_unknown
-from xtile_widget.data.levels import Levels, fold_value, spelling_of
+from xtile_widget.data.levels import Levels
+from xtile_widget.data.text import fold_value, spelling_of
 from xtile_widget.data.vocabulary.arms import UNTREATED
 
 _MOST_ARMS = 12

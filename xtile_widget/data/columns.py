@@ -14,6 +14,8 @@ from xtile_widget.core.messages import Remedy
 from xtile_widget.data.rows import name_rows
 from xtile_widget.data.snapshots import check_unchanged
 
+MAX_COLUMNS_SEARCHED = 500  # When looking for the column that holds an id, a time or a status.
+
 _STAINING_SCORE = re.compile(r"(\d)\s*\+?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([ T].*)?|\d\d?([/.-])\d\d?\2(\d\d){1,2}")
 _NOT_PLAIN = {"M": "dates", "m": "durations", "c": "complex numbers"}
@@ -45,6 +47,11 @@ def as_spelled(table: pd.DataFrame, name: Any) -> Any:
         return name
     found = find_named(table.columns.tolist(), name)
     return table.columns[found[0]] if len(found) == 1 else name
+
+
+def uniquely_named(table: pd.DataFrame) -> pd.Index:
+    """Return the column names that occur exactly once."""
+    return table.columns[~table.columns.duplicated(keep=False)]
 
 
 def no_such_column(table: pd.DataFrame, name: Hashable, role: str) -> InputError:

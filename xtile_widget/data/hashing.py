@@ -8,7 +8,7 @@ from pandas.util import hash_array
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.decimals import as_typed
 from xtile_widget.data.columns import is_real_dtype
-from xtile_widget.data.levels import spelling_of
+from xtile_widget.data.text import spelling_of
 
 Hashes = NDArray[np.uint64]
 

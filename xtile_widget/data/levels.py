@@ -10,19 +10,16 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
+from xtile_widget.data.text import fold_value, spelling_of
 
 _PAIRS_OF_ALLELES = re.compile(r"(?:([^\W\d_]{1,3})[/|]?\1 ?)+")
 _SHORTEST_WORD = 3
 
 
-def spelling_of(value: object) -> str:
-    """A cell as text, without spaces around it. 1.0 and "1" are both "1"."""
-    return re.sub(r"^(\d+)\.0+$", r"\1", value.strip()) if isinstance(value, str) else quote(value)
-
-
-def fold_value(value: object) -> str:
-    """The same, whatever its letter case."""
-    return spelling_of(value).casefold()
+def list_counts(counts: Iterable[tuple[str, int]]) -> str:
+    """List (value, number of rows) pairs for a message, the most frequent first."""
+    by_frequency = sorted(counts, key=lambda pair: -pair[1])
+    return list_some((f"{value} ({count_of(rows, 'row')})" for value, rows in by_frequency), len(by_frequency), 8)
 
 
 def _are_genotypes(alike: dict[str, list[str]]) -> bool:
@@ -113,5 +110,4 @@ class Levels:
 
     def counted(self) -> str:
         counts = np.bincount(self.codes + 1, minlength=len(self.cells) + 1)[1:]
-        order = np.argsort(-counts, kind="stable")
-        return list_some((f"{quote(self.cells[at])} ({count_of(counts[at], 'row')})" for at in order), len(order), 8)
+        return list_counts(zip(map(quote, self.cells), counts.tolist(), strict=True))

@@ -1,11 +1,10 @@
 """The order of categories, where their names show one."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
-from xtile_widget.data.levels import fold_value
+from xtile_widget.data.text import fold_compatible, fold_value
 from xtile_widget.data.vocabulary.grades import LADDERS
 
 _NUMERALS = ("0", "i", "ii", "iii", "iv")
@@ -16,7 +15,7 @@ _NUMBERED = re.compile(r"([^\d<>≤≥]*)([<>≤≥]?)=? ?(\d+(?:\.\d+)?)(.*)")
 
 def stage_of(cell: object) -> tuple[int, ...]:
     """IIB1 as (2, 2, 1). Empty for anything but a stage."""
-    match = _STAGE.fullmatch(fold_value(unicodedata.normalize("NFKC", cell) if isinstance(cell, str) else cell))
+    match = _STAGE.fullmatch(fold_value(fold_compatible(cell) if isinstance(cell, str) else cell))
     if match is None:
         return ()
     return _NUMERALS.index(match[1]), *(int(part) if part.isdigit() else " abc".index(part) for part in match[2] or "")

@@ -12,12 +12,12 @@ from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.data.columns import as_spelled, check_table, get_column
 from xtile_widget.data.preparation import COMPARISONS, OPERATORS, Preparation, Rule
-from xtile_widget.data.samples.ids import id_texts
-from xtile_widget.data.samples.merging import one_row_each
+from xtile_widget.data.samples.merging import are_normal_tissue, describe_no_repeats, find_raw_repeats, merge_rows
+from xtile_widget.data.samples.spellings import id_texts
 from xtile_widget.data.snapshots import check_unchanged, positions_of, snapshot
 from xtile_widget.data.values.including import describe_others, matching
 from xtile_widget.data.values.measured import Measured
-from xtile_widget.data.values.measuring import Measure
+from xtile_widget.data.values.measuring import ParsedColumn
 
 _MOST_FEATURES_NOTED = 10
 
@@ -68,7 +68,9 @@ class Prepared:
         """Some rows of a further column, under the same steps. `attrs["notes"]` says what those did."""
         column = get_column(self.table, name, role)
         check_unchanged(self.whole, positions_of(self.whole, [column.name]))
-        measure = Measure(column, role if role == "covariate" else "category", *self.measured.steps_for(column.name))
+        measure = ParsedColumn(
+            column, role if role == "covariate" else "category", *self.measured.steps_for(column.name)
+        )
         measure.check(rows)
         part = measure.column.iloc[rows]
         part.attrs = part.attrs | {"notes": measure.notes, "unit": measure.unit}
@@ -106,7 +108,7 @@ def prepare(table: pd.DataFrame, steps: Preparation) -> Prepared:
     for measure in (*compared, *(source for sources in measured.derived.values() for source in sources)):
         measured.check(measure, prepared.rows)
     prepared = _read_values(prepared, steps)
-    return one_row_each(prepared, steps) if steps.one_row_each else prepared
+    return _keep_one_row_each(prepared, steps) if steps.one_row_each else prepared
 
 
 def _index_by(prepared: Prepared, name: Hashable) -> Prepared:
@@ -165,7 +167,24 @@ def _read_values(prepared: Prepared, steps: Preparation) -> Prepared:
     return replace(prepared.noting(notes), table=table, units=units, top_categories=limits, doubts=doubts)
 
 
-def _refuse_mixed_times(times: list[Measure]) -> None:
+def _keep_one_row_each(prepared: Prepared, steps: Preparation) -> Prepared:
+    rows_before = len(prepared.table)
+    if (is_normal := are_normal_tissue(prepared.table)).any():
+        note = f"Left out {count_of(is_normal.sum(), 'TCGA sample')} of normal tissue."
+        prepared = prepared.keeping(~is_normal, "a sample of normal tissue", note)
+    while (repeats := find_raw_repeats(prepared.table, steps)) is not None:
+        merged = merge_rows(prepared.table, repeats, steps.columns)
+        prepared = replace(prepared, table=merged.table).keeping(
+            merged.is_kept, "a further row of one patient", merged.note
+        )
+        if repeats.is_inferred:
+            break
+    if len(prepared.table) < rows_before:
+        return prepared
+    return prepared.noting([describe_no_repeats(prepared.table, steps.patient)])
+
+
+def _refuse_mixed_times(times: list[ParsedColumn]) -> None:
     if len({time.unit for time in times}) > 1:
         each = " and ".join(f"{quote(time.raw.name)} is in {time.unit}" for time in times)
         raise InputError(f"The time column {each}. Write them in one unit.")

@@ -12,14 +12,9 @@ import pyarrow.compute as pc
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Message, Option, Remedy
+from xtile_widget.data.vocabulary.missing import NA_VALUES
 
-_BLANKS = ["", ".", "--", "'--", "NA", "N/A", "NaN", "null", "<NA>", "#NULL!"]
-_TCGA_BLANKS = ["[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Unknown]", "[Discrepancy]"]
-_EXCEL_BLANKS = ["#N/A", "#NV", "#N/D", "#N/B", "#I/T", "#SAKNAS!", "#PUUTTUU!", "#Н/Д", "#YOK", "#HIÁNYZIK"]
-MISSING = frozenset(
-    spelling for word in _BLANKS + _TCGA_BLANKS + _EXCEL_BLANKS for spelling in (word, word.lower(), word.upper())
-)
-_MISSING = pa.array(sorted(MISSING))
+_NA_VALUES = pa.array(sorted(NA_VALUES))
 _NO_TEXT = pa.scalar(None, pa.string())
 
 _ANY_NUMBER = re.compile(r"[-+−－]?[.,．]?\d[\d.,．]*([eE][-+]?\d+)?")
@@ -102,7 +97,7 @@ def join_blocks(blocks: Sequence[TextBlock]) -> TextBlock:
 
 
 def is_missing(cells: pa.Array) -> pa.Array:
-    return pc.is_in(cells, _MISSING)
+    return pc.is_in(cells, _NA_VALUES)
 
 
 def blank_missing(cells: pa.Array) -> pa.Array:

@@ -14,8 +14,9 @@ from xtile_widget.core.errors import InputError, list_some, quote
 from xtile_widget.core.messages import Option, Remedy
 from xtile_widget.data.columns import is_real_dtype
 from xtile_widget.data.rows import as_runs
-from xtile_widget.data.samples.ids import has_ids
-from xtile_widget.data.samples.orientation import GenesIn, find_genes, fold_heading, heads_genes, heads_samples
+from xtile_widget.data.samples.orientation import GenesIn, find_genes, heads_genes, heads_samples
+from xtile_widget.data.samples.spellings import has_ids
+from xtile_widget.data.text import fold_heading
 from xtile_widget.files import limits
 from xtile_widget.files.cells import parse_block
 from xtile_widget.files.formats import find_id, name_columns, open_content

@@ -16,7 +16,7 @@ from xtile_widget.files.layout.header import ReadOptions, TextTable
 from xtile_widget.files.sources import Source, open_source
 from xtile_widget.files.text import geo
 from xtile_widget.files.text.delimited import read_delimited
-from xtile_widget.files.text.lines import Lines
+from xtile_widget.files.text.lines import LineReader
 
 
 class Content(NamedTuple):
@@ -32,7 +32,7 @@ def open_content(source: Source, name: str | None, options: ReadOptions, is_matr
         elif file.kind != "text":
             yield Content(read_typed(file, options))
         else:
-            lines = Lines(file, options.encoding)
+            lines = LineReader(file, options.encoding)
             try:
                 if geo.is_series_matrix(lines):
                     yield Content(geo.read_probes(lines, options) if is_matrix else geo.read_samples(lines), True)

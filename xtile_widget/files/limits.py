@@ -22,10 +22,10 @@ def check_limit(amount: int, most: int, what: str) -> None:
         )
 
 
-def check_shape(rows: int, columns: int, most_cells: int | None = None) -> None:
+def check_shape(rows: int, columns: int) -> None:
     check_limit(rows, MAX_ROWS, "rows")
     check_limit(columns, MAX_COLUMNS, "columns")
-    check_limit(rows * columns, most_cells or MAX_CELLS, "cells")
+    check_limit(rows * columns, MAX_CELLS, "cells")
 
 
 def check_unpacked(unpacked: int, packed: int) -> None:

@@ -9,9 +9,9 @@ from xtile_widget.core.errors import InputError, list_all, list_some, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.data.samples.spellings import has_ids, id_texts
 from xtile_widget.data.samples.symbols import SEVERAL, genes_in
+from xtile_widget.data.text import fold_label, fold_labels
 from xtile_widget.data.vocabulary.layout import PROBE_HEADINGS, SYMBOL_HEADINGS
 from xtile_widget.files.formats import name_columns
-from xtile_widget.files.layout.words import fold, folded
 from xtile_widget.files.origin import noted
 from xtile_widget.files.sources import Source
 from xtile_widget.files.tables import read_table
@@ -109,8 +109,8 @@ def _columns(table: pd.DataFrame) -> str:
 
 
 def _find_symbols(table: pd.DataFrame, probe_at: int | None) -> int:
-    headings = {at: fold(str(name)) for at, name in enumerate(table.columns) if at != probe_at}
-    ranks = [[at for at, heading in headings.items() if heading in folded(words)] for words in SYMBOL_HEADINGS]
+    headings = {at: fold_label(name) for at, name in enumerate(table.columns) if at != probe_at}
+    ranks = [[at for at, heading in headings.items() if heading in fold_labels(words)] for words in SYMBOL_HEADINGS]
     ranks.insert(-1, [at for at, heading in headings.items() if "symbol" in heading])
     for places in ranks:
         found = [at for at in places if _may_be_symbols(table.iloc[:, at])]
@@ -139,12 +139,12 @@ def _may_be_symbols(column: pd.Series) -> bool:
 
 
 def _find_probes(table: pd.DataFrame, symbol_at: int) -> int:
-    headings = {fold(str(name)): at for at, name in reversed(list(enumerate(table.columns))) if at != symbol_at}
-    named = (headings[fold(word)] for word in PROBE_HEADINGS if fold(word) in headings)
+    headings = {fold_label(name): at for at, name in reversed(list(enumerate(table.columns))) if at != symbol_at}
+    named = (headings[fold_label(word)] for word in PROBE_HEADINGS if fold_label(word) in headings)
     return next(named, min(headings.values()))
 
 
 def _has_data_for_header(table: pd.DataFrame) -> bool:
     """Where all is text, a first row that has no known heading may as well be a probe's."""
-    known = folded([*PROBE_HEADINGS, *name_columns(["", ""])]).union(*map(folded, SYMBOL_HEADINGS))
-    return table.shape[1] == 2 and not any(fold(str(name)) in known for name in table.columns)
+    known = fold_labels([*PROBE_HEADINGS, *name_columns(["", ""])]).union(*map(fold_labels, SYMBOL_HEADINGS))
+    return table.shape[1] == 2 and not any(fold_label(name) in known for name in table.columns)

@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import list_some, quote
 from xtile_widget.data.rows import as_runs
-from xtile_widget.data.samples.ids import has_ids, id_texts
+from xtile_widget.data.samples.spellings import has_ids, id_texts
+from xtile_widget.data.vocabulary.missing import NA_VALUES
 from xtile_widget.files.cells import (
-    MISSING,
     NumberStyle,
     TextBlock,
     blank_missing,
@@ -218,4 +218,4 @@ def _as_dates(cells: pa.Array) -> pd.Series | None:
 
 
 def _some_filled(cells: pa.Array) -> list[str]:
-    return [cell for cell in cells[:: 1 + len(cells) // 200].to_pylist() if cell not in MISSING]
+    return [cell for cell in cells[:: 1 + len(cells) // 200].to_pylist() if cell not in NA_VALUES]

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from xtile_widget.data.samples.ids import has_ids
+from xtile_widget.data.samples.spellings import has_ids
 from xtile_widget.files.cells import check_decimal, looks_numeric
 from xtile_widget.files.text.delimited import DECIMAL_COMMA
 

@@ -13,9 +13,9 @@ from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Message, Option, Private, Remedy
 from xtile_widget.data.columns import as_floats, is_real_dtype
 from xtile_widget.data.follow_up.options import DATE_ORDERS
-from xtile_widget.data.follow_up.words import entries, plain_text, read_name
-from xtile_widget.data.levels import spelling_of
+from xtile_widget.data.follow_up.words import entries, read_name
 from xtile_widget.data.rows import name_rows
+from xtile_widget.data.text import fold_words, spelling_of
 from xtile_widget.data.vocabulary.follow_up import MONTHS
 
 _MONTH_NUMBERS = {word: number for number, listing in enumerate(MONTHS, 1) for word in entries(listing)}
@@ -129,7 +129,7 @@ def _read_cell(text: str) -> _Written:
                 return _either(_day_number(text[:4], text[4:6], text[6:]))
             return _in_both_orders(text[:2], text[2:4], text[4:])
         return _either(float(np.floor(float(text))) if _DAY_NUMBERS[0] <= float(text) <= _DAY_NUMBERS[1] else np.nan)
-    bare = plain_text(_CLOCK.sub("", text))
+    bare = fold_words(_CLOCK.sub("", text))
     numbers = re.findall(r"\d+", bare)
     months = [_MONTH_NUMBERS[word] for word in re.findall(r"[a-z]+", bare) if word in _MONTH_NUMBERS]
     if len(months) == 1 and len(numbers) == 2:

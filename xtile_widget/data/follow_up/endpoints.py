@@ -3,7 +3,8 @@
 import re
 
 from xtile_widget.data.follow_up.options import FollowUpOptions
-from xtile_widget.data.follow_up.words import Name, entries, plain_text, read_name
+from xtile_widget.data.follow_up.words import Name, entries, read_name
+from xtile_widget.data.text import fold_words
 from xtile_widget.data.vocabulary.status import STATUS_VALUES
 
 _OVERALL = "Overall survival"
@@ -64,4 +65,4 @@ def _spelled(name: Name) -> str | None:
 
 def _all_mean(values: list[str], *meanings: str) -> bool:
     known = {entry for meaning in meanings for entry in entries(STATUS_VALUES[meaning])}
-    return all(plain_text(re.sub(r"^\d:", "", value)) in known for value in values)
+    return all(fold_words(re.sub(r"^\d:", "", value)) in known for value in values)

@@ -9,7 +9,7 @@ import pandas as pd
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
-from xtile_widget.data.columns import get_column
+from xtile_widget.data.columns import MAX_COLUMNS_SEARCHED, get_column, uniquely_named
 from xtile_widget.data.follow_up.options import MEANINGS, FollowUpOptions
 from xtile_widget.data.follow_up.status import Meanings, Status, values_meaning
 from xtile_widget.data.follow_up.times import (
@@ -22,8 +22,6 @@ from xtile_widget.data.follow_up.times import (
     times_the_event,
 )
 from xtile_widget.data.follow_up.words import read_name
-
-_MOST_COLUMNS = 500
 
 
 class FollowUp(NamedTuple):
@@ -85,7 +83,7 @@ def _refuse_visit_before_death(
     last = read_name(options.time[0])
     if len(options.time) > 1 or not last.says("last") or last.says("death"):
         return
-    for name in table.columns[~table.columns.duplicated(keep=False)][:_MOST_COLUMNS]:
+    for name in uniquely_named(table)[:MAX_COLUMNS_SEARCHED]:
         named = read_name(name)
         is_alike = options.start is not None or (named.unit == last.unit and named.says("time", last.unit or "time"))
         if not named.says("death") or named.rest or not is_alike:

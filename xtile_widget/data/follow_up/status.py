@@ -11,12 +11,13 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
-from xtile_widget.core.errors import InputError, count_of, list_some, quote
+from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Message, Option, Remedy
 from xtile_widget.data.columns import factorize
 from xtile_widget.data.follow_up.options import MEANINGS
-from xtile_widget.data.follow_up.words import entries, has_stem, plain_text, read_name
-from xtile_widget.data.levels import fold_value
+from xtile_widget.data.follow_up.words import entries, has_stem, read_name
+from xtile_widget.data.levels import list_counts
+from xtile_widget.data.text import fold_value, fold_words
 from xtile_widget.data.vocabulary.follow_up import ENDPOINTS
 from xtile_widget.data.vocabulary.status import OPPOSITE_STEMS, STATUS_VALUES, UNKNOWN_CODES
 
@@ -47,12 +48,12 @@ def kind_of(value: str) -> str | None:
     if _NUMBER.fullmatch(value):
         return {"0": "no", "1": "yes"}.get(value)
     if coded := _CODE_AND_LABEL.fullmatch(value):
-        by_code, by_label = kind_of(coded[1]), _KINDS.get(plain_text(coded[2]))
+        by_code, by_label = kind_of(coded[1]), _KINDS.get(fold_words(coded[2]))
         if by_label in (None, "unknown", "other death"):
             return by_label or by_code
         return by_label if _PLAIN_MEANINGS.get(by_code or "") == _PLAIN_MEANINGS[by_label or ""] else None
-    # A sign alone, which `plain_text` would drop, may be a plus or a minus.
-    return _KINDS.get(plain_text(value)) if value.strip("+-") else None
+    # A sign alone, which `fold_words` would drop, may be a plus or a minus.
+    return _KINDS.get(fold_words(value)) if value.strip("+-") else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,10 +115,9 @@ class Status:
 
     def counted(self, values: Sequence[str] | None = None) -> str:
         counts = self.counts
-        shown = sorted(values or counts, key=lambda value: -counts[value])
-        named = {value: quote(self.cells[value]) if value else "a blank, ''" for value in shown}
-        each = (f"{named[value]} ({count_of(counts[value], 'row')})" for value in shown)
-        return list_some(each, len(shown), 8)
+        return list_counts(
+            (quote(self.cells[value]) if value else "a blank, ''", counts[value]) for value in values or counts
+        )
 
     def refuse_absent(self, values: Sequence[Any], option: str) -> None:
         for value in values:
@@ -275,7 +275,7 @@ def _read_legend(heading: str) -> tuple[bool | None, str]:
     verdicts = set()
     name, *entries_of_legend = re.split(r"[(\[,;/、)\]]", unicodedata.normalize("NFKC", heading))
     for match in filter(None, (_LEGEND.fullmatch(entry.strip()) for entry in entries_of_legend)):
-        is_one, kind = (match[1] or match[4]) == "1", _KINDS.get(plain_text(match[2] or match[3]))
+        is_one, kind = (match[1] or match[4]) == "1", _KINDS.get(fold_words(match[2] or match[3]))
         if kind in ("yes", "no"):
             # What "yes" means is up to the rest of the heading, unless it is coded 0.
             if is_one != (kind == "yes"):
@@ -294,7 +294,7 @@ def _names_the_opposite(text: str) -> bool:
     if name.says("survival"):
         return not name.says("event", "status", "death")
     # `disease_free_event` names an event, unlike `event_free` and `no_event`.
-    ends_in_event = len(name.words) > 2 and read_name(plain_text(text).rpartition(" ")[2]).says("event")
+    ends_in_event = len(name.words) > 2 and read_name(fold_words(text).rpartition(" ")[2]).says("event")
     return name.says("free") and not ends_in_event
 
 

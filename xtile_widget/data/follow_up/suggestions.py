@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags
-from xtile_widget.data.columns import is_real_dtype
+from xtile_widget.data.columns import MAX_COLUMNS_SEARCHED, is_real_dtype, uniquely_named
 from xtile_widget.data.follow_up.dates import holds_dates
 from xtile_widget.data.follow_up.status import DEATHS, Status, values_meaning
 from xtile_widget.data.follow_up.times import holds_years, times_the_event
 from xtile_widget.data.follow_up.words import Name, read_name
 from xtile_widget.data.vocabulary.follow_up import DAYS_IN, ENDPOINTS
 
-_MOST_COLUMNS = 500
 _MOST_ROWS = 5000
 _MOST_STATUS_VALUES = 6
 _LEAST_TIMES = 6
@@ -28,12 +27,12 @@ class Suggestion(NamedTuple):
     start: Hashable | None = None
 
 
-class _Column(NamedTuple):
+class _NamedColumn(NamedTuple):
     cells: pd.Series
     name: Name
 
 
-class _Event(NamedTuple):
+class _StatusColumn(NamedTuple):
     cells: pd.Series
     name: Name
     endpoint: str | None
@@ -41,9 +40,9 @@ class _Event(NamedTuple):
     sides: tuple[Flags, Flags] | None  # The rows with and without the event, where the coding says.
 
 
-class _Pair(NamedTuple):
-    times: tuple[_Column, ...]
-    event: _Event
+class _Candidate(NamedTuple):
+    times: tuple[_NamedColumn, ...]
+    event: _StatusColumn
 
 
 def suggest_follow_up(table: pd.DataFrame) -> Suggestion:
@@ -51,12 +50,12 @@ def suggest_follow_up(table: pd.DataFrame) -> Suggestion:
     columns = list(_columns(table))
     events = [event for column in columns if (event := _as_event(column))]
     durations = [column for column in columns if _is_duration(column)]
-    pairs = [_Pair(times, event) for event in events for times in _times_for(event, durations)]
+    pairs = [_Candidate(times, event) for event in events for times in _times_for(event, durations)]
     if pairs:
         return _best(pairs)
     dates = [column for column in columns if _is_date(column)]
     ends = [column for column in dates if not column.name.says("start")]
-    pairs = [_Pair(times, event) for event in events for times in _times_for(event, ends)]
+    pairs = [_Candidate(times, event) for event in events for times in _times_for(event, ends)]
     if pairs:
         return _best(pairs)._replace(start=suggest_start(table))
     times = [column.cells.name for column in durations if not column.name.rest]
@@ -77,19 +76,19 @@ def suggest_unit(table: pd.DataFrame, time: Hashable | None) -> str:
     return read_name(time).unit or read_name(table.attrs.get("labels", {}).get(time, "")).unit or ""
 
 
-def _columns(table: pd.DataFrame) -> Iterator[_Column]:
+def _columns(table: pd.DataFrame) -> Iterator[_NamedColumn]:
     """Those that have a name of their own, with a known word in it or in their description."""
     labels, sample = table.attrs.get("labels", {}), table.head(_MOST_ROWS)
-    names = table.columns[~table.columns.duplicated(keep=False)].tolist()
-    if len(names) > _MOST_COLUMNS:
-        names = names[: _MOST_COLUMNS // 2] + names[-_MOST_COLUMNS // 2 :]
+    names = uniquely_named(table).tolist()
+    if len(names) > MAX_COLUMNS_SEARCHED:
+        names = names[: MAX_COLUMNS_SEARCHED // 2] + names[-MAX_COLUMNS_SEARCHED // 2 :]
     for name in names:
         read, described = read_name(name), read_name(labels.get(name, ""))
         is_better = described.ideas and not described.rest and (read.rest or not read.ideas)
-        yield _Column(sample[name], described if is_better else read)
+        yield _NamedColumn(sample[name], described if is_better else read)
 
 
-def _as_event(column: _Column) -> _Event | None:
+def _as_event(column: _NamedColumn) -> _StatusColumn | None:
     cells, name = column
     if not 0 < cells.nunique() <= _MOST_STATUS_VALUES:
         return None
@@ -105,10 +104,12 @@ def _as_event(column: _Column) -> _Event | None:
         endpoint = "overall" if "death" in kinds or "other death" in kinds else "specific"
     meanings = status.evident()
     events, censored = (status.rows_with(values_meaning(meanings, each)) for each in ("event", "censored"))
-    return _Event(cells, name, endpoint, tells_of_death or not name.rest, (events, censored) if events.any() else None)
+    return _StatusColumn(
+        cells, name, endpoint, tells_of_death or not name.rest, (events, censored) if events.any() else None
+    )
 
 
-def _is_duration(column: _Column) -> bool:
+def _is_duration(column: _NamedColumn) -> bool:
     cells, name = column
     if not name.says("survival", *_OF_TIME, *ENDPOINTS) or name.says("date") or cells.dtype.kind in "Mmb":
         return False
@@ -127,12 +128,12 @@ def _amounts(cells: pd.Series) -> pd.Series:
     return cells.astype(float)
 
 
-def _is_date(column: _Column) -> bool:
+def _is_date(column: _NamedColumn) -> bool:
     is_named = column.name.says("start", "last", "death", *ENDPOINTS) and not column.name.rest
     return is_named and holds_dates(column.cells)
 
 
-def _times_for(event: _Event, columns: list[_Column]) -> list[tuple[_Column, ...]]:
+def _times_for(event: _StatusColumn, columns: list[_NamedColumn]) -> list[tuple[_NamedColumn, ...]]:
     """Each way to time an event: one column, or the event's own time with the last follow-up."""
     fitting = [column for column in columns if _fits(column.name, event)]
     own = [column for column in fitting if _is_for_events_only(column, event)]
@@ -142,18 +143,18 @@ def _times_for(event: _Event, columns: list[_Column]) -> list[tuple[_Column, ...
     return [*joined, *((column,) for column in fitting if column.cells.name not in used)]
 
 
-def _share_a_unit(first: _Column, second: _Column) -> bool:
+def _share_a_unit(first: _NamedColumn, second: _NamedColumn) -> bool:
     return first.name.unit == second.name.unit or holds_dates(first.cells)
 
 
-def _is_for_events_only(column: _Column, event: _Event) -> bool:
+def _is_for_events_only(column: _NamedColumn, event: _StatusColumn) -> bool:
     is_filled = column.cells.notna().to_numpy()
     if event.sides is None:
         return column.name.endpoint is not None and not column.name.says("last") and is_filled.mean() < 0.9
     return times_the_event(is_filled, *event.sides)
 
 
-def _fits(time: Name, event: _Event) -> bool:
+def _fits(time: Name, event: _StatusColumn) -> bool:
     if time.rest or not event.is_certain:
         # `x_years` goes with `x_event`, but `smoking_years` and `smoking_status` are no follow-up.
         return time.rest == event.name.rest and event.name.says("event", "censor") and time.endpoint == event.endpoint
@@ -162,7 +163,7 @@ def _fits(time: Name, event: _Event) -> bool:
     return time.endpoint == event.endpoint or None in (time.endpoint, event.endpoint) or is_death
 
 
-def _merit(pair: _Pair) -> tuple[bool, ...]:
+def _merit(pair: _Candidate) -> tuple[bool, ...]:
     time, event = pair.times[0], pair.event
     is_whole = len(pair.times) > 1 or not _is_for_events_only(time, event)
     is_understood = not time.name.rest
@@ -172,7 +173,7 @@ def _merit(pair: _Pair) -> tuple[bool, ...]:
     return is_whole, is_understood, is_overall, is_same, shares_a_word, len(pair.times) == 1, event.sides is not None
 
 
-def _best(pairs: list[_Pair]) -> Suggestion:
+def _best(pairs: list[_Candidate]) -> Suggestion:
     """Of equally good pairs, only what they agree on, unless each is whole for an endpoint of its own."""
     first = max(pairs, key=_merit)
     rivals = [pair for pair in pairs if _merit(pair) == _merit(first)]
@@ -193,7 +194,7 @@ def _are_alike(first: pd.Series, second: pd.Series) -> bool:
     return bool(both.corr().iloc[0, 1] > 0.999)
 
 
-def _tell_the_same(first: _Event, second: _Event) -> bool:
+def _tell_the_same(first: _StatusColumn, second: _StatusColumn) -> bool:
     if first.sides is None or second.sides is None:
         return first.cells.name == second.cells.name
     return np.array_equal(first.sides, second.sides)

@@ -1,11 +1,11 @@
 """Looking names and cells up in the vocabulary."""
 
 import re
-import unicodedata
 from collections.abc import Hashable
 from functools import lru_cache
 from typing import NamedTuple
 
+from xtile_widget.data.text import fold_words
 from xtile_widget.data.vocabulary.follow_up import DAYS_IN, ENDPOINTS, NAME_WORDS
 
 _WORD = re.compile(r"[a-z]+|[^\W\d_a-z]+")
@@ -13,19 +13,13 @@ _LONGEST_WORD = 40
 _LEAST_TELLING = 3  # Letters. Shorter words alone would spell too much by chance.
 
 
-def plain_text(text: str) -> str:
-    """In lower case, without accents or punctuation."""
-    bare = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
-    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", bare)))
-
-
 def entries(listing: str) -> list[str]:
-    """A row of the vocabulary, ready to compare with `plain_text`."""
-    return [plain_text(entry) for entry in listing.split(", ")]
+    """A row of the vocabulary, ready to compare with `fold_words`."""
+    return [fold_words(entry) for entry in listing.split(", ")]
 
 
 def has_stem(name: object, listing: str) -> bool:
-    text = plain_text(str(name)).replace(" ", "")
+    text = fold_words(str(name)).replace(" ", "")
     return any(stem in text for stem in entries(listing))
 
 
@@ -66,7 +60,7 @@ def read_name(name: Hashable) -> Name:
 def _read_name(name: str) -> Name:
     words: list[str] = []
     rest = []
-    for written in _WORD.findall(plain_text(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))):
+    for written in _WORD.findall(fold_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))):
         parts = _split(written) if len(written) <= _LONGEST_WORD else ()
         if len(parts) == 1 or any(len(part) >= _LEAST_TELLING or not part.isascii() for part in parts):
             words += parts

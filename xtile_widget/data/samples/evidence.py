@@ -22,7 +22,7 @@ _DATE_OR_AMOUNT = re.compile(r"[<>~]?[-+]?\d+(?:[-/.,: ]\d+)*\W*[^\W\d]*\W*|\d{1
 _WORD_AND_YEAR = re.compile(r"([^\W\d]{3,})\.?[-/ ](?:\d\d?,? )?\d\d(?:\d\d)?")
 
 
-class Column(NamedTuple):
+class Factorized(NamedTuple):
     """`distinct[codes]` are the cells."""
 
     codes: Ints
@@ -33,7 +33,7 @@ def combine(first: Ints, second: Ints) -> Ints:
     return pd.factorize((first + 1) * (second.max() + 2) + second + 1)[0]
 
 
-def patients_by_column(column: Column, follow_up: Column, others: Sequence[Column]) -> Ints | None:
+def patients_by_column(column: Factorized, follow_up: Factorized, others: Sequence[Factorized]) -> Ints | None:
     """Each row's patient, if the column has many values and the rows that share one also share their follow-up."""
     size, rows = len(column.distinct), column.codes.size
     if not max(_LEAST_PATIENTS, rows / _MOST_ROWS_EACH) <= size < rows:
@@ -76,7 +76,7 @@ def patients_by_column(column: Column, follow_up: Column, others: Sequence[Colum
     return column.codes if is_id else np.where(column.codes < 0, -1, combine(column.codes, follow_up.codes))
 
 
-def patients_by_rows(follow_up: Column, others: Sequence[Column], only_multiples: bool = False) -> Ints | None:
+def patients_by_rows(follow_up: Factorized, others: Sequence[Factorized], only_multiples: bool = False) -> Ints | None:
     """Each row's patient, if rows are equal far more often than the rows of different patients would be."""
     rows = follow_up.codes
     for column in sorted(others, key=lambda column: -len(column.distinct)):
@@ -138,7 +138,7 @@ def _chance_of_equal(codes: Ints) -> float:
 
 
 def _chance_of_witness(
-    rows: Ints, partners: Ints, one_each: Ints, follow_up: Column, others: Sequence[Column]
+    rows: Ints, partners: Ints, one_each: Ints, follow_up: Factorized, others: Sequence[Factorized]
 ) -> float:
     """That the pairs would agree as well as they do in some column that has nothing to do with the follow-up."""
     from scipy.special import bdtrc
@@ -153,7 +153,7 @@ def _chance_of_witness(
     return least
 
 
-def _are_labels(column: Column) -> bool:
+def _are_labels(column: Factorized) -> bool:
     """Text, other than dates and amounts such as "14 months"."""
     cells = list(itertools.islice(column.distinct, 50))
     texts = [cell.strip() for cell in cells if isinstance(cell, str)]
@@ -162,14 +162,14 @@ def _are_labels(column: Column) -> bool:
     return len(words) < 4 and sum(not _DATE_OR_AMOUNT.fullmatch(text) for text in texts) > len(cells) / 4
 
 
-def _as_numbers(column: Column) -> Floats:
+def _as_numbers(column: Factorized) -> Floats:
     cells = pd.Series(column.distinct)
     if cells.dtype.kind in "mM":
         return np.full(len(cells), np.nan)
     return pd.to_numeric(cells.astype(object), errors="coerce").to_numpy(float, na_value=np.nan)
 
 
-def _goes_with(column: Column, follow_up: Column, rows: Ints, least: float = 0.4) -> bool:
+def _goes_with(column: Factorized, follow_up: Factorized, rows: Ints, least: float = 0.4) -> bool:
     """By rank correlation. Dates and amounts with a unit are taken to."""
     numbers = _as_numbers(column)
     if np.isnan(numbers).mean() > 0.5:

@@ -1,8 +1,7 @@
 """One row for each patient: rows are merged where they agree, and what was done elsewhere is said."""
 
 from collections.abc import Hashable
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,31 +16,31 @@ from xtile_widget.data.samples.copies import as_levels
 from xtile_widget.data.samples.repeats import Repeats, find_repeats, holds_samples, patient_id_columns
 from xtile_widget.data.samples.spellings import id_texts, normals_among_tumours, sample_codes
 
-if TYPE_CHECKING:
-    from xtile_widget.data.preparing import Prepared
+
+class MergedRows(NamedTuple):
+    """A table in which the kept row of each patient has been completed from that patient's other rows."""
+
+    table: pd.DataFrame
+    is_kept: Flags
+    note: str
 
 
-def one_row_each(prepared: "Prepared", steps: Preparation) -> "Prepared":
-    rows_before = len(prepared.table)
-    samples = _tcga_samples(prepared.table)
-    if samples is not None and (is_normal := normals_among_tumours(samples)).any():
-        note = f"Left out {count_of(is_normal.sum(), 'TCGA sample')} of normal tissue."
-        prepared = prepared.keeping(~is_normal, "a sample of normal tissue", note)
-    while (repeats := _find(prepared.table, steps)) is not None:
-        prepared = _merge(prepared, repeats, _positions(prepared.table, steps.columns))
-        if repeats.is_inferred:
-            break
-    if len(prepared.table) < rows_before:
-        return prepared
-    if ids := [ids for ids in patient_id_columns(prepared.table, steps.patient) if ids.nunique() > 2]:
-        return replace(prepared, notes=(*prepared.notes, f"No patient has more than one row, {_going_by(ids[0])}."))
-    nothing = Message(
-        "Every row was kept, since no patient id was found and no rows repeat. If a column tells the patients "
-        "apart, name it with ",
+def are_normal_tissue(table: pd.DataFrame) -> Flags:
+    """Flag the rows whose TCGA barcode marks normal tissue, in a table that also has tumours."""
+    samples = _tcga_samples(table)
+    return np.zeros(len(table), bool) if samples is None else normals_among_tumours(samples)
+
+
+def describe_no_repeats(table: pd.DataFrame, patient: Hashable | None) -> str:
+    """Return the note that explains why `one_row_each` excluded no row."""
+    if ids := [ids for ids in patient_id_columns(table, patient) if ids.nunique() > 2]:
+        return f"No patient has more than one row, {_going_by(ids[0])}."
+    return Message(
+        "Every row was kept, since no patient id was found and no rows repeat. If a column identifies the patients, "
+        "name it with ",
         Option("patient"),
         ".",
     )
-    return replace(prepared, notes=(*prepared.notes, nothing))
 
 
 def _tcga_samples(table: pd.DataFrame) -> pd.Index | None:
@@ -53,7 +52,7 @@ def _positions(table: pd.DataFrame, names: list[Hashable]) -> list[int]:
     return [at for name in spelled for at in np.flatnonzero(table.columns.isin([name])).tolist()]
 
 
-def _find(table: pd.DataFrame, steps: Preparation) -> Repeats | None:
+def find_raw_repeats(table: pd.DataFrame, steps: Preparation) -> Repeats | None:
     marker = as_spelled(table, getattr(steps, "marker", None))
     return find_repeats(table, np.arange(len(table)), steps.patient, raw_outcome(table, steps), marker)
 
@@ -73,8 +72,8 @@ def _going_by(ids: pd.Series | None) -> str:
     return "going by the ids" if ids.name is None else f"going by {quote(ids.name)}"
 
 
-def _merge(prepared: "Prepared", repeats: Repeats, needed: list[int]) -> "Prepared":
-    table, patients = prepared.table, pd.factorize(repeats.patients)[0]
+def merge_rows(table: pd.DataFrame, repeats: Repeats, analysed: list[Hashable]) -> MergedRows:
+    patients, needed = pd.factorize(repeats.patients)[0], _positions(table, analysed)
     samples = _tcga_samples(table)
     sample = np.zeros(len(table), np.int64) if samples is None else pd.factorize(sample_codes(samples), sort=True)[0]
     blanks = table.iloc[:, needed].isna().sum(axis=1).to_numpy()
@@ -101,7 +100,7 @@ def _merge(prepared: "Prepared", repeats: Repeats, needed: list[int]) -> "Prepar
         sentences.append("Rows that agree were merged, filling one another's blanks.")
     is_kept = np.zeros(len(table), bool)
     is_kept[chosen] = True
-    return replace(prepared, table=merged).keeping(is_kept, "a further row of one patient", " ".join(sentences))
+    return MergedRows(merged, is_kept, " ".join(sentences))
 
 
 def _agreement(column: pd.Series, patients: Ints, among: Flags | bool = True) -> tuple[Ints, Flags]:

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from xtile_widget.data.samples.ids import refuse_row_levels
 from xtile_widget.data.samples.spellings import has_ids, id_texts, loosely
+from xtile_widget.data.text import fold_heading
 
 GenesIn = Literal["rows", "columns"]
 
@@ -53,10 +54,6 @@ def find_genes(
 def count_known(axis: pd.Index, known: pd.Index) -> int:
     """In any spelling."""
     return int(loosely(id_texts(axis)).isin(loosely(id_texts(known))).sum()) if has_ids(axis) else 0
-
-
-def fold_heading(heading: object) -> str:
-    return re.sub(r"[\W_]", "", str(heading).casefold())
 
 
 def heads_genes(heading: object) -> bool:

@@ -12,7 +12,7 @@ from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Message, Option, Private, Remedy
 from xtile_widget.data.columns import get_column, is_real_dtype
-from xtile_widget.data.samples.evidence import Column, combine, patients_by_column, patients_by_rows
+from xtile_widget.data.samples.evidence import Factorized, combine, patients_by_column, patients_by_rows
 from xtile_widget.data.samples.spellings import (
     as_mistyped,
     cut_barcodes,
@@ -21,6 +21,7 @@ from xtile_widget.data.samples.spellings import (
     is_barcode,
     normals_among_tumours,
 )
+from xtile_widget.data.text import remove_separators
 from xtile_widget.data.vocabulary.ids import NAME_HEADINGS, PATIENT_HEADINGS, PLAIN_PATIENT_HEADINGS
 
 _PATIENT_HEADING = re.compile("|".join(PATIENT_HEADINGS))
@@ -75,16 +76,11 @@ def patient_ids(ids: pd.Series) -> pd.Index:
     return (cut_barcodes(texts) if holds_barcodes(ids) else texts).where(ids.notna().to_numpy() & (texts != ""))
 
 
-def patient_id_columns(table: pd.DataFrame, patient: Hashable | None = None) -> list[pd.Series]:
-    """The column `patient` or, by default, the index and each column that is named like an id or holds barcodes."""
-    return _id_columns(table, patient)
-
-
 def find_repeats(
     table: pd.DataFrame, rows: Ints, patient: Hashable | None, outcome: Floats | None, marker: Hashable | None = None
 ) -> Repeats | None:
     """Among `rows`, each of which has its follow-up time or other `outcome`. A named `patient` column is trusted."""
-    return _find_repeats(table, _id_columns(table, patient), rows, patient, outcome, marker)
+    return _find_repeats(table, patient_id_columns(table, patient), rows, patient, outcome, marker)
 
 
 def _find_repeats(
@@ -106,7 +102,7 @@ def _find_repeats(
         return named
     if outcome is None or is_settled or _are_all_different(outcome):
         return None
-    follow_up = Column(*pd.factorize(outcome))
+    follow_up = Factorized(*pd.factorize(outcome))
     if not len(follow_up.distinct):
         return None
     for source in sources:
@@ -134,7 +130,7 @@ def refuse_repeated_patients(
     outcome: Floats | None = None,
     marker: Hashable | None = None,
 ) -> None:
-    sources = _id_columns(table, patient)
+    sources = patient_id_columns(table, patient)
     repeats = _find_repeats(table, sources, rows, patient, outcome, marker)
     if repeats is None:
         if patient is None and outcome is not None:
@@ -187,7 +183,7 @@ def _looked_at(table: pd.DataFrame) -> pd.DataFrame:
 @lru_cache(maxsize=1024)
 def _names_patients(heading: Hashable, pattern: re.Pattern[str] = _PATIENT_HEADING) -> bool:
     text = str(heading).casefold().removeprefix("cases.")  # GDC puts the table's name first.
-    return pattern.fullmatch(re.sub(r"[\W_]", "", text)) is not None
+    return pattern.fullmatch(remove_separators(text)) is not None
 
 
 def _is_registry_id(ids: pd.Series, codes: Ints) -> bool:
@@ -198,7 +194,7 @@ def _is_registry_id(ids: pd.Series, codes: Ints) -> bool:
     return not is_counter and _names_patients(ids.name, _PLAIN_PATIENT_HEADING)
 
 
-def _id_columns(table: pd.DataFrame, patient: Hashable | None) -> list[pd.Series]:
+def patient_id_columns(table: pd.DataFrame, patient: Hashable | None = None) -> list[pd.Series]:
     if patient is not None and (patient != table.index.name or patient in table.columns):
         return [get_column(table, patient, "patient id")]
     index = [pd.Series(table.index.to_flat_index())] if has_ids(table.index) else []
@@ -212,12 +208,12 @@ def _id_columns(table: pd.DataFrame, patient: Hashable | None) -> list[pd.Series
     return [*index, *(column for column in possible if _names_patients(column.name) or holds_barcodes(column))]
 
 
-def _coded(column: pd.Series, rows: Ints) -> Column:
+def _coded(column: pd.Series, rows: Ints) -> Factorized:
     cells = column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
     try:
-        return Column(*pd.factorize(cells.take(rows)))
+        return Factorized(*pd.factorize(cells.take(rows)))
     except TypeError:  # Cells such as lists have no hash.
-        return Column(*pd.factorize(column.astype(str).to_numpy().take(rows)))
+        return Factorized(*pd.factorize(column.astype(str).to_numpy().take(rows)))
 
 
 def _is_long_and_unique(ids: pd.Series) -> bool:
@@ -242,7 +238,7 @@ def _are_all_different(values: Floats) -> bool:
     return bool((ordered[1:] > ordered[:-1]).all())
 
 
-def _patients_mistyped(ids: pd.Series, rows: Ints, follow_up: Column) -> Ints | None:
+def _patients_mistyped(ids: pd.Series, rows: Ints, follow_up: Factorized) -> Ints | None:
     """Each row's patient, if some ids differ only in how they were typed and their rows share their follow-up."""
     if ids.dtype.kind != "O" or rows.size >= _REGISTRY_ROWS:
         return None
@@ -262,7 +258,9 @@ def _numbered(codes: Ints) -> Ints:
     return np.where(codes < 0, codes.max() + 1 + np.arange(codes.size), codes)
 
 
-def _infer_repeats(cells: list[pd.Series], rows: Ints, follow_up: Column, marker: Hashable | None) -> Repeats | None:
+def _infer_repeats(
+    cells: list[pd.Series], rows: Ints, follow_up: Factorized, marker: Hashable | None
+) -> Repeats | None:
     columns = [_coded(column, rows) for column in cells]
     found = list(_by_each_column(cells, columns, rows, follow_up))
     if found:
@@ -285,7 +283,7 @@ def _infer_repeats(cells: list[pd.Series], rows: Ints, follow_up: Column, marker
 
 
 def _by_each_column(
-    cells: list[pd.Series], columns: list[Column], rows: Ints, follow_up: Column
+    cells: list[pd.Series], columns: list[Factorized], rows: Ints, follow_up: Factorized
 ) -> Iterator[tuple[bool, Repeats]]:
     for at, (cell, column) in enumerate(zip(cells, columns, strict=True)):
         if all(map(np.array_equal, column, follow_up)):

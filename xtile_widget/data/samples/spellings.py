@@ -1,7 +1,6 @@
 """One id under several spellings: TCGA barcodes of any length, names that R rewrote, and Ensembl versions."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,10 +8,11 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Ints
 from xtile_widget.core.errors import count_of, quote
+from xtile_widget.data.text import fold_compatible, remove_separators
 from xtile_widget.data.vocabulary import ids as known
 
 _BARCODE = re.compile(known.TCGA_BARCODE)
-_SUFFIX, _PUNCTUATION = re.compile(r"[-_./ ][^\W_]{1,2}$"), re.compile(r"[\W_]")
+_SUFFIX = re.compile(r"[-_./ ][^\W_]{1,2}$")
 
 
 def has_ids(index: pd.Index) -> bool:
@@ -71,10 +71,10 @@ def loosely(texts: pd.Index) -> pd.Index:
 
 def as_mistyped(ids: Sequence[object]) -> Ints:
     """A code that BC-1 shares with bc1 and ＢＣ 1, and with BC-1-2, a further sample of it."""
-    texts = [unicodedata.normalize("NFKC", str(each)).casefold().strip() for each in ids]
+    texts = [fold_compatible(str(each)).strip() for each in ids]
     whole = set(texts)
     stems = (stem if (stem := _SUFFIX.sub("", text)) in whole else text for text in texts)
-    return pd.factorize(np.array([_PUNCTUATION.sub("", stem) for stem in stems], object))[0]
+    return pd.factorize(np.array([remove_separators(stem) for stem in stems], object))[0]
 
 
 def respell_genes(features: pd.Index, genes: pd.Index) -> tuple[pd.Index, list[str]]:

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats
-from xtile_widget.data.follow_up.words import has_stem, plain_text
+from xtile_widget.data.columns import MAX_COLUMNS_SEARCHED, uniquely_named
+from xtile_widget.data.follow_up.words import has_stem
 from xtile_widget.data.samples.spellings import has_ids, id_texts, loosely
+from xtile_widget.data.text import fold_words
 from xtile_widget.data.vocabulary.follow_up import ID_ENDINGS, NUMBER_ENDINGS, SAMPLE_STEMS
 
-_MOST_COLUMNS = 500
 _MOST_ROWS = 20_000
 _LONG_NUMBER = 5  # Digits. Ages, sizes and times are shorter, and so match small ids by chance.
 
@@ -19,7 +20,7 @@ def suggest_id(table: pd.DataFrame, expression: pd.DataFrame) -> Hashable | None
     """The column that holds most of the ids on either axis of the expression table; None for the index, or none."""
     axes = [axis for axis in (expression.index, expression.columns) if has_ids(axis)]
     ids = pd.Index([text for axis in axes for text in id_texts(axis)], dtype=object).unique()
-    loose_ids, axis_names = loosely(ids).unique(), {plain_text(str(axis.name)) for axis in axes if axis.name}
+    loose_ids, axis_names = loosely(ids).unique(), {fold_words(str(axis.name)) for axis in axes if axis.name}
 
     def matches(cells: pd.Index) -> tuple[int, int]:
         texts = id_texts(cells.unique())
@@ -28,8 +29,8 @@ def suggest_id(table: pd.DataFrame, expression: pd.DataFrame) -> Hashable | None
     found: dict[Hashable | None, tuple[int, int]] = {None: matches(table.index) if has_ids(table.index) else (0, 0)}
     sample, numbered, counters = table.head(_MOST_ROWS), [], []
     has_other_ids = has_ids(table.index)
-    for name in table.columns[~table.columns.duplicated(keep=False)][:_MOST_COLUMNS]:
-        cells, heading = sample[name].dropna(), plain_text(str(name))
+    for name in uniquely_named(table)[:MAX_COLUMNS_SEARCHED]:
+        cells, heading = sample[name].dropna(), fold_words(str(name))
         numbers = pd.to_numeric(cells.astype(object), errors="coerce").to_numpy(float)
         is_named = heading.endswith(ID_ENDINGS) or has_stem(heading, SAMPLE_STEMS)
         if cells.empty or (numbers > np.floor(numbers)).all():

@@ -2,15 +2,15 @@
 
 import math
 import re
-import unicodedata
 from typing import Literal, NamedTuple
 
-from xtile_widget.data.vocabulary.values import LESS_OR_MORE_THAN, OR_MORE_OR_LESS, RANGE_WORDS, UNITS, UNKNOWN_WORDS
+from xtile_widget.data.text import fold_cell, fold_compatible, to_half_width
+from xtile_widget.data.vocabulary.missing import MISSING_MEASUREMENTS
+from xtile_widget.data.vocabulary.values import LESS_OR_MORE_THAN, OR_MORE_OR_LESS, RANGE_WORDS, UNITS
 
 Kind = Literal["number", "<", ">", "≥", "range", "blank", "unknown", "text"]
 
-# Not NFKC, which would make 102 of 10².
-_HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: "-", 0x3000: " ", 0xA0: " "}
+_MISSING_WORDS = frozenset(MISSING_MEASUREMENTS.split(", "))
 _SIGNS: dict[str, Kind] = {"<": "<", "<=": "<", "≤": "<", "≦": "<", ">": ">", ">=": "≥", "≥": "≥", "≧": "≥"}
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
 _UNIT = r"(?:[x×*]\s?10\S+|(?:[%‰°/℃㎜㎝㎏]|[^\W\d_])\D*?(?:(?<=m)[23])?)?"
@@ -30,13 +30,9 @@ class Cell(NamedTuple):
     unit: str = ""
 
 
-def folded(text: str) -> str:
-    return " ".join(text.translate(_HALF_WIDTH).casefold().split())
-
-
 def unit_key(unit: str) -> str:
     """The same for every spelling of a unit."""
-    key = unicodedata.normalize("NFKC", unit).casefold().replace(" ", "").rstrip(".")
+    key = fold_compatible(unit).replace(" ", "").rstrip(".")
     return UNITS.get(key, key)
 
 
@@ -55,10 +51,10 @@ def read_cell(cell: object) -> Cell:
 
 
 def _read_text(cell: str) -> Cell:
-    text = cell.translate(_HALF_WIDTH).strip()
+    text = to_half_width(cell).strip()
     if not text:
         return Cell("blank")
-    if folded(text).strip("[]") in UNKNOWN_WORDS:
+    if fold_cell(text).strip("[]") in _MISSING_WORDS:
         return Cell("unknown")
     if len(text) > _LONGEST:
         return Cell("text")

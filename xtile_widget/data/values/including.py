@@ -9,22 +9,23 @@ from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.decimals import as_typed, typed_number
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.data.columns import read_ordered, staining_scores
-from xtile_widget.data.levels import Levels, fold_value
+from xtile_widget.data.levels import Levels
 from xtile_widget.data.ordering import stage_of
 from xtile_widget.data.preparation import COMPARISONS, Rule
+from xtile_widget.data.text import fold_value
 from xtile_widget.data.values.cells import read_cell, unit_key
-from xtile_widget.data.values.measuring import Measure
+from xtile_widget.data.values.measuring import ParsedColumn
 
 _MOST_LISTED = 15
 
 
-class Match(NamedTuple):
+class RuleResult(NamedTuple):
     members: Flags
     is_blank: Flags
     values: str  # In words.
 
 
-def matching(measure: Measure, rule: Rule) -> Match:
+def matching(measure: ParsedColumn, rule: Rule) -> RuleResult:
     name = measure.raw.name
     if not rule.values:
         raise InputError(f"Choose the values of {quote(name)} that make the subgroup.", asks="where")
@@ -35,10 +36,10 @@ def matching(measure: Measure, rule: Rule) -> Match:
         shown, unit = ", ".join(map(quote, rule.values)), f" in {measure.unit}" if measure.unit else ""
         raise InputError(f"{quote(name)} can be compared with one number{unit} or level, not {shown}.", asks="where")
     values, bound, words = ranked
-    return Match(COMPARISONS[rule.operator](values, bound), np.isnan(values), words)
+    return RuleResult(COMPARISONS[rule.operator](values, bound), np.isnan(values), words)
 
 
-def describe_others(measure: Measure, rule: Rule, match: Match, rows: Ints) -> str:
+def describe_others(measure: ParsedColumn, rule: Rule, match: RuleResult, rows: Ints) -> str:
     """Values are matched as written, so a reader must see that IVA is not IV, nor Female F. Ids are never listed."""
     if rule.operator in COMPARISONS:
         return ""
@@ -49,11 +50,11 @@ def describe_others(measure: Measure, rule: Rule, match: Match, rows: Ints) -> s
     return f" The rows {'left out' if rule.operator == '=' else 'kept'} have {', '.join(others)}."
 
 
-def _equal(measure: Measure, rule: Rule) -> Match:
+def _equal(measure: ParsedColumn, rule: Rule) -> RuleResult:
     levels = Levels.of(measure.raw)
     members, words = levels.members([_as_written(value, levels) for value in rule.values])
     is_blank = measure.is_missing | (levels.codes < 0)
-    return Match((members if rule.operator == "=" else ~members) & ~is_blank, is_blank, words)
+    return RuleResult((members if rule.operator == "=" else ~members) & ~is_blank, is_blank, words)
 
 
 def _as_written(value: object, levels: Levels) -> object:
@@ -68,7 +69,7 @@ def _rank(stage: tuple[int, ...]) -> float:
     return sum(part / 10**place for place, part in enumerate(stage))
 
 
-def _ranked(measure: Measure, bound: object) -> tuple[Floats, float, str] | None:
+def _ranked(measure: ParsedColumn, bound: object) -> tuple[Floats, float, str] | None:
     """The column and the bound as numbers, and the bound in words. None if the bound is not on the column's scale."""
     column = measure.column
     if not measure.is_numeric and not getattr(column.dtype, "ordered", False):

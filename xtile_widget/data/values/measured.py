@@ -13,7 +13,7 @@ from xtile_widget.data.values.cells import read_cell, unit_key
 from xtile_widget.data.values.codes import has_code
 from xtile_widget.data.values.deriving import derive
 from xtile_widget.data.values.formulas import Formula
-from xtile_widget.data.values.measuring import Bound, Measure
+from xtile_widget.data.values.measuring import Bound, ParsedColumn
 
 FROM_MATRIX = "column_from_matrix"
 """In `attrs`, the name of a gene or score that was put into a clinical table. It holds no registry's codes."""
@@ -25,22 +25,22 @@ class Measured:
 
     def __init__(self, table: pd.DataFrame, steps: Preparation) -> None:
         self.table, self.steps = table.copy(deep=False) if steps.derive else table, steps
-        self.derived: dict[Hashable, list[Measure]] = {}  # With the columns that each comes from.
+        self.derived: dict[Hashable, list[ParsedColumn]] = {}  # With the columns that each comes from.
         self.units: dict[Hashable, str] = {}  # Of a derived column, those of its sources, if each has one.
         self.notes: list[str] = []
-        self._measures: dict[tuple[Hashable, str, Bound | None], Measure] = {}
+        self._measures: dict[tuple[Hashable, str, Bound | None], ParsedColumn] = {}
         for formula in steps.derive:
             self._derive(formula)
         for name in (*(entry.column for entry in steps.missing if isinstance(entry, Rule)), *steps.real_values):
             get_column(self.table, name, "missing values")
 
-    def measure(self, name: Hashable, role: str, bound: Bound | None = None) -> Measure:
+    def measure(self, name: Hashable, role: str, bound: Bound | None = None) -> ParsedColumn:
         column = get_column(self.table, name, role)
         if (key := (column.name, role, bound)) not in self._measures:
-            self._measures[key] = Measure(column, role, *self.steps_for(column.name), bound)
+            self._measures[key] = ParsedColumn(column, role, *self.steps_for(column.name), bound)
         return self._measures[key]
 
-    def for_rule(self, rule: Rule) -> Measure:
+    def for_rule(self, rule: Rule) -> ParsedColumn:
         if rule.operator not in COMPARISONS:
             return self.measure(rule.column, "category")
         cells = map(read_cell, rule.values)
@@ -65,13 +65,13 @@ class Measured:
             wanted[is_plain] = has_code(table.loc[:, is_plain].to_numpy(float, na_value=np.nan))
         return table.columns[wanted].tolist()
 
-    def originals(self, name: Hashable) -> list[Measure]:
+    def originals(self, name: Hashable) -> list[ParsedColumn]:
         """The table's own columns from which one is derived, at whatever remove."""
         sources = self.derived.get(name, [])
         found = (each for source in sources for each in self.originals(source.raw.name) or [source])
         return list(dict.fromkeys(found))
 
-    def check(self, measure: Measure, rows: Any = slice(None), codes: bool = True) -> None:
+    def check(self, measure: ParsedColumn, rows: Any = slice(None), codes: bool = True) -> None:
         """Ask about a column, and about those that it is derived from."""
         for source in self.derived.get(measure.raw.name, ()):
             self.check(source, rows, codes)

@@ -13,7 +13,8 @@ from xtile_widget.core.decimals import as_typed
 from xtile_widget.core.errors import count_of, list_some, quote
 from xtile_widget.data.columns import is_real_dtype, staining_scores
 from xtile_widget.data.preparation import COMPARISONS, Preparation, Rule
-from xtile_widget.data.values.cells import folded, is_known_unit, read_cell, unit_key
+from xtile_widget.data.text import fold_cell
+from xtile_widget.data.values.cells import is_known_unit, read_cell, unit_key
 from xtile_widget.data.values.codes import stands_apart, suspected_codes
 from xtile_widget.data.values.questions import ask_about_codes, ask_about_per_cent, ask_about_text, ask_about_units
 from xtile_widget.data.vocabulary.values import NINES
@@ -37,7 +38,7 @@ def is_same_name(first: Hashable, second: Hashable) -> bool:
     return str(first).casefold() == str(second).casefold()
 
 
-class Measure:
+class ParsedColumn:
     """`column` is ready for use in the rows that `check` accepts. The role "category" is never read as numbers.
 
     Doubts wait for `check`, since a cell in a row that is left out needs no answer.
@@ -155,7 +156,7 @@ class Measure:
             return (self._kinds == "number") & (as_typed(self._values) == cell.value)
         if is_real_dtype(self.raw.dtype):
             return np.zeros(self._cells.size, bool)
-        return np.array([folded(str(each)) == folded(str(value)) for each in self._cells], bool)
+        return np.array([fold_cell(str(each)) == fold_cell(str(value)) for each in self._cells], bool)
 
     def _declared_missing(self) -> Flags:
         named, anywhere = np.zeros((2, self._cells.size), bool)
@@ -290,3 +291,6 @@ class Measure:
             self._say(codes, "confirmed as real")
         else:
             self._codes = codes
+
+
+Measure = ParsedColumn  # The name under which `cutpoints` imports the class.

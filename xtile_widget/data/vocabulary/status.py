@@ -1,5 +1,7 @@
 """What the cells of a status column say. Only a whole cell counts, whatever its case, accents and punctuation."""
 
+from xtile_widget.data.vocabulary.missing import MISSING_STATUSES
+
 STATUS_VALUES = {
     "yes": "1, true, t, yes, y, 是, 有, ja, j, wahr, oui, vrai, sí, verdadero, sim, verdadeiro, はい, あり, 有り, 예, "
     "네, 유, 있음, "
@@ -34,13 +36,7 @@ STATUS_VALUES = {
     "perda de seguimento, 生存中, 打ち切り, 無再発, 再発なし, 생존, 중도절단, 무재발, "
     "diseasefree, alive or dead tumor free, "  # cBioPortal
     "alive or dead of other cause, alive or dead due to cancer",  # SEER
-    "unknown": "?, unknown, unk, not known, not reported, not available, not applicable, not recorded, not evaluated, "
-    "not stated, no data, missing, na, n/a, nan, null, n.d., 未知, 不详, 不詳, 不明, 缺失, unbekannt, k.a., "
-    "keine angabe, fehlend, inconnu, inconnue, non renseigné, nsp, manquant, desconocido, desconocida, no consta, "
-    "sin datos, desconhecido, desconhecida, ignorado, não informado, sem informação, 欠損, 미상, 불명, 모름, "
-    "알 수 없음, "
-    "not allowed to collect, discrepancy, "  # GDC
-    "n/a not first tumor, n/a not seq 0-59, dead (missing/unknown cod), blank(s), unknown/missing/invalid cod",  # SEER
+    "unknown": MISSING_STATUSES,
 }
 
 # Registries write these for "not known". Beside other codes they are never taken as censored unasked.

@@ -1,23 +1,5 @@
 """Words and codes that stand among measurements. Words are in lower case."""
 
-# "n.d." and "negative" are not here: they may mean a value too low to detect.
-UNKNOWN_WORDS = frozenset(
-    word
-    for words in (
-        "?|??|???|na|n/a|n.a.|nan|null|#n/a|unknown|unk|not known|missing|blank|blank(s)|no data|not available",
-        "not applicable|not reported|not recorded|not done|not tested|not measured|not assessed|not evaluated",
-        "not stated|not documented|not specified|unspecified|unavailable|unknown or size unreasonable",
-        "未知|不详|不詳|不明|缺失|未测|未測|未查|未做|未检测|未记录|无数据|不清楚",
-        "unbekannt|nicht bekannt|fehlt|fehlend|keine angabe|k.a.|k. a.|nicht bestimmt|nicht erhoben|nicht verfügbar",
-        "inconnu|inconnue|manquant|manquante|non renseigné|non renseignée|non disponible|non fait|non précisé",
-        "desconocido|desconocida|se desconoce|sin datos|sin dato|no disponible|no consta|no realizado|faltante",
-        "desconhecido|desconhecida|ignorado|ignorada|sem informação|sem dados|não informado|não disponível",
-        "não realizado|欠測|欠損|未測定|未検査|未実施|記載なし|データなし",
-        "미상|불명|모름|결측|알 수 없음|알수없음|미측정|미시행|정보 없음",
-    )
-    for word in words.split("|")
-)
-
 _SPELLINGS_OF_UNITS = {
     "%": "percent pct prozent 퍼센트",
     "years": "year yr yrs y yo jahr jahre jahren j an ans année années año años ano anos 岁 歲 周岁 歳 才 年 세 살 년",

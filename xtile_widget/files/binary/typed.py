@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from xtile_widget.core.errors import list_some, quote
 from xtile_widget.data.rows import as_runs
+from xtile_widget.data.vocabulary.missing import MISSING_VALUE_LABELS
 from xtile_widget.files import limits
 from xtile_widget.files.binary.r_objects import read_r_table
 from xtile_widget.files.layout.header import ReadOptions, no_rows
@@ -21,10 +22,7 @@ _READERS = {
     "sas": ("read_sas7bdat", "SAS data"),
     "xport": ("read_xport", "a SAS transport file"),
 }
-_MEANS_MISSING = re.compile(
-    r"unknown|missing|n/?a|no data|don'?t know|not (known|available|applicable|done|recorded|assessed|evaluable)",
-    re.IGNORECASE,
-)
+_MEANS_MISSING = re.compile("|".join(map(re.escape, MISSING_VALUE_LABELS.split(", "))), re.IGNORECASE)
 
 
 def read_typed(file: File, options: ReadOptions) -> pd.DataFrame:

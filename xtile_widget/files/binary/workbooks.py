@@ -16,6 +16,7 @@ from xtile_widget.files import limits
 from xtile_widget.files.binary.merged import Merge, filled_down, with_group_names
 from xtile_widget.files.binary.percents import as_shown, column_number, find_percent_cells
 from xtile_widget.files.cells import NumberStyle, TextBlock, block_from_rows, find_number_style, join_blocks
+from xtile_widget.files.kinds import ZIP, first_bytes
 from xtile_widget.files.layout.footer import without_footer
 from xtile_widget.files.layout.header import HEAD_ROWS, ReadOptions, TextTable, find_header, no_rows
 from xtile_widget.files.sources import File, reading_as
@@ -38,8 +39,7 @@ def visible_sheets(file: File) -> list[str]:
 def _open(file: File) -> "CalamineWorkbook":
     from python_calamine import CalamineWorkbook
 
-    file.stream.seek(0)
-    if file.stream.read(2) == b"PK":
+    if first_bytes(file.stream).startswith(ZIP):
         with zipfile.ZipFile(file.stream) as archive:
             limits.check_unpacked(sum(part.file_size for part in archive.infolist()), file.size)
             for part in archive.namelist():

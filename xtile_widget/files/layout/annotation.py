@@ -9,10 +9,10 @@ import pandas as pd
 from xtile_widget.core.arrays import Flags
 from xtile_widget.data.samples.counts import are_summaries
 from xtile_widget.data.samples.orientation import heads_genes
+from xtile_widget.data.text import fold_label, fold_labels
 from xtile_widget.data.vocabulary.layout import GENE_ANNOTATION, SUMMARIES, XENA_ANNOTATION
-from xtile_widget.files.layout.words import fold, folded
 
-_GENE_ANNOTATION, _SUMMARIES = folded(GENE_ANNOTATION), folded(SUMMARIES)
+_GENE_ANNOTATION, _SUMMARIES = fold_labels(GENE_ANNOTATION), fold_labels(SUMMARIES)
 
 
 class Declared(NamedTuple):
@@ -33,13 +33,13 @@ def declared_by_gct(rows: Sequence[Sequence[str]]) -> Declared | None:
 
 def has_gene_annotation(columns: pd.Index) -> bool:
     """Headings such as featureCounts' Chr, Start and Length show that the rows are genes."""
-    return sum(fold(str(name)) in _GENE_ANNOTATION for name in columns[:10]) >= 3
+    return sum(fold_label(name) in _GENE_ANNOTATION for name in columns[:10]) >= 3
 
 
 def describes_genes(columns: pd.Index) -> Flags:
     """Which of the headings beside the samples name something else."""
     known = _GENE_ANNOTATION | _SUMMARIES
-    return np.array([heads_genes(name) or fold(str(name)) in known for name in columns.tolist()], bool)
+    return np.array([heads_genes(name) or fold_label(name) in known for name in columns.tolist()], bool)
 
 
 def is_no_gene(features: pd.Index) -> Flags:

@@ -10,17 +10,17 @@ import pyarrow.compute as pc
 
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import count_of, list_some, quote
+from xtile_widget.data.text import fold_label, fold_labels
 from xtile_widget.data.vocabulary.layout import SHORT_SUMMARIES, SUMMARIES
 from xtile_widget.files.cells import NumberStyle, TextBlock, join_blocks, looks_numeric, parse_cells
 from xtile_widget.files.layout.header import no_rows
-from xtile_widget.files.layout.statistics import Agreement, Column, agreement
-from xtile_widget.files.layout.words import fold, folded
+from xtile_widget.files.layout.statistics import Agreement, ColumnSummary, agreement
 
 _MOST_ROWS = 16
 _SAMPLED_ROWS = 30
 _MOST_CELLS_JOINED = 300_000  # A table up to this size is judged whole, though it was read in blocks.
 _MOST_COLUMNS, _MOST_COMPARED = 300, 12
-_SUMMARIES, _SHORT_SUMMARIES = folded(SUMMARIES), folded(SHORT_SUMMARIES)
+_SUMMARIES, _SHORT_SUMMARIES = fold_labels(SUMMARIES), fold_labels(SHORT_SUMMARIES)
 _SUMMARY_ENDINGS = tuple(word for word in _SUMMARIES if word[0] >= "\u1100")
 _INTERVAL = re.compile(r"\b(?:CI|IC|KI) ?95(?!\d)[ %]|\b95 ?% ?(?:CI|IC|KI)\b")
 _ASIDE = re.compile(r"[(（\[].*[)）\]]|\b[nN]\s*=\s*\d+")
@@ -58,11 +58,11 @@ def without_footer(
 
 
 def _classify(label: str) -> _Label:
-    parts = {fold(part) for part in re.split(r"±|\+/?-|[/,;&–]", _ASIDE.sub("", label))} - {""}
+    parts = {fold_label(part) for part in re.split(r"±|\+/?-|[/,;&–]", _ASIDE.sub("", label))} - {""}
     if parts and parts <= _SUMMARIES | _SHORT_SUMMARIES:
         return _Label.SUMMARY if parts & _SUMMARIES else _Label.SHORT
     # Chinese, Japanese and Korean put the summary last, with no space before it.
-    is_worded = fold(label.split()[0]) in _SUMMARIES or fold(label).endswith(_SUMMARY_ENDINGS)
+    is_worded = fold_label(label.split()[0]) in _SUMMARIES or fold_label(label).endswith(_SUMMARY_ENDINGS)
     return _Label.OPENS_AS_SUMMARY if is_worded or _INTERVAL.search(label) else _Label.OTHER
 
 
@@ -75,7 +75,7 @@ class _Foot:
         places = np.arange(self._first, block.rows)[:, None] + np.arange(block.width)[:_MOST_COLUMNS] * block.rows
         self._cells = block.cells.take(places.ravel()).to_numpy(zero_copy_only=False).reshape(places.shape)
         self._is_number = np.vectorize(looks_numeric, [bool])(self._cells)
-        self._columns: dict[int, list[Column]] = {}
+        self._columns: dict[int, list[ColumnSummary]] = {}
 
     def label(self, row: int) -> str:
         return next(filter(None, self._cells[row - self._first]), "…")
@@ -154,5 +154,5 @@ class _Foot:
         if not self._is_whole or not len(self._numbers):
             return Agreement()
         if start not in self._columns:
-            self._columns[start] = [Column(values[:start]) for values in self._numbers]
+            self._columns[start] = [ColumnSummary(values[:start]) for values in self._numbers]
         return agreement(self._numbers[:, row], self._columns[start])

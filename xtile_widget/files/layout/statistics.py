@@ -26,7 +26,7 @@ class Agreement(NamedTuple):
         return self.equal == self.compared
 
 
-class Column:
+class ColumnSummary:
     """The statistics that people put below a column."""
 
     def __init__(self, values: Floats) -> None:
@@ -48,7 +48,7 @@ class Column:
         return fewer >= 0 and bool((np.round(self.distinct, min(fewer, 10)) == self.distinct).all())
 
 
-def agreement(row: Floats, columns: list[Column]) -> Agreement:
+def agreement(row: Floats, columns: list[ColumnSummary]) -> Agreement:
     """With the statistic that fits best. A number may be rounded, as a spreadsheet showed it."""
     counts = []
     for value, column in zip(row.tolist(), columns, strict=True):

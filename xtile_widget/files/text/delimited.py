@@ -23,7 +23,7 @@ from xtile_widget.files.cells import (
     make_block,
 )
 from xtile_widget.files.layout.header import HEAD_ROWS, Header, ReadOptions, TextTable, find_header, no_rows
-from xtile_widget.files.text.lines import Lines
+from xtile_widget.files.text.lines import LineReader
 
 DECIMAL_COMMA = "Numbers were read with a decimal comma."
 BLOCK_CHARACTERS = 2**22
@@ -58,7 +58,7 @@ def find_separator(lines: list[str]) -> str:
     return " " if spaced else ","
 
 
-def _take_head(lines: Lines) -> list[str]:
+def _take_head(lines: LineReader) -> list[str]:
     head: list[str] = []
     size = 0
     for line in lines:
@@ -69,7 +69,7 @@ def _take_head(lines: Lines) -> list[str]:
     return head
 
 
-def read_delimited(lines: Lines, options: ReadOptions, is_matrix: bool) -> TextTable:
+def read_delimited(lines: LineReader, options: ReadOptions, is_matrix: bool) -> TextTable:
     style = options.number_style()
     head = _take_head(lines)
     separator = options.separator
@@ -118,7 +118,7 @@ def _has_row_names(header: Header, rows: list[list[str]], body: list[str], separ
     )
 
 
-def _read_blocks(lines: Lines, separator: str, header: Header, first_row: int) -> Iterator[TextBlock]:
+def _read_blocks(lines: LineReader, separator: str, header: Header, first_row: int) -> Iterator[TextBlock]:
     width = len(header.names)
     rows = 0
     short: list[int] = []
@@ -186,7 +186,7 @@ def _split_narrow(text: str, separator: str, width: int) -> TextBlock | None:
     return make_block(pa.concat_arrays([chunk for column in table.columns for chunk in column.chunks]), width)
 
 
-def _split_any(text: str, lines: Lines, separator: str, width: int, short: list[int]) -> tuple[TextBlock, int]:
+def _split_any(text: str, lines: LineReader, separator: str, width: int, short: list[int]) -> tuple[TextBlock, int]:
     """Split text that may have uneven rows, or a quoted cell that runs on into the following lines.
 
     Also gives the number of rows that a spreadsheet would make of it.

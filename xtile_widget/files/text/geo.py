@@ -10,7 +10,7 @@ from xtile_widget.files import limits
 from xtile_widget.files.cells import NumberStyle, TextBlock, block_from_rows
 from xtile_widget.files.layout.header import Header, ReadOptions, TextTable, no_rows
 from xtile_widget.files.text.delimited import BLOCK_CHARACTERS, read_delimited, split_line
-from xtile_widget.files.text.lines import Lines
+from xtile_widget.files.text.lines import LineReader
 
 SAMPLE_ID = "geo_accession"
 _TABLE_BEGIN = "!series_matrix_table_begin"
@@ -28,21 +28,21 @@ class _Characteristic(NamedTuple):
     pieces: list[str]
 
 
-def _first_line(lines: Lines) -> str:
+def _first_line(lines: LineReader) -> str:
     first = lines.take()
     lines.put_back(first)
     return first
 
 
-def is_series_matrix(lines: Lines) -> bool:
+def is_series_matrix(lines: LineReader) -> bool:
     return _first_line(lines).lstrip('"').startswith(("!Series_", "!Sample_"))
 
 
-def is_platform(lines: Lines) -> bool:
+def is_platform(lines: LineReader) -> bool:
     return _PLATFORM_START.match(_first_line(lines)) is not None
 
 
-def read_platform(lines: Lines) -> TextTable:
+def read_platform(lines: LineReader) -> TextTable:
     """One row for each probe. Only tabs part its cells: a quotation mark there is text."""
     if _first_line(lines).startswith("^"):
         _skip_to_platform_table(lines)
@@ -53,7 +53,7 @@ def read_platform(lines: Lines) -> TextTable:
     return TextTable(header, _platform_blocks(lines, len(names)), None)
 
 
-def _skip_to_platform_table(lines: Lines) -> None:
+def _skip_to_platform_table(lines: LineReader) -> None:
     platforms = []
     for line in lines:
         if line.startswith("!Series_platform_id"):
@@ -66,7 +66,7 @@ def _skip_to_platform_table(lines: Lines) -> None:
     raise InputError("This SOFT file has no table of probes. On the platform's page, choose “Download full table”.")
 
 
-def _platform_blocks(lines: Lines, width: int) -> Iterator[TextBlock]:
+def _platform_blocks(lines: LineReader, width: int) -> Iterator[TextBlock]:
     first_row = lines.number + 1
     while text := lines.take(BLOCK_CHARACTERS):
         limits.check_shape(lines.number, width)
@@ -75,7 +75,7 @@ def _platform_blocks(lines: Lines, width: int) -> Iterator[TextBlock]:
         first_row += len(rows)
 
 
-def _read_sample_lines(lines: Lines) -> list[list[str]]:
+def _read_sample_lines(lines: LineReader) -> list[list[str]]:
     found = []
     for line in lines:
         if line.startswith(_TABLE_BEGIN):
@@ -85,7 +85,7 @@ def _read_sample_lines(lines: Lines) -> list[list[str]]:
     return found
 
 
-def read_samples(lines: Lines) -> TextTable:
+def read_samples(lines: LineReader) -> TextTable:
     """One row for each sample. Characteristics go by their own key, since their order varies between samples."""
     described = _read_sample_lines(lines)
     ids = next((cells for key, *cells in described if key == f"!Sample_{SAMPLE_ID}"), None)
@@ -138,7 +138,7 @@ def _by_key(cells: list[_Characteristic], length: int) -> Iterator[tuple[str, in
             yield ":".join(pieces[:length]).strip() + channel, sample, ":".join(pieces[length:])
 
 
-def read_probes(lines: Lines, options: ReadOptions) -> TextTable:
+def read_probes(lines: LineReader, options: ReadOptions) -> TextTable:
     _read_sample_lines(lines)
     start = lines.take() + lines.take()
     if not start or _TABLE_END in start:

@@ -9,7 +9,7 @@ from xtile_widget.files.sources import File
 from xtile_widget.files.text.encodings import ask_encoding
 
 
-class Lines:
+class LineReader:
     """The text of a file with all line ends as \\n. Text can be put back, and `number` counts the lines taken."""
 
     def __init__(self, file: File, encoding: str | None) -> None:
