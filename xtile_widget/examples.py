@@ -1,4 +1,4 @@
-"""Data to try things on: a real cohort from a package that is installed anyway, and a simulated one."""
+"""Example data: a real cohort that lifelines distributes, and a simulated cohort with gene expression."""
 
 from importlib.metadata import distribution
 
@@ -9,19 +9,19 @@ from xtile_widget.core.errors import check_count, check_seed
 
 
 def example() -> pd.DataFrame:
-    """GBSG2, as lifelines ships it: 686 women with node-positive breast cancer (Schumacher et al. 1994).
+    """Load the GBSG2 trial of 686 women with node-positive breast cancer (Schumacher et al. 1994) from lifelines.
 
     Returns
     -------
     DataFrame
-        `rfstime` is the days to recurrence or death, and `status` is 1 if either happened.
+        `rfstime` is the time to recurrence or death in days, and `status` is 1 if either occurred.
 
     Examples
     --------
     >>> xt.example().shape
     (686, 10)
     """
-    # Found without importing lifelines, which takes seconds.
+    # The file is located without importing lifelines, which takes seconds.
     table = pd.read_csv(str(distribution("lifelines").locate_file("lifelines/datasets/gbsg2.csv")))
     table.columns = ["hormone_therapy", "age", "menopause", "size", "grade", "nodes", "pgr", "er", "rfstime", "status"]
     table["grade"] = pd.Categorical(table["grade"], ["I", "II", "III"], ordered=True)
@@ -30,20 +30,20 @@ def example() -> pd.DataFrame:
 
 
 def simulated_example(seed: int = 0, patients: int = 200) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Simulated expression of 2,000 genes. G0 to G11 rise or fall with the risk of relapse, and the rest are noise.
+    """Simulate the expression of 2,000 genes, of which only G0 to G11 are associated with the risk of relapse.
 
     Parameters
     ----------
     seed : int
-        Each gives other patients.
+        The seed of the random number generator. Each seed gives different patients.
     patients : int
-        How many.
+        The number of patients.
 
     Returns
     -------
     expression, clinical : DataFrame
-        Both by sample id. The second has `years`, `relapse`, `er`, `size` and `outcome`, which is "poor" for a relapse
-        within five years and "good" for none in ten.
+        Both are indexed by sample id. `clinical` has the columns `years`, `relapse`, `er`, `size` and `outcome`, which
+        is "poor" for a relapse within five years and "good" for no relapse within ten.
 
     Examples
     --------

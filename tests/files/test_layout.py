@@ -151,12 +151,12 @@ def test_merged_cells_hold_for_each_of_their_rows():
         ([29, 61, 5, 7], '0"%"', [29, 61, 5, 7]),
     ],
 )
-def test_cells_shown_in_per_cent_share_a_scale_with_plain_numbers(cells, code, expected):
+def test_cells_shown_in_per_cent_share_a_scale_with_unformatted_numbers(cells, code, expected):
     rows = [[], [None, "id", "ki67"], *([None, f"p{at}", cell] for at, cell in enumerate(cells))]
     np.testing.assert_array_equal(read_table(sheet(rows, formats={"C3": code}))["ki67"].tolist(), expected)
 
 
-def test_cuts_saved_when_per_cent_was_a_fraction_are_refused():
+def test_cut_points_saved_when_per_cent_was_a_fraction_are_refused():
     rows = [["ki67", "t", "e"], *([at / 50, 1 + at * 7 % 40, 1] for at in range(40))]
     table = read_table(sheet(rows, formats={f"A{row}": "0%" for row in range(2, 42)}))
     old = replace(xt.XTile(table.assign(ki67=table["ki67"] / 100), "ki67", "t", "e").best(1), sketches=None)

@@ -25,13 +25,13 @@ def test_paths_and_buffers_agree_and_buffers_stay_open(tmp_path):
 def test_what_is_no_file_is_named(tmp_path):
     address = (tmp_path / "cohort.csv").as_uri()
     (tmp_path / "cohort.csv").write_bytes(TEXT)
-    cases = [(address, "nothing is fetched"), (tmp_path / "x.csv", "no file"), (tmp_path, "folder"), (3, "not a int")]
+    cases = [(address, "only local files"), (tmp_path / "x.csv", "no file"), (tmp_path, "folder"), (3, "not a int")]
     for source, message in cases:
         with pytest.raises(InputError, match=message):
             read_table(source)
 
 
-def test_a_cut_gzip_is_refused():
+def test_a_truncated_gzip_is_refused():
     with pytest.raises(InputError, match="damaged or cut short"):
         read_table(gzip.compress(TEXT)[:-6])
 

@@ -66,12 +66,12 @@ def test_a_workbook_without_a_header():
         (SERIES + "!Series_platform_id = GPL97\n" + TABLE, "GPL96 and GPL97"),
     ],
 )
-def test_a_doubt_names_its_cause(text, words):
+def test_an_error_names_its_cause(text, words):
     with pytest.raises(xt.InputError, match=words):
         xt.read_symbols(text.encode())
 
 
-def test_a_named_column_settles_the_doubt():
+def test_a_named_column_resolves_the_ambiguity():
     text = b"id,symbol_2002,symbol_2020\np1,STK15,AURKA\n"
     assert xt.read_symbols(text, symbol_column="symbol_2002").to_dict() == {"p1": "STK15"}
 

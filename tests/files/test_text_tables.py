@@ -92,7 +92,7 @@ def test_other_encodings_are_asked_for(encoding):
 
 def test_notes_say_what_was_done():
     assert read("Title\n" + GERMAN).attrs["notes"] == [
-        "Row 2 holds the column names; 1 row above it skipped.",
+        "Row 2 holds the column names; the reader skipped 1 row above it.",
         "Numbers were read with a decimal comma.",
         "Read as missing: 'NA'.",
     ]

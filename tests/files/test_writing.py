@@ -60,4 +60,5 @@ def test_whole_numbers_stay_whole_beside_blanks():
         ";;",
         "0;2,0;inf",
     ]
-    assert table_bytes(frame).splitlines()[1] == b"1,1.5,1e+300" and frame["status"].dtype == float
+    assert table_bytes(frame).splitlines()[1] == b"1,1.5,1e+300"
+    assert frame["status"].dtype == float

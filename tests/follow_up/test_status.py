@@ -26,12 +26,12 @@ WITHOUT_FIVE = analyse(TABLE[5:]).best(1).statistic
         ("Alive or dead of other cause", "Dead (attributable to this cancer dx)", "N/A not first tumor"),
     ],
 )
-def test_an_unknown_status_is_left_out_and_said(values):
+def test_an_unknown_status_is_excluded_with_a_note(values):
     for options in ({}, {"event_value": values[1]}):
         analysis = analyse(coded(*values), **options)
         assert (analysis.best(1).statistic, analysis.left_out) == (WITHOUT_FIVE, {"event": 5})
         assert analysis.cohort.outcome.kind == "survival"
-        assert f"Left out as unknown: status = {values[2]}" in repr(analysis)
+        assert f"Excluded because the status is unknown: status = {values[2]}" in repr(analysis)
 
 
 @pytest.mark.parametrize("values", [(0, 1, 9), (0, 1, 999), ("Alive", "Dead", "Moved")])
@@ -48,9 +48,9 @@ def test_another_death_competes_unless_it_is_called_censored():
     with pytest.raises(xt.InputError, match="Which value"):
         analyse(table)
     assert "5 competing (status = Died of Other Causes)" in repr(analyse(table, event_value="Died of Disease"))
-    plain = analyse(table, event_value="Died of Disease", censored_value="Died of Other Causes")
-    assert plain.cohort.outcome.kind == "survival"
-    assert "Censored: status = Died of Other Causes or No death" in repr(plain)
+    without_competing = analyse(table, event_value="Died of Disease", censored_value="Died of Other Causes")
+    assert without_competing.cohort.outcome.kind == "survival"
+    assert "Censored: status = Died of Other Causes or No death" in repr(without_competing)
 
 
 def test_a_value_has_one_meaning_and_a_slip_is_caught():
@@ -105,15 +105,15 @@ def test_a_second_cohorts_unfamiliar_word_is_asked_about():
     first, second = analyse(coded("Alive", "Dead")[::2]), coded("Alive", "Dead", "Transferred")[1::2]
     with pytest.raises(xt.InputError, match="what is meant by 'Transferred'"):
         first.validate(second, 1, second_event_value="Dead")
-    told = first.validate(second, 1, second_event_value="Dead", second_competing_value="Transferred")
-    assert sum(told.validation.sizes) == 60
+    stated = first.validate(second, 1, second_event_value="Dead", second_competing_value="Transferred")
+    assert sum(stated.validation.sizes) == 60
 
 
 def test_what_was_decided_is_in_the_methods_and_not_in_the_heading(tmp_path):
     analysis = analyse(coded("Alive", "Dead", "Unknown"))
     assert analysis.subject == "x against time (event: status = Dead)"
     methods = analysis.report(tmp_path / "report.html", 1).read_text("utf-8").partition("Methods")[2]
-    assert "Left out as unknown: status = Unknown." in methods
+    assert "Excluded because the status is unknown: status = Unknown." in methods
 
 
 def test_an_unknown_status_has_no_label_and_is_no_outcome():
@@ -122,14 +122,16 @@ def test_an_unknown_status_has_no_label_and_is_no_outcome():
     assert xt.XTile(table, "x", outcome="status", event_value="yes").n == 115
 
 
-@pytest.mark.parametrize(("values", "told"), [((None, "x"), {"event_value": "x"}), ((None, 1, 0), {"event_value": 1})])
-def test_many_blanks_among_timed_patients_are_asked_about_in_python_and_the_app(values, told):
+@pytest.mark.parametrize(
+    ("values", "stated"), [((None, "x"), {"event_value": "x"}), ((None, 1, 0), {"event_value": 1})]
+)
+def test_many_blanks_among_timed_patients_are_asked_about_in_python_and_the_app(values, stated):
     table = coded(*values)
     table.loc[60:, "status"] = None
     with pytest.raises(xt.InputError, match="what is meant by a blank"):
-        analyse(table, **told)
-    assert analyse(table, **told, unknown_value="").n == table["status"].count()
-    analysis = analyse(table, **told, censored_value=["", *values[2:]])
+        analyse(table, **stated)
+    assert analyse(table, **stated, unknown_value="").n == table["status"].count()
+    analysis = analyse(table, **stated, censored_value=["", *values[2:]])
     assert analysis.n == 120
     app = xt.explore(table)
     app.wait()
@@ -140,7 +142,7 @@ def test_many_blanks_among_timed_patients_are_asked_about_in_python_and_the_app(
     app.close()
 
 
-def test_a_few_blanks_are_left_out_unless_they_are_called_censored():
+def test_a_few_blanks_are_excluded_unless_they_are_called_censored():
     assert analyse(coded(0, 1, None)).n == 115
     assert analyse(coded(0, 1, None), censored_value=[0, ""]).n == 120
 

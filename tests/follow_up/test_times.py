@@ -92,7 +92,7 @@ def test_death_outranks_the_visit_before_it_in_either_order(names):
     for for_the_living in (np.nan, 0):
         analysis = analyse(TABLE.assign(a=visit, b=np.where(DIED, DAYS, for_the_living)), names)
         assert times_of(analysis).tolist() == DAYS.tolist()
-        assert "that in b or else in a was used" in repr(analysis)
+        assert "Follow-up ended at b or, if that was missing, at a." in repr(analysis)
     dates = TABLE.assign(start=START, a=START + pd.to_timedelta(visit, "D"), b=END.where(DIED))
     assert times_of(analyse(dates, names, start="start")).tolist() == DAYS.tolist()
 

@@ -36,7 +36,7 @@ def test_a_patient_is_joined_to_the_primary_tumour_and_never_to_normal_tissue():
     pairs, notes = join(samples, ["TCGA-AB-0001", "TCGA-AB-0002"])
     assert pairs == [("TCGA-AB-0001-01A", "TCGA-AB-0001")]
     assert "2 samples of normal tissue" in notes
-    assert "1 further sample" in notes
+    assert "1 additional sample" in notes
 
 
 def test_ids_that_differ_only_in_punctuation_stay_apart():

@@ -153,7 +153,7 @@ def test_normal_tissue_is_no_patient_even_without_its_tumour():
 
 
 @pytest.mark.parametrize("heading", ["Name", "姓名"])
-def test_visits_are_known_by_a_name_but_a_few_namesakes_pass(heading):
+def test_visits_are_known_by_a_name_but_a_few_shared_names_pass(heading):
     table = cohort()
     with pytest.raises(xt.InputError, match="more than once"):
         analyse(table.assign(**{heading: [f"p{row // 2}" for row in table.index]}))

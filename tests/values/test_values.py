@@ -1,4 +1,4 @@
-"""Codes, units, derived columns and rules, each against the same cohort typed as plain numbers."""
+"""Codes, units, derived columns and rules, each against the same cohort typed as numbers only."""
 
 import json
 
@@ -59,7 +59,7 @@ def test_full_width_digits_and_a_time_with_its_unit():
     ("pattern", "cell", "message"),
     [("{} mm", "3 cm", "another unit"), ("{}", "1a", "not a number"), ("{} mg", "1,234 mg", "not a number")],
 )
-def test_a_doubtful_unit_is_refused(pattern, cell, message):
+def test_an_ambiguous_unit_is_refused(pattern, cell, message):
     with pytest.raises(InputError, match=message):
         analyse(having(written(cohort(), pattern), "x", cell))
 
@@ -167,12 +167,12 @@ def test_a_formula_is_names_and_one_sign():
 
 
 def test_rules_and_their_flow():
-    plain = cohort(n=200).assign(
+    numeric = cohort(n=200).assign(
         stage=["I", "Stage IIB", "IIIA", "IV", "Unknown"] * 40, her2=["0", "1+", "2+", "3+"] * 50
     )
     rules = ["35 <= age < 75", "stage <= III", "her2 >= 1+", "z > 5"]
-    analysis = analyse(written(plain, "{} years", "age"), where=rules, derive="z = x / y")
-    met = [plain.age >= 35, plain.age < 75, plain.index % 5 < 3, plain.her2 != "0", plain.x / plain.y > 5]
+    analysis = analyse(written(numeric, "{} years", "age"), where=rules, derive="z = x / y")
+    met = [numeric.age >= 35, numeric.age < 75, numeric.index % 5 < 3, numeric.her2 != "0", numeric.x / numeric.y > 5]
     left = np.logical_and.accumulate(met).sum(axis=1).tolist()
     assert analysis.flow["left"].tolist() == [200, *left]
     assert analysis.flow["lost"].sum() == 200 - analysis.n
@@ -233,7 +233,8 @@ def test_the_app_derives_asks_and_is_filled_again():
     page.marker.chosen = "x / y"
     page.run()
     page.task.wait()
-    assert "has 998, 999" in page.task.alert.value and values.answers.layout.display != "none"
+    assert "has 998, 999" in page.task.alert.value
+    assert values.answers.layout.display != "none"
     values.are_codes.click()
     page.run()
     page.task.wait()
@@ -245,7 +246,7 @@ def test_the_app_derives_asks_and_is_filled_again():
     app.close()
 
 
-def test_saved_cuts_derive_their_marker_and_leave_codes_out(tmp_path):
+def test_saved_cut_points_derive_their_marker_and_exclude_codes(tmp_path):
     cuts = analyse(having(cohort(), "x", 999), "z", derive="z = x / y", missing={"x": 999}).best(1)
     loaded = type(cuts).load(cuts.save(tmp_path / "cuts.json"))
     new = pd.DataFrame({"x": [999, 1, 500], "y": [1, 9, 1]})
@@ -275,7 +276,7 @@ def test_a_nine_beside_two_grades_is_asked_about():
 def test_rules_go_by_substages_and_say_what_they_did_not_match():
     table = cohort().assign(stage=["I", "IIA", "ⅡB期", "IV", "IVA", "IIIC1"] * 10)
     assert [analyse(table, where=rule).n for rule in ("stage <= IIA", "stage <= II", "stage > IIIC")] == [20, 30, 20]
-    assert "The rows kept have 'I', 'IIA', 'IIIC1', 'IVA'" in notes(table, where="stage != IV")
+    assert "The rows that were included have 'I', 'IIA', 'IIIC1', 'IVA'" in notes(table, where="stage != IV")
     with pytest.raises(InputError, match="one number or level"):
         analyse(table, where="stage < IVA")
 
@@ -293,7 +294,7 @@ def test_a_subgroups_limit_may_not_lie_within_a_top_category():
 def test_a_9_among_staining_scores_is_no_score():
     table = xt.example().assign(her2=lambda table: np.array(["0", "1+", "2+", "3+"])[np.minimum(table["pgr"] // 40, 3)])
     coded = table.assign(her2=table["her2"].mask(table.index < 20, "9"))
-    with pytest.raises(xt.InputError, match=r"has 9 in 20 rows.*run from 0 to 3"):
+    with pytest.raises(xt.InputError, match=r"has 9 in 20 rows.*range from 0 to 3"):
         xt.XTile(coded, "her2", "rfstime", "status")
     with pytest.raises(xt.InputError, match="has 9 in 20 rows"):
         xt.XTile(coded, "age", "rfstime", "status", where="her2 >= 2+")

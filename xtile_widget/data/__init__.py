@@ -1,1 +1,1 @@
-"""From tables to patients: columns, ids, events, and the steps that prepare a table."""
+"""Preparing a table for analysis: its columns, sample ids, follow-up and inclusion criteria."""

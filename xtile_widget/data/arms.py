@@ -1,4 +1,4 @@
-"""A treatment column as two arms."""
+"""Reading a treatment column as a treated arm and a control arm."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from xtile_widget.data.levels import Levels
 from xtile_widget.data.text import fold_value, spelling_of
 from xtile_widget.data.vocabulary.arms import UNTREATED
 
-_MOST_ARMS = 12
+_MAX_ARMS = 12
 
 
 class Arms(NamedTuple):
@@ -24,27 +24,34 @@ class Arms(NamedTuple):
 
 
 def suggest_treated(column: pd.Series) -> list[object]:
-    """Of two values, the one that is not a word for no treatment. Nothing if the values do not say."""
+    """Return the treated arm of a two-valued column whose other value is a word such as "placebo".
+
+    The list is empty if the values do not identify the arms.
+    """
     cells = Levels.of(without_unknown(column, ())).cells
     treated = [cell for cell in cells if fold_value(cell) not in UNTREATED]
     return treated if len(cells) == 2 and len(treated) == 1 else []
 
 
 def read_arms(column: pd.Series, treated: Sequence[object]) -> Arms:
+    """Code the `treated` values as 1 and the control arm as 0. Exactly one other value must remain as the control."""
     levels = Levels.of(without_unknown(column, treated)).checked()
-    if not 2 <= len(levels.cells) <= _MOST_ARMS:
+    if not 2 <= len(levels.cells) <= _MAX_ARMS:
         raise InputError(
             f"The treatment {quote(column.name)} needs two arms, but holds {levels.counted()}.", asks="treatment"
         )
     if not (chosen := treated or suggest_treated(column)):
         raise InputError(
-            f"Which value of {quote(column.name)} is the treatment? It holds {levels.counted()}. Say so with ",
+            f"Which value of {quote(column.name)} is the treated arm? The column holds {levels.counted()}. Specify "
+            "the treated arm with ",
             Option("treated_value"),
             ".",
         )
     members, names = levels.members(chosen)
     if members[levels.codes >= 0].all():
-        raise InputError(f"Every patient has {column.name} = {names}, which leaves no control.", asks="treated_value")
+        raise InputError(
+            f"Every patient has {column.name} = {names}, so there is no control arm.", asks="treated_value"
+        )
     control, *others = (spelling_of(levels.cells[code]) for code in np.setdiff1d(levels.codes[~members], [-1]))
     if others:
         raise InputError(

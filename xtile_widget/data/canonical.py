@@ -1,7 +1,8 @@
-"""An order for columns, and for the levels of each, that follows from the patients' data alone.
+"""A canonical order of columns, and of the levels of each column, that depends only on the patients' data.
 
 Random splits and Monte Carlo replicates give the nth random number to the nth patient, and the patients are sorted by
-stratum and covariates. If those were taken as they are listed or labelled, renaming a level would change the P value.
+stratum and covariates. If that sort used the labels or the order in which the columns were listed, renaming a level
+would change the P value.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -21,10 +22,10 @@ def dense_ranks(values: np.ndarray) -> Ints:
 
 
 class CanonicalOrder:
-    """Levels and columns are told apart by their patients' outcomes, or else by all their data, or else by label.
+    """Orders levels and columns by their patients' outcomes, breaking ties by all other data and then by label.
 
-    Only ranks are used, so a change of unit changes nothing. No value is missing. A column that `is_categorical`
-    holds codes whose order means nothing.
+    Only ranks are used, so the order does not depend on units. The columns must have no missing values. A column that
+    `is_categorical` holds codes whose order has no meaning.
     """
 
     def __init__(
@@ -40,19 +41,19 @@ class CanonicalOrder:
         self._by_outcome = hash_together(dense_ranks(response), status)
 
     def codes(self, column: np.ndarray) -> Ints:
-        """Any categories, numbered from the one with the most events, which is thus a safe reference level."""
+        """Number the categories by decreasing number of events, so that code 0 is a stable reference level."""
         codes = dense_ranks(column)
         sizes = [-np.bincount(codes, self._is_event), -np.bincount(codes)]
         return np.argsort(self._order(lambda profile: sums_by_level(profile, codes), sizes))[codes]
 
     @cached_property
     def values(self) -> list[Ints]:
-        """Each column as its `codes` or its ranks."""
+        """The canonical `codes` of each categorical column, and the ranks of each numeric column."""
         pairs = zip(self._ranks, self._is_categorical, strict=True)
         return [self.codes(ranks) if is_categorical else ranks for ranks, is_categorical in pairs]
 
     def columns(self) -> list[int]:
-        """The places of the columns, in their canonical order."""
+        """Return the positions of the columns in canonical order."""
 
         def summarise(profile: Hashes) -> Hashes:
             return np.array([hash_together(profile, values).sum() for values in self.values], np.uint64)
@@ -68,7 +69,7 @@ class CanonicalOrder:
         return np.lexsort(keys[::-1])
 
     def _profiles(self) -> Iterator[Hashes]:
-        """Ever finer descriptions of each patient. The later ones are seldom needed."""
+        """Yield a hash of each patient, each time from more of the data. The later hashes only break rare ties."""
         yield self._by_outcome
         marker = 0 if self._marker is None else dense_ranks(self._marker)
         unlabelled = self._refined(hash_together(self._by_outcome, marker), self._is_categorical)
@@ -76,7 +77,10 @@ class CanonicalOrder:
         yield self._refined(unlabelled, [False] * len(self._ranks))
 
     def _refined(self, profile: Hashes, is_categorical: Sequence[bool]) -> Hashes:
-        """Colour refinement: a category stands for its members' profiles, and a rank for itself within its column."""
+        """Refine the patients' hashes by colour refinement (the Weisfeiler-Leman algorithm).
+
+        A category is represented by the hashes of its members, and a numeric value by its rank within its column.
+        """
         for _ in range(_ROUNDS):
             cells = np.zeros_like(profile)
             for ranks, is_label in zip(self._ranks, is_categorical, strict=True):

@@ -1,4 +1,4 @@
-"""Variables that say nearly the same thing, so that a model cannot tell their effects apart."""
+"""Detecting collinear variables, whose separate effects a regression model cannot estimate reliably."""
 
 from collections.abc import Sequence
 
@@ -13,9 +13,11 @@ NEARLY_COLLINEAR = 0.9  # A multiple correlation of 0.9 multiplies the variance 
 
 
 def collinearity_sentences(variables: Sequence[Covariate]) -> list[str]:
-    """A warning for those whose largest canonical correlation with all the others is `NEARLY_COLLINEAR` or more.
+    """Return a warning that names the nearly collinear variables, or an empty list if there are none.
 
-    Numbers count by their normal scores, so that a marker is judged by its values and not by its cut-points.
+    A variable is nearly collinear if its largest canonical correlation with the other variables is at least
+    `NEARLY_COLLINEAR`. Numeric variables enter as normal scores, so a marker is assessed by its values and not by its
+    cut-points.
     """
     blocks = [_columns(each) for each in variables]
     centred = np.column_stack(blocks) - np.concatenate([block.mean(axis=0) for block in blocks])

@@ -1,4 +1,4 @@
-"""Finding a column, and reading it as numbers without losing a cell."""
+"""Looking up a column by name, and converting it to numbers without silently discarding any cell."""
 
 import difflib
 import re
@@ -18,10 +18,10 @@ MAX_COLUMNS_SEARCHED = 500  # When looking for the column that holds an id, a ti
 
 _STAINING_SCORE = re.compile(r"(\d)\s*\+?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([ T].*)?|\d\d?([/.-])\d\d?\2(\d\d){1,2}")
-_NOT_PLAIN = {"M": "dates", "m": "durations", "c": "complex numbers"}
-_SUBTRACT_IN_SHEET = "For a follow-up time, add a column to the file with the end date less the start date, in days."
+_NON_NUMERIC_KINDS = {"M": "dates", "m": "durations", "c": "complex numbers"}
+_SUBTRACT_IN_SHEET = "For a follow-up time, add a column to the file with the end date minus the start date, in days."
 _CONVERT_DATES = Remedy(
-    python="Convert it first; a follow-up time is (end - start).dt.days.",
+    python="Convert the column first; a follow-up time is (end - start).dt.days.",
     command=_SUBTRACT_IN_SHEET,
     app=_SUBTRACT_IN_SHEET,
 )
@@ -34,18 +34,18 @@ class Numbers(NamedTuple):
     labels: dict[float, str] | None = None
 
 
-def find_named(names: Sequence[Hashable], wanted: str) -> list[int]:
-    """Where a name stands. Letter case counts only where it tells two columns apart."""
+def find_name(names: Sequence[Hashable], wanted: str) -> list[int]:
+    """Return the positions of a name. Letter case is ignored unless there is an exact match."""
     return [at for at, name in enumerate(names) if name == wanted] or [
         at for at, name in enumerate(names) if isinstance(name, str) and name.casefold() == wanted.casefold()
     ]
 
 
 def as_spelled(table: pd.DataFrame, name: Any) -> Any:
-    """The table's own name for a column, if just one differs from `name` only in letter case."""
+    """Return the table's spelling of a column name, if exactly one column differs from `name` only in letter case."""
     if not isinstance(table, pd.DataFrame) or not isinstance(name, str) or name in table.columns:
         return name
-    found = find_named(table.columns.tolist(), name)
+    found = find_name(table.columns.tolist(), name)
     return table.columns[found[0]] if len(found) == 1 else name
 
 
@@ -78,6 +78,7 @@ def refuse_column_levels(table: pd.DataFrame) -> None:
 
 
 def get_column(table: pd.DataFrame, name: Hashable, role: str) -> pd.Series:
+    """Return the one column with this name. Errors refer to the column by its `role`, such as "marker"."""
     check_table(table)
     if not isinstance(name, Hashable):
         raise InputError(f"Give the {role} as the name of a column, not as a {type(name).__name__}.")
@@ -86,20 +87,23 @@ def get_column(table: pd.DataFrame, name: Hashable, role: str) -> pd.Series:
         raise InputError(f"Name the column for the {role}.") if name is None else no_such_column(table, name, role)
     column = table[name]
     if isinstance(column, pd.DataFrame):
-        raise InputError(f"{column.shape[1]} columns are named {quote(name)}. Give each its own name.")
+        raise InputError(f"{column.shape[1]} columns are named {quote(name)}. Give each column a different name.")
     return column
 
 
 def factorize(column: pd.Series) -> tuple[Ints, list[Any]]:
-    """Each row's place among the distinct cells, or -1 if blank. It is quick where those are few."""
+    """Return each row's code (-1 if missing) and the distinct values, as `pd.factorize` does.
+
+    This version is faster for a column with few distinct values.
+    """
     cells = column.values
-    is_plain = isinstance(cells, np.ndarray) and is_real_dtype(cells.dtype)
-    places, distinct = pd.factorize(cells if is_plain else column, size_hint=16)
+    is_numpy_real = isinstance(cells, np.ndarray) and is_real_dtype(cells.dtype)
+    places, distinct = pd.factorize(cells if is_numpy_real else column, size_hint=16)
     return places, distinct.tolist()
 
 
 def trim_text(column: pd.Series) -> pd.Series:
-    """The cells as Python objects, with text stripped and blank text missing."""
+    """Return the column with object dtype, with whitespace stripped from text and empty text made missing."""
     codes, distinct = pd.factorize(column)
     cells = [(cell.strip() or None) if isinstance(cell, str) else cell for cell in distinct]
     return pd.Series(np.array([*cells, None], dtype=object)[codes], column.index, object, column.name)
@@ -112,17 +116,17 @@ def is_real_dtype(dtype: object) -> bool:
 
 
 def as_floats(column: pd.Series) -> Floats:
-    """A column of a real dtype, NaN where missing. It may be the table's own array."""
+    """Return a numeric column as floats, with NaN where missing. The result may share memory with the table."""
     cells = column.values
     return np.asarray(cells, float) if isinstance(cells, np.ndarray) else column.to_numpy(float, na_value=np.nan)
 
 
 def read_numbers(column: pd.Series, role: str) -> Floats:
-    """Finite floats, NaN where the cell is empty. Any other cell is an error."""
+    """Return a column as finite floats, with NaN for empty cells. Any other cell raises `InputError`."""
     if is_real_dtype(column.dtype):
         values = as_floats(column)
-    elif column.dtype.kind in _NOT_PLAIN:
-        raise _not_plain(column, role, _NOT_PLAIN[column.dtype.kind])
+    elif column.dtype.kind in _NON_NUMERIC_KINDS:
+        raise _non_numeric_error(column, role, _NON_NUMERIC_KINDS[column.dtype.kind])
     else:
         places, distinct = pd.factorize(column)
         cells = trim_text(pd.Series([*distinct, None], dtype=object))
@@ -130,29 +134,29 @@ def read_numbers(column: pd.Series, role: str) -> Floats:
         is_text = np.isnan(numbers) & cells.notna().to_numpy()
         values, unread = numbers[places], is_text[places]
         if unread.any() and np.isnan(numbers).all() and all(_DATE.fullmatch(str(cell)) for cell in cells[is_text][:20]):
-            raise _not_plain(column, role, "dates")
+            raise _non_numeric_error(column, role, "dates")
         if unread.any():
             raise InputError(
                 f"The {role} column {quote(column.name)} has text that is not a number in ",
                 name_rows(column, unread),
-                ". Replace each with a number, or empty it to leave the row out.",
+                ". Replace each of these cells with a number, or empty the cell to exclude its row.",
             )
     infinite = np.isinf(values)
     if infinite.any():
         raise InputError(
             f"The {role} column {quote(column.name)} is infinite in ",
             name_rows(column, infinite),
-            ". Correct these cells, or empty them to leave the rows out.",
+            ". Correct these cells, or empty them to exclude their rows.",
         )
     return values
 
 
-def _not_plain(column: pd.Series, role: str, held: str) -> InputError:
-    return InputError(f"The {role} column {quote(column.name)} holds {held}, not plain numbers. ", _CONVERT_DATES)
+def _non_numeric_error(column: pd.Series, role: str, held: str) -> InputError:
+    return InputError(f"The {role} column {quote(column.name)} holds {held}, but must hold numbers. ", _CONVERT_DATES)
 
 
 def read_ordered(column: pd.Series, role: str) -> Numbers:
-    """Numbers, an ordered categorical, or staining scores (0, 1+, 2+, 3+)."""
+    """Read a numeric or ordinal column: numbers, an ordered categorical, or staining scores (0, 1+, 2+, 3+)."""
     if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
         if is_real_dtype(column.cat.categories.dtype) and column.cat.categories.is_monotonic_increasing:
             return Numbers(read_numbers(column.astype(float), role))
@@ -172,9 +176,10 @@ def staining_label(score: float) -> str:
 
 
 def staining_scores(distinct: np.ndarray) -> dict[object, float]:
-    """The score of each distinct cell, or nothing unless all are scores and one has a plus sign.
+    """Map each distinct cell to its staining score, or return an empty dict if the cells are not scores.
 
-    In 0, 1, 2, 3+ only the highest has one. That is a count with a top category, and so is a 3+ alone.
+    Every cell must be a single digit and at least one must have a plus sign. If only the highest value has a plus sign,
+    as in 0, 1, 2, 3+, or if 3+ is the only value, the column is a top-coded count and not a score.
     """
     scores = {}
     for cell in distinct:
@@ -183,13 +188,13 @@ def staining_scores(distinct: np.ndarray) -> dict[object, float]:
             return {}
         scores[cell] = float(match[1])
     signed = {score for cell, score in scores.items() if "+" in str(cell)}
-    plain = {score for cell, score in scores.items() if "+" not in str(cell) and score > 0}
-    is_count = len(signed) == 1 and (max(plain) < min(signed) if plain else len(scores) == 1)
+    unsigned = {score for cell, score in scores.items() if "+" not in str(cell) and score > 0}
+    is_count = len(signed) == 1 and (max(unsigned) < min(signed) if unsigned else len(scores) == 1)
     return scores if signed and not is_count else {}
 
 
 def with_columns(table: pd.DataFrame, columns: Mapping[str, Any] | pd.DataFrame) -> pd.DataFrame:
-    """A copy with columns added by position, each under a name that the table does not have yet."""
+    """Return a copy of the table with columns added by position. A name that is taken gets the suffix "_new"."""
     check_unchanged(table)
     table = table.copy()
     for name, cells in columns.items():

@@ -1,4 +1,4 @@
-"""Columns as the terms of a regression."""
+"""Covariates and their terms in a regression model."""
 
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -15,18 +15,18 @@ from xtile_widget.core.splines import Spline
 from xtile_widget.data.columns import is_real_dtype, read_numbers, trim_text
 from xtile_widget.data.levels import Levels
 
-_MOST_CATEGORIES = 30
+_MAX_CATEGORIES = 30
 _SPLINE_TERM = ": spline term "
 
 SPLINE_ROWS = (
-    "A spline's row compares the two values that it names, which are the quartiles where those differ. Its P value "
-    "tests the whole spline."
+    "The row for a spline compares the two values that it names, which are the lower and upper quartiles unless "
+    "those are equal. Its P value tests all terms of the spline together."
 )
 
 
 @dataclass(frozen=True, eq=False)
 class Covariate:
-    """`values` are numbers, or the places of the `levels`. They are NaN where missing."""
+    """A numeric or categorical covariate. `values` holds numbers or positions in `levels`, and NaN where missing."""
 
     name: Hashable
     values: Floats
@@ -49,20 +49,23 @@ class Covariate:
 
     @property
     def is_categorical(self) -> bool:
-        """Two numbers, such as 0 and 1, are categories too."""
+        """Whether the covariate has levels, or is numeric with only two values such as 0 and 1."""
         return bool(self.levels or ((self.values == self.values.min()) | (self.values == self.values.max())).all())
 
     def take(self, rows: Ints | Flags) -> Self:
         return replace(self, values=self.values[rows])
 
     def recoded(self, codes: Ints) -> Self:
-        """The same categories in another order, given by each patient's new code."""
+        """Return the covariate with its levels reordered according to each patient's new code."""
         cells = self.values[np.unique(codes, return_index=True)[1]].tolist()
         levels = tuple(self.levels[int(cell)] if self.levels else quote(cell) for cell in cells)
         return replace(self, values=codes.astype(float), levels=levels)
 
     def matrix(self) -> Floats:
-        """A number as it is or as its spline; categories as an indicator for each but the first. None is missing."""
+        """Return the columns of the design matrix, for a covariate without missing values.
+
+        These are the value itself, its spline basis, or an indicator for each level other than the reference.
+        """
         if self.spline is not None:
             return self.spline.terms(self.values)
         return (
@@ -72,6 +75,7 @@ class Covariate:
         )
 
     def terms(self) -> pd.DataFrame:
+        """Return `matrix` with a name for each column."""
         matrix, unit = self.matrix(), self.unit.removesuffix("s") or "unit"
         if self.spline is not None:
             return pd.DataFrame(matrix).add_prefix(f"{self.name}{_SPLINE_TERM}")
@@ -83,7 +87,7 @@ class Covariate:
         return pd.DataFrame(matrix, columns=[f"{self.name}{': 1 against 0' if is_yes_or_no else f' (per {unit})'}"])
 
     def effects(self) -> list[Effect]:
-        """Its rows in the table of a model."""
+        """Return the effects that a model's table of coefficients reports for this covariate."""
         terms = self.terms()
         if self.spline is not None:
             title = f"{self.name}: {spline_comparison(self.spline)}"
@@ -98,7 +102,7 @@ class Covariate:
 
 
 def count_terms(names: Iterable[str]) -> int:
-    """The number of terms, where a spline counts as one because the data had to support its further terms."""
+    """Count the terms of a model. A spline counts once, because its extra terms are kept only if they lower the AIC."""
     return len({name.partition(_SPLINE_TERM)[0] for name in names})
 
 
@@ -116,7 +120,7 @@ def joined_terms(covariates: Iterable[Covariate], rows: int) -> pd.DataFrame:
 
 
 def describe_terms(covariates: Sequence[Covariate], linear: Collection[Hashable]) -> list[str]:
-    """How the numeric covariates entered the model, for Methods."""
+    """Return the Methods sentences that say how the numeric covariates were modelled."""
     numeric = [each for each in covariates if not each.is_categorical]
     splines = [each.name for each in numeric if each.spline is not None]
     lines = [each.name for each in numeric if each.spline is None and each.name not in linear]
@@ -135,16 +139,17 @@ def describe_terms(covariates: Sequence[Covariate], linear: Collection[Hashable]
 
 
 def is_amount(column: pd.Series) -> bool:
+    """Return whether a covariate is to be read as numeric and not as categorical."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return False
     return is_real_dtype(column.dtype) or column.dtype.kind in "mM" or _is_mostly_numbers(column)
 
 
 def checked_count(name: object, categories: int) -> None:
-    if not 2 <= categories <= _MOST_CATEGORIES:
+    if not 2 <= categories <= _MAX_CATEGORIES:
         raise InputError(
-            f"The covariate {quote(name)} has {count_of(categories, 'category', 'categories')}; it needs "
-            f"2 to {_MOST_CATEGORIES}."
+            f"The covariate {quote(name)} has {count_of(categories, 'category', 'categories')}, but a covariate needs "
+            f"2 to {_MAX_CATEGORIES}."
         )
 
 

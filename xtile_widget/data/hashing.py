@@ -1,4 +1,7 @@
-"""Hashes of cells and rows that are the same on every computer. Saved files and seeded splits depend on them."""
+"""Hashes of cells and rows that are the same on every computer.
+
+Saved files and seeded splits depend on these values, so they must never change.
+"""
 
 import numpy as np
 import pandas as pd
@@ -16,7 +19,7 @@ _CELLS_AT_ONCE = 250_000
 
 
 def hash_together(*columns: np.ndarray | np.integer | int) -> Hashes:
-    """One hash for each row of whole numbers, which depends on the order of the columns. Scalars are broadcast."""
+    """Hash each row of some integer columns. The order of the columns matters, and scalars are broadcast."""
     hashes = np.ones(1, np.uint64)
     for column in columns:
         hashes = hash_array(hashes + np.asarray(column).astype(np.uint64), categorize=False)
@@ -24,13 +27,13 @@ def hash_together(*columns: np.ndarray | np.integer | int) -> Hashes:
 
 
 def cell_hashes(column: pd.Series) -> Hashes:
-    """The same for 1, 1.0 and "1", so that saving a table in another format changes nothing."""
+    """Hash each cell. 1, 1.0 and "1" have the same hash, so the result does not depend on the file format."""
     if is_real_dtype(column.dtype):
         values = column.to_numpy(float, na_value=np.nan)
         return hash_array(np.where(np.isnan(values), np.inf, as_typed(values) + 0.0), categorize=False)
     try:
         codes, cells = pd.factorize(column)
-    except TypeError:  # Cells such as lists have no hash.
+    except TypeError:  # Cells such as lists are not hashable.
         codes, cells = pd.factorize(column.astype(str))
     texts = pd.Series([*map(spelling_of, cells), ""], dtype=object)
     numbers = pd.to_numeric(texts, errors="coerce")
@@ -39,17 +42,17 @@ def cell_hashes(column: pd.Series) -> Hashes:
 
 
 def sums_by_level(hashes: Hashes, codes: np.ndarray) -> Hashes:
-    """For each code from 0, a hash of its rows that does not depend on their order."""
+    """Sum the hashes within each level, which gives a hash of the level that does not depend on the row order."""
     sums = np.zeros(int(codes.max()) + 1, np.uint64)
     np.add.at(sums, codes, hashes)
     return sums
 
 
 def row_hashes(matrix: Floats, of_columns: Hashes | int = 0) -> Hashes:
-    """A hash of each row's values in any order. With a hash `of_columns`, it matters which column has which value."""
+    """Hash each row's values, ignoring their order unless `of_columns` gives a hash for each column."""
     hashes, height = np.zeros(len(matrix), np.uint64), 1 + _CELLS_AT_ONCE // max(matrix.shape[1], 1)
     for start in range(0, len(matrix), height):
-        # As float32, since sums that are taken in another order differ in their last digits.
+        # Rounding to float32 hides the differences in the last digits that the order of a summation causes.
         block = np.nan_to_num(matrix[start : start + height].astype(np.float32) + 0, nan=np.inf, posinf=np.inf)
         cells = block.view(np.uint32).astype(np.uint64) + np.asarray(of_columns, np.uint64)
         hashes[start : start + height] = hash_together(cells.ravel()).reshape(cells.shape).sum(axis=1)
@@ -57,11 +60,11 @@ def row_hashes(matrix: Floats, of_columns: Hashes | int = 0) -> Hashes:
 
 
 def sample_hashes(samples: Floats) -> Hashes:
-    """For each row of samples x genes, a hash that does not depend on the order of the genes or of the samples."""
+    """Hash each row of a samples x genes matrix, independently of the order of the genes and of the samples."""
     return row_hashes(samples, of_columns=row_hashes(samples.T))
 
 
 def byte_ranks(samples: Floats) -> Ints:
-    """The rank of each row's bytes, by which work in format 1 sorted its samples."""
+    """Rank the rows by their bytes, which is how saved work of format 1 ordered its samples."""
     as_bytes = np.ascontiguousarray(samples).view(f"V{samples[0].nbytes}").ravel()
     return np.searchsorted(as_bytes, as_bytes, sorter=as_bytes.argsort())

@@ -1,4 +1,4 @@
-"""The categories of a column. Letter case may tell genotypes apart, or be a slip of the hand."""
+"""The levels of a categorical column. A difference in letter case may distinguish genotypes or be a typing error."""
 
 import re
 from collections import defaultdict
@@ -13,7 +13,7 @@ from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.data.text import fold_value, spelling_of
 
 _PAIRS_OF_ALLELES = re.compile(r"(?:([^\W\d_]{1,3})[/|]?\1 ?)+")
-_SHORTEST_WORD = 3
+_MIN_WORD_LENGTH = 3
 
 
 def list_counts(counts: Iterable[tuple[str, int]]) -> str:
@@ -22,73 +22,81 @@ def list_counts(counts: Iterable[tuple[str, int]]) -> str:
     return list_some((f"{value} ({count_of(rows, 'row')})" for value, rows in by_frequency), len(by_frequency), 8)
 
 
-def _are_genotypes(alike: dict[str, list[str]]) -> bool:
-    """Pairs of alleles: throughout, or with a heterozygote such as Aa among them."""
-    paired = [written for folded, written in alike.items() if _PAIRS_OF_ALLELES.fullmatch(folded)]
+def _are_genotypes(by_folded: dict[str, list[str]]) -> bool:
+    """Return whether all values are pairs of alleles, or the values include a heterozygote such as Aa."""
+    paired = [written for folded, written in by_folded.items() if _PAIRS_OF_ALLELES.fullmatch(folded)]
     is_mixed = [not (each.islower() or each.isupper()) for written in paired if len(written) > 1 for each in written]
-    return len(paired) == len(alike) or any(is_mixed)
+    return len(paired) == len(by_folded) or any(is_mixed)
 
 
-def _are_haplotypes(alike: dict[str, list[str]]) -> bool:
-    """Such as DCe and DcE: one run of letters in two mixtures of case that no word is written in."""
+def _are_haplotypes(by_folded: dict[str, list[str]]) -> bool:
+    """Return whether two values differ only in an irregular mixture of cases, as the haplotypes DCe and DcE do."""
     return any(
         sum(each.isalpha() and each not in (each.lower(), each.upper(), each.title()) for each in written) > 1
-        for written in alike.values()
+        for written in by_folded.values()
     )
 
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    """`codes` count from 0 in sorted order, and are -1 where a cell is blank. `cells` has a cell for each level."""
+    """A factorised categorical column.
+
+    `codes` numbers the levels from 0 in sorted order, with -1 for an empty cell. `cells` holds one original value for
+    each level.
+    """
 
     name: object
     codes: Ints
     cells: list[object]
     merged: list[list[str]]  # The spellings of each word that was written in several ways.
-    doubtful: list[list[str]]  # Short codes that differ only in case, and that are kept apart until someone knows.
+    # Short codes that differ only in case. They stay separate, and `checked` asks about them.
+    ambiguous: list[list[str]]
 
     @classmethod
     def of(cls, column: pd.Series) -> "Levels":
         codes, cells = pd.factorize(column)
         spellings = [spelling_of(cell) for cell in cells]
-        alike = defaultdict(list)
+        by_folded = defaultdict(list)
         for spelling in sorted(set(spellings) - {""}):
-            alike[spelling.casefold()].append(spelling)
+            by_folded[spelling.casefold()].append(spelling)
         is_declared = isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered
         clashes = (
             []
-            if is_declared or _are_genotypes(alike) or _are_haplotypes(alike)
-            else [each for each in alike.values() if len(each) > 1]
+            if is_declared or _are_genotypes(by_folded) or _are_haplotypes(by_folded)
+            else [each for each in by_folded.values() if len(each) > 1]
         )
-        has_words = any(len(folded) >= _SHORTEST_WORD for folded in alike)
-        merged, doubtful = (clashes, []) if has_words else ([], clashes)
+        has_words = any(len(folded) >= _MIN_WORD_LENGTH for folded in by_folded)
+        merged, ambiguous = (clashes, []) if has_words else ([], clashes)
         first_spelling = {other: written[0] for written in merged for other in written}
         keys = [first_spelling.get(spelling, spelling) for spelling in spellings]
         order = {key: code for code, key in enumerate(sorted(set(keys) - {""}, key=lambda key: (key.casefold(), key)))}
         cell_of = dict(sorted(zip(spellings, cells, strict=True), key=lambda pair: str(pair[1]), reverse=True))
         by_cell = np.array([*(order.get(key, -1) for key in keys), -1])
-        return cls(column.name, by_cell[codes], [cell_of[key] for key in order], merged, doubtful)
+        return cls(column.name, by_cell[codes], [cell_of[key] for key in order], merged, ambiguous)
 
     def checked(self) -> "Levels":
-        if self.doubtful:
+        """Return the levels, or raise `InputError` if it is unclear whether two of them are the same category."""
+        if self.ambiguous:
             raise InputError(
-                f"{quote(self.name)} holds {' and '.join(map(quote, self.doubtful[0]))}, which differ only in letter "
+                f"{quote(self.name)} holds {' and '.join(map(quote, self.ambiguous[0]))}, which differ only in letter "
                 "case. Spell them alike if they are one category, or give them different names if they are not."
             )
         return self
 
     @property
     def notes(self) -> list[str]:
-        return [f"In {self.name}, {' and '.join(map(quote, written))} were read as one." for written in self.merged]
+        return [
+            f"In {self.name}, {' and '.join(map(quote, written))} were read as one category." for written in self.merged
+        ]
 
     @property
     def names(self) -> list[str]:
-        """Each level by all its spellings, so that no merging goes unsaid."""
+        """The name of each level. A level that was merged from several spellings lists them all."""
         spellings = {written[0]: " or ".join(written) for written in self.merged}
         return [spellings.get(spelling_of(cell), spelling_of(cell)) for cell in self.cells]
 
     def code_of(self, value: object) -> int | None:
-        """A value's level. Its letter case counts only where that tells two levels apart."""
+        """Return the code of a value, or None. Letter case is ignored unless it distinguishes two levels."""
         for read in (spelling_of, fold_value):
             found = [code for code, cell in enumerate(self.cells) if read(cell) == read(value)]
             if len(found) == 1:
@@ -96,7 +104,7 @@ class Levels:
         return None
 
     def members(self, values: Iterable[object]) -> tuple[Flags, str]:
-        """The rows that have one of some values, and those values in words."""
+        """Return a mask of the rows that have any of the values, and the values joined by "or"."""
         codes = []
         for value in values:
             code = self.code_of(value)
@@ -104,10 +112,11 @@ class Levels:
                 raise InputError(f"{quote(value)} is not in {quote(self.name)}, which holds {self.counted()}.")
             codes.append(code)
         chosen = [spelling_of(self.cells[code]) for code in sorted(set(codes))]
-        if any(0 < len(set(written) & set(chosen)) < len(written) for written in self.doubtful):
+        if any(0 < len(set(written) & set(chosen)) < len(written) for written in self.ambiguous):
             self.checked()
         return np.isin(self.codes, codes), " or ".join(chosen)
 
     def counted(self) -> str:
+        """List the levels with their numbers of rows, for a message."""
         counts = np.bincount(self.codes + 1, minlength=len(self.cells) + 1)[1:]
         return list_counts(zip(map(quote, self.cells), counts.tolist(), strict=True))

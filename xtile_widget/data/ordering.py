@@ -1,11 +1,11 @@
-"""The order of categories, where their names show one."""
+"""The natural order of categories such as stages and grades."""
 
 import re
 from collections.abc import Sequence
 from typing import Any
 
 from xtile_widget.data.text import fold_compatible, fold_value
-from xtile_widget.data.vocabulary.grades import LADDERS
+from xtile_widget.data.vocabulary.grades import ORDINAL_SCALES
 
 _NUMERALS = ("0", "i", "ii", "iii", "iv")
 _STAGE = re.compile(r"(?:[^\W\d_]{4,} )?(0|iv|i{1,3}) ?([a-c]\d?)?[期기]?")
@@ -14,7 +14,7 @@ _NUMBERED = re.compile(r"([^\d<>≤≥]*)([<>≤≥]?)=? ?(\d+(?:\.\d+)?)(.*)")
 
 
 def stage_of(cell: object) -> tuple[int, ...]:
-    """IIB1 as (2, 2, 1). Empty for anything but a stage."""
+    """Parse a Roman stage into a sortable tuple, such as (2, 2, 1) for IIB1. Any other cell gives an empty tuple."""
     match = _STAGE.fullmatch(fold_value(fold_compatible(cell) if isinstance(cell, str) else cell))
     if match is None:
         return ()
@@ -22,7 +22,10 @@ def stage_of(cell: object) -> tuple[int, ...]:
 
 
 def natural_order(names: Sequence[str]) -> list[int] | None:
-    """The places of the names from the lowest, for stages, grades, T1 to T4, ranges, and words such as low and high."""
+    """Return the positions that sort the names from lowest to highest, or None if they have no natural order.
+
+    Stages, grades, numbered categories such as T1 to T4, ranges, and words such as low and high are recognised.
+    """
     folded = [fold_value(name) for name in names]
     numbered = [match for name in folded if (match := _NUMBERED.fullmatch(name))]
     sides = {"<": -1, "≤": -1, ">": 1}
@@ -30,8 +33,8 @@ def natural_order(names: Sequence[str]) -> list[int] | None:
         [stage_of(grade[0] if (grade := _GRADE.search(name)) else name) for name in folded],
         [(float(each[3]), sides.get(each[2], 0), each[4]) for each in numbered if each[1] == numbered[0][1]],
         *(
-            [(rung,) for name in folded for rung, words in enumerate(ladder) if name in words.split("|")]
-            for ladder in LADDERS
+            [(rank,) for name in folded for rank, words in enumerate(scale) if name in words.split("|")]
+            for scale in ORDINAL_SCALES
         ),
     ]
     keys = next((keys for keys in candidates if len(keys) == len(names) and all(keys)), None)

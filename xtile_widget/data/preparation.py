@@ -1,4 +1,4 @@
-"""The steps that prepare a table, as options. `preparing` carries them out."""
+"""The options for preparing a table. The module `preparing` applies them."""
 
 import operator
 import re
@@ -35,7 +35,7 @@ _NOT_ANALYSED = ("sample_id", "patient", "groups", "real_values", "linear")
 
 
 class Rule(NamedTuple):
-    """Who is included. = and != take any number of values, and the others one number."""
+    """An inclusion criterion. The operators = and != take any number of values, and the others take one."""
 
     column: Hashable
     operator: str
@@ -43,7 +43,7 @@ class Rule(NamedTuple):
 
     @classmethod
     def of(cls, given: Any) -> "Rule":
-        """From text such as "age >= 40", or from (column, operator, value or values)."""
+        """Parse text such as "age >= 40", or a tuple (column, operator, value or values)."""
         if isinstance(given, str) and (match := _RULE.fullmatch(given.strip())):
             given = match.groups()
         if isinstance(given, str) or len(parts := listed(given)) != 3 or str(parts[1]) not in _SPELLINGS:
@@ -54,15 +54,19 @@ class Rule(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Preparation(Options):
+    """The steps from the user's table to the analysed rows: subgroups, derived columns and missing values."""
+
     where: tuple[Rule, ...] = option(
         (), "Subgroup", "who is included, such as stage=II or 'age>=40'; repeat to add or narrow", "RULE", several=True
     )
     sample_id: Hashable | None = column_option(
         "Sample id", "the column that matches the expression table, if not the index"
     )
-    patient: Hashable | None = column_option("Patient id", "checked for repeats (any that is named like an id)")
+    patient: Hashable | None = column_option(
+        "Patient id", "checked for duplicates (by default, any column named like an id)"
+    )
     one_row_each: bool = option(
-        False, "One row for each patient", "merge each patient's rows, leaving out TCGA's normal samples", "", bool
+        False, "One row for each patient", "merge each patient's rows, excluding TCGA's normal samples", "", bool
     )
     derive: tuple[Formula, ...] = option(
         (),
@@ -74,10 +78,14 @@ class Preparation(Options):
     missing: tuple[Any, ...] = option(
         (), "Treat as missing", "such as 999, or size=999 or 'size>=991' for one column; repeat", "VALUE", several=True
     )
-    real_values: tuple[Hashable, ...] = column_option("No codes in", "its 99, 999 or -1 are real values", True)
+    real_values: tuple[Hashable, ...] = column_option(
+        "No codes in", "a column in which 99, 999 or -1 are real values", True
+    )
     bounds: str | None = option(None, "Read <5 and 85+ as", "how to read <5 and 85+", "limit|half|missing")
     ranges: str | None = option(None, "Read ranges as", "how to read 10-20", "middle|missing")
-    plain_numbers: str | None = option(None, "Plain numbers are", "what 0.5 is beside 61%", "fractions|percent")
+    plain_numbers: str | None = option(
+        None, "Numbers without % are", "how to read 0.5 in a column with 61%", "fractions|percent"
+    )
 
     def __post_init__(self) -> None:
         for name, read in (("where", _rules), ("derive", formulas), ("missing", _missing)):
@@ -90,7 +98,7 @@ class Preparation(Options):
 
     @property
     def read_as(self) -> list[tuple[Hashable, str]]:
-        """The columns that are analysed, each with its role. Those that are not measured are a "category"."""
+        """The analysed columns with their roles. A column that is not a measurement has the role "category"."""
         return [
             (column, _ROLES.get(name, "category"))
             for name, declaration in self.declarations().items()
@@ -99,7 +107,7 @@ class Preparation(Options):
         ]
 
     def for_column(self, name: Hashable) -> "Preparation":
-        """Just the steps that make one column, for other patients' tables."""
+        """Return only the steps that produce one column, so that they can be applied to another cohort."""
         if not (self.derive or self.missing or self.real_values or any(getattr(self, each) for each in CHOICES)):
             return _NO_STEPS
         needed, derive = {str(name).casefold()}, []
@@ -130,15 +138,15 @@ def _as_tuple(rule: Rule) -> tuple[Any, ...]:
 
 
 def _entries(given: Any) -> list[Any]:
-    """A mapping gives the values of each column."""
+    """List the rules of an option. A mapping from columns to values becomes one "=" rule for each column."""
     if isinstance(given, Mapping):
         return [(column, "=", values) for column, values in given.items()]
     is_one_rule = isinstance(given, tuple) and len(given) == 3 and str(given[1]) in (*_SPELLINGS, "between")
     return [given] if is_one_rule else listed(given)
 
 
-def _ends(given: Any) -> list[Any]:
-    """A range as a rule for each of its ends. Any other rule as it is."""
+def _split_range(given: Any) -> list[Any]:
+    """Split a range into a rule for each end. Any other rule is returned alone."""
     if isinstance(given, str) and (chain := _CHAIN.fullmatch(given.strip())):
         low, above, column, below, high = chain.groups()
         return [(column, ">" if above == "<" else ">=", low), (column, below, high)]
@@ -149,17 +157,20 @@ def _ends(given: Any) -> list[Any]:
     return [given]
 
 
-def _with_plain_signs(entry: Any) -> Any:
-    """As a Chinese or Japanese keyboard types them. Beside a plain sign they may be part of a name or a value."""
+def _with_ascii_operators(entry: Any) -> Any:
+    """Replace the full-width operators that Chinese and Japanese keyboards type.
+
+    A rule that already has an operator is unchanged, because its full-width signs may be part of a name or a value.
+    """
     is_wide = isinstance(entry, str) and not _RULE.fullmatch(entry.strip())
     return entry.translate(str.maketrans("＜＞＝！≦≧", "<>=!≤≥")) if is_wide else entry
 
 
 def _rules(where: Any) -> tuple[Rule, ...]:
-    """Values that one column may equal add up; other rules narrow."""
+    """Parse `where`. Several "=" rules for one column are combined with "or", and all other rules with "and"."""
     rules: list[Rule] = []
-    entries = [_with_plain_signs(entry) for entry in _entries(where)]
-    for rule in (Rule.of(end) for entry in entries for end in _ends(entry)):
+    entries = [_with_ascii_operators(entry) for entry in _entries(where)]
+    for rule in (Rule.of(end) for entry in entries for end in _split_range(entry)):
         same = [at for at, earlier in enumerate(rules) if earlier[:2] == rule[:2] == (rule.column, "=")]
         if same:
             rules[same[0]] = rule._replace(values=rules[same[0]].values + rule.values)
@@ -169,7 +180,7 @@ def _rules(where: Any) -> tuple[Rule, ...]:
 
 
 def _missing(given: Any) -> tuple[Any, ...]:
-    """Bare values, and a rule for each value of one column."""
+    """Parse `missing` into values that apply to every column and rules that apply to one column."""
     entries: list[Any] = []
     for entry in _entries(given):
         parts = listed(entry)
@@ -184,7 +195,7 @@ def _missing(given: Any) -> tuple[Any, ...]:
         is_number = len(rule.values) == 1 and re.fullmatch(r"[-+]?\d*\.?\d+", str(rule.values[0]))
         if rule.operator != "=" and not (rule.operator in COMPARISONS and is_number):
             raise InputError(
-                Option("missing"), f" takes such as 999, 'size = 999' or 'size >= 991', not {quote(entry)}."
+                Option("missing"), f" takes entries such as 999, 'size = 999' or 'size >= 991', not {quote(entry)}."
             )
         entries += [rule._replace(values=(value,)) for value in rule.values]
     return tuple(entries)

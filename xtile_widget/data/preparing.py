@@ -1,4 +1,4 @@
-"""From the user's table to the rows that are analysed. Each step is also put in words."""
+"""Applying the preparation steps to the user's table, with a note that describes each step."""
 
 import math
 from collections.abc import Hashable, Iterable, Mapping
@@ -15,20 +15,20 @@ from xtile_widget.data.preparation import COMPARISONS, OPERATORS, Preparation, R
 from xtile_widget.data.samples.merging import are_normal_tissue, describe_no_repeats, find_raw_repeats, merge_rows
 from xtile_widget.data.samples.spellings import id_texts
 from xtile_widget.data.snapshots import check_unchanged, positions_of, snapshot
-from xtile_widget.data.values.including import describe_others, matching
+from xtile_widget.data.values.including import apply_rule, describe_others
 from xtile_widget.data.values.measured import Measured
 from xtile_widget.data.values.measuring import ParsedColumn
 
-_MOST_FEATURES_NOTED = 10
+_MAX_FEATURES_NOTED = 10
 
 
 def lack_of(part: str) -> str:
-    """In words. "No event" would read as a patient to whom nothing happened."""
+    """Return the reason for excluding rows that lack `part`. "No event" would be misread as a censored patient."""
     return "no status" if part == "event" else f"no {part}"
 
 
-class Loss(NamedTuple):
-    """One step in the flow of patients."""
+class FlowStep(NamedTuple):
+    """One step of the patient flow: the reason for exclusion, and the numbers of rows excluded and remaining."""
 
     reason: str
     lost: int
@@ -37,35 +37,39 @@ class Loss(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """`table` is ready to analyse, and `rows` are its rows' positions in `whole`, a snapshot of the user's table."""
+    """A table that is ready for analysis, with a record of how it was prepared.
+
+    `whole` is a snapshot of the user's table, and `rows` holds the position in `whole` of each row of `table`.
+    """
 
     whole: pd.DataFrame
     table: pd.DataFrame
     rows: Ints
-    ids: pd.Index  # Of all the rows of `whole`.
+    ids: pd.Index  # The id of every row of `whole`.
     measured: Measured
     notes: tuple[str, ...] = ()
     subgroup: str | None = None  # Such as "er = 1".
-    exclusions: tuple[tuple[str, Ints], ...] = ()  # For each step, why it left rows out, and their positions.
-    units: Mapping[Hashable, str] = field(default_factory=dict)  # Of the columns whose cells named one.
+    exclusions: tuple[tuple[str, Ints], ...] = ()  # The reason and the row positions of each exclusion.
+    units: Mapping[Hashable, str] = field(default_factory=dict)  # For columns with a unit in their cells.
     top_categories: Mapping[Hashable, float] = field(default_factory=dict)  # Such as 85, for a column with 85+.
-    doubts: Mapping[Hashable, str] = field(default_factory=dict)  # Why a feature of a screen cannot be read.
+    # For each feature of a screen that cannot be read, the error message.
+    doubts: Mapping[Hashable, str] = field(default_factory=dict)
 
     @property
     def excluded_ids(self) -> pd.Index:
-        """The ids of the rows that a step left out."""
+        """The ids of the rows that a step excluded."""
         return self.ids.delete(self.rows)
 
-    def flow(self, lacking: Mapping[str, Ints]) -> list[Loss]:
-        """The rows that each step lost, and then those that lacked each part."""
-        losses, left = [], len(self.whole)
+    def flow(self, lacking: Mapping[str, Ints]) -> list[FlowStep]:
+        """Return the patient flow: the exclusions of each step, followed by those for each part in `lacking`."""
+        steps, left = [], len(self.whole)
         for reason, rows in (*self.exclusions, *((lack_of(part), rows) for part, rows in lacking.items())):
             left -= rows.size
-            losses.append(Loss(reason, rows.size, left))
-        return losses
+            steps.append(FlowStep(reason, rows.size, left))
+        return steps
 
     def column(self, name: Hashable, role: str, rows: Ints) -> pd.Series:
-        """Some rows of a further column, under the same steps. `attrs["notes"]` says what those did."""
+        """Read some rows of an additional column with the same steps. Its `attrs` hold the notes and the unit."""
         column = get_column(self.table, name, role)
         check_unchanged(self.whole, positions_of(self.whole, [column.name]))
         measure = ParsedColumn(
@@ -77,15 +81,17 @@ class Prepared:
         return part
 
     def top_category_among(self, name: Hashable, values: Floats) -> float:
-        """The limit of a column's top category, or infinity if none of these of its values is in one."""
+        """Return the limit at which a column is top-coded if `values` reach that limit, and otherwise infinity."""
         limit = self.top_categories.get(name, math.inf)
         return limit if values.max() == limit else math.inf
 
     def noting(self, notes: Iterable[str]) -> "Prepared":
+        """Return a copy with these notes added, omitting duplicates."""
         notes = tuple(dict.fromkeys([*self.notes, *notes]))
         return self if notes == self.notes else replace(self, notes=notes)
 
     def keeping(self, kept: Flags, reason: str, note: str) -> "Prepared":
+        """Return a copy with only the `kept` rows, and record the others as excluded for `reason`."""
         exclusions = (*self.exclusions, (reason, self.rows[~kept]))
         return replace(
             self, table=self.table[kept], rows=self.rows[kept], notes=(*self.notes, note), exclusions=exclusions
@@ -93,6 +99,7 @@ class Prepared:
 
 
 def prepare(table: pd.DataFrame, steps: Preparation) -> Prepared:
+    """Derive columns, apply the inclusion criteria, parse the analysed columns and merge duplicate patients."""
     check_table(table)
     analysed = (as_spelled(table, name) for name in steps.columns if isinstance(name, Hashable))
     whole = snapshot(table, analysed, holds_matrix=bool(getattr(steps, "features", ())))
@@ -103,7 +110,7 @@ def prepare(table: pd.DataFrame, steps: Preparation) -> Prepared:
     prepared = prepared.noting(measured.notes)
     for rule in steps.where:
         prepared = _include(prepared, rule)
-    # Only now, since a rule may have left the doubtful rows out.
+    # These checks follow the inclusion criteria, because an ambiguous cell in an excluded row does not matter.
     compared = [measured.for_rule(rule) for rule in steps.where if rule.operator in COMPARISONS]
     for measure in (*compared, *(source for sources in measured.derived.values() for source in sources)):
         measured.check(measure, prepared.rows)
@@ -123,54 +130,58 @@ def _include(prepared: Prepared, rule: Rule) -> Prepared:
     measured, rows = prepared.measured, prepared.rows
     measure = measured.for_rule(rule)
     measured.check(measure, rows, codes=False)
-    match = matching(measure, rule)
-    members, reading = match.members[rows], f"{measure.raw.name} {OPERATORS[rule.operator]} {match.values}"
+    result = apply_rule(measure, rule)
+    members, reading = result.members[rows], f"{measure.raw.name} {OPERATORS[rule.operator]} {result.values}"
     subgroup = ", ".join(filter(None, [prepared.subgroup, reading]))
     if not members.any():
         raise InputError(f"No row has {subgroup}.", asks="where")
-    lost, blank = members.size - members.sum(), match.is_blank[rows].sum()
-    counts = f"{members.sum():,} of {count_of(members.size, 'row')}; {lost:,} left out"
-    note = f"The analysis is restricted to {reading} ({counts}{f', {blank:,} for lack of a value' if blank else ''})."
-    note += describe_others(measure, rule, match, rows)
+    lost, blank = members.size - members.sum(), result.is_blank[rows].sum()
+    counts = f"{members.sum():,} of {count_of(members.size, 'row')}; {lost:,} excluded"
+    note = f"The analysis is restricted to {reading} ({counts}{f', {blank:,} for a missing value' if blank else ''})."
+    note += describe_others(measure, rule, result, rows)
     return replace(
         prepared.noting(measure.notes).keeping(members, f"outside the subgroup {reading}", note), subgroup=subgroup
     )
 
 
 def _read_values(prepared: Prepared, steps: Preparation) -> Prepared:
-    """Put the columns that are analysed into the table as the steps read them."""
+    """Replace the analysed columns of the table with their parsed values."""
     measured, table = prepared.measured, prepared.table
     roles = {as_spelled(table, name): role for name, role in reversed(steps.read_as) if isinstance(name, Hashable)}
-    used = measured.needing_care(name for name, role in roles.items() if role != "category" or steps.missing)
-    measures = [measured.measure(name, roles[name]) for name in used]
-    for measure in measures:
+    used = measured.needing_parsing(name for name, role in roles.items() if role != "category" or steps.missing)
+    parsed_columns = [measured.measure(name, roles[name]) for name in used]
+    for measure in parsed_columns:
         measure.check(prepared.rows)
-    _refuse_mixed_times([measure for measure in measures if measure.role == "time" and measure.unit])
+    _refuse_mixed_times([measure for measure in parsed_columns if measure.role == "time" and measure.unit])
     features, doubts = [], {}
-    for name in measured.needing_care(name for name in getattr(steps, "features", ()) if name not in roles):
+    for name in measured.needing_parsing(name for name in getattr(steps, "features", ()) if name not in roles):
         feature = measured.measure(name, "marker")
         try:
             feature.check(prepared.rows)
             features.append(feature)
         except InputError as error:
             doubts[name] = error.message
-    if changed := [column for each in (*measures, *features) if (column := each.column) is not each.raw]:
+    if changed := [column for each in (*parsed_columns, *features) if (column := each.column) is not each.raw]:
         table = table.copy(deep=False)
     for column in changed:
         table[column.name] = column.array.take(prepared.rows)
-    noted = [feature for feature in features if feature.notes]
-    notes = [note for measure in (*measures, *noted[:_MOST_FEATURES_NOTED]) for note in measure.notes]
-    if len(noted) > _MOST_FEATURES_NOTED:
-        notes.append(f"The same steps changed {count_of(len(noted) - _MOST_FEATURES_NOTED, 'more column')}.")
-    units = {measure.raw.name: measure.unit for measure in measures} | measured.units
-    limits = {measure.raw.name: measure.top_category for measure in measures}
+    features_with_notes = [feature for feature in features if feature.notes]
+    notes = [
+        note for measure in (*parsed_columns, *features_with_notes[:_MAX_FEATURES_NOTED]) for note in measure.notes
+    ]
+    if len(features_with_notes) > _MAX_FEATURES_NOTED:
+        notes.append(
+            f"The same steps changed {count_of(len(features_with_notes) - _MAX_FEATURES_NOTED, 'more column')}."
+        )
+    units = {measure.raw.name: measure.unit for measure in parsed_columns} | measured.units
+    limits = {measure.raw.name: measure.top_category for measure in parsed_columns}
     return replace(prepared.noting(notes), table=table, units=units, top_categories=limits, doubts=doubts)
 
 
 def _keep_one_row_each(prepared: Prepared, steps: Preparation) -> Prepared:
     rows_before = len(prepared.table)
     if (is_normal := are_normal_tissue(prepared.table)).any():
-        note = f"Left out {count_of(is_normal.sum(), 'TCGA sample')} of normal tissue."
+        note = f"Excluded {count_of(is_normal.sum(), 'TCGA sample')} of normal tissue."
         prepared = prepared.keeping(~is_normal, "a sample of normal tissue", note)
     while (repeats := find_raw_repeats(prepared.table, steps)) is not None:
         merged = merge_rows(prepared.table, repeats, steps.columns)
@@ -187,4 +198,4 @@ def _keep_one_row_each(prepared: Prepared, steps: Preparation) -> Prepared:
 def _refuse_mixed_times(times: list[ParsedColumn]) -> None:
     if len({time.unit for time in times}) > 1:
         each = " and ".join(f"{quote(time.raw.name)} is in {time.unit}" for time in times)
-        raise InputError(f"The time column {each}. Write them in one unit.")
+        raise InputError(f"The time column {each}. Convert both to the same unit.")

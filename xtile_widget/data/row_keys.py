@@ -1,4 +1,4 @@
-"""A key for each row of a table that does not depend on the order of its rows or columns, or on the columns' names."""
+"""A key for each row of a table that does not depend on the order of its rows or columns, or on the column names."""
 
 from collections.abc import Hashable
 
@@ -12,12 +12,12 @@ from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.samples.repeats import patient_id_columns, patient_ids
 from xtile_widget.data.samples.spellings import has_ids
 
-_ROWS_FOR_A_FIRST_LOOK = 1000
-_MOST_BLANK_IDS = 0.1
+_ROWS_CHECKED_FIRST = 1000
+_MAX_MISSING_IDS = 0.1
 
 
 def row_keys(table: pd.DataFrame, steps: Preparation) -> Hashes:
-    """A hash of the patient's id, which all their rows share, or else one of the whole row."""
+    """Return a hash of each row's patient id or, if the row has no id, a hash of all its cells."""
     ids = _ids(table, steps)
     if ids is None:
         return _whole_row_keys(table)
@@ -28,39 +28,39 @@ def row_keys(table: pd.DataFrame, steps: Preparation) -> Hashes:
 
 
 def assign_at_random(keys: Hashes, share: float, seed: int) -> Flags:
-    """Choose that share of the patients. Adding or removing a patient moves at most one other."""
-    tickets = hash_together(seed, keys)
-    distinct = np.unique(tickets)
-    return tickets <= distinct[max(int(share * distinct.size + 0.5), 1) - 1]
+    """Randomly select a `share` of the patients. Adding or removing one patient reassigns at most one other."""
+    random_keys = hash_together(seed, keys)
+    distinct = np.unique(random_keys)
+    return random_keys <= distinct[max(int(share * distinct.size + 0.5), 1) - 1]
 
 
 def _ids(table: pd.DataFrame, steps: Preparation) -> pd.Series | None:
-    """Any column that tells the patients apart will serve, so ids are known by their values and not by their name."""
+    """Return a column that identifies the patients, or None. Any such column will do, whatever its name."""
     named: Hashable | None = steps.sample_id if steps.patient is None else steps.patient
     if (named is not None or steps.one_row_each) and (columns := patient_id_columns(table, named)):
         return min((pd.Series(patient_ids(column)) for column in columns), key=pd.Series.nunique)
     if has_ids(table.index) and table.index.is_unique:
         return pd.Series(table.index.to_flat_index())
-    candidates = [column for _, column in table.items() if _is_id(column[:_ROWS_FOR_A_FIRST_LOOK]) and _is_id(column)]
-    return min(candidates, key=_unlikeness_to_an_id, default=None)
+    candidates = [column for _, column in table.items() if _is_id(column[:_ROWS_CHECKED_FIRST]) and _is_id(column)]
+    return min(candidates, key=_id_preference, default=None)
 
 
 def _is_id(column: pd.Series) -> bool:
     known = column.dropna()
     if is_real_dtype(column.dtype) and (as_floats(known) % 1).any():
         return False
-    is_filled = len(known) >= (1 - _MOST_BLANK_IDS) * len(column)
+    is_filled = len(known) >= (1 - _MAX_MISSING_IDS) * len(column)
     return is_filled and column.dtype.kind not in "mM" and pd.Index(cell_hashes(known)).is_unique
 
 
-def _unlikeness_to_an_id(column: pd.Series) -> tuple[int, float, int]:
-    """Complete columns come first, and of those the one that is written most briefly, as running numbers are."""
+def _id_preference(column: pd.Series) -> tuple[int, float, int]:
+    """Return a sort key that prefers complete columns, and then short values such as consecutive numbers."""
     lengths = column.dropna().astype(str).str.removesuffix(".0").str.len()
     return int(column.isna().sum()), float(lengths.mean()), int(cell_hashes(column).sum())
 
 
 def _whole_row_keys(table: pd.DataFrame) -> Hashes:
-    """Rows that hold the same cells are numbered, so that each is a patient of their own."""
+    """Hash all cells of each row. Identical rows are numbered, so that each has its own key."""
     unordered, by_column = np.zeros((2, len(table)), np.uint64)
     for _, column in table.items():
         cells = hash_together(cell_hashes(column))

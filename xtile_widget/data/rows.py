@@ -1,4 +1,4 @@
-"""Naming rows: by index label in Python, and as the user's spreadsheet numbers them elsewhere."""
+"""Referring to rows in messages: by index label in Python, and by spreadsheet row number in the app and commands."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -11,20 +11,23 @@ from xtile_widget.core.errors import count_of, list_some, quote
 from xtile_widget.core.messages import Message, Voice
 from xtile_widget.core.options import plain
 
-_MOST_NAMED = 5
+_MAX_ROWS_LISTED = 5
 
 
 def as_runs(numbers: Ints) -> str:
-    """Rising row numbers as "3-120,122-400". pandas copies `attrs` at every step, and a string copies at no cost."""
+    """Encode increasing row numbers as ranges, such as "3-120,122-400".
+
+    pandas copies `attrs` in every operation, and a string costs nothing to copy.
+    """
     breaks = np.flatnonzero(np.diff(numbers) != 1)
     firsts, lasts = numbers[np.r_[0, breaks + 1]].tolist(), numbers[np.r_[breaks, -1]].tolist()
     return ",".join(f"{first}-{last}" for first, last in zip(firsts, lasts, strict=True))
 
 
 class SheetRows(str):
-    """The runs of row numbers, tied to the table as it was read, so that a row is found again in any part of it.
+    """The ranges of row numbers together with the table as it was read, so that rows can be traced after filtering.
 
-    In `attrs` it is shared, not copied, and it is saved as the plain string.
+    pandas shares this object between copies of `attrs`, and it is pickled as an ordinary string.
     """
 
     _table: pd.DataFrame
@@ -48,7 +51,10 @@ class SheetRows(str):
         return np.repeat(firsts - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
 
     def locate(self, cells: pd.Series) -> list[int] | None:
-        """The row of each cell, by its label and, since ids can repeat, its content. None if one is not there."""
+        """Return the row number of each cell in the file, or None if any cell is not found.
+
+        Cells are matched by index label and, because labels can repeat, by value.
+        """
         table, key = self._table, cells.index.name
         columns = table.columns.tolist()
         if columns.count(cells.name) != 1 or (key != table.index.name and columns.count(key) != 1):
@@ -58,15 +64,15 @@ class SheetRows(str):
         found: list[int] = []
         for label, cell in cells.items():
             labelled = np.flatnonzero((texts == _as_text(label))[codes])
-            alike = (at for at in labelled if at not in found and _as_text(column.iloc[at]) == _as_text(cell))
-            if (position := next(alike, None)) is None:
+            matches = (at for at in labelled if at not in found and _as_text(column.iloc[at]) == _as_text(cell))
+            if (position := next(matches, None)) is None:
                 return None
             found.append(int(position))
         return self.numbers()[found].tolist()
 
 
 def sheet_rows(table: pd.DataFrame | pd.Series) -> SheetRows | None:
-    """Only a table that no user's code has touched is known to have the rows of its file."""
+    """Return the row numbers in the file, which are known only if the user's code cannot have changed the table."""
     rows = table.attrs.get("rows")
     return rows if isinstance(rows, SheetRows) else None
 
@@ -87,14 +93,14 @@ class _Rows:
         if numbers:
             return f"{counted}: {listed}"
         if cells.index.name is not None:
-            return f"{counted}: {listed}, going by {quote(cells.index.name)}"
-        return f"{counted}: {listed}" + (", going by index label" if voice.interface == "python" else "")
+            return f"{counted}: {listed}, identified by {quote(cells.index.name)}"
+        return f"{counted}: {listed}" + (", identified by index label" if voice.interface == "python" else "")
 
 
 def name_rows(column: pd.Series, where: Flags) -> Message:
-    """Rows with their cells, such as "2 rows: 17 ('<0.5'), 40 ('n.d.')"."""
+    """List the selected rows with their cells, such as "2 rows: 17 ('<0.5'), 40 ('n.d.')"."""
     positions = np.flatnonzero(where)
-    return Message(_Rows(column.iloc[positions[:_MOST_NAMED]], positions.size))
+    return Message(_Rows(column.iloc[positions[:_MAX_ROWS_LISTED]], positions.size))
 
 
 def _as_text(value: object) -> str:
@@ -104,7 +110,7 @@ def _as_text(value: object) -> str:
 
 
 def _as_label(label: object) -> str:
-    """In full, as `.loc` takes it."""
+    """Format an index label in full, so that it can be pasted into `.loc`."""
     if isinstance(label, tuple):
         return f"({', '.join(map(_as_label, label))})"
     return repr(str(label)) if isinstance(label, str | pd.Timestamp) else str(plain(label))

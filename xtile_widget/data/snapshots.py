@@ -1,7 +1,7 @@
 """Keeping a result independent of later edits to the DataFrame that it came from.
 
 A shallow copy is not enough: pandas 2 writes an edit into the shared arrays, and in any version the user can write to
-the NumPy array or the file behind a table. So a table is copied. A large matrix, which may be memory-mapped, is
+the NumPy array or the file behind a table. A table is therefore copied. A large matrix, which may be memory-mapped, is
 shared instead, and a checksum of each column is compared before the column is read again.
 """
 
@@ -16,12 +16,12 @@ from xtile_widget.core.arrays import Flags, Ints
 from xtile_widget.core.errors import InputError, list_some, quote
 
 MOST_CELLS_COPIED = 2_000_000
-MOST_CLINICAL_COLUMNS = 200  # A table with more columns is taken to hold an expression matrix.
+_MAX_CLINICAL_COLUMNS = 200  # A table with more columns is taken to hold an expression matrix.
 _CELLS_PER_BLOCK = 500_000
 
 
 class _SharedTable(pd.DataFrame):
-    """A table whose matrix is still the user's memory. Its copies, parts and pickles are plain DataFrames."""
+    """A table whose matrix shares memory with the user's. Its copies, slices and pickles are ordinary DataFrames."""
 
     _internal_names = [*pd.DataFrame._internal_names, "is_shared", "checksums"]  # noqa: RUF012
     _internal_names_set = set(_internal_names)  # noqa: RUF012
@@ -33,18 +33,19 @@ class _SharedTable(pd.DataFrame):
 
 
 def snapshot(table: pd.DataFrame, analysed: Iterable[Hashable] = (), holds_matrix: bool = False) -> pd.DataFrame:
-    """The table as it is now. The `analysed` columns are copied even where the rest of the table is shared."""
-    if table.attrs.get("source", {}).get("is_untouched"):  # The app or a command read it, and no user's code has it.
+    """Return a table that later edits cannot change unnoticed. The `analysed` columns are always copied."""
+    # The app or a command read the table, so the user's code has no reference to it.
+    if table.attrs.get("source", {}).get("is_untouched"):
         return table.copy(deep=False)
     if isinstance(table, _SharedTable):
         check_unchanged(table, positions_of(table, analysed))
         return table
-    if table.size <= MOST_CELLS_COPIED or not (holds_matrix or table.shape[1] > MOST_CLINICAL_COLUMNS):
+    if table.size <= MOST_CELLS_COPIED or not (holds_matrix or table.shape[1] > _MAX_CLINICAL_COLUMNS):
         return table.copy()
     is_shared = _in_matrix(table)
     is_shared[positions_of(table, analysed)] = False
     copied = np.flatnonzero(~is_shared)
-    if copied.size > MOST_CLINICAL_COLUMNS:
+    if copied.size > _MAX_CLINICAL_COLUMNS:
         return table.copy()
     shared = _SharedTable(table.copy(deep=False))
     for position in copied.tolist():
@@ -55,7 +56,7 @@ def snapshot(table: pd.DataFrame, analysed: Iterable[Hashable] = (), holds_matri
 
 
 def check_unchanged(table: pd.DataFrame, positions: Ints | None = None) -> None:
-    """Refuse to read the columns of a snapshot at these positions, or any column, if the user has edited them."""
+    """Raise `InputError` if the user has edited the shared columns at these positions (by default, any column)."""
     if not isinstance(table, _SharedTable):
         return
     positions = np.arange(table.is_shared.size) if positions is None else positions
@@ -74,14 +75,14 @@ def positions_of(table: pd.DataFrame, names: Iterable[Hashable]) -> Ints:
 
 
 def _in_matrix(table: pd.DataFrame) -> Flags:
-    """The columns of the most frequent NumPy type of numbers."""
+    """Flag the columns that have the table's most frequent numeric NumPy dtype."""
     kinds, dtypes = pd.factorize(table.dtypes.to_numpy())
     is_number = np.array([isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes])
     return np.asarray((kinds == np.argmax(np.bincount(kinds) * is_number)) & is_number[kinds])
 
 
 def _checksums(table: pd.DataFrame, positions: Ints) -> np.ndarray:
-    """For each column, the sum modulo 2**64 of each value's bits times an odd weight for its row."""
+    """Return, for each column, the sum modulo 2**64 of each value's bits times an odd weight for its row."""
     weights = hash_array(np.arange(len(table)), categorize=False) | np.uint64(1)
     sums, step = np.empty(positions.size, np.uint64), max(1, _CELLS_PER_BLOCK // len(table))
     for start in range(0, positions.size, step):

@@ -1,4 +1,4 @@
-"""Reading tables and expression matrices as people save them, and writing tables for spreadsheets."""
+"""Reading tables and expression matrices from files, and writing tables for spreadsheets."""
 
 from xtile_widget.files.expression import read_expression
 from xtile_widget.files.formats import sheet_names

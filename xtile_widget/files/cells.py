@@ -1,4 +1,4 @@
-"""Turning the text of cells into numbers: exactly, in either decimal style, and leaving all other text alone."""
+"""Parsing the text of cells as numbers, exactly and with either decimal mark. All other text is left unchanged."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -22,15 +22,15 @@ _FULL_WIDTH_NUMBER = r"^[-+−.,0-9]*[０-９．－＋][-+−.,0-9０-９．，�
 _NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity|nan))$"
 _SIGN = "^[-+−]?"
 _HUNDREDS = r"^[1-9]\d\d$"
-_SPACERS = " \u00a0\u202f'’"
+_GROUP_SEPARATORS = " \u00a0\u202f'’"
 _OTHER_MARK = {".": ",", ",": "."}
 
 
 class TextBlock(NamedTuple):
-    """Some rows of a table as trimmed text, one column after another in a single array."""
+    """Consecutive rows of a table as stripped text, stored column by column in a single array."""
 
     cells: pa.Array
-    numbers: Ints  # Of its rows, among all the rows with the empty ones.
+    numbers: Ints  # The number of each row in the file, where empty rows count too.
 
     @property
     def rows(self) -> int:
@@ -58,32 +58,32 @@ class NumberStyle(NamedTuple):
 
 
 class Parsed(NamedTuple):
-    """Numbers (NaN for any other cell), and which cells are text rather than missing."""
+    """The numeric value of each cell (NaN if it has none), and which cells hold text that is not a missing value."""
 
     values: Floats
     is_text: Flags
 
 
-def flags(array: pa.Array) -> Flags:
+def to_mask(array: pa.Array) -> Flags:
     return array.to_numpy(zero_copy_only=False)
 
 
 def looks_numeric(cell: str) -> bool:
-    """Whether the cell is a number in some decimal style."""
+    """Return whether a cell is a number with either decimal mark."""
     return _ANY_NUMBER.fullmatch(cell) is not None
 
 
 def make_block(cells: pa.Array, width: int) -> TextBlock:
-    """A block from cells in column order, without its empty rows."""
+    """Build a block from cells in column-major order, dropping the empty rows."""
     content = np.frombuffer(cells.buffers()[2] or b"", np.int8)
-    if content.min(initial=127) <= ord(" "):  # any space, or any byte outside ASCII
+    if content.min(initial=127) <= ord(" "):  # As int8, whitespace and all non-ASCII bytes are at most 32.
         cells = pc.utf8_trim_whitespace(cells)
     filled = pc.binary_length(cells).to_numpy().reshape(width, -1).any(axis=0)
     return TextBlock(cells if filled.all() else cells.filter(np.tile(filled, width)), np.flatnonzero(filled))
 
 
 def block_from_cells(cells: pa.Array, width: int) -> TextBlock:
-    """A block from cells in row order."""
+    """Build a block from cells in row-major order."""
     return make_block(cells.take(np.arange(len(cells)).reshape(-1, width).T.ravel()), width)
 
 
@@ -102,7 +102,7 @@ def is_missing(cells: pa.Array) -> pa.Array:
 
 def blank_missing(cells: pa.Array) -> pa.Array:
     missing = is_missing(cells)
-    # Copied first: if_else garbles a slice of text in pyarrow 18.
+    # The array is copied because if_else corrupts a sliced string array in pyarrow 18.
     return pc.if_else(missing, _NO_TEXT, pa.concat_arrays([cells])) if missing.true_count else cells
 
 
@@ -110,21 +110,21 @@ def _matching(cells: pa.Array, pattern: str) -> pa.Array:
     return cells.filter(pc.match_substring_regex(cells, pattern))
 
 
-def _two_way(mark: str) -> str:
-    """Such as 1,234, where the mark may be a decimal one or group thousands."""
+def _ambiguous_pattern(mark: str) -> str:
+    """Return a pattern for numbers such as 1,234, in which `mark` may be a decimal or a thousands separator."""
     return rf"{_SIGN}[1-9]\d{{0,2}}[{mark}]\d{{3}}$"
 
 
-def _grouped(marks: str, decimal: str) -> str:
+def _grouped_pattern(marks: str, decimal: str) -> str:
     return rf"{_SIGN}[1-9]\d{{0,2}}([{marks}]\d{{3}})+([{decimal}]\d+)?$"
 
 
-def _count_proofs(cells: pa.Array, mark: str) -> tuple[int, int]:
-    """How many cells can only be read with this decimal mark: without, and with, grouped thousands."""
+def _count_unambiguous(cells: pa.Array, mark: str) -> tuple[int, int]:
+    """Count the cells in which `mark` can only be the decimal mark: those without, and with, thousands separators."""
     other = _OTHER_MARK[mark]
-    plain = _matching(cells, rf"{_SIGN}(\d*|\d{{1,3}}([{_SPACERS}]\d{{3}})+)[{mark}]\d+([eE][-+]?\d+)?$")
+    ungrouped = _matching(cells, rf"{_SIGN}(\d*|\d{{1,3}}([{_GROUP_SEPARATORS}]\d{{3}})+)[{mark}]\d+([eE][-+]?\d+)?$")
     grouped = _matching(cells, rf"{_SIGN}[1-9]\d{{0,2}}([{other}]\d{{3}})+[{mark}]\d+$")
-    return len(plain) - len(_matching(plain, _two_way(mark))), len(grouped)
+    return len(ungrouped) - len(_matching(ungrouped, _ambiguous_pattern(mark))), len(grouped)
 
 
 def check_decimal(decimal: object) -> None:
@@ -147,46 +147,52 @@ def _ask_decimal(cell: str) -> InputError:
 
 
 def _columns_with(block: TextBlock, pattern: str) -> Flags:
-    matches = flags(pc.match_substring_regex(block.cells, pattern)).reshape(-1, block.rows)
+    matches = to_mask(pc.match_substring_regex(block.cells, pattern)).reshape(-1, block.rows)
     return np.asarray(matches.any(axis=1))
 
 
 def _groups_thousands(block: TextBlock, marked: pa.Array, mark: str) -> bool:
-    """Whether each column with such as 1,200 has also such as 980, and neither 1200 nor 1,2."""
-    if not len(_matching(marked, _two_way(mark))):
+    """Return whether `mark` is a thousands separator.
+
+    It is if every column with a number such as 1,200 also has one such as 980, and has none such as 1200 or 1,2.
+    """
+    if not len(_matching(marked, _ambiguous_pattern(mark))):
         return False
-    against = _columns_with(block, rf"{_SIGN}(\d{{4,}}|0[{mark}]\d+|\d+[{mark}](\d\d?|\d{{4,}}))$")
-    return bool((_columns_with(block, _HUNDREDS) & ~against)[_columns_with(block, _two_way(mark))].all())
+    is_contradicted = _columns_with(block, rf"{_SIGN}(\d{{4,}}|0[{mark}]\d+|\d+[{mark}](\d\d?|\d{{4,}}))$")
+    return bool(
+        (_columns_with(block, _HUNDREDS) & ~is_contradicted)[_columns_with(block, _ambiguous_pattern(mark))].all()
+    )
 
 
 def find_number_style(block: TextBlock, separator: str) -> NumberStyle:
-    """The decimal mark that most cells prove. Where none does and it matters, the user is asked."""
+    """Infer the decimal mark from the unambiguous cells. Raise `InputError` if it matters and cannot be inferred."""
     cells = block.cells
     with_comma = cells.filter(pc.match_substring(cells, ","))
     with_point = cells.filter(pc.match_substring(cells, ".")) if len(with_comma) or separator != "," else with_comma
-    commas, points = _count_proofs(with_comma, ","), _count_proofs(with_point, ".")
+    commas, points = _count_unambiguous(with_comma, ","), _count_unambiguous(with_point, ".")
     if sum(commas) > sum(points) or (sum(commas) == sum(points) > 0 and separator == ";"):
         return NumberStyle(",", commas[1] > 0 or _groups_thousands(block, with_point, "."))
-    if not sum(points) and len(unsure := _matching(with_point, _two_way("."))):
-        # Days such as 980 and 1.234 share a column; logged intensities such as 7.123 have no such neighbours.
-        hundreds, thousands = _columns_with(block, _HUNDREDS), _columns_with(block, _two_way("."))
+    if not sum(points) and len(ambiguous := _matching(with_point, _ambiguous_pattern("."))):
+        # Times such as 980 and 1.234 days occur in one column, whereas log intensities such as 7.123 never occur with
+        # 980.
+        hundreds, thousands = _columns_with(block, _HUNDREDS), _columns_with(block, _ambiguous_pattern("."))
         if separator == ";" or (separator != "," and (hundreds & thousands).any()):
-            raise _ask_decimal(unsure[0].as_py())
+            raise _ask_decimal(ambiguous[0].as_py())
     return NumberStyle(".", points[1] > 0 or (sum(points) > 0 and _groups_thousands(block, with_comma, ",")))
 
 
 def standard_spelling(cells: pa.Array, style: NumberStyle | None) -> pa.Array:
-    """The cells with each number written as Python writes it. With no style, no mark is reinterpreted."""
+    """Rewrite each number in Python's notation. If `style` is None, points and commas are left as they are."""
     spelled = pc.replace_substring(cells, "−", "-")
-    # Only these are normalised, since that would also turn 10² into 102.
+    # Only full-width numbers are normalised, because NFKC would also turn 10² into 102.
     if (is_wide := pc.match_substring_regex(spelled, _FULL_WIDTH_NUMBER)).true_count:
         spelled = pc.if_else(is_wide, pc.utf8_normalize(spelled, "NFKC"), spelled)
     if style is not None:
         other = _OTHER_MARK[style.decimal]
-        if not style.grouped and len(unsure := _matching(cells, _two_way(other))):
-            raise _ask_decimal(unsure[0].as_py())
-        marks = _SPACERS + other * style.grouped
-        grouped = pc.match_substring_regex(spelled, _grouped(marks, style.decimal))
+        if not style.grouped and len(ambiguous := _matching(cells, _ambiguous_pattern(other))):
+            raise _ask_decimal(ambiguous[0].as_py())
+        marks = _GROUP_SEPARATORS + other * style.grouped
+        grouped = pc.match_substring_regex(spelled, _grouped_pattern(marks, style.decimal))
         if pc.any(grouped).as_py():
             spelled = pc.if_else(grouped, pc.replace_substring_regex(spelled, f"[{marks}]", ""), spelled)
         spelled = pc.replace_substring(spelled, style.decimal, ".")
@@ -199,7 +205,7 @@ def parse_cells(cells: pa.Array, style: NumberStyle | None) -> Parsed:
     if not with_commas or not pc.any(pc.match_substring(cells, ".")).as_py():
         spelled = pc.replace_substring(cells, ",", ".") if with_commas else cells
         try:
-            # A cast that fails is slow, so a few cells go first.
+            # A cast that fails is slow, so it is tried on a few cells first.
             spelled[:50].cast(pa.float64())
             return Parsed(spelled.cast(pa.float64()).to_numpy(zero_copy_only=False), np.zeros(len(cells), bool))
         except pa.ArrowInvalid:
@@ -208,11 +214,14 @@ def parse_cells(cells: pa.Array, style: NumberStyle | None) -> Parsed:
     distinct = standard_spelling(coded.dictionary, style)
     is_number = pc.match_substring_regex(distinct, _NUMBER)
     values = pc.if_else(is_number, distinct, _NO_TEXT).cast(pa.float64()).take(coded.indices)
-    return Parsed(values.to_numpy(zero_copy_only=False), ~flags(is_number.take(coded.indices).fill_null(True)))
+    return Parsed(values.to_numpy(zero_copy_only=False), ~to_mask(is_number.take(coded.indices).fill_null(True)))
 
 
 def _column_runs(block: TextBlock, wanted: Flags) -> Iterator[tuple[int, int]]:
-    """Runs of neighbouring columns: long enough to be worth a call, short enough that text slows few numbers."""
+    """Yield ranges of adjacent wanted columns to parse in one call.
+
+    Long ranges save calls, but one text cell puts its whole range on the slow path, so their size is limited.
+    """
     step = max(1, 20_000 // block.rows)
     edges = np.flatnonzero(np.diff(wanted, prepend=False, append=False))
     for first, end in edges.reshape(-1, 2).tolist():
@@ -221,7 +230,7 @@ def _column_runs(block: TextBlock, wanted: Flags) -> Iterator[tuple[int, int]]:
 
 
 def parse_block(block: TextBlock, wanted: Flags, style: NumberStyle | None) -> Parsed:
-    """Columns x rows arrays, in which the columns that are not wanted are missing."""
+    """Parse a block into arrays of shape (columns, rows). The columns that are not `wanted` are NaN."""
     shape = (len(wanted), block.rows)
     values, is_text = np.full(shape, np.nan), np.zeros(shape, bool)
     for start, end in _column_runs(block, wanted):

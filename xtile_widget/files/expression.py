@@ -1,4 +1,4 @@
-"""An expression matrix as samples x features, whichever way the file has it."""
+"""Reading an expression matrix as samples x features, whichever orientation the file has."""
 
 import re
 from collections.abc import Iterable
@@ -14,21 +14,21 @@ from xtile_widget.core.errors import InputError, list_some, quote
 from xtile_widget.core.messages import Option, Remedy
 from xtile_widget.data.columns import is_real_dtype
 from xtile_widget.data.rows import as_runs
-from xtile_widget.data.samples.orientation import GenesIn, find_genes, heads_genes, heads_samples
+from xtile_widget.data.samples.orientation import GenesIn, find_genes, is_gene_heading, is_sample_heading
 from xtile_widget.data.samples.spellings import has_ids
 from xtile_widget.data.text import fold_heading
 from xtile_widget.files import limits
 from xtile_widget.files.cells import parse_block
 from xtile_widget.files.formats import find_id, name_columns, open_content
-from xtile_widget.files.layout.annotation import Declared, describes_genes, has_gene_annotation, is_no_gene
+from xtile_widget.files.layout.annotation import GctAnnotation, are_not_genes, describes_genes, has_gene_annotation
 from xtile_widget.files.layout.header import ReadOptions, TextTable
-from xtile_widget.files.origin import noted
+from xtile_widget.files.origin import record_source
 from xtile_widget.files.sources import Source
 from xtile_widget.files.tables import id_index, index_by
 
 
 class Matrix(NamedTuple):
-    """Numbers laid out as in the file, with the few cells that are text listed apart."""
+    """The numbers of a file in its own orientation. The few text cells are listed separately with their positions."""
 
     values: Floats
     rows: pd.Index
@@ -44,7 +44,7 @@ class Matrix(NamedTuple):
         positions = np.flatnonzero(kept)
         if not positions.size:
             raise InputError("The file has no column of numbers, so it is not an expression matrix.")
-        # Annotation sits at the edges as a rule, and a slice spares a copy of the whole matrix.
+        # Annotation is usually at the edges, where a slice avoids copying the whole matrix.
         is_run = positions[-1] - positions[0] + 1 == positions.size
         values = self.values[:, positions[0] : positions[-1] + 1] if is_run else self.values[:, kept]
         stays = kept[self.text_columns]
@@ -65,26 +65,27 @@ def read_expression(
     decimal: str | None = None,
     encoding: str | None = None,
 ) -> pd.DataFrame:
-    """Read an expression matrix, whichever way round the file has it.
+    """Read an expression matrix, with the genes in either the rows or the columns of the file.
 
     Parameters
     ----------
     source : path, bytes or buffer
-        Zipped or not. Its content decides the format.
+        The file, which may be compressed. Its format is detected from its content.
     id : str, optional
-        The column that names the file's rows. By default the first, or one headed "gene" or "sample".
+        The column that names the file's rows. The default is the first column, or one headed "gene" or "sample".
     genes_in : {"rows", "columns"}, optional
-        Where the file has its genes.
+        Whether the genes are in the rows or the columns of the file.
     samples : DataFrame or list, optional
-        The clinical table or its ids, which settle that too. With neither, the file's own names do.
+        The clinical table or its sample ids, which identify the axis that holds the samples. Without `genes_in` or
+        `samples`, the orientation is inferred from the labels in the file.
     sheet, name, header, separator, decimal, encoding
         As in `read_table`.
 
     Returns
     -------
     DataFrame
-        Samples by features, indexed by sample id. If nothing settles which are the genes, it is as the file has it, and
-        `attrs["genes_in"]` is None.
+        Samples by features, indexed by sample id. If the orientation cannot be determined, that of the file is kept
+        and `attrs["genes_in"]` is None.
 
     Examples
     --------
@@ -116,26 +117,29 @@ def read_expression(
     if genes_in is None and has_gene_annotation(matrix.columns):
         genes_in = "rows"
     if genes_in == "rows":
-        matrix = _without_annotation(matrix, declared or Declared(0, 0), notes)
+        matrix = _without_annotation(matrix, declared or GctAnnotation(0, 0), notes)
         matrix = matrix._replace(rows=matrix.rows.rename("sample"), columns=matrix.columns.fillna("").rename(None))
         notes.append("Each row of the file was read as a gene, and each column as a sample.")
     elif genes_in == "columns":
-        matrix = _without_columns(matrix, is_no_gene(matrix.columns), "no genes", notes)
+        matrix = _without_columns(matrix, are_not_genes(matrix.columns), "are not genes", notes)
     else:
-        notes.append("The file does not say whether its rows are samples or genes. The clinical ids will tell.")
+        notes.append(
+            "The file does not say whether its rows are samples or genes. This will be determined from the ids in "
+            "the clinical table."
+        )
     frame = _to_frame(matrix)
     frame.attrs = {"notes": notes, "labels": {}, "genes_in": genes_in}
     if genes_in != "rows":
         frame.attrs["rows"] = row_runs
     given = options._asdict() | {"value_labels": None, "genes_in": asked if samples is None else genes_in}
-    return noted(frame, "read_expression", source, name, id=id, **given)
+    return record_source(frame, "read_expression", source, name, id=id, **given)
 
 
 def _default_id(names: list[str]) -> int:
-    """The first column, unless only a later one is headed as ids."""
+    """Return the position of the id column: the first column, unless only a later one has an id heading."""
     if fold_heading(names[0]).endswith(("id", "name")) or not names[0]:
         return 0
-    headed = (at for at, name in enumerate(names) if heads_genes(name) or heads_samples(name))
+    headed = (at for at, name in enumerate(names) if is_gene_heading(name) or is_sample_heading(name))
     return next(headed, 0)
 
 
@@ -158,7 +162,7 @@ def _from_text(raw: TextTable, id: str | None) -> tuple[Matrix, str]:
         text_columns.append(cells // block.rows)
         texts.append(block.cells.take(cells).to_numpy(zero_copy_only=False))
         limits.check_limit(sum(map(len, texts)), limits.MAX_TEXT_IN_MATRIX, "cells of text among its numbers")
-        ids.append(block.column(id_at).take(np.arange(block.rows)))  # a copy, so that the block can be freed
+        ids.append(block.column(id_at).take(np.arange(block.rows)))  # `take` copies, so the block can be freed.
         numbers.append(block.numbers)
         unnamed = ~is_filled
         is_filled[unnamed] = (parsed.is_text[unnamed] | ~np.isnan(parsed.values[unnamed])).any(axis=1)
@@ -196,15 +200,15 @@ def _as_ids(samples: Iterable[object] | None) -> pd.Index | None:
     return samples.index if isinstance(samples, pd.DataFrame) else pd.Index(list(samples), dtype=object)
 
 
-def _without_annotation(matrix: Matrix, declared: Declared, notes: list[str]) -> Matrix:
-    """From a file with genes in rows to samples x genes, less whatever describes either."""
+def _without_annotation(matrix: Matrix, declared: GctAnnotation, notes: list[str]) -> Matrix:
+    """Transpose a matrix with genes in rows to samples x genes, and drop the annotation of both."""
     is_annotation = describes_genes(matrix.columns) | _is_mostly_text(matrix, first_row=declared.rows)
     is_annotation[: declared.columns] = True
-    matrix = _without_columns(matrix, is_annotation, "descriptions of the genes", notes).transposed()
+    matrix = _without_columns(matrix, is_annotation, "describe the genes", notes).transposed()
     # Rows of text right below the header describe the samples.
-    is_annotation = np.logical_and.accumulate(_is_mostly_text(matrix)) | is_no_gene(matrix.columns)
+    is_annotation = np.logical_and.accumulate(_is_mostly_text(matrix)) | are_not_genes(matrix.columns)
     is_annotation[: declared.rows] = True
-    return _without_columns(matrix, is_annotation, "no genes", notes)
+    return _without_columns(matrix, is_annotation, "are not genes", notes)
 
 
 def _is_mostly_text(matrix: Matrix, first_row: int = 0) -> Flags:
@@ -218,12 +222,12 @@ def _without_columns(matrix: Matrix, unwanted: Flags, what: str, notes: list[str
     if not unwanted.any():
         return matrix
     names = matrix.columns[unwanted]
-    notes.append(f"Left out, as {what}: {list_some(map(quote, names), len(names))}.")
+    notes.append(f"Excluded because they {what}: {list_some(map(quote, names), len(names))}.")
     return matrix.with_columns(~unwanted)
 
 
 def _to_frame(matrix: Matrix) -> pd.DataFrame:
-    """Floats, except that a column with any text holds objects: its numbers and that text."""
+    """Build a DataFrame of floats, in which a column that contains any text has object dtype."""
     has_text = np.bincount(matrix.text_columns, minlength=len(matrix.columns)) > 0
     mixed = matrix.values[:, has_text].astype(object)
     places = np.cumsum(has_text) - 1

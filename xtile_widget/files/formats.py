@@ -1,4 +1,4 @@
-"""Handing a file to the reader for its format."""
+"""Dispatching a file to the reader for its format."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from xtile_widget.core.errors import InputError, list_some, quote
-from xtile_widget.data.columns import find_named
+from xtile_widget.data.columns import find_name
 from xtile_widget.files.binary.r_objects import r_tables
 from xtile_widget.files.binary.typed import read_typed
 from xtile_widget.files.binary.workbooks import read_sheet, visible_sheets
@@ -48,7 +48,7 @@ def open_content(source: Source, name: str | None, options: ReadOptions, is_matr
 
 
 def sheet_names(source: Source, *, name: str | None = None) -> list[str]:
-    """The visible sheets of a workbook, or the tables of an R workspace, in order. Any other file has none."""
+    """List the visible sheets of a workbook or the tables of an R workspace. Any other file gives an empty list."""
     with open_source(source, name) as file:
         if file.kind == "r":
             return [table for table in r_tables(file) if table]
@@ -60,8 +60,8 @@ def name_columns(names: list[str]) -> list[str]:
 
 
 def find_id(names: list[str], id: str) -> int:
-    """The position of the id column."""
-    found = find_named(names, str(id).strip())
+    """Return the position of the id column, or raise `InputError` unless exactly one column has that name."""
+    found = find_name(names, str(id).strip())
     if len(found) == 1:
         return found[0]
     problem = f"{len(found)} columns are named {quote(id)}" if found else f"There is no column {quote(id)}"

@@ -1,4 +1,4 @@
-"""How much is read. Each limit lies well above a million patients, or 60,000 genes by 2,000 samples."""
+"""Limits on the size of a file. Each is well above a million patients, or 60,000 genes by 2,000 samples."""
 
 from xtile_widget.core.errors import InputError
 
@@ -9,8 +9,8 @@ MAX_CELLS = 500_000_000
 MAX_LINE = 32 * 2**20
 MAX_WORKBOOK_CELLS = 100_000_000
 MAX_TEXT_IN_MATRIX = 10_000_000
-# Real tables shrink 3 to 50 times. Past ALWAYS_UNPACKED bytes, a file that shrank far more is refused.
-MAX_PACKING = 100
+# Real tables compress by a factor of 3 to 50. A higher ratio is refused if the content exceeds ALWAYS_UNPACKED bytes.
+MAX_COMPRESSION_RATIO = 100
 ALWAYS_UNPACKED = 256 * 2**20
 
 
@@ -29,4 +29,4 @@ def check_shape(rows: int, columns: int) -> None:
 
 
 def check_unpacked(unpacked: int, packed: int) -> None:
-    check_limit(unpacked, min(MAX_BYTES, max(ALWAYS_UNPACKED, MAX_PACKING * packed)), "bytes once unpacked")
+    check_limit(unpacked, min(MAX_BYTES, max(ALWAYS_UNPACKED, MAX_COMPRESSION_RATIO * packed)), "bytes once unpacked")

@@ -1,4 +1,4 @@
-"""The note on a table of where it came from, which names it in results and lets a script read it again."""
+"""Recording the source of a table in its `attrs`, so that results can name the file and scripts can read it again."""
 
 import os
 from pathlib import Path
@@ -11,8 +11,8 @@ from xtile_widget.data.rows import SheetRows
 Read = TypeVar("Read", pd.DataFrame, pd.Series)
 
 
-def noted(table: Read, reader: str, source: object, name: str | None, **options: Any) -> Read:
-    """`reader` is the public function, and `options` those of its options that are not None."""
+def record_source(table: Read, reader: str, source: object, name: str | None, **options: Any) -> Read:
+    """Store the file's name and path, the public function `reader`, and those of its `options` that are not None."""
     path = str(Path(source).expanduser().resolve()) if isinstance(source, str | os.PathLike) else None
     if name or path:
         given = {option: value for option, value in options.items() if value is not None}
@@ -26,7 +26,7 @@ def noted(table: Read, reader: str, source: object, name: str | None, **options:
 
 
 def untouched(table: pd.DataFrame) -> pd.DataFrame:
-    """Mark a table that goes from its reader to an analysis with no user's code between."""
+    """Mark a table that goes directly from its reader to an analysis, so the user's code cannot have changed it."""
     if "source" in table.attrs:
         table.attrs["source"]["is_untouched"] = True
     if "rows" in table.attrs:

@@ -1,4 +1,4 @@
-"""Opening a path or a buffer, and unpacking it. Nothing is fetched or written."""
+"""Opening and decompressing a path or a buffer, without network access or temporary files."""
 
 import bz2
 import gzip
@@ -19,16 +19,16 @@ from xtile_widget.files.kinds import ZIP, Kind, find_kind, first_bytes, refuse_d
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | IO[str]
 
-_UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d1AY&SY": bz2.open,
     rb"\xfd7zXZ": lzma.open,
 }
-_STEP = 2**20
+_CHUNK_BYTES = 2**20
 
 
 class File(NamedTuple):
-    """An open, unpacked stream. `name` is for messages, and `size` is the size as saved."""
+    """An open, decompressed stream. `name` is used in messages, and `size` is the number of bytes as saved."""
 
     stream: IO[bytes]
     name: str
@@ -47,12 +47,13 @@ def open_source(source: Source, name: str | None = None) -> Iterator[File]:
             size = stream.seek(0, os.SEEK_END)
             limits.check_limit(size, limits.MAX_BYTES, "bytes")
             if first_bytes(stream).startswith(ZIP):
-                stream, shown = _out_of_zip(File(stream, shown, "workbook", size))
-            for signature, unpacker in _UNPACKERS.items():
+                stream, shown = _extract_from_zip(File(stream, shown, "workbook", size))
+            for signature, decompressor in _DECOMPRESSORS.items():
                 if re.match(signature, first_bytes(stream)):
-                    stream = _unpack(stream, unpacker(stream), size)
-            if first_bytes(stream).startswith(ZIP):  # A workbook, or else a document or archive inside the first.
-                stream, shown = _out_of_zip(File(stream, shown, "workbook", size))
+                    stream = _decompress(stream, decompressor(stream), size)
+            # The content is a workbook, or a document or archive nested in the first archive.
+            if first_bytes(stream).startswith(ZIP):
+                stream, shown = _extract_from_zip(File(stream, shown, "workbook", size))
             refuse_documents(stream, shown)
             yield File(stream, shown, find_kind(stream), size)
     except (EOFError, zlib.error, gzip.BadGzipFile, lzma.LZMAError) as error:
@@ -63,7 +64,7 @@ def open_source(source: Source, name: str | None = None) -> Iterator[File]:
 
 @contextmanager
 def reading_as(file: File, what: str) -> Iterator[None]:
-    """Report a library's failure on a damaged file. Each library has error types of its own."""
+    """Convert any exception of a third-party reader into an `InputError` that says the file is not `what`."""
     try:
         yield
     except (InputError, MemoryError):
@@ -77,7 +78,9 @@ def reading_as(file: File, what: str) -> Iterator[None]:
 def _open_path(source: str | os.PathLike[str]) -> IO[bytes]:
     text = os.fspath(source)
     if "://" in text:
-        raise InputError(f"{quote(text)} is an address, and nothing is fetched. Download the file and give its path.")
+        raise InputError(
+            f"{quote(text)} is a web address, and only local files can be read. Download the file and give its path."
+        )
     path = Path(text).expanduser()
     if not path.exists():
         raise InputError(f"There is no file {text!r}. Check the name and the folder.")
@@ -98,14 +101,14 @@ def _wrap(source: object) -> IO[bytes]:
     if not hasattr(source, "read"):
         raise InputError(f"Expected the path of a file, or its bytes, not a {type(source).__name__}.")
     content = io.BytesIO()
-    while piece := source.read(_STEP):
+    while piece := source.read(_CHUNK_BYTES):
         content.write(piece.encode() if isinstance(piece, str) else piece)
         limits.check_limit(content.tell(), limits.MAX_BYTES, "bytes")
     return content
 
 
-def _out_of_zip(file: File) -> tuple[IO[bytes], str]:
-    """The table inside and its name. A workbook is a zip archive too, and stays as it is."""
+def _extract_from_zip(file: File) -> tuple[IO[bytes], str]:
+    """Return the table in a zip archive and its name. A workbook, which is also a zip archive, is returned as is."""
     with reading_as(file, "a workbook or zip archive"), zipfile.ZipFile(file.stream) as archive:
         part = table_in(archive, file.name)
         if part is None:
@@ -114,13 +117,15 @@ def _out_of_zip(file: File) -> tuple[IO[bytes], str]:
         return io.BytesIO(archive.read(part)), quote(Path(part.filename).name)
 
 
-def _unpack(packed: IO[bytes], stream: IO[bytes], size: int) -> IO[bytes]:
+def _decompress(compressed: IO[bytes], stream: IO[bytes], size: int) -> IO[bytes]:
     if find_kind(stream) != "text":
         content = io.BytesIO()
-        while content.write(stream.read(_STEP)):
+        while content.write(stream.read(_CHUNK_BYTES)):
             limits.check_unpacked(content.tell(), size)
         return content
-    # Unpacking is far quicker than parsing, so look ahead for as long as the file is suspiciously dense.
-    while stream.read(_STEP) and stream.tell() > limits.MAX_PACKING * (packed.tell() - _STEP // 8):
+    # Decompressing is much faster than parsing, so read ahead while the compression ratio is suspiciously high.
+    while stream.read(_CHUNK_BYTES) and stream.tell() > limits.MAX_COMPRESSION_RATIO * (
+        compressed.tell() - _CHUNK_BYTES // 8
+    ):
         limits.check_unpacked(stream.tell(), size)
     return stream

@@ -1,4 +1,4 @@
-"""Tables from probe to gene symbol: a platform's annotation, or any two columns."""
+"""Reading tables that map probes to gene symbols: a platform's annotation, or any table of two columns."""
 
 from collections.abc import Hashable
 from typing import Any
@@ -8,15 +8,15 @@ import pandas as pd
 from xtile_widget.core.errors import InputError, list_all, list_some, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.data.samples.spellings import has_ids, id_texts
-from xtile_widget.data.samples.symbols import SEVERAL, genes_in
+from xtile_widget.data.samples.symbols import SYMBOL_SEPARATOR, genes_in
 from xtile_widget.data.text import fold_label, fold_labels
 from xtile_widget.data.vocabulary.layout import PROBE_HEADINGS, SYMBOL_HEADINGS
 from xtile_widget.files.formats import name_columns
-from xtile_widget.files.origin import noted
+from xtile_widget.files.origin import record_source
 from xtile_widget.files.sources import Source
 from xtile_widget.files.tables import read_table
 
-_ROWS_JUDGED = 500
+_ROWS_SAMPLED = 500
 
 
 def read_symbols(
@@ -32,18 +32,19 @@ def read_symbols(
     Parameters
     ----------
     source : path, bytes or buffer
-        Zipped or not. Its content decides the format.
+        The file, which may be compressed. Its format is detected from its content.
     probe_column, symbol_column : str, optional
-        They are found by their headings unless named.
+        The names of the two columns. By default they are recognised by their headings.
     name : str, optional
-        What messages call the file.
+        The name of the file in messages.
     **options
-        Those in `help(read_table)`, such as `sheet` and `encoding`.
+        The options of `read_table`, such as `sheet` and `encoding`.
 
     Returns
     -------
     Series
-        From probe to symbol. A probe of several genes has them joined by "///", and a probe of none is left out.
+        The gene symbol, indexed by probe. Several symbols for one probe are joined by "///", and probes without a
+        symbol are excluded.
 
     Examples
     --------
@@ -54,7 +55,7 @@ def read_symbols(
 
 
 def read_annotation(source: Source, **options: Any) -> pd.DataFrame:
-    """As `read_table`, but there need be no header."""
+    """Read a table as `read_table` does, but accept a file that has no header."""
     try:
         table = read_table(source, **options)
     except InputError as error:
@@ -68,8 +69,8 @@ def read_annotation(source: Source, **options: Any) -> pd.DataFrame:
 def symbols_in(table: pd.DataFrame, probe_column: str | None = None, symbol_column: str | None = None) -> pd.Series:
     if table.shape[1] < 2:
         raise InputError("A table of symbols needs two columns, one of probes and one of their gene symbols.")
-    probe_at = None if probe_column is None else _place(table, probe_column, "probe_column")
-    symbol_at = _find_symbols(table, probe_at) if symbol_column is None else _place(table, symbol_column)
+    probe_at = None if probe_column is None else _position_of(table, probe_column, "probe_column")
+    symbol_at = _find_symbols(table, probe_at) if symbol_column is None else _position_of(table, symbol_column)
     probe_at = _find_probes(table, symbol_at) if probe_at is None else probe_at
     if probe_at == symbol_at:
         raise InputError(Option("probe_column"), " and ", Option("symbol_column"), " must be different columns.")
@@ -78,7 +79,9 @@ def symbols_in(table: pd.DataFrame, probe_column: str | None = None, symbol_colu
     probe_heading, heading = map(str, pairs.columns)
     if _has_data_for_header(table):
         probes, cells = [probe_heading, *probes], [heading, *cells]
-    symbols = pd.Series([genes_in(_assigned(cell)) for cell in cells], pd.Index(probes, name=probe_heading), object)
+    symbols = pd.Series(
+        [genes_in(_parse_gene_assignment(cell)) for cell in cells], pd.Index(probes, name=probe_heading), object
+    )
     symbols = symbols[symbols != ""].rename(heading)
     if symbols.empty:
         raise InputError(
@@ -86,25 +89,25 @@ def symbols_in(table: pd.DataFrame, probe_column: str | None = None, symbol_colu
         )
     if origin := table.attrs.get("source"):
         options = origin["options"] | {"probe_column": probe_column, "symbol_column": symbol_column}
-        noted(symbols, "read_symbols", origin["path"], origin["name"], **options)
+        record_source(symbols, "read_symbols", origin["path"], origin["name"], **options)
     return symbols
 
 
-def _assigned(cell: str) -> str:
-    """Affymetrix's gene_assignment has "accession // symbol // title // ..." for each transcript."""
+def _parse_gene_assignment(cell: str) -> str:
+    """Extract the symbols from Affymetrix's "accession // symbol // title // ...". Other cells are unchanged."""
     if " // " not in cell:
         return cell
-    return SEVERAL.join(part.split(" // ")[1] for part in cell.split(SEVERAL) if " // " in part)
+    return SYMBOL_SEPARATOR.join(part.split(" // ")[1] for part in cell.split(SYMBOL_SEPARATOR) if " // " in part)
 
 
-def _place(table: pd.DataFrame, name: Hashable, option: str = "symbol_column") -> int:
+def _position_of(table: pd.DataFrame, name: Hashable, option: str = "symbol_column") -> int:
     headings = [str(heading) for heading in table.columns]
     if str(name) not in headings:
-        raise InputError(Option(option), f" is {quote(name)}, but the columns are {_columns(table)}.")
+        raise InputError(Option(option), f" is {quote(name)}, but the columns are {_list_columns(table)}.")
     return headings.index(str(name))
 
 
-def _columns(table: pd.DataFrame) -> str:
+def _list_columns(table: pd.DataFrame) -> str:
     return list_some(map(quote, table.columns), table.shape[1], most=30)
 
 
@@ -125,16 +128,16 @@ def _find_symbols(table: pd.DataFrame, probe_at: int | None) -> int:
     if table.shape[1] == 2:
         return max(headings)
     raise InputError(
-        f"No heading says that its column holds gene symbols. The columns are {_columns(table)}. Name one with ",
+        f"No heading says that its column holds gene symbols. The columns are {_list_columns(table)}. Name one with ",
         Option("symbol_column"),
         ", or use the platform's .annot file if this one has only accessions.",
     )
 
 
 def _may_be_symbols(column: pd.Series) -> bool:
-    """Agilent's GENE holds Entrez numbers, and its GENE_NAME whole titles."""
-    cells = [genes_in(_assigned(cell)) for cell in id_texts(pd.Index(column.dropna()[:_ROWS_JUDGED]))]
-    firsts = [cell.split(SEVERAL)[0].strip() for cell in cells if cell]
+    """Return False for a column of mostly numbers or phrases, such as Agilent's GENE and GENE_NAME."""
+    cells = [genes_in(_parse_gene_assignment(cell)) for cell in id_texts(pd.Index(column.dropna()[:_ROWS_SAMPLED]))]
+    firsts = [cell.split(SYMBOL_SEPARATOR)[0].strip() for cell in cells if cell]
     return bool(cells) and 2 * sum(" " in first or first.isdigit() for first in firsts) <= len(firsts)
 
 
@@ -145,6 +148,6 @@ def _find_probes(table: pd.DataFrame, symbol_at: int) -> int:
 
 
 def _has_data_for_header(table: pd.DataFrame) -> bool:
-    """Where all is text, a first row that has no known heading may as well be a probe's."""
+    """Return whether the header of a two-column table is really its first probe, because neither heading is known."""
     known = fold_labels([*PROBE_HEADINGS, *name_columns(["", ""])]).union(*map(fold_labels, SYMBOL_HEADINGS))
     return table.shape[1] == 2 and not any(fold_label(name) in known for name in table.columns)

@@ -1,4 +1,4 @@
-"""A table of patients, with each column as numbers or dates if all its cells are, and as text otherwise."""
+"""Reading a clinical table. A column becomes numeric or dates if all its cells are, and otherwise stays text."""
 
 import numpy as np
 import pandas as pd
@@ -14,21 +14,21 @@ from xtile_widget.files.cells import (
     NumberStyle,
     TextBlock,
     blank_missing,
-    flags,
     is_missing,
     looks_numeric,
     parse_block,
     standard_spelling,
+    to_mask,
 )
 from xtile_widget.files.formats import find_id, name_columns, open_content
 from xtile_widget.files.layout.header import ReadOptions, TextTable
-from xtile_widget.files.origin import noted
+from xtile_widget.files.origin import record_source
 from xtile_widget.files.sources import Source
 from xtile_widget.files.text import geo
 from xtile_widget.files.writing import unescape
 
 _LARGEST_EXACT = 2**53
-_CELLS_PROBED = 2_000
+_CELLS_SAMPLED = 2_000
 _FEW_COLUMNS = 64
 
 
@@ -49,21 +49,21 @@ def read_table(
     Parameters
     ----------
     source : path, bytes or buffer
-        Zipped or not. Its content decides the format.
+        The file, which may be compressed. Its format is detected from its content.
     id : str, optional
         The column that becomes the index, as text.
     sheet : str or int, optional
-        A name, or a position from 0. It is needed where there are several tables.
+        The name of a sheet, or its position counted from 0. It is required if the file holds several tables.
     name : str, optional
-        What messages call the file.
+        The name of the file in messages.
     header : int, optional
-        The row of column names, from 1, or 0 for none. Like the next two, it is found unless given.
+        The row of column names, counted from 1, or 0 if there is none. By default it is detected.
     separator, decimal : str, optional
-        The character between cells, and "." or ",".
+        The character between cells, and the decimal mark ("." or ","). By default both are detected.
     encoding : str, optional
-        UTF-8 unless given, such as "cp1252".
+        The text encoding, such as "cp1252". The default is UTF-8.
     value_labels : bool
-        False keeps the codes of SPSS and Stata.
+        Whether to replace the codes in an SPSS or Stata file with their value labels.
 
     Returns
     -------
@@ -83,9 +83,9 @@ def read_table(
         elif id is not None:
             table = index_by(table, id)
     if is_geo:
-        del table.attrs["rows"]  # Its samples are columns of the file.
+        del table.attrs["rows"]  # The samples of a series matrix are columns of the file, so they have no row numbers.
     given = options._asdict() | {"value_labels": None if value_labels else False}
-    return noted(table, "read_table", source, name, id=id, **given)
+    return record_source(table, "read_table", source, name, id=id, **given)
 
 
 def index_by(table: pd.DataFrame, id: str) -> pd.DataFrame:
@@ -104,7 +104,7 @@ def _build_table(raw: TextTable, id: str | None) -> pd.DataFrame:
     blocks = list(raw.blocks)
     values, is_numeric = _read_numbers(blocks, np.arange(len(names)) != id_at, raw.style)
     is_whole = is_numeric.copy()
-    is_whole[is_whole] = _are_whole(values[is_whole, :100])  # most fractions show early
+    is_whole[is_whole] = _are_whole(values[is_whole, :100])  # The first rows rule out most columns cheaply.
     is_whole[is_whole] = _are_whole(values[is_whole])
 
     def text(position: int) -> pa.Array:
@@ -113,17 +113,17 @@ def _build_table(raw: TextTable, id: str | None) -> pd.DataFrame:
     unnamed = [at for at, name in enumerate(given) if not name]
     empty = {at for at in unnamed if not pc.max(pc.binary_length(text(at))).as_py()}
     kept = np.array([at != id_at and at not in empty for at in range(len(names))])
-    coded = {at: _coded(text(at)) for at in np.flatnonzero(kept & ~is_numeric).tolist()}
-    texts = {at: _text_column(cells, raw.style, at in raw.dated) for at, cells in coded.items()}
+    coded = {at: _dictionary_encode(text(at)) for at in np.flatnonzero(kept & ~is_numeric).tolist()}
+    texts = {at: _text_column(cells, raw.style, at in raw.date_columns) for at, cells in coded.items()}
     table = _assemble(values, np.flatnonzero(kept & is_whole), np.flatnonzero(kept & is_numeric & ~is_whole), texts)
     table.columns = pd.Index([names[at] for at in table.columns])
     if id_at is not None:
         table.index = id_index(text(id_at), names[id_at])
 
-    if called := [quote(names[at]) for at in unnamed if at not in empty]:
-        notes.append(f"Columns without a name are called {list_some(called, len(called))}.")
-    has_gaps = [at for at in np.flatnonzero(is_numeric & ~is_whole).tolist() if np.isnan(values[at]).any()]
-    searched = [cells.dictionary for cells in coded.values()] + [text(at) for at in has_gaps]
+    if generated_names := [quote(names[at]) for at in unnamed if at not in empty]:
+        notes.append(f"Columns without a name are called {list_some(generated_names, len(generated_names))}.")
+    with_missing = [at for at in np.flatnonzero(is_numeric & ~is_whole).tolist() if np.isnan(values[at]).any()]
+    searched = [cells.dictionary for cells in coded.values()] + [text(at) for at in with_missing]
     words = sorted({word for cells in searched for word in _missing_words(cells)} - {""})
     if words:
         notes.append(f"Read as missing: {list_some(map(quote, words), len(words), most=8)}.")
@@ -135,18 +135,18 @@ def _build_table(raw: TextTable, id: str | None) -> pd.DataFrame:
 
 
 def id_index(cells: pa.Array, name: str | None) -> pd.Index:
-    """Ids exactly as spelled. Only an empty one is missing, for NA may be somebody's initials."""
+    """Return the ids exactly as spelled. Only an empty id is missing, because NA may be a patient's initials."""
     return pd.Index(pc.if_else(pc.equal(cells, ""), None, unescape(cells)).to_pandas(), name=name)
 
 
 def _assemble(values: Floats, whole: Ints, fractional: Ints, texts: dict[int, pd.Series]) -> pd.DataFrame:
-    """The columns in the file's order, named by their positions."""
+    """Combine the integer, float and text columns in the file's order, with their positions as names."""
     parts = [
         pd.DataFrame(values[whole].astype(np.int64).T, columns=whole, copy=False),
         pd.DataFrame(values[fractional].T, columns=fractional, copy=False),
         pd.DataFrame(texts, index=pd.RangeIndex(values.shape[1]), copy=False),
     ]
-    if len(values) < _FEW_COLUMNS:  # Joining copies each text, which is slow in a long table.
+    if len(values) < _FEW_COLUMNS:  # `pd.concat` copies each text, which is slow in a long table.
         return pd.DataFrame(dict(sorted(pair for part in parts for pair in part.items())), parts[2].index, copy=False)
     return pd.concat(parts, axis=1).sort_index(axis=1)
 
@@ -160,62 +160,65 @@ def _are_whole(values: Floats) -> Flags:
 
 
 def _read_numbers(blocks: list[TextBlock], wanted: Flags, style: NumberStyle | None) -> tuple[Floats, Flags]:
-    """Columns x rows of numbers, and which columns hold nothing else."""
+    """Return the numbers with shape (columns, rows), and a mask of the columns that are entirely numeric."""
     values = np.zeros((len(wanted), sum(block.rows for block in blocks)))
     start = 0
     for block in blocks:
         parsed = parse_block(block, wanted, style)
         wanted = wanted & ~parsed.is_text.any(axis=1)
-        wanted &= ~_hold_codes(block, parsed.values, wanted)
-        # The memory of a column of text is never touched.
+        wanted &= ~_hold_digit_strings(block, parsed.values, wanted)
+        # Text columns are not written, so their pages of memory are never allocated.
         rows = slice(None) if wanted.all() else wanted
         values[rows, start : start + block.rows] = parsed.values[rows]
         start += block.rows
     return values, wanted
 
 
-def _hold_codes(block: TextBlock, values: Floats, wanted: Flags) -> Flags:
-    """The columns with digits that a number would not keep: leading zeros, or more than a float holds."""
+def _hold_digit_strings(block: TextBlock, values: Floats, wanted: Flags) -> Flags:
+    """Flag the columns with digits that a number would lose: leading zeros, or more than a float can hold."""
     if not wanted.any():
         return wanted
     columns = np.flatnonzero(wanted)
     first, end = columns[0], columns[-1] + 1
     cells, values = block.cells[first * block.rows : end * block.rows], values[first:end]
     lengths = pc.binary_length(cells).to_numpy().reshape(values.shape)
-    padded = flags(pc.starts_with(cells, "0")).reshape(values.shape) & (lengths > 1) & (values == np.rint(values))
+    padded = to_mask(pc.starts_with(cells, "0")).reshape(values.shape) & (lengths > 1) & (values == np.rint(values))
     is_suspect = (padded | (np.abs(values) >= _LARGEST_EXACT)) & wanted[first:end, None]
     suspects = first * block.rows + np.flatnonzero(is_suspect)
-    codes = suspects[flags(pc.ascii_is_decimal(block.cells.take(suspects)))]
+    codes = suspects[to_mask(pc.ascii_is_decimal(block.cells.take(suspects)))]
     return np.bincount(codes // block.rows, minlength=len(wanted)) > 0
 
 
-def _coded(cells: pa.Array) -> pa.DictionaryArray:
-    """Work is done once for each distinct cell. Among ids, looking for equal ones would save nothing."""
-    first = cells[:_CELLS_PROBED]
+def _dictionary_encode(cells: pa.Array) -> pa.DictionaryArray:
+    """Encode a column so that each distinct cell is processed once. A column that looks unique is not searched."""
+    first = cells[:_CELLS_SAMPLED]
     if len(first.unique()) < len(first):
         return cells.dictionary_encode()
     return pa.DictionaryArray.from_arrays(np.arange(len(cells), dtype=np.int32), cells)
 
 
 def _text_column(coded: pa.DictionaryArray, style: NumberStyle | None, may_be_dates: bool) -> pd.Series:
-    """Where most cells are numbers they get a decimal point, so that an error names only the true text."""
+    """Build a column of dates or text.
+
+    If most cells are numbers they are rewritten with a decimal point, so that a later error lists only the real text.
+    """
     distinct = coded.dictionary
     column = _as_dates(distinct) if may_be_dates else None
     if column is None:
         can_change = style is not None and pc.ascii_is_decimal(distinct).false_count > 0
-        if can_change and 2 * sum(map(looks_numeric, sample := _some_filled(coded))) > len(sample):
+        if can_change and 2 * sum(map(looks_numeric, sample := _sample_non_missing(coded))) > len(sample):
             distinct = standard_spelling(distinct, style)
         column = unescape(blank_missing(distinct)).to_pandas(deduplicate_objects=False)
     return pd.Series(column.values.take(coded.indices.to_numpy()), dtype=column.dtype, copy=False)
 
 
 def _as_dates(cells: pa.Array) -> pd.Series | None:
-    """None if any cell is something else, which then keeps the dates beside it as ISO text."""
+    """Convert the cells to dates, or return None if any cell is not a date."""
     try:
         return blank_missing(cells).cast(pa.timestamp("us")).to_pandas()
     except pa.ArrowInvalid:
         return None
 
 
-def _some_filled(cells: pa.Array) -> list[str]:
+def _sample_non_missing(cells: pa.Array) -> list[str]:
     return [cell for cell in cells[:: 1 + len(cells) // 200].to_pylist() if cell not in NA_VALUES]

@@ -1,4 +1,4 @@
-"""A table as a CSV file that a spreadsheet opens without running anything in it."""
+"""Writing a table as a CSV file in which a spreadsheet does not evaluate any cell as a formula."""
 
 import csv
 
@@ -15,10 +15,10 @@ _STARTS_FORMULA = "=+-@＝＋－＠"
 
 
 def table_bytes(frame: pd.DataFrame, decimal: str = ".") -> bytes:
-    """CSV in UTF-8 with the mark that Excel needs to recognise it. An index of ids becomes the first column.
+    """Return a table as CSV in UTF-8, with the byte-order mark that Excel needs.
 
-    Text that would start a formula gets an apostrophe before it, which `read_table` takes off again.
-    `decimal=","` writes decimal commas and semicolons, for an Excel that expects them.
+    An index of ids becomes the first column. Text that would start a formula is prefixed with an apostrophe, which
+    `read_table` removes again. `decimal=","` writes decimal commas and semicolons, for an Excel that expects them.
     """
     check_decimal(decimal)
     table = frame.reset_index(allow_duplicates=True) if has_ids(frame.index) else frame.copy(deep=False)
@@ -30,7 +30,8 @@ def table_bytes(frame: pd.DataFrame, decimal: str = ".") -> bytes:
             cells = table.iloc[:, position].to_numpy(object)
             table.isetitem(position, np.frompyfunc(_escape, 1, 1)(cells))
     table.columns = pd.Index([_escape(str(name)) for name in table.columns])
-    # Quotes keep text whole where semicolons separate too. With decimal commas, pandas would quote the numbers.
+    # Quotes protect text in a spreadsheet that also splits at semicolons. With decimal commas, pandas would quote the
+    # numbers too.
     quoting = csv.QUOTE_NONNUMERIC if decimal == "." else csv.QUOTE_MINIMAL
     separator = "," if decimal == "." else ";"
     text = table.to_csv(index=False, sep=separator, decimal=decimal, quoting=quoting, lineterminator="\r\n")
@@ -38,12 +39,12 @@ def table_bytes(frame: pd.DataFrame, decimal: str = ".") -> bytes:
 
 
 def decimal_of(table: pd.DataFrame) -> str:
-    """The mark of the text file that the table was read from, which its owner's Excel will expect again."""
+    """Return the decimal mark of the text file that a table was read from, which the user's Excel will expect."""
     return "," if DECIMAL_COMMA in table.attrs.get("notes", ()) else "."
 
 
 def _whole_if_possible(column: pd.Series) -> pd.Series:
-    """One blank makes pandas hold whole numbers as floats, which it would write as 1.0."""
+    """Convert whole numbers to nullable integers. With a missing value pandas holds them as floats, and writes 1.0."""
     filled = column.dropna()
     return column.astype("Int64") if ((filled == filled.round()) & (filled.abs() < 2**53)).all() else column
 
@@ -58,7 +59,7 @@ def _escape(cell: object) -> object:
 
 
 def unescape(cells: pa.Array) -> pa.Array:
-    """Undo the apostrophe that keeps text from being a formula."""
+    """Remove the apostrophe that prevents text from being evaluated as a formula."""
     if not pc.any(pc.starts_with(cells, "'")).as_py():
         return cells
     return pc.replace_substring_regex(cells, rf"^'(\s*'*[{_STARTS_FORMULA.replace('-', '')}-])", r"\1")

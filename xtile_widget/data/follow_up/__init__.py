@@ -1,1 +1,1 @@
-"""What happened to the patients, and when."""
+"""Reading each patient's follow-up time and event status."""

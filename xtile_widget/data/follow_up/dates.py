@@ -1,4 +1,4 @@
-"""Dates, however they were written, as numbers of days."""
+"""Parsing dates in any common format as day numbers, which count from Excel's origin."""
 
 import re
 from collections.abc import Sequence
@@ -19,39 +19,38 @@ from xtile_widget.data.text import fold_words, spelling_of
 from xtile_widget.data.vocabulary.follow_up import MONTHS
 
 _MONTH_NUMBERS = {word: number for number, listing in enumerate(MONTHS, 1) for word in entries(listing)}
-_CLOCK = re.compile(r"[ T]+\d\d?:\d\d.*")
+_TIME_OF_DAY = re.compile(r"[ T]+\d\d?:\d\d.*")
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 _EXCEL_ORIGIN = date(1899, 12, 30).toordinal()
-_DAY_NUMBERS = (
-    3_000,
-    73_000,
-)  # Above any calendar year. Excel, SAS, Stata and R all count days, from their own origins.
-_LIKELY_DAY_NUMBERS = (29_221, 55_000)  # Excel's 1980 to 2050: as a follow-up time, over eighty years.
+# The range starts above any calendar year, and covers the day numbers of Excel, SAS, Stata and R.
+_DAY_NUMBERS = (3_000, 73_000)
+# These are 1980 to 2050 in Excel. As follow-up times in days they would exceed eighty years.
+_LIKELY_DAY_NUMBERS = (29_221, 55_000)
 _FIRST_SHORT_YEAR = 69  # As in POSIX, 69 is 1969 and 68 is 2068.
-_RUN_TOGETHER = (len("dmmyyyy"), len("yyyymmdd"))
-_SAMPLE = 200
-_LEAST_EVIDENCE = 8
+_COMPACT_LENGTHS = (len("dmmyyyy"), len("yyyymmdd"))
+_CELLS_SAMPLED = 200
+_MIN_CONVERTED_DATES = 8
 
 
-class _Written(NamedTuple):
-    """A cell's day number in each order of day and month; NaN if it is no date in that order."""
+class _ParsedDate(NamedTuple):
+    """A cell's day number if read day first and if read month first, with NaN where that reading is not a date."""
 
     dmy: float
     mdy: float
-    has_order: bool = False
+    depends_on_order: bool = False
 
 
 def holds_dates(column: pd.Series) -> bool:
-    """Whether most cells are dates, or numbers that can only be dates."""
+    """Return whether most cells are dates, or numbers that can only be dates."""
     if column.dtype.kind in "Mmb":
         return column.dtype.kind == "M"
-    lowest, highest = _DAY_NUMBERS if read_name(column.name).says("date") else _LIKELY_DAY_NUMBERS
+    lowest, highest = _DAY_NUMBERS if read_name(column.name).mentions("date") else _LIKELY_DAY_NUMBERS
     if is_real_dtype(column.dtype) and not (as_floats(column) >= lowest).any():
         return False
-    cells = [text for cell in column.dropna().head(_SAMPLE) if (text := spelling_of(cell))]
+    cells = [text for cell in column.dropna().head(_CELLS_SAMPLED) if (text := spelling_of(cell))]
 
     def is_date(text: str) -> bool:
-        if _NUMBER.fullmatch(text) and len(text.partition(".")[0]) not in _RUN_TOGETHER:
+        if _NUMBER.fullmatch(text) and len(text.partition(".")[0]) not in _COMPACT_LENGTHS:
             return lowest <= float(text) <= highest
         return not np.isnan(_read_cell(text)[:2]).all()
 
@@ -59,7 +58,10 @@ def holds_dates(column: pd.Series) -> bool:
 
 
 def read_dates(columns: Sequence[pd.Series], order: str | None) -> list[Floats]:
-    """Day numbers, NaN where blank. The columns share one order of day and month: `order`, if they do not show it."""
+    """Return the day numbers of each column, with NaN for empty cells.
+
+    All columns must put day and month in the same order. `order` is used only if the dates are valid in both orders.
+    """
     read = [_read_column(column) for column in columns]
     days = {each: [column[:, place] for column in read] for place, each in enumerate(DATE_ORDERS)}
     unread = {
@@ -71,20 +73,22 @@ def read_dates(columns: Sequence[pd.Series], order: str | None) -> list[Floats]:
         likeliest = min(DATE_ORDERS, key=lambda each: sum(rows.sum() for rows in unread[each]))
         column, rows = next(pair for pair in zip(columns, unread[likeliest], strict=True) if pair[1].any())
         raise InputError(
-            f"Most dates have the {DATE_ORDERS[likeliest]}, but those of {quote(column.name)} cannot in ",
+            f"Most dates have the {DATE_ORDERS[likeliest]}, but {quote(column.name)} cannot be read that way in ",
             name_rows(column, rows),
-            ". Write all the dates in one way, such as 2019-03-27.",
+            ". Write all the dates in one format, such as 2019-03-27.",
         )
     if len(possible) == 1:
         return days[possible[0]]
     for column, (day_first, month_first, _) in zip(columns, (each.T for each in read), strict=True):
         if order is None and (differing := np.flatnonzero(np.abs(day_first - month_first) > 0)).size:
-            in_code = Message("Say so with ", Option("date_order", "dmy"), " or ", Option("date_order", "mdy"))
+            in_code = Message(
+                "Specify the order with ", Option("date_order", "dmy"), " or ", Option("date_order", "mdy")
+            )
             raise InputError(
                 f"Does the day or the month come first in {quote(column.name)}? Every date",
                 Private(f", such as {quote(column.iloc[differing[0]])},"),
                 " can be read both ways. ",
-                Remedy(python=in_code, command=in_code, app=Message("Choose under ", Option("date_order"))),
+                Remedy(python=in_code, command=in_code, app=Message("Choose the order under ", Option("date_order"))),
                 ".",
                 asks="date_order",
             )
@@ -92,16 +96,16 @@ def read_dates(columns: Sequence[pd.Series], order: str | None) -> list[Floats]:
 
 
 def _read_column(column: pd.Series) -> Floats:
-    """A `_Written` for each row."""
+    """Return an array of shape (rows, 3) with the fields of each row's `_ParsedDate`."""
     codes, distinct = pd.factorize(column)
     texts = [spelling_of(cell) for cell in distinct]
-    cells = np.array([*map(_read_cell, texts), _Written(np.nan, np.nan)], float)
+    cells = np.array([*map(_read_cell, texts), _ParsedDate(np.nan, np.nan)], float)
     unread = (np.isnan(cells[:, :2]).all(axis=1) & np.array([*map(bool, texts), False]))[codes]
     if unread.any():
         raise InputError(
             f"{quote(column.name)} should hold dates, but has something else in ",
             name_rows(column, unread),
-            ". Write each as a whole date, such as 2019-03-27, or list it under ",
+            ". Write each of these cells as a complete date, such as 2019-03-27, or list it under ",
             Option("missing"),
             ".",
         )
@@ -110,45 +114,52 @@ def _read_column(column: pd.Series) -> Floats:
 
 
 def _refuse_half_converted(column: pd.Series, cells: Floats) -> None:
-    """A spreadsheet set to the other order swaps day and month where it can, and leaves the rest as text."""
+    """Raise an error if a spreadsheet appears to have swapped day and month in some of the dates.
+
+    A spreadsheet that expects the other order converts the dates up to the 12th of a month, and leaves the rest as
+    text.
+    """
     as_text, converted = cells[cells[:, 2] > 0], cells[(cells[:, 2] == 0) & ~np.isnan(cells[:, 0]), 0]
-    if not as_text.size or converted.size < _LEAST_EVIDENCE or not np.isnan(as_text).any(axis=1).all():
+    if not as_text.size or converted.size < _MIN_CONVERTED_DATES or not np.isnan(as_text).any(axis=1).all():
         return
     if all(date.fromordinal(int(day) + _EXCEL_ORIGIN).day <= len(MONTHS) for day in converted):
         raise InputError(
-            f"In {quote(column.name)} the dates up to the 12th of a month are true dates and the later ones are text, "
-            "so a spreadsheet has probably swapped day and month in the former. Import the column again as text."
+            f"In {quote(column.name)} the dates up to the 12th of a month are stored as dates and the later ones as "
+            "text, so a spreadsheet has probably swapped day and month where it could. Import the column again as "
+            "text."
         )
 
 
-def _read_cell(text: str) -> _Written:
+def _read_cell(text: str) -> _ParsedDate:
     if _NUMBER.fullmatch(text):
-        if len(text) in _RUN_TOGETHER and text.isdecimal():
+        if len(text) in _COMPACT_LENGTHS and text.isdecimal():
             text = text.zfill(len("ddmmyyyy"))
             if text[4:6] not in ("19", "20"):
-                return _either(_day_number(text[:4], text[4:6], text[6:]))
+                return _unambiguous(_day_number(text[:4], text[4:6], text[6:]))
             return _in_both_orders(text[:2], text[2:4], text[4:])
-        return _either(float(np.floor(float(text))) if _DAY_NUMBERS[0] <= float(text) <= _DAY_NUMBERS[1] else np.nan)
-    bare = fold_words(_CLOCK.sub("", text))
+        return _unambiguous(
+            float(np.floor(float(text))) if _DAY_NUMBERS[0] <= float(text) <= _DAY_NUMBERS[1] else np.nan
+        )
+    bare = fold_words(_TIME_OF_DAY.sub("", text))
     numbers = re.findall(r"\d+", bare)
     months = [_MONTH_NUMBERS[word] for word in re.findall(r"[a-z]+", bare) if word in _MONTH_NUMBERS]
     if len(months) == 1 and len(numbers) == 2:
         day, year = reversed(numbers) if len(numbers[0]) == 4 else numbers
-        return _either(_day_number(year, str(months[0]), day))
+        return _unambiguous(_day_number(year, str(months[0]), day))
     if len(numbers) != 3 or re.search(r"[a-z]", bare):
-        return _either(np.nan)
+        return _unambiguous(np.nan)
     first, second, last = numbers
-    if len(first) == 4 or read_name(bare).says("years"):
-        return _either(_day_number(first, second, last))
+    if len(first) == 4 or read_name(bare).mentions("years"):
+        return _unambiguous(_day_number(first, second, last))
     return _in_both_orders(first, second, last)
 
 
-def _in_both_orders(first: str, second: str, year: str) -> _Written:
-    return _Written(_day_number(year, second, first), _day_number(year, first, second), True)
+def _in_both_orders(first: str, second: str, year: str) -> _ParsedDate:
+    return _ParsedDate(_day_number(year, second, first), _day_number(year, first, second), True)
 
 
-def _either(day: float) -> _Written:
-    return _Written(day, day)
+def _unambiguous(day: float) -> _ParsedDate:
+    return _ParsedDate(day, day)
 
 
 def _day_number(year: str, month: str, day: str) -> float:
@@ -159,5 +170,5 @@ def _day_number(year: str, month: str, day: str) -> float:
         read = date(century + int(year), int(month), int(day))
     except ValueError:
         return np.nan
-    # A placeholder such as 9999-12-31 or 1900-01-00 is no date.
+    # A placeholder such as 9999-12-31 or 1900-01-00 is not a date.
     return read.toordinal() - _EXCEL_ORIGIN if 1900 < read.year < 2100 else np.nan

@@ -1,4 +1,4 @@
-"""What the columns' names and values say of the endpoint and the unit, where they leave no doubt."""
+"""Inferring the endpoint and the time unit from the names and values of the columns, where those are unambiguous."""
 
 import re
 
@@ -8,7 +8,7 @@ from xtile_widget.data.text import fold_words
 from xtile_widget.data.vocabulary.status import STATUS_VALUES
 
 _OVERALL = "Overall survival"
-# Each title, with the sets of words that spell it.
+# The title of each endpoint, with the sets of words that name it in a column heading.
 _TITLES = {
     "Disease-specific survival": "dss, disease specific",
     "Cancer-specific survival": "css",
@@ -24,22 +24,29 @@ _TITLES = {
 
 
 def endpoint_title(options: FollowUpOptions, events: str) -> str | None:
-    """`events` spells the values that were read as the event."""
+    """Return a title such as "Overall survival", or None if the endpoint is not certain.
+
+    `events` lists the status values that were read as the event, joined by " or ".
+    """
     event, times = read_name(options.event), [read_name(name) for name in options.time]
     # An unknown word may narrow the endpoint, as in "cardiac_death" or "local_rfs".
     if event.rest or any(name.rest and name.endpoint for name in times):
         return None
     names, is_death = [event, *times], _all_mean(events.split(" or "), "death")
-    titles = {title for name in names if (title := _spelled(name))}
-    if not titles and (is_death or (event.says("death") and "disease" not in event.words)):
+    titles = {title for name in names if (title := _title_named_by(name))}
+    if not titles and (is_death or (event.mentions("death") and "disease" not in event.words)):
         titles = {_OVERALL}
     if len(titles) != 1:
         return None
     (title,) = titles
-    about = {name.endpoint for name in names if name.says("death") or not name.says("survival") or _spelled(name)}
-    if len(about - {None}) > 1 or (title == _OVERALL and {name.endpoint for name in names} - {None, "overall"}):
+    endpoints = {
+        name.endpoint
+        for name in names
+        if name.mentions("death") or not name.mentions("survival") or _title_named_by(name)
+    }
+    if len(endpoints - {None}) > 1 or (title == _OVERALL and {name.endpoint for name in names} - {None, "overall"}):
         return None
-    # Some other event that was censored, or one that was not, would make it another endpoint.
+    # Censoring one kind of event, or counting an additional kind, would define a different endpoint.
     if not _all_mean([str(value) for value in options.censored_value], "no", "no event"):
         return None
     if title.endswith("-free survival"):
@@ -48,17 +55,17 @@ def endpoint_title(options: FollowUpOptions, events: str) -> str | None:
 
 
 def time_title(options: FollowUpOptions) -> str:
-    """For an axis: with the unit where it is known, and else the name of the column."""
+    """Return the title of the time axis, with the unit if it is known and otherwise with the column name."""
     return f"Time ({options.time_unit or named_unit(options) or ' / '.join(map(str, options.time))})"
 
 
 def named_unit(options: FollowUpOptions) -> str | None:
-    """That of a column such as "os_months". In "os_5_years" the word is no unit."""
+    """Return the unit in the names of the time columns, as in "os_months". A name such as "os_5_years" gives none."""
     units = {None if re.search(r"\d", str(name)) else read_name(name).unit for name in options.time}
     return units.pop() if len(units) == 1 else None
 
 
-def _spelled(name: Name) -> str | None:
+def _title_named_by(name: Name) -> str | None:
     spellings = ((title, words) for title, listing in _TITLES.items() for words in entries(listing))
     return next((title for title, words in spellings if name.words.issuperset(words.split())), None)
 

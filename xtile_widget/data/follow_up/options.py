@@ -1,4 +1,4 @@
-"""The options that say how to read follow-up, for cuts, screens and signatures alike."""
+"""The options for reading follow-up, which cut-point analyses, screens and signatures share."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ DATE_ORDERS = {"dmy": "day first", "mdy": "month first"}
 @dataclass(frozen=True, kw_only=True)
 class FollowUpOptions(Options):
     time: tuple[Hashable, ...] = column_option(
-        "Time", "follow-up, or its last date; repeat for a column that fills its blanks", True
+        "Time", "follow-up time or end date; repeat for a column that fills its blanks", True
     )
     event: Hashable | None = column_option("Event", "whether the event happened")
     event_value: tuple[Any, ...] = option(
@@ -25,10 +25,10 @@ class FollowUpOptions(Options):
     )
     competing_value: tuple[Any, ...] = option((), "Competing value", "means a competing event", "VALUE", several=True)
     censored_value: tuple[Any, ...] = option(
-        (), "Censored value", "means censored, and so no competing event", "VALUE", several=True
+        (), "Censored value", "means censored and not a competing event", "VALUE", several=True
     )
     unknown_value: tuple[Any, ...] = option(
-        (), "Unknown value", "means that the status is not known; its rows are left out", "VALUE", several=True
+        (), "Unknown value", "means that the status is not known; its rows are excluded", "VALUE", several=True
     )
     start: Hashable | None = column_option("Start date", "the date on which follow-up starts, if --time has dates")
     date_order: str | None = option(None, "Dates are", "dmy or mdy, where the dates do not show which", "ORDER")
@@ -47,5 +47,5 @@ class FollowUpOptions(Options):
 
     @property
     def coding(self) -> dict[str, tuple[Any, ...]]:
-        """The values that were given each meaning."""
+        """The status values that the user assigned to each of the `MEANINGS`."""
         return {meaning: getattr(self, f"{meaning}_value") for meaning in MEANINGS}

@@ -1,4 +1,7 @@
-"""What each value of a status column means: event, censored, competing or unknown. A doubt is never guessed away."""
+"""Interpreting each value of a status column as event, censored, competing or unknown.
+
+A value whose meaning is ambiguous raises an `InputError` that asks for the meaning.
+"""
 
 import re
 import unicodedata
@@ -22,48 +25,53 @@ from xtile_widget.data.vocabulary.follow_up import ENDPOINTS
 from xtile_widget.data.vocabulary.status import OPPOSITE_STEMS, STATUS_VALUES, UNKNOWN_CODES
 
 Coding = Mapping[str, Sequence[Any]]
-"""The values that were given each meaning."""
+"""The status values that the user assigned to each meaning."""
 
 Meanings = dict[str, str]
-"""By folded value."""
+"""The meaning of each status value, keyed by `fold_value`."""
 
 BLANK = ""
 DEATHS = ("death", "death of the disease", "other death")
 _EVENTS = ("yes", "death", "death of the disease", "relapse", "event")
-_PLAIN_MEANINGS = {"no": "censored", "no event": "censored", "unknown": "unknown"} | dict.fromkeys(_EVENTS, "event")
+_DEFAULT_MEANINGS = {"no": "censored", "no event": "censored", "unknown": "unknown"} | dict.fromkeys(_EVENTS, "event")
 _KINDS = {word: kind for kind, listing in STATUS_VALUES.items() for word in entries(listing)}
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 _CODE_AND_LABEL = re.compile(r"(\d)\s*[:=]\s*(.+)")
 _WORDS = r"[^\W\d_]+(?:[ -][^\W\d_]+)*"
 _LEGEND = re.compile(rf"([01]) ?[=:-]? ?({_WORDS})|({_WORDS}) ?[=:]? ?([01])")
-_MOST_VALUES = 1000
+_MAX_VALUES = 1000
 _MANY_BLANKS, _MANY_BLANKS_AMONG_VALUES = 0.1, 0.25
-# In real cohorts events come earlier than censoring. How many standard errors the other way raise a doubt:
-_SUSPECT_IF_EVENT, _SUSPECT_IF_ENDPOINT, _SUSPECT_IF_UNNAMED = 4.5, 2.5, 1.645
-_LEAST_CORRELATION = 0.1
+# In real cohorts, events tend to come earlier than censoring. The coding is questioned if the rank correlation between
+# event and time is positive by more than this many standard errors, depending on what the column is called.
+_Z_IF_EVENT, _Z_IF_ENDPOINT, _Z_IF_UNNAMED = 4.5, 2.5, 1.645
+_MIN_CORRELATION = 0.1
 
 
 def kind_of(value: str) -> str | None:
-    """What a folded value says by itself: a key of `STATUS_VALUES`."""
+    """Return the key of `STATUS_VALUES` to which a folded value belongs, or None if the value is not recognised."""
     if _NUMBER.fullmatch(value):
         return {"0": "no", "1": "yes"}.get(value)
     if coded := _CODE_AND_LABEL.fullmatch(value):
         by_code, by_label = kind_of(coded[1]), _KINDS.get(fold_words(coded[2]))
         if by_label in (None, "unknown", "other death"):
             return by_label or by_code
-        return by_label if _PLAIN_MEANINGS.get(by_code or "") == _PLAIN_MEANINGS[by_label or ""] else None
-    # A sign alone, which `fold_words` would drop, may be a plus or a minus.
+        return by_label if _DEFAULT_MEANINGS.get(by_code or "") == _DEFAULT_MEANINGS[by_label or ""] else None
+    # `fold_words` would reduce a lone + or - to the empty string, which is also what it makes of "?".
     return _KINDS.get(fold_words(value)) if value.strip("+-") else None
 
 
 @dataclass(frozen=True, eq=False)
 class Status:
-    """A column by its values, whose case does not count. `codes` are places in `cells`, and -1 for a blank."""
+    """A status column, factorised without regard to letter case.
+
+    `codes` holds each row's position in `cells`, or -1 for an empty cell. `label` is the column's description in the
+    file.
+    """
 
     name: object
     label: str
     codes: Ints
-    cells: dict[str, Any]  # By folded value.
+    cells: dict[str, Any]  # The original spelling of each folded value.
 
     @classmethod
     def of(cls, column: pd.Series) -> "Status":
@@ -75,11 +83,14 @@ class Status:
         codes = np.array([*(places.get(value, -1) for value in folded), -1])[codes]
         status = cls(column.name, str(column.attrs.get("labels", {}).get(column.name, "")), codes, cells)
         # Where only the events were marked, a blank may mean that nothing happened.
-        is_marks = len(cells) == 1 and kind_of(min(cells)) in _EVENTS and np.mean(codes < 0) > _MANY_BLANKS
-        return status._with_blank() if is_marks else status
+        marks_only_events = len(cells) == 1 and kind_of(min(cells)) in _EVENTS and np.mean(codes < 0) > _MANY_BLANKS
+        return status._with_blank() if marks_only_events else status
 
     def minding_blanks(self, coding: Coding, times: Floats | None = None) -> "Status":
-        """With a blank as one more value, if it was given a meaning or many patients with a time have one."""
+        """Return the column with the empty cell as a value of its own, if empty cells need a meaning.
+
+        They need one if `coding` mentions them, or if many patients who have a follow-up time have no status.
+        """
         is_blank = self.codes < 0
         if not self.cells or not is_blank.any():
             return self
@@ -98,22 +109,24 @@ class Status:
 
     @cached_property
     def kinds(self) -> dict[str, str | None]:
-        if len(self.cells) > _MOST_VALUES:
+        if len(self.cells) > _MAX_VALUES:
             return dict.fromkeys(self.cells)
         return {value: kind_of(value) for value in self.cells}
 
     @cached_property
-    def _told(self) -> set[str | None]:
+    def _known_kinds(self) -> set[str | None]:
         return {kind for value, kind in self.kinds.items() if kind != "unknown" and value != BLANK}
 
     def rows_with(self, values: Sequence[str]) -> Flags:
         return np.array([*(value in values for value in self.cells), False])[self.codes]
 
     def spelled(self, values: Sequence[str]) -> str:
+        """Join the original spellings of some folded values with "or"."""
         cells = (self.cells[value] for value in values)
         return " or ".join((cell.strip() or "blank") if isinstance(cell, str) else quote(cell) for cell in cells)
 
     def counted(self, values: Sequence[str] | None = None) -> str:
+        """List some or all of the values with their numbers of rows, for a message."""
         counts = self.counts
         return list_counts(
             (quote(self.cells[value]) if value else "a blank, ''", counts[value]) for value in values or counts
@@ -130,40 +143,45 @@ class Status:
                 )
 
     def evident(self, times: Floats | None = None) -> Meanings:
-        """The meanings that need no question. A value in doubt is absent."""
+        """Return the meanings that follow from the values alone. Ambiguous values are omitted."""
         kinds = self.kinds
-        meanings = {value: _PLAIN_MEANINGS[kind] for value, kind in kinds.items() if kind in _PLAIN_MEANINGS}
-        told = self._told
-        if told.isdisjoint({"yes", "no"}):
-            is_clear = None not in told and "other death" not in told and len(told.intersection(_EVENTS)) <= 1
+        meanings = {value: _DEFAULT_MEANINGS[kind] for value, kind in kinds.items() if kind in _DEFAULT_MEANINGS}
+        known_kinds = self._known_kinds
+        if known_kinds.isdisjoint({"yes", "no"}):
+            is_clear = (
+                None not in known_kinds
+                and "other death" not in known_kinds
+                and len(known_kinds.intersection(_EVENTS)) <= 1
+            )
             return {value: each for value, each in meanings.items() if is_clear or each != "event"}
-        if told <= {"yes", "no"} and not self.doubt(times):
+        if known_kinds <= {"yes", "no"} and not self.reversal_warning(times):
             return meanings
         return {value: each for value, each in meanings.items() if each == "unknown"}
 
-    def doubt(self, times: Floats | None) -> str:
-        """Why 1 or "yes" might mean that nothing happened, if it might."""
+    def reversal_warning(self, times: Floats | None) -> str:
+        """Return a sentence that says why 1 or "yes" might mean no event, or an empty string if nothing suggests so."""
         kinds = self.kinds
-        if not self._told or not self._told <= {"yes", "no"}:
+        if not self._known_kinds or not self._known_kinds <= {"yes", "no"}:
             return ""
         legends = [_read_legend(text) for text in (str(self.name), self.label)]
         if any(one_is_event is False for one_is_event, _ in legends):
-            return "Its heading gives 0 the meaning that 1 usually has. "
+            return "The column's heading gives 0 the meaning that 1 usually has. "
         is_explained = any(one_is_event for one_is_event, _ in legends)
-        if not is_explained and any(_names_the_opposite(rest) for _, rest in legends):
-            return "Under such a name either value may mean the event. "
+        if not is_explained and any(_may_name_absence_of_event(rest) for _, rest in legends):
+            return "In a column with this name, either value may mean the event. "
         yes, no = ([value for value in kinds if kinds[value] == kind] for kind in ("yes", "no"))
         name = read_name(f"{self.name} {self.label}")
-        limit = _SUSPECT_IF_ENDPOINT if name.says(*ENDPOINTS) else _SUSPECT_IF_UNNAMED
-        limit = _SUSPECT_IF_EVENT if name.says("event", "death") else limit
+        limit = _Z_IF_ENDPOINT if name.mentions(*ENDPOINTS) else _Z_IF_UNNAMED
+        limit = _Z_IF_EVENT if name.mentions("event", "death") else limit
         if times is not None and _are_later(times[self.rows_with(yes)], times[self.rows_with(no)], limit):
             return (
-                f"Patients with {self.spelled(yes)} were followed for longer, as those without an event usually are. "
+                f"Patients with {self.spelled(yes)} were followed for longer, which is typical of patients without an "
+                "event. "
             )
         return ""
 
     def implied(self, stated: Meanings) -> Meanings:
-        """With the meanings that follow once the user has named the event."""
+        """Extend `stated`, which names the event, with the meanings that follow for the other values."""
         kinds, meanings = self.kinds, dict(stated)
         events = {kinds[value] for value in stated if stated[value] == "event"}
         others = [value for value in kinds if value not in stated]
@@ -181,7 +199,7 @@ class Status:
         return meanings
 
     def stated(self, coding: Coding) -> Meanings:
-        """The meanings that the user gave to values of this column."""
+        """Return the meanings that `coding` assigns to values that occur in this column."""
         meanings: Meanings = {}
         for meaning, values in coding.items():
             for value in values:
@@ -196,7 +214,7 @@ class Status:
         return {value: meanings[value] for value in self.cells if value in meanings}
 
     def known(self, coding: Coding, times: Floats | None = None) -> Meanings:
-        """Every meaning that was stated or that follows."""
+        """Return every meaning that `coding` states or that can be inferred. Ambiguous values are omitted."""
         stated = self.stated(coding)
         if coding.get("event"):
             return self.implied(stated)
@@ -211,8 +229,9 @@ class Status:
         return Status(self.name, self.label, codes, cells).evident(times) | stated
 
     def settled(self, coding: Coding, times: Floats | None = None) -> Meanings:
-        """A meaning for every value, or else a question."""
-        # A subgroup may lack a value. That could hide a slip of the hand only if some meaning is left to be inferred.
+        """Return the meaning of every value, or raise an `InputError` that asks for the missing meanings."""
+        # A subgroup may lack a stated value. An absent value is treated as a typing error only if some meaning has to
+        # be inferred, since only then could the error change the result.
         if len(self.stated(coding)) < len(self.cells):
             for meaning, values in coding.items():
                 if meaning in ("event", "competing") or len(self.cells) > 2:
@@ -223,26 +242,29 @@ class Status:
         return {value: meanings[value] for value in self.cells}
 
     def question(self, meanings: Meanings, times: Floats | None = None) -> InputError:
+        """Return the error that asks for the meanings that `meanings` lacks."""
         in_app = "Choose a meaning in the menu beside each value"
         if "event" not in meanings.values():
             return InputError(
-                f"Which value of {quote(self.name)} means that the event happened? It holds {self.counted()}. ",
-                self.doubt(times),
+                f"Which value of {quote(self.name)} means that the event happened? The column holds {self.counted()}. ",
+                self.reversal_warning(times),
                 Remedy(
-                    python=Message("Say so with ", Option("event_value"), ", which takes one value or several"),
-                    command=Message("Say so with ", Option("event_value"), ", once for each value"),
+                    python=Message(
+                        "Specify the event with ", Option("event_value"), ", which takes one value or several"
+                    ),
+                    command=Message("Specify the event with ", Option("event_value"), ", once for each value"),
                     app=in_app,
                 ),
                 ".",
                 asks="event_value",
             )
         event, censored, competing, unknown = (Option(f"{meaning}_value") for meaning in MEANINGS)
-        in_code = Message("Give each to ", event, ", ", censored, ", ", competing, " or ", unknown)
-        open_values = [value for value in self.cells if value not in meanings]
+        in_code = Message("List each of these values under ", event, ", ", censored, ", ", competing, " or ", unknown)
+        unexplained = [value for value in self.cells if value not in meanings]
         return InputError(
-            f"In {quote(self.name)}, what is meant by {self.counted(open_values)}? ",
+            f"In {quote(self.name)}, what is meant by {self.counted(unexplained)}? ",
             Remedy(python=in_code, command=in_code, app=in_app),
-            ". Rows whose status is unknown are left out.",
+            ". Rows whose status is unknown are excluded.",
             asks="censored_value",
         )
 
@@ -252,7 +274,7 @@ def values_meaning(meanings: Meanings, meaning: str) -> list[str]:
 
 
 def suggest_event_values(column: pd.Series) -> list[object] | None:
-    """The cells that mean the event, or None where the coding does not say."""
+    """Return the values that mean the event, or None if the coding is ambiguous."""
     status = Status.of(column)
     meanings = status.evident()
     if any(value not in meanings and value != BLANK for value in status.cells):
@@ -261,8 +283,11 @@ def suggest_event_values(column: pd.Series) -> list[object] | None:
 
 
 def without_unknown(column: pd.Series, wanted: Sequence[Any] = ()) -> pd.Series:
-    """With "Unknown" and its like made blank, unless they are `wanted` or the column has only one other value."""
-    if pd.api.types.is_numeric_dtype(column.dtype) or column.nunique() > _MOST_VALUES:
+    """Return the column with "Unknown" and its synonyms made missing, except for those in `wanted`.
+
+    The column is returned unchanged if fewer than two other values would remain.
+    """
+    if pd.api.types.is_numeric_dtype(column.dtype) or column.nunique() > _MAX_VALUES:
         return column
     status, kept = Status.of(column), set(map(fold_value, wanted))
     unknown = [value for value, kind in status.kinds.items() if kind == "unknown" and value not in kept]
@@ -271,43 +296,46 @@ def without_unknown(column: pd.Series, wanted: Sequence[Any] = ()) -> pd.Series:
 
 @lru_cache(maxsize=1024)
 def _read_legend(heading: str) -> tuple[bool | None, str]:
-    """Whether a legend such as "(0=alive, 1=dead)" makes 1 the event, if it tells; and the heading without it."""
-    verdicts = set()
-    name, *entries_of_legend = re.split(r"[(\[,;/、)\]]", unicodedata.normalize("NFKC", heading))
-    for match in filter(None, (_LEGEND.fullmatch(entry.strip()) for entry in entries_of_legend)):
+    """Parse a legend such as "(0=alive, 1=dead)" in a column heading.
+
+    Returns whether 1 means the event (None if the legend does not say), and the heading without the legend.
+    """
+    readings = set()
+    name, *legend_entries = re.split(r"[(\[,;/、)\]]", unicodedata.normalize("NFKC", heading))
+    for match in filter(None, (_LEGEND.fullmatch(entry.strip()) for entry in legend_entries)):
         is_one, kind = (match[1] or match[4]) == "1", _KINDS.get(fold_words(match[2] or match[3]))
         if kind in ("yes", "no"):
-            # What "yes" means is up to the rest of the heading, unless it is coded 0.
+            # "1=yes" leaves the meaning to the rest of the heading, whereas "0=yes" reverses the usual coding.
             if is_one != (kind == "yes"):
-                verdicts.add(False)
+                readings.add(False)
         elif kind in (*_EVENTS, "no event"):
-            verdicts.add(is_one == (kind != "no event"))
-    rest = (entry for entry in entries_of_legend if not _LEGEND.fullmatch(entry.strip()))
-    return all(verdicts) if verdicts else None, " ".join([name, *rest]).strip()
+            readings.add(is_one == (kind != "no event"))
+    rest = (entry for entry in legend_entries if not _LEGEND.fullmatch(entry.strip()))
+    return all(readings) if readings else None, " ".join([name, *rest]).strip()
 
 
 @lru_cache(maxsize=1024)
-def _names_the_opposite(text: str) -> bool:
+def _may_name_absence_of_event(text: str) -> bool:
     name = read_name(text)
-    if name.says("censor", "alive") or ((name.rest or not text.isascii()) and has_stem(text, OPPOSITE_STEMS)):
+    if name.mentions("censor", "alive") or ((name.rest or not text.isascii()) and has_stem(text, OPPOSITE_STEMS)):
         return True
-    if name.says("survival"):
-        return not name.says("event", "status", "death")
+    if name.mentions("survival"):
+        return not name.mentions("event", "status", "death")
     # `disease_free_event` names an event, unlike `event_free` and `no_event`.
-    ends_in_event = len(name.words) > 2 and read_name(fold_words(text).rpartition(" ")[2]).says("event")
-    return name.says("free") and not ends_in_event
+    ends_in_event = len(name.words) > 2 and read_name(fold_words(text).rpartition(" ")[2]).mentions("event")
+    return name.mentions("free") and not ends_in_event
 
 
 def _are_later(times: Floats, others: Floats, limit: float) -> bool:
-    """Whether the rank correlation of time with being in the first set is clearly positive."""
-    step = 1 + min(times.size, others.size) // 10_000  # More patients would not change the answer.
+    """Return whether `times` tend to exceed `others`, by a rank correlation of more than `limit` standard errors."""
+    step = 1 + min(times.size, others.size) // 10_000  # A sample of 10,000 patients in each group is enough.
     times, others = (np.sort(each[~np.isnan(each)]) for each in (times[::step], others[::step]))
     pairs, size = times.size * others.size, times.size + others.size
-    # Mann and Whitney's U, less its mean, is the sum of the first set's centred ranks.
+    # The Mann-Whitney U minus its mean is the sum of the centred ranks of `times`.
     excess = (others.searchsorted(times, "left").sum() + others.searchsorted(times, "right").sum() - pairs) / 2
     if excess <= 0:
         return False
     ties = np.unique(np.concatenate([times, others]), return_counts=True)[1].astype(float)
     squared_ranks = (size**3 - (ties**3).sum()) / 12
     correlation = excess / np.sqrt(squared_ranks * pairs / size)
-    return bool(correlation > max(_LEAST_CORRELATION, limit / np.sqrt(size - 1)))
+    return bool(correlation > max(_MIN_CORRELATION, limit / np.sqrt(size - 1)))

@@ -1,4 +1,4 @@
-"""Follow-up times: from one column or several, of durations or of dates."""
+"""Reading follow-up times from one or several columns of durations or dates."""
 
 from collections.abc import Hashable
 from typing import NamedTuple
@@ -18,23 +18,23 @@ from xtile_widget.data.rows import name_rows
 from xtile_widget.data.vocabulary.follow_up import DAYS_IN
 
 _CALENDAR_YEARS = (1950, 2050)
-_LEAST_VALUES = 10
+_MIN_VALUES = 10
 _PLACEHOLDER_GAP = 20 * DAYS_IN["years"]
 
 
 class TimeColumn(NamedTuple):
     cells: pd.Series
     times: Floats
-    placeholders: int = 0  # Dates that stand for none, and were taken as blank.
+    placeholders: int = 0  # The number of placeholder dates, such as 2099-12-31, that were treated as missing.
 
 
 def holds_years(values: Floats) -> bool:
-    """Years, perhaps with their months as in 2016.04 and 201604, or with a day too as in 160427."""
+    """Return whether the numbers are calendar years, or dates written as 2016.04, 201604 or 160427."""
     first, last = _CALENDAR_YEARS
     if not (values >= first).any():
         return False
     known = values[~np.isnan(values)]
-    if known.size < _LEAST_VALUES:
+    if known.size < _MIN_VALUES:
         return False
     if any(first * scale <= known.min() and known.max() < (last + 1) * scale for scale in (1, 100)):
         return True
@@ -44,6 +44,7 @@ def holds_years(values: Floats) -> bool:
 
 
 def read_time_columns(table: pd.DataFrame, options: FollowUpOptions) -> list[TimeColumn]:
+    """Read each time column as durations. If there is a start date, the columns hold end dates."""
     if not options.time:
         raise InputError("Name the column that holds the follow-up time.", asks="time")
     columns = [get_column(table, name, "time") for name in options.time]
@@ -59,17 +60,21 @@ def read_time_columns(table: pd.DataFrame, options: FollowUpOptions) -> list[Tim
             "With dates, ", Option("time_unit"), f" is days, weeks, months or years, not {quote(options.time_unit)}."
         )
     first, *ends = read_dates([start, *columns], options.date_order)
-    never = _placeholder(np.concatenate([first, *ends]))
+    placeholder_date = _find_placeholder_date(np.concatenate([first, *ends]))
     return [
-        TimeColumn(column, (np.where(end == never, np.nan, end) - first) / DAYS_IN[unit], int((end == never).sum()))
+        TimeColumn(
+            column,
+            (np.where(end == placeholder_date, np.nan, end) - first) / DAYS_IN[unit],
+            int((end == placeholder_date).sum()),
+        )
         for column, end in zip(columns, ends, strict=True)
     ]
 
 
-def _placeholder(days: Floats) -> float:
-    """A date such as 2099-12-31, decades after all the others, which databases write for "not yet". Else NaN."""
+def _find_placeholder_date(days: Floats) -> float:
+    """Return the last date if it is decades after all others, as a database's 2099-12-31 is, and otherwise NaN."""
     distinct = np.unique(days[~np.isnan(days)])
-    is_apart = distinct.size > _LEAST_VALUES and distinct[-1] - distinct[-2] > _PLACEHOLDER_GAP
+    is_apart = distinct.size > _MIN_VALUES and distinct[-1] - distinct[-2] > _PLACEHOLDER_GAP
     return float(distinct[-1]) if is_apart else np.nan
 
 
@@ -77,13 +82,17 @@ def _refuse_mixed_units(columns: list[pd.Series]) -> None:
     by_unit = {unit: column.name for column in columns if (unit := read_name(column.name).unit)}
     if len(by_unit) > 1:
         each = " and ".join(f"{quote(name)} is in {unit}" for unit, name in by_unit.items())
-        raise InputError(f"By their names, {each}, so one cannot fill the other. Give both one unit.", asks="time")
+        raise InputError(
+            f"According to their names, {each}, so one column cannot fill the blanks of the other. Convert both to "
+            "the same unit.",
+            asks="time",
+        )
 
 
 def _read_durations(column: pd.Series) -> Floats:
     if holds_dates(column):
         raise InputError(
-            f"The time column {quote(column.name)} holds dates, and a date is no follow-up time. ",
+            f"The time column {quote(column.name)} holds dates and not follow-up times. ",
             "Give the column of dates on which follow-up starts",
             Remedy(python=" with ", command=" with ", app=" under "),
             Option("start"),
@@ -92,15 +101,15 @@ def _read_durations(column: pd.Series) -> Floats:
     values = read_numbers(column, "time")
     if holds_years(values):
         raise InputError(
-            f"The time column {quote(column.name)} holds calendar years or dates. Choose the length of "
-            "follow-up instead, or write whole dates such as 2019-03-27.",
+            f"The time column {quote(column.name)} holds calendar years or dates. Choose the length of follow-up "
+            "instead, or write complete dates such as 2019-03-27.",
             asks="time",
         )
     return values
 
 
 def fill_in(columns: list[TimeColumn], start: Hashable | None = None) -> Floats:
-    """Each column fills the blanks of those before it."""
+    """Combine the time columns, so that each one fills the missing values of the columns before it."""
     times = np.full(len(columns[0].times), np.nan)
     for cells, values, _ in columns:
         times = np.where(np.isnan(times), values, times)
@@ -109,18 +118,18 @@ def fill_in(columns: list[TimeColumn], start: Hashable | None = None) -> Floats:
             raise InputError(
                 f"The time column {quote(cells.name)} {fault} in ",
                 name_rows(cells, negative),
-                ". Correct these cells, or empty them to leave the rows out.",
+                ". Correct these cells, or empty them to exclude their rows.",
             )
     return as_typed(times)
 
 
 def read_times(table: pd.DataFrame, options: FollowUpOptions) -> Floats:
-    """The times alone, with their columns in the order given."""
+    """Return the follow-up times without reading the status, combining the columns in the order given."""
     return fill_in(read_time_columns(table, options), options.start)
 
 
-def times_the_event(is_filled: Flags, has_event: Flags, is_censored: Flags) -> bool:
-    """Whether a column is filled in for events rather than for the censored, as the time of death is."""
+def is_time_of_event(is_filled: Flags, has_event: Flags, is_censored: Flags) -> bool:
+    """Return whether a column is filled in mainly for patients with the event, as a time of death is."""
     if not has_event.any() or not is_censored.any():
         return False
     among_events, among_censored = is_filled[has_event].mean(), is_filled[is_censored].mean()
@@ -128,7 +137,7 @@ def times_the_event(is_filled: Flags, has_event: Flags, is_censored: Flags) -> b
 
 
 def event_times_first(columns: list[TimeColumn], has_event: Flags, is_censored: Flags) -> list[TimeColumn]:
-    """The time of an event outranks the last visit before it, in whichever order their columns were named."""
+    """Order the columns so that the time of an event takes precedence over the last visit before it."""
     if len(columns) == 1:
         return columns
 
@@ -139,15 +148,15 @@ def event_times_first(columns: list[TimeColumn], has_event: Flags, is_censored: 
     def rank(column: TimeColumn) -> tuple[bool, bool]:
         is_filled = ~np.isnan(column.times)
         if has_event.any() and is_censored.any():
-            return not times_the_event(is_filled, has_event, is_censored), False
-        # With one outcome only, the data cannot tell.
-        return False, not read_name(column.cells.name).says("death")
+            return not is_time_of_event(is_filled, has_event, is_censored), False
+        # If all patients have the same status, only the names can identify the time of the event.
+        return False, not read_name(column.cells.name).mentions("death")
 
     return sorted(map(without_placeholders, columns), key=rank)
 
 
 def describe_times(columns: list[TimeColumn], times: Floats, options: FollowUpOptions) -> list[str]:
-    """What a reader could not tell from the names of the columns."""
+    """Return notes on the start date, on placeholder dates, and on which column was used where they differ."""
     sentences = []
     if options.start is not None:
         sentences.append(f"Follow-up is in {options.time_unit} counted from {options.start}.")
@@ -158,15 +167,18 @@ def describe_times(columns: list[TimeColumn], times: Floats, options: FollowUpOp
     ]
     differences = [np.abs(as_typed(column.times) - times) > 0 for column in columns[1:]]
     if differences and (differs := np.any(differences, axis=0)).any():
-        order = " or else in ".join(str(column.cells.name) for column in columns)
+        order = " or, if that was missing, at ".join(str(column.cells.name) for column in columns)
         sentences.append(
-            f"In the {count_of(int(differs.sum()), 'row')} where the times differ, that in {order} was used."
+            f"The time columns differ in {count_of(int(differs.sum()), 'row')}. Follow-up ended at {order}."
         )
     return sentences
 
 
 def refuse_one_sided_blanks(options: FollowUpOptions, blank: Flags, blank_in_others: Flags, side: str) -> None:
-    """Dropping blanks that follow from the outcome would bias every curve."""
+    """Raise an error if times are missing mainly on one `side`, "with" or "without" the event.
+
+    Excluding those rows would bias every survival estimate.
+    """
     if not blank.any() or not blank_in_others.size:
         return
     wholly = blank.all() and not blank_in_others.all()
@@ -174,8 +186,8 @@ def refuse_one_sided_blanks(options: FollowUpOptions, blank: Flags, blank_in_oth
     if wholly or mostly:
         raise InputError(
             f"The time in {' and '.join(map(quote, options.time))} is blank for {blank.sum():,} of the "
-            f"{count_of(blank.size, 'patient')} {side} the event, so leaving those rows out would bias the result. "
-            "Give a second column that fills the blanks",
+            f"{count_of(blank.size, 'patient')} {side} the event, so excluding those rows would bias the result. Give "
+            "a second column that fills the blanks",
             how_to_fill("days_to_death", "days_to_last_follow_up"),
             ".",
             asks="time",
@@ -192,6 +204,6 @@ def how_to_fill(*names: Hashable) -> Remedy:
 
 
 def years_in(unit: str | None, years: float) -> float:
-    """So many years as a whole number of days, weeks, months or years; infinity for any other unit."""
+    """Convert years to a whole number of days, weeks, months or years. Any other unit gives infinity."""
     days = DAYS_IN.get(f"{str(unit).casefold().removesuffix('s')}s")
     return float(round(years * DAYS_IN["years"] / days)) if days else np.inf

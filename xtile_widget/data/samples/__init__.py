@@ -1,1 +1,1 @@
-"""Who is counted: ids, joins, repeated patients and expression tables."""
+"""Identifying samples and patients: ids, joins, duplicate patients and expression tables."""

@@ -1,4 +1,4 @@
-"""Raw RNA-seq counts: recognising them, and allowing for each sample's depth of sequencing."""
+"""Recognising raw RNA-seq counts, and normalising them for sequencing depth."""
 
 import re
 from typing import NamedTuple
@@ -15,30 +15,33 @@ from xtile_widget.data.vocabulary.ids import ARRAY_PROBE, COUNT_SUMMARIES
 COUNTS_METHOD = "Read counts were normalised for depth as log2(counts per million + 1)."
 
 _SUMMARY, _PROBE = re.compile(COUNT_SUMMARIES), re.compile(ARRAY_PROBE)
-_LEAST_GENES = 20
-_LEAST_PEAK = 1_000  # Above every H-score and percentage.
-_LEAST_WHOLE = 0.6  # RSEM splits the reads of some genes.
-_GENES_PROBED = 300
+_MIN_GENES = 20
+_MIN_LARGEST_COUNT = 1_000  # This exceeds any H-score or percentage.
+_MIN_INTEGER_SHARE = 0.6  # RSEM gives fractional counts for some genes.
+_GENES_SAMPLED = 300
 _CELLS_PER_BLOCK = 2_000_000
 
 
 class Depths(NamedTuple):
-    """`totals` has the reads of each row of a table, summed over its `genes` genes."""
+    """The library size of each sample: `totals` is the sum of its read counts over `genes` genes."""
 
     totals: Floats
     genes: int
 
     def normalise(self, values: Floats, rows: Ints) -> Floats:
-        """Of genes x `rows`. No sample's value depends on another sample, so new ones are treated alike."""
+        """Return log2(counts per million + 1) for a genes x samples array, whose samples are the table's `rows`.
+
+        Each sample is normalised independently, so new samples are treated in the same way.
+        """
         return np.log2(values / self.totals[rows] * 1e6 + 1)
 
     @property
     def note(self) -> Message:
         low, high = np.nanmin(self.totals), np.nanmax(self.totals)
-        undo = Message(" If they are not counts, say so with ", Option("counts", "no"), ".")
+        undo = Message(" If they are not counts, use ", Option("counts", "no"), ".")
         return Message(
             f"The values were taken as raw read counts ({low:,.0f} to {high:,.0f} in a sample) and normalised for "
-            "depth: every value and cut is log2(counts per million + 1).",
+            "depth: every value and cut-point is log2(counts per million + 1).",
             Remedy(undo, undo, undo),
         )
 
@@ -48,42 +51,49 @@ def are_summaries(names: pd.Index) -> Flags:
 
 
 def without_summaries(features: pd.Index, columns: Ints) -> tuple[Ints, list[str]]:
-    """The columns that are not a counter's totals, such as `__no_feature`, and a note on those that are."""
+    """Return the columns that are not summary counts such as `__no_feature`, and a note that lists those that are."""
     names = features[columns]
     is_summary = are_summaries(names)
     if not is_summary.any() or is_summary.all():
         return columns, []
     listed = list_some(map(quote, names[is_summary]), is_summary.sum())
-    return columns[~is_summary], [f"Left out {count_of(is_summary.sum(), 'total')} of reads in no gene: {listed}."]
+    return columns[~is_summary], [
+        f"Excluded {count_of(is_summary.sum(), 'total')} of reads that were not assigned to a gene: {listed}."
+    ]
 
 
 def find_depths(frame: pd.DataFrame, columns: Ints, counts: str) -> Depths | None:
-    """None unless these columns of samples x genes are counts. `counts` is "yes", "no" or "auto"."""
+    """Return the library sizes if these columns of a samples x genes table are read counts, and otherwise None.
+
+    `counts` is "yes", "no", or "auto" to decide from the values.
+    """
     if counts == "no":
         return None
     genes = _gene_columns(frame, columns)
     if counts == "auto" and not _look_like_counts(frame, genes):
         return None
-    totals, peak = np.zeros(len(frame)), 0.0
+    totals, largest = np.zeros(len(frame)), 0.0
     for block in np.array_split(genes, genes.size * len(frame) // _CELLS_PER_BLOCK + 1):
         values = _finite_values(frame, block)
         if (values < 0).any():
             if counts == "auto":
                 return None
             raise InputError("Some values are negative, so they are not counts. Use ", Option("counts", "no"), ".")
-        totals, peak = totals + values.sum(axis=1), max(peak, values.max(initial=0))
-    if not peak or (counts == "auto" and peak < _LEAST_PEAK and not _are_ensembl_ids(frame.columns[genes])):
+        totals, largest = totals + values.sum(axis=1), max(largest, values.max(initial=0))
+    if not largest or (
+        counts == "auto" and largest < _MIN_LARGEST_COUNT and not _are_ensembl_ids(frame.columns[genes])
+    ):
         return None
     return Depths(np.where(totals > 0, totals, np.nan), genes.size)
 
 
 def are_whole(frame: pd.DataFrame) -> bool:
-    """Whether the numbers are mostly whole, as counts are and their logs are not."""
-    return _are_whole(frame, _gene_columns(frame, np.arange(frame.shape[1])))
+    """Return whether most non-zero values are positive integers, as counts are and their logarithms are not."""
+    return _are_mostly_integers(frame, _gene_columns(frame, np.arange(frame.shape[1])))
 
 
 def normalised(frame: pd.DataFrame, counts: str) -> tuple[pd.DataFrame, Depths | None]:
-    """The genes of a table of counts, normalised. Any other table is returned as it is."""
+    """Return the normalised genes of a table of counts and its library sizes. Any other table is returned unchanged."""
     genes = _gene_columns(frame, np.arange(frame.shape[1]))
     depths = find_depths(frame, genes, counts)
     if depths is None:
@@ -102,10 +112,10 @@ def _finite_values(frame: pd.DataFrame, columns: Ints) -> Floats:
     return np.nan_to_num(frame.iloc[:, columns].to_numpy(float, na_value=np.nan), posinf=0, neginf=0)
 
 
-def _are_whole(frame: pd.DataFrame, genes: Ints) -> bool:
-    values = _finite_values(frame, genes[:: genes.size // _GENES_PROBED + 1])
+def _are_mostly_integers(frame: pd.DataFrame, genes: Ints) -> bool:
+    values = _finite_values(frame, genes[:: genes.size // _GENES_SAMPLED + 1])
     values = values[values != 0]
-    return bool(values.size and values.min() > 0 and np.mean(values % 1 == 0) >= _LEAST_WHOLE)
+    return bool(values.size and values.min() > 0 and np.mean(values % 1 == 0) >= _MIN_INTEGER_SHARE)
 
 
 def _are_ensembl_ids(names: pd.Index) -> bool:
@@ -113,6 +123,6 @@ def _are_ensembl_ids(names: pd.Index) -> bool:
 
 
 def _look_like_counts(frame: pd.DataFrame, genes: Ints) -> bool:
-    if genes.size < _LEAST_GENES or any(_PROBE.fullmatch(str(name)) for name in frame.columns[genes[:100]]):
+    if genes.size < _MIN_GENES or any(_PROBE.fullmatch(str(name)) for name in frame.columns[genes[:100]]):
         return False
-    return _are_whole(frame, genes)
+    return _are_mostly_integers(frame, genes)

@@ -1,4 +1,8 @@
-"""What the data say about repeated patients, whatever the columns are called. Cells are given as codes, -1 if blank."""
+"""Detecting duplicate patients from the values in a table, without using the column names.
+
+Rows are taken to belong to one patient if they agree far more often than independent patients would. Every column is
+given as integer codes, with -1 for a missing value.
+"""
 
 import itertools
 import re
@@ -10,74 +14,95 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 
-_LEAST_PATIENTS = 8
-_LEAST_ROWS_IN_MULTIPLES = 12
-_MOST_ROWS_EACH = 50
-_MOST_DISAGREEING = 0.2
-_COARSE = 0.2  # A chance of equal values above which agreeing says little.
-_RARE_FOR_LABELS, _RARE_FOR_ROWS, _RARE_FOR_NUMBERS = 1e-2, 1e-4, 1e-6
-_ROWS_PROBED = 2_000
-_MOST_COLUMNS_WEIGHED = 12
+_MIN_PATIENTS = 8
+_MIN_ROWS_IN_MULTIPLES = 12
+_MAX_ROWS_PER_PATIENT = 50
+_MAX_DISAGREEING = 0.2
+_COARSE = 0.2  # If two random patients match with a higher probability than this, a match is weak evidence.
+_ALPHA_FOR_LABELS, _ALPHA_FOR_ROWS, _ALPHA_FOR_NUMBERS = 1e-2, 1e-4, 1e-6
+_ROWS_SAMPLED = 2_000
+_MAX_COLUMNS_COMPARED = 12
 _DATE_OR_AMOUNT = re.compile(r"[<>~]?[-+]?\d+(?:[-/.,: ]\d+)*\W*[^\W\d]*\W*|\d{1,4}\D{1,5}\d{1,4}(?:\D.*)?")
 _WORD_AND_YEAR = re.compile(r"([^\W\d]{3,})\.?[-/ ](?:\d\d?,? )?\d\d(?:\d\d)?")
 
 
 class Factorized(NamedTuple):
-    """`distinct[codes]` are the cells."""
+    """A column as `pd.factorize` returns it: `distinct[codes]` gives the cells."""
 
     codes: Ints
     distinct: np.ndarray | pd.api.extensions.ExtensionArray
 
 
 def combine(first: Ints, second: Ints) -> Ints:
+    """Return one code for each distinct pair of codes."""
     return pd.factorize((first + 1) * (second.max() + 2) + second + 1)[0]
 
 
 def patients_by_column(column: Factorized, follow_up: Factorized, others: Sequence[Factorized]) -> Ints | None:
-    """Each row's patient, if the column has many values and the rows that share one also share their follow-up."""
+    """Return each row's patient if `column` behaves like a patient id with duplicates, and otherwise None.
+
+    The column must have many values, and rows with the same value must have the same follow-up more often than chance
+    explains, by a binomial test. A column of numbers or dates needs stronger evidence than one of labels, and agreement
+    in the `others` columns adds to that evidence.
+    """
     size, rows = len(column.distinct), column.codes.size
-    if not max(_LEAST_PATIENTS, rows / _MOST_ROWS_EACH) <= size < rows:
+    if not max(_MIN_PATIENTS, rows / _MAX_ROWS_PER_PATIENT) <= size < rows:
         return None
     known = np.flatnonzero((column.codes >= 0) & (follow_up.codes >= 0))
     codes, times = column.codes[known], follow_up.codes[known]
-    partner = np.zeros(size, np.int64)
-    partner[codes] = known
+    representative = np.zeros(size, np.int64)
+    representative[codes] = known
     is_repeated = np.bincount(codes, minlength=size) > 1
-    disagrees = np.bincount(codes, times != follow_up.codes[partner[codes]], size) > 0
+    disagrees = np.bincount(codes, times != follow_up.codes[representative[codes]], size) > 0
     repeated, disagreeing = np.count_nonzero(is_repeated), np.count_nonzero(disagrees)
-    if not repeated or disagreeing > _MOST_DISAGREEING * repeated:
+    if not repeated or disagreeing > _MAX_DISAGREEING * repeated:
         return None
 
     from scipy.special import bdtrc
 
-    one_each = partner[np.unique(codes)]
-    chance = _chance_of_equal(follow_up.codes[one_each])
-    if disagreeing > _MOST_DISAGREEING * repeated * (1 - chance) or (chance > _COARSE and size < rows / 4):
+    one_per_patient = representative[np.unique(codes)]
+    match_probability = _match_probability(follow_up.codes[one_per_patient])
+    if disagreeing > _MAX_DISAGREEING * repeated * (1 - match_probability) or (
+        match_probability > _COARSE and size < rows / 4
+    ):
         return None
-    by_chance = bdtrc(repeated - disagreeing - 1, repeated, chance)
+    p_value = bdtrc(repeated - disagreeing - 1, repeated, match_probability)
     if _are_labels(column):
-        return column.codes if by_chance < _RARE_FOR_LABELS * (1 if chance < _COARSE else 1e-2) else None
-    further = known[(partner[codes] != known) & ~disagrees[codes]]
-    partners = partner[column.codes[further]]
+        return column.codes if p_value < _ALPHA_FOR_LABELS * (1 if match_probability < _COARSE else 1e-2) else None
+    duplicates = known[(representative[codes] != known) & ~disagrees[codes]]
+    representatives = representative[column.codes[duplicates]]
     is_id = disagreeing <= 0.05 * repeated and bool((_as_numbers(column) % 1 == 0).all())
-    alike = [other for other in others if np.mean(other.codes[further] == other.codes[partners]) >= 0.9]
-    # An index such as the NPI fixes its own parts, but not the rest of the row.
+    agreeing_columns = [
+        other for other in others if np.mean(other.codes[duplicates] == other.codes[representatives]) >= 0.9
+    ]
+    # A score such as the Nottingham Prognostic Index determines its own components, but not the rest of the row.
     varied = sum(len(other.distinct) < rows for other in others)
-    if (chance > _COARSE or not is_id) and len(alike) < 0.6 * varied:
+    if (match_probability > _COARSE or not is_id) and len(agreeing_columns) < 0.6 * varied:
         return None
-    # Sharing a yes or no says so little that only an id which often repeats is believed.
-    if chance > _COARSE and not (is_id and repeated >= max(_LEAST_PATIENTS, size / 10)):
+    # Agreement in a binary outcome is weak evidence, so only an id with many duplicates is accepted.
+    if match_probability > _COARSE and not (is_id and repeated >= max(_MIN_PATIENTS, size / 10)):
         return None
-    # Another time, or the date of diagnosis, goes with the follow-up in patients who have nothing else in common.
-    if chance > _COARSE or _goes_with(column, follow_up, one_each) or _goes_with(column, follow_up, further, 0.9):
-        by_chance = 1.0
-    if by_chance * _chance_of_witness(further, partners, one_each, follow_up, alike) >= _RARE_FOR_NUMBERS:
+    # A second time column or the date of diagnosis predicts the follow-up even in unrelated patients.
+    if (
+        match_probability > _COARSE
+        or _is_correlated(column, follow_up, one_per_patient)
+        or _is_correlated(column, follow_up, duplicates, 0.9)
+    ):
+        p_value = 1.0
+    if (
+        p_value * _p_of_other_agreement(duplicates, representatives, one_per_patient, follow_up, agreeing_columns)
+        >= _ALPHA_FOR_NUMBERS
+    ):
         return None
     return column.codes if is_id else np.where(column.codes < 0, -1, combine(column.codes, follow_up.codes))
 
 
 def patients_by_rows(follow_up: Factorized, others: Sequence[Factorized], only_multiples: bool = False) -> Ints | None:
-    """Each row's patient, if rows are equal far more often than the rows of different patients would be."""
+    """Return each row's patient if identical rows are far more frequent than chance explains, and otherwise None.
+
+    That is so if every distinct row occurs a multiple of k > 1 times. Unless `only_multiples` is set, it is also so if
+    a Poisson test finds more duplicated rows than expected.
+    """
     rows = follow_up.codes
     for column in sorted(others, key=lambda column: -len(column.distinct)):
         rows = combine(rows, column.codes)
@@ -85,46 +110,55 @@ def patients_by_rows(follow_up: Factorized, others: Sequence[Factorized], only_m
             return None
     rows = pd.factorize(rows)[0]
     counts = np.bincount(rows)
-    if counts.size >= _LEAST_ROWS_IN_MULTIPLES and (each := np.gcd.reduce(counts)) > 1:
-        # Two patients who are alike in everything stay two.
+    if counts.size >= _MIN_ROWS_IN_MULTIPLES and (each := np.gcd.reduce(counts)) > 1:
+        # A row that occurs 2k times stands for two patients with identical values.
         return combine(rows, pd.Series(rows).groupby(rows).cumcount().to_numpy() // each)
-    if only_multiples or max(len(column.distinct) for column in (follow_up, *others)) < _LEAST_PATIENTS:
+    if only_multiples or max(len(column.distinct) for column in (follow_up, *others)) < _MIN_PATIENTS:
         return None
 
     from scipy.special import pdtrc
 
-    one_each = np.zeros(counts.size, np.int64)
-    one_each[rows] = np.arange(rows.size)
-    # One common row, such as a marker of 0 in a survivor at five years, counts only once.
+    one_per_patient = np.zeros(counts.size, np.int64)
+    one_per_patient[rows] = np.arange(rows.size)
+    # A frequent row, such as a marker of 0 in a five-year survivor, counts only once.
     repeated = np.count_nonzero(counts > 1)
-    apart = [other for other in others if _are_labels(other) or not _goes_with(other, follow_up, np.arange(rows.size))]
-    for expected in _equal_pairs_expected([column.codes for column in (follow_up, *apart)], one_each):
-        if repeated < 5 * expected or pdtrc(repeated - 1, expected) >= _RARE_FOR_ROWS:
+    uncorrelated = [
+        other for other in others if _are_labels(other) or not _is_correlated(other, follow_up, np.arange(rows.size))
+    ]
+    for expected in _equal_pairs_expected([column.codes for column in (follow_up, *uncorrelated)], one_per_patient):
+        if repeated < 5 * expected or pdtrc(repeated - 1, expected) >= _ALPHA_FOR_ROWS:
             return None
     return rows
 
 
-def _equal_pairs_expected(whole_columns: list[Ints], one_each: Ints) -> Iterator[float]:
-    """Estimates for the distinct rows. Columns depend on one another, so the largest is the one to trust."""
-    columns, rows = [codes[one_each] for codes in whole_columns], one_each.size
-    chances = [_chance_of_equal(codes) for codes in whole_columns]
-    finest = np.argsort(chances)[:_MOST_COLUMNS_WEIGHED].tolist()
-    # Each column counts only for what it adds to the one that foretells it best.
-    probed = [columns[at][:: rows // _ROWS_PROBED + 1] for at in finest]
+def _equal_pairs_expected(whole_columns: list[Ints], one_per_patient: Ints) -> Iterator[float]:
+    """Yield estimates of the number of pairs of different patients whose rows are identical by chance.
+
+    The columns are not independent, so the caller should rely on the largest estimate.
+    """
+    columns, rows = [codes[one_per_patient] for codes in whole_columns], one_per_patient.size
+    match_probabilities = [_match_probability(codes) for codes in whole_columns]
+    most_distinctive = np.argsort(match_probabilities)[:_MAX_COLUMNS_COMPARED].tolist()
+    # Each column's match probability is conditional on the earlier column that predicts it best.
+    sampled = [columns[at][:: rows // _ROWS_SAMPLED + 1] for at in most_distinctive]
     expected = rows * (rows - 1) / 2
-    for place, at in enumerate(finest):
+    for place, at in enumerate(most_distinctive):
         given = (
-            (_equal_pairs(combine(earlier, probed[place])) + chances[at]) / (_equal_pairs(earlier) + 1)
-            for earlier in probed[:place]
+            (_equal_pairs(combine(earlier, sampled[place])) + match_probabilities[at]) / (_equal_pairs(earlier) + 1)
+            for earlier in sampled[:place]
         )
-        expected *= max([chances[at], *given])
+        expected *= max([match_probabilities[at], *given])
     yield expected
-    # Where rows are equal by chance, many more differ in just one column.
+    # If rows are identical by chance, many more pairs of rows differ in exactly one column.
     hashes = [pd.util.hash_array(codes * len(columns) + at) for at, codes in enumerate(columns)]
     whole = np.sum(hashes, axis=0)
-    for at in finest:
-        if chances[at] < 0.6:
-            yield _equal_pairs(pd.factorize(whole - hashes[at])[0]) * chances[at] / (1 - chances[at])
+    for at in most_distinctive:
+        if match_probabilities[at] < 0.6:
+            yield (
+                _equal_pairs(pd.factorize(whole - hashes[at])[0])
+                * match_probabilities[at]
+                / (1 - match_probabilities[at])
+            )
 
 
 def _equal_pairs(codes: Ints) -> float:
@@ -132,32 +166,39 @@ def _equal_pairs(codes: Ints) -> float:
     return float(counts @ (counts - 1)) / 2
 
 
-def _chance_of_equal(codes: Ints) -> float:
-    """It is never quite 0."""
+def _match_probability(codes: Ints) -> float:
+    """Estimate the probability that two random rows have the same code. One pair is added, so it is never 0."""
     return (_equal_pairs(codes) + 1) / (codes.size * (codes.size - 1) / 2 + 1)
 
 
-def _chance_of_witness(
-    rows: Ints, partners: Ints, one_each: Ints, follow_up: Factorized, others: Sequence[Factorized]
+def _p_of_other_agreement(
+    rows: Ints, representatives: Ints, one_per_patient: Ints, follow_up: Factorized, others: Sequence[Factorized]
 ) -> float:
-    """That the pairs would agree as well as they do in some column that has nothing to do with the follow-up."""
+    """Return the smallest binomial P value for agreement between `rows` and their `representatives` in another column.
+
+    Only distinctive columns that are not correlated with the follow-up are considered. If there is none, the result is
+    1.
+    """
     from scipy.special import bdtrc
 
     least = 1.0
     for other in others:
-        agreeing = np.count_nonzero((other.codes[rows] == other.codes[partners]) & (other.codes[rows] >= 0))
-        if agreeing < 0.9 * rows.size or (chance := _chance_of_equal(other.codes[one_each])) > _COARSE:
+        agreeing = np.count_nonzero((other.codes[rows] == other.codes[representatives]) & (other.codes[rows] >= 0))
+        if (
+            agreeing < 0.9 * rows.size
+            or (match_probability := _match_probability(other.codes[one_per_patient])) > _COARSE
+        ):
             continue
-        if _are_labels(other) or not _goes_with(other, follow_up, one_each):
-            least = min(least, bdtrc(agreeing - 1, rows.size, chance))
+        if _are_labels(other) or not _is_correlated(other, follow_up, one_per_patient):
+            least = min(least, bdtrc(agreeing - 1, rows.size, match_probability))
     return least
 
 
 def _are_labels(column: Factorized) -> bool:
-    """Text, other than dates and amounts such as "14 months"."""
+    """Return whether a column holds text other than dates and quantities such as "14 months"."""
     cells = list(itertools.islice(column.distinct, 50))
     texts = [cell.strip() for cell in cells if isinstance(cell, str)]
-    # "Jan-12" beside "Feb-12" is a month in any language. "Pat-12" beside "Pat-13" is not.
+    # Several different words before a number, as in "Jan-12" and "Feb-12", are months. "Pat-12" and "Pat-13" are ids.
     words = {match[1] for text in texts if (match := _WORD_AND_YEAR.fullmatch(text))}
     return len(words) < 4 and sum(not _DATE_OR_AMOUNT.fullmatch(text) for text in texts) > len(cells) / 4
 
@@ -169,11 +210,14 @@ def _as_numbers(column: Factorized) -> Floats:
     return pd.to_numeric(cells.astype(object), errors="coerce").to_numpy(float, na_value=np.nan)
 
 
-def _goes_with(column: Factorized, follow_up: Factorized, rows: Ints, least: float = 0.4) -> bool:
-    """By rank correlation. Dates and amounts with a unit are taken to."""
+def _is_correlated(column: Factorized, follow_up: Factorized, rows: Ints, least: float = 0.4) -> bool:
+    """Return whether the absolute Spearman correlation of a column with the follow-up exceeds `least`.
+
+    A column that is mostly not numeric, such as dates or quantities with a unit, is assumed to be correlated.
+    """
     numbers = _as_numbers(column)
     if np.isnan(numbers).mean() > 0.5:
         return True
-    rows = rows[column.codes[rows] >= 0][:: rows.size // _ROWS_PROBED + 1]
+    rows = rows[column.codes[rows] >= 0][:: rows.size // _ROWS_SAMPLED + 1]
     pairs = pd.DataFrame({0: numbers[column.codes[rows]], 1: np.asarray(follow_up.distinct)[follow_up.codes[rows]]})
     return bool(abs(pairs.corr("spearman").to_numpy()[0, 1]) > least)

@@ -1,4 +1,4 @@
-"""Lining up an expression table with clinical data. The matrix may be memory-mapped, so it is never read here."""
+"""Aligning an expression table with clinical data. The matrix may be memory-mapped, so its values are never read."""
 
 import datetime
 import re
@@ -25,7 +25,11 @@ _DATE = re.compile(
 
 
 class Aligned(NamedTuple):
-    """`frame.iloc[rows, columns]` is the samples x features matrix, and `clinical_rows` its clinical rows."""
+    """The result of an alignment.
+
+    `frame.iloc[rows, columns]` is the samples x features matrix, and `clinical_rows` holds the position of each sample
+    in the clinical table.
+    """
 
     frame: pd.DataFrame
     rows: Ints
@@ -39,9 +43,10 @@ class Aligned(NamedTuple):
 def align_expression(
     expression: pd.DataFrame, clinical: pd.Index, name: str = "clinical table", excluded: pd.Index | None = None
 ) -> Aligned:
-    """Join on sample id, in order of id. The samples are on whichever axis holds the clinical ids.
+    """Join an expression table to clinical ids, and sort the samples by id.
 
-    `excluded` are ids that the clinical table had before its subgroup was taken. They are not unmatched.
+    The samples are on whichever axis holds the clinical ids. `excluded` lists the ids that were removed from the
+    clinical table by an inclusion criterion, which are not reported as unmatched.
     """
     check_frame(expression)
     refuse_row_levels(expression.index, "expression table")
@@ -64,7 +69,7 @@ def align_expression(
 def select_features(
     table: pd.DataFrame, features: Iterable[Hashable] | None, outcomes: Iterable[Hashable] = ()
 ) -> Aligned:
-    """The one-table form: every row, and each column named in `features`, none of which may be in `outcomes`."""
+    """Select the `features` of a table that also holds the clinical data. No feature may be among the `outcomes`."""
     check_frame(table)
     if features is None or isinstance(features, str) or not isinstance(features, Iterable):
         raise InputError(
@@ -81,8 +86,8 @@ def select_features(
     for outcome in outcomes:
         if as_spelled(table, outcome) in names:
             raise InputError(
-                f"{quote(outcome)} describes the outcome or the patient, so it cannot also be searched. "
-                "Take it out of ",
+                f"{quote(outcome)} describes the outcome or the patient, so it cannot also be searched. Remove it "
+                "from ",
                 Option("features"),
                 ".",
             )
@@ -103,6 +108,7 @@ def check_frame(expression: object) -> None:
 
 
 def not_among(ids: tuple[str, ...], others: pd.Index) -> tuple[str, ...]:
+    """Return the `ids` that do not occur in `others` under any spelling."""
     if not ids or others.empty:
         return ids
     texts = pd.Index(ids, dtype=object)
@@ -112,7 +118,7 @@ def not_among(ids: tuple[str, ...], others: pd.Index) -> tuple[str, ...]:
 def unmatched_notes(only_left: tuple[str, ...], only_right: tuple[str, ...], names: tuple[str, str]) -> list[str]:
     return [
         Message(
-            f"Left out {count_of(len(ids), 'sample')} found only in the {name}",
+            f"Excluded {count_of(len(ids), 'sample')} found only in the {name}",
             Private(f": {list_some(map(quote, ids), len(ids))}"),
             ".",
         )
@@ -122,7 +128,7 @@ def unmatched_notes(only_left: tuple[str, ...], only_right: tuple[str, ...], nam
 
 
 def date_like(features: pd.Index) -> list[Hashable]:
-    """Names such as "2-Sep", which a spreadsheet makes of SEPT2."""
+    """Return the feature names that look like dates, such as "2-Sep", into which a spreadsheet converts SEPT2."""
     return [
         name
         for name in features.tolist()
@@ -150,7 +156,7 @@ def feature_notes(features: pd.Index) -> list[str]:
 def _samples_are_columns(expression: pd.DataFrame, clinical: pd.Index, name: str) -> bool:
     if not has_ids(clinical):
         return False
-    # The reader leaves the columns' axis unnamed, so a name there means that the table was turned since.
+    # `read_expression` leaves the column axis unnamed, so a name there means that the table was transposed later.
     is_settled = expression.attrs.get("genes_in") is not None and expression.columns.name is None
     genes_in = find_genes(expression.index, expression.columns, clinical, is_settled=is_settled)
     if genes_in is not None:
@@ -171,7 +177,10 @@ def _samples_are_columns(expression: pd.DataFrame, clinical: pd.Index, name: str
 
 
 def _transpose(expression: pd.DataFrame, clinical: pd.Index) -> pd.DataFrame:
-    """A view, if the table is one block of numbers. Columns of annotation would turn every cell into an object."""
+    """Transpose without the annotation columns, which would give every cell object dtype.
+
+    The result is a view if the table is one block of numbers.
+    """
     is_text = np.array([dtype.kind == "O" for dtype in expression.dtypes])
     annotation = is_text & ~loosely(id_texts(expression.columns)).isin(loosely(id_texts(clinical)))
     if not annotation.any():

@@ -10,15 +10,14 @@ from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Message, Option, Private, Remedy
 from xtile_widget.data.samples import spellings
-from xtile_widget.data.samples.spellings import has_ids as has_ids
-from xtile_widget.data.samples.spellings import id_texts as id_texts
+from xtile_widget.data.samples.spellings import has_ids, id_texts
 from xtile_widget.data.vocabulary.ids import TCGA_PATIENT_LENGTH
 
 _NAME_THE_IDS = " name the columns of ids, and that both files spell the ids the same way."
 
 
 class Join(NamedTuple):
-    """Row positions of the shared samples in each table, in order of id, and the ids that found no partner."""
+    """The row positions of the shared samples in each table, sorted by id, and the unmatched ids of each table."""
 
     left: Ints
     right: Ints
@@ -28,7 +27,7 @@ class Join(NamedTuple):
 
 
 class _Keys(NamedTuple):
-    """The ids of two tables in one spelling, missing for a row that is set aside, and how that was reached."""
+    """The ids of two tables in a common spelling, with notes on the conversion. An excluded row has a missing key."""
 
     left: pd.Index
     right: pd.Index
@@ -40,7 +39,7 @@ class _Keys(NamedTuple):
 
 
 def refuse_row_levels(index: pd.Index, name: str) -> None:
-    """For a table whose rows are matched by their labels. Other tables may have any index."""
+    """Raise `InputError` if a table whose rows are matched by label has a MultiIndex."""
     if isinstance(index, pd.MultiIndex):
         raise InputError(
             f"The index of the {name} is a MultiIndex, but its rows are matched by a single label. Keep the level "
@@ -49,7 +48,7 @@ def refuse_row_levels(index: pd.Index, name: str) -> None:
 
 
 def join_on_ids(left: pd.Index, right: pd.Index, names: tuple[str, str]) -> Join:
-    """Match two indexes by sample id, never by position. `names` say what the two tables are."""
+    """Match two indexes by sample id and never by position. `names` are the names of the two tables in messages."""
     texts = []
     for index, name in zip((left, right), names, strict=True):
         refuse_row_levels(index, name)
@@ -97,7 +96,7 @@ def join_on_ids(left: pd.Index, right: pd.Index, names: tuple[str, str]) -> Join
 
 
 def _spellings(left: pd.Index, right: pd.Index, names: tuple[str, str]) -> Iterator[_Keys]:
-    """The strictest first. None makes two ids of one table the same."""
+    """Yield the ids in each possible common spelling, the strictest first. The ids of a table always stay unique."""
     yield _Keys(left, right)
     if left.isin(right).all() or right.isin(left).all():
         return
@@ -118,19 +117,19 @@ def _spellings(left: pd.Index, right: pd.Index, names: tuple[str, str]) -> Itera
 
 
 def _one_barcode_each(ids: pd.Index, length: int, name: str) -> tuple[pd.Index, list[str]]:
-    """Where cutting makes barcodes the same, the first tumour stands for them."""
-    keys, notes = spellings.cut_barcodes(ids, length), []
+    """Truncate TCGA barcodes to `length`. Of barcodes that become equal, only the first tumour sample is kept."""
+    keys, notes = spellings.truncate_barcodes(ids, length), []
     if length == TCGA_PATIENT_LENGTH and (is_normal := spellings.normals_among_tumours(ids)).any():
         keys = keys.where(~is_normal)
-        notes.append(f"Left out {count_of(is_normal.sum(), 'sample')} of normal tissue in the {name}.")
+        notes.append(f"Excluded {count_of(is_normal.sum(), 'sample')} of normal tissue in the {name}.")
     order = spellings.sample_codes(ids).argsort(kind="stable")
-    is_further = keys[order].duplicated()[np.argsort(order)] & keys.notna()
-    if is_further.any():
+    is_additional = keys[order].duplicated()[np.argsort(order)] & keys.notna()
+    if is_additional.any():
         notes.append(
-            f"Left out {count_of(is_further.sum(), 'further sample')} of the same patients in the {name}: the first "
-            "by barcode was kept, so a primary tumour if any."
+            f"Excluded {count_of(is_additional.sum(), 'additional sample')} of the same patients in the {name}. The "
+            "first sample in barcode order was kept, which is the primary tumour if there is one."
         )
-    return keys.where(~is_further), notes
+    return keys.where(~is_additional), notes
 
 
 def _how_to_set_ids(table_name: str) -> Remedy:

@@ -1,4 +1,4 @@
-"""One row for each patient: rows are merged where they agree, and what was done elsewhere is said."""
+"""Reducing a table to one row for each patient, by merging rows that agree and reporting those that do not."""
 
 from collections.abc import Hashable
 from typing import NamedTuple
@@ -34,7 +34,7 @@ def are_normal_tissue(table: pd.DataFrame) -> Flags:
 def describe_no_repeats(table: pd.DataFrame, patient: Hashable | None) -> str:
     """Return the note that explains why `one_row_each` excluded no row."""
     if ids := [ids for ids in patient_id_columns(table, patient) if ids.nunique() > 2]:
-        return f"No patient has more than one row, {_going_by(ids[0])}."
+        return f"No patient has more than one row, {_identified_by(ids[0])}."
     return Message(
         "Every row was kept, since no patient id was found and no rows repeat. If a column identifies the patients, "
         "name it with ",
@@ -53,12 +53,13 @@ def _positions(table: pd.DataFrame, names: list[Hashable]) -> list[int]:
 
 
 def find_raw_repeats(table: pd.DataFrame, steps: Preparation) -> Repeats | None:
+    """Find the duplicate patients of a table whose outcome has not yet been validated."""
     marker = as_spelled(table, getattr(steps, "marker", None))
     return find_repeats(table, np.arange(len(table)), steps.patient, raw_outcome(table, steps), marker)
 
 
 def raw_outcome(table: pd.DataFrame, steps: Preparation) -> Floats:
-    """The follow-up time, or what stands for it in this kind of recipe, before it is read and checked."""
+    """Return each row's follow-up time, outcome or class label as a number, without validating it."""
     outcome = np.full(len(table), np.nan)
     names = [name for role in ("time", "outcome", "labels") for name in listed(getattr(steps, role, None))]
     for at in _positions(table, names):
@@ -66,61 +67,69 @@ def raw_outcome(table: pd.DataFrame, steps: Preparation) -> Floats:
     return outcome
 
 
-def _going_by(ids: pd.Series | None) -> str:
+def _identified_by(ids: pd.Series | None) -> str:
     if ids is None:
-        return "going by rows that are equal"
-    return "going by the ids" if ids.name is None else f"going by {quote(ids.name)}"
+        return "judging by identical rows"
+    return "according to the ids" if ids.name is None else f"according to {quote(ids.name)}"
 
 
 def merge_rows(table: pd.DataFrame, repeats: Repeats, analysed: list[Hashable]) -> MergedRows:
-    patients, needed = pd.factorize(repeats.patients)[0], _positions(table, analysed)
+    """Choose one row for each patient, and fill its missing values from the patient's other rows if those agree.
+
+    The chosen row belongs to the first TCGA sample, if any, and has the fewest missing values in the `analysed`
+    columns.
+    """
+    patients, positions = pd.factorize(repeats.patients)[0], _positions(table, analysed)
     samples = _tcga_samples(table)
     sample = np.zeros(len(table), np.int64) if samples is None else pd.factorize(sample_codes(samples), sort=True)[0]
-    blanks = table.iloc[:, needed].isna().sum(axis=1).to_numpy()
+    blanks = table.iloc[:, positions].isna().sum(axis=1).to_numpy()
     order = np.lexsort((blanks, sample, patients))
     chosen = order[np.r_[True, np.diff(patients[order]) != 0]]
 
-    disagreements = {table.columns[at]: _agreement(table.iloc[:, at], patients)[1] for at in needed}
+    disagreements = {table.columns[at]: _agreement(table.iloc[:, at], patients)[1] for at in positions}
     disagrees = np.any([np.zeros(chosen.size, bool), *disagreements.values()], axis=0)
-    # What was measured in one sample is never credited to another.
-    may_give = ~disagrees[patients] & (sample == sample[chosen][patients])
-    merged = _filled(table, patients, chosen, may_give)
+    # A measurement is never copied from one TCGA sample to another.
+    may_donate = ~disagrees[patients] & (sample == sample[chosen][patients])
+    merged = _fill_from_duplicates(table, patients, chosen, may_donate)
 
-    further = count_of(len(table) - chosen.size, "further row")
-    sentences = [f"One row was kept for each patient, {_going_by(repeats.ids)}, which left out {further}."]
+    excluded = count_of(len(table) - chosen.size, "duplicate row")
+    sentences = [f"One row was kept for each patient, {_identified_by(repeats.ids)}, which excluded {excluded}."]
     if (sample != sample[chosen][patients]).any():
-        sentences.append("Of a TCGA patient's samples the first by barcode was kept, so a primary tumour if any.")
+        sentences.append(
+            "For each TCGA patient the first sample in barcode order was kept, which is the primary tumour if there "
+            "is one."
+        )
     if disagrees.any():
         names = [quote(name) for name, differs in disagreements.items() if differs.any()]
         sentences.append(
-            f"The rows of {count_of(disagrees.sum(), 'patient')} disagree in {list_some(names, len(names))}: "
-            "the first of the most complete rows was used."
+            f"The rows of {count_of(disagrees.sum(), 'patient')} disagree in {list_some(names, len(names))}: the "
+            "first row with the fewest missing values was used."
         )
     if not disagrees[np.bincount(patients) > 1].all():
-        sentences.append("Rows that agree were merged, filling one another's blanks.")
+        sentences.append("Rows that agree were merged, so that a value missing from one row was taken from another.")
     is_kept = np.zeros(len(table), bool)
     is_kept[chosen] = True
     return MergedRows(merged, is_kept, " ".join(sentences))
 
 
 def _agreement(column: pd.Series, patients: Ints, among: Flags | bool = True) -> tuple[Ints, Flags]:
-    """For each patient, a row whose cell is filled (else -1), and whether the filled cells differ."""
+    """Return, for each patient, a row that has a value (or -1), and whether the patient's values differ."""
     codes = pd.factorize(column)[0]
     filled = np.flatnonzero((codes >= 0) & among)
-    givers = np.full(patients.max() + 1, -1)
-    givers[patients[filled]] = filled
-    return givers, np.bincount(patients[filled], codes[filled] != codes[givers[patients[filled]]], givers.size) > 0
+    donors = np.full(patients.max() + 1, -1)
+    donors[patients[filled]] = filled
+    return donors, np.bincount(patients[filled], codes[filled] != codes[donors[patients[filled]]], donors.size) > 0
 
 
-def _filled(table: pd.DataFrame, patients: Ints, chosen: Ints, may_give: Flags) -> pd.DataFrame:
-    """The blanks of each chosen row take the value on which the patient's other rows agree."""
+def _fill_from_duplicates(table: pd.DataFrame, patients: Ints, chosen: Ints, may_donate: Flags) -> pd.DataFrame:
+    """Fill the missing values of each chosen row with the value on which the patient's other rows agree."""
     merged, is_blank = table.copy(deep=False), table.isna().to_numpy()
-    can_fill = is_blank[chosen[patients]] & ~is_blank & may_give[:, None]
+    can_fill = is_blank[chosen[patients]] & ~is_blank & may_donate[:, None]
     for at in np.flatnonzero(can_fill.any(axis=0)).tolist():
         column = table.iloc[:, at]
-        givers, differs = _agreement(column, patients, can_fill[:, at])
-        is_filled = (givers >= 0) & ~differs
+        donors, differs = _agreement(column, patients, can_fill[:, at])
+        is_filled = (donors >= 0) & ~differs
         sources = np.arange(len(table))
-        sources[chosen[is_filled]] = givers[is_filled]
+        sources[chosen[is_filled]] = donors[is_filled]
         merged.isetitem(at, column.array.take(sources))
     return merged

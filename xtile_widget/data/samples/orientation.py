@@ -1,4 +1,4 @@
-"""Whether the genes of an expression table are its rows or its columns. Nothing else decides this."""
+"""Deciding whether the genes of an expression table are in its rows or in its columns."""
 
 import re
 from typing import Literal
@@ -28,9 +28,10 @@ def find_genes(
     genes: pd.Index | None = None,
     is_settled: bool = False,
 ) -> GenesIn | None:
-    """By where known `samples` or `genes` stand, else by the table's own names. None if nothing tells.
+    """Return the axis that holds the genes, or None if it cannot be determined.
 
-    `is_settled` says that the samples were put in rows before. That stands if any known name agrees with it.
+    The axis on which the known `samples` or `genes` occur decides, and otherwise the table's own labels do.
+    `is_settled` says that the samples were put in rows earlier, which is accepted if any known name agrees with it.
     """
     if isinstance(rows, pd.MultiIndex) and genes is not None:
         for level in range(rows.nlevels):
@@ -42,7 +43,7 @@ def find_genes(
         shares = dict(zip(by_axis, (_share(rows, known), _share(columns, known)), strict=True))
         if shares["columns"] and is_settled:
             return "columns"
-        # Shares, since sample numbers also turn up among 20,000 Entrez ids.
+        # Proportions are compared and not counts, because sample numbers also occur among 20,000 Entrez ids.
         less, more = sorted(shares.values())
         if more > 2 * less and (not less or more > 0.5):
             return "rows" if shares["rows"] == more else "columns"
@@ -52,15 +53,15 @@ def find_genes(
 
 
 def count_known(axis: pd.Index, known: pd.Index) -> int:
-    """In any spelling."""
+    """Count the labels of an axis that occur in `known` under any spelling."""
     return int(loosely(id_texts(axis)).isin(loosely(id_texts(known))).sum()) if has_ids(axis) else 0
 
 
-def heads_genes(heading: object) -> bool:
+def is_gene_heading(heading: object) -> bool:
     return _GENE_HEADING.fullmatch(fold_heading(heading)) is not None
 
 
-def heads_samples(heading: object) -> bool:
+def is_sample_heading(heading: object) -> bool:
     return _SAMPLE_HEADING.fullmatch(fold_heading(heading)) is not None
 
 
@@ -69,16 +70,16 @@ def _share(axis: pd.Index, known: pd.Index) -> float:
 
 
 def _by_names(rows: pd.Index, columns: pd.Index) -> GenesIn | None:
-    # What the names are outweighs the corner cell: Xena writes "sample" above its column of genes.
-    for_rows = _has(rows, _GENE_NAME) or _has(columns, _SAMPLE_NAME)
-    for_columns = _has(columns, _GENE_NAME) or _has(rows, _SAMPLE_NAME)
+    # The labels take precedence over the corner cell, because Xena writes "sample" above its column of genes.
+    for_rows = _any_match(rows, _GENE_NAME) or _any_match(columns, _SAMPLE_NAME)
+    for_columns = _any_match(columns, _GENE_NAME) or _any_match(rows, _SAMPLE_NAME)
     if for_rows != for_columns:
         return "rows" if for_rows else "columns"
-    if heads_genes(rows.name):
+    if is_gene_heading(rows.name):
         return "rows"
-    return "columns" if heads_samples(rows.name) and len(rows) <= len(columns) else None
+    return "columns" if is_sample_heading(rows.name) and len(rows) <= len(columns) else None
 
 
-def _has(names: pd.Index, pattern: str) -> bool:
+def _any_match(names: pd.Index, pattern: str) -> bool:
     texts = pa.array([str(name) for name in names.tolist()], pa.string())
     return bool(pc.any(pc.match_substring_regex(texts, f"^(?:{pattern})")).as_py())

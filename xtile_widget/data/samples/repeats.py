@@ -1,4 +1,4 @@
-"""Catching patients who have several rows."""
+"""Detecting patients who have more than one row."""
 
 import re
 from collections.abc import Hashable, Iterator
@@ -14,27 +14,31 @@ from xtile_widget.core.messages import Message, Option, Private, Remedy
 from xtile_widget.data.columns import get_column, is_real_dtype
 from xtile_widget.data.samples.evidence import Factorized, combine, patients_by_column, patients_by_rows
 from xtile_widget.data.samples.spellings import (
-    as_mistyped,
-    cut_barcodes,
     has_ids,
     id_texts,
     is_barcode,
     normals_among_tumours,
+    similar_id_codes,
+    truncate_barcodes,
 )
 from xtile_widget.data.text import remove_separators
-from xtile_widget.data.vocabulary.ids import NAME_HEADINGS, PATIENT_HEADINGS, PLAIN_PATIENT_HEADINGS
+from xtile_widget.data.vocabulary.ids import EXPLICIT_PATIENT_HEADINGS, NAME_HEADINGS, PATIENT_HEADINGS
 
 _PATIENT_HEADING = re.compile("|".join(PATIENT_HEADINGS))
-_PLAIN_PATIENT_HEADING = re.compile("|".join(PLAIN_PATIENT_HEADINGS))
+_EXPLICIT_PATIENT_HEADING = re.compile("|".join(EXPLICIT_PATIENT_HEADINGS))
 _NAME_HEADING = re.compile("|".join(NAME_HEADINGS))
-_MOST_NAMESAKES = 0.25  # Of the rows. Different patients share a name, but not so often.
-_MOST_COLUMNS = 60
+_MAX_SHARED_NAMES = 0.25  # The largest share of rows whose name may repeat an earlier one by coincidence.
+_MAX_COLUMNS = 60
 _REGISTRY_ROWS = 20_000
-_LEAST_IDS = 8
+_MIN_IDS = 8
 
 
 class Repeats(NamedTuple):
-    """`patients` numbers the patient of each row looked at, and `ids` are the cells that told, if a column did."""
+    """Duplicate patients. `patients` holds a patient number for each row that was checked.
+
+    `ids` is the column that identified the patients, or None if identical rows did. `is_inferred` is true if the
+    duplicates were detected from the values and not from a recognised id column.
+    """
 
     patients: Ints
     ids: pd.Series | None
@@ -55,9 +59,9 @@ class Repeats(NamedTuple):
     @property
     def evidence(self) -> str:
         if self.ids is None:
-            return "Its rows are equal far more often than chance would make them. "
+            return "Identical rows occur far more often than would be expected by chance. "
         if self.is_inferred:
-            return "Rows that share its value also share their outcome. "
+            return "Rows with the same value in this column also have the same outcome. "
         return "The samples of a TCGA patient share their first 12 characters. " if holds_samples(self.ids) else ""
 
 
@@ -66,24 +70,28 @@ def holds_barcodes(ids: pd.Series) -> bool:
 
 
 def holds_samples(ids: pd.Series) -> bool:
-    """Whether these are TCGA barcodes that go beyond the patient."""
+    """Return whether the ids are TCGA barcodes of samples, which are longer than those of patients."""
     return holds_barcodes(ids) and bool((patient_ids(ids) != id_texts(pd.Index(ids)))[ids.notna().to_numpy()].any())
 
 
 def patient_ids(ids: pd.Series) -> pd.Index:
-    """As text, missing where blank. A TCGA barcode is cut to its patient."""
+    """Return the ids as text, with empty ids missing and TCGA barcodes truncated to the patient."""
     texts = id_texts(pd.Index(ids))
-    return (cut_barcodes(texts) if holds_barcodes(ids) else texts).where(ids.notna().to_numpy() & (texts != ""))
+    return (truncate_barcodes(texts) if holds_barcodes(ids) else texts).where(ids.notna().to_numpy() & (texts != ""))
 
 
 def find_repeats(
     table: pd.DataFrame, rows: Ints, patient: Hashable | None, outcome: Floats | None, marker: Hashable | None = None
 ) -> Repeats | None:
-    """Among `rows`, each of which has its follow-up time or other `outcome`. A named `patient` column is trusted."""
-    return _find_repeats(table, patient_id_columns(table, patient), rows, patient, outcome, marker)
+    """Find duplicate patients among `rows`, or return None.
+
+    `outcome` holds the follow-up time or other outcome of each of those rows. If `patient` is given, no other column is
+    considered as an id.
+    """
+    return _search_for_repeats(table, patient_id_columns(table, patient), rows, patient, outcome, marker)
 
 
-def _find_repeats(
+def _search_for_repeats(
     table: pd.DataFrame,
     sources: list[pd.Series],
     rows: Ints,
@@ -91,35 +99,35 @@ def _find_repeats(
     outcome: Floats | None,
     marker: Hashable | None,
 ) -> Repeats | None:
-    is_settled = False
+    has_registry_id = False
     for source in sources:
         codes = _patient_codes(source, rows)
-        # A yes/no column that happens to be called "patient" identifies nobody.
+        # A yes/no column that happens to be called "patient" is not an id.
         if codes.max() + 1 < np.count_nonzero(codes >= 0) and (patient is not None or codes.max() >= 2):
-            return Repeats(_numbered(codes), source.iloc[rows])
-        is_settled = is_settled or _is_registry_id(source, codes)
-    if patient is None and not is_settled and (named := _repeated_names(table, rows)):
+            return Repeats(_number_missing_ids(codes), source.iloc[rows])
+        has_registry_id = has_registry_id or _is_registry_id(source, codes)
+    if patient is None and not has_registry_id and (named := _repeated_names(table, rows)):
         return named
-    if outcome is None or is_settled or _are_all_different(outcome):
+    if outcome is None or has_registry_id or _are_all_different(outcome):
         return None
     follow_up = Factorized(*pd.factorize(outcome))
     if not len(follow_up.distinct):
         return None
     for source in sources:
-        if (patients := _patients_mistyped(source, rows, follow_up)) is not None:
-            return Repeats(_numbered(patients), source.iloc[rows])
+        if (patients := _patients_by_similar_ids(source, rows, follow_up)) is not None:
+            return Repeats(_number_missing_ids(patients), source.iloc[rows])
     if patient is not None:
         return None
-    columns = [column for _, column in _looked_at(table).items()]
-    return _infer_repeats(columns[:_MOST_COLUMNS], rows, follow_up, marker)
+    columns = [column for _, column in _searched_columns(table).items()]
+    return _infer_repeats(columns[:_MAX_COLUMNS], rows, follow_up, marker)
 
 
 def _repeated_names(table: pd.DataFrame, rows: Ints) -> Repeats | None:
-    for place, heading in enumerate(table.columns[:_MOST_COLUMNS].tolist()):
+    for place, heading in enumerate(table.columns[:_MAX_COLUMNS].tolist()):
         if _names_patients(heading, _NAME_HEADING):
             codes = _patient_codes(table.iloc[:, place], rows)
-            if _LEAST_IDS <= codes.max() + 1 < (1 - _MOST_NAMESAKES) * np.count_nonzero(codes >= 0):
-                return Repeats(_numbered(codes), table.iloc[rows, place])
+            if _MIN_IDS <= codes.max() + 1 < (1 - _MAX_SHARED_NAMES) * np.count_nonzero(codes >= 0):
+                return Repeats(_number_missing_ids(codes), table.iloc[rows, place])
     return None
 
 
@@ -130,8 +138,9 @@ def refuse_repeated_patients(
     outcome: Floats | None = None,
     marker: Hashable | None = None,
 ) -> None:
+    """Raise `InputError` if `find_repeats` finds duplicate patients, or if TCGA normal tissue is among the tumours."""
     sources = patient_id_columns(table, patient)
-    repeats = _find_repeats(table, sources, rows, patient, outcome, marker)
+    repeats = _search_for_repeats(table, sources, rows, patient, outcome, marker)
     if repeats is None:
         if patient is None and outcome is not None:
             _refuse_normal_tissue(sources, rows, outcome)
@@ -157,26 +166,26 @@ def refuse_repeated_patients(
 
 
 def _refuse_normal_tissue(sources: list[pd.Series], rows: Ints, outcome: Floats) -> None:
-    """Only with two classes may normal tissue be what the tumours are compared with."""
+    """Raise an error for TCGA normal tissue, unless the outcome has two classes and may be tumour versus normal."""
     for ids in filter(holds_samples, sources):
         normals = int(normals_among_tumours(id_texts(pd.Index(ids.iloc[rows]))).sum())
         if normals and np.unique(outcome).size > 2:
             raise InputError(
                 f"Among the tumours, TCGA's barcodes show {count_of(normals, 'sample')} of normal tissue. ",
                 Option("one_row_each", True),
-                " leaves those out. To keep them, name the barcodes with the option ",
+                " excludes those samples. To keep them, name the barcodes with the option ",
                 Option("patient"),
                 ".",
                 asks="one_row_each",
             )
 
 
-def _looked_at(table: pd.DataFrame) -> pd.DataFrame:
-    """Of a wide table, the first columns, the first of text, and all that are named like an id."""
-    if table.shape[1] > _MOST_COLUMNS:
-        texts = np.flatnonzero([dtype.kind == "O" for dtype in table.dtypes])[: _MOST_COLUMNS // 2]
+def _searched_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """Limit a wide table to its first columns, its first text columns and all columns that are named like an id."""
+    if table.shape[1] > _MAX_COLUMNS:
+        texts = np.flatnonzero([dtype.kind == "O" for dtype in table.dtypes])[: _MAX_COLUMNS // 2]
         named = np.flatnonzero([_names_patients(name) for name in table.columns.tolist()])
-        table = table.iloc[:, np.unique(np.r_[np.arange(_MOST_COLUMNS // 2), texts, named])]
+        table = table.iloc[:, np.unique(np.r_[np.arange(_MAX_COLUMNS // 2), texts, named])]
     return table
 
 
@@ -187,20 +196,24 @@ def _names_patients(heading: Hashable, pattern: re.Pattern[str] = _PATIENT_HEADI
 
 
 def _is_registry_id(ids: pd.Series, codes: Ints) -> bool:
-    """Whether a registry gave each row another patient's number. In a table made by hand it may only count the rows."""
+    """Return whether a large table has a unique patient id that is not merely a row counter.
+
+    Such an id was assigned by a registry, so identical rows are different patients.
+    """
     if codes.size < _REGISTRY_ROWS or codes.max() + 1 < codes.size:
         return False
     is_counter = is_real_dtype(ids.dtype) and ids.max() - ids.min() < len(ids)
-    return not is_counter and _names_patients(ids.name, _PLAIN_PATIENT_HEADING)
+    return not is_counter and _names_patients(ids.name, _EXPLICIT_PATIENT_HEADING)
 
 
 def patient_id_columns(table: pd.DataFrame, patient: Hashable | None = None) -> list[pd.Series]:
+    """Return the column `patient` or, by default, the index and all columns with an id heading or TCGA barcodes."""
     if patient is not None and (patient != table.index.name or patient in table.columns):
         return [get_column(table, patient, "patient id")]
     index = [pd.Series(table.index.to_flat_index())] if has_ids(table.index) else []
     if patient is not None:
         return index
-    table = _looked_at(table)
+    table = _searched_columns(table)
     columns = zip(table.columns.tolist(), table.dtypes.tolist(), strict=True)
     possible = [
         table.iloc[:, at] for at, (name, dtype) in enumerate(columns) if dtype.kind == "O" or _names_patients(name)
@@ -208,16 +221,16 @@ def patient_id_columns(table: pd.DataFrame, patient: Hashable | None = None) -> 
     return [*index, *(column for column in possible if _names_patients(column.name) or holds_barcodes(column))]
 
 
-def _coded(column: pd.Series, rows: Ints) -> Factorized:
+def _factorize(column: pd.Series, rows: Ints) -> Factorized:
     cells = column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
     try:
         return Factorized(*pd.factorize(cells.take(rows)))
-    except TypeError:  # Cells such as lists have no hash.
+    except TypeError:  # Cells such as lists are not hashable.
         return Factorized(*pd.factorize(column.astype(str).to_numpy().take(rows)))
 
 
 def _is_long_and_unique(ids: pd.Series) -> bool:
-    """Sorting the hashes of many texts is several times quicker than coding them. Equal cells have equal hashes."""
+    """Return whether a long text column has no duplicates, by sorting hashes, which is faster than factorising."""
     if len(ids) < _REGISTRY_ROWS or ids.dtype != object:
         return False
     try:
@@ -228,46 +241,46 @@ def _is_long_and_unique(ids: pd.Series) -> bool:
 
 def _patient_codes(ids: pd.Series, rows: Ints) -> Ints:
     if not holds_barcodes(ids):
-        return np.arange(rows.size) if _is_long_and_unique(ids) else _coded(ids, rows).codes
-    codes, distinct = _coded(ids, rows)
+        return np.arange(rows.size) if _is_long_and_unique(ids) else _factorize(ids, rows).codes
+    codes, distinct = _factorize(ids, rows)
     return np.append(pd.factorize(patient_ids(pd.Series(distinct)))[0], -1)[codes]
 
 
 def _are_all_different(values: Floats) -> bool:
-    ordered = np.sort(values, kind="stable")  # Takes one pass where they are in order, as a cohort's are.
+    ordered = np.sort(values, kind="stable")  # A stable sort takes one pass over a cohort's sorted times.
     return bool((ordered[1:] > ordered[:-1]).all())
 
 
-def _patients_mistyped(ids: pd.Series, rows: Ints, follow_up: Factorized) -> Ints | None:
-    """Each row's patient, if some ids differ only in how they were typed and their rows share their follow-up."""
+def _patients_by_similar_ids(ids: pd.Series, rows: Ints, follow_up: Factorized) -> Ints | None:
+    """Return each row's patient if some ids differ only in spelling and their rows have the same follow-up."""
     if ids.dtype.kind != "O" or rows.size >= _REGISTRY_ROWS:
         return None
-    codes, distinct = _coded(ids, rows)
-    alike = as_mistyped(distinct.tolist())
-    if alike.size < _LEAST_IDS or alike.max() + 1 == alike.size:
+    codes, distinct = _factorize(ids, rows)
+    similar = similar_id_codes(distinct.tolist())
+    if similar.size < _MIN_IDS or similar.max() + 1 == similar.size:
         return None
     is_known = (codes >= 0) & (follow_up.codes >= 0)
-    patients = np.where(is_known, combine(alike[codes], follow_up.codes), -1)
+    patients = np.where(is_known, combine(similar[codes], follow_up.codes), -1)
     merged = is_known.sum() - np.unique(patients[is_known]).size
-    # Ids such as 1-23 and 12-3 are different patients, who share a follow-up only now and then.
-    return patients if merged > 0.8 * (alike.size - alike.max() - 1) else None
+    # Ids such as 1-23 and 12-3 belong to different patients, who seldom have the same follow-up.
+    return patients if merged > 0.8 * (similar.size - similar.max() - 1) else None
 
 
-def _numbered(codes: Ints) -> Ints:
-    """A row without an id is a patient of its own."""
+def _number_missing_ids(codes: Ints) -> Ints:
+    """Give each row without an id a patient number of its own."""
     return np.where(codes < 0, codes.max() + 1 + np.arange(codes.size), codes)
 
 
 def _infer_repeats(
     cells: list[pd.Series], rows: Ints, follow_up: Factorized, marker: Hashable | None
 ) -> Repeats | None:
-    columns = [_coded(column, rows) for column in cells]
+    columns = [_factorize(column, rows) for column in cells]
     found = list(_by_each_column(cells, columns, rows, follow_up))
     if found:
-        # An id is likelier to be text than a measurement, and explains more rows than one with blanks.
+        # Prefer a column that identifies the patients by itself, and then the one that explains the most rows.
         return min(found, key=lambda each: (each[0], np.unique(each[1].patients).size))[1]
     named = list(zip(cells, columns, strict=True))
-    # A row counter or a sample's id differs even between copies.
+    # Row counters and sample ids are ignored, because they differ even between duplicate rows.
     shared = [
         column
         for cell, column in named
@@ -290,4 +303,7 @@ def _by_each_column(
             continue
         patients = patients_by_column(column, follow_up, [*columns[:at], *columns[at + 1 :]])
         if patients is not None:
-            yield patients is not column.codes, Repeats(_numbered(patients), cell.iloc[rows], is_inferred=True)
+            yield (
+                patients is not column.codes,
+                Repeats(_number_missing_ids(patients), cell.iloc[rows], is_inferred=True),
+            )

@@ -1,4 +1,4 @@
-"""One id under several spellings: TCGA barcodes of any length, names that R rewrote, and Ensembl versions."""
+"""Matching the spellings of one id: TCGA barcodes of any length, names that R has changed, and Ensembl versions."""
 
 import re
 from collections.abc import Sequence
@@ -16,12 +16,12 @@ _SUFFIX = re.compile(r"[-_./ ][^\W_]{1,2}$")
 
 
 def has_ids(index: pd.Index) -> bool:
-    """Unnamed integers are row numbers, even after filtering or sorting."""
+    """Return whether an index holds ids. Unnamed integers are row numbers, even after filtering or sorting."""
     return index.name is not None or not pd.api.types.is_integer_dtype(index.dtype)
 
 
 def id_texts(index: pd.Index) -> pd.Index:
-    """Ids as text, so that 17 in one file meets "17" in another."""
+    """Return the ids as text, so that 17 in one file matches "17" in another."""
     labels = index.tolist()
     return pd.Index([label.strip() if isinstance(label, str) else quote(label) for label in labels], dtype=object)
 
@@ -31,46 +31,49 @@ def is_barcode(cell: object) -> bool:
 
 
 def are_barcodes(texts: pd.Index) -> Flags:
-    return np.asarray(_fast(texts).str.fullmatch(known.TCGA_BARCODE), bool)
+    return np.asarray(_as_arrow_strings(texts).str.fullmatch(known.TCGA_BARCODE), bool)
 
 
-def cut_barcodes(texts: pd.Index, length: int = known.TCGA_PATIENT_LENGTH) -> pd.Index:
-    """TCGA barcodes in their own spelling and at most this long. Other ids stay as they are."""
-    is_one = are_barcodes(texts)
-    if not is_one.any():
+def truncate_barcodes(texts: pd.Index, length: int = known.TCGA_PATIENT_LENGTH) -> pd.Index:
+    """Truncate TCGA barcodes to `length`, in upper case and with hyphens. Other ids are unchanged."""
+    is_tcga = are_barcodes(texts)
+    if not is_tcga.any():
         return texts
-    return texts.where(~is_one, _fast(texts).str[:length].str.upper().str.replace("[._]", "-", regex=True))
+    return texts.where(~is_tcga, _as_arrow_strings(texts).str[:length].str.upper().str.replace("[._]", "-", regex=True))
 
 
 def sample_codes(texts: pd.Index) -> pd.Index:
-    """What follows the patient in a barcode, such as "01A-11R". A primary tumour sorts first. Empty for other ids."""
-    return _fast(texts).str[known.TCGA_PATIENT_LENGTH + 1 :].where(are_barcodes(texts), "")
+    """Return the part of each barcode after the patient, such as "01A-11R", or "" for an id that is not a barcode.
+
+    The code of a primary tumour sorts first.
+    """
+    return _as_arrow_strings(texts).str[known.TCGA_PATIENT_LENGTH + 1 :].where(are_barcodes(texts), "")
 
 
 def normals_among_tumours(texts: pd.Index) -> Flags:
-    """The barcodes of normal tissue and controls, unless there are no others."""
+    """Flag the barcodes of normal tissue and controls. None is flagged if there are no other sample barcodes."""
     codes = sample_codes(texts).str[:2]
     is_normal = np.asarray(codes.isin(map(str, range(known.TCGA_FIRST_NORMAL_TYPE, known.TCGA_LAST_NORMAL_TYPE + 1))))
     return is_normal & (np.asarray(codes != "") & ~is_normal).any()
 
 
 def without_versions(texts: pd.Index) -> pd.Index:
-    return _fast(texts).str.replace(known.ENSEMBL_WITH_VERSION, r"\1", regex=True).astype(object)
+    return _as_arrow_strings(texts).str.replace(known.ENSEMBL_WITH_VERSION, r"\1", regex=True).astype(object)
 
 
 def as_r_names(texts: pd.Index) -> pd.Index:
-    """As R's read.table rewrites a heading: dots for punctuation, and an X before a digit."""
-    dotted = _fast(texts).str.replace(r"[ -/:-@]", ".", regex=True)
+    """Convert ids as R's read.table converts column names: dots for punctuation, and an X before a leading digit."""
+    dotted = _as_arrow_strings(texts).str.replace(r"[ -/:-@]", ".", regex=True)
     return dotted.str.replace(r"^([0-9_])", r"X\1", regex=True).astype(object)
 
 
 def loosely(texts: pd.Index) -> pd.Index:
-    """The same text for all spellings of an id, and for all samples of a TCGA patient."""
-    return as_r_names(without_versions(cut_barcodes(texts)))
+    """Return a key that is the same for all spellings of an id, and for all samples of a TCGA patient."""
+    return as_r_names(without_versions(truncate_barcodes(texts)))
 
 
-def as_mistyped(ids: Sequence[object]) -> Ints:
-    """A code that BC-1 shares with bc1 and ＢＣ 1, and with BC-1-2, a further sample of it."""
+def similar_id_codes(ids: Sequence[object]) -> Ints:
+    """Give one code to ids that differ only in spelling or a short suffix, such as BC-1, bc1, ＢＣ 1 and BC-1-2."""
     texts = [fold_compatible(str(each)).strip() for each in ids]
     whole = set(texts)
     stems = (stem if (stem := _SUFFIX.sub("", text)) in whole else text for text in texts)
@@ -78,19 +81,19 @@ def as_mistyped(ids: Sequence[object]) -> Ints:
 
 
 def respell_genes(features: pd.Index, genes: pd.Index) -> tuple[pd.Index, list[str]]:
-    """The features as text, spelled as in `genes` where those have no exact match; and a note if any was."""
+    """Rename the features that match one of `genes` only in another spelling. Return the names and any note."""
     texts, wanted = id_texts(features), id_texts(genes).unique()
     absent = wanted[~wanted.isin(texts)]
     if absent.empty:
         return texts, []
     keys = loosely(absent)
-    is_clear = ~keys.duplicated(keep=False)
-    places = np.where(texts.isin(wanted), -1, keys[is_clear].get_indexer(loosely(texts)))
+    is_unambiguous = ~keys.duplicated(keep=False)
+    places = np.where(texts.isin(wanted), -1, keys[is_unambiguous].get_indexer(loosely(texts)))
     changed = np.flatnonzero(places >= 0)
     if not changed.size:
         return texts, []
     spelled = texts.to_numpy(copy=True)
-    spelled[changed] = absent[is_clear][places[changed]]
+    spelled[changed] = absent[is_unambiguous][places[changed]]
     note = (
         f"Matched {count_of(changed.size, 'gene')} by ignoring Ensembl versions and R's changes to names, "
         f"such as {quote(texts[changed[0]])} to {quote(spelled[changed[0]])}."
@@ -98,11 +101,11 @@ def respell_genes(features: pd.Index, genes: pd.Index) -> tuple[pd.Index, list[s
     return pd.Index(spelled, dtype=object), [note]
 
 
-def _fast(texts: pd.Index) -> pd.Index:
+def _as_arrow_strings(texts: pd.Index) -> pd.Index:
     return texts.astype("string[pyarrow]").fillna("")
 
 
 def are_running_numbers(ids: pd.Index) -> bool:
-    """Such as 1 to 300, or P001 to P300, perhaps with most left out."""
+    """Return whether the ids are consecutive numbers, such as 1 to 300 or P001 to P300, or a subset of those."""
     parts = pd.Series(id_texts(ids.dropna())).str.extract(r"^(\D*)(\d{1,7})$")
     return bool(parts[1].notna().all() and parts[0].nunique() == 1 and parts[1].astype(int).max() <= 20 * len(parts))

@@ -1,4 +1,4 @@
-"""Which column of a clinical table holds the ids of an expression table. A suggestion is right or absent."""
+"""Suggesting which column of a clinical table holds the sample ids of an expression table."""
 
 from collections.abc import Hashable
 
@@ -12,12 +12,15 @@ from xtile_widget.data.samples.spellings import has_ids, id_texts, loosely
 from xtile_widget.data.text import fold_words
 from xtile_widget.data.vocabulary.follow_up import ID_ENDINGS, NUMBER_ENDINGS, SAMPLE_STEMS
 
-_MOST_ROWS = 20_000
-_LONG_NUMBER = 5  # Digits. Ages, sizes and times are shorter, and so match small ids by chance.
+_MAX_ROWS = 20_000
+_MIN_ID_DIGITS = 5  # Shorter numbers may be ages, sizes or times, which match small ids by chance.
 
 
 def suggest_id(table: pd.DataFrame, expression: pd.DataFrame) -> Hashable | None:
-    """The column that holds most of the ids on either axis of the expression table; None for the index, or none."""
+    """Return the column that matches the most ids on either axis of the expression table.
+
+    The result is None if the index matches best, if nothing matches, or if the choice is ambiguous.
+    """
     axes = [axis for axis in (expression.index, expression.columns) if has_ids(axis)]
     ids = pd.Index([text for axis in axes for text in id_texts(axis)], dtype=object).unique()
     loose_ids, axis_names = loosely(ids).unique(), {fold_words(str(axis.name)) for axis in axes if axis.name}
@@ -27,7 +30,7 @@ def suggest_id(table: pd.DataFrame, expression: pd.DataFrame) -> Hashable | None
         return int(loosely(texts).unique().isin(loose_ids).sum()), int(texts.isin(ids).sum())
 
     found: dict[Hashable | None, tuple[int, int]] = {None: matches(table.index) if has_ids(table.index) else (0, 0)}
-    sample, numbered, counters = table.head(_MOST_ROWS), [], []
+    sample, numbered, counters = table.head(_MAX_ROWS), [], []
     has_other_ids = has_ids(table.index)
     for name in uniquely_named(table)[:MAX_COLUMNS_SEARCHED]:
         cells, heading = sample[name].dropna(), fold_words(str(name))
@@ -39,7 +42,7 @@ def suggest_id(table: pd.DataFrame, expression: pd.DataFrame) -> Hashable | None
             counters += [name] if is_named else []
             continue
         if not np.isnan(numbers).any():
-            is_long = numbers.min() >= 10 ** (_LONG_NUMBER - 1) and (numbers == np.floor(numbers)).all()
+            is_long = numbers.min() >= 10 ** (_MIN_ID_DIGITS - 1) and (numbers == np.floor(numbers)).all()
             if not (is_named or is_long or heading in axis_names or heading.endswith(NUMBER_ENDINGS)):
                 continue
             numbered.append(name)
@@ -49,9 +52,9 @@ def suggest_id(table: pd.DataFrame, expression: pd.DataFrame) -> Hashable | None
     if not has_other_ids:
         found |= {name: matches(pd.Index(sample[name].dropna())) for name in counters}
     best = max(found, key=found.__getitem__)
-    # Two numberings that fit equally well pair different patients.
-    rivals = [name for name in numbered if best in numbered and found[name] == found[best]]
-    return None if any(not sample[name].equals(sample[best]) for name in rivals) else best
+    # Two numeric columns that match equally well would pair different patients, so neither is suggested.
+    tied = [name for name in numbered if best in numbered and found[name] == found[best]]
+    return None if any(not sample[name].equals(sample[best]) for name in tied) else best
 
 
 def _counts_rows(numbers: Floats) -> bool:

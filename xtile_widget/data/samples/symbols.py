@@ -1,4 +1,4 @@
-"""The gene symbols of an expression table's features, and the feature that stands for each gene."""
+"""Mapping the features of an expression table to gene symbols."""
 
 from collections.abc import Mapping
 from typing import Any, TypeAlias
@@ -13,12 +13,12 @@ from xtile_widget.data.samples.spellings import id_texts, loosely
 
 Symbols: TypeAlias = pd.Series | Mapping[Any, Any]
 
-SEVERAL = "///"
-NO_SYMBOL = "---"
+SYMBOL_SEPARATOR = "///"
+_NO_SYMBOL = "---"
 
 
 def symbols_of(features: pd.Index, symbols: Symbols, option: str = "symbols") -> pd.Index:
-    """Each feature's symbol as the table spells it. None where it has none, or several and so measures no one gene."""
+    """Return the gene symbol of each feature, or None for a feature that has no symbol or maps to several genes."""
     if not isinstance(symbols, pd.Series | Mapping):
         raise InputError(
             Option(option),
@@ -36,41 +36,47 @@ def symbols_of(features: pd.Index, symbols: Symbols, option: str = "symbols") ->
 
 
 def matched_symbols(features: pd.Index, symbols: Symbols, option: str = "symbols") -> pd.Index:
-    """As `symbols_of`, but a table that gives none of the features a symbol is refused."""
+    """Return `symbols_of` the features, or raise `InputError` if no feature has a symbol."""
     found = symbols_of(features, symbols, option)
     if found.notna().any():
         return found
     given = pd.Series(symbols, dtype=object).dropna()
-    theirs, ours = (list_some(map(quote, names), len(names), most=3) for names in (given.index, features))
+    probes_listed, features_listed = (
+        list_some(map(quote, names), len(names), most=3) for names in (given.index, features)
+    )
     if 2 * id_texts(features).isin(given).sum() > min(len(features), given.nunique()):
-        remedy = "The features are already named as in its column of symbols: leave it out, or swap its columns."
+        remedy = "The features are already named by gene symbol. Omit the table of symbols, or swap its columns."
     else:
         remedy = "Give the table of the platform that the expression file comes from."
     raise InputError(
-        f"The table of symbols names none of the expression file's features. Its probes are {theirs or 'none'}, "
-        f"and the features are {ours}. {remedy}",
+        f"The table of symbols names none of the expression file's features. Its probes are {probes_listed or 'none'}, "
+        f"and the features are {features_listed}. {remedy}",
         asks=option,
     )
 
 
 def genes_in(cell: object) -> str:
-    """The distinct symbols of a cell, joined as GEO joins them."""
-    parts = dict.fromkeys(part.strip() for part in (cell if isinstance(cell, str) else quote(cell)).split(SEVERAL))
-    return f" {SEVERAL} ".join(part for part in parts if part not in ("", NO_SYMBOL))
+    """Return the distinct symbols of a cell, joined by " /// " as in GEO."""
+    parts = dict.fromkeys(
+        part.strip() for part in (cell if isinstance(cell, str) else quote(cell)).split(SYMBOL_SEPARATOR)
+    )
+    return f" {SYMBOL_SEPARATOR} ".join(part for part in parts if part not in ("", _NO_SYMBOL))
 
 
 def _look_up(features: pd.Index, probes: pd.Index, genes: np.ndarray) -> np.ndarray:
     pairs = pd.DataFrame({"probe": probes, "gene": genes}, dtype=object)[genes != ""].drop_duplicates()
     pairs = pairs.drop_duplicates("probe", keep=False)
-    known = {probe: gene for probe, gene in zip(pairs["probe"], pairs["gene"], strict=True) if SEVERAL not in gene}
+    known = {
+        probe: gene for probe, gene in zip(pairs["probe"], pairs["gene"], strict=True) if SYMBOL_SEPARATOR not in gene
+    }
     return np.array([known.get(feature) for feature in features.tolist()], object)
 
 
 def as_series(symbols: Symbols | None, option: str = "symbols") -> pd.Series | None:
-    """A copy, which later edits to the user's table do not reach."""
+    """Return the symbols as a new Series, which later edits to the user's table cannot change."""
     if symbols is None:
         return None
     if isinstance(symbols, pd.Series):
         return symbols.copy()
-    symbols_of(pd.Index([]), symbols, option)  # Refuses what is no table of symbols.
+    symbols_of(pd.Index([]), symbols, option)  # This raises the error for an argument that is not a mapping.
     return pd.Series(symbols)

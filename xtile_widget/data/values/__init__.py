@@ -1,1 +1,1 @@
-"""What was measured: numbers in text, codes for a missing value, derived columns and inclusion rules."""
+"""Reading measurements: numbers in text, missing-value codes, derived columns and inclusion criteria."""

@@ -1,4 +1,4 @@
-"""What one cell of text says: a number with its unit, a limit, a range, or that the value is unknown."""
+"""Parsing one cell as a number with a unit, a limit such as <5, a range, or a word for a missing value."""
 
 import math
 import re
@@ -15,15 +15,15 @@ _SIGNS: dict[str, Kind] = {"<": "<", "<=": "<", "≤": "<", "≦": "<", ">": ">"
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
 _UNIT = r"(?:[x×*]\s?10\S+|(?:[%‰°/℃㎜㎝㎏]|[^\W\d_])\D*?(?:(?<=m)[23])?)?"
 _LIMIT_WORDS = "|".join(map(re.escape, OR_MORE_OR_LESS))
-_MEASURE = re.compile(rf"(<=|>=|[<>≤≥≦≧])?\s*({_NUMBER})\s*(\+)?\s*({_UNIT}?)\s*({_LIMIT_WORDS})?", re.IGNORECASE)
+_MEASUREMENT = re.compile(rf"(<=|>=|[<>≤≥≦≧])?\s*({_NUMBER})\s*(\+)?\s*({_UNIT}?)\s*({_LIMIT_WORDS})?", re.IGNORECASE)
 _RANGE = re.compile(rf"({_NUMBER})\s*({_UNIT}?)\s*(?:{'|'.join(RANGE_WORDS)})\s*({_NUMBER})\s*({_UNIT})")
 _WORDED_LIMIT = re.compile("|".join(LESS_OR_MORE_THAN))
 _MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-_LONGEST = 60
+_MAX_LENGTH = 60
 
 
 class Cell(NamedTuple):
-    """`value` is the number, the limit or the middle of the range."""
+    """A parsed cell. `value` is the number, the limit or the midpoint of the range."""
 
     kind: Kind
     value: float = math.nan
@@ -31,7 +31,7 @@ class Cell(NamedTuple):
 
 
 def unit_key(unit: str) -> str:
-    """The same for every spelling of a unit."""
+    """Return the standard spelling of a unit, such as "months" for "Mo."."""
     key = fold_compatible(unit).replace(" ", "").rstrip(".")
     return UNITS.get(key, key)
 
@@ -56,7 +56,7 @@ def _read_text(cell: str) -> Cell:
         return Cell("blank")
     if fold_cell(text).strip("[]") in _MISSING_WORDS:
         return Cell("unknown")
-    if len(text) > _LONGEST:
+    if len(text) > _MAX_LENGTH:
         return Cell("text")
     if worded := _WORDED_LIMIT.match(text.lower()):
         text = LESS_OR_MORE_THAN[worded[0]] + text[worded.end() :]
@@ -64,10 +64,10 @@ def _read_text(cell: str) -> Cell:
         low, high = _number(match[1]), _number(match[3])
         is_range = low < high and unit_key(match[2]) in ("", unit_key(match[4]))
         return Cell("range", (low + high) / 2, match[4]) if is_range else Cell("text")
-    if match := _MEASURE.fullmatch(text):
+    if match := _MEASUREMENT.fullmatch(text):
         sign, number, plus, unit, words = match.groups()
         kind = _SIGNS.get(sign or OR_MORE_OR_LESS.get((plus or words or "").lower(), ""), "number")
-        # A bare 1,5 may be a list; the reader of the file has settled its decimal mark.
+        # Without a unit or sign, 1,5 may be a list: the file reader has already converted decimal commas.
         if not math.isnan(_number(number)) and ("," not in number or unit or kind != "number"):
             return Cell(kind, _number(number), unit)
     return Cell("text")

@@ -1,4 +1,4 @@
-"""Working out a derived column."""
+"""Computing a derived column."""
 
 from collections.abc import Sequence
 
@@ -10,15 +10,15 @@ from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.data.values.cells import unit_key
 from xtile_widget.data.values.formulas import Formula
 
-_OF_SEVERAL = {"ratio": np.divide, "sum": np.add, "product": np.multiply, "difference": np.subtract}
+_ARITHMETIC = {"ratio": np.divide, "sum": np.add, "product": np.multiply, "difference": np.subtract}
 _LOGS = {"log": np.log, "log2": np.log2, "log10": np.log10}
 
 
 def derive(formula: Formula, operands: Sequence[Floats], units: Sequence[str]) -> tuple[Floats, str]:
-    """The values, which are missing where an operand is or where there is no result, and a note."""
+    """Return the derived values and a note. A value is missing if an operand is missing or the result is undefined."""
     if formula.operation in ("sum", "difference") and len({unit_key(unit) for unit in units if unit}) > 1:
         shown = " and ".join(dict.fromkeys(filter(None, units)))
-        raise InputError(f"The columns of {quote(formula.name)} are in {shown}. Write them in one unit.")
+        raise InputError(f"The columns of {quote(formula.name)} are in {shown}. Convert them to the same unit.")
     stacked = np.array([as_typed(operand) for operand in operands])
     undefined, cause = np.zeros(stacked.shape[1], bool), ""
     if formula.operation == "ratio":
@@ -29,6 +29,6 @@ def derive(formula: Formula, operands: Sequence[Floats], units: Sequence[str]) -
     if formula.operation in _LOGS:
         values = _LOGS[formula.operation](stacked[0])
     else:
-        values = _OF_SEVERAL[formula.operation].reduce(stacked)
+        values = _ARITHMETIC[formula.operation].reduce(stacked)
     lost = f"; it is missing in {count_of(undefined.sum(), 'row')} with {cause}" if undefined.any() else ""
     return as_typed(values), f"{formula.name} was derived as {formula.expression}{lost}."

@@ -1,4 +1,4 @@
-"""A derived column as data: one named operation on some columns. No text is ever evaluated."""
+"""The definition of a derived column as one operation on named columns. The text is parsed and never evaluated."""
 
 import re
 from collections.abc import Hashable, Mapping
@@ -15,7 +15,7 @@ OPERATIONS = (*SIGNS, "log", "log2", "log10")
 _OPERATION_OF = {sign: name for name, sign in SIGNS.items()} | {"÷": "ratio", "×": "product", "−": "difference"}
 _ENCLOSED = re.compile(r"`[^`]*`|\([^()]*\)|\[[^\[\]]*\]")
 _LOG = re.compile(r"(ln|log|log2|log10)\s*\((.+)\)", re.IGNORECASE)
-# A sign between spaces comes first, and a bare hyphen last, so that Ki-67 and CD4+ stay names.
+# Operators between spaces are tried first and a bare hyphen last, so that Ki-67 and CD4+ remain names.
 _SPLITTERS = (r"(?<=\s)[-−+*×/÷](?=\s)", r"[*×/÷]", r"\+", r"[-−]")
 
 
@@ -26,7 +26,7 @@ class Formula(NamedTuple):
 
     @classmethod
     def of(cls, given: Any) -> "Formula":
-        """From text such as "NLR = neutrophils / lymphocytes", or from (name, operation, columns)."""
+        """Parse text such as "NLR = neutrophils / lymphocytes", or a tuple (name, operation, columns)."""
         parts = listed(given)
         if isinstance(given, str):
             name, is_named, expression = given.partition("=")
@@ -37,7 +37,7 @@ class Formula(NamedTuple):
             raise InputError(
                 Option("derive"),
                 " takes a name and one operation, such as 'NLR = neutrophils / lymphocytes', 'total = a + b + c' or "
-                f"'logged = log(cea)', not {quote(given)}. For more, derive a column from a derived one.",
+                f"'logged = log(cea)', not {quote(given)}. For several operations, derive one column from another.",
             )
         formula = cls(str(parts[0]), parts[1], tuple(map(plain, listed(parts[2]))))
         least = 2 if formula.operation in SIGNS else 1
@@ -55,7 +55,7 @@ class Formula(NamedTuple):
 
 
 def formulas(derive: Any) -> tuple[Formula, ...]:
-    """A mapping gives each name its expression, or its (operation, columns)."""
+    """Parse `derive`: one formula, a list of them, or a mapping from names to expressions or (operation, columns)."""
     if isinstance(derive, Mapping):
         derive = [(name, *listed(definition)) for name, definition in derive.items()]
     is_one = isinstance(derive, tuple) and len(derive) == 3 and derive[1] in OPERATIONS
@@ -63,7 +63,7 @@ def formulas(derive: Any) -> tuple[Formula, ...]:
 
 
 def _parsed(expression: str) -> list[Any]:
-    """The operation and its columns, or nothing. A sign within brackets or backticks belongs to a name."""
+    """Return [operation, columns], or an empty list. An operator within brackets or backticks is part of a name."""
     masked = _ENCLOSED.sub(lambda enclosed: "_" * len(enclosed[0]), expression)
     for splitter in _SPLITTERS:
         if signs := list(re.finditer(splitter, masked)):

@@ -1,4 +1,4 @@
-"""Which rows meet an inclusion rule. A missing value meets none."""
+"""Applying an inclusion criterion. A row with a missing value never meets it."""
 
 from typing import NamedTuple
 
@@ -16,49 +16,53 @@ from xtile_widget.data.text import fold_value
 from xtile_widget.data.values.cells import read_cell, unit_key
 from xtile_widget.data.values.measuring import ParsedColumn
 
-_MOST_LISTED = 15
+_MAX_VALUES_LISTED = 15
 
 
 class RuleResult(NamedTuple):
     members: Flags
     is_blank: Flags
-    values: str  # In words.
+    values: str  # The values or the limit of the rule, as a note shows them.
 
 
-def matching(measure: ParsedColumn, rule: Rule) -> RuleResult:
-    name = measure.raw.name
+def apply_rule(parsed: ParsedColumn, rule: Rule) -> RuleResult:
+    name = parsed.raw.name
     if not rule.values:
         raise InputError(f"Choose the values of {quote(name)} that make the subgroup.", asks="where")
     if rule.operator not in COMPARISONS:
-        return _equal(measure, rule)
-    ranked = _ranked(measure, rule.values[0]) if len(rule.values) == 1 else None
+        return _equal(parsed, rule)
+    ranked = _ranked(parsed, rule.values[0]) if len(rule.values) == 1 else None
     if ranked is None:
-        shown, unit = ", ".join(map(quote, rule.values)), f" in {measure.unit}" if measure.unit else ""
+        shown, unit = ", ".join(map(quote, rule.values)), f" in {parsed.unit}" if parsed.unit else ""
         raise InputError(f"{quote(name)} can be compared with one number{unit} or level, not {shown}.", asks="where")
     values, bound, words = ranked
     return RuleResult(COMPARISONS[rule.operator](values, bound), np.isnan(values), words)
 
 
-def describe_others(measure: ParsedColumn, rule: Rule, match: RuleResult, rows: Ints) -> str:
-    """Values are matched as written, so a reader must see that IVA is not IV, nor Female F. Ids are never listed."""
+def describe_others(parsed: ParsedColumn, rule: Rule, result: RuleResult, rows: Ints) -> str:
+    """Return a sentence that lists the values that an = or != rule did not match.
+
+    Values are matched exactly, so the reader needs to see that IVA did not count as IV, nor Female as F. A column with
+    many distinct values may hold ids, and is not listed.
+    """
     if rule.operator in COMPARISONS:
         return ""
-    is_other = ~match.is_blank & (match.members != (rule.operator == "="))
-    others = sorted(map(quote, measure.raw.iloc[rows[is_other[rows]]].unique()))
-    if not 1 < len(others) <= min(_MOST_LISTED, is_other[rows].sum() / 3):
+    is_other = ~result.is_blank & (result.members != (rule.operator == "="))
+    others = sorted(map(quote, parsed.raw.iloc[rows[is_other[rows]]].unique()))
+    if not 1 < len(others) <= min(_MAX_VALUES_LISTED, is_other[rows].sum() / 3):
         return ""
-    return f" The rows {'left out' if rule.operator == '=' else 'kept'} have {', '.join(others)}."
+    return f" The rows that were {'excluded' if rule.operator == '=' else 'included'} have {', '.join(others)}."
 
 
-def _equal(measure: ParsedColumn, rule: Rule) -> RuleResult:
-    levels = Levels.of(measure.raw)
+def _equal(parsed: ParsedColumn, rule: Rule) -> RuleResult:
+    levels = Levels.of(parsed.raw)
     members, words = levels.members([_as_written(value, levels) for value in rule.values])
-    is_blank = measure.is_missing | (levels.codes < 0)
+    is_blank = parsed.is_missing | (levels.codes < 0)
     return RuleResult((members if rule.operator == "=" else ~members) & ~is_blank, is_blank, words)
 
 
 def _as_written(value: object, levels: Levels) -> object:
-    """The cell "46 years" or "0046" for the value 46."""
+    """Return the column's own spelling of a number, such as "46 years" or "0046" for 46."""
     if levels.code_of(value) is not None or (wanted := read_cell(value)).kind != "number":
         return value
     alike = [cell for cell in levels.cells if read_cell(cell)[:2] == wanted[:2]]
@@ -69,17 +73,20 @@ def _rank(stage: tuple[int, ...]) -> float:
     return sum(part / 10**place for place, part in enumerate(stage))
 
 
-def _ranked(measure: ParsedColumn, bound: object) -> tuple[Floats, float, str] | None:
-    """The column and the bound as numbers, and the bound in words. None if the bound is not on the column's scale."""
-    column = measure.column
-    if not measure.is_numeric and not getattr(column.dtype, "ordered", False):
+def _ranked(parsed: ParsedColumn, bound: object) -> tuple[Floats, float, str] | None:
+    """Return the column and the bound on a common numeric scale, and the bound as text.
+
+    The result is None if the bound cannot be placed on the column's scale.
+    """
+    column = parsed.column
+    if not parsed.is_numeric and not getattr(column.dtype, "ordered", False):
         places, cells = pd.factorize(column)
         known = [read_cell(cell).kind not in ("unknown", "blank") for cell in cells]
         column = column.where(np.array([*known, False])[places])
         stages = [stage_of(cell) for cell in cells]
         if any(stages) and [bool(stage) for stage in stages] == known:
             limit = stage_of(bound)
-            # Whether a plain II lies above IIA cannot be told.
+            # Stage II without a substage cannot be compared with IIA.
             if not limit or any(stage and stage[0] == limit[0] and len(stage) < len(limit) for stage in stages):
                 return None
             sides = [np.sign(_rank(stage[: len(limit)]) - _rank(limit)) if stage else np.nan for stage in stages]
@@ -90,6 +97,6 @@ def _ranked(measure: ParsedColumn, bound: object) -> tuple[Floats, float, str] |
         spellings = (fold_value(bound), f"{fold_value(bound)}+" if is_score else None)
         return next(((values, level, label) for level, label in labels.items() if fold_value(label) in spellings), None)
     cell = read_cell(bound)
-    if cell.kind not in ("number", "≥") or (cell.unit and unit_key(cell.unit) != unit_key(measure.unit)):
+    if cell.kind not in ("number", "≥") or (cell.unit and unit_key(cell.unit) != unit_key(parsed.unit)):
         return None
-    return as_typed(values), typed_number(cell.value), f"{quote(cell.value)} {measure.unit}".strip().replace(" %", "%")
+    return as_typed(values), typed_number(cell.value), f"{quote(cell.value)} {parsed.unit}".strip().replace(" %", "%")

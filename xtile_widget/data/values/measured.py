@@ -1,4 +1,4 @@
-"""The columns of a table as a recipe reads them, derived ones included. A column is read when it is first needed."""
+"""The parsed and derived columns of a table. Each column is parsed when it is first needed."""
 
 from collections.abc import Hashable, Iterable
 from typing import Any
@@ -16,19 +16,19 @@ from xtile_widget.data.values.formulas import Formula
 from xtile_widget.data.values.measuring import Bound, ParsedColumn
 
 FROM_MATRIX = "column_from_matrix"
-"""In `attrs`, the name of a gene or score that was put into a clinical table. It holds no registry's codes."""
-_FEW_COLUMNS = 8  # More are quicker to look at as one block.
+"""The key in `attrs` that names a gene or score added to a clinical table. That column has no missing-value codes."""
+_FEW_COLUMNS = 8  # Any more columns are faster to check as one array.
 
 
 class Measured:
-    """`table` is the user's with the derived columns after its own."""
+    """A cache of the parsed columns of a table. `table` is the user's table followed by the derived columns."""
 
     def __init__(self, table: pd.DataFrame, steps: Preparation) -> None:
         self.table, self.steps = table.copy(deep=False) if steps.derive else table, steps
-        self.derived: dict[Hashable, list[ParsedColumn]] = {}  # With the columns that each comes from.
-        self.units: dict[Hashable, str] = {}  # Of a derived column, those of its sources, if each has one.
+        self.derived: dict[Hashable, list[ParsedColumn]] = {}  # The operands of each derived column.
+        self.units: dict[Hashable, str] = {}  # The units of each derived column's operands, if all have one.
         self.notes: list[str] = []
-        self._measures: dict[tuple[Hashable, str, Bound | None], ParsedColumn] = {}
+        self._parsed: dict[tuple[Hashable, str, Bound | None], ParsedColumn] = {}
         for formula in steps.derive:
             self._derive(formula)
         for name in (*(entry.column for entry in steps.missing if isinstance(entry, Rule)), *steps.real_values):
@@ -36,9 +36,9 @@ class Measured:
 
     def measure(self, name: Hashable, role: str, bound: Bound | None = None) -> ParsedColumn:
         column = get_column(self.table, name, role)
-        if (key := (column.name, role, bound)) not in self._measures:
-            self._measures[key] = ParsedColumn(column, role, *self.steps_for(column.name), bound)
-        return self._measures[key]
+        if (key := (column.name, role, bound)) not in self._parsed:
+            self._parsed[key] = ParsedColumn(column, role, *self.steps_for(column.name), bound)
+        return self._parsed[key]
 
     def for_rule(self, rule: Rule) -> ParsedColumn:
         if rule.operator not in COMPARISONS:
@@ -48,31 +48,38 @@ class Measured:
         return self.measure(rule.column, "subgroup", bounds[0] if bounds else None)
 
     def steps_for(self, name: Hashable) -> tuple[Preparation, bool]:
-        """The steps that reach a column, and whether it may hold codes. A ratio that comes to 99 is no code."""
+        """Return the steps that apply to a column, and whether the column may hold missing-value codes.
+
+        A derived column cannot: a ratio that happens to be 99 is a real value.
+        """
         if name in self.derived:
             return Preparation(missing=tuple(each for each in self.steps.missing if isinstance(each, Rule))), False
         return self.steps, name != self.table.attrs.get(FROM_MATRIX)
 
-    def needing_care(self, names: Iterable[Hashable]) -> list[Hashable]:
-        """Those of some columns that a step might change or ask about. Most hold plain numbers, and are not."""
+    def needing_parsing(self, names: Iterable[Hashable]) -> list[Hashable]:
+        """Return the columns among `names` that a step might change or question. Most numeric columns are omitted."""
         table = self.table
         names = [name for name in (as_spelled(table, name) for name in names) if name in table.columns]
-        if len(names) <= _FEW_COLUMNS and not self.steps.missing and all(_is_plain(table[name]) for name in names):
+        if (
+            len(names) <= _FEW_COLUMNS
+            and not self.steps.missing
+            and all(_needs_no_parsing(table[name]) for name in names)
+        ):
             return []
         wanted = table.columns.isin(names) & ~table.columns.duplicated(keep=False)
         if not self.steps.missing:
-            is_plain = wanted & np.array([is_real_dtype(dtype) for dtype in table.dtypes], bool)
-            wanted[is_plain] = has_code(table.loc[:, is_plain].to_numpy(float, na_value=np.nan))
+            is_numeric = wanted & np.array([is_real_dtype(dtype) for dtype in table.dtypes], bool)
+            wanted[is_numeric] = has_code(table.loc[:, is_numeric].to_numpy(float, na_value=np.nan))
         return table.columns[wanted].tolist()
 
     def originals(self, name: Hashable) -> list[ParsedColumn]:
-        """The table's own columns from which one is derived, at whatever remove."""
+        """Return the columns of the user's table from which a column is derived, directly or indirectly."""
         sources = self.derived.get(name, [])
         found = (each for source in sources for each in self.originals(source.raw.name) or [source])
         return list(dict.fromkeys(found))
 
     def check(self, measure: ParsedColumn, rows: Any = slice(None), codes: bool = True) -> None:
-        """Ask about a column, and about those that it is derived from."""
+        """Raise `InputError` if these rows have an ambiguous cell in the column or in any of its operands."""
         for source in self.derived.get(measure.raw.name, ()):
             self.check(source, rows, codes)
         measure.check(rows, codes)
@@ -97,11 +104,11 @@ class Measured:
         self.notes += [*(each for source in sources for each in source.notes), note]
 
 
-def _is_plain(column: pd.Series | pd.DataFrame) -> bool:
+def _needs_no_parsing(column: pd.Series | pd.DataFrame) -> bool:
     return isinstance(column, pd.Series) and is_real_dtype(column.dtype) and not has_code(as_floats(column))
 
 
 def as_operand(column: pd.Series) -> Numbers:
-    """Scores such as 2+ count as their numbers. The places of ordered categories do not."""
+    """Read a column for arithmetic. A score such as 2+ is its number, but the codes of a categorical are not used."""
     is_category = isinstance(column.dtype, pd.CategoricalDtype)
     return read_ordered(column.astype(object) if is_category else column, "marker")

@@ -1,4 +1,4 @@
-"""One column under the steps that say what its cells mean. The work is done on its distinct values."""
+"""Parsing one column: missing values, units, limits, ranges and codes. Each distinct value is parsed once."""
 
 import math
 from collections import Counter
@@ -15,7 +15,7 @@ from xtile_widget.data.columns import is_real_dtype, staining_scores
 from xtile_widget.data.preparation import COMPARISONS, Preparation, Rule
 from xtile_widget.data.text import fold_cell
 from xtile_widget.data.values.cells import is_known_unit, read_cell, unit_key
-from xtile_widget.data.values.codes import stands_apart, suspected_codes
+from xtile_widget.data.values.codes import is_outlying, suspected_codes
 from xtile_widget.data.values.questions import ask_about_codes, ask_about_per_cent, ask_about_text, ask_about_units
 from xtile_widget.data.vocabulary.values import NINES
 
@@ -39,22 +39,23 @@ def is_same_name(first: Hashable, second: Hashable) -> bool:
 
 
 class ParsedColumn:
-    """`column` is ready for use in the rows that `check` accepts. The role "category" is never read as numbers.
+    """A column parsed according to the preparation steps and its `role`, such as "marker" or "time".
 
-    Doubts wait for `check`, since a cell in a row that is left out needs no answer.
+    Ambiguous cells raise an error only in `check`, because a cell in an excluded row does not matter. `column` is valid
+    for the rows that `check` accepts. A column with the role "category" is never converted to numbers. If a `bound` is
+    given, the values are valid only for that comparison.
     """
 
     def __init__(
         self, column: pd.Series, role: str, steps: Preparation, may_hold_codes: bool = True, bound: Bound | None = None
     ) -> None:
-        """With a `bound` the column is only fit for that comparison."""
         self.raw, self.role, self._steps = column, role, steps
         self.notes: list[str] = []
         self.unit = ""
-        self.top_category = math.inf  # The limit at which a cell such as 85+ was taken unasked.
-        self._places, distinct = pd.factorize(column)
+        self.top_category = math.inf  # The limit of a top-coded column, such as 85 for 85+, if `bounds` was not given.
+        self._row_codes, distinct = pd.factorize(column)
         self._cells = np.asarray(distinct, object)
-        self._counts = np.bincount(self._places + 1, minlength=len(distinct) + 1)[1:]
+        self._counts = np.bincount(self._row_codes + 1, minlength=len(distinct) + 1)[1:]
         if is_real_dtype(column.dtype):
             self._values = np.array(distinct, float)
             self._kinds, self._units = np.full(len(distinct), "number", "U7"), np.full(len(distinct), "", object)
@@ -63,82 +64,86 @@ class ParsedColumn:
             self._values = np.array([cell.value for cell in read], float)
             self._kinds = np.array([cell.kind for cell in read], "U7")
             self._units = np.array([cell.unit for cell in read], object)
-        self._gone, self._other_unit, self._fractions, self._codes = np.zeros((4, len(distinct)), bool)
-        self._is_rewritten = False
-        self._leave_out(self._declared_missing())
+        self._is_na, self._has_other_unit, self._may_be_fraction, self._is_suspected_code = np.zeros(
+            (4, len(distinct)), bool
+        )
+        self._is_converted = False
+        self._set_missing(self._declared_missing())
         self.is_numeric = self._holds_numbers()
         if self.is_numeric or role in (*_MARKERS, "time"):
-            self._leave_out(self._kinds == "unknown")
+            self._set_missing(self._kinds == "unknown")
         if self.is_numeric:
             self._read_unit()
             if bound is not None and steps.bounds != "missing":
-                self._place_limits(bound.value)
-            self._read_inexact(bound)
+                self._resolve_limits_against(bound.value)
+            self._read_limits_and_ranges(bound)
             if may_hold_codes:
                 self._find_codes()
         elif role in (*_MARKERS, "subgroup") and may_hold_codes and self._holds_staining_scores():
-            self._codes = ~self._gone & (self._values == NINES[0]) & (not self._has_real_values)
+            self._is_suspected_code = ~self._is_na & (self._values == NINES[0]) & (not self._has_real_values)
 
     @property
     def is_missing(self) -> Flags:
-        return np.append(self._gone, True)[self._places]
+        return np.append(self._is_na, True)[self._row_codes]
 
     @property
     def column(self) -> pd.Series:
-        """The user's own column if no step changes it."""
-        if self.is_numeric and (self._is_rewritten or (self._gone | self._unread).any()):
-            values = np.where(self._gone | self._unread, np.nan, self._values)
-            return self._like_raw(np.append(values, np.nan)[self._places])
+        """The parsed values, or the user's own column if no step changes it."""
+        if self.is_numeric and (self._is_converted or (self._is_na | self._is_unparsed).any()):
+            values = np.where(self._is_na | self._is_unparsed, np.nan, self._values)
+            return self._to_series(np.append(values, np.nan)[self._row_codes])
         return self.labels
 
     @property
     def labels(self) -> pd.Series:
-        """The cells as they were written, without the missing ones."""
-        if not self._gone.any():
+        """The cells as they were written, with the missing values masked."""
+        if not self._is_na.any():
             return self.raw
         if isinstance(self.raw.dtype, pd.CategoricalDtype):
-            return self.raw.cat.remove_categories(self._cells[self._gone])
+            return self.raw.cat.remove_categories(self._cells[self._is_na])
         return self.raw.mask(self.is_missing)
 
     def check(self, rows: Any = slice(None), codes: bool = True) -> None:
-        """Ask about whatever is in doubt among some rows."""
-        unread = self._unread & self.is_numeric
-        if not (unread | self._fractions | self._codes).any():
+        """Raise `InputError` if these rows hold text, a second unit, a possible fraction or a suspected code."""
+        unparsed = self._is_unparsed & self.is_numeric
+        if not (unparsed | self._may_be_fraction | self._is_suspected_code).any():
             return
-        column, places = self.raw.iloc[rows], self._places[rows]
+        column, places = self.raw.iloc[rows], self._row_codes[rows]
         present = np.bincount(places + 1, minlength=self._cells.size + 1)[1:] > 0
 
         def rows_with(cells: Flags) -> Flags:
             return np.append(cells, False)[places]
 
-        if (unread := unread & ~self._other_unit & present).any():
-            raise ask_about_text(column, self.role, rows_with(unread), set(self._kinds[unread]))
-        if (self._other_unit & present).any():
-            raise ask_about_units(column, self.role, rows_with(self._other_unit), self.unit)
-        if (self._fractions & present).any():
-            raise ask_about_per_cent(column, self.role, rows_with(self._fractions))
-        if codes and (self._codes & present).any():
-            others = self._values[~(np.isnan(self._values) | self._gone | self._codes)]
-            raise ask_about_codes(column, self.role, rows_with(self._codes), self._values[self._codes], others)
+        if (unparsed := unparsed & ~self._has_other_unit & present).any():
+            raise ask_about_text(column, self.role, rows_with(unparsed), set(self._kinds[unparsed]))
+        if (self._has_other_unit & present).any():
+            raise ask_about_units(column, self.role, rows_with(self._has_other_unit), self.unit)
+        if (self._may_be_fraction & present).any():
+            raise ask_about_per_cent(column, self.role, rows_with(self._may_be_fraction))
+        if codes and (self._is_suspected_code & present).any():
+            others = self._values[~(np.isnan(self._values) | self._is_na | self._is_suspected_code)]
+            raise ask_about_codes(
+                column, self.role, rows_with(self._is_suspected_code), self._values[self._is_suspected_code], others
+            )
 
     @property
     def _is_number(self) -> Flags:
-        return (self._kinds == "number") & ~self._gone & ~self._other_unit
+        return (self._kinds == "number") & ~self._is_na & ~self._has_other_unit
 
     @property
     def _is_filled(self) -> Flags:
-        return ~self._gone & ~np.isin(self._kinds, ("blank", "unknown"))
+        return ~self._is_na & ~np.isin(self._kinds, ("blank", "unknown"))
 
     @property
-    def _unread(self) -> Flags:
-        return ~self._is_number & ~self._gone & (self._kinds != "blank")
+    def _is_unparsed(self) -> Flags:
+        return ~self._is_number & ~self._is_na & (self._kinds != "blank")
 
-    def _like_raw(self, values: Floats) -> pd.Series:
+    def _to_series(self, values: Floats) -> pd.Series:
         column = pd.Series(values, self.raw.index, name=self.raw.name)
         column.attrs = self.raw.attrs
         return column
 
-    def _say(self, cells: Flags, what: str) -> None:
+    def _note(self, cells: Flags, what: str) -> None:
         if cells.any():
             shown = list_some(sorted(map(quote, self._cells[cells])), cells.sum())
             verb = "was" if cells.sum() == 1 else "were"
@@ -146,9 +151,9 @@ class ParsedColumn:
                 f"In {self.raw.name}, {shown} ({count_of(self._counts[cells].sum(), 'row')}) {verb} {what}."
             )
 
-    def _leave_out(self, cells: Flags) -> None:
-        self._say(cells & ~self._gone, "treated as missing")
-        self._gone |= cells
+    def _set_missing(self, cells: Flags) -> None:
+        self._note(cells & ~self._is_na, "treated as missing")
+        self._is_na |= cells
 
     def _equal_to(self, value: object) -> Flags:
         cell = read_cell(value)
@@ -159,6 +164,7 @@ class ParsedColumn:
         return np.array([fold_cell(str(each)) == fold_cell(str(value)) for each in self._cells], bool)
 
     def _declared_missing(self) -> Flags:
+        """Flag the distinct values that the option `missing` makes missing in this column."""
         named, anywhere = np.zeros((2, self._cells.size), bool)
         for entry in self._steps.missing:
             if not isinstance(entry, Rule):
@@ -170,12 +176,12 @@ class ParsedColumn:
                     named |= np.any([self._equal_to(value) for value in entry.values], axis=0)
         numbers = anywhere & ~named & (self._kinds == "number")
         if self.role not in _MARKERS and numbers.any():
-            # 999 days is a real time, and 99 years a real age.
+            # A code that names no column may be real here: 999 days is a plausible time, and 99 years a plausible age.
             others = self._values[(self._kinds == "number") & ~anywhere & ~named]
             is_code = np.isin(self._values, self._suspected(self._kinds == "number"))
-            is_code[numbers] |= [stands_apart(value, others) for value in self._values[numbers]]
+            is_code[numbers] |= [is_outlying(value, others) for value in self._values[numbers]]
             real = numbers & (~is_code | self._has_real_values)
-            self._say(real, "kept, being in line with the other values")
+            self._note(real, "kept as real, being consistent with the other values")
             anywhere &= ~real
         return named | anywhere
 
@@ -193,7 +199,7 @@ class ParsedColumn:
             has_unit = np.array([not unit or is_known_unit(unit_key(unit)) for unit in self._units], bool)
             exact = filled & (self._kinds == "number") & has_unit
             return not isinstance(dtype, pd.CategoricalDtype) and exact.sum() > max(filled.sum() / 2, 2)
-        share = 0.5 if self.role in ("time", "outcome") else 0  # These may be dates, or yes and no.
+        share = 0.5 if self.role in ("time", "outcome") else 0  # A time may hold dates, and an outcome yes and no.
         return bool((filled & (self._kinds != "text")).sum() > share * filled.sum())
 
     def _holds_staining_scores(self) -> bool:
@@ -202,77 +208,82 @@ class ParsedColumn:
     def _read_unit(self) -> None:
         if is_real_dtype(self.raw.dtype):
             return
-        measured = ~self._gone & ~np.isnan(self._values)
-        self._is_rewritten = any(not str(cell).isascii() for cell in self._cells[measured])
+        measured = ~self._is_na & ~np.isnan(self._values)
+        self._is_converted = any(not str(cell).isascii() for cell in self._cells[measured])
         keys = np.array([unit and unit_key(unit) for unit in self._units], object)
-        has_unit, is_plain = measured & (keys != ""), measured & (keys == "")
+        has_unit, is_unitless = measured & (keys != ""), measured & (keys == "")
         if not has_unit.any():
             return
         commonest = Counter(keys[has_unit]).most_common(1)[0][0]
         if not is_known_unit(commonest) and (keys[measured] != commonest).any():
             self._kinds[has_unit] = "text"
             return
-        self._other_unit, self._is_rewritten = has_unit & (keys != commonest), True
+        self._has_other_unit, self._is_converted = has_unit & (keys != commonest), True
         self.unit = (
             commonest if commonest in ("%", "years", "months", "weeks", "days") else self._units[keys == commonest][0]
         )
-        plain_rows = self._counts[is_plain].sum()
-        without = f", including {count_of(plain_rows, 'row')} with no unit" if is_plain.any() else ""
+        unitless_rows = self._counts[is_unitless].sum()
+        without = f", including {count_of(unitless_rows, 'row')} with no unit" if is_unitless.any() else ""
         self.notes.append(f"{self.raw.name} was read as numbers in {self.unit}{without}.")
         if commonest == "%":
-            self._read_fractions(is_plain)
+            self._read_fractions(is_unitless)
 
-    def _read_fractions(self, is_plain: Flags) -> None:
-        """Beside 61%, a plain 39 is 39%, but 0.39 may be either. So may 1, unless larger plain numbers show the way."""
+    def _read_fractions(self, is_unitless: Flags) -> None:
+        """Interpret the numbers without a per cent sign in a column of percentages.
+
+        39 means 39%, but 0.39 may mean 39% or 0.39%. The value 1 is ambiguous too, unless a larger number also lacks
+        the sign.
+        """
         values = self._values
-        small = is_plain & (values > 0) & ((values < 1) if (values[is_plain] > 1).any() else (values <= 1))
+        small = is_unitless & (values > 0) & ((values < 1) if (values[is_unitless] > 1).any() else (values <= 1))
         if self._steps.plain_numbers is None:
-            self._fractions = small
+            self._may_be_fraction = small
         elif self._steps.plain_numbers == "fractions":
             values[small] = as_typed(values[small] * 100)
-            self._say(small, "multiplied by 100")
+            self._note(small, "multiplied by 100")
         else:
-            self._say(small, "taken as per cent")
+            self._note(small, "read as per cent")
 
-    def _place_limits(self, bound: float) -> None:
-        """Whatever <10 stands for, it is below 10. Such cells need no choice, and go by none."""
-        kinds, values, usable = self._kinds, self._values, ~self._gone & ~self._other_unit
+    def _resolve_limits_against(self, bound: float) -> None:
+        """Place the limits that lie wholly on one side of `bound`, whatever `bounds` says: <10 is always below 10."""
+        kinds, values, usable = self._kinds, self._values, ~self._is_na & ~self._has_other_unit
         below = usable & (kinds == "<") & (values <= bound)
         above = usable & (((kinds == ">") & (values >= bound)) | ((kinds == "≥") & (values > bound)))
         step = abs(bound) / 1e6 or 1e-6
         values[below], values[above] = bound - step, bound + step
-        self._settle(below, f"counted as below {quote(bound)}")
-        self._settle(above, f"counted as above {quote(bound)}")
+        self._accept_as_number(below, f"counted as below {quote(bound)}")
+        self._accept_as_number(above, f"counted as above {quote(bound)}")
 
-    def _read_inexact(self, bound: Bound | None) -> None:
+    def _read_limits_and_ranges(self, bound: Bound | None) -> None:
         kinds, values, steps = self._kinds, self._values, self._steps
-        usable = ~self._gone & ~self._other_unit
+        usable = ~self._is_na & ~self._has_other_unit
         limits, ranges = usable & np.isin(kinds, _LIMITS), usable & (kinds == "range")
         if steps.bounds is None:
-            # A top category such as 85+ has its rank whatever number stands for it. In a time, + may mean censored.
+            # A top category such as 85+ has the same rank whichever number replaces it. In a time column, however, +
+            # may mean censored.
             top = limits & (kinds == "≥")
             if self.role != "time" and np.unique(values[top]).size == 1:
                 limit = float(values[top][0])
                 is_highest = (values[usable & ~top & ~np.isnan(values)] < limit).all()
                 if is_highest and not (bound and bound.splits_top_category(limit)):
-                    self._settle(top, "taken at the limit")
+                    self._accept_as_number(top, "taken at the limit")
                     self.top_category = limit
         elif steps.bounds == "missing":
-            self._leave_out(limits)
+            self._set_missing(limits)
         else:
             halved = limits & (kinds == "<") & (steps.bounds == "half")
             values[halved] /= 2
-            self._settle(halved, "taken at half the limit")
-            self._settle(limits & ~halved, "taken at the limit")
+            self._accept_as_number(halved, "taken at half the limit")
+            self._accept_as_number(limits & ~halved, "taken at the limit")
         if steps.ranges == "missing":
-            self._leave_out(ranges)
+            self._set_missing(ranges)
         elif steps.ranges == "middle":
-            self._settle(ranges, "taken at the middle of the range")
+            self._accept_as_number(ranges, "taken at the middle of the range")
 
-    def _settle(self, cells: Flags, how: str) -> None:
-        self._say(cells, how)
+    def _accept_as_number(self, cells: Flags, how: str) -> None:
+        self._note(cells, how)
         self._kinds[cells] = "number"
-        self._is_rewritten |= bool(cells.any())
+        self._is_converted |= bool(cells.any())
 
     @property
     def _has_real_values(self) -> bool:
@@ -286,11 +297,12 @@ class ParsedColumn:
     def _find_codes(self) -> None:
         codes = self._is_number & np.isin(as_typed(self._values), self._suspected(self._is_number))
         if self.role == "time" and self._counts[codes].sum() == 1:
-            codes &= self._values > 0  # One negative time is a slip, and has an error of its own.
+            # A single negative time is more likely a typing error, which is reported elsewhere.
+            codes &= self._values > 0
         if self._has_real_values:
-            self._say(codes, "confirmed as real")
+            self._note(codes, "confirmed as real")
         else:
-            self._codes = codes
+            self._is_suspected_code = codes
 
 
 Measure = ParsedColumn  # The name under which `cutpoints` imports the class.

@@ -1,4 +1,4 @@
-"""The questions about a column's cells, each with its answers in Python, on the command line and in the app."""
+"""Errors that ask about ambiguous cells, each with the remedy for Python, the command line and the app."""
 
 import shlex
 
@@ -12,7 +12,7 @@ from xtile_widget.data.rows import name_rows
 
 
 class CodeQuestion(InputError):
-    """`rule` is the entry of `missing` that would leave the codes out."""
+    """An error about suspected missing-value codes. `rule` is the entry of `missing` that would exclude them."""
 
     rule: Rule
 
@@ -24,8 +24,8 @@ def ask_about_codes(column: pd.Series, role: str, rows: Flags, codes: Floats, ot
     question = CodeQuestion(
         f"The {role} column {quote(name)} has {', '.join(map(str, distinct))} in ",
         name_rows(column, rows),
-        f". Its other values run from {others.min():g} to {others.max():g}, and registries write such numbers for an "
-        "unknown value. ",
+        f". Its other values range from {others.min():g} to {others.max():g}, and registries use such numbers as "
+        "codes for a missing value. ",
         Remedy(
             python=Message(
                 "If these are codes, pass ",
@@ -76,15 +76,15 @@ def ask_about_units(column: pd.Series, role: str, rows: Flags, unit: str) -> Inp
     return InputError(
         f"The {role} column {quote(column.name)} is mostly in {unit}, but has another unit in ",
         name_rows(column, rows),
-        ". Write them all in one unit.",
+        ". Convert all values to one unit.",
     )
 
 
 def ask_about_per_cent(column: pd.Series, role: str, rows: Flags) -> InputError:
     return InputError(
-        f"The {role} column {quote(column.name)} is in per cent, but has a plain number up to 1 in ",
+        f"The {role} column {quote(column.name)} is in per cent, but has a number up to 1 without a per cent sign in ",
         name_rows(column, rows),
-        ". Write those with a per cent sign, or say whether 0.5 means 50% or 0.5% with ",
+        ". Write these cells with a per cent sign, or say whether 0.5 means 50% or 0.5% with ",
         _choices("plain_numbers", "fractions", "percent"),
         ".",
     )
@@ -96,5 +96,5 @@ def _choices(name: str, *values: str) -> Message:
 
 
 def _as_argument(text: str) -> str:
-    """In double quotes if it needs any, since Windows knows no others."""
+    """Quote a command-line argument if necessary. Double quotes are used because Windows accepts no others."""
     return text if shlex.quote(text) == text else f'"{text}"'

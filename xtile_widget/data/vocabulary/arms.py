@@ -1,4 +1,4 @@
-"""Words for the arm that gets no treatment, in lower case."""
+"""Words for the control arm, in lower case."""
 
 UNTREATED = frozenset(
     {

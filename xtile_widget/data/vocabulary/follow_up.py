@@ -1,4 +1,4 @@
-"""The words that name columns of follow-up, by what they say. A name may run them together, as in `rfstime`."""
+"""The words in the names of follow-up columns, by concept. A name may join several words, as in `rfstime`."""
 
 NAME_WORDS = {
     "time": "time, times, t, duration, length, period, interval, tte, dtime, rtime, stime, 时间, 時間, 期间, 期間, "
@@ -43,7 +43,7 @@ NAME_WORDS = {
     "seer, recode, classification, study, cutoff, used",  # SEER
 }
 
-# What a time or an event is about. Of several in one name, the first here counts.
+# The endpoints to which a time or status may refer. If a name mentions several, the first in this list applies.
 ENDPOINTS = ("specific", "metastasis", "progression", "relapse", "overall")
 
 DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
@@ -66,5 +66,5 @@ MONTHS = (
 
 SAMPLE_STEMS = "sample, specimen, array, barcode, 样本, 标本, échantillon, muestra, amostra, 検体, 검체, 샘플"
 ID_ENDINGS = ("id", "patient", "paciente", "subject", "case")
-# These may as well number the rows.
+# A column with one of these endings may hold ids, or may only number the rows.
 NUMBER_ENDINGS = ("no", "nr", "number", "nummer", "numero", "号", "번호")

@@ -1,6 +1,6 @@
-"""Words that come in an order, from the lowest, in lower case."""
+"""Ordinal scales, each from its lowest level to its highest, in lower case. Synonyms are separated by "|"."""
 
-LADDERS = (
+ORDINAL_SCALES = (
     (
         "no|n|false|negative|neg|-|absent|none|否|无|阴性|nein|negativ|non|négatif|negativo|não|なし|陰性|음성",
         "yes|y|true|positive|pos|+|present|是|有|阳性|ja|positiv|oui|positif|sí|positivo|sim|あり|陽性|양성",

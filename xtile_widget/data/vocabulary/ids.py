@@ -1,4 +1,4 @@
-"""What ids look like, and what their columns are called. Headings are in lower case, without spaces or punctuation."""
+"""Patterns for ids and for the names of id columns. Names are matched without letter case, spaces or punctuation."""
 
 _PATIENT = (
     "(?:bcr)?patient|patienten|patientin|paciente|subject|sujet|sujeto|participante?|proband|probanden|teilnehmer"
@@ -8,10 +8,10 @@ _NUMBER = (
     "id|identifier|identifiant|identificador|barcode|no|nr|num|number|nummer|numero|número|numéro|nº|n|code|codigo"
     "|código|编号|編號|号|番号|번호"
 )
-# These say "patient". The others may number records or admissions.
-PLAIN_PATIENT_HEADINGS = (f"(?:{_PATIENT})(?:{_NUMBER})?", f"(?:{_NUMBER})(?:d[eou]l?)?(?:{_PATIENT})")
+# These headings name the patient explicitly. The other `PATIENT_HEADINGS` may number records or admissions.
+EXPLICIT_PATIENT_HEADINGS = (f"(?:{_PATIENT})(?:{_NUMBER})?", f"(?:{_NUMBER})(?:d[eou]l?)?(?:{_PATIENT})")
 PATIENT_HEADINGS = (
-    *PLAIN_PATIENT_HEADINGS,
+    *EXPLICIT_PATIENT_HEADINGS,
     "(?:p|pt|pat|case|submitter|casesubmitter|u?subj|record|person)?id",
     "mrn|medicalrecord(?:no|number)|(?:hosp|hospital|unit|chart|nhs|ur)(?:no|num|number)",
     "pat(?:nr|no)|fall(?:nr|nummer)",
@@ -22,7 +22,7 @@ PATIENT_HEADINGS = (
 )
 NAME_HEADINGS = (f"(?:{_PATIENT}|full)?name|姓名|(?:{_PATIENT})(?:姓名|氏名)|氏名|이름|성명|nom|nombre|nome",)
 
-# The patient, and then perhaps the sample's type, its vial, and the aliquot. R writes dots for the hyphens.
+# A barcode names the patient, and optionally the sample type, vial and aliquot. R replaces hyphens with dots.
 TCGA_BARCODE = r"(?i)TCGA[-._][0-9A-Z]{2}[-._][0-9A-Z]{4}(?:[-._]\d\d[-._0-9A-Z]*)?"
 TCGA_PATIENT_LENGTH = 12
 TCGA_FIRST_NORMAL_TYPE, TCGA_LAST_NORMAL_TYPE = 10, 29

@@ -8,7 +8,7 @@ def _words(*lines: str) -> tuple[str, ...]:
     return tuple(word for line in lines for word in line.split(", "))
 
 
-# Nobody's name and no gene's, so the word alone marks a last row as a summary.
+# None of these is the name of a person or a gene, so the word alone marks a final row as a summary.
 SUMMARIES = _words(
     "total, totals, grand total, subtotal, sum, mean, means, average, avg, median, standard deviation, std dev, stdev",
     "st dev, standard error, variance, minimum, maximum, range, iqr, interquartile range, count, summary, statistics",
@@ -24,7 +24,7 @@ SUMMARIES = _words(
     "합계, 총계, 소계, 총합계, 평균, 평균값, 중앙값, 중위수, 중간값, 표준편차, 표준오차, 분산",
     "최솟값, 최소값, 최댓값, 최대값, 범위, 개수",
 )
-# Also initials, names, genes or responses, so the row itself must bear them out.
+# These may also be initials, names, genes or responses, so the row's position or values must confirm them.
 SHORT_SUMMARIES = _words(
     "sd, std, se, sem, var, cv, ci, min, max, n, all, overall, mode, missing",
     "mw, md, mittel, moy, et, de, dt, dp, 最小, 最大, 計, 계, 최소, 최대",
@@ -43,7 +43,7 @@ UNITS = _words(
     "세, 년, 개월, 월, 주, 일, 개, 점, 단위",
 )
 
-# Columns beside the samples that describe a gene, even with numbers: featureCounts, GCT, BioMart, Xena, limma, DESeq2.
+# Columns that describe a gene, even if numeric, in featureCounts, GCT, BioMart, Xena, limma and DESeq2.
 GENE_ANNOTATION = _words(
     "chr, chrom, chromosome, chromosome name, seqnames, start, end, stop, chromStart, chromEnd, start position",
     "end position, gene start, gene end, position, strand, length, width, gene length, effective length, exon length",
@@ -53,14 +53,14 @@ GENE_ANNOTATION = _words(
     "染色体, 长度, 基因长度, 起始位置, 终止位置, 描述, 長さ, 遺伝子長, 염색체, 길이",
     "chromosom, länge, genlänge, beschreibung, longueur, cromosoma, longitud, cromossomo, comprimento",
 )
-# Spelled exactly: what Xena puts beside the genes.
+# The clinical fields that Xena lists among the genes. These are matched exactly.
 XENA_ANNOTATION = _words(
     "samples, _PATIENT, _INTEGRATION, _EVENT, _TIME_TO_EVENT, _TIME_TO_EVENT_UNIT, _OS, _OS_IND, _OS_UNIT",
     "_RFS, _RFS_IND, _RFS_UNIT, OS, OS.time, DSS, DSS.time, DFI, DFI.time, PFI, PFI.time, Redaction",
     "sample_type, sample_type_id, _sample_type, _primary_site, _primary_disease, _cohort, _study, _gender",
 )
 
-# The headings of a platform's annotation, the surest first: GEO, Affymetrix, Illumina, Agilent, BioMart and HGNC.
+# Headings of gene symbols, the most reliable first, from GEO, Affymetrix, Illumina, Agilent, BioMart and HGNC.
 SYMBOL_HEADINGS = (
     ("Gene symbol", "Gene symbols", "Symbol", "Symbols", "HGNC symbol", "Hugo symbol", "Approved symbol"),
     ("ILMN_Gene", "gene_assignment", "external_gene_name"),

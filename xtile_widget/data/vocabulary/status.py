@@ -1,4 +1,4 @@
-"""What the cells of a status column say. Only a whole cell counts, whatever its case, accents and punctuation."""
+"""The values of a status column, by kind. A whole cell must match, ignoring case, accents and punctuation."""
 
 from xtile_widget.data.vocabulary.missing import MISSING_STATUSES
 
@@ -39,10 +39,10 @@ STATUS_VALUES = {
     "unknown": MISSING_STATUSES,
 }
 
-# Registries write these for "not known". Beside other codes they are never taken as censored unasked.
+# Registries use these codes for an unknown status, so in a column of several codes they are not assumed to be censored.
 UNKNOWN_CODES = ("9", "88", "98", "99", "888", "998", "999", "9999", "-1", "-9", "-99", "-999")
 
-# In a column whose name has one of these anywhere, 1 or "yes" is as likely to mean that nothing happened.
+# If a column's name contains one of these stems, 1 or "yes" may well mean that there was no event.
 OPPOSITE_STEMS = (
     "censor, censur, cnsr, zensi, zensur, alive, living, survived, survivor, eventfree, diseasefree, lebt, lebend, "
     "uberlebt, amleben, 在世, vivant, 存活, 删失, 截尾, 是否生存, 健在, "

@@ -1,4 +1,4 @@
-"""Words and codes that stand among measurements. Words are in lower case."""
+"""Units, limits, ranges and missing-value codes that occur among measurements. Words are in lower case."""
 
 _SPELLINGS_OF_UNITS = {
     "%": "percent pct prozent 퍼센트",
@@ -16,12 +16,12 @@ _SPELLINGS_OF_UNITS = {
 _SPELLINGS_OF_UNITS |= dict.fromkeys(("m2", "gy", "mmhg", "kpa", "iu", "u", "°c", "bpm", "min"), "")
 UNITS = {spelling: unit for unit, others in _SPELLINGS_OF_UNITS.items() for spelling in (unit, *others.split())}
 
-# What may follow a number to make it a limit, as in "85 and over".
+# Words after a number that make it a limit, as in "85 and over".
 OR_MORE = ("+", "or more", "and over", "or older", "und mehr", "und älter", "et plus", "ou plus", "o más", "y más")
 OR_MORE_OR_LESS = dict.fromkeys((*OR_MORE, "ou mais", "及以上", "以上", "이상"), "≥") | dict.fromkeys(
     ("or less", "oder weniger", "ou moins", "o menos", "ou menos", "及以下", "以下", "未満", "이하", "미만"), "<"
 )
-# And what may come before it.
+# Words before a number that make it a limit, as in "less than 5".
 LESS_OR_MORE_THAN = dict.fromkeys(
     ("less than", "under", "below", "小于", "小於", "低于", "unter", "kleiner als", "inf à", "inférieur à"), "<"
 )
@@ -32,7 +32,7 @@ LESS_OR_MORE_THAN |= dict.fromkeys(
 LESS_OR_MORE_THAN |= dict.fromkeys(("mayor de", "mayor que", "más de", "maior que", "mais de", "superior a"), ">")
 RANGE_WORDS = ("-", "–", "—", "~", "〜", "to", "bis", "à", "a", "至", "到")
 
-# Registries fill a field with nines, and count down from there for other kinds of unknown.
+# Registries fill a field with nines for a missing value, and count down for other reasons for missingness.
 NINES = (9, 99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 99999, 999999)
 HIGH_CODES = (*NINES, 88, *range(95, 99), 777, 888, *range(988, 999), 7777, 8888, *range(9988, 9999), 88888, 99998)
 LOW_CODES = (-1, -7, -8, -9, -77, -88, -98, -99, -888, -998, -999, -9999, -99999)

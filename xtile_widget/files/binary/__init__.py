@@ -1,1 +1,1 @@
-"""Files of programs: Excel, SPSS, Stata, SAS, R and Parquet."""
+"""Readers for binary formats: Excel, SPSS, Stata, SAS, R and Parquet."""

@@ -1,4 +1,4 @@
-"""Merged cells, whose value a workbook keeps only in their first cell."""
+"""Merged cells, whose value a workbook stores only in the top left cell."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from xtile_widget.files.layout.header import Rows
 
 
 class Merge(NamedTuple):
-    """Its first and last row and column, from 0."""
+    """The first and last row and column of a merged range, counted from 0."""
 
     top: int
     left: int
@@ -17,7 +17,7 @@ class Merge(NamedTuple):
 
 
 def filled_down(rows: Iterator[list[Any]], merges: list[Merge]) -> Iterator[list[Any]]:
-    """A value holds for each row that it spans. It is not spread sideways, where the columns mean other things."""
+    """Copy a merged cell's value to each row that it spans, but not to other columns, which are other variables."""
     starting = defaultdict(list)
     for merge in merges:
         if merge.bottom > merge.top:
@@ -25,7 +25,7 @@ def filled_down(rows: Iterator[list[Any]], merges: list[Merge]) -> Iterator[list
     running: dict[Merge, Any] = {}
     for at, row in enumerate(rows):
         running = {merge: value for merge, value in running.items() if merge.bottom >= at}
-        # A row with nothing of its own is the lower half of the row above, and not another patient.
+        # An otherwise empty row is the lower half of the row above, and not another patient.
         if running and any(cell != "" for cell in row):
             for merge, value in running.items():
                 row[merge.left] = value
@@ -34,7 +34,7 @@ def filled_down(rows: Iterator[list[Any]], merges: list[Merge]) -> Iterator[list
 
 
 def with_group_names(names: list[str], head: Rows, header_row: int, merges: list[Merge]) -> list[str]:
-    """Names that repeat, such as "Months" under both "OS" and "DFS", take the merged heading above them."""
+    """Prefix duplicate column names, such as "Months" under both "OS" and "DFS", with the merged heading above."""
     grouped = list(names)
     for merge in merges:
         if merge.bottom == header_row - 1 and merge.right > merge.left:

@@ -1,4 +1,7 @@
-"""Cells that a workbook shows as 39% and stores as 0.39. calamine gives no formats, so they are looked up apart."""
+"""Cells that a workbook shows as 39% and stores as 0.39.
+
+calamine does not report number formats, so they are read from the file separately.
+"""
 
 import io
 import re
@@ -28,17 +31,21 @@ def column_number(letters: bytes) -> int:
 
 
 def find_percent_cells(stream: IO[bytes], sheet: str) -> dict[int, list[int]]:
-    """For each column, from 0, the rows, from 1, whose number is shown in per cent."""
+    """Map each column (counted from 0) to the rows (counted from 1) that are formatted as percentages."""
     found = defaultdict(list)
     for row, column in (_in_xlsx if first_bytes(stream).startswith(ZIP) else _in_xls)(stream, sheet):
         found[column].append(row)
     return found
 
 
-def as_shown(
+def to_percentages(
     block: TextBlock, percents: dict[int, list[int]], names: list[str], style: NumberStyle, notes: list[str]
 ) -> TextBlock:
-    """In per cent, as the sheet shows them. Beside a plain 0.5 they keep their sign, so that an analysis asks."""
+    """Multiply the cells that are formatted as percentages by 100, as the sheet displays them.
+
+    If the column also has an unformatted number such as 0.5, the per cent signs are kept, so that an analysis asks what
+    that number means.
+    """
     columns = [block.column(at) for at in range(block.width)]
     scaled = []
     for at, rows in percents.items():
@@ -46,12 +53,12 @@ def as_shown(
         is_percent = np.isin(block.numbers, rows) & np.isfinite(values)
         if not is_percent.any():
             continue
-        plain = values[~is_percent & (values > 0)]
-        may_be_fractions = plain.size and (plain.min() < 1 or plain.max() == 1)
+        unformatted = values[~is_percent & (values > 0)]
+        may_be_fractions = unformatted.size and (unformatted.min() < 1 or unformatted.max() == 1)
         sign = "%" if may_be_fractions else ""
         cells = columns[at].to_pylist()
         for row in np.flatnonzero(is_percent):
-            cells[row] = _hundredfold(values[row]).replace(".", style.decimal) + sign
+            cells[row] = _times_hundred(values[row]).replace(".", style.decimal) + sign
         columns[at] = pa.array(cells, pa.string())
         scaled.append(quote(names[at] or f"column {at + 1}"))
     if scaled:
@@ -61,8 +68,8 @@ def as_shown(
     return TextBlock(pa.concat_arrays(columns), block.numbers)
 
 
-def _hundredfold(value: float) -> str:
-    """In decimals, since 0.29 * 100 is 28.999999999999996."""
+def _times_hundred(value: float) -> str:
+    """Multiply in decimal arithmetic, because in floating point 0.29 * 100 is 28.999999999999996."""
     return format(Decimal(repr(float(value))).scaleb(2), "f")
 
 

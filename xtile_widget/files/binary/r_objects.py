@@ -32,7 +32,7 @@ def read_r_table(file: File, sheet: str | int | None, encoding: str | None) -> p
 
 
 def r_tables(file: File, encoding: str | None = None) -> dict[str, pd.DataFrame]:
-    """The tables by name: the saved object, or those in a saved workspace or list."""
+    """Return the tables by name: the saved object itself, or the tables in a saved workspace or list."""
     import rdata
 
     content = file.stream.read()
@@ -48,7 +48,7 @@ def r_tables(file: File, encoding: str | None = None) -> dict[str, pd.DataFrame]
 
 
 def _tables_in(stored: Any, name: str, convert: Callable[[Any], Any]) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Functions and fitted models are passed over: they are no tables, and not all of them can be converted."""
+    """Yield the tables in an R object. Functions and fitted models are skipped, since some cannot be converted."""
     from rdata.conversion import convert_attrs
 
     while stored.info.type.name == "LIST":  # A workspace is a chain of named objects.
@@ -62,8 +62,8 @@ def _tables_in(stored: Any, name: str, convert: Callable[[Any], Any]) -> Iterato
         if (table := _as_table(convert(stored))) is not None:
             yield name, table
     elif stored.info.type.name == "VEC" and "class" not in attributes:
-        for part, called in zip(stored.value, attributes.get("names", count(1)), strict=False):
-            yield from _tables_in(part, f"{name}${called}".removeprefix("$"), convert)
+        for part, part_name in zip(stored.value, attributes.get("names", count(1)), strict=False):
+            yield from _tables_in(part, f"{name}${part_name}".removeprefix("$"), convert)
 
 
 def _as_table(found: Any) -> pd.DataFrame | None:
@@ -74,8 +74,8 @@ def _as_table(found: Any) -> pd.DataFrame | None:
     return found.to_pandas().rename_axis(index=None, columns=None).rename(columns=str)  # A matrix with names.
 
 
-def _plain(values: Any) -> Any:
-    """A vector as NumPy holds it, with NaN for NA."""
+def _to_numpy(values: Any) -> Any:
+    """Convert an R vector to an array, with NaN or None for NA."""
     if isinstance(values, pd.Categorical | pd.DatetimeIndex):
         return values
     if np.ma.is_masked(values):
@@ -94,11 +94,11 @@ def _data_frame(columns: Any, attributes: Attributes) -> pd.DataFrame:
     for name, column in (columns or {}).items():
         if (inner := _as_table(column)) is not None:  # Such as a Surv object.
             flat |= {f"{name}.{part}": values.to_numpy() for part, values in inner.items()}
-        elif not isinstance(column, list) and np.ndim(column) == 2:  # Such as scale() leaves.
-            parts = _plain(column).T
+        elif not isinstance(column, list) and np.ndim(column) == 2:  # Such as the result of scale().
+            parts = _to_numpy(column).T
             flat |= {f"{name}.{at + 1}" if len(parts) > 1 else str(name): part for at, part in enumerate(parts)}
         else:
-            flat[str(name)] = _plain(column)
+            flat[str(name)] = _to_numpy(column)
     row_names = np.asarray(attributes["row.names"])
     return pd.DataFrame(flat, index=row_names.tolist() if row_names.dtype.kind == "U" else None)
 
@@ -107,21 +107,21 @@ def _factor(codes: Any, attributes: Attributes) -> pd.Categorical:
     levels = np.asarray(attributes["levels"]).tolist()
     # Code 0 stands for NA, which may also be a level of its own.
     names = np.array([None, *(level.decode() if isinstance(level, bytes) else level for level in levels)], object)
-    places = np.nan_to_num(_plain(codes)).astype(int)
+    places = np.nan_to_num(_to_numpy(codes)).astype(int)
     return pd.Categorical(names[places], pd.Index(names).dropna(), ordered="ordered" in attributes["class"])
 
 
 def _dates(days: Any, _: Attributes) -> pd.DatetimeIndex:
-    return pd.to_datetime(_plain(days), unit="D")
+    return pd.to_datetime(_to_numpy(days), unit="D")
 
 
-def _moments(seconds: Any, attributes: Attributes) -> pd.DatetimeIndex:
+def _datetimes(seconds: Any, attributes: Attributes) -> pd.DatetimeIndex:
     zone = str(attributes.get("tzone", [""])[0]) or "UTC"
-    return pd.to_datetime(_plain(seconds), unit="s", utc=True).tz_convert(zone).tz_localize(None)
+    return pd.to_datetime(_to_numpy(seconds), unit="s", utc=True).tz_convert(zone).tz_localize(None)
 
 
 def _long_integers(bits: Any, _: Attributes) -> np.ndarray:
-    """bit64 keeps its integers, which are ids as a rule, in the bits of doubles."""
+    """Convert bit64 integers, which R stores in the bits of doubles, to text, because they are usually ids."""
     numbers = np.asarray(bits, np.float64).view(np.int64).tolist()
     return np.array([None if number == -(2**63) else str(number) for number in numbers], object)
 
@@ -131,7 +131,7 @@ def _by_class(value: Any, attributes: Attributes) -> Any:
         "data.frame": _data_frame,
         "factor": _factor,
         "Date": _dates,
-        "POSIXct": _moments,
+        "POSIXct": _datetimes,
         "integer64": _long_integers,
     }
     for name in attributes["class"]:
@@ -141,7 +141,10 @@ def _by_class(value: Any, attributes: Attributes) -> Any:
 
 
 class _Constructors(dict[str | bytes, Any]):
-    """Packages add classes without end (tibble, data.table, labelled), so each object goes by the one that is known."""
+    """Gives rdata one constructor for every class, which converts an object by the first of its classes it knows.
+
+    R packages add too many classes to list, such as tibble, data.table and labelled.
+    """
 
     def get(self, name: object, default: object = None) -> Any:
         return _by_class

@@ -1,4 +1,4 @@
-"""Excel workbooks, through calamine."""
+"""Reading Excel workbooks with calamine."""
 
 import datetime
 import re
@@ -14,17 +14,17 @@ from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.files import limits
 from xtile_widget.files.binary.merged import Merge, filled_down, with_group_names
-from xtile_widget.files.binary.percents import as_shown, column_number, find_percent_cells
+from xtile_widget.files.binary.percents import column_number, find_percent_cells, to_percentages
 from xtile_widget.files.cells import NumberStyle, TextBlock, block_from_rows, find_number_style, join_blocks
 from xtile_widget.files.kinds import ZIP, first_bytes
 from xtile_widget.files.layout.footer import without_footer
-from xtile_widget.files.layout.header import HEAD_ROWS, ReadOptions, TextTable, find_header, no_rows
+from xtile_widget.files.layout.header import HEAD_ROWS, ReadOptions, TextTable, find_header, no_rows_error
 from xtile_widget.files.sources import File, reading_as
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
 
-_WHAT = "an Excel workbook"
+_FORMAT_NAME = "an Excel workbook"
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</)')
 _LIST_OF_CODES = re.compile(r"\d+(,\d\d?){2,}")
@@ -32,7 +32,7 @@ _BLOCK_CELLS = 500_000
 
 
 def visible_sheets(file: File) -> list[str]:
-    with reading_as(file, _WHAT):
+    with reading_as(file, _FORMAT_NAME):
         return _visible_sheets(_open(file))
 
 
@@ -51,7 +51,10 @@ def _open(file: File) -> "CalamineWorkbook":
 
 
 def _check_extent(xml: IO[bytes]) -> None:
-    """calamine allocates the whole rectangle, so one stray cell in a far corner would exhaust the memory."""
+    """Raise an error if a sheet's filled cells span too large a rectangle.
+
+    calamine allocates the whole rectangle, so one stray cell in a far corner would exhaust the memory.
+    """
     text = xml.read(2**16)
     declared = _DIMENSION.search(text)
     if declared and column_number(declared[1]) * int(declared[2]) <= limits.MAX_WORKBOOK_CELLS:
@@ -105,7 +108,7 @@ def _choose_sheet(workbook: "CalamineWorkbook", sheet: str | int | None) -> "Cal
     names = _visible_sheets(workbook)
     listed = list_some(map(quote, names), len(names), most=20)
     if sheet is None:
-        # Beside a table, a sheet with a single row or column is a note.
+        # In a workbook with several sheets, a sheet with a single row or column is taken to be a note.
         found = (_load(workbook, name) for name in names)
         tables = list(islice((one for one in found if len(names) == 1 or min(one.height, one.width) > 1), 2))
         if len(tables) != 1:
@@ -122,7 +125,7 @@ def _choose_sheet(workbook: "CalamineWorkbook", sheet: str | int | None) -> "Cal
 
 
 def _cell_text(cell: object, decimal: str) -> str:
-    """The cell as a text file would hold it; repr gives a float back exactly."""
+    """Return a cell as a text file would hold it. Floats are written with repr, so no precision is lost."""
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0").replace(".", decimal)
     if isinstance(cell, datetime.datetime):
@@ -131,7 +134,7 @@ def _cell_text(cell: object, decimal: str) -> str:
 
 
 def _style_of_text(rows: list[list[Any]]) -> NumberStyle:
-    """How the numbers that are stored as text are written. A column with "1,2,5" holds lists, and proves nothing."""
+    """Infer the decimal mark of the numbers that are stored as text, ignoring columns of lists such as "1,2,5"."""
     texts: list[str] = []
     for column in zip(*rows, strict=True):
         cells = {cell.strip() for cell in column if isinstance(cell, str)}
@@ -140,18 +143,18 @@ def _style_of_text(rows: list[list[Any]]) -> NumberStyle:
     return find_number_style(TextBlock(pa.array(texts, pa.string()), np.arange(len(texts))), ",")
 
 
-def _as_text(rows: Iterator[list[Any]], decimal: str, dated: set[int]) -> Iterator[list[str]]:
+def _as_text(rows: Iterator[list[Any]], decimal: str, date_columns: set[int]) -> Iterator[list[str]]:
     for row in rows:
-        dated.update(at for at, cell in enumerate(row) if isinstance(cell, datetime.date))
+        date_columns.update(at for at, cell in enumerate(row) if isinstance(cell, datetime.date))
         yield [_cell_text(cell, decimal) for cell in row]
 
 
 def read_sheet(file: File, options: ReadOptions, is_matrix: bool) -> TextTable:
-    with reading_as(file, _WHAT):
+    with reading_as(file, _FORMAT_NAME):
         workbook = _open(file)
         sheet = _choose_sheet(workbook, options.sheet)
         if sheet.start is None or not sheet.height:
-            raise no_rows()
+            raise no_rows_error()
         first_column = sheet.start[1]
         merges = _merges(sheet, first_column)
         found = find_percent_cells(file.stream, sheet.name)
@@ -160,8 +163,8 @@ def read_sheet(file: File, options: ReadOptions, is_matrix: bool) -> TextTable:
     stored = filled_down(sheet.iter_rows(), merges)
     first = list(islice(stored, step))
     style = options.number_style() or _style_of_text(first)
-    dated: set[int] = set()
-    rows = _as_text(chain(first, stored), style.decimal, dated)
+    date_columns: set[int] = set()
+    rows = _as_text(chain(first, stored), style.decimal, date_columns)
     head = list(islice(rows, HEAD_ROWS))
 
     header = find_header(head, options.header, is_matrix)
@@ -171,13 +174,15 @@ def read_sheet(file: File, options: ReadOptions, is_matrix: bool) -> TextTable:
         header.notes.append(f"The sheet {quote(sheet.name)} was read.")
     if style.decimal == ",":
         header.notes.append("Numbers stored as text were read with a decimal comma.")
-    if tall := sum(merge.bottom > merge.top >= header.start for merge in merges):
-        header.notes.append(f"The value of a merged cell holds for each of its rows ({count_of(tall, 'cell')}).")
+    if vertical_merges := sum(merge.bottom > merge.top >= header.start for merge in merges):
+        header.notes.append(
+            f"The value of each merged cell was copied to all of its rows ({count_of(vertical_merges, 'cell')})."
+        )
 
     rows = chain(head[header.start :], rows)
     batches = zip(count(header.start + 1, step), iter(lambda: list(islice(rows, step)), []))
     every = (block_from_rows(batch, sheet.width).starting_at(first_row) for first_row, batch in batches)
     blocks = without_footer((block for block in every if block.rows), style, header.notes, is_matrix)
-    if percents:  # After the footer has gone, where a rate in per cent may stand below a column of 0 and 1.
-        blocks = iter([as_shown(join_blocks(list(blocks)), percents, header.names, style, header.notes)])
-    return TextTable(header, blocks, style, dated, tuple(percents or ()))
+    if percents:  # The footer is removed first, because it may have a percentage below a column of 0 and 1.
+        blocks = iter([to_percentages(join_blocks(list(blocks)), percents, header.names, style, header.notes)])
+    return TextTable(header, blocks, style, date_columns, tuple(percents or ()))

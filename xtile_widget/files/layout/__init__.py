@@ -1,1 +1,1 @@
-"""Telling the data from what surrounds them: titles, units, summaries and annotation."""
+"""Separating the data from what surrounds them in a file: titles, units, summaries and annotation."""

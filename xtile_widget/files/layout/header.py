@@ -1,4 +1,4 @@
-"""Where the data begin in a text file or a sheet: below any titles, the header and any units."""
+"""Finding where the data begin in a text file or a sheet, below any titles, the header and a row of units."""
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from xtile_widget.core.errors import InputError, check_count, count_of, list_some, quote
 from xtile_widget.core.messages import Option, Remedy
 from xtile_widget.files.cells import NumberStyle, TextBlock, check_decimal, looks_numeric
-from xtile_widget.files.layout.annotation import Declared, declared_by_gct
+from xtile_widget.files.layout.annotation import GctAnnotation, read_gct_annotation
 from xtile_widget.files.layout.units import holds_units
 
 HEAD_ROWS = 200
@@ -15,7 +15,7 @@ _ROWS_BELOW_UNITS = 20
 
 
 class ReadOptions(NamedTuple):
-    """What the user said about a file. None leaves a matter to the reader."""
+    """The user's options for reading a file. An option that is None is detected from the file."""
 
     sheet: str | int | None = None
     header: int | None = None
@@ -38,38 +38,46 @@ class Header(NamedTuple):
     start: int
     notes: list[str]
     labels: dict[str, str]
-    annotation: Declared | None = None
+    annotation: GctAnnotation | None = None
 
 
 class TextTable(NamedTuple):
-    """A table as text. Reading the blocks may add to the header's notes, and to the columns that hold dates."""
+    """A table whose cells are still text. Iterating over `blocks` may add to `header.notes` and `date_columns`."""
 
     header: Header
     blocks: Iterator[TextBlock]
     style: NumberStyle | None
-    dated: Collection[int] = ()
+    date_columns: Collection[int] = ()
     percents: tuple[int, ...] = ()  # The columns with cells that a workbook shows in per cent.
 
 
-def no_rows() -> InputError:
+def no_rows_error() -> InputError:
     return InputError("The file has no rows of data. It needs a row of column names with the data below it.")
 
 
 def find_header(rows: Rows, header: int | None, is_matrix: bool) -> Header:
-    """`header` is the user's row number, from 1, or 0 for none. A matrix may have whole numbers for names."""
+    """Locate the column names and the first row of data.
+
+    `header` is the row number that the user gave, counted from 1, or 0 for no header. If `is_matrix` is true, the
+    column names may be integers.
+    """
     rows = [[cell.strip() for cell in row] for row in rows]
     if not any(map(any, rows)):
-        raise no_rows()
-    if header in (None, 3) and (annotation := declared_by_gct(rows)):
+        raise no_rows_error()
+    if header in (None, 3) and (annotation := read_gct_annotation(rows)):
         return Header(list(rows[2]), 3, ["The file is in GCT format."], {}, annotation)
     start = _guess_header(rows, is_matrix) + 1 if header is None else check_count("header", header, 0, len(rows))
     if start == 0:
         return Header([""] * max(map(len, rows)), 0, [], {})
     names = list(rows[start - 1]) or [""]
     above = [row for row in rows[: start - 1] if any(row)]
-    notes = [f"Row {start} holds the column names; {count_of(len(above), 'row')} above it skipped."] if above else []
+    notes = (
+        [f"Row {start} holds the column names; the reader skipped {count_of(len(above), 'row')} above it."]
+        if above
+        else []
+    )
     labels = {}
-    if len(above) >= 3 and above[2][0].upper() in ("#STRING", "#NUMBER"):  # cBioPortal starts with display names
+    if len(above) >= 3 and above[2][0].upper() in ("#STRING", "#NUMBER"):  # cBioPortal's first row holds display names.
         labels = dict(zip(names, [above[0][0].lstrip("#"), *above[0][1:]], strict=False))
     below = [at for at in range(start, len(rows)) if any(rows[at])][: 1 + _ROWS_BELOW_UNITS]
     if below and holds_units(rows[below[0]], [rows[at] for at in below[1:]], is_matrix):
@@ -77,25 +85,25 @@ def find_header(rows: Rows, header: int | None, is_matrix: bool) -> Header:
         units = {name: unit for name, unit in zip(names, rows[below[0]], strict=False) if name and unit}
         labels |= {name: f"{name} ({unit.strip('()[]（）')})" for name, unit in units.items()}
         listed = list_some(map(quote, units.values()), len(units))
-        notes.append(f"Row {start} holds units or descriptions ({listed}), and was left out.")
+        notes.append(f"Row {start} holds units or descriptions ({listed}), and was excluded.")
     return Header(names, start, notes, labels)
 
 
 def _guess_header(rows: Rows, is_matrix: bool) -> int:
-    """The fullest row of names above the first row of numbers."""
+    """Return the position of the header, which is the most complete row of names above the first row of numbers."""
     filled = {at: {column for column, cell in enumerate(row) if cell} for at, row in enumerate(rows) if any(row)}
     used = set().union(*list(filled.values())[len(filled) // 2 :])
-    broad = [at for at, columns in filled.items() if 2 * len(columns) > len(used)]
-    if not broad:
-        broad = [at for at, columns in filled.items() if len(columns) > 1] or list(filled)
+    well_filled = [at for at, columns in filled.items() if 2 * len(columns) > len(used)]
+    if not well_filled:
+        well_filled = [at for at, columns in filled.items() if len(columns) > 1] or list(filled)
     # Comments end at the first row without a #. If there is none, # belongs to the ids.
-    first_plain = next((at for at in filled if not rows[at][0].startswith("#")), 0)
-    body = [at for at in broad if at >= first_plain]
+    first_uncommented = next((at for at in filled if not rows[at][0].startswith("#")), 0)
+    body = [at for at in well_filled if at >= first_uncommented]
     # A pair such as "Patients: 686" is a detail of the export, not yet a row of data.
     numeric = (at for at in body if len(filled[at]) >= min(3, len(used)) and any(map(looks_numeric, rows[at])))
     first_data = next(numeric, None)
     if first_data is None:
-        return (body or broad)[0]
+        return (body or well_filled)[0]
     above = [at for at in body if at < first_data]
     for at in above:
         if used - {min(used)} <= filled[at] and len(set(rows[at]) - {""}) == len(filled[at]):
@@ -105,7 +113,7 @@ def _guess_header(rows: Rows, is_matrix: bool) -> int:
     following = next((rows[at] for at in body if at > first_data), [])
     if not _is_like_data(rows[first_data], following, is_matrix):
         return first_data
-    commented = [at for at in broad if at < first_data]
+    commented = [at for at in well_filled if at < first_data]
     if commented:
         return commented[-1]
     cells = [cell for cell in rows[first_data] if cell]
@@ -119,7 +127,7 @@ def _guess_header(rows: Rows, is_matrix: bool) -> int:
 
 def _is_like_data(row: Sequence[str], following: Sequence[str], is_matrix: bool) -> bool:
     numbers = [cell for cell in row if looks_numeric(cell)]
-    if is_matrix:  # sample numbers and Entrez ids are whole, and seldom repeat
+    if is_matrix:  # Sample numbers and Entrez ids are integers, and seldom repeat.
         return 2 * len({cell for cell in numbers if cell.isdigit()}) <= len(numbers) and 2 * len(numbers) >= len(row)
     over_numbers = [cell for cell, below in zip(row, following, strict=False) if cell and looks_numeric(below)]
     return 2 * sum(map(looks_numeric, over_numbers)) > len(over_numbers) and len(row) < 1000

@@ -1,4 +1,4 @@
-"""Whether a row's numbers summarise the rows above it, which shows a footer in any language."""
+"""Comparing a row with the summary statistics of the rows above it, to recognise a footer in any language."""
 
 from typing import NamedTuple
 
@@ -6,16 +6,16 @@ import numpy as np
 
 from xtile_widget.core.arrays import Floats
 
-_FEWEST_ROWS = 5
+_MIN_ROWS = 5
 
 
 class Agreement(NamedTuple):
-    """How many of a row's numbers are one and the same statistic of their columns."""
+    """Counts of a row's numbers that equal the same summary statistic of their respective columns."""
 
     compared: int = 0
     equal: int = 0
-    telling: int = 0  # Equal, and unlike any patient's value: a total, or a mean with more digits than the data.
-    varied: int = 0  # Equal, in a column with so many values that chance seldom does it.
+    unlike_data: int = 0  # Equal, and not a plausible data value: a total, or a mean with more digits than the data.
+    varied: int = 0  # Equal, in a column with so many distinct values that a match by chance is unlikely.
 
     @property
     def is_most(self) -> bool:
@@ -27,21 +27,21 @@ class Agreement(NamedTuple):
 
 
 class ColumnSummary:
-    """The statistics that people put below a column."""
+    """The summary statistics that are commonly written below a column."""
 
     def __init__(self, values: Floats) -> None:
         known = values[np.isfinite(values) & (np.abs(values) < 1e100)]
         self.distinct = np.unique(known)
         self.statistics = np.empty(0)
-        if known.size >= _FEWEST_ROWS:
+        if known.size >= _MIN_ROWS:
             deviation = known.std(ddof=1)
             spreads = [deviation, known.std(), deviation**2, deviation / np.sqrt(known.size)]
             quartiles = np.quantile(known, [0, 0.25, 0.5, 0.75, 1])
             ranges = [quartiles[3] - quartiles[1], quartiles[4] - quartiles[0]]
             self.statistics = np.array([known.sum(), known.size, known.mean(), *spreads, *quartiles, *ranges])
 
-    def is_foreign(self, value: float) -> bool:
-        """Far above every value, or with more decimals than any."""
+    def is_unlike_data(self, value: float) -> bool:
+        """Return whether a number is far above every value of the column, or has more decimals than any."""
         if value > 2 * self.distinct[-1] > 0:
             return True
         fewer = _decimals(value) - 1
@@ -49,15 +49,15 @@ class ColumnSummary:
 
 
 def agreement(row: Floats, columns: list[ColumnSummary]) -> Agreement:
-    """With the statistic that fits best. A number may be rounded, as a spreadsheet showed it."""
+    """Compare a row with the statistic that matches it best, allowing for the rounding of displayed numbers."""
     counts = []
     for value, column in zip(row.tolist(), columns, strict=True):
         if np.isfinite(value) and column.statistics.size:
             rounding = 0.5 * 10.0 ** -_decimals(value) if abs(value) >= 10 or not value.is_integer() else 0
             equal = np.abs(column.statistics - value) <= rounding + 1e-9 * abs(value)
-            is_foreign = column.is_foreign(value)
-            if is_foreign or column.distinct.size > 2:  # A 0 or a 1 is always some statistic of a column of flags.
-                counts.append([equal, equal & is_foreign, equal & (column.distinct.size >= 10 and value != 0)])
+            is_unlike_data = column.is_unlike_data(value)
+            if is_unlike_data or column.distinct.size > 2:  # In a binary column, 0 and 1 always equal some statistic.
+                counts.append([equal, equal & is_unlike_data, equal & (column.distinct.size >= 10 and value != 0)])
     if not counts:
         return Agreement()
     return Agreement(len(counts), *max(np.sum(counts, axis=0).T.tolist()))

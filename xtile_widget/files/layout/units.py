@@ -1,4 +1,4 @@
-"""A row of units, or a second row of names, between the header and the data."""
+"""Recognising a row of units, or a second row of names, between the header and the data."""
 
 import re
 from collections.abc import Sequence
@@ -11,12 +11,12 @@ from xtile_widget.files.cells import looks_numeric
 _UNITS = fold_labels(UNITS)
 _NO_UNIT = ("-", "–", "—", "/", "－")
 _MISSING_ABBREVIATIONS = fold_labels(MISSING_ABBREVIATIONS.split(", "))
-# %, anything in brackets, ×10^9/L, or a key such as 0/1 or 1=dead.
+# This matches %, anything in brackets, ×10^9/L, or a legend such as 0/1 or 1=dead.
 _UNIT_SHAPE = re.compile(r"[%％‰℃]|[(\[（【].+[)\]）】]|[×x*]?\s*10\D?.*/.+|0\s*/\s*1|1\s*/\s*[02]|\d\s*=\s*\D.*")
 
 
 def holds_units(row: Sequence[str], below: Sequence[Sequence[str]], is_matrix: bool) -> bool:
-    """A row with no number of its own, whose words stand above columns of numbers."""
+    """Return whether a row has no numbers, and has units or names above the numeric columns."""
     if any(map(looks_numeric, row)):
         return False
     over_numbers = [cell for at, cell in enumerate(row) if _holds_numbers(below, at)]
@@ -25,7 +25,7 @@ def holds_units(row: Sequence[str], below: Sequence[Sequence[str]], is_matrix: b
         return bool(over_numbers)
     if 2 * sum(map(_is_unit, words)) >= len(words) > 0:
         return True
-    # A patient with no values has the same few words throughout, where a row of names has a new one for each column.
+    # A patient without values repeats a few words, whereas a row of names has a different word in each column.
     names = {word for word in words if word[0].isalpha()}
     return not is_matrix and len(names) == len(over_numbers) >= 3
 

@@ -1,1 +1,1 @@
-"""Files that hold text: CSV and its kin, and GEO series matrices."""
+"""Readers for text formats: delimited files and GEO series matrices."""

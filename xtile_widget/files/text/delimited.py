@@ -1,4 +1,4 @@
-"""CSV, TSV and their kin, read a block at a time so that a large file is never held whole as text."""
+"""Reading delimited text such as CSV and TSV in blocks, so that a large file is never wholly in memory as text."""
 
 import csv
 import re
@@ -22,13 +22,13 @@ from xtile_widget.files.cells import (
     looks_numeric,
     make_block,
 )
-from xtile_widget.files.layout.header import HEAD_ROWS, Header, ReadOptions, TextTable, find_header, no_rows
+from xtile_widget.files.layout.header import HEAD_ROWS, Header, ReadOptions, TextTable, find_header, no_rows_error
 from xtile_widget.files.text.lines import LineReader
 
 DECIMAL_COMMA = "Numbers were read with a decimal comma."
 BLOCK_CHARACTERS = 2**22
 _HEAD_CHARACTERS = 2**18
-# Arrow's CSV reader pays for each column of each block; past this width, splitting whole lines is quicker.
+# Arrow's CSV reader has an overhead for each column of each block. Above this width, splitting lines is faster.
 _NARROW = 300
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 
@@ -36,12 +36,16 @@ _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 def split_line(line: str, separator: str) -> list[str]:
     try:
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    except csv.Error:  # one huge cell: this is not the separator
+    except csv.Error:  # The line is one huge cell, so this is not the separator.
         return [line]
 
 
 def find_separator(lines: list[str]) -> str:
-    """Of the separators that split most lines, the one that leaves most numbers whole, then most lines alike."""
+    """Detect the separator.
+
+    Among the separators that split most lines, the one that yields the most numeric cells wins, and then the one that
+    yields the most lines of equal length. A tab wins whenever it splits half of the lines.
+    """
     sample = [line[:2000] for line in lines if line.strip()]
     sample = ([line for line in sample if not line.startswith("#")] or sample)[-30:]
     scores = {}
@@ -100,7 +104,7 @@ def read_delimited(lines: LineReader, options: ReadOptions, is_matrix: bool) -> 
     blocks = (block for block in _read_blocks(lines, separator, header, first_row) if block.rows)
     first = next(blocks, None)
     if first is None:
-        raise no_rows()
+        raise no_rows_error()
     style = style or find_number_style(first, separator)
     if style.decimal == ",":
         header.notes.append(DECIMAL_COMMA)
@@ -109,7 +113,7 @@ def read_delimited(lines: LineReader, options: ReadOptions, is_matrix: bool) -> 
 
 def _has_row_names(header: Header, rows: list[list[str]], body: list[str], separator: str) -> bool:
     data = [row for row in rows[header.start :] if any(row)]
-    # Between commas, an unquoted decimal comma also makes each row one cell longer. R quotes its row names.
+    # In a CSV file, an unquoted decimal comma also makes each row one cell longer, but R quotes its row names.
     return (
         (separator != "," or "".join(body[:1]).startswith('"'))
         and all(len(row) == len(header.names) + 1 for row in data)
@@ -126,7 +130,7 @@ def _read_blocks(lines: LineReader, separator: str, header: Header, first_row: i
     taken = lines.number
     while text := lines.take(BLOCK_CHARACTERS):
         records = lines.number - taken
-        # Where most lines are empty, each of them would be filled with cells.
+        # The fast readers would expand every empty line into a full row of cells.
         block = split_regular(text, separator, width) if records * width <= 2 * len(text) else None
         if block is None:
             block, records = _split_any(text, lines, separator, width, short)
@@ -146,7 +150,10 @@ def _read_blocks(lines: LineReader, separator: str, header: Header, first_row: i
 
 
 def _is_regular(text: str, separator: str, only_bare: bool) -> bool:
-    """Whether quotes only enclose whole cells, on one line each. Bare cells hold no quote or separator."""
+    """Return whether quotes only enclose whole cells that lie on one line.
+
+    With `only_bare`, a quoted cell must also contain no quote or separator.
+    """
     if separator == " ":
         return False
     if '"' not in text:
@@ -157,7 +164,7 @@ def _is_regular(text: str, separator: str, only_bare: bool) -> bool:
 
 
 def _split_wide(text: str, separator: str, width: int) -> TextBlock | None:
-    """Nothing unless every row is whole and no quote matters."""
+    """Split the lines directly. Return None unless every row is complete and the quotes can simply be removed."""
     if not _is_regular(text, separator, only_bare=True):
         return None
     rows = pc.split_pattern(pa.array(text[:-1].replace('"', "").split("\n")), separator)
@@ -167,7 +174,10 @@ def _split_wide(text: str, separator: str, width: int) -> TextBlock | None:
 
 
 def _split_narrow(text: str, separator: str, width: int) -> TextBlock | None:
-    """Nothing unless every row is whole and every quote is in its place, which Arrow does not check."""
+    """Split with Arrow's reader. Return None unless every row is complete and correctly quoted.
+
+    Arrow itself does not check the quotes.
+    """
     if not _is_regular(text, separator, only_bare=False):
         return None
     content = text.encode()
@@ -187,9 +197,10 @@ def _split_narrow(text: str, separator: str, width: int) -> TextBlock | None:
 
 
 def _split_any(text: str, lines: LineReader, separator: str, width: int, short: list[int]) -> tuple[TextBlock, int]:
-    """Split text that may have uneven rows, or a quoted cell that runs on into the following lines.
+    """Split text that may have rows of unequal length, or a quoted cell that continues on the following lines.
 
-    Also gives the number of rows that a spreadsheet would make of it.
+    Returns the block and the number of rows that a spreadsheet would show for the text. The line numbers of incomplete
+    rows are appended to `short`.
     """
     own = [(line.strip() if separator == " " else line) + "\n" for line in text[:-1].split("\n")]
     before = lines.number - len(own)

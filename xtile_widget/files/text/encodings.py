@@ -1,4 +1,4 @@
-"""The encodings that the app's menu offers, and the question that names them in the same words."""
+"""The text encodings that the app offers, and the error that asks for one of them."""
 
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.messages import Message, Option, Remedy
@@ -15,8 +15,8 @@ ENCODINGS = {
 
 
 def ask_encoding(name: str, tried: str | None) -> InputError:
-    (usual, its_words), *others = ENCODINGS.items()
-    spelled = ", ".join([f" for {its_words}", *(f"{code!r} for {words}" for code, words in others)])
+    (usual, usual_name), *others = ENCODINGS.items()
+    spelled = ", ".join([f" for {usual_name}", *(f"{code!r} for {words}" for code, words in others)])
     menu = ", ".join(f"“{words}”" for words in ENCODINGS.values())
     give = Message(f"is not {tried or 'utf-8'} text. Give ", Option("encoding", usual), f"{spelled}.")
     chosen = ENCODINGS.get(tried or "", tried or "UTF-8")

@@ -1,4 +1,4 @@
-"""GEO's series matrices and platforms: lines that describe them, then a table with the probes in rows."""
+"""Reading GEO series matrices and platforms, which have lines of metadata followed by a table of probes."""
 
 import re
 from collections import defaultdict
@@ -8,20 +8,20 @@ from typing import NamedTuple
 from xtile_widget.core.errors import InputError, list_all
 from xtile_widget.files import limits
 from xtile_widget.files.cells import NumberStyle, TextBlock, block_from_rows
-from xtile_widget.files.layout.header import Header, ReadOptions, TextTable, no_rows
+from xtile_widget.files.layout.header import Header, ReadOptions, TextTable, no_rows_error
 from xtile_widget.files.text.delimited import BLOCK_CHARACTERS, read_delimited, split_line
 from xtile_widget.files.text.lines import LineReader
 
 SAMPLE_ID = "geo_accession"
 _TABLE_BEGIN = "!series_matrix_table_begin"
 _TABLE_END = "!series_matrix_table_end"
-# SOFT, an .annot file, or the "full table" unless a spreadsheet has saved it again with commas.
+# This matches a SOFT file, an .annot file, or the "full table" unless a spreadsheet has saved it with commas.
 _PLATFORM_START = re.compile(r"\^(Annotation|PLATFORM|DATABASE|SERIES)\b|#ID =(?!.*[,;]$)")
 _BRACKETS_OR_COLON = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|(:)")
 
 
 class _Characteristic(NamedTuple):
-    """One cell, cut at its colons."""
+    """One cell of a sample's characteristics, split at its colons."""
 
     sample: int
     channel: str
@@ -43,12 +43,12 @@ def is_platform(lines: LineReader) -> bool:
 
 
 def read_platform(lines: LineReader) -> TextTable:
-    """One row for each probe. Only tabs part its cells: a quotation mark there is text."""
+    """Read a platform's table, with one row for each probe. It is tab-separated, and quotation marks are text."""
     if _first_line(lines).startswith("^"):
         _skip_to_platform_table(lines)
     names = next((line for line in lines if line.strip() and not line.startswith("#")), "").rstrip().split("\t")
     if not _first_line(lines).strip():
-        raise no_rows()
+        raise no_rows_error()
     header = Header(names, 0, ["This is the table of probes of a GEO platform."], {})
     return TextTable(header, _platform_blocks(lines, len(names)), None)
 
@@ -60,7 +60,10 @@ def _skip_to_platform_table(lines: LineReader) -> None:
             platforms.append(line.partition("=")[2].strip())
         elif line.startswith("!platform_table_begin"):
             if len(platforms) > 1:
-                raise InputError(f"This series has the platforms {list_all(platforms)}. Download the table of yours.")
+                raise InputError(
+                    f"This series has the platforms {list_all(platforms)}. Download the table of the platform that "
+                    "you used."
+                )
             lines.end_at("!platform_table_end")
             return
     raise InputError("This SOFT file has no table of probes. On the platform's page, choose “Download full table”.")
@@ -86,7 +89,7 @@ def _read_sample_lines(lines: LineReader) -> list[list[str]]:
 
 
 def read_samples(lines: LineReader) -> TextTable:
-    """One row for each sample. Characteristics go by their own key, since their order varies between samples."""
+    """Read one row for each sample. Characteristics are matched by key, because their order varies between samples."""
     described = _read_sample_lines(lines)
     ids = next((cells for key, *cells in described if key == f"!Sample_{SAMPLE_ID}"), None)
     if not ids or not all(map(str.strip, ids)):
@@ -101,29 +104,35 @@ def read_samples(lines: LineReader) -> TextTable:
 
 
 def _described_values(lines: list[list[str]], samples: int) -> Iterator[tuple[str, int, str]]:
-    """The column, the sample and the value of each cell."""
+    """Yield the column name, the sample's position and the value of each cell."""
     keyed = []
     for key, *cells in lines:
         field = key.removeprefix("!Sample_")
         if key != SAMPLE_ID and not field.startswith(("title", "source_name", "characteristics", "description")):
             continue
         for sample, cell in enumerate(cells[:samples]):
-            if field.startswith("characteristics") and len(pieces := _cut_at_colons(cell)) > 1:
+            if field.startswith("characteristics") and len(pieces := _split_at_colons(cell)) > 1:
                 keyed.append(_Characteristic(sample, " (ch2)" if field.endswith("_ch2") else "", pieces))
             elif cell.strip():
                 yield field, sample, cell
     yield from _by_key(keyed, 1)
 
 
-def _cut_at_colons(cell: str) -> list[str]:
-    """Not within brackets, as in "event (1: dead): 1", nor within "T:N ratio" where another colon has a space."""
+def _split_at_colons(cell: str) -> list[str]:
+    """Split a cell at its colons, except those within brackets, as in "event (1: dead): 1".
+
+    A colon without a following space, as in "T:N ratio", is ignored if another colon has one.
+    """
     colons = [found.start() for found in _BRACKETS_OR_COLON.finditer(cell) if found[1]]
     colons = [at for at in colons if not cell[at + 1 : at + 2].strip()] or colons
     return [cell[start + 1 : end] for start, end in zip([-1, *colons], [*colons, len(cell)], strict=True)]
 
 
 def _by_key(cells: list[_Characteristic], length: int) -> Iterator[tuple[str, int, str]]:
-    """A key is the first `length` pieces. It runs on while the samples share the next, or one sample has it twice."""
+    """Yield the key, the sample's position and the value of each cell, taking the first `length` pieces as the key.
+
+    A key is extended by one piece if all samples share that piece, or if one sample has the key twice.
+    """
     groups = defaultdict(list)
     for cell in cells:
         groups[":".join(cell.pieces[:length]).strip().casefold(), cell.channel].append(cell)

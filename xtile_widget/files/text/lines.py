@@ -1,4 +1,4 @@
-"""A text file as a supply of whole lines."""
+"""Reading a text file in whole lines."""
 
 import io
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from xtile_widget.files.text.encodings import ask_encoding
 
 
 class LineReader:
-    """The text of a file with all line ends as \\n. Text can be put back, and `number` counts the lines taken."""
+    """Reads the text of a file with newlines normalised. Text can be put back, and `number` counts the lines taken."""
 
     def __init__(self, file: File, encoding: str | None) -> None:
         self._file = file
@@ -28,15 +28,15 @@ class LineReader:
             raise InputError(f"There is no text encoding {quote(encoding)}.", asks="encoding") from error
 
     def release(self) -> None:
-        """Leave the caller's buffer open."""
+        """Detach from the stream, so that the caller's buffer stays open."""
         self._text.detach()
 
     def end_at(self, marker: str) -> None:
-        """Stop at this marker, and take a file without it to be cut short."""
+        """Stop reading at this marker. A file that ends without the marker is reported as truncated."""
         self._end_marker = marker
 
     def take(self, characters: int = 0) -> str:
-        """About this many characters, up to the end of a line; by default one line."""
+        """Return about this many characters, continuing to the end of the line. By default, return one line."""
         text = self._waiting.read(characters) + self._waiting.readline() or self._read(characters)
         self.number += text.count("\n")
         limits.check_limit(self.number, limits.MAX_ROWS, "rows")
@@ -71,7 +71,7 @@ class LineReader:
             raise ask_encoding(self._file.name, self._encoding)
         self._characters += len(text)
         limits.check_unpacked(self._characters, self._file.size)
-        text = text.replace("\0", "")  # the padding of fixed-width exports
+        text = text.replace("\0", "")  # Fixed-width exports pad their cells with NUL.
         if text and not text.endswith("\n"):
             self.ends_abruptly = True
             text += "\n"
