@@ -153,14 +153,14 @@ def _read_values(prepared: Prepared, steps: Preparation) -> Prepared:
     for measure in parsed_columns:
         measure.check(prepared.rows)
     _refuse_mixed_times([measure for measure in parsed_columns if measure.role == "time" and measure.unit])
-    features, doubts = [], {}
+    features, errors = [], {}
     for name in measured.needing_parsing(name for name in getattr(steps, "features", ()) if name not in roles):
         feature = measured.measure(name, "marker")
         try:
             feature.check(prepared.rows)
             features.append(feature)
         except InputError as error:
-            doubts[name] = error.message
+            errors[name] = error.message
     if changed := [column for each in (*parsed_columns, *features) if (column := each.column) is not each.raw]:
         table = table.copy(deep=False)
     for column in changed:
@@ -175,7 +175,7 @@ def _read_values(prepared: Prepared, steps: Preparation) -> Prepared:
         )
     units = {measure.raw.name: measure.unit for measure in parsed_columns} | measured.units
     limits = {measure.raw.name: measure.top_category for measure in parsed_columns}
-    return replace(prepared.noting(notes), table=table, units=units, top_categories=limits, doubts=doubts)
+    return replace(prepared.noting(notes), table=table, units=units, top_categories=limits, doubts=errors)
 
 
 def _keep_one_row_each(prepared: Prepared, steps: Preparation) -> Prepared:

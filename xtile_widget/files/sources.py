@@ -124,8 +124,7 @@ def _decompress(compressed: IO[bytes], stream: IO[bytes], size: int) -> IO[bytes
             limits.check_unpacked(content.tell(), size)
         return content
     # Decompressing is much faster than parsing, so read ahead while the compression ratio is suspiciously high.
-    while stream.read(_CHUNK_BYTES) and stream.tell() > limits.MAX_COMPRESSION_RATIO * (
-        compressed.tell() - _CHUNK_BYTES // 8
-    ):
+    max_ratio = limits.MAX_COMPRESSION_RATIO
+    while stream.read(_CHUNK_BYTES) and stream.tell() > max_ratio * (compressed.tell() - _CHUNK_BYTES // 8):
         limits.check_unpacked(stream.tell(), size)
     return stream

@@ -16,10 +16,17 @@ from xtile_widget.core.arrays import Floats, Ints
 
 _MIN_PATIENTS = 8
 _MIN_ROWS_IN_MULTIPLES = 12
-_MAX_ROWS_PER_PATIENT = 50
-_MAX_DISAGREEING = 0.2
-_COARSE = 0.2  # If two random patients match with a higher probability than this, a match is weak evidence.
-_ALPHA_FOR_LABELS, _ALPHA_FOR_ROWS, _ALPHA_FOR_NUMBERS = 1e-2, 1e-4, 1e-6
+# An outcome or column is coarse if two random patients match with a higher probability than this.
+_COARSE = 0.2
+_MAX_ROWS_PER_PATIENT, _MAX_ROWS_PER_PATIENT_IF_COARSE = 50, 4
+# The share of the duplicated values whose rows may differ in follow-up.
+_MAX_DISAGREEING, _MAX_DISAGREEING_FOR_ID = 0.2, 0.05
+# Another column agrees if it matches in this share of the duplicate rows, and this share of the columns must agree.
+_MIN_MATCHING_ROWS, _MIN_AGREEING_COLUMNS = 0.9, 0.6
+_MAX_CORRELATION, _MAX_CORRELATION_OF_DUPLICATES = 0.4, 0.9
+# Significance levels.
+_ALPHA_FOR_LABELS, _ALPHA_FOR_LABELS_IF_COARSE, _ALPHA_FOR_NUMBERS, _ALPHA_FOR_ROWS = 1e-2, 1e-4, 1e-6, 1e-4
+_MIN_OBSERVED_TO_EXPECTED = 5
 _ROWS_SAMPLED = 2_000
 _MAX_COLUMNS_COMPARED = 12
 _DATE_OR_AMOUNT = re.compile(r"[<>~]?[-+]?\d+(?:[-/.,: ]\d+)*\W*[^\W\d]*\W*|\d{1,4}\D{1,5}\d{1,4}(?:\D.*)?")
@@ -62,37 +69,40 @@ def patients_by_column(column: Factorized, follow_up: Factorized, others: Sequen
 
     one_per_patient = representative[np.unique(codes)]
     match_probability = _match_probability(follow_up.codes[one_per_patient])
-    if disagreeing > _MAX_DISAGREEING * repeated * (1 - match_probability) or (
-        match_probability > _COARSE and size < rows / 4
-    ):
+    is_coarse = match_probability > _COARSE
+    if disagreeing > _MAX_DISAGREEING * repeated * (1 - match_probability):
+        return None
+    if is_coarse and size < rows / _MAX_ROWS_PER_PATIENT_IF_COARSE:
         return None
     p_value = bdtrc(repeated - disagreeing - 1, repeated, match_probability)
     if _are_labels(column):
-        return column.codes if p_value < _ALPHA_FOR_LABELS * (1 if match_probability < _COARSE else 1e-2) else None
+        alpha = _ALPHA_FOR_LABELS if match_probability < _COARSE else _ALPHA_FOR_LABELS_IF_COARSE
+        return column.codes if p_value < alpha else None
+
     duplicates = known[(representative[codes] != known) & ~disagrees[codes]]
     representatives = representative[column.codes[duplicates]]
-    is_id = disagreeing <= 0.05 * repeated and bool((_as_numbers(column) % 1 == 0).all())
+    is_id = disagreeing <= _MAX_DISAGREEING_FOR_ID * repeated and bool((_as_numbers(column) % 1 == 0).all())
     agreeing_columns = [
-        other for other in others if np.mean(other.codes[duplicates] == other.codes[representatives]) >= 0.9
+        other
+        for other in others
+        if np.mean(other.codes[duplicates] == other.codes[representatives]) >= _MIN_MATCHING_ROWS
     ]
     # A score such as the Nottingham Prognostic Index determines its own components, but not the rest of the row.
     varied = sum(len(other.distinct) < rows for other in others)
-    if (match_probability > _COARSE or not is_id) and len(agreeing_columns) < 0.6 * varied:
+    if (is_coarse or not is_id) and len(agreeing_columns) < _MIN_AGREEING_COLUMNS * varied:
         return None
     # Agreement in a binary outcome is weak evidence, so only an id with many duplicates is accepted.
-    if match_probability > _COARSE and not (is_id and repeated >= max(_MIN_PATIENTS, size / 10)):
+    if is_coarse and not (is_id and repeated >= max(_MIN_PATIENTS, size / 10)):
         return None
     # A second time column or the date of diagnosis predicts the follow-up even in unrelated patients.
     if (
-        match_probability > _COARSE
+        is_coarse
         or _is_correlated(column, follow_up, one_per_patient)
-        or _is_correlated(column, follow_up, duplicates, 0.9)
+        or _is_correlated(column, follow_up, duplicates, _MAX_CORRELATION_OF_DUPLICATES)
     ):
         p_value = 1.0
-    if (
-        p_value * _p_of_other_agreement(duplicates, representatives, one_per_patient, follow_up, agreeing_columns)
-        >= _ALPHA_FOR_NUMBERS
-    ):
+    p_value *= _p_of_other_agreement(duplicates, representatives, one_per_patient, follow_up, agreeing_columns)
+    if p_value >= _ALPHA_FOR_NUMBERS:
         return None
     return column.codes if is_id else np.where(column.codes < 0, -1, combine(column.codes, follow_up.codes))
 
@@ -126,7 +136,7 @@ def patients_by_rows(follow_up: Factorized, others: Sequence[Factorized], only_m
         other for other in others if _are_labels(other) or not _is_correlated(other, follow_up, np.arange(rows.size))
     ]
     for expected in _equal_pairs_expected([column.codes for column in (follow_up, *uncorrelated)], one_per_patient):
-        if repeated < 5 * expected or pdtrc(repeated - 1, expected) >= _ALPHA_FOR_ROWS:
+        if repeated < _MIN_OBSERVED_TO_EXPECTED * expected or pdtrc(repeated - 1, expected) >= _ALPHA_FOR_ROWS:
             return None
     return rows
 
@@ -181,17 +191,17 @@ def _p_of_other_agreement(
     """
     from scipy.special import bdtrc
 
-    least = 1.0
+    smallest_p = 1.0
     for other in others:
         agreeing = np.count_nonzero((other.codes[rows] == other.codes[representatives]) & (other.codes[rows] >= 0))
         if (
-            agreeing < 0.9 * rows.size
+            agreeing < _MIN_MATCHING_ROWS * rows.size
             or (match_probability := _match_probability(other.codes[one_per_patient])) > _COARSE
         ):
             continue
         if _are_labels(other) or not _is_correlated(other, follow_up, one_per_patient):
-            least = min(least, bdtrc(agreeing - 1, rows.size, match_probability))
-    return least
+            smallest_p = min(smallest_p, bdtrc(agreeing - 1, rows.size, match_probability))
+    return smallest_p
 
 
 def _are_labels(column: Factorized) -> bool:
@@ -210,8 +220,8 @@ def _as_numbers(column: Factorized) -> Floats:
     return pd.to_numeric(cells.astype(object), errors="coerce").to_numpy(float, na_value=np.nan)
 
 
-def _is_correlated(column: Factorized, follow_up: Factorized, rows: Ints, least: float = 0.4) -> bool:
-    """Return whether the absolute Spearman correlation of a column with the follow-up exceeds `least`.
+def _is_correlated(column: Factorized, follow_up: Factorized, rows: Ints, threshold: float = _MAX_CORRELATION) -> bool:
+    """Return whether the absolute Spearman correlation of a column with the follow-up exceeds `threshold`.
 
     A column that is mostly not numeric, such as dates or quantities with a unit, is assumed to be correlated.
     """
@@ -220,4 +230,4 @@ def _is_correlated(column: Factorized, follow_up: Factorized, rows: Ints, least:
         return True
     rows = rows[column.codes[rows] >= 0][:: rows.size // _ROWS_SAMPLED + 1]
     pairs = pd.DataFrame({0: numbers[column.codes[rows]], 1: np.asarray(follow_up.distinct)[follow_up.codes[rows]]})
-    return bool(abs(pairs.corr("spearman").to_numpy()[0, 1]) > least)
+    return bool(abs(pairs.corr("spearman").to_numpy()[0, 1]) > threshold)

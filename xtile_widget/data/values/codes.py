@@ -33,7 +33,7 @@ def is_outlying(value: float, others: Floats) -> bool:
         return False
     low, high = others.min(), others.max()
     if value < 0:
-        return bool(low >= 0 or value < 2 * low)
+        return bool(value < 2 * low)
     return bool(value > _MAX_GRADE and value - high > (high - low) / 2)
 
 

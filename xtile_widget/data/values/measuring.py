@@ -305,4 +305,4 @@ class ParsedColumn:
             self._is_suspected_code = codes
 
 
-Measure = ParsedColumn  # The name under which `cutpoints` imports the class.
+Measure = ParsedColumn  # The name under which `cutpoints` imports this class.
