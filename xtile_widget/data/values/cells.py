@@ -1,42 +1,38 @@
-"""What one cell of text says: a number with its unit, a limit, a range, or that the value is unknown."""
+"""Parsing one cell as a number with a unit, a limit such as <5, a range, or a word for a missing value."""
 
 import math
 import re
-import unicodedata
 from typing import Literal, NamedTuple
 
-from xtile_widget.data.vocabulary.values import LESS_OR_MORE_THAN, OR_MORE_OR_LESS, RANGE_WORDS, UNITS, UNKNOWN_WORDS
+from xtile_widget.data.text import fold_cell, fold_compatible, to_half_width
+from xtile_widget.data.vocabulary.missing import MISSING_MEASUREMENTS
+from xtile_widget.data.vocabulary.values import LESS_OR_MORE_THAN, OR_MORE_OR_LESS, RANGE_WORDS, UNITS
 
 Kind = Literal["number", "<", ">", "≥", "range", "blank", "unknown", "text"]
 
-# Not NFKC, which would make 102 of 10².
-_HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: "-", 0x3000: " ", 0xA0: " "}
+_MISSING_WORDS = frozenset(MISSING_MEASUREMENTS.split(", "))
 _SIGNS: dict[str, Kind] = {"<": "<", "<=": "<", "≤": "<", "≦": "<", ">": ">", ">=": "≥", "≥": "≥", "≧": "≥"}
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
 _UNIT = r"(?:[x×*]\s?10\S+|(?:[%‰°/℃㎜㎝㎏]|[^\W\d_])\D*?(?:(?<=m)[23])?)?"
 _LIMIT_WORDS = "|".join(map(re.escape, OR_MORE_OR_LESS))
-_MEASURE = re.compile(rf"(<=|>=|[<>≤≥≦≧])?\s*({_NUMBER})\s*(\+)?\s*({_UNIT}?)\s*({_LIMIT_WORDS})?", re.IGNORECASE)
+_MEASUREMENT = re.compile(rf"(<=|>=|[<>≤≥≦≧])?\s*({_NUMBER})\s*(\+)?\s*({_UNIT}?)\s*({_LIMIT_WORDS})?", re.IGNORECASE)
 _RANGE = re.compile(rf"({_NUMBER})\s*({_UNIT}?)\s*(?:{'|'.join(RANGE_WORDS)})\s*({_NUMBER})\s*({_UNIT})")
 _WORDED_LIMIT = re.compile("|".join(LESS_OR_MORE_THAN))
 _MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-_LONGEST = 60
+_MAX_LENGTH = 60
 
 
 class Cell(NamedTuple):
-    """`value` is the number, the limit or the middle of the range."""
+    """A parsed cell. `value` is the number, the limit or the midpoint of the range."""
 
     kind: Kind
     value: float = math.nan
     unit: str = ""
 
 
-def folded(text: str) -> str:
-    return " ".join(text.translate(_HALF_WIDTH).casefold().split())
-
-
 def unit_key(unit: str) -> str:
-    """The same for every spelling of a unit."""
-    key = unicodedata.normalize("NFKC", unit).casefold().replace(" ", "").rstrip(".")
+    """Return the standard spelling of a unit, such as "months" for "Mo."."""
+    key = fold_compatible(unit).replace(" ", "").rstrip(".")
     return UNITS.get(key, key)
 
 
@@ -55,12 +51,12 @@ def read_cell(cell: object) -> Cell:
 
 
 def _read_text(cell: str) -> Cell:
-    text = cell.translate(_HALF_WIDTH).strip()
+    text = to_half_width(cell).strip()
     if not text:
         return Cell("blank")
-    if folded(text).strip("[]") in UNKNOWN_WORDS:
+    if fold_cell(text).strip("[]") in _MISSING_WORDS:
         return Cell("unknown")
-    if len(text) > _LONGEST:
+    if len(text) > _MAX_LENGTH:
         return Cell("text")
     if worded := _WORDED_LIMIT.match(text.lower()):
         text = LESS_OR_MORE_THAN[worded[0]] + text[worded.end() :]
@@ -68,10 +64,10 @@ def _read_text(cell: str) -> Cell:
         low, high = _number(match[1]), _number(match[3])
         is_range = low < high and unit_key(match[2]) in ("", unit_key(match[4]))
         return Cell("range", (low + high) / 2, match[4]) if is_range else Cell("text")
-    if match := _MEASURE.fullmatch(text):
+    if match := _MEASUREMENT.fullmatch(text):
         sign, number, plus, unit, words = match.groups()
         kind = _SIGNS.get(sign or OR_MORE_OR_LESS.get((plus or words or "").lower(), ""), "number")
-        # A bare 1,5 may be a list; the reader of the file has settled its decimal mark.
+        # Without a unit or sign, 1,5 may be a list: the file reader has already converted decimal commas.
         if not math.isnan(_number(number)) and ("," not in number or unit or kind != "number"):
             return Cell(kind, _number(number), unit)
     return Cell("text")
