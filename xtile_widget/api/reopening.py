@@ -11,7 +11,7 @@ from xtile_widget.api.xtile import XTile
 from xtile_widget.core.parallel import reporting
 from xtile_widget.core.saving import FilePath
 from xtile_widget.data.columns import check_table
-from xtile_widget.work.saving import SavedWork, repeating_saved_work
+from xtile_widget.work.saving import SavedWork
 from xtile_widget.work.screening import Screening
 
 _KINDS: dict[str, Any] = {"cut": XTile, "study": Study, "screen": Screening, "signature": Discovery}

@@ -8,10 +8,11 @@ import pandas as pd
 
 from xtile_widget.core.parallel import Progress, reporting
 from xtile_widget.core.saving import FilePath
-from xtile_widget.cutpoints.inference.restricted import RestrictedMeans, restricted_means
 from xtile_widget.data.follow_up.options import TimeColumns
 from xtile_widget.work.analysis import Analysis
-from xtile_widget.work.marker import Cuts, Selection
+from xtile_widget.work.cut.contents import figure_contents, report_contents
+from xtile_widget.work.cut.search import CutPointSearch
+from xtile_widget.work.marker import Cuts
 from xtile_widget.work.recipes import CutRecipe
 
 if TYPE_CHECKING:
@@ -248,6 +249,3 @@ class XTile(Analysis):
         with reporting(progress, "Report") as report:
             contents = report_contents(self, self.select(cuts), report)
         return cut_report(contents, cut_style).save(path)
-
-
-

@@ -2,13 +2,14 @@
 
 import argparse
 import textwrap
-from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
-from typing import Any, NoReturn
+from typing import NoReturn
 
+from xtile_widget.cli.flags import MATRIX_FLAGS, SYMBOL_FLAGS, TABLE_FLAGS, add_flags, flags_of, prefixed, spelled
 from xtile_widget.core.options import Options
 from xtile_widget.cutpoints.screening.options import ReplicationOptions
+from xtile_widget.data.file_options import FileOptions
 from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.studies.options import NOT_IN_A_STUDY
 from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe
@@ -39,10 +40,13 @@ _EXAMPLES = {
 }
 
 # The flag for each option of FigureStyle. --time-unit is taken: it is the unit of the table.
-STYLE_FLAGS = {name: name for name in ("endpoint", "names", "time_limit", "time_step", "size")} | {"time_unit": "axis_unit"}
+STYLE_FLAGS = {name: name for name in ("endpoint", "names", "time_limit", "time_step", "size")} | {
+    "time_unit": "axis_unit"
+}
 # A second cohort's own options. Those of the search are the screen's.
 SECOND_COHORT_FLAGS = prefixed(
-    "second_", flags_of(ScreenRecipe, "features", "sample_id", "cuts", "permutations", "seed", "min_group", "min_events")
+    "second_",
+    flags_of(ScreenRecipe, "features", "sample_id", "cuts", "permutations", "seed", "min_group", "min_events"),
 )
 SECOND_FILE_FLAGS = [prefixed("second_", flags) for flags in (TABLE_FLAGS, MATRIX_FLAGS, SYMBOL_FLAGS)]
 
@@ -67,8 +71,6 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: {' '.join(message.split())} (see {self.prog} --help)\n")
 
 
-
-
 def parse(argv: list[str]) -> argparse.Namespace:
     if argv and argv[0] in _COMMANDS:
         name, (description, add_options) = argv[0], _COMMANDS[argv[0]]
@@ -80,8 +82,6 @@ def parse(argv: list[str]) -> argparse.Namespace:
     parser.add_argument("--version", action="version", version=f"xtile-widget {version('xtile-widget')}")
     _add_server(parser)
     return parser.parse_args(argv, argparse.Namespace(command="serve", notebook=None))
-
-
 
 
 def _add_declared(parser: argparse.ArgumentParser, title: str, options: type[Options], *omitted: str) -> None:
@@ -107,15 +107,11 @@ def _add_serve(parser: argparse.ArgumentParser) -> None:
     _add_server(parser)
 
 
-
-
 def _add_two_files(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("expression", metavar="EXPRESSION", help="samples by genes, either way round; or one table with --features")
     add("clinical", nargs="?", metavar="CLINICAL", help="the outcomes, by sample id")
     add("--features", nargs="+", metavar="COLUMN", help="the columns to search; required with one table")
-
-
 
 
 def _add_output(parser: argparse.ArgumentParser, **files: str) -> None:
@@ -160,7 +156,12 @@ def _add_cut(parser: argparse.ArgumentParser) -> None:
     add("--bootstrap", action="store_true", help="intervals for the cut-points, and corrected hazard ratios")
     add("--adjust", action="append", metavar="COLUMN", help="a covariate; repeat for several")
     add("--continuous", action="store_true", help="compare the groups with linear and spline fits")
-    add("--compare", action="append", metavar="CUT", help="a cut-point to compare with the best, or median; repeat for two")
+    add(
+        "--compare",
+        action="append",
+        metavar="CUT",
+        help="a cut-point to compare with the best, or median; repeat for two",
+    )
     _add_reading(parser)
     _add_style(parser)
     _add_output(parser, **_CUT_FILES, **_WORK_FILE)
@@ -207,8 +208,6 @@ def _add_screen(parser: argparse.ArgumentParser) -> None:
     description = f"It is read as the first is, unless one of these says otherwise: {names}."
     second.description = textwrap.fill(description, 76, break_on_hyphens=False)
     _add_output(parser, **_SCREEN_FILES, replication_out="every hit's row in the second cohort, as CSV", **_WORK_FILE)
-
-
 
 
 def _add_rerun(parser: argparse.ArgumentParser) -> None:

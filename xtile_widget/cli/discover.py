@@ -5,6 +5,7 @@ from argparse import Namespace
 from dataclasses import asdict
 
 from xtile_widget.api.discovery import Discovery
+from xtile_widget.cli.inputs import read_searched_files
 from xtile_widget.cli.output import check_outputs, say, say_json, voice_of
 from xtile_widget.core.parallel import reporting
 from xtile_widget.core.saving import write_whole

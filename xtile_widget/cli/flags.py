@@ -1,5 +1,13 @@
 """Flags that are made from the declarations of options."""
 
+import argparse
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.options import Options
+
 Flags = Mapping[str, str]
 """For each of some options, the name of its flag, with underscores."""
 

@@ -1,5 +1,21 @@
 """The tables that the flags name, and the figure's style. A `prefix` chooses the flags of a second cohort."""
 
+from argparse import Namespace
+from collections.abc import Hashable
+from typing import Any
+
+import pandas as pd
+
+from xtile_widget.cli.arguments import STYLE_FLAGS
+from xtile_widget.cli.flags import MATRIX_FLAGS, SYMBOL_FLAGS, TABLE_FLAGS, given_options, naming_flags, prefixed
+from xtile_widget.core.errors import InputError
+from xtile_widget.data.samples.suggesting import suggest_id
+from xtile_widget.files.expression import read_expression
+from xtile_widget.files.origin import untouched
+from xtile_widget.files.symbols import read_symbols
+from xtile_widget.files.tables import read_table
+from xtile_widget.reports.common.style import FigureStyle
+
 
 def read_rows(path: str, arguments: Namespace, prefix: str = "") -> pd.DataFrame:
     flags = prefixed(prefix, TABLE_FLAGS)

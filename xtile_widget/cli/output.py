@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from xtile_widget.cli.flags import spelled
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.messages import Voice
 from xtile_widget.core.options import listed

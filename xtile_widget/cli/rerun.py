@@ -8,6 +8,7 @@ from xtile_widget.api.screen import Hits
 from xtile_widget.api.study import Study
 from xtile_widget.cli import cut, discover, screen, study
 from xtile_widget.cli.arguments import STYLE_FLAGS
+from xtile_widget.cli.flags import spelled
 from xtile_widget.cli.inputs import read_matrix, read_rows
 from xtile_widget.cli.output import check_outputs
 from xtile_widget.core.errors import InputError

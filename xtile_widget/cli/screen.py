@@ -1,24 +1,23 @@
 """`xtile screen`."""
 
-import re
 from argparse import Namespace
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 
+from xtile_widget.cli.arguments import SECOND_COHORT_FLAGS, SECOND_FILE_FLAGS
+from xtile_widget.cli.flags import given_options, naming_flags
+from xtile_widget.cli.inputs import read_cohort_files, read_searched_files, read_symbol_table
 from xtile_widget.cli.output import check_outputs, json_rows, say, say_json, voice_of
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.messages import Voice
 from xtile_widget.core.parallel import reporting
 from xtile_widget.core.saving import write_whole
 from xtile_widget.cutpoints.screening.options import ReplicationOptions
 from xtile_widget.cutpoints.screening.replication import Replication
-from xtile_widget.files import read_symbols, table_bytes
+from xtile_widget.files import table_bytes
 from xtile_widget.work.recipes import ScreenRecipe
 from xtile_widget.work.screening import Screening
-
 
 
 def run(arguments: Namespace) -> None:
@@ -56,13 +55,13 @@ def deliver(screening: Screening, arguments: Namespace, replication: Replication
         say(summary, *([replication.to_text(voice=voice)] if replication else []))
 
 
-
-
 def _replicator(arguments: Namespace) -> Callable[[Screening], Replication] | None:
     """The second cohort's files are read at once, so that a fault in them shows before the screen is run."""
     options = ReplicationOptions.from_mapping(vars(arguments)).arguments()
     # An empty list, as in --second-where "", withdraws what was said of the first cohort.
-    options |= {name: () if value == [""] else value for name, value in given_options(arguments, SECOND_COHORT_FLAGS).items()}
+    options |= {
+        name: () if value == [""] else value for name, value in given_options(arguments, SECOND_COHORT_FLAGS).items()
+    }
     if arguments.replicate is None:
         if options or arguments.replication_out or any(given_options(arguments, each) for each in SECOND_FILE_FLAGS):
             raise InputError("Some options are for a second cohort. Give its files with --replicate.")
@@ -81,5 +80,3 @@ def _replicator(arguments: Namespace) -> Callable[[Screening], Replication] | No
             return screening.replicate(*tables.values(), symbols=symbols, **options)
 
     return replicate
-
-

@@ -5,8 +5,8 @@ from itertools import islice
 from numbers import Integral
 from typing import Any
 
+from xtile_widget.core.arguments import plain
 from xtile_widget.core.messages import Message, Option, Part
-from xtile_widget.core.options import plain
 
 
 class InputError(ValueError):
@@ -45,10 +45,10 @@ def list_some(items: Iterable[object], total: int, most: int = 5) -> str:
     return shown if total <= most else f"{shown} and {total - most:,} more"
 
 
-def list_all(items: Iterable[object]) -> str:
+def list_all(items: Iterable[object], conjunction: str = "and") -> str:
     """Such as "3, 7 and 12"."""
     *others, last = map(str, items)
-    return f"{', '.join(others)} and {last}" if others else last
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
 def count_of(number: int, noun: str, plural: str | None = None) -> str:

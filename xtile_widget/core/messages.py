@@ -1,7 +1,7 @@
 """Errors and notes as data, which each interface words in its own terms."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol, Self
 
 _NO_VALUE: Any = ...

@@ -1,9 +1,14 @@
 """Options, each declared once for Python, the command line, the forms and saved work."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import MISSING, dataclass, field, fields
+from collections.abc import Callable, Mapping
+from dataclasses import MISSING, dataclass, field, fields, replace
 from functools import cache
 from typing import Any, ClassVar, Self
+
+from xtile_widget.core.arguments import listed
+from xtile_widget.core.errors import InputError, list_all, quote
+from xtile_widget.core.messages import Option
+from xtile_widget.widgets.forms.choices import plain
 
 _NOTHING = ()
 
@@ -43,7 +48,9 @@ def option(
 
 def choice_option(default: str | None, label: str, help: str, choices: Mapping[str, str], blank: str = "") -> Any:
     metavar = "|".join(value for value, text in choices.items() if text)
-    return field(default=default, metadata={"declaration": Declaration(label, help, metavar, choices=choices, blank=blank)})
+    return field(
+        default=default, metadata={"declaration": Declaration(label, help, metavar, choices=choices, blank=blank)}
+    )
 
 
 def column_option(label: str, help: str, several: bool = False, blank: str = "") -> Any:
@@ -51,21 +58,9 @@ def column_option(label: str, help: str, several: bool = False, blank: str = "")
     return field(default=() if several else None, metadata={"declaration": declaration})
 
 
-def listed(items: object) -> list[Any]:
-    """An option that takes nothing, one name or value, or several, as a list."""
-    if items is None:
-        return []
-    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
-
-
-def plain(value: Any) -> Any:
-    """A NumPy scalar as Python's own, so that it prints, compares and is saved as the user wrote it."""
-    return value.item() if hasattr(value, "item") and getattr(value, "ndim", None) == 0 else value
-
-
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """Frozen and comparable. Subclasses declare their fields with `option` and `column_option`."""
+    """Frozen and comparable. Subclasses declare their fields with `option`, `choice_option` and `column_option`."""
 
     kind: ClassVar[str]
 
@@ -77,6 +72,9 @@ class Options:
                     object.__setattr__(self, name, tuple(map(plain, listed(value))))
             elif value is not None:
                 object.__setattr__(self, name, plain(value))
+            if declaration.choices and value not in [getattr(type(self), name), *declaration.choices]:
+                offered = list_all((quote(each) for each, label in declaration.choices.items() if label), "or")
+                raise InputError(Option(name), f" must be {offered}, not {quote(value)}.")
 
     @classmethod
     @cache

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
 
 from xtile_widget.core.errors import InputError
+from xtile_widget.core.messages import Remedy
 from xtile_widget.core.options import Options
 
 FilePath = str | os.PathLike[str]
@@ -39,9 +40,16 @@ _KINDS = {
     ),
     "signature": (
         "a saved signature",
-        Remedy("Open it with Signature.load().", "Give it to xtile validate.", "Add it on the page “Test a saved signature”."),
+        Remedy(
+            "Open it with Signature.load().",
+            "Give it to xtile validate.",
+            "Add it on the page “Test a saved signature”.",
+        ),
     ),
-    "work": ("saved work", Remedy("Open it with reopen().", "Give it to xtile rerun.", "Add it under “Open saved work”.")),
+    "work": (
+        "saved work",
+        Remedy("Open it with reopen().", "Give it to xtile rerun.", "Add it under “Open saved work”."),
+    ),
 }
 
 

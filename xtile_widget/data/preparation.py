@@ -8,16 +8,12 @@ from typing import Any, NamedTuple
 
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Option
-from xtile_widget.core.options import Options, column_option, listed, option, plain
+from xtile_widget.core.options import Options, choice_option, column_option, listed, option, plain
 from xtile_widget.data.values.formulas import Formula, formulas
 
 OPERATORS = {"=": "=", "!=": "≠", "<": "<", "<=": "≤", ">": ">", ">=": "≥"}
 COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-CHOICES = {
-    "bounds": ("limit", "half", "missing"),
-    "ranges": ("middle", "missing"),
-    "plain_numbers": ("fractions", "percent"),
-}
+_OF_NUMBERS_IN_TEXT = ("bounds", "ranges", "plain_numbers")
 _SPELLINGS = {sign: name for name, sign in OPERATORS.items()} | {name: name for name in OPERATORS} | {"==": "="}
 _RULE = re.compile(r"([^<>=].*?)\s*(==|!=|<=|>=|[=<>≠≤≥])\s*(.*)", re.DOTALL)
 _CHAIN = re.compile(r"([^<>=≤≥]+?)\s*(<=|[<≤])\s*([^<>=≤≥]+?)\s*(<=|[<≤])\s*([^<>=≤≥]+)")
@@ -63,7 +59,7 @@ class Preparation(Options):
         "Sample id", "the column that matches the expression table, if not the index"
     )
     patient: Hashable | None = column_option(
-        "Patient id", "checked for duplicates (by default, any column named like an id)"
+        "Patient id", "checked for duplicates (by default, any column named like an id)", blank="automatic"
     )
     one_row_each: bool = option(
         False, "One row for each patient", "merge each patient's rows, excluding TCGA's normal samples", "", bool
@@ -81,10 +77,22 @@ class Preparation(Options):
     real_values: tuple[Hashable, ...] = column_option(
         "No codes in", "a column in which 99, 999 or -1 are real values", True
     )
-    bounds: str | None = option(None, "Read <5 and 85+ as", "how to read <5 and 85+", "limit|half|missing")
-    ranges: str | None = option(None, "Read ranges as", "how to read 10-20", "middle|missing")
-    plain_numbers: str | None = option(
-        None, "Numbers without % are", "how to read 0.5 in a column with 61%", "fractions|percent"
+    bounds: str | None = choice_option(
+        None,
+        "Read <5 and 85+ as",
+        "how to read <5 and 85+",
+        {"limit": "the limit itself", "half": "half of a lower limit", "missing": "missing"},
+        blank="(ask)",
+    )
+    ranges: str | None = choice_option(
+        None, "Read ranges as", "how to read 10-20", {"middle": "their middle", "missing": "missing"}, blank="(ask)"
+    )
+    plain_numbers: str | None = choice_option(
+        None,
+        "Numbers without % are",
+        "how to read 0.5 in a column with 61%",
+        {"fractions": "fractions (0.5 is 50%)", "percent": "per cent (0.5 is 0.5%)"},
+        blank="(ask)",
     )
 
     def __post_init__(self) -> None:
@@ -92,9 +100,6 @@ class Preparation(Options):
             if (given := getattr(self, name)) is not getattr(Preparation, name):
                 object.__setattr__(self, name, read(given))
         super().__post_init__()
-        for name, choices in CHOICES.items():
-            if getattr(self, name) not in (None, *choices):
-                raise InputError(Option(name), f" is one of {', '.join(choices)}, not {quote(getattr(self, name))}.")
 
     @property
     def read_as(self) -> list[tuple[Hashable, str]]:
@@ -108,7 +113,9 @@ class Preparation(Options):
 
     def for_column(self, name: Hashable) -> "Preparation":
         """Return only the steps that produce one column, so that they can be applied to another cohort."""
-        if not (self.derive or self.missing or self.real_values or any(getattr(self, each) for each in CHOICES)):
+        if not (
+            self.derive or self.missing or self.real_values or any(getattr(self, each) for each in _OF_NUMBERS_IN_TEXT)
+        ):
             return _NO_STEPS
         needed, derive = {str(name).casefold()}, []
         for formula in reversed(self.derive):
@@ -117,7 +124,7 @@ class Preparation(Options):
                 derive.append(formula)
         missing = [each for each in self.missing if not isinstance(each, Rule) or str(each.column).casefold() in needed]
         real = tuple(column for column in self.real_values if str(column).casefold() in needed)
-        choices = {choice: getattr(self, choice) for choice in CHOICES}
+        choices = {choice: getattr(self, choice) for choice in _OF_NUMBERS_IN_TEXT}
         return Preparation(derive=tuple(derive[::-1]), missing=tuple(missing), real_values=real, **choices)
 
     @property

@@ -2,8 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,34 +10,33 @@ import pandas as pd
 from xtile_widget.core.errors import InputError, check_seed
 from xtile_widget.core.messages import Option, Remedy
 from xtile_widget.core.options import listed
-from xtile_widget.core.parallel import Progress, part, reporting, silent
-from xtile_widget.core.results import Result
-from xtile_widget.core.saving import FilePath, write_whole
+from xtile_widget.core.parallel import Progress, reporting, silent
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.inference.adjustment import Adjustment, adjust
-from xtile_widget.cutpoints.inference.bootstrap import Bootstrap, bootstrap
+from xtile_widget.cutpoints.inference.bootstrap import Bootstrap
 from xtile_widget.cutpoints.inference.comparison import Comparison
 from xtile_widget.cutpoints.inference.continuous import ContinuousFits, fit_continuous
 from xtile_widget.cutpoints.inference.cross_validation import CrossValidation, cross_validate
 from xtile_widget.cutpoints.inference.fixed import FixedTest
 from xtile_widget.cutpoints.inference.overlap import refuse_shared_patients, was_chosen_on
-from xtile_widget.cutpoints.inference.permutation import PermutationTest, check_permutations, permutation_test
+from xtile_widget.cutpoints.inference.pairwise import PairwiseTests
+from xtile_widget.cutpoints.inference.permutation import PermutationTest, check_permutations
+from xtile_widget.cutpoints.inference.restricted import RestrictedMeans, restricted_means
 from xtile_widget.cutpoints.inference.shape import SHAPE_DRAWS, Shape
 from xtile_widget.cutpoints.inference.splitting import Split, split_by_column, split_by_ratio
 from xtile_widget.cutpoints.inference.validation import Validation, validate
+from xtile_widget.cutpoints.limits import limits_for
 from xtile_widget.cutpoints.outcomes.numeric import Numeric
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.scale import Cut
-from xtile_widget.data.columns import get_column
+from xtile_widget.data.columns import get_column, with_columns
 from xtile_widget.data.follow_up.second_cohort import second_coding
-from xtile_widget.work.log import Call, Log, Recorded, Run
+from xtile_widget.data.preparing import lack_of
+from xtile_widget.work.cut.search import DEFAULT_RESAMPLES, default_permutations
+from xtile_widget.work.log import Call
 from xtile_widget.work.marker import Cuts, MarkerWork, Selection
-from xtile_widget.work.recipes import CutRecipe
-from xtile_widget.work.saving import SavedWork
-from xtile_widget.work.scripts import OTHER_SPLIT, assignment, reopening_lines, script
 from xtile_widget.work.stamps import Stamp, table_name
-
 
 
 class Analysis(MarkerWork):
@@ -282,7 +280,9 @@ class Analysis(MarkerWork):
         call = Call.of("cross_validate", cuts=_count(cuts), permutations=permutations, seed=seed)
         return self.record(call, result, membership)
 
-    def bootstrap(self, cuts: Cuts = 2, resamples: int = DEFAULT_RESAMPLES, seed: int = 0, progress: Progress = True) -> Bootstrap:
+    def bootstrap(
+        self, cuts: Cuts = 2, resamples: int = DEFAULT_RESAMPLES, seed: int = 0, progress: Progress = True
+    ) -> Bootstrap:
         """Estimate confidence intervals for the best cut-points by repeating the search on bootstrap resamples.
 
         Parameters
@@ -316,7 +316,6 @@ class Analysis(MarkerWork):
         return self.record(
             Call.of("bootstrap", cuts=self.argument_for(selection), resamples=resamples, seed=seed), result
         )
-
 
     def adjust(
         self, covariates: Hashable | Sequence[Hashable], cuts: Cuts = 2, *, linear: Hashable | Sequence[Hashable] = ()
@@ -352,7 +351,9 @@ class Analysis(MarkerWork):
         """
         selection, names = self._for_inference(cuts), listed(covariates)
         result = adjust(selection.grouping, names, listed(linear))
-        return self.record(Call.of("adjust", names, cuts=self.argument_for(selection), linear=listed(linear) or None), result)
+        return self.record(
+            Call.of("adjust", names, cuts=self.argument_for(selection), linear=listed(linear) or None), result
+        )
 
     def continuous(self, cuts: Cuts = 2) -> ContinuousFits:
         """Compare the model of the groups with models of the marker as a straight line and as a spline.
@@ -519,18 +520,6 @@ class Analysis(MarkerWork):
             )
         return pd.concat(frames, names=["group"])
 
-
-
-
-
-
-
-
-
-
-
-
-
     def _second_cohort(self, table: pd.DataFrame, event_value: object, competing_value: object) -> Cohort:
         recipe = self.recipe
         if type(self.cohort.outcome) is not Numeric:
@@ -546,8 +535,6 @@ class Analysis(MarkerWork):
         if isinstance(cohort.outcome, Survival) and recipe.max_time is not None:
             cohort.outcome.refuse_other_unit(self.cohort, cohort, Option("max_time", recipe.max_time))
         return cohort
-
-
 
     def _for_inference(self, cuts: Cuts | None) -> Selection:
         self._refuse_if_descriptive()

@@ -1,5 +1,21 @@
 """What every kind of analysis shares: its tables, its log, saving, reopening and the script that repeats it."""
 
+import inspect
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Self, TypeVar
+
+from xtile_widget.core.errors import list_all
+from xtile_widget.core.options import Options
+from xtile_widget.core.parallel import OnProgress, part, silent
+from xtile_widget.core.results import Result
+from xtile_widget.core.saving import FilePath
+from xtile_widget.work.log import Call, Log, Recorded, Run, as_list
+from xtile_widget.work.membership import Membership
+from xtile_widget.work.saving import REPEATABLE, SavedWork, refuse_unused_tables, repeating_saved_work
+from xtile_widget.work.scripts import assignment, reopening_lines, script
+from xtile_widget.work.stamps import Stamp, Table, Tables, file_names
 
 AnyResult = TypeVar("AnyResult", bound=Result)
 
@@ -177,7 +193,9 @@ class Work:
     def absent_table_sentences(self) -> list[str]:
         absent = (each for run in self.unrepeated_runs for each in run.call.stamps if each not in self.log.tables)
         names = dict.fromkeys(each.name or "a second cohort" for each in absent)
-        return [f"The saved work also used {list_all(names)}. Supply the same data to repeat that part."] if names else []
+        return (
+            [f"The saved work also used {list_all(names)}. Supply the same data to repeat that part."] if names else []
+        )
 
     # The script.
 

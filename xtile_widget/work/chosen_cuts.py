@@ -1,6 +1,6 @@
 """A study's cut-points that the analyst selected must not be tested on the patients who were inspected for them."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from xtile_widget.cutpoints.inference.overlap import refuse_shared_patients
 from xtile_widget.cutpoints.scale import Scale
 from xtile_widget.studies.options import StudyOptions
 from xtile_widget.studies.sets import Sets
-from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.cut.search import CutPointSearch
 from xtile_widget.work.log import Log, Run
 from xtile_widget.work.membership import TRAINING
 

@@ -24,7 +24,7 @@ from xtile_widget.data.preparing import Prepared, prepare
 from xtile_widget.data.values.questions import CodeQuestion
 from xtile_widget.studies.sets import read_patients, read_sets
 from xtile_widget.studies.variables import read_covariate
-from xtile_widget.work.log import Run
+from xtile_widget.work.log import Run, split_settings
 from xtile_widget.work.membership import Membership, as_before
 from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe
 

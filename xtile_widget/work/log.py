@@ -1,6 +1,7 @@
 """The record of what the user asked for. It is not a cache: drawing a figure or moving a slider adds nothing."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -10,7 +11,7 @@ from xtile_widget.core.messages import Voice
 from xtile_widget.core.options import Options, plain
 from xtile_widget.core.results import Result
 from xtile_widget.work.membership import Membership
-from xtile_widget.work.stamps import Stamp
+from xtile_widget.work.stamps import Stamp, Table
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,6 @@ class Call:
 
         arguments = [*map(spell, self.values), *(f"{name}={spell(value)}" for name, value in self.options)]
         return f"{owner}.{self.method}({', '.join(arguments)})"
-
 
 
 def _as_tuple(value: Any) -> Any:

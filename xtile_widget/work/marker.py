@@ -1,6 +1,34 @@
 """One marker under one recipe: its cohort, the selected cut-points, and how the work is saved and scripted."""
 
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self, cast
+
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.arrays import Flags
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.options import Options
+from xtile_widget.core.parallel import OnProgress, silent
+from xtile_widget.core.results import Result
+from xtile_widget.cutpoints.cohort import Cohort
+from xtile_widget.cutpoints.division import Division
+from xtile_widget.cutpoints.fitted import FITTED_HERE, refuse_searched_groups, refuse_unexplained_scores
+from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.cutpoints.inference.overlap import was_chosen_on
+from xtile_widget.cutpoints.inference.splitting import deal
 from xtile_widget.cutpoints.inference.validation import Validation
+from xtile_widget.cutpoints.limits import checked_limits
+from xtile_widget.cutpoints.scale import Cut
+from xtile_widget.work.base import Work
+from xtile_widget.work.cut.search import CutPointSearch
+from xtile_widget.work.log import Call, Log, Recorded, Run, split_settings
+from xtile_widget.work.membership import Membership, as_before
+from xtile_widget.work.recipes import CutRecipe
+from xtile_widget.work.saving import SavedWork
+from xtile_widget.work.scripts import OTHER_SPLIT, assignment, script
+from xtile_widget.work.stamps import Tables, subject_of
 
 Cuts = int | Division | Validation
 """The number of cut-points to search for, a `Division`, or the result of `validate`."""
@@ -323,8 +351,6 @@ class MarkerWork(Work, Result):
         ]
         is_training = as_before(is_training, earlier)[rows]
         return is_training, Membership.of(table, rows[is_training], rows[~is_training])
-
-
 
 
 def _validation_in(call: Call) -> Call | None:

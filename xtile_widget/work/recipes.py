@@ -6,7 +6,7 @@ Only the standard library is imported here until a recipe is applied, so that `x
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from xtile_widget.core.errors import InputError, check_linear
 from xtile_widget.core.messages import Option

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Self
+from pathlib import Path
+from typing import Any, Self, cast
 
 import pandas as pd
 
@@ -11,13 +12,13 @@ from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Remedy
 from xtile_widget.core.options import Options
-from xtile_widget.core.saving import MALFORMED, FilePath, checked_types, dump_document, open_document
+from xtile_widget.core.saving import MALFORMED, FilePath, checked_types, dump_document, open_document, write_whole
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.work import format_1
-from xtile_widget.work.log import Call, Recorded, Run
+from xtile_widget.work.log import Call, Log, Recorded, Run
 from xtile_widget.work.membership import Membership, storage_order
 from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe
-from xtile_widget.work.stamps import Stamp
+from xtile_widget.work.stamps import Stamp, Table, Tables
 
 FORMAT_VERSION = 2
 
@@ -183,7 +184,11 @@ def _run(saved: dict[str, Any]) -> Run:
 
 
 def _run_fields(run: Run) -> dict[str, Any]:
-    fields = {"recipe": _recipe_fields(run.recipe), "call": _encode(run.call), "result": asdict(Recorded.of(run.result))}
+    fields = {
+        "recipe": _recipe_fields(run.recipe),
+        "call": _encode(run.call),
+        "result": asdict(Recorded.of(run.result)),
+    }
     return fields if run.parent is None else fields | {"parent": _recipe_fields(run.parent)}
 
 

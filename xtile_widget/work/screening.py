@@ -1,17 +1,15 @@
 """A screen with the tables and the recipe that it came from."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from xtile_widget.core.messages import Option
-from xtile_widget.core.parallel import OnProgress
+from xtile_widget.core.parallel import OnProgress, Progress, reporting, silent
 from xtile_widget.core.results import is_bound
-from xtile_widget.core.saving import FilePath, write_whole
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.screening.markers import Markers
 from xtile_widget.cutpoints.screening.options import ReplicationOptions
@@ -20,13 +18,14 @@ from xtile_widget.cutpoints.screening.screen import Screen, run_screen
 from xtile_widget.cutpoints.screening.significance import FDR
 from xtile_widget.data.samples.symbols import Symbols, as_series, matched_symbols
 from xtile_widget.work.analysis import Analysis
-from xtile_widget.work.log import Call, Log, Recorded, Run
+from xtile_widget.work.base import Work
+from xtile_widget.work.cut.search import CutPointSearch
+from xtile_widget.work.log import Call, Log, Recorded
 from xtile_widget.work.marker import Provenance
 from xtile_widget.work.recipes import ScreenRecipe
 from xtile_widget.work.replicating import read_second, second_recipe
 from xtile_widget.work.saving import SavedWork
-from xtile_widget.work.scripts import assignment, script
-from xtile_widget.work.stamps import Stamp, stamp_tables, subject_of
+from xtile_widget.work.stamps import Stamp, Tables, subject_of
 
 AnyAnalysis = TypeVar("AnyAnalysis", bound=Analysis)
 
@@ -104,10 +103,15 @@ class Screening(Work):
         withdrawn = tuple((name, None) for name, value in arguments.items() if value is None)
         return self.record(replace(call, options=call.options + withdrawn), result)
 
-
     def sentences(self) -> list[str]:
         headline, *rest = self.screen.sentences()
-        return [f"{headline}, against {self.subject}", *rest, *self.multiplicity_sentences(), *self._replication_lines(), *self.absent_table_sentences()]
+        return [
+            f"{headline}, against {self.subject}",
+            *rest,
+            *self.multiplicity_sentences(),
+            *self._replication_lines(),
+            *self.absent_table_sentences(),
+        ]
 
     def analysis(self, row: int, kind: type[AnyAnalysis]) -> AnyAnalysis:
         """The analysis of one row's marker. Its report says that it came from a screen."""
@@ -133,9 +137,6 @@ class Screening(Work):
         table.insert(table.columns.tolist().index("p"), "p_and_q_are", words)
         return table.assign(against=self.subject)
 
-
-
-
     def _replication_lines(self) -> list[str]:
         """Every replication that was tried, because no q value allows for the choice among them."""
         return [
@@ -143,9 +144,6 @@ class Screening(Work):
             f"{', as saved' if isinstance(run.result, Recorded) else ''}: {run.result.log_line()}."
             for number, run in enumerate((run for run in self.runs if run.call.method == "replicate"), start=1)
         ]
-
-
-
 
 
 def _subject(markers: Markers, *tables: pd.DataFrame | None) -> str:

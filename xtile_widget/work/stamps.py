@@ -1,7 +1,7 @@
 """Fingerprints of the tables that some work was done on. They detect a change, and no row can be read from them."""
 
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Self

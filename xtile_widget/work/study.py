@@ -1,29 +1,26 @@
 """A study with the tables and the recipe that it came from."""
 
 import math
-from collections.abc import Hashable
-from dataclasses import replace
+from collections.abc import Collection, Hashable
 from functools import cached_property, partial
-from pathlib import Path
-from typing import ClassVar, Self
+from typing import ClassVar, Self, cast
 
 import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, check_seed, count_of, quote
-from xtile_widget.core.parallel import OnProgress, Progress, part, reporting
+from xtile_widget.core.parallel import OnProgress, Progress, part, reporting, silent
 from xtile_widget.core.results import Result, is_bound
-from xtile_widget.core.saving import FilePath, write_whole
 from xtile_widget.cutpoints.causes import explanations
 from xtile_widget.cutpoints.division import Division
-from xtile_widget.cutpoints.fitted import FITTED_HERE
 from xtile_widget.cutpoints.grouping import Grouping
-from xtile_widget.cutpoints.inference.permutation import check_permutations
+from xtile_widget.cutpoints.inference.permutation import PermutationTest, check_permutations
 from xtile_widget.cutpoints.inference.splitting import Split, membership
 from xtile_widget.cutpoints.inference.validation import validate
 from xtile_widget.cutpoints.limits import checked_limits
 from xtile_widget.cutpoints.scale import Cut
+from xtile_widget.cutpoints.triangle import Held
 from xtile_widget.data.columns import as_spelled, with_columns
 from xtile_widget.studies import description, performance
 from xtile_widget.studies.cutting import Cutting, MarkerCut, supported_cuts
@@ -34,14 +31,16 @@ from xtile_widget.studies.sets import PatientSet, random_training_rows, read_set
 from xtile_widget.studies.significance import StudyTest, permuted_test, validation_test
 from xtile_widget.studies.variables import Variable
 from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.base import Work
 from xtile_widget.work.chosen_cuts import check_cuts
+from xtile_widget.work.cut.search import CutPointSearch
+from xtile_widget.work.cut.triangle import TriangleData
 from xtile_widget.work.log import Call, Log, Recorded
 from xtile_widget.work.marker import Provenance
 from xtile_widget.work.membership import Membership, as_before
 from xtile_widget.work.recipes import StudyRecipe
 from xtile_widget.work.saving import SavedWork
-from xtile_widget.work.scripts import assignment, reopening_lines, script
-from xtile_widget.work.stamps import Stamp, subject_of, table_name
+from xtile_widget.work.stamps import Stamp, Tables, subject_of, table_name
 
 
 class StudyWork(Work, Result):
@@ -88,7 +87,6 @@ class StudyWork(Work, Result):
         # The check of cut-points that the analyst selects takes the log's last study for the one on show.
         self.log.add(self.runs[-1])
         return self
-
 
     @property
     def tables(self) -> Tables:
@@ -253,7 +251,6 @@ class StudyWork(Work, Result):
     def score_triangle(self) -> TriangleData:
         return TriangleData.of(CutPointSearch(self.test.found.cohort), Held.around(self.test.found.cuts))
 
-
     def with_cuts(self, marker: Hashable, *cuts: Cut, progress: Progress = True) -> Self:
         """The study again, with your own cut-points for one marker. The report counts the studies that were run."""
         with reporting(progress, "Study") as report:
@@ -304,15 +301,11 @@ class StudyWork(Work, Result):
         covariates = {name: self.variables[name] for name in self.recipe.covariates}
         return describe_model_terms(self.sets.training, covariates, self._rival)
 
-
     def to_frame(self) -> pd.DataFrame:
         return self.cutting.to_frame()
 
     def readable_frame(self) -> pd.DataFrame:
         return self.cutting.readable_frame()
-
-
-
 
     def _with_groups(self, patients: PatientSet, membership: object) -> pd.DataFrame:
         table, groups = patients.prepared.measured.table, {}
@@ -327,7 +320,6 @@ class StudyWork(Work, Result):
         if set not in (None, *named):
             raise InputError(f"This study has no {quote(set)} set, only {' and '.join(map(quote, named))}.")
         return named[set or list(named)[-1]]
-
 
     def _marker_named(self, marker: Hashable) -> Hashable:
         name = as_spelled(self.sets.first.prepared.table, marker)
@@ -398,5 +390,3 @@ class StudyWork(Work, Result):
             if name not in cuts
         ]
         return permuted_test(found, training.base, markers, covariates, recipe.permutations, recipe.seed, report)
-
-

@@ -4,9 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from xtile_widget.core.errors import InputError, quote
-from xtile_widget.core.messages import Option
-from xtile_widget.core.options import Options, column_option, option
+from xtile_widget.core.options import Options, choice_option, column_option, option
 
 TimeColumns = Hashable | Sequence[Hashable]
 
@@ -31,17 +29,15 @@ class FollowUpOptions(Options):
         (), "Unknown value", "means that the status is not known; its rows are excluded", "VALUE", several=True
     )
     start: Hashable | None = column_option("Start date", "the date on which follow-up starts, if --time has dates")
-    date_order: str | None = option(None, "Dates are", "dmy or mdy, where the dates do not show which", "ORDER")
+    date_order: str | None = choice_option(
+        None, "Dates are", "dmy or mdy, where the dates do not show which", DATE_ORDERS
+    )
     time_unit: str | None = option(
         None, "Time unit", "for labels; dates are turned into days, weeks, months or years", "WORD"
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.date_order not in (None, *DATE_ORDERS):
-            raise InputError(
-                Option("date_order"), f" is 'dmy' (day first) or 'mdy' (month first), not {quote(self.date_order)}."
-            )
         if self.start is not None and self.time_unit is None:
             object.__setattr__(self, "time_unit", "days")
 

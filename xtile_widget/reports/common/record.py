@@ -1,21 +1,23 @@
 """The parts of every report that come from the recipe and the log."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
 import pandas as pd
 
 from xtile_widget.core.messages import Voice
-from xtile_widget.core.options import Options, listed
+from xtile_widget.core.options import listed
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.data.preparation import OPERATORS, Rule
 from xtile_widget.data.values.formulas import Formula
-from xtile_widget.reports.common.document import Part
+from xtile_widget.reports.common.document import Code, Part
 from xtile_widget.reports.common.references import Bibliography
 from xtile_widget.reports.common.remark import IN_EVERY_REPORT, REMARK_NOTE, Covered, remark_table
 from xtile_widget.studies.options import Setting
-from xtile_widget.work.log import Run
+from xtile_widget.work.base import Work
+from xtile_widget.work.log import Recorded
+from xtile_widget.work.saving import REPEATABLE
 
 _MOST_LISTED = 12
 
@@ -61,7 +63,9 @@ def version_sentence() -> str:
 def recipe_table(work: Work) -> pd.DataFrame:
     """The files, and each option that has a value, by its label."""
     options = {name: each for name, each in work.recipe.declarations().items() if name not in work.unused_options}
-    labelled = {"Files": work.files} | {each.label: _as_text(getattr(work.recipe, name)) for name, each in options.items()}
+    labelled = {"Files": work.files} | {
+        each.label: _as_text(getattr(work.recipe, name)) for name, each in options.items()
+    }
     return pd.DataFrame({"Value": {label: text for label, text in labelled.items() if text}}).rename_axis("Setting")
 
 

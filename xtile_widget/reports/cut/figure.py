@@ -6,23 +6,23 @@ from functools import partial
 import numpy as np
 from matplotlib.ticker import NullFormatter
 
-from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.continuous import ContinuousFits
 from xtile_widget.reports.common import group_curves
 from xtile_widget.reports.common.drawing import JournalFigure, journal_figure
 from xtile_widget.reports.common.layout import Column, compose, widest
 from xtile_widget.reports.common.shapes import GROUP_COLOURS
+from xtile_widget.reports.common.style import FigureStyle
 from xtile_widget.reports.common.survival_panel import KeyRow, SurvivalPlot
 from xtile_widget.reports.cut.panels import TrianglePlot, plan_boxes, plan_histogram
+from xtile_widget.reports.cut.style import CutStyle
 from xtile_widget.studies.variables import Variable
+from xtile_widget.work.cut.contents import FigureContents
+from xtile_widget.work.cut.summary import GroupingSummary
 
 _WIDTH, _PLOT_HEIGHT = 7.2, 1.8  # Inches; the width of two journal columns.
 _ALONE = {"triangle": (3.35, 2.6), "histogram": (3.35, 2.2), "curves": (group_curves.WIDTH, group_curves.PLOT_HEIGHT)}
 _LONGEST_RULE = 0.95
-
-
 
 
 def cut_figure(contents: FigureContents, style: CutStyle, panel: str | None = None) -> JournalFigure:

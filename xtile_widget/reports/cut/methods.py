@@ -1,18 +1,11 @@
 """The Methods paragraph of a report on one marker."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-
 from xtile_widget.core.errors import count_of
-from xtile_widget.core.messages import Voice, joined
-from xtile_widget.core.results import Result
+from xtile_widget.core.messages import joined
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.restricted import PROPORTIONALITY_METHOD
 from xtile_widget.reports.common.record import preparing_sentences, version_sentence
-from xtile_widget.work.analysis import Analysis
-from xtile_widget.work.log import Run
-from xtile_widget.work.marker import Selection
-from xtile_widget.work.recipes import CutRecipe
+from xtile_widget.work.cut.contents import ReportContents
 
 _GROUPS = {2: "two", 3: "three", 4: "four", 5: "five"}
 
@@ -59,7 +52,3 @@ def _choice_sentences(grouping: Grouping, is_training: bool) -> list[str]:
         else f"The reported grouping, at {division.cuts_text}, was not declared to be prespecified, so it was "
         "treated as selected after inspecting the data.",
     ]
-
-
-
-

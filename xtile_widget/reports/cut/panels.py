@@ -14,6 +14,8 @@ from xtile_widget.reports.common import shapes
 from xtile_widget.reports.common.layout import LINE, Frame, Page, Panel, are_apart, text_height, thinned, widest, wrap
 from xtile_widget.reports.common.shapes import GROUP_COLOURS, Histogram
 from xtile_widget.reports.common.tiles import Paint, signed_scale, triangle_colours
+from xtile_widget.reports.cut.triangle import CUT_POINT_TITLES, axis_titles, inset_paint_of, paint_of
+from xtile_widget.work.cut.triangle import TriangleData
 
 _LONGEST_LEVEL, _STRIP, _COLOUR_BAR = 0.8, 0.15, 0.28
 

@@ -4,9 +4,6 @@ from dataclasses import replace
 
 import pandas as pd
 
-from xtile_widget.core.errors import InputError
-from xtile_widget.core.messages import Message
-from xtile_widget.core.parallel import OnProgress, part, silent
 from xtile_widget.core.results import Result
 from xtile_widget.cutpoints.causes import cause_sentences
 from xtile_widget.cutpoints.inference.adjustment import Adjustment
@@ -14,15 +11,15 @@ from xtile_widget.cutpoints.inference.bootstrap import Bootstrap
 from xtile_widget.cutpoints.inference.continuous import ContinuousFits
 from xtile_widget.cutpoints.inference.cross_validation import CrossValidation
 from xtile_widget.cutpoints.inference.validation import Validation
-from xtile_widget.cutpoints.outcomes.survival import Survival
-from xtile_widget.reports.common.document import Code, Document, Part, Picture
+from xtile_widget.reports.common.document import Document, Part, Picture
 from xtile_widget.reports.common.record import closing_sections
 from xtile_widget.reports.common.remark import ARE_THEY_USUAL, FOLLOW_UP_ONLY, Covered
 from xtile_widget.reports.cut.methods import methods_paragraph
+from xtile_widget.reports.cut.style import CutStyle
+from xtile_widget.reports.cut.tables import follow_up_sentence, group_rows, horizon_of
 from xtile_widget.work.analysis import Analysis
-from xtile_widget.work.log import Call
+from xtile_widget.work.cut.contents import FigureContents, ReportContents
 from xtile_widget.work.marker import Selection
-from xtile_widget.work.stamps import table_name
 
 _CAUTION = (
     "A small corrected P value shows that {} is associated with the marker, and not that a threshold exists. "
@@ -110,7 +107,9 @@ def _caption(figure: FigureContents) -> str:
     panel = "curves; marks show censoring" if figure.summary.grouping.curves else "outcomes"
     dots = [] if figure.resampled_cuts is None else ["Dots are the best cut-points of bootstrap resamples."]
     if triangle.validation_set:
-        opening = f"(A) The {statistic} at each pair of cut-points in the training set, and inset in the validation set."
+        opening = (
+            f"(A) The {statistic} at each pair of cut-points in the training set, and inset in the validation set."
+        )
         others = f"(B) The marker in the validation set. (C) That set's {panel}. The cut-points are the training set's."
         return " ".join([opening, *dots, others])
     hypotenuse = (

@@ -1,5 +1,9 @@
 """The style of a figure of one marker. Importing it does not import Matplotlib."""
 
+from dataclasses import dataclass
+
+from xtile_widget.reports.common.style import PLAIN, FigureStyle
+
 
 @dataclass(frozen=True)
 class CutStyle:

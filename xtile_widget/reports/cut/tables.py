@@ -2,18 +2,16 @@
 
 import math
 
-import pandas as pd
+import numpy as np
 
-from xtile_widget.core.results import format_estimate, format_number, format_p, format_time
+from xtile_widget.core.results import format_estimate, format_time
 from xtile_widget.cutpoints.cohort import Cohort
-from xtile_widget.cutpoints.grouping import Grouping
-from xtile_widget.cutpoints.inference.corrected import corrected_ratios, ratio_texts
-from xtile_widget.cutpoints.inference.restricted import RestrictedMeans, means_if_called_for, proportional_p
-from xtile_widget.cutpoints.outcomes.competing import Competing
+from xtile_widget.cutpoints.inference.corrected import ratio_texts
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.data.follow_up.times import years_in
 from xtile_widget.reports.common.shapes import round_ticks, tick_text
 from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.cut.summary import GroupingSummary
 
 
 def horizon_of(analysis: Analysis) -> float:
@@ -50,12 +48,6 @@ def group_rows(summary: GroupingSummary, horizon: float, intervals: bool = True)
         for row, text in zip(rows, ratio_texts(corrected), strict=True):
             row[title] = text
     return rows
-
-
-
-
-
-
 
 
 def follow_up_sentence(cohort: Cohort) -> str | None:

@@ -1,5 +1,8 @@
 """The colours and the axis titles of the X-tile triangle, which the explorer and the figure share."""
 
+from xtile_widget.reports.common.tiles import Paint, paint_triangle
+from xtile_widget.work.cut.triangle import TriangleData
+
 CUT_POINT_TITLES = "Lower cut-point", "Upper cut-point"
 
 

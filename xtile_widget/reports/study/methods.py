@@ -39,7 +39,11 @@ def _cut_sentences(study: StudyWork) -> list[str]:
         f"Each search for cut-points followed X-tile [Camp 2004]. It used the training set's {outcome.statistic_name} "
         f"statistic for {outcome.subject}, and needed {count_of(limits.patients, 'patient')}{events} in each group.",
         *study.cutting.methods(),
-        *(["The Monte Carlo replicates under the null hypothesis used normal multipliers [Lin 1993]."] if has_multipliers else []),
+        *(
+            ["The Monte Carlo replicates under the null hypothesis used normal multipliers [Lin 1993]."]
+            if has_multipliers
+            else []
+        ),
     ]
 
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from xtile_widget.core.errors import count_of
-from xtile_widget.reports.common.document import Code, Document, Part, Picture
+from xtile_widget.reports.common.document import Document, Part, Picture
 from xtile_widget.reports.common.record import closing_sections
 from xtile_widget.reports.common.remark import ARE_THEY_USUAL, FOLLOW_UP_ONLY, Covered
 from xtile_widget.reports.common.style import PLAIN, FigureStyle
@@ -11,7 +11,6 @@ from xtile_widget.reports.study.figures import available, caption, study_figure
 from xtile_widget.reports.study.methods import methods_paragraphs
 from xtile_widget.studies.description import BASELINE_METHODS
 from xtile_widget.studies.models import Models
-from xtile_widget.work.stamps import table_name
 from xtile_widget.work.study import StudyWork
 
 _OPTIMISTIC = (
@@ -57,7 +56,8 @@ def study_sections(study: StudyWork, style: FigureStyle = PLAIN) -> dict[str, li
         "Accuracy": [*accuracies],
         "Predicted and observed": [calibration, picture("calibration")] if len(calibration.table) else [],
         **closing_sections(
- study, methods_paragraphs(study, models), _remark_items(study, models, is_validated), study.code()),
+            study, methods_paragraphs(study, models), _remark_items(study, models, is_validated), study.code()
+        ),
     }
 
 

@@ -13,7 +13,8 @@ from xtile_widget.data.samples.expression import check_frame
 from xtile_widget.data.snapshots import snapshot
 from xtile_widget.widgets.app.cut_page import CutPage
 from xtile_widget.widgets.common.page import Page
-from xtile_widget.widgets.common.parts import Alert, row, styled
+from xtile_widget.widgets.common.parts import row, styled
+from xtile_widget.widgets.common.recipe_page import RecipePage
 from xtile_widget.widgets.common.transfer import Upload
 from xtile_widget.widgets.cut.explorer import CutExplorer
 from xtile_widget.work.saving import SavedWork

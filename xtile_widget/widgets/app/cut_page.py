@@ -1,5 +1,29 @@
 """From a table to the X-tile explorer."""
 
+import threading
+from typing import cast
+
+import pandas as pd
+
+from xtile_widget.core.parallel import OnProgress
+from xtile_widget.cutpoints.division import Division
+from xtile_widget.data.columns import as_spelled
+from xtile_widget.examples import example
+from xtile_widget.widgets.common.parts import button
+from xtile_widget.widgets.common.recipe_page import EXAMPLE
+from xtile_widget.widgets.common.voice import LABELS
+from xtile_widget.widgets.cut.page import CutPointPage
+from xtile_widget.widgets.forms.choices import Choice, required
+from xtile_widget.widgets.forms.cut_points import PRESPECIFIED
+from xtile_widget.widgets.forms.document_picker import DocumentPicker
+from xtile_widget.widgets.forms.file_picker import FilePicker
+from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.base import Request
+from xtile_widget.work.log import Log
+from xtile_widget.work.recipes import CutRecipe
+from xtile_widget.work.saving import SavedWork
+from xtile_widget.work.stamps import Tables
+
 
 class CutPage(CutPointPage):
     action = "Explore"

@@ -1,5 +1,25 @@
 """The pages that search many features: of an expression file, or some columns of one table."""
 
+import threading
+from typing import Any
+
+import ipywidgets as ipw
+import pandas as pd
+
+from xtile_widget.core.errors import InputError
+from xtile_widget.data.columns import as_spelled
+from xtile_widget.examples import simulated_example
+from xtile_widget.widgets.common.parts import button, note, row, set_visible
+from xtile_widget.widgets.common.recipe_page import SIMULATED_GENES, SIMULATED_PATIENTS, RecipePage
+from xtile_widget.widgets.common.voice import LABELS
+from xtile_widget.widgets.forms.form import Form
+from xtile_widget.widgets.forms.outcome import OutcomeForm
+from xtile_widget.widgets.forms.two_files import TwoFiles
+from xtile_widget.widgets.guidance import terms
+from xtile_widget.work.recipes import ScreenRecipe
+from xtile_widget.work.screening import Screening
+from xtile_widget.work.stamps import Tables
+
 
 class ExpressionPage(RecipePage):
     """Gene symbols change no number, so they are not part of the request. The result on show always has them."""

@@ -1,5 +1,28 @@
 """From a table to a validated risk score."""
 
+import threading
+
+import ipywidgets as ipw
+import pandas as pd
+
+from xtile_widget.core.parallel import OnProgress
+from xtile_widget.examples import example
+from xtile_widget.widgets.common.parts import button, on_change, set_visible, styled
+from xtile_widget.widgets.common.recipe_page import EXAMPLE, RecipePage
+from xtile_widget.widgets.forms.file_picker import FilePicker
+from xtile_widget.widgets.guidance import terms
+from xtile_widget.widgets.guidance.fold import fold_switch
+from xtile_widget.widgets.study.applying import ApplyPane
+from xtile_widget.widgets.study.explorer import StudyExplorer
+from xtile_widget.widgets.study.form import StudyForm
+from xtile_widget.work.base import Request
+from xtile_widget.work.chosen_cuts import refuse_inspected_table
+from xtile_widget.work.log import Log
+from xtile_widget.work.recipes import StudyRecipe
+from xtile_widget.work.saving import SavedWork
+from xtile_widget.work.stamps import Tables
+from xtile_widget.work.study import StudyWork
+
 
 class StudyPage(RecipePage):
     """`first` is the picker of the first page, whose table can be taken over."""

@@ -1,6 +1,22 @@
 """The files that a result offers. Each is made from the state of the screen at the moment of the click."""
 
-from typing import TYPE_CHECKING
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import ipywidgets as ipw
+import pandas as pd
+
+from xtile_widget.core.parallel import OnProgress, silent
+from xtile_widget.files.writing import decimal_of, table_bytes
+from xtile_widget.reports.common.document import Code, Document
+from xtile_widget.reports.common.style import PLAIN, FigureStyle
+from xtile_widget.widgets.common.figure_form import FigureForm
+from xtile_widget.widgets.common.pane import Pane
+from xtile_widget.widgets.common.parts import button, row
+from xtile_widget.widgets.common.transfer import Download
+from xtile_widget.work.saving import SavedWork
 
 if TYPE_CHECKING:
     from xtile_widget.reports.common.drawing import JournalFigure

@@ -65,4 +65,3 @@ class FigureForm(ipw.VBox):
             self._subject, self.time_unit.value = subject, ""
             for box in (self.endpoint, self.names, self.time_limit, self.time_step, self.width, self.height):
                 box.value = ""
-

@@ -2,16 +2,14 @@
 
 import threading
 from collections.abc import Callable, Collection, Sequence
-from functools import partial
 from typing import Any
 
 import ipywidgets as ipw
 
 from xtile_widget.core.parallel import OnProgress
 from xtile_widget.reports.common.document import Part, part_html
-from xtile_widget.widgets.common.parts import button, paragraph, row, styled
+from xtile_widget.widgets.common.parts import paragraph, styled
 from xtile_widget.widgets.common.tasks import Task
-from xtile_widget.widgets.common.transfer import Download
 from xtile_widget.widgets.common.voice import APP
 
 
@@ -23,7 +21,6 @@ class Pane(ipw.VBox):
         super().__init__(
             [*([ipw.HTML(paragraph(help, "xt-about"))] if help else []), *controls, self.task, self.result]
         )
-
 
     def clear(self) -> None:
         self.task.cancel()
@@ -56,7 +53,3 @@ class Pane(ipw.VBox):
 
 def _html(parts: Sequence[Part | None], omit: Collection[str]) -> str:
     return "".join(part_html(part, omit, APP) for part in parts if part is not None)
-
-
-
-

@@ -1,5 +1,29 @@
 """A page of the app: files and a form, and the result of the request that they make."""
 
+import threading
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import Any, ClassVar
+
+import ipywidgets as ipw
+import pandas as pd
+
+from xtile_widget.core.errors import InputError, list_all, quote
+from xtile_widget.core.options import Options
+from xtile_widget.core.parallel import OnProgress
+from xtile_widget.data.columns import get_column
+from xtile_widget.data.follow_up.status import Status
+from xtile_widget.widgets.common.parts import button, notice, set_visible, styled
+from xtile_widget.widgets.common.tasks import Task
+from xtile_widget.widgets.forms.changes import Changes
+from xtile_widget.widgets.forms.file_picker import FilePicker
+from xtile_widget.widgets.forms.form import Form
+from xtile_widget.widgets.guidance.steps import Steps
+from xtile_widget.work.base import Request, Work, are_same_tables
+from xtile_widget.work.log import Log
+from xtile_widget.work.saving import SavedWork, repeating_saved_work
+from xtile_widget.work.stamps import Tables
+
 EXAMPLES = EXAMPLE, SIMULATED_GENES, SIMULATED_PATIENTS = (
     "GBSG2 breast cancer trial",
     "Simulated genes",
@@ -121,7 +145,9 @@ class RecipePage(ipw.VBox):
             elif self._shown is None or is_current or self.task.is_running:
                 self.notice.value = ""
             else:
-                self.notice.value = notice(f"The file or the choices have changed. Press “{self.action}” for their result.")
+                self.notice.value = notice(
+                    f"The file or the choices have changed. Press “{self.action}” for their result."
+                )
 
     def follow_files(self) -> None:
         with self._lock:

@@ -2,6 +2,7 @@
 
 from xtile_widget.core.messages import Voice
 from xtile_widget.cutpoints.screening.options import ReplicationOptions
+from xtile_widget.data.file_options import FileOptions
 from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe
 

@@ -1,6 +1,39 @@
 """The X-tile explorer: controls for the pinned cut-points, the linked panels, and the tabs."""
 
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import ipywidgets as ipw
+import pandas as pd
+import traitlets
+
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.parallel import run_step
+from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.inference.validation import Validation
+from xtile_widget.cutpoints.limits import MOST_CUTS
+from xtile_widget.data.snapshots import snapshot
+from xtile_widget.widgets.common.page import Page
+from xtile_widget.widgets.common.parts import Alert, button, checkbox, on_change, row, set_visible, styled
+from xtile_widget.widgets.common.tasks import Task
+from xtile_widget.widgets.cut.limits import LimitFields
+from xtile_widget.widgets.cut.panes import Shown
+from xtile_widget.widgets.cut.tabs import CutTabs
+from xtile_widget.widgets.cut.view import CutView
+from xtile_widget.widgets.forms.choices import with_point
+from xtile_widget.widgets.guidance import terms
+from xtile_widget.widgets.guidance.fold import fold_switch
+from xtile_widget.widgets.guidance.heading import heading_html, result_top
+from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.cut.contents import missing_tests
+from xtile_widget.work.cut.summary import best_cuts_title, needs_shape
+from xtile_widget.work.cut.triangle import TriangleData
+from xtile_widget.work.log import Call
+from xtile_widget.work.marker import Cuts, Selection
+from xtile_widget.work.stamps import table_name
 
 _USUAL_CUTS = 2
 _MOST_PATIENTS_FOR_LIVE_SLIDER = 20_000
@@ -235,7 +268,9 @@ class CutExplorer(Page):
             with self.lock, self.alert.catching():
                 if self.is_fixed.value and self.selection.chosen.origin == "search":
                     self._fill_in()
-                    raise InputError("The search found these cut-points, so they are not prespecified. Type your own first.")
+                    raise InputError(
+                        "The search found these cut-points, so they are not prespecified. Type your own first."
+                    )
                 make = self.analysis.prespecified if self.is_fixed.value else self.analysis.at
                 self._select(self.analysis.select(make(*self.cuts)))
 

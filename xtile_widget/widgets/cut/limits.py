@@ -14,7 +14,9 @@ from xtile_widget.widgets.common.voice import LABELS
 class LimitFields:
     def __init__(self, defaults: type[CutOptions] = CutOptions) -> None:
         self.min_group = ShareSlider(label=LABELS["min_group"], most=0.5, value=defaults.min_group)
-        self.min_events = styled(ipw.BoundedIntText(defaults.min_events, max=10**7, description=LABELS["min_events"]), "xt-short")
+        self.min_events = styled(
+            ipw.BoundedIntText(defaults.min_events, max=10**7, description=LABELS["min_events"]), "xt-short"
+        )
         self.min_group.option_names, self.min_events.option_names = ("min_group",), ("min_events",)
         self._is_filling_in = False
         self.controls = self.min_group, self.min_events

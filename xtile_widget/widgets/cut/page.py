@@ -1,5 +1,25 @@
 """A page whose result is the X-tile explorer. Its form and its explorer show the same limits and cut-points."""
 
+import threading
+from dataclasses import replace
+from typing import Any
+
+import ipywidgets as ipw
+import pandas as pd
+
+from xtile_widget.core.options import Options
+from xtile_widget.core.parallel import OnProgress, run_step
+from xtile_widget.widgets.common.parts import on_change
+from xtile_widget.widgets.common.recipe_page import RecipePage
+from xtile_widget.widgets.cut.explorer import CutExplorer
+from xtile_widget.widgets.cut.slot import CutSlot, prepare_explorer
+from xtile_widget.widgets.forms.cut_points import PRESPECIFIED, SELECTED, CutPointRule
+from xtile_widget.widgets.forms.outcome import OutcomeForm
+from xtile_widget.widgets.guidance import terms
+from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.base import Request
+from xtile_widget.work.log import Call, Log
+
 _SEARCHES: dict[int | str, str] = {2: "the best two", 1: "the best one", 3: "the best three", 4: "the best four"}
 _TYPED_METHODS = {PRESPECIFIED: "prespecified", SELECTED: "at"}
 _LIMITS = ("min_group", "min_events")

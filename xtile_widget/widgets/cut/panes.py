@@ -1,5 +1,32 @@
 """The tabs that run a further analysis. Each shows the log's result for its controls and the selection, or nothing."""
 
+import threading
+from collections.abc import Callable, Hashable
+from itertools import zip_longest
+from typing import Any, ClassVar, NamedTuple
+from weakref import WeakKeyDictionary
+
+import ipywidgets as ipw
+import pandas as pd
+
+from xtile_widget.core.parallel import OnProgress
+from xtile_widget.core.results import Result
+from xtile_widget.reports.common.document import Part, part_html
+from xtile_widget.reports.cut.report import result_parts
+from xtile_widget.reports.cut.tables import follow_up_sentence
+from xtile_widget.widgets.common.pane import Pane
+from xtile_widget.widgets.common.parts import button, checkbox, on_change, row, styled
+from xtile_widget.widgets.common.voice import APP
+from xtile_widget.widgets.forms.changes import Changes
+from xtile_widget.widgets.forms.choices import some_columns
+from xtile_widget.widgets.forms.cut_points import as_cut_point
+from xtile_widget.widgets.forms.ticks import StraightLines
+from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.cut.contents import Details
+from xtile_widget.work.cut.summary import GroupingSummary
+from xtile_widget.work.log import Call, Run
+from xtile_widget.work.marker import Selection
+
 
 class Shown(NamedTuple):
     """The state of an explorer. `cut_points` is the call that chooses them in the whole cohort."""
@@ -138,7 +165,9 @@ class StabilityPane(LogPane):
 
     def calls(self) -> list[Call]:
         selection = self.shown.selection
-        return [Call.of("bootstrap", cuts=self.shown.argument if selection.validation else len(selection.grouping.cuts))]
+        return [
+            Call.of("bootstrap", cuts=self.shown.argument if selection.validation else len(selection.grouping.cuts))
+        ]
 
 
 class AdjustPane(LogPane):

@@ -1,5 +1,14 @@
 """Putting the X-tile triangle on a grid canvas."""
 
+from xtile_widget.core.arrays import Ints
+from xtile_widget.core.errors import shortened
+from xtile_widget.core.results import format_number
+from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.reports.common.tiles import signed_scale, triangle_colours
+from xtile_widget.reports.cut.triangle import axis_titles, inset_paint_of, paint_of
+from xtile_widget.widgets.common.grid import GridAxis, GridCanvas, Legend
+from xtile_widget.work.cut.triangle import TriangleData
+
 
 def set_triangle(canvas: GridCanvas, data: TriangleData) -> None:
     triangle, symbol = data.triangle, data.cohort.outcome.symbol

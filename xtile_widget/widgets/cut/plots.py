@@ -9,8 +9,7 @@ from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import shortened
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.grouping import Grouping
-from xtile_widget.cutpoints.outcomes.numeric import Numeric
-from xtile_widget.cutpoints.outcomes.survival import Survival
+from xtile_widget.cutpoints.outcomes.base import Outcome
 from xtile_widget.reports.common import shapes
 from xtile_widget.reports.common.shapes import GROUP_COLOURS, Histogram, round_ticks, tick_text
 from xtile_widget.reports.common.time_axis import TimeAxis
@@ -52,7 +51,9 @@ class CutPlots(ipw.VBox):
             for tick in round_ticks(low, high, 5)
         }
         plot.set_axis("y", outcome.panel_title(), -0.005, 1.02, ticks)
-        self.lines.interpolation, self.lines.fill = ("step-after", "none") if outcome.has_curves else ("linear", "inside")
+        self.lines.interpolation, self.lines.fill = (
+            ("step-after", "none") if outcome.has_curves else ("linear", "inside")
+        )
         self.at_risk.value, self._names = "", ()
         for mark in (self.dashed, self.fills):
             draw(mark, [], [])

@@ -1,10 +1,10 @@
 """The answer above the plots, and the summary under them."""
 
 from xtile_widget.core.results import html_text
-from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.reports.common.shapes import GROUP_COLOURS
 from xtile_widget.reports.cut.tables import group_rows
 from xtile_widget.widgets.common.parts import dot
+from xtile_widget.work.cut.summary import GroupingSummary
 
 
 def answer_html(summary: GroupingSummary) -> str:

@@ -1,7 +1,38 @@
 """The tabs under the X-tile explorer, and its downloads."""
 
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import ipywidgets as ipw
+
+from xtile_widget.core.parallel import OnProgress
+from xtile_widget.core.results import Result
 from xtile_widget.cutpoints.inference.validation import Validation
+from xtile_widget.reports.common.document import Document
+from xtile_widget.reports.common.style import FigureStyle
+from xtile_widget.reports.cut.report import cut_report
+from xtile_widget.widgets.common.downloads import (
+    Downloads,
+    Files,
+    figure_files,
+    report_files,
+    table_file,
+    text_file,
+    work_files,
+)
+from xtile_widget.widgets.common.figure_form import FigureForm
+from xtile_widget.widgets.common.pane import Pane
+from xtile_widget.widgets.common.parts import row, show_tabs
+from xtile_widget.widgets.cut.panes import AdjustPane, ComparePane, ContinuousPane, DetailsPane, Shown, StabilityPane
 from xtile_widget.widgets.cut.validation_pane import ValidationPane
+from xtile_widget.widgets.cut.view import CutView
+from xtile_widget.widgets.forms.choices import Choice
+from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.cut.contents import figure_contents, report_contents
+from xtile_widget.work.log import Run
+from xtile_widget.work.marker import Selection
 
 if TYPE_CHECKING:
     from xtile_widget.reports.common.drawing import JournalFigure
@@ -90,7 +121,9 @@ class CutTabs(ipw.Tab):
             return cut_figure(contents, replace(style, figure=figure_style), panel)
 
         # A marker of a study or a screen is saved with that work.
-        saved_work = None if analysis.provenance.opening_lines else lambda: analysis.saved_work(analysis.call_for(selection))
+        saved_work = (
+            None if analysis.provenance.opening_lines else lambda: analysis.saved_work(analysis.call_for(selection))
+        )
         return {
             **report_files(stem, document),
             **figure_files(f"{stem}-{panel or 'figure'}", figure),

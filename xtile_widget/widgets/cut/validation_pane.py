@@ -1,6 +1,25 @@
 """The tab that validates cut-points in a split of the cohort or in a second cohort."""
 
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import Any, cast
+
+import ipywidgets as ipw
+import pandas as pd
+
+from xtile_widget.core.options import listed
 from xtile_widget.cutpoints.inference.validation import Validation
+from xtile_widget.widgets.common.parts import button, row, set_visible, styled
+from xtile_widget.widgets.common.voice import LABELS
+from xtile_widget.widgets.cut.panes import LogPane, Shown, other_columns
+from xtile_widget.widgets.forms.changes import Changes
+from xtile_widget.widgets.forms.choices import Choice, first_named
+from xtile_widget.widgets.forms.file_picker import FilePicker
+from xtile_widget.widgets.forms.ticks import Ticks
+from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.log import Call, Run
+from xtile_widget.work.stamps import Stamp
 
 _HELP = (
     "Find the cut-points in some patients, and test them once in others. The P value is not valid if you try splits "

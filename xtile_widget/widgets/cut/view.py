@@ -1,6 +1,30 @@
 """The three linked panels and their summary, for the cut-points that are under the pointer or pinned."""
 
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import ipywidgets as ipw
+import numpy as np
+
+from xtile_widget.core.arrays import Ints
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.results import Result, html_text
+from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.validation import Validation
+from xtile_widget.reports.cut.style import CutStyle
+from xtile_widget.reports.cut.tables import horizon_of
+from xtile_widget.widgets.common.grid import GridCanvas
+from xtile_widget.widgets.common.parts import Alert, beside, checkbox, on_change, row, set_visible, styled
+from xtile_widget.widgets.cut.picture import set_picture, set_reading, set_triangle
+from xtile_widget.widgets.cut.plots import CutPlots
+from xtile_widget.widgets.cut.summary import answer_html, summary_html
+from xtile_widget.widgets.forms.choices import number_in, plain
+from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.cut.contents import resampled_cuts
+from xtile_widget.work.cut.summary import GroupingSummary
+from xtile_widget.work.cut.triangle import TriangleData
+from xtile_widget.work.marker import Selection
 
 
 class CutView(ipw.VBox):

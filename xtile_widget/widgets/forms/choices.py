@@ -1,20 +1,16 @@
 """Controls whose options come from the user's table."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from itertools import zip_longest
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 import ipywidgets as ipw
-import numpy as np
 import pandas as pd
 
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.core.results import html_text
 from xtile_widget.data.columns import as_spelled
 from xtile_widget.data.levels import Levels
-from xtile_widget.widgets.common.parts import note, on_change, set_visible, styled
-from xtile_widget.widgets.forms.changes import Changes
+from xtile_widget.widgets.common.parts import note
 
 _MOST_COLUMNS = 1000
 MOST_VALUES = 40
@@ -63,8 +59,6 @@ def number_in(box: ipw.Text, entry: str | None = None) -> float | None:
         name = f"“{box.description}”" if box.description else "The value"
         raise InputError(f"{name} must be a number such as 12.5, not {quote(text)}.") from None
     return int(number) if number is not None and number.is_integer() else number
-
-
 
 
 def numbers_in(box: ipw.Text) -> list[float]:
@@ -130,7 +124,3 @@ class Choice(ipw.Dropdown):
         names = table.columns.tolist() if every else some_columns(table)
         is_hidden = chosen is not None and chosen not in names and chosen in table.columns
         self.offer([*names, chosen] if is_hidden else names, chosen, describe)
-
-
-
-

@@ -1,5 +1,17 @@
 """Choosing how a marker's cut-points are found: by a search, or as the user types them."""
 
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import ipywidgets as ipw
+
+from xtile_widget.core.errors import InputError
+from xtile_widget.widgets.common.parts import set_visible, styled
+from xtile_widget.widgets.forms.changes import Changes
+from xtile_widget.widgets.forms.choices import entries_in, with_point
+
 PRESPECIFIED, SELECTED = "fixed", "chosen"  # As the options of a study are named.
 _TYPED = {PRESPECIFIED: "prespecified", SELECTED: "selected after inspecting the data"}
 

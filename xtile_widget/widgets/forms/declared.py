@@ -1,5 +1,17 @@
 """Controls that are made from the declarations of a recipe's options."""
 
+from collections.abc import Iterator
+from typing import Any
+
+import ipywidgets as ipw
+import pandas as pd
+
+from xtile_widget.core.options import Options, listed
+from xtile_widget.widgets.common.parts import checkbox, styled
+from xtile_widget.widgets.forms.changes import Changes
+from xtile_widget.widgets.forms.choices import Choice, number_in, numbers_in, plain
+from xtile_widget.widgets.forms.repeated import Several
+
 
 class DeclaredFields:
     """A control for each of the `names`, by name. The declaration gives its kind, its label and its empty state."""

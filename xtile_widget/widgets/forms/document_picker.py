@@ -1,5 +1,15 @@
 """A drop zone for one of our own JSON files, such as saved cut-points or a signature."""
 
+import threading
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+import ipywidgets as ipw
+
+from xtile_widget.core.errors import InputError, quote
+from xtile_widget.widgets.common.parts import Alert, button, row, set_visible, styled
+from xtile_widget.widgets.common.transfer import Upload
+
 Loaded = TypeVar("Loaded")
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import ipywidgets as ipw
 import pandas as pd
 
-from xtile_widget.core.errors import count_of
+from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.core.messages import joined
 from xtile_widget.core.results import html_table
 from xtile_widget.data.rows import sheet_rows

@@ -9,7 +9,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError
-from xtile_widget.data.columns import as_spelled, get_column
+from xtile_widget.data.columns import get_column
 from xtile_widget.data.follow_up.dates import holds_dates
 from xtile_widget.data.follow_up.options import DATE_ORDERS, MEANINGS, FollowUpOptions
 from xtile_widget.data.follow_up.status import Coding, Status, values_meaning
@@ -22,6 +22,7 @@ from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice, first_named, required
 from xtile_widget.widgets.forms.meanings import MeaningMenus
+from xtile_widget.widgets.forms.repeated import Several
 
 _SUGGESTED = "Suggested: please check."
 _UNIT_OF_DATES = "months"

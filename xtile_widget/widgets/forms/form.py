@@ -1,5 +1,16 @@
 """What every form has: the follow-up, the rules for who is included, and the rarer options."""
 
+from typing import Any
+
+import ipywidgets as ipw
+import pandas as pd
+
+from xtile_widget.data.follow_up.options import FollowUpOptions
+from xtile_widget.widgets.forms.changes import Changes
+from xtile_widget.widgets.forms.follow_up import FollowUpFields
+from xtile_widget.widgets.forms.rows import RowFields
+from xtile_widget.widgets.guidance.fold import Fold
+
 
 class Form(ipw.VBox):
     """A form is filled in from a recipe by `load`, and gives a recipe's keyword arguments by `options`."""

@@ -12,9 +12,9 @@ from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.results import html_text
 from xtile_widget.data.follow_up.options import MEANINGS
 from xtile_widget.data.follow_up.status import Coding, Meanings, Status, values_meaning
-from xtile_widget.widgets.common.parts import note, set_visible, styled
+from xtile_widget.widgets.common.parts import set_visible, styled
 from xtile_widget.widgets.forms.changes import Changes
-from xtile_widget.widgets.forms.choices import Choice
+from xtile_widget.widgets.forms.choices import MOST_VALUES, Choice, too_many_values
 
 _MANY_OPEN = 3
 

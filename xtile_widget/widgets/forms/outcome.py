@@ -1,5 +1,22 @@
 """Choosing the patients and the outcome: the options of `XTile` and `screen` as a form."""
 
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import ipywidgets as ipw
+
+from xtile_widget.core.errors import InputError
+from xtile_widget.cutpoints.options import CutOptions
+from xtile_widget.data.arms import suggest_treated
+from xtile_widget.widgets.common.parts import row, set_visible
+from xtile_widget.widgets.common.voice import LABELS
+from xtile_widget.widgets.cut.limits import LimitFields
+from xtile_widget.widgets.forms.changes import Changes
+from xtile_widget.widgets.forms.choices import first_named, required
+from xtile_widget.widgets.forms.declared import DeclaredFields
+from xtile_widget.widgets.forms.form import Form
+from xtile_widget.widgets.forms.ticks import StraightLines, Ticks
+
 _QUESTIONS = {
     "survival": "Does it predict survival?",
     "adjusted": "Does it add to other variables?",
@@ -45,7 +62,9 @@ class OutcomeForm(CohortForm):
     def __init__(
         self, changes: Changes, *beside: ipw.Widget, last: ipw.Widget | None = None, shows_limits: bool = True
     ) -> None:
-        self.question = ipw.Dropdown(options=[(text, name) for name, text in _QUESTIONS.items()], description="Question")
+        self.question = ipw.Dropdown(
+            options=[(text, name) for name, text in _QUESTIONS.items()], description="Question"
+        )
         super().__init__(changes, CutOptions, "outcome", "treatment", "adjust_for", "strata")
         fields, rows = self.fields, self.rows
         self._counted: tuple[Any, ...] = ()  # Only saved work says which value of a yes/no outcome is counted.

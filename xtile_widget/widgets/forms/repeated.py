@@ -1,5 +1,16 @@
 """A list of like controls that grows as the user fills it in."""
 
+from collections.abc import Callable, Hashable, Sequence
+from itertools import zip_longest
+from typing import Any, Generic, TypeVar
+
+import ipywidgets as ipw
+import pandas as pd
+
+from xtile_widget.widgets.common.parts import set_visible, styled
+from xtile_widget.widgets.forms.changes import Changes
+from xtile_widget.widgets.forms.choices import Choice
+
 Line = TypeVar("Line", bound=ipw.DOMWidget)
 
 

@@ -6,13 +6,15 @@ from typing import Any
 import ipywidgets as ipw
 import pandas as pd
 
-from xtile_widget.data.columns import as_spelled
 from xtile_widget.data.preparation import Preparation, Rule
 from xtile_widget.data.values.cells import read_cell
-from xtile_widget.widgets.common.parts import checkbox, on_change, row, set_visible, styled
+from xtile_widget.widgets.common.parts import on_change, set_visible, styled
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice, entries_in, first_named, number_in, plain
+from xtile_widget.widgets.forms.declared import DeclaredFields
+from xtile_widget.widgets.forms.repeated import Repeated
+from xtile_widget.widgets.forms.ticks import Ticks
 from xtile_widget.widgets.forms.values import ValueFields
 
 _MOST_TICKED_NUMBERS = 12

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import ipywidgets as ipw
 import pandas as pd
 
-from xtile_widget.core.errors import count_of, quote
+from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.data.samples.symbols import matched_symbols
 from xtile_widget.files.symbols import read_annotation, symbols_in
 from xtile_widget.widgets.common.parts import Alert, note, set_visible
@@ -38,7 +38,9 @@ class SymbolsPicker(ipw.VBox):
     def checked_symbols(self) -> pd.Series | None:
         """A file that gives no symbols must not pass for no file."""
         if self.symbols is None and not self.file.is_empty:
-            raise InputError(f"{quote(self.file.name)} gives no gene symbols for these features. Replace it, or remove it.")
+            raise InputError(
+                f"{quote(self.file.name)} gives no gene symbols for these features. Replace it, or remove it."
+            )
         return self.symbols
 
     def match(self, features: pd.Index | None) -> None:

@@ -1,5 +1,19 @@
 """Rows of tick boxes: for the values of a column, and for the covariates that must enter as straight lines."""
 
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from typing import Any
+
+import ipywidgets as ipw
+import numpy as np
+import pandas as pd
+
+from xtile_widget.core.results import html_text
+from xtile_widget.data.columns import as_spelled
+from xtile_widget.widgets.common.parts import set_visible, styled
+from xtile_widget.widgets.common.voice import LABELS
+from xtile_widget.widgets.forms.changes import Changes
+from xtile_widget.widgets.forms.choices import MOST_VALUES, first_named, levels_of, plain, too_many_values
+
 
 class TickBoxes(ipw.HBox):
     """A box for each of some items. Boxes are made as needed and used again."""

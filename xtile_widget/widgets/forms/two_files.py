@@ -2,20 +2,22 @@
 
 import threading
 from collections.abc import Callable
+from typing import Any
 
 import ipywidgets as ipw
 import pandas as pd
 
 from xtile_widget.core.errors import InputError
 from xtile_widget.data.samples.suggesting import suggest_id
-from xtile_widget.widgets.common.parts import on_change, row, set_visible
+from xtile_widget.widgets.common.parts import row, set_visible
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice
+from xtile_widget.widgets.forms.declared import DeclaredFields
 from xtile_widget.widgets.forms.file_picker import FilePicker
 from xtile_widget.widgets.forms.symbols import SymbolsPicker
 from xtile_widget.widgets.guidance.fold import Fold
-
+from xtile_widget.work.recipes import ScreenRecipe
 
 
 class TwoFiles(ipw.VBox):
@@ -79,7 +81,6 @@ class TwoFiles(ipw.VBox):
         self.more.switch.value = other.more.switch.value
         for picker in self.pickers:
             picker.show_details.value = False
-
 
     def _take_file(self) -> None:
         expression, table = self.expression.table, self.clinical.table

@@ -10,14 +10,15 @@ import ipywidgets as ipw
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.errors import InputError
-from xtile_widget.data.preparation import CHOICES, Preparation, Rule
+from xtile_widget.data.preparation import Preparation, Rule
 from xtile_widget.data.values.formulas import OPERATIONS, SIGNS, Formula
 from xtile_widget.data.values.questions import CodeQuestion
 from xtile_widget.widgets.common.parts import button, row, set_visible, styled
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice, entries_in, plain
+from xtile_widget.widgets.forms.declared import DeclaredFields
+from xtile_widget.widgets.forms.repeated import Several
 
 
 def _with_names(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:

@@ -1,11 +1,10 @@
 """Rare options, out of the way until they are needed."""
 
-from collections.abc import Collection
+from collections.abc import Iterable, Iterator
 
 import ipywidgets as ipw
 
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.messages import Message
 from xtile_widget.widgets.common.parts import checkbox, on_change, set_visible, styled
 
 

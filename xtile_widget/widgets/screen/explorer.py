@@ -1,5 +1,30 @@
 """The screen of many markers, with the X-tile explorer of the chosen one below."""
 
+from collections.abc import Hashable
+from dataclasses import replace
+from functools import cached_property, partial
+
+import ipywidgets as ipw
+import pandas as pd
+
+from xtile_widget.core.parallel import OnProgress
+from xtile_widget.cutpoints.screening.screen import Screen
+from xtile_widget.data.samples.symbols import symbols_of
+from xtile_widget.widgets.common.downloads import Downloads, Files, table_file, work_files
+from xtile_widget.widgets.common.page import Page
+from xtile_widget.widgets.common.parts import on_change, set_visible
+from xtile_widget.widgets.common.tasks import Task
+from xtile_widget.widgets.cut.slot import CutSlot, prepare_explorer
+from xtile_widget.widgets.guidance import terms
+from xtile_widget.widgets.guidance.fold import fold_switch
+from xtile_widget.widgets.guidance.heading import heading_html, result_top
+from xtile_widget.widgets.screen.list import MOST_ROWS, ScreenList
+from xtile_widget.widgets.screen.replicating import ReplicationPage
+from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.log import Call
+from xtile_widget.work.marker import Cuts
+from xtile_widget.work.screening import Screening
+
 
 class ScreenExplorer(Page):
     """`marker` is the chosen marker, to read or set. `slot.explorer` is its X-tile explorer."""

@@ -1,5 +1,38 @@
 """A second cohort for a screen's hits."""
 
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import ipywidgets as ipw
+import pandas as pd
+
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.parallel import OnProgress
+from xtile_widget.core.results import html_table
+from xtile_widget.cutpoints.options import CutOptions
+from xtile_widget.cutpoints.screening.options import ReplicationOptions
+from xtile_widget.cutpoints.screening.replication import Replication
+from xtile_widget.widgets.common.downloads import Downloads, Files, table_file
+from xtile_widget.widgets.common.parts import note, row, styled
+from xtile_widget.widgets.common.recipe_page import RecipePage
+from xtile_widget.widgets.common.voice import LABELS
+from xtile_widget.widgets.forms.choices import first_named
+from xtile_widget.widgets.forms.declared import DeclaredFields
+from xtile_widget.widgets.forms.outcome import OutcomeForm
+from xtile_widget.widgets.forms.ticks import Ticks
+from xtile_widget.widgets.forms.two_files import TwoFiles
+from xtile_widget.widgets.guidance import terms
+from xtile_widget.widgets.guidance.heading import heading_html
+from xtile_widget.work.base import Request
+from xtile_widget.work.log import Log, as_list
+from xtile_widget.work.recipes import ScreenRecipe
+from xtile_widget.work.replicating import second_recipe
+from xtile_widget.work.score_cuts import lacking_columns
+from xtile_widget.work.screening import Screening
+from xtile_widget.work.stamps import Tables
+
 _MOST_ROWS = 1000
 _FILES = "If one table holds both the genes and the outcome, add it as the clinical file."
 

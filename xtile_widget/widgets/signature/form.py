@@ -1,5 +1,25 @@
 """The options of `discover` and of a signature's validation, as forms."""
 
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import ipywidgets as ipw
+
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.results import html_text
+from xtile_widget.signatures.fitting.options import SearchOptions
+from xtile_widget.signatures.signature import Signature
+from xtile_widget.signatures.validation.covariates import covariates_in
+from xtile_widget.signatures.validation.options import ValidationRecipe
+from xtile_widget.widgets.common.parts import beside, row, set_visible
+from xtile_widget.widgets.common.voice import LABELS
+from xtile_widget.widgets.forms.changes import Changes
+from xtile_widget.widgets.forms.choices import Choice, first_named, required
+from xtile_widget.widgets.forms.declared import DeclaredFields
+from xtile_widget.widgets.forms.form import Form
+from xtile_widget.widgets.forms.ticks import StraightLines
+from xtile_widget.work.recipes import SignatureRecipe
+
 _SOURCES = {"times": "a survival time", "column": "two classes", "limits": "early event or none"}
 
 
@@ -66,7 +86,9 @@ class SignatureForm(_SignatureOutcomeForm):
         self._limits = row(*(fields[name] for name in self._LIMITS))
         self._by_time.children += (self._limits, fields["adjust_for"])
         patients = row(fields["groups"], *self.rows.fields)
-        self.more.add(row(fields["log"], self._further_times), patients, row(*settings), self.linear, self.rows.values.box)
+        self.more.add(
+            row(fields["log"], self._further_times), patients, row(*settings), self.linear, self.rows.values.box
+        )
         self.children = [self._outcome, self.rows.rules, self.more]
 
     def options(self) -> dict[str, Any]:
@@ -93,13 +115,17 @@ class SignatureForm(_SignatureOutcomeForm):
 class ValidationForm(_SignatureOutcomeForm):
     def __init__(self, changes: Changes) -> None:
         fields = DeclaredFields(ValidationRecipe, changes, "labels", "horizons", "clinical", "log")
-        settings = DeclaredFields(ValidationRecipe, changes, "adjust_genes", "min_coverage", "random_sets", "seed", "rule")
+        settings = DeclaredFields(
+            ValidationRecipe, changes, "adjust_genes", "min_coverage", "random_sets", "seed", "rule"
+        )
         super().__init__(changes, fields, settings, ["times", "column"])
         self._signature: Signature | None = None
         self._unit = ipw.HTML()
         self._by_time.children += (beside(fields["horizons"], self._unit),)
         patients = row(self.rows.rules, *self.rows.fields)
-        self.more.add(row(*settings), row(fields["log"]), patients, self.linear, self._further_times, self.rows.values.box)
+        self.more.add(
+            row(*settings), row(fields["log"]), patients, self.linear, self._further_times, self.rows.values.box
+        )
         self.children = [self._outcome, fields["clinical"], self.more]
 
     def options(self) -> dict[str, Any]:

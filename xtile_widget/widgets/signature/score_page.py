@@ -10,8 +10,8 @@ import pandas as pd
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.options import option
 from xtile_widget.core.parallel import OnProgress
-from xtile_widget.widgets.common.recipe_page import RecipePage, Request, Tables
 from xtile_widget.widgets.common.parts import checkbox, on_change, row, set_visible
+from xtile_widget.widgets.common.recipe_page import RecipePage, Request, Tables
 from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.cut.slot import CutSlot, searched
 from xtile_widget.widgets.forms.outcome import OutcomeForm

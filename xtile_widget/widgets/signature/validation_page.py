@@ -13,9 +13,9 @@ from xtile_widget.core.parallel import OnProgress
 from xtile_widget.reports.common.document import Code, part_html
 from xtile_widget.signatures.signature import Signature
 from xtile_widget.signatures.validation.options import ValidationRecipe
-from xtile_widget.widgets.common.recipe_page import RecipePage, Request
 from xtile_widget.widgets.common.pane import DownloadPane, figure_buttons
 from xtile_widget.widgets.common.parts import Alert, button, note, paragraph, row, set_visible, styled
+from xtile_widget.widgets.common.recipe_page import RecipePage, Request
 from xtile_widget.widgets.common.transfer import Upload
 from xtile_widget.widgets.common.voice import APP
 from xtile_widget.widgets.forms.symbols import SymbolsPicker

@@ -1,5 +1,21 @@
 """A risk score applied to new patients."""
 
+import threading
+
+import ipywidgets as ipw
+
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.parallel import OnProgress
+from xtile_widget.data.columns import with_columns
+from xtile_widget.reports.common.document import Part
+from xtile_widget.studies.applying import flag_sentences
+from xtile_widget.studies.score import RiskScore
+from xtile_widget.widgets.common.downloads import Downloads, Files, table_file
+from xtile_widget.widgets.common.pane import Pane
+from xtile_widget.widgets.common.parts import checkbox, note, on_change, paragraph, row, set_visible
+from xtile_widget.widgets.forms.document_picker import DocumentPicker
+from xtile_widget.widgets.forms.file_picker import FilePicker
+
 _HELP = "Each patient gets a score, a risk group and predictions. The table needs the score's columns, not follow-up."
 
 

@@ -4,7 +4,20 @@ from collections.abc import Callable
 
 import ipywidgets as ipw
 
+from xtile_widget.reports.study.figures import FIGURES, available, study_figure
+from xtile_widget.reports.study.report import study_report
+from xtile_widget.widgets.common.downloads import (
+    Downloads,
+    Files,
+    figure_files,
+    report_files,
+    table_file,
+    text_file,
+    work_files,
+)
+from xtile_widget.widgets.common.figure_form import FigureForm
 from xtile_widget.widgets.common.page import Page
+from xtile_widget.widgets.common.parts import row
 from xtile_widget.widgets.common.tasks import Task
 from xtile_widget.widgets.guidance import terms
 from xtile_widget.widgets.guidance.heading import heading_html, result_top
@@ -69,7 +82,9 @@ class StudyExplorer(Page):
 
     def _rerun(self, recipe: StudyRecipe) -> None:
         study = self.study
-        self.task.run("Building the score", lambda report: study.run(recipe, study.tables, report, study.log), self.load)
+        self.task.run(
+            "Building the score", lambda report: study.run(recipe, study.tables, report, study.log), self.load
+        )
 
     def _files(self) -> Files:
         study, name = self.study, self.figure.value

@@ -1,5 +1,23 @@
 """The options of `study` as a form."""
 
+import threading
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+import ipywidgets as ipw
+
+from xtile_widget.core.errors import InputError, quote
+from xtile_widget.cutpoints.limits import MOST_CUTS
+from xtile_widget.data.columns import as_spelled
+from xtile_widget.widgets.common.parts import row, set_visible
+from xtile_widget.widgets.forms.changes import Changes
+from xtile_widget.widgets.forms.cut_points import PRESPECIFIED, SELECTED
+from xtile_widget.widgets.forms.outcome import CohortForm
+from xtile_widget.widgets.forms.repeated import Repeated
+from xtile_widget.widgets.study.lines import MarkerLine, ReferenceLine
+from xtile_widget.widgets.study.split import SplitFields
+from xtile_widget.work.recipes import StudyRecipe
+
 _OF_THE_MODEL = ("covariates", "compare_with", "times", "permutations")
 
 

@@ -1,5 +1,17 @@
 """The lines of the study form that repeat: a marker with its rule, and a variable with its reference level."""
 
+from collections.abc import Hashable
+
+import ipywidgets as ipw
+import pandas as pd
+
+from xtile_widget.cutpoints.scale import GROUP_NAMES
+from xtile_widget.widgets.common.parts import on_change, set_visible, styled
+from xtile_widget.widgets.forms.changes import Changes
+from xtile_widget.widgets.forms.choices import MOST_VALUES, Choice, first_named, levels_of
+from xtile_widget.widgets.forms.cut_points import PRESPECIFIED, SELECTED, CutPointRule
+from xtile_widget.work.recipes import StudyRecipe
+
 _SEARCHES: dict[int | str, str] = {1: "the best one", 2: "the best two", "auto": "as many as the data support"}
 
 

@@ -17,9 +17,9 @@ from xtile_widget.studies.description import BASELINE_METHODS
 from xtile_widget.widgets.common.pane import Pane
 from xtile_widget.widgets.common.parts import button, note, row, set_visible, styled
 from xtile_widget.widgets.common.tasks import Task
-from xtile_widget.widgets.cut.limits import LimitFields
-from xtile_widget.widgets.cut.slot import CutSlot
+from xtile_widget.widgets.cut.slot import CutSlot, prepare_explorer
 from xtile_widget.widgets.forms.choices import Choice
+from xtile_widget.widgets.forms.cut_points import PRESPECIFIED, SELECTED
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.recipes import StudyRecipe
 from xtile_widget.work.study import StudyWork

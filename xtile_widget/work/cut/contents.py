@@ -1,6 +1,27 @@
 """Computing everything that a figure or a report of one marker shows. The reports layer only draws it."""
 
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from xtile_widget.core.arrays import Ints
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.messages import Message
+from xtile_widget.core.parallel import OnProgress, part, silent
+from xtile_widget.core.results import Result, format_p
+from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.cutpoints.inference.bootstrap import Bootstrap
+from xtile_widget.cutpoints.inference.pairwise import PairwiseTests
+from xtile_widget.cutpoints.inference.restricted import RestrictedMeans, means_if_called_for, proportional_p
 from xtile_widget.cutpoints.inference.validation import Validation
+from xtile_widget.cutpoints.outcomes.competing import Competing
+from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.cut.search import DEFAULT_RESAMPLES
+from xtile_widget.work.cut.summary import GroupingSummary, needs_shape
+from xtile_widget.work.cut.triangle import TriangleData
+from xtile_widget.work.log import Call, Run
+from xtile_widget.work.marker import Selection
 
 
 class FigureContents(NamedTuple):
@@ -110,6 +131,7 @@ def report_contents(
         failure,
         analysis.script_for(selection, calls),
     )
+
 
 def proportionality_sentence(grouping: Grouping) -> str | None:
     """With a competing event there are no restricted means to carry the check, so it is given by itself."""

@@ -1,5 +1,25 @@
 """The searches and corrected tests of one cohort's marker, each computed at most once."""
 
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from xtile_widget.core.decimals import typed_number
+from xtile_widget.core.errors import InputError, list_all, quote
+from xtile_widget.core.parallel import OnProgress, part
+from xtile_widget.cutpoints.cohort import Cohort
+from xtile_widget.cutpoints.division import Origin
+from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.cutpoints.inference.bootstrap import Bootstrap, bootstrap
+from xtile_widget.cutpoints.inference.permutation import PermutationTest, permutation_test
+from xtile_widget.cutpoints.inference.shape import SHAPE_DRAWS, Shape, find_shape
+from xtile_widget.cutpoints.limits import MOST_CUTS, checked_limits, most_cuts
+from xtile_widget.cutpoints.options import CutOptions
+from xtile_widget.cutpoints.scale import Cut
+from xtile_widget.cutpoints.triangle import Triangle, build_triangle
+
 DEFAULT_RESAMPLES = 1000
 
 _FEWEST_VALUES_FOR_A_COINCIDENCE = 10

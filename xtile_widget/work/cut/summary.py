@@ -1,6 +1,18 @@
 """What may be said of one grouping, from the tests that have been computed so far."""
 
+from dataclasses import dataclass
+from typing import Self
+
+from xtile_widget.core.errors import count_of
+from xtile_widget.core.results import format_p
+from xtile_widget.cutpoints.causes import explained_groups
+from xtile_widget.cutpoints.division import Division
+from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.cutpoints.inference.corrected import Ratio, corrected_ratios
+from xtile_widget.cutpoints.inference.permutation import PermutationTest
+from xtile_widget.cutpoints.inference.shape import Shape
 from xtile_widget.cutpoints.inference.validation import Validation
+from xtile_widget.work.marker import MarkerWork, Selection
 
 _TINY_GROUP = 5
 _NUMBERS = {2: "two", 3: "three", 4: "four"}
@@ -69,7 +81,9 @@ class GroupingSummary:
         if self.test is None:
             return "Corrected P not yet known"
         p = self.test.p_text(self.division.statistic)
-        return f"Corrected {p}" if self.failed_q is None else f"Not a hit (q = {format_p(self.failed_q)}); corrected {p}"
+        return (
+            f"Corrected {p}" if self.failed_q is None else f"Not a hit (q = {format_p(self.failed_q)}); corrected {p}"
+        )
 
     @property
     def test_text(self) -> str:

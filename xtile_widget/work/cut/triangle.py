@@ -1,5 +1,17 @@
 """The data of the X-tile triangle for some patients, and the mapping between its cells and cut-points."""
 
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from xtile_widget.cutpoints.cohort import Cohort
+from xtile_widget.cutpoints.engine.layout import Limits
+from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.cutpoints.limits import limits_for
+from xtile_widget.cutpoints.triangle import NONE_HELD, Held, Triangle, build_triangle
+from xtile_widget.work.cut.search import CutPointSearch
+from xtile_widget.work.marker import MarkerWork, Selection
+
 
 @dataclass(frozen=True, eq=False)
 class TriangleData:

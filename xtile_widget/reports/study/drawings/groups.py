@@ -10,7 +10,6 @@ from xtile_widget.reports.common.shapes import GROUP_COLOURS
 from xtile_widget.reports.common.style import FigureStyle
 from xtile_widget.reports.common.survival_panel import SurvivalPlot
 from xtile_widget.reports.cut.panels import TrianglePlot, plan_histogram
-from xtile_widget.work.marker import Selection
 from xtile_widget.work.study import StudyWork
 
 _SMALL_WIDTH, _MOST_ACROSS, _LETTERS = 2.1, 3, 26

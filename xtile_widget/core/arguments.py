@@ -1,0 +1,16 @@
+"""Users' arguments as Python's own types."""
+
+from collections.abc import Iterable
+from typing import Any
+
+
+def listed(items: object) -> list[Any]:
+    """An option that takes nothing, one name or value, or several, as a list."""
+    if items is None:
+        return []
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+
+
+def plain(value: Any) -> Any:
+    """A NumPy scalar as Python's own, so that it prints, compares and is saved as the user wrote it."""
+    return value.item() if hasattr(value, "item") and getattr(value, "ndim", None) == 0 else value
