@@ -64,7 +64,7 @@ try:
     with event.install_listener("numba:llvm_lock", Press()):
         shuffled_order(5, 0)
 except KeyboardInterrupt:
-    print(len(shuffled_order.signatures), sorted(shuffled_order(5, 0).tolist()))
+    print(len(shuffled_order.dispatcher.signatures), sorted(shuffled_order(5, 0).tolist()))
 """
 
 
@@ -109,12 +109,13 @@ def test_a_chunk_is_left_midway_and_later_ones_never_start(count, reason):
         run_chunks(spin_and_tell, zip(states, has_left, strict=True), count, report)
     started = np.flatnonzero(states)
     assert all(has_left[chunk].wait(60) for chunk in started)
-    assert (states[started] == 2).all() and started.size <= os.cpu_count()
+    assert (states[started] == 2).all()
+    assert started.size <= os.cpu_count()
 
 
 @pytest.mark.parametrize("call", ["test", "bootstrap", "cross_validate", "screen", "discover"])
-def test_no_stage_of_a_long_call_is_deaf_to_cancel(call, monkeypatch):
-    watch, heard, stages = parallel._watch, [], []
+def test_every_stage_of_a_long_call_can_be_cancelled(call, monkeypatch):
+    watch, heard, stages = parallel._gather_with_progress, [], []
 
     def listening(start, count, stop, report):
         before = len(heard)
@@ -122,7 +123,7 @@ def test_no_stage_of_a_long_call_is_deaf_to_cancel(call, monkeypatch):
         stages.append(len(heard) > before)
         return watch(start, count, stop, lambda _: None)
 
-    monkeypatch.setattr(parallel, "_watch", listening)
+    monkeypatch.setattr(parallel, "_gather_with_progress", listening)
     expression, table = xt.simulated_example()
     if call == "screen":
         xt.screen(expression.iloc[:, -5:], table, time="years", event="relapse", progress=heard.append)
@@ -130,18 +131,20 @@ def test_no_stage_of_a_long_call_is_deaf_to_cancel(call, monkeypatch):
         xt.discover(expression, table["relapse"], repeats=1, permutations=19, progress=heard.append)
     else:
         getattr(xt.XTile(table, "size", "years", "relapse"), call)(1, 199, progress=heard.append)
-    assert stages and all(stages)
+    assert stages
+    assert all(stages)
 
 
 def test_a_stop_reaches_only_its_own_thread_and_block():
-    analysis, stop, found = xt.XTile(xt.example(), "pgr", "rfstime", "status"), stopping.Stop(False), []
+    analysis, stop, found = xt.XTile(xt.example(), "pgr", "rfstime", "status"), stopping.StopFlag(False), []
     handler = signal.getsignal(signal.SIGINT)
-    with stopping.obeying(stop):
+    with stopping.cancellable_by(stop):
         stop.value = True
         with pytest.raises(Cancelled):
             analysis.best(2)
         other = threading.Thread(target=lambda: found.append(analysis.best(2).cuts))
         other.start()
         other.join()
-    assert found == [(21, 107)] and analysis.best(1).cuts == (21,)
+    assert found == [(21, 107)]
+    assert analysis.best(1).cuts == (21,)
     assert signal.getsignal(signal.SIGINT) is handler

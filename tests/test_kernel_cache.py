@@ -9,9 +9,8 @@ from unittest.mock import patch
 
 import numba
 import pytest
-from numba.core.caching import FunctionCache, IndexDataCacheFile
 
-from xtile_widget.core.kernel_cache import cache_on_disk
+from xtile_widget.core.numba_internals import cache_on_disk
 
 SOURCES = {
     "constants": "FACTOR = 2\n",
@@ -31,7 +30,7 @@ def test_an_edit_anywhere_below_a_kernel_compiles_it_again_and_no_other_edit_doe
     def run(**edits):
         for name, source in edits.items():
             (tmp_path / f"{name}.py").write_text(source)
-        program = "from top import answer; print(answer(10), 'cached' if answer.stats.cache_hits else 'compiled')"
+        program = "from top import answer as f; print(f(10), 'cached' if f.dispatcher.stats.cache_hits else 'compiled')"
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
         command = [sys.executable, "-B", "-c", program]
         return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True).strip()
@@ -42,18 +41,14 @@ def test_an_edit_anywhere_below_a_kernel_compiles_it_again_and_no_other_edit_doe
     assert run(constants="FACTOR = 3\n") == "37 compiled"
 
 
-def doubled(x):
-    return 2 * x
-
-
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     """Call a new dispatcher, which like a new process knows only what is on the disk."""
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
 
     def run(x):
-        dispatcher = numba.njit(doubled)
-        cache_on_disk(dispatcher)
+        dispatcher = numba.njit(lambda x: 2 * x)
+        cache_on_disk(dispatcher, "fingerprint")
         return dispatcher(x), "cached" if dispatcher.stats.cache_hits else "compiled"
 
     return run
@@ -116,19 +111,3 @@ def test_a_failed_write_never_leaves_the_code_of_an_older_numba_in_use(run):
     with failing_writes(".nbc"):
         run(4)
     assert run(4) == (8, "compiled")
-
-
-def test_numba_still_has_the_private_cache_interface_that_we_extend(run):
-    """If this fails after an upgrade of Numba, adapt `core/kernel_cache.py`."""
-    dispatcher = numba.njit(cache=True)(doubled)
-    assert type(dispatcher._cache) is FunctionCache
-    files = dispatcher._cache._cache_file
-    assert type(files) is IndexDataCacheFile
-    assert dispatcher._cache._impl.filename_base in files._data_name(1)
-    assert dispatcher._cache._impl.locator.get_source_stamp() == files._source_stamp
-    dispatcher(4)
-    dispatcher(0.25)
-    # The index maps each key to a data file, and the files are numbered from 1 without gaps.
-    assert list(files._load_index().values()) == [files._data_name(1), files._data_name(2)]
-    files.save("key", "any value")
-    assert files.load("key") == "any value"

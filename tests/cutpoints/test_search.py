@@ -76,20 +76,21 @@ def test_pruning_loses_nothing_in_larger_cohorts(seed, effect):
     for cuts in (1, 2):
         statistic, sizes = plain_sweep(table, cuts)
         best = analyse(table).best(cuts)
-        assert best.sizes == sizes and best.statistic == pytest.approx(statistic, rel=1e-9)
+        assert best.sizes == sizes
+        assert best.statistic == pytest.approx(statistic, rel=1e-9)
 
 
 @pytest.mark.parametrize("ties", [False, True])
 def test_row_order_never_matters(ties):
     table = simulate(3, 150, lambda x: x, ties)
 
-    def everything(rows):
+    def all_results(rows):
         analysis = analyse(rows, strata="site")
         resampled = analysis.bootstrap(resamples=50)
         tests = analysis.test(permutations=199), analysis.cross_validate(permutations=99), analysis.validate()
         return analysis.best().to_json(), tests[0].threshold, [test.p for test in tests], repr(resampled)
 
-    assert everything(table) == everything(table.sample(frac=1, random_state=1)) == everything(table[::-1])
+    assert all_results(table) == all_results(table.sample(frac=1, random_state=1)) == all_results(table[::-1])
 
 
 @pytest.mark.parametrize("options", [{}, {"strata": "site", "min_events": 5}, {"outcome": "y"}, {"min_group": 0}])
@@ -123,7 +124,7 @@ def test_the_smallest_group_is_not_raised_by_floating_point():
     assert analyse(table, min_group=0.07).best(1).sizes == (7, 93)
 
 
-def test_the_printed_cut_is_the_cut_applied():
+def test_the_printed_cutpoint_is_the_one_applied():
     table = shared_table("dlbcl_maxstat")
     best = XTile(table, "MGE", "time", "cens", event_value=1).best(1)
     assert (table.dropna(subset="time")["MGE"] <= float(str(best.cuts[0]))).sum() == best.sizes[0]
@@ -138,7 +139,8 @@ def test_the_papers_patterns_on_real_cohorts():
         return triangle.is_direct[np.tril_indices(triangle.cuts.size)][lit], analysis.to_frame()["allowed"].sum()
 
     green, allowed = bright_cells(XTile(seer, "tumor_size_mm", "survival_months", "status"))
-    assert not green.any() and green.size > allowed / 2
+    assert not green.any()
+    assert green.size > allowed / 2
     age = XTile(
         metabric,
         "age",
@@ -149,5 +151,7 @@ def test_the_papers_patterns_on_real_cohorts():
         hazard="cause-specific",
     )
     green, _ = bright_cells(age)
-    assert green.any() and not green.all() and age.best().cuts == pytest.approx((40, 77), abs=2)
+    assert green.any()
+    assert not green.all()
+    assert age.best().cuts == pytest.approx((40, 77), abs=2)
     assert XTile(metabric, "grade", "os_months", "os_event", min_group=0.05).triangle.statistic.shape == (2, 2)

@@ -18,7 +18,7 @@ def errors(fit):
     return np.sqrt(np.diag(fit.covariance))
 
 
-def plain(n=200):
+def simple_cohort(n=200):
     rng = np.random.default_rng(0)
     terms = pd.DataFrame(rng.normal(size=(n, 2)), columns=["a", "b"])
     return rng.exponential(np.exp(-terms["a"])), rng.uniform(size=n) < 0.7, terms
@@ -49,7 +49,8 @@ def test_the_group_fit_equals_the_general_fit():
         try:
             fit = fit_cox(time, event, pd.DataFrame(np.eye(count)[groups, 1:]), stratum=stratum)
         except InputError as error:
-            assert "follows from" in str(error) and np.isnan(ratios).any()
+            assert "follows from" in str(error)
+            assert np.isnan(ratios).any()
             continue
         assert_allclose(ratios, np.column_stack([fit.coefficients, errors(fit)]), 1e-6, 1e-9, err_msg=f"cohort {seed}")
         kinds.add((count, int(np.isfinite(fit.coefficients).sum())))
@@ -57,7 +58,7 @@ def test_the_group_fit_equals_the_general_fit():
 
 
 def test_a_category_with_no_events_drops_out():
-    time, event, terms = plain()
+    time, event, terms = simple_cohort()
     rare = ~event & (np.arange(200) % 5 == 0)
     fit, rest = fit_cox(time, event, terms.assign(rare=rare)), fit_cox(time[~rare], event[~rare], terms[~rare])
     assert_allclose(fit.coefficients, [*rest.coefficients, np.nan])
@@ -68,7 +69,7 @@ def test_a_category_with_no_events_drops_out():
 
 
 def test_terms_that_separate_only_together_become_strata():
-    time, event, terms = plain()
+    time, event, terms = simple_cohort()
     early = time < np.median(time)
     fit, limit = fit_cox(time, event, terms.assign(c=terms["b"] + early)), fit_cox(time, event, terms, stratum=early)
     assert_allclose(fit.coefficients, [limit.coefficients[0], np.nan, np.nan])
@@ -76,16 +77,17 @@ def test_terms_that_separate_only_together_become_strata():
 
 
 def test_a_term_that_orders_every_event_leaves_nothing_to_estimate():
-    time, event, terms = plain()
+    time, event, terms = simple_cohort()
     fit = fit_cox(time, event, terms.assign(c=time))
-    assert np.isnan(fit.coefficients).all() and fit.log_likelihood == pytest.approx(0, abs=1e-9)
+    assert np.isnan(fit.coefficients).all()
+    assert fit.log_likelihood == pytest.approx(0, abs=1e-9)
     assert np.isnan(fit.proportional_hazards_p(time)).all()
 
 
 @pytest.mark.parametrize("outlier", [1e3, 1e6, 1e8])
 def test_an_outlier_whose_risk_would_overflow(outlier):
     """The first to fail has all the risk at that time, and so adds nothing to the likelihood."""
-    time, event, terms = plain()
+    time, event, terms = simple_cohort()
     first = np.arange(200) == time.argmin()
     fit = fit_cox(time, event | first, terms.assign(a=terms["a"].mask(first, outlier)))
     rest = fit_cox(time[~first], event[~first], terms[~first])
@@ -94,20 +96,20 @@ def test_an_outlier_whose_risk_would_overflow(outlier):
 
 @pytest.mark.parametrize("factor", [1e-12, 1e12])
 def test_units_of_terms_and_weights_make_no_difference(factor):
-    time, event, terms = plain()
+    time, event, terms = simple_cohort()
     fit = fit_cox(time, event, (terms + 1000) * factor, weight=np.full(200, factor))
     assert_allclose(fit.coefficients * factor, fit_cox(time, event, terms).coefficients, rtol=1e-8)
 
 
 def test_a_fit_that_stops_short_is_never_returned(monkeypatch):
-    fit_cox(*plain())  # Compiled before the limit changes.
+    fit_cox(*simple_cohort())  # Compiled before the limit changes.
     monkeypatch.setattr(newton, "_MOST_STEPS", 2)
     with pytest.raises(InputError, match="did not converge"):
-        fit_cox(*plain())
+        fit_cox(*simple_cohort())
 
 
 def test_bad_input_is_named():
-    time, event, terms = plain()
+    time, event, terms = simple_cohort()
     with pytest.raises(InputError, match="'c' is constant or follows"):
         fit_cox(time, event, terms.assign(c=terms["a"] - terms["b"]))
     with pytest.raises(InputError, match="no events"):

@@ -1,4 +1,4 @@
-"""Numbers as the decimals that were typed, whatever storage or arithmetic has done to their last digits."""
+"""Recovering the decimals that were typed, from numbers whose last digits storage or arithmetic has changed."""
 
 import math
 
@@ -6,10 +6,10 @@ import numpy as np
 
 from xtile_widget.core.arrays import Floats, inner, kernel
 
-_POWERS_OF_TEN = 10.0 ** np.arange(23)  # Those that a float holds exactly.
+_POWERS_OF_TEN = 10.0 ** np.arange(23)  # A float holds these powers exactly.
 
 REACH = 3e-7
-"""`typed` moves no value by more than this share of it, or of 1e-4."""
+"""`typed` changes a value x by at most this fraction of max(|x|, 1e-4)."""
 
 
 @inner()
@@ -19,16 +19,17 @@ def _rounded(value: float, decimals: int) -> float:
 
 @inner()
 def typed(value: float) -> float:
-    """A float32's shortest decimal. Any other value to ten significant digits, or nine decimals if that is more.
+    """Round a float32 to its shortest decimal, and any other value to ten significant digits.
 
-    So 2.2999999523 is 2.3, 100.3 - 100 is 0.3, and 0.1 / 0.3 equals 1 / 3.
+    At least nine decimals are kept, within the precision of a float. So 2.2999999523 becomes 2.3, 100.3 - 100 becomes
+    0.3, and 0.1 / 0.3 equals 1 / 3.
     """
-    size = abs(value)
-    if size < 1e-11 and (math.frexp(size)[0] * 16) % 1 == 0:
-        return 0.0  # The few bits that are left when a sum should have come to nothing.
-    if not 1e-13 <= size < 1e9 or value == np.rint(value):
+    magnitude = abs(value)
+    if magnitude < 1e-11 and (math.frexp(magnitude)[0] * 16) % 1 == 0:
+        return 0.0  # This is the rounding error of a sum that should be zero.
+    if not 1e-13 <= magnitude < 1e9 or value == np.rint(value):
         return value
-    first_digit = math.floor(math.log10(size))
+    first_digit = math.floor(math.log10(magnitude))
     cleaned = _rounded(value, min(9 - min(first_digit, 0), 14 - first_digit))
     if np.float32(value) == value:
         # A short binary fraction, such as 131072.125, is more likely to have been typed than to be a float32.
@@ -40,17 +41,21 @@ def typed(value: float) -> float:
 
 
 @kernel()
-def _type_each(values: Floats) -> None:
-    for place in range(values.size):
-        values[place] = typed(values[place])
+def _round_in_place(values: Floats) -> None:
+    for index in range(values.size):
+        values[index] = typed(values[index])
 
 
 def as_typed(values: Floats) -> Floats:
-    """A copy in which equal decimals are equal floats. Markers, times and whatever is compared with them go by it."""
+    """Return a copy in which equal decimals are equal floats.
+
+    Markers, times and every value that is compared with them are rounded in this way, so that ties are recognised.
+    """
     copy = np.array(values, float)
-    _type_each(copy)
+    _round_in_place(copy)
     return copy
 
 
 def typed_number(value: float) -> float:
+    """Round one number as `as_typed` does."""
     return float(as_typed(np.array([value]))[0])

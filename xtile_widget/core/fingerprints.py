@@ -1,4 +1,7 @@
-"""What a compiled function depends on. Numba itself notices only an edit to the function's own file."""
+"""Fingerprints of the source that a compiled function depends on.
+
+Numba's cache notices only an edit to the function's own file, and not to the functions and constants that it imports.
+"""
 
 import hashlib
 import inspect
@@ -10,13 +13,16 @@ from typing import Any
 
 import numpy as np
 
-_PART_OF_EVERY_KERNEL = ("arrays.py", "stopping.py")
+_PART_OF_EVERY_KERNEL = ("arrays.py", "numba_internals.py")
 
 _by_module: dict[str, str] = {}
 
 
 def fingerprint(function: Callable[..., Any]) -> str:
-    """A hash of the function's file and of what that file has imported, for use while the file is being imported."""
+    """Hash the function's file, and the constants and compiled functions that the file has imported.
+
+    The hash is recorded for the modules that import this one, so call this while the file is being imported.
+    """
     name = function.__module__
     digest = hashlib.sha256(Path(inspect.getfile(function)).read_bytes())
     for shared in _PART_OF_EVERY_KERNEL:
@@ -29,7 +35,7 @@ def fingerprint(function: Callable[..., Any]) -> str:
 
 
 def _as_compiled(value: Any, importer: str) -> str:
-    """What a kernel would freeze of a global: a constant's value, a tuple's fields, or another file's kernels."""
+    """Describe what a kernel would freeze of a global: a constant, a named tuple's fields, or another file's code."""
     if isinstance(value, Number | str):
         return repr(value)
     if isinstance(value, np.ndarray):
@@ -38,5 +44,5 @@ def _as_compiled(value: Any, importer: str) -> str:
         return ",".join(_as_compiled(item, importer) for item in value)
     if isinstance(value, type):
         return repr(getattr(value, "_fields", ""))
-    home = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", importer)
-    return "" if home == importer else _by_module.get(home, "")
+    defining_module = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", importer)
+    return "" if defining_module == importer else _by_module.get(defining_module, "")

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from xtile_widget.core.console import is_in_kernel, is_under_voila, news_stream
 from xtile_widget.core.stopping import Cancelled as Cancelled
-from xtile_widget.core.stopping import Stop, obeying
+from xtile_widget.core.stopping import StopFlag, cancellable_by
 
 T = TypeVar("T")
 
@@ -18,19 +18,19 @@ _SECONDS_BETWEEN_REPORTS = 0.1
 _SECONDS_TO_WIND_DOWN = 0.5
 
 OnProgress = Callable[[float], None]
-"""Hears the share of the work that is done. It stops the work by raising, such as `Cancelled`."""
+"""A callback that receives the fraction of the work that is done. It can stop the work by raising `Cancelled`."""
 
 Progress = OnProgress | bool
 """What users pass: True for a bar on a terminal or in a notebook, False for none, or their own `OnProgress`."""
 
 
 def silent(share: float) -> None:
-    """The `OnProgress` of work that nobody watches."""
+    """Ignore a report of progress."""
 
 
 @contextmanager
 def reporting(progress: Progress, title: str) -> Iterator[OnProgress]:
-    """The `OnProgress` for a user's choice. A bar appears only once the work has taken a second."""
+    """Provide the progress callback for a user's choice. A bar appears only once the work has taken a second."""
     # Voila shows a cell's output only once it has ended, and then each state of the bar on a line of its own.
     is_notebook = is_in_kernel() and not is_under_voila()
     if callable(progress):
@@ -46,66 +46,70 @@ def reporting(progress: Progress, title: str) -> Iterator[OnProgress]:
 
 
 def part(report: OnProgress, start: float, end: float) -> OnProgress:
-    """The `OnProgress` of a stage that spans `start` to `end` of the whole."""
+    """Return the progress callback of a stage that covers the fractions `start` to `end` of the whole work."""
     return lambda share: report(start + share * (end - start))
 
 
 def spans(total: int, size: int, start: int = 0) -> list[tuple[int, int]]:
-    """Consecutive (start, stop) pairs of at most `size` that reach `total`."""
+    """Divide the range from `start` to `total` into consecutive (start, stop) pairs of at most `size`."""
     return [(first, min(first + size, total)) for first in range(start, total, size)]
 
 
-def _run_chunk(module: str, name: str, work: tuple[Stop, tuple[Any, ...]]) -> Any:
-    """Made for clusters. A kernel that travelled whole would be compiled again, so it goes by name. And Dask would
-    park a large bare argument on one worker, to be lost with it, so the arguments go as one tuple.
+def _run_chunk(module: str, name: str, work: tuple[StopFlag, tuple[Any, ...]]) -> Any:
+    """Run one chunk on a worker, which may be in another process.
+
+    The function is passed by name, because a pickled kernel would be compiled again. The arguments are passed as one
+    tuple, because Dask stores a large separate argument on a single worker, and loses it if that worker dies.
     """
     stop, chunk = work
-    with obeying(stop):
+    with cancellable_by(stop):
         return getattr(import_module(module), name)(*chunk)
 
 
 def run_chunks(
     function: Callable[..., T], chunks: Iterable[tuple[Any, ...]], count: int, report: OnProgress = silent
 ) -> list[T]:
-    """`function(*chunk)` for each of `count` chunks, in order.
+    """Return `function(*chunk)` for each of `count` chunks, in order.
 
-    By default they run on a thread per core; `joblib.parallel_config` chooses another number or a cluster.
-    So `function` is a module-level one that draws its random numbers from its arguments alone. Chunks are
-    taken from the iterable only as workers need them.
+    By default the chunks run on one thread per core; `joblib.parallel_config` chooses another number, or a cluster.
+    Therefore `function` must be defined at module level, and its random numbers must depend only on its arguments.
+    Chunks are taken from the iterable only as workers need them.
     """
     report(0.0)
-    stop = Stop(False)
+    stop = StopFlag(False)
     if count == 1:
-        return _watch(lambda: (function(*chunk) for chunk in chunks), count, stop, report)
+        return _gather_with_progress(lambda: (function(*chunk) for chunk in chunks), count, stop, report)
     from joblib import Parallel, delayed
     from joblib.parallel import get_active_backend
 
     _, configured_jobs = get_active_backend()
     pool = Parallel(n_jobs=configured_jobs or -1, prefer="threads", return_as="generator", batch_size=1)
     calls = (delayed(_run_chunk)(function.__module__, function.__name__, (stop, chunk)) for chunk in chunks)
-    return _watch(lambda: pool(calls), count, stop, report)
+    return _gather_with_progress(lambda: pool(calls), count, stop, report)
 
 
 def run_step(function: Callable[..., T], *arguments: Any, report: OnProgress) -> T:
-    """One long call on this computer, which `report` can stop midway."""
+    """Make one long call on this computer, which `report` can stop midway."""
     return run_chunks(function, [arguments], 1, report)[0]
 
 
-def _watch(start: Callable[[], Generator[T, None, None]], count: int, stop: Stop, report: OnProgress) -> list[T]:
-    """Gather results on another thread, so that this one hears Ctrl-C and asks `report` however long a chunk is."""
+def _gather_with_progress(
+    start: Callable[[], Generator[T, None, None]], count: int, stop: StopFlag, report: OnProgress
+) -> list[T]:
+    """Gather the results on another thread, so that this one can receive Ctrl-C and call `report` during a chunk."""
     results: list[T] = []
     failures: list[BaseException] = []
     has_ended: SimpleQueue[bool] = SimpleQueue()
 
     def gather() -> None:
         try:
-            with obeying(stop):
+            with cancellable_by(stop):
                 running = start()
                 for result in running:
                     results.append(result)
                     has_ended.put(False)
                     if stop:
-                        # Thrown into joblib, it drops the waiting chunks without a warning about unused results.
+                        # Throwing into joblib drops the waiting chunks without a warning about unused results.
                         running.throw(Cancelled())
         except BaseException as failure:
             failures.append(failure)

@@ -14,9 +14,10 @@ _FEWEST_BEYOND_A_KNOT = 2
 
 
 def spline_terms(x: Floats, knots: Floats) -> Floats:
-    """A basis of the restricted cubic splines, without the constant: cubic between the knots, straight beyond.
+    """Evaluate a basis of the restricted cubic splines, without the constant, shape (n_values, n_knots - 1).
 
-    It is made of B-splines, because truncated cubes of a very skewed marker are collinear to rounding error.
+    The splines are cubic between the knots and linear beyond them. The basis is made of B-splines, because the
+    truncated power basis of a very skewed marker is collinear to within rounding error.
     """
     from scipy.interpolate import BSpline
 
@@ -24,20 +25,21 @@ def spline_terms(x: Floats, knots: Floats) -> Floats:
     left, right = BSpline(padded, mix, 3)(knots[[0, -1]], 2)
     # The second B-spline from each end is shared among its neighbours so as to cancel their curvature there.
     mix[1], mix[-2] = -left / left[1], -right / right[-2]
-    # The rest sum to 1, so one goes: without the last but one, a single term grows in the long right tail.
+    # The remaining functions sum to 1, so one is dropped. With the last but one dropped, only a single term grows in a
+    # long right tail.
     spline = BSpline(padded, np.delete(mix, [1, -2], axis=1)[:, np.arange(knots.size) != knots.size - 2], 3)
     inside = np.clip(x, knots[0], knots[-1])
     return spline(inside) + spline(inside, 1) * (x - inside)[:, None]
 
 
 def normal_scores(x: Floats) -> Floats:
-    """Each value's quantile of the standard normal distribution, by its mid-rank."""
+    """Return the rank-based inverse normal transformation: the normal quantile of (mid-rank - 1/2) / n."""
     _, ranks, counts = np.unique(x, return_inverse=True, return_counts=True)
-    return _distinct_scores(counts)[ranks]
+    return _distinct_normal_scores(counts)[ranks]
 
 
-def _distinct_scores(counts: Ints) -> Floats:
-    """The normal scores of the distinct values in rising order, from the number of patients who have each."""
+def _distinct_normal_scores(counts: Ints) -> Floats:
+    """Return the normal scores of the distinct values, in increasing order, from their frequencies."""
     from scipy.special import ndtri
 
     return ndtri((counts.cumsum() - counts / 2) / counts.sum())
@@ -45,10 +47,16 @@ def _distinct_scores(counts: Ints) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Spline:
-    """A covariate's spline on its normal scores, which fits as well however skewed the covariate is.
+    """A restricted cubic spline of a covariate's normal scores, whose fit does not depend on the skewness.
 
-    `basis` has the terms at each of the distinct `values`. `compared` are the two values that a table sets against
-    each other: the quartiles or, where ties make those equal, the outer knots.
+    Attributes
+    ----------
+    values : ndarray, shape (n_distinct,)
+        The covariate's distinct values, in increasing order.
+    basis : ndarray, shape (n_distinct, n_terms)
+        The spline's terms at each of those values.
+    compared : tuple of float
+        The two values whose contrast a table reports: the quartiles or, where ties make those equal, the outer knots.
     """
 
     values: Floats
@@ -57,47 +65,50 @@ class Spline:
 
     @classmethod
     def of(cls, x: Floats) -> Self:
-        """`x` has three distinct values or more.
+        """Place the knots for a covariate `x` that has at least three distinct values.
 
         The outer knots are at the 5th and 95th percentiles. The inner two divide the patients between those into
         thirds, which without ties gives the usual 35th and 65th percentiles, and with ties keeps the knots apart.
         """
         values, counts = np.unique(x, return_counts=True)
         ranks = np.repeat(np.arange(values.size), counts)
-        first, last = _at_shares(ranks, (1, 19), 20)
+        first, last = _exact_quantiles(ranks, (1, 19), 20)
         if last - first < 2:
             first, last = 0, values.size - 1
-        inner = _at_shares(ranks[(first < ranks) & (ranks < last)], (1, 2), 3)
-        scores = _distinct_scores(counts)
+        inner = _exact_quantiles(ranks[(first < ranks) & (ranks < last)], (1, 2), 3)
+        scores = _distinct_normal_scores(counts)
         lower, upper = np.quantile(x, [0.25, 0.75])
         compared = (lower, upper) if lower < upper else (values[first], values[last])
         basis = spline_terms(scores, scores[np.unique([first, *inner, last])])
         return cls(values, basis, (float(compared[0]), float(compared[1])))
 
     def terms(self, x: Floats) -> Floats:
-        """Other patients' values are interpolated, and those beyond the range take the terms of its end."""
+        """Evaluate the terms at `x`, by linear interpolation. Beyond the range of `values` they are constant."""
         distinct, ranks = np.unique(x, return_inverse=True)
-        places = np.interp(distinct, self.values, np.arange(self.values.size))
-        below = np.minimum(places.astype(np.int64), self.values.size - 2)
-        share = (places - below)[:, None]
-        return (self.basis[below] * (1 - share) + self.basis[below + 1] * share)[ranks]
+        positions = np.interp(distinct, self.values, np.arange(self.values.size))
+        below = np.minimum(positions.astype(np.int64), self.values.size - 2)
+        fraction = (positions - below)[:, None]
+        return (self.basis[below] * (1 - fraction) + self.basis[below + 1] * fraction)[ranks]
 
     @cached_property
     def contrast(self) -> tuple[float, ...]:
-        """The weights of the coefficients that give the upper of the `compared` values against the lower."""
+        """The weights of the coefficients that compare the upper of the `compared` values with the lower."""
         lower, upper = self.terms(np.array(self.compared))
         return tuple((upper - lower).tolist())
 
 
-def _at_shares(rising: Ints, numerators: tuple[int, int], denominator: int) -> list[int]:
-    """Quantiles by the inverse of the empirical distribution function, free of rounding error."""
-    return [int(rising[-(-rising.size * each // denominator) - 1]) for each in numerators]
+def _exact_quantiles(sorted_values: Ints, numerators: tuple[int, int], denominator: int) -> list[int]:
+    """Return quantiles by the inverse of the empirical distribution function, in integer arithmetic."""
+    return [int(sorted_values[-(-sorted_values.size * each // denominator) - 1]) for each in numerators]
 
 
 def rank_spline(marker: Floats, quantiles: Sequence[float]) -> pd.DataFrame:
-    """A spline of the marker's normal scores, so that its scale does not matter. Few values get a term each."""
+    """Return the terms of a spline of the marker's normal scores, with knots at the given `quantiles`.
+
+    The terms do not depend on the marker's scale. A marker with at most three distinct values gets indicator terms.
+    """
     _, ranks, counts = np.unique(marker, return_inverse=True, return_counts=True)
-    scores = _distinct_scores(counts)[ranks]
+    scores = _distinct_normal_scores(counts)[ranks]
     edge = _FEWEST_BEYOND_A_KNOT / marker.size
     knots = np.unique(np.quantile(scores, np.clip(quantiles, edge, 1 - edge), method="nearest"))
     if counts.size <= 3:

@@ -1,6 +1,6 @@
-"""Stopping work at a safe moment, on Ctrl-C or because nobody waits for it any more."""
+"""Stopping work at a safe point, on Ctrl-C or because it has been cancelled."""
 
-# `signal` wraps these calls in look-ups of enums, which take longer than most kernels do.
+# `signal` converts each handler to an enum, which takes longer than most kernels and slows a small Cox fit by a fifth.
 import _signal as signal
 import ctypes
 import threading
@@ -9,91 +9,70 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Any, TypeVar
 
-from llvmlite import binding, ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
+from xtile_widget.core.numba_internals import is_stopped as is_stopped
+from xtile_widget.core.numba_internals import set_stop_flag
 
 T = TypeVar("T")
 
-Stop = ctypes.c_bool
-"""A flag that one thread sets and others obey, even inside a kernel."""
+StopFlag = ctypes.c_bool
+"""A flag that one thread sets and that others read, even inside a kernel."""
 
 
 class Cancelled(Exception):
-    """Raised by a `OnProgress` to stop the work."""
+    """The work was stopped before it finished. A progress callback raises this to stop it."""
 
 
-class _ThisThread(threading.local):
-    stop = Stop(False)
-    interrupt: Callable[[], object] | None = None
+class _ThreadState(threading.local):
+    stop = StopFlag(False)
+    deferred_interrupt: Callable[[], object] | None = None
 
 
-_this_thread = _ThisThread()
-
-# Kernels find their thread's flag in Python's thread-specific storage, which needs no GIL.
-_KEY_SYMBOL = "xtile_widget_stop_key"
-_key = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_tss_alloc", ctypes.pythonapi))()
-ctypes.pythonapi.PyThread_tss_create(ctypes.c_void_p(_key))
-binding.add_symbol(_KEY_SYMBOL, _key)
+_this_thread = _ThreadState()
 
 
 @contextmanager
-def obeying(stop: Stop) -> Iterator[None]:
-    """Within the block, this thread's kernels raise `Cancelled` once `stop` is set."""
+def cancellable_by(stop: StopFlag) -> Iterator[None]:
+    """Within the block, make this thread's kernels raise `Cancelled` once `stop` is set."""
     outer = _this_thread.stop
-    _obey(stop)
+    _use_flag(stop)
     try:
         raise_if_stopped()
         yield
     finally:
-        _obey(outer)
+        _use_flag(outer)
 
 
-def _obey(stop: Stop) -> None:
+def _use_flag(stop: StopFlag) -> None:
+    set_stop_flag(stop)
     _this_thread.stop = stop
-    ctypes.pythonapi.PyThread_tss_set(ctypes.c_void_p(_key), ctypes.byref(stop))
 
 
 def raise_if_stopped() -> None:
-    """A safe moment. Each kernel call ends with one; a long loop that calls no kernel needs its own."""
-    interrupt, _this_thread.interrupt = _this_thread.interrupt, None
+    """Deliver a deferred Ctrl-C, or raise `Cancelled` if this thread's stop flag is set.
+
+    Each call of a kernel ends with this check. A long loop that calls no kernel must make the check itself.
+    """
+    interrupt, _this_thread.deferred_interrupt = _this_thread.deferred_interrupt, None
     if interrupt is not None:
         interrupt()
     if _this_thread.stop:
         raise Cancelled
 
 
-@intrinsic
-def is_stopped(typing_context: Any) -> Any:
-    """For a kernel's long loop. Once it is True the kernel may return anything, as its caller gets `Cancelled`."""
+def call_with_deferred_interrupt(function: Callable[..., T], *arguments: Any, **options: Any) -> T:
+    """Call `function`, and defer Ctrl-C until it returns or calls `raise_if_stopped`.
 
-    def generate(context: Any, builder: Any, *_: Any) -> Any:
-        pointer = cgutils.voidptr_t
-        key = builder.module.globals.get(_KEY_SYMBOL) or ir.GlobalVariable(builder.module, cgutils.int8_t, _KEY_SYMBOL)
-        get = cgutils.get_or_insert_function(builder.module, ir.FunctionType(pointer, [pointer]), "PyThread_tss_get")
-        flag, answer = builder.call(get, [key]), cgutils.alloca_once_value(builder, cgutils.false_bit)
-        with builder.if_then(cgutils.is_not_null(builder, flag)):
-            builder.store(cgutils.is_not_null(builder, builder.load(flag)), answer)
-        return builder.load(answer)
-
-    return types.boolean(), generate
-
-
-def call_undisturbed(function: Callable[..., T], *arguments: Any, **options: Any) -> T:
-    """Hold Ctrl-C back until the call ends or reaches a safe moment.
-
-    Numba runs Python code to hand back an array or a named tuple. If that code raises, as any does on Ctrl-C, Numba
-    goes on with a null pointer and the process dies. Only the main thread handles signals.
+    Numba runs Python code to return an array or a named tuple. If that code raises, as any code does on Ctrl-C, Numba
+    continues with a null pointer and the process crashes. Only the main thread handles signals.
     """
     handler = signal.getsignal(signal.SIGINT) if threading.current_thread() is threading.main_thread() else None
 
-    def hold(number: int, frame: FrameType | None) -> None:
+    def defer(number: int, frame: FrameType | None) -> None:
         assert callable(handler)
-        _this_thread.interrupt = lambda: handler(number, frame)
+        _this_thread.deferred_interrupt = lambda: handler(number, frame)
 
     if callable(handler):
-        signal.signal(signal.SIGINT, hold)
+        signal.signal(signal.SIGINT, defer)
     try:
         return function(*arguments, **options)
     finally:

@@ -1,4 +1,4 @@
-"""Cox's model for any terms."""
+"""The Cox proportional hazards model."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -10,20 +10,24 @@ import pandas as pd
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.regression import Derivatives, Regression, whiten
-from xtile_widget.survival.likelihood import Sample, evaluate
+from xtile_widget.survival.likelihood import CoxSample, partial_likelihood
 from xtile_widget.survival.newton import maximiser
 from xtile_widget.survival.proportionality import HazardFit
-from xtile_widget.survival.separation import identify, split_strata
+from xtile_widget.survival.separation import identifiable_terms, split_strata
 
 
 @dataclass(frozen=True, eq=False)
 class CoxFit(HazardFit):
-    """A term with no finite estimate has NaN for its coefficient and covariances. All else is the limiting value."""
+    """A fitted Cox model.
+
+    Under monotone likelihood, a term with no finite estimate has NaN for its coefficient and its covariances. The other
+    coefficients and the likelihood take their limiting values.
+    """
 
     log_likelihood: float
     _patients: int
-    _rows: Ints  # The patients who stay in a risk set in the limit.
-    _sample: Sample  # Those patients, with the limit's strata and the scaled terms that it needs.
+    _rows: Ints  # The patients who remain in a risk set of the limiting model.
+    _sample: CoxSample  # Those patients, with the limiting strata and the scaled independent terms.
     _terms: list[int]
     _solution: Floats
 
@@ -32,25 +36,28 @@ class CoxFit(HazardFit):
         return self.log_likelihood - self.likelihood_ratio / 2
 
     def limit(self) -> tuple[Floats, Ints]:
-        """Each patient's relative risk and stratum in the limit. One who has left every risk set has 0 and -1."""
+        """Return each patient's relative hazard and stratum in the limiting model.
+
+        A patient who has left every risk set has relative hazard 0 and stratum -1.
+        """
         predictor = self._sample.predict(self._solution)
         risks, strata = np.zeros(self._patients), np.full(self._patients, -1)
         risks[self._rows], strata[self._rows] = np.exp(np.clip(predictor, -150, 150)), self._sample.stratum
         return risks, strata
 
     def risk_ranks(self) -> Ints:
-        """Numbers that order each event and the patients at risk for it as their fitted hazards do."""
+        """Return ranks that order the patients of each risk set as their fitted hazards do, even in the limit."""
         keys = np.column_stack([-self._sample.stratum, self._sample.predict(self._solution)])
         ranks = np.zeros(self._patients, np.int64)
         ranks[self._rows] = 1 + np.unique(keys, axis=0, return_inverse=True)[1].ravel()
         return ranks
 
-    def weighted_derivatives(self, clock: Floats) -> tuple[list[int], Floats, Floats]:
-        size, clock = len(self._terms), clock[self._rows]
-        clock = clock - clock[self._sample.event].mean()
+    def weighted_derivatives(self, transformed_time: Floats) -> tuple[list[int], Floats, Floats]:
+        size, transformed_time = len(self._terms), transformed_time[self._rows]
+        transformed_time = transformed_time - transformed_time[self._sample.event].mean()
         scores, information = np.zeros((3, size)), np.zeros((3, size, size))
         for power in range(3):
-            evaluate(self._sample, self._solution, scores[power], information[power], clock**power)
+            partial_likelihood(self._sample, self._solution, scores[power], information[power], transformed_time**power)
         return self._terms, scores, information
 
 
@@ -63,10 +70,29 @@ def fit_cox(
     weight: Floats | None = None,
     ties: Literal["efron", "breslow"] = "efron",
 ) -> CoxFit:
-    """Fit Cox's model, with a baseline hazard for each stratum. Patients may come in any order.
+    """Fit a Cox proportional hazards model by maximum partial likelihood.
 
-    Weights count as cases do: the covariance is the inverse of the information, not a robust one.
-    Raises InputError if a term follows from the others, or if convergence cannot be proven.
+    Parameters
+    ----------
+    time, event : ndarray, shape (n_patients,)
+        The follow-up times, in any order, and the event indicators.
+    terms : DataFrame, shape (n_patients, n_terms)
+        The design matrix.
+    stratum : ndarray, shape (n_patients,), optional
+        Each stratum has its own baseline hazard.
+    weight : ndarray, shape (n_patients,), optional
+        Frequency weights. The covariance is the inverse of the information, and not a robust estimate.
+    ties : {"efron", "breslow"}
+        The approximation for tied event times.
+
+    Raises
+    ------
+    InputError
+        If there are no events, if a term is collinear with the others, or if the fit does not converge.
+
+    References
+    ----------
+    Cox DR. Regression models and life-tables. J R Stat Soc Series B 1972;34:187-220.
     """
     n = len(terms)
     time, event = np.asarray(time, float), np.asarray(event, bool)
@@ -79,49 +105,52 @@ def fit_cox(
         raise InputError("A Cox model needs finite times and terms, and weights above 0.")
 
     values, scales = _standardise(values, stratum)
-    unit = weight[event].mean()
+    mean_weight = weight[event].mean()
     rows = np.lexsort((~event, time, stratum))
-    sample = Sample(time, event, stratum, weight / unit, values, ties == "efron").take(rows)
+    sample = CoxSample(time, event, stratum, weight / mean_weight, values, ties == "efron").take(rows)
     null = _log_likelihood(_with_terms(sample, []), np.zeros(0))
-    needed, is_estimable = identify(sample)
+    independent, is_estimable = identifiable_terms(sample)
     if not is_estimable.all():
-        whiten(terms, stratum)  # Names a term that follows from the others in all patients, not just those at risk.
+        # This names the term in an error if it is collinear in all patients, and not only within the risk sets.
+        whiten(terms, stratum)
     while True:
-        model = _with_terms(sample, needed)
-        is_proven, solution, inverse = _maximise(model, len(needed))
-        if is_proven:
+        model = _with_terms(sample, independent)
+        converged, solution, inverse = _maximise(model, len(independent))
+        if converged:
             break
         limit = split_strata(model)
         if limit is None:
             raise InputError(
-                "The Cox model did not converge: its terms nearly follow from one another, or some values are "
-                "extreme. Leave a term out, or take its logarithm."
+                "The Cox model did not converge: its terms are nearly collinear, or some values are extreme. "
+                "Exclude a term, or take its logarithm."
             )
-        finer, stays = limit
-        sample, rows = sample._replace(stratum=finer).take(stays), rows[stays]
-        needed, is_estimable = identify(sample)
+        limit_strata, remains = limit
+        sample, rows = sample._replace(stratum=limit_strata).take(remains), rows[remains]
+        independent, is_estimable = identifiable_terms(sample)
 
-    coefficients, covariance = np.zeros(scales.size), np.zeros((scales.size, scales.size))
-    coefficients[needed], covariance[np.ix_(needed, needed)] = solution, inverse / unit
+    coefficients = np.zeros(scales.size)
+    covariance = np.zeros((scales.size, scales.size))
+    coefficients[independent], covariance[np.ix_(independent, independent)] = solution, inverse / mean_weight
     scales = np.where(is_estimable, scales, np.nan)
     fitted = _log_likelihood(model, solution)
     return CoxFit(
         coefficients=coefficients / scales,
         covariance=covariance / scales / scales[:, None],
-        likelihood_ratio=max(2 * unit * (fitted - null), 0.0),
-        log_likelihood=unit * (fitted - event.sum() * np.log(unit)),
+        likelihood_ratio=max(2 * mean_weight * (fitted - null), 0.0),
+        log_likelihood=mean_weight * (fitted - event.sum() * np.log(mean_weight)),
         _patients=n,
         _rows=rows,
         _sample=model,
-        _terms=needed,
+        _terms=independent,
         _solution=solution,
     )
 
 
 def cox_regression(time: Floats, event: Flags, stratum: Ints | None = None) -> Regression:
+    """Bind the Cox model, with Efron's ties, to the given outcomes."""
     stratum = np.zeros(time.size, np.int64) if stratum is None else np.asarray(stratum, np.int64)
     rows = np.lexsort((~event, time, stratum))
-    outcomes = Sample(time, event, stratum, np.ones(time.size), np.zeros((time.size, 0)), True).take(rows)
+    outcomes = CoxSample(time, event, stratum, np.ones(time.size), np.zeros((time.size, 0)), True).take(rows)
     null = _log_likelihood(outcomes, np.zeros(0))
 
     def likelihood(terms: Floats) -> Derivatives:
@@ -129,7 +158,7 @@ def cox_regression(time: Floats, event: Flags, stratum: Ints | None = None) -> R
 
         def derivatives(coefficients: Floats) -> tuple[float, Floats, Floats]:
             score, information = np.zeros(coefficients.size), np.zeros((coefficients.size,) * 2)
-            return 2 * (evaluate(sample, coefficients, score, information) - null), score, information
+            return 2 * (partial_likelihood(sample, coefficients, score, information) - null), score, information
 
         return derivatives
 
@@ -137,23 +166,28 @@ def cox_regression(time: Floats, event: Flags, stratum: Ints | None = None) -> R
 
 
 def ordering_fit(time: Floats, event: Flags, terms: Floats) -> Floats:
-    """Newton's last coefficients, proven or not, for terms of about unit size. No ratio may be reported from them."""
-    sample = Sample(time, event, np.zeros(time.size, np.int64), np.ones(time.size), terms, True)
-    sample, coefficients = sample.take(np.lexsort((~event, time))), np.zeros(terms.shape[1])
-    is_proven, solution, _ = _maximise(sample, terms.shape[1])
-    if is_proven or solution.any():
+    """Return the last Newton-Raphson iterate, converged or not, for terms of about unit scale.
+
+    The coefficients serve to rank patients by risk. No hazard ratio may be reported from them.
+    """
+    sample = CoxSample(time, event, np.zeros(time.size, np.int64), np.ones(time.size), terms, True)
+    sample = sample.take(np.lexsort((~event, time)))
+    coefficients = np.zeros(terms.shape[1])
+    converged, solution, _ = _maximise(sample, terms.shape[1])
+    if converged or solution.any():
         return solution
-    needed = identify(sample)[0]  # Some terms follow from the others.
-    coefficients[needed] = _maximise(_with_terms(sample, needed), len(needed))[1]
+    independent = identifiable_terms(sample)[0]  # Some terms are collinear.
+    coefficients[independent] = _maximise(_with_terms(sample, independent), len(independent))[1]
     return coefficients
 
 
 def _standardise(values: Floats, stratum: Ints) -> tuple[Floats, Floats]:
-    """Terms in units of their typical distance from the stratum's median, and those units.
+    """Centre the terms on each stratum's median, and scale them by their median non-zero absolute deviation.
 
-    By the mean and standard deviation, one outlier would squeeze all other patients into rounding error.
+    The scales are returned too. With the mean and standard deviation, one outlier would reduce the differences between
+    all other patients to rounding error.
     """
-    if stratum.min() == stratum.max():  # Grouping would take a third of a small fit's time.
+    if stratum.min() == stratum.max():  # A groupby would take a third of the time of a small fit.
         centred = values - np.median(values, axis=0)
     else:
         centred = values - pd.DataFrame(values).groupby(stratum).transform("median").to_numpy()
@@ -162,17 +196,17 @@ def _standardise(values: Floats, stratum: Ints) -> tuple[Floats, Floats]:
     return centred / scales, scales
 
 
-def _with_terms(sample: Sample, terms: list[int]) -> Sample:
+def _with_terms(sample: CoxSample, terms: list[int]) -> CoxSample:
     return sample._replace(terms=sample.terms.take(np.array(terms, int), axis=1))
 
 
-def _log_likelihood(sample: Sample, coefficients: Floats) -> float:
+def _log_likelihood(sample: CoxSample, coefficients: Floats) -> float:
     size = coefficients.size
-    return evaluate(sample, coefficients, np.zeros(size), np.zeros((size, size)))
+    return partial_likelihood(sample, coefficients, np.zeros(size), np.zeros((size, size)))
 
 
-def _spread(sample: Sample, step: Floats) -> float:
+def _step_length(sample: CoxSample, step: Floats) -> float:
     return float(np.ptp(sample.predict(step)))
 
 
-_maximise = maximiser(evaluate, _spread)
+_maximise = maximiser(partial_likelihood, _step_length)

@@ -1,4 +1,4 @@
-"""Gray's (1988) test that groups have the same cumulative incidence, as cmprsk's cuminc gives it."""
+"""Gray's test that groups have the same cumulative incidence."""
 
 import numpy as np
 
@@ -7,13 +7,29 @@ from xtile_widget.core.statuses import COMPETING, EVENT
 
 
 def gray_test(time: Floats, status: Ints, groups: Ints, stratum: Ints) -> tuple[float, int]:
-    """The chi-square and its degrees of freedom. Strata are summed over."""
+    """Compute Gray's K-sample test, as cmprsk's `cuminc` does.
+
+    Parameters
+    ----------
+    time, status, groups, stratum : ndarray, shape (n_patients,)
+        The patients may be in any order. Scores and covariances are summed over the strata.
+
+    Returns
+    -------
+    chi_square : float
+    degrees_of_freedom : int
+
+    References
+    ----------
+    Gray RJ. A class of K-sample tests for comparing the cumulative incidence of a competing risk. Ann Stat
+    1988;16:1141-1154.
+    """
     codes = np.unique(groups, return_inverse=True)[1]
     count = int(codes.max()) + 1
     score, covariance = np.zeros(count), np.zeros((count, count))
     for rows in np.split(np.argsort(stratum, kind="stable"), np.cumsum(np.unique(stratum, return_counts=True)[1])[:-1]):
-        own_score, own_covariance = _one_stratum(time[rows], status[rows], codes[rows], count)
-        score, covariance = score + own_score, covariance + own_covariance
+        stratum_score, stratum_covariance = _one_stratum(time[rows], status[rows], codes[rows], count)
+        score, covariance = score + stratum_score, covariance + stratum_covariance
     score, covariance = score[:-1], covariance[:-1, :-1]
     if not covariance.any():
         return 0.0, 0
@@ -21,40 +37,49 @@ def gray_test(time: Floats, status: Ints, groups: Ints, stratum: Ints) -> tuple[
     return float(score @ inverse @ score), round(float(np.trace(inverse @ covariance)))
 
 
-def _ratio(above: Floats, below: Floats) -> Floats:
-    above, below = np.broadcast_arrays(above, below)
-    return np.divide(above, below, out=np.zeros(above.shape), where=below > 0)
+def _ratio(numerator: Floats, denominator: Floats) -> Floats:
+    numerator, denominator = np.broadcast_arrays(numerator, denominator)
+    return np.divide(numerator, denominator, out=np.zeros(numerator.shape), where=denominator > 0)
 
 
-def _before(values: Floats, first: float) -> Floats:
+def _lagged(values: Floats, first: float) -> Floats:
     return np.vstack([np.full(values.shape[1], first), values[:-1]])
 
 
 def _one_stratum(time: Floats, status: Ints, groups: Ints, count: int) -> tuple[Floats, Floats]:
-    """Arrays are times x groups."""
-    times, moment = np.unique(time, return_inverse=True)
+    """Return the groups' scores and their covariance. The intermediate arrays have shape (n_times, n_groups)."""
+    times, time_index = np.unique(time, return_inverse=True)
 
     def tally(chosen: np.ndarray | None) -> Floats:
-        return np.bincount(moment * count + groups, chosen, times.size * count).reshape(-1, count).astype(float)
+        return np.bincount(time_index * count + groups, chosen, times.size * count).reshape(-1, count).astype(float)
 
-    own, other = tally(status == EVENT), tally(status == COMPETING)
+    of_interest, competing = tally(status == EVENT), tally(status == COMPETING)
     at_risk = tally(None)[::-1].cumsum(axis=0)[::-1]
-    survival = np.cumprod(1 - _ratio(own + other, at_risk), axis=0)
-    alive = _before(survival, 1)
-    observed = _ratio(at_risk, alive)  # The group's size times its chance of being uncensored.
-    waiting = observed * (1 - _before(np.cumsum(_ratio(own, observed), axis=0), 0))
-    events, all_observed = own.sum(axis=1, keepdims=True), observed.sum(axis=1, keepdims=True)
-    score = np.sum(own - events * _ratio(waiting, waiting.sum(axis=1, keepdims=True)), axis=0)
+    survival = np.cumprod(1 - _ratio(of_interest + competing, at_risk), axis=0)
+    survival_before = _lagged(survival, 1)
+    # This estimates the group's size times its probability of being uncensored.
+    uncensored_size = _ratio(at_risk, survival_before)
+    incidence = np.cumsum(_ratio(of_interest, uncensored_size), axis=0)
+    subdistribution_at_risk = uncensored_size * (1 - _lagged(incidence, 0))
+    events = of_interest.sum(axis=1, keepdims=True)
+    total_uncensored = uncensored_size.sum(axis=1, keepdims=True)
+    expected = events * _ratio(subdistribution_at_risk, subdistribution_at_risk.sum(axis=1, keepdims=True))
+    score = np.sum(of_interest - expected, axis=0)
 
-    rise = events / all_observed
-    pooled = np.cumsum(rise, axis=0)
-    hazard, free = _ratio(rise, 1 - _before(pooled, 0)), _ratio(1 - pooled, survival)
-    own_variance = _ratio(rise, observed) * (1 - _ratio(events - 1, all_observed * alive - 1))
-    other_variance = _ratio(other, observed**2) * (1 - _ratio(other - 1, at_risk - 1))
+    incidence_increment = events / total_uncensored
+    pooled_incidence = np.cumsum(incidence_increment, axis=0)
+    hazard = _ratio(incidence_increment, 1 - _lagged(pooled_incidence, 0))
+    survival_ratio = _ratio(1 - pooled_incidence, survival)
+    tie_correction = 1 - _ratio(events - 1, total_uncensored * survival_before - 1)
+    event_variance = _ratio(incidence_increment, uncensored_size) * tie_correction
+    competing_variance = _ratio(competing, uncensored_size**2) * (1 - _ratio(competing - 1, at_risk - 1))
     covariance = np.zeros((count, count))
     for group in range(count):
-        direct = observed[:, [group]] * (np.eye(count)[group] - observed / all_observed)
+        direct = uncensored_size[:, [group]] * (np.eye(count)[group] - uncensored_size / total_uncensored)
         later = np.sum(direct * hazard, axis=0) - np.cumsum(direct * hazard, axis=0)
-        by_own, by_other = direct + (1 - free[:, [group]]) * later, free[:, [group]] * later
-        covariance += (by_own.T * own_variance[:, group]) @ by_own + (by_other.T * other_variance[:, group]) @ by_other
+        event_influence = direct + (1 - survival_ratio[:, [group]]) * later
+        competing_influence = survival_ratio[:, [group]] * later
+        from_events = (event_influence.T * event_variance[:, group]) @ event_influence
+        from_competing = (competing_influence.T * competing_variance[:, group]) @ competing_influence
+        covariance += from_events + from_competing
     return score, covariance

@@ -1,4 +1,10 @@
-"""The score test of proportional hazards (Grambsch and Therneau 1994), for any model with a partial likelihood."""
+"""The score test of the proportional hazards assumption, for any model with a partial likelihood.
+
+References
+----------
+Grambsch PM, Therneau TM. Proportional hazards tests and diagnostics based on weighted residuals. Biometrika
+1994;81:515-526.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
@@ -15,17 +21,30 @@ from xtile_widget.survival.curves import Curve
 
 
 class HazardFit(Fit, ABC):
-    @abstractmethod
-    def weighted_derivatives(self, clock: Floats) -> tuple[list[int], Floats, Floats]:
-        """The places of the terms that were fitted, with their score and information for each power k of 0, 1 and 2.
+    """A fitted proportional hazards model."""
 
-        Each event time's part in them is multiplied by (g - the events' mean of g)^k, where g is the `clock`.
+    @abstractmethod
+    def weighted_derivatives(self, transformed_time: Floats) -> tuple[list[int], Floats, Floats]:
+        """Compute the score and information with each event time weighted by (g(t) - mean g)^k, for k = 0, 1 and 2.
+
+        Parameters
+        ----------
+        transformed_time : ndarray, shape (n_patients,)
+            g(t) at each patient's time. Its mean is taken over the events.
+
+        Returns
+        -------
+        fitted : list of int
+            The indices of the terms that were fitted.
+        scores : ndarray, shape (3, n_fitted)
+        information : ndarray, shape (3, n_fitted, n_fitted)
         """
 
     def proportional_hazards_p(self, clock: Floats, blocks: Sequence[Sequence[int]] | None = None) -> Floats:
-        """For each term x, or each block of terms, the score test of adding x g(t).
+        """Return the P value of the score test of adding z g(t), for each term z or each block of terms.
 
-        `clock` is g at each patient's time. This is R's cox.zph. lifelines has only its older approximation.
+        `clock` holds the transformed time g(t) of each patient. The test is that of R's `cox.zph`; lifelines has only
+        its older approximation. A block with a term that has no finite estimate gets NaN.
         """
         from scipy.special import chdtrc
 
@@ -36,16 +55,20 @@ class HazardFit(Fit, ABC):
         for row, block in enumerate(blocks):
             if not set(block) <= set(fitted) or np.isnan(self.coefficients[list(block)]).any():
                 continue
-            places = [fitted.index(term) for term in block]
-            scale = np.sqrt(np.diag(constant)[places])
-            score, variance = scores[1, places] / scale, covariance[np.ix_(places, places)] / scale / scale[:, None]
+            columns = [fitted.index(term) for term in block]
+            scale = np.sqrt(np.diag(constant)[columns])
+            score = scores[1, columns] / scale
+            variance = covariance[np.ix_(columns, columns)] / scale / scale[:, None]
             if np.linalg.eigvalsh(variance)[0] > 1e-10:
-                p[row] = chdtrc(len(places), score @ np.linalg.solve(variance, score))
+                p[row] = chdtrc(len(columns), score @ np.linalg.solve(variance, score))
         return p
 
 
 def curve_clock(time: Floats, status: Ints, is_incidence: bool = False) -> Floats:
-    """As in R's cox.zph, a change in a hazard ratio is sought along the curve of all the patients."""
+    """Return the Kaplan-Meier transform of each patient's time, which is the default of R's `cox.zph`.
+
+    It is the pooled survival estimate just before that time or, with `is_incidence`, the cumulative incidence.
+    """
     order = np.argsort(time, kind="stable")
     status = status[order] if is_incidence else (status[order] == EVENT).astype(np.int32)
     curve = Curve.fit(time[order], status, is_incidence)
@@ -55,19 +78,26 @@ def curve_clock(time: Floats, status: Ints, is_incidence: bool = False) -> Float
 def non_proportional_sentences(
     covariates: Mapping[Hashable, pd.DataFrame], regression: Regression, clock: Floats
 ) -> list[str]:
-    """A caution that names each covariate, given with its terms, whose effect changes with time."""
-    every_term = pd.concat(covariates.values(), axis=1)
-    owners = np.repeat(np.arange(len(covariates)), [each.shape[1] for each in covariates.values()])
-    terms = independent(every_term.set_axis(range(owners.size), axis=1), regression.stratum)
+    """Return a warning that names the covariates with evidence of non-proportional hazards, if there are any.
+
+    `covariates` maps each name to its terms, which are tested jointly at the 5% level.
+    """
+    all_terms = pd.concat(covariates.values(), axis=1)
+    covariate_of_term = np.repeat(np.arange(len(covariates)), [each.shape[1] for each in covariates.values()])
+    terms = independent(all_terms.set_axis(range(covariate_of_term.size), axis=1), regression.stratum)
     if not terms.shape[1]:
         return []
     try:
         fitted = regression.fit(terms)
-    except InputError:  # The analysis itself then fails, and says why.
+    except InputError:  # The analysis itself fails for the same reason, and reports it.
         return []
     assert isinstance(fitted, HazardFit)
-    owners = np.where(np.isnan(fitted.coefficients), -1, owners[terms.columns])
-    blocks = {name: np.flatnonzero(owners == at).tolist() for at, name in enumerate(covariates) if at in owners}
+    covariate_of_term = np.where(np.isnan(fitted.coefficients), -1, covariate_of_term[terms.columns])
+    blocks = {
+        name: np.flatnonzero(covariate_of_term == at).tolist()
+        for at, name in enumerate(covariates)
+        if at in covariate_of_term
+    }
     tests = zip(blocks, fitted.proportional_hazards_p(clock, list(blocks.values())) if blocks else (), strict=True)
     if not (failing := [f"{name} (P = {format_p(p)})" for name, p in tests if p < 0.05]):
         return []

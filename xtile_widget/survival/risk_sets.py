@@ -1,4 +1,4 @@
-"""Sums over risk sets, in which a patient with a competing event stays on with Fine and Gray's falling weight."""
+"""Sums over risk sets, for the Cox model and for the Fine-Gray model of the subdistribution hazard."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -18,26 +18,40 @@ def _running_sums(values: Floats, stratum: Ints) -> Floats:
     return sums
 
 
-def _by_row(factors: Floats, values: Floats) -> Floats:
+def _scale_rows(factors: Floats, values: Floats) -> Floats:
     return (factors * values.T).T
 
 
 @dataclass(frozen=True, eq=False)
 class RiskSets:
-    """For patients in order of stratum, then of time. A moment is one distinct time within one stratum.
+    """The risk sets of patients who are sorted by stratum and then by time.
 
-    Patient i's weight at a later moment t is `lingering[i] * uncensored[t]`, which is G(t) / G(t_i) after a competing
-    event and otherwise 0.
+    Each distinct time within each stratum has one risk set. Patient i is in it with weight 1 up to their own time t_i.
+    At a later time t the weight is G(t-) / G(t_i-) if they had a competing event, and otherwise 0, where G is the
+    survival function of the censoring times.
+
+    Attributes
+    ----------
+    time_index : ndarray, shape (n_patients,)
+        The index of each patient's time among the distinct times.
+    starts : ndarray, shape (n_times,)
+        The first patient with each time.
+    stratum : ndarray, shape (n_times,)
+    censoring_survival : ndarray, shape (n_times,)
+        G(t-).
+    inverse_censoring : ndarray, shape (n_patients,)
+        1 / G(t_i-) for a patient with a competing event, and otherwise 0.
     """
 
-    moment: Ints  # By patient.
-    starts: Ints  # By moment, its first patient,
-    stratum: Ints  # its stratum,
-    uncensored: Floats  # and G just before it.
-    lingering: Floats
+    time_index: Ints
+    starts: Ints
+    stratum: Ints
+    censoring_survival: Floats
+    inverse_censoring: Floats
 
     @classmethod
     def of(cls, time: Floats, stratum: Ints) -> Self:
+        """Build the ordinary risk sets, which a patient leaves at their own time."""
         is_new = np.append(True, (time[1:] != time[:-1]) | (stratum[1:] != stratum[:-1]))
         starts = np.flatnonzero(is_new)
         return cls(
@@ -47,52 +61,84 @@ class RiskSets:
     def with_competing(
         self, is_competing: Flags, is_censored: Flags, events_first: bool, among: Flags | bool = True
     ) -> "RiskSets":
-        """G is the Kaplan-Meier curve of censoring `among` some patients.
+        """Return the Fine-Gray risk sets, with G the Kaplan-Meier estimate `among` the chosen patients.
 
-        At a tie R's finegray lets events leave before the censoring, and crr does not.
+        With `events_first`, events precede censorings at the same time, as in R's `finegray`. In cmprsk's `crr` they do
+        not.
         """
-        censored, ended = (self.at_moments((each & among).astype(float)) for each in (is_censored, ~is_censored))
-        at_risk = self.from_each(censored + ended) - ended * events_first
-        steps = np.log(np.maximum(1 - censored / np.maximum(at_risk, 1), 1e-30))
-        uncensored = np.exp(self.up_to_each(steps) - steps)
+        censored, events = (self.sum_by_time((each & among).astype(float)) for each in (is_censored, ~is_censored))
+        at_risk = self.backward_sums(censored + events) - events * events_first
+        log_factors = np.log(np.maximum(1 - censored / np.maximum(at_risk, 1), 1e-30))
+        censoring_survival = np.exp(self.forward_sums(log_factors) - log_factors)
         return RiskSets(
-            self.moment, self.starts, self.stratum, uncensored, (is_competing & among) / uncensored[self.moment]
+            self.time_index,
+            self.starts,
+            self.stratum,
+            censoring_survival,
+            (is_competing & among) / censoring_survival[self.time_index],
         )
 
-    def at_moments(self, by_patient: Floats) -> Floats:
+    def sum_by_time(self, by_patient: Floats) -> Floats:
+        """Sum over the patients who have each distinct time."""
         return np.add.reduceat(by_patient, self.starts)
 
-    def up_to_each(self, by_moment: Floats) -> Floats:
-        """Running sums within strata, each with its own moment."""
-        columns = np.ascontiguousarray(by_moment.reshape(len(by_moment), by_moment[0].size), float)
-        return _running_sums(columns, self.stratum).reshape(by_moment.shape)
+    def forward_sums(self, by_time: Floats) -> Floats:
+        """Sum over the times of the stratum up to and including each time."""
+        columns = np.ascontiguousarray(by_time.reshape(len(by_time), by_time[0].size), float)
+        return _running_sums(columns, self.stratum).reshape(by_time.shape)
 
-    def from_each(self, by_moment: Floats) -> Floats:
-        columns = np.ascontiguousarray(by_moment.reshape(len(by_moment), by_moment[0].size)[::-1], float)
-        return _running_sums(columns, self.stratum[::-1].copy())[::-1].reshape(by_moment.shape)
+    def backward_sums(self, by_time: Floats) -> Floats:
+        """Sum over the times of the stratum from each time onwards."""
+        columns = np.ascontiguousarray(by_time.reshape(len(by_time), by_time[0].size)[::-1], float)
+        return _running_sums(columns, self.stratum[::-1].copy())[::-1].reshape(by_time.shape)
 
-    def lingering_before(self, by_patient: Floats) -> Floats:
-        """For each moment, the sum of `lingering` times these values over the patients of earlier moments."""
-        own = self.at_moments(_by_row(self.lingering, by_patient))
-        return self.up_to_each(own) - own
+    def competing_before(self, by_patient: Floats) -> Floats:
+        """For each time, sum the values divided by G(t_i-) over the patients with an earlier competing event."""
+        at_each_time = self.sum_by_time(_scale_rows(self.inverse_censoring, by_patient))
+        return self.forward_sums(at_each_time) - at_each_time
 
     def at_risk(self, by_patient: Floats) -> Floats:
-        """For each moment, the weighted sum over those at risk."""
-        sums = self.from_each(self.at_moments(by_patient))
-        return sums + _by_row(self.uncensored, self.lingering_before(by_patient)) if self.lingering.any() else sums
+        """For each time, return the weighted sum over its risk set."""
+        sums = self.backward_sums(self.sum_by_time(by_patient))
+        return (
+            sums + _scale_rows(self.censoring_survival, self.competing_before(by_patient))
+            if self.inverse_censoring.any()
+            else sums
+        )
 
-    def exposure(self, by_moment: Floats) -> Floats:
-        """For each patient, the weighted sum over the moments at which they are at risk."""
-        sums = self.up_to_each(by_moment)[self.moment]
-        if not self.lingering.any():
+    def sum_while_at_risk(self, by_time: Floats) -> Floats:
+        """For each patient, return the weighted sum over the times at which they are at risk."""
+        sums = self.forward_sums(by_time)[self.time_index]
+        if not self.inverse_censoring.any():
             return sums
-        faded = _by_row(self.uncensored, by_moment)
-        return sums + _by_row(self.lingering, (self.from_each(faded) - faded)[self.moment])
+        weighted = _scale_rows(self.censoring_survival, by_time)
+        return sums + _scale_rows(self.inverse_censoring, (self.backward_sums(weighted) - weighted)[self.time_index])
 
-    def compensation(self, mass: Floats, risk: Floats, terms: Floats) -> tuple[Floats, Floats, Floats]:
-        """Each moment's total risk W and mean terms, and for each patient risk x the sum of (terms - mean) mass / W."""
+    def compensator(self, event_count: Floats, risk: Floats, terms: Floats) -> tuple[Floats, Floats, Floats]:
+        """Compute each patient's compensator of the score, with Breslow's ties.
+
+        Parameters
+        ----------
+        event_count : ndarray, shape (n_times,)
+            d(t), the number of events.
+        risk : ndarray, shape (n_patients,)
+            The relative hazards w_i.
+        terms : ndarray, shape (n_patients, n_terms)
+            The covariates z_i.
+
+        Returns
+        -------
+        total : ndarray, shape (n_times,)
+            W(t), the sum of w over the risk set.
+        means : ndarray, shape (n_times, n_terms)
+            m(t), the mean of z over the risk set, weighted by w.
+        compensator : ndarray, shape (n_patients, n_terms)
+            w_i times the sum of (z_i - m(t)) d(t) / W(t) over the times at which patient i is at risk.
+        """
         total = np.maximum(self.at_risk(risk), 1e-300)
-        means = _by_row(1 / total, self.at_risk(_by_row(risk, terms)))
-        hazard = mass / total
-        centred = _by_row(self.exposure(hazard), terms) - self.exposure(_by_row(hazard, means))
-        return total, means, _by_row(risk, centred)
+        means = _scale_rows(1 / total, self.at_risk(_scale_rows(risk, terms)))
+        hazard = event_count / total
+        centred = _scale_rows(self.sum_while_at_risk(hazard), terms) - self.sum_while_at_risk(
+            _scale_rows(hazard, means)
+        )
+        return total, means, _scale_rows(risk, centred)

@@ -1,6 +1,8 @@
-"""What a search maximises. Permutations, the bootstrap, cross-validation and screens know only this interface.
+"""The interface of a statistic that a search maximises.
 
-A marker enters as ranks below `values`. A cut is the number of distinct values below it. Groups are labelled from 0.
+Permutation tests, the bootstrap, cross-validation and screens use only this interface. A marker is given as dense
+`ranks`, all below `values`, the number of distinct values. A cut-point is given as the number of distinct values below
+it. Groups are labelled from 0.
 """
 
 from abc import ABC, abstractmethod
@@ -14,58 +16,95 @@ from xtile_widget.core.errors import InputError
 from xtile_widget.cutpoints.engine.layout import Limits
 from xtile_widget.cutpoints.patients import Patients
 
-SEARCHED, TOO_FEW_VALUES, UNINFORMATIVE, NO_DIVISION = range(4)
+SEARCHED, TOO_FEW_VALUES, UNINFORMATIVE, NO_ALLOWED_GROUPING = range(4)
 
 
 class Precision(NamedTuple):
-    """How much to find out: the exact maximum if it reaches `exact_from`, else only whether it reaches `target`."""
+    """How precisely a search must determine its maximum. The default asks for the exact maximum.
+
+    Attributes
+    ----------
+    target : float
+        The result reaches this value exactly when the maximum does.
+    exact_from : float
+        The result is exact if the maximum reaches both this value and `target`.
+    """
 
     target: float = 0.0
     exact_from: float = 0.0
 
 
 class EarlyStop(NamedTuple):
-    """Stop once draws have reached `statistic` so many times."""
+    """A sequential stopping rule: stop once `times` replicates have reached `statistic`."""
 
     statistic: float = np.inf
     times: int = 1
 
 
 class NullDraws(Protocol):
+    """Monte Carlo replicates of a maximally selected statistic under the null hypothesis."""
+
     @property
     def method(self) -> str:
-        """It is "permutations", "multipliers" or, for fixed groups, "resampled events"."""
+        """How replicates are generated: "permutations", "multipliers" or, for fixed groups, "resampled events"."""
 
     @property
     def cost(self) -> int:
-        """About how many times longer a draw takes than one shuffle and search."""
+        """The approximate time of one replicate, in units of one permutation and its search."""
 
     def maxima(self, start: int, stop: int, precision: Precision, early: EarlyStop) -> Floats:
-        """The best statistic of draws `start` to `stop` under no effect, each with the whole search repeated."""
+        """Return the maxima of replicates `start` to `stop`, or of fewer if `early` stops them."""
 
 
 class CrossedDraws(Protocol):
+    """Monte Carlo replicates of the cross-validated statistic under the null hypothesis."""
+
     def statistics(self, start: int, stop: int) -> Floats:
-        """The cross-validated statistic of draws `start` to `stop` under no effect."""
+        """Return the statistics of replicates `start` to `stop`."""
 
 
 OWN_NULL = 0
 
 
 class Found(NamedTuple):
-    """The best division of many markers, a row for each. Figures by group have three columns; one cut uses two."""
+    """The optimal cut-points of many markers. The first axis of each array runs over the markers.
+
+    Attributes
+    ----------
+    state : ndarray
+        SEARCHED, or the reason why the marker was skipped.
+    n, distinct : ndarray
+        The numbers of patients with a value, and of distinct values.
+    fitted : ndarray
+        The number of parameters of the model without the marker.
+    pattern : ndarray
+        Markers with the same pattern have the same null distribution, unless the pattern is OWN_NULL.
+    degrees, statistic : ndarray
+        The degrees of freedom, and the maximally selected statistic.
+    total_squares : ndarray
+        The sum of the squared residuals of the model without the marker.
+    effect : ndarray
+        The log ratio or the difference in means of the high group against the low group.
+    weaker_step : ndarray
+        With two cut-points, the result of `Criterion.weaker_step`. It is 0 where it cannot be significant, and NaN
+        where it is left to the caller because it needs further model fits.
+    edges : ndarray, shape (n_markers, 2, 2)
+        For each cut-point, the marker's values on its two sides.
+    patients, weights, residuals : ndarray, shape (n_markers, 3)
+        Each group's size and its sums of `Criterion.weight` and `Criterion.residual`. One cut-point uses two columns.
+    """
 
     state: Ints
     n: Ints
     distinct: Ints
-    fitted: Ints  # The parameters of the model without the marker.
-    pattern: Ints  # Markers with the same pattern have the same null, apart from those with OWN_NULL.
+    fitted: Ints
+    pattern: Ints
     degrees: Ints
     statistic: Floats
     total_squares: Floats
-    effect: Floats  # The high group against the low: a log ratio, or a difference.
-    weaker_step: Floats  # With two cuts, where both steps may matter; NaN if it is too slow to find for every marker.
-    edges: Floats  # For each cut, the values on its two sides.
+    effect: Floats
+    weaker_step: Floats
+    edges: Floats
     patients: Floats
     weights: Floats
     residuals: Floats
@@ -77,15 +116,26 @@ class Found(NamedTuple):
 
 
 class Half(NamedTuple):
+    """One half of a two-fold cross-validation."""
+
     criterion: "Criterion"
     ranks: Ints
     limits: Limits
 
 
 class Criterion(ABC):
-    """For sorted `patients`. `residual` has each one's share of observed minus expected.
+    """A test statistic for comparing groups of the given patients, with its search and its null distributions.
 
-    A group's summed residual over its summed `weight` says which way it leans.
+    Attributes
+    ----------
+    patients : Patients
+        Sorted by stratum and then by response.
+    event : ndarray, shape (n_patients,)
+        The indicator of the event of interest.
+    residual : ndarray, shape (n_patients,)
+        Each patient's observed minus expected outcome under the null hypothesis.
+    weight : ndarray, shape (n_patients,)
+        A group's summed residual divided by its summed weight approximates its effect.
     """
 
     patients: Patients
@@ -93,7 +143,7 @@ class Criterion(ABC):
     residual: Floats
     weight: Floats
     for_incomplete: Callable[[Patients, Floats | None], "Criterion"] | None = None
-    """Makes the test of a screened marker with missing values, where those could change the covariates' terms."""
+    """Builds the criterion for a screened marker whose missing values could change the covariates' terms."""
 
     @property
     def n(self) -> int:
@@ -101,90 +151,106 @@ class Criterion(ABC):
 
     @property
     def residual_degrees(self) -> int:
-        """The patients, less the parameters of the model without the marker."""
+        """The residual degrees of freedom of the model without the marker."""
         return self.n - (self.patients.stratum_starts().size - 1)
 
     @property
     @abstractmethod
     def is_informative(self) -> bool:
-        """Whether any division could have a statistic above 0."""
+        """Whether any grouping could have a positive statistic."""
 
     @abstractmethod
     def statistic(self, groups: Ints) -> tuple[float, int]:
-        """One grouping's statistic as the search compares it, and its degrees of freedom."""
+        """Return the statistic of one grouping, on the scale that the search maximises, and its degrees of freedom."""
 
     @abstractmethod
     def surface(self, groups: Ints, count: int, held: tuple[int, ...]) -> Floats:
-        """Every division of `count` ordered groups: [b, a] has its cuts after a and after b groups, a <= b.
+        """Compute the statistic of every pair of cut-points between `count` ordered groups.
 
-        Each division also has a cut after each number of groups in `held`.
+        The result has shape (count + 1, count + 1). Entry [b, a], for a <= b, has its cut-points after a groups and
+        after b groups, and also after each number of groups in `held`.
         """
 
     @abstractmethod
     def best(self, ranks: Ints, values: int, limits: Limits) -> tuple[int, ...]:
-        """The cuts of the allowed division with the largest statistic; of tied ones, the lowest."""
+        """Return the allowed cut-points with the largest statistic. Of tied ones, the lowest win."""
 
     @abstractmethod
     def weaker_step(self, groups: Ints) -> float:
-        """Of the two tests between neighbours among three groups, the smaller statistic."""
+        """Return the smaller statistic of the two tests between adjacent groups, among three groups."""
 
     @abstractmethod
-    def null(self, ranks: Ints, values: int, limits: Limits, seed: int) -> NullDraws: ...
+    def null(self, ranks: Ints, values: int, limits: Limits, seed: int) -> NullDraws:
+        """Return the null distribution of the maximally selected statistic."""
 
     @abstractmethod
     def fixed_null(self, groups: Ints, seed: int) -> NullDraws:
-        """The null of one grouping, in which no group is empty. The outcome is an event time, or yes/no."""
+        """Return the null distribution for prespecified, non-empty groups and a survival or binary outcome."""
 
     @abstractmethod
     def resampled_cuts(self, ranks: Ints, values: int, limits: Limits, seed: int, start: int, stop: int) -> Ints:
-        """The best cuts of bootstrap resamples `start` to `stop`, a row for each; 0 where there are none."""
+        """Return the optimal cut-points of bootstrap resamples `start` to `stop`.
+
+        The result has a row for each resample, which is 0 if the resample has no optimum.
+        """
 
     def crossed_null(self, halves: Sequence[Half], values: int, seed: int) -> CrossedDraws:
-        """This criterion has the first half's patients and then the second's."""
+        """Return the null distribution of the cross-validated statistic.
+
+        This criterion must have the patients of the first half, followed by those of the second.
+        """
         raise InputError(
-            "Cross-validation has a valid P only for one or two cuts of a plain analysis, because shuffling the marker "
-            "would break its tie to covariates, treatment and competing events. The corrected P and a split are valid."
+            "Cross-validation has a valid P value only for one or two cut-points in an unadjusted analysis, because "
+            "permuting the marker would break its association with covariates, treatment and competing events. Use the "
+            "corrected P value or a split into training and validation sets."
         )
 
     @abstractmethod
     def search_markers(self, block: Floats, limits_for: Callable[[int], Limits]) -> Found:
-        """`block` is markers x patients, NaN where missing. `limits_for` takes a marker's number of patients."""
+        """Find the optimal cut-points of each marker.
+
+        `block` has shape (n_markers, n_patients), with NaN for missing values. `limits_for` maps a marker's number of
+        patients to its limits.
+        """
 
     @abstractmethod
     def marker_null(self, column: Floats, limits_for: Callable[[int], Limits], seed: int) -> NullDraws:
-        """The null of every marker that has this one's pattern."""
+        """Return the null distribution of every marker that has the same `Found.pattern` as this one."""
 
     def shown(self, statistic: float | Floats, degrees: int | Ints) -> Floats:
-        """The statistic as users see it."""
+        """Convert a statistic from the scale of the search to the scale that is reported."""
         return np.asarray(statistic)
 
     def shown_of(self, found: Found) -> Floats:
+        """Return the reported statistic of each marker."""
         return found.statistic
 
     def table_p(self, shown: float, degrees: int) -> float:
-        """P from the statistic's own distribution, which is right only for groups fixed in advance."""
+        """Return the uncorrected P value of a reported statistic, which is valid only for prespecified groups."""
         from scipy.special import chdtrc
 
         return float(chdtrc(degrees, shown)) if degrees else 1.0
 
     def table_p_of(self, found: Found) -> Floats:
+        """Return the uncorrected P value of each marker."""
         from scipy.special import chdtrc
 
         return chdtrc(np.maximum(found.degrees, 1), found.statistic)
 
     def prognosis(self, residual: np.ndarray, weight: np.ndarray) -> Floats:
-        """From a group's sums, a figure that is higher if it fares better."""
+        """Return, from a group's summed residual and weight, a value that is higher for a better outcome."""
         return -np.divide(residual, weight, out=np.zeros(np.shape(weight)), where=weight > 1e-9)
 
 
 class SumOfSquares(Criterion):
-    """The search maximises the sum of squares that the groups explain, which rises with the F that is shown."""
+    """A criterion that maximises the explained sum of squares, and reports the F statistic, which increases with it."""
 
     def shown(self, statistic: float | Floats, degrees: int | Ints) -> Floats:
         return _f_ratio(statistic, degrees, self.residual @ self.residual, self.residual_degrees)
 
     def shown_of(self, found: Found) -> Floats:
-        with np.errstate(divide="ignore", invalid="ignore"):  # A skipped marker has no squares.
+        # A skipped marker has a total sum of squares of 0.
+        with np.errstate(divide="ignore", invalid="ignore"):
             return _f_ratio(found.statistic, found.degrees, found.total_squares, found.n - found.fitted)
 
     def table_p(self, shown: float, degrees: int) -> float:

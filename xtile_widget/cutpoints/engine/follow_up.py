@@ -1,36 +1,48 @@
-"""Whether follow-up depends on the marker. If it does, patients are not exchangeable, and shuffling misleads."""
+"""A check that censoring is independent of the marker.
+
+If it is not, patients are not exchangeable under the null hypothesis, and a permutation test is not valid.
+"""
 
 import numpy as np
 
-from xtile_widget.core.arrays import Ints, Whole, kernel
-from xtile_widget.cutpoints.engine.scores import Responses, score
+from xtile_widget.core.arrays import Integer, Ints, kernel
+from xtile_widget.cutpoints.engine.scores import Responses, patient_scores
 
-# The chi-squares of a trend and of a bend in the hazard of censoring: about P = 0.02 and P = 0.005.
-_TREND, _BEND = 5.4, 7.9
+# These chi-squares on one degree of freedom have P values of about 0.02 and 0.005.
+_TREND_CRITICAL_VALUE, _CURVATURE_CRITICAL_VALUE = 5.4, 7.9
 
 
 @kernel()
-def follow_up_differs(responses: Responses, ranks: Ints, values: Whole) -> bool:
-    """Score tests of censoring against the marker's midranks, and against their distance from the middle."""
-    n, middles = ranks.size, np.zeros(values)
+def censoring_depends_on_marker(responses: Responses, ranks: Ints, n_values: Integer) -> bool:
+    """Return whether the hazard of censoring has a trend in the marker, or a U shape.
+
+    The two score tests use the marker's centred mid-ranks, and their absolute values.
+    """
+    n, midranks = ranks.size, np.zeros(n_values)
     censored = np.zeros(n, np.int32)
     for patient in range(n):
-        middles[ranks[patient]] += 1
+        midranks[ranks[patient]] += 1
         censored[patient] = 1 - responses.event[patient]
     below = 0.0
-    for rank in range(values):
-        middles[rank], below = (below + middles[rank] / 2) / n - 0.5, below + middles[rank]
-    residual = score(Responses(responses.response, censored, responses.strata, responses.is_timed)).residual
-    trend = bend = trend_variance = bend_variance = 0.0
+    for rank in range(n_values):
+        midranks[rank], below = (below + midranks[rank] / 2) / n - 0.5, below + midranks[rank]
+    residual = patient_scores(Responses(responses.response, censored, responses.strata, responses.is_survival)).residual
+    trend = curvature = trend_variance = curvature_variance = 0.0
     for stratum in range(responses.strata.size - 1):
         start, stop = responses.strata[stratum], responses.strata[stratum + 1]
-        places = distances = place_squares = squares = 0.0
+        midrank_sum = distance_sum = midrank_squares = residual_squares = 0.0
         for patient in range(start, stop):
-            place = middles[np.uint32(ranks[patient])]
-            places, distances, place_squares = places + place, distances + abs(place), place_squares + place * place
-            trend, bend = trend + residual[patient] * place, bend + residual[patient] * abs(place)
-            squares += residual[patient] ** 2
+            midrank = midranks[np.uint32(ranks[patient])]
+            midrank_sum = midrank_sum + midrank
+            distance_sum = distance_sum + abs(midrank)
+            midrank_squares = midrank_squares + midrank * midrank
+            trend = trend + residual[patient] * midrank
+            curvature = curvature + residual[patient] * abs(midrank)
+            residual_squares += residual[patient] ** 2
         size = stop - start
-        trend_variance += squares * (place_squares - places**2 / size) / max(size - 1, 1)
-        bend_variance += squares * (place_squares - distances**2 / size) / max(size - 1, 1)
-    return trend**2 > _TREND * trend_variance + 1e-9 or bend**2 > _BEND * bend_variance + 1e-9
+        trend_variance += residual_squares * (midrank_squares - midrank_sum**2 / size) / max(size - 1, 1)
+        curvature_variance += residual_squares * (midrank_squares - distance_sum**2 / size) / max(size - 1, 1)
+    return (
+        trend**2 > _TREND_CRITICAL_VALUE * trend_variance + 1e-9
+        or curvature**2 > _CURVATURE_CRITICAL_VALUE * curvature_variance + 1e-9
+    )

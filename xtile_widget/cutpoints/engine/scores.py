@@ -1,7 +1,12 @@
-"""The two numbers per patient from which the statistic of every division follows.
+"""The residual r_i and the variance weight k_i of each patient, from which every grouping's statistic follows.
 
-Neither depends on the marker. A group's observed minus expected is the sum of its residuals, and the link
-between two groups is the sum of min(k_i, k_j) over their pairs in one stratum.
+Neither depends on the marker. For groups A and B,
+
+    u_A = sum of r_i over i in A
+    c_AB = sum of min(k_i, k_j) over i in A and j in B that share a stratum
+
+are the observed minus expected events of A, and minus the covariance of u_A and u_B. The engine calls c_AB the
+covariance term of the two groups. See "The statistic" in docs/search.md.
 """
 
 from typing import NamedTuple
@@ -12,16 +17,31 @@ from xtile_widget.core.arrays import Flags, Floats, Ints, inner, kernel
 
 
 class Responses(NamedTuple):
-    """Patients in order of stratum, then of response. Stratum s is the slice strata[s]:strata[s + 1]."""
+    """The outcomes of patients who are sorted by stratum and then by response.
 
-    response: Floats  # Follow-up time, or the second marker.
+    Attributes
+    ----------
+    response : ndarray, shape (n_patients,)
+        The follow-up time, or the numeric outcome.
+    event : ndarray, shape (n_patients,)
+        The event indicator.
+    strata : ndarray, shape (n_strata + 1,)
+        Stratum s is the slice `strata[s]:strata[s + 1]`.
+    is_survival : bool
+        True for the log-rank test, and False for ANOVA.
+    """
+
+    response: Floats
     event: Ints
     strata: Ints
-    is_timed: bool
+    is_survival: bool
 
 
-class Scores(NamedTuple):
-    """In the order of `Responses`, so weights rise within each stratum."""
+class PatientScores(NamedTuple):
+    """The residuals r and the variance weights k, in the order of `Responses`.
+
+    In that order the weights never decrease within a stratum, which the kernels rely on.
+    """
 
     residual: Floats
     weight: Floats
@@ -30,35 +50,44 @@ class Scores(NamedTuple):
 
 
 @inner()
-def take_patients(whole: Responses, chosen: Flags) -> Responses:
-    """A stratum that is left empty is dropped."""
+def take_patients(responses: Responses, chosen: Flags) -> Responses:
+    """Select the `chosen` patients, and drop any stratum that becomes empty."""
     response, event = np.zeros(chosen.size), np.zeros(chosen.size, np.int32)
-    strata, n, used = np.zeros(whole.strata.size, np.int64), 0, 0
+    strata, n, used = np.zeros(responses.strata.size, np.int64), 0, 0
     for stratum in range(strata.size - 1):
-        for patient in range(whole.strata[stratum], whole.strata[stratum + 1]):
-            response[n], event[n] = whole.response[patient], whole.event[patient]
+        for patient in range(responses.strata[stratum], responses.strata[stratum + 1]):
+            response[n], event[n] = responses.response[patient], responses.event[patient]
             n += chosen[patient]
         if n > strata[used]:
             used += 1
             strata[used] = n
-    return Responses(response[:n], event[:n], strata[: used + 1], whole.is_timed)
+    return Responses(response[:n], event[:n], strata[: used + 1], responses.is_survival)
 
 
 @kernel()
-def score(responses: Responses) -> Scores:
-    scores = Scores(np.empty(responses.event.size), np.empty(responses.event.size), responses.event, responses.strata)
+def patient_scores(responses: Responses) -> PatientScores:
+    """Compute each patient's residual and variance weight within their stratum."""
+    scores = PatientScores(
+        np.empty(responses.event.size), np.empty(responses.event.size), responses.event, responses.strata
+    )
     for stratum in range(responses.strata.size - 1):
         start, stop = responses.strata[stratum], responses.strata[stratum + 1]
-        if responses.is_timed:
-            _score_log_rank(responses.response, start, stop, scores)
+        if responses.is_survival:
+            _log_rank_scores(responses.response, start, stop, scores)
         else:
-            _score_anova(responses.response, start, stop, scores)
+            _anova_scores(responses.response, start, stop, scores)
     return scores
 
 
 @inner()
-def _score_log_rank(time: Floats, start: int, stop: int, scores: Scores) -> None:
-    """r_i = event_i - sum of d / N, and k_i = sum of d (N - d) / (N - 1) / N^2, over times up to t_i."""
+def _log_rank_scores(time: Floats, start: int, stop: int, scores: PatientScores) -> None:
+    """Compute the log-rank scores of one stratum.
+
+    With d events among N patients at risk, and sums over the times up to t_i:
+
+        r_i = event_i - sum of d / N
+        k_i = sum of d (N - d) / ((N - 1) N^2)
+    """
     hazard = weight = 0.0
     first = start
     while first < stop:
@@ -77,9 +106,9 @@ def _score_log_rank(time: Floats, start: int, stop: int, scores: Scores) -> None
 
 
 @inner()
-def _score_anova(response: Floats, start: int, stop: int, scores: Scores) -> None:
-    """r_i = y_i - mean and k_i = 1 / n, which make the statistic the between-group sum of squares."""
-    # Measured from the first value, so that a large offset costs no digits.
+def _anova_scores(response: Floats, start: int, stop: int, scores: PatientScores) -> None:
+    """Set r_i = y_i - mean and k_i = 1 / n in one stratum, which gives the between-group sum of squares."""
+    # Responses are measured from the first, so that a large offset loses no precision.
     total = 0.0
     for patient in range(start, stop):
         total += response[patient] - response[start]
@@ -89,14 +118,17 @@ def _score_anova(response: Floats, start: int, stop: int, scores: Scores) -> Non
 
 
 @inner()
-def links_to_lightest(scores: Scores, left_out: Ints) -> Floats:
-    """Each patient's link to their stratum, themselves included, without its `left_out` heaviest patients."""
-    links = np.zeros(scores.weight.size)
+def covariance_row_sums(scores: PatientScores, excluded: Ints) -> Floats:
+    """For each patient i, sum min(k_i, k_j) over the patients j of their stratum, including i.
+
+    The `excluded[s]` patients with the largest weights in stratum s are omitted from the sums.
+    """
+    sums = np.zeros(scores.weight.size)
     for stratum in range(scores.strata.size - 1):
         start, stop = scores.strata[stratum], scores.strata[stratum + 1]
-        kept_stop, lighter = stop - left_out[stratum], 0.0
+        kept_stop, smaller_weights = stop - excluded[stratum], 0.0
         for patient in range(start, stop):
-            links[patient] = lighter + scores.weight[patient] * max(kept_stop - patient, 0)
+            sums[patient] = smaller_weights + scores.weight[patient] * max(kept_stop - patient, 0)
             if patient < kept_stop:
-                lighter += scores.weight[patient]
-    return links
+                smaller_weights += scores.weight[patient]
+    return sums

@@ -1,6 +1,8 @@
-"""The exhaustive search: split the most promising block until its bound rules it out or a tile must be swept.
+"""The exact branch-and-bound search for the one or two cut-points with the largest log-rank or ANOVA statistic.
 
-Counting references to a search's arrays would take longer than a bound, so the inner steps go without (`_nrt`).
+Blocks of groupings wait in a priority queue, ordered by an upper bound on their statistic. The first block is split
+until its bound excludes it or it is a single grouping, whose whole tile is then evaluated exactly. See "The log-rank
+and ANOVA search" in docs/search.md.
 """
 
 import heapq
@@ -8,48 +10,75 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xtile_widget.core.arrays import Flag, Flags, Floats, Ints, inner, kernel
+from xtile_widget.core.arrays import Boolean, Flags, Floats, Ints, inner, kernel
 from xtile_widget.core.stopping import is_stopped
 from xtile_widget.cutpoints.engine.bounds import (
     Block,
-    Ladder,
-    at_corners,
-    build_ladder,
-    find_extremes,
-    least_links,
-    most_links,
-    sum_features,
+    WeightBins,
+    bin_weights,
+    corner_maximum,
+    fill_range_trees,
+    lower_covariances,
+    sum_basis,
+    upper_covariances,
 )
 from xtile_widget.cutpoints.engine.criterion import Precision
-from xtile_widget.cutpoints.engine.layout import Layout, Limits, count_below, is_large_enough, lay_out, outer_cuts
-from xtile_widget.cutpoints.engine.scores import Scores
-from xtile_widget.cutpoints.engine.shortcuts.narrow import Narrow, largest_middle, prepare_narrow
-from xtile_widget.cutpoints.engine.shortcuts.single import Singles, bound_single_cuts, prepare_singles
-from xtile_widget.cutpoints.engine.tiles import TIE, Best, sweep_tile
+from xtile_widget.cutpoints.engine.layout import (
+    CutpointLayout,
+    Limits,
+    allowed_range,
+    build_layout,
+    meets_limits,
+    sum_below_cutpoints,
+)
+from xtile_widget.cutpoints.engine.scores import PatientScores
+from xtile_widget.cutpoints.engine.shortcuts.narrow import SmallMiddleBound, middle_group_bound, prepare_small_middle
+from xtile_widget.cutpoints.engine.shortcuts.single import (
+    SingleCutpointBound,
+    bound_single_cutpoints,
+    prepare_single_cutpoints,
+)
+from xtile_widget.cutpoints.engine.tiles import TIE, Optimum, evaluate_tile
 
-_MOST_FEATURES = 8_000_000
-_MOST_NARROW = 64
+_MOST_BASIS_SUMS = 8_000_000
+_LARGEST_SMALL_MIDDLE = 64
 
 
-class Search(NamedTuple):
-    """What searches over one outcome and one pattern of ties share. It holds scratch space: one for each thread."""
+class SearchState(NamedTuple):
+    """The state that searches share when they have the same outcomes and the same ties in the marker.
 
-    scores: Scores
+    It includes working arrays, so each thread needs its own.
+
+    Attributes
+    ----------
+    basis_sums : ndarray, shape (n_checkpoints, n_bins)
+        See `sum_basis`. It is empty if the single cut-points bound every grouping.
+    min_sums, max_sums : ndarray, shapes (2 * n_leaves,) and (n_leaves,)
+        Binary trees of the minimum and the maximum of `residual_sums`. See `fill_range_trees`.
+    min_effective_size : ndarray, shape (2 * n_leaves,)
+        The same tree of minima for `layout.effective_size`.
+    residual_sums : ndarray, shape (n_values + 1,)
+        The sum of the residuals below each cut-point. It is a view of the leaves of `min_sums`.
+    is_evaluated : ndarray, shape (n_tiles, n_tiles)
+        The pairs of tiles that have been evaluated exactly.
+    """
+
+    scores: PatientScores
     limits: Limits
-    ladder: Ladder
-    layout: Layout
-    narrow: Narrow
-    singles: Singles
-    features: Floats
-    least: Floats  # Binary trees over the cuts: the extremes of the residual sums,
-    most: Floats
-    thinnest: Floats  # and the least thickness.
-    residuals: Floats  # The leaves of `least`.
-    swept: Flags  # By pair of tiles.
+    bins: WeightBins
+    layout: CutpointLayout
+    small_middle: SmallMiddleBound
+    singles: SingleCutpointBound
+    basis_sums: Floats
+    min_sums: Floats
+    max_sums: Floats
+    min_effective_size: Floats
+    residual_sums: Floats
+    is_evaluated: Flags
 
 
-class Nodes(NamedTuple):
-    """A block as a node of the trees for each cut, with its width in cuts."""
+class BlockNodes(NamedTuple):
+    """A block, as one node of the binary trees for each cut-point, with the number of cut-points under each node."""
 
     a: int
     b: int
@@ -58,180 +87,220 @@ class Nodes(NamedTuple):
 
 
 @inner()
-def ladder_for(scores: Scores, shuffled: Flag) -> Ladder:
-    """Bounds are loose by a share of the statistic, so a shuffled marker, whose statistic is small, needs few steps."""
+def choose_bins(scores: PatientScores, is_permuted: Boolean) -> WeightBins:
+    """Bin the weights. A permuted marker needs fewer bins, as a bound's error is proportional to the statistic."""
     n = scores.weight.size
-    return build_ladder(scores, int(n**0.25 / 3 + 2 if shuffled else n**0.5 / 5))
+    return bin_weights(scores, int(n**0.25 / 3 + 2 if is_permuted else n**0.5 / 5))
 
 
 @inner()
-def prepare(scores: Scores, ladder: Ladder, ranks: Ints, values: int, limits: Limits, shuffled: Flag) -> Search:
-    n, steps = ranks.size, ladder.carry.size
-    narrow_size = min(int(2 * n**0.5), _MOST_NARROW)
-    spacing = min(int(n**0.5 / 4), max(limits.patients, narrow_size) // 8) if shuffled else 4
-    layout = lay_out(ranks, scores.strata, values, limits, n * steps // _MOST_FEATURES, spacing)
-    marks, tiles, leaves = layout.mark_after[values] + 1, layout.tile[values] + 1, 2
-    while leaves <= values:
+def prepare_search(
+    scores: PatientScores, bins: WeightBins, ranks: Ints, n_values: int, limits: Limits, is_permuted: Boolean
+) -> SearchState:
+    """Allocate the state for searching `ranks`, or any permutation of them within strata."""
+    n, n_bins = ranks.size, bins.has_next.size
+    small_size = min(int(2 * n**0.5), _LARGEST_SMALL_MIDDLE)
+    spacing = min(int(n**0.5 / 4), max(limits.patients, small_size) // 8) if is_permuted else 4
+    layout = build_layout(ranks, scores.strata, n_values, limits, n * n_bins // _MOST_BASIS_SUMS, spacing)
+    n_checkpoints = layout.checkpoint_after[n_values] + 1
+    n_tiles = layout.tile[n_values] + 1
+    leaves = 2
+    while leaves <= n_values:
         leaves *= 2
-    narrow = prepare_narrow(scores, layout, limits, narrow_size)
-    singles = prepare_singles(scores, layout, limits, leaves, marks * steps)
-    features = np.zeros((0 if singles.are_enough else marks, steps))
-    least, most, thinnest = np.zeros(2 * leaves), np.zeros(leaves), np.zeros(2 * leaves)
-    for cut in range(values + 1):
-        thinnest[leaves + cut] = layout.thickness[cut]
-    find_extremes(thinnest, most, values + 1)
-    residuals, swept = least[leaves : leaves + values + 1], np.zeros((tiles, tiles), np.bool_)
-    return Search(scores, limits, ladder, layout, narrow, singles, features, least, most, thinnest, residuals, swept)
+    small_middle = prepare_small_middle(scores, layout, limits, small_size)
+    singles = prepare_single_cutpoints(scores, layout, limits, leaves, n_checkpoints * n_bins)
+    basis_sums = np.zeros((0 if singles.is_sufficient else n_checkpoints, n_bins))
+    min_sums = np.zeros(2 * leaves)
+    max_sums = np.zeros(leaves)
+    min_effective_size = np.zeros(2 * leaves)
+    for cutpoint in range(n_values + 1):
+        min_effective_size[leaves + cutpoint] = layout.effective_size[cutpoint]
+    fill_range_trees(min_effective_size, max_sums, n_values + 1)
+    residual_sums = min_sums[leaves : leaves + n_values + 1]
+    is_evaluated = np.zeros((n_tiles, n_tiles), np.bool_)
+    return SearchState(
+        scores,
+        limits,
+        bins,
+        layout,
+        small_middle,
+        singles,
+        basis_sums,
+        min_sums,
+        max_sums,
+        min_effective_size,
+        residual_sums,
+        is_evaluated,
+    )
 
 
 @kernel()
-def best_division(scores: Scores, ranks: Ints, values: int, limits: Limits) -> Best:
-    """The allowed division with the largest statistic. Ranks run below `values`, and some may be unused."""
-    shuffled = np.bool_(False)
-    search = prepare(scores, ladder_for(scores, shuffled), ranks, values, limits, shuffled)
+def best_cutpoints(scores: PatientScores, ranks: Ints, n_values: int, limits: Limits) -> Optimum:
+    """Find the allowed cut-points with the largest statistic. Of tied ones, the lowest win.
+
+    Parameters
+    ----------
+    scores : PatientScores
+    ranks : ndarray, shape (n_patients,)
+        The marker's dense ranks, in the order of `scores`.
+    n_values : int
+        All ranks are below this. Some may be unused.
+    limits : Limits
+        With one or two cut-points.
+    """
+    is_permuted = np.bool_(False)
+    search = prepare_search(scores, choose_bins(scores, is_permuted), ranks, n_values, limits, is_permuted)
     return run_search(search, ranks, Precision(0.0, 0.0))
 
 
 @inner()
-def run_search(search: Search, ranks: Ints, precision: Precision) -> Best:
-    """Search `ranks`, which must have the ties that `search` was prepared for."""
-    best, bar = Best(-1.0, 0, 0), precision.target * (1 - 2 * TIE)
+def run_search(search: SearchState, ranks: Ints, precision: Precision) -> Optimum:
+    """Maximise the statistic to the given precision. `ranks` must have the ties that `search` was prepared for."""
+    best, threshold = Optimum(-1.0, 0, 0), precision.target * (1 - 2 * TIE)
     if is_stopped():
         return best
-    allowed = _summarise(search, ranks)
-    leaves = search.most.size
-    waiting = [(-np.inf, 1, 1, leaves, leaves)]
-    while waiting and not is_stopped():
-        entry = heapq.heappop(waiting)
-        bound, nodes = -entry[0], Nodes(*entry[1:])
-        if bound < bar:
+    allowed = _load_ranks(search, ranks)
+    leaves = search.max_sums.size
+    queue = [(-np.inf, 1, 1, leaves, leaves)]
+    while queue and not is_stopped():
+        entry = heapq.heappop(queue)
+        bound, nodes = -entry[0], BlockNodes(*entry[1:])
+        if bound < threshold:
             break
         block = _block_of(nodes, leaves)
-        # No block has a higher bound than this one. So if some division in it surely reaches the target, and the
-        # exact maximum is not wanted, that settles it.
-        may_settle = bound < precision.exact_from * (1 - 2 * TIE) and block == _overlap(block, allowed)
-        if may_settle and precision.target * (1 + TIE) <= _surely_reached(search, nodes, block) <= bound * (1 + TIE):
-            return Best(precision.target, block.a0, block.b0)
-        if _is_swept(search, block):
+        # This block has the highest bound. If that is below `exact_from`, the exact maximum is not wanted, and it is
+        # enough to show that some grouping in the block reaches the target.
+        may_stop = bound < precision.exact_from * (1 - 2 * TIE) and block == _intersection(block, allowed)
+        if may_stop and precision.target * (1 + TIE) <= _lower_bound(search, nodes, block) <= bound * (1 + TIE):
+            return Optimum(precision.target, block.a0, block.b0)
+        if _is_evaluated(search, block):
             continue
         if nodes.a_width == nodes.b_width == 1:
-            best = _sweep_around(search, ranks, block, allowed, best)
+            best = _evaluate_tile_of(search, ranks, block, allowed, best)
             if best.statistic >= precision.target * (1 - TIE):
-                bar = max(best.statistic, precision.exact_from) * (1 - 2 * TIE)
+                threshold = max(best.statistic, precision.exact_from) * (1 - 2 * TIE)
             continue
-        a_parts, b_parts = _parts(search, nodes, _overlap(block, allowed))
+        a_parts, b_parts = _choose_split(search, nodes, _intersection(block, allowed))
         a_width, b_width = nodes.a_width >> (a_parts - 1), nodes.b_width >> (b_parts - 1)
         for a in range(nodes.a * a_parts, (nodes.a + 1) * a_parts):
             for b in range(nodes.b * b_parts, (nodes.b + 1) * b_parts):
-                bound = _bound(search, Nodes(a, b, a_width, b_width), allowed, bar)
-                if bound >= bar:
-                    heapq.heappush(waiting, (-bound, a, b, a_width, b_width))
+                bound = _upper_bound(search, BlockNodes(a, b, a_width, b_width), allowed, threshold)
+                if bound >= threshold:
+                    heapq.heappush(queue, (-bound, a, b, a_width, b_width))
     return best
 
 
 @inner(inline="always")
-def _summarise(search: Search, ranks: Ints) -> Block:
-    """Fill the scratch space for these ranks. Returns the cuts that leave enough below and above them."""
-    scores, layout, residuals = search.scores, search.layout, search.residuals
-    count_below(ranks, scores.residual, residuals)
+def _load_ranks(search: SearchState, ranks: Ints) -> Block:
+    """Fill the working arrays for these ranks, and return the block that allows the low and the high group."""
+    scores, layout, residual_sums = search.scores, search.layout, search.residual_sums
+    sum_below_cutpoints(ranks, scores.residual, residual_sums)
     if search.limits.events:
-        count_below(ranks, scores.event, layout.events)
-    if search.narrow.size:
-        count_below(ranks, search.narrow.sure_links, search.narrow.links_below)
-    if search.singles.negated.size:
-        bound_single_cuts(search.singles, scores, ranks, layout, residuals)
-    if not search.singles.are_enough:
-        sum_features(search.ladder, layout, ranks, search.features)
-    find_extremes(search.least, search.most, residuals.size)
-    for a_tile in range(len(search.swept)):
-        for b_tile in range(len(search.swept)):
-            search.swept[a_tile, b_tile] = False
-    first, last = outer_cuts(layout, search.limits)
+        sum_below_cutpoints(ranks, scores.event, layout.events_below)
+    if search.small_middle.size:
+        sum_below_cutpoints(ranks, search.small_middle.min_variance, search.small_middle.variance_below)
+    if search.singles.negated_statistics.size:
+        bound_single_cutpoints(search.singles, scores, ranks, layout, residual_sums)
+    if not search.singles.is_sufficient:
+        sum_basis(search.bins, layout, ranks, search.basis_sums)
+    fill_range_trees(search.min_sums, search.max_sums, residual_sums.size)
+    for a_tile in range(len(search.is_evaluated)):
+        for b_tile in range(len(search.is_evaluated)):
+            search.is_evaluated[a_tile, b_tile] = False
+    first, last = allowed_range(layout, search.limits)
     return Block(first, last, first, last)
 
 
-@inner(_nrt=False, forceinline=True)
-def _bound(search: Search, nodes: Nodes, allowed: Block, bar: float) -> float:
-    """No division in the block has a larger statistic; -inf if none is allowed. Below `bar`, any bound will do."""
+@inner(count_references=False, forceinline=True)
+def _upper_bound(search: SearchState, nodes: BlockNodes, allowed: Block, threshold: float) -> float:
+    """Return an upper bound on the statistic of the block's allowed groupings, or -inf if there are none.
+
+    A bound that is already below `threshold` is not tightened further.
+    """
     layout, limits, singles = search.layout, search.limits, search.singles
-    block = _overlap(_block_of(nodes, search.most.size), allowed)
+    block = _intersection(_block_of(nodes, search.max_sums.size), allowed)
     if block.a0 > block.a1 or block.b0 > block.b1:
         return -np.inf
-    if nodes.a != nodes.b if limits.cuts == 1 else not is_large_enough(layout, limits, block.a0, block.b1):
+    if nodes.a != nodes.b if limits.cuts == 1 else not meets_limits(layout, limits, block.a0, block.b1):
         return -np.inf
     if limits.cuts == 2:
-        a1, b0 = layout.latest_partner[block.b1], layout.earliest_partner[block.a0]
+        a1, b0 = layout.previous_allowed[block.b1], layout.next_allowed[block.a0]
         block = Block(block.a0, min(block.a1, a1), max(block.b0, b0), block.b1)
-    if singles.are_enough or (singles.negated.size and singles.reach[block.a1] <= layout.patients[block.b0]):
-        second = singles.negated[nodes.b] if limits.cuts == 2 else 0.0
-        return -(singles.negated[nodes.a] + second) * (1 + TIE)
-    links = least_links(search.features, layout, block)
-    a_sums, b_sums = _extremes(search, nodes.a), _extremes(search, nodes.b)
-    bound = at_corners(limits.cuts, links, a_sums, b_sums)
-    is_narrow = 0 < layout.patients[block.b1] - layout.patients[block.a0] <= search.narrow.size
-    if is_narrow and bound >= bar:
-        outer = max(-a_sums[0], a_sums[1], -b_sums[0], b_sums[1]) ** 2 / links[1]
-        if outer < max(bar, bound / 2):
-            return min(bound, outer + largest_middle(search.narrow, layout, limits, search.residuals, block))
+    if singles.is_sufficient or (
+        singles.negated_statistics.size and singles.last_shared[block.a1] <= layout.patients_below[block.b0]
+    ):
+        second = singles.negated_statistics[nodes.b] if limits.cuts == 2 else 0.0
+        return -(singles.negated_statistics[nodes.a] + second) * (1 + TIE)
+    covariances = lower_covariances(search.basis_sums, layout, block)
+    a_sums, b_sums = _range_of_sums(search, nodes.a), _range_of_sums(search, nodes.b)
+    bound = corner_maximum(limits.cuts, covariances, a_sums, b_sums)
+    has_small_middle = 0 < layout.patients_below[block.b1] - layout.patients_below[block.a0] <= search.small_middle.size
+    if has_small_middle and bound >= threshold:
+        outer = max(-a_sums[0], a_sums[1], -b_sums[0], b_sums[1]) ** 2 / covariances[1]
+        if outer < max(threshold, bound / 2):
+            middle = middle_group_bound(search.small_middle, layout, limits, search.residual_sums, block)
+            return min(bound, outer + middle)
     return bound
 
 
-@inner(_nrt=False, forceinline=True)
-def _surely_reached(search: Search, nodes: Nodes, block: Block) -> float:
-    """A statistic that some division in the block reaches; -1 if none is known."""
+@inner(count_references=False, forceinline=True)
+def _lower_bound(search: SearchState, nodes: BlockNodes, block: Block) -> float:
+    """Return a lower bound on the block's largest statistic, or -1 if none is known."""
     layout, limits = search.layout, search.limits
-    if search.singles.are_enough or (limits.cuts == 2 and not is_large_enough(layout, limits, block.a1, block.b0)):
+    if search.singles.is_sufficient or (limits.cuts == 2 and not meets_limits(layout, limits, block.a1, block.b0)):
         return -1.0
-    links = most_links(search.features, layout, block, search.ladder.slack)
-    return at_corners(limits.cuts, links, _extremes(search, nodes.a), _extremes(search, nodes.b))
+    covariances = upper_covariances(search.basis_sums, layout, block, search.bins.max_error)
+    return corner_maximum(limits.cuts, covariances, _range_of_sums(search, nodes.a), _range_of_sums(search, nodes.b))
 
 
-@inner(_nrt=False, forceinline=True)
-def _parts(search: Search, nodes: Nodes, block: Block) -> tuple[int, int]:
-    """Into how many parts to split each side, 1 or 2.
+@inner(count_references=False, forceinline=True)
+def _choose_split(search: SearchState, nodes: BlockNodes, block: Block) -> tuple[int, int]:
+    """Return the number of parts, 1 or 2, into which to split each side of the block.
 
-    A side loosens the bound by its patients, as a share of the smallest group nearby. A much tighter one can wait.
+    A side loosens the bound in proportion to its number of patients, relative to the smallest adjacent group. A side is
+    not split while it is three times tighter than the other.
     """
     if search.limits.cuts == 1:
         return 2, 2
-    patients = search.layout.patients
+    patients = search.layout.patients_below
     middle = max(patients[block.b0] - patients[block.a1], 0)
-    a_looseness = (patients[block.a1] - patients[block.a0]) / (min(search.thinnest[nodes.a], middle) + 0.1)
-    b_looseness = (patients[block.b1] - patients[block.b0]) / (min(search.thinnest[nodes.b], middle) + 0.1)
+    a_looseness = (patients[block.a1] - patients[block.a0]) / (min(search.min_effective_size[nodes.a], middle) + 0.1)
+    b_looseness = (patients[block.b1] - patients[block.b0]) / (min(search.min_effective_size[nodes.b], middle) + 0.1)
     a_parts = 2 if nodes.a_width > 1 and 3 * a_looseness >= b_looseness else 1
     b_parts = 2 if nodes.b_width > 1 and 3 * b_looseness >= a_looseness else 1
     return a_parts, b_parts
 
 
-@inner(_nrt=False, forceinline=True)
-def _is_swept(search: Search, block: Block) -> bool:
+@inner(count_references=False, forceinline=True)
+def _is_evaluated(search: SearchState, block: Block) -> bool:
     layout = search.layout
     a_tile, b_tile = layout.tile[block.a0], layout.tile[block.b0]
-    if not search.swept[a_tile, b_tile]:
+    if not search.is_evaluated[a_tile, b_tile]:
         return False
     return block.a1 < layout.tile_start[a_tile + 1] and block.b1 < layout.tile_start[b_tile + 1]
 
 
 @inner(inline="always")
-def _sweep_around(search: Search, ranks: Ints, division: Block, allowed: Block, best: Best) -> Best:
+def _evaluate_tile_of(search: SearchState, ranks: Ints, cell: Block, allowed: Block, best: Optimum) -> Optimum:
     layout, starts = search.layout, search.layout.tile_start
-    a_tile, b_tile = layout.tile[division.a0], layout.tile[division.b0]
-    search.swept[a_tile, b_tile] = True
+    a_tile, b_tile = layout.tile[cell.a0], layout.tile[cell.b0]
+    search.is_evaluated[a_tile, b_tile] = True
     tile = Block(starts[a_tile], starts[a_tile + 1] - 1, starts[b_tile], starts[b_tile + 1] - 1)
-    return sweep_tile(search.scores, ranks, layout, search.limits, search.residuals, _overlap(tile, allowed), best)
+    block = _intersection(tile, allowed)
+    return evaluate_tile(search.scores, ranks, layout, search.limits, search.residual_sums, block, best)
 
 
-@inner(_nrt=False, forceinline=True)
-def _extremes(search: Search, node: int) -> tuple[float, float]:
-    return search.least[node], search.most[node] if node < search.most.size else search.least[node]
+@inner(count_references=False, forceinline=True)
+def _range_of_sums(search: SearchState, node: int) -> tuple[float, float]:
+    return search.min_sums[node], search.max_sums[node] if node < search.max_sums.size else search.min_sums[node]
 
 
 @inner(forceinline=True)
-def _block_of(nodes: Nodes, leaves: int) -> Block:
+def _block_of(nodes: BlockNodes, leaves: int) -> Block:
     a, b = nodes.a * nodes.a_width - leaves, nodes.b * nodes.b_width - leaves
     return Block(a, a + nodes.a_width - 1, b, b + nodes.b_width - 1)
 
 
 @inner(forceinline=True)
-def _overlap(one: Block, other: Block) -> Block:
+def _intersection(one: Block, other: Block) -> Block:
     return Block(max(one.a0, other.a0), min(one.a1, other.a1), max(one.b0, other.b0), min(one.b1, other.b1))

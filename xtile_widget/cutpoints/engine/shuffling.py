@@ -1,64 +1,60 @@
-"""Random numbers for kernels. Draw number i of a seed is the same on any thread or machine."""
+"""Random numbers for kernels, from the SplitMix64 generator.
 
-from typing import Any
+Each Monte Carlo replicate has its own stream, so replicate i of a seed is the same on any thread or machine.
+"""
 
 import numpy as np
-from llvmlite import ir
-from numba import uint64
-from numba.extending import intrinsic
 
-from xtile_widget.core.arrays import Ints, Whole, inner, kernel
+from xtile_widget.core.arrays import Integer, Ints, inner, kernel
 
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 
 
 @inner(forceinline=True)
 def _mix(state: np.uint64) -> np.uint64:
-    """SplitMix64's output function."""
+    """Apply the output function of SplitMix64."""
     state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return state ^ (state >> np.uint64(31))
 
 
 @inner(forceinline=True)
-def stream(seed: Whole, draw: Whole) -> np.uint64:
-    """The starting state of one permutation or resample."""
-    return _mix(_mix(np.uint64(seed) + _GOLDEN) + np.uint64(draw) * _GOLDEN)
-
-
-@intrinsic
-def _top_of_product(_context: Any, _one: Any, _other: Any) -> Any:
-    """The upper half of a 64 x 64-bit product, which is one instruction but has no spelling in Python."""
-
-    def generate(_context: Any, builder: Any, _signature: Any, factors: Any) -> Any:
-        wide = ir.IntType(128)
-        product = builder.mul(*(builder.zext(factor, wide) for factor in factors))
-        return builder.trunc(builder.lshr(product, wide(64)), ir.IntType(64))
-
-    return uint64(uint64, uint64), generate
+def replicate_state(seed: Integer, replicate: Integer) -> np.uint64:
+    """Return the generator's starting state for one replicate."""
+    return _mix(_mix(np.uint64(seed) + _GOLDEN_GAMMA) + np.uint64(replicate) * _GOLDEN_GAMMA)
 
 
 @inner(forceinline=True)
 def next_bits(state: np.uint64) -> tuple[np.uint64, np.uint64]:
-    """The next state and 64 random bits."""
-    state += _GOLDEN
+    """Return the next state and 64 random bits."""
+    state += _GOLDEN_GAMMA
     return state, _mix(state)
 
 
 @inner(forceinline=True)
-def draw_below(state: np.uint64, limit: Whole) -> tuple[np.uint64, np.uint64]:
-    """The next state and a uniform integer below `limit`, to within limit / 2^64."""
+def random_below(state: np.uint64, limit: Integer) -> tuple[np.uint64, np.uint64]:
+    """Return the next state and a random integer below `limit`, which must be below 2^32.
+
+    The integer is uniform to within a relative error of limit / 2^64.
+    """
     state, bits = next_bits(state)
-    return state, _top_of_product(bits, np.uint64(limit))
+    # This is the upper half of the 128-bit product of `bits` and `limit`, computed without overflow.
+    half, factor = np.uint64(32), np.uint64(limit)
+    upper, lower = bits >> half, bits & np.uint64(0xFFFFFFFF)
+    return state, (upper * factor + (lower * factor >> half)) >> half
 
 
 @inner()
-def shuffle_within(strata: Ints, source: Ints, state: np.uint64, shuffled: Ints) -> np.uint64:
-    """Fill `shuffled` with a uniform permutation of `source` within each stratum, by inside-out Fisher-Yates."""
+def permute_within_strata(strata: Ints, source: Ints, state: np.uint64, permuted: Ints) -> np.uint64:
+    """Fill `permuted` with a random permutation of `source` within each stratum, and return the next state.
+
+    The method is the inside-out form of the Fisher-Yates algorithm.
+    """
     for stratum in range(strata.size - 1):
-        old, new = source[strata[stratum] : strata[stratum + 1]], shuffled[strata[stratum] : strata[stratum + 1]]
+        old = source[strata[stratum] : strata[stratum + 1]]
+        new = permuted[strata[stratum] : strata[stratum + 1]]
         for here in range(np.uint64(new.size)):
-            state, earlier = draw_below(state, here + np.uint64(1))
+            state, earlier = random_below(state, here + np.uint64(1))
             new[here] = new[earlier]
             new[earlier] = old[here]
     return state
@@ -66,10 +62,12 @@ def shuffle_within(strata: Ints, source: Ints, state: np.uint64, shuffled: Ints)
 
 @kernel()
 def shuffled_order(n: int, seed: int) -> Ints:
-    """A permutation of 0 to n - 1, the same with any version of NumPy."""
-    source, order, whole = np.zeros(n, np.int32), np.zeros(n, np.int32), np.zeros(2, np.int64)
+    """Return a random permutation of 0 to n - 1, which is the same with any version of NumPy."""
+    source = np.zeros(n, np.int32)
+    order = np.zeros(n, np.int32)
+    one_stratum = np.zeros(2, np.int64)
     for position in range(n):
         source[position] = position
-    whole[1] = n
-    shuffle_within(whole, source, stream(seed, whole[0]), order)
+    one_stratum[1] = n
+    permute_within_strata(one_stratum, source, replicate_state(seed, one_stratum[0]), order)
     return order

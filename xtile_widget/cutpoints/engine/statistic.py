@@ -1,23 +1,28 @@
-"""The exact statistic of given divisions: the log-rank chi-square, or ANOVA's between-group sum of squares."""
+"""The exact statistic of given groupings: the log-rank chi-square, or the between-group sum of squares of ANOVA.
+
+`scores` defines the residual sums u and the covariance terms c.
+"""
 
 import numpy as np
 
 from xtile_widget.core.arrays import Floats, Ints, inner, kernel
-from xtile_widget.cutpoints.engine.scores import Responses, Scores, score, take_patients
+from xtile_widget.cutpoints.engine.scores import PatientScores, Responses, patient_scores, take_patients
 
 
 @inner(forceinline=True)
 def three_group_statistic(low: float, high: float, low_mid: float, low_high: float, mid_high: float) -> float:
-    """The statistic from the outer groups' residual sums u and the three links c.
+    """Compute the statistic of a low, a middle and a high group.
 
-    (u_L^2 c_MH + u_M^2 c_LH + u_H^2 c_LM) / (c_LM c_LH + c_LM c_MH + c_LH c_MH), with u_M = -u_L - u_H.
-    Where only two groups are linked, as with one cut, it is u^2 / c.
+        T = (u_L^2 c_MH + u_M^2 c_LH + u_H^2 c_LM) / (c_LM c_LH + c_LM c_MH + c_LH c_MH)
+
+    The arguments are u_L, u_H, c_LM, c_LH and c_MH, and u_M = -u_L - u_H. Where only one covariance term is positive,
+    as with a single cut-point, T = u^2 / c.
     """
-    trees = denominator(low_mid, low_high, mid_high)
-    if trees > 0:
-        return numerator(low, high, low_mid, low_high, mid_high) / trees
-    link = low_mid + low_high + mid_high
-    return max(low * low, high * high) / link if link > 0 else 0.0
+    determinant = denominator(low_mid, low_high, mid_high)
+    if determinant > 0:
+        return numerator(low, high, low_mid, low_high, mid_high) / determinant
+    covariance = low_mid + low_high + mid_high
+    return max(low * low, high * high) / covariance if covariance > 0 else 0.0
 
 
 @inner(forceinline=True)
@@ -31,80 +36,92 @@ def denominator(low_mid: float, low_high: float, mid_high: float) -> float:
 
 
 @inner()
-def pair_sums(scores: Scores, groups: Ints, count: int) -> Floats:
-    """Half of the links between `count` groups: c_AB is sums[A, B] + sums[B, A]. O(count n)."""
-    sums = np.zeros((count, count))
-    lighter = np.zeros(count)
+def ordered_pair_sums(scores: PatientScores, groups: Ints, n_groups: int) -> Floats:
+    """Sum min(k_i, k_j) over the pairs i > j of each two groups, so that c_AB = sums[A, B] + sums[B, A].
+
+    This takes O(n_groups n) time.
+    """
+    sums = np.zeros((n_groups, n_groups))
+    smaller_weights = np.zeros(n_groups)
     for stratum in range(scores.strata.size - 1):
-        for other in range(count):
-            lighter[other] = 0.0
+        for other in range(n_groups):
+            smaller_weights[other] = 0.0
         for patient in range(scores.strata[stratum], scores.strata[stratum + 1]):
             group = groups[patient]
-            for other in range(count):
-                sums[group, other] += lighter[other]
-            lighter[group] += scores.weight[patient]
+            for other in range(n_groups):
+                sums[group, other] += smaller_weights[other]
+            smaller_weights[group] += scores.weight[patient]
     return sums
 
 
 @inner()
-def accumulate_links(sums: Floats, count: int, links: Floats) -> None:
-    """Fill links[b, a], for a <= b, with the total link between the first a groups and the first b."""
-    for b in range(count):
+def accumulate_covariances(sums: Floats, n_groups: int, cumulative: Floats) -> None:
+    """Set `cumulative[b, a]`, for a <= b, to the sum of c over the first a groups and the first b groups."""
+    for b in range(n_groups):
         along_row = 0.0
         for a in range(b):
             along_row += sums[b, a] + sums[a, b]
-            links[b + 1, a + 1] = links[b, a + 1] + along_row
-        links[b + 1, b + 1] = links[b + 1, b] + along_row
+            cumulative[b + 1, a + 1] = cumulative[b, a + 1] + along_row
+        cumulative[b + 1, b + 1] = cumulative[b + 1, b] + along_row
 
 
 @inner(forceinline=True)
-def cell_statistic(links: Floats, a: int, b: int, end: int, low: float, high: float) -> float:
-    """The statistic when the first `a` of `end` groups are low and those from `b` on are high."""
-    low_mid = links[b, a] - links[a, a]
-    low_high = links[end, a] - links[b, a]
-    mid_high = links[end, b] - links[b, b] - low_high
+def cell_statistic(cumulative: Floats, a: int, b: int, end: int, low: float, high: float) -> float:
+    """Compute the statistic when the first `a` of `end` groups are low, and those from `b` onwards are high."""
+    low_mid = cumulative[b, a] - cumulative[a, a]
+    low_high = cumulative[end, a] - cumulative[b, a]
+    mid_high = cumulative[end, b] - cumulative[b, b] - low_high
     return three_group_statistic(low, high, max(low_mid, 0.0), max(low_high, 0.0), max(mid_high, 0.0))
 
 
 @kernel()
-def all_statistics(scores: Scores, groups: Ints, count: int) -> Floats:
-    """Every division of `count` ordered groups: [b, a] has its cuts after a and after b groups, a <= b."""
-    links = np.zeros((count + 1, count + 1))
-    accumulate_links(pair_sums(scores, groups, count), count, links)
-    below = np.zeros(count + 1)
+def all_statistics(scores: PatientScores, groups: Ints, n_groups: int) -> Floats:
+    """Compute the statistic of every way to merge ordered groups into two or three.
+
+    The result has shape (n_groups + 1, n_groups + 1). Entry [b, a], for a <= b, has its cut-points after a groups and
+    after b groups.
+    """
+    cumulative = np.zeros((n_groups + 1, n_groups + 1))
+    accumulate_covariances(ordered_pair_sums(scores, groups, n_groups), n_groups, cumulative)
+    below = np.zeros(n_groups + 1)
     for patient in range(groups.size):
         below[groups[patient] + 1] += scores.residual[patient]
-    for group in range(count):
+    for group in range(n_groups):
         below[group + 1] += below[group]
-    statistics = np.zeros((count + 1, count + 1))
-    for b in range(1, count):
+    statistics = np.zeros((n_groups + 1, n_groups + 1))
+    for b in range(1, n_groups):
         for a in range(1, b + 1):
-            statistics[b, a] = cell_statistic(links, a, b, count, below[a], below[count] - below[b])
+            statistics[b, a] = cell_statistic(cumulative, a, b, n_groups, below[a], below[n_groups] - below[b])
     return statistics
 
 
 @kernel()
-def group_statistic(scores: Scores, groups: Ints) -> tuple[float, int]:
-    """The statistic and its degrees of freedom for patients labelled 0, 1 or 2. A label may be unused."""
-    sums = pair_sums(scores, groups, 3)
+def group_statistic(scores: PatientScores, groups: Ints) -> tuple[float, int]:
+    """Return the statistic and its degrees of freedom for patients labelled 0, 1 or 2. A label may be unused."""
+    sums = ordered_pair_sums(scores, groups, 3)
     residuals = np.zeros(3)
     for patient in range(groups.size):
         residuals[groups[patient]] += scores.residual[patient]
-    low_mid, low_high, mid_high = sums[0, 1] + sums[1, 0], sums[0, 2] + sums[2, 0], sums[1, 2] + sums[2, 1]
+    low_mid = sums[0, 1] + sums[1, 0]
+    low_high = sums[0, 2] + sums[2, 0]
+    mid_high = sums[1, 2] + sums[2, 1]
     degrees = min(int(low_mid > 0) + int(low_high > 0) + int(mid_high > 0), 2)
     return three_group_statistic(residuals[0], residuals[2], low_mid, low_high, mid_high), degrees
 
 
 @kernel()
-def weaker_step(responses: Responses, groups: Ints) -> float:
-    """Of low against middle and middle against high, each on its own patients, the smaller chi-square or F."""
-    weaker = np.inf
-    for left_out in (2, 0):
-        chosen = groups != left_out
-        scores = score(take_patients(responses, chosen))
+def smaller_adjacent_statistic(responses: Responses, groups: Ints) -> float:
+    """Return the smaller chi-square or F of low against middle and of middle against high.
+
+    Each of the two tests uses only the patients of its own two groups.
+    """
+    smaller = np.inf
+    for excluded in (2, 0):
+        chosen = groups != excluded
+        scores = patient_scores(take_patients(responses, chosen))
         statistic = group_statistic(scores, groups[chosen])[0]
-        if not responses.is_timed and statistic > 0:
+        if not responses.is_survival and statistic > 0:
             within = float(np.sum(scores.residual**2)) - statistic
             statistic *= (scores.event.size - scores.strata.size) / max(within, statistic * 1e-14)
-        weaker = min(weaker, statistic)
-    return weaker
+        smaller = min(smaller, statistic)
+    return smaller

@@ -1,1 +1,1 @@
-"""The score test of adding groups to a null model: one criterion for covariates, competing events and benefit."""
+"""The score test of adding groups to a null model, for covariates, competing events and treatment interactions."""

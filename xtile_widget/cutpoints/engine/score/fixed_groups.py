@@ -1,7 +1,8 @@
-"""The score statistic of fixed groups under no effect, without the normal approximation that fails for few events.
+"""Monte Carlo null distributions of the score statistic of prespecified groups.
 
-With a_i the groups' terms less their projection on the null model's, the efficient score is the sum over events of
-a_i - (the mean of a among those at risk). The terms are whitened, so the observed information is the identity.
+They replace the chi-square approximation, which fails when a group has few events. Let a_i be the group indicators
+minus their projection on the null model's terms. The efficient score is the sum over events of a_i minus the mean of a
+in the risk set. The a_i are whitened, so that the observed information is the identity.
 """
 
 from typing import NamedTuple
@@ -11,29 +12,45 @@ import numpy as np
 from xtile_widget.core.arrays import Flags, Floats, Ints, inner, kernel
 from xtile_widget.core.stopping import is_stopped
 from xtile_widget.cutpoints.engine.criterion import EarlyStop, Precision
-from xtile_widget.cutpoints.engine.score.exact import SINGULAR, group_covariance
+from xtile_widget.cutpoints.engine.score.exact import SINGULAR, group_covariance, quadratic_form
 from xtile_widget.cutpoints.engine.score.model import NullModel
-from xtile_widget.cutpoints.engine.shuffling import draw_below, next_bits, stream
+from xtile_widget.cutpoints.engine.shuffling import next_bits, random_below, replicate_state
 from xtile_widget.cutpoints.engine.tiles import TIE
 
 
 class ReassignedTimes(NamedTuple):
-    """The permutation algorithm of MacKenzie and Abrahamowicz (2002), for a hazard model.
+    """The permutation algorithm of MacKenzie and Abrahamowicz (2002), for a proportional hazards model.
 
     A replicate reassigns each stratum's observed times, earliest first. An event goes to one of the remaining patients
     with probability proportional to their fitted hazard, and any other time to one of them at random. The information
     is computed again too. Holding it fixed would give too small a P value, because a small group whose patients fail
     early contributes little information.
+
+    Attributes
+    ----------
+    moments : ndarray, shape (n_patients, 1 + n_terms + n_terms^2)
+        Each patient's relative hazard, multiplied by 1, by a_i and by a_i a_i'.
+    terms : ndarray, shape (n_patients, n_terms)
+        a_i.
+    order : ndarray, shape (n_patients,)
+        The rows of the observed times, in the order in which they are reassigned.
+    is_event, inverse_censoring : ndarray, shape (n_patients,)
+        For each observed time: whether it is an event, and its value in `RiskSets`.
+    event_count, events, censoring_survival : ndarray, shape (n_patients,)
+        In the first row of each distinct time: `NullModel.event_count`, the uncorrected number of events, and G(t-).
+        They are 0 in the other rows.
+    strata : ndarray, shape (n_strata + 1,)
+    seed : int
     """
 
-    moments: Floats  # By patient: their risk, times 1, their terms, and the products of those.
+    moments: Floats
     terms: Floats
-    order: Ints  # The rows whose times are reassigned, in turn.
+    order: Ints
     is_event: Flags
-    lingering: Floats
-    mass: Floats  # By row. It is 0 unless the row is the first of a time with events,
-    events: Floats  # and so is this count.
-    uncensored: Floats
+    inverse_censoring: Floats
+    event_count: Floats
+    events: Floats
+    censoring_survival: Floats
     strata: Ints
     seed: int
 
@@ -46,27 +63,38 @@ class ReassignedTimes(NamedTuple):
         return 10
 
     @classmethod
-    def of(cls, model: NullModel, is_event: Flags, groups: Ints, least: float, seed: int) -> "ReassignedTimes":
-        sets, terms = model.sets, _efficient_terms(model, groups, least)
+    def of(cls, model: NullModel, is_event: Flags, groups: Ints, min_variance: float, seed: int) -> "ReassignedTimes":
+        sets, terms = model.sets, _efficient_terms(model, groups, min_variance)
         products = (terms[:, :, None] * terms[:, None, :]).reshape(groups.size, -1)
         moments = model.risk[:, None] * np.column_stack([np.ones(groups.size), terms, products])
-        # In Fine and Gray's model a competing event leaves its patient at risk, so those times go last.
-        order = np.lexsort((~is_event, sets.moment, sets.lingering > 0, sets.stratum[sets.moment]))
+        # In the Fine-Gray model a patient remains at risk after a competing event, so those times are reassigned last.
+        order = np.lexsort((~is_event, sets.time_index, sets.inverse_censoring > 0, sets.stratum[sets.time_index]))
         by_row = np.zeros((3, groups.size))
-        by_row[:, sets.starts] = model.mass, sets.at_moments(is_event.astype(float)), sets.uncensored
-        mass, events, uncensored = by_row
+        by_row[:, sets.starts] = model.event_count, sets.sum_by_time(is_event.astype(float)), sets.censoring_survival
+        event_count, events, censoring_survival = by_row
         strata = model.information.strata
-        return cls(moments, terms, order, is_event, sets.lingering, mass, events, uncensored, strata, seed)
+        return cls(
+            moments,
+            terms,
+            order,
+            is_event,
+            sets.inverse_censoring,
+            event_count,
+            events,
+            censoring_survival,
+            strata,
+            seed,
+        )
 
     def maxima(self, start: int, stop: int, precision: Precision, early: EarlyStop) -> Floats:
         return _reassigned_statistics(self, start, stop, early)
 
 
-class RedrawnOutcomes(NamedTuple):
-    """A replicate draws each patient's yes or no from their fitted probability."""
+class BernoulliNull(NamedTuple):
+    """A parametric bootstrap of a binary outcome, which is sampled from each patient's fitted probability."""
 
     terms: Floats
-    chance: Floats
+    probability: Floats
     seed: int
 
     @property
@@ -78,22 +106,22 @@ class RedrawnOutcomes(NamedTuple):
         return 1
 
     @classmethod
-    def of(cls, model: NullModel, response: Floats, groups: Ints, least: float, seed: int) -> "RedrawnOutcomes":
-        terms = _efficient_terms(model, groups, least)
+    def of(cls, model: NullModel, response: Floats, groups: Ints, min_variance: float, seed: int) -> "BernoulliNull":
+        terms = _efficient_terms(model, groups, min_variance)
         # The intercepts of the strata are terms of the model too.
-        means = model.sets.at_moments(model.risk[:, None] * terms) / np.maximum(model.mass, 1e-300)[:, None]
-        return cls(terms - means[model.sets.moment], np.clip(response - model.residual, 0, 1), seed)
+        means = model.sets.sum_by_time(model.risk[:, None] * terms) / np.maximum(model.event_count, 1e-300)[:, None]
+        return cls(terms - means[model.sets.time_index], np.clip(response - model.residual, 0, 1), seed)
 
     def maxima(self, start: int, stop: int, precision: Precision, early: EarlyStop) -> Floats:
-        return _redrawn_statistics(self, start, stop, early)
+        return _bernoulli_statistics(self, start, stop, early)
 
 
-def _efficient_terms(model: NullModel, groups: Ints, least: float) -> Floats:
-    """Patients x degrees of freedom."""
+def _efficient_terms(model: NullModel, groups: Ints, min_variance: float) -> Floats:
+    """Return the whitened a_i, shape (n_patients, degrees of freedom)."""
     count = int(groups.max()) + 1
     variances, directions = np.linalg.eigh(group_covariance(model.information, groups, count)[:-1, :-1])
-    whitening = np.vstack([directions / np.sqrt(np.maximum(variances, least)), np.zeros(count - 1)])
-    return np.ascontiguousarray(model.efficient(whitening[:, variances > least][groups]))
+    whitening = np.vstack([directions / np.sqrt(np.maximum(variances, min_variance)), np.zeros(count - 1)])
+    return np.ascontiguousarray(model.adjust_terms(whitening[:, variances > min_variance][groups]))
 
 
 @inner(forceinline=True)
@@ -104,26 +132,33 @@ def _uniform(state: np.uint64) -> tuple[np.uint64, float]:
 
 @inner()
 def _reassign(null: ReassignedTimes, stratum: int, state: np.uint64, tree: Floats, work: Ints) -> np.uint64:
-    """Give each row of a stratum a patient, in `work[0]`. `tree` sums the remaining patients' risks in pairs."""
+    """Assign a patient to each observed time of a stratum, in `work[0]`, and return the generator's next state.
+
+    `tree` is a binary tree of sums of the remaining patients' relative hazards.
+    """
     first, size = null.strata[stratum], null.strata[stratum + 1] - null.strata[stratum]
-    patients, remaining, places = work[0], work[1], work[2]
+    patients, remaining, positions = work[0], work[1], work[2]
     for patient in range(size):
-        tree[size + patient], remaining[patient], places[patient] = null.moments[first + patient, 0], patient, patient
+        tree[size + patient], remaining[patient], positions[patient] = (
+            null.moments[first + patient, 0],
+            patient,
+            patient,
+        )
     for node in range(size - 1, 0, -1):
         tree[node] = tree[2 * node] + tree[2 * node + 1]
-    for turn in range(size):
-        row, last = null.order[first + turn], size - turn - 1
+    for step in range(size):
+        row, last = null.order[first + step], size - step - 1
         if null.is_event[row] and tree[1] > 0:
-            state, share = _uniform(state)
-            node, target = 1, share * tree[1]
+            state, uniform = _uniform(state)
+            node, target = 1, uniform * tree[1]
             while node < size:
                 is_right = target >= tree[2 * node] and tree[2 * node + 1] > 0
                 node, target = 2 * node + is_right, target - is_right * tree[2 * node]
             patient = node - size
         else:
-            state, place = draw_below(state, last + 1)
-            patient = remaining[place]
-        remaining[places[patient]], places[remaining[last]] = remaining[last], places[patient]
+            state, position = random_below(state, last + 1)
+            patient = remaining[position]
+        remaining[positions[patient]], positions[remaining[last]] = remaining[last], positions[patient]
         patients[row], node = first + patient, size + patient
         tree[node] = 0.0
         while node > 1:
@@ -136,80 +171,72 @@ def _reassign(null: ReassignedTimes, stratum: int, state: np.uint64, tree: Float
 def _add_stratum(
     null: ReassignedTimes, stratum: int, patients: Ints, sums: Floats, score: Floats, information: Floats
 ) -> None:
-    size, rows = score.size, range(null.strata[stratum + 1] - 1, null.strata[stratum] - 1, -1)
-    later, lingering, means = sums[0], sums[1], sums[2]
+    """Add one stratum's score and information, with its times assigned to `patients`."""
+    size = null.terms.shape[1]
+    rows = range(null.strata[stratum + 1] - 1, null.strata[stratum] - 1, -1)
+    later, competing, means = sums[0], sums[1], sums[2]
     for column in range(later.size):
-        later[column] = lingering[column] = 0.0
+        later[column] = competing[column] = 0.0
     for row in rows:
-        if null.lingering[row]:
+        if null.inverse_censoring[row]:
             for column in range(later.size):
-                lingering[column] += null.lingering[row] * null.moments[patients[row], column]
+                competing[column] += null.inverse_censoring[row] * null.moments[patients[row], column]
     for row in rows:
         for column in range(later.size):
             later[column] += null.moments[patients[row], column]
-            lingering[column] -= null.lingering[row] * null.moments[patients[row], column]
+            competing[column] -= null.inverse_censoring[row] * null.moments[patients[row], column]
         if null.is_event[row]:
             for term in range(size):
                 score[term] += null.terms[patients[row], term]
         if null.events[row]:
-            total = max(later[0] + null.uncensored[row] * lingering[0], 1e-300)
+            total = max(later[0] + null.censoring_survival[row] * competing[0], 1e-300)
             for column in range(later.size):
-                means[column] = (later[column] + null.uncensored[row] * lingering[column]) / total
+                means[column] = (later[column] + null.censoring_survival[row] * competing[column]) / total
             for term in range(size):
                 score[term] -= null.events[row] * means[1 + term]
                 for other in range(size):
                     covariance = means[1 + size * (1 + term) + other] - means[1 + term] * means[1 + other]
-                    information[term, other] += null.mass[row] * covariance
-
-
-@inner()
-def _take_statistic(score: Floats, information: Floats) -> float:
-    """By elimination, which leaves both at 0 for the next replicate."""
-    statistic = 0.0
-    for term in range(score.size):
-        if information[term, term] > SINGULAR:
-            statistic += score[term] ** 2 / information[term, term]
-            for later in range(term + 1, score.size):
-                slope = information[later, term] / information[term, term]
-                score[later] -= slope * score[term]
-                for other in range(term + 1, score.size):
-                    information[later, other] -= slope * information[term, other]
-        score[term] = 0.0
-        for other in range(score.size):
-            information[term, other] = 0.0
-    return statistic
+                    information[term, other] += null.event_count[row] * covariance
 
 
 @kernel()
 def _reassigned_statistics(null: ReassignedTimes, start: int, stop: int, early: EarlyStop) -> Floats:
     n, size = null.terms.shape
-    statistics, score, information, reached = np.zeros(stop - start), np.zeros(size), np.zeros((size, size)), 0
-    tree, work, sums = np.zeros(2 * n), np.zeros((3, n), np.int64), np.zeros((3, null.moments.shape[1]))
-    for draw in range(start, stop):
-        state = stream(null.seed, draw)
+    statistics, reached = np.zeros(stop - start), 0
+    tree = np.zeros(2 * n)
+    work = np.zeros((3, n), np.int64)
+    sums = np.zeros((3, null.moments.shape[1]))
+    for replicate in range(start, stop):
+        state = replicate_state(null.seed, replicate)
+        # The extra entry stands for the reference group, which `quadratic_form` omits.
+        score, information = np.zeros(size + 1), np.zeros((size + 1, size + 1))
         for stratum in range(null.strata.size - 1):
             state = _reassign(null, stratum, state, tree, work)
             _add_stratum(null, stratum, work[0], sums, score, information)
-        statistics[draw - start] = _take_statistic(score, information)
-        reached += statistics[draw - start] >= early.statistic * (1 - TIE)
+        statistics[replicate - start] = quadratic_form(score, information, SINGULAR)[0]
+        reached += statistics[replicate - start] >= early.statistic * (1 - TIE)
         if reached == early.times or is_stopped():
-            return statistics[: draw - start + 1]
+            return statistics[: replicate - start + 1]
     return statistics
 
 
 @kernel()
-def _redrawn_statistics(null: RedrawnOutcomes, start: int, stop: int, early: EarlyStop) -> Floats:
-    statistics, score, reached = np.zeros(stop - start), np.zeros(null.terms.shape[1]), 0
-    for draw in range(start, stop):
-        state = stream(null.seed, draw)
-        for patient in range(null.chance.size):
-            state, share = _uniform(state)
+def _bernoulli_statistics(null: BernoulliNull, start: int, stop: int, early: EarlyStop) -> Floats:
+    statistics = np.zeros(stop - start)
+    score = np.zeros(null.terms.shape[1])
+    reached = 0
+    for replicate in range(start, stop):
+        state = replicate_state(null.seed, replicate)
+        for patient in range(null.probability.size):
+            state, uniform = _uniform(state)
             for term in range(score.size):
-                score[term] += ((share < null.chance[patient]) - null.chance[patient]) * null.terms[patient, term]
+                score[term] += ((uniform < null.probability[patient]) - null.probability[patient]) * null.terms[
+                    patient, term
+                ]
         for term in range(score.size):
-            statistics[draw - start] += score[term] ** 2
+            statistics[replicate - start] += score[term] ** 2
             score[term] = 0.0
-        reached += statistics[draw - start] >= early.statistic * (1 - TIE)
+        reached += statistics[replicate - start] >= early.statistic * (1 - TIE)
         if reached == early.times or is_stopped():
-            return statistics[: draw - start + 1]
+            return statistics[: replicate - start + 1]
     return statistics

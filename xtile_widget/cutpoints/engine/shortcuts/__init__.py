@@ -1,1 +1,1 @@
-"""Faster ways for special cases of the plain search. None changes an answer."""
+"""Faster methods for special cases of the log-rank and ANOVA search. None of them changes a result."""

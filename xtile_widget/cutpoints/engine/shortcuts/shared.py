@@ -1,8 +1,8 @@
-"""Permutations for the single cuts of many markers, made once.
+"""Permutations that are computed once and shared by the single cut-point tests of many markers.
 
-A permutation lines up each stratum's patients, and so fixes what each place in the line adds to the low group's
-residual and link. A marker only says how the lines interleave and where they may be cut. Draws are summed side by
-side, in lanes.
+A permutation orders the patients of each stratum, which fixes what each position adds to the low group's residual sum
+and variance. A marker determines only how the strata interleave and where ties forbid a cut-point. Replicates are
+summed in batches, one in each lane of a vector instruction.
 """
 
 from functools import cached_property
@@ -12,26 +12,26 @@ import numpy as np
 
 from xtile_widget.core.arrays import Floats, Ints, kernel
 from xtile_widget.cutpoints.engine.criterion import EarlyStop, Precision
-from xtile_widget.cutpoints.engine.null import Null
-from xtile_widget.cutpoints.engine.scores import Scores
-from xtile_widget.cutpoints.engine.shortcuts.single import link_changes, rounding_of_links
-from xtile_widget.cutpoints.engine.shuffling import shuffle_within, stream
+from xtile_widget.cutpoints.engine.null import PermutationNull
+from xtile_widget.cutpoints.engine.scores import PatientScores
+from xtile_widget.cutpoints.engine.shortcuts.single import variance_increments, variance_rounding_error
+from xtile_widget.cutpoints.engine.shuffling import permute_within_strata, replicate_state
 from xtile_widget.cutpoints.engine.tiles import TIE
 
 _LANES = 16
 _MOST_BATCHES = 64
-_MOST_PLACES = 4_000_000
+_MOST_TABLE_ENTRIES = 4_000_000
 
 
 class Shuffles:
-    """The first `draws` permutations of a seed, as `Null` makes them."""
+    """The first `draws` permutations of a seed, which are the same as those of `PermutationNull`."""
 
-    def __init__(self, scores: Scores, seed: int) -> None:
+    def __init__(self, scores: PatientScores, seed: int) -> None:
         self.scores, self.seed = scores, seed
-        self.draws = _LANES * min(_MOST_PLACES // scores.event.size // _LANES, _MOST_BATCHES)
+        self.draws = _LANES * min(_MOST_TABLE_ENTRIES // scores.event.size // _LANES, _MOST_BATCHES)
 
-    def __reduce__(self) -> tuple[type, tuple[Scores, int]]:
-        """A worker makes the table sooner than it is sent."""
+    def __reduce__(self) -> tuple[type, tuple[PatientScores, int]]:
+        """Omit the table, which a worker computes faster than it could receive it."""
         return Shuffles, (self.scores, self.seed)
 
     @cached_property
@@ -40,9 +40,12 @@ class Shuffles:
 
 
 class SharedNull(NamedTuple):
-    """For one cut, with no limit on events, of a marker that has all the patients of `shuffles`."""
+    """The permutation distribution for one cut-point, using shared permutations as far as they go.
 
-    own: Null
+    The marker must have no missing values, and there must be no limit on events.
+    """
+
+    own: PermutationNull
     shuffles: Shuffles
 
     @property
@@ -65,43 +68,59 @@ class SharedNull(NamedTuple):
 
 
 @kernel()
-def _tabulate(scores: Scores, seed: int, draws: int) -> tuple[Floats, float]:
-    """Batches x places x (residual, change in the link) x lanes; and the rounding error of their sums."""
+def _tabulate(scores: PatientScores, seed: int, n_replicates: int) -> tuple[Floats, float]:
+    """Return the increments at each position of each permutation, and a bound on the rounding error of their sums.
+
+    The table has shape (n_batches, n_patients, 2, n_lanes). Its third axis holds the residual and the change in the
+    variance.
+    """
     n, strata = scores.event.size, scores.strata
-    table, arrays = np.zeros((draws // _LANES, n, 2, _LANES)), np.zeros((4, n), np.int32)
-    unshuffled, places, order, strata_in_order = arrays[0], arrays[1], arrays[2], arrays[3]
+    table = np.zeros((n_replicates // _LANES, n, 2, _LANES))
+    arrays = np.zeros((4, n), np.int32)
+    identity = arrays[0]
+    positions = arrays[1]
+    order = arrays[2]
+    sorted_stratum = arrays[3]
     for stratum in range(strata.size - 1):
-        for place in range(strata[stratum], strata[stratum + 1]):
-            unshuffled[place], strata_in_order[place] = place, stratum
-    for draw in range(draws):
-        shuffle_within(strata, unshuffled, stream(seed, draw), places)
-        for patient, place in enumerate(places):
-            order[place] = patient
-        for place, change in enumerate(link_changes(scores, order, strata_in_order)):
-            table[draw // _LANES, place, 0, draw % _LANES] = scores.residual[order[place]]
-            table[draw // _LANES, place, 1, draw % _LANES] = change
-    return table, rounding_of_links(scores)
+        for position in range(strata[stratum], strata[stratum + 1]):
+            identity[position], sorted_stratum[position] = position, stratum
+    for replicate in range(n_replicates):
+        permute_within_strata(strata, identity, replicate_state(seed, replicate), positions)
+        for patient, position in enumerate(positions):
+            order[position] = patient
+        for position, increment in enumerate(variance_increments(scores, order, sorted_stratum)):
+            table[replicate // _LANES, position, 0, replicate % _LANES] = scores.residual[order[position]]
+            table[replicate // _LANES, position, 1, replicate % _LANES] = increment
+    return table, variance_rounding_error(scores)
 
 
 @kernel(fastmath={"contract", "nnan", "nsz"})
 def _shared_maxima(
-    table: Floats, rounding: float, ranks: Ints, order: Ints, least: int, start: int, stop: int, bar: float, times: int
+    table: Floats,
+    rounding: float,
+    ranks: Ints,
+    order: Ints,
+    min_patients: int,
+    start: int,
+    stop: int,
+    threshold: float,
+    times: int,
 ) -> Floats:
     maxima, reached = np.zeros(stop - start), 0
     for batch in range(start // _LANES, (stop - 1) // _LANES + 1):
-        residual, link, largest = np.zeros(_LANES), np.zeros(_LANES), np.zeros(_LANES)
-        for below in range(1, ranks.size - least + 1):
-            place = np.uint64(order[below - 1])
+        residual, variance, largest = np.zeros(_LANES), np.zeros(_LANES), np.zeros(_LANES)
+        for below in range(1, ranks.size - min_patients + 1):
+            position = np.uint64(order[below - 1])
             for lane in range(_LANES):
-                residual[lane] += table[batch, place, 0, lane]
-                link[lane] += table[batch, place, 1, lane]
-            if below >= least and ranks[order[below]] > ranks[place]:
+                residual[lane] += table[batch, position, 0, lane]
+                variance[lane] += table[batch, position, 1, lane]
+            if below >= min_patients and ranks[order[below]] > ranks[position]:
                 for lane in range(_LANES):
-                    statistic = residual[lane] * residual[lane] / (link[lane] - rounding)
+                    statistic = residual[lane] * residual[lane] / (variance[lane] - rounding)
                     largest[lane] = max(largest[lane], statistic)
-        for draw in range(max(start, batch * _LANES), min(stop, (batch + 1) * _LANES)):
-            maxima[draw - start] = largest[draw % _LANES]
-            reached += maxima[draw - start] >= bar * (1 - TIE)
+        for replicate in range(max(start, batch * _LANES), min(stop, (batch + 1) * _LANES)):
+            maxima[replicate - start] = largest[replicate % _LANES]
+            reached += maxima[replicate - start] >= threshold * (1 - TIE)
             if reached == times:
-                return maxima[: draw - start + 1]
+                return maxima[: replicate - start + 1]
     return maxima
