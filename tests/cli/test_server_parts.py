@@ -1,31 +1,33 @@
 import asyncio
 from unittest.mock import Mock
 
-from xtile_widget.cli.server.mirror import Message, Mirror
+from xtile_widget.cli.server.mirror import CommMessage, WidgetMirror
 from xtile_widget.cli.server.sessions import FAILURE_NOTICE, SECONDS_TO_ARRIVE, Sessions
 
 
 def tell(mirror, kind, comm_id, state=None, paths=(), buffers=(), method="update"):
     data = {"method": method, "state": state, "buffer_paths": list(paths)}
-    mirror.follow(Message(kind, {"comm_id": comm_id, "target_name": "jupyter.widget", "data": data}, {}, list(buffers)))
+    mirror.apply(
+        CommMessage(kind, {"comm_id": comm_id, "target_name": "jupyter.widget", "data": data}, {}, list(buffers))
+    )
 
 
 def test_the_mirror_opens_living_widgets_after_those_that_they_refer_to():
-    mirror = Mirror()
+    mirror = WidgetMirror()
     for name in ("box", "gone", "child", "layout"):
         tell(mirror, "comm_open", name, {})
     tell(mirror, "comm_msg", "box", {"children": ["IPY_MODEL_child"]})
     tell(mirror, "comm_msg", "child", {"parts": {"layout": "IPY_MODEL_layout"}}, method="echo_update")
     tell(mirror, "comm_close", "gone")
-    assert [opening.content["comm_id"] for opening in mirror.openings()] == ["layout", "child", "box"]
+    assert [opening.content["comm_id"] for opening in mirror.open_messages()] == ["layout", "child", "box"]
 
 
 def test_the_mirror_replaces_a_trait_together_with_its_buffers():
-    mirror = Mirror()
+    mirror = WidgetMirror()
     paths = [["paint", "cloud"], ["grid", "values"]]
     tell(mirror, "comm_open", "canvas", {"paint": {}, "grid": {}, "raw": None}, paths, [b"cloud", b"values"])
     tell(mirror, "comm_msg", "canvas", {"paint": {"cloud": None}}, [["raw"]], [b"raw"])
-    (opening,) = mirror.openings()
+    (opening,) = mirror.open_messages()
     assert opening.content["data"]["state"] == {"paint": {"cloud": None}, "grid": {}}
     assert opening.content["data"]["buffer_paths"] == [("grid", "values"), ("raw",)]
     assert opening.buffers == [b"values", b"raw"]
@@ -36,7 +38,7 @@ def test_a_session_is_kept_while_a_browser_waits_for_its_kernel_to_start():
         sessions = Sessions(kernels=[])
         sessions.start().requests.add(Mock())
         for _ in range(2 * SECONDS_TO_ARRIVE):
-            await sessions.pass_second()
+            await sessions.tick()
         return len(sessions)
 
     assert asyncio.run(survivors()) == 1
@@ -66,7 +68,7 @@ def test_a_session_ends_if_no_page_arrives_and_never_while_one_is_open():
         watched.watchers.add(Mock())
         counts = []
         for _ in range(2 * SECONDS_TO_ARRIVE):
-            await sessions.pass_second()
+            await sessions.tick()
             counts.append(len(sessions))
         assert list(sessions) == [watched.id]
         await sessions.end_all()

@@ -1,1 +1,1 @@
-"""Voila on loopback, with kernels that outlast a reload or a lost connection, but not their page."""
+"""A local Voila server whose kernels survive a reload or a lost connection, and stop when their page closes."""

@@ -1,6 +1,6 @@
 """A copy of a kernel's widgets, from which a page is built whenever it loads.
 
-Voila asks the kernel for them instead. That races with the kernel's threads, and gives up if the kernel is busy.
+Voila would request the widgets from the kernel. That races with the kernel's threads, and fails if the kernel is busy.
 """
 
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 _REFERENCE = "IPY_MODEL_"
 
 
-class Message(NamedTuple):
+class CommMessage(NamedTuple):
     """The parts of a Jupyter message that widgets use."""
 
     kind: str
@@ -20,7 +20,7 @@ class Message(NamedTuple):
 
 
 @dataclass
-class _Widget:
+class _WidgetState:
     metadata: dict[str, Any]
     state: dict[str, Any] = field(default_factory=dict)
     # Keyed by the path in the state, which starts with the trait's name.
@@ -34,36 +34,38 @@ class _Widget:
         self.buffers.update(zip(paths, buffers, strict=False))
 
 
-class Mirror:
-    def __init__(self) -> None:
-        self._widgets: dict[str, _Widget] = {}
+class WidgetMirror:
+    """The current state of every open widget of one kernel."""
 
-    def follow(self, message: Message) -> None:
-        """Take in a comm message from the kernel, which also echoes the changes that a page makes."""
+    def __init__(self) -> None:
+        self._widgets: dict[str, _WidgetState] = {}
+
+    def apply(self, message: CommMessage) -> None:
+        """Apply a comm message from the kernel. The kernel also echoes the changes that a page makes."""
         comm_id, data = message.content["comm_id"], message.content.get("data", {})
         if message.kind == "comm_open" and message.content["target_name"] == "jupyter.widget":
-            self._widgets[comm_id] = _Widget(message.metadata)
+            self._widgets[comm_id] = _WidgetState(message.metadata)
             self._widgets[comm_id].update(data, message.buffers)
         elif message.kind == "comm_close":
             self._widgets.pop(comm_id, None)
         elif comm_id in self._widgets and data.get("method") in ("update", "echo_update"):
             self._widgets[comm_id].update(data, message.buffers)
 
-    def openings(self) -> Iterator[Message]:
-        """The messages that create the widgets as they are now, each after those that it refers to."""
+    def open_messages(self) -> Iterator[CommMessage]:
+        """Yield the messages that create the widgets in their current state, each after those that it refers to."""
         unopened = dict(self._widgets)
 
-        def opening(comm_id: str) -> Iterator[Message]:
+        def open_widget(comm_id: str) -> Iterator[CommMessage]:
             if (widget := unopened.pop(comm_id, None)) is None:
                 return
             for other in _references(widget.state):
-                yield from opening(other)
+                yield from open_widget(other)
             data = {"state": widget.state, "buffer_paths": list(widget.buffers)}
             content = {"comm_id": comm_id, "target_name": "jupyter.widget", "data": data}
-            yield Message("comm_open", content, widget.metadata, list(widget.buffers.values()))
+            yield CommMessage("comm_open", content, widget.metadata, list(widget.buffers.values()))
 
         for comm_id in self._widgets:
-            yield from opening(comm_id)
+            yield from open_widget(comm_id)
 
 
 def _references(value: object) -> Iterator[str]:

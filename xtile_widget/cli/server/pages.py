@@ -1,24 +1,21 @@
 """The addresses that a browser opens. A page's address names its session, so a reload returns to it."""
 
 from contextlib import suppress
-from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from jupyter_server.auth.decorator import allow_unauthenticated
 from jupyter_server.base.handlers import JupyterHandler
 from tornado.iostream import StreamClosedError
 from tornado.web import authenticated
-from voila.handler import VoilaHandler
 
 from xtile_widget.cli.server.sessions import SECONDS_TO_ARRIVE, Session
+from xtile_widget.cli.server.voila_internals import NotebookHandler
 
 
-class PageHandler(VoilaHandler):
+class PageHandler(NotebookHandler):
+    """Sends the page of the session that the address names, or redirects to a new session."""
+
     _session: Session | None = None
-
-    @property
-    def kernel_manager(self) -> Any:
-        return self._session
 
     @authenticated
     async def get(self) -> None:
@@ -31,7 +28,7 @@ class PageHandler(VoilaHandler):
         session.seconds_left = max(session.seconds_left, SECONDS_TO_ARRIVE)
         session.requests.add(self)
         with suppress(StreamClosedError):
-            async for piece in session.html(self.get_generator):
+            async for piece in session.html(lambda: self.run_notebook(session)):
                 self.write(piece)
                 await self.flush()
 
@@ -55,7 +52,7 @@ class PageHandler(VoilaHandler):
 
 
 class SessionHandler(JupyterHandler):
-    """Tells a page that has lost its connection whether there is anything to come back to."""
+    """Tells a page that has lost its connection whether its session still exists."""
 
     @authenticated
     def get(self, session_id: str) -> None:
@@ -64,7 +61,7 @@ class SessionHandler(JupyterHandler):
 
 
 class TicketHandler(JupyterHandler):
-    """Lets in the browser that the command opens. Others can read its command line, so the ticket works once."""
+    """Admits the browser that the command opens. Other users can read its command line, so a ticket works once."""
 
     @allow_unauthenticated
     def get(self, ticket: str) -> None:

@@ -1,4 +1,4 @@
-"""The server: behind a token, with a page that asks nothing of the outside."""
+"""The local server. It requires a token, and its page loads nothing from other hosts."""
 
 import logging
 import mimetypes
@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from jupyter_client.kernelspec import KernelSpecManager
-from nbformat.sign import NotebookNotary
 from tornado.ioloop import IOLoop, PeriodicCallback
+from traitlets import Bool, default
 from traitlets.config import Config
-from voila.app import Voila
 
 from xtile_widget.cli.server.pages import PageHandler, SessionHandler, TicketHandler
 from xtile_widget.cli.server.sessions import FAILURE_NOTICE, Sessions
 from xtile_widget.cli.server.sockets import KernelSocket, WatchSocket
+from xtile_widget.cli.server.voila_internals import ExtensibleVoila
 
 _PAGE_SCRIPT = Path(__file__).parents[2] / "widgets/static/session/page.js"
 _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' blob: data:; frame-ancestors 'none'"
@@ -26,74 +26,58 @@ _EXTENSIONS += ["@voila-dashboards/widgets-manager8"]
 # Python takes these from the Windows registry, where other programs often leave "text/plain".
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _TICKET_SECONDS = 120
-# For a kernel to answer, and for a finished cell's output to arrive. A kernel that dies is noticed at once.
+# This limits the waits for a kernel to start and for a cell's output. A kernel that dies is noticed at once.
 _LONGEST_WAIT_SECONDS = 600
 
 
-class _ThisPython(KernelSpecManager):
-    """Another installed "python3" kernel may lack this package."""
+class _OwnPythonKernelSpecs(KernelSpecManager):
+    """Offers only the running Python as a kernel, because another installed "python3" kernel may lack this package."""
 
-    def _kernel_dirs_default(self) -> list[str]:
+    @default("kernel_dirs")
+    def _no_kernel_dirs(self) -> list[str]:
         return []
 
 
-class _TrustServed(NotebookNotary):
-    """A signature vouches for a notebook's stored outputs. The server discards those, and runs the notebook itself."""
+class _Server(ExtensibleVoila):
+    template_folder = Path(__file__).parent / "page"
+    page_handler = PageHandler
+    opens_page = Bool(help="Whether to open the page in a browser.")
 
-    def check_signature(self, nb: Any) -> bool:
-        return True
-
-
-class _Server(Voila):
-    def setup_template_dirs(self) -> None:
-        super().setup_template_dirs()
-        self.template_paths.insert(0, str(Path(__file__).parent / "page"))
-
-    def init_settings(self) -> dict[str, Any]:
-        settings = super().init_settings()
-        self.contents_manager.notary = _TrustServed(parent=self)
+    def extra_settings(self) -> dict[str, Any]:
         self._sessions = Sessions(self.kernel_manager)
-        return settings | {"sessions": self._sessions, "tickets": set()}
+        self._tickets: set[str] = set()
+        # The clock also wakes the loop, without which Windows never delivers Ctrl+C.
+        self._clock = PeriodicCallback(self._sessions.tick, 1000)
+        return {"sessions": self._sessions, "tickets": self._tickets}
 
-    def init_handlers(self) -> list[Any]:
-        *others, (_, _, page_options) = super().init_handlers()
+    def extra_handlers(self) -> list[Any]:
         return [
-            (r"/", PageHandler, page_options),
             (r"/api/kernels/([\w-]+)/channels", KernelSocket),
             (r"/xtile/sessions/([\w-]+)", SessionHandler),
             (r"/xtile/sessions/([\w-]+)/watch", WatchSocket),
             (r"/xtile/open/(\w+)", TicketHandler),
-            *others,
         ]
 
-    def listen(self) -> None:
-        # This also wakes the loop, without which Windows never delivers Ctrl+C.
-        self._clock = PeriodicCallback(self._sessions.pass_second, 1000)
+    def on_listening(self) -> None:
         self._clock.start()
-        super().listen()
-
-    def launch_browser(self) -> None:
-        """Voila calls this once it is listening."""
         print(f"xtile is running at {self.display_url}\nPress Ctrl+C to stop.", flush=True)
-        if self.browser == "none":
+        if not self.opens_page:
             return
-        # Not through a file: a snap cannot read the temporary folder, and macOS may give the file to an editor.
-        ticket, tickets = secrets.token_hex(24), self.app.settings["tickets"]
-        tickets.add(ticket)
-        IOLoop.current().call_later(_TICKET_SECONDS, tickets.clear)
+        # Jupyter passes its token in a file. But a snap cannot read the temporary folder, and macOS may open the file
+        # in an editor.
+        ticket = secrets.token_hex(24)
+        self._tickets.add(ticket)
+        IOLoop.current().call_later(_TICKET_SECONDS, self._tickets.clear)
         address = f"http://{self.ip}:{self.port}/xtile/open/{ticket}"
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    def stop(self) -> None:
+    async def on_stopping(self) -> None:
         self._clock.stop()
-        try:
-            self.ioloop.run_sync(self._sessions.end_all)
-        finally:
-            super().stop()
+        await self._sessions.end_all()
 
 
 def serve(notebook: Path, port: int, theme: str, open_browser: bool) -> None:
-    """Run until interrupted."""
+    """Serve a notebook on the loopback interface until interrupted."""
     for suffix, media_type in _TYPES.items():
         mimetypes.add_type(media_type, suffix)
     os.environ["XTILE_SERVER"] = "1"
@@ -103,7 +87,7 @@ def serve(notebook: Path, port: int, theme: str, open_browser: bool) -> None:
         allow_template_override="NO",
         extension_allowlist=_EXTENSIONS,
         file_allowlist=[],
-        kernel_spec_manager_class=_ThisPython,
+        kernel_spec_manager_class=_OwnPythonKernelSpecs,
         show_tracebacks=True,
         resources={"page_script": _PAGE_SCRIPT.read_text("utf-8"), "failure_notice": FAILURE_NOTICE},
     )
@@ -127,7 +111,7 @@ def serve(notebook: Path, port: int, theme: str, open_browser: bool) -> None:
         ip="127.0.0.1",
         port=port,
         auto_token=True,
-        browser="" if open_browser else "none",
+        opens_page=open_browser,
         log_level=logging.WARNING,
         tornado_settings={"allow_remote_access": False, "headers": {"Content-Security-Policy": _POLICY}},
     )

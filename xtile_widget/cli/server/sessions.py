@@ -1,4 +1,4 @@
-"""One tab's work: its kernel, its page, and how long both are kept."""
+"""Sessions. Each has the kernel and the page of one browser tab, and a time for which they are kept."""
 
 import asyncio
 import json
@@ -10,9 +10,9 @@ from typing import Any, Protocol
 from tornado.locks import Condition
 from traitlets.log import get_logger
 
-from xtile_widget.cli.server.mirror import Message, Mirror
+from xtile_widget.cli.server.mirror import CommMessage, WidgetMirror
 
-# How long a session waits with no page. They are counted off one by one, so time asleep does not count.
+# A session waits this long without a page. Seconds are counted by ticks, so that time in sleep mode does not count.
 SECONDS_TO_ARRIVE = 60
 SECONDS_AFTER_LEAVING = 20
 SECONDS_AFTER_LOSS = 30 * 60
@@ -21,7 +21,7 @@ SECONDS_AFTER_LOSS = 30 * 60
 FAILURE_NOTICE = '<div class="xt-notice" role="alert">This page could not be built. Reload it to try again.</div>'
 
 
-class Ending(IntEnum):
+class EndReason(IntEnum):
     """Why a session ended, as the code that closes its pages' sockets."""
 
     SERVER_STOPPED = 4000
@@ -30,20 +30,22 @@ class Ending(IntEnum):
     PAGE_FAILED = 4003
 
 
-class Watcher(Protocol):
+class PageWatcher(Protocol):
     """An open page."""
 
-    def beat(self) -> None: ...
+    def send_heartbeat(self) -> None: ...
 
-    def end(self, reason: Ending) -> None: ...
+    def end(self, reason: EndReason) -> None: ...
 
 
 class Session:
+    """The kernel of one browser tab, the HTML of its page, and the mirror of its widgets."""
+
     def __init__(self, kernels: Any) -> None:
         self.id = str(uuid.uuid4())
-        self.mirror = Mirror()
-        self.watchers: set[Watcher] = set()
-        self.requests: set[object] = set()  # For the page, while it is being sent.
+        self.mirror = WidgetMirror()
+        self.watchers: set[PageWatcher] = set()
+        self.requests: set[object] = set()  # The HTTP requests that are waiting for the page.
         self.listeners: set[Callable[[str, list[bytes]], None]] = set()
         self.seconds_left = SECONDS_TO_ARRIVE
         self.kernel: Any = None
@@ -67,7 +69,7 @@ class Session:
         return self._rendering.cancelled() or FAILURE_NOTICE in "".join(self._html)
 
     async def html(self, render: Callable[[], AsyncIterator[str]]) -> AsyncIterator[str]:
-        """The page, in pieces as they come. Only the first request runs the notebook, and the rest share its page."""
+        """Yield the page in pieces. Only the first request runs the notebook, and later ones receive the same page."""
         if self._rendering is None:
             self._rendering = asyncio.create_task(self._keep_html(render()))
             self._rendering.add_done_callback(lambda _: self._html_grew.notify_all())
@@ -90,12 +92,12 @@ class Session:
             self._html.append(FAILURE_NOTICE)
 
     async def start_kernel(self, **options: Any) -> str:
-        """Voila calls this and `get_kernel` as it would a kernel manager's."""
+        """Start the session's kernel, subscribe to its broadcasts, and return its id."""
         await self._kernels.start_kernel(kernel_id=self.id, **options)
         self.kernel = self._kernels.get_kernel(self.id)
         self._broadcasts = self.kernel.connect_iopub()
         self._broadcasts.socket.rcvhwm = 0  # A full queue would drop messages.
-        self._broadcasts.on_recv(self._hear)
+        self._broadcasts.on_recv(self._on_broadcast)
         # A subscription takes a moment, and the mirror must not miss the first widget.
         shell = self.kernel.connect_shell()
         try:
@@ -106,23 +108,20 @@ class Session:
             shell.close(linger=0)
         return self.id
 
-    def get_kernel(self, _: str) -> Any:
-        return self.kernel
-
     def parts_of(self, frames: list[bytes]) -> list[bytes]:
-        """A message's header, parent, metadata, content and buffers, without its route and signature."""
+        """Return a message's header, parent, metadata, content and buffers, without its route and signature."""
         return self.kernel.session.feed_identities(frames)[1][1:]
 
-    def _hear(self, frames: list[bytes]) -> None:
+    def _on_broadcast(self, frames: list[bytes]) -> None:
         parts = self.parts_of(frames)
         self.last_header = json.loads(parts[0])
         kind = self.last_header["msg_type"]
         if kind.startswith("comm_"):
-            self.mirror.follow(Message(kind, json.loads(parts[3]), json.loads(parts[2]), parts[4:]))
+            self.mirror.apply(CommMessage(kind, json.loads(parts[3]), json.loads(parts[2]), parts[4:]))
         for listener in list(self.listeners):
             listener(kind, parts)
 
-    async def end(self, reason: Ending) -> None:
+    async def end(self, reason: EndReason) -> None:
         for watcher in list(self.watchers):
             watcher.end(reason)
         if self._rendering is not None:
@@ -134,6 +133,8 @@ class Session:
 
 
 class Sessions(dict[str, Session]):
+    """The live sessions, by id."""
+
     def __init__(self, kernels: Any) -> None:
         super().__init__()
         self._kernels = kernels
@@ -145,31 +146,32 @@ class Sessions(dict[str, Session]):
         return session
 
     def resume(self, session_id: str) -> Session | None:
-        """The session that a page asks for. If its page failed it is ended, so that the reload starts a new one."""
+        """Return the session with this id. One whose page failed is ended, so that the reload starts a new one."""
         session = self.get(session_id)
         if session is not None and session.has_failed:
-            self._end(session, Ending.PAGE_FAILED)
+            self._end(session, EndReason.PAGE_FAILED)
             return None
         return session
 
-    async def pass_second(self) -> None:
+    async def tick(self) -> None:
+        """Count one second: send heartbeats, and end the sessions that are abandoned or whose kernel has died."""
         for session in list(self.values()):
             for watcher in list(session.watchers):
-                watcher.beat()
+                watcher.send_heartbeat()
             if not session.is_attended:
                 session.seconds_left -= 1
             if session.kernel is not None and not await session.kernel.is_alive():
-                self._end(session, Ending.KERNEL_DIED)
+                self._end(session, EndReason.KERNEL_DIED)
             elif not session.is_attended and session.seconds_left <= 0:
-                self._end(session, Ending.ABANDONED)
+                self._end(session, EndReason.ABANDONED)
 
     async def end_all(self) -> None:
         for session in list(self.values()):
-            self._end(session, Ending.SERVER_STOPPED)
+            self._end(session, EndReason.SERVER_STOPPED)
         await asyncio.gather(*self._endings)
 
-    def _end(self, session: Session, reason: Ending) -> None:
-        """In the background, since a busy kernel takes seconds to stop."""
+    def _end(self, session: Session, reason: EndReason) -> None:
+        """End a session in the background, because a busy kernel takes seconds to stop."""
         del self[session.id]
         ending = asyncio.create_task(session.end(reason))
         self._endings.add(ending)

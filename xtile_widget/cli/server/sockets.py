@@ -1,4 +1,4 @@
-"""A page's two websockets: one to its kernel, and one that shows that both ends are still there.
+"""A page's two websockets: one to its kernel, and one for heartbeats.
 
 Neither is ever closed for being slow or quiet. js/src/session has the page's side.
 """
@@ -13,8 +13,8 @@ from jupyter_server.services.kernels.connection.base import deserialize_msg_from
 from tornado.web import HTTPError
 from tornado.websocket import WebSocketClosedError, WebSocketHandler
 
-from xtile_widget.cli.server.mirror import Message
-from xtile_widget.cli.server.sessions import SECONDS_AFTER_LEAVING, SECONDS_AFTER_LOSS, Ending, Session
+from xtile_widget.cli.server.mirror import CommMessage
+from xtile_widget.cli.server.sessions import SECONDS_AFTER_LEAVING, SECONDS_AFTER_LOSS, EndReason, Session
 
 
 class _SessionSocket(WebSocketHandler, JupyterHandler):  # type: ignore[misc]
@@ -29,12 +29,14 @@ class _SessionSocket(WebSocketHandler, JupyterHandler):  # type: ignore[misc]
         await super().get()
 
     def send(self, frame: bytes) -> None:
-        """What a closing socket misses, the page gets from the mirror when it is back."""
+        """Send a frame, or drop it if the socket is closing. After a reload the page gets its state from the mirror."""
         with suppress(WebSocketClosedError):
             self.write_message(frame, binary=True).add_done_callback(lambda sent: sent.cancelled() or sent.exception())
 
 
 class WatchSocket(_SessionSocket):
+    """Keeps a session alive while its page is open, and sends that page a heartbeat."""
+
     _is_leaving = False
 
     def open(self, *_: str, **__: str) -> None:
@@ -47,15 +49,15 @@ class WatchSocket(_SessionSocket):
         self.session.watchers.discard(self)
         self.session.seconds_left = SECONDS_AFTER_LEAVING if self._is_leaving else SECONDS_AFTER_LOSS
 
-    def beat(self) -> None:
+    def send_heartbeat(self) -> None:
         self.send(b"")
 
-    def end(self, reason: Ending) -> None:
+    def end(self, reason: EndReason) -> None:
         self.close(reason)
 
 
 class KernelSocket(_SessionSocket):
-    """Passes messages on, but for the page's request for all widgets, which the mirror answers."""
+    """Forwards messages between a page and its kernel. The mirror answers the page's request for all widgets."""
 
     _shell: Any = None
     _has_widgets = False
@@ -68,10 +70,10 @@ class KernelSocket(_SessionSocket):
         self.set_nodelay(True)
         self._shell = self.session.kernel.connect_shell()
         self._shell.on_recv(lambda frames: self.send(serialize_msg_to_ws_v1(self.session.parts_of(frames), "shell")))
-        self.session.listeners.add(self._pass_on)
+        self.session.listeners.add(self._forward)
 
     def on_close(self) -> None:
-        self.session.listeners.discard(self._pass_on)
+        self.session.listeners.discard(self._forward)
         if self._shell is not None:
             self._shell.close()
 
@@ -83,21 +85,21 @@ class KernelSocket(_SessionSocket):
         elif channel == "shell" and kind in self.kernel_manager.allowed_message_types:
             self.session.kernel.session.send_raw(self._shell, parts)
 
-    def _pass_on(self, kind: str, parts: list[bytes]) -> None:
+    def _forward(self, kind: str, parts: list[bytes]) -> None:
         is_early = kind.startswith("comm_") and not self._has_widgets
         if not is_early and kind != "execute_input":
             self.send(serialize_msg_to_ws_v1(parts, "iopub"))
 
-    def _open_widgets(self, asker: str) -> None:
-        """One by one, since a page finishes each before its next message. Given all at once, it misses updates."""
+    def _open_widgets(self, comm_id: str) -> None:
+        """Send each widget in its own message. A page that receives them all at once misses the updates that follow."""
         if not self._has_widgets:
-            for opening in self.session.mirror.openings():
-                self._send_as_kernel(opening)
+            for message in self.session.mirror.open_messages():
+                self._send_as_kernel(message)
         self._has_widgets = True
         no_more = {"method": "update_states", "states": {}, "buffer_paths": []}
-        self._send_as_kernel(Message("comm_msg", {"comm_id": asker, "data": no_more}, {}, []))
+        self._send_as_kernel(CommMessage("comm_msg", {"comm_id": comm_id, "data": no_more}, {}, []))
 
-    def _send_as_kernel(self, message: Message) -> None:
+    def _send_as_kernel(self, message: CommMessage) -> None:
         header = self.session.last_header | {"msg_id": str(uuid.uuid4()), "msg_type": message.kind}
         parts = [json.dumps(part).encode() for part in (header, {}, message.metadata, message.content)]
         self.send(serialize_msg_to_ws_v1([*parts, *message.buffers], "iopub"))
