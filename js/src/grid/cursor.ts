@@ -1,6 +1,6 @@
 import { element } from "../dom";
-import { type Box, centreOf, type Geometry, placeOf } from "./geometry";
-import { type Cell, type Grid, type Reading, sameCell } from "./state";
+import { type Box, centreOf, type Geometry, positionOf } from "./geometry";
+import { type Cell, type Grid, type Readout, sameCell } from "./state";
 
 /** A ring with guides to the axes, or a frame around a rectangle's cell. It moves by transform, so nothing is redrawn. */
 export class Cursor {
@@ -36,10 +36,10 @@ export class Cursor {
   }
 }
 
-/** From what the kernel already sent. Null for a cut between the shown ones, until its `exact` reading arrives. */
-export function describe(grid: Grid, cell: Cell, exact: Reading | null): string | null {
-  if (exact && sameCell(exact.cell, cell)) return cutsText(grid, exact);
-  const [column, row] = [placeOf(grid.x, cell[0]), placeOf(grid.y, cell[1])];
+/** Describe a cell. For a cut-point between the shown ones, return null until its `exact` readout arrives. */
+export function readoutText(grid: Grid, cell: Cell, exact: Readout | null): string | null {
+  if (exact && sameCell(exact.cell, cell)) return cutpointsText(grid, exact);
+  const [column, row] = [positionOf(grid.x, cell[0]), positionOf(grid.y, cell[1])];
   if (!Number.isInteger(column) || !Number.isInteger(row)) return null;
   const index = row * grid.x.ids.length + column;
   const value = grid.values.getFloat32(4 * index, true);
@@ -47,13 +47,18 @@ export function describe(grid: Grid, cell: Cell, exact: Reading | null): string 
     const genes = grid.counts[index] ?? 0;
     return `${genes.toLocaleString("en")} ${genes === 1 ? "gene" : "genes"} · ${valueText(grid, value)}`;
   }
-  const places = column === row ? [column] : [column, row];
-  const ends = [...places, grid.counts.length - 1].map((place) => grid.counts[place] ?? 0);
+  const positions = column === row ? [column] : [column, row];
+  const ends = [...positions, grid.counts.length - 1].map((position) => grid.counts[position] ?? 0);
   const sizes = ends.map((end, group) => end - (ends[group - 1] ?? 0));
-  return cutsText(grid, { cell, labels: places.map((place) => grid.x.labels[place] ?? ""), sizes, value });
+  return cutpointsText(grid, {
+    cell,
+    labels: positions.map((position) => grid.x.labels[position] ?? ""),
+    sizes,
+    value,
+  });
 }
 
-function cutsText(grid: Grid, { labels, sizes, value }: Reading): string {
+function cutpointsText(grid: Grid, { labels, sizes, value }: Readout): string {
   const patients = sizes.map((size) => size.toLocaleString("en")).join(" / ");
   return `${labels.join(" and ")} · ${patients} patients · ${valueText(grid, value)}`;
 }

@@ -44,7 +44,7 @@ function drawContour(context: Context, box: Box, size: [number, number], segment
   context.stroke();
 }
 
-function drawCloud(context: Context, box: Box, size: [number, number], points: Float32Array): void {
+function drawBootstrapOptima(context: Context, box: Box, size: [number, number], points: Float32Array): void {
   context.fillStyle = "rgb(255 255 255 / 60%)";
   context.strokeStyle = "rgb(0 0 0 / 35%)";
   context.lineWidth = 0.5;
@@ -56,7 +56,7 @@ function drawCloud(context: Context, box: Box, size: [number, number], points: F
   }
 }
 
-/** A rectangle's number of genes in each cell, in black on the bright ones. */
+/** Write the number of genes in each cell of a rectangle, in black on the bright cells. */
 function drawCounts(context: Context, box: Box, grid: Grid, paint: Paint, theme: Theme): void {
   const size: [number, number] = [grid.x.ids.length, grid.y.ids.length];
   context.font = `10px ${theme.font}`;
@@ -70,13 +70,13 @@ function drawCounts(context: Context, box: Box, grid: Grid, paint: Paint, theme:
   });
 }
 
-/** Evenly spread labels that do not touch, each with its share of the way along the axis. */
-function ticksOf(axis: Axis, room: number): [string, number][] {
+/** Choose evenly spaced labels that do not overlap, each with its position as a fraction of the axis. */
+export function ticksOf(axis: Axis, capacity: number): [string, number][] {
   const count = axis.labels.length;
-  const shown = count <= room ? count : Math.max(Math.min(Math.floor(room), 7), 2);
+  const shown = count <= capacity ? count : Math.max(Math.min(Math.floor(capacity), 7), 2);
   return Array.from({ length: shown }, (_, tick) => {
-    const place = shown > 1 ? Math.round((tick * (count - 1)) / (shown - 1)) : 0;
-    return [axis.labels[place] ?? "", (place + 0.5) / count];
+    const position = shown > 1 ? Math.round((tick * (count - 1)) / (shown - 1)) : 0;
+    return [axis.labels[position] ?? "", (position + 0.5) / count];
   });
 }
 
@@ -85,22 +85,22 @@ function drawAxes(context: Context, grid: Grid, { plot, strip, width }: Geometry
   const base = lowest.top + lowest.height;
   const widest = Math.max(...grid.x.labels.map((label) => label.length)) * 6.3;
   context.font = `11px ${theme.font}`;
-  context.fillStyle = theme.faint;
+  context.fillStyle = theme.mutedText;
   context.textBaseline = "middle";
   context.textAlign = "center";
-  for (const [label, share] of ticksOf(grid.x, plot.width / (widest + 16))) {
-    const x = plot.left + share * plot.width;
+  for (const [label, fraction] of ticksOf(grid.x, plot.width / (widest + 16))) {
+    const x = plot.left + fraction * plot.width;
     context.fillRect(x - 0.5, base, 1, 4);
     context.fillText(label, Math.min(x, width - context.measureText(label).width / 2), base + 12);
   }
   context.textAlign = "right";
-  for (const [label, share] of ticksOf(grid.y, plot.height / 24)) {
-    const y = plot.top + (1 - share) * plot.height;
+  for (const [label, fraction] of ticksOf(grid.y, plot.height / 24)) {
+    const y = plot.top + (1 - fraction) * plot.height;
     context.fillRect(plot.left - 4, y - 0.5, 4, 1);
     context.fillText(label, plot.left - 7, y, plot.left - 24);
   }
   context.font = `12px ${theme.font}`;
-  context.fillStyle = theme.ink;
+  context.fillStyle = theme.text;
   context.textAlign = "center";
   context.fillText(grid.x.title, plot.left + plot.width / 2, base + 28, plot.width);
   context.save();
@@ -112,20 +112,20 @@ function drawAxes(context: Context, grid: Grid, { plot, strip, width }: Geometry
 function drawLegend(context: Context, box: Box, legend: Paint["legend"], theme: Theme): void {
   drawCells(context, box, [legend.colours.byteLength / 3, 1], bytes(legend.colours), (column) => column);
   context.font = `11px ${theme.font}`;
-  context.fillStyle = theme.faint;
+  context.fillStyle = theme.mutedText;
   for (const [texts, y] of [
     [legend.above, box.top - 8],
     [legend.below, box.top + box.height + 10],
   ] as const) {
     texts.forEach((text, index) => {
-      const share = index / Math.max(texts.length - 1, 1);
-      context.textAlign = share === 0 ? "left" : share === 1 ? "right" : "center";
-      context.fillText(text, box.left + share * box.width, y);
+      const fraction = index / Math.max(texts.length - 1, 1);
+      context.textAlign = fraction === 0 ? "left" : fraction === 1 ? "right" : "center";
+      context.fillText(text, box.left + fraction * box.width, y);
     });
   }
 }
 
-export function drawPicture(context: Context, grid: Grid, paint: Paint, geometry: Geometry, theme: Theme): void {
+export function drawGrid(context: Context, grid: Grid, paint: Paint, geometry: Geometry, theme: Theme): void {
   const { plot, strip } = geometry;
   const size: [number, number] = [grid.x.ids.length, grid.y.ids.length];
   const colours = bytes(paint.colours);
@@ -136,7 +136,7 @@ export function drawPicture(context: Context, grid: Grid, paint: Paint, geometry
   const codeAt = codesOf(paint.codes);
   drawCells(context, plot, size, colours, codeAt);
   drawContour(context, plot, size, floats(paint.contour));
-  drawCloud(context, plot, size, floats(paint.cloud));
+  drawBootstrapOptima(context, plot, size, floats(paint.cloud));
   if (strip) {
     drawCells(context, strip, [size[0], 1], colours, (column) => codeAt(column, column));
     drawContour(context, strip, [size[0], 1], floats(paint.strip_contour));

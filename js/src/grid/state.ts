@@ -1,10 +1,10 @@
-/** The ids of a cell's column and row. On a triangle they are cuts, counted in distinct marker values. */
+/** The ids of a cell's column and row. On a triangle they are cut-points, counted in distinct marker values. */
 export type Cell = [number, number];
 
 export interface Axis {
   title: string;
   labels: string[];
-  /** Rising. A triangle that shows a subset of the cuts skips some. */
+  /** In increasing order. A triangle that shows a subset of the cut-points skips some. */
   ids: number[];
 }
 
@@ -16,7 +16,7 @@ export interface Grid {
   values: DataView;
   value_name: string;
   strip_name: string;
-  /** A triangle's patients below each cut and then in all; a rectangle's genes in each cell. */
+  /** For a triangle, the patients below each cut-point and then their total. For a rectangle, the genes in each cell. */
   counts: number[];
 }
 
@@ -27,14 +27,14 @@ export interface Paint {
   /** Line segments as x0, y0, x1, y1, in cells. */
   contour: DataView | null;
   strip_contour: DataView | null;
-  /** Points as x, y, in cells. */
+  /** The optimal cut-points of bootstrap resamples, as x, y, in cells. */
   cloud: DataView | null;
   inset: DataView | null;
   legend: { colours: DataView; above: string[]; below: string[] };
 }
 
-/** What the read-out says of a triangle's cuts. */
-export interface Reading {
+/** The cut-points, group sizes and statistic of one cell of a triangle. */
+export interface Readout {
   cell: Cell;
   labels: string[];
   sizes: number[];
@@ -46,10 +46,10 @@ export interface State {
   paint: Paint | null;
   pinned: Cell | null;
   hover: Cell | null;
-  /** The cursor has just moved, so the kernel leaves all but the plots for later. */
+  /** Whether the cursor has just moved. The kernel then updates only the plots. */
   is_moving: boolean;
-  /** Of the pinned cuts, which may have been typed. */
-  reading: Reading | null;
+  /** The readout of the pinned cut-points, which may have been typed and so lie between the cells. */
+  reading: Readout | null;
 }
 
 export function sameCell(one: Cell | null, other: Cell | null): boolean {

@@ -1,11 +1,11 @@
 import type { RenderProps } from "@anywidget/types";
-import { element, freshContext, onAppearance, themeOf } from "../dom";
-import { Cursor, describe } from "./cursor";
-import { cellAt, type Geometry, isOnStrip, measure, stepped } from "./geometry";
-import { drawPicture } from "./picture";
+import { clearedContext, element, onResizeOrTheme, themeOf } from "../dom";
+import { Cursor, readoutText } from "./cursor";
+import { cellAfterKey, cellAt, type Geometry, isOnStrip, layOut } from "./geometry";
+import { drawGrid } from "./picture";
 import { type Cell, type State, sameCell } from "./state";
 
-const MILLISECONDS_TO_REST = 60;
+const MILLISECONDS_TO_SETTLE = 60;
 
 function render({ model, el }: RenderProps<State>): () => void {
   const stage = element("div", "xt-stage", {
@@ -25,7 +25,7 @@ function render({ model, el }: RenderProps<State>): () => void {
 
   let geometry: Geometry | null = null;
   let drag: "strip" | "plot" | undefined;
-  let restTimer: number | undefined;
+  let settleTimer: number | undefined;
 
   function showCursor(): void {
     const [grid, pinned, hover] = [model.get("grid"), model.get("pinned"), model.get("hover")];
@@ -33,38 +33,38 @@ function render({ model, el }: RenderProps<State>): () => void {
     hoverCursor.show(grid, geometry, hover);
     pinnedCursor.show(grid, geometry, pinned);
     const cell = hover ?? pinned;
-    const text = cell ? describe(grid, cell, model.get("reading")) : "";
+    const text = cell ? readoutText(grid, cell, model.get("reading")) : "";
     if (text !== null) readout.textContent = text;
   }
 
   function showPicture(): void {
     const [grid, paint] = [model.get("grid"), model.get("paint")];
     if (!grid || !paint || stage.clientWidth === 0) return;
-    geometry = measure(grid, stage.clientWidth);
+    geometry = layOut(grid, stage.clientWidth);
     stage.style.height = `${geometry.height}px`;
     stage.dataset.plot = JSON.stringify(geometry.plot);
-    drawPicture(freshContext(pictureLayer, geometry.width, geometry.height), grid, paint, geometry, themeOf(stage));
+    drawGrid(clearedContext(pictureLayer, geometry.width, geometry.height), grid, paint, geometry, themeOf(stage));
     for (const cursor of [pinnedCursor, hoverCursor]) cursor.fit(grid, geometry);
     showCursor();
   }
 
-  // Traits, not messages: while the kernel is busy, only the latest position is kept.
+  // The position is a trait and not a message, so that only the latest one is kept while the kernel is busy.
   function move(pinned: Cell | null, hover: Cell | null): void {
     if (sameCell(pinned, model.get("pinned")) && sameCell(hover, model.get("hover"))) return;
     model.set("pinned", pinned);
     model.set("hover", hover);
     model.set("is_moving", true);
     model.save_changes();
-    if (restTimer === undefined) restTimer = setTimeout(rest, MILLISECONDS_TO_REST);
+    if (settleTimer === undefined) settleTimer = setTimeout(settle, MILLISECONDS_TO_SETTLE);
   }
 
-  function rest(): void {
-    restTimer = undefined;
+  function settle(): void {
+    settleTimer = undefined;
     model.set("is_moving", false);
     model.save_changes();
   }
 
-  function follow(event: PointerEvent): void {
+  function followPointer(event: PointerEvent): void {
     const grid = model.get("grid");
     if (!grid || !geometry) return;
     const bounds = stage.getBoundingClientRect();
@@ -79,15 +79,15 @@ function render({ model, el }: RenderProps<State>): () => void {
     else move(model.get("pinned"), cell);
   }
 
-  stage.addEventListener("pointerdown", follow);
-  stage.addEventListener("pointermove", follow);
+  stage.addEventListener("pointerdown", followPointer);
+  stage.addEventListener("pointermove", followPointer);
   stage.addEventListener("lostpointercapture", () => {
     drag = undefined;
   });
   stage.addEventListener("pointerleave", () => move(model.get("pinned"), null));
   stage.addEventListener("keydown", (event) => {
     const [grid, pinned] = [model.get("grid"), model.get("pinned")];
-    const cell = grid && pinned && stepped(grid, pinned, event.key, event.shiftKey);
+    const cell = grid && pinned && cellAfterKey(grid, pinned, event.key, event.shiftKey);
     if (!cell) return;
     event.preventDefault();
     event.stopPropagation();
@@ -97,7 +97,7 @@ function render({ model, el }: RenderProps<State>): () => void {
   model.on("change:grid change:paint", showPicture);
   model.on("change:pinned change:hover change:reading", showCursor);
   model.send({ shown: true });
-  return onAppearance(stage, showPicture);
+  return onResizeOrTheme(stage, showPicture);
 }
 
 export default { render };

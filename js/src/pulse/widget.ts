@@ -8,25 +8,28 @@ interface State {
 
 const [SHORTEST_PAUSE, LONGEST_PAUSE] = [15, 200];
 
-/** Asks the kernel for news: often at first, so that quick work feels quick. A trait, so asks never pile up. */
+/**
+ * Polls the kernel for results, often at first so that short tasks finish promptly. The poll is a trait and not a
+ * message, so that polls never queue up.
+ */
 function initialize({ model }: InitializeProps<State>): () => void {
   let timer: number | undefined;
 
-  function askLater(since: number): void {
+  function schedulePoll(since: number): void {
     clearTimeout(timer);
     if (!model.get("is_wanted")) return;
     timer = setTimeout(
       () => {
         model.set("beat", Math.random());
         model.save_changes();
-        askLater(since);
+        schedulePoll(since);
       },
       clamp((performance.now() - since) / 5, SHORTEST_PAUSE, LONGEST_PAUSE),
     );
   }
 
-  model.on("change:is_wanted", () => askLater(performance.now()));
-  askLater(performance.now());
+  model.on("change:is_wanted", () => schedulePoll(performance.now()));
+  schedulePoll(performance.now());
   return () => clearTimeout(timer);
 }
 

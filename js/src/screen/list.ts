@@ -68,10 +68,10 @@ export class List {
     );
   }
 
-  show(rows: number[], column: number | null, isFalling: boolean): void {
+  show(rows: number[], column: number | null, isDescending: boolean): void {
     this.rows = rows;
     [...this.head.children].forEach((cell, at) => {
-      cell.setAttribute("aria-sort", at !== column ? "none" : isFalling ? "descending" : "ascending");
+      cell.setAttribute("aria-sort", at !== column ? "none" : isDescending ? "descending" : "ascending");
     });
     this.element.setAttribute("aria-rowcount", String(rows.length + 1));
     this.body.style.height = `${rows.length * ROW_HEIGHT}px`;

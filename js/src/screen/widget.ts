@@ -1,5 +1,5 @@
 import type { RenderProps } from "@anywidget/types";
-import { element, onAppearance } from "../dom";
+import { element, onResizeOrTheme } from "../dom";
 import { List } from "./list";
 import { Markers, type State } from "./state";
 import { Volcano } from "./volcano";
@@ -7,7 +7,7 @@ import { Volcano } from "./volcano";
 function render({ model, el }: RenderProps<State>): () => void {
   let markers: Markers | null = null;
   let sortedBy: number | null = null;
-  let isFalling = false;
+  let isDescending = false;
 
   function choose(row: number): void {
     model.set("chosen", row);
@@ -15,7 +15,7 @@ function render({ model, el }: RenderProps<State>): () => void {
   }
 
   const list = new List(choose, (column) => {
-    isFalling = column === sortedBy && !isFalling;
+    isDescending = column === sortedBy && !isDescending;
     sortedBy = column;
     select();
   });
@@ -30,9 +30,9 @@ function render({ model, el }: RenderProps<State>): () => void {
 
   function select(): number[] {
     if (!markers) return [];
-    const rows = markers.select(search.value, sortedBy, isFalling);
+    const rows = markers.select(search.value, sortedBy, isDescending);
     count.textContent = `${rows.length.toLocaleString("en")} of ${markers.names.length.toLocaleString("en")}`;
-    list.show(rows, sortedBy, isFalling);
+    list.show(rows, sortedBy, isDescending);
     volcano.show(markers, rows);
     return rows;
   }
@@ -48,7 +48,7 @@ function render({ model, el }: RenderProps<State>): () => void {
     markers = new Markers(table);
     search.value = "";
     sortedBy = null;
-    isFalling = false;
+    isDescending = false;
     list.load(markers);
     select();
     showChosen();
@@ -57,17 +57,13 @@ function render({ model, el }: RenderProps<State>): () => void {
   search.addEventListener("input", select);
   search.addEventListener("keydown", (event) => {
     if (event.key !== "Enter") return;
-    const rows = select();
-    const typed = search.value.trim().toLowerCase();
-    // With symbols, a name reads "ESR1 (205225_at)", and either part will do.
-    const isTyped = (name = "") => name === typed || name.startsWith(`${typed} (`) || name.endsWith(` (${typed})`);
-    const row = rows.find((each) => isTyped(markers?.names[each]?.toLowerCase())) ?? rows[0];
+    const row = markers?.bestMatch(search.value, select());
     if (row !== undefined) choose(row);
   });
   model.on("change:table", load);
   model.on("change:chosen", showChosen);
   load();
-  return onAppearance(volcano.element, () => volcano.draw());
+  return onResizeOrTheme(volcano.element, () => volcano.draw());
 }
 
 export default { render };

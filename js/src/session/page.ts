@@ -1,11 +1,11 @@
 /**
  * Runs first on the `xtile` server's page. The server can rebuild the page from the kernel's widgets at any time, so
- * the way back from a lost connection is a reload. cli/server/sockets.py has the other side.
+ * a reload recovers from a lost connection. cli/server/sockets.py has the other side.
  */
 import { type Action, hideNotice, showNotice } from "./notice";
 import { drawViewsWhenReady } from "./views";
 
-// The close codes of `Ending` in cli/server/sessions.py.
+// The close codes of `EndReason` in cli/server/sessions.py.
 const SERVER_STOPPED = 4000;
 const KERNEL_DIED = 4001;
 const MOST_SILENT_SECONDS = 30;
@@ -25,22 +25,22 @@ const startAgain: Action = {
   },
 };
 
-function halt(text: string, action?: Action): void {
+function disablePage(text: string, action?: Action): void {
   document.getElementById("rendered_cells")?.setAttribute("inert", "");
   showNotice(text, action);
 }
 
 function end(text: string, action?: Action): void {
   state = "over";
-  halt(text, action);
+  disablePage(text, action);
 }
 
-async function tryToReturn(): Promise<void> {
+async function tryToReconnect(): Promise<void> {
   const answer = await fetch(session, { redirect: "manual", signal: timeout(10_000) }).catch(() => null);
   if (state !== "lost") return;
   if (!answer) {
-    halt("xtile is not answering. If it is still running, this page will come back by itself.");
-    setTimeout(tryToReturn, 1000);
+    disablePage("xtile is not answering. If it is still running, this page will come back by itself.");
+    setTimeout(tryToReconnect, 1000);
   } else if (!answer.ok) end("xtile has been restarted, and this page's work is closed. Use the page that it opened.");
   else if ((await answer.json()).is_alive) location.reload();
   else end("This page's work has been closed.", startAgain);
@@ -49,12 +49,12 @@ async function tryToReturn(): Promise<void> {
 function loseConnection(): void {
   if (state !== "connected") return;
   state = "lost";
-  halt("The connection was lost. Reconnecting…");
-  setTimeout(tryToReturn, 500);
+  disablePage("The connection was lost. Reconnecting…");
+  setTimeout(tryToReconnect, 500);
 }
 
 function watchServer(): void {
-  // Counted, not read from a clock, so that time asleep is not silence.
+  // Seconds are counted and not read from a clock, so that time in sleep mode does not count.
   let silentSeconds = 0;
   setInterval(() => {
     silentSeconds += 1;
@@ -92,7 +92,7 @@ function allowSlowStarts(): void {
   AbortSignal.timeout = (milliseconds) => timeout(Math.max(milliseconds, SLOWEST_START_MILLISECONDS));
 }
 
-function sayWhenLeaving(): void {
+function announceLeaving(): void {
   // Voila would shut the kernel down, on a reload too.
   window.addEventListener("beforeunload", (event) => event.stopImmediatePropagation());
   window.addEventListener("pagehide", () => {
@@ -103,7 +103,7 @@ function sayWhenLeaving(): void {
 watchServer();
 watchKernelSocket();
 allowSlowStarts();
-sayWhenLeaving();
+announceLeaving();
 drawViewsWhenReady();
 if (address.searchParams.has("ended")) {
   address.searchParams.delete("ended");

@@ -15,13 +15,13 @@ function render({ model, el }: RenderProps<State>): void {
   label.append(model.get("label"), slider, readout);
   el.append(label);
 
-  function say(percent: number): void {
+  function showPercent(percent: number): void {
     readout.textContent = slider.ariaValueText = `${Number(percent.toPrecision(3))}%`;
   }
 
   function show(): void {
     slider.valueAsNumber = 100 * model.get("value");
-    say(100 * model.get("value"));
+    showPercent(100 * model.get("value"));
   }
 
   function send(): void {
@@ -29,7 +29,7 @@ function render({ model, el }: RenderProps<State>): void {
     model.save_changes();
   }
 
-  slider.addEventListener("input", () => (model.get("is_live") ? send() : say(slider.valueAsNumber)));
+  slider.addEventListener("input", () => (model.get("is_live") ? send() : showPercent(slider.valueAsNumber)));
   slider.addEventListener("change", send);
   model.on("change:value", show);
   show();

@@ -17,12 +17,12 @@ interface Receipt {
   resume: boolean;
 }
 
-// Jupyter drops a message of more than 10 MiB without a word.
+// Jupyter silently drops a message of more than 10 MiB.
 const CHUNK = 1 << 20;
 const CHUNKS_AHEAD = 4;
 const STALL_MILLISECONDS = 5000;
 
-/** The browser would leave the page to show a file that nothing takes. Instead the box blinks, to say where it goes. */
+/** The browser would navigate to a file that is dropped outside the drop zone. Make the zone blink instead. */
 function catchStrayFile(event: DragEvent, zone: HTMLElement): void {
   const isFileInput = event.target instanceof HTMLInputElement && event.target.type === "file";
   if (isFileInput || !event.dataTransfer?.types.includes("Files")) return;
@@ -40,25 +40,25 @@ function render({ model, el }: RenderProps<State>): () => void {
   el.append(zone);
 
   let current: { id: string; file: File; sent: number } | null = null;
-  // Reads finish in any order, and chunks must leave in theirs.
+  // Reads finish in any order, but chunks must be sent in order.
   let sending = Promise.resolve();
   let stallTimer: number | undefined;
   // A reload forgets the file. The tab remembers a random id, to tell that an upload was under way.
-  const memory = `xtile-upload-${model.get("zone_id")}`;
+  const storageKey = `xtile-upload-${model.get("zone_id")}`;
 
-  function rest(message = model.get("file_name") || "Drop a file here, or browse"): void {
+  function reset(message = model.get("file_name") || "Drop a file here, or browse"): void {
     current = null;
     clearInterval(stallTimer);
-    sessionStorage.removeItem(memory);
+    sessionStorage.removeItem(storageKey);
     status.classList.remove("xt-failed");
     progress.hidden = true;
     status.textContent = message;
   }
 
   function fail(message: string): void {
-    const id = sessionStorage.getItem(memory);
+    const id = sessionStorage.getItem(storageKey);
     if (id) model.send({ kind: "abandoned", id });
-    rest(message);
+    reset(message);
     status.classList.add("xt-failed");
   }
 
@@ -93,9 +93,9 @@ function render({ model, el }: RenderProps<State>): () => void {
       fail(`${file.name} is over the limit of ${Math.round(model.get("most_bytes") / 1e6).toLocaleString("en")} MB.`);
       return;
     }
-    rest();
+    reset();
     current = { id: Math.random().toString(36), file, sent: 0 };
-    sessionStorage.setItem(memory, current.id);
+    sessionStorage.setItem(storageKey, current.id);
     progress.value = 0;
     progress.hidden = false;
     watchForStall(current.id, file);
@@ -106,7 +106,7 @@ function render({ model, el }: RenderProps<State>): () => void {
     if (id !== current?.id) return;
     const { file } = current;
     if (is_whole) {
-      rest();
+      reset();
       return;
     }
     progress.value = received / Math.max(file.size, 1);
@@ -118,7 +118,7 @@ function render({ model, el }: RenderProps<State>): () => void {
   }
 
   model.on("msg:custom", takeReceipt);
-  model.on("change:file_name change:arrived_id", () => current ?? rest());
+  model.on("change:file_name change:arrived_id", () => current ?? reset());
   input.addEventListener("change", () => {
     start(input.files?.[0]);
     input.value = "";
@@ -135,9 +135,9 @@ function render({ model, el }: RenderProps<State>): () => void {
   for (const type of ["dragover", "drop"] as const) {
     window.addEventListener(type, (event) => catchStrayFile(event, zone), { signal: listening.signal });
   }
-  const unfinished = sessionStorage.getItem(memory);
+  const unfinished = sessionStorage.getItem(storageKey);
   if (unfinished && unfinished !== model.get("arrived_id")) fail("The upload was interrupted. Drop the file again.");
-  else rest();
+  else reset();
   return () => {
     clearInterval(stallTimer);
     listening.abort();
