@@ -80,6 +80,19 @@ def test_ctrl_c_ends_a_compilation_and_the_next_call_works(tmp_path):
     assert output_of(WHILE_COMPILING, NUMBA_CACHE_DIR=str(tmp_path)) == "0 [0, 1, 2, 3, 4]"
 
 
+def test_the_private_signal_module_of_python_shares_its_handlers_with_the_public_one():
+    def handler(*_):
+        pass
+
+    previous = signal.signal(signal.SIGINT, handler)
+    try:
+        assert stopping.signal.getsignal(signal.SIGINT) is handler
+        stopping.signal.signal(signal.SIGINT, signal.default_int_handler)
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
 @kernel()
 def spin(state):
     state[0] = 1

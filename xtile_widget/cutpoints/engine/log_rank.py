@@ -82,9 +82,8 @@ class LogRank(Criterion):
     def resampled_cuts(self, ranks: Ints, values: int, limits: Limits, seed: int, start: int, stop: int) -> Ints:
         if limits.cuts > 2:
             return self.general.resampled_cuts(ranks, values, limits, seed, start, stop)
-        return search_resamples(BootstrapSource(self.responses, ranks, values, limits, seed), start, stop)[
-            :, : limits.cuts
-        ]
+        source = BootstrapSource(self.responses, ranks, values, limits, seed)
+        return search_resamples(source, start, stop)[:, : limits.cuts]
 
     def crossed_null(self, halves: Sequence[Half], values: int, seed: int) -> CrossedDraws:
         if halves[0].limits.cuts > 2:
