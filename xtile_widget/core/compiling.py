@@ -13,11 +13,8 @@ from xtile_widget.core.stopping import raise_if_stopped
 NOTICE = "Compiling for this computer, on first use only…"
 
 _watchers: list[Callable[[], None]] = []
-_threads_not_compiling: set[int] = set()
 
 
-class _NotCompiled(Exception):
-    pass
 
 
 class _CompilationAnnouncer(event.Listener):
@@ -26,8 +23,6 @@ class _CompilationAnnouncer(event.Listener):
     def on_start(self, compilation: event.Event) -> None:
         if not compilation.data["dispatcher"].py_func.__module__.startswith("xtile_widget"):
             return
-        if threading.get_ident() in _threads_not_compiling:
-            raise _NotCompiled
         watchers = list(_watchers)
         for watcher in watchers:
             watcher()
@@ -56,13 +51,3 @@ def on_compiling(watcher: Callable[[], None]) -> Iterator[None]:
         _watchers.remove(watcher)
 
 
-def try_without_compiling(work: Callable[[], object]) -> bool:
-    """Call `work`, but abandon it at the first kernel that is not compiled yet. Return whether it finished."""
-    _threads_not_compiling.add(threading.get_ident())
-    try:
-        work()
-    except _NotCompiled:
-        return False
-    finally:
-        _threads_not_compiling.discard(threading.get_ident())
-    return True
