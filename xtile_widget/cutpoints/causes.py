@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import pandas as pd
 
 from xtile_widget.core.errors import list_all
 from xtile_widget.core.regression import RATIO_COLUMNS, Z_95
 from xtile_widget.core.results import format_estimate
-
-if TYPE_CHECKING:
-    from xtile_widget.cutpoints.division import Division, Group
+from xtile_widget.cutpoints.groups import Group
+from xtile_widget.cutpoints.outcomes.base import Outcome
 
 Interval = Sequence[float]
 """A hazard ratio and the ends of its 95% interval."""
@@ -20,6 +19,22 @@ CAUSES = {"cause_specific_": "Cause-specific HR, event", "competing_": "Cause-sp
 """The prefix of each cause's columns in the table of a model, and their title."""
 
 _Z_AFTER_A_SEARCH = 3.0  # The best single cut-point needs about this for a corrected P of 0.05.
+
+
+class SummarisedGroups(Protocol):
+    """The part of a `Division` that these sentences describe."""
+
+    @property
+    def groups(self) -> tuple[Group, ...]: ...
+
+    @property
+    def outcome(self) -> type[Outcome]: ...
+
+    @property
+    def effect_name(self) -> str: ...
+
+    @property
+    def is_fixed(self) -> bool: ...
 
 
 def is_due_to_competing(incidence: Interval, own: Interval, competing: Interval, is_searched: bool) -> bool:
@@ -34,7 +49,7 @@ def is_due_to_competing(incidence: Interval, own: Interval, competing: Interval,
     return not (side * direct_z > (_Z_AFTER_A_SEARCH if is_searched else Z_95) and side * direct >= abs(total) / 2)
 
 
-def is_explained(group: "Group", lowest: "Group", is_searched: bool) -> bool:
+def is_explained(group: Group, lowest: Group, is_searched: bool) -> bool:
     incidence, own, competing = map(group.interval, ("hazard_ratio", "cause_specific_ratio", "competing_ratio"))
     # Where one group has no competing event the Cox model has no finite estimate, so the proportions stand in for it.
     if group.size and lowest.size and bool(group.competing_events) != bool(lowest.competing_events):
@@ -45,13 +60,13 @@ def is_explained(group: "Group", lowest: "Group", is_searched: bool) -> bool:
     return is_due_to_competing(incidence, own, competing, is_searched)
 
 
-def explained_groups(division: "Division") -> list["Group"]:
+def explained_groups(division: SummarisedGroups) -> list[Group]:
     """The groups whose difference from the lowest may come from the competing event."""
     groups = division.groups[1:] if division.outcome.tests_incidence else ()
     return [group for group in groups if is_explained(group, division.groups[0], not division.is_fixed)]
 
 
-def cause_sentences(division: "Division") -> list[str]:
+def cause_sentences(division: SummarisedGroups) -> list[str]:
     lowest, *others = groups = division.groups
     if not any(group.competing_events for group in groups):
         return []
@@ -70,7 +85,7 @@ def cause_sentences(division: "Division") -> list[str]:
     return [*explanations(division), *sentences]
 
 
-def explanations(division: "Division") -> list[str]:
+def explanations(division: SummarisedGroups) -> list[str]:
     """One sentence if the competing event may explain a division's effect, and otherwise none."""
     explained = explained_groups(division)
     return [_explanation(list_all(f"the {group.name} group" for group in explained))] if explained else []

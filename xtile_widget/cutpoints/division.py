@@ -13,11 +13,12 @@ import pandas as pd
 from xtile_widget.core.decimals import typed_number
 from xtile_widget.core.errors import InputError, list_all, quote
 from xtile_widget.core.messages import Message, Remedy
-from xtile_widget.core.results import Result, format_number, format_p
+from xtile_widget.core.results import Result, format_estimate, format_number, format_p
 from xtile_widget.core.saving import FilePath, checked_types, dump_document, open_document, write_whole
 from xtile_widget.cutpoints.causes import cause_sentences
+from xtile_widget.cutpoints.groups import Group
 from xtile_widget.cutpoints.outcomes.base import OtherTest, Outcome
-from xtile_widget.cutpoints.scale import GROUP_NAMES, Cut, Scale, group_of
+from xtile_widget.cutpoints.scale import Cut, Scale, check_saved_cuts, named_groups
 from xtile_widget.cutpoints.small_sample import METHODS, FixedP
 from xtile_widget.data.columns import with_columns
 from xtile_widget.data.sketches import Sketch
@@ -44,44 +45,6 @@ _CAUTIONS = {
     "hand": "That P holds only for cuts that were fixed before seeing these data.",
     "prior": "The cuts were fixed in advance, so no correction is needed.",
 }
-
-
-@dataclass(frozen=True)
-class Group:
-    """A figure is NaN where it is not estimable or does not apply. Intervals are 95%."""
-
-    name: str
-    rule: str
-    size: int
-    events: int = 0
-    median: float = math.nan
-    median_lower: float = math.nan
-    median_upper: float = math.nan
-    hazard_ratio: float = math.nan
-    hazard_ratio_lower: float = math.nan
-    hazard_ratio_upper: float = math.nan
-    mean: float = math.nan
-    mean_lower: float = math.nan
-    mean_upper: float = math.nan
-    sd: float = math.nan
-    difference: float = math.nan  # From the lowest group, after allowing for covariates.
-    difference_lower: float = math.nan
-    difference_upper: float = math.nan
-    treated: int = 0
-    treatment_ratio: float = math.nan
-    treatment_ratio_lower: float = math.nan
-    treatment_ratio_upper: float = math.nan
-    competing_events: int = 0
-    cause_specific_ratio: float = math.nan  # With a competing event, the hazard ratio of the event itself,
-    cause_specific_ratio_lower: float = math.nan
-    cause_specific_ratio_upper: float = math.nan
-    competing_ratio: float = math.nan  # and that of the competing event.
-    competing_ratio_lower: float = math.nan
-    competing_ratio_upper: float = math.nan
-
-    def interval(self, name: str) -> tuple[float, float, float]:
-        """An estimate with its lower and upper limits."""
-        return getattr(self, name), getattr(self, f"{name}_lower"), getattr(self, f"{name}_upper")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -204,9 +167,11 @@ class Division(Result):
         column = self.scale.column_in(values) if isinstance(values, pd.DataFrame) else values
         column = column if isinstance(column, pd.Series) else pd.Series(column, name=self.marker)
         self.refuse_old_fractions(column)
-        marker = self.scale.read(column, cuts=self.cut_values)
-        codes = np.where(np.isnan(marker), -1, group_of(marker, tuple(map(typed_number, self.cut_values))))
-        groups = pd.Categorical.from_codes(codes, GROUP_NAMES[len(self.cuts)], ordered=True)
+        measure = self.scale.measure(column)
+        measure.check()
+        self.scale.refuse_cuts_in_top_category(self.cut_values, measure.top_category)
+        marker = self.scale.read_prepared(measure.column, measure.unit)
+        groups = named_groups(marker, tuple(map(typed_number, self.cut_values)))
         return pd.Series(groups, column.index, name=f"{self.marker}_group")
 
     def refuse_old_fractions(self, column: pd.Series) -> None:
@@ -284,10 +249,17 @@ class Division(Result):
 
     def readable_rows(self, intervals: bool = True) -> list[dict[str, str]]:
         """The table of groups as text. Without `intervals` only hazard ratios and means keep theirs."""
-        rows, effect = [], self.effect_name.capitalize() if self.is_fixed else f"Plain {self.effect_name}"
-        for group in self.groups:
+        outcome = self.outcome
+        rows: list[dict[str, str]] = []
+        title = self.effect_name.capitalize() if self.is_fixed else f"Uncorrected {self.effect_name}"
+        effects = [group.interval("hazard_ratio" if outcome.effect_is_ratio else "difference") for group in self.groups]
+        # Only an adjusted analysis estimates differences, since the groups' own means show the unadjusted ones.
+        has_effects = outcome.effect_is_ratio or not np.isnan(effects).all()
+        for group, effect in zip(self.groups, effects, strict=True):
             row = {"Group": group.name, "Definition": group.rule, "Patients": f"{group.size:,}"}
-            row |= self.outcome.cells(group, group is self.groups[0], intervals, effect)
+            row |= outcome.cells(group, intervals)
+            if has_effects:
+                row[f"{title} (95% CI)"] = format_estimate(*effect, outcome.effect_format) if rows else "reference"
             rows.append(
                 {name.removesuffix(" (95% CI)"): cell for name, cell in row.items()} if self.is_descriptive else row
             )
@@ -330,8 +302,7 @@ class Division(Result):
             sketches = None if saved["patients"] is None else tuple(map(Sketch.from_text, saved["patients"]))
             division = checked_types(cls(scale, **plain | lists, sketches=sketches))
             values = division.cut_values
-            if len(values) not in GROUP_NAMES or sorted(set(values)) != list(values):
-                raise ValueError("it needs one to four cuts in rising order.")
+            check_saved_cuts(values)
             if division.kind not in (each.kind for each in Outcome.kinds()) or division.origin not in get_args(Origin):
                 raise ValueError("its kind or its origin is unknown.")
             if division.replicates and division.p_method not in METHODS:

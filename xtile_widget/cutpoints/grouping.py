@@ -1,4 +1,4 @@
-"""A cohort under given cuts: the test, curves and estimates that follow from them."""
+"""A cohort grouped at given cut-points, with the test, the curves and the estimates that follow."""
 
 import itertools
 import math
@@ -8,51 +8,44 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Floats, Ints, kernel
+from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError
 from xtile_widget.cutpoints.cohort import Cohort
-from xtile_widget.cutpoints.division import FIXED_ORIGINS, Division, Group, Origin
+from xtile_widget.cutpoints.division import FIXED_ORIGINS, Division, Origin
 from xtile_widget.cutpoints.engine.layout import Limits
+from xtile_widget.cutpoints.groups import Group, GroupedPatients, as_fields
 from xtile_widget.cutpoints.limits import limits_for
-from xtile_widget.cutpoints.outcomes.base import GroupCurve
-from xtile_widget.cutpoints.outcomes.survival import Survival
-from xtile_widget.cutpoints.patterns import direction
-from xtile_widget.cutpoints.scale import GROUP_NAMES, group_of
+from xtile_widget.cutpoints.outcomes.base import GroupCurve, LogRatios
+from xtile_widget.cutpoints.patterns import direction, is_u_shaped
+from xtile_widget.cutpoints.scale import group_of
 from xtile_widget.cutpoints.small_sample import FixedP, fixed_groups_p, table_p
 from xtile_widget.data.sketches import Sketch
 
 
 @dataclass(frozen=True, eq=False)
-class Grouping:
+class Grouping(GroupedPatients):
     cohort: Cohort
-    cuts: tuple[float, ...]
     origin: Origin = "hand"
-    chosen_on: tuple[Sketch, ...] | None = ()  # The fingerprints of the patients on whom fixed cut-points were chosen.
+    chosen_on: tuple[Sketch, ...] | None = ()  # The fingerprints of the patients on whom given cut-points were chosen.
 
     @classmethod
     def best(cls, cohort: Cohort, limits: Limits) -> "Grouping":
         places = cohort.criterion.best(cohort.ranks, cohort.values.size, limits)
         return cls(cohort, tuple(map(cohort.cut_value, places)), "search")
 
-    @property
-    def count(self) -> int:
-        return len(self.cuts) + 1
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return GROUP_NAMES[len(self.cuts)]
+    def applied_to(self, cohort: Cohort) -> "Grouping":
+        """Independent patients grouped at the same cut-points, none of which may divide their top category."""
+        limit = cohort.prepared.top_category_among(cohort.scale.name, cohort.values)
+        cohort.scale.refuse_cuts_in_top_category(self.cuts, limit)
+        return Grouping(cohort, self.cuts, "training", self.sketches)
 
     @property
     def places(self) -> tuple[int, ...]:
-        """The cuts as counts of the distinct values below them."""
+        """The index of each cut-point, which is the number of distinct values at or below it."""
         return tuple(map(self.cohort.cut_index, self.cuts))
 
-    @cached_property
-    def groups(self) -> Ints:
-        return group_of(self.cohort.marker, self.cuts)
-
     def groups_in(self, cohort: Cohort) -> Ints:
-        """Other patients under the same cuts."""
+        """The groups of other patients at the same cut-points."""
         return group_of(cohort.marker, self.cuts)
 
     @cached_property
@@ -75,37 +68,33 @@ class Grouping:
         return self._p_of(self.cohort, self.groups, *self.statistic)
 
     @cached_property
-    def members(self) -> list[tuple[Floats, Ints]]:
-        """Each group's responses in rising order, with their statuses."""
-        order, patients = self.cohort.by_response, self.cohort.patients
-        responses, statuses, ends = _sort_by_group(
-            patients.response[order], patients.status[order], self.groups[order], self.count
-        )
-        return [(responses[start:stop], statuses[start:stop]) for start, stop in itertools.pairwise(ends)]
-
-    @cached_property
     def curves(self) -> list[GroupCurve]:
-        """Empty unless the outcome is a time."""
-        outcome = self.cohort.outcome
-        return outcome.curves(self) if isinstance(outcome, Survival) else []
+        return self.cohort.outcome.curves(self)
 
     @cached_property
-    def log_ratios(self) -> list[tuple[float, float]]:
+    def log_ratios(self) -> LogRatios:
         return self.cohort.outcome.log_ratios(self)
+
+    @cached_property
+    def summaries(self) -> tuple[Group, ...]:
+        outcome = self.cohort.outcome
+        summaries = outcome.summarise(self, self.log_ratios)
+        for each in self.curves if outcome.has_medians else ():
+            summaries[each.group] |= as_fields("median", each.curve.median())
+        parts = zip(self.names, self.cohort.scale.rules(self.cuts), self.members, summaries, strict=True)
+        return tuple(Group(name, rule, responses.size, **summary) for name, rule, (responses, _), summary in parts)
 
     @cached_property
     def division(self) -> Division:
         cohort, outcome = self.cohort, self.cohort.outcome
         statistic, degrees = self.statistic
-        shown = float(cohort.criterion.shown(statistic, degrees))
-        parts = zip(self.names, cohort.scale.rules(self.cuts), self.members, outcome.summarise(self), strict=True)
         return Division(
             scale=cohort.scale,
             cuts=tuple(map(cohort.scale.to_cut, self.cuts)),
-            groups=tuple(Group(name, rule, members[0].size, **summary) for name, rule, members, summary in parts),
+            groups=self.summaries,
             kind=outcome.kind,
             statistic_name=outcome.statistic_name,
-            statistic=shown,
+            statistic=float(cohort.criterion.shown(statistic, degrees)),
             effect_name=outcome.effect_name,
             other_tests=outcome.other_tests(self),
             degrees=degrees,
@@ -123,7 +112,7 @@ class Grouping:
 
     @property
     def is_allowed(self) -> bool:
-        """Whether the search could have chosen it."""
+        """Whether every group meets the limits of the search."""
         limits = self.limits
         ends = [0, *self.places, self.cohort.values.size]
         patients, events = np.diff(self.cohort.patients_below[ends]), np.diff(self.cohort.events_below[ends])
@@ -131,20 +120,20 @@ class Grouping:
 
     @cached_property
     def prognoses(self) -> Floats:
-        """For each group, a figure that is higher if it fares better."""
+        """For each group, a number that is higher if its outcome is better."""
         criterion = self.cohort.criterion
         amounts = (criterion.residual, criterion.weight)
         return criterion.prognosis(*(np.bincount(self.groups, each, self.count) for each in amounts))
 
-    def pattern(self, threshold: float) -> str:
-        """Which way the groups differ. A U-shape needs both its steps to pass `threshold`."""
-        has_two_steps = len(self.cuts) == 2 and self.cohort.criterion.weaker_step(self.groups) > threshold
-        return direction(self.cohort.outcome.words, self.prognoses.tolist(), has_two_steps)
+    def is_u_shaped(self, threshold: float) -> bool:
+        """Whether the middle group differs from both others in one direction, with statistics above `threshold`."""
+        if len(self.cuts) != 2:
+            return False
+        return is_u_shaped(self.prognoses.tolist()) and self.cohort.criterion.weaker_step(self.groups) > threshold
 
-    def terms(self) -> pd.DataFrame:
-        """An indicator for each group but the lowest."""
-        titles = [f"{name} ({rule})" for name, rule in zip(self.names, self.cohort.scale.rules(self.cuts), strict=True)]
-        return pd.DataFrame({title: self.groups == code for code, title in enumerate(titles) if code}, dtype=float)
+    def pattern(self, threshold: float) -> str:
+        """The direction in which the groups differ, in words."""
+        return direction(self.cohort.outcome.words, self.prognoses.tolist(), self.is_u_shaped(threshold))
 
     def pair_test(self, first: int, second: int) -> tuple[float, float]:
         """The statistic and the uncorrected P of two groups, on their own patients alone."""
@@ -172,20 +161,3 @@ class Grouping:
             for first, second in pairs
         }
         return pd.DataFrame.from_dict(rows, "index", columns=["statistic", "p_uncorrected"]).rename_axis("pair")
-
-
-@kernel()
-def _sort_by_group(response: Floats, status: Ints, groups: Ints, count: int) -> tuple[Floats, Ints, Ints]:
-    """A stable counting sort, with where each group starts."""
-    ends, free = np.zeros(count + 1, np.int64), np.zeros(count, np.uint32)
-    for boundary in range(count):
-        below = 0
-        for group in groups:
-            below += group <= boundary
-        free[boundary], ends[boundary + 1] = ends[boundary], below
-    responses, statuses = np.empty(groups.size), np.empty(groups.size, np.int32)
-    for patient in range(groups.size):
-        place = free[np.uint32(groups[patient])]
-        responses[place], statuses[place] = response[patient], status[patient]
-        free[np.uint32(groups[patient])] = place + 1
-    return responses, statuses, ends

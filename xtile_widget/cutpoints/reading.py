@@ -1,8 +1,9 @@
-"""Reading a prepared table's outcome and strata, for one marker or for many."""
+"""Reading the outcome, the strata and the covariates of a prepared table, for one marker or for many."""
 
 import operator
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,15 +11,17 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, quote
-from xtile_widget.cutpoints.adjusting import Covariates
+from xtile_widget.core.statuses import EVENT
+from xtile_widget.cutpoints.engine.criterion import Criterion
 from xtile_widget.cutpoints.options import MOST_PATIENTS, CutOptions
 from xtile_widget.cutpoints.outcomes.base import Outcome
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.data.canonical import CanonicalOrder
 from xtile_widget.data.columns import as_spelled, get_column
-from xtile_widget.data.covariates import Covariate
+from xtile_widget.data.covariates import Covariate, describe_terms
 from xtile_widget.data.levels import Levels
-from xtile_widget.data.preparing import lack_of
+from xtile_widget.data.preparing import Prepared, lack_of
+from xtile_widget.data.spline_choice import choose_splines
 
 MOST_STRATA = 2_000
 
@@ -26,18 +29,103 @@ AnyOptions = TypeVar("AnyOptions", bound=CutOptions)
 
 
 @dataclass(frozen=True, eq=False)
-class Roster:
-    """The rows of a table that lack nothing. `lacking` has the others, under the first part that each lacks."""
+class Covariates:
+    """The covariates of some `rows` of a table, in canonical order, and the outcome without them."""
 
+    outcome: Outcome
+    rows: Ints
+    columns: list[Covariate]
+
+    @property
+    def may_be_splines(self) -> bool:
+        return any(each.name not in self.outcome.options.linear and not each.is_categorical for each in self.columns)
+
+    def added_to(self, patients: Patients, is_checked: bool = False) -> tuple[Outcome, Patients, list[str]]:
+        """The outcome and any of those patients with the covariates' terms, each linear or a spline as the AIC decides.
+
+        If the model `is_checked`, the sentences that are returned name any assumption that it does not meet.
+        """
+        options, order = self.outcome.options, np.lexsort((patients.status, patients.response, patients.stratum))
+        in_order = patients.take(order)
+        places = np.searchsorted(self.rows, patients.row)[order]
+        covariates = [each.take(places) for each in self.columns]
+        chosen = choose_splines(covariates, options.linear, self.outcome.covariate_model(in_order))
+        terms = {each.name: each.terms() for each in chosen}
+        as_listed = sorted(chosen, key=lambda each: options.adjust_for.index(each.name))
+        outcome = replace(
+            self.outcome,
+            term_names=(*self.outcome.term_names, *(name for each in terms.values() for name in each)),
+            splines=tuple(each.name for each in as_listed if each.spline is not None),
+            term_methods=tuple(describe_terms(as_listed, options.linear)),
+        )
+        added = np.empty((order.size, len(outcome.term_names) - len(self.outcome.term_names)))
+        added[order] = np.hstack([each.to_numpy(float) for each in terms.values()])
+        patients = patients._replace(terms=np.hstack([patients.terms[:, : len(self.outcome.term_names)], added]))
+        by_name = {each.name: terms[each.name] for each in as_listed}
+        return outcome, patients, self.outcome.check_covariates(in_order, by_name) if is_checked else []
+
+    def criterion(self, patients: Patients, marker: Floats | None) -> Criterion:
+        outcome, patients, _ = self.added_to(patients)
+        return outcome.criterion(patients, marker)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PatientTable:
+    """The complete cases of a prepared table, with their outcome.
+
+    `lacking` has the excluded rows, under the first variable that each lacks. `name` says which of several sets of
+    patients this is, such as "validation set".
+    """
+
+    prepared: Prepared
     outcome: Outcome
     patients: Patients
     lacking: dict[str, Ints]
     notes: tuple[str, ...]
-    covariates: Covariates
+    name: str = ""
+
+    @property
+    def n(self) -> int:
+        return self.patients.row.size
+
+    @property
+    def options(self) -> CutOptions:
+        return self.outcome.options
+
+    @property
+    def rows(self) -> Ints:
+        """The patients' positions in the user's table."""
+        return self.prepared.rows[self.patients.row]
+
+    @property
+    def left_out(self) -> dict[str, int]:
+        return {part: rows.size for part, rows in self.lacking.items()}
+
+    @cached_property
+    def events(self) -> int:
+        return int(np.count_nonzero(self.patients.status == EVENT))
+
+    @cached_property
+    def description(self) -> tuple[str, ...]:
+        """Which patients these are, and how the table was read. Every result shows these sentences."""
+        outcome, where = self.outcome, f" in the {self.name}" if self.name else ""
+        sentences = [f"{count_of(self.n, 'patient')}{where}: {outcome.count(self.patients)}.", *self.prepared.notes]
+        if left_out := self.left_out:
+            reasons = ", ".join(f"{count:,} with {lack_of(part)}" for part, count in left_out.items())
+            sentences.append(f"{count_of(sum(left_out.values()), 'row')} excluded: {reasons}.")
+        return (*sentences, *outcome.reading_notes, *outcome.notes(), *self.notes)
+
+    def column(self, name: Hashable, role: str) -> pd.Series:
+        """Another column of the table, for these patients in their order."""
+        return self.prepared.column(name, role, self.patients.row)
+
+    def order_with(self, ranks: Ints, values: int) -> Ints:
+        """The order of the patients in the cohort of a marker that has these `ranks` among so many values."""
+        return self.patients.order_with(ranks, values)
 
 
 def spelled_as_in(table: pd.DataFrame, options: AnyOptions) -> AnyOptions:
-    """With the table's own names for the columns, so that names can be compared."""
+    """The options with each column's name spelled as in the table, so that names can be compared."""
     spelled: dict[str, Any] = {}
     for name, declaration in options.declarations().items():
         value = getattr(options, name)
@@ -49,17 +137,21 @@ def spelled_as_in(table: pd.DataFrame, options: AnyOptions) -> AnyOptions:
     return replace(options, **spelled) if spelled else options
 
 
-def read_roster(
-    table: pd.DataFrame, options: CutOptions, missing: dict[str, Flags], marker: Floats | None = None
-) -> Roster:
-    """`missing` has the rows that lack something other than the outcome. A `marker` only breaks ties in the order."""
+def read_patient_table(
+    prepared: Prepared, options: CutOptions, missing: dict[str, Flags], marker: Floats | None = None
+) -> tuple[PatientTable, Covariates]:
+    """The complete cases, and the covariates from which their terms were made.
+
+    `missing` marks the rows that lack each further variable. A `marker` only breaks ties in the order of the patients.
+    """
+    table = prepared.table
     if len(table) > MOST_PATIENTS:
         raise InputError(f"The table has {len(table):,} rows; the limit is {MOST_PATIENTS:,}.")
     reading = next(filter(None, (kind.read(table, options) for kind in Outcome.kinds())))
     strata = [Levels.of(get_column(table, name, "strata")).checked() for name in options.strata]
     stratum = cross_strata(strata, len(table))
     for name in options.linear:
-        get_column(table, name, "straight line")
+        get_column(table, name, "linear term")
     covariates = []
     for name in dict.fromkeys(options.adjust_for):
         refuse_marker_as_outcome(name, options, "a covariate")
@@ -74,19 +166,22 @@ def read_roster(
     patients, covariates = outcome.finish(patients, marker), [each.take(complete) for each in covariates]
     if strata or covariates:
         patients, covariates = _in_canonical_form(patients, covariates, [each.codes for each in strata], marker)
-    patients, adjustment = outcome.stratified(patients), Covariates(outcome, patients.row, covariates)
+    patients, for_adjustment = outcome.stratified(patients), Covariates(outcome, patients.row, covariates)
     cautions: list[str] = []
     if covariates:
-        outcome, patients, cautions = adjustment.added_to(patients, is_checked=True)
+        outcome, patients, cautions = for_adjustment.added_to(patients, is_checked=True)
     notes = [f"Stratified by {' and '.join(map(str, options.strata))}."] if strata else []
     notes += [note for levels in strata for note in levels.notes]
-    return Roster(outcome, patients, lacking, (*cautions, *notes), adjustment)
+    read = PatientTable(
+        prepared=prepared, outcome=outcome, patients=patients, lacking=lacking, notes=(*cautions, *notes)
+    )
+    return read, for_adjustment
 
 
 def _in_canonical_form(
     patients: Patients, covariates: list[Covariate], strata: list[Ints], marker: Floats | None
 ) -> tuple[Patients, list[Covariate]]:
-    """With the strata, the covariates and their levels numbered by the data, and not as they are listed or named."""
+    """Number the strata, the covariates and their levels by the data, whatever their order and their names."""
     others = [*(codes[patients.row] for codes in strata), *patients.terms.T]
     columns = [*(each.values for each in covariates), *others]
     is_categorical = [*(each.is_categorical for each in covariates), *[True] * len(others)]
@@ -97,14 +192,6 @@ def _in_canonical_form(
         if place < len(covariates)
     ]
     return patients._replace(stratum=order.codes(patients.stratum)) if strata else patients, ordered
-
-
-def describe_patients(outcome: Outcome, patients: Patients, left_out: dict[str, int]) -> list[str]:
-    sentences = [f"{count_of(patients.row.size, 'patient')}: {outcome.count(patients)}."]
-    if left_out:
-        causes = ", ".join(f"{count:,} with {lack_of(part)}" for part, count in left_out.items())
-        sentences.append(f"{count_of(sum(left_out.values()), 'row')} left out: {causes}.")
-    return [*sentences, *outcome.reading_notes, *outcome.notes()]
 
 
 def refuse_marker_as_outcome(marker: Hashable, options: CutOptions, use: str = "the marker") -> None:

@@ -1,4 +1,4 @@
-"""A marker's values as people read and type them, and the one rule that turns cuts into groups."""
+"""The scale of a marker, as users read and type its values, and the rule that turns cut-points into groups."""
 
 import math
 import re
@@ -41,6 +41,17 @@ def group_of(values: Floats, cuts: tuple[float, ...]) -> Ints:
     return groups
 
 
+def named_groups(values: Floats, cuts: tuple[float, ...]) -> pd.Categorical:
+    """Each value's group as an ordered category. A missing value has none."""
+    codes = np.where(np.isnan(values), -1, group_of(values, cuts))
+    return pd.Categorical.from_codes(codes, GROUP_NAMES[len(cuts)], ordered=True)
+
+
+def check_saved_cuts(cuts: tuple[float, ...]) -> None:
+    if len(cuts) not in GROUP_NAMES or sorted(set(cuts)) != list(cuts):
+        raise ValueError("it needs one to four cut-points in ascending order.")
+
+
 def round_cut(top: float, next_value: float) -> float:
     """`top` rounded up to the fewest significant digits, four at least, that stay below `next_value`."""
     for digits in range(4, 17):
@@ -52,19 +63,24 @@ def round_cut(top: float, next_value: float) -> float:
 
 @dataclass(frozen=True)
 class Scale:
-    """A marker's name and, if it is ordinal, each level as (value, label). `steps` made it from a table."""
+    """A variable's name and unit and, if it is ordinal or categorical, each level as (value, label).
+
+    `steps` are those that prepared it from a table. A marker can take a staining score that is not among its levels,
+    because the score has a place in their order. A covariate that `is_categorical` cannot.
+    """
 
     name: str
     levels: tuple[tuple[float, str], ...] = ()
     unit: str = ""
     steps: Preparation = field(default_factory=Preparation)
+    is_categorical: bool = False
 
     @classmethod
     def of(cls, name: object, numbers: Numbers, unit: str = "", steps: Preparation | None = None) -> "Scale":
         return cls(str(name), tuple((numbers.labels or {}).items()), unit, (steps or Preparation()).for_column(name))
 
     def to_dict(self) -> dict[str, Any]:
-        """A plain column has only its name and levels."""
+        """The unit and the steps are omitted where there are none."""
         steps = {key: value for key, value in (("unit", self.unit), ("steps", self.steps.arguments())) if value}
         return {"marker": self.name, "levels": self.levels, **steps}
 
@@ -74,7 +90,7 @@ class Scale:
         return cls(saved["marker"], levels, saved.get("unit", ""), Preparation(**saved.get("steps", {})))
 
     def column_in(self, table: pd.DataFrame, name: Hashable | None = None, asks_about_codes: bool = True) -> pd.Series:
-        """The marker in other patients' table. A derived one is worked out, unless the table has it."""
+        """The marker's column in another table. A derived marker is computed, unless the table has it already."""
         if name is not None or as_spelled(table, self.name) in table.columns or not self.steps.derive:
             return get_column(table, self.name if name is None else name, "marker")
         measured = Measured(table, self.steps)
@@ -101,43 +117,39 @@ class Scale:
         except (TypeError, ValueError):
             value = math.nan
         if not math.isfinite(value):
-            raise InputError(f"A cut on {quote(self.name)} must be a number such as 12.5, not {quote(cut)}.")
+            raise InputError(f"A cut-point of {quote(self.name)} must be a number such as 12.5, not {quote(cut)}.")
         return value
 
-    def read(
-        self, column: pd.Series, keeps_unknown: bool = False, is_ordinal: bool = True, cuts: Sequence[float] = ()
-    ) -> Floats:
-        """Other patients' cells on this scale, after the same steps. `keeps_unknown` also keeps codes such as 999."""
+    def measure(self, column: pd.Series) -> Measure:
+        """A raw column of another table under the steps that prepared this variable."""
         steps = Preparation() if self.steps.derive else self.steps
         role = "category" if self.levels else "marker"
-        measure = Measure(column.rename(self.name), role, steps, may_hold_codes=not self.steps.derive)
-        measure.check(codes=not keeps_unknown)
-        self.refuse_cuts_in_top_category(cuts, measure.top_category)
-        return self.read_prepared(measure.column, measure.unit, keeps_unknown, is_ordinal)
+        return Measure(column.rename(self.name), role, steps, may_hold_codes=not self.steps.derive)
 
-    def read_prepared(
-        self, column: pd.Series, unit: str, keeps_unknown: bool = False, is_ordinal: bool = True
-    ) -> Floats:
-        """Levels go by label, never by their place in a categorical.
+    def values_of(self, column: pd.Series, unit: str) -> Floats:
+        """A prepared column on this scale: NaN for a blank cell, and infinity for an unknown level.
 
-        With `keeps_unknown`, a cell that is no level is infinite. If most are none, the column is coded otherwise.
-        If the scale `is_ordinal`, a staining score that is not among its levels still has its place in their order.
+        Levels are matched by label, never by their position in a categorical. Numbers in another `unit` are refused.
         """
-        if not self.levels:
-            values = as_typed(read_numbers(column, "marker"))
-            self._refuse_other_unit(values, unit)
-            return values
-        codes, cells = pd.factorize(column)
-        values = np.array([*map(self._level_of, cells), math.nan])[codes]
-        if not is_ordinal:
-            values[np.isfinite(values) & ~np.isin(values, [value for value, _ in self.levels])] = math.inf
-        if np.isinf(values).sum() > (np.isfinite(values).sum() if keeps_unknown else 0):
-            raise InputError(
-                f"The levels of {quote(self.name)} are {self._labels()}, but others stand in ",
-                name_rows(column, np.isinf(values)),
-                ".",
-            )
+        if self.levels:
+            codes, cells = pd.factorize(column)
+            return np.array([*map(self._level_of, cells), math.nan])[codes]
+        values = as_typed(read_numbers(column, "marker"))
+        self._refuse_other_unit(values, unit)
         return values
+
+    def read_prepared(self, column: pd.Series, unit: str) -> Floats:
+        """As `values_of`, but an unknown level is refused."""
+        values = self.values_of(column, unit)
+        self.refuse_unknown_levels(column, values)
+        return values
+
+    def refuse_unknown_levels(self, column: pd.Series, values: Floats, hint: str = "") -> None:
+        if (is_unknown := np.isinf(values)).any():
+            rows = name_rows(column, is_unknown)
+            raise InputError(
+                f"The levels of {quote(self.name)} are {self._labels()}, but other values occur in ", rows, ".", hint
+            )
 
     def refuse_cuts_in_top_category(self, cuts: Sequence[float], limit: float) -> None:
         if cuts and max(cuts) >= limit:
@@ -159,7 +171,7 @@ class Scale:
         found = unit or ("fractions" if self.unit == "%" and are_fractions else "")
         if self.unit and found and unit_key(found) != unit_key(self.unit):
             raise InputError(
-                f"The cuts on {quote(self.name)} are in {self.unit}, but these patients' values are in {found}. "
+                f"The cut-points of {quote(self.name)} are in {self.unit}, but these patients' values are in {found}. "
                 f"Write them in {self.unit}."
             )
 
@@ -167,13 +179,14 @@ class Scale:
         return list_some((quote(label) for _, label in self.levels), len(self.levels), most=10)
 
     def _level_of(self, cell: object) -> float:
-        """NaN for a blank, and infinity for no level. Letter case counts only where it tells two levels apart."""
+        """Letter case matters only where it distinguishes two levels."""
         if not spelling_of(cell):
             return math.nan
         if self.levels[-1][0] and all(label == staining_label(value) for value, label in self.levels):
             score = re.fullmatch(r"(\d) ?\+?", spelling_of(cell))
-            highest = max(self.levels[-1][0], _HIGHEST_STAINING_SCORE)
-            return float(score[1]) if score and float(score[1]) <= highest else math.inf
+            highest = int(max(self.levels[-1][0], _HIGHEST_STAINING_SCORE))
+            allowed = dict(self.levels) if self.is_categorical else range(highest + 1)
+            return float(score[1]) if score and int(score[1]) in allowed else math.inf
         for read in (spelling_of, fold_value):
             found = [value for value, label in self.levels if read(label) == read(cell)]
             if len(found) == 1:

@@ -7,7 +7,7 @@ import numpy as np
 
 from xtile_widget.core.arrays import Ints
 from xtile_widget.core.parallel import spans
-from xtile_widget.core.results import format_p, permutation_p_text
+from xtile_widget.core.results import permutation_p_text
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.engine.criterion import EarlyStop, Precision
 from xtile_widget.cutpoints.engine.tiles import TIE
@@ -31,7 +31,7 @@ class FixedP(NamedTuple):
 
     @property
     def text(self) -> str:
-        return permutation_p_text(self.p, self.replicates) if self.replicates else f"P = {format_p(self.p)}"
+        return permutation_p_text(self.p, self.replicates)
 
     def sentences(self) -> list[str]:
         if not self.replicates:

@@ -12,14 +12,12 @@ from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.core.messages import Message, Remedy
 from xtile_widget.core.regression import FEWEST_PATIENTS
-from xtile_widget.core.results import format_number
 from xtile_widget.data.columns import as_spelled, check_table
 from xtile_widget.data.covariates import are_complete
 from xtile_widget.data.rows import name_rows
 from xtile_widget.data.values.codes import suspected_codes
 from xtile_widget.data.vocabulary.values import LOW_CODES, NINES
-from xtile_widget.studies.ranges import TrainingRange
-from xtile_widget.studies.texts import name_new_units, read_texts
+from xtile_widget.studies.texts import name_new_units, read_cells, read_texts
 from xtile_widget.studies.variables import Variable
 
 UNCHECKED = "This score was saved without the training ranges, so the values were not checked."
@@ -92,7 +90,7 @@ class _Reader:
             is_known = ~np.isnan(values)
             are_many_far = (is_far & ~is_code).sum() >= max(_FEWEST_FAR, _SHARE_FAR * is_known.sum())
             if are_many_far or variable.span.suggests_other_unit(values[is_known & ~is_code]):
-                raise _ask_about_unit(variable, _compare_ranges(values[is_known], variable.span))
+                raise _ask_about_unit(variable, variable.span.compared_with(values[is_known]))
         self._flag_doubts(variable, values, is_far, is_code)
         # Without a range, nothing shows that a likely code could be real.
         return np.where(is_code if variable.span is None else is_far, np.nan, values)
@@ -104,7 +102,7 @@ class _Reader:
             self.sentences[row].append(f"{variable.name} is {values[row]:g}, {doubt}.")
 
     def _read(self, variable: Variable, cells: pd.Series, is_explained: Flags | bool = False) -> Floats:
-        """A cell that is blank, no level or no number is NaN, and is flagged unless it `is_explained` already."""
+        """A blank cell, an unknown level or unreadable text is NaN, and is flagged unless it `is_explained` already."""
         readable, is_unreadable = read_texts(variable, cells)
         if is_unreadable.sum() > cells.count() / 2:
             in_unit = f" in {variable.scale.unit}" if variable.scale.unit else ""
@@ -121,8 +119,7 @@ class _Reader:
             )
         is_unreadable = is_unreadable | has_new_unit
         readable = readable.mask(is_unreadable) if is_unreadable.any() else readable
-        is_category = not variable.cuts and variable.span is None  # Neither a marker nor the source of a formula.
-        values = variable.scale.read(readable, keeps_unknown=True, is_ordinal=not is_category)
+        values = read_cells(variable.scale, readable)
         is_unknown = is_unreadable | np.isinf(values)
         lack = "is missing or cannot be computed" if variable.scale.steps.derive else "is missing"
         self.flag(np.isnan(values) & ~(is_unknown | is_explained), f"{variable.name} {lack}.")
@@ -156,14 +153,6 @@ def flag_sentences(predictions: pd.DataFrame) -> list[str]:
             rest = " The column “flag” has the others." if places.size > 5 else ""
             sentences.append(f"{words} {count_of(places.size, 'row')}. {first}{rest}")
     return sentences
-
-
-def _compare_ranges(values: Floats, training: TrainingRange) -> str:
-    here = TrainingRange.of(values)
-    return (
-        f"Here it has a median of {format_number(here.median, 4)} and a range of {here.text}. "
-        f"In the training set those were {format_number(training.median, 4)} and {training.text}."
-    )
 
 
 def _ask_about_unit(variable: Variable, evidence: Message | str) -> InputError:

@@ -9,16 +9,16 @@ import pandas as pd
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.core.options import column_option
+from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.fitted import refuse_fitted_here, refuse_searched_groups
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.options import CutOptions
-from xtile_widget.cutpoints.reading import read_roster, refuse_marker_as_outcome, spelled_as_in
+from xtile_widget.cutpoints.reading import read_patient_table, refuse_marker_as_outcome, spelled_as_in
 from xtile_widget.cutpoints.small_sample import FixedP
 from xtile_widget.data.columns import get_column
 from xtile_widget.data.levels import Levels
 from xtile_widget.data.preparing import prepare
 from xtile_widget.data.samples.repeats import refuse_repeated_patients
-from xtile_widget.studies.sets import PatientSet
 from xtile_widget.studies.variables import read_covariate
 
 MOST_GROUPS = 10
@@ -78,8 +78,8 @@ def read_categories(table: pd.DataFrame, options: CategoryOptions, reference: ob
     refuse_marker_as_outcome(options.by, options, "the grouping")
     refuse_searched_groups(prepared.table, [options.by], options)
     refuse_fitted_here(options)
-    roster = read_roster(prepared.table, options, {str(options.by): levels.codes < 0})
-    patients = roster.patients
+    complete, _ = read_patient_table(prepared, options, {str(options.by): levels.codes < 0})
+    patients = complete.patients
     if not 2 <= (count := np.unique(levels.codes[patients.row]).size) <= MOST_GROUPS:
         raise InputError(
             f"{quote(options.by)} has {count_of(count, 'value')} in these patients, and the figure needs 2 to "
@@ -90,7 +90,7 @@ def read_categories(table: pd.DataFrame, options: CategoryOptions, reference: ob
     values = column.values[patients.row]
     if np.isnan(values).any():
         raise InputError(f"{quote(options.by)} has values that name no group. List them under ", Option("missing"), ".")
-    cohort = PatientSet(prepared, roster, {options.by: column}, (options.by,)).base
-    cohort.outcome.refuse_uninformative(cohort.criterion)
+    cohort = Cohort.of(complete, column.scale, values)
+    cohort.refuse_uninformative()
     variable = column.variable(values, () if reference is None else (reference,))
     return Categories(cohort, tuple(cohort.values[:-1].tolist()), "prior", reference=variable.reference)

@@ -11,9 +11,10 @@ import pandas as pd
 
 from xtile_widget.core.errors import count_of
 from xtile_widget.core.parallel import silent
-from xtile_widget.core.results import Result, format_p
+from xtile_widget.core.results import Result
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.cutpoints.inference.permutation import format_p_cell
 from xtile_widget.cutpoints.inference.shape import SHAPE_DRAWS, supported_groups
 from xtile_widget.cutpoints.limits import limits_for, most_cuts
 
@@ -107,4 +108,4 @@ class Cutting(Result):
 
 
 def _p_text(p: float, is_bound: bool) -> str:
-    return "none: a group is too small" if math.isnan(p) else f"≤ {p:.2g}" if is_bound else format_p(p)
+    return "none: a group is too small" if math.isnan(p) else format_p_cell(p, is_bound)

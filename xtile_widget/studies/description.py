@@ -30,7 +30,7 @@ def flow(sets: Sets) -> pd.DataFrame:
     """The rows that were lost at each step, and those that were left."""
 
     def steps(patients: PatientSet, title: str) -> list[tuple[str, int, int]]:
-        return [(title, 0, len(patients.prepared.whole)), *patients.prepared.flow(patients.roster.lacking)]
+        return [(title, 0, len(patients.prepared.whole)), *patients.prepared.flow(patients.lacking)]
 
     rows = steps(sets.first, "in the first table" if sets.is_separate else "in the table")
     if sets.validation is not None:
@@ -42,12 +42,12 @@ def flow(sets: Sets) -> pd.DataFrame:
 def baseline(columns: Mapping[str, Members], variables: Variables, untested: set[Hashable]) -> pd.DataFrame:
     """As text. The variables in `untested` made the columns, so a P for them would say nothing."""
     groups = {title: members for title, members in columns.items() if members.chosen.any()}
-    statuses = [patients.roster.patients.status[chosen] for patients, chosen in groups.values()]
+    statuses = [patients.patients.status[chosen] for patients, chosen in groups.values()]
     rows = [["Patients", *(f"{each.size:,}" for each in statuses), ""]]
     for title, status in (("Events", EVENT), ("Competing events", COMPETING)):
         if any((each == status).any() for each in statuses):
             rows.append([title, *(_count(int((each == status).sum()), each.size) for each in statuses), ""])
-    follow_up = [each.outcome.median_follow_up(each.roster.patients.take(chosen)) for each, chosen in groups.values()]
+    follow_up = [each.outcome.median_follow_up(each.patients.take(chosen)) for each, chosen in groups.values()]
     rows.append(["Median follow-up", *map(format_time, follow_up), ""])
     for name, variable in variables.items():
         values = [patients.values(name)[chosen] for patients, chosen in groups.values()]

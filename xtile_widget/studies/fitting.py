@@ -14,6 +14,7 @@ from xtile_widget.cutpoints.limits import checked_limits, most_cuts
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.outcomes.base import Outcome
 from xtile_widget.cutpoints.patients import Patients
+from xtile_widget.cutpoints.ranges import TrainingRange
 from xtile_widget.cutpoints.scale import Scale
 from xtile_widget.data.covariates import describe_terms
 from xtile_widget.data.spline_choice import choose_splines
@@ -22,8 +23,7 @@ from xtile_widget.studies.horizons import checked_times
 from xtile_widget.studies.models import Variables, fit_finite, terms_of
 from xtile_widget.studies.options import StudyOptions
 from xtile_widget.studies.performance import Rival
-from xtile_widget.studies.ranges import TrainingRange
-from xtile_widget.studies.score import QUANTITIES, SCALE, RiskScore, add_up, as_printed
+from xtile_widget.studies.score import SCALE, RiskScore, add_up, as_printed
 from xtile_widget.studies.sets import PatientSet, Sets
 from xtile_widget.studies.variables import Variable
 from xtile_widget.survival.baseline import baseline_hazard
@@ -52,14 +52,11 @@ def fit_score(
     cohort = training.cohort(SCALE, scores, as_marker)
     checked_limits(cohort, 1, " in the training set")
     found = Grouping.best(cohort, checked_limits(cohort, min(options.risk_cuts, most_cuts(cohort))))
-    patients, is_incidence = training.roster.patients, training.outcome.kind == "subdistribution"
-    times = checked_times(sets, options)
-    hazards = baseline_hazard(patients.response, patients.status, scores, np.array(times), is_incidence)
+    patients, outcome, times = training.patients, training.outcome, checked_times(sets, options)
+    hazards = baseline_hazard(patients.response, patients.status, scores, np.array(times), outcome.tests_incidence)
     fitted = tuple(variables.values()), points, found.cuts
     baseline = tuple(zip(times, hazards.tolist(), strict=True))
-    return RiskScore(
-        *fitted, baseline, training.outcome.subject, options.time_unit, QUANTITIES[training.outcome.kind]
-    ), found
+    return RiskScore(*fitted, baseline, outcome.subject, options.time_unit, outcome.predicted_quantity), found
 
 
 def _sources(training: PatientSet, name: Hashable) -> tuple[Variable, ...]:
@@ -92,7 +89,7 @@ class RivalModel:
                 Option("compare_with"),
                 ". Merge its rare levels.",
             )
-        patients = training.roster.patients.take(known)
+        patients = training.patients.take(known)
         variable = with_splines(patients, {name: variable}, {name: values}, training.outcome)[name]
         terms = variable.terms(values)
         spread = terms.std(axis=0)

@@ -14,7 +14,7 @@ _STILL_FOLLOWED, _FEWEST_FOLLOWED = 0.1, 10
 
 def checked_times(sets: Sets, options: StudyOptions) -> list[float]:
     """By default 1, 3 and 5 years, as far as there are events and a tenth of each set is followed; else the median."""
-    sides = [each.roster.patients for each in sets.named.values()]
+    sides = [each.patients for each in sets.named.values()]
     for time in options.times:
         if (followed := min(int((patients.response > time).sum()) for patients in sides)) < _FEWEST_FOLLOWED:
             raise InputError(

@@ -104,7 +104,7 @@ def terms_of(patients: PatientSet, variables: Variables) -> pd.DataFrame:
 
 def fit_finite(patients: PatientSet, variables: Variables) -> Fit:
     """A model from which a score can be made, or an error that names the term at fault."""
-    events = patients.roster.patients.status == EVENT
+    events = patients.patients.status == EVENT
     for name, variable in variables.items():
         codes = variable.codes(patients.values(name)) if variable.levels else np.zeros(0, int)
         for code, level in enumerate(variable.levels):
@@ -115,13 +115,13 @@ def fit_finite(patients: PatientSet, variables: Variables) -> Fit:
                     "another, leave its patients out with a subgroup, or leave the variable out."
                 )
     terms = terms_of(patients, variables)
-    if len(repeated := terms.columns.difference(independent(terms, patients.roster.patients.stratum).columns)):
+    if len(repeated := terms.columns.difference(independent(terms, patients.patients.stratum).columns)):
         uncut = [each.as_covariate(name, patients.values(name)) for name, each in variables.items()]
         raise InputError(
             f"No score can be made: in the training set, {quote(repeated[0])} is constant or follows from the other "
             f"variables. {' '.join(collinearity_sentences(uncut)) or 'Remove it from the study.'}"
         )
-    fit = patients.outcome.fit(patients.roster.patients, terms)
+    fit = patients.outcome.fit(patients.patients, terms)
     if len(infinite := terms.columns[np.isnan(fit.coefficients)]):
         raise InputError(
             f"No score can be made: {list_some(infinite, len(infinite))} has no finite hazard ratio beside the other "
@@ -162,7 +162,7 @@ def _effects(variable: Variable, values: Floats) -> list[Effect]:
 
 
 def _table(patients: PatientSet, variables: Variables) -> pd.DataFrame:
-    status, rows, effects = patients.roster.patients.status, {}, []
+    status, rows, effects = patients.patients.status, {}, []
     for name, variable in variables.items():
         effects += _effects(variable, patients.values(name))
         codes = variable.codes(patients.values(name)) if variable.levels else np.zeros(patients.n, int)
@@ -182,8 +182,8 @@ def _table(patients: PatientSet, variables: Variables) -> pd.DataFrame:
 
 def _figures(patients: PatientSet, terms: pd.DataFrame, effects: list[Effect]) -> pd.DataFrame:
     """A validation set may lack a level, or have too few events for a fit. Such terms are not estimable."""
-    used = independent(terms, patients.roster.patients.stratum)
+    used = independent(terms, patients.patients.stratum)
     if used.shape[1]:
         with suppress(InputError):
-            return patients.outcome.effect_table(patients.roster.patients, used, effects)
+            return patients.outcome.effect_table(patients.patients, used, effects)
     return pd.DataFrame(math.nan, range(len(effects)), _FIGURES)

@@ -13,8 +13,9 @@ from xtile_widget.core.errors import count_of
 from xtile_widget.core.results import Result, format_estimate, format_number, format_p
 from xtile_widget.core.statuses import CENSORED, EVENT
 from xtile_widget.cutpoints.grouping import Grouping
+from xtile_widget.cutpoints.outcomes.competing import Competing
 from xtile_widget.cutpoints.patients import Patients
-from xtile_widget.studies.score import QUANTITIES, RiskScore
+from xtile_widget.studies.score import RiskScore
 from xtile_widget.survival.accuracy import TOO_FEW, Estimate, auc_at, concordance
 
 _ENDS = ["lower", "upper"]
@@ -137,7 +138,7 @@ class Calibration(Result):
         headline = f"Predicted and observed {self.quantity} in the {self.set} set"
         specific = "Competing events count as censored, so this is not the share of the patients who are alive."
         headline += "" if self.set == "validation" else ", to which the model was fitted"
-        return [headline, specific] if self.quantity == QUANTITIES["competing"] else [headline]
+        return [headline, specific] if self.quantity == Competing.predicted_quantity else [headline]
 
     def methods(self) -> list[str]:
         return [f"In each risk group, the model's mean predicted {self.quantity} was set beside the observed."]

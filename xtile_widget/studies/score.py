@@ -13,13 +13,16 @@ from xtile_widget.core.errors import count_of, list_all
 from xtile_widget.core.regression import FEWEST_PATIENTS
 from xtile_widget.core.results import Result, format_number
 from xtile_widget.core.saving import FilePath, checked_types, dump_document, open_document, write_whole
-from xtile_widget.cutpoints.scale import GROUP_NAMES, Scale, group_of
+from xtile_widget.cutpoints.outcomes.competing import Competing
+from xtile_widget.cutpoints.outcomes.subdistribution import Subdistribution
+from xtile_widget.cutpoints.outcomes.survival import Survival
+from xtile_widget.cutpoints.scale import GROUP_NAMES, Scale, check_saved_cuts, named_groups
 from xtile_widget.data.covariates import are_complete
 from xtile_widget.studies.applying import NewPatients, read_new_patients
 from xtile_widget.studies.variables import Variable
 
 FORMAT_VERSION = 2
-QUANTITIES = {"survival": "survival", "competing": "cause-specific survival", "subdistribution": "cumulative incidence"}
+QUANTITIES = [outcome.predicted_quantity for outcome in (Survival, Competing, Subdistribution)]
 SCALE = Scale("risk score")
 
 
@@ -67,7 +70,7 @@ class RiskScore(Result):
 
     @property
     def is_incidence(self) -> bool:
-        return self.quantity == QUANTITIES["subdistribution"]
+        return self.quantity == Subdistribution.predicted_quantity
 
     def score(self, table: pd.DataFrame, check_scale: bool = True) -> pd.Series:
         """Each row's score. Derived markers are worked out as in the study. `predict` says why a row has none."""
@@ -121,9 +124,7 @@ class RiskScore(Result):
         return 1 - survival if self.is_incidence else survival
 
     def _groups(self, scores: pd.Series) -> pd.Series:
-        codes = np.where(scores.isna(), -1, group_of(scores.to_numpy(), self.cuts))
-        groups = pd.Categorical.from_codes(codes, GROUP_NAMES[len(self.cuts)], ordered=True)
-        return pd.Series(groups, scores.index, name="risk_group")
+        return pd.Series(named_groups(scores.to_numpy(), self.cuts), scores.index, name="risk_group")
 
     def sentences(self) -> list[str]:
         rules = "; ".join(map(": ".join, zip(GROUP_NAMES[len(self.cuts)], SCALE.rules(self.cuts), strict=True)))
@@ -184,9 +185,8 @@ class RiskScore(Result):
             score = checked_types(cls(variables, *numbers, saved["outcome"], saved["time_unit"], saved["quantity"]))
             if not variables or len(score.coefficients) != sum(len(each.term_names) for each in variables):
                 raise ValueError("its coefficients are not those of its variables.")
-            if len(score.cuts) not in GROUP_NAMES or sorted(set(score.cuts)) != list(score.cuts):
-                raise ValueError("it needs one to four cuts in rising order.")
-            if score.quantity not in QUANTITIES.values():
+            check_saved_cuts(score.cuts)
+            if score.quantity not in QUANTITIES:
                 raise ValueError("what it predicts is unknown.")
             if any(min(pair) < 0 for pair in score.baseline):
                 raise ValueError("its baseline has a negative time or hazard.")

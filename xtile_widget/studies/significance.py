@@ -2,18 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.parallel import OnProgress, part, run_chunks, spans
-from xtile_widget.core.results import Result, format_p, permutation_p_text
+from xtile_widget.core.results import Result, permutation_p_text
 from xtile_widget.cutpoints.cohort import Cohort
-from xtile_widget.cutpoints.engine.layout import Limits
 from xtile_widget.cutpoints.grouping import Grouping
-from xtile_widget.cutpoints.inference.permutation import count_reaching
+from xtile_widget.cutpoints.inference.permutation import count_reaching, drawn_p
 from xtile_widget.cutpoints.inference.validation import Validation
 from xtile_widget.cutpoints.limits import is_possible, limits_for
 from xtile_widget.cutpoints.outcomes.survival import Survival
@@ -39,10 +38,9 @@ class StudyTest(Result):
 
     @property
     def headline(self) -> str:
-        p = permutation_p_text(self.p, self.draws) if self.draws else f"P = {format_p(self.p)}"
-        if self.validation is None:
-            return f"Permutation {p}, with no validation patients"
-        return f"Not validated: the direction is reversed ({p})" if self.validation.is_reversed else f"Validation {p}"
+        if self.validation is not None:
+            return self.validation.headline
+        return f"Permutation {permutation_p_text(self.p, self.draws)}, with no validation patients"
 
     def sentences(self) -> list[str]:
         meaning = (
@@ -90,7 +88,7 @@ def _sequential_p(
         chunks = [(*work, *span) for span in spans(stop, chunk, start)]
         shares = part(report, start / most, stop / most)
         statistics = np.concatenate([statistics, *run_chunks(draw, chunks, len(chunks), shares)])
-    return (1 + count_reaching(statistics, observed)) / (statistics.size + 1), statistics.size
+    return drawn_p(statistics, observed), statistics.size
 
 
 class _Marker(NamedTuple):
@@ -129,8 +127,7 @@ def _repeat_study(
     start: int,
     stop: int,
 ) -> Floats:
-    statistics, outcome = np.zeros(stop - start), base.outcome
-    assert isinstance(outcome, Survival)
+    statistics, outcome = np.zeros(stop - start), cast(Survival, base.outcome)
     model = outcome.covariate_model(base.patients)
     for draw in range(start, stop):
         order = np.random.default_rng([seed, draw]).permutation(base.n)
@@ -157,7 +154,7 @@ def _cut_again(base: Cohort, marker: _Marker, seed: int) -> Ints:
 def _best_groups(base: Cohort, values: Floats, ranks: Ints, cuts: int) -> Ints:
     """With fewer cuts, or none, where the limits leave no room."""
     cohort = replace(base, values=values, ranks=ranks)
-    limits: list[Limits] = [limits_for(base.n, count, base.options) for count in range(cuts, 0, -1)]
+    limits = [limits_for(base.n, count, base.options) for count in range(cuts, 0, -1)]
     possible = next((each for each in limits if is_possible(cohort, each)), None)
     places = base.criterion.best(ranks, values.size, possible) if possible else ()
     return np.searchsorted(np.array(places, int), ranks, side="right").astype(np.int32)

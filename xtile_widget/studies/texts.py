@@ -5,9 +5,20 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.errors import InputError
+from xtile_widget.cutpoints.scale import Scale
 from xtile_widget.data.columns import is_real_dtype
 from xtile_widget.data.values.cells import read_cell
 from xtile_widget.studies.variables import Variable
+
+
+def read_cells(scale: Scale, cells: pd.Series) -> Floats:
+    """New patients' cells on a scale. Unknown levels are infinite, and codes such as 999 are kept, to be flagged."""
+    measure = scale.measure(cells)
+    measure.check(codes=False)
+    values = scale.values_of(measure.column, measure.unit)
+    if np.isinf(values).sum() > np.isfinite(values).sum():  # The whole column is coded differently.
+        scale.refuse_unknown_levels(measure.column, values)
+    return values
 
 
 def read_texts(variable: Variable, cells: pd.Series) -> tuple[pd.Series, Flags]:
@@ -27,7 +38,7 @@ def read_texts(variable: Variable, cells: pd.Series) -> tuple[pd.Series, Flags]:
     def read(some: list[object]) -> Floats | None:
         column = pd.Series([*some, *(f"{each} {variable.scale.unit}" for each in highest)], dtype=object)
         try:
-            return variable.scale.read(column, keeps_unknown=True)
+            return read_cells(variable.scale, column)
         except InputError:
             return None
 

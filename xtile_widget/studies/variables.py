@@ -14,6 +14,7 @@ from xtile_widget.core.errors import InputError, list_some, quote
 from xtile_widget.core.regression import FEWEST_PATIENTS
 from xtile_widget.core.saving import checked_types
 from xtile_widget.core.splines import Spline
+from xtile_widget.cutpoints.ranges import TrainingRange
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Scale, group_of
 from xtile_widget.data.columns import get_column, read_numbers
 from xtile_widget.data.covariates import Covariate, checked_count, is_amount
@@ -21,7 +22,6 @@ from xtile_widget.data.levels import Levels, fold_value, spelling_of
 from xtile_widget.data.ordering import natural_order
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.preparing import Prepared
-from xtile_widget.studies.ranges import TrainingRange
 
 # The normal scores at which a spline is tabulated, besides the ends of the range.
 _TABULATED_AT = np.linspace(-2.5, 2.5, 11)
@@ -135,6 +135,8 @@ class Variable:
         lists["sources"] = tuple(map(cls.from_dict, saved.get("sources", ())))
         span = None if saved["range"] is None else TrainingRange(*saved["range"])
         scale = Scale.from_dict(saved)
+        # A marker has cut-points, and the source of a derived variable has a range.
+        scale = replace(scale, is_categorical=bool(scale.levels) and not lists["cuts"] and span is None)
         variable = checked_types(
             cls(scale, reference=int(saved["reference"]), centre=saved["centre"], span=span, **lists)
         )
@@ -186,4 +188,4 @@ def read_covariate(prepared: Prepared, name: Hashable, steps: Preparation, as_ca
     places = order or range(len(names))
     values = np.append(np.argsort(places), np.nan)[codes]
     labels = tuple((float(code), names[place]) for code, place in enumerate(places))
-    return Column(replace(scale, levels=labels, unit=""), values, order is not None)
+    return Column(replace(scale, levels=labels, unit="", is_categorical=True), values, order is not None)

@@ -122,7 +122,7 @@ def adjust(grouping: Grouping, names: list[Hashable], linear: list[Hashable]) ->
         raise InputError("No patient has all of these covariates.")
     cohort, groups, linear = cohort.subset(complete), grouping.terms()[complete], [*linear, *options.linear]
     outcome, patients = cohort.outcome, cohort.patients
-    outcome.refuse_uninformative(cohort.criterion)
+    cohort.refuse_uninformative()
     # They are read again, so that a level which only the excluded patients have is no level.
     covariates = [Covariate.read(each[complete]) for each in columns.values()]
     covariates = choose_splines(covariates, linear, outcome.covariate_model(patients))

@@ -13,11 +13,7 @@ from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.engine.criterion import CrossedDraws, Half
 from xtile_widget.cutpoints.grouping import Grouping
-from xtile_widget.cutpoints.inference.permutation import (
-    check_permutations,
-    count_reaching,
-    draw_spans,
-)
+from xtile_widget.cutpoints.inference.permutation import check_permutations, draw_spans, drawn_p
 from xtile_widget.cutpoints.limits import checked_limits
 from xtile_widget.cutpoints.scale import Cut, group_of
 
@@ -87,7 +83,7 @@ def cross_validate(
     chunks = [(null, *span) for span in draw_spans(0, permutations, cohort.n, cost=8)]
     statistics = np.concatenate(run_chunks(_draw_chunk, chunks, len(chunks), report))
     return CrossValidation(
-        p=(1 + count_reaching(statistics, observed)) / (permutations + 1),
+        p=drawn_p(statistics, observed),
         statistic=float(together.shown(observed, degrees)),
         statistic_name=cohort.outcome.statistic_name,
         cuts=tuple(tuple(map(cohort.scale.to_cut, half_cuts)) for half_cuts in found),

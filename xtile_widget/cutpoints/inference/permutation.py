@@ -104,6 +104,11 @@ class PermutationTest(Result):
         return pd.DataFrame([row], pd.Index([self.division.marker], name="marker"))
 
 
+def format_p_cell(p: float, is_bound: bool) -> str:
+    """A P or q value for a table, marked if it is only an upper bound because no replicate reached the statistic."""
+    return f"≤ {p:.2g}" if is_bound else format_p(p)
+
+
 def count_reaching(maxima: Floats, statistic: float) -> int:
     return int(np.count_nonzero(maxima >= statistic * (1 - TIE)))
 
@@ -155,8 +160,7 @@ def permutation_test(grouping: Grouping, permutations: int, seed: int, report: O
     # Only the top 5% of the maxima are needed exactly. A pilot finds a level safely below them; should it
     # prove too high, the rest are drawn again, so it changes the time and never the answer.
     pilot = draw_maxima(null, cohort.n, 0, min(_PILOT, permutations), Precision(), lambda _: report(0.0))
-    is_always_exact = null.method == "multipliers" and limits.cuts == 1
-    for level in (0.0 if is_always_exact else max(float(np.sort(pilot)[-_PILOT_RANK]), 0.0), 0.0):
+    for level in (max(float(np.sort(pilot)[-_PILOT_RANK]), 0.0), 0.0):
         rest = draw_maxima(null, cohort.n, pilot.size, permutations, Precision(min(observed, level), level), report)
         maxima = np.concatenate([pilot, rest])
         if np.count_nonzero(maxima >= level) >= top:
@@ -168,10 +172,10 @@ def permutation_test(grouping: Grouping, permutations: int, seed: int, report: O
 
         # The thresholds get the same floor as P.
         table = chdtri(limits.cuts, np.arange(1, top + 1) / (permutations + 1))
-        largest = np.maximum(largest, table / (limits.cuts if cohort.outcome.symbol == "F" else 1))
+        largest = np.maximum(largest, table / (limits.cuts if cohort.outcome.has_f_test else 1))
         p = float(at_least_uncorrected(p, grouping.division.p_uncorrected))
     edge = max(cohort.options.min_group, 1 / cohort.n)
-    has_approximation = limits.cuts == 1 and cohort.outcome.test_name == "log-rank χ²"
+    has_approximation = limits.cuts == 1 and cohort.outcome.has_log_rank_test
     return PermutationTest(
         p=p,
         threshold=float(largest[-1]),

@@ -12,7 +12,6 @@ from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.regression import Z_95, each_term
 from xtile_widget.core.results import Result, format_estimate, format_number, format_p
 from xtile_widget.cutpoints.grouping import Grouping
-from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.survival.restricted import restricted_mean
 
 MEAN, DIFFERENCE = ["mean", "lower", "upper"], ["difference", "difference_lower", "difference_upper"]
@@ -82,16 +81,12 @@ class RestrictedMeans(Result):
         return pd.DataFrame(columns, self.table.index.rename("Group"))
 
 
-def has_means(grouping: Grouping) -> bool:
-    return type(grouping.cohort.outcome) is Survival
-
-
 def restricted_means(
     grouping: Grouping, time: float | None = None, names: Sequence[str] = (), reference: int = 0
 ) -> RestrictedMeans:
     """By default up to a round time to which every group, and a tenth of the patients, was followed."""
     outcome, curves = grouping.cohort.outcome, [each.curve for each in grouping.curves]
-    if not (isinstance(outcome, Survival) and has_means(grouping)):
+    if not outcome.has_restricted_means:
         raise InputError("Restricted means need time and event columns, with no competing event and no treatment.")
     ends = [float(curve.time[-1]) for curve in curves if curve.at_risk[0] and not curve.has_ended]
     longest, unit = min(ends, default=float(grouping.cohort.patients.response.max())), outcome.time_unit or ""
@@ -127,8 +122,9 @@ def restricted_means(
 
 def means_if_called_for(grouping: Grouping, names: Sequence[str] = (), reference: int = 0) -> RestrictedMeans | None:
     """None unless the groups' hazards seem not to be proportional."""
-    is_followed = all(each.curve.time[-1] > 0 for each in grouping.curves if each.curve.at_risk[0])
-    if not (has_means(grouping) and is_followed):
+    if not grouping.cohort.outcome.has_restricted_means:
+        return None
+    if not all(each.curve.time[-1] > 0 for each in grouping.curves if each.curve.at_risk[0]):
         return None
     means = restricted_means(grouping, None, names, reference)
     return means if means.is_called_for else None
@@ -137,6 +133,20 @@ def means_if_called_for(grouping: Grouping, names: Sequence[str] = (), reference
 def _round_down(time: float, unit: str) -> float:
     step = 12.0 if unit == "months" and time >= 24 else 10.0 ** (math.floor(math.log10(time)) - 1)
     return min(float(f"{time // step * step:.12g}"), time)
+
+
+def proportionality_sentence(grouping: Grouping) -> str | None:
+    """The check of proportional hazards with a competing event, where there are no restricted means to report it."""
+    outcome = grouping.cohort.outcome
+    if outcome.competing_reading is None or math.isnan(p := proportional_p(grouping)):
+        return None
+    hazards = f"the groups' {'subdistribution' if outcome.tests_incidence else 'cause-specific'} hazards"
+    if p < 0.05:
+        return (
+            f"There is evidence that {hazards} are not proportional (P = {format_p(p)}), so each hazard ratio is an "
+            "average over the follow-up."
+        )
+    return f"There is no evidence against proportionality of {hazards} (P = {format_p(p)})."
 
 
 def proportional_p(grouping: Grouping) -> float:

@@ -114,7 +114,7 @@ def find_shape(
         p_jump = _one_more_cut(cohort, rank_spline(cohort.marker, _KNOTS), (), draws, seed, part(report, 0.5, 1))[0]
     # A group that fares better has the lower risk, but the higher mean or benefit.
     prognoses = best(2 if is_u_shaped else 1).prognoses
-    is_rising = (prognoses[1] > prognoses[0]) != (words.quantity == "risk")
+    is_rising = (prognoses[1] > prognoses[0]) == cohort.outcome.higher_is_better
     labels = ("U-shaped", "inverted U-shaped") if is_u_shaped else ("falling", "rising")
     cuts = tuple(map(cohort.scale.to_cut, supported.cuts)) if supported else ()
     label = labels[int(is_rising)] if cuts else "flat"
@@ -143,7 +143,7 @@ def supported_groups(
 ) -> tuple[Grouping | None, list[float], bool]:
     """The groups that the data support, the P of each cut after the first, and whether they form a U."""
     single = so_far = best(1)
-    is_u_shaped = most_cuts > 1 and best(2).pattern(threshold).startswith("U")
+    is_u_shaped = most_cuts > 1 and best(2).is_u_shaped(threshold)
     is_u_shaped = is_u_shaped and _is_significant(best(2), draws, seed, report)
     p_cuts: list[float] = []
     supported = best(2) if is_u_shaped else single if has_one_cut else None

@@ -16,6 +16,8 @@ from xtile_widget.cutpoints.engine.shuffling import shuffled_order
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.data.levels import Levels, fold_value
 
+TRAINING_SET, VALIDATION_SET = "training set", "validation set"
+
 _TRAINING_WORDS = {"train", "training", "discovery", "derivation", "development"}
 
 
@@ -27,8 +29,17 @@ class Split(NamedTuple):
 
     @classmethod
     def separate(cls, first: Cohort, second: Cohort, name: str | None) -> "Split":
-        notes = (f"Training: {' '.join(first.description)}", f"Validation: {' '.join(second.description)}")
-        return cls(first, second, f"a separate cohort, {name}" if name else "a separate cohort", notes)
+        first, second = first.named(TRAINING_SET), second.named(VALIDATION_SET)
+        return cls(first, second, separate_cohort_text(name), (*first.description, *second.description))
+
+    @classmethod
+    def within(cls, cohort: Cohort, is_training: Flags, method: str) -> "Split":
+        training, validation = cohort.subset(is_training), cohort.subset(~is_training)
+        return cls(training.named(TRAINING_SET), validation.named(VALIDATION_SET), method, cohort.description)
+
+
+def separate_cohort_text(file_name: str | None) -> str:
+    return f"a separate cohort, {file_name}" if file_name else "a separate cohort"
 
 
 def deal(patients: Patients, ratio: float = 0.5, seed: int | None = None) -> Flags:
@@ -59,8 +70,7 @@ def split_by_ratio(cohort: Cohort, is_training: Flags, ratio: float, seed: int |
         if seed is None
         else f"at random, with seed {seed}"
     )
-    method = f"{ratio:.0%} assigned to the training set {how}"
-    return Split(cohort.subset(is_training), cohort.subset(~is_training), method, cohort.description)
+    return Split.within(cohort, is_training, f"{ratio:.0%} assigned to the training set {how}")
 
 
 def split_by_column(cohort: Cohort, name: Hashable, training: object) -> Split:
@@ -80,8 +90,7 @@ def split_by_column(cohort: Cohort, name: Hashable, training: object) -> Split:
         raise InputError(f"Every patient has {levels.name} = {values}, which leaves none for validation.")
     others = [levels.names[code] for code in np.unique(levels.codes[~chosen])]
     pooled = f", and validation pools {list_some(others, len(others))}" if others[1:] else ""
-    method = f"training where {levels.name} = {values}{pooled}"
-    return Split(cohort.subset(chosen), cohort.subset(~chosen), method, cohort.description)
+    return Split.within(cohort, chosen, f"training where {levels.name} = {values}{pooled}")
 
 
 def membership(table: pd.DataFrame, sets: list[Ints]) -> pd.Series:

@@ -33,9 +33,9 @@ class Validation(Result):
     @property
     def membership(self) -> pd.Series:
         """For each row of the first table, "training" or "validation"; missing for a row that was left out."""
-        prepared = self.found.cohort.prepared
+
         groupings = [self.found] if self.is_separate else [self.found, self.tested]
-        return membership(prepared.whole, [prepared.rows[each.cohort.patients.row] for each in groupings])
+        return membership(self.found.cohort.prepared.whole, [each.cohort.rows for each in groupings])
 
     @property
     def p(self) -> float:
@@ -131,18 +131,13 @@ def is_reversed(found: Grouping, tested: Grouping) -> bool:
 def validate(split: Split, cuts: int | Grouping) -> Validation:
     """`cuts` is how many to search the training set for, or a grouping whose cuts are taken as they are."""
     training, validation, method, notes = split
-    for name, cohort in (("training", training), ("validation", validation)):
-        try:
-            cohort.outcome.refuse_uninformative(cohort.criterion)
-        except InputError as error:
-            raise InputError(f"In the {name} set: ", error.message) from None
+    training.refuse_uninformative()
+    validation.refuse_uninformative()
     if isinstance(cuts, Grouping):
         found = Grouping(training, cuts.cuts, cuts.origin, cuts.chosen_on)
     else:
         found = Grouping.best(training, checked_limits(training, cuts, " in the training set"))
-    limit = validation.prepared.top_category_among(validation.scale.name, validation.values)
-    validation.scale.refuse_cuts_in_top_category(found.cuts, limit)
-    tested = Grouping(validation, found.cuts, "training", found.sketches)
+    tested = found.applied_to(validation)
     if np.ptp(tested.groups) == 0:
         raise InputError(
             f"Cutting at {found.division.cuts_text} puts every validation patient in one group. Check that "

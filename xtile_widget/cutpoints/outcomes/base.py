@@ -1,26 +1,38 @@
-"""What every outcome does: read its columns, summarise a group, estimate an effect, and say and draw itself."""
+"""The interface of an outcome, which reads its columns, summarises groups, fits models and supplies its wording."""
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import list_all
-from xtile_widget.core.regression import Effect, Fit, Regression, independent
+from xtile_widget.core.messages import Option
+from xtile_widget.core.regression import Effect, Fit, Regression, independent, ratio_interval
 from xtile_widget.cutpoints.engine.criterion import Criterion, Found
+from xtile_widget.cutpoints.groups import Group, GroupedPatients, as_fields
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.patients import Patients
+from xtile_widget.data.preparing import Prepared
 from xtile_widget.survival.curves import Curve
 
-if TYPE_CHECKING:
-    from xtile_widget.cutpoints.division import Group
-    from xtile_widget.cutpoints.grouping import Grouping
+LogRatios = list[tuple[float, float]]
+"""Each higher group's log hazard ratio against the lowest group, with its standard error."""
+
+
+class AnalysedTable(Protocol):
+    """A prepared table with the options by which its outcome was read."""
+
+    @property
+    def prepared(self) -> Prepared: ...
+
+    @property
+    def options(self) -> CutOptions: ...
 
 
 class Reading(NamedTuple):
@@ -63,27 +75,39 @@ class Box(NamedTuple):
 
 
 class Words(NamedTuple):
+    """The terms in which results describe an outcome."""
+
     better: str
     worse: str
-    colour_ends: tuple[str, str]  # What red and green mean.
+    colour_ends: tuple[str, str]  # The meanings of red and green in the X-tile plot.
     effect: str
     model: str
     response: str
-    quantity: str = "risk"
+    quantity: str  # What increases or decreases with the marker.
+    endpoint: str
 
 
 @dataclass(frozen=True)
 class Outcome(ABC):
-    """`reading` says how the columns were read, such as "status = 1"."""
+    """What the groups of a marker are compared on. `reading` says how the columns were read, such as "status = 1"."""
 
-    kind: ClassVar[str]
+    kind: ClassVar[str]  # Its name in saved files.
     words: ClassVar[Words]
-    drawn: ClassVar[str]  # What its panel and its table of groups describe.
-    usual_threshold: ClassVar[float]  # It sets the triangle's brightness until the true threshold is known.
-    is_share: ClassVar[bool] = True  # The panel's axis runs from 0 to 100%.
+    usual_threshold: ClassVar[
+        float
+    ]  # A typical critical value, which scales the X-tile plot until the true one is known.
+    precedence: ClassVar[int] = 0  # Among outcomes with the same base class, a higher one is tried first.
+    estimate_name: ClassVar[str] = "Mean"  # What its curves or boxes estimate.
+    effect_format: ClassVar[str] = ".2f"
     effect_is_ratio: ClassVar[bool] = False
-    tests_incidence: ClassVar[bool] = False  # Its test is of a cumulative incidence, which a competing event lowers.
-    precedence: ClassVar[int] = 0  # Over the outcomes that it does not refine.
+    higher_is_better: ClassVar[bool] = True  # A better outcome has more of `words.quantity`, unlike a risk.
+    has_curves: ClassVar[bool] = False  # It is a time to an event. Other outcomes are drawn as boxes.
+    has_medians: ClassVar[bool] = False  # Its curves give median survival times.
+    has_restricted_means: ClassVar[bool] = False
+    is_binary: ClassVar[bool] = False
+    is_share: ClassVar[bool] = False  # Its plot's axis runs from 0 to 100%.
+    tests_incidence: ClassVar[bool] = False  # It compares cumulative incidences, which a competing event lowers.
+    whiskers_are_intervals: ClassVar[bool] = False
 
     options: CutOptions
     reading: str
@@ -164,7 +188,20 @@ class Outcome(ABC):
 
     @property
     def symbol(self) -> str:
-        return self.test_name.split()[-1]
+        return "F" if self.has_f_test else "χ²"
+
+    @property
+    def has_f_test(self) -> bool:
+        return False
+
+    @property
+    def has_log_rank_test(self) -> bool:
+        return self.has_curves and self.is_plain
+
+    @property
+    def question(self) -> str:
+        """What is tested, in words that two cohorts must share for one to validate the other."""
+        return f"{self.words.endpoint} {'with covariates' if self.covariates else 'alone'}"
 
     @property
     def effect_name(self) -> str:
@@ -185,12 +222,11 @@ class Outcome(ABC):
         if not self.covariates:
             return []
         splines = f" (with a restricted cubic spline for {list_all(self.splines)})" if self.splines else ""
-        return [
-            f"The test{' and ratios are' if self.effect_is_ratio else ' is'} adjusted for {self.covariates}{splines}; "
-            f"the {self.drawn} are not."
-        ]
+        tested = f"test and the {self.words.effect.lower()}s are" if self.effect_is_ratio else "test is"
+        unadjusted = "curves" if self.has_curves else "groups' summaries"
+        return [f"The {tested} adjusted for {self.covariates}{splines}; the {unadjusted} are not."]
 
-    def other_tests(self, grouping: "Grouping") -> tuple[OtherTest, ...]:
+    def other_tests(self, grouping: GroupedPatients) -> tuple[OtherTest, ...]:
         return ()
 
     @abstractmethod
@@ -198,20 +234,20 @@ class Outcome(ABC):
         """Its sentences of the Methods paragraph."""
 
     @abstractmethod
-    def summarise(self, grouping: "Grouping") -> list[dict[str, Any]]:
-        """For each group, its fields of `Group`."""
+    def summarise(self, grouping: GroupedPatients, log_ratios: LogRatios) -> list[dict[str, Any]]:
+        """For each group, its fields of `Group`, given the result of `log_ratios`."""
 
     @classmethod
     @abstractmethod
-    def cells(cls, group: "Group", is_reference: bool, intervals: bool, effect_title: str) -> dict[str, str]:
-        """Those fields as a row of a table. Without `intervals` only the main figure keeps its interval."""
+    def cells(cls, group: Group, intervals: bool) -> dict[str, str]:
+        """A group's own estimates as a row of a table. Without `intervals`, a median has no confidence interval."""
 
     @classmethod
     @abstractmethod
     def figures(cls, groups: pd.DataFrame) -> pd.DataFrame:
         """Those fields as columns of `Division.to_frame`."""
 
-    def log_ratios(self, grouping: "Grouping") -> list[tuple[float, float]]:
+    def log_ratios(self, grouping: GroupedPatients) -> LogRatios:
         """Each higher group's log ratio against the lowest, with its standard error, if the effect is a ratio."""
         return []
 
@@ -245,8 +281,43 @@ class Outcome(ABC):
         return f"{endpoint or self.axis_title}{', unadjusted' if self.covariates else ''}"
 
     def axis_range(self, patients: Patients) -> tuple[float, float]:
-        """It stays put as the cuts move."""
-        return 0.0, 1.0
+        """The limits of the vertical axis, which do not depend on the cut-points."""
+        if self.is_share:
+            return 0.0, 1.0
+        low, high = np.quantile(patients.response, [0.005, 0.995])
+        return (float(low), float(high)) if high > low else (patients.response.min(), patients.response.max())
+
+    def curves(self, grouping: GroupedPatients, spacing: float = 0.0) -> list[GroupCurve]:
+        """The groups' curves, if it `has_curves`. With a minimum `spacing` between steps they are only for drawing."""
+        return []
+
+    def boxes(self, grouping: GroupedPatients) -> list[Box]:
+        """A box for each group, unless it `has_curves`."""
+        return []
+
+    def box_title(self, intervals: bool) -> str:
+        return f"{self.estimate_name} with 95% CI" if intervals else self.estimate_name
+
+    @property
+    def time_unit(self) -> str | None:
+        return None
+
+    @property
+    def time_title(self) -> str:
+        return ""
+
+    def median_follow_up(self, patients: Patients) -> float | None:
+        """None if the outcome has no follow-up."""
+        return None
+
+    def refuse_other_unit(self, first: AnalysedTable, second: AnalysedTable, timed: str | Option) -> None:  # noqa: B027
+        """Refuse two cohorts whose follow-up seems to be in different units. `timed` is what depends on the unit."""
+
+
+def ratio_fields(name: str, log_ratios: LogRatios) -> list[dict[str, float]]:
+    """For each group, the fields of `Group` that hold a ratio against the lowest group."""
+    intervals = [(1.0, math.nan, math.nan), *(ratio_interval(*each) for each in log_ratios)]
+    return [as_fields(name, interval) for interval in intervals]
 
 
 def fewest_expected(events: Floats | Flags, stratum: Ints, groups: Ints) -> float:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,28 +19,17 @@ from xtile_widget.cutpoints.engine.criterion import Criterion
 from xtile_widget.cutpoints.engine.score import fits
 from xtile_widget.cutpoints.engine.score.criterion import ScoreTest
 from xtile_widget.cutpoints.engine.score.model import NullModel
+from xtile_widget.cutpoints.groups import Group, GroupedPatients, as_fields, interval_fields
 from xtile_widget.cutpoints.options import CutOptions
-from xtile_widget.cutpoints.outcomes.base import GroupCurve, Reading, Words, fewest_expected
-from xtile_widget.cutpoints.outcomes.competing import CAUSE_SPECIFIC, Competing
-from xtile_widget.cutpoints.outcomes.survival import (
-    CAUSE_FIGURES,
-    LogRatios,
-    Survival,
-    fit_cause,
-    ratios_of,
-    with_interval,
-)
+from xtile_widget.cutpoints.outcomes.base import GroupCurve, LogRatios, Reading, Words, fewest_expected
+from xtile_widget.cutpoints.outcomes.competing import CAUSE_SPECIFIC
+from xtile_widget.cutpoints.outcomes.survival import Survival, fit_cause, ratios_of
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.data.arms import read_arms
 from xtile_widget.data.columns import get_column
 from xtile_widget.survival.curves import Curve
 from xtile_widget.survival.proportionality import HazardFit
 
-if TYPE_CHECKING:
-    from xtile_widget.cutpoints.division import Group
-    from xtile_widget.cutpoints.grouping import Grouping
-
-_EFFECT, _RATIO = with_interval("treatment_ratio"), with_interval("hazard_ratio")
 _KNOTS = (0.05, 0.35, 0.65, 0.95)
 
 
@@ -61,18 +50,18 @@ class Benefit(Survival):
         "Cox",
         "follow-up",
         "the treatment's benefit",
+        "a treatment's benefit on survival",
     )
     precedence = 1
-    has_medians = False
+    has_medians = has_restricted_means = False
+    higher_is_better = True
 
     treated: str
     control: str
 
     @classmethod
     def read(cls, table: pd.DataFrame, options: CutOptions) -> Reading | None:
-        timed = (
-            Competing.read(table, options) or Survival.read(table, options) if options.treatment is not None else None
-        )
+        timed = None if options.treatment is None else Survival.read(table, options)
         if timed is None:
             return None
         competing = timed.outcome.competing_reading
@@ -127,6 +116,10 @@ class Benefit(Survival):
         return "interaction score χ²"
 
     @property
+    def question(self) -> str:
+        return self.words.endpoint
+
+    @property
     def subject(self) -> str:
         return f"the benefit of {self.options.treatment} = {self.treated} on {super().subject}"
 
@@ -161,9 +154,9 @@ class Benefit(Survival):
             *self.adjustment_methods(),
         ]
 
-    def curves(self, grouping: "Grouping", spacing: float = 0.0) -> list[GroupCurve]:
+    def curves(self, grouping: GroupedPatients, spacing: float = 0.0) -> list[GroupCurve]:
         order = grouping.cohort.by_response
-        patients, cells = grouping.cohort.patients.take(order), 2 * grouping.groups[order]
+        patients, cells = grouping.patients.take(order), 2 * grouping.groups[order]
         cells, status = cells + (patients.terms[:, 0] == 0), (patients.status == EVENT).astype(np.int32)
         return [
             GroupCurve(
@@ -175,8 +168,8 @@ class Benefit(Survival):
             for cell in range(2 * grouping.count)
         ]
 
-    def cause_specific_ratios(self, grouping: "Grouping", cause: int) -> LogRatios:
-        patients, groups = grouping.cohort.patients, grouping.terms()
+    def cause_specific_ratios(self, grouping: GroupedPatients, cause: int) -> LogRatios:
+        patients, groups = grouping.patients, grouping.terms()
         interactions = groups.mul(patients.terms[:, 0], axis=0).add_suffix(" × treatment")
         terms = pd.concat([self._prognostic_terms(patients, grouping.cohort.marker), groups, interactions], axis=1)
         terms = independent(terms, patients.stratum)
@@ -194,29 +187,26 @@ class Benefit(Survival):
         fit = partial(fit_cause, patients, cause=EVENT)
         return ratios_of(fit, independent(terms, patients.stratum), terms.iloc[:, -1:])[0]
 
-    def summarise(self, grouping: "Grouping") -> list[dict[str, Any]]:
-        summaries = super().summarise(grouping)
+    def summarise(self, grouping: GroupedPatients, log_ratios: LogRatios) -> list[dict[str, Any]]:
+        summaries = super().summarise(grouping, log_ratios)
         for group, summary in enumerate(summaries):
-            patients = grouping.cohort.patients.take(grouping.groups == group)
+            patients = grouping.patients.take(grouping.groups == group)
             summary["treated"] = int(_is_treated(patients).sum())
-            summary |= zip(_EFFECT, ratio_interval(*self._treatment_effect(patients)), strict=True)
+            summary |= as_fields("treatment_ratio", ratio_interval(*self._treatment_effect(patients)))
         return summaries
 
     @classmethod
-    def cells(cls, group: "Group", is_reference: bool, intervals: bool, effect_title: str) -> dict[str, str]:
-        effect, ratio = (format_estimate(*(getattr(group, name) for name in names)) for names in (_EFFECT, _RATIO))
+    def cells(cls, group: Group, intervals: bool) -> dict[str, str]:
         return {
             "Treated": f"{group.treated:,}",
             "Events": f"{group.events:,}",
-            "Treatment's hazard ratio (95% CI)": effect,
-            f"{effect_title} (95% CI)": "reference" if is_reference else ratio,
+            "Treatment's hazard ratio (95% CI)": format_estimate(*group.interval("treatment_ratio")),
         }
 
     @classmethod
     def figures(cls, groups: pd.DataFrame) -> pd.DataFrame:
-        return groups[
-            ["treated", "events", *_EFFECT, *_RATIO, *(CAUSE_FIGURES if groups["competing_events"].any() else [])]
-        ]
+        figures = super().figures(groups)
+        return groups[["treated", "events", *interval_fields("treatment_ratio"), *figures.columns[1:]]]
 
     def fit(self, patients: Patients, terms: pd.DataFrame) -> HazardFit:
         raise InputError(

@@ -1,17 +1,15 @@
 """Time to an event that another kind of event can forestall, by its cause-specific hazard."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
-import pandas as pd
 
 from xtile_widget.core.errors import count_of
 from xtile_widget.core.statuses import COMPETING
-from xtile_widget.cutpoints.options import CutOptions
-from xtile_widget.cutpoints.outcomes.base import Reading
+from xtile_widget.cutpoints.groups import Group
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.patients import Patients
-from xtile_widget.data.follow_up.reading import read_follow_up
 
 CAUSE_SPECIFIC = (
     "The test, ratios and curves are cause-specific: competing events count as censored, so one minus a curve "
@@ -22,21 +20,13 @@ CAUSE_SPECIFIC = (
 @dataclass(frozen=True)
 class Competing(Survival):
     kind = "competing"
-    has_medians = False
-    counts_competing = True
+    has_medians = has_restricted_means = False
+    predicted_quantity = "cause-specific survival"
+    cause_note: ClassVar[str] = CAUSE_SPECIFIC
 
     @classmethod
-    def read(cls, table: pd.DataFrame, options: CutOptions) -> Reading | None:
-        # No value is taken for a competing event until the user has said what some value means.
-        if options.outcome is not None or not any(options.coding.values()):
-            return None
-        follow_up = read_follow_up(table, options)
-        outcome = Survival(options, follow_up.reading, reading_notes=follow_up.notes)
-        if follow_up.competing_reading is not None:
-            outcome = cls(
-                options, follow_up.reading, competing_reading=follow_up.competing_reading, reading_notes=follow_up.notes
-            )
-        return Reading(outcome, follow_up.time, follow_up.status, follow_up.missing)
+    def cells(cls, group: Group, intervals: bool) -> dict[str, str]:
+        return {"Events": f"{group.events:,}", "Competing events": f"{group.competing_events:,}"}
 
     def count(self, patients: Patients) -> str:
         censored, events, competing = np.bincount(patients.status, minlength=COMPETING + 1)
@@ -44,10 +34,6 @@ class Competing(Survival):
             f"{count_of(events, 'event')} ({self.reading}), {competing:,} competing ({self.competing_reading}), "
             f"{censored:,} censored"
         )
-
-    @property
-    def cause_note(self) -> str:
-        return CAUSE_SPECIFIC
 
     def notes(self) -> list[str]:
         return [*super().notes(), self.cause_note]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,30 +18,28 @@ from xtile_widget.cutpoints.engine.log_rank import Anova
 from xtile_widget.cutpoints.engine.score import fits
 from xtile_widget.cutpoints.engine.score.criterion import LinearTest
 from xtile_widget.cutpoints.engine.score.model import NullModel
+from xtile_widget.cutpoints.groups import Group, GroupedPatients, as_fields, interval_fields
 from xtile_widget.cutpoints.options import CutOptions
-from xtile_widget.cutpoints.outcomes.base import Box, Outcome, Reading, Words
+from xtile_widget.cutpoints.outcomes.base import Box, LogRatios, Outcome, Reading, Words
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.data.columns import get_column, read_ordered
-
-if TYPE_CHECKING:
-    from xtile_widget.cutpoints.division import Group
-    from xtile_widget.cutpoints.grouping import Grouping
-
-_DIFFERENCE = ("difference", "difference_lower", "difference_upper")
 
 
 @dataclass(frozen=True)
 class Numeric(Outcome):
-    """Its panel is boxes."""
-
     kind = "numeric"
     words = Words(
-        "higher", "lower", ("High group has the lower mean", "higher"), "Difference", "linear", "outcome", "the mean"
+        "higher",
+        "lower",
+        ("High group has the lower mean", "higher"),
+        "Difference",
+        "linear",
+        "outcome",
+        "the mean",
+        "a numeric outcome",
     )
-    drawn = "groups' summaries"
     usual_threshold = 8.0
-    is_share = False
-    whiskers_are_intervals: ClassVar[bool] = False
+    effect_format = ".4g"
 
     @classmethod
     def read(cls, table: pd.DataFrame, options: CutOptions) -> Reading | None:
@@ -72,6 +70,10 @@ class Numeric(Outcome):
     def test_name(self) -> str:
         return "ANOVA F"
 
+    @property
+    def has_f_test(self) -> bool:
+        return True
+
     def count(self, patients: Patients) -> str:
         return f"outcome {self.reading}"
 
@@ -83,15 +85,15 @@ class Numeric(Outcome):
         )
         return ["Each group's mean has a t interval.", *adjusted]
 
-    def summarise(self, grouping: "Grouping") -> list[dict[str, Any]]:
+    def summarise(self, grouping: GroupedPatients, log_ratios: LogRatios) -> list[dict[str, Any]]:
         summaries = [self.summary_of(values) if values.size else {} for values, _ in grouping.members]
         if self.covariates:
-            patients, groups = grouping.cohort.patients, grouping.terms()
+            patients, groups = grouping.patients, grouping.terms()
             # A group that is empty, or that follows from the covariates, leaves no differences.
             with suppress(InputError):
                 table = self.effect_table(patients, groups.join(self.terms_of(patients)), each_term(groups))
                 for summary, figures in zip(summaries[1:], table.to_numpy().tolist(), strict=True):
-                    summary |= dict(zip(_DIFFERENCE, figures, strict=False))
+                    summary |= as_fields("difference", figures[:3])
         return summaries
 
     def summary_of(self, values: Floats) -> dict[str, float]:
@@ -105,27 +107,14 @@ class Numeric(Outcome):
         return {"mean": mean, "mean_lower": mean - margin, "mean_upper": mean + margin, "sd": sd, "median": median}
 
     @classmethod
-    def cells(cls, group: "Group", is_reference: bool, intervals: bool, effect_title: str) -> dict[str, str]:
-        mean = format_estimate(group.mean, group.mean_lower, group.mean_upper, ".4g")
-        cells = {"Mean (95% CI)": mean, "SD": format_number(group.sd), "Median": format_number(group.median)}
-        return cells | cls.difference_cell(group, is_reference, effect_title)
-
-    @classmethod
-    def difference_cell(cls, group: "Group", is_reference: bool, effect_title: str) -> dict[str, str]:
-        """Only an adjusted analysis has one: its groups' own means may even go the other way."""
-        text = format_estimate(
-            group.difference, group.difference_lower, group.difference_upper, ".1%" if cls.is_share else ".4g"
-        )
-        is_adjusted = "adjusted" in effect_title.lower()
-        return {f"{effect_title} (95% CI)": "reference" if is_reference else text} if is_adjusted else {}
+    def cells(cls, group: Group, intervals: bool) -> dict[str, str]:
+        mean = format_estimate(*group.interval("mean"), cls.effect_format)
+        return {"Mean (95% CI)": mean, "SD": format_number(group.sd), "Median": format_number(group.median)}
 
     @classmethod
     def figures(cls, groups: pd.DataFrame) -> pd.DataFrame:
-        return groups[["median", "mean", "mean_lower", "mean_upper", "sd"]].join(cls.differences(groups))
-
-    @classmethod
-    def differences(cls, groups: pd.DataFrame) -> pd.DataFrame:
-        return groups[list(_DIFFERENCE)].dropna(axis=1, how="all")
+        differences = groups[list(interval_fields("difference"))].dropna(axis=1, how="all")
+        return groups[["median", *interval_fields("mean"), "sd"]].join(differences)
 
     def fit(self, patients: Patients, terms: pd.DataFrame) -> Fit:
         design, basis = whiten(terms, patients.stratum)
@@ -147,19 +136,17 @@ class Numeric(Outcome):
         columns = {"difference": value, "lower": value - margin, "upper": value + margin, "p_uncorrected": p}
         return pd.DataFrame(columns, [effect.title for effect in effects])
 
-    def boxes(self, grouping: "Grouping") -> list[Box]:
+    def boxes(self, grouping: GroupedPatients) -> list[Box]:
         return [Box(*_percentiles(values)) for values, _ in grouping.members]
 
     def box_title(self, intervals: bool) -> str:
+        if self.whiskers_are_intervals:
+            return super().box_title(intervals)
         return "Median, quartiles, 5th and 95th percentiles"
 
     @property
     def axis_title(self) -> str:
         return self.reading
-
-    def axis_range(self, patients: Patients) -> tuple[float, float]:
-        low, high = np.quantile(patients.response, [0.005, 0.995])
-        return (float(low), float(high)) if high > low else (patients.response.min(), patients.response.max())
 
 
 def _residual_degrees(patients: Patients, terms: int) -> int:

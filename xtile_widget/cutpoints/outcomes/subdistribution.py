@@ -1,7 +1,6 @@
 """Competing events by default: the test is of the cumulative incidences that are drawn."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -13,18 +12,16 @@ from xtile_widget.cutpoints.engine.criterion import Criterion
 from xtile_widget.cutpoints.engine.score import fits
 from xtile_widget.cutpoints.engine.score.model import NullModel
 from xtile_widget.cutpoints.engine.score.subdistribution import SubdistributionTest
+from xtile_widget.cutpoints.groups import GroupedPatients
 from xtile_widget.cutpoints.options import CutOptions
-from xtile_widget.cutpoints.outcomes.base import GroupCurve, OtherTest, Reading
+from xtile_widget.cutpoints.outcomes.base import GroupCurve, LogRatios, OtherTest, Reading
 from xtile_widget.cutpoints.outcomes.competing import Competing
-from xtile_widget.cutpoints.outcomes.survival import LogRatios, Survival
+from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.survival import fine_gray
 from xtile_widget.survival.curves import Curve
 from xtile_widget.survival.fine_gray import FineGrayFit, fit_fine_gray
 from xtile_widget.survival.gray import gray_test
-
-if TYPE_CHECKING:
-    from xtile_widget.cutpoints.grouping import Grouping
 
 _CAUSES_SWAPPED = np.array([CENSORED, COMPETING, EVENT], np.int32)
 
@@ -35,6 +32,8 @@ class Subdistribution(Competing):
     words = Survival.words._replace(effect="Subdistribution hazard ratio", model="Fine-Gray")
     estimate_name = "Incidence"
     tests_incidence = True
+    predicted_quantity = "cumulative incidence"
+    cause_note = "The test and the hazard ratios compare cumulative incidences. Dashed curves show the competing event."
 
     @classmethod
     def read(cls, table: pd.DataFrame, options: CutOptions) -> Reading | None:
@@ -54,10 +53,6 @@ class Subdistribution(Competing):
     def test_name(self) -> str:
         return "Fine-Gray score χ²"
 
-    @property
-    def cause_note(self) -> str:
-        return "The test and ratios are of the cumulative incidence; dashed curves are the competing event."
-
     def methods(self) -> list[str]:
         return [
             f"Competing events ({self.competing_reading}) were handled by the subdistribution hazard of Fine and Gray "
@@ -69,21 +64,21 @@ class Subdistribution(Competing):
             *self.adjustment_methods(),
         ]
 
-    def curves(self, grouping: "Grouping", spacing: float = 0.0) -> list[GroupCurve]:
+    def curves(self, grouping: GroupedPatients, spacing: float = 0.0) -> list[GroupCurve]:
         members = list(enumerate(grouping.members))
         own = [GroupCurve(group, Curve.fit(time, status, True, spacing)) for group, (time, status) in members]
         competing = [Curve.fit(time, _CAUSES_SWAPPED[status], True, spacing) for _, (time, status) in members]
         return [*own, *(GroupCurve(group, curve, "competing", True, False) for group, curve in enumerate(competing))]
 
-    def other_tests(self, grouping: "Grouping") -> tuple[OtherTest, ...]:
+    def other_tests(self, grouping: GroupedPatients) -> tuple[OtherTest, ...]:
         from scipy.special import chdtrc
 
-        patients = grouping.cohort.patients
+        patients = grouping.patients
         statistic, degrees = gray_test(patients.response, patients.status, grouping.groups, patients.stratum)
         name = "Gray's test, unadjusted" if self.covariates else "Gray's test"
         return (OtherTest(name, statistic, degrees, float(chdtrc(degrees, statistic)) if degrees else 1.0),)
 
-    def log_ratios(self, grouping: "Grouping") -> LogRatios:
+    def log_ratios(self, grouping: GroupedPatients) -> LogRatios:
         return self.fitted_ratios(grouping, self.fit)
 
     def fit(self, patients: Patients, terms: pd.DataFrame) -> FineGrayFit:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -14,16 +14,26 @@ from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.decimals import typed_number
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.core.messages import Option
-from xtile_widget.core.regression import Effect, Estimates, Fit, Regression, ratio_interval
-from xtile_widget.core.results import format_estimate, format_time
+from xtile_widget.core.regression import Effect, Estimates, Fit, Regression
+from xtile_widget.core.results import format_time
 from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
 from xtile_widget.cutpoints.engine.criterion import Criterion
 from xtile_widget.cutpoints.engine.log_rank import LogRank
 from xtile_widget.cutpoints.engine.score import fits
 from xtile_widget.cutpoints.engine.score.criterion import ScoreTest
 from xtile_widget.cutpoints.engine.score.model import NullModel
+from xtile_widget.cutpoints.groups import Group, GroupedPatients, interval_fields
 from xtile_widget.cutpoints.options import CutOptions
-from xtile_widget.cutpoints.outcomes.base import GroupCurve, Outcome, Reading, Words, fewest_expected
+from xtile_widget.cutpoints.outcomes.base import (
+    AnalysedTable,
+    GroupCurve,
+    LogRatios,
+    Outcome,
+    Reading,
+    Words,
+    fewest_expected,
+    ratio_fields,
+)
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.data.follow_up.endpoints import endpoint_title, named_unit, time_title
 from xtile_widget.data.follow_up.reading import read_follow_up
@@ -34,47 +44,36 @@ from xtile_widget.survival.curves import Curve
 from xtile_widget.survival.groups import fit_groups
 from xtile_widget.survival.proportionality import HazardFit, curve_clock, non_proportional_sentences
 
-if TYPE_CHECKING:
-    from xtile_widget.cutpoints.cohort import Cohort
-    from xtile_widget.cutpoints.division import Group
-    from xtile_widget.cutpoints.grouping import Grouping
-    from xtile_widget.cutpoints.screening.markers import Markers
-
-LogRatios = list[tuple[float, float]]
-"""Each higher group's log hazard ratio against the lowest, with its standard error."""
-
 _DAYS_IN_A_WEEK = 7
 _NEUTRAL_TITLE = "Survival probability"
 
 
-def with_interval(name: str) -> tuple[str, str, str]:
-    """The fields of `Group` that hold an estimate and the ends of its interval."""
-    return name, f"{name}_lower", f"{name}_upper"
-
-
-_MEDIAN, _RATIO = with_interval("median"), with_interval("hazard_ratio")
-CAUSE_FIGURES = ["competing_events", *with_interval("cause_specific_ratio"), *with_interval("competing_ratio")]
+_MEDIAN, _RATIO = interval_fields("median"), interval_fields("hazard_ratio")
+CAUSE_FIGURES = ["competing_events", *interval_fields("cause_specific_ratio"), *interval_fields("competing_ratio")]
 
 
 @dataclass(frozen=True)
 class Survival(Outcome):
-    """Its panel is curves."""
-
     kind = "survival"
-    words = Words("better", "worse", ("High group fares worse", "better"), "Hazard ratio", "Cox", "follow-up")
-    drawn = "curves"
+    words = Words(
+        "better", "worse", ("High group fares worse", "better"), "Hazard ratio", "Cox", "follow-up", "risk", "survival"
+    )
     usual_threshold = 14.0
-    effect_is_ratio = True
-    estimate_name: ClassVar[str] = "Survival"
-    has_medians: ClassVar[bool] = True
-    counts_competing: ClassVar[bool] = False  # Its table of groups has a column of competing events.
+    estimate_name = "Survival"
+    effect_is_ratio = has_curves = has_medians = has_restricted_means = is_share = True
+    higher_is_better = False
+    predicted_quantity: ClassVar[str] = "survival"  # What a model of this outcome predicts.
 
     @classmethod
     def read(cls, table: pd.DataFrame, options: CutOptions) -> Reading | None:
+        """A subclass for competing events gives way to this class if the table has none."""
         if options.outcome is not None:
             return None
         follow_up = read_follow_up(table, options)
-        outcome = Survival(options, follow_up.reading, reading_notes=follow_up.notes)
+        # No value is taken for a competing event until the user has stated the meaning of some value.
+        competing = follow_up.competing_reading if any(options.coding.values()) else None
+        kind = Survival if competing is None else cls
+        outcome = kind(options, follow_up.reading, competing_reading=competing, reading_notes=follow_up.notes)
         return Reading(outcome, follow_up.time, follow_up.status, follow_up.missing)
 
     def finish(self, patients: Patients, marker: Floats | None) -> Patients:
@@ -88,8 +87,7 @@ class Survival(Outcome):
     def fewest_expected_events(self, patients: Patients, groups: Ints) -> float:
         return fewest_expected(patients.status == EVENT, patients.stratum, groups)
 
-    def refuse_other_unit(self, first: "Cohort | Markers", second: "Cohort | Markers", timed: str | Option) -> None:
-        """The tests do not depend on the unit of time, but a cap on follow-up does, and so does a prediction."""
+    def refuse_other_unit(self, first: AnalysedTable, second: AnalysedTable, timed: str | Option) -> None:
         lengths = [
             float(np.nanquantile(read_times(each.prepared.table, each.options), 0.9)) for each in (first, second)
         ]
@@ -155,58 +153,48 @@ class Survival(Outcome):
             *self.term_methods,
         ]
 
-    def curves(self, grouping: "Grouping", spacing: float = 0.0) -> list[GroupCurve]:
-        """With a `spacing` between steps they are only fit for drawing."""
+    def curves(self, grouping: GroupedPatients, spacing: float = 0.0) -> list[GroupCurve]:
         return [
             GroupCurve(group, Curve.fit(time, (status == EVENT).astype(np.int32), False, spacing))
             for group, (time, status) in enumerate(grouping.members)
         ]
 
-    def log_ratios(self, grouping: "Grouping") -> LogRatios:
+    def log_ratios(self, grouping: GroupedPatients) -> LogRatios:
         return self.cause_specific_ratios(grouping, EVENT)
 
-    def cause_specific_ratios(self, grouping: "Grouping", cause: int) -> LogRatios:
-        cohort, patients = grouping.cohort, grouping.cohort.patients
+    def cause_specific_ratios(self, grouping: GroupedPatients, cause: int) -> LogRatios:
+        cohort, patients = grouping.cohort, grouping.patients
         if self.term_names:
             return self.fitted_ratios(grouping, partial(fit_cause, cause=cause))
         event = (patients.status == cause).astype(np.int32)
         ratios = fit_groups(patients.response, event, cohort.stratum_starts, grouping.groups, grouping.count)
         return [(log_ratio, error) for log_ratio, error in ratios[1:].tolist()]
 
-    def fitted_ratios(self, grouping: "Grouping", fit: Callable[[Patients, pd.DataFrame], Fit]) -> LogRatios:
-        patients, groups = grouping.cohort.patients, grouping.terms()
+    def fitted_ratios(self, grouping: GroupedPatients, fit: Callable[[Patients, pd.DataFrame], Fit]) -> LogRatios:
+        patients, groups = grouping.patients, grouping.terms()
         return ratios_of(partial(fit, patients), self.terms_of(patients).join(groups.loc[:, groups.any()]), groups)
 
-    def summarise(self, grouping: "Grouping") -> list[dict[str, Any]]:
-        ratios = {"hazard_ratio": grouping.log_ratios}
+    def summarise(self, grouping: GroupedPatients, log_ratios: LogRatios) -> list[dict[str, Any]]:
+        counted, ratios = {"events": EVENT}, {"hazard_ratio": log_ratios}
         if self.competing_reading is not None:
-            own = self.cause_specific_ratios(grouping, EVENT) if self.tests_incidence else grouping.log_ratios
+            counted["competing_events"] = COMPETING
+            own = self.cause_specific_ratios(grouping, EVENT) if self.tests_incidence else log_ratios
             ratios |= {"cause_specific_ratio": own, "competing_ratio": self.cause_specific_ratios(grouping, COMPETING)}
-        summaries: list[dict[str, Any]] = []
-        for group, (_, status) in enumerate(grouping.members):
-            summary: dict[str, Any] = {"events": int(np.count_nonzero(status == EVENT))}
-            if self.competing_reading is not None:
-                summary["competing_events"] = int(np.count_nonzero(status == COMPETING))
-            if self.has_medians:
-                summary |= zip(_MEDIAN, grouping.curves[group].curve.median(), strict=True)
-            for name, logs in ratios.items():
-                interval = ratio_interval(*logs[group - 1]) if group else (1.0, math.nan, math.nan)
-                summary |= zip(with_interval(name), interval, strict=True)
-            summaries.append(summary)
+        summaries: list[dict[str, Any]] = [
+            {name: int(np.count_nonzero(status == cause)) for name, cause in counted.items()}
+            for _, status in grouping.members
+        ]
+        for name, logs in ratios.items():
+            for summary, fields in zip(summaries, ratio_fields(name, logs), strict=True):
+                summary |= fields
         return summaries
 
     @classmethod
-    def cells(cls, group: "Group", is_reference: bool, intervals: bool, effect_title: str) -> dict[str, str]:
-        cells, median = {"Events": f"{group.events:,}"}, format_time(group.median) if group.size else ""
-        if cls.counts_competing:
-            cells["Competing events"] = f"{group.competing_events:,}"
-        if cls.has_medians and intervals:
-            ends = f" ({format_time(group.median_lower)} to {format_time(group.median_upper)})"
-            cells["Median (95% CI)"] = median if math.isnan(group.median_lower) else median + ends
-        elif cls.has_medians:
-            cells["Median"] = median
-        ratio = format_estimate(group.hazard_ratio, group.hazard_ratio_lower, group.hazard_ratio_upper)
-        return cells | {f"{effect_title} (95% CI)": "reference" if is_reference else ratio}
+    def cells(cls, group: Group, intervals: bool) -> dict[str, str]:
+        median = format_time(group.median) if group.size else ""
+        if intervals and not math.isnan(group.median_lower):
+            median += f" ({format_time(group.median_lower)} to {format_time(group.median_upper)})"
+        return {"Events": f"{group.events:,}", "Median (95% CI)" if intervals else "Median": median}
 
     @classmethod
     def figures(cls, groups: pd.DataFrame) -> pd.DataFrame:

@@ -1,8 +1,8 @@
 """An outcome with two values, shown as proportions."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from xtile_widget.cutpoints.engine.log_rank import Anova
 from xtile_widget.cutpoints.engine.score import fits
 from xtile_widget.cutpoints.engine.score.criterion import RisingScoreTest
 from xtile_widget.cutpoints.engine.score.model import NullModel
+from xtile_widget.cutpoints.groups import Group, GroupedPatients, as_fields
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.outcomes.base import Box, Reading, fewest_expected
 from xtile_widget.cutpoints.outcomes.numeric import Numeric
@@ -25,17 +26,14 @@ from xtile_widget.data.follow_up.status import suggest_event_values, without_unk
 from xtile_widget.data.hashing import hash_together, sums_by_level
 from xtile_widget.data.levels import Levels
 
-if TYPE_CHECKING:
-    from xtile_widget.cutpoints.division import Group
-    from xtile_widget.cutpoints.grouping import Grouping
-
 
 @dataclass(frozen=True)
 class YesNo(Numeric):
     kind = "binary"
-    words = Numeric.words._replace(quantity="the proportion")
-    is_share = True
-    whiskers_are_intervals = True
+    words = Numeric.words._replace(quantity="the proportion", endpoint="a binary outcome")
+    estimate_name = "Proportion"
+    effect_format = ".1%"
+    is_binary = is_share = whiskers_are_intervals = True
 
     @classmethod
     def read(cls, table: pd.DataFrame, options: CutOptions) -> Reading | None:
@@ -85,6 +83,10 @@ class YesNo(Numeric):
     def test_name(self) -> str:
         return "ANOVA F" if self.is_plain else "logistic score χ²"
 
+    @property
+    def has_f_test(self) -> bool:
+        return self.is_plain
+
     def marker_effects(self, found: Found) -> tuple[str, Floats]:
         return ("difference", found.effect) if self.is_plain else ("one_step_ratio", np.exp(found.effect))
 
@@ -103,32 +105,32 @@ class YesNo(Numeric):
         return ["Each group's proportion has a Clopper-Pearson interval [Clopper 1934].", *adjusted]
 
     def summary_of(self, values: Floats) -> dict[str, float]:
-        from scipy.special import betaincinv
-
-        n, yes = values.size, values.sum()
-        lower = betaincinv(yes, n - yes + 1, 0.025) if yes else 0.0
-        upper = betaincinv(yes + 1, n - yes, 0.975) if yes < n else 1.0
-        return {"mean": float(yes / n), "mean_lower": float(lower), "mean_upper": float(upper)}
+        return as_fields("mean", _clopper_pearson(values))
 
     @classmethod
-    def cells(cls, group: "Group", is_reference: bool, intervals: bool, effect_title: str) -> dict[str, str]:
-        proportion = format_estimate(group.mean, group.mean_lower, group.mean_upper, ".1%")
-        return {"Proportion (95% CI)": proportion} | cls.difference_cell(group, is_reference, effect_title)
+    def cells(cls, group: Group, intervals: bool) -> dict[str, str]:
+        return {"Proportion (95% CI)": format_estimate(*group.interval("mean"), cls.effect_format)}
 
     @classmethod
     def figures(cls, groups: pd.DataFrame) -> pd.DataFrame:
-        proportions = groups[["mean", "mean_lower", "mean_upper"]]
-        return proportions.rename(columns=lambda name: name.replace("mean", "proportion")).join(cls.differences(groups))
+        figures = super().figures(groups).drop(columns=["median", "sd"])
+        return figures.rename(columns=lambda name: name.replace("mean", "proportion"))
 
-    def boxes(self, grouping: "Grouping") -> list[Box]:
-        return [Box(each.mean_lower, 0.0, each.mean, each.mean, each.mean_upper) for each in grouping.division.groups]
-
-    def box_title(self, intervals: bool) -> str:
-        return "Proportion with 95% interval" if intervals else "Proportion"
+    def boxes(self, grouping: GroupedPatients) -> list[Box]:
+        intervals = (_clopper_pearson(values) for values, _ in grouping.members)
+        return [Box(lower, 0.0, proportion, proportion, upper) for proportion, lower, upper in intervals]
 
     @property
     def axis_title(self) -> str:
         return f"Share with {self.reading}"
 
-    def axis_range(self, patients: Patients) -> tuple[float, float]:
-        return 0.0, 1.0
+
+def _clopper_pearson(values: Floats) -> tuple[float, float, float]:
+    from scipy.special import betaincinv
+
+    n, yes = values.size, values.sum()
+    if not n:
+        return math.nan, math.nan, math.nan
+    lower = betaincinv(yes, n - yes + 1, 0.025) if yes else 0.0
+    upper = betaincinv(yes + 1, n - yes, 0.975) if yes < n else 1.0
+    return float(yes / n), float(lower), float(upper)

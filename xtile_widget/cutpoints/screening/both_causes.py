@@ -2,10 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
 from xtile_widget.cutpoints.causes import is_explained
-from xtile_widget.cutpoints.division import Group
 from xtile_widget.cutpoints.grouping import Grouping
 
 CAUSE_COLUMNS = ["events", "competing_events", "cause_specific_ratio", "competing_ratio", "due_to_competing"]
@@ -13,9 +10,7 @@ CAUSE_COLUMNS = ["events", "competing_events", "cause_specific_ratio", "competin
 
 def cause_figures(grouping: Grouping) -> dict[str, Any]:
     """The events of each group, and the hazard ratios of the high group against the low."""
-    outcome = grouping.cohort.outcome
-    sizes = np.bincount(grouping.groups, minlength=grouping.count).tolist()
-    groups = [Group("", "", size, **summary) for size, summary in zip(sizes, outcome.summarise(grouping), strict=True)]
+    outcome, groups = grouping.cohort.outcome, grouping.summaries
     figures = (
         tuple(group.events for group in groups),
         tuple(group.competing_events for group in groups),

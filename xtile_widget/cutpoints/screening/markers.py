@@ -12,7 +12,7 @@ from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Private
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.options import CutOptions
-from xtile_widget.cutpoints.reading import describe_patients, read_roster, refuse_marker_as_outcome
+from xtile_widget.cutpoints.reading import read_patient_table, refuse_marker_as_outcome
 from xtile_widget.cutpoints.scale import Scale
 from xtile_widget.data.columns import get_column, is_real_dtype, read_numbers, read_ordered
 from xtile_widget.data.preparing import Prepared
@@ -41,10 +41,7 @@ class Markers:
         counts: str = "auto",
     ) -> None:
         """Without `expression`, the markers are the `features` of `table`."""
-        table, outcome_columns = (
-            prepared.table,
-            options.model_columns,
-        )
+        table, outcome_columns = prepared.table, options.model_columns
         if expression is None:
             aligned = select_features(table, features, outcome_columns)
             genes, self._clinical = aligned.columns, table
@@ -66,22 +63,20 @@ class Markers:
         self.expression = expression
         self.names = aligned.frame.columns[aligned.columns]
 
-        roster = read_roster(self._clinical, options, {})
-        refuse_repeated_patients(self._clinical, roster.patients.row, options.patient, roster.patients.response)
-        patients = roster.patients.take(np.argsort(roster.patients.sort_key(), kind="stable"))
-        self.prepared, self.options, self.outcome = prepared, options, roster.outcome
-        self.criterion = roster.outcome.criterion(patients, None)
-        self._covariates = roster.covariates
+        matched = replace(prepared, table=self._clinical, rows=prepared.rows[aligned.clinical_rows])
+        read, self._covariates = read_patient_table(matched, options, {})
+        refuse_repeated_patients(self._clinical, read.patients.row, options.patient, read.patients.response)
+        patients = read.patients.take(np.argsort(read.patients.sort_key(), kind="stable"))
+        self.patient_table = replace(read, patients=patients)
+        self.prepared, self.options, self.outcome = prepared, options, read.outcome
+        self.criterion = read.outcome.criterion(patients, None)
         if self._covariates.may_be_splines:
             self.criterion.for_incomplete = self._covariates.criterion
         self.outcome.refuse_uninformative(self.criterion)
-        left_out = {part: rows.size for part, rows in roster.lacking.items()}
-        described = describe_patients(self.outcome, patients, left_out)
         self._depths = find_depths(aligned.frame, genes[~aligned.frame.columns[genes].isin(outcome_columns)], counts)
         self.scale_notes = () if self._depths is None else (self._depths.note,)
-        self.notes = (*prepared.notes, *described, *roster.notes, *aligned.notes, *self.scale_notes)
+        self.notes = (*self.patient_table.description, *aligned.notes, *self.scale_notes)
 
-        self._with_partners = replace(prepared, table=self._clinical, rows=prepared.rows[aligned.clinical_rows])
         self._rows = aligned.rows[patients.row]
         kinds, dtypes = pd.factorize(aligned.frame.dtypes.to_numpy()[aligned.columns])
         self._is_plain = np.array([is_real_dtype(dtype) for dtype in dtypes])[kinds] & ~self.names.isin(outcome_columns)
@@ -125,14 +120,11 @@ class Markers:
     def cohort_of(self, values: Floats, scale: Scale) -> Cohort:
         """The patients who have a value in one row of what `read` gave."""
         has_value = ~np.isnan(values)
-        distinct, ranks = np.unique(as_typed(values[has_value]), return_inverse=True)
         outcome, patients = self.outcome, self.criterion.patients.take(has_value)
         if self._covariates.may_be_splines and has_value.any() and not has_value.all():
             outcome, patients, _ = self._covariates.added_to(patients)
-        # This moves only patients who are alike to the criterion, whose order would otherwise be that of the table.
-        order = patients.order_with(ranks, distinct.size)
-        patients, ranks = patients.take(order), ranks[order].astype(np.int32)
-        cohort = Cohort(self._with_partners, scale, outcome, patients, distinct, ranks, {}, ())
+        table = replace(self.patient_table, outcome=outcome, patients=patients, lacking={}, notes=())
+        cohort = Cohort.of(table, scale, as_typed(values[has_value]))
         if has_value.all() and self.options.treatment is None:  # Only a treatment's null model holds the marker.
             vars(cohort)["criterion"] = self.criterion
         return cohort
@@ -142,7 +134,7 @@ class Markers:
         rows = np.sort(self.criterion.patients.row[chosen])
         if has_ids(self._clinical.index):
             return Private(", ".join(map(quote, self._clinical.index[rows])))
-        return Private(f"the data's rows {', '.join(map(str, self._with_partners.rows[rows] + 1))}")
+        return Private(f"the data's rows {', '.join(map(str, self.patient_table.prepared.rows[rows] + 1))}")
 
     def table_for(self, marker: int) -> pd.DataFrame:
         """The clinical table with this one marker, as `XTile` takes it."""
@@ -156,7 +148,7 @@ class Markers:
             return whole
         # Patients outside the subgroup stay in the table, so that the recipe is applied to it as to any other.
         sources = np.full(len(whole), -1)
-        sources[self.prepared.rows[aligned.clinical_rows]] = aligned.rows
+        sources[self.patient_table.prepared.rows] = aligned.rows
         table = whole.loc[:, whole.columns != name].copy()
         table.insert(0, name, column.array.take(sources, allow_fill=True))
         table.attrs[FROM_MATRIX] = name

@@ -12,10 +12,10 @@ from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, check_seed, count_of, quote
 from xtile_widget.core.messages import PYTHON, Option, Voice
 from xtile_widget.core.parallel import OnProgress, part, run_chunks, spans
-from xtile_widget.core.results import Result, format_number, format_p, is_bound
+from xtile_widget.core.results import Result, format_number, is_bound
 from xtile_widget.cutpoints.engine.criterion import OWN_NULL, SEARCHED, TOO_FEW_VALUES, UNINFORMATIVE, Criterion, Found
 from xtile_widget.cutpoints.grouping import Grouping
-from xtile_widget.cutpoints.inference.permutation import at_least_uncorrected, check_permutations
+from xtile_widget.cutpoints.inference.permutation import at_least_uncorrected, check_permutations, format_p_cell
 from xtile_widget.cutpoints.limits import limits_for
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.patterns import direction, searched_cut_threshold
@@ -127,10 +127,12 @@ class Screen(Result):
                     ["", "", "", "", "", "", f"Skipped. {voice.say(self.source.unreadable.get(marker, row.skipped))}"]
                 )
                 continue
-            at_most = "≤ " * is_bound(row.p, row.permutations)
+            is_upper_bound = is_bound(row.p, row.permutations)
             cuts, sizes = " and ".join(map(str, row.cuts)), " / ".join(f"{size:,}" for size in row.sizes)
             numbers = [format_number(row.statistic, 4), format_number(getattr(row, self.effect))]
-            texts.append([at_most + format_p(row.q), at_most + format_p(row.p), *numbers, cuts, sizes, row.direction])
+            texts.append(
+                [*(format_p_cell(p, is_upper_bound) for p in (row.q, row.p)), *numbers, cuts, sizes, row.direction]
+            )
         columns = ["q", "Corrected P", "Statistic", effect, "Cuts", "Patients", "Direction"]
         return pd.DataFrame(
             texts, pd.Index([self.labels[row] for row in rows.tolist()], name="Marker"), columns, dtype=object

@@ -6,7 +6,6 @@ from numbers import Real
 from xtile_widget.core.errors import count_of
 from xtile_widget.core.results import format_number, format_p
 from xtile_widget.cutpoints.inference.restricted import means_if_called_for, restricted_means
-from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.reports.common.drawing import JournalFigure
 from xtile_widget.reports.common.group_curves import curves_figure, key_rows
 from xtile_widget.reports.common.style import FigureStyle
@@ -33,7 +32,6 @@ def category_figure(
     groups: Categories, style: FigureStyle, bands: bool, heading: str | None, restricted_time: float | None
 ) -> JournalFigure:
     cohort, outcome, names = groups.cohort, groups.cohort.outcome, style.named(groups.names)
-    assert isinstance(outcome, Survival)
     heading = cohort.scale.name if heading is None else str(heading)
     colours = [_COLOURS[place] for place in _FEW_COLOURS.get(groups.count, range(groups.count))]
     rows = key_rows(groups, heading, names, colours, groups.against_reference())
@@ -58,7 +56,7 @@ def category_figure(
     if lacking := sum(cohort.left_out.values()):
         notes.append(f"{count_of(lacking, 'row')} left out for a missing value")
     if competing := outcome.competing_reading:
-        notes.append(f"{'Censored' if outcome.kind == 'competing' else 'Competing event'}: {competing}")
+        notes.append(f"{'Competing event' if outcome.tests_incidence else 'Censored'}: {competing}")
     plot, note = SurvivalPlot.of(groups, rows, style, bands), "\n".join(notes)
     # The competing event's own curves would double the lines.
     return curves_figure(replace(plot, curves=plot.curves[: groups.count], key=Key(rows, note)), style)

@@ -9,7 +9,6 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from xtile_widget.cutpoints.grouping import Grouping
-from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.reports.common import shapes
 from xtile_widget.reports.common.layout import LINE, Frame, Page, Panel, are_apart, text_height, widest, wrap
 from xtile_widget.reports.common.style import FigureStyle
@@ -117,7 +116,6 @@ class SurvivalPlot:
     ) -> "SurvivalPlot":
         """`rows` has one for each group, perhaps after a heading. The numbers at risk take their names."""
         outcome, groups = grouping.cohort.outcome, [row for row in rows if row.colour]
-        assert isinstance(outcome, Survival)
         curves, kinds = [], {}
         for group, curve, kind, is_dashed, has_risk_row in grouping.curves:
             name = ", ".join(filter(None, [groups[group].name, kind])) if has_risk_row else ""

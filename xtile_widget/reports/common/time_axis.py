@@ -6,7 +6,7 @@ from typing import NamedTuple
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.results import format_number
-from xtile_widget.cutpoints.outcomes.survival import Survival
+from xtile_widget.cutpoints.outcomes.base import Outcome
 from xtile_widget.data.follow_up.words import read_name
 from xtile_widget.data.vocabulary.follow_up import DAYS_IN
 from xtile_widget.reports.common.shapes import multiples, round_step
@@ -27,7 +27,7 @@ class TimeAxis(NamedTuple):
     step: float | None
 
     @classmethod
-    def of(cls, outcome: Survival, longest: float, style: FigureStyle = PLAIN) -> "TimeAxis":
+    def of(cls, outcome: Outcome, longest: float, style: FigureStyle = PLAIN) -> "TimeAxis":
         own, per_unit = outcome.time_unit, 1.0
         source, target = read_name(own or "").unit, read_name(style.time_unit or "").unit
         if own and source and target:

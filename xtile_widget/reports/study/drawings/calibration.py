@@ -22,7 +22,7 @@ def calibration_figure(study: StudyWork, style: FigureStyle) -> JournalFigure:
     result, training = study.calibration(), study.sets.training
     is_validated = result.set == "validation"
     table = result.table if is_validated else result.table.assign(lower=math.nan, upper=math.nan)
-    axis = TimeAxis.of(training.outcome, float(training.roster.patients.response.max()), style)
+    axis = TimeAxis.of(training.outcome, float(training.patients.response.max()), style)
     groups = zip(risk_names(study, style), study.test.found.names, strict=True)
     key = Key([KeyRow(name, GROUP_COLOURS[group]) for name, group in groups])
     quantity = style.endpoint or result.quantity

@@ -27,7 +27,7 @@ class _Chart:
     def __init__(self, title: str, name: str, patients: PatientSet, parts: dict[str, PatientSet], width: float) -> None:
         self.width, self.box_width = width, checked_room(0.46 * width, "wider")
         room = self.box_width - 2 * _PAD
-        losses = [loss for loss in patients.prepared.flow(patients.roster.lacking) if loss.lost]
+        losses = [loss for loss in patients.prepared.flow(patients.lacking) if loss.lost]
         reasons = [f"{loss.reason[:1].upper()}{loss.reason[1:]} (n\u00a0=\u00a0{loss.lost:,})" for loss in losses]
         lost = "\n".join([f"Left out: {sum(loss.lost for loss in losses):,}", *reasons])
         self.first = wrap(f"{title}\n{count_of(len(patients.prepared.whole), 'row')}", room)

@@ -1,4 +1,4 @@
-"""The values that a numeric variable had in the training set, against which other patients' values are checked."""
+"""The range of a numeric variable in the training set, against which other patients' values are checked."""
 
 import math
 from typing import NamedTuple, Self
@@ -8,7 +8,7 @@ import numpy as np
 from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.results import format_number
 
-_OTHER_UNIT = 5  # The ratio of two medians beyond which a cohort is not merely older, or later.
+_OTHER_UNIT = 5  # The ratio of two medians that a difference in case mix is unlikely to explain.
 _FEWEST_FOR_A_MEDIAN, _FEWEST_FOR_A_MAXIMUM = 5, 20
 _LONGEST_SHORT_SCALE = 12  # The immunoreactive score runs from 0 to 12.
 
@@ -40,11 +40,10 @@ class TrainingRange(NamedTuple):
         return (self.highest - self.lowest) / 2
 
     def is_far_outside(self, values: Floats, is_extrapolated: bool) -> Flags:
-        """Beyond the range by over half its width, or negative where no training value was.
+        """Whether each value is beyond the range by over half its width, or negative where no training value was.
 
-        Unless a straight line `is_extrapolated`, a high value scores as the highest did. The long tail of a skewed
-        variable is then allowed for: the limit is at least half as far above the highest, on the log scale, as that
-        is above the median.
+        Unless a linear term `is_extrapolated`, a high value gets the same score as the highest training value. The
+        upper limit then allows for the long tail of a skewed variable: it is at least highest × √(highest / median).
         """
         lower, upper = self.lowest - self._margin, self.highest + self._margin
         if self.lowest >= 0:
@@ -53,10 +52,17 @@ class TrainingRange(NamedTuple):
             upper = upper if is_extrapolated else max(upper, self.highest * skew)
         return (values < lower) | (values > upper)
 
-    def suggests_other_unit(self, values: Floats) -> bool:
-        """Whether the median of some known values is extreme for a training patient, and several times theirs.
+    def compared_with(self, values: Floats) -> str:
+        here = self.of(values)
+        return (
+            f"Here it has a median of {format_number(here.median, 4)} and a range of {here.text}. "
+            f"In the training set those were {format_number(self.median, 4)} and {self.text}."
+        )
 
-        Where many training values are 0 no median is extremely low, so a whole cohort of tiny values counts too.
+    def suggests_other_unit(self, values: Floats) -> bool:
+        """Whether the median of `values` is both extreme for a training patient and far from the training median.
+
+        Where many training values are 0, no median is extremely low, so a cohort of uniformly tiny values counts too.
         """
         tiny = max(self.median / _OTHER_UNIT, self.last_percentile / _OTHER_UNIT**2)
         if values.size >= _FEWEST_FOR_A_MAXIMUM and 0 < values.max() < tiny:
