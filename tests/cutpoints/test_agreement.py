@@ -82,7 +82,8 @@ def test_miller_siegmund():
 def test_competing_causes():
     columns = shared_table("metabric_clinical"), "age", "os_months", "vital_status"
     specific = XTile(*columns, event_value="Died of Disease", hazard="cause-specific").at(60)
-    assert specific.statistic == pytest.approx(R["cause_specific"], rel=1e-9) and "cause-specific" in repr(specific)
+    assert specific.statistic == pytest.approx(R["cause_specific"], rel=1e-9)
+    assert "cause-specific" in repr(specific)
     analysis = XTile(*columns, event_value="Died of Disease")
     division = analysis.at(60)
     assert_allclose(analysis.curves(division, [60, 120, 240])["estimate"], R["incidence"], rtol=1e-9)

@@ -51,4 +51,5 @@ def test_a_group_of_one_patient_has_no_corrected_ratio():
     table = simulate(0, 300)
     table.loc[table["time"].nsmallest(2).index, ["x", "event"]] = [[0.5, 1], [2, 1]]
     resampled = analyse(table, min_group=0).bootstrap(1, 40)
-    assert resampled.division.sizes[1] == 1 and np.isnan(resampled.hazard_ratios[0])
+    assert resampled.division.sizes[1] == 1
+    assert np.isnan(resampled.hazard_ratios[0])

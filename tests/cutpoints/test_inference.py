@@ -39,7 +39,8 @@ def test_p_and_threshold_agree_with_shuffling_a_plain_sweep(cuts):
 def test_strata_keep_a_confounder_out_of_the_p():
     table = simulate(0, 300, lambda x: 3 * np.floor(2 * x))
     table["site"] = np.floor(2 * table["x"])
-    assert analyse(table).test(1, 999).p == 0.001 and analyse(table, strata="site").test(1, 999).p > 0.05
+    assert analyse(table).test(1, 999).p == 0.001
+    assert analyse(table, strata="site").test(1, 999).p > 0.05
 
 
 def test_the_number_of_workers_changes_nothing():
@@ -55,7 +56,8 @@ def test_the_number_of_workers_changes_nothing():
 def test_progress_rises_and_can_stop_the_work():
     heard = []
     gbsg2().test(progress=heard.append)
-    assert heard == sorted(heard) and heard[-1] == 1
+    assert heard == sorted(heard)
+    assert heard[-1] == 1
 
     def stop(share):
         if share > 0:
@@ -71,7 +73,8 @@ def test_the_split_is_balanced_and_the_cuts_are_tested_once_on_the_rest(ratio):
     result, cohort = analysis.validate(ratio=ratio), analysis.cohort
     training = deal(cohort.patients, ratio)
     table = analysis.table.iloc[cohort.patients.row]
-    assert abs(training.sum() - 686 * ratio) <= 1 and abs(table["status"][training].sum() - 299 * ratio) <= 1
+    assert abs(training.sum() - 686 * ratio) <= 1
+    assert abs(table["status"][training].sum() - 299 * ratio) <= 1
     assert result.cuts == analyse(table[training], "pgr", time="rfstime", event="status").best().cuts
     rest = table[~training]
     expected = multivariate_logrank_test(rest["rfstime"], result.training.assign(rest).cat.codes, rest["status"])
@@ -126,9 +129,11 @@ def test_resamples_with_no_division_are_counted():
 
 def test_a_named_cut_beside_the_best():
     comparison = gbsg2().compare("median")
-    assert comparison.named.sizes == (343, 343) and comparison.moved == 343 - comparison.best.sizes[0]
+    assert comparison.named.sizes == (343, 343)
+    assert comparison.moved == 343 - comparison.best.sizes[0]
 
 
 def test_the_smooth_fits_carry_the_verdict_of_shape():
     analysis = analyse(simulate(0, 1000, lambda x: 1.5 * (x > 0.5)))
-    assert analysis.shape().verdict in repr(analysis.continuous(1)) and "with a jump" in analysis.shape().verdict
+    assert analysis.shape().verdict in repr(analysis.continuous(1))
+    assert "was evidence of a threshold effect" in analysis.shape().verdict

@@ -101,11 +101,9 @@ def test_a_bad_cell_is_named(column, cell, message):
 def test_max_time_censors_and_drops_nobody():
     by_hand = TABLE.assign(time=TABLE["time"].clip(upper=0.3), event=TABLE["event"] * (TABLE["time"] <= 0.3))
     capped = analyse(TABLE, max_time=0.3)
-    assert (
-        capped.n == 120
-        and capped.events < EVENTS
-        and capped.best().groups[0].events == analyse(by_hand).best().groups[0].events
-    )
+    assert capped.n == 120
+    assert capped.events < EVENTS
+    assert capped.best().groups[0].events == analyse(by_hand).best().groups[0].events
     assert capped.best().statistic == analyse(by_hand).best().statistic
 
 
@@ -116,8 +114,9 @@ def test_a_marker_that_is_too_tied_gets_a_limit_that_works():
     with pytest.raises(InputError, match=r"113 of 120 have the value 0\). min_group=0.058 would work"):
         analyse(mostly_zero)
     analysis = analyse(mostly_zero, min_group=0.058)
-    assert analysis.most_cuts == 1 and analysis.best(1).sizes == (113, 7)
-    with pytest.raises(InputError, match="One cut is possible"):
+    assert analysis.most_cuts == 1
+    assert analysis.best(1).sizes == (113, 7)
+    with pytest.raises(InputError, match="One cut-point is possible"):
         analysis.best(2)
     with pytest.raises(InputError, match=f"min_events={EVENTS // 2} would work"):
         analyse(TABLE, min_events=100)
@@ -127,7 +126,8 @@ def test_a_marker_that_is_too_tied_gets_a_limit_that_works():
 def test_the_scale_of_the_marker_does_not_matter(rescale):
     table = TABLE.assign(x=rescale(TABLE["x"]))
     best = analyse(table).best()
-    assert best.statistic == BEST.statistic and best.assign(table["x"]).equals(BEST.assign(TABLE["x"]))
+    assert best.statistic == BEST.statistic
+    assert best.assign(table["x"]).equals(BEST.assign(TABLE["x"]))
 
 
 @pytest.mark.parametrize("labels", [["0", "1+", "2+", "3+"], ["none", "weak", "moderate", "strong"]])
@@ -135,22 +135,27 @@ def test_ordinal_markers_keep_their_labels(labels):
     codes = (TABLE["x"] * 4).astype(int)
     marker = np.array(labels)[codes] if labels[0] == "0" else pd.Categorical.from_codes(codes, labels, ordered=True)
     best, numeric = analyse(TABLE.assign(x=marker)).best(), analyse(TABLE.assign(x=codes)).best()
-    assert best.cuts == tuple(labels[cut] for cut in numeric.cuts) and best.sizes == numeric.sizes
+    assert best.cuts == tuple(labels[cut] for cut in numeric.cuts)
+    assert best.sizes == numeric.sizes
     assert best.assign(labels[::3]).tolist() == ["low", "high"]
 
 
 def test_a_group_with_no_events_has_a_statistic_and_no_hazard_ratio():
     table = TABLE.assign(event=TABLE["event"] * (TABLE["x"] < 0.9))
     division, mirrored = analyse(table).at(0.5, 0.9), analyse(table.assign(x=-table["x"])).at(-0.9, -0.5)
-    assert division.statistic == pytest.approx(mirrored.statistic) and 0 < division.statistic < np.inf
-    assert np.isnan(division.hazard_ratios).tolist() == [False, True] and "not estimable" in repr(division)
+    assert division.statistic == pytest.approx(mirrored.statistic)
+    assert 0 < division.statistic < np.inf
+    assert np.isnan(division.hazard_ratios).tolist() == [False, True]
+    assert "not estimable" in repr(division)
 
 
 @pytest.mark.parametrize("name", ["HLA-A", "Ki-67 %", "protéine", "基因", "<b>x</b>", "$x$", "=1+1"])
 def test_names_are_kept_exactly(name):
     best = analyse(TABLE.rename(columns={"x": name}), name).best()
-    assert best.marker == name and best.groups[0].rule.startswith(f"{name} ≤ ")
-    assert "<b>" not in best._repr_html_() and "$x$" not in best._repr_html_()
+    assert best.marker == name
+    assert best.groups[0].rule.startswith(f"{name} ≤ ")
+    assert "<b>" not in best._repr_html_()
+    assert "$x$" not in best._repr_html_()
 
 
 @pytest.mark.parametrize(
@@ -176,7 +181,8 @@ def test_mistaken_options_name_the_remedy(call, message):
 def test_a_columns_letter_case_does_not_matter_unless_two_would_fit():
     upper = TABLE.rename(columns=str.upper)
     analysis, expected = analyse(upper, strata=["site"]), analyse(TABLE, strata=["site"])
-    assert analysis.marker == "X" and analysis.best().statistic == expected.best().statistic
+    assert analysis.marker == "X"
+    assert analysis.best().statistic == expected.best().statistic
     assert analysis.adjust("y").hazard_ratios == expected.adjust("y").hazard_ratios
     assert expected.best().assign(upper).tolist() == expected.best().assign(TABLE).tolist()
     with pytest.raises(InputError, match="both the marker and the time"):

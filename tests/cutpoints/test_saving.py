@@ -29,7 +29,8 @@ def test_version_1_opens_whole():
     assert all(old.items() <= new.items() for old, new in zip(saved.pop("groups"), now["groups"], strict=True))
     assert all(now[name] == saved[name] for name in saved.keys() - {"format", "version", "groups"})
     groups = division.assign(pd.Series([21, 21.01, 107, 1e6, None]))
-    assert groups.cat.codes.tolist() == [0, 1, 1, 2, -1] and groups.cat.ordered
+    assert groups.cat.codes.tolist() == [0, 1, 1, 2, -1]
+    assert groups.cat.ordered
 
 
 @pytest.mark.parametrize(
@@ -43,7 +44,8 @@ def test_version_1_opens_whole():
 def test_a_division_comes_back_equal(make, tmp_path):
     division = make()
     loaded = Division.load(division.save(tmp_path / "cuts.json"))
-    assert loaded == division and repr(loaded) == repr(division)
+    assert loaded == division
+    assert repr(loaded) == repr(division)
     with pytest.raises(FrozenInstanceError):
         loaded.cuts = (1,)
 

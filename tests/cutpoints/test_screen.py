@@ -35,14 +35,14 @@ def study(n=150, genes=4, seed=0):
 def test_each_row_is_that_markers_own_analysis(cuts, options):
     expression, table = study()
     hits = xt.screen(expression, table, cuts=cuts, **options)
-    assert hits["skipped"].isna().all() and hits["p"].is_monotonic_increasing
+    assert hits["skipped"].isna().all()
+    assert hits["p"].is_monotonic_increasing
     np.testing.assert_allclose(hits["q"], false_discovery_control(hits["p"]))
     for row in hits.itertuples():
         test = xt.XTile(table.join(expression), row.Index, **options).test(cuts, 3999, seed=1)
         best = test.division
-        assert (row.cuts, row.sizes) == (best.cuts, best.sizes) and row.statistic == pytest.approx(
-            best.statistic, rel=1e-12
-        )
+        assert (row.cuts, row.sizes) == (best.cuts, best.sizes)
+        assert row.statistic == pytest.approx(best.statistic, rel=1e-12)
         error = np.sqrt(max(row.p, test.p) * (1 / row.permutations + 1 / 3999))
         assert abs(row.p - test.p) <= 0.1 * test.p + 3 * error
         if "outcome" in options:
@@ -57,14 +57,17 @@ def test_noise_holds_its_level_and_one_planted_gene_in_20000_is_found():
     expression["g7"] = table["x"]
     hits = xt.screen(expression, table, cuts=1, **SURVIVAL)
     assert (hits["p"] < 0.05).mean() == pytest.approx(0.05, abs=0.008)
-    assert hits.index[0] == "g7" and hits["q"].iloc[0] < 0.05 and hits["permutations"].iloc[0] >= 400_000
+    assert hits.index[0] == "g7"
+    assert hits["q"].iloc[0] < 0.05
+    assert hits["permutations"].iloc[0] >= 400_000
 
 
 def test_markers_with_nulls_of_their_own_hold_the_level_too():
     _, table = study(100)
     counts = pd.DataFrame(np.random.default_rng(2).poisson(5, (100, 3000)), table.index).add_prefix("g")
     p = xt.screen(counts, table, **SURVIVAL)["p"]
-    assert (p < 0.05).mean() == pytest.approx(0.05, abs=0.013) and (p < 0.5).mean() == pytest.approx(0.5, abs=0.04)
+    assert (p < 0.05).mean() == pytest.approx(0.05, abs=0.013)
+    assert (p < 0.5).mean() == pytest.approx(0.5, abs=0.04)
 
 
 @pytest.mark.parametrize("cuts", [1, 2])
@@ -79,7 +82,8 @@ def test_slight_ties_share_a_null_that_overstates_p_by_under_a_tenth(n, cuts):
         block, lambda n: limits_for(n, cuts, screen.source.options)
     ).pattern
     coarsest = markers.iloc[:, np.argmax(patterns == patterns[-1])]
-    assert patterns[0] != patterns[-1] and coarsest.nunique() < 0.97 * n
+    assert patterns[0] != patterns[-1]
+    assert coarsest.nunique() < 0.97 * n
     own, shared = (analyse(table.assign(x=marker)).test(cuts, 49_999).largest for marker in (coarsest, x))
     assert 1000 <= np.sum(np.array(shared) >= own[999]) < 1100
 
@@ -104,9 +108,12 @@ def test_a_bad_column_is_skipped_with_its_reason_and_the_rest_runs():
     }
     scores = np.array(["0", "1+", "2+", "3+"])[(table["x"] * 4).astype(int)]
     hits = xt.screen(expression.assign(**bad, HER2=scores, time=table["time"]), table, cuts=2, **SURVIVAL)
-    assert all(reason in hits.loc[reason, "skipped"] for reason in bad) and "the time" in hits.loc["time", "skipped"]
-    assert hits["skipped"].notna().tolist() == [False] * 17 + [True] * 8 and hits.tail(8)["p"].isna().all()
-    assert hits.loc["HER2", "cuts"] == hits.analysis("HER2").best().cuts and hits.loc["HER2", "cuts"][1].endswith("+")
+    assert all(reason in hits.loc[reason, "skipped"] for reason in bad)
+    assert "the time" in hits.loc["time", "skipped"]
+    assert hits["skipped"].notna().tolist() == [False] * 17 + [True] * 8
+    assert hits.tail(8)["p"].isna().all()
+    assert hits.loc["HER2", "cuts"] == hits.analysis("HER2").best().cuts
+    assert hits.loc["HER2", "cuts"][1].endswith("+")
 
 
 def test_order_orientation_and_one_table_change_nothing():
@@ -126,7 +133,8 @@ def test_order_orientation_and_one_table_change_nothing():
 def test_repeated_names_stay_apart():
     expression, table = study()
     hits = xt.screen(expression[["plain0", "plain3"]].set_axis(["A", "A"], axis=1), table, **SURVIVAL)
-    assert hits["statistic"].nunique() == 2 and hits.analysis("A").best(1).cuts == hits["cuts"].iloc[0]
+    assert hits["statistic"].nunique() == 2
+    assert hits.analysis("A").best(1).cuts == hits["cuts"].iloc[0]
 
 
 @pytest.mark.thorough
@@ -140,7 +148,8 @@ def test_a_memory_mapped_matrix_is_not_copied(tmp_path):
     hits = xt.screen(expression, table, cuts=1, **SURVIVAL)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert hits["p"].count() == 8000 and peak < matrix.nbytes / 2
+    assert hits["p"].count() == 8000
+    assert peak < matrix.nbytes / 2
 
 
 @pytest.mark.parametrize("stop", [KeyboardInterrupt, Cancelled])
@@ -159,7 +168,8 @@ def test_an_interrupt_stops_it_cleanly(stop):
 def test_a_pickled_result_holds_no_patient_data_and_an_analysis_knows_its_origin():
     expression, table = study()
     hits = xt.screen(expression, table, **SURVIVAL)
-    assert b"s149" not in pickle.dumps(hits) and pickle.loads(pickle.dumps(hits)).equals(hits)
+    assert b"s149" not in pickle.dumps(hits)
+    assert pickle.loads(pickle.dumps(hits)).equals(hits)
     assert "Number 2 in a screen of 16 markers: q" in repr(hits.analysis(hits.index[1]))
 
 
@@ -168,4 +178,5 @@ def test_a_marker_that_failed_its_screen_is_not_declared_supported(tmp_path):
     hits = xt.screen(expression.iloc[:, 12:212], table, time="years", event="relapse", progress=False)
     assert hits["p"].iloc[0] < 0.05 <= hits["q"].iloc[0]
     report = hits.analysis(hits.index[0]).report(tmp_path / "gene.html", cuts=1).read_text()
-    assert "Not a hit (q = " in report and "The data support" not in report
+    assert "Not a hit (q = " in report
+    assert "The data support" not in report

@@ -50,7 +50,9 @@ def test_the_estimates_are_those_of_r(seed):
 @pytest.mark.parametrize("question", [each for each in QUESTIONS if each != "competing"])
 def test_a_spline_is_chosen_where_r_gives_it_the_lower_aic(question):
     chosen = [ask(question, seed).cohort.outcome.splines == ("z",) for seed in SEEDS]
-    assert chosen == [R[seed]["is_spline"][question] for seed in SEEDS] and any(chosen) and not all(chosen)
+    assert chosen == [R[seed]["is_spline"][question] for seed in SEEDS]
+    assert any(chosen)
+    assert not all(chosen)
 
 
 @pytest.mark.parametrize("question", ["adjusted", "competing, adjusted"])
@@ -153,7 +155,8 @@ def test_with_one_possible_cut_the_draws_are_chi_square(question):
     test = ask(
         question, 0, cohort(0, 3000, 0).assign(x=lambda table: table["x"].sample(frac=1, random_state=0).to_numpy() > 0)
     ).test(1)
-    assert test.method == "multipliers" and test.threshold == pytest.approx(3.84, rel=0.08)
+    assert test.method == "multipliers"
+    assert test.threshold == pytest.approx(3.84, rel=0.08)
 
 
 def test_the_triangle_of_four_cuts_holds_the_other_two():

@@ -61,14 +61,17 @@ def discovered(table, **linear):
 @pytest.mark.parametrize("analyse", [searched, adjusted, screened, studied, added, discovered])
 def test_a_marker_that_only_follows_a_skewed_covariate_adds_nothing_unless_a_line_is_forced(analyse):
     (p, methods), (forced_p, forced_methods) = analyse(confounded()), analyse(confounded(), linear="z")
-    assert p > 0.05 and "This gave a spline for z." in " ".join(methods)
-    assert forced_p <= 0.01 and "A straight line was specified for z." in " ".join(forced_methods)
+    assert p > 0.05
+    assert "This gave a spline for z." in " ".join(methods)
+    assert forced_p <= 0.01
+    assert "A straight line was specified for z." in " ".join(forced_methods)
 
 
 def test_log_nodes_plus_noise_adds_nothing_to_nodes_in_gbsg2():
     name = next(iter(assumptions.COVARIATES))
     with_lines, *others = zip(*(assumptions.adjusted_rejections(seed, name, 0) for seed in range(40)), strict=True)
-    assert not is_at_most_nominal(with_lines) and all(map(is_at_most_nominal, others))
+    assert not is_at_most_nominal(with_lines)
+    assert all(map(is_at_most_nominal, others))
 
 
 @pytest.mark.parametrize("name", ["A covariate whose effect reverses at t = 0.3", "A linear covariate"])
@@ -144,7 +147,8 @@ def test_every_result_says_when_the_competing_event_explains_an_effect(own, othe
     table, options = two_causes(own, other), QUESTIONS["Competing"]
     analysis = xt.XTile(table, "x", **options)
     test = analysis.test(1, 199, progress=False)
-    assert test.p <= 0.05 and test.division.hazard_ratios[0] < 0.7
+    assert test.p <= 0.05
+    assert test.division.hazard_ratios[0] < 0.7
     results = [test, test.division, analysis.validate(cuts=1), analysis.adjust("z", 1), analysis.compare(0)]
     results += [analysis.shape(39, progress=False), analysis.continuous(1), analysis.bootstrap(1, 40, progress=False)]
     for result in results:
@@ -158,7 +162,8 @@ def test_a_group_without_competing_events_does_not_hide_the_explanation():
     table = two_causes(1, 4)
     table["cause"] = table["cause"].mask((table["x"] <= 0) & (table["cause"] == 2), 0)
     division = xt.XTile(table, "x", **QUESTIONS["Competing"]).prespecified(0)
-    assert np.isnan(division.groups[1].competing_ratio) and "The competing event may explain" in repr(division)
+    assert np.isnan(division.groups[1].competing_ratio)
+    assert "The competing event may explain" in repr(division)
 
 
 def test_a_report_explains_the_competing_event_once(tmp_path):
@@ -174,5 +179,7 @@ def test_a_studys_models_give_both_causes_in_a_table_of_their_own():
     high = xt.XTile(table, "x", **QUESTIONS["Competing"]).at(0).groups[1]
     _, events, competing, own, other = causes.iloc[1]
     assert (int(events), int(competing)) == (high.events, high.competing_events)
-    assert own.startswith(f"{high.cause_specific_ratio:#.3g}") and other.startswith(f"{high.competing_ratio:#.3g}")
-    assert other in repr(models) and other in models.to_html()
+    assert own.startswith(f"{high.cause_specific_ratio:#.3g}")
+    assert other.startswith(f"{high.competing_ratio:#.3g}")
+    assert other in repr(models)
+    assert other in models.to_html()

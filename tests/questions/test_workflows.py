@@ -26,11 +26,13 @@ def test_a_question_goes_from_search_to_report(question, tmp_path):
 
     best.save(tmp_path / "cuts.json")
     loaded = xt.Division.load(tmp_path / "cuts.json")
-    assert loaded.to_frame().equals(best.to_frame()) and repr(loaded) == repr(best)
+    assert loaded.to_frame().equals(best.to_frame())
+    assert repr(loaded) == repr(best)
     page = html.unescape(analysis.report(tmp_path / "report.html").read_text("utf-8"))
-    assert analysis.shape(progress=False).verdict in page and "log-rank" not in page.lower()
+    assert analysis.shape(progress=False).verdict in page
+    assert "log-rank" not in page.lower()
     assert ("are not." in page) == ("adjust_for" in QUESTIONS[question])
-    assert ("needs randomised" in page) == (question == "benefit")
+    assert ("requires randomised" in page) == (question == "benefit")
     analysis.save(tmp_path / "work.json")
     assert xt.reopen(tmp_path / "work.json", TABLE).best(2).statistic == best.statistic
 
@@ -52,7 +54,8 @@ def test_an_established_scheme_of_five_groups_is_entered_and_compared(tmp_path):
     assert list(scheme.assign([10, 16, 25, 35, 90])) == ["low", "mid-low", "middle", "mid-high", "high"]
     assert analysis.test(scheme).p == scheme.p_uncorrected
     comparison = analysis.compare(15, 20, 30, 40, progress=False)
-    assert len(comparison.best.cuts) == 4 and comparison.best.statistic >= scheme.statistic
+    assert len(comparison.best.cuts) == 4
+    assert comparison.best.statistic >= scheme.statistic
     assert "mid-high" in analysis.report(tmp_path / "report.html", scheme).read_text("utf-8")
 
 
@@ -110,7 +113,8 @@ def drawn(seed, risk, n=1500):
 def test_shape_finds_planted_steps_whatever_the_scale(risk, groups, label):
     table = drawn(0, risk)
     shapes = [xt.XTile(table.assign(x=x), "x", "time", "event").shape() for x in (table["x"], np.exp(table["x"]))]
-    assert (shapes[0].groups, shapes[0].label) == (groups, label) and shapes[0].p_jump < 0.05
+    assert (shapes[0].groups, shapes[0].label) == (groups, label)
+    assert shapes[0].p_jump < 0.05
     assert shapes[0].to_frame().equals(shapes[1].to_frame())
 
 
@@ -136,7 +140,8 @@ def test_a_group_without_events_gets_no_tiny_p():
     table["x"] = 1 * table.index.isin(table.index[~table["event"]][:13])
     analysis = xt.XTile(table, "x", "time", "event", adjust_for="z")
     test = analysis.test(1, progress=False)
-    assert test.p >= test.division.p_uncorrected > 0.05 and test.threshold > 3.8
+    assert test.p >= test.division.p_uncorrected > 0.05
+    assert test.threshold > 3.8
     assert xt.screen(table, features=["x"], time="time", event="event", adjust_for="z")["p"].item() > 0.05
 
 

@@ -31,7 +31,8 @@ def test_drawing_and_saving_leave_the_settings_alone():
     for format in ("png", "svg", "pdf"):
         figure.savefig(io.BytesIO(), format=format, dpi=10)
     changed = {name for settings in during for name, value in dict.items(settings) if value != dict.get(before, name)}
-    assert changed == {"svg.fonttype", "pdf.fonttype"} and matplotlib.rcParams.copy() == before
+    assert changed == {"svg.fonttype", "pdf.fonttype"}
+    assert matplotlib.rcParams.copy() == before
 
 
 def test_the_users_own_style_does_not_show():
@@ -60,4 +61,5 @@ def test_one_message_where_no_font_has_a_character(monkeypatch):
     figure = drawn("基因")
     with pytest.raises(InputError, match=r"No font on this computer has '因', '基'.*SVG"):
         figure.to_bytes("png")
-    assert "基因" in svg_texts(figure.to_bytes("svg")) and figure._repr_png_() is None
+    assert "基因" in svg_texts(figure.to_bytes("svg"))
+    assert figure._repr_png_() is None

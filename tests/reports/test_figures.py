@@ -51,7 +51,8 @@ def assert_legible(figure):
     lines = [line for axes in figure.axes for line in axes.lines if line.get_drawstyle() == "steps-post"]
     curves = [(line.axes.bbox, line.get_transform().transform_path(line.get_path())) for line in lines]
     for text, box in boxes:
-        assert figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max), text
+        assert figure.bbox.contains(*box.min), text
+        assert figure.bbox.contains(*box.max), text
         assert not any(frame.overlaps(box) and path.intersects_bbox(box, False) for frame, path in curves), text
     for (text, box), (other, its_box) in itertools.combinations(boxes, 2):
         assert not box.overlaps(its_box), (text, other)
@@ -90,7 +91,8 @@ def test_restricted_means_agree_with_r():
 def test_restricted_means_come_unasked_only_where_hazards_drift(tmp_path):
     table = xt.example().assign(positive=lambda table: table["er"] > 10)
     drifting, steady = (texts(xt.survival_figure(table, by, **GBSG2)) for by in ("positive", "hormone_therapy"))
-    assert "Difference (95% CI)" in drifting and "Difference (95% CI)" not in steady
+    assert "Difference (95% CI)" in drifting
+    assert "Difference (95% CI)" not in steady
     analysis = xt.XTile(table, "er", **GBSG2)
     cuts = analysis.prespecified(10)
     page = analysis.report(tmp_path / "r.html", cuts).read_text("utf-8")
@@ -147,7 +149,8 @@ def test_a_groups_rows_are_prepared_as_for_a_cut():
     options = CategoryOptions(by="stage", **GBSG2, where="age > 50", missing="unknown")
     found = read_categories(table, options)
     counts = table[table["age"] > 50]["stage"].value_counts()
-    assert found.names == ("I", "IIB", "IV") and np.bincount(found.groups).tolist() == counts[[*found.names]].tolist()
+    assert found.names == ("I", "IIB", "IV")
+    assert np.bincount(found.groups).tolist() == counts[[*found.names]].tolist()
 
 
 @pytest.mark.parametrize(
@@ -173,7 +176,9 @@ def test_a_studys_figures_are_legible_and_training_has_no_p():
         assert_legible(figure)
         assert caption(study, name)
     training = " ".join(texts(figures["training"]))
-    assert "optimistic" in training and "P " not in training and "CI" not in training
+    assert "optimistic" in training
+    assert "P " not in training
+    assert "CI" not in training
     assert study.test.headline in texts(figures["validation"])
 
 

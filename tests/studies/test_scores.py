@@ -29,7 +29,8 @@ def test_a_doubtful_value_costs_only_its_own_row_its_score(study):
     causes = ["age is 600, far outside", "grade has the unknown level 9", "size is -4, far outside", "nodes is missing"]
     assert all(flag.startswith(cause) for flag, cause in zip(predicted["flag"][:4], causes, strict=True))
     assert predicted[["risk_score", "risk_group"]][:4].isna().all(axis=None)
-    assert predicted[4:].equals(study.risk_score.predict(G[:30])[4:]) and predicted["flag"][4:].isna().all()
+    assert predicted[4:].equals(study.risk_score.predict(G[:30])[4:])
+    assert predicted["flag"][4:].isna().all()
 
 
 def test_a_column_in_another_unit_is_asked_about(study):
@@ -43,7 +44,8 @@ def test_a_column_in_another_unit_is_asked_about(study):
 def test_version_2_opens_whole():
     path = Path(__file__).with_name("score_v2.json")
     score = xt.RiskScore.load(path)
-    assert score.to_json() == path.read_text("utf-8") and score.risk_groups(G).notna().all()
+    assert score.to_json() == path.read_text("utf-8")
+    assert score.risk_groups(G).notna().all()
 
 
 def points_as_printed(rows, values):
@@ -105,7 +107,8 @@ def test_a_level_with_one_patient_has_no_hazard_ratio():
     assert np.isnan(study.models().multivariable.loc[("site", "rare"), "hazard_ratio"])
     assert "only 1 training patient" in study.risk_score.predict(table)["flag"][early]
     adjustment = xt.XTile(table, "pgr", "rfstime", "status").adjust("site", 1)
-    assert adjustment.terms["hazard_ratio"].isna().sum() == 1 and "fewer than 5" in repr(adjustment)
+    assert adjustment.terms["hazard_ratio"].isna().sum() == 1
+    assert "fewer than 5" in repr(adjustment)
 
 
 def test_a_node_ratio_beside_lodds_is_warned_of():
@@ -222,8 +225,10 @@ def test_the_columns_of_a_derived_marker_are_checked_by_row(tmp_path):
     predicted = score.predict(new)
     causes = ["nodes is 999, far outside", "size has the unreadable value", "ratio is missing or cannot be computed"]
     assert all(flag.startswith(cause) for flag, cause in zip(predicted["flag"][:3], causes, strict=True))
-    assert predicted["risk_score"][:3].isna().all() and score.score(new[:1]).isna().all()
-    assert predicted[3:].equals(score.predict(G[:30])[3:]) and predicted["flag"][3:].isna().all()
+    assert predicted["risk_score"][:3].isna().all()
+    assert score.score(new[:1]).isna().all()
+    assert predicted[3:].equals(score.predict(G[:30])[3:])
+    assert predicted["flag"][3:].isna().all()
     both_rescaled = G.assign(nodes=G["nodes"] * 1024, size=G["size"] * 1024)
     assert score.score(both_rescaled).equals(made.groups()["risk_score"])
 
@@ -242,7 +247,8 @@ def test_a_bad_staining_score_or_a_flag_as_text_costs_no_other_row_its_score(bou
     new = table.astype({"older": str})
     new.loc[:2, "stain"] = "n.d.", "99", "9"
     predicted = made.risk_score.predict(new)
-    assert predicted["risk_score"][:3].isna().all() and predicted["flag"][:3].str.startswith("stain ").all()
+    assert predicted["risk_score"][:3].isna().all()
+    assert predicted["flag"][:3].str.startswith("stain ").all()
     assert predicted["risk_score"][3:].equals(made.groups()["risk_score"][3:])
 
 
@@ -255,7 +261,9 @@ def test_a_numeric_staining_score_beyond_its_scale_gets_no_score():
 def test_a_tables_own_derived_column_is_checked_for_codes():
     made = xt.study(G, "total", **GBSG2, derive="total = nodes + age", missing=[999], ratio=0.7)
     flags = made.risk_score.predict(pd.DataFrame({"total": [999, -1, 60, 55, 70]}))["flag"]
-    assert flags[0] == "total is missing." and flags[1].startswith("total is -1") and flags[2:].isna().all()
+    assert flags[0] == "total is missing."
+    assert flags[1].startswith("total is -1")
+    assert flags[2:].isna().all()
 
 
 def test_a_derived_covariate_is_not_per_unit_of_its_source_and_a_source_is_flagged_once():
@@ -278,7 +286,9 @@ def test_a_top_category_is_read_whatever_the_other_rows_hold():
     capped = G.assign(age=G["age"].astype(object).mask(G["age"] >= 70, "70+"))
     made = xt.study(capped, "pgr", **GBSG2, covariates="age", ratio=0.7)
     scores = made.score(G[:5].assign(pgr=10, age=["70+", 70, "75+", 75, 999]))
-    assert scores[0] == scores[1] and scores[2] == scores[3] and np.isnan(scores[4])
+    assert scores[0] == scores[1]
+    assert scores[2] == scores[3]
+    assert np.isnan(scores[4])
 
 
 @pytest.mark.parametrize("role", ["markers", "covariates"])
@@ -289,7 +299,8 @@ def test_a_count_with_a_top_category_is_no_staining_score(role):
         xt.study(each.assign(id=G.index), **roles, **GBSG2, ratio=0.7)
         for each in (table, G.assign(nodes=G["nodes"].clip(upper=4)))
     )
-    assert made.cuts == as_numbers.cuts and made.p == as_numbers.p
+    assert made.cuts == as_numbers.cuts
+    assert made.p == as_numbers.p
     new = G[:3].assign(pgr=10, nodes=["4+", "3+", 4])
     assert made.score(new).isna().tolist() == [False, True, False]
     assert made.score(new[:1])[0] == made.score(new)[0] == made.score(new)[2]
@@ -341,7 +352,8 @@ def test_one_patient_is_judged_as_among_others(study):
     highest = study.risk_score.variables[0].span.highest
     new = G[:50].assign(pgr=[highest * 1.1, *G["pgr"][1:50]], age=[99, *G["age"][1:50]])
     among_others, alone = study.risk_score.predict(new)[:1], study.risk_score.predict(new[:1])
-    assert among_others.equals(alone) and alone["risk_score"].notna().all()
+    assert among_others.equals(alone)
+    assert alone["risk_score"].notna().all()
     assert alone["flag"][0] == "age is 99, which may be a code for a missing value."
 
 

@@ -16,9 +16,11 @@ TABLE = cohort(0, 400)
 def test_each_marker_is_cut_by_its_rule_in_the_training_set_alone():
     study = run(TABLE, ratio=0.7, cuts={"a": 2, "b": [4]})
     training = xt.XTile(TABLE[study.membership == "training"], "a", "time", "cause", event_value=1, min_events=1)
-    assert study.cuts == {"a": training.best(2).cuts, "b": (4,)} and training.n == 280
+    assert study.cuts == {"a": training.best(2).cuts, "b": (4,)}
+    assert training.n == 280
     table = study.cutting.to_frame()
-    assert table.loc["a", "p"] == training.test(2, 99).p and table["p_holm"].min() == 2 * table["p"].min()
+    assert table.loc["a", "p"] == training.test(2, 99).p
+    assert table["p_holm"].min() == 2 * table["p"].min()
     assert run(TABLE, ratio=0.7, cuts="auto").cuts["a"] == training.shape().cuts
 
     held = study.membership == "validation"
@@ -67,12 +69,14 @@ def test_a_saved_score_derives_its_markers_and_scores_new_patients(tmp_path):
     table = TABLE.assign(top=TABLE["a"] * 4, bottom=4).drop(columns="a")
     study = run(table, derive="a = top / bottom", ratio=0.7)
     score = xt.RiskScore.load(study.risk_score.save(tmp_path / "score.json"))
-    assert score == study.risk_score and score.score(table).equals(study.groups()["risk_score"])
+    assert score == study.risk_score
+    assert score.score(table).equals(study.groups()["risk_score"])
     new = table.drop(columns=["time", "cause"]).assign(
         site=table["site"].str.upper(), b=table["b"].mask(table.index == 3)
     )
     groups = score.risk_groups(new)
-    assert groups.drop(3).equals(study.risk_groups(table).drop(3)) and pd.isna(groups[3])
+    assert groups.drop(3).equals(study.risk_groups(table).drop(3))
+    assert pd.isna(groups[3])
     with pytest.raises(xt.InputError, match="levels of 'smoker'"):
         score.score(new.assign(smoker=2))
     again = xt.reopen(study.save(tmp_path / "work.json"), table)
@@ -90,7 +94,9 @@ def test_version_1_opens_whole():
 
 def test_a_cut_by_eye_flows_back_and_is_counted():
     study = run(TABLE, ratio=0.7).with_cuts("a", 0.5, 2)
-    assert study.cuts["a"] == (0.5, 2) and "by eye" in repr(study) and "In all 2 studies" in repr(study)
+    assert study.cuts["a"] == (0.5, 2)
+    assert "inspection of the data" in repr(study)
+    assert "In all 2 studies" in repr(study)
 
 
 @pytest.mark.parametrize("options", [{}, {"ratio": 0.7}])
@@ -102,7 +108,8 @@ def test_noise_is_seldom_significant(options):
 
 def test_without_validation_patients_all_is_labelled():
     study = run(cohort(2, 300), cuts="auto", permutations=39)
-    assert study.p == 1 / 40 and all("optimistic" in repr(each) for each in (study, study.models(), study.accuracy()))
+    assert study.p == 1 / 40
+    assert all("optimistic" in repr(each) for each in (study, study.models(), study.accuracy()))
     with pytest.raises(xt.InputError, match="fitted to these"):
         study.score_analysis.test()
 
@@ -112,7 +119,7 @@ def test_without_validation_patients_all_is_labelled():
     [
         ({"cuts": {"a": 60}}, "Cut-points go under"),
         ({"fixed": {"age": 60}}, "names none"),
-        ({"strata": "site"}, "no place"),
+        ({"strata": "site"}, "cannot be used in a study"),
         ({"times": 50}, "only 0 patients followed"),
         ({"reference": {"site": "west"}}, "not a level"),
         ({"covariates": ["a"]}, "twice"),
@@ -131,7 +138,8 @@ def test_a_score_from_elsewhere_is_asked_about_and_has_a_valid_route(tmp_path):
         xt.XTile(table, *columns, event_value=1)
     published = xt.XTile(table[:300], *columns, event_value=1, fitted_on="others")
     own = xt.XTile(table[:300], *columns, event_value=1, fitted_on="these")
-    assert raised.value.asks == "fitted_on" and np.isnan(own.best().p_uncorrected)
+    assert raised.value.asks == "fitted_on"
+    assert np.isnan(own.best().p_uncorrected)
     for invalid in (own.test, own.validate, own.cross_validate):
         with pytest.raises(xt.InputError, match="no valid P"):
             invalid()
@@ -146,7 +154,8 @@ def test_a_small_validation_set_gets_a_permutation_p_near_the_tables():
     follow_up = np.random.default_rng(0).uniform(0, 3, 400) * np.where(table["a"] > 1, 0.3, 1)
     table = table.assign(time=np.minimum(table["time"], follow_up), cause=table["cause"] * (table["time"] < follow_up))
     test = run(table, ratio=0.6).test
-    assert test.draws and test.p == pytest.approx(test.validation.p, rel=0.5, abs=0.005)
+    assert test.replicates
+    assert test.p == pytest.approx(test.validation.p, rel=0.5, abs=0.005)
 
 
 def test_a_cut_by_eye_does_not_survive_a_new_split():
@@ -168,4 +177,5 @@ def test_a_second_table_is_checked_and_listed():
 
 def test_a_cause_specific_prediction_is_not_called_survival():
     study = run(cohort(2, 400), ratio=0.7, hazard="cause-specific", times=1)
-    assert "cause_specific_survival_at_1" in study.groups() and "not the share" in repr(study.calibration())
+    assert "cause_specific_survival_at_1" in study.groups()
+    assert "not the proportion" in repr(study.calibration())

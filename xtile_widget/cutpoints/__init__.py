@@ -1,1 +1,3 @@
-"""X-tile: where to cut a marker against survival or a second marker, and whether the cut is real."""
+"""X-tile: the optimal cut-points of a marker for survival or another outcome, with inference that allows for the
+search.
+"""

@@ -1,4 +1,7 @@
-"""Both causes side by side. A cumulative incidence can be low only because the competing event comes first."""
+"""Cause-specific hazard ratios beside the subdistribution hazard ratio.
+
+A group's cumulative incidence can be low only because the competing event comes first.
+"""
 
 import math
 from collections.abc import Sequence
@@ -13,7 +16,7 @@ from xtile_widget.cutpoints.groups import Group
 from xtile_widget.cutpoints.outcomes.base import Outcome
 
 Interval = Sequence[float]
-"""A hazard ratio and the ends of its 95% interval."""
+"""A hazard ratio and its 95% confidence limits."""
 
 CAUSES = {"cause_specific_": "Cause-specific HR, event", "competing_": "Cause-specific HR, competing event"}
 """The prefix of each cause's columns in the table of a model, and their title."""
@@ -38,9 +41,11 @@ class SummarisedGroups(Protocol):
 
 
 def is_due_to_competing(incidence: Interval, own: Interval, competing: Interval, is_searched: bool) -> bool:
-    """Whether a subdistribution hazard ratio is opposed by the competing event's, and not borne out by the event's own.
+    """Whether the competing event may explain a significant subdistribution hazard ratio.
 
-    The event's own ratio bears it out if it is significant, and at least half as large on the log scale.
+    That requires a significant cause-specific hazard ratio for the competing event in the opposite direction. It is
+    ruled out if the cause-specific hazard ratio for the event itself is significant, and at least half as large on the
+    log scale.
     """
     (total, total_z), (direct, direct_z), (_, competing_z) = map(_log_and_z, (incidence, own, competing))
     side = math.copysign(1, total)
@@ -51,7 +56,7 @@ def is_due_to_competing(incidence: Interval, own: Interval, competing: Interval,
 
 def is_explained(group: Group, lowest: Group, is_searched: bool) -> bool:
     incidence, own, competing = map(group.interval, ("hazard_ratio", "cause_specific_ratio", "competing_ratio"))
-    # Where one group has no competing event the Cox model has no finite estimate, so the proportions stand in for it.
+    # Where one group has no competing event the Cox model has no finite estimate, so the risk ratio replaces it.
     if group.size and lowest.size and bool(group.competing_events) != bool(lowest.competing_events):
         counts = group.competing_events + 0.5, lowest.competing_events + 0.5
         ratio = counts[0] / group.size / (counts[1] / lowest.size)
@@ -79,20 +84,20 @@ def cause_sentences(division: SummarisedGroups) -> list[str]:
     caveat = "" if division.is_fixed else " Neither is corrected for the choice of cut-point."
     sentences = [
         f"Events and competing events numbered {counts}.",
-        f"Against the {lowest.name} group, the cause-specific {effect} for the event was {own}. That for the competing "
-        f"event was {competing}.{caveat}",
+        f"Compared with the {lowest.name} group, the cause-specific {effect} for the event was {own}. That for the "
+        f"competing event was {competing}.{caveat}",
     ]
     return [*explanations(division), *sentences]
 
 
 def explanations(division: SummarisedGroups) -> list[str]:
-    """One sentence if the competing event may explain a division's effect, and otherwise none."""
+    """One sentence if the competing event may explain the difference between the groups, and otherwise none."""
     explained = explained_groups(division)
     return [_explanation(list_all(f"the {group.name} group" for group in explained))] if explained else []
 
 
 def table_sentences(table: pd.DataFrame, names: Sequence[str], is_searched: Sequence[bool]) -> list[str]:
-    """For the table of a Fine-Gray model, whose rows are called `names`."""
+    """The same caution for the table of a Fine-Gray model, whose rows are called `names`."""
     if "cause_specific_hazard_ratio" not in table:
         return []
     intervals = (table[[f"{prefix}{name}" for name in RATIO_COLUMNS]].to_numpy() for prefix in ("", *CAUSES))

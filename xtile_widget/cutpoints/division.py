@@ -1,4 +1,4 @@
-"""A division of the patients: its cuts and a summary of each group. It holds no patient's data."""
+"""Cut-points with a summary of each group. No patient's data are kept."""
 
 import json
 import math
@@ -26,39 +26,41 @@ from xtile_widget.data.sketches import Sketch
 FORMAT_VERSION = 3
 
 Origin = Literal["search", "training", "hand", "prior"]
-"""Where cuts came from: a search of these patients or of a training set, the user's hand, or a prior plan."""
+"""How cut-points arose: by a search of these patients or of a training set, by inspection, or by prespecification."""
 
 FIXED_ORIGINS = ("training", "prior")
 """Cut-points of these origins are independent of the patients on whom they are tested."""
 
 _TITLES = {
-    "search": "Best division of",
-    "training": "The training set's division of",
-    "hand": "Division of",
-    "prior": "Prespecified division of",
+    "search": "Best {}",
+    "training": "The training set's {}",
+    "hand": "Selected {}",
+    "prior": "Prespecified {}",
 }
 _CAUTIONS = {
     "search": Message(
-        "That P ignores the search and is too small", Remedy(python=": test() gives the corrected one"), "."
+        "This P value is too small, because it does not allow for the search",
+        Remedy(python=": test() gives the corrected one"),
+        ".",
     ),
-    "training": "These patients had no part in choosing the cuts.",
-    "hand": "That P holds only for cuts that were fixed before seeing these data.",
-    "prior": "The cuts were fixed in advance, so no correction is needed.",
+    "training": "These patients were not used to choose the cut-points.",
+    "hand": "This P value is valid only if the cut-points were prespecified.",
+    "prior": "Prespecified cut-points need no correction.",
 }
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Division(Result):
-    """A marker's cuts, with the groups that they make. Low is x <= c1, the next group c1 < x <= c2, and so on.
+    """A marker's cut-points and the groups that they define: x <= c1, then c1 < x <= c2, and so on.
 
     Attributes
     ----------
     cuts : tuple
-        From the lowest.
+        The cut-points, in ascending order.
     origin : {"search", "training", "hand", "prior"}
-        How the cuts were chosen, which decides how they are tested.
+        How the cut-points were chosen, which determines how they are tested.
     statistic, p_uncorrected : float
-        The χ² or F, and a P that ignores any search. Report that of `XTile.test`.
+        The χ² or F statistic, and a P value that is not corrected for any search. Report the P value of `XTile.test`.
     other_tests : tuple
         With a competing event, Gray's test.
 
@@ -83,7 +85,7 @@ class Division(Result):
     notes: tuple[str, ...]
     replicates: int = 0  # The Monte Carlo replicates behind `p_uncorrected`; 0 if it is asymptotic.
     p_method: str = ""
-    sketches: tuple[Sketch, ...] | None = ()  # Of the patients who gave the cut-points. Format 1 has None.
+    sketches: tuple[Sketch, ...] | None = ()  # Fingerprints of the patients who gave the cut-points; None in format 1.
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Division) and self.to_dict() == other.to_dict()
@@ -93,7 +95,7 @@ class Division(Result):
 
     @property
     def marker(self) -> str:
-        """The column that is cut."""
+        """The name of the marker."""
         return self.scale.name
 
     @property
@@ -107,7 +109,7 @@ class Division(Result):
 
     @property
     def is_fixed(self) -> bool:
-        """Whether the cuts owe nothing to these patients, so that the plain P and hazard ratios hold."""
+        """Whether the cut-points are independent of these patients, so that uncorrected inference is valid."""
         return self.origin in FIXED_ORIGINS
 
     @property
@@ -116,12 +118,12 @@ class Division(Result):
 
     @property
     def sizes(self) -> tuple[int, ...]:
-        """The patients in each group, from the lowest."""
+        """The number of patients in each group, from the lowest."""
         return tuple(group.size for group in self.groups)
 
     @property
     def hazard_ratios(self) -> tuple[float, ...]:
-        """Each higher group against the lowest, as `effect_name` says; NaN where not estimable."""
+        """The uncorrected hazard ratio of each higher group against the lowest; NaN where not estimable."""
         if not self.outcome.effect_is_ratio:
             return ()
         return tuple(group.hazard_ratio for group in self.groups[1:])
@@ -135,7 +137,7 @@ class Division(Result):
 
     @property
     def p_gray(self) -> float:
-        """Gray's test of the cumulative incidences, which ignores any search. NaN without a competing event."""
+        """The uncorrected P value of Gray's test of the cumulative incidences; NaN without a competing event."""
         return next((test.p_uncorrected for test in self.other_tests if test.name.startswith("Gray")), math.nan)
 
     @property
@@ -145,6 +147,10 @@ class Division(Result):
     @property
     def cuts_text(self) -> str:
         return list_all(self.cuts)
+
+    @property
+    def cuts_noun(self) -> str:
+        return "cut-point" if len(self.cuts) == 1 else "cut-points"
 
     def assign(self, values: Any) -> pd.Series:
         """Each value's group. A missing value has none.
@@ -175,11 +181,11 @@ class Division(Result):
         return pd.Series(groups, column.index, name=f"{self.marker}_group")
 
     def refuse_old_fractions(self, column: pd.Series) -> None:
-        """Cuts of format 1, which have no sketches, were made when a workbook's 39% was read as 0.39."""
+        """Cut-points of format 1, which have no fingerprints, were made when a workbook's 39% was read as 0.39."""
         if self.sketches is None and column.name in column.attrs.get("percents", ()) and max(self.cut_values) < 1:
             raise InputError(
-                f"The cuts at {self.cuts_text} were saved when 39% was read as 0.39, and {quote(column.name)} is now "
-                "read as shown. Multiply them by 100, and give them as cuts fixed in advance."
+                f"The cut-points at {self.cuts_text} were saved when 39% was read as 0.39, and {quote(column.name)} is "
+                "now read as shown. Multiply them by 100, and give them as prespecified cut-points."
             )
 
     def add_groups(self, table: pd.DataFrame, marker: Hashable | None = None) -> pd.DataFrame:
@@ -188,7 +194,7 @@ class Division(Result):
         return with_columns(table.copy(), groups.to_frame())
 
     def without_inference(self, reason: str) -> "Division":
-        """The same description with no P value and no interval."""
+        """The same description with no P value and no confidence interval."""
         ends = {field.name: math.nan for field in fields(Group) if field.name.endswith(("_lower", "_upper"))}
         groups = tuple(replace(group, **ends) for group in self.groups)  # type: ignore[arg-type]
         return replace(
@@ -206,7 +212,7 @@ class Division(Result):
         return math.isnan(self.p_uncorrected)
 
     def concerns(self, selected: "Division") -> bool:
-        """Whether two divisions are of the same patients at the same cuts, with the same standing."""
+        """Whether both describe the same patients at the same cut-points, and need the same correction."""
         return (self.cuts, self.sizes, self.is_fixed) == (selected.cuts, selected.sizes, selected.is_fixed)
 
     @property
@@ -214,7 +220,7 @@ class Division(Result):
         return FixedP(self.p_uncorrected, self.replicates, self.p_method)
 
     def further_results(self) -> list[str]:
-        """What must be said beside the test: how a small-sample P was found, each cause's part, and other tests."""
+        """The sentences that accompany the test: any Monte Carlo method, cause-specific results and other tests."""
         p = "asymptotic P" if self.replicates else "P" if self.is_fixed else "uncorrected P"
         others = [
             f"{name}: χ² = {format_number(statistic, 4)} on {degrees} df, {p} = {format_p(value)}."
@@ -227,28 +233,26 @@ class Division(Result):
 
     def test_text(self) -> str:
         if not self.degrees:
-            return (
-                f"{self.statistic_name} is 0: the groups follow from the covariates, or nobody in them can be compared"
-            )
+            return f"{self.statistic_name} is 0: the groups follow from the covariates, or have no comparable patients"
         return f"{self.statistic_name} = {format_number(self.statistic, 4)} on {self.degrees} df"
 
     def sentences(self) -> list[str]:
         p = f" {'' if self.is_fixed else 'Uncorrected '}{self.fixed_p.text}. "
         test = Message(f"The {self.test_text()}.", *(() if self.is_descriptive else (p, _CAUTIONS[self.origin])))
         return [
-            f"{_TITLES[self.origin]} {self.marker} at {self.cuts_text}",
+            f"{_TITLES[self.origin].format(self.cuts_noun)} of {self.marker} at {self.cuts_text}",
             test,
             *self.further_results(),
             *self.notes,
         ]
 
     def to_frame(self) -> pd.DataFrame:
-        """Each group's rule, size and outcome."""
+        """Each group's definition, size and outcome."""
         frame = pd.DataFrame(map(asdict, self.groups)).set_index("name").rename_axis("group")
         return frame[["rule", "size"]].join(self.outcome.figures(frame))
 
     def readable_rows(self, intervals: bool = True) -> list[dict[str, str]]:
-        """The table of groups as text. Without `intervals` only hazard ratios and means keep theirs."""
+        """The table of groups as text. Without `intervals`, medians have no confidence interval."""
         outcome = self.outcome
         rows: list[dict[str, str]] = []
         title = self.effect_name.capitalize() if self.is_fixed else f"Uncorrected {self.effect_name}"
@@ -269,10 +273,10 @@ class Division(Result):
         return pd.DataFrame(self.readable_rows()).set_index("Group")
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain values, with None for a figure that is not estimable."""
-        plain = {field: getattr(self, field) for field in _SAVED}
-        plain |= {"groups": [asdict(group) for group in self.groups], "sizes": self.sizes, "is_best": self.is_best}
-        document = self.scale.to_dict() | plain
+        """Values that JSON can hold, with None for an estimate that is not estimable."""
+        stored = {field: getattr(self, field) for field in _SAVED}
+        stored |= {"groups": [asdict(group) for group in self.groups], "sizes": self.sizes, "is_best": self.is_best}
+        document = self.scale.to_dict() | stored
         return json.loads(json.dumps(document), parse_constant=lambda _: None)
 
     def to_json(self) -> str:
@@ -280,7 +284,7 @@ class Division(Result):
         return dump_document("division", FORMAT_VERSION, self.to_dict() | {"patients": patients})
 
     def save(self, path: FilePath) -> Path:
-        """Write the cuts as JSON, which later releases will open. It holds no patient's row."""
+        """Write the cut-points as JSON, which later releases will open. The file holds no patient's row."""
         return write_whole(path, self.to_json().encode())
 
     @classmethod
@@ -291,16 +295,16 @@ class Division(Result):
                 saved |= {"origin": "search" if saved["is_best"] else "hand", "patients": []}
                 saved |= {"effect_name": "hazard ratio", "other_tests": []}
             if saved["version"] <= 2:
-                # Whatever the origin, it described the patients who were analysed.
+                # Up to format 2 the fingerprints described the patients who were analysed.
                 chosen_on = [] if saved["origin"] in FIXED_ORIGINS else saved["patients"]
                 saved |= {"replicates": 0, "p_method": "", "patients": chosen_on if saved["patients"] else None}
             scale = Scale.from_dict(saved)
-            plain = _restore_nan({field: saved[field] for field in _SAVED})
+            stored = _restore_nan({field: saved[field] for field in _SAVED})
             groups = tuple(Group(**_restore_nan(dict(group))) for group in saved["groups"])
             lists: dict[str, Any] = {"cuts": tuple(saved["cuts"]), "groups": groups, "notes": tuple(saved["notes"])}
             lists["other_tests"] = tuple(OtherTest(*test) for test in saved["other_tests"])
             sketches = None if saved["patients"] is None else tuple(map(Sketch.from_text, saved["patients"]))
-            division = checked_types(cls(scale, **plain | lists, sketches=sketches))
+            division = checked_types(cls(scale, **stored | lists, sketches=sketches))
             values = division.cut_values
             check_saved_cuts(values)
             if division.kind not in (each.kind for each in Outcome.kinds()) or division.origin not in get_args(Origin):
@@ -308,12 +312,12 @@ class Division(Result):
             if division.replicates and division.p_method not in METHODS:
                 raise ValueError("the method of its P value is unknown.")
             if scale.rules(values) != tuple(group.rule for group in groups):
-                raise ValueError("its cuts are not those of its groups.")
+                raise ValueError("its cut-points are not those of its groups.")
             return division
 
 
 _SAVED = [each.name for each in fields(Division) if each.name not in ("scale", "sketches")]
 
 
-def _restore_nan(plain: dict[str, Any]) -> dict[str, Any]:
-    return {name: math.nan if value is None else value for name, value in plain.items()}
+def _restore_nan(stored: dict[str, Any]) -> dict[str, Any]:
+    return {name: math.nan if value is None else value for name, value in stored.items()}

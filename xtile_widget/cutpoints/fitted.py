@@ -1,4 +1,4 @@
-"""Scores and groups that were fitted to an outcome. In their own patients they pass any test, even if made of noise."""
+"""Questions about scores and groups that were fitted to the outcome, and so pass any test in the same patients."""
 
 import re
 from collections.abc import Hashable, Iterable
@@ -13,16 +13,16 @@ from xtile_widget.data.columns import get_column
 from xtile_widget.data.vocabulary.scores import FITTED_SCORES
 
 FITTED_HERE = (
-    "The score was fitted to these patients' outcomes, so its figures in them are optimistic and have no valid P. "
-    "Test its cuts on patients whom the fit did not see."
+    "The score was fitted to these patients' outcomes, so its performance in them is optimistic and has no valid P "
+    "value. Test its cut-points in patients who were not used to fit it."
 )
 
-# The names of the columns that our own tables of groups gain. Each takes "_new" where the table has it already.
+# The names of the columns that this package adds to exported tables. A name that is taken gets the suffix "_new".
 _GROUPS, _SETS = re.compile(r".+_group(_new)*"), re.compile(r"set(_new)*")
 
 
 def is_named_like_a_score(name: Hashable, options: CutOptions) -> bool:
-    """By its own name, or by that of a column from which it is derived."""
+    """Whether its name, or that of a column from which it is derived, suggests a fitted score."""
     formulas = options.for_column(name).derive if options.derive else ()  # A screen asks this of every marker.
     sources = (column for formula in formulas for column in formula.columns)
     spellings = [re.sub(r"[\W_]", "", str(each)).casefold() for each in (name, *sources)]
@@ -73,7 +73,7 @@ def _may_be_searched(analysed: pd.DataFrame, name: Hashable) -> bool:
 
 
 def refuse_searched_groups(analysed: pd.DataFrame, names: Iterable[Hashable], options: CutOptions) -> None:
-    """Ask about a column that is named and labelled as ours are, unless all the rows are of a validation set."""
+    """Ask about a column that looks like exported groups, unless all its rows belong to a validation set."""
     for name in names if options.fitted_on is None else ():
         if is_named_like_groups(name) and name in analysed.columns and _may_be_searched(analysed, name):
             raise InputError(

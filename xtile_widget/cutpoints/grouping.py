@@ -18,7 +18,7 @@ from xtile_widget.cutpoints.limits import limits_for
 from xtile_widget.cutpoints.outcomes.base import GroupCurve, LogRatios
 from xtile_widget.cutpoints.patterns import direction, is_u_shaped
 from xtile_widget.cutpoints.scale import group_of
-from xtile_widget.cutpoints.small_sample import FixedP, fixed_groups_p, table_p
+from xtile_widget.cutpoints.small_sample import FixedP, asymptotic_p, fixed_groups_p
 from xtile_widget.data.sketches import Sketch
 
 
@@ -136,7 +136,7 @@ class Grouping(GroupedPatients):
         return direction(self.cohort.outcome.words, self.prognoses.tolist(), self.is_u_shaped(threshold))
 
     def pair_test(self, first: int, second: int) -> tuple[float, float]:
-        """The statistic and the uncorrected P of two groups, on their own patients alone."""
+        """The statistic and the uncorrected P value for two groups, from their own patients alone."""
         chosen = (self.groups == first) | (self.groups == second)
         if not chosen.any():
             return 0.0, 1.0
@@ -149,9 +149,11 @@ class Grouping(GroupedPatients):
         return shown, self._p_of(pair, groups, statistic, degrees).p
 
     def _p_of(self, cohort: Cohort, groups: Ints, statistic: float, degrees: int) -> FixedP:
-        """After a search the asymptotic P value suffices: it is not the one to report, and the cursor waits for it."""
+        """After a search the asymptotic P value suffices, since it is not the one to report and must be quick."""
         return (
-            fixed_groups_p(cohort, groups, statistic, degrees) if self.is_fixed else table_p(cohort, statistic, degrees)
+            fixed_groups_p(cohort, groups, statistic, degrees)
+            if self.is_fixed
+            else asymptotic_p(cohort, statistic, degrees)
         )
 
     def pairwise(self) -> pd.DataFrame:

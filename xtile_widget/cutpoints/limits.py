@@ -1,4 +1,4 @@
-"""The least that a group must hold, and what to tell a user whose marker cannot give it."""
+"""The minimum size of a group, and the errors for a marker that cannot meet it."""
 
 import math
 from bisect import bisect_left
@@ -13,14 +13,16 @@ from xtile_widget.cutpoints.options import CutOptions
 
 MOST_CUTS = 4
 
-_ONE_CUT = Message(" One cut is possible", Remedy(": use cuts=1", ": use --cuts 1", ": press “Best single cut”"), ".")
+_ONE_CUT = Message(
+    " One cut-point is possible", Remedy(": use cuts=1", ": use --cuts 1", ": press “Best cut-point”"), "."
+)
 
 
 def limits_for(n: int, cuts: int, options: CutOptions) -> Limits:
     if isinstance(cuts, bool) or not isinstance(cuts, int | np.integer) or not 1 <= cuts <= MOST_CUTS:
         raise InputError(
             Option("cuts"),
-            f" is the number of cuts, from 1 to {MOST_CUTS}, not {quote(cuts)}.",
+            f" is the number of cut-points, from 1 to {MOST_CUTS}, not {quote(cuts)}.",
             Remedy(python=" For given cut-points use at()."),
         )
     # Rounded first, because 0.07 * 100 is a little over 7.
@@ -28,7 +30,7 @@ def limits_for(n: int, cuts: int, options: CutOptions) -> Limits:
 
 
 def is_possible(cohort: Cohort, limits: Limits) -> bool:
-    """Whether any division meets the limits: take the smallest group that does, once for each group."""
+    """Whether any grouping meets the limits, found by taking the smallest admissible group for each group in turn."""
     cut = 0
     for _ in range(limits.cuts + 1):
         start, cut = cut, int(cohort.patients_below.searchsorted(cohort.patients_below[cut] + limits.patients))
@@ -40,7 +42,7 @@ def is_possible(cohort: Cohort, limits: Limits) -> bool:
 
 
 def most_cuts(cohort: Cohort) -> int:
-    """4, or fewer where the limits leave no room for so many groups."""
+    """The largest number of cut-points, up to four, that the limits allow."""
     counts = range(1, MOST_CUTS + 1)
     return max((cuts for cuts in counts if is_possible(cohort, limits_for(cohort.n, cuts, cohort.options))), default=0)
 
@@ -54,9 +56,11 @@ def checked_limits(cohort: Cohort, cuts: int, whose: str = "") -> Limits:
     name, groups = quote(cohort.scale.name) + whose, cuts + 1
     one_cut = _ONE_CUT if cuts > 1 and is_possible(cohort, limits._replace(cuts=1)) else ""
     if fewer := [count for count in range(2, cuts) if is_possible(cohort, limits._replace(cuts=count))]:
-        one_cut = f" Up to {fewer[-1]} cuts are possible."
+        one_cut = f" Up to {fewer[-1]} cut-points are possible."
     if cohort.values.size == 1:
-        raise InputError(f"{name} is constant (always {cohort.scale.to_cut(cohort.values[0])}), so it has no cut.")
+        raise InputError(
+            f"{name} is constant (always {cohort.scale.to_cut(cohort.values[0])}), so it has no cut-point."
+        )
     if cohort.values.size < groups:
         raise InputError(
             f"{name} has only {cohort.values.size} distinct values, too few for {groups} groups.", one_cut, asks="cuts"

@@ -1,4 +1,4 @@
-"""What a marker is cut against, and the limits on its groups: the options that `XTile` and `screen` share."""
+"""The outcome, the model and the limits on the groups: the options that all cut-point analyses share."""
 
 import math
 from collections.abc import Hashable
@@ -20,31 +20,35 @@ MOST_PATIENTS = 5_000_000
 
 @dataclass(frozen=True, kw_only=True)
 class CutOptions(FollowUpOptions, Preparation):
-    max_time: float | None = option(None, "Censor at", "censor follow-up here", "TIME", float)
-    outcome: Hashable | None = column_option("Outcome", "a second marker or a yes/no column, in place of survival")
-    strata: tuple[Hashable, ...] = column_option("Stratify by", "compare patients within its values", True)
+    max_time: float | None = option(None, "Censor at", "censor follow-up at this time", "TIME", float)
+    outcome: Hashable | None = column_option("Outcome", "a numeric or binary outcome, in place of survival")
+    strata: tuple[Hashable, ...] = column_option("Stratify by", "a column whose values define the strata", True)
     adjust_for: tuple[Hashable, ...] = column_option(
-        "Adjust for", "a covariate that the search allows for; repeat for several", True
+        "Adjust for", "a covariate for which the search is adjusted; repeat for several", True
     )
     linear: tuple[Hashable, ...] = column_option(
-        "As straight lines", "a numeric covariate that may not enter as a spline; repeat for several", True
+        "As linear terms", "a numeric covariate that may not enter as a spline; repeat for several", True
     )
-    treatment: Hashable | None = column_option("Treatment", "search for the cut that says whom to treat")
+    treatment: Hashable | None = column_option(
+        "Treatment", "search for the cut-point that best predicts benefit from this treatment"
+    )
     treated_value: tuple[Any, ...] = option(
-        (), "Treated arm", "means that the patient was treated", "VALUE", several=True
+        (), "Treated arm", "the value that marks the treated patients", "VALUE", several=True
     )
     hazard: str = option("subdistribution", "With a competing event, test", "subdistribution or cause-specific", "KIND")
     fitted_on: str | None = option(
         None, "A score was fitted on", "these, if the marker was fitted to these patients' outcomes", "these|others"
     )
-    min_group: float = option(0.10, "Smallest group", "the share of the patients that each group needs", "SHARE", float)
-    min_events: int = option(0, "Fewest events", "the events that each group needs", "N", int)
+    min_group: float = option(
+        0.10, "Smallest group", "the minimum proportion of the patients in each group", "SHARE", float
+    )
+    min_events: int = option(0, "Fewest events", "the minimum number of events in each group", "N", int)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.outcome is None and (not self.time or self.event is None):
             raise InputError(
-                "Name the time and event columns or, to cut against a second marker, the outcome column.", asks="time"
+                "Name the time and event columns or, for a numeric or binary outcome, the outcome column.", asks="time"
             )
         if self.outcome is not None:
             coding = ("competing_value", "censored_value", "unknown_value")
@@ -61,7 +65,9 @@ class CutOptions(FollowUpOptions, Preparation):
         if self.fitted_on not in (None, "these", "others", NOT_ASKED):
             raise InputError(Option("fitted_on"), f" is 'these' or 'others', not {quote(self.fitted_on)}.")
         if self.treatment is not None and self.outcome is not None:
-            raise InputError(Option("treatment"), " needs time and event columns: its test is a Cox model's.")
+            raise InputError(
+                Option("treatment"), " needs time and event columns: treatment benefit is tested in a Cox model."
+            )
         if self.treated_value and self.treatment is None:
             raise InputError(
                 Option("treated_value"), " needs the column under ", Option("treatment"), ".", asks="treatment"
@@ -69,7 +75,7 @@ class CutOptions(FollowUpOptions, Preparation):
         if not isinstance(self.min_group, Real) or not 0 <= self.min_group <= 0.5:
             raise InputError(
                 Option("min_group"),
-                f" is a share of the patients from 0 to 0.5 (0.10 for 10%), not {quote(self.min_group)}.",
+                f" is a proportion of the patients from 0 to 0.5 (0.10 for 10%), not {quote(self.min_group)}.",
             )
         check_count("min_events", self.min_events, 0, MOST_PATIENTS)
         if self.max_time is not None and not (isinstance(self.max_time, Real) and 0 < self.max_time < math.inf):

@@ -9,7 +9,7 @@ from xtile_widget.core.statuses import COMPETING
 
 
 class Patients(NamedTuple):
-    """Aligned arrays. `row` is the position in the prepared table, and `response` the time or the second marker."""
+    """Arrays with an entry for each patient. `row` indexes the prepared table; `response` is the time or outcome."""
 
     row: Ints
     response: Floats
@@ -17,7 +17,7 @@ class Patients(NamedTuple):
     stratum: Ints
     terms: Floats  # A column for the treatment, if there is one, and then for each term of the covariates.
     uncapped: tuple[Floats, Ints] | None = None  # The time and the status, where `max_time` has censored them.
-    is_falling: bool = False  # They are sorted from the highest response, which only a yes/no outcome may be.
+    is_falling: bool = False  # Sorted by descending response, which only a binary outcome may be.
 
     def take(self, chosen: Ints | Flags | slice) -> "Patients":
         row, response, status, stratum, terms, uncapped, is_falling = self
@@ -31,14 +31,14 @@ class Patients(NamedTuple):
         return -self.response if self.is_falling else self.response
 
     def sort_key(self) -> Ints:
-        """Sorts by stratum, response, status and terms. Patients with one key are alike to every criterion."""
+        """A key that sorts by stratum, response, status and terms. No test distinguishes patients with equal keys."""
         return self._sort_key(np.argsort(self.sorted_by))
 
     def order_with(self, ranks: Ints, values: int) -> Ints:
         """The order by `sort_key`, and then by a marker's `ranks` among so many values."""
         by_response = np.argsort(self.sorted_by)
         keys = self._sort_key(by_response) * values + ranks
-        # Most cohorts are nearly in order by then, which the stable sort turns to account.
+        # Most cohorts are nearly in order by then, which makes the stable sort fast.
         return by_response[np.argsort(keys[by_response], kind="stable")]
 
     def _sort_key(self, by_response: Ints) -> Ints:

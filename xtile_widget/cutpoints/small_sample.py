@@ -18,7 +18,7 @@ REPLICATES = 9999
 _WORK_BETWEEN_STOPS = 10_000_000  # In patients times replicates.
 METHODS = {
     "permutations": "permutations of the groups",
-    "resampled events": "Monte Carlo replicates in which the outcomes were drawn from the model without the groups",
+    "resampled events": "Monte Carlo replicates in which the outcomes were sampled from the null model",
 }
 
 
@@ -42,24 +42,28 @@ class FixedP(NamedTuple):
         ]
 
 
-def table_p(cohort: Cohort, statistic: float, degrees: int) -> FixedP:
+def asymptotic_p(cohort: Cohort, statistic: float, degrees: int) -> FixedP:
     criterion = cohort.criterion
     return FixedP(criterion.table_p(float(criterion.shown(statistic, degrees)) if statistic else 0.0, degrees))
 
 
 def fixed_groups_p(cohort: Cohort, groups: Ints, statistic: float, degrees: int, tests: int = 1) -> FixedP:
-    """Replicates stop once enough have reached the statistic (Besag and Clifford 1991).
+    """The asymptotic P value or, if a group has few expected events, a sequential Monte Carlo P value.
 
-    Among many `tests` a large P may be rougher, and a small one must be fine enough for a q of 0.05.
+    Sampling stops once enough replicates have reached the statistic (Besag and Clifford 1991). Among many `tests`, a
+    large P value may be less precise, and a small one must be precise enough for a q value of 0.05.
     """
     most, enough = max(REPLICATES, 40 * tests), min(max(50_000 // tests, 50), 500)
     if not degrees or not statistic or cohort.outcome.fewest_expected_events(cohort.patients, groups) >= FEW_EVENTS:
-        return table_p(cohort, statistic, degrees)
+        return asymptotic_p(cohort, statistic, degrees)
     null = cohort.criterion.fixed_null(np.unique(groups, return_inverse=True)[1].astype(np.int32), seed=0)
-    reached = drawn = 0
+    reached = replicates = 0
     for start, stop in spans(most, 1 + _WORK_BETWEEN_STOPS // (cohort.n * null.cost)):
         statistics = null.maxima(start, stop, Precision(statistic, math.inf), EarlyStop(statistic, enough - reached))
-        reached, drawn = reached + int(np.count_nonzero(statistics >= statistic * (1 - TIE))), start + statistics.size
+        reached, replicates = (
+            reached + int(np.count_nonzero(statistics >= statistic * (1 - TIE))),
+            start + statistics.size,
+        )
         if reached == enough:
-            return FixedP(enough / drawn, drawn, null.method)
-    return FixedP((1 + reached) / (1 + drawn), drawn, null.method)
+            return FixedP(enough / replicates, replicates, null.method)
+    return FixedP((1 + reached) / (1 + replicates), replicates, null.method)

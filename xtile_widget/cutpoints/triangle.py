@@ -1,4 +1,4 @@
-"""The X-tile picture: the exact statistic of each division on a set of cuts."""
+"""The X-tile plot: the exact statistic for every pair on a grid of cut-points."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -14,13 +14,13 @@ MOST_SHOWN = 511
 
 @dataclass(frozen=True, eq=False)
 class Triangle:
-    """Matrices indexed [b, a] by place among the shown cuts. Only a <= b is used; a == b is a single cut."""
+    """Matrices indexed [b, a] by position on the grid of cut-points. Only a <= b is used; a == b is one cut-point."""
 
-    cuts: Ints  # The cohort's distinct values below each shown cut.
-    patients: Ints  # Patients below each, then all of them.
+    cuts: Ints  # The index of each cut-point of the grid.
+    patients: Ints  # The number of patients at or below each cut-point, and then the total.
     events: Ints
     statistic: Floats
-    held: int  # Other cuts, which stay where they are. Counts are then of the patients between their nearest two.
+    held: int  # The number of other cut-points, which are held constant. Counts then cover only the groups that vary.
     is_direct: Flags  # The high group fares better than the low one, or has the higher mean.
 
     def allowed(self, limits: Limits) -> Flags:
@@ -32,18 +32,18 @@ class Triangle:
         return allowed
 
     def significant(self, limits: Limits, thresholds: dict[int, float]) -> Flags:
-        """The allowed divisions above the corrected threshold for their number of cuts."""
+        """The admissible cells whose statistic exceeds the corrected critical value for their number of cut-points."""
         single = np.eye(self.cuts.size, dtype=bool)
         threshold = np.where(single, thresholds.get(self.held + 1, np.inf), thresholds.get(self.held + 2, np.inf))
         return self.allowed(limits) & (self.statistic > threshold * (1 + 1e-10))
 
     def place(self, cuts: Ints) -> Floats:
-        """Where cuts of the cohort fall among the shown ones."""
+        """The positions on the grid of cut-points that are given by their indices."""
         return np.interp(cuts, self.cuts, np.arange(self.cuts.size))
 
 
 class Held(NamedTuple):
-    """The cuts below and above the two that a triangle moves."""
+    """The cut-points that are held constant below and above the two that the plot varies."""
 
     below: tuple[float, ...] = ()
     above: tuple[float, ...] = ()
@@ -54,7 +54,7 @@ class Held(NamedTuple):
         return cls(cuts[:first], cuts[first + 2 :])
 
     def free(self, cuts: tuple[float, ...]) -> tuple[float, ...] | None:
-        """The one or two cuts of a division that are not held; None if it does not lie in this triangle."""
+        """The one or two `cuts` that are not held constant; None if they do not lie in this plot."""
         middle = cuts[len(self.below) : len(cuts) - len(self.above)]
         return middle if len(middle) in (1, 2) and self.complete(middle) == cuts else None
 
@@ -66,7 +66,7 @@ NONE_HELD = Held()
 
 
 def build_triangle(cohort: Cohort, held: Held = NONE_HELD, boundaries: Floats | None = None) -> Triangle:
-    """`boundaries` are the cuts as marker values; two halves drawn on the same ones can be compared."""
+    """Compute the plot. Two cohorts can be compared if they are given the same grid of marker values, `boundaries`."""
     start = cohort.cut_index(held.below[-1]) if held.below else 0
     stop = cohort.cut_index(held.above[0]) if held.above else cohort.values.size
     if boundaries is None:

@@ -1,4 +1,4 @@
-"""Reading new patients' values for a score. A value that cannot be trusted costs its own row's score, and no other."""
+"""Reading new patients' values for a risk score. A doubtful value affects only the score of its own row."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,12 +12,13 @@ from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.core.messages import Message, Remedy
 from xtile_widget.core.regression import FEWEST_PATIENTS
-from xtile_widget.data.columns import as_spelled, check_table
+from xtile_widget.cutpoints.scale import Scale
+from xtile_widget.data.columns import as_spelled, check_table, is_real_dtype
 from xtile_widget.data.covariates import are_complete
 from xtile_widget.data.rows import name_rows
+from xtile_widget.data.values.cells import read_cell
 from xtile_widget.data.values.codes import suspected_codes
 from xtile_widget.data.vocabulary.values import LOW_CODES, NINES
-from xtile_widget.studies.texts import name_new_units, read_cells, read_texts
 from xtile_widget.studies.variables import Variable
 
 UNCHECKED = "This score was saved without the training ranges, so the values were not checked."
@@ -27,7 +28,7 @@ _FEWEST_FAR, _SHARE_FAR = 5, 0.05
 
 
 class NewPatients(NamedTuple):
-    """`values` has each variable's, NaN where unusable. A row's `flag` says why it has no score, or a doubtful one."""
+    """`values` has an array for each variable, NaN where unusable. `flags` says why a row has no reliable score."""
 
     values: list[Floats]
     flags: np.ndarray
@@ -35,7 +36,7 @@ class NewPatients(NamedTuple):
 
 def read_new_patients(table: pd.DataFrame, variables: Sequence[Variable], check_scale: bool) -> NewPatients:
     check_table(table)
-    reader = _Reader(check_scale)
+    reader = _FlaggingReader(check_scale)
     columns = [reader.values_of(variable, table) for variable in variables]
     if any(each.span is None and not each.scale.levels for each in variables):
         reader.flag(np.ones(len(table), bool), UNCHECKED)
@@ -45,8 +46,8 @@ def read_new_patients(table: pd.DataFrame, variables: Sequence[Variable], check_
     return NewPatients(columns, flags)
 
 
-class _Reader:
-    """It gives NaN where a row can have no score, and collects the reasons by row in `sentences`."""
+class _FlaggingReader:
+    """Reads values as NaN where a row can have no score, and collects the reasons by row in `sentences`."""
 
     def __init__(self, check_scale: bool) -> None:
         self.check_scale = check_scale
@@ -103,7 +104,7 @@ class _Reader:
 
     def _read(self, variable: Variable, cells: pd.Series, is_explained: Flags | bool = False) -> Floats:
         """A blank cell, an unknown level or unreadable text is NaN, and is flagged unless it `is_explained` already."""
-        readable, is_unreadable = read_texts(variable, cells)
+        readable, is_unreadable = _read_texts(variable, cells)
         if is_unreadable.sum() > cells.count() / 2:
             in_unit = f" in {variable.scale.unit}" if variable.scale.unit else ""
             raise InputError(
@@ -111,7 +112,7 @@ class _Reader:
                 name_rows(cells, is_unreadable),
                 f". Write it as numbers{in_unit}, or empty those cells.",
             )
-        has_new_unit = name_new_units(variable, cells) & ~is_unreadable & self.check_scale
+        has_new_unit = _name_new_units(variable, cells) & ~is_unreadable & self.check_scale
         if has_new_unit.sum() > cells.count() / 2:
             rows = name_rows(cells, has_new_unit)
             raise _ask_about_unit(
@@ -119,7 +120,7 @@ class _Reader:
             )
         is_unreadable = is_unreadable | has_new_unit
         readable = readable.mask(is_unreadable) if is_unreadable.any() else readable
-        values = read_cells(variable.scale, readable)
+        values = _read_cells(variable.scale, readable)
         is_unknown = is_unreadable | np.isinf(values)
         lack = "is missing or cannot be computed" if variable.scale.steps.derive else "is missing"
         self.flag(np.isnan(values) & ~(is_unknown | is_explained), f"{variable.name} {lack}.")
@@ -164,3 +165,54 @@ def _ask_about_unit(variable: Variable, evidence: Message | str) -> InputError:
         Remedy("pass check_scale=False.", "add --same-units.", "tick “The units are those of the study”."),
         asks="check_scale",
     )
+
+
+def _read_cells(scale: Scale, cells: pd.Series) -> Floats:
+    """New patients' cells on a scale. Unknown levels are infinite, and codes such as 999 are kept, to be flagged."""
+    measure = scale.measure(cells)
+    measure.check(codes=False)
+    values = scale.values_of(measure.column, measure.unit)
+    if np.isinf(values).sum() > np.isfinite(values).sum():  # The whole column is coded differently.
+        scale.refuse_unknown_levels(measure.column, values)
+    return values
+
+
+def _read_texts(variable: Variable, cells: pd.Series) -> tuple[pd.Series, Flags]:
+    """The cells with each top category written as its limit, and whether each cell is unreadable.
+
+    "80+" is a top category only if no training value was above 80. Text is judged against the training values, so that
+    a row is read in the same way whatever other rows come with it.
+    """
+    if variable.scale.levels or is_real_dtype(cells.dtype):
+        return cells, np.zeros(len(cells), bool)
+    numbers = pd.to_numeric(cells, errors="coerce").astype(float)
+    texts = cells[~np.isfinite(numbers)].dropna().drop_duplicates()
+    if (span := variable.span) is None:
+        highest = [*numbers[np.isfinite(numbers)].nlargest(1)]
+    else:
+        highest = [span.highest - (span.highest - span.lowest) / 1e6]  # The highest may itself have been "85+".
+
+    def read(some: list[object]) -> Floats | None:
+        column = pd.Series([*some, *(f"{each} {variable.scale.unit}" for each in highest)], dtype=object)
+        try:
+            return _read_cells(variable.scale, column)
+        except InputError:
+            return None
+
+    limits = {
+        text: f"{cell.value} {cell.unit}"
+        for text in texts
+        if (cell := read_cell(text)).kind == "≥" and (values := read([text])) is not None and values[0] == cell.value
+    }
+    # Texts that differ only in their digits are judged together, since a column may have thousands.
+    texts = texts[~texts.isin(limits)]
+    alike = texts.groupby(texts.astype(str).str.replace(r"[\d.]+", "0", regex=True).to_numpy())
+    is_unreadable = cells.isin([text for _, some in alike if read(some.tolist()) is None for text in some])
+    return cells.astype(object).replace(limits) if limits else cells, is_unreadable.to_numpy()
+
+
+def _name_new_units(variable: Variable, cells: pd.Series) -> Flags:
+    """Whether each cell names a unit, although the training cells named none."""
+    if variable.scale.unit or variable.scale.levels or is_real_dtype(cells.dtype):
+        return np.zeros(len(cells), bool)
+    return cells.isin([cell for cell in cells.dropna().unique() if read_cell(cell).unit]).to_numpy()

@@ -1,4 +1,4 @@
-"""Patients grouped by the values of a column, and not by cuts."""
+"""Patients grouped by the values of a categorical column."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
@@ -37,7 +37,7 @@ class CategoryOptions(CutOptions):
 
 @dataclass(frozen=True, eq=False)
 class Categories(Grouping):
-    """Each level of the cohort's scale is a group. Ratios are against the one at `reference`."""
+    """Each level of the cohort's scale is a group. Hazard ratios are against the group at `reference`."""
 
     reference: int = 0
 
@@ -50,7 +50,7 @@ class Categories(Grouping):
         return pd.DataFrame({f"{self.cohort.scale.name} #{code}": self.groups == code for code in others}, dtype=float)
 
     def against_reference(self) -> list[tuple[float, float] | None]:
-        """Each group's log ratio and its error."""
+        """Each group's log hazard ratio and its standard error; None for the reference group."""
         order = [self.reference, *(code for code in range(self.count) if code != self.reference)]
         ranks = np.argsort(order).astype(np.int32)[self.cohort.ranks]
         ratios: list[tuple[float, float] | None] = [
@@ -60,7 +60,7 @@ class Categories(Grouping):
         return ratios
 
     def test(self) -> tuple[str, FixedP]:
-        """The name and the P of the test that the groups are alike."""
+        """The name and the P value of the test for a difference between the groups."""
         outcome = self.cohort.outcome
         name = outcome.statistic_name.replace(outcome.symbol, "test")
         if self.p.replicates:
@@ -83,7 +83,7 @@ def read_categories(table: pd.DataFrame, options: CategoryOptions, reference: ob
     if not 2 <= (count := np.unique(levels.codes[patients.row]).size) <= MOST_GROUPS:
         raise InputError(
             f"{quote(options.by)} has {count_of(count, 'value')} in these patients, and the figure needs 2 to "
-            f"{MOST_GROUPS} groups.{' To cut a number into groups, use XTile.' if count > 2 else ''}"
+            f"{MOST_GROUPS} groups.{' To find cut-points of a numeric column, use XTile.' if count > 2 else ''}"
         )
     refuse_repeated_patients(prepared.table, patients.row, options.patient, patients.response, options.by)
     column = read_covariate(prepared, options.by, options, True, patients.row)

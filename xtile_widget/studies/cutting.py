@@ -1,4 +1,4 @@
-"""How each marker was cut, with P values that allow for the search and for the number of markers."""
+"""Each marker's cut-points, with P values that are corrected for the search and for the number of markers."""
 
 import math
 from collections.abc import Callable, Hashable, Mapping
@@ -20,11 +20,11 @@ from xtile_widget.cutpoints.limits import limits_for, most_cuts
 
 Rule = Literal["search", "auto", "hand", "prior"]
 
-_HOW = {"search": "searched", "auto": "as the data support", "hand": "by eye", "prior": "fixed in advance"}
+_HOW = {"search": "search", "auto": "sequential tests", "hand": "inspection of the data", "prior": "prespecification"}
 
 
 class MarkerCut(NamedTuple):
-    """`p` allows for the search; `is_bound` says that no permutation reached it. "auto" needs the `threshold`."""
+    """`p` is corrected for the search, and `is_bound` if no permutation reached it. Rule "auto" needs `threshold`."""
 
     grouping: Grouping
     rule: Rule
@@ -34,7 +34,7 @@ class MarkerCut(NamedTuple):
 
 
 def supported_cuts(cohort: Cohort, threshold: float, seed: int) -> Grouping:
-    """As many cuts as `shape` supports, and one where it supports none, since no variable is dropped."""
+    """As many cut-points as `shape` supports, and one if it supports none, since no variable is dropped."""
     best: Callable[[int], Grouping] = cache(
         lambda cuts: Grouping.best(cohort, limits_for(cohort.n, cuts, cohort.options))
     )
@@ -61,29 +61,34 @@ class Cutting(Result):
     def sentences(self) -> list[str]:
         count = count_of(len(self.markers), "marker")
         is_searched = any(cut.rule != "prior" for cut in self.markers.values())
-        first = "The corrected P allows for the search over cuts" if is_searched else "Fixed cuts need no correction"
+        first = (
+            "Corrected P values allow for the choice of cut-point"
+            if is_searched
+            else "Prespecified cut-points need no correction"
+        )
         return [
-            f"{count}, cut in the training set",
-            f"{first}; the last P allows for the number of markers too. Every marker enters the model, whatever its P.",
+            f"Cut-points of {count} in the training set",
+            f"{first}. Holm-adjusted P values also allow for the number of markers. Every marker enters the model, "
+            "whatever its P value.",
         ]
 
     def methods(self) -> list[str]:
         sentences = []
         for rule, how in {
-            "search": "where the statistic was largest",
-            "auto": "into as many groups as sequential score tests supported, and two at least; the P is twice the "
-            "smaller of those for one cut and for two",
-            "hand": "where the analyst chose after seeing the training set",
-            "prior": "at values that were fixed in advance",
+            "search": "at the cut-points with the largest statistic",
+            "auto": "into as many groups as sequential score tests supported, and at least two; the P value is twice "
+            "the smaller of those for one and for two cut-points",
+            "hand": "at cut-points that were selected after inspecting the training set",
+            "prior": "at prespecified cut-points",
         }.items():
             if names := [str(name) for name, cut in self.markers.items() if cut.rule == rule]:
-                sentences.append(f"{', '.join(names)} {'were' if names[1:] else 'was'} cut {how}.")
+                sentences.append(f"{', '.join(names)} {'were' if names[1:] else 'was'} categorised {how}.")
         if any(cut.rule != "prior" for cut in self.markers.values()):
             sentences.append(
-                f"P values were corrected for each search by repeating it on {self.permutations:,} draws under no "
-                f"effect (seed {self.seed})."
+                f"P values were corrected for each search by repeating it on {self.permutations:,} Monte Carlo "
+                f"replicates under the null hypothesis (seed {self.seed})."
             )
-        holm = ["Holm's method allowed for the number of markers [Holm 1979]."]
+        holm = ["P values were adjusted for the number of markers by Holm's method [Holm 1979]."]
         return sentences + holm * (len(self.markers) > 1)
 
     def to_frame(self) -> pd.DataFrame:
@@ -96,11 +101,11 @@ class Cutting(Result):
         rows = [
             {
                 "Marker": cut.grouping.division.marker,
-                "Cut at": cut.grouping.division.cuts_text,
-                "How": _HOW[cut.rule],
+                "Cut-points": cut.grouping.division.cuts_text,
+                "Chosen by": _HOW[cut.rule],
                 "Patients": " / ".join(f"{size:,}" for size in cut.grouping.division.sizes),
                 "Corrected P": _p_text(cut.p, cut.is_bound),
-                "P for all markers": _p_text(holm, is_bound),
+                "Holm-adjusted P": _p_text(holm, is_bound),
             }
             for cut, holm, is_bound in zip(self.markers.values(), *self._holm(), strict=True)
         ]

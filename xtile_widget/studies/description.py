@@ -1,4 +1,4 @@
-"""Who was studied: the flow of patients, and the baseline table."""
+"""The patients of a study: their flow, and the table of baseline characteristics."""
 
 import math
 from collections.abc import Hashable, Mapping
@@ -14,20 +14,25 @@ from xtile_widget.studies.models import Variables
 from xtile_widget.studies.sets import PatientSet, Sets
 
 BASELINE_METHODS = (
-    "Numbers are medians with quartiles, compared by the Kruskal-Wallis test, and categories are counts, compared by "
-    "Pearson's χ² test or, for two by two with a small expected count, Fisher's. Larger tables that sparse have no P."
+    "Continuous variables are given as medians with quartiles and compared by the Kruskal-Wallis test. Categorical "
+    "variables are given as counts and compared by Pearson's χ² test, unless an expected count is below 1 or more than "
+    "a fifth of them are below 5. In that case a 2 × 2 table is compared by Fisher's exact test, and the P value of a "
+    "larger table is omitted."
 )
 
 
-class Members(NamedTuple):
+class BaselineColumn(NamedTuple):
     """One column of the baseline table."""
 
     patients: PatientSet
     chosen: Flags
 
 
+Members = BaselineColumn
+
+
 def flow(sets: Sets) -> pd.DataFrame:
-    """The rows that were lost at each step, and those that were left."""
+    """The number of rows that were excluded at each step, and the number that remained."""
 
     def steps(patients: PatientSet, title: str) -> list[tuple[str, int, int]]:
         return [(title, 0, len(patients.prepared.whole)), *patients.prepared.flow(patients.lacking)]
@@ -39,8 +44,8 @@ def flow(sets: Sets) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["reason", "lost", "left"])
 
 
-def baseline(columns: Mapping[str, Members], variables: Variables, untested: set[Hashable]) -> pd.DataFrame:
-    """As text. The variables in `untested` made the columns, so a P for them would say nothing."""
+def baseline(columns: Mapping[str, BaselineColumn], variables: Variables, untested: set[Hashable]) -> pd.DataFrame:
+    """The baseline table as text. The variables in `untested` define the columns, so they get no P value."""
     groups = {title: members for title, members in columns.items() if members.chosen.any()}
     statuses = [patients.patients.status[chosen] for patients, chosen in groups.values()]
     rows = [["Patients", *(f"{each.size:,}" for each in statuses), ""]]

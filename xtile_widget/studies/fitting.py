@@ -1,4 +1,4 @@
-"""The models that are fitted in the training set and then carried to other patients."""
+"""The models that are fitted in the training set and then applied to other patients."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 
 from xtile_widget.core.arrays import Floats
-from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.core.messages import Option
+from xtile_widget.core.statuses import EVENT
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.limits import checked_limits, most_cuts
 from xtile_widget.cutpoints.options import CutOptions
@@ -17,22 +18,24 @@ from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.cutpoints.ranges import TrainingRange
 from xtile_widget.cutpoints.scale import Scale
 from xtile_widget.data.covariates import describe_terms
+from xtile_widget.data.follow_up.times import years_in
 from xtile_widget.data.spline_choice import choose_splines
 from xtile_widget.data.values.measured import as_operand
-from xtile_widget.studies.horizons import checked_times
 from xtile_widget.studies.models import Variables, fit_finite, terms_of
 from xtile_widget.studies.options import StudyOptions
-from xtile_widget.studies.performance import Rival
+from xtile_widget.studies.performance import Comparator
 from xtile_widget.studies.score import SCALE, RiskScore, add_up, as_printed
 from xtile_widget.studies.sets import PatientSet, Sets
 from xtile_widget.studies.variables import Variable
 from xtile_widget.survival.baseline import baseline_hazard
 
+_STILL_FOLLOWED, _FEWEST_FOLLOWED = 0.1, 10
+
 
 def with_splines(
     patients: Patients, variables: Variables, values: Mapping[Hashable, Floats], outcome: Outcome
 ) -> Variables:
-    """The uncut `variables`, each number with a spline if that fits these patients better than a straight line."""
+    """The variables, each numeric one with a spline if that has a lower AIC than a linear term."""
     covariates = [variable.as_covariate(name, values[name]) for name, variable in variables.items()]
     chosen = choose_splines(covariates, outcome.options.linear, outcome.covariate_model(patients))
     return {each.name: replace(variables[each.name], spline=each.spline) for each in chosen}
@@ -41,7 +44,7 @@ def with_splines(
 def fit_score(
     sets: Sets, variables: Variables, options: StudyOptions, as_marker: CutOptions
 ) -> tuple[RiskScore, Grouping]:
-    """The score, and the training set's risk groups: fewer than were asked for, if its ties leave no room."""
+    """Fit the score and find the training set's risk groups. There are fewer groups if tied scores leave no room."""
     training = sets.training
     ends = np.cumsum([len(each.term_names) for each in variables.values()])
     parts = zip(variables.items(), np.split(fit_finite(training, variables).coefficients, ends[:-1]), strict=True)
@@ -52,7 +55,7 @@ def fit_score(
     cohort = training.cohort(SCALE, scores, as_marker)
     checked_limits(cohort, 1, " in the training set")
     found = Grouping.best(cohort, checked_limits(cohort, min(options.risk_cuts, most_cuts(cohort))))
-    patients, outcome, times = training.patients, training.outcome, checked_times(sets, options)
+    patients, outcome, times = training.patients, training.outcome, _prediction_times(sets, options)
     hazards = baseline_hazard(patients.response, patients.status, scores, np.array(times), outcome.tests_incidence)
     fitted = tuple(variables.values()), points, found.cuts
     baseline = tuple(zip(times, hazards.tolist(), strict=True))
@@ -72,7 +75,7 @@ def _sources(training: PatientSet, name: Hashable) -> tuple[Variable, ...]:
 
 @dataclass(frozen=True, eq=False)
 class RivalModel:
-    """An established predictor, uncut, fitted to the training patients who have it."""
+    """The model of an established predictor, not categorised, fitted to the training patients who have a value."""
 
     name: Hashable
     variable: Variable
@@ -95,23 +98,43 @@ class RivalModel:
         spread = terms.std(axis=0)
         return cls(name, variable, training.outcome.ordering_fit(patients, terms / spread) / spread)
 
-    def on(self, patients: PatientSet) -> Rival:
+    def on(self, patients: PatientSet) -> Comparator:
         values = patients.values(self.name)
         if np.isnan(values).all():
             raise InputError(f"No validation patient has a value of {quote(self.name)}.", asks="compare_with")
         scores = add_up(self.variable.terms(np.nan_to_num(values)), self.coefficients)
-        return Rival(self.variable.name, np.where(np.isnan(values), np.nan, scores))
+        return Comparator(self.variable.name, np.where(np.isnan(values), np.nan, scores))
 
 
-def describe_model_terms(training: PatientSet, covariates: Variables, rival: RivalModel | None) -> list[str]:
+def describe_model_terms(training: PatientSet, covariates: Variables, comparator: RivalModel | None) -> list[str]:
     """How the numeric covariates, and a numeric comparator, entered their models."""
     uncut = [each.as_covariate(name, training.values(name)) for name, each in covariates.items()]
     sentences = describe_terms(uncut, training.outcome.options.linear)
     if any(each.spline is not None for each in uncut):
         sentences.append("In the score, a spline is tabulated at up to 13 values and interpolated linearly.")
-    if rival is not None and rival.variable.spline is not None:
+    if comparator is not None and comparator.variable.spline is not None:
         sentences.append(
-            f"As the comparator, {rival.name} entered as a restricted cubic spline of its normal scores, "
-            "which had a lower AIC than a straight line."
+            f"As the comparator, {comparator.name} entered as a restricted cubic spline of its normal scores, "
+            "which had a lower AIC than a linear term."
         )
     return sentences
+
+
+def _prediction_times(sets: Sets, options: StudyOptions) -> list[float]:
+    """The times that were asked for, or else 1, 3 and 5 years where follow-up allows, or else the median event time.
+
+    A default time needs an earlier event, and a tenth of each set still under follow-up.
+    """
+    sides = [each.patients for each in sets.named.values()]
+    for time in options.times:
+        if (followed := min(int((patients.response > time).sum()) for patients in sides)) < _FEWEST_FOLLOWED:
+            raise InputError(
+                Option("times"),
+                f" has {time:g}, but a set has only {count_of(followed, 'patient')} followed beyond that, and needs "
+                f"{_FEWEST_FOLLOWED}. Choose an earlier time.",
+            )
+    first = max(float(patients.response[patients.status == EVENT].min()) for patients in sides)
+    last = min(float(np.quantile(patients.response, 1 - _STILL_FOLLOWED)) for patients in sides)
+    usual = [years_in(options.time_unit, years) for years in (1, 3, 5)]
+    middle = float(f"{np.median(sides[0].response[sides[0].status == EVENT]):.2g}")
+    return sorted(set(map(float, options.times))) or [time for time in usual if first <= time < last] or [middle]

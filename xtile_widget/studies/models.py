@@ -14,7 +14,7 @@ from xtile_widget.core.regression import Effect, Fit, independent
 from xtile_widget.core.results import Result, format_estimate, format_p
 from xtile_widget.core.statuses import COMPETING, EVENT
 from xtile_widget.cutpoints.causes import cause_columns, table_sentences
-from xtile_widget.cutpoints.inference.adjustment import too_few_sentence
+from xtile_widget.cutpoints.inference.adjustment import non_proportional_sentence, too_few_sentence
 from xtile_widget.data.collinearity import collinearity_sentences
 from xtile_widget.data.covariates import SPLINE_ROWS, spline_comparison
 from xtile_widget.studies.sets import PatientSet
@@ -22,13 +22,17 @@ from xtile_widget.studies.variables import Variable
 
 Variables = Mapping[Hashable, Variable]
 
+OPTIMISTIC = (
+    "The markers' hazard ratios and P values are optimistic, because their cut-points were chosen on these patients."
+)
+
 _FIGURES = ["hazard_ratio", "lower", "upper", "p_uncorrected", "p_proportional"]
 _EVENTS_FOR_A_TERM = 10
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Models(Result):
-    """Each table has a row for each level. A reference level has a ratio of 1 and no interval."""
+    """Each table has a row for each level. A reference level has a hazard ratio of 1 and no confidence interval."""
 
     section = "Models"
 
@@ -53,13 +57,18 @@ class Models(Result):
             f"{self.model} models in the {self.set} set: {self.n:,} patients, {count_of(self.events, 'event')}"
         ]
         if self.is_optimistic:
-            sentences.append("The cut markers' ratios and P values are optimistic: their cuts were chosen here.")
+            sentences.append(OPTIMISTIC)
         elif self.set == "validation":
-            sentences.append("They are fitted afresh, at the training set's cuts. The score keeps the training fit.")
+            sentences.append(
+                "The models are refitted at the training set's cut-points. The score keeps its coefficients from "
+                "training."
+            )
         if self.events < _EVENTS_FOR_A_TERM * len(table):
-            sentences.append(f"There are only {self.events / len(table):.1f} events for each term, so it may overfit.")
+            sentences.append(
+                f"There are only {self.events / len(table):.1f} events for each term, so the model may be overfitted."
+            )
         if failing := [" ".join(term) for term in table.index[table["p_proportional"] < 0.05]]:
-            sentences.append(f"Hazards may not be proportional for {'; '.join(failing)}: those ratios are averages.")
+            sentences.append(non_proportional_sentence(failing))
         if self.too_small:
             sentences.append(too_few_sentence(self.too_small))
         is_searched = [variable in self.searched for variable, _ in table.index]
@@ -112,7 +121,7 @@ def fit_finite(patients: PatientSet, variables: Variables) -> Fit:
                 raise InputError(
                     f"In training, {variable.name} {level} has {count_of(int((codes == code).sum()), 'patient')} "
                     "and no event, so it has no finite hazard ratio and no score can be made. Merge that level with "
-                    "another, leave its patients out with a subgroup, or leave the variable out."
+                    "another, exclude its patients with a subgroup, or remove the variable."
                 )
     terms = terms_of(patients, variables)
     if len(repeated := terms.columns.difference(independent(terms, patients.patients.stratum).columns)):
@@ -124,8 +133,8 @@ def fit_finite(patients: PatientSet, variables: Variables) -> Fit:
     fit = patients.outcome.fit(patients.patients, terms)
     if len(infinite := terms.columns[np.isnan(fit.coefficients)]):
         raise InputError(
-            f"No score can be made: {list_some(infinite, len(infinite))} has no finite hazard ratio beside the other "
-            "variables in the training set. Use fewer variables or larger groups."
+            f"No score can be made: {list_some(infinite, len(infinite))} has no finite hazard ratio when adjusted for "
+            "the other variables in the training set. Use fewer variables or larger groups."
         )
     return fit
 
@@ -149,7 +158,7 @@ def fit_models(patients: PatientSet, variables: Variables, name: str, searched: 
 
 
 def _effects(variable: Variable, values: Floats) -> list[Effect]:
-    """Their titles are pairs of the variable and a level."""
+    """The rows of a model's table for one variable, each titled by the variable and a level."""
     terms = tuple(f"{variable.name}: {term}" for term in variable.term_names)
     if variable.spline is not None:
         return [Effect((variable.name, spline_comparison(variable.spline)), terms, variable.spline.contrast)]

@@ -1,4 +1,4 @@
-"""What a study is asked. Only the standard library is imported here."""
+"""The options of a study. Only the standard library is imported here, so that the command line starts quickly."""
 
 import math
 from collections.abc import Hashable, Mapping
@@ -19,7 +19,7 @@ NOT_IN_A_STUDY = {
     "outcome": "A study needs time and event columns.",
     "strata": "A score must predict for any patient. Give the column as a covariate.",
     "adjust_for": "Give those columns as covariates.",
-    "treatment": "Give it as a covariate, or ask of one marker whom to treat.",
+    "treatment": "Give it as a covariate, or analyse treatment benefit for one marker.",
 }
 
 
@@ -48,21 +48,29 @@ def _settings(given: Any) -> tuple[Setting, ...]:
 
 @dataclass(frozen=True, kw_only=True)
 class StudyOptions(CutOptions):
-    markers: tuple[Hashable, ...] = column_option("Markers", "a column to cut; repeat for several", True)
-    covariates: tuple[Hashable, ...] = column_option("Covariates", "a column that enters the model uncut", True)
+    markers: tuple[Hashable, ...] = column_option(
+        "Markers", "a column to categorise at cut-points; repeat for several", True
+    )
+    covariates: tuple[Hashable, ...] = column_option(
+        "Covariates", "a column that enters the model without cut-points", True
+    )
     cuts: tuple[Any, ...] = option(
-        (), "Cuts", "1 (the default), 2 or auto; for one marker, such as age=2", "RULE", several=True
+        (), "Cut-points", "1 (the default), 2 or auto; for one marker, such as age=2", "RULE", several=True
     )
     fixed: tuple[Any, ...] = option(
-        (), "Cuts fixed in advance", "such as age=60, or 'size=20;50'", "MARKER=CUTS", several=True
+        (), "Prespecified cut-points", "such as age=60, or 'size=20;50'", "MARKER=CUTS", several=True
     )
     chosen: tuple[Any, ...] = option(
-        (), "Cuts chosen by eye", "cuts picked after seeing the training set", "MARKER=CUTS", several=True
+        (),
+        "Cut-points selected after inspecting the data",
+        "cut-points that you selected in the training set",
+        "MARKER=CUTS",
+        several=True,
     )
     reference: tuple[Any, ...] = option(
         (), "Reference levels", "such as grade=II; numbers then count as categories", "COLUMN=LEVEL", several=True
     )
-    ratio: float | None = option(None, "Share for training", "split at random, such as 0.7", "SHARE", float)
+    ratio: float | None = option(None, "Proportion for training", "split at random, such as 0.7", "SHARE", float)
     split: Hashable | None = column_option("Split by", "the column that says which set a patient is in")
     training: tuple[Any, ...] = option((), "Training value", "marks the training patients", "VALUE", several=True)
     second_event_value: tuple[Any, ...] = option(
@@ -71,11 +79,11 @@ class StudyOptions(CutOptions):
     second_competing_value: tuple[Any, ...] = option(
         (), "Competing event in the second file", "if its coding differs", "VALUE", several=True
     )
-    risk_cuts: int = option(2, "Cuts of the score", "2 makes three risk groups", "N", int)
+    risk_cuts: int = option(2, "Cut-points of the score", "2 makes three risk groups", "N", int)
     times: tuple[float, ...] = option((), "Predict at", "a time for the AUC and predictions", "TIME", float, True)
     compare_with: Hashable | None = column_option("Compare with", "an established predictor, such as stage")
-    min_events: int = option(1, "Fewest events", "the events that each group needs", "N", int)
-    permutations: int = option(1999, "Permutations", "for each corrected P", "N", int)
+    min_events: int = option(1, "Fewest events", "the minimum number of events in each group", "N", int)
+    permutations: int = option(1999, "Permutations", "for each corrected P value", "N", int)
     seed: int = option(0, "Seed", "of the split and the permutations", "N", int)
 
     def __post_init__(self) -> None:
@@ -87,7 +95,7 @@ class StudyOptions(CutOptions):
             object.__setattr__(self, name, _settings(getattr(self, name)))
         for name, remedy in NOT_IN_A_STUDY.items():
             if listed(getattr(self, name)):
-                raise InputError(Option(name), f" has no place in a study. {remedy}")
+                raise InputError(Option(name), f" cannot be used in a study. {remedy}")
         super().__post_init__()
         object.__setattr__(self, "cuts", tuple(Setting(column, (_rule(values),)) for column, values in self.cuts))
         self._check()

@@ -1,4 +1,4 @@
-"""How well the score does in one set: its concordance and AUC, beside another predictor's, and its predictions."""
+"""The discrimination and the calibration of the score in one set of patients."""
 
 import math
 from collections.abc import Iterable
@@ -21,7 +21,7 @@ from xtile_widget.survival.accuracy import TOO_FEW, Estimate, auc_at, concordanc
 _ENDS = ["lower", "upper"]
 
 
-class Rival(NamedTuple):
+class Comparator(NamedTuple):
     """An established predictor, with its own model's score for each patient; NaN where the patient lacks it."""
 
     name: str
@@ -34,16 +34,16 @@ def _time_text(time: float, unit: str | None) -> str:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Accuracy(Result):
-    """`table` has a row for the concordance, whose `time` is NaN, and one for the AUC at each time.
+    """`table` has a row for the C-index, whose `time` is NaN, and one for the time-dependent AUC at each time.
 
-    With a `rival`, every column is of the `patients` who have it.
+    With a `comparator`, every column describes the `patients` who have a value of it.
     """
 
     section = "Accuracy"
 
     table: pd.DataFrame
     set: str
-    rival: str | None
+    comparator: str | None
     patients: int
     lacking: int
     concordance_in_all: float
@@ -55,44 +55,49 @@ class Accuracy(Result):
         return float(self.table["estimate"].iloc[0])
 
     def sentences(self) -> list[str]:
-        headline = f"Concordance {self.readable_frame().iloc[0, 0]} in the {self.set} set"
+        headline = f"C-index {self.readable_frame().iloc[0, 0]} in the {self.set} set"
         if self.lacking:
-            headline += f", among the {count_of(self.patients, 'patient')} whose {self.rival} is known"
+            headline += f", among the {count_of(self.patients, 'patient')} whose {self.comparator} is known"
         sentences = [headline if self.set == "validation" else f"{headline}, which is optimistic"]
-        sentences.append("Both measures are 0.5 by chance and 1 for a perfect order. They are of the uncut score.")
+        sentences.append(
+            "The C-index and the AUC are 0.5 by chance and 1 for perfect discrimination. Both describe the continuous "
+            "score."
+        )
         if self.lacking:
             sentences.append(
-                f"Every column excludes the {count_of(self.lacking, 'patient')} with no {self.rival}. With them, the "
-                f"score's concordance is {self.concordance_in_all:.3f}."
+                f"Every column excludes the {count_of(self.lacking, 'patient')} with no {self.comparator}. With them, "
+                f"the score's C-index is {self.concordance_in_all:.3f}."
             )
         return [*sentences, TOO_FEW] if self.has_too_few else sentences
 
     def methods(self) -> list[str]:
         competing = ", counting a competing event as no event" if self.has_competing else ""
         sentences = [
-            "Discrimination was measured by Harrell's concordance [Harrell 1982] and by the time-dependent AUC "
+            "Discrimination was measured by Harrell's C-index [Harrell 1982] and by the time-dependent AUC "
             f"with inverse probability of censoring weights [Blanche 2013]{competing}."
         ]
-        if self.rival:
+        if self.comparator:
             test = ", by paired t tests from the influence functions" if self.set == "validation" else ""
-            sentences.append(f"The score was compared with a training model of {self.rival} alone{test}.")
+            sentences.append(f"The score was compared with a training model of {self.comparator} alone{test}.")
         return sentences
 
     def to_frame(self) -> pd.DataFrame:
         return self.table.copy()
 
     def readable_frame(self) -> pd.DataFrame:
-        titles = {"": "Score"} | ({"rival_": self.rival, "difference_": "Difference"} if self.rival else {})
+        titles = {"": "Score"} | ({"rival_": self.comparator, "difference_": "Difference"} if self.comparator else {})
         frame = pd.DataFrame(index=self.table.index.rename("Measure"))
         for prefix, title in titles.items():
             figures = self.table[[f"{prefix}{name}" for name in ("estimate", *_ENDS)]].to_numpy()
             frame[f"{title} (95% CI)"] = [format_estimate(mid, low, high, ".3f") for mid, low, high in figures]
-        if self.rival and self.set == "validation":
+        if self.comparator and self.set == "validation":
             frame["P"] = self.table["p"].map(format_p)
-        return frame
+        return frame.rename(index={"Concordance": "C-index"})
 
 
-def accuracy(patients: Patients, scores: Floats, model: RiskScore, rival: Rival | None, name: str) -> Accuracy:
+def accuracy(
+    patients: Patients, scores: Floats, model: RiskScore, comparator: Comparator | None, name: str
+) -> Accuracy:
     def measures(chosen: np.ndarray, predictor: Floats) -> list[Estimate]:
         status = patients.status[chosen]
         if not model.is_incidence:  # Under the cause-specific hazard a competing event is censored.
@@ -105,12 +110,12 @@ def accuracy(patients: Patients, scores: Floats, model: RiskScore, rival: Rival 
         return pd.DataFrame(rows, columns=["estimate", "error", *_ENDS]).add_prefix(prefix)
 
     everyone = np.ones(scores.size, bool)
-    has = everyone if rival is None else ~np.isnan(rival.scores)
+    has = everyone if comparator is None else ~np.isnan(comparator.scores)
     times, own = [time for time, _ in model.baseline], measures(has, scores)
     table = columns("", own, map(Estimate.interval, own)).assign(time=[math.nan, *times])
     gains: list[Estimate] = []
-    if rival is not None:
-        theirs = measures(has, rival.scores)
+    if comparator is not None:
+        theirs = measures(has, comparator.scores)
         gains = [ours.minus(other) for ours, other in zip(own, theirs, strict=True)]
         table = table.join(columns("rival_", theirs, map(Estimate.interval, theirs)))
         table = table.join(columns("difference_", gains, map(Estimate.difference_interval, gains)))
@@ -120,12 +125,12 @@ def accuracy(patients: Patients, scores: Floats, model: RiskScore, rival: Rival 
     )
     has_too_few = any(each.has_too_few for each in (*own, *gains))
     counts, in_all = (int(has.sum()), int((~has).sum())), (own if has.all() else measures(everyone, scores))[0].value
-    return Accuracy(table, name, rival and rival.name, *counts, in_all, model.is_incidence, has_too_few)
+    return Accuracy(table, name, comparator and comparator.name, *counts, in_all, model.is_incidence, has_too_few)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Calibration(Result):
-    """For each risk group and time: the mean prediction, and the observed figure with its interval."""
+    """For each risk group and time: the mean prediction, and the observed probability with its confidence interval."""
 
     section = "Predicted and observed"
 
@@ -136,12 +141,12 @@ class Calibration(Result):
 
     def sentences(self) -> list[str]:
         headline = f"Predicted and observed {self.quantity} in the {self.set} set"
-        specific = "Competing events count as censored, so this is not the share of the patients who are alive."
+        specific = "Competing events count as censored, so this is not the proportion of the patients who are alive."
         headline += "" if self.set == "validation" else ", to which the model was fitted"
         return [headline, specific] if self.quantity == Competing.predicted_quantity else [headline]
 
     def methods(self) -> list[str]:
-        return [f"In each risk group, the model's mean predicted {self.quantity} was set beside the observed."]
+        return [f"In each risk group, the model's mean predicted {self.quantity} was compared with the observed."]
 
     def to_frame(self) -> pd.DataFrame:
         return self.table.copy()
@@ -151,7 +156,7 @@ class Calibration(Result):
             {
                 "Risk group": row.Index[0],
                 "At": _time_text(row.Index[1], self.time_unit),
-                "Still followed": f"{row.at_risk:,}",
+                "At risk": f"{row.at_risk:,}",
                 "Predicted": format_estimate(row.predicted, math.nan, math.nan, ".1%"),
                 "Observed (95% CI)": format_estimate(row.observed, row.lower, row.upper, ".1%"),
             }
@@ -166,7 +171,7 @@ def calibration(grouping: Grouping, model: RiskScore, name: str) -> Calibration:
         scores, curve = grouping.cohort.marker[grouping.groups == group], grouping.curves[group].curve
         for time, hazard in model.baseline if scores.size else ():
             rows[title, time] = (
-                model.chance(scores, hazard).mean(),
+                model.probability(scores, hazard).mean(),
                 *curve.at(time),
                 curve.at_risk_at(np.array([time]))[0],
             )

@@ -46,8 +46,8 @@ class RiskScore(Result):
     Attributes
     ----------
     coefficients, cuts : tuple of float
-        The points, and the cuts between the risk groups. The points are log hazard ratios, to the seven significant
-        digits that are printed.
+        The points, and the cut-points between the risk groups. The points are log hazard ratios, to the seven
+        significant digits that are printed.
     baseline : tuple
         Each time, paired with the cumulative hazard at a score of 0.
 
@@ -66,14 +66,14 @@ class RiskScore(Result):
     baseline: tuple[tuple[float, float], ...]
     outcome: str
     time_unit: str | None
-    quantity: str  # What it predicts: one of `QUANTITIES`.
+    quantity: str  # What the score predicts: one of `QUANTITIES`.
 
     @property
     def is_incidence(self) -> bool:
         return self.quantity == Subdistribution.predicted_quantity
 
     def score(self, table: pd.DataFrame, check_scale: bool = True) -> pd.Series:
-        """Each row's score. Derived markers are worked out as in the study. `predict` says why a row has none."""
+        """Each row's score. Derived markers are computed as in the study. `predict` says why a row has none."""
         return self._scores(read_new_patients(table, self.variables, check_scale), table.index)
 
     def of_values(self, values: list[Floats]) -> Floats:
@@ -116,10 +116,14 @@ class RiskScore(Result):
 
     def predictions(self, scores: pd.Series) -> pd.DataFrame:
         what = self.quantity.replace(" ", "_").replace("-", "_")
-        chances = {f"{what}_at_{time:g}": self.chance(scores.to_numpy(), hazard) for time, hazard in self.baseline}
-        return pd.DataFrame({"risk_score": scores, "risk_group": self._groups(scores).array, **chances}, scores.index)
+        probabilities = {
+            f"{what}_at_{time:g}": self.probability(scores.to_numpy(), hazard) for time, hazard in self.baseline
+        }
+        return pd.DataFrame(
+            {"risk_score": scores, "risk_group": self._groups(scores).array, **probabilities}, scores.index
+        )
 
-    def chance(self, scores: Floats, hazard: float) -> Floats:
+    def probability(self, scores: Floats, hazard: float) -> Floats:
         survival = np.exp(-hazard * np.exp(np.minimum(scores, 700)))
         return 1 - survival if self.is_incidence else survival
 
@@ -140,7 +144,8 @@ class RiskScore(Result):
 
     def _variable_sentences(self) -> list[str]:
         sentences = [
-            f"The points of {variable.name} {level} rest on {count_of(size, 'training patient')}, and are unreliable."
+            f"The points of {variable.name} {level} are based on {count_of(size, 'training patient')}, and are "
+            "unreliable."
             for variable in self.variables
             for level, size in zip(variable.levels, variable.sizes, strict=False)
             if size < FEWEST_PATIENTS

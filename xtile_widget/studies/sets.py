@@ -1,4 +1,4 @@
-"""The patients of a study who lack no variable, and their division into training and validation sets."""
+"""The patients of a study who lack no variable, and their split into training and validation sets."""
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
@@ -31,7 +31,7 @@ from xtile_widget.data.preparing import Prepared, prepare
 from xtile_widget.data.row_keys import assign_at_random, row_keys
 from xtile_widget.data.samples.repeats import refuse_repeated_patients
 from xtile_widget.studies.options import StudyOptions
-from xtile_widget.studies.variables import Column, read_covariate
+from xtile_widget.studies.variables import StudyColumn, read_covariate
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -43,7 +43,7 @@ class PatientSet(PatientTable):
     """
 
     outcome: Survival
-    columns: Mapping[Hashable, Column]
+    columns: Mapping[Hashable, StudyColumn]
     order: tuple[Hashable, ...]
 
     @property
@@ -159,9 +159,9 @@ def read_patients(table: pd.DataFrame, options: StudyOptions) -> PatientSet:
     for name in options.markers:
         column = get_column(prepared.table, name, "marker")
         refuse_marker_as_outcome(name, options)
-        columns[name] = Column(*read_marker(column, prepared.units.get(name, ""), options))
+        columns[name] = StudyColumn(*read_marker(column, prepared.units.get(name, ""), options))
 
-    def covariates(names: list[Hashable], rows: np.ndarray) -> dict[Hashable, Column]:
+    def covariates(names: list[Hashable], rows: np.ndarray) -> dict[Hashable, StudyColumn]:
         for name in names:
             refuse_marker_as_outcome(name, options, "a covariate")
         return {
@@ -171,7 +171,7 @@ def read_patients(table: pd.DataFrame, options: StudyOptions) -> PatientSet:
 
     names = list(options.covariates)
     everyone = _complete(prepared, options, columns | covariates(names, np.arange(len(prepared.table))))
-    # Read again, so that a level which only the left-out rows have is no level.
+    # Read again, so that a level which only the excluded rows have is no level.
     names += [name for name in [options.compare_with] if name is not None and name not in options.variables]
     return replace(everyone, columns=columns | covariates(names, everyone.patients.row))
 
@@ -195,7 +195,7 @@ def _read_second(first: PatientSet, table: pd.DataFrame, options: StudyOptions) 
     return second
 
 
-def _complete(prepared: Prepared, options: StudyOptions, columns: Mapping[Hashable, Column]) -> PatientSet:
+def _complete(prepared: Prepared, options: StudyOptions, columns: Mapping[Hashable, StudyColumn]) -> PatientSet:
     missing = {str(name): np.isnan(each.values) for name, each in columns.items()}
     table, _ = read_patient_table(prepared, options, missing)
     patients = table.patients

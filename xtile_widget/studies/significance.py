@@ -1,4 +1,4 @@
-"""The study's P: from the validation patients or, without any, from permutations that repeat every fitted step."""
+"""The P value of a study: from the validation set or, without one, from permutations that repeat every fitted step."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -12,8 +12,8 @@ from xtile_widget.core.parallel import OnProgress, part, run_chunks, spans
 from xtile_widget.core.results import Result, permutation_p_text
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.grouping import Grouping
-from xtile_widget.cutpoints.inference.permutation import count_reaching, drawn_p
-from xtile_widget.cutpoints.inference.validation import Validation
+from xtile_widget.cutpoints.inference.permutation import count_reaching, monte_carlo_p
+from xtile_widget.cutpoints.inference.validation import CutPointValidation
 from xtile_widget.cutpoints.limits import is_possible, limits_for
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.scale import group_of
@@ -27,31 +27,32 @@ _ENOUGH, _FIRST_ROUND = 50, 100
 
 @dataclass(frozen=True, repr=False, eq=False)
 class StudyTest(Result):
-    """`draws` is 0 for a P from the chi-square table."""
+    """The test of the risk groups. `replicates` is 0 for an asymptotic P value."""
 
     section = "The risk groups"
 
     p: float
-    draws: int
+    replicates: int
     found: Grouping
-    validation: Validation | None
+    validation: CutPointValidation | None
 
     @property
     def headline(self) -> str:
         if self.validation is not None:
             return self.validation.headline
-        return f"Permutation {permutation_p_text(self.p, self.draws)}, with no validation patients"
+        return f"Permutation {permutation_p_text(self.p, self.replicates)}, with no validation patients"
 
     def sentences(self) -> list[str]:
         meaning = (
-            "It shows whether the score as a whole goes with the outcome, not that each marker adds to the others."
+            "The test shows whether the score as a whole is associated with the outcome, not whether each marker adds "
+            "to the others."
         )
         if self.validation is None:
             return [
                 self.headline,
                 *self.methods(),
                 meaning,
-                "All other figures are from these same patients, and optimistic.",
+                "All other estimates come from the same patients, so they are optimistic.",
             ]
         division = self.validation.validation
         empty = ["A risk group has no validation patient, so the test compares the others."] * (0 in division.sizes)
@@ -61,37 +62,38 @@ class StudyTest(Result):
     def methods(self) -> list[str]:
         if self.validation is None:
             return [
-                f"The P value comes from {self.draws:,} permutations of the variables against the outcomes, each "
-                "repeating the cutting of the markers, the choice and fit of the model, and the search for risk groups."
+                f"The P value comes from {self.replicates:,} permutations of the variables against the outcomes, each "
+                "repeating the search for the markers' cut-points, the choice and fit of the model, and the search for "
+                "risk groups."
             ]
         return [
-            f"The cuts, the score and its risk groups were made on {self.found.cohort.n:,} patients and tested on "
-            f"{self.validation.tested.cohort.n:,} others ({self.validation.method}).",
+            f"The cut-points, the score and its risk groups were made on {self.found.cohort.n:,} patients and tested "
+            f"on {self.validation.tested.cohort.n:,} others ({self.validation.method}).",
             *self.validation.tested.p.sentences(),
         ]
 
     def to_frame(self) -> pd.DataFrame:
-        return pd.DataFrame({"p": [self.p], "draws": [self.draws]})
+        return pd.DataFrame({"p": [self.p], "draws": [self.replicates]})
 
 
-def validation_test(validation: Validation) -> StudyTest:
+def validation_test(validation: CutPointValidation) -> StudyTest:
     return StudyTest(validation.p, validation.tested.p.replicates, validation.found, validation)
 
 
 def _sequential_p(
-    draw: Callable[..., Floats], work: tuple[Any, ...], observed: float, most: int, chunk: int, report: OnProgress
+    function: Callable[..., Floats], work: tuple[Any, ...], observed: float, most: int, chunk: int, report: OnProgress
 ) -> tuple[float, int]:
-    """The P and the draws behind it. They double until enough have done as well, so a plainly large P stops early."""
+    """The P value and its number of replicates, which doubles until enough replicates have reached the statistic."""
     statistics: Floats = np.empty(0)
     while statistics.size < most and count_reaching(statistics, observed) < _ENOUGH:
         start, stop = statistics.size, min(max(2 * statistics.size, _FIRST_ROUND), most)
         chunks = [(*work, *span) for span in spans(stop, chunk, start)]
         shares = part(report, start / most, stop / most)
-        statistics = np.concatenate([statistics, *run_chunks(draw, chunks, len(chunks), shares)])
-    return drawn_p(statistics, observed), statistics.size
+        statistics = np.concatenate([statistics, *run_chunks(function, chunks, len(chunks), shares)])
+    return monte_carlo_p(statistics, observed), statistics.size
 
 
-class _Marker(NamedTuple):
+class _PermutedMarker(NamedTuple):
     values: Floats
     ranks: Ints
     rule: str
@@ -112,7 +114,7 @@ def permuted_test(
     prepared = []
     for marker, cut in markers:
         values, ranks = np.unique(marker, return_inverse=True)
-        prepared.append(_Marker(values, ranks.astype(np.int32), cut.rule, cut.grouping.cuts, cut.threshold))
+        prepared.append(_PermutedMarker(values, ranks.astype(np.int32), cut.rule, cut.grouping.cuts, cut.threshold))
     work = base, prepared, SplineChoice(covariates, base.options.linear, base.patients.stratum), len(found.cuts), seed
     chunk = min(1 + 200_000 // base.n, 25)
     return StudyTest(*_sequential_p(_repeat_study, work, found.statistic[0], permutations, chunk, report), found, None)
@@ -120,7 +122,7 @@ def permuted_test(
 
 def _repeat_study(
     base: Cohort,
-    markers: list[_Marker],
+    markers: list[_PermutedMarker],
     covariates: SplineChoice,
     risk_cuts: int,
     seed: int,
@@ -129,19 +131,19 @@ def _repeat_study(
 ) -> Floats:
     statistics, outcome = np.zeros(stop - start), cast(Survival, base.outcome)
     model = outcome.covariate_model(base.patients)
-    for draw in range(start, stop):
-        order = np.random.default_rng([seed, draw]).permutation(base.n)
-        groups = [_cut_again(base, each._replace(ranks=each.ranks[order]), seed) for each in markers]
+    for replicate in range(start, stop):
+        order = np.random.default_rng([seed, replicate]).permutation(base.n)
+        groups = [_regroup(base, each._replace(ranks=each.ranks[order]), seed) for each in markers]
         uncut = covariates.terms(covariates.choose(model, order))[order]
         terms = np.hstack([*(each[:, None] == np.arange(1, each.max() + 1) for each in groups), uncut])
         values, ranks = np.unique(add_up(terms, outcome.ordering_fit(base.patients, terms)), return_inverse=True)
         risk_groups = _best_groups(base, values, ranks.astype(np.int32), risk_cuts)
-        statistics[draw - start] = base.criterion.statistic(risk_groups)[0] if risk_groups.any() else 0.0
+        statistics[replicate - start] = base.criterion.statistic(risk_groups)[0] if risk_groups.any() else 0.0
     return statistics
 
 
-def _cut_again(base: Cohort, marker: _Marker, seed: int) -> Ints:
-    """A choice by eye cannot be repeated, so the search for as many cuts stands in for it."""
+def _regroup(base: Cohort, marker: _PermutedMarker, seed: int) -> Ints:
+    """Selection after inspecting the data cannot be repeated, so a search for as many cut-points replaces it."""
     if marker.rule == "prior":
         return group_of(marker.values[marker.ranks], marker.cuts)
     if marker.rule == "auto":
@@ -152,7 +154,7 @@ def _cut_again(base: Cohort, marker: _Marker, seed: int) -> Ints:
 
 
 def _best_groups(base: Cohort, values: Floats, ranks: Ints, cuts: int) -> Ints:
-    """With fewer cuts, or none, where the limits leave no room."""
+    """The best grouping, with fewer cut-points, or none, if the limits leave no room."""
     cohort = replace(base, values=values, ranks=ranks)
     limits = [limits_for(base.n, count, base.options) for count in range(cuts, 0, -1)]
     possible = next((each for each in limits if is_possible(cohort, each)), None)

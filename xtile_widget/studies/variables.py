@@ -1,4 +1,4 @@
-"""How a column enters the model: as a marker's groups, as categories, or as a straight line or a spline."""
+"""How a column enters the model: as a marker's groups, as categories, as a linear term or as a spline."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
@@ -29,10 +29,10 @@ _TABULATED_AT = np.linspace(-2.5, 2.5, 11)
 
 @dataclass(frozen=True)
 class Variable:
-    """A number has neither `cuts` nor levels on its scale. As a straight line it is taken less `centre`.
+    """A variable of the model. A numeric one has neither `cuts` nor levels, and its linear term is centred at `centre`.
 
-    In a model it may instead have a `spline`. A score keeps that as points at the values of a `grid`, between which
-    they are interpolated, and which are 0 at the grid's `reference`.
+    In a model it may instead have a `spline`. A score stores the spline as points at the values of a `grid`, between
+    which they are interpolated. The points are 0 at the grid's `reference`.
     """
 
     scale: Scale
@@ -74,7 +74,7 @@ class Variable:
         return group_of(values, self.cuts) if self.cuts else values.astype(np.int32)
 
     def terms(self, values: Floats) -> Floats:
-        """Patients x terms, for values that are all known."""
+        """The design matrix, of shape (n_patients, n_terms), for values that are all known."""
         if self.spline is not None:
             return self.spline.terms(values)
         if self.grid:
@@ -86,11 +86,11 @@ class Variable:
         return (self.codes(values)[:, None] == others).astype(float)
 
     def as_covariate(self, name: Hashable, values: Floats) -> Covariate:
-        """Uncut. Only a column of categories keeps its levels."""
+        """The variable without its cut-points. Only a categorical one keeps its levels."""
         return Covariate(name, values, () if self.cuts else self.levels, spline=self.spline)
 
     def for_score(self, training: Floats, coefficients: Floats) -> tuple[Self, Floats]:
-        """With what is needed to check other patients' values, and with the points of each of its terms."""
+        """The variable with its training range and group sizes, and the points of each of its terms."""
         from scipy.special import ndtr
 
         span = None if self.scale.levels else TrainingRange.of(training)
@@ -149,7 +149,7 @@ class Variable:
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class StudyColumn:
     """A column's scale, and its values in every row of a prepared table."""
 
     scale: Scale
@@ -157,7 +157,10 @@ class Column:
     is_ordered: bool = True
 
     def variable(self, training: Floats, reference: tuple[Any, ...]) -> Variable:
-        """Uncut. By default ordered levels start at the lowest, unless that is rare, and others at the commonest."""
+        """The variable without cut-points.
+
+        The default reference is the lowest of ordered levels, unless that is rare, and otherwise the commonest level.
+        """
         if not self.scale.levels:
             return Variable(self.scale, centre=float(np.median(training)))
         sizes = np.bincount(training.astype(int))
@@ -166,7 +169,9 @@ class Column:
         return variable.with_reference(reference[0]) if reference else variable
 
 
-def read_covariate(prepared: Prepared, name: Hashable, steps: Preparation, as_categories: bool, rows: Ints) -> Column:
+def read_covariate(
+    prepared: Prepared, name: Hashable, steps: Preparation, as_categories: bool, rows: Ints
+) -> StudyColumn:
     """Its levels are those that `rows` have. Two numbers, such as 0 and 1, are categories."""
     column = get_column(prepared.table, name, "covariate")
     scale = Scale(str(column.name), (), prepared.units.get(column.name, ""), steps.for_column(column.name))
@@ -174,7 +179,7 @@ def read_covariate(prepared: Prepared, name: Hashable, steps: Preparation, as_ca
         values = as_typed(read_numbers(column, "covariate"))
         distinct = np.unique(values[rows][~np.isnan(values[rows])])
         if distinct.size > 2 and not as_categories:
-            return Column(scale, values)
+            return StudyColumn(scale, values)
         names, codes = [spelling_of(value) for value in distinct.tolist()], pd.Index(distinct).get_indexer(values)
         order: list[int] | None = list(range(len(names)))
     else:
@@ -188,4 +193,4 @@ def read_covariate(prepared: Prepared, name: Hashable, steps: Preparation, as_ca
     places = order or range(len(names))
     values = np.append(np.argsort(places), np.nan)[codes]
     labels = tuple((float(code), names[place]) for code, place in enumerate(places))
-    return Column(replace(scale, levels=labels, unit="", is_categorical=True), values, order is not None)
+    return StudyColumn(replace(scale, levels=labels, unit="", is_categorical=True), values, order is not None)

@@ -1,1 +1,1 @@
-"""What may be said of a division: each file is one method, with its result and its Methods sentence."""
+"""Inference about cut-points. Each module is one method, with its result and its sentences for the Methods section."""

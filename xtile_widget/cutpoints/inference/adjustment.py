@@ -1,4 +1,4 @@
-"""The groups' effect after allowing for other variables."""
+"""The effect of the groups in a regression model that is adjusted for covariates."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from xtile_widget.data.spline_choice import choose_splines
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Adjustment(Result):
+class AdjustedModel(Result):
     section = "Adjusted for covariates"
 
     division: Division
@@ -33,22 +33,17 @@ class Adjustment(Result):
 
     @property
     def hazard_ratios(self) -> tuple[float, ...]:
-        """Each higher group against the lowest."""
+        """The adjusted hazard ratio of each higher group against the lowest."""
         return tuple(self.terms["hazard_ratio"].iloc[: len(self.division.cuts)]) if "hazard_ratio" in self.terms else ()
 
     def sentences(self) -> list[str]:
         division = self.division
         lacking = sum(division.sizes) - self.n
-        sentences = [
-            f"{division.marker} at {division.cuts_text}, adjusted for {', '.join(self.covariates)}",
-            f"A {division.outcome.words.model} model on {count_of(self.n, 'patient')}{division.whose}"
-            + (f"; {lacking:,} more lack a covariate." if lacking else ".")
-            + (
-                ""
-                if division.is_fixed
-                else " The groups' estimates and P values are not corrected for choosing the cuts."
-            ),
-        ]
+        model = f"A {division.outcome.words.model} model was fitted to {count_of(self.n, 'patient')}{division.whose}"
+        model += f"; {lacking:,} more lack a covariate." if lacking else "."
+        if not division.is_fixed:
+            model += " The groups' estimates and P values are not corrected for the choice of cut-point."
+        sentences = [f"{division.marker} at {division.cuts_text}, adjusted for {', '.join(self.covariates)}", model]
         if self.too_small:
             sentences.append(too_few_sentence(self.too_small))
         if "hazard_ratio" in self.terms:
@@ -61,12 +56,12 @@ class Adjustment(Result):
         if len(infinite := terms.index[terms["hazard_ratio"].isna()].difference(self.too_small, sort=False)):
             sentences.append(
                 f"No finite hazard ratio exists for {'; '.join(infinite)}, as when a category has no events. "
-                "Any other ratio still holds. Merging rare categories may help."
+                "The other hazard ratios remain valid. Merging rare categories may help."
             )
+        if "p_proportional" not in terms:
+            return sentences
         if len(failing := terms.index[terms["p_proportional"] < 0.05]):
-            sentences.append(
-                f"Hazards may not be proportional for {'; '.join(failing)}: such a ratio is an average over time."
-            )
+            sentences.append(non_proportional_sentence(failing))
         elif terms["p_proportional"].notna().any():
             sentences.append("No term shows evidence against proportional hazards.")
         return sentences
@@ -100,6 +95,13 @@ class Adjustment(Result):
         return frame.assign(**cause_columns(self.terms))
 
 
+Adjustment = AdjustedModel
+
+
+def non_proportional_sentence(terms: Iterable[str]) -> str:
+    return f"Hazards may not be proportional for {'; '.join(terms)}, so each such hazard ratio is an average over time."
+
+
 def too_few_sentence(terms: Iterable[str]) -> str:
     return (
         f"No estimate is given for {'; '.join(terms)}, since that level or its reference level has fewer than "
@@ -107,7 +109,7 @@ def too_few_sentence(terms: Iterable[str]) -> str:
     )
 
 
-def adjust(grouping: Grouping, names: list[Hashable], linear: list[Hashable]) -> Adjustment:
+def adjust(grouping: Grouping, names: list[Hashable], linear: list[Hashable]) -> AdjustedModel:
     if not names:
         raise InputError("Name at least one covariate.")
     cohort, options = grouping.cohort, grouping.cohort.options
@@ -135,7 +137,7 @@ def adjust(grouping: Grouping, names: list[Hashable], linear: list[Hashable]) ->
         *describe_terms(covariates, linear),
     ]
     marker = Covariate(cohort.scale.name, cohort.marker)
-    return Adjustment(
+    return AdjustedModel(
         grouping.division,
         tuple(map(str, columns)),
         cohort.n,

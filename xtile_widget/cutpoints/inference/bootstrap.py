@@ -1,4 +1,4 @@
-"""How far the cuts move when the search is repeated on resamples."""
+"""Bootstrap confidence intervals for the best cut-points."""
 
 from dataclasses import dataclass
 
@@ -16,24 +16,24 @@ from xtile_widget.cutpoints.engine.criterion import Criterion
 from xtile_widget.cutpoints.engine.layout import Limits
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.corrected import ratio_texts
-from xtile_widget.cutpoints.inference.permutation import PermutationTest, draw_spans
+from xtile_widget.cutpoints.inference.permutation import PermutationTest, replicate_spans
 from xtile_widget.cutpoints.scale import Cut
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Bootstrap(Result):
-    """Intervals are 95%. The corrected ratios are each higher group against the lowest, as `test` has them."""
+    """95% percentile intervals for the cut-points, with the corrected hazard ratios of `test`."""
 
-    section = "Stability of the best cuts"
+    section = "Stability of the best cut-points"
 
     division: Division
     intervals: tuple[tuple[Cut, Cut], ...]
     percentile_intervals: tuple[tuple[float, float], ...]  # The same, as the percentage of patients below.
     test: PermutationTest | None
     resamples: int
-    failed: int  # Resamples with no allowed division.
+    failed: int  # The resamples in which no grouping met the limits.
     seed: int
-    optima: Ints  # Each resample's cuts, as counts of the distinct values below them.
+    optima: Ints  # The indices of each resample's cut-points, of shape (n_resamples, n_cuts).
 
     @property
     def hazard_ratios(self) -> tuple[float, ...]:
@@ -48,15 +48,15 @@ class Bootstrap(Result):
         cuts = [f"{cut} ({low} to {high})" for cut, (low, high) in zip(division.cuts, self.intervals, strict=True)]
         spans = list_all(f"{low:.0f} to {high:.0f}" for low, high in self.percentile_intervals)
         sentences = [
-            f"Best {'cut' if len(cuts) == 1 else 'cuts'} of {division.marker} with 95% interval: {list_all(cuts)}",
-            f"In percentiles of the marker that is {spans}. The search was repeated on {self.resamples:,} resamples "
-            f"(seed {self.seed}), of which {self.failed:,} had no allowed division.",
+            f"Best {division.cuts_noun} of {division.marker} with 95% CI: {list_all(cuts)}",
+            f"In percentiles of the marker, the limits are {spans}. The search was repeated on {self.resamples:,} "
+            f"resamples (seed {self.seed}), in {self.failed:,} of which no grouping met the limits on group size.",
         ]
         return [*sentences, *cause_sentences(division), *division.notes]
 
     def methods(self) -> list[str]:
         return [
-            f"Percentile intervals for the best cuts come from repeating the search on {self.resamples:,} "
+            f"Percentile intervals for the best cut-points come from repeating the search on {self.resamples:,} "
             f"bootstrap resamples (seed {self.seed}).",
             *(self.test.methods() if self.test else ()),
         ]
@@ -92,13 +92,13 @@ def bootstrap(best: Grouping, test: PermutationTest | None, resamples: int, seed
     cohort = best.cohort
     shared = (cohort.criterion, cohort.ranks, cohort.values.size, best.limits, seed)
     chunks = [
-        (*shared, *span) for span in draw_spans(0, resamples, cohort.n, cost=20 * 5 ** max(len(best.cuts) - 2, 0))
+        (*shared, *span) for span in replicate_spans(0, resamples, cohort.n, cost=20 * 5 ** max(len(best.cuts) - 2, 0))
     ]
     rows = np.concatenate(run_chunks(_search_chunk, chunks, len(chunks), report))
     optima = rows[rows[:, 0] > 0]
     if len(optima) < resamples / 2:
         raise InputError(
-            f"Only {len(optima):,} of {resamples:,} resamples had an allowed division. Lower ",
+            f"Only {len(optima):,} of {resamples:,} resamples had a grouping that met the limits. Lower ",
             Option("min_group"),
             " or ",
             Option("min_events"),

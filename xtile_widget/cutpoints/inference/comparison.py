@@ -1,4 +1,4 @@
-"""The best division beside one that the user names."""
+"""The best cut-points compared with cut-points that the user names."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ from xtile_widget.cutpoints.inference.permutation import PermutationTest
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Result):
-    section = "Beside a named cut"
+    section = "Comparison with a named cut-point"
 
     test: PermutationTest
     named: Division
@@ -24,10 +24,11 @@ class Comparison(Result):
 
     def sentences(self) -> list[str]:
         return [
-            f"{self.best.marker}: the best division, at {self.best.cuts_text}, beside {self.named.cuts_text}",
-            f"{self.moved:,} of {sum(self.best.sizes):,} patients change group. The best division wins by "
-            "construction, so a larger statistic does not show that it is better. The uncorrected P of the named "
-            "one holds only if it was fixed before seeing these data.",
+            f"{self.best.marker}: the best {self.best.cuts_noun}, at {self.best.cuts_text}, compared with "
+            f"{self.named.cuts_text}",
+            f"{self.moved:,} of {sum(self.best.sizes):,} patients change group. The search maximises the statistic, "
+            "so a larger statistic is no evidence of a better cut-point. The uncorrected P value of a named cut-point "
+            "is valid only if that cut-point was prespecified.",
             *(
                 f"At {each.cuts_text}: {sentence}"
                 for each in (self.best, self.named)
@@ -37,14 +38,15 @@ class Comparison(Result):
         ]
 
     def methods(self) -> list[str]:
-        best = "single cut" if len(self.named.cuts) == 1 else f"{len(self.named.cuts)} cuts"
+        best = self.best
         return [
-            f"The best {best}, at {self.best.cuts_text}, was compared with {self.named.cuts_text}; that search's P "
-            f"was corrected by {self.test.draws_text} (seed {self.test.seed})."
+            f"The best {best.cuts_noun}, at {best.cuts_text}, {'were' if best.cuts[1:] else 'was'} compared with "
+            f"{self.named.cuts_text}. The P value of that search was corrected by {self.test.draws_text} "
+            f"(seed {self.test.seed})."
         ]
 
     def concerns(self, selected: Division) -> bool:
-        """One named cut, such as the median, is a yardstick for any division."""
+        """One named cut-point, such as the median, is a benchmark for any number of groups."""
         return len(self.named.cuts) in (1, len(selected.cuts))
 
     def to_frame(self) -> pd.DataFrame:
@@ -57,15 +59,14 @@ class Comparison(Result):
         rows = []
         for division, p_text in zip((self.best, self.named), p_texts, strict=True):
             row = {
-                "Cuts": division.cuts_text,
+                "Cut-points": division.cuts_text,
                 "Patients": " / ".join(f"{size:,}" for size in division.sizes),
                 division.statistic_name: format_number(division.statistic, 4),
                 "P": p_text,
             }
             if division.hazard_ratios:
-                row[f"Plain {division.effect_name} (95% CI)"] = "; ".join(
-                    format_estimate(group.hazard_ratio, group.hazard_ratio_lower, group.hazard_ratio_upper)
-                    for group in division.groups[1:]
+                row[f"Uncorrected {division.effect_name} (95% CI)"] = "; ".join(
+                    format_estimate(*group.interval("hazard_ratio")) for group in division.groups[1:]
                 )
             rows.append(row)
-        return pd.DataFrame(rows, pd.Index(["best", "named"], name="Division"))
+        return pd.DataFrame(rows, pd.Index(["best", "named"], name="Grouping"))

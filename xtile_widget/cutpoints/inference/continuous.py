@@ -1,4 +1,4 @@
-"""Is a cut needed? The marker as a straight line and as a spline, beside the groups."""
+"""The marker as a linear term and as a restricted cubic spline, compared with the groups."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,7 @@ _KNOT_QUANTILES = (0.05, 0.35, 0.65, 0.95)
 class ContinuousFits(Result):
     """`curves` has each model's log hazard ratio, or difference in mean, against the marker's median."""
 
-    section = "Is a cut needed?"
+    section = "Is a cut-point needed?"
 
     division: Division
     shape: Shape
@@ -31,16 +31,16 @@ class ContinuousFits(Result):
     p_nonlinear: float
 
     def sentences(self) -> list[str]:
-        bending = (
-            f"Test of the spline against the straight line: P = {format_p(self.p_nonlinear)}."
+        nonlinearity = (
+            f"Test of the spline against the linear term: P = {format_p(self.p_nonlinear)}."
             if self.knots
             else "No spline could be fitted: the marker has too few distinct or too extreme values, or too few events."
         )
-        counting = "AIC is relative to the model without the marker; lower is better. It counts each cut as a "
         return [
             self.shape.verdict,
-            bending,
-            counting + "parameter, which still flatters the groups.",
+            nonlinearity,
+            "The AIC is relative to the model without the marker, and lower is better. Each cut-point counts as one "
+            "parameter, which still favours the groups.",
             *cause_sentences(self.division),
             *self.division.notes,
         ]

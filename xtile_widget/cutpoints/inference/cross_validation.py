@@ -1,4 +1,4 @@
-"""Two-fold cross-validation of the search (Faraggi and Simon 1996), with its P from permutations."""
+"""Two-fold cross-validation of the search (Faraggi and Simon 1996), with a permutation P value."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.engine.criterion import CrossedDraws, Half
 from xtile_widget.cutpoints.grouping import Grouping
-from xtile_widget.cutpoints.inference.permutation import check_permutations, draw_spans, drawn_p
+from xtile_widget.cutpoints.inference.permutation import check_permutations, monte_carlo_p, replicate_spans
 from xtile_widget.cutpoints.limits import checked_limits
 from xtile_widget.cutpoints.scale import Cut, group_of
 
@@ -34,16 +34,17 @@ class CrossValidation(Result):
         first, second = (" and ".join(map(str, cuts)) for cuts in self.cuts)
         return [
             f"Cross-validated {permutation_p_text(self.p, self.permutations)}",
-            f"One half gave {first}, the other {second}. With each half grouped by the other's cuts and the test "
-            f"stratified by half, {self.statistic_name} = {format_number(self.statistic, 4)}. The P comes from "
-            f"{self.permutations:,} permutations of that whole procedure (seed {self.seed}).",
+            f"The search gave {first} in one half of the patients and {second} in the other. With each half grouped "
+            f"at the other's cut-points and the test stratified by half, {self.statistic_name} = "
+            f"{format_number(self.statistic, 4)}. The P value comes from {self.permutations:,} permutations of that "
+            f"whole procedure (seed {self.seed}).",
             *self.notes,
         ]
 
     def methods(self) -> list[str]:
         return [
-            "In two-fold cross-validation [Faraggi 1996] each half was grouped by the other's cuts and the test was "
-            f"stratified by half, with its P from {self.permutations:,} permutations (seed {self.seed})."
+            "In two-fold cross-validation [Faraggi 1996] each half was grouped at the other's cut-points and the test "
+            f"was stratified by half, with a P value from {self.permutations:,} permutations (seed {self.seed})."
         ]
 
     def concerns(self, selected: Division) -> bool:
@@ -55,7 +56,7 @@ class CrossValidation(Result):
         )
 
 
-def _draw_chunk(null: CrossedDraws, start: int, stop: int) -> Floats:
+def _permute_chunk(null: CrossedDraws, start: int, stop: int) -> Floats:
     return null.statistics(start, stop)
 
 
@@ -80,10 +81,10 @@ def cross_validate(
     observed, degrees = together.statistic(groups)
 
     null = together.crossed_null(halves, cohort.values.size, seed)
-    chunks = [(null, *span) for span in draw_spans(0, permutations, cohort.n, cost=8)]
-    statistics = np.concatenate(run_chunks(_draw_chunk, chunks, len(chunks), report))
+    chunks = [(null, *span) for span in replicate_spans(0, permutations, cohort.n, cost=8)]
+    statistics = np.concatenate(run_chunks(_permute_chunk, chunks, len(chunks), report))
     return CrossValidation(
-        p=drawn_p(statistics, observed),
+        p=monte_carlo_p(statistics, observed),
         statistic=float(together.shown(observed, degrees)),
         statistic_name=cohort.outcome.statistic_name,
         cuts=tuple(tuple(map(cohort.scale.to_cut, half_cuts)) for half_cuts in found),

@@ -1,4 +1,4 @@
-"""The test of cuts that owe nothing to these patients."""
+"""The test of cut-points that were chosen independently of these patients."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from xtile_widget.cutpoints.division import Division
 
 @dataclass(frozen=True, repr=False)
 class FixedTest(Result):
-    section = "Test of the fixed cuts"
+    section = "Test of the prespecified cut-points"
 
     division: Division
 
@@ -29,7 +29,7 @@ class FixedTest(Result):
     @property
     def hazard_ratio_intervals(self) -> tuple[tuple[float, float], ...]:
         groups = self.division.groups[1:] if self.hazard_ratios else ()
-        return tuple((group.hazard_ratio_lower, group.hazard_ratio_upper) for group in groups)
+        return tuple(group.interval("hazard_ratio")[1:] for group in groups)
 
     def concerns(self, selected: Division) -> bool:
         return self.division.concerns(selected)
@@ -37,7 +37,8 @@ class FixedTest(Result):
     def sentences(self) -> list[str]:
         division = self.division
         return [
-            f"{division.fixed_p.text} for {division.marker} at {division.cuts_text}, fixed in advance",
+            f"{division.fixed_p.text} for the prespecified {division.cuts_noun} of {division.marker} at "
+            f"{division.cuts_text}",
             f"The {division.test_text()}. Prespecified cut-points need no correction.",
             *division.further_results(),
             *division.notes,

@@ -1,4 +1,4 @@
-"""The groups' restricted mean survival, which needs no proportional hazards, and the check that calls for it."""
+"""Restricted mean survival time, and the test of proportional hazards that decides when it is reported."""
 
 import math
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ PROPORTIONALITY_METHOD = (
 
 @dataclass(frozen=True, repr=False, eq=False)
 class RestrictedMeans(Result):
-    """`p_proportional` is of the check that the groups' hazards are proportional."""
+    """Each group's restricted mean survival time. `p_proportional` tests the proportionality of their hazards."""
 
     section = "Restricted mean survival"
 
@@ -33,27 +33,27 @@ class RestrictedMeans(Result):
     unit: str
     reference: int
     p_proportional: float
-    is_chosen: bool  # The cuts were chosen on these patients.
-    is_unadjusted: bool  # Although the test allows for covariates or strata.
+    is_chosen: bool  # The cut-points were chosen on these patients.
+    is_unadjusted: bool  # The test is adjusted or stratified, but the means are not.
 
     @property
-    def is_called_for(self) -> bool:
+    def is_non_proportional(self) -> bool:
         return self.p_proportional < 0.05
 
     def sentences(self) -> list[str]:
         sentences = [
             f"Restricted mean survival up to {format_number(self.time)} {self.unit}".strip(),
-            "It is the average time without the event up to then, and needs no proportional hazards.",
+            "The restricted mean is the average event-free time up to then. It does not assume proportional hazards.",
         ]
-        if self.is_called_for:
+        if self.is_non_proportional:
             sentences.append(
                 f"The groups' hazards may not be proportional (P = {format_p(self.p_proportional)}), so their hazard "
                 "ratios are averages over the follow-up."
             )
         if self.is_chosen:
-            sentences.append("The cuts were chosen on these patients, so the differences are optimistic.")
+            sentences.append("The cut-points were chosen on these patients, so the differences are optimistic.")
         if self.is_unadjusted:
-            sentences.append("The means allow for no covariate or stratum.")
+            sentences.append("The means are not adjusted for covariates or strata.")
         return sentences
 
     def methods(self) -> list[str]:
@@ -70,7 +70,7 @@ class RestrictedMeans(Result):
         return self.texts(1.0)
 
     def texts(self, per_unit: float) -> pd.DataFrame:
-        """In a unit that is `per_unit` of the data's. The decimals give the time itself three digits."""
+        """The table as text, in a unit that is `per_unit` of the data's. The decimals give `time` three digits."""
         pattern = f",.{max(2 - math.floor(math.log10(self.time / per_unit)), 0)}f"
         means, differences = (
             [format_estimate(middle, low, high, pattern) for middle, low, high in self.table[names].values / per_unit]
@@ -84,7 +84,10 @@ class RestrictedMeans(Result):
 def restricted_means(
     grouping: Grouping, time: float | None = None, names: Sequence[str] = (), reference: int = 0
 ) -> RestrictedMeans:
-    """By default up to a round time to which every group, and a tenth of the patients, was followed."""
+    """The area under each group's Kaplan-Meier curve up to `time`, and its difference from the reference group.
+
+    The default `time` is a round number to which every group, and a tenth of the patients, was followed.
+    """
     outcome, curves = grouping.cohort.outcome, [each.curve for each in grouping.curves]
     if not outcome.has_restricted_means:
         raise InputError("Restricted means need time and event columns, with no competing event and no treatment.")
@@ -127,7 +130,7 @@ def means_if_called_for(grouping: Grouping, names: Sequence[str] = (), reference
     if not all(each.curve.time[-1] > 0 for each in grouping.curves if each.curve.at_risk[0]):
         return None
     means = restricted_means(grouping, None, names, reference)
-    return means if means.is_called_for else None
+    return means if means.is_non_proportional else None
 
 
 def _round_down(time: float, unit: str) -> float:
@@ -150,7 +153,7 @@ def proportionality_sentence(grouping: Grouping) -> str | None:
 
 
 def proportional_p(grouping: Grouping) -> float:
-    """The least P of the groups' drifts, times their number. NaN where the model has no fit."""
+    """The smallest Grambsch-Therneau P value of the groups' terms, with Bonferroni's correction; NaN without a fit."""
     patients, outcome, terms = grouping.cohort.patients, grouping.cohort.outcome, grouping.terms()
     terms = terms.loc[:, terms.any()]
     if terms.empty:

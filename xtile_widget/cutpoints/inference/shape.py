@@ -1,4 +1,4 @@
-"""How many groups the data support, which way the risk goes, and whether it jumps or only slopes."""
+"""How many groups the data support, the direction of the association, and whether there is a threshold effect."""
 
 import math
 from collections.abc import Callable
@@ -17,22 +17,31 @@ from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.engine.criterion import Precision
 from xtile_widget.cutpoints.engine.score.criterion import ScoreTest
 from xtile_widget.cutpoints.grouping import Grouping
-from xtile_widget.cutpoints.inference.permutation import PermutationTest, at_least_uncorrected, draw_maxima, drawn_p
+from xtile_widget.cutpoints.inference.permutation import (
+    PermutationTest,
+    at_least_uncorrected,
+    monte_carlo_p,
+    null_maxima,
+)
 from xtile_widget.cutpoints.limits import MOST_CUTS, limits_for
 from xtile_widget.cutpoints.scale import Cut
 
-LEVEL = 0.05
+ALPHA = 0.05
 SHAPE_DRAWS = 999
 _NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five"}
-# The outer knots lie beyond the allowed cuts. They cost no power, and let the tail of a skewed marker bend freely.
+# The outer knots lie beyond the admissible cut-points. They cost no power, and let the tail of a skewed marker bend
+# freely.
 _KNOTS = (0.002, 0.02, 0.07, 0.35, 0.65, 0.93, 0.98, 0.998)
-_FEWEST_VALUES_FOR_A_SLOPE = 10
+_FEWEST_VALUES_FOR_A_SPLINE = 10
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Shape(Result):
-    """`label` is "flat", "rising", "falling", "U-shaped" or "inverted U-shaped". It describes the risk, or for other
-    outcomes the mean or the benefit. `p_cuts` has the P of the first cut, and of each further one given those before.
+    """The shape of the association between a marker and the risk, or the mean or the treatment benefit.
+
+    `label` is "flat", "rising", "falling", "U-shaped" or "inverted U-shaped". `p_cuts` has the P value of the first
+    cut-point, and of each further one given those before it. `p_jump` tests for a threshold effect beyond a smooth
+    trend.
     """
 
     section = "How many groups"
@@ -43,7 +52,7 @@ class Shape(Result):
     cuts: tuple[Cut, ...]
     label: str
     p_cuts: tuple[float, ...]
-    p_jump: float  # NaN where the marker has too few values for a slope.
+    p_jump: float  # NaN where the marker has too few distinct values for a spline.
     draws: int
     seed: int
     notes: tuple[str, ...]
@@ -51,47 +60,48 @@ class Shape(Result):
     @property
     def verdict(self) -> str:
         if self.groups == 1:
-            return (
-                f"No groups are established: neither one cut of {self.marker} nor a U clearly changes {self.quantity}"
-            )
+            return f"There was no evidence that {self.quantity} differs between groups of {self.marker}"
         course = {
-            "rising": f"rises with {self.marker}",
-            "falling": f"falls as {self.marker} rises",
-            "U-shaped": f"is lowest at middle values of {self.marker}",
-            "inverted U-shaped": f"is highest at middle values of {self.marker}",
+            "rising": f"increased with increasing {self.marker}",
+            "falling": f"decreased with increasing {self.marker}",
+            "U-shaped": f"was lowest at intermediate values of {self.marker}",
+            "inverted U-shaped": f"was highest at intermediate values of {self.marker}",
         }[self.label]
         count = f"at least {_NUMBERS[self.groups]}" if self.groups > MOST_CUTS else _NUMBERS[self.groups]
-        return f"The data support {count} groups: {self.quantity} {course}{self._jump}"
-
-    @property
-    def _jump(self) -> str:
+        verdict = f"The data support {count} groups. {self.quantity.capitalize()} {course}"
         if math.isnan(self.p_jump):
-            return ""
-        p = permutation_p_text(self.p_jump, self.draws)
-        return (
-            f", with a jump that no smooth curve explains ({p})"
-            if self.p_jump <= LEVEL
-            else f", and a smooth curve could explain that ({p} for a jump)"
-        )
+            return verdict
+        evidence = "evidence" if self.p_jump <= ALPHA else "no evidence"
+        return f"{verdict}. There was {evidence} of a threshold effect ({permutation_p_text(self.p_jump, self.draws)})"
 
     def verdict_beside(self, division: Division) -> str:
-        """With a word on a division that has more groups than the data support."""
+        """The verdict, with a caution if `division` has more groups than the data support."""
         is_too_fine = self.groups > 1 and len(division.groups) > self.groups
-        shown = f" That is fewer than the {_NUMBERS[len(division.groups)]} shown." if is_too_fine else ""
+        shown = (
+            f" The data support fewer than the {_NUMBERS[len(division.groups)]} groups shown." if is_too_fine else ""
+        )
         return f"{self.verdict}.{shown}"
 
     def sentences(self) -> list[str]:
-        return [self.verdict, "Each further cut is sought after allowing for the groups so far.", *self.notes]
+        return [
+            self.verdict,
+            "Each further cut-point was tested with adjustment for the groups already found.",
+            *self.notes,
+        ]
 
     def methods(self) -> list[str]:
-        jump = (
+        threshold_effect = (
             ""
             if math.isnan(self.p_jump)
-            else " A jump was tested by seeking one cut after adjusting for a spline of the marker's normal scores."
+            else (
+                " A threshold effect was tested by searching for one cut-point after adjusting for a spline of the "
+                "marker's normal scores."
+            )
         )
         return [
-            "The number of groups was found by adjusting for the groups so far and searching for one more cut, "
-            f"until none was significant ({self.draws:,} draws for each further cut, seed {self.seed}).{jump}"
+            "The number of groups was found by adjusting for the groups already found and searching for one more "
+            f"cut-point, until none was significant ({self.draws:,} Monte Carlo replicates for each further cut-point, "
+            f"seed {self.seed}).{threshold_effect}"
         ]
 
     def concerns(self, selected: Division) -> bool:
@@ -103,16 +113,23 @@ class Shape(Result):
 
 
 def find_shape(
-    first: PermutationTest, best: Callable[[int], Grouping], most_cuts: int, draws: int, seed: int, report: OnProgress
+    first: PermutationTest,
+    best: Callable[[int], Grouping],
+    most_cuts: int,
+    replicates: int,
+    seed: int,
+    report: OnProgress,
 ) -> Shape:
-    """`first` is the test of the best single cut, and `best` gives the best division with so many cuts."""
+    """`first` is the test of the best cut-point, and `best` gives the best grouping with so many cut-points."""
     cohort, words = best(1).cohort, best(1).cohort.outcome.words
-    stages = most_cuts, draws, seed, part(report, 0, 0.5)
-    supported, p_further, is_u_shaped = supported_groups(first.p <= LEVEL, first.threshold, best, *stages)
+    stages = most_cuts, replicates, seed, part(report, 0, 0.5)
+    supported, p_further, is_u_shaped = supported_groups(first.p <= ALPHA, first.threshold, best, *stages)
     p_jump = math.nan
-    if cohort.values.size >= _FEWEST_VALUES_FOR_A_SLOPE:
-        p_jump = _one_more_cut(cohort, rank_spline(cohort.marker, _KNOTS), (), draws, seed, part(report, 0.5, 1))[0]
-    # A group that fares better has the lower risk, but the higher mean or benefit.
+    if cohort.values.size >= _FEWEST_VALUES_FOR_A_SPLINE:
+        p_jump = _one_more_cut(cohort, rank_spline(cohort.marker, _KNOTS), (), replicates, seed, part(report, 0.5, 1))[
+            0
+        ]
+    # A group with the better outcome has the lower risk, but the higher mean or benefit.
     prognoses = best(2 if is_u_shaped else 1).prognoses
     is_rising = (prognoses[1] > prognoses[0]) == cohort.outcome.higher_is_better
     labels = ("U-shaped", "inverted U-shaped") if is_u_shaped else ("falling", "rising")
@@ -126,7 +143,7 @@ def find_shape(
         label,
         (first.p, *p_further),
         p_jump,
-        draws,
+        replicates,
         seed,
         (*(explanations(supported.division) if supported else ()), *cohort.description),
     )
@@ -137,39 +154,39 @@ def supported_groups(
     threshold: float,
     best: Callable[[int], Grouping],
     most_cuts: int,
-    draws: int,
+    replicates: int,
     seed: int,
     report: OnProgress,
 ) -> tuple[Grouping | None, list[float], bool]:
-    """The groups that the data support, the P of each cut after the first, and whether they form a U."""
+    """The groups that the data support, the P value of each cut-point after the first, and whether they form a U."""
     single = so_far = best(1)
     is_u_shaped = most_cuts > 1 and best(2).is_u_shaped(threshold)
-    is_u_shaped = is_u_shaped and _is_significant(best(2), draws, seed, report)
+    is_u_shaped = is_u_shaped and _is_significant(best(2), replicates, seed, report)
     p_cuts: list[float] = []
     supported = best(2) if is_u_shaped else single if has_one_cut else None
     while supported is not None and len(p_cuts) + 1 < most_cuts:
-        p, cut = _one_more_cut(single.cohort, so_far.terms(), so_far.places, draws, seed, report)
+        p, cut = _one_more_cut(single.cohort, so_far.terms(), so_far.places, replicates, seed, report)
         p_cuts.append(p)
-        if not (p <= LEVEL or (is_u_shaped and so_far is single)):
+        if not (p <= ALPHA or (is_u_shaped and so_far is single)):
             break
-        # Beyond two, each cut is added to the others: an exact search could take minutes in a large cohort.
+        # Beyond two, each cut-point is added to the others: an exact search could take minutes in a large cohort.
         added = Grouping(single.cohort, tuple(sorted([*so_far.cuts, cut])))
         supported = so_far = best(2) if so_far is single else added
     return supported, p_cuts, is_u_shaped
 
 
-def _is_significant(grouping: Grouping, draws: int, seed: int, report: OnProgress) -> bool:
-    """The best two cuts of noise often make a U, so a U needs their corrected P too."""
+def _is_significant(grouping: Grouping, replicates: int, seed: int, report: OnProgress) -> bool:
+    """The best two cut-points of noise often form a U, so a U-shape also needs a significant corrected P value."""
     cohort, observed = grouping.cohort, grouping.statistic[0]
     null = cohort.criterion.null(cohort.ranks, cohort.values.size, grouping.limits, seed)
-    maxima = draw_maxima(null, cohort.n, 0, draws, Precision(observed, math.inf), report)
-    return drawn_p(maxima, observed) <= LEVEL
+    maxima = null_maxima(null, cohort.n, 0, replicates, Precision(observed, math.inf), report)
+    return monte_carlo_p(maxima, observed) <= ALPHA
 
 
 def _one_more_cut(
-    cohort: Cohort, terms: pd.DataFrame, held: tuple[int, ...], draws: int, seed: int, report: OnProgress
+    cohort: Cohort, terms: pd.DataFrame, held: tuple[int, ...], replicates: int, seed: int, report: OnProgress
 ) -> tuple[float, float]:
-    """The corrected P and the value of the best single cut after allowing for `terms`; NaN if there is none."""
+    """The corrected P value and the value of the best cut-point after adjusting for `terms`; NaN if there is none."""
     try:
         test = cohort.adjusted_for(terms).criterion
     except InputError:
@@ -183,6 +200,6 @@ def _one_more_cut(
     observed = test.statistic((cohort.ranks >= best[0]).astype(np.int32))[0] if best else 0.0
     if observed <= 0:
         return math.nan, math.nan
-    maxima = draw_maxima(test.null_on(path, 1, seed), cohort.n, 0, draws, Precision(), report)
-    p = at_least_uncorrected(drawn_p(maxima, observed), test.table_p(float(test.shown(observed, 1)), 1))
+    maxima = null_maxima(test.null_on(path, 1, seed), cohort.n, 0, replicates, Precision(), report)
+    p = at_least_uncorrected(monte_carlo_p(maxima, observed), test.table_p(float(test.shown(observed, 1)), 1))
     return float(p), cohort.cut_value(best[0])

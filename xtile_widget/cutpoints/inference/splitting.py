@@ -43,10 +43,10 @@ def separate_cohort_text(file_name: str | None) -> str:
 
 
 def deal(patients: Patients, ratio: float = 0.5, seed: int | None = None) -> Flags:
-    """The paper's split: list censored and uncensored patients by follow-up, and deal them out in turn.
+    """Assign patients to the training set by systematic sampling within status and stratum, as in the X-tile paper.
 
-    `ratio` is the share that goes to training. A fixed shuffle orders tied times, so the marker does not. With a
-    `seed`, the list is in a random order in place of that of follow-up.
+    `ratio` is the proportion that is assigned. Patients are listed by follow-up or, with a `seed`, in random order. A
+    fixed permutation orders tied times, so that the marker does not.
     """
     n, ratio = patients.row.size, check_ratio(ratio)
     within = (shuffled_order(n, 0), patients.sorted_by) if seed is None else (shuffled_order(n, check_seed(seed)),)
@@ -59,7 +59,7 @@ def deal(patients: Patients, ratio: float = 0.5, seed: int | None = None) -> Fla
 def check_ratio(ratio: object) -> float:
     if not isinstance(ratio, Real) or not 0.1 <= float(ratio) <= 0.9:
         raise InputError(
-            Option("ratio"), f" is the share of patients used for training, from 0.1 to 0.9, not {quote(ratio)}."
+            Option("ratio"), f" is the proportion of patients used for training, from 0.1 to 0.9, not {quote(ratio)}."
         )
     return float(ratio)
 

@@ -1,4 +1,4 @@
-"""Cuts found on some patients and tested once on others."""
+"""Cut-points that are chosen in a training set and tested once in a validation set."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,8 +16,8 @@ from xtile_widget.cutpoints.patterns import FIXED_CUT_THRESHOLD, searched_cut_th
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Validation(Result):
-    """`p` needs no correction, because the patients that it comes from had no part in choosing the cuts."""
+class CutPointValidation(Result):
+    """`p` needs no correction, because the validation patients were not used to choose the cut-points."""
 
     section = "Validation"
 
@@ -32,7 +32,7 @@ class Validation(Result):
 
     @property
     def membership(self) -> pd.Series:
-        """For each row of the first table, "training" or "validation"; missing for a row that was left out."""
+        """For each row of the first table, "training" or "validation"; missing for a row that was excluded."""
 
         groupings = [self.found] if self.is_separate else [self.found, self.tested]
         return membership(self.found.cohort.prepared.whole, [each.cohort.rows for each in groupings])
@@ -77,12 +77,15 @@ class Validation(Result):
         elif found == tested and not self.is_reversed:
             pattern = f"Both sets show the same direction: {found}."
         elif found == tested:
-            pattern = "A step between two groups goes one way in training and the other in validation."
+            pattern = (
+                "The difference between two adjacent groups has opposite directions in the training and validation "
+                "sets."
+            )
         else:
             pattern = f"The pattern differs: {found} in training, but {tested} in validation."
         return [
             f"{self.headline} for {self.training.marker} at {self.training.cuts_text}",
-            f"The cuts were {self._chosen} {self.found.cohort.n:,} patients and tested once on "
+            f"The cut-points were {self._chosen} {self.found.cohort.n:,} patients and tested once on "
             f"{self.tested.cohort.n:,} others ({self.method}): {self.validation.test_text()}.",
             pattern,
             *self.validation.further_results(),
@@ -94,7 +97,7 @@ class Validation(Result):
 
     def methods(self) -> list[str]:
         return [
-            f"For validation, cuts {self._chosen} {self.found.cohort.n:,} patients were tested once on "
+            f"For validation, cut-points {self._chosen} {self.found.cohort.n:,} patients were tested once on "
             f"{self.tested.cohort.n:,} others ({self.method}).",
             *self.tested.p.sentences(),
         ]
@@ -104,9 +107,8 @@ class Validation(Result):
 
     @property
     def _chosen(self) -> str:
-        return {"search": "found on", "hand": "chosen by hand on"}.get(
-            self.found.origin, "fixed in advance, applied to"
-        )
+        ways = {"search": "found on", "hand": "selected after inspecting the data of"}
+        return ways.get(self.found.origin, "specified in advance, applied to")
 
     def to_frame(self) -> pd.DataFrame:
         frames = {"training": self.training.to_frame(), "validation": self.validation.to_frame()}
@@ -116,8 +118,11 @@ class Validation(Result):
         return self.validation.readable_frame().rename_axis("Validation group")
 
 
+Validation = CutPointValidation
+
+
 def is_reversed(found: Grouping, tested: Grouping) -> bool:
-    """Whether the groups' order is on the whole the other way, or a clear step of training clearly goes back."""
+    """Whether the overall order of the groups is reversed, or two adjacent groups differ significantly both ways."""
     if not tested.statistic[1]:
         return False
     sizes = np.bincount(tested.groups, minlength=tested.count)
@@ -128,8 +133,8 @@ def is_reversed(found: Grouping, tested: Grouping) -> bool:
     return any(max(each.pair_test(step, step + 1)[1] for each in (found, tested)) < 0.05 for step in opposed)
 
 
-def validate(split: Split, cuts: int | Grouping) -> Validation:
-    """`cuts` is how many to search the training set for, or a grouping whose cuts are taken as they are."""
+def validate(split: Split, cuts: int | Grouping) -> CutPointValidation:
+    """`cuts` is the number of cut-points to search for in the training set, or a grouping whose cut-points are used."""
     training, validation, method, notes = split
     training.refuse_uninformative()
     validation.refuse_uninformative()
@@ -140,7 +145,7 @@ def validate(split: Split, cuts: int | Grouping) -> Validation:
     tested = found.applied_to(validation)
     if np.ptp(tested.groups) == 0:
         raise InputError(
-            f"Cutting at {found.division.cuts_text} puts every validation patient in one group. Check that "
+            f"Grouping at {found.division.cuts_text} puts every validation patient in one group. Check that "
             f"{training.scale.name} is on the same scale in both sets."
         )
-    return Validation(found, tested, method, notes)
+    return CutPointValidation(found, tested, method, notes)

@@ -1,4 +1,4 @@
-"""What a marker can be cut against. Each file here is one outcome, and is found without being listed anywhere."""
+"""The outcomes on which groups can be compared. Each module defines one, and is imported automatically."""
 
 import pkgutil
 from importlib import import_module

@@ -42,11 +42,11 @@ class Reading(NamedTuple):
     response: Floats
     status: Ints
     missing: dict[str, Flags]
-    terms: pd.DataFrame | None = None  # Columns of its own for the null model, such as a treatment.
+    terms: pd.DataFrame | None = None  # Its own terms for the null model, such as a treatment.
 
 
 class OtherTest(NamedTuple):
-    """A second test of the reported groups. Its P ignores any search."""
+    """A further test of the reported groups, with a P value that is not corrected for any search."""
 
     name: str
     statistic: float
@@ -119,7 +119,7 @@ class Outcome(ABC):
 
     @classmethod
     def kinds(cls) -> Iterator[type["Outcome"]]:
-        """Each outcome before those that it refines, so that it has the first claim on a table."""
+        """Every outcome, each before its base classes, in the order in which they are tried on a table."""
         for subclass in sorted(cls.__subclasses__(), key=lambda each: -each.precedence):
             yield from subclass.kinds()
             yield subclass
@@ -134,15 +134,15 @@ class Outcome(ABC):
         """None if the options and the table ask for another outcome."""
 
     def finish(self, patients: Patients, marker: Floats | None) -> Patients:
-        """A last step, once the rows that lack something have gone."""
+        """A last step in reading the outcome, after incomplete rows have been excluded."""
         return patients
 
     def stratified(self, patients: Patients) -> Patients:
-        """With any strata that its own model needs."""
+        """The patients with any further strata that this outcome's model needs."""
         return patients
 
     def covariate_model(self, patients: Patients) -> Regression:
-        """The model to which the test adds the groups, for sorted patients."""
+        """The null model, to which the test adds the groups, for sorted patients."""
         return Regression(partial(self.fit, patients), patients.stratum)
 
     def check_covariates(self, patients: Patients, covariates: Mapping[Hashable, pd.DataFrame]) -> list[str]:
@@ -150,16 +150,16 @@ class Outcome(ABC):
         return []
 
     def fewest_expected_events(self, patients: Patients, groups: Ints) -> float:
-        """The smallest share of its strata's events that any group has by its size. Infinite where there are none."""
+        """The smallest number of events that any group expects from its size; infinite if the outcome has no events."""
         return math.inf
 
     @abstractmethod
     def criterion(self, patients: Patients, marker: Floats | None) -> Criterion:
-        """A screen has no `marker` yet."""
+        """The statistic that the search maximises. In a screen there is no `marker` yet."""
 
     @property
     def is_plain(self) -> bool:
-        """Whether nothing but the outcome and the strata enters the test."""
+        """Whether the test is unadjusted, so that only the outcome and the strata enter it."""
         return not self.term_names
 
     @property
@@ -167,11 +167,11 @@ class Outcome(ABC):
         return ", ".join(map(str, self.options.adjust_for))
 
     def terms_of(self, patients: Patients) -> pd.DataFrame:
-        """The null model's terms. One that these patients make redundant changes no test, and is left out."""
+        """The null model's terms, without any that is redundant in these patients."""
         return independent(pd.DataFrame(patients.terms, columns=self.term_names), patients.stratum)
 
     def marker_terms(self, patients: Patients, terms: pd.DataFrame) -> pd.DataFrame:
-        """What the null model needs in order to allow for these functions of the marker."""
+        """The terms that adjust the null model for these functions of the marker."""
         return terms
 
     @abstractmethod
@@ -210,7 +210,7 @@ class Outcome(ABC):
 
     @property
     def subject(self) -> str:
-        """What the marker is cut against, by its columns."""
+        """The outcome in words, by the names of its columns."""
         return self.reading
 
     @abstractmethod
@@ -218,7 +218,7 @@ class Outcome(ABC):
         """The patients' outcomes in a phrase."""
 
     def notes(self) -> list[str]:
-        """What else every result must say of the outcome."""
+        """Further sentences about the outcome that every result shows."""
         if not self.covariates:
             return []
         splines = f" (with a restricted cubic spline for {list_all(self.splines)})" if self.splines else ""
@@ -233,6 +233,10 @@ class Outcome(ABC):
     def methods(self) -> list[str]:
         """Its sentences of the Methods paragraph."""
 
+    def adjustment_methods(self, sentence: str) -> list[str]:
+        """If there are covariates, the `sentence` about them and how their terms were chosen."""
+        return [sentence, *self.term_methods] if self.covariates else []
+
     @abstractmethod
     def summarise(self, grouping: GroupedPatients, log_ratios: LogRatios) -> list[dict[str, Any]]:
         """For each group, its fields of `Group`, given the result of `log_ratios`."""
@@ -245,24 +249,24 @@ class Outcome(ABC):
     @classmethod
     @abstractmethod
     def figures(cls, groups: pd.DataFrame) -> pd.DataFrame:
-        """Those fields as columns of `Division.to_frame`."""
+        """The columns of `Division.to_frame`, from a table that has every field of `Group`."""
 
     def log_ratios(self, grouping: GroupedPatients) -> LogRatios:
-        """Each higher group's log ratio against the lowest, with its standard error, if the effect is a ratio."""
+        """Empty unless `effect_is_ratio`."""
         return []
 
     def marker_effects(self, found: Found) -> tuple[str, Floats]:
-        """A screen's column that compares each marker's high group with its low one."""
+        """The name and the values of the column in which a screen compares each marker's high and low groups."""
         if not self.effect_is_ratio:
             return "difference", found.effect
         return "hazard_ratio" if self.is_plain else "one_step_ratio", np.exp(found.effect)
 
     @abstractmethod
     def fit(self, patients: Patients, terms: pd.DataFrame) -> Fit:
-        """A regression on terms that have a row for each patient. Each stratum has its own baseline."""
+        """Fit a regression to terms of shape (n_patients, n_terms), with a separate baseline in each stratum."""
 
     def fit_marker(self, patients: Patients, terms: pd.DataFrame) -> Fit:
-        """What some functions of the marker add to the covariates."""
+        """The coefficients of some functions of the marker, and their likelihood ratio given the covariates."""
         covariates = self.terms_of(patients)
         fit, size = self.fit(patients, covariates.join(terms)), terms.shape[1]
         before = self.fit(patients, covariates).likelihood_ratio if covariates.shape[1] else 0.0
@@ -277,7 +281,7 @@ class Outcome(ABC):
     def axis_title(self) -> str: ...
 
     def panel_title(self, endpoint: str | None = None) -> str:
-        """That of its axis, or the user's `endpoint`. What is drawn never allows for covariates."""
+        """The title of the vertical axis, or the user's `endpoint`. Plots are never adjusted for covariates."""
         return f"{endpoint or self.axis_title}{', unadjusted' if self.covariates else ''}"
 
     def axis_range(self, patients: Patients) -> tuple[float, float]:
@@ -321,6 +325,6 @@ def ratio_fields(name: str, log_ratios: LogRatios) -> list[dict[str, float]]:
 
 
 def fewest_expected(events: Floats | Flags, stratum: Ints, groups: Ints) -> float:
-    """The least that a group with any patients expects, if each patient has the mean of their stratum."""
+    """The smallest expected count of any non-empty group, if each patient has the mean of their stratum."""
     means = np.bincount(stratum, events) / np.maximum(np.bincount(stratum), 1)
     return float(np.bincount(groups, means[stratum])[np.bincount(groups) > 0].min())

@@ -1,4 +1,4 @@
-"""Whom to treat: the interaction of the marker's groups with a treatment."""
+"""Treatment benefit: the interaction between the marker's groups and a treatment."""
 
 import math
 from dataclasses import dataclass
@@ -35,10 +35,10 @@ _KNOTS = (0.05, 0.35, 0.65, 0.95)
 
 @dataclass(frozen=True)
 class Benefit(Survival):
-    """A group's "hazard ratio" is the interaction: the treatment's ratio there over that in the lowest group.
+    """A group's `hazard_ratio` is the interaction: the treatment's hazard ratio there, relative to the lowest group.
 
     Each arm has its own baseline hazard. If the treatment's effect is delayed, patients at high risk have their events
-    before it sets in, and with one baseline a merely prognostic marker would seem to say who benefits.
+    before it begins, and with a common baseline a purely prognostic marker would seem to be predictive.
     """
 
     kind = "benefit"
@@ -139,19 +139,19 @@ class Benefit(Survival):
             f"Treated (solid curves) is {self.options.treatment} = {self.treated}; control (dashed) is {self.control}.",
             "The test and the ratio of treatment effects give each arm its own baseline hazard, so that ratio need not "
             "be the quotient of the groups' own hazard ratios.",
-            "A causal reading needs randomised treatment.",
+            "A causal interpretation requires randomised treatment.",
         ]
 
     def methods(self) -> list[str]:
         competing = [f"Competing events ({self.competing_reading}) were censored."] if self.competing_reading else []
         return [
-            "The statistic is the Cox score test (Breslow's ties) of the interaction between group and treatment, in a "
-            "model that is stratified by arm and has a spline of the marker's normal scores. The ratio of treatment "
-            "effects is that interaction, in the same model with the groups added. The treatment's hazard ratio was "
-            "estimated within each group by a Cox model [Cox 1972] with Efron's ties [Efron 1977], and survival by "
-            "the Kaplan-Meier method [Kaplan 1958].",
+            "The statistic is the Cox score test, with Breslow's method for ties, of the interaction between group "
+            "and treatment, in a model that is stratified by arm and has a spline of the marker's normal scores. The "
+            "ratio of treatment effects is that interaction, in the same model with the groups added. The treatment's "
+            "hazard ratio was estimated within each group by a Cox model [Cox 1972] with Efron's method for ties "
+            "[Efron 1977], and survival by the Kaplan-Meier method [Kaplan 1958].",
             *competing,
-            *self.adjustment_methods(),
+            *self.hazard_adjustment_methods(),
         ]
 
     def curves(self, grouping: GroupedPatients, spacing: float = 0.0) -> list[GroupCurve]:
@@ -173,7 +173,7 @@ class Benefit(Survival):
         interactions = groups.mul(patients.terms[:, 0], axis=0).add_suffix(" × treatment")
         terms = pd.concat([self._prognostic_terms(patients, grouping.cohort.marker), groups, interactions], axis=1)
         terms = independent(terms, patients.stratum)
-        # Without both arms in the lowest group, the other groups would be set against one of themselves.
+        # Without both arms in the lowest group, the other groups would be compared with one of their own number.
         if np.unique(patients.terms[grouping.groups == 0, 0]).size < 2:
             return [(math.nan, math.nan)] * groups.shape[1]
         return ratios_of(partial(fit_cause, patients, cause=cause), terms, interactions)

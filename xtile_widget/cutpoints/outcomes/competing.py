@@ -1,4 +1,4 @@
-"""Time to an event that another kind of event can forestall, by its cause-specific hazard."""
+"""Time to an event with a competing event, analysed by the cause-specific hazard."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -12,8 +12,8 @@ from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.patients import Patients
 
 CAUSE_SPECIFIC = (
-    "The test, ratios and curves are cause-specific: competing events count as censored, so one minus a curve "
-    "overstates the chance of the event."
+    "The test, the hazard ratios and the curves are cause-specific: competing events are censored, so one minus the "
+    "Kaplan-Meier estimate overstates the probability of the event."
 )
 
 
@@ -40,9 +40,9 @@ class Competing(Survival):
 
     def methods(self) -> list[str]:
         return [
-            f"Competing events ({self.competing_reading}) were censored, so all is cause-specific.",
+            f"Competing events ({self.competing_reading}) were censored, so all estimates are cause-specific.",
             *super().methods(),
-            "The competing event's own hazard ratios come from the same model with the causes exchanged.",
+            "The hazard ratios for the competing event come from the same model with the causes exchanged.",
         ]
 
     @property

@@ -1,4 +1,4 @@
-"""A second marker: ANOVA, box plots and least squares."""
+"""A numeric outcome, such as a second marker: analysis of variance, box plots and least squares."""
 
 import math
 from collections.abc import Sequence
@@ -61,7 +61,7 @@ class Numeric(Outcome):
         name = quote(self.options.outcome)
         if not criterion.is_informative:
             within = " within strata" if self.options.strata else ""
-            raise InputError(f"The outcome {name} does not vary{within}, so no cut can explain it.")
+            raise InputError(f"The outcome {name} does not vary{within}, so no cut-point can explain it.")
         is_too_large = not math.isfinite(np.abs(criterion.residual).max().item() * 1e200)
         if criterion.residual_degrees < 3 or is_too_large:
             raise InputError(f"The outcome {name} has too few patients or too large values.")
@@ -78,12 +78,11 @@ class Numeric(Outcome):
         return f"outcome {self.reading}"
 
     def methods(self) -> list[str]:
-        adjusted = (
-            [f"The test and differences were adjusted for {self.covariates} in a linear model.", *self.term_methods]
-            if self.covariates
-            else []
-        )
-        return ["Each group's mean has a t interval.", *adjusted]
+        adjusted = f"The test and the differences were adjusted for {self.covariates} in a linear model."
+        return [
+            "Each group's mean has a confidence interval from the t distribution.",
+            *self.adjustment_methods(adjusted),
+        ]
 
     def summarise(self, grouping: GroupedPatients, log_ratios: LogRatios) -> list[dict[str, Any]]:
         summaries = [self.summary_of(values) if values.size else {} for values, _ in grouping.members]
@@ -123,7 +122,10 @@ class Numeric(Outcome):
         coefficients = design.T @ response / n
         unexplained = float(np.sum((response - design @ coefficients) ** 2))
         if degrees < 1 or unexplained <= 1e-14 * (response @ response):
-            raise InputError("These terms fit the outcome exactly, which leaves nothing to estimate an error from.")
+            raise InputError(
+                "These terms fit the outcome exactly, which leaves no residuals from which to estimate a standard "
+                "error."
+            )
         covariance = basis @ basis.T * unexplained / degrees / n
         return Fit(basis @ coefficients, covariance, n * float(np.log(response @ response / unexplained)))
 
@@ -154,7 +156,7 @@ def _residual_degrees(patients: Patients, terms: int) -> int:
 
 
 def _percentiles(ordered: Floats) -> list[float]:
-    """Read off directly, since this runs at each cursor move and the values are sorted already."""
+    """The values are sorted already, which makes this faster than `np.quantile` at each move of the cursor."""
     if not ordered.size:
         return [math.nan] * 5
     places = np.array([0.05, 0.25, 0.5, 0.75, 0.95]) * (ordered.size - 1)

@@ -1,4 +1,4 @@
-"""Competing events by default: the test is of the cumulative incidences that are drawn."""
+"""Time to an event with a competing event, analysed by the subdistribution hazard. This is the default."""
 
 from dataclasses import dataclass
 
@@ -56,12 +56,12 @@ class Subdistribution(Competing):
     def methods(self) -> list[str]:
         return [
             f"Competing events ({self.competing_reading}) were handled by the subdistribution hazard of Fine and Gray "
-            "[Fine 1999], with Breslow's ties and their sandwich errors. Curves are Aalen-Johansen cumulative "
-            "incidences [Aalen 1978].",
-            "They were also compared by Gray's test [Gray 1988].",
-            "The cause-specific hazard ratios of both causes come from Cox models [Cox 1972] with Efron's ties "
-            "[Efron 1977].",
-            *self.adjustment_methods(),
+            "[Fine 1999], with Breslow's method for ties and robust standard errors. Curves are Aalen-Johansen "
+            "cumulative incidences [Aalen 1978].",
+            "The cumulative incidences were also compared by Gray's test [Gray 1988].",
+            "The cause-specific hazard ratios of both causes come from Cox models [Cox 1972] with Efron's method for "
+            "ties [Efron 1977].",
+            *self.hazard_adjustment_methods(),
         ]
 
     def curves(self, grouping: GroupedPatients, spacing: float = 0.0) -> list[GroupCurve]:

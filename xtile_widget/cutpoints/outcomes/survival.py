@@ -1,4 +1,4 @@
-"""Time to one kind of event: the log-rank test, Kaplan-Meier curves and Cox's hazard ratios."""
+"""Time to one kind of event: the log-rank test, Kaplan-Meier curves and hazard ratios from Cox models."""
 
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -96,7 +96,7 @@ class Survival(Outcome):
                 f"Follow-up runs to about {format_time(lengths[0])} in the first cohort and "
                 f"{format_time(lengths[1])} in the second, so they seem to have different units, and ",
                 timed,
-                " cannot suit both. Give both the same unit.",
+                " cannot apply to both. Give both the same unit.",
             )
 
     def criterion(self, patients: Patients, marker: Floats | None) -> Criterion:
@@ -139,19 +139,16 @@ class Survival(Outcome):
 
     def methods(self) -> list[str]:
         return [
-            "Survival was estimated by the Kaplan-Meier method [Kaplan 1958], with intervals on the log-log scale, "
-            "and hazard ratios by Cox models [Cox 1972] with Efron's ties [Efron 1977].",
-            *self.adjustment_methods(),
+            "Survival was estimated by the Kaplan-Meier method [Kaplan 1958], with confidence intervals on the "
+            "log-log scale, and hazard ratios by Cox models [Cox 1972] with Efron's method for ties [Efron 1977].",
+            *self.hazard_adjustment_methods(),
         ]
 
-    def adjustment_methods(self) -> list[str]:
-        if not self.covariates:
-            return []
-        return [
-            f"The score test (Breslow's ties) and the hazard ratios were adjusted for {self.covariates}; the curves "
-            "were not.",
-            *self.term_methods,
-        ]
+    def hazard_adjustment_methods(self) -> list[str]:
+        return self.adjustment_methods(
+            "The score test, with Breslow's method for ties, and the hazard ratios were adjusted for "
+            f"{self.covariates}; the curves were not."
+        )
 
     def curves(self, grouping: GroupedPatients, spacing: float = 0.0) -> list[GroupCurve]:
         return [
@@ -205,7 +202,7 @@ class Survival(Outcome):
         return fit_cause(patients, terms, EVENT)
 
     def ordering_fit(self, patients: Patients, terms: Floats) -> Floats:
-        """Coefficients that only have to order the patients. One that is infinite is left large."""
+        """Coefficients that only have to rank the patients, so an infinite one is returned as a large number."""
         return cox.ordering_fit(patients.response, patients.status == EVENT, terms)
 
     def effect_table(self, patients: Patients, terms: pd.DataFrame, effects: Sequence[Effect]) -> pd.DataFrame:
@@ -242,7 +239,7 @@ class Survival(Outcome):
 
     @property
     def time_unit(self) -> str | None:
-        """As given, or as the name of the column says."""
+        """The unit that was given, or else the one that the name of the column implies."""
         return self.options.time_unit or named_unit(self.options)
 
     @property
@@ -250,7 +247,7 @@ class Survival(Outcome):
         return time_title(self.options)
 
     def median_follow_up(self, patients: Patients) -> float:
-        """By the reverse Kaplan-Meier method, in which being censored is the event. It ignores any `max_time`."""
+        """The reverse Kaplan-Meier estimate, in which censoring is the event. It ignores any `max_time`."""
         time, status = patients.uncapped or (patients.response, patients.status)
         order = np.argsort(time, kind="stable")
         return Curve.fit(time[order], (status[order] == CENSORED).astype(np.int32)).median()[0]
@@ -261,9 +258,9 @@ def fit_cause(patients: Patients, terms: pd.DataFrame, cause: int) -> HazardFit:
 
 
 def ratios_of(fit: Callable[[pd.DataFrame], Fit], terms: pd.DataFrame, wanted: pd.DataFrame) -> LogRatios:
-    """Of the `wanted` terms, in a model of `terms`. One that is not among them, or has no fit, is NaN."""
+    """The log hazard ratios of the `wanted` terms in a model of `terms`; NaN if absent or not estimable."""
     ratios = dict.fromkeys(wanted.columns, (math.nan, math.nan))
-    # A group that is empty, or that follows from the covariates, has no ratio.
+    # A group that is empty, or that follows from the covariates, has no hazard ratio.
     with suppress(InputError):
         fitted = fit(terms)
         figures = zip(terms.columns, fitted.coefficients.tolist(), np.diag(fitted.covariance).tolist(), strict=True)

@@ -1,4 +1,4 @@
-"""An outcome with two values, shown as proportions."""
+"""A binary outcome, summarised by proportions."""
 
 import math
 from dataclasses import dataclass
@@ -62,12 +62,12 @@ class YesNo(Numeric):
         return Regression(partial(self._logistic_fit, patients), patients.stratum)
 
     def _logistic_fit(self, patients: Patients, terms: pd.DataFrame) -> Fit:
-        """Only its likelihood is given, and against a constant probability."""
+        """Only the likelihood ratio against a constant probability is computed, since the AIC needs nothing else."""
         from scipy.special import xlogy
 
         response, size = patients.response, terms.shape[1]
-        chances = response - fits.logistic_model(patients, terms).residual, response.mean()
-        fitted, constant = (np.sum(xlogy(response, each) + xlogy(1 - response, 1 - each)) for each in chances)
+        probabilities = response - fits.logistic_model(patients, terms).residual, response.mean()
+        fitted, constant = (np.sum(xlogy(response, each) + xlogy(1 - response, 1 - each)) for each in probabilities)
         return Fit(np.zeros(size), np.zeros((size, size)), 2 * float(fitted - constant))
 
     def fewest_expected_events(self, patients: Patients, groups: Ints) -> float:
@@ -95,14 +95,12 @@ class YesNo(Numeric):
 
     def methods(self) -> list[str]:
         adjusted = (
-            [
-                f"The test was adjusted for {self.covariates} in a logistic model, and differences in a linear one.",
-                *self.term_methods,
-            ]
-            if self.covariates
-            else []
+            f"The test was adjusted for {self.covariates} in a logistic model, and the differences in a linear model."
         )
-        return ["Each group's proportion has a Clopper-Pearson interval [Clopper 1934].", *adjusted]
+        return [
+            "Each group's proportion has a Clopper-Pearson interval [Clopper 1934].",
+            *self.adjustment_methods(adjusted),
+        ]
 
     def summary_of(self, values: Floats) -> dict[str, float]:
         return as_fields("mean", _clopper_pearson(values))
@@ -122,7 +120,7 @@ class YesNo(Numeric):
 
     @property
     def axis_title(self) -> str:
-        return f"Share with {self.reading}"
+        return f"Proportion with {self.reading}"
 
 
 def _clopper_pearson(values: Floats) -> tuple[float, float, float]:

@@ -1,4 +1,4 @@
-"""Each cause's part in a marker's effect, as columns of a screen or of its replication."""
+"""Cause-specific events and hazard ratios, as columns of a screen or of its replication."""
 
 from typing import Any
 

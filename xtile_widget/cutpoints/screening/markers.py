@@ -79,14 +79,16 @@ class Markers:
 
         self._rows = aligned.rows[patients.row]
         kinds, dtypes = pd.factorize(aligned.frame.dtypes.to_numpy()[aligned.columns])
-        self._is_plain = np.array([is_real_dtype(dtype) for dtype in dtypes])[kinds] & ~self.names.isin(outcome_columns)
+        self._is_numeric = np.array([is_real_dtype(dtype) for dtype in dtypes])[kinds] & ~self.names.isin(
+            outcome_columns
+        )
         named = [name for name in (*options.time, options.event, options.outcome) if name is not None]
         self._outcomes = [
             (name, as_levels(get_column(self._clinical, name, "outcome"))[patients.row]) for name in named
         ]
         self._outcomes += [(named[0], patients.response), (named[-1], self.criterion.event.astype(float))]
         if expression is None:
-            self._is_plain &= ~self.names.isin(list(prepared.doubts))
+            self._is_numeric &= ~self.names.isin(list(prepared.doubts))
         listed_cells = [read_cell(entry) for entry in options.missing if expression is not None]
         self._codes = [cell.value for cell in listed_cells if cell.kind == "number"]
         if self._codes:
@@ -95,18 +97,20 @@ class Markers:
         self.scales: dict[int, Scale] = {}
 
     def read(self, markers: Ints) -> Floats:
-        """Markers x the criterion's patients. A marker that cannot be read, or is the outcome, is all missing."""
-        frame, columns, is_plain = self._aligned.frame, self._aligned.columns[markers], self._is_plain[markers]
+        """Values of shape (n_markers, n_patients). A marker that is unreadable, or is the outcome, is all missing."""
+        frame, columns, is_numeric = self._aligned.frame, self._aligned.columns[markers], self._is_numeric[markers]
         check_unchanged(self._snapshot, columns)
-        plain = columns[is_plain]
-        is_run = plain.size > 0 and bool((np.diff(plain) == 1).all())
-        values = frame.iloc[:, slice(plain[0], plain[-1] + 1) if is_run else plain].to_numpy(float, na_value=np.nan)
+        numeric = columns[is_numeric]
+        is_run = numeric.size > 0 and bool((np.diff(numeric) == 1).all())
+        values = frame.iloc[:, slice(numeric[0], numeric[-1] + 1) if is_run else numeric].to_numpy(
+            float, na_value=np.nan
+        )
         block = np.full((markers.size, self._rows.size), np.nan)
-        block[is_plain] = values.T.take(self._rows, axis=1)
+        block[is_numeric] = values.T.take(self._rows, axis=1)
         if self._codes:
             block[np.isin(block, [*self._codes, *np.array(self._codes, np.float32)])] = np.nan
-        for place in np.flatnonzero(~is_plain | np.isinf(block).any(axis=1)).tolist():
-            block[place] = self._read_with_care(int(markers[place]))
+        for place in np.flatnonzero(~is_numeric | np.isinf(block).any(axis=1)).tolist():
+            block[place] = self._read_checked(int(markers[place]))
         for name, outcome in self._outcomes:
             for place in np.flatnonzero(find_copies(block, outcome)).tolist():
                 self.unreadable[int(markers[place])] = f"It is the outcome {quote(name)} under another name."
@@ -114,7 +118,7 @@ class Markers:
         return block if self._depths is None else self._depths.normalise(block, self._rows)
 
     def scale_of(self, marker: int) -> Scale:
-        """Once the marker has been read."""
+        """The scale of a marker that has been read."""
         return self.scales.get(marker) or Scale(str(self.names[marker]))
 
     def cohort_of(self, values: Floats, scale: Scale) -> Cohort:
@@ -130,7 +134,7 @@ class Markers:
         return cohort
 
     def name_patients(self, chosen: Flags) -> Private:
-        """All of them, by id or else by their row in the table, from 1."""
+        """The `chosen` patients, by id or else by their row in the table, counted from 1."""
         rows = np.sort(self.criterion.patients.row[chosen])
         if has_ids(self._clinical.index):
             return Private(", ".join(map(quote, self._clinical.index[rows])))
@@ -154,7 +158,7 @@ class Markers:
         table.attrs[FROM_MATRIX] = name
         return table
 
-    def _read_with_care(self, marker: int) -> Floats | float:
+    def _read_checked(self, marker: int) -> Floats | float:
         aligned, name = self._aligned, self.names[marker]
         try:
             refuse_marker_as_outcome(name, self.options)

@@ -1,4 +1,4 @@
-"""Which of a screen's hits go to a second cohort, and how their cuts get there."""
+"""Which of a screen's hits are tested in a second cohort, and how their cut-points are transferred."""
 
 from dataclasses import dataclass
 from numbers import Real
@@ -7,14 +7,18 @@ from xtile_widget.core.errors import InputError, check_count, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.core.options import Options, option
 
-CARRIES = {"auto": "by what the scales allow", "value": "as values", "percentile": "by percentile"}
+CARRIES = {"auto": "as the scales allow", "value": "as values", "percentile": "by percentile"}
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReplicationOptions(Options):
-    max_q: float = option(0.05, "Hits have q up to", "the largest q of a hit", "Q", float)
-    top: int | None = option(None, "Or the best", "take the best so many, whatever their q", "N", int)
-    carry: str = option("auto", "Carry the cuts", "how cuts reach the second cohort", "|".join(CARRIES))
+    max_q: float = option(0.05, "Hits have q up to", "the largest q value of a hit", "Q", float)
+    top: int | None = option(
+        None, "Or the best", "test this many of the best markers, whatever their q values", "N", int
+    )
+    carry: str = option(
+        "auto", "Transfer the cut-points", "how cut-points are transferred to the second cohort", "|".join(CARRIES)
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

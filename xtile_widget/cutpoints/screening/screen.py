@@ -1,4 +1,4 @@
-"""A screen from start to finish, and its table."""
+"""Running a screen, and its table of results."""
 
 import sys
 from collections.abc import Hashable, Iterable
@@ -26,10 +26,13 @@ from xtile_widget.cutpoints.screening.significance import FDR, find_significance
 from xtile_widget.data.samples.symbols import Symbols, matched_symbols
 
 _CELLS_PER_BLOCK = 250_000
-CUTS_TEXT = {1: "single cut", 2: "two cuts"}
-_LEAST_SHARE_FOR_A_DIRECTION = 0.1  # Of the statistic, that high against low must account for.
-_ONE_STEP = "One-step ratios are only a guide, and far off when large. To report a ratio, open its marker."
-_PLAIN = Scale("marker")
+CUTS_TEXT = {1: "cut-point", 2: "two cut-points"}
+_LEAST_SHARE_FOR_A_DIRECTION = 0.1  # The part of the statistic that the contrast of high and low must explain.
+_ONE_STEP = (
+    "One-step estimates only approximate the effect, and are inaccurate when it is large. To report an effect, open "
+    "its marker."
+)
+_NUMERIC_SCALE = Scale("marker")
 _ROWS_SHOWN = 15
 _MOST_WITH_CAUSES = 1000  # Each takes up to three model fits.
 
@@ -58,7 +61,7 @@ class Screen(Result):
         return int(self.table["p"].count())
 
     def row_of(self, marker: Hashable) -> int:
-        """Of markers that share a name or a symbol, the best."""
+        """The row of a marker. Of several that share a name or a gene symbol, it is the best."""
         rows = np.flatnonzero(self.table.index.isin([marker]))
         if not rows.size and self.symbols is not None and marker is not None:
             rows = np.flatnonzero(self.symbols.isin([marker]))
@@ -72,8 +75,8 @@ class Screen(Result):
         figure = f"q {q} for its best {CUTS_TEXT[self.cuts]}" if text["q"] else "it was skipped"
         return (
             f"Number {row + 1:,} in a screen of {count_of(self.tested, 'marker')}: {figure}. "
-            "The corrected P allows for the search over cuts, and only q for the search over markers. It is drawn "
-            "afresh here, and so may differ a little from the screen's."
+            "The corrected P value allows for the choice of cut-point, and only the q value allows for the number of "
+            "markers. The P value is computed again here, so it may differ slightly from the screen's."
         )
 
     def sentences(self) -> list[str]:
@@ -82,13 +85,14 @@ class Screen(Result):
         partial = int((table["p"].notna() & (table["n"] < self.source.criterion.n)).sum())
         return [
             f"{(table['q'] < FDR).sum():,} of {count_of(self.tested, 'marker')} with q < {FDR}",
-            f"The best {CUTS_TEXT[self.cuts]} of each by the {outcome.statistic_name}, with "
-            f"groups of at least {outcome.options.min_group * 100:g}%. P is corrected for that search (seed "
-            f"{self.seed}), and q for the number of markers too. Effects are plain, and so too extreme.",
+            f"Each marker was searched for its best {CUTS_TEXT[self.cuts]} by the {outcome.statistic_name}, with "
+            f"groups of at least {outcome.options.min_group * 100:g}% of the patients. P values are corrected for "
+            f"that search (seed {self.seed}), and Benjamini-Hochberg q values also for the number of markers. "
+            f"{outcome.words.effect}s are not corrected for the choice of cut-point, so they overstate the effect.",
             *([_ONE_STEP] if self.effect == "one_step_ratio" else []),
             *self._cause_sentences(),
             *([f"Skipped {count_of(skipped, 'marker')}, each with its reason."] if skipped else []),
-            *([f"Patients with no value were left out of {count_of(partial, 'marker')}."] if partial else []),
+            *([f"Patients with a missing value were excluded for {count_of(partial, 'marker')}."] if partial else []),
             *self.source.notes,
         ]
 
@@ -97,12 +101,12 @@ class Screen(Result):
             return []
         is_due = self.table["due_to_competing"].fillna(False) & (self.table["q"] < FDR)
         sentences = [
-            f"The best {count_of(int(self.table['due_to_competing'].count()), 'marker')} have both causes' events by "
-            "group, and both cause-specific hazard ratios. Open any other marker for its own."
+            f"The best {count_of(int(self.table['due_to_competing'].count()), 'marker')} have each group's events of "
+            "both causes, and both cause-specific hazard ratios. Open any other marker for its own."
         ]
         if is_due.any():
             hits = count_of(int(is_due.sum()), "hit")
-            sentences.insert(0, f"The competing event may explain the effect of {hits}, as their direction says.")
+            sentences.insert(0, f"The competing event may explain the effect of {hits}, as noted under Direction.")
         return sentences
 
     def to_frame(self) -> pd.DataFrame:
@@ -119,7 +123,7 @@ class Screen(Result):
 
     def readable_rows(self, rows: Ints, voice: Voice = PYTHON) -> pd.DataFrame:
         """Some rows as text. A skipped marker has its reason in place of its direction."""
-        effect = self.effect.replace("_", " ").capitalize().replace("One step", "One-step")
+        effect = self.effect.replace("_", " ").capitalize().replace("One step ratio", "One-step estimate")
         texts = []
         for row, marker in zip(self.table.iloc[rows].itertuples(), self.markers[rows].tolist(), strict=True):
             if pd.notna(row.skipped):
@@ -133,7 +137,7 @@ class Screen(Result):
             texts.append(
                 [*(format_p_cell(p, is_upper_bound) for p in (row.q, row.p)), *numbers, cuts, sizes, row.direction]
             )
-        columns = ["q", "Corrected P", "Statistic", effect, "Cuts", "Patients", "Direction"]
+        columns = ["q", "Corrected P", "Statistic", effect, "Cut-points", "Patients", "Direction"]
         return pd.DataFrame(
             texts, pd.Index([self.labels[row] for row in rows.tolist()], name="Marker"), columns, dtype=object
         )
@@ -148,7 +152,7 @@ def marker_labels(names: pd.Index, symbols: Iterable[object] | None) -> list[str
 
 
 def with_flat_cuts(table: pd.DataFrame, cuts: int) -> pd.DataFrame:
-    """A column for each cut and each group's counts, in place of the columns of tuples."""
+    """The table with a column for each cut-point and each group's counts, in place of the columns of tuples."""
     counts = {"sizes": "n"} | {name: name for name in ("events", "competing_events") if name in table}
     flat, start = table.drop(columns=["cuts", *counts]), table.columns.tolist().index("cuts")
     parts = {f"cut_{number + 1}": ("cuts", number) for number in range(cuts)}
@@ -177,7 +181,9 @@ def run_screen(source: Markers, cuts: int, permutations: int | None, seed: int, 
     del parts
     is_searched = found.state == SEARCHED
     searched = np.where(is_searched, found.statistic, np.nan)
-    p, _, drawn = find_significance(source, searched, found.pattern, cuts, permutations, seed, part(report, 0.3, 1))
+    p, _, replicates = find_significance(
+        source, searched, found.pattern, cuts, permutations, seed, part(report, 0.3, 1)
+    )
 
     statistic = np.where(is_searched, criterion.shown_of(found), np.nan)
     p = np.where(found.pattern == OWN_NULL, at_least_uncorrected(p, criterion.table_p_of(found)), p)
@@ -197,7 +203,7 @@ def run_screen(source: Markers, cuts: int, permutations: int | None, seed: int, 
         **words.iloc[:, :3],
         effect: np.where(is_searched, effects, np.nan),
     }
-    table = pd.DataFrame(columns | {"n": found.n, "permutations": drawn, "skipped": words["skipped"]})
+    table = pd.DataFrame(columns | {"n": found.n, "permutations": replicates, "skipped": words["skipped"]})
     order = np.lexsort((-statistic, p))
     if source.outcome.competing_reading is not None:
         count = min(max(int((table["q"] < FDR).sum()), _ROWS_SHOWN), _MOST_WITH_CAUSES, int(is_searched.sum()))
@@ -207,11 +213,11 @@ def run_screen(source: Markers, cuts: int, permutations: int | None, seed: int, 
 
 
 def _with_causes(table: pd.DataFrame, source: Markers, markers: Ints, tops: Floats, report: OnProgress) -> pd.DataFrame:
-    """`tops` has every marker's highest value below each of its cuts."""
+    """Add the cause-specific columns. `tops` has every marker's highest value at or below each cut-point."""
     rows = []
     for marker in markers.tolist():
         report(1.0)
-        cohort = source.cohort_of(source.read(np.array([marker]))[0], _PLAIN)
+        cohort = source.cohort_of(source.read(np.array([marker]))[0], _NUMERIC_SCALE)
         rows.append(cause_figures(Grouping(cohort, tuple(tops[marker].tolist()), "search")))
     causes = pd.DataFrame(rows, markers, CAUSE_COLUMNS).reindex(table.index).astype({"due_to_competing": "boolean"})
     table.loc[causes["due_to_competing"].fillna(False), "direction"] += ", perhaps through the competing event"
@@ -221,7 +227,7 @@ def _with_causes(table: pd.DataFrame, source: Markers, markers: Ints, tops: Floa
 
 def _weaker_step(source: Markers, marker: int, tops: Floats) -> float:
     """`tops` has the highest values of the low and the middle group."""
-    cohort = source.cohort_of(source.read(np.array([marker]))[0], _PLAIN)
+    cohort = source.cohort_of(source.read(np.array([marker]))[0], _NUMERIC_SCALE)
     return cohort.criterion.weaker_step(np.searchsorted(tops, cohort.marker).astype(np.int32))
 
 
@@ -230,7 +236,7 @@ def _describe(
 ) -> tuple[object, ...]:
     if found.state[marker] != SEARCHED:
         return None, None, None, source.unreadable.get(marker) or _reason(source, found, marker, cuts)
-    scale = source.scales.get(marker, _PLAIN)
+    scale = source.scales.get(marker, _NUMERIC_SCALE)
     values = tuple(scale.to_cut(round_cut(*edges)) for edges in found.edges[marker, :cuts].tolist())
     sizes = tuple(map(int, found.patients[marker, : cuts + 1].tolist()))
     least_share = max(source.options.min_group, 1 / source.criterion.n)
@@ -246,7 +252,9 @@ def _describe(
 def _reason(source: Markers, found: Found, marker: int, cuts: int) -> str:
     n, distinct, options = int(found.n[marker]), int(found.distinct[marker]), source.options
     if found.state[marker] == TOO_FEW_VALUES:
-        return ("It has no values.", "It is constant.", "It has two distinct values, too few for two cuts.")[distinct]
+        return ("It has no values.", "It is constant.", "It has two distinct values, too few for two cut-points.")[
+            distinct
+        ]
     if found.state[marker] == UNINFORMATIVE:
         return f"The outcome gives nothing to compare in the {count_of(n, 'patient')} with a value."
     limits = limits_for(n, cuts, options)

@@ -25,7 +25,7 @@ _COLOURS = (
     "#8b8f98",
     "#b2182b",
 )
-_FEW_COLOURS = {2: (0, 3), 3: (0, 2, 3)}  # From blue to magenta, as the groups of a cut are.
+_FEW_COLOURS = {2: (0, 3), 3: (0, 2, 3)}  # From blue to magenta, like the groups of a marker.
 
 
 def category_figure(
@@ -51,10 +51,10 @@ def category_figure(
         title = f"Restricted mean to {end}{', unadjusted' if means.is_unadjusted else ''}"
         rows.append(KeyRow(title, cells=list(texts.columns)))
         rows += [KeyRow(name, colours[code], cells=list(texts.iloc[code])) for code, name in enumerate(names)]
-        if means.is_called_for:
+        if means.is_non_proportional:
             notes.append(f"Hazards may not be proportional (P = {format_p(means.p_proportional)})")
     if lacking := sum(cohort.left_out.values()):
-        notes.append(f"{count_of(lacking, 'row')} left out for a missing value")
+        notes.append(f"{count_of(lacking, 'row')} excluded for a missing value")
     if competing := outcome.competing_reading:
         notes.append(f"{'Competing event' if outcome.tests_incidence else 'Censored'}: {competing}")
     plot, note = SurvivalPlot.of(groups, rows, style, bands), "\n".join(notes)

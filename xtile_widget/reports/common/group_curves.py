@@ -1,4 +1,4 @@
-"""The curves of groups that owe nothing to these patients' outcomes, with their hazard ratios."""
+"""The curves of groups that were defined independently of these patients' outcomes, with their hazard ratios."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from xtile_widget.core.results import format_estimate
 from xtile_widget.core.statuses import EVENT
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.reports.common.drawing import JournalFigure
-from xtile_widget.reports.common.layout import Column, compose
+from xtile_widget.reports.common.layout import FigureColumn, compose
 from xtile_widget.reports.common.style import FigureStyle
 from xtile_widget.reports.common.survival_panel import KeyRow, SurvivalPlot
 
@@ -21,7 +21,7 @@ def key_rows(
     colours: Sequence[str],
     log_ratios: Sequence[tuple[float, float] | None] = (),
 ) -> list[KeyRow]:
-    """Each group's events and perhaps its ratio, which is None for the reference."""
+    """The legend, with each group's events and any hazard ratio. `log_ratios` has None for the reference group."""
     outcome = grouping.cohort.outcome
     effect = outcome.effect_name.capitalize().replace("ubdistribution hazard ratio", "ubdistribution HR")
     rows = [KeyRow(heading, cells=["Events / patients", *([f"{effect} (95% CI)"] if log_ratios else [])])]
@@ -35,4 +35,4 @@ def key_rows(
 
 
 def curves_figure(plot: SurvivalPlot, style: FigureStyle, title: str = "") -> JournalFigure:
-    return compose([[Column(title, plot.plan)]], style, WIDTH, PLOT_HEIGHT)
+    return compose([[FigureColumn(title, plot.plan)]], style, WIDTH, PLOT_HEIGHT)

@@ -68,7 +68,7 @@ def are_apart(ticks: Mapping[float, str], scale: float, size: float = 7) -> bool
 
 
 def thinned(ticks: Mapping[float, str], scale: float) -> dict[float, str]:
-    """Every second or third, until they are apart. The label of an overflow bar, such as ">100", always stays."""
+    """Every second or third tick, until the labels are apart. That of an overflow bar, such as ">100", always stays."""
     ends = {place: text for place, text in ticks.items() if text.startswith(("≤", ">"))}
     free = [tick for tick in ticks.items() if tick[0] not in ends and are_apart(dict([tick]) | ends, scale)]
     choices = (dict(free[::every]) | ends for every in range(1, len(free) + 1))
@@ -85,7 +85,7 @@ def checked_room(inches: float, side: str, least: float = _LEAST_PLOT) -> float:
 
 
 @dataclass(frozen=True)
-class Page:
+class FigurePage:
     figure: JournalFigure
 
     def _at(self, x: float, y: float) -> tuple[float, float]:
@@ -112,29 +112,34 @@ class Page:
 
 
 @contextmanager
-def new_page(width: float, height: float) -> Iterator[Page]:
+def new_page(width: float, height: float) -> Iterator[FigurePage]:
     with journal_figure(figsize=(width, height)) as figure:
-        yield Page(figure)
+        yield FigurePage(figure)
 
 
-class Panel(NamedTuple):
+class PanelLayout(NamedTuple):
     """The room that a plot needs above and below it. `draw` gets its column's left edge and the plot's top."""
 
     above: float
     below: float
-    draw: Callable[[Page, float, float], None]
+    draw: Callable[[FigurePage, float, float], None]
 
 
-class Column(NamedTuple):
+class FigureColumn(NamedTuple):
     """`plan` gets the column's width and the plot's height."""
 
     title: str
-    plan: Callable[[float, float], Panel]
+    plan: Callable[[float, float], PanelLayout]
     share: float = 1.0
 
 
+Page = FigurePage
+Panel = PanelLayout
+Column = FigureColumn
+
+
 def compose(
-    rows: Sequence[Sequence[Column]], style: FigureStyle, width: float, plot_height: float, lettered: bool = False
+    rows: Sequence[Sequence[FigureColumn]], style: FigureStyle, width: float, plot_height: float, lettered: bool = False
 ) -> JournalFigure:
     """Plots of one height, level in each row. `width` and `plot_height` serve where the style has no size."""
     usual, width = width, style.width(width)
@@ -196,7 +201,7 @@ class Frame:
     def below(self) -> float:
         return TICKS + self.x_labels + text_height(self.x_title)
 
-    def draw(self, page: Page, left: float, top: float, drop: float = 0.0) -> Axes:
+    def draw(self, page: FigurePage, left: float, top: float, drop: float = 0.0) -> Axes:
         """The x title goes lower by `drop`."""
         left += self.left
         page.write_upwards(left - self.y_labels - text_height(self.y_title), top + self.height / 2, self.y_title)

@@ -24,16 +24,16 @@ _ITEMS = (
     "Every variable that was considered",
     "Why the sample has this size",
     "Statistical methods and missing data",
-    "How the marker's values were handled and cut",
+    "How the marker's values were handled and categorised",
     "The flow of patients, with numbers of events",
     "Age, sex, usual prognostic factors and the marker, with missing values",
-    "How the marker goes with the usual prognostic factors",
-    "The marker's effect alone",
-    "Effects in the multivariable model, with intervals",
-    "The marker's effect beside the usual prognostic factors",
+    "How the marker is related to the usual prognostic factors",
+    "The marker's univariable effect",
+    "Effects in the multivariable model, with confidence intervals",
+    "The marker's effect in a model with the usual prognostic factors",
     "Checks of assumptions, sensitivity and validation",
     "Interpretation and limitations",
-    "What follows for research and practice",
+    "Implications for research and practice",
 )
 
 REMARK_NOTE = (

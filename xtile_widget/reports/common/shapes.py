@@ -96,7 +96,7 @@ class Histogram:
         return int(np.diff(self.below).max())
 
     def bars(self, cuts: tuple[float, ...]) -> list[Floats]:
-        """Each group's outline. A bar that a cut divides is stacked."""
+        """Each group's outline. A bar that a cut-point divides is stacked."""
         ends = [0, *self.cohort.patients_below[[self.cohort.cut_index(cut) for cut in cuts]], self.cohort.n]
         start, size = self.below[:-1], np.diff(self.below)
         outlines = []

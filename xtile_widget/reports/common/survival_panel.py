@@ -10,7 +10,16 @@ from matplotlib.axes import Axes
 
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.reports.common import shapes
-from xtile_widget.reports.common.layout import LINE, Frame, Page, Panel, are_apart, text_height, widest, wrap
+from xtile_widget.reports.common.layout import (
+    LINE,
+    FigurePage,
+    Frame,
+    PanelLayout,
+    are_apart,
+    text_height,
+    widest,
+    wrap,
+)
 from xtile_widget.reports.common.style import FigureStyle
 from xtile_widget.reports.common.time_axis import TimeAxis, crowded
 from xtile_widget.survival.curves import Curve
@@ -68,7 +77,7 @@ class Key:
     def height(self) -> float:
         return sum(map(_row_height, self.rows)) + (text_height(self.note) + 0.04 if self.note else 0)
 
-    def draw(self, page: Page, left: float, top: float) -> None:
+    def draw(self, page: FigurePage, left: float, top: float) -> None:
         rights = left + self._table_width - sum(self._columns) + np.cumsum(self._columns)
         for row in self.rows:
             ink = "black" if row.colour else _GREY
@@ -94,7 +103,7 @@ def _row_height(row: KeyRow) -> float:
     return max(map(text_height, [row.name, *row.cells]))
 
 
-def _swatch(page: Page, left: float, top: float, colour: str, is_dashed: bool) -> None:
+def _swatch(page: FigurePage, left: float, top: float, colour: str, is_dashed: bool) -> None:
     ends = [(left + x, top + 0.48 * LINE) for x in (0, _SWATCH - 0.05)]
     page.line(ends, color=colour, lw=1.4, dashes=(2, 1) if is_dashed else (), solid_capstyle="butt")
 
@@ -125,7 +134,7 @@ class SurvivalPlot:
         axis = TimeAxis.of(outcome, float(grouping.cohort.patients.response.max()), style)
         return cls(curves, Key([*rows, *kinds.values()], note), axis, outcome.panel_title(style.endpoint), bands)
 
-    def plan(self, width: float, height: float) -> Panel:
+    def plan(self, width: float, height: float) -> PanelLayout:
         counted, levels = [each for each in self.curves if each.name], self._levels()
         half_count = widest([f"{each.curve.at_risk[0]:,.0f}" for each in counted], _COUNT_SIZE) / 2
         indent = _SWATCH + widest([each.name for each in counted]) + 0.13 + half_count
@@ -142,7 +151,7 @@ class SurvivalPlot:
         heights = [text_height(name) + is_stacked * (LINE + 0.02) for name in names]
         above = 0 if corner else key.height + _GAP * bool(key.rows)
 
-        def draw(page: Page, left: float, top: float) -> None:
+        def draw(page: FigurePage, left: float, top: float) -> None:
             axes, origin = frame.draw(page, left, top), left + frame.left
             self._draw_curves(axes)
             axes.set_xticks(list(ticks), list(ticks.values()))
@@ -162,7 +171,7 @@ class SurvivalPlot:
                 top += row_height
             rest.draw(page, origin - indent, top)
 
-        return Panel(above, frame.below + text_height(heading) + 0.02 + sum(heights) + rest.height, draw)
+        return PanelLayout(above, frame.below + text_height(heading) + 0.02 + sum(heights) + rest.height, draw)
 
     def _placed_key(self, width: float, frame: Frame, highest: float) -> _Placing:
         """In a free corner, or else above the plot. The numbers at risk stand in for one that has only names."""

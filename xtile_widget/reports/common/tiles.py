@@ -45,7 +45,7 @@ def outline(region: Flags) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Paint:
-    """A triangle's colour codes, the statistic at full brightness, and the outlines of what is significant."""
+    """The X-tile plot's colour codes, the statistic at full brightness, and the outlines of the significant regions."""
 
     codes: Ints
     top: float
@@ -54,11 +54,11 @@ class Paint:
 
 
 def paint_triangle(triangle: Triangle, limits: Limits, best: float, thresholds: dict[int, float]) -> Paint:
-    """Full brightness is the `best` allowed division, or the threshold where that is higher, so noise looks dim."""
+    """Full brightness is the `best` admissible statistic or, if higher, the critical value, so that noise looks dim."""
     top = max([best, *thresholds.values()]) or 1.0
     level = np.minimum(triangle.statistic * ((LEVELS - 1) / top) + 0.5, LEVELS - 1).astype(np.uint8)
     codes = level + np.uint8(_DIRECT) * triangle.is_direct + np.uint8(_DIMMED) * ~triangle.allowed(limits)
     significant = triangle.significant(limits, thresholds)
-    # On a fine grid an outline would hide the single cuts; the strip has it.
+    # On a fine grid an outline would hide the single cut-points; the strip has it.
     inside = significant if triangle.cuts.size <= 40 else np.tril(significant, -1)
     return Paint(codes, top, outline(inside), outline(np.diag(significant)[None, :]))

@@ -104,7 +104,7 @@ def _add_picture(word: WordFile, picture: Picture) -> None:
     try:
         word.add_picture(io.BytesIO(picture.figure.to_bytes("png")), shown)
     except InputError as error:  # No font has some character. The rest of the report is still of use.
-        word.add_paragraph(_as_text(f"The figure is left out here, but the HTML report has it. {error}"))
+        word.add_paragraph(_as_text(f"The figure is omitted here, but the HTML report has it. {error}"))
     if picture.caption:
         word.paragraphs[-1].paragraph_format.keep_with_next = True
         word.add_paragraph(_as_text(picture.caption), "Caption")

@@ -1,8 +1,16 @@
-"""The flow diagram: from each table, past the rows that were left out, to the sets."""
+"""The flow diagram: from each table, through the exclusions, to the training and validation sets."""
 
 from xtile_widget.core.errors import count_of
 from xtile_widget.reports.common.drawing import JournalFigure
-from xtile_widget.reports.common.layout import Column, Page, Panel, checked_room, compose, text_height, wrap
+from xtile_widget.reports.common.layout import (
+    FigureColumn,
+    FigurePage,
+    PanelLayout,
+    checked_room,
+    compose,
+    text_height,
+    wrap,
+)
 from xtile_widget.reports.common.style import FigureStyle
 from xtile_widget.studies.sets import PatientSet
 from xtile_widget.work.study import StudyWork
@@ -20,7 +28,7 @@ def flow_figure(study: StudyWork, style: FigureStyle) -> JournalFigure:
     else:
         charts = [_Chart("In the table", "Analysed", sets.first, named if sets.validation else {}, width - 0.2)]
     height = max(chart.height(_USUAL_ARROW) for chart in charts)
-    return compose([[Column("", chart.plan) for chart in charts]], style, width, height)
+    return compose([[FigureColumn("", chart.plan) for chart in charts]], style, width, height)
 
 
 class _Chart:
@@ -29,7 +37,7 @@ class _Chart:
         room = self.box_width - 2 * _PAD
         losses = [loss for loss in patients.prepared.flow(patients.lacking) if loss.lost]
         reasons = [f"{loss.reason[:1].upper()}{loss.reason[1:]} (n\u00a0=\u00a0{loss.lost:,})" for loss in losses]
-        lost = "\n".join([f"Left out: {sum(loss.lost for loss in losses):,}", *reasons])
+        lost = "\n".join([f"Excluded: {sum(loss.lost for loss in losses):,}", *reasons])
         self.first = wrap(f"{title}\n{count_of(len(patients.prepared.whole), 'row')}", room)
         self.lost = wrap(lost, 0.42 * width - 2 * _PAD)
         self.analysed = wrap(_counted(name, patients), room)
@@ -39,8 +47,8 @@ class _Chart:
         boxes = [self.first, self.lost, self.analysed, *self.parts[:1]]
         return sum(map(_box_height, boxes)) + arrow * (2.5 if self.parts else 1)
 
-    def plan(self, _: float, height: float) -> Panel:
-        def draw(page: Page, left: float, top: float) -> None:
+    def plan(self, _: float, height: float) -> PanelLayout:
+        def draw(page: FigurePage, left: float, top: float) -> None:
             checked_room(height, "taller", self.height(_LEAST_ARROW))
             arrow = (height - self.height(0)) / (self.height(1) - self.height(0))
             middle = left + (self.width if self.parts else self.box_width) / 2
@@ -56,7 +64,7 @@ class _Chart:
                 _arrow(page, [(middle, start), (middle, fork), (centre, fork), (centre, end)])
                 _box(page, centre, end, self.box_width, text)
 
-        return Panel(0, 0.03, draw)
+        return PanelLayout(0, 0.03, draw)
 
 
 def _counted(name: str, patients: PatientSet) -> str:
@@ -67,7 +75,7 @@ def _box_height(text: str) -> float:
     return text_height(text) + 2 * _PAD
 
 
-def _box(page: Page, middle: float, top: float, width: float, text: str) -> float:
+def _box(page: FigurePage, middle: float, top: float, width: float, text: str) -> float:
     """Returns its bottom edge."""
     left, right, bottom = middle - width / 2, middle + width / 2, top + _box_height(text)
     page.line([(left, top), (right, top), (right, bottom), (left, bottom), (left, top)])
@@ -75,7 +83,7 @@ def _box(page: Page, middle: float, top: float, width: float, text: str) -> floa
     return bottom
 
 
-def _arrow(page: Page, points: list[tuple[float, float]]) -> None:
+def _arrow(page: FigurePage, points: list[tuple[float, float]]) -> None:
     x, y = points[-1]
     page.line(points)
     page.line([(x - 0.03, y - 0.06), (x, y), (x + 0.03, y - 0.06)])

@@ -1,4 +1,4 @@
-"""The multivariable model as a table with its intervals drawn."""
+"""The forest plot of the multivariable model."""
 
 import math
 
@@ -11,9 +11,9 @@ from xtile_widget.reports.common.drawing import JournalFigure
 from xtile_widget.reports.common.layout import (
     LINE,
     MARGIN,
-    Column,
-    Page,
-    Panel,
+    FigureColumn,
+    FigurePage,
+    PanelLayout,
     checked_room,
     compose,
     text_height,
@@ -21,6 +21,7 @@ from xtile_widget.reports.common.layout import (
     wrap,
 )
 from xtile_widget.reports.common.style import FigureStyle
+from xtile_widget.studies.models import OPTIMISTIC
 from xtile_widget.work.study import StudyWork
 
 _GAP, _INDENT, _SPACING, _WIDEST_RATIO = 0.14, 0.1, 1.25, 64
@@ -53,15 +54,14 @@ def forest_figure(study: StudyWork, style: FigureStyle) -> JournalFigure:
     plot_width = checked_room(width - names - sum(widths) - 2 * _GAP, "wider")
     rights = names + np.cumsum(widths) + np.array([0, 0, 1, 1]) * (plot_width + 2 * _GAP)
     heading = max(map(text_height, columns)) + 0.06
-    note = wrap("The cut markers' ratios and P values are optimistic: their cuts were chosen on these patients.", width)
-    note = note if models.is_optimistic else ""
+    note = wrap(OPTIMISTIC, width) if models.is_optimistic else ""
 
-    def plan(_: float, height: float) -> Panel:
+    def plan(_: float, height: float) -> PanelLayout:
         # Rows share what room there is, but never overlap.
         spare = max(height - heights.sum(), 0) / len(labels)
         tops = np.cumsum(heights + spare) - heights - spare / 2
 
-        def draw(page: Page, left: float, top: float) -> None:
+        def draw(page: FigurePage, left: float, top: float) -> None:
             checked_room(height, "taller", heights.sum())
             for row, label in enumerate(labels):
                 is_level = row in places
@@ -78,10 +78,10 @@ def forest_figure(study: StudyWork, style: FigureStyle) -> JournalFigure:
             page.write(start + plot_width / 2, top + height + 0.22, effect, ha="center")
             page.write(left, top + height + 0.4, note, color="#555555")
 
-        return Panel(heading, 0.4 + text_height(note), draw)
+        return PanelLayout(heading, 0.4 + text_height(note), draw)
 
     title = f"Multivariable {models.model} model, training set{f': {style.endpoint}' if style.endpoint else ''}"
-    return compose([[Column(title, plan)]], style, style.width(6.0), _SPACING * heights.sum())
+    return compose([[FigureColumn(title, plan)]], style, style.width(6.0), _SPACING * heights.sum())
 
 
 def _draw_intervals(axes: Axes, table: pd.DataFrame, middles: np.ndarray, width: float) -> None:
