@@ -13,8 +13,8 @@ from xtile_widget.data.columns import get_column
 from xtile_widget.data.vocabulary.scores import FITTED_SCORES
 
 FITTED_HERE = (
-    "The score was fitted to these patients' outcomes, so its performance in them is optimistic and has no valid P "
-    "value. Test its cut-points in patients who were not used to fit it."
+    "The score was fitted to these patients' outcomes, so estimates in them are optimistic and have no valid P value. "
+    "Test its cut-points in patients who were not used to fit it."
 )
 
 # The names of the columns that this package adds to exported tables. A name that is taken gets the suffix "_new".

@@ -60,10 +60,8 @@ def fixed_groups_p(cohort: Cohort, groups: Ints, statistic: float, degrees: int,
     reached = replicates = 0
     for start, stop in spans(most, 1 + _WORK_BETWEEN_STOPS // (cohort.n * null.cost)):
         statistics = null.maxima(start, stop, Precision(statistic, math.inf), EarlyStop(statistic, enough - reached))
-        reached, replicates = (
-            reached + int(np.count_nonzero(statistics >= statistic * (1 - TIE))),
-            start + statistics.size,
-        )
+        reached += int(np.count_nonzero(statistics >= statistic * (1 - TIE)))
+        replicates = start + statistics.size
         if reached == enough:
             return FixedP(enough / replicates, replicates, null.method)
     return FixedP((1 + reached) / (1 + replicates), replicates, null.method)

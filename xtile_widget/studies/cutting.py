@@ -101,7 +101,7 @@ class Cutting(Result):
         rows = [
             {
                 "Marker": cut.grouping.division.marker,
-                "Cut-points": cut.grouping.division.cuts_text,
+                "Cut at": cut.grouping.division.cuts_text,
                 "Chosen by": _HOW[cut.rule],
                 "Patients": " / ".join(f"{size:,}" for size in cut.grouping.division.sizes),
                 "Corrected P": _p_text(cut.p, cut.is_bound),
