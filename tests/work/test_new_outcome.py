@@ -120,7 +120,7 @@ def test_saved_files_open(analysis, tmp_path):
 def test_the_report(analysis, tmp_path):
     report = analysis.report(tmp_path / "report.html", 1).read_text("utf-8")
     assert "score test of a Poisson regression" in report
-    assert "Relapses per patient" in report
+    assert "Relapse rate (95% CI)" in report
 
 
 def test_the_explorer(analysis):

@@ -129,8 +129,7 @@ class Group:
 
     def interval(self, name: str) -> tuple[float, float, float]:
         """An estimate with its lower and upper limits."""
-        estimate, lower, upper = (getattr(self, field) for field in interval_fields(name))
-        return estimate, lower, upper
+        return getattr(self, name), getattr(self, f"{name}_lower"), getattr(self, f"{name}_upper")
 
 
 def interval_fields(name: str) -> tuple[str, str, str]:

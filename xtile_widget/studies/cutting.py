@@ -68,8 +68,8 @@ class Cutting(Result):
         )
         return [
             f"Cut-points of {count} in the training set",
-            f"{first}. Holm-adjusted P values also allow for the number of markers. Every marker enters the model, "
-            "whatever its P value.",
+            f"{first}. The P value for all markers is also adjusted for their number, by Holm's method. Every marker "
+            "enters the model, whatever its P value.",
         ]
 
     def methods(self) -> list[str]:
@@ -105,7 +105,7 @@ class Cutting(Result):
                 "Chosen by": _HOW[cut.rule],
                 "Patients": " / ".join(f"{size:,}" for size in cut.grouping.division.sizes),
                 "Corrected P": _p_text(cut.p, cut.is_bound),
-                "Holm-adjusted P": _p_text(holm, is_bound),
+                "P for all markers": _p_text(holm, is_bound),
             }
             for cut, holm, is_bound in zip(self.markers.values(), *self._holm(), strict=True)
         ]

@@ -44,7 +44,8 @@ class Counts(Outcome):
         if options.outcome != "relapse_count":
             return None
         counts = table[options.outcome].to_numpy(float)
-        return Reading(cls(options, "relapse count"), counts, np.zeros(counts.size, np.int32), {"outcome": np.isnan(counts)})
+        status = np.zeros(counts.size, np.int32)
+        return Reading(cls(options, "relapse count"), counts, status, {"outcome": np.isnan(counts)})
 
     def criterion(self, patients, marker):
         return ScoreTest(patients, marker, self.null_model)
