@@ -13,13 +13,16 @@ from xtile_widget.core.errors import count_of, list_all
 from xtile_widget.core.regression import FEWEST_PATIENTS
 from xtile_widget.core.results import Result, format_number
 from xtile_widget.core.saving import FilePath, checked_types, dump_document, open_document, write_whole
-from xtile_widget.cutpoints.scale import GROUP_NAMES, Scale, group_of
+from xtile_widget.cutpoints.outcomes.competing import Competing
+from xtile_widget.cutpoints.outcomes.subdistribution import Subdistribution
+from xtile_widget.cutpoints.outcomes.survival import Survival
+from xtile_widget.cutpoints.scale import GROUP_NAMES, Scale, check_saved_cuts, named_groups
 from xtile_widget.data.covariates import are_complete
 from xtile_widget.studies.applying import NewPatients, read_new_patients
 from xtile_widget.studies.variables import Variable
 
 FORMAT_VERSION = 2
-QUANTITIES = {"survival": "survival", "competing": "cause-specific survival", "subdistribution": "cumulative incidence"}
+QUANTITIES = [outcome.predicted_quantity for outcome in (Survival, Competing, Subdistribution)]
 SCALE = Scale("risk score")
 
 
@@ -43,8 +46,8 @@ class RiskScore(Result):
     Attributes
     ----------
     coefficients, cuts : tuple of float
-        The points, and the cuts between the risk groups. The points are log hazard ratios, to the seven significant
-        digits that are printed.
+        The points, and the cut-points between the risk groups. The points are log hazard ratios, to the seven
+        significant digits that are printed.
     baseline : tuple
         Each time, paired with the cumulative hazard at a score of 0.
 
@@ -63,14 +66,14 @@ class RiskScore(Result):
     baseline: tuple[tuple[float, float], ...]
     outcome: str
     time_unit: str | None
-    quantity: str  # What it predicts: one of `QUANTITIES`.
+    quantity: str  # What the score predicts: one of `QUANTITIES`.
 
     @property
     def is_incidence(self) -> bool:
-        return self.quantity == QUANTITIES["subdistribution"]
+        return self.quantity == Subdistribution.predicted_quantity
 
     def score(self, table: pd.DataFrame, check_scale: bool = True) -> pd.Series:
-        """Each row's score. Derived markers are worked out as in the study. `predict` says why a row has none."""
+        """Each row's score. Derived markers are computed as in the study. `predict` says why a row has none."""
         return self._scores(read_new_patients(table, self.variables, check_scale), table.index)
 
     def of_values(self, values: list[Floats]) -> Floats:
@@ -113,17 +116,19 @@ class RiskScore(Result):
 
     def predictions(self, scores: pd.Series) -> pd.DataFrame:
         what = self.quantity.replace(" ", "_").replace("-", "_")
-        chances = {f"{what}_at_{time:g}": self.chance(scores.to_numpy(), hazard) for time, hazard in self.baseline}
-        return pd.DataFrame({"risk_score": scores, "risk_group": self._groups(scores).array, **chances}, scores.index)
+        probabilities = {
+            f"{what}_at_{time:g}": self.probability(scores.to_numpy(), hazard) for time, hazard in self.baseline
+        }
+        return pd.DataFrame(
+            {"risk_score": scores, "risk_group": self._groups(scores).array, **probabilities}, scores.index
+        )
 
-    def chance(self, scores: Floats, hazard: float) -> Floats:
+    def probability(self, scores: Floats, hazard: float) -> Floats:
         survival = np.exp(-hazard * np.exp(np.minimum(scores, 700)))
         return 1 - survival if self.is_incidence else survival
 
     def _groups(self, scores: pd.Series) -> pd.Series:
-        codes = np.where(scores.isna(), -1, group_of(scores.to_numpy(), self.cuts))
-        groups = pd.Categorical.from_codes(codes, GROUP_NAMES[len(self.cuts)], ordered=True)
-        return pd.Series(groups, scores.index, name="risk_group")
+        return pd.Series(named_groups(scores.to_numpy(), self.cuts), scores.index, name="risk_group")
 
     def sentences(self) -> list[str]:
         rules = "; ".join(map(": ".join, zip(GROUP_NAMES[len(self.cuts)], SCALE.rules(self.cuts), strict=True)))
@@ -139,7 +144,8 @@ class RiskScore(Result):
 
     def _variable_sentences(self) -> list[str]:
         sentences = [
-            f"The points of {variable.name} {level} rest on {count_of(size, 'training patient')}, and are unreliable."
+            f"The points of {variable.name} {level} are based on {count_of(size, 'training patient')}, and are "
+            "unreliable."
             for variable in self.variables
             for level, size in zip(variable.levels, variable.sizes, strict=False)
             if size < FEWEST_PATIENTS
@@ -184,9 +190,8 @@ class RiskScore(Result):
             score = checked_types(cls(variables, *numbers, saved["outcome"], saved["time_unit"], saved["quantity"]))
             if not variables or len(score.coefficients) != sum(len(each.term_names) for each in variables):
                 raise ValueError("its coefficients are not those of its variables.")
-            if len(score.cuts) not in GROUP_NAMES or sorted(set(score.cuts)) != list(score.cuts):
-                raise ValueError("it needs one to four cuts in rising order.")
-            if score.quantity not in QUANTITIES.values():
+            check_saved_cuts(score.cuts)
+            if score.quantity not in QUANTITIES:
                 raise ValueError("what it predicts is unknown.")
             if any(min(pair) < 0 for pair in score.baseline):
                 raise ValueError("its baseline has a negative time or hazard.")

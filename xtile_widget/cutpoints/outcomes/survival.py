@@ -1,11 +1,11 @@
-"""Time to one kind of event: the log-rank test, Kaplan-Meier curves and Cox's hazard ratios."""
+"""Time to one kind of event: the log-rank test, Kaplan-Meier curves and hazard ratios from Cox models."""
 
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -14,16 +14,26 @@ from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.decimals import typed_number
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.core.messages import Option
-from xtile_widget.core.regression import Effect, Estimates, Fit, Regression, ratio_interval
-from xtile_widget.core.results import format_estimate, format_time
+from xtile_widget.core.regression import Effect, Estimates, Fit, Regression
+from xtile_widget.core.results import format_time
 from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
 from xtile_widget.cutpoints.engine.criterion import Criterion
 from xtile_widget.cutpoints.engine.log_rank import LogRank
 from xtile_widget.cutpoints.engine.score import fits
 from xtile_widget.cutpoints.engine.score.criterion import ScoreTest
 from xtile_widget.cutpoints.engine.score.model import NullModel
+from xtile_widget.cutpoints.groups import Group, GroupedPatients, interval_fields
 from xtile_widget.cutpoints.options import CutOptions
-from xtile_widget.cutpoints.outcomes.base import GroupCurve, Outcome, Reading, Words, fewest_expected
+from xtile_widget.cutpoints.outcomes.base import (
+    AnalysedTable,
+    GroupCurve,
+    LogRatios,
+    Outcome,
+    Reading,
+    Words,
+    fewest_expected,
+    ratio_fields,
+)
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.data.follow_up.endpoints import endpoint_title, named_unit, time_title
 from xtile_widget.data.follow_up.reading import read_follow_up
@@ -34,47 +44,36 @@ from xtile_widget.survival.curves import Curve
 from xtile_widget.survival.groups import fit_groups
 from xtile_widget.survival.proportionality import HazardFit, curve_clock, non_proportional_sentences
 
-if TYPE_CHECKING:
-    from xtile_widget.cutpoints.cohort import Cohort
-    from xtile_widget.cutpoints.division import Group
-    from xtile_widget.cutpoints.grouping import Grouping
-    from xtile_widget.cutpoints.screening.markers import Markers
-
-LogRatios = list[tuple[float, float]]
-"""Each higher group's log hazard ratio against the lowest, with its standard error."""
-
 _DAYS_IN_A_WEEK = 7
 _NEUTRAL_TITLE = "Survival probability"
 
 
-def with_interval(name: str) -> tuple[str, str, str]:
-    """The fields of `Group` that hold an estimate and the ends of its interval."""
-    return name, f"{name}_lower", f"{name}_upper"
-
-
-_MEDIAN, _RATIO = with_interval("median"), with_interval("hazard_ratio")
-CAUSE_FIGURES = ["competing_events", *with_interval("cause_specific_ratio"), *with_interval("competing_ratio")]
+_MEDIAN, _RATIO = interval_fields("median"), interval_fields("hazard_ratio")
+CAUSE_FIGURES = ["competing_events", *interval_fields("cause_specific_ratio"), *interval_fields("competing_ratio")]
 
 
 @dataclass(frozen=True)
 class Survival(Outcome):
-    """Its panel is curves."""
-
     kind = "survival"
-    words = Words("better", "worse", ("High group fares worse", "better"), "Hazard ratio", "Cox", "follow-up")
-    drawn = "curves"
+    words = Words(
+        "better", "worse", ("High group fares worse", "better"), "Hazard ratio", "Cox", "follow-up", "risk", "survival"
+    )
     usual_threshold = 14.0
-    effect_is_ratio = True
-    estimate_name: ClassVar[str] = "Survival"
-    has_medians: ClassVar[bool] = True
-    counts_competing: ClassVar[bool] = False  # Its table of groups has a column of competing events.
+    estimate_name = "Survival"
+    effect_is_ratio = has_curves = has_medians = has_restricted_means = is_share = True
+    higher_is_better = False
+    predicted_quantity: ClassVar[str] = "survival"  # What a model of this outcome predicts.
 
     @classmethod
     def read(cls, table: pd.DataFrame, options: CutOptions) -> Reading | None:
+        """A subclass for competing events gives way to this class if the table has none."""
         if options.outcome is not None:
             return None
         follow_up = read_follow_up(table, options)
-        outcome = Survival(options, follow_up.reading, reading_notes=follow_up.notes)
+        # No value is taken for a competing event until the user has stated the meaning of some value.
+        competing = follow_up.competing_reading if any(options.coding.values()) else None
+        kind = Survival if competing is None else cls
+        outcome = kind(options, follow_up.reading, competing_reading=competing, reading_notes=follow_up.notes)
         return Reading(outcome, follow_up.time, follow_up.status, follow_up.missing)
 
     def finish(self, patients: Patients, marker: Floats | None) -> Patients:
@@ -88,8 +87,7 @@ class Survival(Outcome):
     def fewest_expected_events(self, patients: Patients, groups: Ints) -> float:
         return fewest_expected(patients.status == EVENT, patients.stratum, groups)
 
-    def refuse_other_unit(self, first: "Cohort | Markers", second: "Cohort | Markers", timed: str | Option) -> None:
-        """The tests do not depend on the unit of time, but a cap on follow-up does, and so does a prediction."""
+    def refuse_other_unit(self, first: AnalysedTable, second: AnalysedTable, timed: str | Option) -> None:
         lengths = [
             float(np.nanquantile(read_times(each.prepared.table, each.options), 0.9)) for each in (first, second)
         ]
@@ -98,7 +96,7 @@ class Survival(Outcome):
                 f"Follow-up runs to about {format_time(lengths[0])} in the first cohort and "
                 f"{format_time(lengths[1])} in the second, so they seem to have different units, and ",
                 timed,
-                " cannot suit both. Give both the same unit.",
+                " cannot apply to both. Give both the same unit.",
             )
 
     def criterion(self, patients: Patients, marker: Floats | None) -> Criterion:
@@ -141,72 +139,59 @@ class Survival(Outcome):
 
     def methods(self) -> list[str]:
         return [
-            "Survival was estimated by the Kaplan-Meier method [Kaplan 1958], with intervals on the log-log scale, "
-            "and hazard ratios by Cox models [Cox 1972] with Efron's ties [Efron 1977].",
-            *self.adjustment_methods(),
+            "Survival was estimated by the Kaplan-Meier method [Kaplan 1958], with confidence intervals on the "
+            "log-log scale, and hazard ratios by Cox models [Cox 1972] with Efron's method for ties [Efron 1977].",
+            *self.hazard_adjustment_methods(),
         ]
 
-    def adjustment_methods(self) -> list[str]:
-        if not self.covariates:
-            return []
-        return [
-            f"The score test (Breslow's ties) and the hazard ratios were adjusted for {self.covariates}; the curves "
-            "were not.",
-            *self.term_methods,
-        ]
+    def hazard_adjustment_methods(self) -> list[str]:
+        return self.adjustment_methods(
+            "The score test, with Breslow's method for ties, and the hazard ratios were adjusted for "
+            f"{self.covariates}; the curves were not."
+        )
 
-    def curves(self, grouping: "Grouping", spacing: float = 0.0) -> list[GroupCurve]:
-        """With a `spacing` between steps they are only fit for drawing."""
+    def curves(self, grouping: GroupedPatients, spacing: float = 0.0) -> list[GroupCurve]:
         return [
             GroupCurve(group, Curve.fit(time, (status == EVENT).astype(np.int32), False, spacing))
             for group, (time, status) in enumerate(grouping.members)
         ]
 
-    def log_ratios(self, grouping: "Grouping") -> LogRatios:
+    def log_ratios(self, grouping: GroupedPatients) -> LogRatios:
         return self.cause_specific_ratios(grouping, EVENT)
 
-    def cause_specific_ratios(self, grouping: "Grouping", cause: int) -> LogRatios:
-        cohort, patients = grouping.cohort, grouping.cohort.patients
+    def cause_specific_ratios(self, grouping: GroupedPatients, cause: int) -> LogRatios:
+        cohort, patients = grouping.cohort, grouping.patients
         if self.term_names:
             return self.fitted_ratios(grouping, partial(fit_cause, cause=cause))
         event = (patients.status == cause).astype(np.int32)
         ratios = fit_groups(patients.response, event, cohort.stratum_starts, grouping.groups, grouping.count)
         return [(log_ratio, error) for log_ratio, error in ratios[1:].tolist()]
 
-    def fitted_ratios(self, grouping: "Grouping", fit: Callable[[Patients, pd.DataFrame], Fit]) -> LogRatios:
-        patients, groups = grouping.cohort.patients, grouping.terms()
+    def fitted_ratios(self, grouping: GroupedPatients, fit: Callable[[Patients, pd.DataFrame], Fit]) -> LogRatios:
+        patients, groups = grouping.patients, grouping.terms()
         return ratios_of(partial(fit, patients), self.terms_of(patients).join(groups.loc[:, groups.any()]), groups)
 
-    def summarise(self, grouping: "Grouping") -> list[dict[str, Any]]:
-        ratios = {"hazard_ratio": grouping.log_ratios}
+    def summarise(self, grouping: GroupedPatients, log_ratios: LogRatios) -> list[dict[str, Any]]:
+        counted, ratios = {"events": EVENT}, {"hazard_ratio": log_ratios}
         if self.competing_reading is not None:
-            own = self.cause_specific_ratios(grouping, EVENT) if self.tests_incidence else grouping.log_ratios
+            counted["competing_events"] = COMPETING
+            own = self.cause_specific_ratios(grouping, EVENT) if self.tests_incidence else log_ratios
             ratios |= {"cause_specific_ratio": own, "competing_ratio": self.cause_specific_ratios(grouping, COMPETING)}
-        summaries: list[dict[str, Any]] = []
-        for group, (_, status) in enumerate(grouping.members):
-            summary: dict[str, Any] = {"events": int(np.count_nonzero(status == EVENT))}
-            if self.competing_reading is not None:
-                summary["competing_events"] = int(np.count_nonzero(status == COMPETING))
-            if self.has_medians:
-                summary |= zip(_MEDIAN, grouping.curves[group].curve.median(), strict=True)
-            for name, logs in ratios.items():
-                interval = ratio_interval(*logs[group - 1]) if group else (1.0, math.nan, math.nan)
-                summary |= zip(with_interval(name), interval, strict=True)
-            summaries.append(summary)
+        summaries: list[dict[str, Any]] = [
+            {name: int(np.count_nonzero(status == cause)) for name, cause in counted.items()}
+            for _, status in grouping.members
+        ]
+        for name, logs in ratios.items():
+            for summary, fields in zip(summaries, ratio_fields(name, logs), strict=True):
+                summary |= fields
         return summaries
 
     @classmethod
-    def cells(cls, group: "Group", is_reference: bool, intervals: bool, effect_title: str) -> dict[str, str]:
-        cells, median = {"Events": f"{group.events:,}"}, format_time(group.median) if group.size else ""
-        if cls.counts_competing:
-            cells["Competing events"] = f"{group.competing_events:,}"
-        if cls.has_medians and intervals:
-            ends = f" ({format_time(group.median_lower)} to {format_time(group.median_upper)})"
-            cells["Median (95% CI)"] = median if math.isnan(group.median_lower) else median + ends
-        elif cls.has_medians:
-            cells["Median"] = median
-        ratio = format_estimate(group.hazard_ratio, group.hazard_ratio_lower, group.hazard_ratio_upper)
-        return cells | {f"{effect_title} (95% CI)": "reference" if is_reference else ratio}
+    def cells(cls, group: Group, intervals: bool) -> dict[str, str]:
+        median = format_time(group.median) if group.size else ""
+        if intervals and not math.isnan(group.median_lower):
+            median += f" ({format_time(group.median_lower)} to {format_time(group.median_upper)})"
+        return {"Events": f"{group.events:,}", "Median (95% CI)" if intervals else "Median": median}
 
     @classmethod
     def figures(cls, groups: pd.DataFrame) -> pd.DataFrame:
@@ -217,7 +202,7 @@ class Survival(Outcome):
         return fit_cause(patients, terms, EVENT)
 
     def ordering_fit(self, patients: Patients, terms: Floats) -> Floats:
-        """Coefficients that only have to order the patients. One that is infinite is left large."""
+        """Coefficients that only have to rank the patients, so an infinite one is returned as a large number."""
         return cox.ordering_fit(patients.response, patients.status == EVENT, terms)
 
     def effect_table(self, patients: Patients, terms: pd.DataFrame, effects: Sequence[Effect]) -> pd.DataFrame:
@@ -254,7 +239,7 @@ class Survival(Outcome):
 
     @property
     def time_unit(self) -> str | None:
-        """As given, or as the name of the column says."""
+        """The unit that was given, or else the one that the name of the column implies."""
         return self.options.time_unit or named_unit(self.options)
 
     @property
@@ -262,7 +247,7 @@ class Survival(Outcome):
         return time_title(self.options)
 
     def median_follow_up(self, patients: Patients) -> float:
-        """By the reverse Kaplan-Meier method, in which being censored is the event. It ignores any `max_time`."""
+        """The reverse Kaplan-Meier estimate, in which censoring is the event. It ignores any `max_time`."""
         time, status = patients.uncapped or (patients.response, patients.status)
         order = np.argsort(time, kind="stable")
         return Curve.fit(time[order], (status[order] == CENSORED).astype(np.int32)).median()[0]
@@ -273,9 +258,9 @@ def fit_cause(patients: Patients, terms: pd.DataFrame, cause: int) -> HazardFit:
 
 
 def ratios_of(fit: Callable[[pd.DataFrame], Fit], terms: pd.DataFrame, wanted: pd.DataFrame) -> LogRatios:
-    """Of the `wanted` terms, in a model of `terms`. One that is not among them, or has no fit, is NaN."""
+    """The log hazard ratios of the `wanted` terms in a model of `terms`; NaN if absent or not estimable."""
     ratios = dict.fromkeys(wanted.columns, (math.nan, math.nan))
-    # A group that is empty, or that follows from the covariates, has no ratio.
+    # A group that is empty, or that follows from the covariates, has no hazard ratio.
     with suppress(InputError):
         fitted = fit(terms)
         figures = zip(terms.columns, fitted.coefficients.tolist(), np.diag(fitted.covariance).tolist(), strict=True)
