@@ -1,6 +1,5 @@
 """Telling the user why a first run is slow, and letting them stop it."""
 
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -13,8 +12,6 @@ from xtile_widget.core.stopping import raise_if_stopped
 NOTICE = "Compiling for this computer, on first use only…"
 
 _watchers: list[Callable[[], None]] = []
-
-
 
 
 class _CompilationAnnouncer(event.Listener):
@@ -49,5 +46,3 @@ def on_compiling(watcher: Callable[[], None]) -> Iterator[None]:
         yield
     finally:
         _watchers.remove(watcher)
-
-

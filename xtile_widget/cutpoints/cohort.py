@@ -105,12 +105,11 @@ class Cohort(PatientTable, MarkerData):
         return replace(self, outcome=replace(self.outcome, options=options))
 
 
-def read_cohort(prepared: Prepared, marker: Hashable, options: CutOptions, scale: Scale | None = None) -> Cohort:
-    """Read and check a cohort, on its own scale or on a given `scale`."""
+def read_cohort(prepared: Prepared, marker: Hashable, options: CutOptions) -> Cohort:
+    """Read and check the complete cases of a prepared table."""
     column = get_column(prepared.table, marker, "marker")
     refuse_marker_as_outcome(column.name, options)
-    unit = prepared.units.get(column.name, "")
-    scale, values = read_marker(column, unit, options) if scale is None else (scale, scale.read_prepared(column, unit))
+    scale, values = read_marker(column, prepared.units.get(column.name, ""), options)
     return cohort_from_marker(prepared, options, column.name, scale, values)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from xtile_widget.core.errors import InputError, check_count, quote
 from xtile_widget.core.messages import Option
-from xtile_widget.core.options import column_option, option
+from xtile_widget.core.options import choice_option, column_option, option
 from xtile_widget.data.follow_up.options import FollowUpOptions
 from xtile_widget.data.preparation import Preparation
 
@@ -20,7 +20,7 @@ MOST_PATIENTS = 5_000_000
 
 @dataclass(frozen=True, kw_only=True)
 class CutOptions(FollowUpOptions, Preparation):
-    max_time: float | None = option(None, "Censor at", "censor follow-up at this time", "TIME", float)
+    max_time: float | None = option(None, "Censor at", "censor follow-up at this time", "TIME", float, blank="(never)")
     outcome: Hashable | None = column_option("Outcome", "a numeric or binary outcome, in place of survival")
     strata: tuple[Hashable, ...] = column_option("Stratify by", "a column whose values define the strata", True)
     adjust_for: tuple[Hashable, ...] = column_option(
@@ -35,9 +35,18 @@ class CutOptions(FollowUpOptions, Preparation):
     treated_value: tuple[Any, ...] = option(
         (), "Treated arm", "the value that marks the treated patients", "VALUE", several=True
     )
-    hazard: str = option("subdistribution", "With a competing event, test", "subdistribution or cause-specific", "KIND")
-    fitted_on: str | None = option(
-        None, "A score was fitted on", "these, if the marker was fitted to these patients' outcomes", "these|others"
+    hazard: str = choice_option(
+        "subdistribution",
+        "With a competing event, test",
+        "the hazard that is tested if there is a competing event",
+        {"subdistribution": "the cumulative incidence", "cause-specific": "the cause-specific hazard"},
+    )
+    fitted_on: str | None = choice_option(
+        None,
+        "A score was fitted on",
+        "these, if the marker was fitted to these patients' outcomes",
+        {"these": "these patients", "others": "others", NOT_ASKED: ""},
+        blank="(it is not a score)",
     )
     min_group: float = option(
         0.10, "Smallest group", "the minimum proportion of the patients in each group", "SHARE", float
@@ -60,10 +69,6 @@ class CutOptions(FollowUpOptions, Preparation):
                         Option("outcome"),
                         ".",
                     )
-        if self.hazard not in ("subdistribution", "cause-specific"):
-            raise InputError(Option("hazard"), f" is 'subdistribution' or 'cause-specific', not {quote(self.hazard)}.")
-        if self.fitted_on not in (None, "these", "others", NOT_ASKED):
-            raise InputError(Option("fitted_on"), f" is 'these' or 'others', not {quote(self.fitted_on)}.")
         if self.treatment is not None and self.outcome is not None:
             raise InputError(
                 Option("treatment"), " needs time and event columns: treatment benefit is tested in a Cox model."

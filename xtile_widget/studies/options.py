@@ -80,8 +80,18 @@ class StudyOptions(CutOptions):
         (), "Competing event in the second file", "if its coding differs", "VALUE", several=True
     )
     risk_cuts: int = option(2, "Cut-points of the score", "2 makes three risk groups", "N", int)
-    times: tuple[float, ...] = option((), "Predict at", "a time for the AUC and predictions", "TIME", float, True)
-    compare_with: Hashable | None = column_option("Compare with", "an established predictor, such as stage")
+    times: tuple[float, ...] = option(
+        (),
+        "Predict at",
+        "a time for the AUC and predictions",
+        "TIME",
+        float,
+        True,
+        blank="automatic, or such as 36; 60",
+    )
+    compare_with: Hashable | None = column_option(
+        "Compare with", "an established predictor, such as stage", blank="(nothing)"
+    )
     min_events: int = option(1, "Fewest events", "the minimum number of events in each group", "N", int)
     permutations: int = option(1999, "Permutations", "for each corrected P value", "N", int)
     seed: int = option(0, "Seed", "of the split and the permutations", "N", int)

@@ -1,17 +1,15 @@
 """The analyses that a user can ask for about one marker. Each is recorded in the log."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
-from typing import Any
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from xtile_widget.core.errors import InputError, check_seed
-from xtile_widget.core.messages import Option, Remedy
+from xtile_widget.core.messages import Remedy
 from xtile_widget.core.options import listed
 from xtile_widget.core.parallel import Progress, reporting, silent
-from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.inference.adjustment import Adjustment, adjust
 from xtile_widget.cutpoints.inference.bootstrap import Bootstrap
@@ -19,7 +17,7 @@ from xtile_widget.cutpoints.inference.comparison import Comparison
 from xtile_widget.cutpoints.inference.continuous import ContinuousFits, fit_continuous
 from xtile_widget.cutpoints.inference.cross_validation import CrossValidation, cross_validate
 from xtile_widget.cutpoints.inference.fixed import FixedTest
-from xtile_widget.cutpoints.inference.overlap import refuse_shared_patients, was_chosen_on
+from xtile_widget.cutpoints.inference.overlap import was_chosen_on
 from xtile_widget.cutpoints.inference.pairwise import PairwiseTests
 from xtile_widget.cutpoints.inference.permutation import PermutationTest, check_permutations
 from xtile_widget.cutpoints.inference.restricted import RestrictedMeans, restricted_means
@@ -27,11 +25,9 @@ from xtile_widget.cutpoints.inference.shape import SHAPE_DRAWS, Shape
 from xtile_widget.cutpoints.inference.splitting import Split, split_by_column, split_by_ratio
 from xtile_widget.cutpoints.inference.validation import Validation, validate
 from xtile_widget.cutpoints.limits import limits_for
-from xtile_widget.cutpoints.outcomes.numeric import Numeric
-from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.scale import Cut
-from xtile_widget.data.columns import get_column, with_columns
-from xtile_widget.data.follow_up.second_cohort import second_coding
+from xtile_widget.cutpoints.second_cohort import read_second_cohort
+from xtile_widget.data.columns import with_columns
 from xtile_widget.data.preparing import lack_of
 from xtile_widget.work.cut.search import DEFAULT_RESAMPLES, default_permutations
 from xtile_widget.work.log import Call
@@ -45,7 +41,8 @@ class Analysis(MarkerWork):
     @property
     def median_follow_up(self) -> float:
         """The median follow-up by the reverse Kaplan-Meier method, before any censoring at `max_time`."""
-        return self._survival("A median follow-up").median_follow_up(self.cohort.patients)
+        self._refuse_without_follow_up("A median follow-up")
+        return cast(float, self.cohort.outcome.median_follow_up(self.cohort.patients))
 
     @property
     def flow(self) -> pd.DataFrame:
@@ -222,7 +219,7 @@ class Analysis(MarkerWork):
             )
         membership = None
         if table is not None:
-            second = self._second_cohort(table, second_event_value, second_competing_value)
+            second = read_second_cohort(self.cohort, table, second_event_value, second_competing_value)
             if isinstance(cuts, Division) and given is not None and was_chosen_on(cuts, second):
                 raise InputError(
                     f"The cut-points {cuts.cuts_text} were chosen on the second cohort, so it cannot test them."
@@ -511,7 +508,7 @@ class Analysis(MarkerWork):
         --------
         >>> five_years = analysis.curves(cuts=1, times=[1826])
         """
-        self._survival("A curve")
+        self._refuse_without_follow_up("A curve")
         grouping, frames = self.select(cuts).grouping, {}
         for group, curve, name, *_ in (each for each in grouping.curves if each.has_risk_row):
             frame = curve.to_frame(times)
@@ -519,22 +516,6 @@ class Analysis(MarkerWork):
                 frame.drop(columns=["lower", "upper"]) if self.descriptive else frame
             )
         return pd.concat(frames, names=["group"])
-
-    def _second_cohort(self, table: pd.DataFrame, event_value: object, competing_value: object) -> Cohort:
-        recipe = self.recipe
-        if type(self.cohort.outcome) is not Numeric:
-            name = recipe.outcome if recipe.event is None else recipe.event
-            first, second = (get_column(each, name, "event") for each in (self.table, table))
-            coding: dict[str, Any] = second_coding(first, recipe, second, event_value, competing_value)
-            if recipe.event is None:
-                carried = recipe.event_value if coding["event_value"] else ()
-                coding = {"event_value": carried if event_value is None else event_value}
-            recipe = replace(recipe, **coding)
-        cohort = recipe.apply(table, self.cohort.scale)
-        refuse_shared_patients(self.cohort, cohort)
-        if isinstance(cohort.outcome, Survival) and recipe.max_time is not None:
-            cohort.outcome.refuse_other_unit(self.cohort, cohort, Option("max_time", recipe.max_time))
-        return cohort
 
     def _for_inference(self, cuts: Cuts | None) -> Selection:
         self._refuse_if_descriptive()
@@ -544,10 +525,9 @@ class Analysis(MarkerWork):
         if self.descriptive:
             raise InputError(self.descriptive)
 
-    def _survival(self, what: str) -> Survival:
-        if not isinstance(self.cohort.outcome, Survival):
+    def _refuse_without_follow_up(self, what: str) -> None:
+        if not self.cohort.outcome.has_curves:
             raise InputError(f"{what} needs time and event columns; this analysis has an outcome column.")
-        return self.cohort.outcome
 
 
 def _count(cuts: Cuts) -> int:

@@ -2,11 +2,12 @@
 
 import inspect
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
-from xtile_widget.core.errors import list_all
+from xtile_widget.core.errors import InputError, list_all
+from xtile_widget.core.messages import Voice
 from xtile_widget.core.options import Options
 from xtile_widget.core.parallel import OnProgress, part, silent
 from xtile_widget.core.results import Result
@@ -170,7 +171,13 @@ class Work:
         repeated: list[Run] = []
         for done, run in enumerate(runs):
             with self.log.repeating(run) as added:
-                self.evaluate(run.call, part(report, done / len(runs), (done + 1) / len(runs)))
+                try:
+                    self.evaluate(run.call, part(report, done / len(runs), (done + 1) / len(runs)))
+                except InputError as error:
+                    if not run.call.stamps:
+                        raise
+                    # A later release may refuse a second cohort that an earlier one accepted. The rest still opens.
+                    self.record(run.call, replace(Recorded.of(run.result), caveat=Voice("report").say(error.message)))
             repeated += added
         return repeated
 
@@ -190,12 +197,16 @@ class Work:
             options["progress"] = report
         return method(*map(argument, call.values), **options)
 
-    def absent_table_sentences(self) -> list[str]:
-        absent = (each for run in self.unrepeated_runs for each in run.call.stamps if each not in self.log.tables)
-        names = dict.fromkeys(each.name or "a second cohort" for each in absent)
-        return (
-            [f"The saved work also used {list_all(names)}. Supply the same data to repeat that part."] if names else []
-        )
+    def unrepeated_sentences(self) -> list[str]:
+        """Why some analyses of reopened work have no result."""
+        sentences = []
+        for run in self.unrepeated_runs:
+            if absent := [each.name or "a second cohort" for each in run.call.stamps if each not in self.log.tables]:
+                names = list_all(dict.fromkeys(absent))
+                sentences.append(f"The saved work also used {names}. Supply the same data to repeat that part.")
+            else:
+                sentences.append(f"A saved analysis could not be repeated. {Recorded.of(run.result).caveat}")
+        return list(dict.fromkeys(sentences))
 
     # The script.
 

@@ -168,7 +168,7 @@ class MarkerWork(Work, Result):
         notes = [*self.provenance.notes, *self.cohort.description, *filter(None, [self.descriptive])]
         if self.recipe.fitted_on == "others":
             notes.append(f"The analyst stated that {self.marker} was not fitted to these patients' outcomes.")
-        return [f"X-tile analysis of {self.subject}", *notes, *self.absent_table_sentences()]
+        return [f"X-tile analysis of {self.subject}", *notes, *self.unrepeated_sentences()]
 
     # Selecting cut-points.
 

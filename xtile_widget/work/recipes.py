@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
     from xtile_widget.core.arrays import Ints
     from xtile_widget.cutpoints.cohort import Cohort
-    from xtile_widget.cutpoints.scale import Scale
     from xtile_widget.cutpoints.screening.markers import Markers
     from xtile_widget.signatures.reading.outcomes import Outcomes
     from xtile_widget.signatures.study import Study
@@ -40,15 +39,15 @@ class CutRecipe(CutOptions):
         if self.descriptive and not isinstance(self.descriptive, str):
             raise InputError(Option("descriptive"), " takes a sentence that says why no P value is valid.")
 
-    def apply(self, table: "pd.DataFrame", scale: "Scale | None" = None) -> "Cohort":
-        """The only way to a cohort. A second one is read on the `scale` of the first."""
+    def apply(self, table: "pd.DataFrame") -> "Cohort":
+        """The only way to a cohort."""
         from xtile_widget.cutpoints.cohort import read_cohort
         from xtile_widget.cutpoints.reading import spelled_as_in
         from xtile_widget.data.preparing import prepare
 
         prepared = prepare(table, self)
         recipe = spelled_as_in(prepared.table, self)
-        return read_cohort(prepared, recipe.marker, recipe, scale)
+        return read_cohort(prepared, recipe.marker, recipe)
 
     def has_time_of(self, other: "CutRecipe") -> bool:
         """Whether a time means the same under both recipes."""

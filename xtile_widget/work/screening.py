@@ -7,10 +7,8 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.messages import Option
 from xtile_widget.core.parallel import OnProgress, Progress, reporting, silent
 from xtile_widget.core.results import is_bound
-from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.screening.markers import Markers
 from xtile_widget.cutpoints.screening.options import ReplicationOptions
 from xtile_widget.cutpoints.screening.replication import Replication, hit_rows, replicate
@@ -84,8 +82,6 @@ class Screening(Work):
         stated = {name: value for name, value in given.items() if name not in options.declarations()}
         recipe = second_recipe(first, table, stated)
         second = read_second(first, recipe, table, matrix)
-        if isinstance(second.outcome, Survival) and recipe.max_time and recipe.max_time == self.recipe.max_time:
-            second.outcome.refuse_other_unit(first, second, Option("max_time", recipe.max_time))
         genes = None if symbols is None else matched_symbols(second.names, symbols)
         with reporting(progress, "Replicating") as report:
             result = replicate(self.screen, second, genes, options, _subject(second, matrix, table), report)
@@ -110,7 +106,7 @@ class Screening(Work):
             *rest,
             *self.multiplicity_sentences(),
             *self._replication_lines(),
-            *self.absent_table_sentences(),
+            *self.unrepeated_sentences(),
         ]
 
     def analysis(self, row: int, kind: type[AnyAnalysis]) -> AnyAnalysis:

@@ -9,7 +9,6 @@ from matplotlib.collections import LineCollection, PolyCollection
 from xtile_widget.core.arrays import Ints
 from xtile_widget.core.results import format_number
 from xtile_widget.cutpoints.grouping import Grouping
-from xtile_widget.cutpoints.outcomes.numeric import Numeric
 from xtile_widget.reports.common import shapes
 from xtile_widget.reports.common.layout import LINE, Frame, Page, Panel, are_apart, text_height, thinned, widest, wrap
 from xtile_widget.reports.common.shapes import GROUP_COLOURS, Histogram
@@ -147,7 +146,6 @@ def plan_histogram(grouping: Grouping, width: float, height: float) -> Panel:
 
 def plan_boxes(grouping: Grouping, names: list[str], title: str, intervals: bool, width: float, height: float) -> Panel:
     outcome, count = grouping.cohort.outcome, grouping.count
-    assert isinstance(outcome, Numeric)
     boxes = outcome.boxes(grouping)
     low, high = (0.0, 1.0) if outcome.is_share else (float(np.nanmin(boxes)), float(np.nanmax(boxes)))
     levels = {at: f"{at:.0%}" if outcome.is_share else shapes.tick_text(at) for at in shapes.round_ticks(low, high)}

@@ -7,7 +7,6 @@ import numpy as np
 from xtile_widget.core.results import format_estimate, format_time
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.inference.corrected import ratio_texts
-from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.data.follow_up.times import years_in
 from xtile_widget.reports.common.shapes import round_ticks, tick_text
 from xtile_widget.work.analysis import Analysis
@@ -51,8 +50,8 @@ def group_rows(summary: GroupingSummary, horizon: float, intervals: bool = True)
 
 
 def follow_up_sentence(cohort: Cohort) -> str | None:
-    if not isinstance(cohort.outcome, Survival):
-        return None
     median, unit = cohort.outcome.median_follow_up(cohort.patients), cohort.options.time_unit
+    if median is None:
+        return None
     units = f" {unit}" if unit and not math.isnan(median) else ""
     return f"Median follow-up (reverse Kaplan-Meier): {format_time(median)}{units}."

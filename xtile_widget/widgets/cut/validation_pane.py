@@ -144,9 +144,12 @@ class ValidationPane(LogPane):
                 self.run_on_second_cohort()
 
     def _show_repeated(self, runs: list[Run]) -> None:
-        for run in [run for run in runs if isinstance(run.result, Validation)][-1:]:
-            self.fill(run)
-            self._show_validation(cast(Validation, run.result))
+        validations = [run for run in runs if isinstance(run.result, Validation)]
+        if validations:
+            self.fill(validations[-1])
+            self._show_validation(cast(Validation, validations[-1].result))
+        else:
+            self.run_on_second_cohort()  # This shows why the cohort is now refused.
 
     def _offer_ratios(self, ratio: float | None) -> None:
         labels = _RATIOS if ratio is None or ratio in _RATIOS else _RATIOS | {ratio: f"{ratio:.0%} for training"}

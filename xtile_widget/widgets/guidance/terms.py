@@ -13,7 +13,7 @@ _FOLLOW_UP = {
 }
 _SMALLEST_GROUP = {"Smallest group": "No cut may leave a group with less than this share of the patients."}
 _STRATA = {"Stratify by": "Patients are compared only with others of the same value, such as the same centre."}
-_LINES = {"As straight lines": "A numeric covariate gets a curve (a spline) if that fits better, unless it is ticked."}
+_LINES = {"As linear terms": "A numeric covariate gets a curve (a spline) if that fits better, unless it is ticked."}
 _HAZARD_RATIO = {"Hazard ratio": "How fast events occur in one group against another: 2 is twice as fast."}
 _CORRECTED_P = {
     "Corrected P": "It allows for having tried every cut. Report it, or q if the marker came from a screen."

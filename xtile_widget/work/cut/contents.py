@@ -1,6 +1,5 @@
 """Computing everything that a figure or a report of one marker shows. The reports layer only draws it."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -9,13 +8,16 @@ from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.messages import Message
 from xtile_widget.core.parallel import OnProgress, part, silent
-from xtile_widget.core.results import Result, format_p
+from xtile_widget.core.results import Result
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.bootstrap import Bootstrap
 from xtile_widget.cutpoints.inference.pairwise import PairwiseTests
-from xtile_widget.cutpoints.inference.restricted import RestrictedMeans, means_if_called_for, proportional_p
+from xtile_widget.cutpoints.inference.restricted import (
+    RestrictedMeans,
+    means_if_called_for,
+    proportionality_sentence,
+)
 from xtile_widget.cutpoints.inference.validation import Validation
-from xtile_widget.cutpoints.outcomes.competing import Competing
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.cut.search import DEFAULT_RESAMPLES
 from xtile_widget.work.cut.summary import GroupingSummary, needs_shape
@@ -131,17 +133,3 @@ def report_contents(
         failure,
         analysis.script_for(selection, calls),
     )
-
-
-def proportionality_sentence(grouping: Grouping) -> str | None:
-    """With a competing event there are no restricted means to carry the check, so it is given by itself."""
-    outcome = grouping.cohort.outcome
-    if not isinstance(outcome, Competing) or math.isnan(p := proportional_p(grouping)):
-        return None
-    hazards = f"the groups' {'subdistribution' if outcome.tests_incidence else 'cause-specific'} hazards"
-    if p < 0.05:
-        return (
-            f"There is evidence that {hazards} are not proportional (P = {format_p(p)}), so each hazard ratio is an "
-            "average over the follow-up."
-        )
-    return f"There is no evidence against proportionality of {hazards} (P = {format_p(p)})."
