@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from xtile_widget.signatures.validation.delong import Figures, estimate_auc
+from xtile_widget.signatures.validation.metrics import Inference, estimate_auc
 from xtile_widget.survival.accuracy import auc_at, concordance
 
 PATIENTS, HORIZON, RUNS = 200, 5.0, 1000
@@ -22,7 +22,7 @@ def simulate(events: int, rng: np.random.Generator) -> list[dict[str, object]]:
     rows: list[dict[str, object]] = []
     for name, measure in measures.items():
         first, second = map(measure, noise)
-        alone, paired = Figures.against_chance(first, noise[0]), Figures.of_difference(first, second)
+        alone, paired = Inference.against_chance(first, noise[0]), Inference.of_difference(first, second)
         rates = {
             "P <= 0.05": alone.p <= 0.05,
             "P <= 0.01": alone.p <= 0.01,

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from xtile_widget.signatures.carrying.platforms import carry
-from xtile_widget.signatures.carrying.source import Source
+from xtile_widget.signatures.scoring.source import Source
+from xtile_widget.signatures.scoring.transfer import score_platform
 from xtile_widget.signatures.signature import fit_signature
 from xtile_widget.signatures.validation.options import ValidationRecipe
-from xtile_widget.signatures.validation.outcomes import Outcome
 from xtile_widget.signatures.validation.random_genes import compare_with_random
+from xtile_widget.signatures.validation.result import read_endpoint
 
 FOLLOW_UP = {"time": "years", "event": "status", "event_value": 1, "competing_value": 2}
 
@@ -32,7 +32,7 @@ def proliferating(seed, samples=120, genes=150, loadings_seed=0):
 
 
 def p_values(study, expression, table, rng, count, size=6, rule="weights", **options):
-    """For each of `count` random signatures: its own P against 0.5, and the plain and adjusted random-gene P."""
+    """For each of `count` random signatures: its own P against 0.5, and the unadjusted and adjusted random-gene P."""
     rows, platform = [], None
     whole = fit_signature(study, np.arange(len(study.features)))
     for seed in rng.integers(2**31, size=count).tolist():
@@ -46,8 +46,8 @@ def p_values(study, expression, table, rng, count, size=6, rule="weights", **opt
         source = Source.of(signature, "paper" if rule == "paper" else None, None)
         if platform is None:
             platform = source.read(expression, None, False, "no")
-            outcome = Outcome.read(table, recipe, np.ones(len(table), bool))
-        moved = carry(source, platform, 0)
-        tests = compare_with_random(source, platform, moved, outcome.headline, recipe, lambda _: None)
-        rows.append([outcome.accuracy(outcome.headline.name, moved.scores.to_numpy()).p, *(test.p for test in tests)])
+            metric = read_endpoint(table, recipe, np.ones(len(table), bool)).metrics[0]
+        transfer = score_platform(source, platform, 0)
+        tests = compare_with_random(source, platform, transfer, metric, recipe, lambda _: None)
+        rows.append([metric.against_chance(transfer.scores.to_numpy()).p, *(test.p for test in tests)])
     return pd.DataFrame(rows, columns=["against chance", "random genes", "adjusted"])

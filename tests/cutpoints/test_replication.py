@@ -146,8 +146,8 @@ def test_refusals_name_their_cause(hits):
     renamed = [each.rename(index=lambda name: name[::-1]) for each in FIRST]
     coded = SECOND[1].assign(response=SECOND[1]["response"].map({"yes": "A", "no": "B"}))
     cases = [
-        (hits, FIRST, {}, "150 patients .* by their ids"),
-        (hits, (np.exp(renamed[0]), renamed[1][["years", "died"]]), {}, "also helped to find"),
+        (hits, FIRST, {}, "shares 150 of .* by their ids"),
+        (hits, (np.exp(renamed[0]), renamed[1][["years", "died"]]), {}, "with the training cohort"),
         (hits, SECOND, {"max_q": 1e-6}, "no hit to replicate: no marker has q ≤ 1e-06"),
         (hits.with_symbols(None), other_platform(), OTHER_NAMES, "None of the hits .* gene symbols"),
         (hits, SECOND, {"adjust_for": "age"}, "survival alone, so it cannot be replicated with survival with"),
@@ -164,7 +164,7 @@ def test_a_few_patients_are_known_again_by_their_profiles():
     found = screen(first)
     assert replicate(found, expression, table, top=3).tested == 3
     expression.iloc[:2] = first[0].iloc[:2] + np.random.default_rng(0).normal(0, 0.2, (2, 80))
-    with pytest.raises(xt.InputError, match=r"2 patients .* Remove '5-0x', '5-1x'\."):
+    with pytest.raises(xt.InputError, match=r"shares 2 of .* Remove '5-0x', '5-1x'\."):
         replicate(found, 2**expression, table, top=3)
 
 

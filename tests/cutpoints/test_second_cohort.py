@@ -21,14 +21,14 @@ def shuffled(table):
 def test_the_training_rows_in_another_order_are_no_second_cohort(ties, share):
     for seed in range(10):
         table = simulate(seed, 300, ties=ties)
-        with pytest.raises(xt.InputError, match="also helped to find the cuts"):
+        with pytest.raises(xt.InputError, match="with the training cohort"):
             analyse(table).validate(shuffled(table)[: int(300 * share)], 1)
 
 
 @pytest.mark.parametrize("ids", [np.arange(300), [f"TCGA-{number * 7919:X}" for number in range(300)]])
 def test_shared_ids_are_found_even_with_newer_follow_up(ids):
     table = FIRST.assign(hospital_number=ids)
-    with pytest.raises(xt.InputError, match=r"30 patients .* by their ids"):
+    with pytest.raises(xt.InputError, match=r"shares 30 of its 30 samples .* by their ids"):
         analyse(table, patient="hospital_number").validate(shuffled(table.assign(time=table["time"] + 1))[:30], 1)
 
 
@@ -54,7 +54,7 @@ def test_a_second_cohort_coded_otherwise_is_asked_about_or_read_by_its_own_words
 )
 def test_a_copy_with_other_times_is_no_second_cohort(retime):
     table = FIRST.assign(x=FIRST["x"].round(2), y=FIRST["y"].round(1))
-    with pytest.raises(xt.InputError, match="also helped to find the cuts"):
+    with pytest.raises(xt.InputError, match="with the training cohort"):
         analyse(table).validate(shuffled(table.assign(time=retime(table["time"]))), 1)
 
 
@@ -115,7 +115,7 @@ def test_a_copy_that_was_cut_short_is_found_from_a_tied_marker_alone(unit):
     table = shared_table("metabric_clinical").rename(columns=names)[["npi", "time", "event"]].dropna()
     table = shuffled(table[table["time"] > 0])[:900]
     copy = shuffled(censored_at(table, 60))
-    with pytest.raises(xt.InputError, match="also helped to find the cuts"):
+    with pytest.raises(xt.InputError, match="with the training cohort"):
         xt.XTile(table, "npi", "time", "event").validate(copy.assign(time=copy["time"] / unit), 1)
 
 

@@ -5,7 +5,7 @@ import pytest
 import xtile_widget as xt
 from support.signature_cohorts import QUICK
 from xtile_widget.work.recipes import CutRecipe
-from xtile_widget.work.score_cuts import Carrying
+from xtile_widget.work.score_cuts import TransferRequest
 
 OUTCOME = {"time": "years", "event": "relapse"}
 EXPRESSION, TABLE = xt.simulated_example(0)
@@ -66,9 +66,9 @@ def test_on_training_patients_there_is_no_p_contour_or_interval(found, tmp_path)
 
 
 def test_training_ids_with_other_values_are_questioned(found):
-    with pytest.raises(xt.InputError, match="those of training samples"):
+    with pytest.raises(xt.InputError, match="with the training cohort, judging by their ids"):
         found.xtile(TABLE, NEW_EXPRESSION.set_axis(TABLE.index), **OUTCOME)
-    with pytest.raises(xt.InputError, match="those of training samples"):
+    with pytest.raises(xt.InputError, match="with the training cohort, judging by their ids"):
         found.xtile(TABLE, xt.signatures.transfer(found.signature, EXPRESSION), **OUTCOME)
 
 
@@ -138,10 +138,12 @@ def test_a_cohort_on_another_platform_is_cut_and_its_script_repeats_it(found, tm
     probes = (2 ** (NEW_EXPRESSION + 6)).add_prefix("probe ")
     pd.Series(NEW_EXPRESSION.columns, probes.columns.rename("probe"), name="symbol").to_csv("symbols.csv")
     symbols = xt.read_symbols("symbols.csv")
-    carrying = Carrying(symbols, {"log": True})
-    analysis = found.analysis(xt.XTile, CutRecipe(**OUTCOME), NEW_TABLE, probes, (4, 6), carrying)
+    request = TransferRequest(symbols, {"log": True})
+    analysis = found.analysis(xt.XTile, CutRecipe(**OUTCOME), NEW_TABLE, probes, (4, 6), request)
     moved = xt.signatures.transfer(found.signature_at((4, 6)), probes, target_symbols=symbols, log=True)
-    assert analysis.marker == f"carried {moved.name}" and "standardised" in repr(analysis) and not analysis.descriptive
+    assert (
+        analysis.marker == f"transferred {moved.name}" and "standardised" in repr(analysis) and not analysis.descriptive
+    )
     names = {"xt": xt, "found": found, "cohort": NEW_TABLE, "cohort_expression": probes}
     script = analysis.code()
     exec(script[script.index("cohort_symbols =") :], names)

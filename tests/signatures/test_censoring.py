@@ -34,14 +34,14 @@ def test_weighted_aucs_and_differences_equal_risk_regressions(status):
     ("censoring", "controls", "auc", "said"),
     [
         ("weighted", 3, 0.9, "Among the controls: 1 patient with a competing event"),
-        ("paper", 2, 1, "Left out, by the ADA paper's rule: 2 patients censored"),
+        ("paper", 2, 1, "Excluded, by the ADA paper's rule: 2 patients censored"),
     ],
 )
 def test_every_patient_is_accounted_for(censoring, controls, auc, said):
     # The controls weigh 1, 2 and 2, and the first of them outscores one of the two cases.
     checked = validate_scores(FEW["score"], FEW, time="time", horizons=5, censoring=censoring, **CODINGS["cause"])
     assert checked.table.iloc[0, :5].tolist() == pytest.approx([2, controls, 2, 1, auc])
-    assert said in repr(checked) and "The outcome is missing for 1 of the 8 patients" in repr(checked)
+    assert said in repr(checked) and "Excluded 1 patient with no time or status" in repr(checked)
     assert checked.readable_frame().iloc[-1].item() == f"2 / {controls} / 2 / 1"
 
 
@@ -55,7 +55,7 @@ def test_one_case_gives_no_interval_and_a_horizon_past_everyone_is_refused():
     checked = validate_scores(FEW["score"].where(FEW.index > 0), FEW, horizons=5, **options)
     alone = checked.table.iloc[0]
     assert 0.5 < alone["auc"] < 1 and np.isnan(alone["lower"]) and "fewer than 10" in repr(checked)
-    with pytest.raises(InputError, match="Follow-up runs from 1 to 9"):
+    with pytest.raises(InputError, match="first event, at 1, and the end of follow-up, at 9"):
         validate_scores(FEW["score"], FEW, horizons=60, **options)
     with pytest.raises(InputError, match="'weighted' or 'paper'"):
         validate_scores(FEW["score"], FEW, horizons=5, censoring="drop", **options)

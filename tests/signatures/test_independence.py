@@ -1,4 +1,4 @@
-"""Other samples of the training patients never pass as a validation, and strangers do."""
+"""Other samples of the training patients never pass as a validation, and separate patients do."""
 
 import numpy as np
 import pandas as pd
@@ -7,7 +7,6 @@ import pytest
 import xtile_widget as xt
 from support.signature_cohorts import QUICK
 from xtile_widget import signatures
-from xtile_widget.data.samples.twins import find_twins, share_follow_up
 
 OUTCOME = {"time": "years", "event": "relapse"}
 FEW_SETS = {"random_sets": 19, **OUTCOME}
@@ -43,54 +42,53 @@ def found():
     ids=["patient id", "follow-up", "profile"],
 )
 def test_second_samples_are_refused(found, noise, table, options):
-    with pytest.raises(xt.InputError, match="trained the signature"):
+    with pytest.raises(xt.InputError, match="with the training cohort"):
         found.validate(measured_again(noise), table, **FEW_SETS, **options)
-    with pytest.raises(xt.InputError, match="trained the signature"):
+    with pytest.raises(xt.InputError, match="with the training cohort"):
         found.xtile(table, measured_again(noise), **options)
 
 
-def test_a_validation_leaves_them_out_as_if_they_had_never_been_there(found):
+def test_a_validation_excludes_them_as_if_they_had_never_been_there(found):
     alone = found.validate(NEW_EXPRESSION, NEW_TABLE, **FEW_SETS)
     mixed = found.validate(
         pd.concat([measured_again(0.3)[:15], NEW_EXPRESSION]), pd.concat([AGAIN[:15], NEW_TABLE]), **FEW_SETS
     )
     pd.testing.assert_frame_equal(mixed.accuracy, alone.accuracy)
-    assert mixed.sentences()[1].startswith("Left out 15 samples of patients who trained")
-    assert "15 samples matched and left out" in " ".join(mixed.methods())
-    assert "trained" not in str(alone)
+    assert mixed.sentences()[1].startswith("Excluded 15 samples of patients in the training cohort")
+    assert "15 samples matched and excluded" in " ".join(mixed.methods())
+    assert "training cohort" not in str(alone)
 
 
-def test_a_file_knows_the_follow_up_and_admits_what_it_cannot_check(found, monkeypatch):
-    saved = xt.Signature.load(found.signature.to_json().encode())
-    monkeypatch.setattr("xtile_widget.signatures.signature._trainings", [])
-    with pytest.raises(xt.InputError, match="exactly the follow-up"):
+@pytest.mark.parametrize("is_loaded", [False, True])
+def test_a_signature_knows_the_follow_up_and_admits_what_it_cannot_check(found, is_loaded):
+    saved = xt.Signature.load(found.signature.to_json().encode()) if is_loaded else found.signature
+    with pytest.raises(xt.InputError, match="follow-up times"):
         signatures.validate(saved, measured_again(2), AGAIN, **FEW_SETS)
     checked = signatures.validate(saved, NEW_EXPRESSION, NEW_TABLE, **FEW_SETS)
     assert "could not be fully checked" in checked.sentences()[1]
     assert "could not be fully checked" in " ".join(checked.methods())
 
 
-@pytest.mark.parametrize("normals", [3, 40])
-def test_normal_tissues_are_not_twins(normals):
-    rng = np.random.default_rng(0)
-    first, second = rng.normal(size=(2, 300, 80)) + 6 * rng.normal(size=(300, 1)) * (np.arange(80) < normals)
-    assert not find_twins(first, second).any()
+def test_a_signature_knows_the_ids_of_samples_that_were_measured_again(found):
+    with pytest.raises(xt.InputError, match="sample ids"):
+        signatures.validate(found.signature, *(each.set_axis(TABLE.index) for each in cohort(3)), **FEW_SETS)
 
 
-@pytest.mark.parametrize("steps_in_a_year", [1, 12, 365])
-def test_rounded_times_and_the_end_of_a_trial_are_not_copies(steps_in_a_year):
-    first, second = np.ceil(np.random.default_rng(0).exponential(5, (2, 300)).clip(max=6) * steps_in_a_year)
-    assert not share_follow_up(first, second)
-
-
-def test_scores_that_cannot_be_traced_say_that_independence_was_assumed(found, monkeypatch):
-    checked = found.signature.score(NEW_EXPRESSION)
-    assert "assumed" not in repr(signatures.validate_scores(checked, NEW_TABLE, **OUTCOME, horizons=1))
-    training = found.signature.score(EXPRESSION)
-    for record in ("_handed_out", "_of_other_patients"):  # As after a restart.
-        monkeypatch.setattr(f"xtile_widget.signatures.carrying.scored.{record}", [])
+def test_results_from_scores_say_that_independence_was_assumed(found):
+    untraceable = TABLE.assign(score=found.signature.score(EXPRESSION))["score"]
     for result in (
-        signatures.validate_scores(training, TABLE, **OUTCOME, horizons=1),
-        signatures.added_value(training, TABLE.assign(age=np.arange(len(TABLE))), **OUTCOME, clinical="age"),
+        signatures.validate_scores(found.signature.score(NEW_EXPRESSION), NEW_TABLE, **OUTCOME, horizons=1),
+        signatures.validate_scores(untraceable, TABLE, **OUTCOME, horizons=1),
+        signatures.added_value(untraceable, TABLE.assign(age=np.arange(len(TABLE))), **OUTCOME, clinical="age"),
     ):
-        assert "Independence was assumed" in repr(result) and "Independence was assumed" in " ".join(result.methods())
+        assert "Independence was assumed" in repr(result)
+        assert "Independence was assumed" in " ".join(result.methods())
+
+
+def test_a_discovery_checks_a_transfer_sample_by_sample(found):
+    expression = pd.concat([measured_again(0.3)[:15], NEW_EXPRESSION])
+    with pytest.raises(xt.InputError, match="shares 15 of its 95 samples"):
+        found.xtile(pd.concat([OTHER_TIMES[:15], NEW_TABLE]), signatures.transfer(found.signature, expression))
+    assert "assumed" not in repr(found.xtile(NEW_TABLE, signatures.transfer(found.signature, NEW_EXPRESSION)))
+    other = xt.discover(*cohort(3), **OUTCOME, **QUICK).signature
+    assert "Independence was assumed" in repr(found.xtile(NEW_TABLE, signatures.transfer(other, NEW_EXPRESSION)))

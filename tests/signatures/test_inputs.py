@@ -21,7 +21,7 @@ def same(first, second):
 def test_partly_shared_samples_are_joined_by_id_and_reported():
     found = run(EXPRESSION.iloc[:-2], LABELS.iloc[:0:-1])
     assert same(found, run(EXPRESSION.iloc[1:-2], LABELS.iloc[1:-2]))
-    assert (found.study.only_expression, found.study.only_labels) == (("s0000",), ("s0038", "s0039"))
+    assert "only in the expression table: 's0000'" in repr(found)
     assert "'s0038', 's0039'" in repr(found)
 
 

@@ -31,7 +31,7 @@ def labels():
 
 
 def test_what_the_labels_were_made_from_is_left_out_under_any_name_and_unit():
-    joined = TABLE.assign(group=labels())["group"].dropna()[::-1]
+    joined = labels().rename("group").dropna()[::-1]
     found = xt.discover(EXPRESSION.assign(copy=joined == "good"), joined, positive="poor", **QUICK)
     assert found.study.features.equals(GENES.columns) and "Left out 5 columns" in repr(found)
     assert found.nested_auc == xt.discover(GENES, joined, positive="poor", **QUICK).nested_auc
@@ -40,7 +40,14 @@ def test_what_the_labels_were_made_from_is_left_out_under_any_name_and_unit():
 @pytest.mark.parametrize("name", DISGUISED)
 def test_listing_it_among_the_features_is_refused(name):
     with pytest.raises(xt.InputError, match=f"'{name}' describes the outcome"):
-        xt.discover(EXPRESSION.join(labels()), "prognosis", features=[GENES.columns[0], name], positive="poor")
+        xt.discover(EXPRESSION, labels(), table=TABLE[["er"]], features=[GENES.columns[0], name], positive="poor")
+
+
+def test_labels_that_were_joined_to_a_table_no_longer_know_their_sources():
+    table, features = EXPRESSION.join(labels()), [GENES.columns[0], "months"]
+    assert "months" in xt.discover(table, "prognosis", features=features, positive="poor", **QUICK).study.features
+    with pytest.raises(xt.InputError, match="'months' describes the outcome"):
+        xt.discover(table.join(TABLE), features=features, time="years", event="relapse", poor_before=5, good_after=10)
 
 
 @pytest.mark.parametrize("unit", [1, 365])

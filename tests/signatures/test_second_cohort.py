@@ -1,4 +1,4 @@
-"""Carrying a signature by its weights, validating it in one call, and the random-gene test."""
+"""Transferring a signature by its weights, validating it in one call, and the random-gene test."""
 
 import json
 from dataclasses import replace
@@ -113,11 +113,10 @@ def test_p_is_uniform_for_random_signatures_although_most_beat_chance():
 
 
 def test_training_samples_are_refused_under_any_id_and_from_a_file():
-    with pytest.raises(xt.InputError, match="trained the signature"):
+    with pytest.raises(xt.InputError, match="with the training cohort"):
         validate(SIGNATURE, TABLE.join(EXPRESSION).reset_index(drop=True), None)
-    unknown = replace(SIGNATURE, terms=SIGNATURE.terms[:3])  # As if from another process.
-    with pytest.raises(xt.InputError, match="trained the signature"):
-        validate(unknown, EXPRESSION, TABLE)
+    with pytest.raises(xt.InputError, match="with the training cohort"):
+        validate(xt.Signature.load(SIGNATURE.to_json().encode()), EXPRESSION, TABLE)
 
 
 def test_repeated_patients_and_the_outcome_as_a_clinical_column_are_refused():

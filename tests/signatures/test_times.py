@@ -154,13 +154,13 @@ def test_this_endpoint_and_others_are_never_genes(found):
     assert again.nested_c == found.nested_c and "Left out 4 columns" in repr(again)
 
 
-def test_those_left_out_and_competing_events_are_counted():
+def test_excluded_samples_and_competing_events_are_counted():
     table = TABLE.assign(
         relapse=TABLE["relapse"].mask(np.arange(120) < 9, 2), size=TABLE["size"].mask(TABLE["size"] > 4)
     )
     table.iloc[-2:, 0] = np.nan
     text = repr(discover(table=table, event_value=1, competing_value=2, censored_value=0, adjust_for="size"))
-    assert "Left out 2 samples with no time" in text and "with no size" in text and "cause-specific" in text
+    assert "Excluded 2 samples with no time" in text and "with no size" in text and "cause-specific" in text
 
 
 @pytest.mark.parametrize(
@@ -208,15 +208,13 @@ def test_the_command_the_app_and_saved_work_give_pythons_numbers(tmp_path, capsy
     assert f"Nested adjusted C {expected.nested_c:.2f}" in app.signature.explorer.heading.value
 
 
-def test_a_saved_signature_knows_a_renamed_subgroup_of_its_training_samples(found, monkeypatch):
-    monkeypatch.setattr("xtile_widget.signatures.signature._trainings", [])
-    monkeypatch.setattr("xtile_widget.signatures.carrying.scored._handed_out", [])
+def test_a_saved_signature_knows_a_renamed_subgroup_of_its_training_samples(found):
     loaded = xt.Signature.load(found.signature.to_json().encode())
     subgroup = GENES.join(TABLE)[TABLE["er"] == "negative"].rename(index="new {}".format)
-    with pytest.raises(xt.InputError, match="many of these samples trained the signature"):
+    with pytest.raises(xt.InputError, match="shares patients with the training cohort"):
         xt.signatures.validate(loaded, subgroup, **OUTCOME)
-    strangers = pd.concat(xt.simulated_example(seed=2, patients=120), axis=1)
-    assert xt.signatures.validate(loaded, strangers, random_sets=19, **OUTCOME).accuracy["value"].iloc[0] > 0.6
+    separate = pd.concat(xt.simulated_example(seed=2, patients=120), axis=1)
+    assert xt.signatures.validate(loaded, separate, random_sets=19, **OUTCOME).accuracy["value"].iloc[0] > 0.6
 
 
 def test_one_table_as_both_files_leaves_its_clinical_columns_out(found):

@@ -10,7 +10,7 @@ from support.signature_cohorts import transbig, transbig_validation
 from tests.signatures.recorded import assert_equals_r
 from xtile_widget import InputError
 from xtile_widget.signatures import added_value, risk_groups, validate_scores
-from xtile_widget.signatures.validation.delong import Figures, estimate_auc
+from xtile_widget.signatures.validation.metrics import Inference, estimate_auc
 
 FROM_R = json.loads(Path(__file__).with_name("transbig.json").read_text())
 
@@ -53,15 +53,15 @@ def test_added_value_equals_rs_cox_models():
     clinical = ["size", "age", "grade", "veridex_risk"]
     added = added_value(aurka[::-1], transbig(), time="t.tdm", event="e.tdm", clinical=clinical)
     assert {name: getattr(added, name) for name in FROM_R["added"]} == pytest.approx(FROM_R["added"], rel=1e-5)
-    assert "Left out 2 patients" in repr(added) and added.to_frame()["n"].item() == 196
+    assert "Excluded 2 patients" in repr(added) and added.to_frame()["n"].item() == 196
 
 
 def test_delong_p_values_hold_their_level():
     rng, is_case = np.random.default_rng(0), np.arange(120) < 50
     draws = rng.normal(size=(2000, 2, 120))
     for p in (
-        [Figures.against_chance(estimate_auc(first, is_case), first).p for first, _ in draws],
-        [Figures.of_difference(*(estimate_auc(each + is_case, is_case) for each in pair)).p for pair in draws],
+        [Inference.against_chance(estimate_auc(first, is_case), first).p for first, _ in draws],
+        [Inference.of_difference(*(estimate_auc(each + is_case, is_case) for each in pair)).p for pair in draws],
     ):
         assert np.mean(np.array(p) < 0.05) == pytest.approx(0.05, abs=0.016)
 

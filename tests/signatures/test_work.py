@@ -43,7 +43,7 @@ def test_a_subgroups_other_patients_are_neither_unmatched_nor_unlabelled():
     found = discover(table=TABLE.reset_index(), sample_id="sample", where="er = positive")
     labels = TABLE["outcome"][TABLE["er"] == "positive"]
     assert found.signature == xt.discover(GENES, labels, positive="poor", **QUICK).signature
-    assert "found only" not in repr(found) and f"Left out {labels.isna().sum()} samples with no label" in repr(found)
+    assert "found only" not in repr(found) and f"Excluded {labels.isna().sum()} samples with no label" in repr(found)
     analysis = found.xtile(TABLE.reset_index(), **SURVIVAL, where="size > 2")
     assert "found only" not in repr(analysis) and analysis.n == (TABLE.loc[found.samples, "size"] > 2).sum()
 

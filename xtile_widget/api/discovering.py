@@ -12,6 +12,8 @@ from xtile_widget.core.options import listed
 from xtile_widget.core.parallel import Progress, reporting
 from xtile_widget.data.columns import get_column
 from xtile_widget.data.samples.expression import check_frame
+from xtile_widget.signatures.attachments import attach, attached
+from xtile_widget.signatures.labels import LabelSources
 from xtile_widget.work.discovery import with_column
 from xtile_widget.work.recipes import SignatureRecipe
 
@@ -108,6 +110,8 @@ def discover(
         column, labels = labels, "labels" if labels.name is None else labels.name
         _refuse_among_features(labels, searched or expression.columns)
         matrix, clinical = expression, column.to_frame(labels) if table is None else with_column(table, labels, column)
+        if sources := attached(column, LabelSources):
+            attach(clinical, sources)
         if table is None and not isinstance(groups, pd.Series) and groups not in (None, column.index.name):
             is_index = groups == expression.index.name
             groups = expression.index.to_series() if is_index else get_column(expression, groups, "groups")

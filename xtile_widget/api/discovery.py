@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from xtile_widget.api.validating import Validation
+from xtile_widget.api.validating import SignatureValidation
 from xtile_widget.api.xtile import XTile
 from xtile_widget.core.parallel import Progress, reporting
 from xtile_widget.core.saving import FilePath
 from xtile_widget.data.samples.symbols import Symbols
-from xtile_widget.signatures.carrying.platforms import Transfer
 from xtile_widget.signatures.fitting.tuning import Cell
+from xtile_widget.signatures.scoring.transfer import Transfer
 from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.work.discovery import LoggedFindings
 from xtile_widget.work.validation import NewCohort
@@ -89,7 +89,7 @@ class Discovery(LoggedFindings):
         cell: Cell | None = None,
         progress: Progress = True,
         **options: Any,
-    ) -> Validation:
+    ) -> SignatureValidation:
         """Test the signature in patients who took no part in its discovery, on any platform.
 
         Parameters
@@ -119,7 +119,7 @@ class Discovery(LoggedFindings):
         """
         cohort = NewCohort.of(expression, table, symbols, source_symbols)
         with reporting(progress, "Validating") as report:
-            return Validation.of_discovery(self, cell, ValidationRecipe(**options), cohort, report)
+            return SignatureValidation.of_discovery(self, cell, ValidationRecipe(**options), cohort, report)
 
     def figure(self, path: FilePath | None = None, cell: Cell | None = None) -> "JournalFigure":
         """The grid, the two filters, the signature's accuracy and its scores, ready for a journal.

@@ -8,7 +8,7 @@ import pandas as pd
 from xtile_widget.core.parallel import Progress, reporting
 from xtile_widget.core.saving import FilePath
 from xtile_widget.data.samples.symbols import Symbols
-from xtile_widget.signatures.carrying.source import Genes
+from xtile_widget.signatures.scoring.source import Genes
 from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.work.validation import NewCohort, Validated
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from xtile_widget.reports.common.drawing import JournalFigure
 
 
-class Validation(Validated):
+class SignatureValidation(Validated):
     """How a signature fared in other patients.
 
     Attributes
@@ -48,6 +48,9 @@ class Validation(Validated):
         return validation_report(self).save(path)
 
 
+Validation = SignatureValidation
+
+
 def validate(
     signature: Genes,
     expression: pd.DataFrame,
@@ -57,7 +60,7 @@ def validate(
     source_symbols: Symbols | None = None,
     progress: Progress = True,
     **options: Any,
-) -> Validation:
+) -> SignatureValidation:
     """Test a signature in patients who took no part in its discovery, on any platform.
 
     Parameters
@@ -110,4 +113,4 @@ def validate(
     """
     cohort = NewCohort.of(expression, table, symbols, source_symbols)
     with reporting(progress, "Validating") as report:
-        return Validation.of_genes(signature, ValidationRecipe(**options), cohort, report)
+        return SignatureValidation.of_genes(signature, ValidationRecipe(**options), cohort, report)

@@ -1,4 +1,4 @@
-"""A summary of some patients that tells whether another set holds many of them. No row can be read from it."""
+"""The fingerprint of a cohort, which tells whether another holds many of its patients. No row can be read from it."""
 
 import base64
 import math
@@ -18,7 +18,7 @@ _BUCKETS = 512  # A power of two.
 
 @kernel()
 def _mix_in(hashes: np.ndarray, bits: np.ndarray) -> None:
-    """SplitMix64's last step on each sum. Saved sketches depend on it."""
+    """Add `bits` to each hash and apply the finaliser of SplitMix64. Saved fingerprints depend on it."""
     for row in range(hashes.size):
         mixed = hashes[row] + bits[row]
         mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -48,7 +48,10 @@ def places_in(table: pd.DataFrame, marker: str) -> Floats:
 
 @dataclass(frozen=True)
 class Sketch:
-    """Each row adds 1 or -1 to one bucket, so the product of two sketches estimates their pairs of equal rows."""
+    """A cohort's rows after feature hashing: each row adds 1 or -1 to one bucket.
+
+    The inner product of two fingerprints is an unbiased estimate of the number of pairs of equal rows.
+    """
 
     rows: int
     sums: bytes
@@ -58,13 +61,13 @@ class Sketch:
         counts = np.bincount((_hash_rows(columns) & np.uint64(2 * _BUCKETS - 1)).view(np.int64), minlength=2 * _BUCKETS)
         return cls(columns[0].size, (counts[::2] - counts[1::2]).astype("<i4").tobytes())
 
-    def overlaps(self, *columns: Floats) -> bool:
-        """Whether these rows match the sketched ones far more often than they match one another."""
+    def overlaps(self, *columns: Floats, critical_z: float = 4) -> bool:
+        """Whether these rows match the fingerprinted rows far more often than they match one another."""
         ours, theirs = (np.frombuffer(each.sums, "<i4").astype(float) for each in (self, Sketch.of(*columns)))
         repeats = np.unique(_hash_rows(columns), return_counts=True)[1]
         by_chance = self.rows * float(repeats @ (repeats - 1)) / max(columns[0].size - 1, 1)
         noise = math.sqrt((ours @ ours) * (theirs @ theirs) / _BUCKETS)
-        return bool(ours @ theirs > 1.25 * by_chance + 4 * max(noise, math.sqrt(by_chance), 1))
+        return bool(ours @ theirs > 1.25 * by_chance + critical_z * max(noise, math.sqrt(by_chance), 1))
 
     def to_text(self) -> str:
         return f"{self.rows}:{base64.b64encode(zlib.compress(self.sums)).decode()}"
@@ -75,4 +78,4 @@ class Sketch:
         with suppress(zlib.error):
             if len(sums := zlib.decompressobj().decompress(base64.b64decode(packed), 4 * _BUCKETS)) == 4 * _BUCKETS:
                 return cls(int(rows), sums)
-        raise ValueError("its summary of the patients is unreadable.")
+        raise ValueError("its fingerprint of the patients is unreadable.")

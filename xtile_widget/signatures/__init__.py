@@ -7,14 +7,14 @@ from xtile_widget.core.lazy import lazy_names
 if TYPE_CHECKING:
     from xtile_widget.api.validating import Validation as Validation
     from xtile_widget.api.validating import validate as validate
-    from xtile_widget.signatures.carrying.platforms import Transfer as Transfer
-    from xtile_widget.signatures.carrying.platforms import transfer as transfer
     from xtile_widget.signatures.fitting.grid import Grid as Grid
     from xtile_widget.signatures.fitting.rounds import GeneList as GeneList
     from xtile_widget.signatures.fitting.subgroups import Subgroups as Subgroups
     from xtile_widget.signatures.labels import horizon_labels as horizon_labels
     from xtile_widget.signatures.labels import prognosis_labels as prognosis_labels
     from xtile_widget.signatures.scales import log_intensities as log_intensities
+    from xtile_widget.signatures.scoring.transfer import Transfer as Transfer
+    from xtile_widget.signatures.scoring.transfer import transfer as transfer
     from xtile_widget.signatures.signature import Signature as Signature
     from xtile_widget.signatures.validation.clinical import AddedValue as AddedValue
     from xtile_widget.signatures.validation.clinical import added_value as added_value
@@ -29,14 +29,14 @@ _HOMES = {
     "ScoreValidation": "signatures.validation.scores",
     "Signature": "signatures.signature",
     "Subgroups": "signatures.fitting.subgroups",
-    "Transfer": "signatures.carrying.platforms",
+    "Transfer": "signatures.scoring.transfer",
     "Validation": "api.validating",
     "added_value": "signatures.validation.clinical",
     "horizon_labels": "signatures.labels",
     "log_intensities": "signatures.scales",
     "prognosis_labels": "signatures.labels",
     "risk_groups": "signatures.validation.clinical",
-    "transfer": "signatures.carrying.platforms",
+    "transfer": "signatures.scoring.transfer",
     "validate": "api.validating",  # Its result has a figure and a report, so it lives above this layer.
     "validate_scores": "signatures.validation.scores",
 }

@@ -21,7 +21,7 @@ from xtile_widget.signatures.fitting.resampling import Problem, tune_all_rows
 from xtile_widget.signatures.fitting.tuning import choose_cell, one_blas_thread
 from xtile_widget.signatures.reading.study import check_sample_count, count_names, order_by_content
 from xtile_widget.signatures.signature import fit_signature
-from xtile_widget.signatures.study import Study
+from xtile_widget.signatures.study import TrainingData
 from xtile_widget.signatures.targets.classes import TwoClasses
 
 _ARRAY: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
@@ -121,7 +121,7 @@ class ADAClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
-    def _read_study(self, X: Any, y: Any, groups: Any) -> Study:
+    def _read_study(self, X: Any, y: Any, groups: Any) -> TrainingData:
         X, y = validate_data(self, X, y, **_ARRAY)
         check_classification_targets(y)
         check_sample_count(len(y))
@@ -137,7 +137,7 @@ class ADAClassifier(ClassifierMixin, BaseEstimator):
         for block in gene_blocks(values):
             values[block] = X[order, block].T
         features = pd.Index(getattr(self, "feature_names_in_", range(X.shape[1])))
-        return Study(
+        return TrainingData(
             values,
             features,
             *count_names(features),

@@ -12,7 +12,6 @@ from xtile_widget.core.messages import Message, Option, joined
 from xtile_widget.core.parallel import OnProgress, Progress, part, reporting, run_step
 from xtile_widget.core.results import Result, permutation_p_text
 from xtile_widget.data.samples.symbols import symbols_of
-from xtile_widget.signatures.carrying.scored import remember_scores
 from xtile_widget.signatures.fitting.filters import sort_genes
 from xtile_widget.signatures.fitting.grid import Grid, mean_roc, selection_frequency
 from xtile_widget.signatures.fitting.options import SearchOptions
@@ -30,8 +29,9 @@ from xtile_widget.signatures.fitting.subgroups import Subgroups
 from xtile_widget.signatures.fitting.tuning import Cell, choose_cell, one_blas_thread
 from xtile_widget.signatures.methods import describe_samples, search_methods
 from xtile_widget.signatures.reading.study import check_values
+from xtile_widget.signatures.scoring.origin import mark_out_of_fold
 from xtile_widget.signatures.signature import Signature, fit_signature
-from xtile_widget.signatures.study import Study
+from xtile_widget.signatures.study import TrainingData
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,7 +50,7 @@ class Findings(Result):
     subgroup: str | None = None
 
     @property
-    def study(self) -> Study:
+    def study(self) -> TrainingData:
         """The samples, genes and outcomes that were searched."""
         return self.grid.study
 
@@ -92,12 +92,9 @@ class Findings(Result):
 
         Each depends on the other samples' outcomes, so they describe the cohort and support no test.
         """
-        return remember_scores(self._mean_outer_scores(), True)
-
-    def _mean_outer_scores(self) -> pd.Series:
         tested, scores = zip(*((fold.test, fold.scores) for fold in self.outer_folds), strict=True)
         totals = np.bincount(np.concatenate(tested), np.concatenate(scores))
-        return pd.Series(totals / self.settings.repeats, self.samples, name="score")
+        return mark_out_of_fold(pd.Series(totals / self.settings.repeats, self.samples, name="score"))
 
     @property
     def frequency(self) -> pd.Series:
@@ -113,9 +110,7 @@ class Findings(Result):
 
     def scores_at(self, cell: Cell | None) -> pd.Series:
         """Out-of-fold scores: of the nested loop for the tuned cell, and of the cell's own folds for any other."""
-        if cell is None or tuple(cell) == self.grid.best:
-            return self._mean_outer_scores()
-        return self.grid.mean_scores(cell)
+        return self.nested_scores if cell is None or tuple(cell) == self.grid.best else self.grid.scores(cell)
 
     def roc(self) -> pd.DataFrame:
         """The mean of the outer folds' ROC curves. The area under it is the nested AUC."""
@@ -197,7 +192,7 @@ class Findings(Result):
         return replace(self, **vars(replace(found, subgroup=subgroup)))
 
 
-def run_discovery(study: Study, settings: SearchOptions, report: OnProgress) -> Findings:
+def run_discovery(study: TrainingData, settings: SearchOptions, report: OnProgress) -> Findings:
     study.check_outcomes(settings.folds, nested=True)
     notes = (*study.notes, *check_values(study))
     problem = Problem(study.target, study.patients, settings)

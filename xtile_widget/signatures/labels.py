@@ -19,7 +19,9 @@ from xtile_widget.data.follow_up.reading import FollowUp, read_follow_up
 from xtile_widget.data.follow_up.status import Status, suggest_event_values
 from xtile_widget.data.follow_up.times import read_times
 from xtile_widget.data.levels import fold_value
-from xtile_widget.signatures.leaks import remember_sources
+from xtile_widget.data.samples.copies import as_levels
+from xtile_widget.data.samples.spellings import id_texts
+from xtile_widget.signatures.attachments import attach, attached
 from xtile_widget.signatures.wording import private_ids
 
 
@@ -29,6 +31,12 @@ class Classes(NamedTuple):
     values: Floats
     positive: str
     negative: str
+
+
+class LabelSources(NamedTuple):
+    """The columns that labels were made from, as numbers by sample id. A discovery must not take them for genes."""
+
+    columns: pd.DataFrame
 
 
 def read_classes(labels: pd.Series, positive: object) -> Classes:
@@ -81,6 +89,17 @@ def describe_classes(labels: pd.Series, classes: Classes) -> str:
 def reading_notes(labels: pd.Series) -> tuple[str, ...]:
     """What was decided in reading the follow-up, for labels that were made from it."""
     return tuple(labels.attrs.get("reading_notes", {}).get(labels.name, ()))
+
+
+def source_columns(labels: pd.Series) -> Floats:
+    """The columns that the labels were made from, shape (columns, samples). There are none if that is not known."""
+    if (sources := attached(labels, LabelSources)) is None:
+        return np.empty((0, len(labels)))
+    columns = sources.columns
+    if not columns.index.equals(labels.index):
+        ids = id_texts(columns.index)
+        columns = columns.set_axis(ids)[~ids.duplicated(keep=False)].reindex(id_texts(labels.index))
+    return columns.to_numpy().T
 
 
 def prognosis_labels(
@@ -194,7 +213,7 @@ def check_time(name: str, value: object) -> float:
     return float(value)
 
 
-def require_both_classes(members: dict[str, Flags], times: Floats) -> None:
+def _require_both_classes(members: dict[str, Flags], times: Floats) -> None:
     for name, rows in members.items():
         if not rows.any():
             known = pd.Series(times)
@@ -215,15 +234,15 @@ def _label(
     sources: list[Hashable],
     definition: str,
 ) -> pd.Series:
-    require_both_classes(members, follow_up.time)
+    _require_both_classes(members, follow_up.time)
     labels = np.full(len(table), None, dtype=object)
     for name, rows in members.items():
         labels[rows] = name
     made = pd.Series(labels, table.index, name="prognosis")
     made.attrs["definitions"] = {made.name: definition}
     made.attrs["reading_notes"] = {made.name: (*follow_up.notes, *_in_neither_class(follow_up, pd.isna(labels)))}
-    columns = [follow_up.time, *(get_column(table, name, "outcome").to_numpy() for name in sources)]
-    remember_sources(made, pd.DataFrame(dict(enumerate(columns))))
+    columns = [follow_up.time, *(as_levels(get_column(table, name, "outcome")) for name in sources)]
+    attach(made, LabelSources(pd.DataFrame(np.column_stack(columns), table.index)))
     return made
 
 

@@ -1,7 +1,6 @@
 """Features that are no genes: the labels, what they were made from, and other clinical columns."""
 
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.data.samples.copies import as_levels, find_copies
-from xtile_widget.data.samples.ids import id_texts
 from xtile_widget.signatures.targets.base import Target
-from xtile_widget.signatures.targets.times import SurvivalTimes
 
 _MOST_CLINICAL_COLUMNS = 500
 _LEAST_GENES = 20
@@ -22,22 +19,10 @@ _MOST_TIME_COLUMNS = 3
 _SHARED_TIMES, _LEAST_SHARED_TIMES = 0.2, 8
 _LIKE_THE_EVENT = 0.5
 
-# Labels reach `discover` as a bare Series, and pandas drops whatever is attached to one as it joins or assigns.
-_made_labels: deque[tuple[pd.Series, pd.DataFrame]] = deque(maxlen=32)
 
-
-def remember_sources(labels: pd.Series, sources: pd.DataFrame) -> None:
-    """Keep, in memory only, the columns that labels were made from."""
-    _made_labels.append((labels.copy(), sources))
-
-
-def find_outcomes(values: Floats, samples: pd.Index, target: Target[Any]) -> Flags:
-    """The genes that are copies of the outcome, or of a column that it was made from."""
-    found = find_copies(values, target.is_case.astype(float))
-    sources = [target.time] if isinstance(target, SurvivalTimes) else _sources_of(samples, target.is_case)
-    for source in sources:
-        found |= find_copies(values, source)
-    return found
+def find_outcomes(values: Floats, target: Target[Any], sources: Iterable[Floats]) -> Flags:
+    """The features that are monotone functions of the event or the class, or of one of the outcome's `sources`."""
+    return np.any([find_copies(values, column) for column in (target.is_case.astype(float), *sources)], axis=0)
 
 
 def find_clinical(values: Floats, clinical: pd.DataFrame) -> Flags:
@@ -76,8 +61,8 @@ def find_follow_up(values: Floats, target: Target[Any]) -> Flags:
     # Unlogged counts have many large genes. Among logs, a stray large column is a time in days.
     if is_large.sum() <= _MOST_STRAYS:
         is_time[is_large] |= np.nanmedian(values[is_large], axis=1) > _FAR_ABOVE_LOGS
-    if isinstance(target, SurvivalTimes):
-        is_time |= _shares_times(values, target.time)
+    if target.follow_up is not None:
+        is_time |= _shares_times(values, target.follow_up)
         is_event[is_two_valued] |= _correlations(values[is_two_valued], is_case) > _LIKE_THE_EVENT
     return is_event | is_time
 
@@ -99,17 +84,3 @@ def _correlations(values: Floats, is_case: Flags) -> Floats:
 def _divides(cases: Floats, controls: Floats) -> Flags:
     is_below = np.fmax.reduce(cases, axis=1) < np.fmin.reduce(controls, axis=1)
     return is_below | (np.fmax.reduce(controls, axis=1) < np.fmin.reduce(cases, axis=1))
-
-
-def _sources_of(samples: pd.Index, is_case: Flags) -> Iterator[Floats]:
-    made = list(_made_labels)
-    ids = id_texts(samples) if made else samples
-    for labels, sources in made:
-        theirs = id_texts(labels.index)
-        once = np.flatnonzero(~theirs.duplicated(keep=False))
-        places = theirs[once].get_indexer(ids)
-        if (places < 0).any():
-            continue
-        is_poor = labels.iloc[once[places]].isin(["poor"]).to_numpy()
-        if (is_poor == is_case).all() or (is_poor != is_case).all():
-            yield from (as_levels(column)[once[places]] for _, column in sources.items())

@@ -7,12 +7,12 @@ from xtile_widget.data.samples.counts import COUNTS_METHOD
 from xtile_widget.signatures.fitting.filters import GRID_SHAPE
 from xtile_widget.signatures.fitting.options import SearchOptions
 from xtile_widget.signatures.fitting.tuning import FEW_GENES, HANDICAP
-from xtile_widget.signatures.study import Study
+from xtile_widget.signatures.study import TrainingData
 
 _PAIRS = f"{GRID_SHAPE[0] * GRID_SHAPE[1]} pairs of thresholds"
 
 
-def describe_samples(study: Study, settings: SearchOptions, subgroup: str | None) -> list[str]:
+def describe_samples(study: TrainingData, settings: SearchOptions, subgroup: str | None) -> list[str]:
     where = "" if subgroup is None else f" in {subgroup}"
     patients, cases = study.patients.max() + 1, int(study.is_case.sum())
     grouped = f" from {count_of(patients, 'patient')}" if patients < len(study.samples) else ""
@@ -39,7 +39,7 @@ def describe_samples(study: Study, settings: SearchOptions, subgroup: str | None
     return sentences
 
 
-def search_methods(study: Study, settings: SearchOptions, subgroup: str | None) -> list[str]:
+def search_methods(study: TrainingData, settings: SearchOptions, subgroup: str | None) -> list[str]:
     design = f"{settings.repeats} × {settings.folds}-fold stratified cross-validation"
     sought = (
         f"Genes that predict {study.outcome}{',' if study.covariates else ''} were sought among "
@@ -68,7 +68,7 @@ def search_methods(study: Study, settings: SearchOptions, subgroup: str | None) 
     ]
 
 
-def _class_methods(study: Study, settings: SearchOptions, sought: str, design: str) -> list[str]:
+def _class_methods(study: TrainingData, settings: SearchOptions, sought: str, design: str) -> list[str]:
     separation = "the Mann-Whitney U" if settings.separation == "u" else "the t statistic"
     return [
         f"{sought}, by the ADA method as its paper describes it [Cheng 2013].",
@@ -77,7 +77,7 @@ def _class_methods(study: Study, settings: SearchOptions, sought: str, design: s
     ]
 
 
-def _time_methods(study: Study, settings: SearchOptions, sought: str, design: str) -> list[str]:
+def _time_methods(study: TrainingData, settings: SearchOptions, sought: str, design: str) -> list[str]:
     model = f"a Cox model [Cox 1972] of {list_all(study.covariates)}" if study.covariates else "the null model"
     correlated = "ranks" if settings.separation == "u" else "values"
     sentences = [

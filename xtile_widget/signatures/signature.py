@@ -1,9 +1,7 @@
 """A fitted signature: scoring new samples, and saving to JSON."""
 
-from collections import deque
 from collections.abc import Hashable
 from dataclasses import asdict, dataclass, field, fields
-from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
@@ -15,26 +13,21 @@ from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.results import Result
 from xtile_widget.core.saving import FilePath, checked_types, dump_document, open_document, write_whole
+from xtile_widget.data.overlap.fingerprints import Fingerprints
 from xtile_widget.data.samples.counts import COUNTS_METHOD
 from xtile_widget.data.samples.expression import check_frame, date_like
 from xtile_widget.data.samples.orientation import find_genes
 from xtile_widget.data.samples.spellings import id_texts
-from xtile_widget.data.sketches import Sketch
-from xtile_widget.signatures.carrying.scored import remember_scores
 from xtile_widget.signatures.fitting.dlda import Model
 from xtile_widget.signatures.same_scale import check_normalisation, check_same_scale, on_scale_of_discovery
 from xtile_widget.signatures.scales import read_values, varying
-from xtile_widget.signatures.study import Study
-from xtile_widget.signatures.training import Training, follow_up_times
+from xtile_widget.signatures.scoring.origin import mark_origin
+from xtile_widget.signatures.study import TrainingData
 from xtile_widget.signatures.wording import LOGS_METHOD, OTHER_PLATFORM
 
 _VERSION = 2
-_GENES_SKETCHED = 8
 _SETTINGS = ("positive", "negative", "outcome", "covariates", "from_times", "pinned", "logged", "counted_genes")
 _NOT_IN_VERSION_1 = {"outcome": "", "covariates": (), "from_times": False, "logged": False, "counted_genes": 0}
-
-# Kept apart from the signatures, so that no copy or file of one holds anything about a patient.
-_trainings: deque[tuple[tuple["Term", ...], Training]] = deque(maxlen=64)
 
 
 @dataclass(frozen=True)
@@ -73,10 +66,8 @@ class Signature(Result):
     known_symbols: tuple[str | None, ...] = ()
     background: pd.DataFrame | None = field(default=None, compare=False)
     """The `weight` and `symbol` of every gene of the discovery, from which random signatures are drawn."""
-    sketch: Sketch | None = field(default=None, compare=False)
-    """Tells whether a cohort holds many of the training samples. No sample can be read from it."""
-    follow_up: Sketch | None = field(default=None, compare=False)
-    """Likewise for their follow-up times, which stay the same on another platform."""
+    fingerprints: Fingerprints | None = field(default=None, compare=False)
+    """They tell whether a cohort holds many of the training samples. No sample can be read from them."""
 
     @property
     def genes(self) -> list[Hashable]:
@@ -144,9 +135,8 @@ class Signature(Result):
         scores = np.where(np.isnan(values).mean(axis=1) > 0.5, np.nan, self._model().score(values))
         named = pd.Series(scores, frame.index, name="score")
         named.attrs["notes"] = notes
-        if trainings := trainings_of(self):
-            return remember_scores(named, np.any([training.includes(frame) for training in trainings], axis=0))
-        return remember_scores(named, False, self._class_mean(values), partial(self._holds_training, values))
+        mark_origin(named, self.fingerprints, frame)
+        return named
 
     def save(self, path: FilePath) -> Path:
         """Write the signature as JSON, which later releases will open. It holds no patient's row."""
@@ -158,10 +148,8 @@ class Signature(Result):
         if self.known_symbols:
             genes = [entry | {"symbol": symbol} for entry, symbol in zip(genes, self.symbols, strict=True)]
         document = {name: getattr(self, name) for name in _SETTINGS} | {"genes": genes}
-        if self.sketch is not None:
-            document["patients"] = self.sketch.to_text()
-        if self.follow_up is not None:
-            document["follow_up"] = self.follow_up.to_text()
+        if self.fingerprints is not None:
+            document |= self.fingerprints.to_document()
         if self.background is not None:
             document["background"] = self.background.reset_index().dropna(axis=1, how="all").to_dict("list")
         return dump_document("signature", _VERSION, document)
@@ -176,13 +164,14 @@ class Signature(Result):
             if document["version"] == 1:
                 document = _NOT_IN_VERSION_1 | document
             document["covariates"] = tuple(document["covariates"])
+            terms = tuple(map(_read_term, entries))
+            genes = [(str(term.gene).strip(), term.occurrence) for term in terms]
             signature = cls(
-                tuple(map(_read_term, entries)),
+                terms,
                 **{name: document[name] for name in _SETTINGS},
                 known_symbols=tuple(entry["symbol"] for entry in entries) if "symbol" in entries[0] else (),
                 background=_background(**document["background"]) if "background" in document else None,
-                sketch=Sketch.from_text(document["patients"]) if "patients" in document else None,
-                follow_up=Sketch.from_text(document["follow_up"]) if "follow_up" in document else None,
+                fingerprints=Fingerprints.from_document(document, genes),
             )
             for entry, row in zip(entries, checked_types(signature).to_frame().itertuples(), strict=True):
                 if entry["direction"] != row.direction or not np.isclose(entry["weight"], row.weight, atol=0):
@@ -221,17 +210,6 @@ class Signature(Result):
     def _model(self) -> Model:
         return Model(*(np.array([getattr(term, name) for term in self.terms]) for name in Model._fields))
 
-    def _holds_training(self, values: Floats, rows: Ints) -> bool:
-        return self.sketch is not None and self.sketch.overlaps(*_for_sketch(values[rows].T))
-
-    def _class_mean(self, values: Floats) -> float | None:
-        """The mean score of the training cases, or with times of everyone, unless others may have it by chance."""
-        is_coarse = len(self.terms) == 1 and np.array_equal(values, values.round(3), equal_nan=True)
-        if is_coarse or len(np.unique(values, axis=0)) < 0.9 * len(values):
-            return None
-        model = self._model()
-        return abs(float(model.score((model.mean if self.from_times else model.case_mean)[None])[0]))
-
     def _find_columns(self, names: pd.Index, features: pd.Index) -> Ints:
         texts = id_texts(features)
         places: dict[str, list[int]] = {name: [] for name in names}
@@ -258,11 +236,10 @@ class Signature(Result):
         return np.array([places[name][term.occurrence] for term, name in zip(self.terms, names, strict=True)])
 
 
-def fit_signature(study: Study, genes: Ints, pinned: bool = False, with_background: bool = True) -> Signature:
+def fit_signature(study: TrainingData, genes: Ints, pinned: bool = False, with_background: bool = True) -> Signature:
     model = study.target.fit_all_rows(study.values, genes)
     columns = (column.tolist() for column in (study.occurrence[genes], study.copies[genes], *model))
     terms = tuple(map(Term, _saved_names(study.features[genes]), *columns))
-    _trainings.append((terms, Training.of(study, genes)))
     return Signature(
         terms,
         study.positive,
@@ -275,27 +252,8 @@ def fit_signature(study: Study, genes: Ints, pinned: bool = False, with_backgrou
         study.covariates,
         () if study.symbols is None else tuple(study.symbols[genes]),
         _fit_background(study) if with_background else None,
-        Sketch.of(*_for_sketch(study.values[genes])),
-        _sketch_follow_up(study),
+        Fingerprints.of(study.records, genes),
     )
-
-
-def trainings_of(signature: Signature) -> list[Training]:
-    """Who trained it. Empty unless this process fitted it."""
-    trainings = (training for terms, training in list(_trainings) if terms == signature.terms)
-    # The same samples may have fitted it several times.
-    return list({tuple(training.samples): training for training in trainings}.values())
-
-
-def _sketch_follow_up(study: Study) -> Sketch | None:
-    """Without tied times, such as the end of a trial, which strangers share."""
-    times, counts = np.unique(follow_up_times(study), return_counts=True)
-    return Sketch.of(times[counts == 1]) if (counts == 1).any() else None
-
-
-def _for_sketch(values: Floats) -> Floats:
-    """Genes x samples, rounded so that saving them as text changes nothing."""
-    return np.nan_to_num(values[:_GENES_SKETCHED]).round(4)
 
 
 def _spread(model: Model, from_times: bool) -> Floats:
@@ -303,7 +261,7 @@ def _spread(model: Model, from_times: bool) -> Floats:
     return model.sd if from_times else np.hypot(model.sd, model.difference / 2)
 
 
-def _fit_background(study: Study) -> pd.DataFrame:
+def _fit_background(study: TrainingData) -> pd.DataFrame:
     varies = varying(study.values)
     weights = study.model.weights * _spread(study.model, study.has_times)
     symbols = None if study.symbols is None else study.symbols[varies].tolist()

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection
 
-from xtile_widget.core.errors import list_some, quote
+from xtile_widget.core.arrays import Flags
+from xtile_widget.core.errors import count_of, list_some, quote
 from xtile_widget.core.messages import Private, Remedy
 
 LOGS_METHOD = "Intensities were floored at 40, and their log2 was taken."
@@ -14,5 +15,10 @@ OTHER_PLATFORM = Remedy(
 
 
 def private_ids(ids: Collection[object]) -> Private:
-    """A colon and the first few, for the end of a clause."""
+    """A colon and the first few ids, for the end of a clause. Reports omit them."""
     return Private(f": {list_some(map(quote, ids), len(ids))}")
+
+
+def exclusion_notes(is_lacking: Flags, part: str, noun: str = "patient") -> list[str]:
+    """A sentence on the rows that were excluded because they lack a `part`, if there are any."""
+    return [f"Excluded {count_of(int(is_lacking.sum()), noun)} with no {part}."] if is_lacking.any() else []

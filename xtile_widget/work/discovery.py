@@ -20,20 +20,20 @@ from xtile_widget.data.samples.ids import has_ids, join_on_ids
 from xtile_widget.data.samples.merging import raw_outcome
 from xtile_widget.data.samples.symbols import Symbols, as_series
 from xtile_widget.data.snapshots import check_unchanged, snapshot
-from xtile_widget.signatures.carrying.bridge import score_cohort, training_scores
-from xtile_widget.signatures.carrying.platforms import Transfer
+from xtile_widget.signatures.cutpoint_scores import score_cohort, training_scores
 from xtile_widget.signatures.discovery import Findings, run_discovery
 from xtile_widget.signatures.fitting.options import SearchOptions
 from xtile_widget.signatures.fitting.rounds import GeneList
 from xtile_widget.signatures.fitting.subgroups import Subgroups
 from xtile_widget.signatures.fitting.tuning import Cell
+from xtile_widget.signatures.scoring.transfer import Transfer
 from xtile_widget.signatures.wording import LOGS_METHOD
 from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.log import Call, Log, Recorded, Run
 from xtile_widget.work.marker import Provenance
 from xtile_widget.work.recipes import CutRecipe, SignatureRecipe
 from xtile_widget.work.saving import SavedWork
-from xtile_widget.work.score_cuts import Carrying, endpoint_in, lacking_columns
+from xtile_widget.work.score_cuts import TransferRequest, endpoint_in, lacking_columns
 from xtile_widget.work.scripts import assignment, script
 from xtile_widget.work.stamps import Stamp, file_names, stamp_tables, subject_of
 
@@ -253,11 +253,11 @@ class LoggedFindings(Findings):
         table: pd.DataFrame,
         expression: pd.DataFrame | Transfer | None,
         cell: Cell | None,
-        carrying: Carrying | None = None,
+        request: TransferRequest | None = None,
     ) -> AnyAnalysis:
         """The X-tile analysis of the score, which takes the place of the recipe's marker.
 
-        With `carrying`, the `expression` is from another platform.
+        With `request`, the `expression` is from another platform.
         """
         check_table(table)
         cell, given = self.hand_pin(cell), snapshot(table, recipe.columns)
@@ -269,7 +269,7 @@ class LoggedFindings(Findings):
             sample_id = self.recipe.sample_id
         steps = Preparation.from_mapping(recipe.arguments() | {"sample_id": sample_id, "one_row_each": None})
         prepared = prepare(table, steps)
-        moved = None if carrying is None else carrying.apply(self.signature_at(cell), expression)
+        moved = None if request is None else request.apply(self.signature_at(cell), expression)
         times = raw_outcome(prepared.table, recipe)
         scored = score_cohort(self, prepared, expression if moved is None else moved, cell, recipe.patient, times)
 
@@ -284,12 +284,12 @@ class LoggedFindings(Findings):
                 lines["moved"] = "# `moved` is the result of `transfer` that was analysed."
             elif expression is not None:
                 lines["cohort_expression"] = Stamp.of_matrix(expression).script_line("cohort_expression")
-            given_as, carried = list(lines), []
-            if carrying is not None:
-                given_as, carried = ["cohort", "moved"], carrying.script_lines(self.signature_at(cell), cell)
+            given_as, transfer_lines = list(lines), []
+            if request is not None:
+                given_as, transfer_lines = ["cohort", "moved"], request.script_lines(self.signature_at(cell), cell)
             options = replace(recipe, marker=None).arguments() | ({"cell": cell} if cell else {})
             call = assignment("analysis", "found.xtile", given_as, options)
-            return [*self._opening(), *lines.values(), *carried, call]
+            return [*self._opening(), *lines.values(), *transfer_lines, call]
 
         descriptive = scored.caution or recipe.descriptive
         of_score = replace(recipe, marker=scored.marker, descriptive=descriptive, sample_id=None)
@@ -305,6 +305,7 @@ class LoggedFindings(Findings):
         others = [f"In all {count} X-tile analyses of scores were tested; no P value is corrected for that number."]
         notes = (
             f"The signature predicts {self.subject}.",
+            *(["The signature was pinned by hand."] if cell else []),
             *scored.notes,
             *(others if count > 1 and not descriptive else []),
         )

@@ -10,8 +10,8 @@ from xtile_widget.data.columns import as_spelled, get_column
 from xtile_widget.data.follow_up.options import MEANINGS, FollowUpOptions
 from xtile_widget.data.follow_up.status import Status
 from xtile_widget.data.preparation import Preparation
-from xtile_widget.signatures.carrying.platforms import Transfer, transfer
 from xtile_widget.signatures.fitting.tuning import Cell
+from xtile_widget.signatures.scoring.transfer import Transfer, transfer
 from xtile_widget.signatures.signature import Signature
 from xtile_widget.work.recipes import CutRecipe, SignatureRecipe
 from xtile_widget.work.scripts import assignment
@@ -20,7 +20,7 @@ from xtile_widget.work.stamps import Stamp
 _CODING = [f"{meaning}_value" for meaning in MEANINGS]
 
 
-class Carrying(NamedTuple):
+class TransferRequest(NamedTuple):
     """A call of `transfer` that a script can repeat. `symbols` are the new platform's."""
 
     symbols: pd.Series | None
@@ -40,6 +40,9 @@ class Carrying(NamedTuple):
         known = {gene: symbol for gene, symbol in zip(signature.genes, signature.symbols, strict=True) if symbol}
         options = ({"source_symbols": known} if known else {}) | self.options
         return [*lines, assignment("moved", "xt.signatures.transfer", given, options)]
+
+
+Carrying = TransferRequest
 
 
 def endpoint_in(table: pd.DataFrame, recipe: SignatureRecipe, training: pd.DataFrame) -> dict[str, Any]:

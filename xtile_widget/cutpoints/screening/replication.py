@@ -18,15 +18,16 @@ from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.overlap import refuse_shared_patients
 from xtile_widget.cutpoints.inference.validation import is_reversed
-from xtile_widget.cutpoints.screening import carrying
+from xtile_widget.cutpoints.screening import transfer
 from xtile_widget.cutpoints.screening.both_causes import CAUSE_COLUMNS, cause_figures
 from xtile_widget.cutpoints.screening.markers import Markers
 from xtile_widget.cutpoints.screening.options import ReplicationOptions
 from xtile_widget.cutpoints.screening.screen import Screen, marker_labels, with_flat_cuts
 from xtile_widget.cutpoints.screening.significance import FDR, q_values
 from xtile_widget.cutpoints.small_sample import FEW_EVENTS, fixed_groups_p
+from xtile_widget.data.overlap.check import find_overlap
+from xtile_widget.data.overlap.records import PatientRecords
 from xtile_widget.data.samples.spellings import id_texts, loosely
-from xtile_widget.data.samples.twins import find_twins
 
 FEWEST_IN_A_GROUP = 5
 _SHARE_FOR_ONE_SCALE = 0.8
@@ -76,7 +77,7 @@ class Replication(Result):
             f"The screen has {count_of(len(table), 'hit')}{chosen}." + (f" Not tested: {skipped}." if skipped else ""),
             *([f"Those tested share {count_of(features, 'feature')} there."] if features < self.tested else []),
             *self._cause_sentences(),
-            self._carried(),
+            self._transfer_sentence(),
             f"Nothing was searched in the second cohort, so the P of each {self.statistic_name} needs no correction "
             f"for its cut-points. Where a group has fewer than {FEW_EVENTS} expected events, it is a Monte Carlo "
             "P value.",
@@ -93,7 +94,7 @@ class Replication(Result):
         count = int((self.table["due_to_competing"].eq(True) & self.table["replicates"]).sum())
         return [f"The competing event may explain the effect of {count:,} of those that replicate."] * (count > 0)
 
-    def _carried(self) -> str:
+    def _transfer_sentence(self) -> str:
         values = int((self.table["carried_as"][self.table["p"].notna()] == "value").sum())
         by_percentile = (
             "by percentile, so that each group has its share of the screened patients as nearly as ties allow"
@@ -140,7 +141,7 @@ class Replication(Result):
         return pd.DataFrame(columns, pd.Index(labels, name="Marker"), dtype=object)
 
 
-class _Pair(NamedTuple):
+class _MarkerCohorts(NamedTuple):
     """One hit's marker in each cohort."""
 
     first: Cohort
@@ -158,30 +159,30 @@ def replicate(
     """`symbols` are those of the second cohort's markers."""
     rows = hit_rows(screen, options)
     partners = _partners(screen, rows, second, symbols)
-    if (partners == carrying.ABSENT).all():
+    if (partners == transfer.ABSENT).all():
         raise _none_found(screen, rows, second, symbols)
-    _refuse_same_patients(screen, second, symbols, rows, partners)
-    carries = _choose_carries(screen, rows, second, partners, options.carry)
+    _refuse_shared_patients(screen, second, symbols, rows, partners)
+    transfers = _choose_transfers(screen, rows, second, partners, options.carry)
     results = []
     for row, pair in zip(rows.tolist(), _pairs(screen, rows, second, partners), strict=True):
         report(row / rows.size)
         results.append(
-            {"skipped": pair} if isinstance(pair, str) else _test(screen, row, pair, carries[row], rows.size)
+            {"skipped": pair} if isinstance(pair, str) else _test(screen, row, pair, transfers[row], rows.size)
         )
     columns = ["p", "statistic", "effect", "lower", "upper", "cuts", "sizes", "carried_as", "agrees"]
     columns += [*(CAUSE_COLUMNS if second.outcome.competing_reading else ()), "skipped"]
     table = pd.DataFrame(results, screen.table.index[rows], [*columns, "p_cautious"])
     if table["p"].isna().all():
-        reasons = table["skipped"][partners != carrying.ABSENT]
-        remedy = Message(" Try ", Option("carry", "percentile"), ".") if options.carry == "value" else ""
-        raise InputError(f"No hit can be tested. For {quote(reasons.index[0])}: {reasons.iloc[0]}", remedy)
+        reasons = table["skipped"][partners != transfer.ABSENT]
+        hint = Message(" Try ", Option("carry", "percentile"), ".") if options.carry == "value" else ""
+        raise InputError(f"No hit can be tested. For {quote(reasons.index[0])}: {reasons.iloc[0]}", hint)
 
     table["agrees"] = table["agrees"].astype("boolean")
     table.insert(1, "q", q_values(table["p"].to_numpy()))
     cautious = q_values(table.pop("p_cautious").to_numpy())
     table.insert(2, "q_cautious", cautious)
     table.insert(0, "replicates", table["agrees"].fillna(False).to_numpy(bool) & (cautious <= FDR))
-    names = [None if marker == carrying.ABSENT else second.names[marker] for marker in partners.tolist()]
+    names = [None if marker == transfer.ABSENT else second.names[marker] for marker in partners.tolist()]
     table.insert(0, "second_marker", np.array(names, object))
     if screen.symbols is not None:
         table.insert(0, "symbol", screen.symbols[rows])
@@ -210,7 +211,7 @@ def hit_rows(screen: Screen, options: ReplicationOptions) -> Ints:
 
 def _partners(screen: Screen, rows: Ints, second: Markers, symbols: pd.Index | None) -> Ints:
     ours = None if screen.symbols is None else screen.symbols[rows]
-    return carrying.find_partners(screen.table.index[rows], ours, second, symbols)
+    return transfer.match_markers(screen.table.index[rows], ours, second, symbols)
 
 
 def _none_found(screen: Screen, rows: Ints, second: Markers, symbols: pd.Index | None) -> InputError:
@@ -224,21 +225,23 @@ def _none_found(screen: Screen, rows: Ints, second: Markers, symbols: pd.Index |
     )
 
 
-def _pairs(screen: Screen, rows: Ints, second: Markers, partners: Ints) -> Iterator[_Pair | str]:
+def _pairs(screen: Screen, rows: Ints, second: Markers, partners: Ints) -> Iterator[_MarkerCohorts | str]:
     """For each row its pair, or why it has none. Markers are read some at a time."""
     first = screen.source
     for part in np.array_split(np.arange(rows.size), 1 + rows.size // 200):
-        found = part[partners[part] != carrying.ABSENT]
+        found = part[partners[part] != transfer.ABSENT]
         values = zip(first.read(screen.markers[rows[found]]), second.read(partners[found]), strict=True)
         for row, partner in zip(rows[part].tolist(), partners[part].tolist(), strict=True):
-            if partner == carrying.ABSENT:
+            if partner == transfer.ABSENT:
                 has_none = screen.symbols is not None and screen.symbols[row] is None
                 yield "It has no single gene symbol." if has_none else "The second cohort does not measure it."
             else:
                 yield _pair(first, int(screen.markers[row]), second, partner, *next(values))
 
 
-def _pair(first: Markers, marker: int, second: Markers, partner: int, ours: Floats, theirs: Floats) -> _Pair | str:
+def _pair(
+    first: Markers, marker: int, second: Markers, partner: int, ours: Floats, theirs: Floats
+) -> _MarkerCohorts | str:
     if partner in second.unreadable:
         return second.unreadable[partner]
     scale, levels = first.scale_of(marker), second.scale_of(partner).levels
@@ -250,53 +253,50 @@ def _pair(first: Markers, marker: int, second: Markers, partner: int, ours: Floa
             return "Its levels are not those of the first cohort."
     if np.unique(theirs[~np.isnan(theirs)]).size < 2:
         return "It does not vary in the second cohort."
-    return _Pair(first.cohort_of(ours, scale), second.cohort_of(theirs, scale))
+    return _MarkerCohorts(first.cohort_of(ours, scale), second.cohort_of(theirs, scale))
 
 
-def _refuse_same_patients(
+def _refuse_shared_patients(
     screen: Screen, second: Markers, symbols: pd.Index | None, rows: Ints, partners: Ints
 ) -> None:
-    pair = next((each for each in _pairs(screen, rows, second, partners) if isinstance(each, _Pair)), None)
+    pair = next((each for each in _pairs(screen, rows, second, partners) if isinstance(each, _MarkerCohorts)), None)
     if pair is not None:
         refuse_shared_patients(*pair)
-        if carrying.is_rescaled_copy(*pair):
-            raise InputError(
-                "The second cohort is the first on another scale: its patients also helped to find the hits."
-            )
     # Hits rise and fall together, so markers from the whole screen tell patients apart better.
     spread = np.arange(0, screen.tested, 1 + screen.tested // (5 * _MARKERS_IN_A_PROFILE))[::-1]
     theirs = pd.Series(_partners(screen, spread, second, symbols), spread).drop_duplicates()
-    theirs = theirs[theirs != carrying.ABSENT].iloc[:_MARKERS_IN_A_PROFILE]
-    twins = find_twins(screen.source.read(screen.markers[theirs.index]), second.read(theirs.to_numpy()))
-    if twins.any():
-        raise InputError(
-            f"{count_of(int(twins.sum()), 'patient')} of the second cohort also helped to find the hits: over "
-            f"{count_of(len(theirs), 'marker')}, each has the profile of a patient of the first. Remove ",
-            second.name_patients(twins),
-            ".",
-        )
+    theirs = theirs[theirs != transfer.ABSENT].iloc[:_MARKERS_IN_A_PROFILE]
+    ours = screen.source.read(screen.markers[theirs.index])
+    overlap = find_overlap(_profile_records(ours), _profile_records(second.read(theirs.to_numpy())))
+    if overlap.is_found:
+        overlap.refuse(Message("Remove ", second.name_patients(overlap.is_shared), "."))
 
 
-def _choose_carries(screen: Screen, rows: Ints, second: Markers, partners: Ints, carry: str) -> list[str]:
+def _profile_records(values: Floats) -> PatientRecords:
+    """`values` is markers x patients."""
+    return PatientRecords(pd.RangeIndex(values.shape[1]), expression=pd.DataFrame(values.T))
+
+
+def _choose_transfers(screen: Screen, rows: Ints, second: Markers, partners: Ints, carry: str) -> list[str]:
     """Values only where a marker, and most others, are spread alike in both: across platforms a few are by chance."""
     if carry != "auto":
         return [carry] * rows.size
     names = loosely(id_texts(screen.table.index[rows])), loosely(id_texts(second.names[partners]))
-    is_namesake = np.asarray(names[0].str.upper() == names[1].str.upper())
+    has_same_name = np.asarray(names[0].str.upper() == names[1].str.upper())
     is_graded, is_alike, is_measured = np.zeros((3, rows.size), bool)
     for row, pair in enumerate(_pairs(screen, rows, second, partners)):
-        if isinstance(pair, _Pair):
-            is_graded[row] = carrying.has_same_grades(*pair)
+        if isinstance(pair, _MarkerCohorts):
+            is_graded[row] = transfer.has_same_grades(*pair)
             is_measured[row] = not is_graded[row]
-            is_alike[row] = is_measured[row] and is_namesake[row] and carrying.is_spread_alike(*pair)
+            is_alike[row] = is_measured[row] and has_same_name[row] and transfer.has_same_distribution(*pair)
     has_one_scale = is_alike.sum() >= _SHARE_FOR_ONE_SCALE * is_measured.sum()
     return np.where(is_graded | (is_alike & has_one_scale), "value", "percentile").tolist()
 
 
-def _test(screen: Screen, row: int, pair: _Pair, carry: str, hits: int) -> dict[str, Any]:
+def _test(screen: Screen, row: int, pair: _MarkerCohorts, carry: str, hits: int) -> dict[str, Any]:
     scale = pair.first.scale
     found = Grouping(pair.first, tuple(map(scale.to_value, screen.table["cuts"].iat[row])), "search")
-    cuts = found.cuts if carry == "value" else carrying.cuts_at_percentiles(screen.table["sizes"].iat[row], pair.second)
+    cuts = found.cuts if carry == "value" else transfer.cuts_at_percentiles(screen.table["sizes"].iat[row], pair.second)
     tested = Grouping(pair.second, cuts, "training")
     sizes = tuple(np.bincount(tested.groups, minlength=tested.count).tolist())
     if min(sizes) < FEWEST_IN_A_GROUP:

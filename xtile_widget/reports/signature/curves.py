@@ -9,7 +9,6 @@ from xtile_widget.core.arrays import Floats
 from xtile_widget.reports.common.shapes import GROUP_COLOURS
 from xtile_widget.signatures.discovery import Findings
 from xtile_widget.signatures.fitting.tuning import Cell
-from xtile_widget.signatures.targets.times import SurvivalTimes
 from xtile_widget.survival.curves import Curve
 
 CHOSEN_COLOUR = "#e07b00"
@@ -18,7 +17,7 @@ _CHANCE_COLOUR, _NESTED_COLOUR = "#9a9ea866", "#1b9e77"
 _MOST_STEPS = 400
 
 
-class Line(NamedTuple):
+class PlottedCurve(NamedTuple):
     path: Floats
     colour: str
     label: str = ""
@@ -32,17 +31,17 @@ class RocCurves:
     def __init__(self, found: Findings) -> None:
         self._found = found
 
-    def lines(self, cell: Cell) -> list[Line]:
+    def lines(self, cell: Cell) -> list[PlottedCurve]:
         grid = self._found.grid
         return [
-            Line(np.array([[0.0, 1], [0, 1]]), _CHANCE_COLOUR),
+            PlottedCurve(np.array([[0.0, 1], [0, 1]]), _CHANCE_COLOUR),
             self._nested,
-            Line(grid.roc(cell).to_numpy().T, CHOSEN_COLOUR, f"this cell {grid.accuracy[cell]:.2f} (tuning)"),
+            PlottedCurve(grid.roc(cell).to_numpy().T, CHOSEN_COLOUR, f"this cell {grid.accuracy[cell]:.2f} (tuning)"),
         ]
 
     @cached_property
-    def _nested(self) -> Line:
-        return Line(self._found.roc().to_numpy().T, _NESTED_COLOUR, f"nested {self._found.nested:.2f}")
+    def _nested(self) -> PlottedCurve:
+        return PlottedCurve(self._found.roc().to_numpy().T, _NESTED_COLOUR, f"nested {self._found.nested:.2f}")
 
 
 class SurvivalCurves:
@@ -52,25 +51,25 @@ class SurvivalCurves:
         "covariate, and support no test."
     )
 
-    def __init__(self, found: Findings, target: SurvivalTimes) -> None:
-        self._found, self._target = found, target
+    def __init__(self, found: Findings, follow_up: Floats) -> None:
+        self._found, self._follow_up = found, follow_up
         self.x_title = found.study.time_title
         self.y_title = "Cause-specific survival" if found.study.has_competing else "Free of the event"
-        self.x_end = float(target.time.max()) or 1.0
+        self.x_end = float(follow_up.max()) or 1.0
 
-    def lines(self, cell: Cell) -> list[Line]:
+    def lines(self, cell: Cell) -> list[PlottedCurve]:
         scores = self._found.scores_at(cell).to_numpy()
         is_high = scores > np.median(scores)
         halves = zip((~is_high, is_high), CLASS_COLOURS, ("lower scores", "higher scores"), strict=True)
-        return [Line(self._steps(members), colour, label) for members, colour, label in halves if members.any()]
+        return [PlottedCurve(self._steps(members), colour, label) for members, colour, label in halves if members.any()]
 
     def _steps(self, members: np.ndarray) -> Floats:
-        time, event = self._target.time[members], self._target.is_case[members]
+        time, event = self._follow_up[members], self._found.study.is_case[members]
         order = time.argsort()
         curve = Curve.fit(time[order], event[order].astype(np.int32), spacing=self.x_end / _MOST_STEPS)
         return np.stack([curve.time.repeat(2)[1:], curve.estimate.repeat(2)[:-1]])
 
 
 def curves_of(found: Findings) -> RocCurves | SurvivalCurves:
-    target = found.study.target
-    return SurvivalCurves(found, target) if isinstance(target, SurvivalTimes) else RocCurves(found)
+    follow_up = found.study.target.follow_up
+    return RocCurves(found) if follow_up is None else SurvivalCurves(found, follow_up)

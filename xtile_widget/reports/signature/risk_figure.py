@@ -11,7 +11,7 @@ from xtile_widget.reports.common.group_curves import curves_figure
 from xtile_widget.reports.common.style import PLAIN
 from xtile_widget.reports.common.survival_panel import KeyRow, SurvivalPlot
 from xtile_widget.signatures.validation.clinical import RISK_GROUPS
-from xtile_widget.signatures.validation.scores import join_scores
+from xtile_widget.signatures.validation.joining import join_scores
 from xtile_widget.work.recipes import CutRecipe
 
 _COLOURS = ("#2f7ee6", "#1b9e77", "#e07b00", "#d6309b")
@@ -44,7 +44,7 @@ def risk_figure(groups: pd.Series, table: pd.DataFrame, *, bands: bool = False, 
     recipe = CutRecipe(marker="risk group", **options)
     if recipe.outcome is not None or not isinstance(groups, pd.Series) or not groups.dropna().isin(RISK_GROUPS).all():
         raise InputError("Give the result of signatures.risk_groups, the clinical table, and time= and event=.")
-    frame, clinical, _ = join_scores(groups, table, recipe.patient)
+    frame, clinical, *_ = join_scores(groups, table, recipe.patient)
     ordered = pd.Categorical(frame.iloc[:, 0], RISK_GROUPS, ordered=True)
     cohort = recipe.apply(clinical.assign(**{"risk group": ordered}))
     rows = [KeyRow(RISK_GROUPS[code], _COLOURS[code]) for code in cohort.values.astype(int)]

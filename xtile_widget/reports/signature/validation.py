@@ -73,7 +73,7 @@ def _panels(validated: Validated, style: FigureStyle) -> list[tuple[Column, str]
     """Each with its caption."""
     panels, name = [], validated.name
     if validated.rocs:
-        weighted = "" if validated.outcome.time is None else ", weighted for censoring"
+        weighted = "" if validated.endpoint.time is None else ", weighted for censoring"
         panels.append((Column(f"ROC of the {name}", partial(_plan_rocs, validated)), f"ROC curves{weighted}."))
     if (halves := validated.halves) is not None:
         colours = [GROUP_COLOURS[group] for group in halves.names]

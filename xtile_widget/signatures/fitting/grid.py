@@ -8,12 +8,12 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, check_count
-from xtile_widget.signatures.carrying.scored import remember_scores
 from xtile_widget.signatures.fitting.filters import GRID_SHAPE
 from xtile_widget.signatures.fitting.resampling import OuterFold
 from xtile_widget.signatures.fitting.tuning import Cell, Tuning
+from xtile_widget.signatures.scoring.origin import mark_out_of_fold
 from xtile_widget.signatures.signature import Signature, fit_signature
-from xtile_widget.signatures.study import Study
+from xtile_widget.signatures.study import TrainingData
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,7 +23,7 @@ class Grid:
     Every AUC or C here is a tuning figure. Whoever picks a cell by it gets an optimistic one.
     """
 
-    study: Study
+    study: TrainingData
     tuning: Tuning
     best: Cell | None
     """The cell that tuning prefers, whether or not there is a signal."""
@@ -81,11 +81,7 @@ class Grid:
 
     def scores(self, cell: Cell) -> pd.Series:
         """Each sample's out-of-fold score in the cell, averaged over the repeats."""
-        return remember_scores(self.mean_scores(cell), True)
-
-    def mean_scores(self, cell: Cell) -> pd.Series:
-        """The same for drawing, where they cannot be mistaken for a validation."""
-        return pd.Series(self._scores(cell).mean(axis=0), self.study.samples, name="score")
+        return mark_out_of_fold(pd.Series(self._scores(cell).mean(axis=0), self.study.samples, name="score"))
 
     def roc(self, cell: Cell) -> pd.DataFrame:
         """The mean of the folds' ROC curves. The area under it is the cell's AUC."""
@@ -108,7 +104,7 @@ class Grid:
         return f"A grid of {GRID_SHAPE[0]} size thresholds by {GRID_SHAPE[1]} separation thresholds."
 
 
-def describe_genes(study: Study, tuning: Tuning, genes: Ints) -> pd.DataFrame:
+def describe_genes(study: TrainingData, tuning: Tuning, genes: Ints) -> pd.DataFrame:
     model = study.target.fit_all_rows(study.values, genes)
     columns = {
         "direction": np.where(model.difference > 0, "up", "down"),

@@ -10,12 +10,12 @@ from xtile_widget.core.errors import check_count, count_of
 from xtile_widget.core.messages import Message, Remedy
 from xtile_widget.core.parallel import OnProgress, part, run_step
 from xtile_widget.core.results import Result, format_p
+from xtile_widget.data.overlap.fingerprints import Fingerprints
 from xtile_widget.signatures.fitting.filters import sort_genes
 from xtile_widget.signatures.fitting.grid import Grid, describe_genes
 from xtile_widget.signatures.fitting.options import SearchOptions
 from xtile_widget.signatures.fitting.resampling import Problem, permutation_p, tune_all_rows
 from xtile_widget.signatures.fitting.tuning import choose_cell
-from xtile_widget.signatures.training import Training
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,7 +27,7 @@ class GeneList(Result):
     table: pd.DataFrame
     rounds: pd.DataFrame
     stopped: str
-    training: Training
+    fingerprints: Fingerprints
 
     @property
     def genes(self) -> list[object]:
@@ -79,9 +79,8 @@ def find_gene_list(grid: Grid, p: float, settings: SearchOptions, max_rounds: in
         tuning = run_step(tune_all_rows, genes, problem, report=part(stage, 0, 0))
         p = permutation_p(genes, problem, tuning, stage)
     report(1.0)
-    summary = pd.DataFrame(rounds, columns=["round", "genes", f"tuning_{study.target.measure.lower()}", "p"]).set_index(
-        "round"
-    )
+    columns = ["round", "genes", f"tuning_{study.target.measure.lower()}", "p"]
+    summary = pd.DataFrame(rounds, columns=columns).set_index("round")
     table = pd.concat(tables[1:] or tables).drop(columns="weight")
-    training = Training.of(grid.study, np.flatnonzero(grid.study.features.isin(table.index)))
-    return GeneList(table, summary, stopped, training)
+    fingerprints = Fingerprints.of(grid.study.records, np.flatnonzero(grid.study.features.isin(table.index)))
+    return GeneList(table, summary, stopped, fingerprints)

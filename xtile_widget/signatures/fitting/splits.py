@@ -11,6 +11,11 @@ def classes_by_patient(is_case: Flags, patients: Ints) -> tuple[Ints, Flags, Fla
     return codes, np.bincount(codes, is_case) > 0, np.bincount(codes, ~is_case) > 0
 
 
+def fewest_patients(folds: int, nested: bool) -> int:
+    """The number that each class needs. A nested training set has lost one fold, and must still fill every fold."""
+    return folds + 2 if nested else folds
+
+
 def draw_folds(is_case: Flags, patients: Ints, folds: int, repeats: int, rng: np.random.Generator) -> Ints:
     """The fold of each sample in each repeat, shape (repeats, samples).
 

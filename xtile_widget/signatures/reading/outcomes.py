@@ -17,10 +17,11 @@ from xtile_widget.data.follow_up.endpoints import time_title
 from xtile_widget.data.follow_up.options import FollowUpOptions
 from xtile_widget.data.follow_up.reading import read_follow_up
 from xtile_widget.data.spline_choice import choose_splines
-from xtile_widget.signatures.labels import describe_classes, read_classes, reading_notes
+from xtile_widget.signatures.labels import describe_classes, read_classes, reading_notes, source_columns
 from xtile_widget.signatures.targets.base import Target
 from xtile_widget.signatures.targets.classes import TwoClasses
 from xtile_widget.signatures.targets.times import SurvivalTimes
+from xtile_widget.signatures.wording import exclusion_notes
 from xtile_widget.survival.cox import cox_regression
 from xtile_widget.survival.proportionality import curve_clock, non_proportional_sentences
 
@@ -36,6 +37,7 @@ class Outcomes(NamedTuple):
     negative: str
     description: str
     notes: list[str]
+    sources: Floats  # The columns that the outcome was made from, shape (columns, samples).
     covariates: tuple[str, ...] = ()
     has_competing: bool = False
     time_title: str = "Time"
@@ -45,9 +47,10 @@ class Outcomes(NamedTuple):
 def class_outcomes(labels: pd.Series, positive: object, rows: Ints) -> Outcomes:
     classes = read_classes(labels.iloc[rows], positive)
     known = ~np.isnan(classes.values)
-    notes = [*reading_notes(labels), *_left_out(~known, "label")]
+    notes = [*reading_notes(labels), *exclusion_notes(~known, "label", "sample")]
     target = TwoClasses(classes.values[known] == 1)
-    return Outcomes(target, known, classes.positive, classes.negative, describe_classes(labels, classes), notes)
+    description, sources = describe_classes(labels, classes), source_columns(labels)[:, rows[known]]
+    return Outcomes(target, known, classes.positive, classes.negative, description, notes, sources)
 
 
 def time_outcomes(
@@ -63,7 +66,7 @@ def time_outcomes(
     covariates = _read_covariates(table, options, adjust_for)
     blanks = {name: np.isnan(each.values) for name, each in covariates.items()}
     for part, is_blank in (*follow_up.missing.items(), *blanks.items()):
-        notes += _left_out(known & is_blank[rows], part)
+        notes += exclusion_notes(known & is_blank[rows], part, "sample")
         known &= ~is_blank[rows]
     if not known.any():
         raise InputError(" ".join(["No sample can be analysed.", *notes]))
@@ -93,6 +96,7 @@ def time_outcomes(
         "no event",
         description,
         notes,
+        time[None],
         tuple(covariates),
         competing > 0,
         time_title(options),
@@ -138,7 +142,3 @@ def _in_unit_range(terms: np.ndarray) -> np.ndarray:
     """By the median and the range, which the order of the rows cannot change by a rounding."""
     spans = np.ptp(terms, axis=0)
     return (terms - np.median(terms, axis=0)) / np.where(spans > 0, spans, 1)
-
-
-def _left_out(rows: Flags, lacking: str) -> list[str]:
-    return [f"Left out {count_of(int(rows.sum()), 'sample')} with no {lacking}."] if rows.any() else []

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Message, Option, Remedy
 from xtile_widget.data.columns import get_column, is_real_dtype, trim_text
 from xtile_widget.data.covariates import is_amount
+from xtile_widget.data.overlap.records import PatientRecords
 from xtile_widget.data.preparing import Prepared
 from xtile_widget.data.samples.counts import find_depths
 from xtile_widget.data.samples.expression import Aligned, align_expression, select_features
@@ -19,8 +20,7 @@ from xtile_widget.data.samples.repeats import find_repeats, patient_ids
 from xtile_widget.signatures.leaks import find_clinical, find_coarse, find_follow_up, find_outcomes
 from xtile_widget.signatures.reading.outcomes import Outcomes
 from xtile_widget.signatures.scales import floored_logs, looks_unlogged, read_values, varying
-from xtile_widget.signatures.study import Study
-from xtile_widget.signatures.training import identify
+from xtile_widget.signatures.study import TrainingData
 from xtile_widget.signatures.wording import private_ids
 
 MOST_SAMPLES = 20_000
@@ -53,7 +53,7 @@ def read_study(
     counts: str = "auto",
     outcome: Floats,
     keys_of: Keys,
-) -> Study:
+) -> TrainingData:
     """`outcomes_of` reads some of the prepared rows. Without `expression`, the features are columns of that table.
 
     `outcome` has what the outcomes are made from, which the rows of one patient would share.
@@ -80,7 +80,8 @@ def read_study(
             order = order_by_content(values.T, outcomes.target.columns, patients, keys_of)
         values = values.take(order, axis=1)
     notes = [*prepared.notes, *aligned.notes, *([] if depths is None else [depths.note]), *outcomes.notes]
-    study = Study(
+    clinical = PatientRecords(table.index).with_clinical(table, patient if groups is None else groups, outcome)
+    study = TrainingData(
         values,
         names,
         *count_names(names),
@@ -91,8 +92,6 @@ def read_study(
         outcomes.negative,
         prepared.rows[table_rows][order],
         outcomes.description,
-        aligned.only_expression,
-        aligned.only_clinical,
         tuple(notes),
         0 if depths is None else depths.genes,
         take_logs,
@@ -100,16 +99,25 @@ def read_study(
         outcomes.has_competing,
         time_title=outcomes.time_title,
         term_methods=outcomes.term_methods,
-        identities=identify(table, patient if groups is None else groups, outcome).iloc[table_rows[order]],
+        clinical=clinical.take(table_rows[order]),
     )
     # A copy of the outcome is known by its own values, which normalising would disguise.
     as_read = study.values if depths is None else raw.take(order, axis=1)
-    return _genes_only(study, as_read, table.iloc[table_rows]) if features is None else _refuse_outcomes(study, as_read)
+    is_outcome = find_outcomes(as_read, study.target, outcomes.sources[:, order])
+    if features is None:
+        return _genes_only(study, as_read, is_outcome, table.iloc[table_rows])
+    for name in study.features[is_outcome][:1]:
+        raise InputError(
+            f"{quote(name)} describes the outcome: its values are those of the labels or the follow-up, or of a "
+            "column that they were made from. Take it out of ",
+            Option("features"),
+            ".",
+        )
+    return study
 
 
-def _genes_only(study: Study, values: Floats, clinical: pd.DataFrame) -> Study:
-    leaks = find_outcomes(values, study.samples, study.target) | find_follow_up(values, study.target)
-    leaks |= find_clinical(values, clinical)
+def _genes_only(study: TrainingData, values: Floats, is_outcome: Flags, clinical: pd.DataFrame) -> TrainingData:
+    leaks = is_outcome | find_follow_up(values, study.target) | find_clinical(values, clinical)
     is_also_clinical = study.features.isin(clinical.columns)
     if is_also_clinical.mean() > 0.5:  # One table is both files.
         leaks |= is_also_clinical & find_coarse(values)
@@ -134,18 +142,7 @@ def _without_clinical_text(aligned: Aligned, table: pd.DataFrame) -> Aligned:
     return aligned._replace(columns=np.setdiff1d(aligned.columns, words), notes=(*aligned.notes, note))
 
 
-def _refuse_outcomes(study: Study, values: Floats) -> Study:
-    for name in study.features[find_outcomes(values, study.samples, study.target)][:1]:
-        raise InputError(
-            f"{quote(name)} describes the outcome: its values are those of the labels or the follow-up, or of a "
-            "column that they were made from. Take it out of ",
-            Option("features"),
-            ".",
-        )
-    return study
-
-
-def check_values(study: Study) -> list[str]:
+def check_values(study: TrainingData) -> list[str]:
     """Refuse values that cannot be searched, and describe the rest."""
     values, notes = study.values, []
     missing = np.isnan(values)

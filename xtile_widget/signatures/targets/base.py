@@ -24,6 +24,15 @@ class Target(ABC, Generic[TrainingSet]):
     def columns(self) -> list[np.ndarray]:
         """All that it holds, each with a value for every sample."""
 
+    @property
+    @abstractmethod
+    def follow_up(self) -> Floats | None:
+        """Each sample's follow-up time, or None for an outcome that has none."""
+
+    @abstractmethod
+    def check_sample_size(self, patients: Ints, folds: int, nested: bool, labels: tuple[str, str]) -> None:
+        """Raise an `InputError` if these outcomes cannot be cross-validated. `labels` name the cases and controls."""
+
     @abstractmethod
     def take(self, rows: Ints | Flags) -> Self: ...
 

@@ -1,4 +1,4 @@
-"""Two classes, told apart by diagonal linear discriminant analysis and judged by the AUC."""
+"""A binary outcome, predicted by diagonal linear discriminant analysis and assessed by the AUC."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,22 +7,24 @@ from typing import NamedTuple
 import numpy as np
 
 from xtile_widget.core.arrays import Flags, Floats, Ints, kernel
+from xtile_widget.core.errors import InputError, count_of, quote
+from xtile_widget.core.messages import Option
 from xtile_widget.signatures.fitting.dlda import SMALLEST_SD
 from xtile_widget.signatures.fitting.filters import SortedGenes
-from xtile_widget.signatures.fitting.splits import permute_labels
+from xtile_widget.signatures.fitting.splits import classes_by_patient, fewest_patients, permute_labels
 from xtile_widget.signatures.targets.base import Target
 from xtile_widget.signatures.targets.class_statistics import class_statistics
 
 _MOST_PAIRS_COMPARED = 50_000
 
 
-class Members(NamedTuple):
+class ClassMembers(NamedTuple):
     cases: Flags
     controls: Flags
 
 
 @dataclass(frozen=True, eq=False)
-class TwoClasses(Target[Members]):
+class TwoClasses(Target[ClassMembers]):
     measure = "AUC"
 
     is_case: Flags
@@ -31,30 +33,47 @@ class TwoClasses(Target[Members]):
     def columns(self) -> list[np.ndarray]:
         return [self.is_case]
 
+    @property
+    def follow_up(self) -> None:
+        return None
+
+    def check_sample_size(self, patients: Ints, folds: int, nested: bool, labels: tuple[str, str]) -> None:
+        _, has_case, has_control = classes_by_patient(self.is_case, patients)
+        if min(has_case.sum(), has_control.sum()) < (fewest := fewest_patients(folds, nested)):
+            unit = "sample" if has_case.size == self.is_case.size else "patient"
+            raise InputError(
+                f"There are {count_of(has_case.sum(), unit)} in class {quote(labels[0])} and "
+                f"{has_control.sum():,} in {quote(labels[1])}, but {'nested ' if nested else ''}{folds}-fold "
+                f"cross-validation needs {fewest} in each. Add {unit}s, or lower ",
+                Option("folds"),
+                ".",
+            )
+
     def take(self, rows: Ints | Flags) -> "TwoClasses":
         return TwoClasses(self.is_case[rows])
 
     def permuted(self, patients: Ints, rng: np.random.Generator) -> "TwoClasses":
         return TwoClasses(permute_labels(self.is_case, patients, rng))
 
-    def training_set(self, rows: Flags) -> Members:
-        return Members(self.is_case & rows, ~self.is_case & rows)
+    def training_set(self, rows: Flags) -> ClassMembers:
+        return ClassMembers(self.is_case & rows, ~self.is_case & rows)
 
     def least_separation(self, separation: str) -> float:
         return 0.5 if separation == "u" else 0.0
 
-    def statistics(self, genes: SortedGenes, sets: Sequence[Members], separation: str) -> tuple[Floats, Floats]:
+    def statistics(self, genes: SortedGenes, sets: Sequence[ClassMembers], separation: str) -> tuple[Floats, Floats]:
         cases, controls = map(np.array, zip(*sets, strict=True))
         return class_statistics(genes, cases, controls, separation)
 
-    def fit(self, values: Floats, genes: Ints, training: Members) -> Floats:
+    def fit(self, values: Floats, genes: Ints, training: ClassMembers) -> Floats:
         return _fit_genes(values, genes, *training)
 
-    def accuracy(self, scores: Floats, training: Members, test: Ints) -> Floats:
+    def accuracy(self, scores: Floats, training: ClassMembers, test: Ints) -> Floats:
         return auc_of_columns(scores, self.is_case[test])
 
 
 def auc_of_columns(scores: Floats, is_case: Flags) -> Floats:
+    """The AUC of each column of `scores`, shape (samples, columns)."""
     cases, controls = scores[is_case], scores[~is_case]
     pairs = len(cases) * len(controls)
     if pairs <= _MOST_PAIRS_COMPARED:
@@ -67,7 +86,7 @@ def auc_of_columns(scores: Floats, is_case: Flags) -> Floats:
 
 @kernel(fastmath={"reassoc"})
 def _fit_genes(values: Floats, genes: Ints, cases: Flags, controls: Flags) -> Floats:
-    """The fields of `Model` as rows. The pooled variance has n - 2 degrees of freedom, and a floor."""
+    """Estimate the fields of `Model`, shape (4, genes). The pooled variance has a floor."""
     n_cases = n_controls = 0
     for sample in range(cases.size):
         n_cases += cases[sample]
@@ -99,7 +118,7 @@ def _fit_genes(values: Floats, genes: Ints, cases: Flags, controls: Flags) -> Fl
 
 @kernel()
 def _count_pairs(cases: Floats, controls: Floats) -> Ints:
-    """2U for each column: 2 for each pair in which the case scores higher, and 1 for each tie."""
+    """Twice the Mann-Whitney U of each column: 2 for each pair in which the case scores higher, and 1 for each tie."""
     twice_u = np.zeros(cases.shape[1], np.int64)
     for case in range(len(cases)):
         for control in range(len(controls)):

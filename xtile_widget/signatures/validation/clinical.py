@@ -7,30 +7,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, check_linear, count_of
 from xtile_widget.core.messages import Option, Voice
 from xtile_widget.core.options import listed
-from xtile_widget.core.regression import Fit, Regression, ratio_interval
+from xtile_widget.core.regression import ratio_interval
 from xtile_widget.core.results import Result, format_estimate, format_p
-from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
+from xtile_widget.core.statuses import EVENT
 from xtile_widget.data.columns import as_spelled, get_column, read_numbers
 from xtile_widget.data.covariates import Covariate, are_complete, describe_terms, joined_terms
 from xtile_widget.data.follow_up.options import TimeColumns
-from xtile_widget.data.follow_up.reading import read_follow_up
+from xtile_widget.data.overlap.check import INDEPENDENCE_ASSUMED
 from xtile_widget.data.spline_choice import choose_splines
-from xtile_widget.signatures.carrying.platforms import Transfer
-from xtile_widget.signatures.carrying.scored import INDEPENDENCE_ASSUMED
 from xtile_widget.signatures.labels import follow_up_options, read_classes
-from xtile_widget.signatures.validation.delong import estimate_auc
-from xtile_widget.signatures.validation.logistic import fit_logistic
-from xtile_widget.signatures.validation.scores import Names, join_scores
-from xtile_widget.survival.accuracy import concordance
-from xtile_widget.survival.cox import cox_regression, fit_cox
-from xtile_widget.survival.proportionality import curve_clock, non_proportional_sentences
+from xtile_widget.signatures.scoring.origin import refuse_training_scores
+from xtile_widget.signatures.scoring.transfer import Transfer
+from xtile_widget.signatures.validation.endpoints import CAUSE_SPECIFIC, Endpoint, SurvivalEndpoint
+from xtile_widget.signatures.validation.joining import join_scores
+from xtile_widget.signatures.validation.scores import Names
+from xtile_widget.signatures.wording import exclusion_notes
 
 RISK_GROUPS = tuple(f"signature {ours}, clinical {theirs}" for ours in ("low", "high") for theirs in ("low", "high"))
-_CAUSE_SPECIFIC = "In these Cox models competing events are censored, so the hazard is cause-specific."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,7 +70,7 @@ class AddedValue(Result):
             f"The value of the {self.score} beside {', '.join(map(str, self.clinical))} was tested by the likelihood "
             f"ratio of {models}.",
             *self.term_methods,
-            *(note for note in self.notes if note in (_CAUSE_SPECIFIC, INDEPENDENCE_ASSUMED)),
+            *(note for note in self.notes if note in (CAUSE_SPECIFIC, INDEPENDENCE_ASSUMED)),
         ]
 
     def to_frame(self) -> pd.DataFrame:
@@ -110,7 +106,8 @@ def risk_groups(
     """
     if not isinstance(clinical, pd.Series):
         raise InputError("Give the clinical call as a Series by sample id, such as table['NPI'] > 3.4.")
-    frame, cohort, _ = join_scores(_one_score(scores), clinical.to_frame("clinical risk"), None)
+    frame, cohort, *_ = join_scores(_one_score(scores), clinical.to_frame("clinical risk"), None)
+    refuse_training_scores(frame)
     score = read_numbers(frame.iloc[:, 0], "score")
     try:
         theirs = read_classes(cohort.iloc[:, 0], high).values
@@ -176,100 +173,65 @@ def added_value(
     if not names:
         raise InputError("Name at least one clinical column with ", Option("clinical"), ".")
     check_linear(listed(linear), names)
-    frame, cohort, notes = join_scores(_one_score(scores), table, patient)
-    follow_up = read_follow_up(cohort, follow_up_options(time, event, **coding))
+    frame, cohort, _, notes = join_scores(_one_score(scores), table, patient)
+    endpoint = SurvivalEndpoint.read(cohort, follow_up_options(time, event, **coding), np.ones(len(cohort), bool))
+    refuse_training_scores(frame, endpoint.time)
     score = pd.Series(read_numbers(frame.iloc[:, 0], "score"), name=frame.columns[0])
-    known = follow_up.is_known & ~np.isnan(follow_up.time)
-    added = beside_clinical(
-        score[known], cohort[known], names, listed(linear), follow_up.time[known], follow_up.status[known]
-    )
-    lacking = (
-        [f"Left out {count_of(int((~known).sum()), 'patient')} with no time or status."] if not known.all() else []
-    )
-    reading = f"The event is {follow_up.reading}."
-    return replace(added, notes=(*added.notes, reading, *notes, *follow_up.notes, *lacking))
+    added = fit_added_value(score, cohort, endpoint, names, listed(linear))
+    return replace(added, notes=(*added.notes, INDEPENDENCE_ASSUMED, *endpoint.notes, *notes))
 
 
-def beside_clinical(
-    score: pd.Series,
-    cohort: pd.DataFrame,
-    names: Sequence[Hashable],
-    linear: Sequence[Hashable],
-    times: Floats | None,
-    status: Ints,
+def fit_added_value(
+    score: pd.Series, cohort: pd.DataFrame, endpoint: Endpoint, names: Sequence[Hashable], linear: Sequence[Hashable]
 ) -> AddedValue:
-    """All have the same patients in the same order. Without `times`, the status says who is a case."""
+    """Fit the model of the clinical columns `names` without and with the score, to the complete cases.
+
+    The score, the cohort and the endpoint have the same patients in the same order.
+    """
     from scipy.special import chdtrc
 
+    cohort, values = cohort[endpoint.is_known], score.to_numpy(float)[endpoint.is_known]
     covariates = [Covariate.read(get_column(cohort, name, "clinical variable")) for name in names]
-    complete = are_complete([score.to_numpy(float), *(each.values for each in covariates)])
-    covariates, status = [each.take(complete) for each in covariates], status[complete]
-    is_event, (model, unit) = status == EVENT, ("logistic", "case") if times is None else ("Cox", "event")
-    n, events = status.size, int(is_event.sum())
-    if events < (count := joined_terms(covariates, n).shape[1] + 1) + 2:
+    complete = are_complete([values, *(each.values for each in covariates)])
+    covariates, rows = [each.take(complete) for each in covariates], np.flatnonzero(endpoint.is_known)[complete]
+    events = int(np.count_nonzero(endpoint.status[rows] == EVENT))
+    if events < (count := joined_terms(covariates, rows.size).shape[1] + 1) + 2:
         raise InputError(
-            f"A {model} model with {count} terms cannot be fitted to {count_of(events, unit)}. "
+            f"A {endpoint.model} model with {count} terms cannot be fitted to {count_of(events, endpoint.event_noun)}. "
             "Use fewer clinical columns."
         )
     linear = [as_spelled(cohort, name) for name in linear]
-    if times is None:
-        regression = Regression(lambda terms: fit_logistic(is_event, terms)[0], np.zeros(n, np.int64))
-    else:
-        regression = cox_regression(times[complete], is_event)
-    covariates = choose_splines(covariates, linear, regression)
-    terms, term_methods = joined_terms(covariates, n), describe_terms(covariates, linear)
-    terms["The score"] = score.to_numpy()[complete]
-    if times is None:
-        (without, before), (full, after) = (_logistic(is_event, each) for each in (terms.iloc[:, :-1], terms))
-    else:
-        (without, before), (full, after) = (_cox(times[complete], status, each) for each in (terms.iloc[:, :-1], terms))
-    statistic, sd = max(0.0, full.likelihood_ratio - without.likelihood_ratio), terms.iloc[:, -1].std()
+    covariates = choose_splines(covariates, linear, endpoint.regression(rows))
+    terms, term_methods = joined_terms(covariates, rows.size), describe_terms(covariates, linear)
+    terms["The score"] = values[complete]
+    (reduced, before), (full, after) = endpoint.fit(terms.iloc[:, :-1], rows), endpoint.fit(terms, rows)
+    statistic, sd = max(0.0, full.likelihood_ratio - reduced.likelihood_ratio), terms.iloc[:, -1].std()
     ratio = ratio_interval(full.coefficients[-1] * sd, np.sqrt(full.covariance[-1, -1]) * sd)
-    notes = [f"The test of added value has {count_of(n, 'patient')} and {count_of(events, unit)}."]
-    if n < len(cohort):
-        notes.append(f"Left out {count_of(len(cohort) - n, 'patient')} with a missing value.")
-    notes += term_methods
-    if times is not None:
-        by_name, clock = {each.name: each.terms() for each in covariates}, curve_clock(times[complete], status)
-        notes += non_proportional_sentences(by_name, regression, clock)
-    if (status == COMPETING).any():
-        notes.append(_CAUSE_SPECIFIC)
+    notes = [
+        f"The test of added value has {count_of(rows.size, 'patient')} and {count_of(events, endpoint.event_noun)}.",
+        *exclusion_notes(~complete, "score or no value for a clinical variable"),
+        *term_methods,
+        *endpoint.model_notes(covariates, rows),
+    ]
     if len(infinite := terms.columns[np.isnan(full.coefficients)]):
         notes.append(
-            f"No finite ratio exists for {'; '.join(infinite)}, as when a category has no events. "
-            "The test compares the likelihoods that the models tend to."
+            f"The coefficient of {'; '.join(infinite)} is infinite, as when a category has no events. "
+            "The test compares the limits of the two likelihoods."
         )
-    p = float(chdtrc(1, statistic))
     return AddedValue(
-        p,
+        float(chdtrc(1, statistic)),
         statistic,
         *ratio,
         before,
         after,
-        n,
+        rows.size,
         events,
         tuple(names),
         tuple(notes),
         str(score.name),
-        model,
+        endpoint.model,
         tuple(term_methods),
     )
-
-
-def _cox(times: Floats, status: Ints, terms: pd.DataFrame) -> tuple[Fit, float]:
-    """The fit and its concordance."""
-    is_event = status == EVENT
-    first = times[is_event].min()
-    if np.all((times < first) | ((times == first) & is_event)):
-        raise InputError("No patient is still at risk after any event, so the score has nothing to predict.")
-    fit = fit_cox(times, is_event.astype(float), terms)
-    return fit, concordance(times, np.where(is_event, EVENT, CENSORED), fit.risk_ranks().astype(float)).value
-
-
-def _logistic(is_case: Flags, terms: pd.DataFrame) -> tuple[Fit, float]:
-    """The fit and its AUC."""
-    fit, predictor = fit_logistic(is_case, terms)
-    return fit, estimate_auc(predictor, is_case).value
 
 
 def _one_score(scores: Transfer | pd.Series) -> pd.Series:

@@ -4,23 +4,24 @@ The signature and the random sets go through the same code, and its own genes st
 itself drawn at random is then one draw among the others, so its P is uniform whatever the genes' correlations.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Flags, Floats, Ints
+from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.core.parallel import OnProgress
 from xtile_widget.core.results import Result, permutation_p_text
 from xtile_widget.data.hashing import row_hashes
-from xtile_widget.signatures.carrying.matching import Platform, upper_symbols
-from xtile_widget.signatures.carrying.platforms import Transfer, matches_names
-from xtile_widget.signatures.carrying.source import Source
 from xtile_widget.signatures.fitting.tuning import one_blas_thread
+from xtile_widget.signatures.scoring.platform import Platform, upper_symbols
+from xtile_widget.signatures.scoring.source import Source
+from xtile_widget.signatures.scoring.transfer import Transfer, matches_names
+from xtile_widget.signatures.validation.metrics import Metric
 from xtile_widget.signatures.validation.options import ValidationRecipe
 
 _SMALL_POOL = 2000
@@ -31,14 +32,6 @@ _RULES = {
     "component": "Only the signature's own genes have known weights, so in this test it and every random set were "
     "scored alike by their first principal component, in the better direction.",
 }
-
-
-class Measure(NamedTuple):
-    """`of` takes the scores of the `patients` and gives a figure such as the AUC, for which 0.5 is chance."""
-
-    name: str
-    patients: Flags
-    of: Callable[[Floats], float]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -103,7 +96,7 @@ class RandomGeneTest(Result):
         return pd.DataFrame([figures], pd.Index([self.score], name="score"))
 
 
-class _Genes(NamedTuple):
+class _WeightedGenes(NamedTuple):
     """Columns of the platform, each with its weight."""
 
     columns: Ints
@@ -111,19 +104,19 @@ class _Genes(NamedTuple):
 
 
 def compare_with_random(
-    source: Source, platform: Platform, moved: Transfer, measure: Measure, recipe: ValidationRecipe, report: OnProgress
+    source: Source, platform: Platform, transfer: Transfer, metric: Metric, recipe: ValidationRecipe, report: OnProgress
 ) -> list[RandomGeneTest]:
     """The test, and then the adjusted one if genes are named. Empty if the pool has too few other genes."""
     by_name, background = matches_names(source, platform), source.background
-    is_used = (moved.table["fate"] == "used").to_numpy()
+    is_used = (transfer.table["fate"] == "used").to_numpy()
     columns = platform.match(source.directions.index, source.symbols, by_name).columns[is_used]
     if background is None:
         rule, columns = "component", np.unique(columns)
-        own, pool = _Genes(columns, np.ones(columns.size)), _all_genes(source, platform, columns)
+        own, pool = _WeightedGenes(columns, np.ones(columns.size)), _all_genes(source, platform, columns)
     else:
-        rule, used = source.rule, moved.table[is_used]
+        rule, used = source.rule, transfer.table[is_used]
         weights = used["weight"].to_numpy() if rule == "weights" else np.where(used["direction"] == "up", 1.0, -1.0)
-        own, pool = _Genes(columns, weights), _shared_genes(background, platform, by_name, rule)
+        own, pool = _WeightedGenes(columns, weights), _shared_genes(background, platform, by_name, rule)
     sides = [np.arange(pool.columns.size)]
     if rule == "paper":
         sides = [np.flatnonzero(pool.weights > 0), np.flatnonzero(pool.weights < 0)]
@@ -133,7 +126,7 @@ def compare_with_random(
 
     rng = np.random.default_rng(recipe.seed)
     draws = [np.concatenate([rng.choice(side, each, False) for side in sides]) for _ in range(recipe.random_sets)]
-    sets = [own, *(_Genes(pool.columns[drawn], pool.weights[drawn]) for drawn in draws)]
+    sets = [own, *(_WeightedGenes(pool.columns[drawn], pool.weights[drawn]) for drawn in draws)]
     needed = np.unique(np.concatenate([genes.columns for genes in sets]))
     values = _centred(platform, needed) if rule == "paper" else platform.standardised(needed)
     variants: list[tuple[Floats, tuple[str, ...], tuple[str, ...]]] = [
@@ -147,15 +140,15 @@ def compare_with_random(
         figures = np.empty(len(sets))
         with one_blas_thread():
             for number, genes in enumerate(sets):
-                figures[number] = _figure(values[needed.searchsorted(genes.columns)], genes.weights, rule, measure)
+                figures[number] = _performance(values[needed.searchsorted(genes.columns)], genes.weights, rule, metric)
                 if number % 50 == 0:
                     report((done + number / len(sets)) / len(variants))
         design = (own.columns.size, pool.columns.size, rule, recipe.seed)
-        tests.append(RandomGeneTest(moved.name, measure.name, figures[0], figures[1:], *design, found, notes))
+        tests.append(RandomGeneTest(transfer.name, metric.name, figures[0], figures[1:], *design, found, notes))
     return tests
 
 
-def _shared_genes(background: pd.DataFrame, platform: Platform, by_name: bool, rule: str) -> _Genes:
+def _shared_genes(background: pd.DataFrame, platform: Platform, by_name: bool, rule: str) -> _WeightedGenes:
     """The discovery's genes that the platform has, in an order that owes nothing to their places or their names."""
     columns = platform.match(background.index, pd.Index(background["symbol"], dtype=object), by_name).columns
     weights = background["weight"].to_numpy(float)
@@ -164,10 +157,10 @@ def _shared_genes(background: pd.DataFrame, platform: Platform, by_name: bool, r
     if rule == "paper":  # It takes a gene once, by its best probe.
         strongest = pool.sort_values("weight", key=abs, ascending=False, kind="stable").drop_duplicates("column")
         pool = strongest.sort_values(["hash", "weight"]).assign(weight=lambda genes: np.sign(genes["weight"]))
-    return _Genes(pool["column"].to_numpy(), pool["weight"].to_numpy())
+    return _WeightedGenes(pool["column"].to_numpy(), pool["weight"].to_numpy())
 
 
-def _all_genes(source: Source, platform: Platform, own: Ints) -> _Genes:
+def _all_genes(source: Source, platform: Platform, own: Ints) -> _WeightedGenes:
     """The platform's genes, less any that the discovery's table of symbols lacks, and less columns such as grade."""
     symbols = platform.symbols.dropna().unique()
     if source.symbol_table is not None:
@@ -177,7 +170,7 @@ def _all_genes(source: Source, platform: Platform, own: Ints) -> _Genes:
     distinct = np.count_nonzero(np.diff(np.sort(platform.values[columns], axis=1), axis=1) > 0, axis=1) + 1
     columns = np.union1d(columns[distinct > _MOST_LEVELS], own)
     columns = columns[row_hashes(platform.values)[columns].argsort(kind="stable")]
-    return _Genes(columns, np.ones(columns.size))
+    return _WeightedGenes(columns, np.ones(columns.size))
 
 
 def _centred(platform: Platform, columns: Ints) -> Floats:
@@ -188,7 +181,7 @@ def _centred(platform: Platform, columns: Ints) -> Floats:
 def _metagene(platform: Platform, genes: Sequence[str]) -> tuple[Floats, tuple[str, ...], tuple[str, ...]]:
     """The median of the standardised genes; those that were found; and a note on the others."""
     names = pd.Index(genes, dtype=object)
-    columns = platform.columns_of(names)
+    columns = platform.match(names, upper_symbols(names, None)).columns
     absent = list_some(map(quote, names[columns < 0]), int((columns < 0).sum()), most=10)
     if (columns < 0).all():
         raise InputError("The new cohort has none of ", Option("adjust_genes"), f": {absent}.", asks="adjust_genes")
@@ -204,10 +197,10 @@ def _residuals(values: Floats, metagene: Floats) -> Floats:
     return residuals * (np.linalg.norm(residuals, axis=1) > 1e-9 * np.linalg.norm(values, axis=1))[:, None]
 
 
-def _figure(values: Floats, weights: Floats, rule: str, measure: Measure) -> float:
+def _performance(values: Floats, weights: Floats, rule: str, metric: Metric) -> float:
     if rule != "component":
-        return measure.of((weights @ values)[measure.patients])
-    figure = measure.of(_first_component(values)[measure.patients])
+        return metric.value(weights @ values)
+    figure = metric.value(_first_component(values))
     return max(figure, 1 - figure)
 
 

@@ -15,24 +15,20 @@ from xtile_widget.core.options import listed
 from xtile_widget.core.results import Result, format_estimate, format_number, format_p
 from xtile_widget.data.columns import get_column, read_numbers, read_ordered, trim_text
 from xtile_widget.data.follow_up.options import TimeColumns
-from xtile_widget.data.follow_up.reading import FollowUp, read_follow_up
-from xtile_widget.data.samples.expression import check_frame, unmatched_notes
-from xtile_widget.data.samples.ids import join_on_ids
-from xtile_widget.data.samples.repeats import refuse_repeated_patients
-from xtile_widget.signatures.carrying.platforms import Transfer
-from xtile_widget.signatures.carrying.scored import INDEPENDENCE_ASSUMED, independence_notes, refuse_training_samples
+from xtile_widget.data.overlap.check import INDEPENDENCE_ASSUMED
 from xtile_widget.signatures.fitting.strata import list_subgroups
-from xtile_widget.signatures.labels import check_time, follow_up_options, read_classes, require_both_classes
-from xtile_widget.signatures.validation import chance
-from xtile_widget.signatures.validation.horizons import Counts, TwoClasses, WeightedClasses
+from xtile_widget.signatures.labels import follow_up_options
+from xtile_widget.signatures.scoring.origin import refuse_training_scores
+from xtile_widget.signatures.scoring.transfer import Transfer
+from xtile_widget.signatures.validation.endpoints import BinaryEndpoint, Endpoint, SurvivalEndpoint, metric_methods
+from xtile_widget.signatures.validation.joining import join_scores
+from xtile_widget.signatures.validation.metrics import Auc, CaseCounts
 from xtile_widget.survival.accuracy import FEWEST_FOR_INTERVAL, TOO_FEW
 
 Names = Hashable | Iterable[Hashable]
 
-_COLUMNS = [*Counts._fields, "auc", "lower", "upper", "p"]
+_COLUMNS = [*CaseCounts._fields, "auc", "lower", "upper", "p"]
 _COMPARISON = ["difference", "difference_lower", "difference_upper", "difference_p"]
-_DELONG = "Intervals are DeLong's, at 95%."
-_RULES: dict[str, type[TwoClasses]] = {"weighted": WeightedClasses, "paper": TwoClasses}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,17 +42,18 @@ class ScoreValidation(Result):
 
     table: pd.DataFrame
     notes: tuple[str, ...]
+    auc_methods: tuple[str, ...]
     censoring: str | None = None
     """The rule for patients who were censored by a horizon, or None for an outcome with no time."""
 
     def sentences(self) -> list[str]:
         name, _, everyone = self.table.index[0]
         rows = self.table.xs((name, everyone), level=("score", "subgroup"))
-        kind = "The AUC is weighted for censoring, with 95% intervals."
+        kind = "weighted for censoring, with" if self.censoring == "weighted" else "given with DeLong's"
         return [
             *(sentence for horizon, row in rows.iterrows() for sentence in self._describe(name, horizon, row)),
-            f"{kind if self.censoring == 'weighted' else _DELONG} Directions are fixed: under 0.5, a score points the "
-            "wrong way.",
+            f"Each AUC is {kind} 95% confidence intervals. Directions are prespecified, so an AUC below 0.5 means that "
+            "a score predicts in the wrong direction.",
             *self._cautions(),
             *self.notes,
         ]
@@ -65,28 +62,11 @@ class ScoreValidation(Result):
         paired = (
             ["Paired differences were referred to Student's t."] if self.table["difference_p"].notna().any() else []
         )
-        assumed = [note for note in self.notes if note == INDEPENDENCE_ASSUMED]
-        return [*self._rule_methods(), chance.METHOD, *paired, *self._cautions(), *assumed]
+        return [*self.auc_methods, *paired, *self._cautions(), INDEPENDENCE_ASSUMED]
 
     def _cautions(self) -> list[str]:
         fewest = self.table[["cases", "controls"]].min(axis=1)
         return [TOO_FEW] if fewest.between(1, FEWEST_FOR_INTERVAL - 1).any() else []
-
-    def _rule_methods(self) -> list[str]:
-        has_competing = self.table["competing"].any()
-        if self.censoring == "weighted":
-            competing = ", and patients with a competing event counted as controls" if has_competing else ""
-            return [
-                "Validation AUCs, their intervals and their paired tests used inverse probability of censoring "
-                f"weights [Blanche 2013]{competing}."
-            ]
-        left_out = (
-            f"Patients censored{' or with a competing event' if has_competing else ''} by a horizon were left out."
-        )
-        return [
-            "Validation AUCs have DeLong intervals [DeLong 1988].",
-            *([left_out] if self.censoring else []),
-        ]
 
     def to_frame(self) -> pd.DataFrame:
         return self.table.copy()
@@ -104,18 +84,18 @@ class ScoreValidation(Result):
         return pd.DataFrame(cells, pd.Index(names, name="score", tupleize_cols=False), titles)
 
     def _describe(self, name: Hashable, horizon: float, row: pd.Series) -> Iterator[str]:
-        counts = Counts(*map(int, row[list(Counts._fields)]))
+        counts = CaseCounts(*map(int, row[list(CaseCounts._fields)]))
         yield (
             f"AUC of {name}{_at(horizon)}: {format_estimate(row['auc'], row['lower'], row['upper'])}, "
             f"P = {format_p(row['p'])}, in {count_of(counts.cases, 'case')} and {count_of(counts.controls, 'control')}."
         )
         is_weighted = self.censoring == "weighted"
         if counts.censored:
-            fate = "Allowed for by weighting" if is_weighted else "Left out, by the ADA paper's rule"
-            yield f"{fate}: {count_of(counts.censored, 'patient')} censored by then."
+            handling = "Allowed for by weighting" if is_weighted else "Excluded, by the ADA paper's rule"
+            yield f"{handling}: {count_of(counts.censored, 'patient')} censored by then."
         if counts.competing:
-            fate = "Among the controls" if is_weighted else "Left out, by the ADA paper's rule"
-            yield f"{fate}: {count_of(counts.competing, 'patient')} with a competing event by then."
+            handling = "Among the controls" if is_weighted else "Excluded, by the ADA paper's rule"
+            yield f"{handling}: {count_of(counts.competing, 'patient')} with a competing event by then."
 
 
 def validate_scores(
@@ -176,9 +156,9 @@ def validate_scores(
     >>> scores = found.signature.score(new_expression)
     >>> aucs = xt.signatures.validate_scores(scores, new_clinical, time="years", event="relapse", horizons=5)
     """
-    if censoring not in list(_RULES):
+    if censoring not in ("weighted", "paper"):
         raise InputError(Option("censoring"), f" is 'weighted' or 'paper', not {quote(censoring)}.")
-    frame, cohort, notes = join_scores(scores.markers if isinstance(scores, Transfer) else scores, table, patient)
+    frame, cohort, _, notes = join_scores(scores.markers if isinstance(scores, Transfer) else scores, table, patient)
     markers = {name: read_numbers(column, "score") for name, column in frame.items()}
     for names, sign in ((higher_is_worse, 1), (lower_is_worse, -1)):
         markers |= {
@@ -186,13 +166,12 @@ def validate_scores(
         }
     if len(markers) < frame.shape[1] + len(listed(higher_is_worse)) + len(listed(lower_is_worse)):
         raise InputError("Two of the scores have the same name. Give each score once, under its own name.")
+    everyone = np.ones(len(cohort), bool)
     if labels is not None and time is None and event is None:
-        outcomes = {np.nan: TwoClasses.of_labels(read_classes(get_column(cohort, labels, "labels"), positive).values)}
+        endpoint: Endpoint = BinaryEndpoint.read(get_column(cohort, labels, "labels"), positive, everyone)
     elif labels is None and time is not None and event is not None and listed(horizons):
-        follow_up = read_follow_up(cohort, follow_up_options(time, event, **reading))
-        competing = [f"The competing event is {follow_up.competing_reading}."] if follow_up.competing_reading else []
-        notes += [f"The event is {follow_up.reading}.", *competing, *follow_up.notes]
-        outcomes = {horizon: _RULES[censoring].at(follow_up, horizon) for horizon in _checked(horizons, follow_up)}
+        options = follow_up_options(time, event, **reading)
+        endpoint = SurvivalEndpoint.read(cohort, options, everyone, listed(horizons), censoring)
     else:
         raise InputError(
             "Give the outcome either as ",
@@ -205,64 +184,38 @@ def validate_scores(
             Option("labels"),
             ".",
         )
+    refuse_training_scores(frame, endpoint.time)
+    aucs = {auc.horizon: auc for auc in endpoint.aucs}
     columns = pd.DataFrame({name: get_column(cohort, name, "subgroup") for name in listed(by)}, cohort.index)
     subgroups = list_subgroups(columns)
-    keys = product(markers, outcomes, subgroups)
+    keys = product(markers, aucs, subgroups)
     first = next(iter(markers.values()))
-    rows = [_measure(markers[name], first, outcomes[horizon], subgroups[subgroup]) for name, horizon, subgroup in keys]
-    gaps = [("The outcome", ~next(iter(outcomes.values())).is_known, "every row")]
-    gaps += [(f"{name}", np.isnan(values), "its rows") for name, values in markers.items()]
+    rows = [_measure(markers[name], first, aucs[horizon], subgroups[subgroup]) for name, horizon, subgroup in keys]
+    gaps = [(f"{name}", np.isnan(values), "its rows") for name, values in markers.items()]
     gaps += [(f"{name}", trim_text(column).isna().to_numpy(), "its subgroups") for name, column in columns.items()]
+    notes = [INDEPENDENCE_ASSUMED, *endpoint.notes, *notes]
     notes += [
-        f"{name} is missing for {is_missing.sum():,} of the {len(cohort):,} patients, left out of {place}."
+        f"{name} is missing for {is_missing.sum():,} of the {len(cohort):,} patients, who are excluded from {place}."
         for name, is_missing, place in gaps
         if is_missing.any()
     ]
     # Levels in the order given, so that .loc sees a sorted index.
-    levels = [list(markers), list(outcomes), list(subgroups)]
+    levels = [list(markers), list(aucs), list(subgroups)]
     index = pd.MultiIndex(
         levels, np.indices(list(map(len, levels))).reshape(3, -1), names=["score", "horizon", "subgroup"]
     )
-    rule = censoring if labels is None else None
-    return ScoreValidation(pd.DataFrame(rows, index, _COLUMNS + _COMPARISON), tuple(notes), rule)
-
-
-def join_scores(
-    scores: pd.Series | pd.DataFrame, table: pd.DataFrame, patient: Hashable | None
-) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
-    """The scores and the clinical rows of the samples that both have, and notes on the others."""
-    if not isinstance(scores, pd.Series | pd.DataFrame):
-        raise InputError(f"Give the scores as a pandas Series indexed by sample id, not as a {type(scores).__name__}.")
-    frame = scores if isinstance(scores, pd.DataFrame) else scores.to_frame(scores.name or "score")
-    check_frame(frame)
-    check_frame(table)
-    names = ("score table", "clinical table")
-    join = join_on_ids(frame.index, table.index, names)
-    cohort = table.iloc[join.right]
-    if patient is not None:
-        get_column(cohort, patient, "patient id")
-    refuse_repeated_patients(cohort, np.arange(len(cohort)), patient)
-    refuse_training_samples(frame.iloc[join.left], cohort)
-    # The other columns of a transfer are its genes, and of a table they may be clinical scores.
-    assumed = independence_notes(frame.iloc[join.left, 0])
-    return (
-        frame.iloc[join.left],
-        cohort,
-        [*assumed, *join.notes, *unmatched_notes(join.only_left, join.only_right, names)],
+    return ScoreValidation(
+        pd.DataFrame(rows, index, _COLUMNS + _COMPARISON),
+        tuple(notes),
+        tuple(metric_methods(endpoint.aucs)),
+        censoring if labels is None else None,
     )
 
 
-def _checked(horizons: float | Iterable[float], follow_up: FollowUp) -> list[float]:
-    for horizon in listed(horizons):
-        classes = TwoClasses.at(follow_up, check_time("horizons", horizon))
-        require_both_classes({"a case": classes.is_case, "a control": classes.is_control}, follow_up.time)
-    return listed(horizons)
-
-
-def _measure(scores: Floats, first: Floats, outcome: TwoClasses, members: Flags) -> tuple[float, ...]:
+def _measure(scores: Floats, first: Floats, auc: Auc, members: Flags) -> tuple[float, ...]:
     rows = members & ~np.isnan(scores)
-    versus = (np.nan,) * 4 if scores is first else outcome.difference(first, scores, rows & ~np.isnan(first))
-    return *outcome.count(rows), *outcome.auc(scores, rows), *versus
+    versus = (np.nan,) * 4 if scores is first else auc.difference(first, scores, rows & ~np.isnan(first))
+    return *auc.count(rows), *auc.against_chance(scores, rows), *versus
 
 
 def _at(horizon: float) -> str:

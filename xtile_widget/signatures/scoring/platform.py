@@ -10,6 +10,7 @@ from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.messages import Message, Option, Remedy
 from xtile_widget.data.columns import is_real_dtype
+from xtile_widget.data.overlap.records import PatientRecords
 from xtile_widget.data.samples.counts import COUNTS_METHOD, normalised
 from xtile_widget.data.samples.expression import feature_notes
 from xtile_widget.data.samples.spellings import id_texts, respell_genes
@@ -19,7 +20,7 @@ from xtile_widget.signatures.wording import LOGS_METHOD
 
 
 @dataclass(frozen=True, eq=False)
-class Match:
+class GeneMatch:
     """For each gene of a discovery: its symbol, and its column of the new table or -1."""
 
     symbols: pd.Index
@@ -57,6 +58,10 @@ class Platform:
     def frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.values.T, self.samples, self.features, copy=False)
 
+    @property
+    def records(self) -> PatientRecords:
+        return PatientRecords(self.samples, expression=self.frame, symbols=self.symbols)
+
     def with_samples(self, kept: Flags) -> Self:
         return self if kept.all() else replace(self, values=self.values[:, kept], samples=self.samples[kept])
 
@@ -66,22 +71,18 @@ class Platform:
     def logged(self) -> Self:
         return replace(self, values=floored_logs(self.values)).noting(LOGS_METHOD)
 
-    def match(self, genes: pd.Index, symbols: pd.Index, by_name: bool = True) -> Match:
+    def match(self, genes: pd.Index, symbols: pd.Index, by_name: bool = True) -> GeneMatch:
         """By the feature's own name, as on the same platform, and otherwise by its symbol."""
         names = upper_symbols(genes, None)
         columns, notes = self._widest(self.symbols, symbols)
         if by_name and (self.has_symbol_table or not names.equals(symbols)):
-            namesakes, respelled = self._widest(upper_symbols(self.features, None), names)
+            same_name, respelled = self._widest(upper_symbols(self.features, None), names)
             # Two platforms may number their probes alike.
-            ours, theirs = symbols[namesakes >= 0], self.symbols[namesakes[namesakes >= 0]]
-            is_known = ours.notna() & theirs.notna() & (ours != names[namesakes >= 0]) & self.has_symbol_table
+            ours, theirs = symbols[same_name >= 0], self.symbols[same_name[same_name >= 0]]
+            is_known = ours.notna() & theirs.notna() & (ours != names[same_name >= 0]) & self.has_symbol_table
             if not is_known.any() or np.mean(ours[is_known] == theirs[is_known]) >= 0.5:
-                columns, notes = np.where(namesakes >= 0, namesakes, columns), notes + respelled
-        return Match(symbols, columns, notes)
-
-    def columns_of(self, symbols: pd.Index) -> Ints:
-        """The column of each symbol or probe, or -1."""
-        return self.match(symbols, upper_symbols(symbols, None)).columns
+                columns, notes = np.where(same_name >= 0, same_name, columns), notes + respelled
+        return GeneMatch(symbols, columns, notes)
 
     def _widest(self, keys: pd.Index, wanted: pd.Index) -> tuple[Ints, list[str]]:
         """The column with the largest IQR for each wanted key, among those that vary and are mostly measured."""
@@ -99,14 +100,14 @@ class Platform:
         widest = dict(zip(keys[rows], rows.tolist(), strict=True))
         return np.array([widest.get(key, -1) for key in wanted], dtype=np.int64), notes
 
+    def feature_notes(self) -> list[str]:
+        return feature_notes(self.features)
+
     def standardised(self, columns: Ints) -> Floats:
         """Genes x samples with mean 0 and SD 1. A missing value is 0."""
         values = self.values[columns]
         centred = values - np.nanmean(values, axis=1, keepdims=True)
         return np.nan_to_num(centred / np.nanstd(values, axis=1, ddof=1, keepdims=True))
-
-    def oddities(self) -> list[str]:
-        return feature_notes(self.features)
 
 
 def upper_symbols(features: pd.Index, symbols: Symbols | None, option: str = "symbols") -> pd.Index:

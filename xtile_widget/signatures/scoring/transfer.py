@@ -1,6 +1,6 @@
 """Carrying genes to another cohort or platform, with nothing tuned there."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,18 +10,18 @@ from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, check_count, count_of, list_some, quote
 from xtile_widget.core.messages import Message, Option, Remedy
 from xtile_widget.core.results import Result
+from xtile_widget.data.overlap.fingerprints import Fingerprints
+from xtile_widget.data.overlap.records import PatientRecords
 from xtile_widget.data.samples.expression import check_frame
 from xtile_widget.data.samples.ids import refuse_row_levels
 from xtile_widget.data.samples.orientation import find_genes
 from xtile_widget.data.samples.spellings import has_ids, id_texts
 from xtile_widget.data.samples.symbols import Symbols, as_series
-from xtile_widget.signatures.carrying.matching import (
-    Platform,
-)
-from xtile_widget.signatures.carrying.scored import remember_scores
-from xtile_widget.signatures.carrying.source import SIDES, Genes, Source
 from xtile_widget.signatures.fitting.options import read_counts_option
 from xtile_widget.signatures.scales import looks_unlogged
+from xtile_widget.signatures.scoring.origin import mark_origin
+from xtile_widget.signatures.scoring.platform import Platform
+from xtile_widget.signatures.scoring.source import SIDES, Genes, Source
 from xtile_widget.signatures.signature import Signature
 from xtile_widget.signatures.validation.options import LEAST_COVERAGE, check_rule
 
@@ -44,7 +44,9 @@ class Transfer(Result):
     markers: pd.DataFrame
     notes: tuple[str, ...]
     rule: str
-    preprocessing: tuple[str, ...] = ()
+    preprocessing: tuple[str, ...]
+    fingerprints: Fingerprints | None  # Of the training cohort.
+    records: PatientRecords  # Of the scored samples.
 
     @property
     def name(self) -> str:
@@ -70,6 +72,9 @@ class Transfer(Result):
         """The share of the signature's absolute standard weight that was found. NaN for the paper's score."""
         return _weight_share(self.table) if self.rule == "weights" else np.nan
 
+    def records_of(self, samples: pd.Index) -> PatientRecords:
+        return self.records.take(self.records.samples.get_indexer(samples))
+
     def sentences(self) -> list[str]:
         used, scores = int((self.table["fate"] == "used").sum()), self.scores
         if self.rule == "weights":
@@ -83,7 +88,7 @@ class Transfer(Result):
                 f"unweighted, from a list of {len(self.table):,}. Cut at 0, {(scores > 0).sum():,} samples are high "
                 f"and {(scores <= 0).sum():,} are low."
             )
-        return [headline, *_lost(self.table), *self.notes]
+        return [headline, *_absent_gene_notes(self.table), *self.notes]
 
     def methods(self) -> list[str]:
         if self.rule == "weights":
@@ -160,7 +165,8 @@ def transfer(
     rows, columns = map(_in_upper_case, expression.axes)
     frame = expression.T if find_genes(rows, columns, genes=names) == "rows" else expression
     platform = source.read(frame, target_symbols, log, read_counts_option(counts))
-    return carry(source, platform, min_coverage, per_direction, least)
+    # The expression values let a discovery recognise its training samples one by one.
+    return replace(score_platform(source, platform, min_coverage, per_direction, least), records=platform.records)
 
 
 def _in_upper_case(axis: pd.Index) -> pd.Index:
@@ -169,15 +175,15 @@ def _in_upper_case(axis: pd.Index) -> pd.Index:
     return id_texts(axis).str.upper() if has_ids(axis) else axis
 
 
-def carry(
+def score_platform(
     source: Source,
     platform: Platform,
     min_coverage: float,
     per_direction: int = PER_DIRECTION,
     least: int = LEAST_PER_DIRECTION,
-    target_option: str = "target_symbols",
+    symbols_option: str = "target_symbols",
 ) -> Transfer:
-    """The result's `table` has each gene's `probe`. `target_option` is what the caller calls the new symbol table."""
+    """The result's `table` has each gene's `probe`. `symbols_option` is what the caller calls the new symbol table."""
     refuse_row_levels(source.directions.index, "list of genes")
     match = platform.match(source.directions.index, source.symbols, matches_names(source, platform))
     table = pd.DataFrame({"direction": source.directions.to_numpy(), "symbol": match.symbols.to_numpy()})
@@ -188,29 +194,29 @@ def carry(
     )
     notes = [*match.notes, *platform.notes]
     sides = Message(
-        ": ", Option("source_symbols"), " for the discovery, ", Option(target_option), " for the new cohort"
+        ": ", Option("source_symbols"), " for the discovery, ", Option(symbols_option), " for the new cohort"
     )
-    remedy = Message(
+    hint = Message(
         " If either platform names its features by probe, give its table of symbols", Remedy(sides, sides), "."
     )
     if source.rule == "weights":
         assert source.signature is not None
         table.insert(1, "weight", source.signature.standard_weights)
-        _refuse_little_weight(table, min_coverage, platform, remedy)
+        _refuse_little_weight(table, min_coverage, platform, hint)
         markers = _weighted(source.signature, table, platform, match.columns)
         notes += _scale_notes(source, platform)
     else:
         table["fate"] = _paper_fates(table["fate"], table["direction"], match.columns, per_direction)
-        _refuse_few_genes(table, least, platform, remedy)
+        _refuse_few_genes(table, least, platform, hint)
         markers = _up_minus_down(table, platform, match.columns)
         notes += _paper_notes(markers, per_direction)
     if unscored := int(markers.iloc[:, 0].isna().sum()):
         lack = "a missing value" if source.rule == "paper" else "over half of the genes missing"
         notes.append(f"There is no score for {count_of(unscored, 'sample')} with {lack}.")
-    if source.trainings:
-        by_id = np.any([training.namesakes(platform.samples) >= 0 for training in source.trainings], axis=0)
-        remember_scores(markers.iloc[:, 0], by_id | source.trained_by_values(platform))
-    return Transfer(table, markers, (*notes, *platform.oddities()), source.rule, platform.methods)
+    mark_origin(markers, source.fingerprints, platform.frame)
+    notes += platform.feature_notes()
+    records = PatientRecords(platform.samples)
+    return Transfer(table, markers, tuple(notes), source.rule, platform.methods, source.fingerprints, records)
 
 
 def matches_names(source: Source, platform: Platform) -> bool:
@@ -223,7 +229,7 @@ def _weight_share(table: pd.DataFrame) -> float:
     return float(weights[table["fate"] == "used"].sum() / weights.sum())
 
 
-def _refuse_little_weight(table: pd.DataFrame, min_coverage: float, platform: Platform, remedy: str) -> None:
+def _refuse_little_weight(table: pd.DataFrame, min_coverage: float, platform: Platform, hint: str) -> None:
     found, share = int((table["fate"] == "used").sum()), _weight_share(table)
     if len(platform.samples) < _LEAST_SAMPLES:
         raise InputError(
@@ -236,8 +242,8 @@ def _refuse_little_weight(table: pd.DataFrame, min_coverage: float, platform: Pl
         raise InputError(
             f"The new cohort has {found:,} of the signature's {count_of(len(table), 'gene')}",
             Message(f", with {share:.0%} of its weight.", least) if found else ".",
-            " ".join(["", *_lost(table), *platform.oddities()]),
-            remedy,
+            " ".join(["", *_absent_gene_notes(table), *platform.feature_notes()]),
+            hint,
             asks="min_coverage" if found else "symbols",
         )
 
@@ -254,7 +260,7 @@ def _weighted(signature: Signature, table: pd.DataFrame, platform: Platform, col
 
 
 def _scale_notes(source: Source, platform: Platform) -> list[str]:
-    values = source.scale_witnesses(platform)
+    values = source.gene_values(platform)
     if source.was_unlogged and not looks_unlogged(values):
         return ["The signature was found on unlogged values and these are logs, so its weights suit them less well."]
     if np.nanmax(values) < np.log2(20) and np.nanmin(values) > 0:
@@ -273,14 +279,14 @@ def _paper_fates(fates: pd.Series, directions: pd.Series, columns: Ints, per_dir
     return fate
 
 
-def _refuse_few_genes(table: pd.DataFrame, least: int, platform: Platform, remedy: str) -> None:
+def _refuse_few_genes(table: pd.DataFrame, least: int, platform: Platform, hint: str) -> None:
     coverage = _coverage(table)
     if coverage["used"].min() < least:
         counts = " and ".join(f"{row.found} of the {row.listed} {row.Index} genes" for row in coverage.itertuples())
         raise InputError(
             f"The new platform has {counts}, and the paper's score needs at least {least} of each.",
-            " ".join(["", *platform.oddities()]),
-            remedy,
+            " ".join(["", *platform.feature_notes()]),
+            hint,
             Remedy(" Or list more genes with important_genes()."),
             " A signature can be scored by its weights, whatever its directions.",
         )
@@ -318,7 +324,7 @@ def _shown_names(table: pd.DataFrame) -> list[Any]:
     return [symbol if isinstance(symbol, str) else gene for gene, symbol in table["symbol"].items()]
 
 
-def _lost(table: pd.DataFrame) -> list[str]:
+def _absent_gene_notes(table: pd.DataFrame) -> list[str]:
     lost = table[table["fate"].isin(["no symbol", "absent"])]
     names = [
         quote(gene) + (f" ({symbol})" if isinstance(symbol, str) and symbol != str(gene).upper() else "")

@@ -16,20 +16,22 @@ _KOLMOGOROV_AT_1_PERCENT = 1.63
 _ALWAYS_ALIKE, _NEVER_ALIKE = 0.1, 0.2
 
 
-def find_partners(names: pd.Index, symbols: pd.Index | None, second: Markers, theirs: pd.Index | None) -> Ints:
+def match_markers(names: pd.Index, symbols: pd.Index | None, second: Markers, theirs: pd.Index | None) -> Ints:
     """For each name, the second cohort's marker of that name or else of that gene; of several, the widest."""
     our_genes, their_genes = _genes(names, symbols), _genes(second.names, theirs)
     their_names = respell_genes(second.names, names)[0]
     by_name, by_gene = (pd.Series(keys).groupby(keys.to_numpy()).indices for keys in (their_names, their_genes))
     candidates = []
     for at, (name, gene) in enumerate(zip(id_texts(names), our_genes, strict=True)):
-        namesakes = by_name.get(name, [])
+        same_name = by_name.get(name, [])
         if symbols is not None and theirs is not None and symbols[at] is not None and name.isdigit():
             # Two platforms may both number their probes.
-            namesakes = [marker for marker in namesakes if their_genes[marker] == gene]
-        candidates.append(list(namesakes if len(namesakes) else by_gene.get(gene, [])))
-    rivals = np.unique([marker for markers in candidates if len(markers) > 1 for marker in markers]).astype(np.int64)
-    spread = dict(zip(rivals.tolist(), map(_spread, second.read(rivals)), strict=True))
+            same_name = [marker for marker in same_name if their_genes[marker] == gene]
+        candidates.append(list(same_name if len(same_name) else by_gene.get(gene, [])))
+    competing_probes = np.unique([marker for markers in candidates if len(markers) > 1 for marker in markers]).astype(
+        np.int64
+    )
+    spread = dict(zip(competing_probes.tolist(), map(_spread, second.read(competing_probes)), strict=True))
     return np.array([max(markers, key=lambda each: spread.get(each, 0), default=ABSENT) for markers in candidates])
 
 
@@ -51,7 +53,7 @@ def has_same_grades(first: Cohort, second: Cohort) -> bool:
     return bool(first.scale.levels) or (is_coarse and np.array_equal(first.values, second.values))
 
 
-def is_spread_alike(first: Cohort, second: Cohort) -> bool:
+def has_same_distribution(first: Cohort, second: Cohort) -> bool:
     """Whether no value's percentile differs between the two by much more than chance would give."""
     values = np.concatenate([first.values, second.values])
     ours, theirs = (
@@ -66,12 +68,3 @@ def cuts_at_percentiles(sizes: tuple[int, ...], second: Cohort) -> tuple[float, 
     wanted = np.cumsum(sizes[:-1]) * second.n
     places = [1 + int(np.abs(second.patients_below[1:-1] * sum(sizes) - each).argmin()) for each in wanted]
     return tuple(map(second.cut_value, places))
-
-
-def is_rescaled_copy(first: Cohort, second: Cohort) -> bool:
-    """Whether the marker's ranks go with the same ranks of the outcome in both."""
-
-    def ranks(cohort: Cohort) -> Ints:
-        return np.sort(np.unique(cohort.patients.response, return_inverse=True)[1] * cohort.n + cohort.ranks)
-
-    return first.values.size > _MOST_GRADES and np.array_equal(ranks(first), ranks(second))

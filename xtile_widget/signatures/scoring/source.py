@@ -7,21 +7,22 @@ from typing import Self, TypeAlias
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Flags, Floats
+from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.messages import Option
+from xtile_widget.data.overlap.fingerprints import Fingerprints
+from xtile_widget.data.overlap.records import PatientRecords
 from xtile_widget.data.samples.symbols import Symbols
-from xtile_widget.signatures.carrying.matching import (
+from xtile_widget.signatures.fitting.rounds import GeneList
+from xtile_widget.signatures.same_scale import on_scale_of_discovery
+from xtile_widget.signatures.scales import floored_logs, looks_unlogged, require_logs
+from xtile_widget.signatures.scoring.platform import (
     Platform,
     in_upper_case,
     refuse_unlogged,
     upper_symbols,
 )
-from xtile_widget.signatures.fitting.rounds import GeneList
-from xtile_widget.signatures.same_scale import on_scale_of_discovery
-from xtile_widget.signatures.scales import floored_logs, looks_unlogged, require_logs
-from xtile_widget.signatures.signature import Signature, trainings_of
-from xtile_widget.signatures.training import Training
+from xtile_widget.signatures.signature import Signature
 
 Genes: TypeAlias = GeneList | Signature | pd.Series
 
@@ -37,8 +38,9 @@ class Source:
     symbols: pd.Index
     rule: str
     signature: Signature | None
-    trainings: list[Training]
     symbol_table: Symbols | None
+    fingerprints: Fingerprints | None
+    training: PatientRecords | None = None
 
     @classmethod
     def of(cls, genes: Genes, rule: str | None, symbols: Symbols | None, signature: Signature | None = None) -> Self:
@@ -48,17 +50,17 @@ class Source:
                 "There are no genes to transfer. Give found.important_genes() or found.signature from a discovery "
                 "that found a signal, or a Series of 'up' and 'down' indexed by gene."
             )
-        trainings = [genes.training] if isinstance(genes, GeneList) else []
         named = upper_symbols(directions.index, symbols, "source_symbols")
         if isinstance(genes, Signature):
-            signature, trainings, rule = genes, trainings_of(genes), rule or "weights"
+            signature, rule = genes, rule or "weights"
             if symbols is None and any(genes.symbols):
                 named = in_upper_case(pd.Index(genes.symbols, dtype=object))
         elif rule == "weights":
             raise InputError("A list of genes has no weights. Give a signature, or use ", Option("rule", "paper"), ".")
         elif symbols is None and (own := _background_symbols(signature)) is not None:
             named = upper_symbols(directions.index, own)
-        return cls(directions, named, rule or "paper", signature, trainings, symbols)
+        fingerprints = genes.fingerprints if isinstance(genes, GeneList | Signature) else None
+        return cls(directions, named, rule or "paper", signature, symbols, fingerprints)
 
     @cached_property
     def keys(self) -> pd.Index:
@@ -85,23 +87,18 @@ class Source:
             counted_genes = signature.counted_genes if counts == "auto" else 0
             frame, notes = on_scale_of_discovery(frame, genes, counted_genes, signature.logged)
         platform = Platform.of(frame, symbols, self.keys, "no" if log else counts).noting(*notes)
-        witnesses = self.scale_witnesses(platform)
+        gene_values = self.gene_values(platform)
         if log:
-            floored_logs(witnesses)  # Refuses logs, whatever clinical columns stand beside them.
+            floored_logs(gene_values)  # Refuses logs, whatever clinical columns stand beside them.
             return platform.logged()
-        varies = np.fmax.reduce(witnesses, axis=None) > np.fmin.reduce(witnesses, axis=None)
+        varies = np.fmax.reduce(gene_values, axis=None) > np.fmin.reduce(gene_values, axis=None)
         if varies and (self.rule == "paper" or not self.was_unlogged):
-            refuse_unlogged(witnesses)
+            refuse_unlogged(gene_values)
         if self.rule == "paper" or not varies:
-            require_logs(witnesses)
+            require_logs(gene_values)
         return platform
 
-    def trained_by_values(self, platform: Platform) -> Flags:
-        frame = platform.frame
-        found = [(each.twins(frame) >= 0) | each.lookalikes(frame, platform.symbols) for each in self.trainings]
-        return np.any(found, axis=0)
-
-    def scale_witnesses(self, platform: Platform) -> Floats:
+    def gene_values(self, platform: Platform) -> Floats:
         """The values that show the scale. Among few genes, a column of ages would pass for intensities."""
         known, background = self.keys, self.background
         if background is not None:

@@ -1,0 +1,1 @@
+"""The check for patients whom a validation cohort shares with the training cohort."""
