@@ -134,12 +134,12 @@ def other_cohorts():
 
 def defaults():
     rules = [(0, 0), (0.01, 0), (0, 0.02), (0.01, 0.02), (0.02, 0.02), (0.04, 0.02)]
-    head("tolerance, handicap", *(f"{tolerance}, {handicap}" for tolerance, handicap in rules))
+    head("tolerance, penalty", *(f"{tolerance}, {penalty}" for tolerance, penalty in rules))
     no_test = {"permutations": 1, "alpha": 0.5, "progress": False}
     for title, make in other_cohorts():
         cells = []
-        for tolerance, handicap in rules:
-            with patch("xtile_widget.signatures.fitting.tuning.HANDICAP", handicap):
+        for tolerance, penalty in rules:
+            with patch("xtile_widget.signatures.fitting.tuning.PENALTY", penalty):
                 runs = [discover(*make(seed), seed=seed, tolerance=tolerance, **no_test) for seed in range(6)]
             size = np.median([fold.genes.size for found in runs for fold in found.outer_folds])
             cells.append(f"{np.mean([found.nested_auc for found in runs]):.3f} ({size:g})")

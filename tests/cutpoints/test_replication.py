@@ -51,7 +51,7 @@ def test_another_platform_agrees_with_r():
         assert table.loc[marker, ["p", "hazard_ratio", "lower", "upper"]].tolist() == pytest.approx(figures, rel=1e-6)
     assert table["q"].tolist() == pytest.approx(false_discovery_control(table["p"]))
     assert table["agrees"].to_dict() == {"p0": True, "p1": True, "p2": False}
-    assert "carried by percentile" in repr(result)
+    assert "transferred by percentile" in repr(result)
 
 
 def test_a_few_events_in_a_small_group_are_no_replication():
@@ -64,7 +64,8 @@ def test_a_few_events_in_a_small_group_are_no_replication():
     second = pd.DataFrame({"years": np.where(died, 1, 2), "died": died * 1}, table.index)
     row = replicate(found, values, second, carry="value").to_frame().iloc[0]
     assert row["agrees"]
-    assert row["statistic"] > 3.84 and 0.05 < row["q"] <= row["q_cautious"]
+    assert row["statistic"] > 3.84
+    assert 0.05 < row["q"] <= row["q_cautious"]
     assert not row["replicates"]
 
 

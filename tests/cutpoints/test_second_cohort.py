@@ -74,13 +74,15 @@ def test_a_p_that_comes_from_a_reversed_step_is_no_success(seed):
     first = simulate(seed, 900, lambda x: 0.7 * np.floor(3 * x))
     second = simulate(seed + 10, 900, lambda x: -1.5 * (np.floor(3 * x) == 1))
     validation = analyse(first).validate(second, 2)
-    assert validation.p < 1e-6 and repr(validation).startswith("Not validated")
+    assert validation.p < 1e-6
+    assert repr(validation).startswith("Not validated")
 
 
 @pytest.mark.parametrize("cuts", [1, 2])
 def test_a_reversed_direction_is_no_success(cuts):
     reversed_ = analyse(FIRST).validate(SECOND.assign(x=1 - SECOND["x"]), cuts)
-    assert reversed_.p < 0.001 and repr(reversed_).startswith("Not validated: the direction is reversed")
+    assert reversed_.p < 0.001
+    assert repr(reversed_).startswith("Not validated: the direction is reversed")
     assert repr(analyse(FIRST).validate(SECOND, cuts)).startswith("Validation P")
 
 

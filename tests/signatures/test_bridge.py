@@ -20,7 +20,8 @@ def found():
 def test_a_separate_cohort_has_full_inference(found):
     analysis = found.xtile(NEW_TABLE, NEW_EXPRESSION[::-1].T, **OUTCOME)
     by_hand = xt.XTile(NEW_TABLE.join(found.signature.score(NEW_EXPRESSION)), "score", **OUTCOME)
-    assert analysis.best().statistic == by_hand.best().statistic and analysis.test(permutations=99).p == 0.01
+    assert analysis.best().statistic == by_hand.best().statistic
+    assert analysis.test(permutations=99).p == 0.01
     moved = xt.signatures.transfer(found.signature, NEW_EXPRESSION)
     assert found.xtile(NEW_TABLE, moved, **OUTCOME).descriptive is None
 
@@ -53,7 +54,8 @@ def test_on_training_patients_there_is_no_p_contour_or_interval(found, tmp_path)
     for refused in (analysis.test, analysis.validate, analysis.cross_validate, analysis.bootstrap, analysis.pairwise):
         with pytest.raises(xt.InputError, match="separate cohort"):
             refused()
-    assert np.isnan(analysis.best().p_uncorrected) and "lower" not in analysis.curves()
+    assert np.isnan(analysis.best().p_uncorrected)
+    assert "lower" not in analysis.curves()
     widget = analysis.widget()
     widget.wait()
     assert widget.view.canvas.paint["contour"] is None
@@ -62,7 +64,9 @@ def test_on_training_patients_there_is_no_p_contour_or_interval(found, tmp_path)
         widget.view.answer.value + widget.view.summary.value,
         analysis.report(tmp_path / "r.html").read_text("utf-8"),
     ):
-        assert "P =" not in text and "P ≤" not in text and "95%" not in text
+        assert "P =" not in text
+        assert "P ≤" not in text
+        assert "95%" not in text
 
 
 def test_training_ids_with_other_values_are_questioned(found):
@@ -94,7 +98,8 @@ def test_saved_cuts_divide_the_signatures_score_as_was_shown(expression, search,
     patients = table.loc[found.samples].query("size > 2").dropna(subset="er").index if "where" in cut else found.samples
     scores = found.signature_at(cut.get("cell")).score(expression)[patients]
     groups = xt.Division.load(shown.save(tmp_path / "cuts.json")).assign(scores)
-    assert groups.value_counts(sort=False).tolist() == list(shown.sizes) and analysis.descriptive
+    assert groups.value_counts(sort=False).tolist() == list(shown.sizes)
+    assert analysis.descriptive
 
 
 def test_the_downloaded_scores_are_on_the_signatures_scale(found):
@@ -141,9 +146,9 @@ def test_a_cohort_on_another_platform_is_cut_and_its_script_repeats_it(found, tm
     request = TransferRequest(symbols, {"log": True})
     analysis = found.analysis(xt.XTile, CutRecipe(**OUTCOME), NEW_TABLE, probes, (4, 6), request)
     moved = xt.signatures.transfer(found.signature_at((4, 6)), probes, target_symbols=symbols, log=True)
-    assert (
-        analysis.marker == f"transferred {moved.name}" and "standardised" in repr(analysis) and not analysis.descriptive
-    )
+    assert analysis.marker == f"transferred {moved.name}"
+    assert "standardised" in repr(analysis)
+    assert not analysis.descriptive
     names = {"xt": xt, "found": found, "cohort": NEW_TABLE, "cohort_expression": probes}
     script = analysis.code()
     exec(script[script.index("cohort_symbols =") :], names)

@@ -41,7 +41,8 @@ def test_every_patient_is_accounted_for(censoring, controls, auc, said):
     # The controls weigh 1, 2 and 2, and the first of them outscores one of the two cases.
     checked = validate_scores(FEW["score"], FEW, time="time", horizons=5, censoring=censoring, **CODINGS["cause"])
     assert checked.table.iloc[0, :5].tolist() == pytest.approx([2, controls, 2, 1, auc])
-    assert said in repr(checked) and "Excluded 1 patient with no time or status" in repr(checked)
+    assert said in repr(checked)
+    assert "Excluded 1 patient with no time or status" in repr(checked)
     assert checked.readable_frame().iloc[-1].item() == f"2 / {controls} / 2 / 1"
 
 
@@ -54,7 +55,9 @@ def test_one_case_gives_no_interval_and_a_horizon_past_everyone_is_refused():
     options = {"time": "time", **CODINGS["cause"]}
     checked = validate_scores(FEW["score"].where(FEW.index > 0), FEW, horizons=5, **options)
     alone = checked.table.iloc[0]
-    assert 0.5 < alone["auc"] < 1 and np.isnan(alone["lower"]) and "fewer than 10" in repr(checked)
+    assert 0.5 < alone["auc"] < 1
+    assert np.isnan(alone["lower"])
+    assert "fewer than 10" in repr(checked)
     with pytest.raises(InputError, match="first event, at 1, and the end of follow-up, at 9"):
         validate_scores(FEW["score"], FEW, horizons=60, **options)
     with pytest.raises(InputError, match="'weighted' or 'paper'"):
@@ -64,4 +67,5 @@ def test_one_case_gives_no_interval_and_a_horizon_past_everyone_is_refused():
 def test_the_censored_of_gse3143_are_counted():
     table = shared_table("gse3143", index_col="sample", usecols=["sample", "er_level", "os_months", "os_event"])
     checked = validate_scores(-table["er_level"], table, time="os_months", event="os_event", horizons=60)
-    assert checked.table.iloc[0, :4].tolist() == [42, 60, 56, 0] and "56 patients censored" in repr(checked)
+    assert checked.table.iloc[0, :4].tolist() == [42, 60, 56, 0]
+    assert "56 patients censored" in repr(checked)

@@ -26,7 +26,8 @@ def test_it_is_the_tuning_of_discover_in_any_row_order():
     table = expression.assign(case=labels).reset_index(drop=True)
     found = discover(table, "case", features=expression.columns, seed=4, **QUICK)
     fitted = ADAClassifier(repeats=1, random_state=4).fit(expression[::-1], labels[::-1])
-    assert fitted.signature_ == found.signature and (fitted.cv_auc_ == found.grid.auc).all()
+    assert fitted.signature_ == found.signature
+    assert (fitted.cv_auc_ == found.grid.auc).all()
     assert set(expression.columns[fitted.support_]) == set(found.signature.genes)
     np.testing.assert_allclose(fitted.decision_function(expression), found.signature.score(expression))
 

@@ -33,7 +33,9 @@ def test_noise_gives_chance_and_seldom_a_signature():
     assert sum(run.signature is not None for run in runs) <= 11
     assert np.mean([run.p for run in runs]) == pytest.approx(0.525, abs=0.09)
     quiet = next(run for run in runs if run.signature is None)
-    assert quiet.cell is None and quiet.to_frame().empty and quiet.important_genes().genes == []
+    assert quiet.cell is None
+    assert quiet.to_frame().empty
+    assert quiet.important_genes().genes == []
     assert "no signature" in repr(quiet)
 
 
@@ -74,7 +76,9 @@ def test_a_table_without_ids_gives_one_answer_in_any_row_order(data):
 def test_progress_rises_to_one_and_can_stop_the_work(data):
     shares = []
     discover(*data, permutations=19, progress=shares.append)
-    assert shares == sorted(shares) and shares[-1] == 1 and len(set(shares)) > 5
+    assert shares == sorted(shares)
+    assert shares[-1] == 1
+    assert len(set(shares)) > 5
 
     def stop(share):
         if share > 0.1:
@@ -96,7 +100,9 @@ def test_a_cell_agrees_with_the_grid(found):
         assert (genes["separation"] >= grid.separation_thresholds[cell[1]]).all()
         assert area(grid.roc(cell)) == pytest.approx(grid.auc[cell])
     pinned = grid.signature(found.cell)
-    assert pinned.terms == found.signature.terms and "pinned" in repr(pinned) and not found.signature.pinned
+    assert pinned.terms == found.signature.terms
+    assert "selected by the analyst" in repr(pinned)
+    assert not found.signature.pinned
     assert grid.scores(found.cell).groupby(found.labels).mean().is_monotonic_increasing
     with pytest.raises(InputError, match="row must be"):
         grid.genes((10, 0))
@@ -116,14 +122,17 @@ def test_the_outer_folds_are_reported(data, found):
 def test_limits_that_no_gene_meets_give_no_signature(data):
     found = discover(*data, min_difference=50, **QUICK)
     assert (found.signature, found.nested_auc, found.p) == (None, 0.5, 1)
-    assert (found.grid.auc == 0.5).all() and "min_difference" in repr(found)
+    assert (found.grid.auc == 0.5).all()
+    assert "min_difference" in repr(found)
 
 
 def test_rounds_remove_what_they_found(data, found):
     listed = found.important_genes()
     table = listed.to_frame()
     assert table.index[table["round"] == 1].tolist() == found.signature.genes
-    assert table.index.is_unique and len(listed.rounds) > 1 and "no signal" in listed.stopped
+    assert table.index.is_unique
+    assert len(listed.rounds) > 1
+    assert "no signal" in listed.stopped
     assert table.equals(table.sort_values(["round", "separation"], ascending=[True, False], kind="stable"))
     second = discover(data[0].drop(columns=found.signature.genes), data[1], permutations=39)
     assert table.index[table["round"] == 2].tolist() == second.signature.genes
@@ -140,7 +149,8 @@ def test_subgroups_equal_discoveries_on_their_own_rows(data):
         "er = 0, site = a": 40, "er = 1, site = a": 34, "er = 1, site = b": 5,
     }  # fmt: skip
     assert numbers(groups["er = 1"]) == numbers(discover(expression, labels[clinical["er"] == 1], **QUICK))
-    assert "needs 7" in table.loc["site = b", "skipped"] and "Skipped site = b" in repr(groups)
+    assert "needs 7" in table.loc["site = b", "skipped"]
+    assert "Skipped site = b" in repr(groups)
 
 
 def test_a_rerun_keeps_the_subclass_and_works_without_ids(data):
@@ -151,7 +161,8 @@ def test_a_rerun_keeps_the_subclass_and_works_without_ids(data):
     table = data[0].assign(case=data[1]).reset_index(drop=True)
     found = Richer(**vars(discover(table, "case", features=data[0].columns, **QUICK)))
     part = found.within(table["g99"] > 8, "g99 high")
-    assert type(part) is Richer and set(part.samples) == set(table.index[table["g99"] > 8])
+    assert type(part) is Richer
+    assert set(part.samples) == set(table.index[table["g99"] > 8])
     assert "in g99 high" in repr(part)
 
 

@@ -68,7 +68,8 @@ def test_constant_and_empty_genes_are_ignored_and_counted():
 def test_missing_values_are_counted_and_a_barely_measured_gene_does_not_win():
     sparse = EXPRESSION.assign(rare=np.r_[20, 0, 20, 0, [np.nan] * 36]).astype("Float64")
     found = run(sparse)
-    assert "rare" not in found.signature.genes and "Imputed 36 missing values" in repr(found)
+    assert "rare" not in found.signature.genes
+    assert "Imputed 36 missing values" in repr(found)
 
 
 @pytest.mark.parametrize("factor", [2.0**-30, 2.0**40])
@@ -85,7 +86,8 @@ def test_repeated_and_date_like_symbols_are_kept_and_listed():
     renamed = EXPRESSION.rename(columns={**dict.fromkeys(["g0", "g1", "g2", "g3", "g4", "g9"], "A"), "g8": "2-Sep"})
     found, plain = run(renamed), run()
     assert found.signature.score(renamed).equals(plain.signature.score(EXPRESSION))
-    assert "share a name" in repr(found) and "'2-Sep'" in repr(found)
+    assert "share a name" in repr(found)
+    assert "'2-Sep'" in repr(found)
     dates = ["1-Mar", "Sep-02", "2006-09-02 00:00:00", pd.Timestamp("2006-09-02")]
     assert date_like(pd.Index([*dates, "SEPT2", "MARCH1", "DEC1", "OCT4", "1007_s_at", 7])) == dates
 

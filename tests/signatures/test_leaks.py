@@ -33,7 +33,8 @@ def labels():
 def test_what_the_labels_were_made_from_is_left_out_under_any_name_and_unit():
     joined = labels().rename("group").dropna()[::-1]
     found = xt.discover(EXPRESSION.assign(copy=joined == "good"), joined, positive="poor", **QUICK)
-    assert found.study.features.equals(GENES.columns) and "Left out 5 columns" in repr(found)
+    assert found.study.features.equals(GENES.columns)
+    assert "Excluded 5 columns" in repr(found)
     assert found.nested_auc == xt.discover(GENES, joined, positive="poor", **QUICK).nested_auc
 
 
@@ -65,7 +66,8 @@ def test_a_column_of_the_clinical_table_is_no_gene():
 
 def test_a_real_gene_may_separate_the_classes_perfectly():
     found = xt.discover(*simulate(0, planted=1, shift=12), **QUICK)
-    assert "g0" in found.signature.genes and found.notes == ()
+    assert "g0" in found.signature.genes
+    assert found.notes == ()
 
 
 def test_the_abundant_genes_of_unlogged_counts_are_kept():
@@ -86,14 +88,16 @@ def test_no_noise_is_taken_for_a_copy(n):
 def test_a_screen_skips_the_outcome_under_any_name(max_time):
     hits = xt.screen(EXPRESSION, TABLE, time="years", event="relapse", max_time=max_time, cuts=1, permutations=19)
     skipped = hits["skipped"].dropna()
-    assert set(skipped.index) == set(DISGUISED) and skipped.str.contains("It is the outcome").all()
+    assert set(skipped.index) == set(DISGUISED)
+    assert skipped.str.contains("It is the outcome").all()
 
 
 def test_vdx_as_both_files_in_python_and_on_the_command_line(capsys):
     path = shared_path("data/vdx150.csv.gz")
     poor = prognosis_labels(xt.read_table(path, id="sample"), "t.dmfs", "e.dmfs", poor_before=1826, good_after=1826)
     found = xt.discover(xt.read_expression(path), poor, positive="poor", **QUICK)
-    assert not {"t.dmfs", "e.dmfs"} & set(found.study.features) and found.nested_auc < 0.8
+    assert not {"t.dmfs", "e.dmfs"} & set(found.study.features)
+    assert found.nested_auc < 0.8
     found = xt.discover(xt.read_expression(path).iloc[:, 6:], poor, positive="poor", **QUICK)
     options = "--time t.dmfs --event e.dmfs --poor-before 1826 --good-after 1826 --repeats 1 --permutations 19 --json"
     main(["discover", str(path), str(path), *options.split()])
@@ -110,4 +114,4 @@ def test_one_table_as_both_files_in_the_app():
     page.run()
     app.wait()
     assert page.explorer.found.study.features.equals(GENES.columns)
-    assert "Left out 2 columns" in page.explorer.heading.value
+    assert "Excluded 2 columns" in page.explorer.heading.value

@@ -10,9 +10,9 @@ from xtile_widget import discover
 from xtile_widget.signatures.fitting import resampling
 from xtile_widget.signatures.fitting.filters import sort_genes
 from xtile_widget.signatures.fitting.options import SearchOptions
-from xtile_widget.signatures.fitting.resampling import Problem, run_outer_folds
-from xtile_widget.signatures.fitting.splits import draw_folds, permute_labels
-from xtile_widget.signatures.fitting.tuning import plan_labelling
+from xtile_widget.signatures.fitting.resampling import TuningTask, run_outer_folds
+from xtile_widget.signatures.fitting.splits import permute_labels, stratified_folds
+from xtile_widget.signatures.fitting.tuning import assign_folds
 from xtile_widget.signatures.targets.class_statistics import class_statistics
 from xtile_widget.signatures.targets.classes import TwoClasses, auc_of_columns
 
@@ -44,9 +44,7 @@ def test_every_cell_has_the_genes_and_auc_of_the_plain_method(kind, separation):
     for cell, genes in plain.genes.items():
         assert sorted(grid.positions(cell)) == genes.tolist()
         assert grid.sizes[cell] == len(genes)
-    np.testing.assert_allclose(
-        grid.auc, plain_grid(x, y, grid.tuning.labelling.folds, separation=separation), atol=1e-11
-    )
+    np.testing.assert_allclose(grid.auc, plain_grid(x, y, grid.tuning.design.folds, separation=separation), atol=1e-11)
     np.testing.assert_allclose(grid.signature((9, 12)).score(expression), plain.score(x, (9, 12)), atol=1e-8)
 
 
@@ -54,11 +52,11 @@ def test_nested_auc_is_that_of_the_plain_method_with_the_users_limits_in_every_f
     expression, labels = simulate(1, samples=42, genes=150, planted=8, shift=1.0)
     found = discover(expression, labels, max_genes=6, min_difference=0.8, folds=3, **QUICK)
     x, y = expression.to_numpy(), labels.to_numpy()
-    problem = Problem(TwoClasses(y), np.arange(42), found.settings)
+    problem = TuningTask(TwoClasses(y), np.arange(42), found.settings)
     aucs = []
     for number, fold in enumerate(found.outer_folds):
         train = ~np.isin(np.arange(42), fold.test)
-        inner = plan_labelling(
+        inner = assign_folds(
             problem.target, problem.patients, train, found.settings, problem.rng(resampling._INNER, number)
         ).folds
         grid, fit = plain_grid(x, y, inner, min_difference=0.8), PlainFit(x[train], y[train], min_difference=0.8)
@@ -108,13 +106,14 @@ def test_nothing_learnt_for_an_outer_fold_depends_on_its_test_rows(change, separ
     before, after = (
         run_outer_folds(
             sort_genes(values),
-            Problem(TwoClasses(is_case), np.arange(43), SearchOptions(separation=separation)),
+            TuningTask(TwoClasses(is_case), np.arange(43), SearchOptions(separation=separation)),
             test[None],
             0,
         )[0]
         for values, is_case in ((x, y), (other_x, other_y))
     )
-    assert before.genes.size and before.accuracy != after.accuracy
+    assert before.genes.size
+    assert before.accuracy != after.accuracy
     np.testing.assert_array_equal(before.inner_accuracy, after.inner_accuracy)
     np.testing.assert_array_equal(before.genes, after.genes)
     np.testing.assert_array_equal(before.model, after.model)
@@ -130,7 +129,7 @@ def test_folds_and_permutations_respect_patients(seed, cases, paired, controls):
     order = rng.permutation(sum(map(len, members)))
     is_case = np.concatenate(members)[order]
     patients = np.repeat(np.arange(len(members)), list(map(len, members)))[order]
-    for assigned in draw_folds(is_case, patients, 5, 2, rng):
+    for assigned in stratified_folds(is_case, patients, 5, 2, rng):
         assert pd.Series(assigned).groupby(patients).nunique().max() == 1
         assert set(assigned[is_case]) == set(assigned[~is_case]) == set(range(5))
     before, after = (pd.Series(y).groupby(patients).mean() for y in (is_case, permute_labels(is_case, patients, rng)))

@@ -40,7 +40,8 @@ def test_too_few_genes_are_an_error_that_lists_date_like_names():
 
 def test_a_missing_value_gives_no_score():
     moved = transfer(GENES, TARGET.assign(g0=TARGET["g0"].shift()))
-    assert moved.scores.isna().sum() == 1 and "no score for 1 sample" in repr(moved)
+    assert moved.scores.isna().sum() == 1
+    assert "no score for 1 sample" in repr(moved)
 
 
 @pytest.mark.parametrize(
@@ -71,4 +72,5 @@ def test_genes_found_on_agilent_predict_on_affymetrix():
         target_symbols=shared_table("hgu133a_probes", index_col="probe")["symbol"],
     )
     checked = validate_scores(moved, vdx, time="t.dmfs", event="e.dmfs", horizons=5 * YEAR).to_frame()
-    assert len(checked) == 1 + len(moved.genes) and checked["auc"].iloc[0] > 0.5
+    assert len(checked) == 1 + len(moved.genes)
+    assert checked["auc"].iloc[0] > 0.5

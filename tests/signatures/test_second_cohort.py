@@ -95,14 +95,17 @@ def test_no_order_of_rows_or_columns_matters_and_one_table_is_as_good_as_two(bac
     for ours, theirs in zip(first.random_tests, second.random_tests, strict=True):
         np.testing.assert_allclose(ours.random, theirs.random)
     pd.testing.assert_series_equal(first.scores, second.scores[::-1], check_index_type=False)
-    assert first.random_genes.pool == 150 and "small pool" in repr(first) and "lacks 'gone'" in repr(first)
+    assert first.random_genes.pool == 150
+    assert "small pool" in repr(first)
+    assert "lacks 'gone'" in repr(first)
     assert ("principal component" in repr(first)) == (background is None)
     assert not np.allclose(validate(seed=1).random_genes.random, first.random_genes.random)
 
 
 def test_adjusting_for_its_own_genes_takes_a_signature_to_chance():
     single = validate(fit_signature(STUDY, np.array([0])), adjust_genes="G0")
-    assert single.random_genes.observed > 0.6 and single.adjusted_random_genes.observed == 0.5
+    assert single.random_genes.observed > 0.6
+    assert single.adjusted_random_genes.observed == 0.5
 
 
 def test_p_is_uniform_for_random_signatures_although_most_beat_chance():
@@ -132,7 +135,9 @@ def test_a_validation_is_in_the_discovery_s_report_script_and_saved_work(tmp_pat
     found = xt.discover(probes, "poor", table=TABLE, symbols=symbols, folds=3, **QUICK)
     checked = found.validate(NEW, NEW_TABLE, horizons=3, where="size > 1", **FOLLOW_UP, **FEW)
     report = found.report(tmp_path / "report.html").read_text("utf-8")
-    assert checked.headline.replace(">", "&gt;") in report and "Venet D" in report and "c1-0" not in report
+    assert checked.headline.replace(">", "&gt;") in report
+    assert "Venet D" in report
+    assert "c1-0" not in report
     exec(
         found.code(), {"expression": probes, "table": TABLE, "symbols": symbols, "cohort_2": NEW, "cohort_3": NEW_TABLE}
     )
@@ -149,7 +154,8 @@ def test_the_command(tmp_path, capsys, monkeypatch):
     assert main(["validate", "signature.json", "new.csv", *options.split()]) == 0
     printed, expected = json.loads(capsys.readouterr().out), validate(labels="poor", clinical=["size", "grade"])
     assert printed["added_value"]["p"] == pytest.approx(expected.added_value.p)
-    assert printed["random_genes"]["p"] == expected.random_genes.p and printed["adjusted_random_genes"]
+    assert printed["random_genes"]["p"] == expected.random_genes.p
+    assert printed["adjusted_random_genes"]
     np.testing.assert_allclose(pd.read_csv("scores.csv", index_col="sample")["4-gene signature"], expected.scores)
 
 
@@ -157,11 +163,14 @@ def test_a_signature_found_beyond_covariates_is_validated_beyond_them():
     beyond = replace(SIGNATURE, covariates=("size",))
     checked = validate(beyond)
     assert checked.added_value.p == validate(clinical="size").added_value.p
-    assert checked.headline.startswith("Added value") and "clinical='size'" in checked.code().replace('"', "'")
-    assert "compared by AIC" in str(checked) and "compared by AIC" in " ".join(checked.methods())
+    assert checked.headline.startswith("Added value")
+    assert "clinical='size'" in checked.code().replace('"', "'")
+    assert "compared by AIC" in str(checked)
+    assert "compared by AIC" in " ".join(checked.methods())
     for table in (NEW_TABLE.drop(columns="size"), NEW_TABLE.assign(size=1)):
         unadjusted = validate(beyond, table=table)
-        assert unadjusted.added_value is None and "not adjusted for size" in " ".join(unadjusted.findings()[:2])
+        assert unadjusted.added_value is None
+        assert "not adjusted for size" in " ".join(unadjusted.findings()[:2])
     assert "found to add to size" in " ".join(validate(beyond, clinical="grade").findings()[:2])
 
 
@@ -169,4 +178,5 @@ def test_the_methods_say_how_competing_events_count():
     event = FOLLOW_UP["event"]
     table = NEW_TABLE.assign(**{event: np.where(np.arange(len(NEW_TABLE)) % 7, NEW_TABLE[event], 2)})
     methods = " ".join(validate(table=table, event_value=1, competing_value=2, clinical="size").methods())
-    assert "never having the event" in methods and "competing events are censored" in methods
+    assert "never having the event" in methods
+    assert "competing events are censored" in methods

@@ -24,7 +24,8 @@ def fresh():
 
 def test_a_saved_signature_scores_the_same_and_names_no_sample(signature, fresh, tmp_path):
     loaded = Signature.load(signature.save(tmp_path / "s.json"))
-    assert loaded == signature and loaded.score(fresh).equals(signature.score(fresh))
+    assert loaded == signature
+    assert loaded.score(fresh).equals(signature.score(fresh))
     assert "s00" not in signature.to_json()
 
 
@@ -39,7 +40,9 @@ def test_version_2_is_still_read():
     raw = pd.DataFrame({"G11": [256.0], "G2": [512.0]})
     # -0.949229 (8 - 8.150443) + 0.747681 (9 - 7.990591)
     assert signature.score(raw).item() == pytest.approx(0.897521, abs=1e-5)
-    assert signature.from_times and signature.symbols == [None, "MKI67"] and len(signature.background) == 14
+    assert signature.from_times
+    assert signature.symbols == [None, "MKI67"]
+    assert len(signature.background) == 14
 
 
 @pytest.mark.parametrize(("field", "value"), [("sd", 0), ("weight", 3), ("direction", "down"), ("mean", "x")])

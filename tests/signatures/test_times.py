@@ -18,7 +18,7 @@ from tests.signatures.plain import at_rank
 from xtile_widget.cli import main
 from xtile_widget.signatures.fitting.filters import SEPARATION_RANKS, SIZE_RANKS, sort_genes
 from xtile_widget.signatures.fitting.options import SearchOptions
-from xtile_widget.signatures.fitting.resampling import Problem, run_outer_folds
+from xtile_widget.signatures.fitting.resampling import TuningTask, run_outer_folds
 from xtile_widget.signatures.targets.times import SurvivalTimes
 from xtile_widget.widgets.app.app import App
 
@@ -74,7 +74,7 @@ def test_every_cell_has_lifelines_concordance_of_the_plain_score():
     grid = discover(table=table, folds=2).grid
     x, time, event = GENES.to_numpy(), table["years"].to_numpy(), table["relapse"].to_numpy()
     cells, accuracy = [(0, 0), (2, 5), (5, 3), (4, 12), (9, 19)], []
-    for test in grid.tuning.labelling.folds[0] == np.arange(2)[:, None]:
+    for test in grid.tuning.design.folds[0] == np.arange(2)[:, None]:
         difference, second = plain_statistics(x[~test], plain_residuals(time[~test], event[~test]), "u")
         for row, column in cells:
             is_large = abs(difference) >= at_rank(abs(difference), SIZE_RANKS[row])
@@ -114,23 +114,29 @@ def test_nothing_learnt_for_an_outer_fold_depends_on_its_test_rows():
         (np.where(test, -x, x), times(np.where(test, 0.1, time), event | test, np.where(test, 9, size)[:, None])),
     ]
     before, after = (
-        run_outer_folds(sort_genes(values), Problem(target, np.arange(120), SearchOptions(repeats=1)), test[None], 0)[0]
+        run_outer_folds(
+            sort_genes(values), TuningTask(target, np.arange(120), SearchOptions(repeats=1)), test[None], 0
+        )[0]
         for values, target in cohorts
     )
-    assert before.genes.size and before.accuracy != after.accuracy
+    assert before.genes.size
+    assert before.accuracy != after.accuracy
     np.testing.assert_array_equal(before.inner_accuracy, after.inner_accuracy)
     np.testing.assert_array_equal(before.model, after.model)
 
 
 def test_it_uses_everyone_finds_the_planted_genes_and_never_speaks_of_an_auc(found, tmp_path):
-    assert len(found.samples) == 120 and found.nested_c > 0.65
+    assert len(found.samples) == 120
+    assert found.nested_c > 0.65
     assert np.isin(found.signature.genes, GENES.columns[:12]).mean() > 0.8
     with pytest.raises(AttributeError, match="Use nested_c"):
         _ = found.nested_auc
     texts = [repr(found), repr(found.signature), *found.methods(), repr(found.important_genes(1, progress=False))]
     texts += [repr(found.subgroups(TABLE["er"], progress=False)), *svg_texts(found.figure().to_bytes("svg"))]
     report = found.report(tmp_path / "report.html", cell=(9, 9)).read_text()
-    assert "AUC" not in " ".join(texts) and " AUC" not in report and "ROC curve" not in report
+    assert "AUC" not in " ".join(texts)
+    assert " AUC" not in report
+    assert "ROC curve" not in report
 
 
 def test_any_row_order_and_one_table_give_the_same(found):
@@ -144,14 +150,16 @@ def test_noise_has_no_signature_and_neither_have_genes_that_only_repeat_a_skewed
     adjusted = discover(
         table=TABLE.assign(risk=np.exp(GENES.iloc[:, :12] @ np.array([0.15, -0.15] * 6))), adjust_for="risk"
     )
-    assert adjusted.signature is None and "adjusted C" in repr(adjusted)
+    assert adjusted.signature is None
+    assert "adjusted C" in repr(adjusted)
 
 
 def test_this_endpoint_and_others_are_never_genes(found):
     death = TABLE["relapse"] & (np.arange(120) % 4 > 0)
     others = pd.DataFrame({"days": TABLE["years"] * 365, "os": TABLE["years"] + 3 * TABLE["relapse"], "dead": death})
     again = discover(GENES.join([TABLE["relapse"], others]))
-    assert again.nested_c == found.nested_c and "Left out 4 columns" in repr(again)
+    assert again.nested_c == found.nested_c
+    assert "Excluded 4 columns" in repr(again)
 
 
 def test_excluded_samples_and_competing_events_are_counted():
@@ -160,7 +168,9 @@ def test_excluded_samples_and_competing_events_are_counted():
     )
     table.iloc[-2:, 0] = np.nan
     text = repr(discover(table=table, event_value=1, competing_value=2, censored_value=0, adjust_for="size"))
-    assert "Excluded 2 samples with no time" in text and "with no size" in text and "cause-specific" in text
+    assert "Excluded 2 samples with no time" in text
+    assert "with no size" in text
+    assert "cause-specific" in text
 
 
 @pytest.mark.parametrize(
@@ -183,7 +193,9 @@ def test_a_saved_signature_keeps_its_logs_symbols_and_background(tmp_path):
     symbols = pd.Series({gene: gene.lower() + "x" for gene in GENES.columns[1:]})
     signature = discover(2**GENES, log=True, symbols=symbols).signature
     loaded = xt.Signature.load(signature.save(tmp_path / "signature.json"))
-    assert loaded == signature and loaded.background.equals(signature.background) and len(loaded.background) == 150
+    assert loaded == signature
+    assert loaded.background.equals(signature.background)
+    assert len(loaded.background) == 150
     assert loaded.symbols == [symbols.get(gene) for gene in loaded.genes]
     assert loaded.standard_weights == pytest.approx(loaded.background["weight"][loaded.genes].to_numpy(), abs=1e-5)
     raw = 2 ** xt.simulated_example(seed=2, patients=30)[0]
@@ -204,7 +216,8 @@ def test_the_command_the_app_and_saved_work_give_pythons_numbers(tmp_path, capsy
     app.wait()
     app._open_work("work.json", (tmp_path / "work.json").read_bytes())
     app.wait()
-    assert app.signature.is_current and app.signature.explorer.found.nested_c == expected.nested_c
+    assert app.signature.is_current
+    assert app.signature.explorer.found.nested_c == expected.nested_c
     assert f"Nested adjusted C {expected.nested_c:.2f}" in app.signature.explorer.heading.value
 
 
@@ -220,7 +233,8 @@ def test_a_saved_signature_knows_a_renamed_subgroup_of_its_training_samples(foun
 def test_one_table_as_both_files_leaves_its_clinical_columns_out(found):
     both = GENES.join(TABLE.assign(relapse=TABLE["relapse"].map({0: "Alive", 1: "Dead"}), nodes=np.arange(120) % 9))
     again = discover(both, both)
-    assert again.study.features.equals(GENES.columns) and again.nested_c == found.nested_c
+    assert again.study.features.equals(GENES.columns)
+    assert again.nested_c == found.nested_c
 
 
 def test_the_app_discovers_again_in_files_with_other_statuses():

@@ -53,7 +53,8 @@ def test_added_value_equals_rs_cox_models():
     clinical = ["size", "age", "grade", "veridex_risk"]
     added = added_value(aurka[::-1], transbig(), time="t.tdm", event="e.tdm", clinical=clinical)
     assert {name: getattr(added, name) for name in FROM_R["added"]} == pytest.approx(FROM_R["added"], rel=1e-5)
-    assert "Excluded 2 patients" in repr(added) and added.to_frame()["n"].item() == 196
+    assert "Excluded 2 patients" in repr(added)
+    assert added.to_frame()["n"].item() == 196
 
 
 def test_delong_p_values_hold_their_level():
@@ -70,7 +71,8 @@ def test_a_subgroup_without_cases_and_a_perfect_score_claim_no_certainty():
     table = cohort().assign(site=["a"] + ["b"] * 59)
     checked = validate_scores(table["event"], table, labels="event", by="site")
     assert checked.table["auc"].fillna(-1).tolist() == [1, -1, 1]
-    assert checked.table["lower"].isna().all() and "not estimable" in repr(checked)
+    assert checked.table["lower"].isna().all()
+    assert "not estimable" in repr(checked)
 
 
 def test_four_risk_groups():

@@ -43,9 +43,11 @@ def test_a_subgroups_other_patients_are_neither_unmatched_nor_unlabelled():
     found = discover(table=TABLE.reset_index(), sample_id="sample", where="er = positive")
     labels = TABLE["outcome"][TABLE["er"] == "positive"]
     assert found.signature == xt.discover(GENES, labels, positive="poor", **QUICK).signature
-    assert "found only" not in repr(found) and f"Excluded {labels.isna().sum()} samples with no label" in repr(found)
+    assert "found only" not in repr(found)
+    assert f"Excluded {labels.isna().sum()} samples with no label" in repr(found)
     analysis = found.xtile(TABLE.reset_index(), **SURVIVAL, where="size > 2")
-    assert "found only" not in repr(analysis) and analysis.n == (TABLE.loc[found.samples, "size"] > 2).sum()
+    assert "found only" not in repr(analysis)
+    assert analysis.n == (TABLE.loc[found.samples, "size"] > 2).sum()
 
 
 def test_the_report_names_the_outcome_the_subgroup_and_the_files():
@@ -62,20 +64,25 @@ def test_the_report_names_the_outcome_the_subgroup_and_the_files():
 def test_a_pinned_cell_is_headed_with_its_own_size():
     found = discover()
     page, size = report_of(found, cell=(9, 19)), found.grid.sizes[9, 19]
-    assert size != len(found.signature.genes) and "The signature has" not in page
-    assert f"Chosen by hand: {size} genes. The nested AUC, " in page
+    assert size != len(found.signature.genes)
+    assert "The signature has" not in page
+    assert f"Selected by the analyst: {size} genes. The nested AUC, " in page
 
 
 def test_methods_and_sections_follow_the_log():
     found = discover()
-    assert "In all" not in report_of(found) and "Further genes" not in report_of(found)
+    assert "In all" not in report_of(found)
+    assert "Further genes" not in report_of(found)
     large, small = found.within(TABLE["size"] > 2, progress=False), found.within(TABLE["size"] <= 2, progress=False)
     large.important_genes(progress=False)
-    assert found.gene_list is None and small.gene_list is None and large.gene_list is not None
+    assert found.gene_list is None
+    assert small.gene_list is None
+    assert large.gene_list is not None
     groups = found.subgroups(TABLE[["er"]], progress=False)
     page = report_of(found, groups, found.important_genes(progress=False))
-    assert "In all 3 discoveries" in page and "repeated within 2 clinical subgroups" in page
-    assert page.count("Further genes were found") == page.count("Each P value is for its own group") == 1
+    assert "In all 3 discoveries" in page
+    assert "repeated within 2 clinical subgroups" in page
+    assert page.count("Further genes were found") == page.count("not adjusted for the number of subgroups") == 1
     with pytest.raises(xt.InputError, match="list of samples"):
         large.save("work.json")
 
@@ -93,10 +100,12 @@ def test_saved_work_holds_no_id_and_notices_a_changed_table():
     found.subgroups(TABLE[["er"]], progress=False)
     found.within(TABLE["size"] > 2, "large", progress=False)
     text = found.save("work.json", cell=(9, 19)).read_text("utf-8")
-    assert "sim0-" in repr(found) and "sim0-" not in text + report_of(found)
+    assert "sim0-" in repr(found)
+    assert "sim0-" not in text + report_of(found)
     again = xt.reopen("work.json", TABLE, GENES[2:])
-    assert repr(again) == repr(found) and again.code() == found.code((9, 19))
-    assert "Chosen by hand" in report_of(again)
+    assert repr(again) == repr(found)
+    assert again.code() == found.code((9, 19))
+    assert "Selected by the analyst" in report_of(again)
     with pytest.raises(xt.InputError, match="values differ"):
         xt.reopen("work.json", TABLE, GENES[2:] + 1)
 
@@ -127,16 +136,16 @@ def test_the_command_line_speaks_of_its_own_flags(capsys, arguments, expected):
     (2**GENES).to_csv("genes.csv")
     main(["discover", "genes.csv", "clinical.csv", *arguments])
     text = "".join(capsys.readouterr())
-    assert expected in text and not re.search(r"[a-z]_[a-z]|\w=|\(\)", text)
+    assert expected in text
+    assert not re.search(r"[a-z]_[a-z]|\w=|\(\)", text)
 
 
 def test_scores_of_a_table_without_ids_come_with_their_rows():
     table = TABLE.join(GENES).sample(frac=1, random_state=0).reset_index(drop=True)
     found = xt.discover(table, "outcome", features=GENES.columns, positive="poor", where="er = positive", **QUICK)
     scores = found.score_table(None)
-    assert (
-        scores["G0"].tolist() == table["G0"][scores.index - 1].tolist() and scores["label"].eq(scores["outcome"]).all()
-    )
+    assert scores["G0"].tolist() == table["G0"][scores.index - 1].tolist()
+    assert scores["label"].eq(scores["outcome"]).all()
     assert scores["score"].rank().tolist() == found.nested_scores[scores.index - 1].rank().tolist()
 
 

@@ -1,4 +1,4 @@
-"""`discover`."""
+"""The discovery of a gene signature."""
 
 from collections.abc import Hashable, Iterable
 from typing import Any
@@ -36,7 +36,7 @@ def discover(
     expression : DataFrame
         Samples by features, on a log scale, indexed by sample id.
     labels : DataFrame, Series or column
-        With `time` and `event`, the clinical table. Or else each sample's class; blanks are left out.
+        With `time` and `event`, the clinical table. Or else each sample's class; blanks are excluded.
     table : DataFrame, optional
         The clinical table, where `labels` names one of its columns. Without it, columns are those of `expression`.
     features : list of columns, optional

@@ -1,4 +1,4 @@
-"""What `discover` returns."""
+"""The result of `discover`, with its widget, figure and report."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,9 +27,9 @@ class Discovery(LoggedFindings):
     Attributes
     ----------
     nested_se : float
-        The standard error of that figure.
+        The standard error of that estimate.
     p : float
-        From permutations of the whole search.
+        The P value from permutations of the whole search.
     signature : Signature or None
         None where there is no signal.
     grid : signatures.Grid
@@ -54,7 +54,7 @@ class Discovery(LoggedFindings):
         cell: Cell | None = None,
         **options: Any,
     ) -> XTile:
-        """Where to cut the signature's score.
+        """Search for cut-points of the signature's score.
 
         Parameters
         ----------

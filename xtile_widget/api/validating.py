@@ -17,12 +17,12 @@ if TYPE_CHECKING:
 
 
 class SignatureValidation(Validated):
-    """How a signature fared in other patients.
+    """The performance of a signature in a second cohort.
 
     Attributes
     ----------
     accuracy : DataFrame
-        The concordance and each AUC, with its interval and its P against 0.5.
+        The C-index and each AUC, with its confidence interval and its P value against 0.5.
     random_genes, adjusted_random_genes : RandomGeneTest
         Each has a `p`. The second is None without `adjust_genes`.
     added_value : AddedValue
@@ -84,7 +84,7 @@ def validate(
     Other Parameters
     ----------------
     time, event : column
-        The survival outcome, which gives the concordance.
+        The survival outcome, which gives the C-index.
     horizons : float or list
         Times at which to give the AUC, weighted for censoring. The first becomes the headline.
     labels, positive, negative

@@ -17,7 +17,7 @@ from xtile_widget.core.messages import Option
 from xtile_widget.data.hashing import sample_hashes
 from xtile_widget.signatures.fitting.filters import gene_blocks, sort_genes
 from xtile_widget.signatures.fitting.options import SearchOptions
-from xtile_widget.signatures.fitting.resampling import Problem, tune_all_rows
+from xtile_widget.signatures.fitting.resampling import TuningTask, tune_all_rows
 from xtile_widget.signatures.fitting.tuning import choose_cell, one_blas_thread
 from xtile_widget.signatures.reading.study import check_sample_count, count_names, order_by_content
 from xtile_widget.signatures.signature import fit_signature
@@ -47,7 +47,7 @@ class ADAClassifier(ClassifierMixin, BaseEstimator):
     support_ : ndarray of bool
         The chosen features.
     cv_auc_, cell_
-        Each cell's AUC, which is a tuning figure, and the chosen cell.
+        Each cell's AUC, which is optimistic because tuning uses it, and the chosen cell.
 
     References
     ----------
@@ -80,7 +80,7 @@ class ADAClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """`groups` gives each row's patient, whose rows then share a fold."""
+        """Tune the thresholds and fit the classifier. `groups` gives each row's patient, whose rows share a fold."""
         options = self.get_params()
         seed = options.pop("random_state")
         if not isinstance(seed, int | np.integer):
@@ -92,7 +92,7 @@ class ADAClassifier(ClassifierMixin, BaseEstimator):
             settings = replace(settings, folds=2)
         study.check_outcomes(settings.folds, nested=False)
         with one_blas_thread():
-            tuning = tune_all_rows(sort_genes(study.values), Problem(study.target, study.patients, settings))
+            tuning = tune_all_rows(sort_genes(study.values), TuningTask(study.target, study.patients, settings))
         self.cv_auc_, self.cell_ = tuning.accuracy, choose_cell(tuning, settings)
         self._genes = np.empty(0, np.intp) if self.cell_ is None else tuning.filters.passing(self.cell_)
         self._model = study.target.fit_all_rows(study.values, self._genes)
@@ -111,7 +111,7 @@ class ADAClassifier(ClassifierMixin, BaseEstimator):
         return np.column_stack([expit(-scores), expit(scores)])
 
     def predict(self, X: Any) -> np.ndarray:
-        """Each row's class."""
+        """Predict the class of each row."""
         positive = self.decision_function(X) > 0
         return self.classes_[positive.astype(int)]
 

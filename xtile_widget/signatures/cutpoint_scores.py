@@ -11,7 +11,8 @@ from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.data.overlap.check import INDEPENDENCE_ASSUMED, Overlap, find_overlap
 from xtile_widget.data.overlap.records import PatientRecords
 from xtile_widget.data.preparing import Prepared
-from xtile_widget.data.samples.expression import check_frame
+from xtile_widget.data.samples.expression import check_frame, not_among, unmatched_notes
+from xtile_widget.data.samples.ids import join_on_ids
 from xtile_widget.data.samples.spellings import id_texts
 from xtile_widget.signatures.discovery import Findings
 from xtile_widget.signatures.fitting.tuning import Cell
@@ -99,9 +100,12 @@ def score_cohort(
         return _with_scores(prepared, joined.rows, f"transferred {expression.name}", joined.values.iloc[:, 0], notes)
 
     if expression is None and not study.features.isin(table.columns).all():
-        positions = pd.DataFrame({"position": np.arange(len(study.samples))}, study.samples)
-        joined = join_by_id(positions, table, "training data", prepared.excluded_ids)
-        return _out_of_fold(found, cell, prepared, joined, joined.values["position"].to_numpy())
+        names = ("training data", "clinical table")
+        join = join_on_ids(study.samples, table.index, names)
+        notes = [*join.notes, *unmatched_notes(not_among(join.only_left, prepared.excluded_ids), (), names)]
+        if join.only_right:
+            notes.append(f"Excluded {count_of(len(join.only_right), 'patient')} who had no part in the discovery.")
+        return _out_of_fold(found, cell, prepared, join.right, join.left, notes)
 
     joined = join_expression(expression, prepared)
     values = joined.values
@@ -115,7 +119,7 @@ def score_cohort(
     is_training = overlap.duplicate_of >= 0
     # A sample with a training id and other values has no out-of-fold score.
     if is_training.any() and is_training[overlap.by_sample_id].all():
-        return _out_of_fold(found, cell, prepared, joined, overlap.duplicate_of)
+        return _out_of_fold(found, cell, prepared, joined.rows, overlap.duplicate_of, joined.notes)
     overlap.refuse(_HINT)
     signature = found.signature_at(cell)
     notes = [f"The score is that of {signature.name}, on the platform of its discovery.", *joined.notes]
@@ -123,11 +127,11 @@ def score_cohort(
 
 
 def _out_of_fold(
-    found: Findings, cell: Cell | None, prepared: Prepared, joined: JoinedSamples, positions: Ints
+    found: Findings, cell: Cell | None, prepared: Prepared, rows: Ints, positions: Ints, notes: list[str]
 ) -> ScoredCohort:
-    """`positions` has the training sample that each joined row is, or -1."""
+    """`positions` has the training sample that each of the prepared `rows` is, or -1."""
     known = training_scores(found, cell).reset_index(drop=True).reindex(positions)
-    scored = _with_scores(prepared, joined.rows, "out-of-fold score", known["score"], joined.notes)
+    scored = _with_scores(prepared, rows, "out-of-fold score", known["score"], notes)
     training, others = int(np.sum(positions >= 0)), int(np.sum(positions < 0))
     caution = (
         f"These {count_of(training, 'patient')} trained the signature. Their out-of-fold scores depend on one "

@@ -17,15 +17,14 @@ from xtile_widget.signatures.fitting.grid import Grid, mean_roc, selection_frequ
 from xtile_widget.signatures.fitting.options import SearchOptions
 from xtile_widget.signatures.fitting.resampling import (
     OuterFold,
-    Problem,
+    TuningTask,
     corrected_se,
     nested_folds,
     permutation_p,
     tune_all_rows,
 )
 from xtile_widget.signatures.fitting.rounds import GeneList, find_gene_list
-from xtile_widget.signatures.fitting.strata import list_subgroups
-from xtile_widget.signatures.fitting.subgroups import Subgroups
+from xtile_widget.signatures.fitting.subgroups import Subgroups, list_subgroups
 from xtile_widget.signatures.fitting.tuning import Cell, choose_cell, one_blas_thread
 from xtile_widget.signatures.methods import describe_samples, search_methods
 from xtile_widget.signatures.reading.study import check_values
@@ -39,7 +38,7 @@ class Findings(Result):
     """The statistics behind `Discovery`."""
 
     nested: float
-    """The nested cross-validated AUC or, with survival times, the concordance."""
+    """The nested cross-validated AUC or, with survival times, the C-index."""
     nested_se: float
     p: float
     signature: Signature | None
@@ -67,7 +66,7 @@ class Findings(Result):
 
     @property
     def nested_c(self) -> float:
-        """For survival times, the concordance to report. With covariates, 0.5 means that the genes add nothing."""
+        """For survival times, the C-index to report. With covariates, 0.5 means that the genes add nothing."""
         self.study.require_measure("C", "nested_auc")
         return self.nested
 
@@ -88,7 +87,7 @@ class Findings(Result):
 
     @property
     def nested_scores(self) -> pd.Series:
-        """Each training sample's mean score from the outer folds that left it out, in SDs of training scores.
+        """Each training sample's mean score from the outer folds that held it out, in SDs of the training scores.
 
         Each depends on the other samples' outcomes, so they describe the cohort and support no test.
         """
@@ -103,7 +102,7 @@ class Findings(Result):
         return shares[shares > 0].sort_values(ascending=False, kind="stable")
 
     def signature_at(self, cell: Cell | None) -> Signature:
-        """The tuned signature, or another cell's marked as pinned by hand."""
+        """The tuned signature, or another cell's marked as selected by the analyst."""
         if self.signature is None:
             raise InputError("The discovery found no signal, so there is no signature.")
         return self.signature if cell is None or tuple(cell) == self.cell else self.grid.signature(cell)
@@ -195,14 +194,14 @@ class Findings(Result):
 def run_discovery(study: TrainingData, settings: SearchOptions, report: OnProgress) -> Findings:
     study.check_outcomes(settings.folds, nested=True)
     notes = (*study.notes, *check_values(study))
-    problem = Problem(study.target, study.patients, settings)
+    task = TuningTask(study.target, study.patients, settings)
     outer_fits = settings.folds * settings.repeats
     nested_share = outer_fits / (outer_fits + settings.permutations)
     with one_blas_thread():
         genes = run_step(sort_genes, study.values, report=part(report, 0, 0))
-        tuning = run_step(tune_all_rows, genes, problem, report=part(report, 0, 0))
-        outer = nested_folds(genes, problem, part(report, 0, nested_share))
-        p = permutation_p(genes, problem, tuning, part(report, nested_share, 1))
+        tuning = run_step(tune_all_rows, genes, task, report=part(report, 0, 0))
+        outer = nested_folds(genes, task, part(report, 0, nested_share))
+        p = permutation_p(genes, task, tuning, part(report, nested_share, 1))
     report(1.0)
     grid = Grid(study, tuning, choose_cell(tuning, settings), selection_frequency(outer, len(study.features)))
     signature = fit_signature(study, grid.positions(grid.best)) if grid.best and p <= settings.alpha else None

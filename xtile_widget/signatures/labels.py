@@ -46,7 +46,7 @@ def read_classes(labels: pd.Series, positive: object) -> Classes:
     if len({fold_value(cell) for cell in counts.index}) != 2:
         raise InputError(
             f"{quote(cells.name)} must hold two classes, but holds {held or 'no value'}. "
-            "Merge classes, or empty the cells of samples that are to be left out."
+            "Merge classes, or empty the cells of samples that are to be excluded."
         )
     chosen = listed(suggest_event_values(cells) if positive is None else positive)
     if not chosen or not {*map(fold_value, chosen)} <= {*map(fold_value, counts.index)}:
@@ -112,7 +112,7 @@ def prognosis_labels(
     event_free: TimeColumns | None = None,
     **reading: Any,
 ) -> pd.Series:
-    """Labels for discovery: "poor" for an event before one time, "good" for none until past a later one.
+    """Make labels for discovery: "poor" for an event before one time, "good" for none until past a later one.
 
     Parameters
     ----------
@@ -130,7 +130,7 @@ def prognosis_labels(
     Returns
     -------
     Series
-        Missing for everyone else, who is then left out.
+        Missing for everyone else, who is then excluded.
 
     References
     ----------
@@ -173,7 +173,7 @@ def prognosis_labels(
 def horizon_labels(
     table: pd.DataFrame, time: TimeColumns, event: Hashable, *, horizon: float, **reading: Any
 ) -> pd.Series:
-    """Labels for validation: "poor" for an event by `horizon`, "good" for follow-up past it.
+    """Make labels for validation: "poor" for an event by `horizon`, "good" for follow-up past it.
 
     Parameters
     ----------

@@ -1,4 +1,4 @@
-"""Features that are no genes: the labels, what they were made from, and other clinical columns."""
+"""Detection of outcome leakage: features that are really the outcome, its source columns or other clinical data."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -13,11 +13,11 @@ from xtile_widget.signatures.targets.base import Target
 _MOST_CLINICAL_COLUMNS = 500
 _LEAST_GENES = 20
 _LARGEST_LOG, _FAR_ABOVE_LOGS = 30, 100
-_MOST_STRAYS = 10
+_MOST_LARGE_COLUMNS = 10
 _MOST_COARSE = 50  # More would be genes with hardly any reads.
 _MOST_TIME_COLUMNS = 3
 _SHARED_TIMES, _LEAST_SHARED_TIMES = 0.2, 8
-_LIKE_THE_EVENT = 0.5
+_EVENT_CORRELATION = 0.5
 
 
 def find_outcomes(values: Floats, target: Target[Any], sources: Iterable[Floats]) -> Flags:
@@ -26,7 +26,7 @@ def find_outcomes(values: Floats, target: Target[Any], sources: Iterable[Floats]
 
 
 def find_clinical(values: Floats, clinical: pd.DataFrame) -> Flags:
-    """The genes that are also clinical columns. If most are, one table is both files, and that tells nothing."""
+    """The features that are also clinical columns. If most are, one table was given twice, and none is reported."""
     found = np.zeros(len(values), bool)
     if clinical.shape[1] <= _MOST_CLINICAL_COLUMNS:
         for _, column in clinical.items():
@@ -43,7 +43,7 @@ def find_coarse(values: Floats) -> Flags:
 
 
 def find_follow_up(values: Floats, target: Target[Any]) -> Flags:
-    """Among log expression values, what can only be a time or an event, of this endpoint or another."""
+    """Among log expression values, the features that can only be a time or an event, of any endpoint."""
     is_case = target.is_case
     lowest, highest = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
     is_two_valued = ~((values > lowest[:, None]) & (values < highest[:, None])).any(axis=1) & (highest > lowest)
@@ -55,20 +55,20 @@ def find_follow_up(values: Floats, target: Target[Any]) -> Flags:
     is_event[np.flatnonzero(is_event)] = ~is_lower[:, is_case].any(axis=1) | ~is_lower[:, ~is_case].any(axis=1)
     is_time = np.zeros_like(is_event)
     if is_event.any():
-        # Beside an event column, the one feature that divides the classes without error is its time.
-        divides = _divides(values[:, is_case], values[:, ~is_case]) & ~is_two_valued
-        is_time |= divides & (divides.sum() <= _MOST_TIME_COLUMNS)
-    # Unlogged counts have many large genes. Among logs, a stray large column is a time in days.
-    if is_large.sum() <= _MOST_STRAYS:
+        # Beside an event column, the one feature that separates the classes without error is its time.
+        separates = _separates(values[:, is_case], values[:, ~is_case]) & ~is_two_valued
+        is_time |= separates & (separates.sum() <= _MOST_TIME_COLUMNS)
+    # Unlogged counts have many large genes. Among logs, an isolated large column is a time in days.
+    if is_large.sum() <= _MOST_LARGE_COLUMNS:
         is_time[is_large] |= np.nanmedian(values[is_large], axis=1) > _FAR_ABOVE_LOGS
     if target.follow_up is not None:
         is_time |= _shares_times(values, target.follow_up)
-        is_event[is_two_valued] |= _correlations(values[is_two_valued], is_case) > _LIKE_THE_EVENT
+        is_event[is_two_valued] |= _correlations(values[is_two_valued], is_case) > _EVENT_CORRELATION
     return is_event | is_time
 
 
 def _shares_times(values: Floats, time: Floats) -> Flags:
-    """Every endpoint has the same time for a patient to whom nothing happened."""
+    """Endpoints have the same time for each patient who had no event, so a second endpoint equals many times."""
     shares = np.count_nonzero(values == time, axis=1) > _SHARED_TIMES * time.size
     for gene in np.flatnonzero(shares):
         shares[gene] = np.unique(time[values[gene] == time]).size >= _LEAST_SHARED_TIMES
@@ -81,6 +81,6 @@ def _correlations(values: Floats, is_case: Flags) -> Floats:
     return pd.DataFrame(values.T).corrwith(pd.Series(is_case, dtype=float)).abs().to_numpy()
 
 
-def _divides(cases: Floats, controls: Floats) -> Flags:
+def _separates(cases: Floats, controls: Floats) -> Flags:
     is_below = np.fmax.reduce(cases, axis=1) < np.fmin.reduce(controls, axis=1)
     return is_below | (np.fmax.reduce(controls, axis=1) < np.fmin.reduce(cases, axis=1))

@@ -1,4 +1,4 @@
-"""What a discovery says of its samples and of its method."""
+"""The sentences that describe a discovery's samples and its method."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from xtile_widget.core.errors import count_of, list_all, quote
 from xtile_widget.data.samples.counts import COUNTS_METHOD
 from xtile_widget.signatures.fitting.filters import GRID_SHAPE
 from xtile_widget.signatures.fitting.options import SearchOptions
-from xtile_widget.signatures.fitting.tuning import FEW_GENES, HANDICAP
+from xtile_widget.signatures.fitting.tuning import FEW_GENES, PENALTY
 from xtile_widget.signatures.study import TrainingData
 
 _PAIRS = f"{GRID_SHAPE[0] * GRID_SHAPE[1]} pairs of thresholds"
@@ -28,13 +28,14 @@ def describe_samples(study: TrainingData, settings: SearchOptions, subgroup: str
     ]
     if study.covariates:
         sentences.append(
-            f"The adjusted C is the concordance that is left once {list_all(study.covariates)} "
+            f"The adjusted C is the C-index that remains once {list_all(study.covariates)} "
             f"{'is' if len(study.covariates) == 1 else 'are'} allowed for: 0.5 means that the genes add nothing. "
-            "It is not the C of a model that holds both."
+            "It is not the C-index of a model that holds both."
         )
     elif study.has_times:
         sentences.append(
-            "C, the concordance, is how often the patient with the higher score has the event first: 0.5 is chance."
+            "The C-index (C) is the probability that the patient with the higher score has the event first: 0.5 is "
+            "chance."
         )
     return sentences
 
@@ -50,8 +51,8 @@ def search_methods(study: TrainingData, settings: SearchOptions, subgroup: str |
     sentences = [COUNTS_METHOD] if study.counted_genes else []
     sentences += describe(study, settings, sought, design)
     sentences.append(
-        f"The smallest set with {'a concordance' if study.has_times else 'an AUC'} within {settings.tolerance:g} of "
-        f"the best was chosen, counting {HANDICAP:g} less for sets of up to {FEW_GENES} genes."
+        f"The smallest set with {'a C-index' if study.has_times else 'an AUC'} within {settings.tolerance:g} of "
+        f"the best was chosen, with a penalty of {PENALTY:g} for sets of up to {FEW_GENES} genes."
     )
     if settings.max_genes:
         sentences.append(f"Sets had at most {count_of(settings.max_genes, 'gene')}.")
@@ -64,7 +65,7 @@ def search_methods(study: TrainingData, settings: SearchOptions, subgroup: str |
         f"Performance was estimated by repeating all of this inside an outer {design}, with Nadeau and Bengio's "
         "standard error [Nadeau 2003].",
         f"A signature was accepted only at P ≤ {settings.alpha:g} in {settings.permutations:,} permutations of "
-        f"the {'outcomes' if study.has_times else 'labels'}, each tuned afresh (seed {settings.seed}).",
+        f"the {'outcomes' if study.has_times else 'labels'}, each of which was tuned again (seed {settings.seed}).",
     ]
 
 
@@ -85,7 +86,7 @@ def _time_methods(study: TrainingData, settings: SearchOptions, sought: str, des
         f"In each training set, genes were filtered at {_PAIRS} on their mean difference, weighted by the martingale "
         f"residuals of {model}, and on the correlation of their {correlated} with those residuals.",
         "A gene set's score was the sum of its genes, each weighted by its mean difference over its variance, and was "
-        f"assessed by Harrell's concordance [Harrell 1982] in {design}.",
+        f"assessed by Harrell's C-index [Harrell 1982] in {design}.",
     ]
     if study.has_competing:
         sentences.append("Competing events were censored.")
@@ -94,6 +95,6 @@ def _time_methods(study: TrainingData, settings: SearchOptions, sought: str, des
         sentences.append(
             "In each test fold the score was regressed on the covariates' linear predictor, and each pair of patients "
             "was weighted by the model's probability of the opposite order of events, so that a score which adds "
-            "nothing to the covariates has a concordance of 0.5."
+            "nothing to the covariates has a C-index of 0.5."
         )
     return sentences

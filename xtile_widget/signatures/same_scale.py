@@ -33,7 +33,7 @@ def on_scale_of_discovery(
 
 
 def check_normalisation(values: Floats, model: Model, spread: Floats) -> None:
-    """Counts that were logged in another way differ by too little for the check of scale."""
+    """Refuse counts that were normalised in another way, which differ too little for `check_same_scale`."""
     means = pd.DataFrame(values).mean().to_numpy()
     beyond = np.abs(means - (model.case_mean + model.control_mean) / 2) - np.abs(model.difference) / 2
     if pd.Series(beyond / spread).median() > 0.25 + 3 / np.sqrt(len(values)):
@@ -45,7 +45,7 @@ def check_normalisation(values: Floats, model: Model, spread: Floats) -> None:
 
 
 def check_same_scale(values: Floats, model: Model, spread: Floats) -> None:
-    """`values` is samples x genes, and `spread` each gene's SD at discovery."""
+    """Refuse values, shape (samples, genes), that are shifted or compressed. `spread` has the SDs at discovery."""
     distances = np.minimum(np.abs(values - model.case_mean), np.abs(values - model.control_mean)) / spread
     known = distances[~np.isnan(distances)]
     if not known.size:
@@ -53,8 +53,8 @@ def check_same_scale(values: Floats, model: Model, spread: Floats) -> None:
     # A few samples may really be extreme; a whole cohort is not.
     cohort = len(values) >= 10
     shifted = np.median(known) > (3 if cohort else 5 if known.size >= 5 else 10)
-    squeezed = cohort and (pd.DataFrame(values).std() / model.sd).median() < 0.25
-    if shifted or squeezed:
+    compressed = cohort and (pd.DataFrame(values).std() / model.sd).median() < 0.25
+    if shifted or compressed:
         here = pd.Series(values.ravel()).quantile([0.05, 0.95]).to_numpy()
         raise InputError(
             f"These values are not on the signature's scale: its genes run from {here[0]:.3g} to {here[1]:.3g} "

@@ -1,4 +1,4 @@
-"""Reading expression values, and telling logs from intensities."""
+"""Reading expression values, and distinguishing logs from raw intensities."""
 
 from numbers import Real
 
@@ -7,11 +7,11 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.core.messages import Option, Private, Remedy
+from xtile_widget.core.messages import Option, Private
 from xtile_widget.data.columns import is_real_dtype, read_numbers
 from xtile_widget.data.samples.expression import check_frame
 
-# No scanner or sequencer reaches 2**30, and raw values always pass 30 by far.
+# No scanner or sequencer reaches 2**30, and raw values far exceed 30.
 _LARGEST_LOG = 30.0
 _LARGEST_LOG_OF_LOG = np.log2(20)
 _LARGEST_VALUE = 1e30
@@ -20,7 +20,7 @@ _MANY_GENES = 100
 
 
 def read_values(frame: pd.DataFrame, rows: Ints, columns: Ints) -> Floats:
-    """A fresh genes x samples array of floats, NaN where empty. Text and infinite cells are errors."""
+    """Copy some cells into an array of shape (genes, samples), with NaN where empty. Text and infinity are errors."""
     part = frame if np.array_equal(columns, np.arange(frame.shape[1])) else frame.iloc[:, columns]
     if all(map(is_real_dtype, set(part.dtypes))):
         values = np.ascontiguousarray(part.iloc[rows].to_numpy(dtype=float, na_value=np.nan).T)
@@ -45,6 +45,11 @@ def varying(values: Floats) -> Flags:
 def looks_unlogged(values: Floats) -> bool:
     """Whether over 1% of the values are too large to be logs."""
     return bool(np.count_nonzero(values > _LARGEST_LOG) > 0.01 * values.size)
+
+
+def check_log_option(log: bool, counts: str) -> None:
+    if log and counts == "yes":
+        raise InputError(Option("log"), " is for intensities. Counts are logged as they are normalised.")
 
 
 def log_intensities(expression: pd.DataFrame, floor: float = _FLOOR) -> pd.DataFrame:
@@ -91,6 +96,7 @@ def as_logs(frame: pd.DataFrame, is_gene: Flags) -> pd.DataFrame | None:
 
 
 def floored_logs(values: Floats, floor: float = _FLOOR) -> Floats:
+    """Raise raw intensities to `floor` and take log2. Values that are already logs are refused."""
     largest = np.fmax.reduce(values, axis=None)
     if not largest > max(_LARGEST_LOG, floor):
         raise InputError(
@@ -101,17 +107,12 @@ def floored_logs(values: Floats, floor: float = _FLOOR) -> Floats:
 
 
 def require_logs(values: Floats) -> None:
-    """Refuse a platform's values unless they could be log2 intensities or log ratios."""
+    """Refuse values that are constant, or that seem to have been logged twice."""
     largest, smallest = np.fmax.reduce(values, axis=None), np.fmin.reduce(values, axis=None)
     if not largest > smallest:
         raise InputError(
             f"Every expression value is {largest:g}, as happens when logs are floored at 40. "
             "Go back to the logged values: the floor is for unlogged intensities only."
-        )
-    if looks_unlogged(values):
-        raise InputError(
-            f"The expression values reach {largest:,.0f}, so they are not logs.",
-            Remedy(" Pass log_intensities(expression), which floors them at 40 and takes log2."),
         )
     if largest < _LARGEST_LOG_OF_LOG and np.count_nonzero(values < 0) < 0.01 * values.size:
         raise InputError(

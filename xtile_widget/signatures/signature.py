@@ -32,7 +32,7 @@ _NOT_IN_VERSION_1 = {"outcome": "", "covariates": (), "from_times": False, "logg
 
 @dataclass(frozen=True)
 class Term:
-    """One gene of a signature. It is column `occurrence`, from 0, of the `copies` columns that bear its name."""
+    """One gene of a signature. It is column `occurrence`, from 0, of the `copies` columns that have its name."""
 
     gene: str | int
     occurrence: int
@@ -65,13 +65,13 @@ class Signature(Result):
     covariates: tuple[str, ...] = ()  # The columns that its genes were found to add to.
     known_symbols: tuple[str | None, ...] = ()
     background: pd.DataFrame | None = field(default=None, compare=False)
-    """The `weight` and `symbol` of every gene of the discovery, from which random signatures are drawn."""
+    """The `weight` and `symbol` of every gene of the discovery, from which random signatures are sampled."""
     fingerprints: Fingerprints | None = field(default=None, compare=False)
     """They tell whether a cohort holds many of the training samples. No sample can be read from them."""
 
     @property
     def genes(self) -> list[Hashable]:
-        """The best separated first."""
+        """The names of the genes, in decreasing order of separation."""
         return [term.gene for term in self.terms]
 
     @property
@@ -90,16 +90,16 @@ class Signature(Result):
 
     @property
     def weights(self) -> Floats:
-        """For values on the scale of the discovery."""
+        """The weights for values on the scale of the discovery."""
         return self._model().weights
 
     @property
     def standard_weights(self) -> Floats:
-        """For genes that are standardised to an SD of 1."""
-        return self.weights * _spread(self._model(), self.from_times)
+        """The weights for genes that are standardised to an SD of 1."""
+        return self.weights * _total_sd(self._model(), self.from_times)
 
     def score(self, expression: pd.DataFrame, check_scale: bool = True) -> pd.Series:
-        """Each sample's score: above 0 predicts the positive class, or an earlier event than most.
+        """Score each sample. A score above 0 predicts the positive class, or an earlier event than most.
 
         A missing value is replaced by the gene's training mean, and a sample that lacks over half of the genes has no
         score. Read counts and raw intensities are prepared as they were at discovery.
@@ -128,7 +128,7 @@ class Signature(Result):
         )
         values = read_values(frame, np.arange(len(frame)), self._find_columns(names, frame.columns)).T
         if check_scale:
-            spread = _spread(self._model(), self.from_times)
+            spread = _total_sd(self._model(), self.from_times)
             check_same_scale(values, self._model(), spread)
             if self.counted_genes and COUNTS_METHOD not in notes:
                 check_normalisation(values, self._model(), spread)
@@ -192,8 +192,8 @@ class Signature(Result):
             sentences.append(f"{LOGS_METHOD} New intensities are scored the same way.")
         if self.pinned:
             sentences.append(
-                f"It was pinned by hand, so the nested {'C' if self.from_times else 'AUC'} and the P value of the "
-                "discovery do not apply to it."
+                f"It was selected by the analyst, so the nested {'C-index' if self.from_times else 'AUC'} and the P "
+                "value of the discovery do not apply to it."
             )
         return sentences
 
@@ -237,6 +237,7 @@ class Signature(Result):
 
 
 def fit_signature(study: TrainingData, genes: Ints, pinned: bool = False, with_background: bool = True) -> Signature:
+    """Fit some genes to all the training samples. `pinned` marks a signature that the analyst selected."""
     model = study.target.fit_all_rows(study.values, genes)
     columns = (column.tolist() for column in (study.occurrence[genes], study.copies[genes], *model))
     terms = tuple(map(Term, _saved_names(study.features[genes]), *columns))
@@ -256,14 +257,14 @@ def fit_signature(study: TrainingData, genes: Ints, pinned: bool = False, with_b
     )
 
 
-def _spread(model: Model, from_times: bool) -> Floats:
-    """Each gene's SD over all the samples, with two classes counting alike."""
+def _total_sd(model: Model, from_times: bool) -> Floats:
+    """Each gene's SD over all the samples, with equal weight for the two classes."""
     return model.sd if from_times else np.hypot(model.sd, model.difference / 2)
 
 
 def _fit_background(study: TrainingData) -> pd.DataFrame:
     varies = varying(study.values)
-    weights = study.model.weights * _spread(study.model, study.has_times)
+    weights = study.model.weights * _total_sd(study.model, study.has_times)
     symbols = None if study.symbols is None else study.symbols[varies].tolist()
     return _background(_saved_names(study.features[varies]), weights[varies].round(5).tolist(), symbols)
 

@@ -1,4 +1,4 @@
-"""The checked samples, outcomes and matrix that a discovery runs on."""
+"""The training data of a discovery."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,9 +16,10 @@ from xtile_widget.signatures.targets.base import Target
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TrainingData:
-    """`values` is genes x samples. The order of the samples never depends on the order of the user's rows.
+    """The checked samples, outcomes and expression values that a discovery runs on.
 
-    `copies` counts, for each feature, the columns that bear its name, and `occurrence` says which of them it is.
+    `values` has shape (genes, samples), and the order of the samples never depends on that of the user's rows. `copies`
+    counts, for each feature, the columns that have its name, and `occurrence` says which of them it is.
     """
 
     values: Floats

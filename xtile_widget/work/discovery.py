@@ -237,7 +237,7 @@ class LoggedFindings(Findings):
         recipe = CutRecipe(**self.endpoint(table) | options)
         if lacking := lacking_columns(table, recipe):
             raise InputError(
-                f"The table lacks {list_all(map(quote, lacking))}. To cut against another endpoint than that of the "
+                f"The table lacks {list_all(map(quote, lacking))}. To use another endpoint than that of the "
                 "discovery, name ",
                 Option("time"),
                 " and ",
@@ -269,9 +269,11 @@ class LoggedFindings(Findings):
             sample_id = self.recipe.sample_id
         steps = Preparation.from_mapping(recipe.arguments() | {"sample_id": sample_id, "one_row_each": None})
         prepared = prepare(table, steps)
-        moved = None if request is None else request.apply(self.signature_at(cell), expression)
+        transferred = None if request is None else request.apply(self.signature_at(cell), expression)
         times = raw_outcome(prepared.table, recipe)
-        scored = score_cohort(self, prepared, expression if moved is None else moved, cell, recipe.patient, times)
+        scored = score_cohort(
+            self, prepared, expression if transferred is None else transferred, cell, recipe.patient, times
+        )
 
         def opening() -> list[str]:
             columns = [
@@ -281,12 +283,15 @@ class LoggedFindings(Findings):
             ]
             lines = {"cohort": Stamp.of(given, columns).script_line("cohort")}
             if isinstance(expression, Transfer):
-                lines["moved"] = "# `moved` is the result of `transfer` that was analysed."
+                lines["transferred"] = "# `transferred` is the result of `transfer` that was analysed."
             elif expression is not None:
                 lines["cohort_expression"] = Stamp.of_matrix(expression).script_line("cohort_expression")
             given_as, transfer_lines = list(lines), []
             if request is not None:
-                given_as, transfer_lines = ["cohort", "moved"], request.script_lines(self.signature_at(cell), cell)
+                given_as, transfer_lines = (
+                    ["cohort", "transferred"],
+                    request.script_lines(self.signature_at(cell), cell),
+                )
             options = replace(recipe, marker=None).arguments() | ({"cell": cell} if cell else {})
             call = assignment("analysis", "found.xtile", given_as, options)
             return [*self._opening(), *lines.values(), *transfer_lines, call]
@@ -298,14 +303,14 @@ class LoggedFindings(Findings):
             cohort = of_score.apply(cut_table)
             cut_table = scored.rescaled_among(cohort.prepared.rows[cohort.patients.row])
         analysis = kind.of(cut_table, of_score)
-        line = f"X-tile analysis of {analysis.subject}{', for a cell that was pinned by hand' if cell else ''}"
+        line = f"X-tile analysis of {analysis.subject}{', for a cell that the analyst selected' if cell else ''}"
         call = self._call("xtile", line, cell=cell, descriptive=bool(descriptive))
         self.log.add(self.recipe, call, Recorded("X-tile", line, (line,), (), None))
         count = sum(run.call.method == "xtile" and not run.call.option("descriptive") for run in self.log)
         others = [f"In all {count} X-tile analyses of scores were tested; no P value is corrected for that number."]
         notes = (
             f"The signature predicts {self.subject}.",
-            *(["The signature was pinned by hand."] if cell else []),
+            *(["The signature was selected by the analyst."] if cell else []),
             *scored.notes,
             *(others if count > 1 and not descriptive else []),
         )

@@ -1,4 +1,4 @@
-"""What cutting a signature's score takes besides: the discovery's endpoint, and a way to another platform."""
+"""The inputs of a cut-point analysis of a signature's score: the discovery's endpoint, and any transfer."""
 
 from collections.abc import Hashable
 from typing import Any, NamedTuple
@@ -32,14 +32,14 @@ class TransferRequest(NamedTuple):
         return transfer(signature, expression, target_symbols=self.symbols, **self.options)
 
     def script_lines(self, signature: Signature, cell: Cell | None) -> list[str]:
-        """They make `moved` from `found` and `cohort_expression`."""
+        """The lines of a script that make `transferred` from `found` and `cohort_expression`."""
         given, lines = [f"found.signature_at({cell})" if cell else "found.signature", "cohort_expression"], []
         if self.symbols is not None:
             lines.append(Stamp.of_symbols(self.symbols).script_line("cohort_symbols"))
             given.append("target_symbols=cohort_symbols")
         known = {gene: symbol for gene, symbol in zip(signature.genes, signature.symbols, strict=True) if symbol}
         options = ({"source_symbols": known} if known else {}) | self.options
-        return [*lines, assignment("moved", "xt.signatures.transfer", given, options)]
+        return [*lines, assignment("transferred", "xt.signatures.transfer", given, options)]
 
 
 Carrying = TransferRequest

@@ -1,4 +1,4 @@
-"""A screen's hits in a second cohort: each division is fixed beforehand, and tested once."""
+"""A screen's hits in a second cohort: the cut-points of each are prespecified, and tested once."""
 
 import math
 from collections.abc import Iterator
@@ -37,7 +37,10 @@ _ROWS_SHOWN = 15
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Replication(Result):
-    """`table` has a row for each hit: those that replicate first, then the others by P, then those skipped."""
+    """The tests of a screen's hits in a second cohort.
+
+    `table` has a row for each hit: those that replicate first, then the others by P value, then those not tested.
+    """
 
     section = "Replication"
 
@@ -58,7 +61,7 @@ class Replication(Result):
         return self.table.index[self.table["replicates"].to_numpy()]
 
     @property
-    def _is_cautious(self) -> bool:
+    def _has_corrected_q(self) -> bool:
         return not self.table["q"].equals(self.table["q_cautious"])
 
     def sentences(self) -> list[str]:
@@ -67,13 +70,13 @@ class Replication(Result):
         reasons = table["skipped"].dropna().value_counts()
         skipped = "; ".join(f"{count:,} ({why.removesuffix('.')})" for why, count in reasons.iloc[:4].items())
         agreeing, opposed = int(tested["agrees"].sum()), int((~tested["agrees"] & (tested["q_cautious"] <= FDR)).sum())
-        verdict = "cautious q, which allows for groups with few events, is" if self._is_cautious else "q is"
+        verdict = "deviance-corrected q, which allows for few events, is" if self._has_corrected_q else "q is"
         features = tested["second_marker"].nunique()
         return [
             f"{len(self.replicated):,} of {count_of(self.tested, 'hit')} tested replicate against {self.subject}",
             f"A hit replicates if its direction agrees and its {verdict} ≤ {FDR} among those tested. "
             f"The direction agrees for {agreeing:,}"
-            + (f", and {opposed:,} with such a q go the other way." if opposed else "."),
+            + (f", and {opposed:,} with such a q have the opposite direction." if opposed else "."),
             f"The screen has {count_of(len(table), 'hit')}{chosen}." + (f" Not tested: {skipped}." if skipped else ""),
             *([f"Those tested share {count_of(features, 'feature')} there."] if features < self.tested else []),
             *self._cause_sentences(),
@@ -100,20 +103,22 @@ class Replication(Result):
             "by percentile, so that each group has its share of the screened patients as nearly as ties allow"
         )
         if 0 < values < self.tested:
-            return f"The cuts of {count_of(values, 'hit')} were carried as values, and the others {by_percentile}."
+            return (
+                f"The cut-points of {count_of(values, 'hit')} were transferred as values, and the rest {by_percentile}."
+            )
         if self.options.carry != "auto":
-            why = "That was asked for."
+            why = "That was specified by the analyst."
         elif values:
             why = "The two cohorts are on one scale."
         else:
-            why = "The two cohorts' values do not show one scale."
-        return f"The cuts were carried {'as values' if values else by_percentile}. {why}"
+            why = "The two cohorts do not appear to be on one scale."
+        return f"The cut-points were transferred {'as values' if values else by_percentile}. {why}"
 
     def to_frame(self) -> pd.DataFrame:
         return self.table.copy()
 
     def flat_frame(self) -> pd.DataFrame:
-        """For a spreadsheet: a column for each cut and each group's size."""
+        """For a spreadsheet: a column for each cut-point and each group's size."""
         return with_flat_cuts(self.table, len(self.table["cuts"].dropna().iloc[0])).assign(against=self.subject)
 
     def readable_frame(self) -> pd.DataFrame:
@@ -127,14 +132,14 @@ class Replication(Result):
         columns = {
             "Replicates": np.where(table["replicates"], "yes", "no"),
             "Direction": np.where(table["agrees"].to_numpy(bool), "agrees", "reversed"),
-            **({"Cautious q": list(map(format_p, table["q_cautious"]))} if self._is_cautious else {}),
+            **({"Deviance-corrected q": list(map(format_p, table["q_cautious"]))} if self._has_corrected_q else {}),
             "q": list(map(format_p, table["q"])),
             "P": list(map(format_p, table["p"])),
             f"{self.effect_name.capitalize()} (95% CI)": [
                 format_estimate(value, low, high, pattern) for value, low, high in estimates
             ],
             "Measured by": list(map(str, table["second_marker"])),
-            "Cuts": [" and ".join(map(str, cuts)) for cuts in table["cuts"]],
+            "Cut-points": [" and ".join(map(str, cuts)) for cuts in table["cuts"]],
             "Patients": [" / ".join(f"{size:,}" for size in sizes) for sizes in table["sizes"]],
         }
         labels = marker_labels(table.index, table.get("symbol"))
@@ -156,22 +161,22 @@ def replicate(
     subject: str,
     report: OnProgress,
 ) -> Replication:
-    """`symbols` are those of the second cohort's markers."""
+    """Test each hit at its cut-points in a second cohort. `symbols` are those of the second cohort's markers."""
     rows = hit_rows(screen, options)
-    partners = _partners(screen, rows, second, symbols)
+    partners = _matching_markers(screen, rows, second, symbols)
     if (partners == transfer.ABSENT).all():
         raise _none_found(screen, rows, second, symbols)
     _refuse_shared_patients(screen, second, symbols, rows, partners)
     transfers = _choose_transfers(screen, rows, second, partners, options.carry)
     results = []
-    for row, pair in zip(rows.tolist(), _pairs(screen, rows, second, partners), strict=True):
+    for row, pair in zip(rows.tolist(), _marker_cohorts(screen, rows, second, partners), strict=True):
         report(row / rows.size)
         results.append(
             {"skipped": pair} if isinstance(pair, str) else _test(screen, row, pair, transfers[row], rows.size)
         )
     columns = ["p", "statistic", "effect", "lower", "upper", "cuts", "sizes", "carried_as", "agrees"]
     columns += [*(CAUSE_COLUMNS if second.outcome.competing_reading else ()), "skipped"]
-    table = pd.DataFrame(results, screen.table.index[rows], [*columns, "p_cautious"])
+    table = pd.DataFrame(results, screen.table.index[rows], [*columns, "p_corrected"])
     if table["p"].isna().all():
         reasons = table["skipped"][partners != transfer.ABSENT]
         hint = Message(" Try ", Option("carry", "percentile"), ".") if options.carry == "value" else ""
@@ -179,9 +184,9 @@ def replicate(
 
     table["agrees"] = table["agrees"].astype("boolean")
     table.insert(1, "q", q_values(table["p"].to_numpy()))
-    cautious = q_values(table.pop("p_cautious").to_numpy())
-    table.insert(2, "q_cautious", cautious)
-    table.insert(0, "replicates", table["agrees"].fillna(False).to_numpy(bool) & (cautious <= FDR))
+    corrected = q_values(table.pop("p_corrected").to_numpy())
+    table.insert(2, "q_cautious", corrected)
+    table.insert(0, "replicates", table["agrees"].fillna(False).to_numpy(bool) & (corrected <= FDR))
     names = [None if marker == transfer.ABSENT else second.names[marker] for marker in partners.tolist()]
     table.insert(0, "second_marker", np.array(names, object))
     if screen.symbols is not None:
@@ -196,7 +201,7 @@ def replicate(
 
 
 def hit_rows(screen: Screen, options: ReplicationOptions) -> Ints:
-    """The hits are the screen's first rows."""
+    """The rows of the screen's table that are hits. They are always its first rows."""
     count = int((screen.table["q"] <= options.max_q).sum()) if options.top is None else min(options.top, screen.tested)
     if not count:
         least = f" The smallest is {format_p(screen.table['q'].min())}." if screen.tested else ""
@@ -209,7 +214,7 @@ def hit_rows(screen: Screen, options: ReplicationOptions) -> Ints:
     return np.arange(count)
 
 
-def _partners(screen: Screen, rows: Ints, second: Markers, symbols: pd.Index | None) -> Ints:
+def _matching_markers(screen: Screen, rows: Ints, second: Markers, symbols: pd.Index | None) -> Ints:
     ours = None if screen.symbols is None else screen.symbols[rows]
     return transfer.match_markers(screen.table.index[rows], ours, second, symbols)
 
@@ -225,8 +230,8 @@ def _none_found(screen: Screen, rows: Ints, second: Markers, symbols: pd.Index |
     )
 
 
-def _pairs(screen: Screen, rows: Ints, second: Markers, partners: Ints) -> Iterator[_MarkerCohorts | str]:
-    """For each row its pair, or why it has none. Markers are read some at a time."""
+def _marker_cohorts(screen: Screen, rows: Ints, second: Markers, partners: Ints) -> Iterator[_MarkerCohorts | str]:
+    """For each row, its marker in both cohorts or the reason why it cannot be tested. Markers are read in batches."""
     first = screen.source
     for part in np.array_split(np.arange(rows.size), 1 + rows.size // 200):
         found = part[partners[part] != transfer.ABSENT]
@@ -236,10 +241,10 @@ def _pairs(screen: Screen, rows: Ints, second: Markers, partners: Ints) -> Itera
                 has_none = screen.symbols is not None and screen.symbols[row] is None
                 yield "It has no single gene symbol." if has_none else "The second cohort does not measure it."
             else:
-                yield _pair(first, int(screen.markers[row]), second, partner, *next(values))
+                yield _read_marker(first, int(screen.markers[row]), second, partner, *next(values))
 
 
-def _pair(
+def _read_marker(
     first: Markers, marker: int, second: Markers, partner: int, ours: Floats, theirs: Floats
 ) -> _MarkerCohorts | str:
     if partner in second.unreadable:
@@ -259,12 +264,14 @@ def _pair(
 def _refuse_shared_patients(
     screen: Screen, second: Markers, symbols: pd.Index | None, rows: Ints, partners: Ints
 ) -> None:
-    pair = next((each for each in _pairs(screen, rows, second, partners) if isinstance(each, _MarkerCohorts)), None)
+    pair = next(
+        (each for each in _marker_cohorts(screen, rows, second, partners) if isinstance(each, _MarkerCohorts)), None
+    )
     if pair is not None:
         refuse_shared_patients(*pair)
-    # Hits rise and fall together, so markers from the whole screen tell patients apart better.
+    # Hits are correlated, so markers from the whole screen distinguish patients better.
     spread = np.arange(0, screen.tested, 1 + screen.tested // (5 * _MARKERS_IN_A_PROFILE))[::-1]
-    theirs = pd.Series(_partners(screen, spread, second, symbols), spread).drop_duplicates()
+    theirs = pd.Series(_matching_markers(screen, spread, second, symbols), spread).drop_duplicates()
     theirs = theirs[theirs != transfer.ABSENT].iloc[:_MARKERS_IN_A_PROFILE]
     ours = screen.source.read(screen.markers[theirs.index])
     overlap = find_overlap(_profile_records(ours), _profile_records(second.read(theirs.to_numpy())))
@@ -278,13 +285,17 @@ def _profile_records(values: Floats) -> PatientRecords:
 
 
 def _choose_transfers(screen: Screen, rows: Ints, second: Markers, partners: Ints, carry: str) -> list[str]:
-    """Values only where a marker, and most others, are spread alike in both: across platforms a few are by chance."""
+    """For each hit, whether its cut-points are transferred by "value" or by "percentile".
+
+    Values need the marker, and most other hits, to have the same distribution in both cohorts, because across platforms
+    a few markers do so by chance.
+    """
     if carry != "auto":
         return [carry] * rows.size
     names = loosely(id_texts(screen.table.index[rows])), loosely(id_texts(second.names[partners]))
     has_same_name = np.asarray(names[0].str.upper() == names[1].str.upper())
     is_graded, is_alike, is_measured = np.zeros((3, rows.size), bool)
-    for row, pair in enumerate(_pairs(screen, rows, second, partners)):
+    for row, pair in enumerate(_marker_cohorts(screen, rows, second, partners)):
         if isinstance(pair, _MarkerCohorts):
             is_graded[row] = transfer.has_same_grades(*pair)
             is_measured[row] = not is_graded[row]
@@ -300,7 +311,7 @@ def _test(screen: Screen, row: int, pair: _MarkerCohorts, carry: str, hits: int)
     tested = Grouping(pair.second, cuts, "training")
     sizes = tuple(np.bincount(tested.groups, minlength=tested.count).tolist())
     if min(sizes) < FEWEST_IN_A_GROUP:
-        why = f"Its cuts leave fewer than {FEWEST_IN_A_GROUP} patients in a group."
+        why = f"Its cut-points leave fewer than {FEWEST_IN_A_GROUP} patients in a group."
         return {"sizes": sizes, "carried_as": carry, "skipped": why}
     try:
         statistic, degrees = tested.statistic
@@ -313,7 +324,7 @@ def _test(screen: Screen, row: int, pair: _MarkerCohorts, carry: str, hits: int)
     p = fixed_groups_p(pair.second, tested.groups, statistic, degrees, hits).p
     return {
         "p": p,
-        "p_cautious": max(p, pair.second.criterion.table_p(shown * _share_without_skew(tested), degrees)),
+        "p_corrected": max(p, pair.second.criterion.table_p(shown * _deviance_ratio(tested), degrees)),
         "statistic": shown,
         **dict(zip(("effect", "lower", "upper"), _effect(tested), strict=True)),
         "cuts": tuple(map(scale.to_cut, cuts)),
@@ -324,7 +335,7 @@ def _test(screen: Screen, row: int, pair: _MarkerCohorts, carry: str, hits: int)
     }
 
 
-def _share_without_skew(grouping: Grouping) -> float:
+def _deviance_ratio(grouping: Grouping) -> float:
     """The Poisson deviance of the groups' events, 2 Σ O log(O/E), over Pearson's Σ (O - E)²/E; at most 1.
 
     A few extra events in a small group make a score test's P far too small in the tail, which is where q is decided.
@@ -344,7 +355,7 @@ def _share_without_skew(grouping: Grouping) -> float:
 
 
 def _effect(grouping: Grouping) -> tuple[float, ...]:
-    """The high group against the low, with its interval."""
+    """The effect of the high group against the low group, with its confidence interval."""
     cohort, outcome = grouping.cohort, grouping.cohort.outcome
     if outcome.effect_is_ratio:
         return ratio_interval(*grouping.log_ratios[-1])
@@ -357,7 +368,7 @@ def _effect(grouping: Grouping) -> tuple[float, ...]:
 
 
 def _differences(first: Markers, second: Markers) -> list[str]:
-    """What the screen did that the second cohort's test does otherwise."""
+    """Sentences on each setting in which the second cohort's test differs from the screen."""
 
     def described(markers: Markers) -> dict[str, str | None]:
         options = markers.options

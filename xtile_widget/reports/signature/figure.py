@@ -28,9 +28,9 @@ def signature_figure(found: Findings, cell: Cell | None = None) -> JournalFigure
         panels = figure.subplots(2, 2, height_ratios=[1.2, 1]).ravel()
         if found.signature is None:
             figure.suptitle(found.verdict, size=9, weight="bold")
-        draws = (_draw_grid, _draw_genes, _draw_curves, _draw_scores)
-        for letter, axes, draw in zip("ABCD", panels, draws, strict=True):
-            axes.set_title(draw(axes, scene, cell), size=8)
+        painters = (_draw_grid, _draw_genes, _draw_curves, _draw_scores)
+        for letter, axes, paint in zip("ABCD", panels, painters, strict=True):
+            axes.set_title(paint(axes, scene, cell), size=8)
             axes.annotate(letter, (0, 1), (-30, 6), "axes fraction", "offset points", weight="bold", size=10)
     return figure
 
@@ -39,8 +39,8 @@ def _draw_grid(axes: Axes, scene: SignatureScene, cell: Cell) -> str:
     colours, (x_labels, y_labels) = GRID_COLOURS[scene.codes], scene.labels
     axes.imshow(colours, origin="lower", aspect="auto", interpolation="none")
     for (y, x), size in np.ndenumerate(as_drawn(scene.found.grid.sizes)):
-        ink = "black" if colours[y, x, 1] > 150 else "white"
-        axes.text(x, y, str(size), ha="center", va="center_baseline", size=5, color=ink)
+        text_colour = "black" if colours[y, x, 1] > 150 else "white"
+        axes.text(x, y, str(size), ha="center", va="center_baseline", size=5, color=text_colour)
     x, y = opposite(cell)
     axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, fill=False, edgecolor="#d6309b", linewidth=1.3, clip_on=False))
     axes.set_xticks(range(0, len(x_labels), 2), x_labels[::2])

@@ -22,7 +22,7 @@ def _caption(found: LoggedFindings, scene: SignatureScene) -> str:
     return (
         f"(A) The cross-validated {found.measure} of each pair of thresholds, with its number of genes; the box is the "
         f"cell shown. (B) Each gene's two statistics, and that cell's thresholds. (C) {scene.curves.caption} "
-        "(D) The scores of samples that each fit left out."
+        "(D) The scores of samples that each fit held out."
     )
 
 

@@ -1,4 +1,4 @@
-"""The ADA paper's Figure 1: survival by a signature's call crossed with a clinical one."""
+"""The ADA paper's Figure 1: survival by the risk groups of a signature and of a clinical classification."""
 
 from typing import Any
 
@@ -52,6 +52,6 @@ def risk_figure(groups: pd.Series, table: pd.DataFrame, *, bands: bool = False, 
     reasons = [count_of(unmatched, "unmatched sample")] if unmatched else []
     if ungrouped := int(ordered.isna().sum()):
         reasons.append(f"{ungrouped:,} with no risk group")
-    note = f"Left out: {', '.join(reasons)}" if reasons else ""
+    note = f"Excluded: {', '.join(reasons)}" if reasons else ""
     grouping = Grouping(cohort, tuple(cohort.values[:-1]))
     return curves_figure(SurvivalPlot.of(grouping, rows, PLAIN, bands, note), PLAIN)

@@ -107,20 +107,20 @@ class SignatureScene:
         return tuple(cell) == self.found.grid.best
 
     def score_bars(self, cell: Cell) -> tuple[float, int, list[Floats]]:
-        """The reach of the scores about 0, the tallest bar, and the outline of the controls' and the cases' bars."""
+        """The largest absolute score, the tallest bar, and the outline of the controls' and the cases' bars."""
         scores, is_case = self.found.scores_at(cell).to_numpy(), self.found.study.is_case
-        reach = float(np.abs(scores).max()) or 1.0
-        edges = np.linspace(-reach, reach, _BARS + 1)
+        extent = float(np.abs(scores).max()) or 1.0
+        edges = np.linspace(-extent, extent, _BARS + 1)
         counts = [np.histogram(scores[side], edges)[0] for side in (~is_case, is_case)]
-        return reach, int(np.max(counts)), [np.stack([edges.repeat(2), np.pad(each.repeat(2), 1)]) for each in counts]
+        return extent, int(np.max(counts)), [np.stack([edges.repeat(2), np.pad(each.repeat(2), 1)]) for each in counts]
 
     def headline(self) -> str:
         found = self.found
         accuracy = f"{found.measure} {found.nested:.2f} (SE {found.nested_se:.2f})"
-        return f"Nested {accuracy}" if found.signature else f"{self._nothing}: nested {accuracy}"
+        return f"Nested {accuracy}" if found.signature else f"{self._negative_title}: nested {accuracy}"
 
     @property
-    def _nothing(self) -> str:
+    def _negative_title(self) -> str:
         return "No signature" if self.found.grid.best is None else "No signal"
 
     def chosen(self, cell: Cell) -> Floats:
@@ -128,15 +128,18 @@ class SignatureScene:
         return self.statistics[:, self.found.grid.positions(cell) if self.found.signature else slice(0)]
 
     def cell_texts(self, cell: Cell) -> tuple[str, str]:
-        """What a cell is, and what may be said of it."""
+        """A cell's title, and a caution on its accuracy."""
         found, grid = self.found, self.found.grid
         genes = count_of(int(grid.sizes[cell]), "gene")
-        tuning = f"Its own {found.measure}, {grid.accuracy[cell]:.2f}, is a tuning figure and optimistic."
+        tuning = f"Its own {found.measure}, {grid.accuracy[cell]:.2f}, was used in tuning and is optimistic."
         if found.signature is None:
-            return self._nothing, f"With P = {format_p(found.p)}, any cell's genes may be noise, so none is listed."
+            return (
+                self._negative_title,
+                f"With P = {format_p(found.p)}, any cell's genes may be noise, so none is listed.",
+            )
         if self.is_tuned(cell):
             return f"Tuned signature: {genes}", tuning
-        return f"Chosen by hand: {genes}", f"The nested {found.measure} does not apply to it. {tuning}"
+        return f"Selected by the analyst: {genes}", f"The nested {found.measure} does not apply to it. {tuning}"
 
     def gene_table(self, cell: Cell, most: int | None = None) -> pd.DataFrame:
         genes = self.found.grid.genes(cell).iloc[:most]

@@ -42,10 +42,10 @@ def validation_picture(validated: Validated, across: int = 2) -> Picture | None:
 
 
 def gene_table(validated: Validated) -> pd.DataFrame:
-    """What became of each gene. Of a long list, the paper's score shows those that it used."""
+    """Whether each gene was found and used. For the paper's score, only the genes that were used are listed."""
     table = validated.transfer.table
     table = table[table["fate"] == "used"] if validated.transfer.rule == "paper" else table
-    titles = {"weight": "Standard weight", "probe": "In the new cohort"}
+    titles = {"weight": "Standard weight", "probe": "In the new cohort", "fate": "Status"}
     return table.rename(columns=lambda name: titles.get(name, name.capitalize())).rename_axis("Gene")
 
 
@@ -70,7 +70,7 @@ def validation_report(validated: Validated) -> Document:
 
 
 def _panels(validated: Validated, style: FigureStyle) -> list[tuple[Column, str]]:
-    """Each with its caption."""
+    """The panels of the figure, each with its caption."""
     panels, name = [], validated.name
     if validated.rocs:
         weighted = "" if validated.endpoint.time is None else ", weighted for censoring"
@@ -81,7 +81,7 @@ def _panels(validated: Validated, style: FigureStyle) -> list[tuple[Column, str]
         plot = SurvivalPlot.of(halves, rows, style, False, halves.p.text)
         test = halves.division.test_text()
         caption = f"The two halves of the cohort, divided at the median score without the outcome ({test})."
-        panels.append((Column(f"Halves by the {name}", plot.plan), caption))
+        panels.append((Column(f"Median split of the {name}", plot.plan), caption))
     for test_of_genes in validated.random_tests:
         adjusted = ", adjusted for the named genes" if test_of_genes.adjusted_for else ""
         column = Column(f"Against random genes{adjusted}", partial(_plan_random, test_of_genes))

@@ -60,7 +60,7 @@ def sort_genes(values: Floats) -> SortedGenes:
 
 
 def with_thresholds(size: Floats, separation: Floats, least_size: float, no_separation: float) -> Filters:
-    """A gene passes no threshold unless its separation is above `no_separation`."""
+    """Add the grid's thresholds to the statistics. A gene at or below `no_separation` passes none of them."""
     barely = np.nextafter(np.float32(no_separation), np.float32(1))
     return Filters(
         size,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, check_count
 from xtile_widget.signatures.fitting.filters import GRID_SHAPE
 from xtile_widget.signatures.fitting.resampling import OuterFold
@@ -20,7 +20,7 @@ from xtile_widget.signatures.study import TrainingData
 class Grid:
     """A cell is (row, column): rows are thresholds of size, columns of separation, and both loosen from 0.
 
-    Every AUC or C here is a tuning figure. Whoever picks a cell by it gets an optimistic one.
+    The AUC or C-index of a cell is optimistic if the cell is chosen by it.
     """
 
     study: TrainingData
@@ -32,7 +32,7 @@ class Grid:
 
     @property
     def accuracy(self) -> Floats:
-        """Each cell's cross-validated AUC or, with survival times, its concordance."""
+        """Each cell's cross-validated AUC or, with survival times, its C-index."""
         return self.tuning.accuracy
 
     @property
@@ -73,7 +73,7 @@ class Grid:
         )
 
     def signature(self, cell: Cell) -> Signature:
-        """The cell's signature, marked as pinned by hand."""
+        """The cell's signature, marked as selected by the analyst."""
         genes = self.positions(cell)
         if not genes.size:
             raise InputError(f"No gene passes both thresholds of cell {tuple(cell)}. Choose a looser one.")
@@ -86,7 +86,7 @@ class Grid:
     def roc(self, cell: Cell) -> pd.DataFrame:
         """The mean of the folds' ROC curves. The area under it is the cell's AUC."""
         self.study.require_measure("AUC", "scores(cell)")
-        repeats = zip(self._scores(cell), self.tuning.labelling.folds, strict=True)
+        repeats = zip(self._scores(cell), self.tuning.design.folds, strict=True)
         tests = [(scores, folds == fold) for scores, folds in repeats for fold in range(folds.max() + 1)]
         return mean_roc([(scores[test], self.study.is_case[test]) for scores, test in tests])
 
@@ -120,13 +120,16 @@ def selection_frequency(folds: Sequence[OuterFold], genes: int) -> Floats:
     return np.bincount(np.concatenate([fold.genes for fold in folds]), minlength=genes) / len(folds)
 
 
+def roc_curve(scores: Floats, is_case: Flags, weights: Floats | float = 1.0) -> pd.DataFrame:
+    """The ROC curve of optionally weighted cases and controls, with a point for each distinct score."""
+    ranks = np.unique(-scores, return_inverse=True)[1]
+    false, true = (np.append(0, np.bincount(ranks, weights * side).cumsum()) for side in (~is_case, is_case))
+    return pd.DataFrame({"false_positive_rate": false / false[-1], "true_positive_rate": true / true[-1]})
+
+
 def mean_roc(folds: Sequence[tuple[Floats, np.ndarray]]) -> pd.DataFrame:
-    """The mean height of several ROC curves, just before and just after each corner of any of them."""
-    curves = []
-    for scores, is_case in folds:
-        levels = np.append(np.inf, np.unique(scores)[::-1])
-        sides = (np.sort(scores[~is_case]), np.sort(scores[is_case]))
-        curves.append([(side.size - side.searchsorted(levels)) / side.size for side in sides])
+    """The vertical average of several ROC curves, just before and just after each corner of any of them."""
+    curves = [roc_curve(scores, is_case).to_numpy().T for scores, is_case in folds]
     corners = np.unique(np.concatenate([false for false, _ in curves]))
     beside = np.add.outer(corners, [-1e-12, 1e-12]).ravel()
     heights = np.mean([np.interp(beside, false, true) for false, true in curves], axis=0)

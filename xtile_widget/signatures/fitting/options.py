@@ -17,7 +17,7 @@ class SearchOptions(Options):
     tolerance: float = option(0.01, "Tolerance", "the AUC or C that is given up for a smaller signature", "N", float)
     folds: int = option(5, "Folds", "of the inner and the outer cross-validation", "N", int)
     repeats: int = option(5, "Repeats", "of both cross-validations", "N", int)
-    permutations: int = option(199, "Permutations", "of the outcomes, each tuned afresh", "N", int)
+    permutations: int = option(199, "Permutations", "of the outcomes, each of which is tuned again", "N", int)
     alpha: float = option(0.05, "Largest P", "there is a signature only if P is at most this", "P", float)
     seed: int = option(0, "Seed", "of the folds and the permutations", "N", int)
 

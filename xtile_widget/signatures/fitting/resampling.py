@@ -9,13 +9,13 @@ from xtile_widget.core.parallel import OnProgress, run_chunks, spans
 from xtile_widget.signatures.fitting.dlda import Model
 from xtile_widget.signatures.fitting.filters import SortedGenes
 from xtile_widget.signatures.fitting.options import SearchOptions
-from xtile_widget.signatures.fitting.splits import draw_folds
+from xtile_widget.signatures.fitting.splits import stratified_folds
 from xtile_widget.signatures.fitting.tuning import (
     FITS_PER_BATCH,
     Tuning,
+    assign_folds,
     best_accuracy,
     choose_cell,
-    plan_labelling,
     tune,
 )
 from xtile_widget.signatures.targets.base import Target
@@ -24,8 +24,8 @@ from xtile_widget.signatures.targets.base import Target
 _TUNING, _OUTER, _INNER, _PERMUTATION = range(4)
 
 
-class Problem(NamedTuple):
-    """The outcomes and options that go with a matrix. `patients` numbers the patient of each sample."""
+class TuningTask(NamedTuple):
+    """The outcomes and the options of a search. `patients` numbers the patient of each sample."""
 
     target: Target[Any]
     patients: Ints
@@ -36,7 +36,7 @@ class Problem(NamedTuple):
 
 
 class OuterFold(NamedTuple):
-    """What one outer training set learnt, and its scores for the `test` rows in SDs of its training scores."""
+    """The model of one outer training set, and its scores for the `test` rows in SDs of its training scores."""
 
     test: Ints
     inner_accuracy: Floats
@@ -46,30 +46,32 @@ class OuterFold(NamedTuple):
     accuracy: float
 
 
-def tune_all_rows(genes: SortedGenes, problem: Problem) -> Tuning:
-    target, patients, settings = problem
-    labelling = plan_labelling(target, patients, np.ones(patients.size, bool), settings, problem.rng(_TUNING))
-    return tune(genes, [labelling], settings, keep_scores=True)[0]
+def tune_all_rows(genes: SortedGenes, task: TuningTask) -> Tuning:
+    """Cross-validate every cell of the grid in the whole cohort."""
+    target, patients, settings = task
+    design = assign_folds(target, patients, np.ones(patients.size, bool), settings, task.rng(_TUNING))
+    return tune(genes, [design], settings, keep_scores=True)[0]
 
 
-def nested_folds(genes: SortedGenes, problem: Problem, report: OnProgress) -> list[OuterFold]:
-    target, patients, settings = problem
-    folds = draw_folds(target.is_case, patients, settings.folds, settings.repeats, problem.rng(_OUTER))
+def nested_folds(genes: SortedGenes, task: TuningTask, report: OnProgress) -> list[OuterFold]:
+    """Run the outer cross-validation, with the whole tuning repeated in each training set."""
+    target, patients, settings = task
+    folds = stratified_folds(target.is_case, patients, settings.folds, settings.repeats, task.rng(_OUTER))
     tests = np.array([assigned == fold for assigned in folds for fold in range(settings.folds)])
     batches = _batches(len(tests), settings)
-    chunks = ((genes, problem, tests[start:stop], start) for start, stop in batches)
+    chunks = ((genes, task, tests[start:stop], start) for start, stop in batches)
     return [fold for batch in run_chunks(run_outer_folds, chunks, len(batches), report) for fold in batch]
 
 
-def run_outer_folds(genes: SortedGenes, problem: Problem, tests: Flags, first: int) -> list[OuterFold]:
-    """Tune and fit without each row of `tests`, then score it."""
-    target, patients, settings = problem
-    labellings = [
-        plan_labelling(target, patients, ~test, settings, problem.rng(_INNER, number))
+def run_outer_folds(genes: SortedGenes, task: TuningTask, tests: Flags, first: int) -> list[OuterFold]:
+    """For each row of `tests`, shape (folds, samples), tune and fit without those samples and then score them."""
+    target, patients, settings = task
+    designs = [
+        assign_folds(target, patients, ~test, settings, task.rng(_INNER, number))
         for number, test in enumerate(tests, first)
     ]
     folds = []
-    for test, tuning in zip(tests, tune(genes, labellings, settings), strict=True):
+    for test, tuning in zip(tests, tune(genes, designs, settings), strict=True):
         cell = choose_cell(tuning, settings)
         chosen = np.empty(0, np.intp) if cell is None else tuning.filters.passing(cell)
         training, rows = target.training_set(~test), np.flatnonzero(test)
@@ -83,26 +85,31 @@ def run_outer_folds(genes: SortedGenes, problem: Problem, tests: Flags, first: i
 
 
 def corrected_se(accuracies: Floats, folds: int) -> float:
-    """Nadeau and Bengio (2003): the variance of the mean is (1 / J + n_test / n_train) s^2 over J folds."""
+    """The standard error of the mean accuracy over J overlapping folds, sqrt((1 / J + n_test / n_train) s^2).
+
+    References
+    ----------
+    Nadeau C, Bengio Y. Mach Learn 2003;52:239-281.
+    """
     return float(np.sqrt((1 / accuracies.size + 1 / (folds - 1)) * accuracies.var(ddof=1)))
 
 
-def permutation_p(genes: SortedGenes, problem: Problem, tuning: Tuning, report: OnProgress) -> float:
-    """The share of labellings, the true one included, whose best cell is at least as good as the true one's."""
-    batches = _batches(problem.settings.permutations, problem.settings)
-    chunks = ((genes, problem, start, stop) for start, stop in batches)
+def permutation_p(genes: SortedGenes, task: TuningTask, tuning: Tuning, report: OnProgress) -> float:
+    """The permutation P value of the best cell's cross-validated accuracy, with each permutation tuned again."""
+    batches = _batches(task.settings.permutations, task.settings)
+    chunks = ((genes, task, start, stop) for start, stop in batches)
     null = np.concatenate(run_chunks(_permuted_best_accuracies, chunks, len(batches), report))
-    return float((1 + np.sum(null >= best_accuracy(tuning, problem.settings) - 1e-11)) / (1 + null.size))
+    return float((1 + np.sum(null >= best_accuracy(tuning, task.settings) - 1e-11)) / (1 + null.size))
 
 
-def _permuted_best_accuracies(genes: SortedGenes, problem: Problem, start: int, stop: int) -> list[float]:
-    target, patients, settings = problem
-    labellings = []
+def _permuted_best_accuracies(genes: SortedGenes, task: TuningTask, start: int, stop: int) -> list[float]:
+    target, patients, settings = task
+    designs = []
     for number in range(start, stop):
-        rng = problem.rng(_PERMUTATION, number)
-        shuffled = target.permuted(patients, rng)
-        labellings.append(plan_labelling(shuffled, patients, np.ones(patients.size, bool), settings, rng))
-    return [best_accuracy(tuning, settings) for tuning in tune(genes, labellings, settings)]
+        rng = task.rng(_PERMUTATION, number)
+        permuted = target.permuted(patients, rng)
+        designs.append(assign_folds(permuted, patients, np.ones(patients.size, bool), settings, rng))
+    return [best_accuracy(tuning, settings) for tuning in tune(genes, designs, settings)]
 
 
 def _batches(tunings: int, settings: SearchOptions) -> list[tuple[int, int]]:

@@ -14,7 +14,7 @@ from xtile_widget.data.overlap.fingerprints import Fingerprints
 from xtile_widget.signatures.fitting.filters import sort_genes
 from xtile_widget.signatures.fitting.grid import Grid, describe_genes
 from xtile_widget.signatures.fitting.options import SearchOptions
-from xtile_widget.signatures.fitting.resampling import Problem, permutation_p, tune_all_rows
+from xtile_widget.signatures.fitting.resampling import TuningTask, permutation_p, tune_all_rows
 from xtile_widget.signatures.fitting.tuning import choose_cell
 
 
@@ -31,7 +31,7 @@ class GeneList(Result):
 
     @property
     def genes(self) -> list[object]:
-        """In the order of their rank."""
+        """The genes in the order of their rank."""
         return self.table.index.tolist()
 
     def sentences(self) -> list[str]:
@@ -50,10 +50,10 @@ class GeneList(Result):
 
 
 def find_gene_list(grid: Grid, p: float, settings: SearchOptions, max_rounds: int, report: OnProgress) -> GeneList:
-    """The first round is the discovery itself, whose grid and P value are given."""
+    """Remove each signature's genes and search again. The first round is the discovery, with its `grid` and `p`."""
     check_count("max_rounds", max_rounds, 1, 1000)
     study, tuning = grid.study, grid.tuning
-    problem = Problem(study.target, study.patients, settings)
+    task = TuningTask(study.target, study.patients, settings)
     tables = [describe_genes(study, tuning, grid.positions((0, 0))[:0]).assign(round=0)]
     rounds = []
     for number in count(1):
@@ -76,8 +76,8 @@ def find_gene_list(grid: Grid, p: float, settings: SearchOptions, max_rounds: in
         study = study.without_genes(chosen)
         stage = part(report, number / max_rounds, (number + 1) / max_rounds)
         genes = run_step(sort_genes, study.values, report=part(stage, 0, 0))
-        tuning = run_step(tune_all_rows, genes, problem, report=part(stage, 0, 0))
-        p = permutation_p(genes, problem, tuning, stage)
+        tuning = run_step(tune_all_rows, genes, task, report=part(stage, 0, 0))
+        p = permutation_p(genes, task, tuning, stage)
     report(1.0)
     columns = ["round", "genes", f"tuning_{study.target.measure.lower()}", "p"]
     summary = pd.DataFrame(rounds, columns=columns).set_index("round")

@@ -16,11 +16,11 @@ def fewest_patients(folds: int, nested: bool) -> int:
     return folds + 2 if nested else folds
 
 
-def draw_folds(is_case: Flags, patients: Ints, folds: int, repeats: int, rng: np.random.Generator) -> Ints:
-    """The fold of each sample in each repeat, shape (repeats, samples).
+def stratified_folds(is_case: Flags, patients: Ints, folds: int, repeats: int, rng: np.random.Generator) -> Ints:
+    """Assign each sample to a fold in each repeat, shape (repeats, samples).
 
-    Patients are shuffled and dealt out in turn: those with only cases, then both, then only controls. Each
-    class is thus one unbroken run of the deal, and reaches every fold if it has as many patients as folds.
+    Patients are put in random order and assigned to the folds in rotation: those with only cases, then those with both
+    classes, then those with only controls. Each class therefore reaches every fold if it has as many patients as folds.
     """
     codes, has_case, has_control = classes_by_patient(is_case, patients)
     keys = has_control.astype(float) - has_case + rng.random((repeats, has_case.size))
@@ -28,7 +28,7 @@ def draw_folds(is_case: Flags, patients: Ints, folds: int, repeats: int, rng: np
 
 
 def permute_labels(is_case: Flags, patients: Ints, rng: np.random.Generator) -> Flags:
-    """Shuffle labels between the patients who have one label, and within each patient who has both."""
+    """Permute labels between the patients who have one label, and within each patient who has both."""
     codes, has_case, has_control = classes_by_patient(is_case, patients)
     paired = has_case & has_control
     has_case[~paired] = rng.permutation(has_case[~paired])

@@ -1,18 +1,23 @@
 """Discoveries within clinical subgroups, side by side, as in the ADA paper's Table 2."""
 
 from dataclasses import dataclass
+from itertools import combinations
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.errors import count_of, list_some
+from xtile_widget.core.arrays import Flags
+from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Message
 from xtile_widget.core.results import Result, format_p
-from xtile_widget.signatures.fitting.strata import EVERYONE
+from xtile_widget.data.columns import trim_text
 
 if TYPE_CHECKING:
     from xtile_widget.signatures.discovery import Findings
+
+_EVERYONE = "all"
+_MOST_SUBGROUPS = 200
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,12 +38,12 @@ class Subgroups(Result):
         found = sum(discovery.signature is not None for discovery in self.discoveries.values())
         return [
             f"There is a signature in {found} of {count_of(len(self.discoveries), 'group')}.",
-            "Each P value is for its own group. With many groups, expect some signatures and high figures by chance.",
+            "P values are not adjusted for the number of subgroups, so some signatures are expected by chance.",
             *(Message(f"Skipped {name}. ", reason) for name, reason in self.skipped.items()),
         ]
 
     def methods(self) -> list[str]:
-        subgroups = count_of(len(self.discoveries.keys() - {EVERYONE}), "clinical subgroup")
+        subgroups = count_of(len(self.discoveries.keys() - {_EVERYONE}), "clinical subgroup")
         return [f"The whole procedure was repeated within {subgroups}."]
 
     def to_frame(self) -> pd.DataFrame:
@@ -46,12 +51,12 @@ class Subgroups(Result):
         for name, (samples, cases) in self.counts.items():
             found = self.discoveries.get(name)
             if found is None:
-                figures = [np.nan, np.nan, np.nan, [], []]
+                estimates = [np.nan, np.nan, np.nan, [], []]
             else:
                 genes = found.to_frame()
                 lists = (genes.index[genes["direction"] == side].tolist() for side in ("up", "down"))
-                figures = [found.nested, found.nested_se, found.p, *lists]
-            rows.append([samples, cases, samples - cases, *figures, self.skipped.get(name)])
+                estimates = [found.nested, found.nested_se, found.p, *lists]
+            rows.append([samples, cases, samples - cases, *estimates, self.skipped.get(name)])
         sides = ("cases", "controls") if self.measure == "AUC" else ("events", "censored")
         columns = ["n", *sides, self._nested, "nested_se", "p", "up", "down", "skipped"]
         return pd.DataFrame(rows, pd.Index(self.counts, name="subgroup"), columns)
@@ -64,3 +69,25 @@ class Subgroups(Result):
     @property
     def _nested(self) -> str:
         return f"nested_{self.measure.lower()}"
+
+
+def list_subgroups(clinical: pd.DataFrame) -> dict[str, Flags]:
+    """Everyone, each level of each column, and each crossing that occurs, by names such as "er = 1, node = 0"."""
+    levels = {}
+    for name, column in clinical.items():
+        texts = trim_text(column).map(lambda cell: cell if isinstance(cell, str) else quote(cell), na_action="ignore")
+        levels[str(name)] = texts.to_numpy()
+    if np.prod([pd.Series(texts).nunique() + 1.0 for texts in levels.values()]) > _MOST_SUBGROUPS:
+        counts = ", ".join(f"{quote(name)} has {pd.Series(texts).nunique():,}" for name, texts in levels.items())
+        raise InputError(
+            f"These columns have too many values to make subgroups of ({counts}); the limit is {_MOST_SUBGROUPS} "
+            "subgroups. Use fewer columns, and categorise continuous ones."
+        )
+    frame = pd.DataFrame(levels)
+    subgroups = {_EVERYONE: np.ones(len(clinical), bool)}
+    for depth in range(1, len(levels) + 1):
+        for names in combinations(levels, depth):
+            for values, members in frame.groupby(list(names)):
+                title = ", ".join(f"{name} = {value}" for name, value in zip(names, values, strict=True))
+                subgroups[title] = frame.index.isin(members.index)
+    return subgroups

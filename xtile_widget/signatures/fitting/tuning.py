@@ -11,62 +11,65 @@ from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.signatures.fitting.dlda import first_cells, sum_cells
 from xtile_widget.signatures.fitting.filters import GRID_SHAPE, Filters, SortedGenes, with_thresholds
 from xtile_widget.signatures.fitting.options import SearchOptions
-from xtile_widget.signatures.fitting.splits import draw_folds
+from xtile_widget.signatures.fitting.splits import stratified_folds
 from xtile_widget.signatures.targets.base import Target
 
 Cell = tuple[int, int]
 
 FITS_PER_BATCH = 160
 
-# The best of many cells with one to three genes owes more of its CV accuracy to luck than a larger cell does.
-FEW_GENES, HANDICAP = 3, 0.02
+# The best of many cells with one to three genes owes more of its accuracy to chance than a larger cell does.
+FEW_GENES, PENALTY = 3, 0.02
 
 
-class Labelling(NamedTuple):
-    """Outcomes to tune on. `folds` has shape (repeats, samples), and is -1 for samples that are held out."""
+class FoldDesign(NamedTuple):
+    """Outcomes with their cross-validation folds, shape (repeats, samples). A held-out sample's fold is -1."""
 
     target: Target[Any]
     folds: Ints
 
 
 class Tuning(NamedTuple):
-    """`filters` and `sizes` come from all the training rows. `scores` has shape (repeats, samples, *grid)."""
+    """Each cell's cross-validated accuracy and number of genes.
 
-    labelling: Labelling
+    `filters` and `sizes` come from all the training rows. `scores` has shape (repeats, samples, *grid).
+    """
+
+    design: FoldDesign
     accuracy: Floats
     sizes: Ints
     filters: Filters
     scores: Floats | None
 
 
-def plan_labelling(
+def assign_folds(
     target: Target[Any], patients: Ints, training: Flags, settings: SearchOptions, rng: np.random.Generator
-) -> Labelling:
+) -> FoldDesign:
     folds, is_case = np.full((settings.repeats, training.size), -1), target.is_case[training]
-    folds[:, training] = draw_folds(is_case, patients[training], settings.folds, settings.repeats, rng)
-    return Labelling(target, folds)
+    folds[:, training] = stratified_folds(is_case, patients[training], settings.folds, settings.repeats, rng)
+    return FoldDesign(target, folds)
 
 
 def tune(
-    genes: SortedGenes, labellings: Sequence[Labelling], settings: SearchOptions, keep_scores: bool = False
+    genes: SortedGenes, designs: Sequence[FoldDesign], settings: SearchOptions, keep_scores: bool = False
 ) -> list[Tuning]:
-    """Each cell's mean accuracy over the folds of each labelling. The fits of all the labellings are run together."""
-    totals = np.zeros((len(labellings), *GRID_SHAPE))
-    kept = [np.zeros((*labelling.folds.shape, *GRID_SHAPE)) if keep_scores else None for labelling in labellings]
+    """Each cell's mean accuracy over the folds of each design. The fits of all the designs are run together."""
+    totals = np.zeros((len(designs), *GRID_SHAPE))
+    kept = [np.zeros((*design.folds.shape, *GRID_SHAPE)) if keep_scores else None for design in designs]
     tunings = []
-    for fit, filters in _filtered_fits(genes, labellings, settings):
-        labelling, out_of_fold = labellings[fit.labelling], kept[fit.labelling]
+    for fit, filters in _filtered_fits(genes, designs, settings):
+        design, out_of_fold = designs[fit.design], kept[fit.design]
         passing, rows, columns = first_cells(filters)
-        fitted = labelling.target.fit(genes.values, passing, fit.training)
+        fitted = design.target.fit(genes.values, passing, fit.training)
         scores, sizes = sum_cells(genes.values, passing, (rows, columns), fitted, fit.test, filters)
         if fit.test.size:
-            accuracy = labelling.target.accuracy(scores.reshape(len(scores), -1), fit.training, fit.test)
-            totals[fit.labelling] += accuracy.reshape(GRID_SHAPE)
+            accuracy = design.target.accuracy(scores.reshape(len(scores), -1), fit.training, fit.test)
+            totals[fit.design] += accuracy.reshape(GRID_SHAPE)
             if out_of_fold is not None:
                 out_of_fold[fit.repeat, fit.test] = scores
         else:
-            accuracy = np.round(totals[fit.labelling] / (settings.folds * settings.repeats), 12)
-            tunings.append(Tuning(labelling, accuracy, sizes, filters, out_of_fold))
+            accuracy = np.round(totals[fit.design] / (settings.folds * settings.repeats), 12)
+            tunings.append(Tuning(design, accuracy, sizes, filters, out_of_fold))
     return tunings
 
 
@@ -75,17 +78,17 @@ def allowed_cells(sizes: Ints, settings: SearchOptions) -> Flags:
 
 
 def best_accuracy(tuning: Tuning, settings: SearchOptions) -> float:
-    """The statistic of the permutation test: the highest CV accuracy of an allowed cell, or 0 if there is none."""
+    """The statistic of the permutation test: the highest accuracy of an allowed cell, or 0 if there is none."""
     return float(tuning.accuracy.max(where=allowed_cells(tuning.sizes, settings), initial=0.0))
 
 
 def choose_cell(tuning: Tuning, settings: SearchOptions) -> Cell | None:
-    """The allowed cell with the fewest genes among those within `tolerance` of the best; then the better one."""
+    """The allowed cell with the fewest genes among those within `tolerance` of the best. Accuracy breaks ties."""
     allowed = allowed_cells(tuning.sizes, settings)
     if not allowed.any():
         return None
-    merit = tuning.accuracy - HANDICAP * (tuning.sizes <= FEW_GENES)
-    rows, columns = np.nonzero(allowed & (merit >= merit[allowed].max() - settings.tolerance - 1e-11))
+    penalised = tuning.accuracy - PENALTY * (tuning.sizes <= FEW_GENES)
+    rows, columns = np.nonzero(allowed & (penalised >= penalised[allowed].max() - settings.tolerance - 1e-11))
     first = np.lexsort((-tuning.accuracy[rows, columns], tuning.sizes[rows, columns]))[0]
     return int(rows[first]), int(columns[first])
 
@@ -103,24 +106,24 @@ def _thread_pools() -> Any:
 
 
 class _Fit(NamedTuple):
-    labelling: int
+    design: int
     repeat: int
     training: Any
     test: Ints
 
 
 def _filtered_fits(
-    genes: SortedGenes, labellings: Sequence[Labelling], settings: SearchOptions
+    genes: SortedGenes, designs: Sequence[FoldDesign], settings: SearchOptions
 ) -> Iterator[tuple[_Fit, Filters]]:
-    """Each labelling's folds, followed by its fit to all of its training rows, which has no test rows."""
+    """Each design's folds, followed by its fit to all of its training rows, which has no test rows."""
     fits = []
-    for number, (target, folds) in enumerate(labellings):
+    for number, (target, folds) in enumerate(designs):
         rows = folds[0] >= 0
         for repeat, assigned in enumerate(folds):
             for test in assigned == np.arange(settings.folds)[:, None]:
                 fits.append(_Fit(number, repeat, target.training_set(rows & ~test), test.nonzero()[0]))
         fits.append(_Fit(number, 0, target.training_set(rows), np.empty(0, np.intp)))
-    target, kind = labellings[0].target, settings.separation
+    target, kind = designs[0].target, settings.separation
     for first in range(0, len(fits), FITS_PER_BATCH):
         batch = fits[first : first + FITS_PER_BATCH]
         size, separation = target.statistics(genes, [fit.training for fit in batch], kind)

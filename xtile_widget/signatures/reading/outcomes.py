@@ -29,7 +29,10 @@ _MANY_VALUES, _NEARLY_NORMAL = 6, 0.98
 
 
 class Outcomes(NamedTuple):
-    """`target` has the rows that are `known`. `positive` and `negative` name its cases and the others."""
+    """The outcomes of a discovery, with their description.
+
+    `target` has the rows that are `known`. `positive` and `negative` name its cases and its controls.
+    """
 
     target: Target[Any]
     known: Flags
@@ -116,7 +119,7 @@ def _read_covariates(table: pd.DataFrame, options: FollowUpOptions, names: Seque
 
 
 def _choose_terms(covariates: list[Covariate], time: Floats, status: Ints, linear: list[Hashable]) -> list[Covariate]:
-    """In their canonical order, each number as a line or a spline. No gene has a part in the choice."""
+    """Choose a linear term or a spline for each numeric covariate, in canonical order and without the genes."""
     if not covariates:
         return []
     order = CanonicalOrder(
@@ -132,13 +135,13 @@ def _normal_scores(covariate: Covariate) -> Covariate:
 
 
 def _is_skewed(covariate: Covariate) -> bool:
-    """Work in format 1 gave such a covariate its normal scores beside its line."""
+    """Whether work in format 1 gave this covariate a term for its normal scores beside its linear term."""
     if covariate.levels or np.unique(covariate.values).size < _MANY_VALUES:
         return False
     return np.corrcoef(covariate.values, normal_scores(covariate.values))[0, 1] < _NEARLY_NORMAL
 
 
 def _in_unit_range(terms: np.ndarray) -> np.ndarray:
-    """By the median and the range, which the order of the rows cannot change by a rounding."""
+    """Scale by the median and the range, whose rounding errors do not depend on the order of the rows."""
     spans = np.ptp(terms, axis=0)
     return (terms - np.median(terms, axis=0)) / np.where(spans > 0, spans, 1)

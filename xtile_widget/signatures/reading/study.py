@@ -19,13 +19,13 @@ from xtile_widget.data.samples.ids import has_ids, id_texts
 from xtile_widget.data.samples.repeats import find_repeats, patient_ids
 from xtile_widget.signatures.leaks import find_clinical, find_coarse, find_follow_up, find_outcomes
 from xtile_widget.signatures.reading.outcomes import Outcomes
-from xtile_widget.signatures.scales import floored_logs, looks_unlogged, read_values, varying
+from xtile_widget.signatures.scales import check_log_option, floored_logs, looks_unlogged, read_values, varying
 from xtile_widget.signatures.study import TrainingData
 from xtile_widget.signatures.wording import private_ids
 
 MOST_SAMPLES = 20_000
 
-Keys = Callable[[Floats], np.ndarray]  # From samples x genes to a number for each sample, by which they are sorted.
+SortKeys = Callable[[Floats], np.ndarray]  # From samples x genes to a number for each sample, by which they are sorted.
 
 
 def count_names(features: pd.Index) -> tuple[Ints, Ints]:
@@ -52,11 +52,12 @@ def read_study(
     take_logs: bool,
     counts: str = "auto",
     outcome: Floats,
-    keys_of: Keys,
+    keys_of: SortKeys,
 ) -> TrainingData:
-    """`outcomes_of` reads some of the prepared rows. Without `expression`, the features are columns of that table.
+    """Join the expression values to the outcomes, preprocess them, and exclude the columns that are not genes.
 
-    `outcome` has what the outcomes are made from, which the rows of one patient would share.
+    `outcomes_of` reads the outcomes of some prepared rows. Without `expression`, the features are columns of the
+    prepared table. `outcome` is each row's time or label as it was given, which the samples of one patient share.
     """
     table = prepared.table
     aligned = _align(prepared, expression, features)
@@ -65,8 +66,7 @@ def read_study(
     check_sample_count(rows.size)
     samples, names = aligned.frame.index[rows].to_flat_index(), aligned.frame.columns[aligned.columns]
     values = read_values(aligned.frame, rows, aligned.columns)
-    if take_logs and counts == "yes":
-        raise InputError(Option("log"), " is for intensities. Counts are logged as they are normalised.")
+    check_log_option(take_logs, counts)
     genes = aligned.columns if expression is None else np.arange(aligned.frame.shape[1])
     depths = find_depths(aligned.frame, genes, "no" if take_logs else counts)
     raw = values
@@ -101,7 +101,7 @@ def read_study(
         term_methods=outcomes.term_methods,
         clinical=clinical.take(table_rows[order]),
     )
-    # A copy of the outcome is known by its own values, which normalising would disguise.
+    # A copy of the outcome is recognised by its raw values, which normalisation would change.
     as_read = study.values if depths is None else raw.take(order, axis=1)
     is_outcome = find_outcomes(as_read, study.target, outcomes.sources[:, order])
     if features is None:
@@ -126,24 +126,24 @@ def _genes_only(study: TrainingData, values: Floats, is_outcome: Flags, clinical
     names = list_some(map(quote, study.features[leaks]), int(leaks.sum()), most=10)
     if leaks.all():
         raise InputError(f"The expression table has no genes, only outcomes or clinical data: {names}.")
-    note = f"Left out {count_of(int(leaks.sum()), 'column')} with an outcome or clinical data, not a gene: {names}."
+    note = f"Excluded {count_of(int(leaks.sum()), 'column')} of outcomes or clinical data from the genes: {names}."
     return replace(study.without_genes(np.flatnonzero(leaks)), notes=(*study.notes, note))
 
 
 def _without_clinical_text(aligned: Aligned, table: pd.DataFrame) -> Aligned:
-    """Columns of words that the clinical table has too are no genes."""
+    """Exclude the columns of text that the clinical table has too."""
     frame, dtypes = aligned.frame, aligned.frame.dtypes.to_numpy()
     shared = aligned.columns[frame.columns[aligned.columns].isin(table.columns)]
     words = [place for place in shared if not is_real_dtype(dtypes[place]) and not is_amount(frame.iloc[:, place])]
     if not words:
         return aligned
     names = list_some(map(quote, frame.columns[words]), len(words), most=10)
-    note = f"Left out {count_of(len(words), 'clinical column')} of text: {names}."
+    note = f"Excluded {count_of(len(words), 'clinical column')} of text: {names}."
     return aligned._replace(columns=np.setdiff1d(aligned.columns, words), notes=(*aligned.notes, note))
 
 
 def check_values(study: TrainingData) -> list[str]:
-    """Refuse values that cannot be searched, and describe the rest."""
+    """Refuse values that cannot be searched, and give notes on any that are constant, missing or unlogged."""
     values, notes = study.values, []
     missing = np.isnan(values)
     varies = varying(values)
@@ -212,7 +212,7 @@ def _read_patients(
     return patient_ids(patients).to_numpy()
 
 
-def order_by_content(samples: Floats, outcomes: Sequence[np.ndarray], patients: np.ndarray, keys_of: Keys) -> Ints:
-    """An order for the rows of samples x genes where they have no ids: by their values, outcome and patient."""
+def order_by_content(samples: Floats, outcomes: Sequence[np.ndarray], patients: np.ndarray, keys_of: SortKeys) -> Ints:
+    """A canonical order for samples that have no ids: by their values, their outcome and their patient."""
     named = pd.factorize(patients, sort=True)[0] if patients.dtype == object else np.zeros(len(samples))
     return np.lexsort((named, *outcomes, keys_of(samples)))

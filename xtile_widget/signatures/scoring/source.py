@@ -1,6 +1,6 @@
-"""The genes that are carried to another cohort, with what is known of their discovery."""
+"""The genes that are transferred to another cohort, with what is known of their discovery."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self, TypeAlias
 
@@ -15,7 +15,7 @@ from xtile_widget.data.overlap.records import PatientRecords
 from xtile_widget.data.samples.symbols import Symbols
 from xtile_widget.signatures.fitting.rounds import GeneList
 from xtile_widget.signatures.same_scale import on_scale_of_discovery
-from xtile_widget.signatures.scales import floored_logs, looks_unlogged, require_logs
+from xtile_widget.signatures.scales import check_log_option, floored_logs, looks_unlogged, require_logs
 from xtile_widget.signatures.scoring.platform import (
     Platform,
     in_upper_case,
@@ -23,16 +23,21 @@ from xtile_widget.signatures.scoring.platform import (
     upper_symbols,
 )
 from xtile_widget.signatures.signature import Signature
+from xtile_widget.signatures.wording import LOGS_METHOD
 
 Genes: TypeAlias = GeneList | Signature | pd.Series
 
-SIDES = ("up", "down")
+DIRECTIONS = ("up", "down")
 _ENOUGH_TO_OUTWEIGH_CLINICAL = 500
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """The genes that are carried. `signature` is that of their discovery, if known, for its preprocessing."""
+    """Genes to transfer, with their directions and the `rule` that scores them.
+
+    `signature` is that of their discovery, if it is known, and gives the preprocessing. The training cohort is known by
+    its `fingerprints` and, if the discovery is at hand, by its `training` records.
+    """
 
     directions: pd.Series
     symbols: pd.Index
@@ -45,7 +50,7 @@ class Source:
     @classmethod
     def of(cls, genes: Genes, rule: str | None, symbols: Symbols | None, signature: Signature | None = None) -> Self:
         directions = genes.to_frame()["direction"] if isinstance(genes, GeneList | Signature) else genes
-        if not isinstance(directions, pd.Series) or directions.empty or not directions.isin(SIDES).all():
+        if not isinstance(directions, pd.Series) or directions.empty or not directions.isin(DIRECTIONS).all():
             raise InputError(
                 "There are no genes to transfer. Give found.important_genes() or found.signature from a discovery "
                 "that found a signal, or a Series of 'up' and 'down' indexed by gene."
@@ -64,7 +69,7 @@ class Source:
 
     @cached_property
     def keys(self) -> pd.Index:
-        """Whatever a new table may call the genes, in upper case."""
+        """Every name that another table may give the genes, in upper case."""
         return self.symbols.append(upper_symbols(self.directions.index, None)).dropna()
 
     @cached_property
@@ -77,20 +82,19 @@ class Source:
         return background.assign(symbol=upper_symbols(background.index, table))
 
     def read(self, frame: pd.DataFrame, symbols: Symbols | None, log: bool, counts: str) -> Platform:
-        """Samples x features, preprocessed as the discovery was."""
-        if log and counts == "yes":
-            raise InputError(Option("log"), " is for intensities. Counts are logged as they are normalised.")
+        """Read a table of samples x features, and preprocess it as the training data were."""
+        check_log_option(log, counts)
         signature = self.signature
         notes: list[str] = []
         if signature is not None and not log and counts != "yes":
             genes = frame.columns[upper_symbols(frame.columns, symbols).isin(self.keys)]
             counted_genes = signature.counted_genes if counts == "auto" else 0
             frame, notes = on_scale_of_discovery(frame, genes, counted_genes, signature.logged)
-        platform = Platform.of(frame, symbols, self.keys, "no" if log else counts).noting(*notes)
+        platform = Platform.of(frame, symbols, self.keys, "no" if log else counts).with_steps(*notes)
         gene_values = self.gene_values(platform)
         if log:
             floored_logs(gene_values)  # Refuses logs, whatever clinical columns stand beside them.
-            return platform.logged()
+            return replace(platform, values=floored_logs(platform.values)).with_steps(LOGS_METHOD)
         varies = np.fmax.reduce(gene_values, axis=None) > np.fmin.reduce(gene_values, axis=None)
         if varies and (self.rule == "paper" or not self.was_unlogged):
             refuse_unlogged(gene_values)
@@ -99,7 +103,7 @@ class Source:
         return platform
 
     def gene_values(self, platform: Platform) -> Floats:
-        """The values that show the scale. Among few genes, a column of ages would pass for intensities."""
+        """The values from which the scale is judged. Among few genes, a column of ages would pass for intensities."""
         known, background = self.keys, self.background
         if background is not None:
             known = known.append([upper_symbols(background.index, None), pd.Index(background["symbol"].dropna())])

@@ -1,4 +1,4 @@
-"""Carrying genes to another cohort or platform, with nothing tuned there."""
+"""The transfer of genes to another cohort or platform, where nothing is tuned."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,7 +12,7 @@ from xtile_widget.core.messages import Message, Option, Remedy
 from xtile_widget.core.results import Result
 from xtile_widget.data.overlap.fingerprints import Fingerprints
 from xtile_widget.data.overlap.records import PatientRecords
-from xtile_widget.data.samples.expression import check_frame
+from xtile_widget.data.samples.expression import check_frame, feature_notes
 from xtile_widget.data.samples.ids import refuse_row_levels
 from xtile_widget.data.samples.orientation import find_genes
 from xtile_widget.data.samples.spellings import has_ids, id_texts
@@ -21,7 +21,7 @@ from xtile_widget.signatures.fitting.options import read_counts_option
 from xtile_widget.signatures.scales import looks_unlogged
 from xtile_widget.signatures.scoring.origin import mark_origin
 from xtile_widget.signatures.scoring.platform import Platform
-from xtile_widget.signatures.scoring.source import SIDES, Genes, Source
+from xtile_widget.signatures.scoring.source import DIRECTIONS, Genes, Source
 from xtile_widget.signatures.signature import Signature
 from xtile_widget.signatures.validation.options import LEAST_COVERAGE, check_rule
 
@@ -34,8 +34,8 @@ _LEAST_SAMPLES = 10
 class Transfer(Result):
     """Genes scored in another cohort, by the `rule` "weights" or "paper".
 
-    `table` says what became of each gene. `markers` holds each sample's score, and then the value of each gene
-    used, negated for a down gene, so that high always predicts the positive class.
+    `table` says whether each gene was found and used. `markers` holds each sample's score and then the value of each
+    gene that was used, negated for a down gene so that a high value always predicts the positive class.
     """
 
     section = "On another platform"
@@ -50,12 +50,12 @@ class Transfer(Result):
 
     @property
     def name(self) -> str:
-        """Of the score, such as "9-gene signature" or "20-gene up-minus-down score"."""
+        """The name of the score, such as "9-gene signature" or "20-gene up-minus-down score"."""
         return str(self.markers.columns[0])
 
     @property
     def scores(self) -> pd.Series:
-        """High predicts the positive class."""
+        """Each sample's score. A high score predicts the positive class."""
         return self.markers.iloc[:, 0]
 
     @property
@@ -85,8 +85,8 @@ class Transfer(Result):
         else:
             headline = (
                 f"The {self.name} is {count_of(used // 2, 'up gene')} minus {count_of(used // 2, 'down gene')}, "
-                f"unweighted, from a list of {len(self.table):,}. Cut at 0, {(scores > 0).sum():,} samples are high "
-                f"and {(scores <= 0).sum():,} are low."
+                f"unweighted, from a list of {len(self.table):,}. At the cut-point 0, {(scores > 0).sum():,} "
+                f"samples are high and {(scores <= 0).sum():,} are low."
             )
         return [headline, *_absent_gene_notes(self.table), *self.notes]
 
@@ -95,7 +95,7 @@ class Transfer(Result):
             score = "summed its genes, each standardised in the new cohort, with their standard weights from discovery"
         else:
             score = "was the sum of the top up genes minus that of as many down genes [Cheng 2013]"
-        probes = "Where several probes measured a gene, that with the largest interquartile range was used."
+        probes = "Where several probes measured a gene, the one with the largest interquartile range was used."
         return [*self.preprocessing, f"The {self.name} {score}.", probes]
 
     def to_frame(self) -> pd.DataFrame:
@@ -135,8 +135,8 @@ def transfer(
     min_coverage : float
         With "weights", finding less than this share of the weight is an error.
     per_direction, min_per_direction : int
-        With "paper", the most and the fewest genes of each direction. Both directions get the same number, or the cut
-        at 0 would be void.
+        With "paper", the most and the fewest genes of each direction. Both directions get the same number, because
+        otherwise the cut-point at 0 would not apply.
     log : bool
         Floor raw intensities at 40 and take log2. A signature that was found so does it by itself.
     counts : {"auto", "yes", "no"}
@@ -183,16 +183,18 @@ def score_platform(
     least: int = LEAST_PER_DIRECTION,
     symbols_option: str = "target_symbols",
 ) -> Transfer:
-    """The result's `table` has each gene's `probe`. `symbols_option` is what the caller calls the new symbol table."""
+    """Match the genes to a platform's features and score its samples.
+
+    `symbols_option` is the caller's name for the new cohort's table of symbols, which an error may ask for.
+    """
     refuse_row_levels(source.directions.index, "list of genes")
-    match = platform.match(source.directions.index, source.symbols, matches_names(source, platform))
-    table = pd.DataFrame({"direction": source.directions.to_numpy(), "symbol": match.symbols.to_numpy()})
+    columns, notes = platform.match(source.directions.index, source.symbols, matches_names(source, platform))
+    table = pd.DataFrame({"direction": source.directions.to_numpy(), "symbol": source.symbols.to_numpy()})
     table = table.set_axis(source.directions.index.rename("gene"))
-    table["probe"] = np.array([platform.features[each] if each >= 0 else None for each in match.columns], object)
-    table["fate"] = np.select([match.columns >= 0, match.symbols.isna()], ["used", "no symbol"], "absent").astype(
-        object
-    )
-    notes = [*match.notes, *platform.notes]
+    table["probe"] = np.array([platform.features[each] if each >= 0 else None for each in columns], object)
+    statuses = np.select([columns >= 0, source.symbols.isna()], ["used", "no symbol"], "absent")
+    table["fate"] = statuses.astype(object)
+    notes += platform.notes
     sides = Message(
         ": ", Option("source_symbols"), " for the discovery, ", Option(symbols_option), " for the new cohort"
     )
@@ -203,24 +205,24 @@ def score_platform(
         assert source.signature is not None
         table.insert(1, "weight", source.signature.standard_weights)
         _refuse_little_weight(table, min_coverage, platform, hint)
-        markers = _weighted(source.signature, table, platform, match.columns)
+        markers = _weighted_markers(source.signature, table, platform, columns)
         notes += _scale_notes(source, platform)
     else:
-        table["fate"] = _paper_fates(table["fate"], table["direction"], match.columns, per_direction)
+        table["fate"] = _select_top_genes(table["fate"], table["direction"], columns, per_direction)
         _refuse_few_genes(table, least, platform, hint)
-        markers = _up_minus_down(table, platform, match.columns)
+        markers = _up_minus_down_markers(table, platform, columns)
         notes += _paper_notes(markers, per_direction)
     if unscored := int(markers.iloc[:, 0].isna().sum()):
         lack = "a missing value" if source.rule == "paper" else "over half of the genes missing"
         notes.append(f"There is no score for {count_of(unscored, 'sample')} with {lack}.")
     mark_origin(markers, source.fingerprints, platform.frame)
-    notes += platform.feature_notes()
+    notes += feature_notes(platform.features)
     records = PatientRecords(platform.samples)
     return Transfer(table, markers, tuple(notes), source.rule, platform.methods, source.fingerprints, records)
 
 
 def matches_names(source: Source, platform: Platform) -> bool:
-    """The paper goes by symbol alone, where it has a table of them."""
+    """Whether features are matched by name too. The paper's rule uses only symbols, if there is a table of them."""
     return source.rule == "weights" or not platform.has_symbol_table
 
 
@@ -242,17 +244,17 @@ def _refuse_little_weight(table: pd.DataFrame, min_coverage: float, platform: Pl
         raise InputError(
             f"The new cohort has {found:,} of the signature's {count_of(len(table), 'gene')}",
             Message(f", with {share:.0%} of its weight.", least) if found else ".",
-            " ".join(["", *_absent_gene_notes(table), *platform.feature_notes()]),
+            " ".join(["", *_absent_gene_notes(table), *feature_notes(platform.features)]),
             hint,
             asks="min_coverage" if found else "symbols",
         )
 
 
-def _weighted(signature: Signature, table: pd.DataFrame, platform: Platform, columns: Ints) -> pd.DataFrame:
+def _weighted_markers(signature: Signature, table: pd.DataFrame, platform: Platform, columns: Ints) -> pd.DataFrame:
     used, columns = table[columns >= 0], columns[columns >= 0]
     standardised, is_missing = platform.standardised(columns), np.isnan(platform.values[columns])
     scores = np.where(is_missing.mean(axis=0) > 0.5, np.nan, used["weight"].to_numpy() @ standardised)
-    details = ["pinned by hand"] if signature.pinned else []
+    details = ["selected by the analyst"] if signature.pinned else []
     if len(used) < len(table):
         details.append(f"{count_of(len(used), 'gene')} found")
     name = f"{len(table):,}-gene signature" + (f" ({', '.join(details)})" if details else "")
@@ -271,12 +273,13 @@ def _scale_notes(source: Source, platform: Platform) -> list[str]:
     return []
 
 
-def _paper_fates(fates: pd.Series, directions: pd.Series, columns: Ints, per_direction: int) -> np.ndarray:
-    fate = np.where(fates == "used", np.where(pd.Index(columns).duplicated(), "repeated", "spare"), fates)
-    sides = [np.flatnonzero((fate == "spare") & (directions == side).to_numpy()) for side in SIDES]
+def _select_top_genes(statuses: pd.Series, directions: pd.Series, columns: Ints, per_direction: int) -> np.ndarray:
+    """Keep the status "used" for equally many top genes of each direction. Others become "spare" or "repeated"."""
+    selected = np.where(statuses == "used", np.where(pd.Index(columns).duplicated(), "repeated", "spare"), statuses)
+    sides = [np.flatnonzero((selected == "spare") & (directions == side).to_numpy()) for side in DIRECTIONS]
     for rows in sides:
-        fate[rows[: min(per_direction, *map(len, sides))]] = "used"
-    return fate
+        selected[rows[: min(per_direction, *map(len, sides))]] = "used"
+    return selected
 
 
 def _refuse_few_genes(table: pd.DataFrame, least: int, platform: Platform, hint: str) -> None:
@@ -285,14 +288,14 @@ def _refuse_few_genes(table: pd.DataFrame, least: int, platform: Platform, hint:
         counts = " and ".join(f"{row.found} of the {row.listed} {row.Index} genes" for row in coverage.itertuples())
         raise InputError(
             f"The new platform has {counts}, and the paper's score needs at least {least} of each.",
-            " ".join(["", *platform.feature_notes()]),
+            " ".join(["", *feature_notes(platform.features)]),
             hint,
             Remedy(" Or list more genes with important_genes()."),
             " A signature can be scored by its weights, whatever its directions.",
         )
 
 
-def _up_minus_down(table: pd.DataFrame, platform: Platform, columns: Ints) -> pd.DataFrame:
+def _up_minus_down_markers(table: pd.DataFrame, platform: Platform, columns: Ints) -> pd.DataFrame:
     used = table.assign(column=columns)[table["fate"] == "used"]
     used = used.sort_values("direction", ascending=False, kind="stable")
     values = platform.values[used["column"].to_numpy()]
@@ -325,15 +328,15 @@ def _shown_names(table: pd.DataFrame) -> list[Any]:
 
 
 def _absent_gene_notes(table: pd.DataFrame) -> list[str]:
-    lost = table[table["fate"].isin(["no symbol", "absent"])]
+    absent = table[table["fate"].isin(["no symbol", "absent"])]
     names = [
         quote(gene) + (f" ({symbol})" if isinstance(symbol, str) and symbol != str(gene).upper() else "")
-        for gene, symbol in lost["symbol"].items()
+        for gene, symbol in absent["symbol"].items()
     ]
     return [f"Not found in the new cohort: {list_some(names, len(names), most=10)}."] if names else []
 
 
 def _coverage(table: pd.DataFrame) -> pd.DataFrame:
-    sides = (table["fate"][table["direction"] == side] for side in SIDES)
-    rows = [(len(fates), fates.isin(["used", "spare"]).sum(), (fates == "used").sum()) for fates in sides]
-    return pd.DataFrame(rows, pd.Index(SIDES, name="direction"), ["listed", "found", "used"])
+    sides = (table["fate"][table["direction"] == side] for side in DIRECTIONS)
+    rows = [(len(statuses), statuses.isin(["used", "spare"]).sum(), (statuses == "used").sum()) for statuses in sides]
+    return pd.DataFrame(rows, pd.Index(DIRECTIONS, name="direction"), ["listed", "found", "used"])

@@ -1,4 +1,4 @@
-"""All that tuning, nesting and permuting know of an outcome."""
+"""The interface of an outcome, as tuning, nested cross-validation and the permutation test use it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ class Target(ABC, Generic[TrainingSet]):
     @property
     @abstractmethod
     def columns(self) -> list[np.ndarray]:
-        """All that it holds, each with a value for every sample."""
+        """The arrays that define the outcome, each with a value for every sample."""
 
     @property
     @abstractmethod
@@ -41,7 +41,7 @@ class Target(ABC, Generic[TrainingSet]):
 
     @abstractmethod
     def training_set(self, rows: Flags) -> TrainingSet:
-        """What the outcomes of these rows teach. It may not depend on any other row's."""
+        """What a fit needs from the outcomes of these rows. It must not depend on any other row's outcome."""
 
     @abstractmethod
     def least_separation(self, separation: str) -> float:
@@ -53,11 +53,11 @@ class Target(ABC, Generic[TrainingSet]):
 
     @abstractmethod
     def fit(self, values: Floats, genes: Ints, training: TrainingSet) -> Floats:
-        """The fields of `Model` as rows, for some rows of a genes x samples matrix."""
+        """Estimate the fields of `Model`, shape (4, genes), for some rows of a genes x samples matrix."""
 
     @abstractmethod
     def accuracy(self, scores: Floats, training: TrainingSet, test: Ints) -> Floats:
-        """Of each column of the `test` rows' scores."""
+        """The AUC or C-index of each column of `scores`, shape (test rows, columns)."""
 
     def fit_all_rows(self, values: Floats, genes: Ints) -> Model:
         return Model(*self.fit(values, np.ascontiguousarray(genes), self.training_set(np.ones_like(self.is_case))))

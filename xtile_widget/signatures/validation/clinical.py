@@ -1,7 +1,8 @@
-"""A signature beside clinical knowledge: the four risk groups of the ADA paper's Figure 1, and what it adds."""
+"""A signature together with clinical variables: its added value, and the risk groups of the ADA paper's Figure 1."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -26,17 +27,18 @@ from xtile_widget.signatures.validation.joining import join_scores
 from xtile_widget.signatures.validation.scores import Names
 from xtile_widget.signatures.wording import exclusion_notes
 
-RISK_GROUPS = tuple(f"signature {ours}, clinical {theirs}" for ours in ("low", "high") for theirs in ("low", "high"))
+RISK_GROUPS = tuple(f"signature {first}, clinical {second}" for first, second in product(("low", "high"), repeat=2))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AddedValue(Result):
     """The likelihood-ratio test of a score in a model that already has the clinical variables.
 
-    The model is Cox's or, for two classes, a logistic one, whose ratio is of odds and whose concordance is the AUC.
+    The model is Cox's, with a hazard ratio and a C-index, or for two classes
+    a logistic model, which gives an odds ratio and an AUC in their place.
     """
 
-    section = "Beside clinical variables"
+    section = "Added value over clinical variables"
 
     p: float
     statistic: float
@@ -55,7 +57,7 @@ class AddedValue(Result):
     term_methods: tuple[str, ...] = ()
 
     def sentences(self) -> list[str]:
-        ratio, measure = ("hazard", "Concordance") if self.model == "Cox" else ("odds", "The AUC")
+        ratio, measure = ("hazard", "The C-index") if self.model == "Cox" else ("odds", "The AUC")
         return [
             f"Added to {', '.join(map(str, self.clinical))}, the {self.score} has P = {format_p(self.p)} "
             f"(likelihood ratio {self.statistic:.1f}, 1 degree of freedom).",
@@ -67,7 +69,7 @@ class AddedValue(Result):
     def methods(self) -> list[str]:
         models = "Cox models [Cox 1972] with Efron's ties [Efron 1977]" if self.model == "Cox" else "logistic models"
         return [
-            f"The value of the {self.score} beside {', '.join(map(str, self.clinical))} was tested by the likelihood "
+            f"The value of the {self.score} added to {', '.join(map(str, self.clinical))} was tested by the likelihood "
             f"ratio of {models}.",
             *self.term_methods,
             *(note for note in self.notes if note in (CAUSE_SPECIFIC, INDEPENDENCE_ASSUMED)),
@@ -82,14 +84,14 @@ class AddedValue(Result):
 def risk_groups(
     scores: Transfer | pd.Series, clinical: pd.Series, *, high: object = None, cut: float = 0.0
 ) -> pd.Series:
-    """Cross a signature's call of high or low risk with a clinical one.
+    """Cross-classify patients by a signature's and by a clinical classification into high and low risk.
 
     Parameters
     ----------
     scores : Transfer or Series
         By sample id.
     clinical : Series
-        The clinical call, with two values.
+        The clinical classification, with two values.
     high : value, optional
         The one that means high risk. It may be omitted for 0/1 and True/False.
     cut : float
@@ -98,27 +100,27 @@ def risk_groups(
     Returns
     -------
     Series
-        One of four ordered categories for each shared sample, missing where either call is.
+        One of four ordered categories for each shared sample, missing where either classification is.
 
     Examples
     --------
     >>> risk = xt.signatures.risk_groups(found.signature.score(new_expression), new_clinical["size"] > 2)
     """
     if not isinstance(clinical, pd.Series):
-        raise InputError("Give the clinical call as a Series by sample id, such as table['NPI'] > 3.4.")
+        raise InputError("Give the clinical risk group as a Series by sample id, such as table['NPI'] > 3.4.")
     frame, cohort, *_ = join_scores(_one_score(scores), clinical.to_frame("clinical risk"), None)
     refuse_training_scores(frame)
     score = read_numbers(frame.iloc[:, 0], "score")
     try:
-        theirs = read_classes(cohort.iloc[:, 0], high).values
+        clinical_risk = read_classes(cohort.iloc[:, 0], high).values
     except InputError as error:
         raise InputError(
-            "The clinical call must have two values, and the high-risk one must be named by the option ",
+            "The clinical risk group must have two values, and the high-risk one must be named by the option ",
             Option("high"),
             ". ",
             Voice("python", {"positive": "high"}).say(error.message),
         ) from error
-    codes = np.where(np.isnan(score) | np.isnan(theirs), -1, 2 * (score > cut) + (theirs == 1))
+    codes = np.where(np.isnan(score) | np.isnan(clinical_risk), -1, 2 * (score > cut) + (clinical_risk == 1))
     return pd.Series(pd.Categorical.from_codes(codes, RISK_GROUPS, ordered=True), cohort.index, name="risk group")
 
 

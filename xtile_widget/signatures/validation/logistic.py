@@ -1,4 +1,4 @@
-"""Logistic regression, on the one Newton solver."""
+"""Logistic regression."""
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ _maximise = maximiser(_derivatives, lambda sample, step: float(np.abs(sample[0] 
 
 
 def fit_logistic(is_case: Flags, terms: pd.DataFrame) -> tuple[Fit, Floats]:
-    """The fit, less its intercept, and each patient's log odds."""
+    """Fit by maximum likelihood. The result is the fit without its intercept, and each patient's log odds."""
     whitened, basis = whiten(terms, np.zeros(len(terms), np.int64))
     design = np.column_stack([np.ones(len(terms)), whitened])
     is_proven, coefficients, covariance = _maximise((design, is_case), design.shape[1])

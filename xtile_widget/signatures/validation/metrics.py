@@ -10,6 +10,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.statuses import COMPETING
+from xtile_widget.signatures.fitting.grid import roc_curve
 from xtile_widget.signatures.validation.permutation import p_against_chance
 from xtile_widget.survival.accuracy import Estimate, auc_at, concordance, weights_at
 
@@ -113,17 +114,11 @@ class Auc(Metric):
 
     def roc(self, scores: Floats) -> pd.DataFrame:
         """The ROC curve under which this area lies."""
-        ranks, is_case = np.unique(-scores[self.is_included], return_inverse=True)[1], self.is_case[self.is_included]
-        weights = self._weights()
-        false, true = (np.append(0, np.bincount(ranks, weights * side).cumsum()) for side in (~is_case, is_case))
-        return pd.DataFrame({"false_positive_rate": false / false[-1], "true_positive_rate": true / true[-1]})
+        return roc_curve(scores[self.is_included], self.is_case[self.is_included])
 
     def method(self) -> str:
         excluded = "; patients who were censored or had a competing event by the horizon were excluded"
         return f"AUCs have DeLong's confidence intervals [DeLong 1988]{'' if np.isnan(self.horizon) else excluded}."
-
-    def _weights(self) -> Floats:
-        return np.ones(np.count_nonzero(self.is_included))
 
     def _estimate(self, scores: Floats, rows: Flags) -> Estimate:
         return estimate_auc(scores[rows], self.is_case[rows])
@@ -140,8 +135,9 @@ class WeightedAuc(Auc):
         competing = "; patients with a competing event counted as controls" if self.is_competing.any() else ""
         return f"Time-dependent AUCs were weighted by the inverse probability of censoring [Blanche 2013]{competing}."
 
-    def _weights(self) -> Floats:
-        return weights_at(self.time[self.is_included], self.status[self.is_included], self.horizon)
+    def roc(self, scores: Floats) -> pd.DataFrame:
+        rows = self.is_included
+        return roc_curve(scores[rows], self.is_case[rows], weights_at(self.time[rows], self.status[rows], self.horizon))
 
     def _estimate(self, scores: Floats, rows: Flags) -> Estimate:
         return auc_at(self.time[rows], self.status[rows], scores[rows], self.horizon)

@@ -19,6 +19,8 @@ LEAST_COVERAGE = 0.25
 
 @dataclass(frozen=True, kw_only=True)
 class ValidationRecipe(FollowUpOptions, Preparation):
+    """Everything that was asked of one validation."""
+
     kind = "validation"
 
     horizons: tuple[float, ...] = option(

@@ -1,7 +1,7 @@
-"""Where a signature stands among random ones of its size (Venet, Dumont and Detours 2011).
+"""The rank of a signature among random gene sets of its size (Venet, Dumont and Detours 2011).
 
-The signature and the random sets go through the same code, and its own genes stay in the pool. A signature that was
-itself drawn at random is then one draw among the others, so its P is uniform whatever the genes' correlations.
+The signature and the random sets are scored by the same code, and the signature's genes stay in the pool. A random
+signature is then exchangeable with the random sets, so its P value is uniform whatever the genes' correlations.
 """
 
 from collections.abc import Sequence
@@ -36,7 +36,10 @@ _RULES = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RandomGeneTest(Result):
-    """`observed` is the signature's figure, and `random` those of the random sets, all scored by `rule`."""
+    """A Monte Carlo test of a signature against random gene sets.
+
+    `observed` is the signature's AUC or C-index, and `random` has those of the random sets, all scored by `rule`.
+    """
 
     section = "Against random genes"
 
@@ -86,18 +89,18 @@ class RandomGeneTest(Result):
             ]
         return [
             f"The {self.measure} of the {self.score} was ranked among those of {self.random.size:,} sets of "
-            f"{count_of(self.size, 'gene')}, drawn at random from {self.pool:,} (seed {self.seed}), for a one-sided P "
-            "[Venet 2011].",
+            f"{count_of(self.size, 'gene')}, drawn at random from {self.pool:,} (seed {self.seed}), for a one-sided "
+            "P value [Venet 2011].",
             _RULES[self.rule],
         ]
 
     def to_frame(self) -> pd.DataFrame:
-        figures = {"observed": self.observed, "median": np.median(self.random), "as_good": self.as_good, "p": self.p}
-        return pd.DataFrame([figures], pd.Index([self.score], name="score"))
+        estimates = {"observed": self.observed, "median": np.median(self.random), "as_good": self.as_good, "p": self.p}
+        return pd.DataFrame([estimates], pd.Index([self.score], name="score"))
 
 
 class _WeightedGenes(NamedTuple):
-    """Columns of the platform, each with its weight."""
+    """Features of the platform, each with its weight."""
 
     columns: Ints
     weights: Floats
@@ -106,27 +109,30 @@ class _WeightedGenes(NamedTuple):
 def compare_with_random(
     source: Source, platform: Platform, transfer: Transfer, metric: Metric, recipe: ValidationRecipe, report: OnProgress
 ) -> list[RandomGeneTest]:
-    """The test, and then the adjusted one if genes are named. Empty if the pool has too few other genes."""
+    """Run the test, and then the adjusted test if genes are named. There is none if the pool is too small."""
     by_name, background = matches_names(source, platform), source.background
     is_used = (transfer.table["fate"] == "used").to_numpy()
-    columns = platform.match(source.directions.index, source.symbols, by_name).columns[is_used]
+    columns = platform.match(source.directions.index, source.symbols, by_name)[0][is_used]
     if background is None:
         rule, columns = "component", np.unique(columns)
-        own, pool = _WeightedGenes(columns, np.ones(columns.size)), _all_genes(source, platform, columns)
+        signature, pool = _WeightedGenes(columns, np.ones(columns.size)), _all_genes(source, platform, columns)
     else:
         rule, used = source.rule, transfer.table[is_used]
         weights = used["weight"].to_numpy() if rule == "weights" else np.where(used["direction"] == "up", 1.0, -1.0)
-        own, pool = _WeightedGenes(columns, weights), _shared_genes(background, platform, by_name, rule)
-    sides = [np.arange(pool.columns.size)]
+        signature, pool = _WeightedGenes(columns, weights), _shared_genes(background, platform, by_name, rule)
+    directions = [np.arange(pool.columns.size)]
     if rule == "paper":
-        sides = [np.flatnonzero(pool.weights > 0), np.flatnonzero(pool.weights < 0)]
-    each = own.columns.size // len(sides)
-    if min(map(len, sides)) < 2 * each:
+        directions = [np.flatnonzero(pool.weights > 0), np.flatnonzero(pool.weights < 0)]
+    size = signature.columns.size // len(directions)
+    if min(map(len, directions)) < 2 * size:
         return []
 
     rng = np.random.default_rng(recipe.seed)
-    draws = [np.concatenate([rng.choice(side, each, False) for side in sides]) for _ in range(recipe.random_sets)]
-    sets = [own, *(_WeightedGenes(pool.columns[drawn], pool.weights[drawn]) for drawn in draws)]
+    samples = [
+        np.concatenate([rng.choice(direction, size, False) for direction in directions])
+        for _ in range(recipe.random_sets)
+    ]
+    sets = [signature, *(_WeightedGenes(pool.columns[sample], pool.weights[sample]) for sample in samples)]
     needed = np.unique(np.concatenate([genes.columns for genes in sets]))
     values = _centred(platform, needed) if rule == "paper" else platform.standardised(needed)
     variants: list[tuple[Floats, tuple[str, ...], tuple[str, ...]]] = [
@@ -137,20 +143,22 @@ def compare_with_random(
         variants.append((_residuals(values, metagene), found, notes))
     tests = []
     for done, (values, found, notes) in enumerate(variants):
-        figures = np.empty(len(sets))
+        estimates = np.empty(len(sets))
         with one_blas_thread():
             for number, genes in enumerate(sets):
-                figures[number] = _performance(values[needed.searchsorted(genes.columns)], genes.weights, rule, metric)
+                estimates[number] = _performance(
+                    values[needed.searchsorted(genes.columns)], genes.weights, rule, metric
+                )
                 if number % 50 == 0:
                     report((done + number / len(sets)) / len(variants))
-        design = (own.columns.size, pool.columns.size, rule, recipe.seed)
-        tests.append(RandomGeneTest(transfer.name, metric.name, figures[0], figures[1:], *design, found, notes))
+        design = (signature.columns.size, pool.columns.size, rule, recipe.seed)
+        tests.append(RandomGeneTest(transfer.name, metric.name, estimates[0], estimates[1:], *design, found, notes))
     return tests
 
 
 def _shared_genes(background: pd.DataFrame, platform: Platform, by_name: bool, rule: str) -> _WeightedGenes:
-    """The discovery's genes that the platform has, in an order that owes nothing to their places or their names."""
-    columns = platform.match(background.index, pd.Index(background["symbol"], dtype=object), by_name).columns
+    """The discovery's genes that the platform has, in an order that depends on neither position nor name."""
+    columns = platform.match(background.index, pd.Index(background["symbol"], dtype=object), by_name)[0]
     weights = background["weight"].to_numpy(float)
     pool = pd.DataFrame({"column": columns, "weight": weights})[columns >= 0]
     pool = pool.assign(hash=row_hashes(platform.values)[pool["column"]]).sort_values(["hash", "weight"])
@@ -161,11 +169,11 @@ def _shared_genes(background: pd.DataFrame, platform: Platform, by_name: bool, r
 
 
 def _all_genes(source: Source, platform: Platform, own: Ints) -> _WeightedGenes:
-    """The platform's genes, less any that the discovery's table of symbols lacks, and less columns such as grade."""
+    """The platform's genes, except any that the discovery's symbols lack and coarse columns such as grade."""
     symbols = platform.symbols.dropna().unique()
     if source.symbol_table is not None:
         symbols = symbols[symbols.isin(upper_symbols(pd.Series(source.symbol_table).index, source.symbol_table))]
-    columns = platform.match(symbols, symbols, by_name=False).columns
+    columns = platform.match(symbols, symbols, by_name=False)[0]
     columns = columns[(columns >= 0) & ~symbols.isin(platform.symbols[own])]
     distinct = np.count_nonzero(np.diff(np.sort(platform.values[columns], axis=1), axis=1) > 0, axis=1) + 1
     columns = np.union1d(columns[distinct > _MOST_LEVELS], own)
@@ -179,9 +187,9 @@ def _centred(platform: Platform, columns: Ints) -> Floats:
 
 
 def _metagene(platform: Platform, genes: Sequence[str]) -> tuple[Floats, tuple[str, ...], tuple[str, ...]]:
-    """The median of the standardised genes; those that were found; and a note on the others."""
+    """The median of the standardised genes, the names of those that were found, and a note on the others."""
     names = pd.Index(genes, dtype=object)
-    columns = platform.match(names, upper_symbols(names, None)).columns
+    columns = platform.match(names, upper_symbols(names, None))[0]
     absent = list_some(map(quote, names[columns < 0]), int((columns < 0).sum()), most=10)
     if (columns < 0).all():
         raise InputError("The new cohort has none of ", Option("adjust_genes"), f": {absent}.", asks="adjust_genes")
@@ -190,7 +198,7 @@ def _metagene(platform: Platform, genes: Sequence[str]) -> tuple[Floats, tuple[s
 
 
 def _residuals(values: Floats, metagene: Floats) -> Floats:
-    """Of centred genes x samples."""
+    """Regress each centred gene, a row of `values`, on the metagene."""
     centred = metagene - metagene.mean()
     residuals = values - np.outer(values @ np.linalg.pinv(centred[None])[:, 0], centred)
     # What is left of a gene that is the metagene is rounding, which would still rank the patients.
@@ -200,12 +208,12 @@ def _residuals(values: Floats, metagene: Floats) -> Floats:
 def _performance(values: Floats, weights: Floats, rule: str, metric: Metric) -> float:
     if rule != "component":
         return metric.value(weights @ values)
-    figure = metric.value(_first_component(values))
-    return max(figure, 1 - figure)
+    estimate = metric.value(_first_component(values))
+    return max(estimate, 1 - estimate)
 
 
 def _first_component(values: Floats) -> Floats:
-    """The samples' scores, from whichever of the two products is smaller."""
+    """The samples' scores on the first principal component, from the smaller of the two Gram matrices."""
     from scipy.linalg import eigh
 
     is_wide = len(values) <= values.shape[1]
@@ -216,10 +224,10 @@ def _first_component(values: Floats) -> Floats:
 
 def _pool_notes(pool: int, rule: str) -> tuple[str, ...]:
     origin = "of the new cohort" if rule == "component" else "that both cohorts have"
-    drawn = f"The random sets were drawn from {count_of(pool, 'gene')} {origin}."
+    note = f"The random sets were drawn from {count_of(pool, 'gene')} {origin}."
     if pool < _SMALL_POOL:
-        drawn += (
+        note += (
             " That is a small pool. If its genes were pre-selected for their link to "
             "the outcome, they are harder to beat than random genes of the whole genome."
         )
-    return (drawn, _RULES[rule]) if rule == "component" else (drawn,)
+    return (note, _RULES[rule]) if rule == "component" else (note,)

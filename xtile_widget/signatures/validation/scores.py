@@ -1,4 +1,4 @@
-"""How scores fare in a separate cohort, as in the ADA paper's Table 3."""
+"""The AUCs of several scores in a separate cohort, as in the ADA paper's Table 3."""
 
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from xtile_widget.core.results import Result, format_estimate, format_number, fo
 from xtile_widget.data.columns import get_column, read_numbers, read_ordered, trim_text
 from xtile_widget.data.follow_up.options import TimeColumns
 from xtile_widget.data.overlap.check import INDEPENDENCE_ASSUMED
-from xtile_widget.signatures.fitting.strata import list_subgroups
+from xtile_widget.signatures.fitting.subgroups import list_subgroups
 from xtile_widget.signatures.labels import follow_up_options
 from xtile_widget.signatures.scoring.origin import refuse_training_scores
 from xtile_widget.signatures.scoring.transfer import Transfer
@@ -35,7 +35,7 @@ _COMPARISON = ["difference", "difference_lower", "difference_upper", "difference
 class ScoreValidation(Result):
     """One row for each score, horizon and subgroup. `difference` is the first score's AUC minus the row's.
 
-    `censored` and `competing` count those whose follow-up ended so by the horizon.
+    `censored` and `competing` count those whose follow-up ended in that way by the horizon.
     """
 
     section = "Validation"
@@ -60,7 +60,9 @@ class ScoreValidation(Result):
 
     def methods(self) -> list[str]:
         paired = (
-            ["Paired differences were referred to Student's t."] if self.table["difference_p"].notna().any() else []
+            ["Paired differences between AUCs were tested with Student's t distribution."]
+            if self.table["difference_p"].notna().any()
+            else []
         )
         return [*self.auc_methods, *paired, *self._cautions(), INDEPENDENCE_ASSUMED]
 
@@ -114,7 +116,7 @@ def validate_scores(
     patient: Hashable | None = None,
     **reading: Any,
 ) -> ScoreValidation:
-    """The AUC of each score with its interval, and a paired test against the first score.
+    """Estimate the AUC of each score with its confidence interval, and compare it with that of the first score.
 
     Parameters
     ----------
@@ -128,12 +130,13 @@ def validate_scores(
     horizons : float or list
         A case has the event by the horizon.
     censoring : {"weighted", "paper"}
-        "weighted" lets the others stand for patients who were censored by the horizon, and counts those with a
-        competing event as controls. "paper" leaves both out, as `horizon_labels` and the ADA paper do.
+        "weighted" weights patients by the inverse probability of censoring, and counts those with a competing event
+        as controls. "paper" excludes patients who were censored or had a competing event by the horizon,
+        as `horizon_labels` and the ADA paper do.
     labels, positive : column, value
         In place of time and event: two classes, and the one that high scores predict.
     higher_is_worse, lower_is_worse : column or list
-        Clinical scores to set beside the others, each in its known direction.
+        Clinical scores to compare with the others, each in its known direction.
     by : column or list
         Its levels and their crossings are subgroups.
     patient : column, optional
