@@ -125,6 +125,13 @@ def test_where_training_samples_repeat_only_many_matches_count(repeats, copies, 
     assert duplicates(training, np.vstack([training[:copies], normal(1, 40 - copies, 10)])) == found
 
 
+@pytest.mark.parametrize(("others", "is_found"), [(0, True), (5000, False)])
+def test_many_matches_in_coarse_features_count_only_beyond_chance(others, is_found):
+    training = np.column_stack([np.arange(20), np.arange(20) * 7 % 20])
+    validation = np.vstack([training, np.random.default_rng(0).integers(20, size=(others, 2))])
+    assert (duplicates(training, validation) > 0) == is_found
+
+
 @pytest.mark.parametrize(("distinct", "found"), [(10, 0), (11, 110)])
 def test_a_whole_copy_of_coarse_values_needs_more_than_ten_distinct_rows(distinct, found):
     training = normal(0, distinct, 4).repeat(10, axis=0)
@@ -203,6 +210,13 @@ def test_a_fingerprint_needs_more_than_five_standard_errors(rows, is_found):
     assert find_overlap(None, training.take(np.arange(rows)), fingerprints).is_found == is_found
 
 
+@pytest.mark.parametrize(("untied", "is_kept"), [(50, False), (51, True)])
+def test_mostly_tied_values_get_no_fingerprint(untied, is_kept):
+    values = normal(0, 100, 20)
+    values[untied:, 0] = 0
+    assert ("patients" in Fingerprints.of(expression(values), np.arange(1)).sketches) == is_kept
+
+
 @pytest.mark.parametrize("change", [np.exp, lambda values: 3 * values - 7, lambda values: values.round(2)])
 def test_a_fingerprint_survives_a_change_of_unit_in_a_subset(change):
     training = normal(0, 200, 100)
@@ -212,14 +226,14 @@ def test_a_fingerprint_survives_a_change_of_unit_in_a_subset(change):
 
 
 def test_the_saved_fingerprints_never_change():
-    values = np.arange(60.0).reshape(5, 12) ** 2 % 17
+    values = np.arange(60.0).reshape(5, 12) ** 2 % 17 + np.arange(12) / 64
     records = PatientRecords(pd.Index(list("abcde")), follow_up=values[:, 1] / 7, expression=pd.DataFrame(values))
     sketches = Fingerprints.of(records, np.arange(2)).sketches
-    assert sketches["patients"] == Sketch.of(values[:, 0], values[:, 1])
+    assert sketches["patients"] == Sketch.of(*values[:, :2].round(4).T)
     buckets = {name: np.flatnonzero(np.frombuffer(each.sums, "<i4")).tolist() for name, each in sketches.items()}
     assert buckets == {
-        "patients": [6, 87, 130, 275, 344],
-        "gene_ranks": [52, 172, 382, 468, 491],
-        "follow_up": [84, 296, 363, 386, 447],
+        "patients": [107, 288, 477, 478, 510],
+        "gene_ranks": [172, 254, 279, 288, 381],
+        "follow_up": [167, 195, 203, 231, 342],
         "sample_ids": [199, 203, 360, 437, 498],
     }

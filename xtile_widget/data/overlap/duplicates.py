@@ -7,7 +7,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.data.overlap.records import PatientRecords, as_numbers, positions_in
-from xtile_widget.data.overlap.ties import NEGLIGIBLE_MATCHES, shared_codes, tie_probability_between
+from xtile_widget.data.overlap.ties import NEGLIGIBLE_MATCHES, exceeds_chance, shared_codes, tie_probability_between
 from xtile_widget.data.samples.spellings import id_texts, respell_genes
 
 _MOST_FEATURES, _MOST_COMPARED_BY_VALUE = 1000, 50
@@ -140,8 +140,11 @@ def _match_standardised(known: Floats, new: Floats) -> Ints:
         return matches if is_credible else unmatched
     bins = zip(*(np.round(rows.T / (2 * tolerance)) for rows in (known, new)), strict=True)
     expected = len(known) * len(new) * math.prod(tie_probability_between(*shared_codes(*each)) for each in bins)
-    are_most = np.count_nonzero(matches >= 0) >= max(min(len(known), len(new)) / 2, _FEWEST_SAMPLES)
-    return matches if are_most or (repeats <= _FEW_REPEATS and expected < NEGLIGIBLE_MATCHES) else unmatched
+    if repeats <= _FEW_REPEATS and expected < NEGLIGIBLE_MATCHES:
+        return matches
+    matched = np.unique(matches[matches >= 0]).size
+    are_most = matched >= max(min(len(known), len(new)) / 2, _FEWEST_SAMPLES)
+    return matches if are_most and exceeds_chance(matched, expected) else unmatched
 
 
 def _profiles(values: Floats) -> Floats:

@@ -23,6 +23,7 @@ _DESCRIPTIONS = {
     "follow_up": "follow-up times",
 }
 _VALUE_GENES, _RANKED_GENES, _MOST_VARIABLE = 8, 12, 50
+_LEAST_UNTIED = 0.5
 _CRITICAL_Z = 5
 
 
@@ -46,8 +47,7 @@ class Fingerprints:
         table, genes = training.expression, genes[:_VALUE_GENES]
         names, ranked = table.columns, _choose_ranked_genes(table)
         keys = _row_keys(training, as_numbers(table.iloc[:, genes]), as_numbers(table.iloc[:, ranked]))
-        # Separate patients share a tied value, such as the time at which a trial ended.
-        untied = {name: rows[~pd.DataFrame(rows).duplicated(keep=False)] for name, rows in keys.items()}
+        untied = {name: _untied(rows) for name, rows in keys.items()}
         occurrences = [0 if names.is_unique else int(np.sum(names[:gene] == names[gene])) for gene in genes]
         return cls(
             {name: Sketch.of(*rows.T) for name, rows in untied.items() if rows.size},
@@ -85,9 +85,19 @@ class Fingerprints:
 def _choose_ranked_genes(expression: pd.DataFrame) -> Ints:
     """Genes with a high variance and similar means, whose order differs most between samples."""
     genes = evenly_spaced(np.flatnonzero(~expression.columns.duplicated(keep=False)))
-    values = expression.iloc[:, genes].set_axis(genes, axis=1)
-    by_mean = values[values.std().nlargest(_MOST_VARIABLE).index].mean().sort_values().index.to_numpy()
+    values = np.ma.masked_invalid(as_numbers(expression.iloc[:, genes]))
+    variable = np.argsort(-values.std(axis=0).filled(0), kind="stable")[:_MOST_VARIABLE]
+    by_mean = genes[variable[values[:, variable].mean(axis=0).argsort(kind="stable")]]
     return by_mean[max(by_mean.size - _RANKED_GENES, 0) // 2 :][:_RANKED_GENES]
+
+
+def _untied(rows: Floats) -> Floats:
+    """The rows that occur once, or none if the values are so coarse that many are tied.
+
+    Separate patients may share a tied value, such as the time at which a trial ended.
+    """
+    distinct, counts = np.unique(rows, axis=0, return_counts=True)
+    return distinct[counts == 1] if np.sum(counts == 1) > _LEAST_UNTIED * len(rows) else distinct[:0]
 
 
 def _read_genes(table: pd.DataFrame, genes: Sequence[tuple[str, int]]) -> Floats:

@@ -52,7 +52,8 @@ def exceeds_chance(count: int, expected: float) -> bool:
 def informative_times(times: Floats | None) -> Floats:
     """The known times, rounded to survive being saved as text. Consecutive integers, such as codes, give none."""
     times = np.empty(0) if times is None else times[np.isfinite(times)].round(6)
-    return times[:0] if np.all(np.diff(np.unique(times)) == 1) else times
+    are_whole = np.array_equal(times, times.round())
+    return times[:0] if are_whole and np.all(np.diff(np.unique(times)) == 1) else times
 
 
 def share_follow_up(first: Floats | None, second: Floats | None) -> bool:
