@@ -51,7 +51,7 @@ def test_another_platform_agrees_with_r():
         assert table.loc[marker, ["p", "hazard_ratio", "lower", "upper"]].tolist() == pytest.approx(figures, rel=1e-6)
     assert table["q"].tolist() == pytest.approx(false_discovery_control(table["p"]))
     assert table["agrees"].to_dict() == {"p0": True, "p1": True, "p2": False}
-    assert "carried by percentile" in repr(result)
+    assert "transferred by percentile" in repr(result)
 
 
 def test_a_few_events_in_a_small_group_are_no_replication():
@@ -64,7 +64,8 @@ def test_a_few_events_in_a_small_group_are_no_replication():
     second = pd.DataFrame({"years": np.where(died, 1, 2), "died": died * 1}, table.index)
     row = replicate(found, values, second, carry="value").to_frame().iloc[0]
     assert row["agrees"]
-    assert row["statistic"] > 3.84 and 0.05 < row["q"] <= row["q_cautious"]
+    assert row["statistic"] > 3.84
+    assert 0.05 < row["q"] <= row["q_cautious"]
     assert not row["replicates"]
 
 
@@ -146,8 +147,8 @@ def test_refusals_name_their_cause(hits):
     renamed = [each.rename(index=lambda name: name[::-1]) for each in FIRST]
     coded = SECOND[1].assign(response=SECOND[1]["response"].map({"yes": "A", "no": "B"}))
     cases = [
-        (hits, FIRST, {}, "150 patients .* by their ids"),
-        (hits, (np.exp(renamed[0]), renamed[1][["years", "died"]]), {}, "also helped to find"),
+        (hits, FIRST, {}, "shares 150 of .* by their ids"),
+        (hits, (np.exp(renamed[0]), renamed[1][["years", "died"]]), {}, "with the training cohort"),
         (hits, SECOND, {"max_q": 1e-6}, "no hit to replicate: no marker has q ≤ 1e-06"),
         (hits.with_symbols(None), other_platform(), OTHER_NAMES, "None of the hits .* gene symbols"),
         (hits, SECOND, {"adjust_for": "age"}, "survival alone, so it cannot be replicated with survival with"),
@@ -164,7 +165,7 @@ def test_a_few_patients_are_known_again_by_their_profiles():
     found = screen(first)
     assert replicate(found, expression, table, top=3).tested == 3
     expression.iloc[:2] = first[0].iloc[:2] + np.random.default_rng(0).normal(0, 0.2, (2, 80))
-    with pytest.raises(xt.InputError, match=r"2 patients .* Remove '5-0x', '5-1x'\."):
+    with pytest.raises(xt.InputError, match=r"shares 2 of .* Remove '5-0x', '5-1x'\."):
         replicate(found, 2**expression, table, top=3)
 
 

@@ -21,14 +21,14 @@ def shuffled(table):
 def test_the_training_rows_in_another_order_are_no_second_cohort(ties, share):
     for seed in range(10):
         table = simulate(seed, 300, ties=ties)
-        with pytest.raises(xt.InputError, match="also helped to find the cuts"):
+        with pytest.raises(xt.InputError, match="with the training cohort"):
             analyse(table).validate(shuffled(table)[: int(300 * share)], 1)
 
 
 @pytest.mark.parametrize("ids", [np.arange(300), [f"TCGA-{number * 7919:X}" for number in range(300)]])
 def test_shared_ids_are_found_even_with_newer_follow_up(ids):
     table = FIRST.assign(hospital_number=ids)
-    with pytest.raises(xt.InputError, match=r"30 patients .* by their ids"):
+    with pytest.raises(xt.InputError, match=r"shares 30 of its 30 samples .* by their ids"):
         analyse(table, patient="hospital_number").validate(shuffled(table.assign(time=table["time"] + 1))[:30], 1)
 
 
@@ -54,7 +54,7 @@ def test_a_second_cohort_coded_otherwise_is_asked_about_or_read_by_its_own_words
 )
 def test_a_copy_with_other_times_is_no_second_cohort(retime):
     table = FIRST.assign(x=FIRST["x"].round(2), y=FIRST["y"].round(1))
-    with pytest.raises(xt.InputError, match="also helped to find the cuts"):
+    with pytest.raises(xt.InputError, match="with the training cohort"):
         analyse(table).validate(shuffled(table.assign(time=retime(table["time"]))), 1)
 
 
@@ -74,13 +74,15 @@ def test_a_p_that_comes_from_a_reversed_step_is_no_success(seed):
     first = simulate(seed, 900, lambda x: 0.7 * np.floor(3 * x))
     second = simulate(seed + 10, 900, lambda x: -1.5 * (np.floor(3 * x) == 1))
     validation = analyse(first).validate(second, 2)
-    assert validation.p < 1e-6 and repr(validation).startswith("Not validated")
+    assert validation.p < 1e-6
+    assert repr(validation).startswith("Not validated")
 
 
 @pytest.mark.parametrize("cuts", [1, 2])
 def test_a_reversed_direction_is_no_success(cuts):
     reversed_ = analyse(FIRST).validate(SECOND.assign(x=1 - SECOND["x"]), cuts)
-    assert reversed_.p < 0.001 and repr(reversed_).startswith("Not validated: the direction is reversed")
+    assert reversed_.p < 0.001
+    assert repr(reversed_).startswith("Not validated: the direction is reversed")
     assert repr(analyse(FIRST).validate(SECOND, cuts)).startswith("Validation P")
 
 
@@ -115,7 +117,7 @@ def test_a_copy_that_was_cut_short_is_found_from_a_tied_marker_alone(unit):
     table = shared_table("metabric_clinical").rename(columns=names)[["npi", "time", "event"]].dropna()
     table = shuffled(table[table["time"] > 0])[:900]
     copy = shuffled(censored_at(table, 60))
-    with pytest.raises(xt.InputError, match="also helped to find the cuts"):
+    with pytest.raises(xt.InputError, match="with the training cohort"):
         xt.XTile(table, "npi", "time", "event").validate(copy.assign(time=copy["time"] / unit), 1)
 
 

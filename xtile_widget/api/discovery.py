@@ -1,17 +1,17 @@
-"""What `discover` returns."""
+"""The result of `discover`, with its widget, figure and report."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from xtile_widget.api.validating import Validation
+from xtile_widget.api.validating import SignatureValidation
 from xtile_widget.api.xtile import XTile
 from xtile_widget.core.parallel import Progress, reporting
 from xtile_widget.core.saving import FilePath
 from xtile_widget.data.samples.symbols import Symbols
-from xtile_widget.signatures.carrying.platforms import Transfer
 from xtile_widget.signatures.fitting.tuning import Cell
+from xtile_widget.signatures.scoring.transfer import Transfer
 from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.work.discovery import LoggedFindings
 from xtile_widget.work.validation import NewCohort
@@ -27,9 +27,9 @@ class Discovery(LoggedFindings):
     Attributes
     ----------
     nested_se : float
-        The standard error of that figure.
+        The standard error of that estimate.
     p : float
-        From permutations of the whole search.
+        The P value from permutations of the whole search.
     signature : Signature or None
         None where there is no signal.
     grid : signatures.Grid
@@ -54,7 +54,7 @@ class Discovery(LoggedFindings):
         cell: Cell | None = None,
         **options: Any,
     ) -> XTile:
-        """Where to cut the signature's score.
+        """Search for cut-points of the signature's score.
 
         Parameters
         ----------
@@ -89,7 +89,7 @@ class Discovery(LoggedFindings):
         cell: Cell | None = None,
         progress: Progress = True,
         **options: Any,
-    ) -> Validation:
+    ) -> SignatureValidation:
         """Test the signature in patients who took no part in its discovery, on any platform.
 
         Parameters
@@ -119,7 +119,7 @@ class Discovery(LoggedFindings):
         """
         cohort = NewCohort.of(expression, table, symbols, source_symbols)
         with reporting(progress, "Validating") as report:
-            return Validation.of_discovery(self, cell, ValidationRecipe(**options), cohort, report)
+            return SignatureValidation.of_discovery(self, cell, ValidationRecipe(**options), cohort, report)
 
     def figure(self, path: FilePath | None = None, cell: Cell | None = None) -> "JournalFigure":
         """The grid, the two filters, the signature's accuracy and its scores, ready for a journal.

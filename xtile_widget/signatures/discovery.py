@@ -12,26 +12,25 @@ from xtile_widget.core.messages import Message, Option, joined
 from xtile_widget.core.parallel import OnProgress, Progress, part, reporting, run_step
 from xtile_widget.core.results import Result, permutation_p_text
 from xtile_widget.data.samples.symbols import symbols_of
-from xtile_widget.signatures.carrying.scored import remember_scores
 from xtile_widget.signatures.fitting.filters import sort_genes
 from xtile_widget.signatures.fitting.grid import Grid, mean_roc, selection_frequency
 from xtile_widget.signatures.fitting.options import SearchOptions
 from xtile_widget.signatures.fitting.resampling import (
     OuterFold,
-    Problem,
+    TuningTask,
     corrected_se,
     nested_folds,
     permutation_p,
     tune_all_rows,
 )
 from xtile_widget.signatures.fitting.rounds import GeneList, find_gene_list
-from xtile_widget.signatures.fitting.strata import list_subgroups
-from xtile_widget.signatures.fitting.subgroups import Subgroups
+from xtile_widget.signatures.fitting.subgroups import Subgroups, list_subgroups
 from xtile_widget.signatures.fitting.tuning import Cell, choose_cell, one_blas_thread
 from xtile_widget.signatures.methods import describe_samples, search_methods
 from xtile_widget.signatures.reading.study import check_values
+from xtile_widget.signatures.scoring.origin import mark_out_of_fold
 from xtile_widget.signatures.signature import Signature, fit_signature
-from xtile_widget.signatures.study import Study
+from xtile_widget.signatures.study import TrainingData
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,7 +38,7 @@ class Findings(Result):
     """The statistics behind `Discovery`."""
 
     nested: float
-    """The nested cross-validated AUC or, with survival times, the concordance."""
+    """The nested cross-validated AUC or, with survival times, the C-index."""
     nested_se: float
     p: float
     signature: Signature | None
@@ -50,7 +49,7 @@ class Findings(Result):
     subgroup: str | None = None
 
     @property
-    def study(self) -> Study:
+    def study(self) -> TrainingData:
         """The samples, genes and outcomes that were searched."""
         return self.grid.study
 
@@ -67,7 +66,7 @@ class Findings(Result):
 
     @property
     def nested_c(self) -> float:
-        """For survival times, the concordance to report. With covariates, 0.5 means that the genes add nothing."""
+        """For survival times, the C-index to report. With covariates, 0.5 means that the genes add nothing."""
         self.study.require_measure("C", "nested_auc")
         return self.nested
 
@@ -88,16 +87,13 @@ class Findings(Result):
 
     @property
     def nested_scores(self) -> pd.Series:
-        """Each training sample's mean score from the outer folds that left it out, in SDs of training scores.
+        """Each training sample's mean score from the outer folds that held it out, in SDs of the training scores.
 
         Each depends on the other samples' outcomes, so they describe the cohort and support no test.
         """
-        return remember_scores(self._mean_outer_scores(), True)
-
-    def _mean_outer_scores(self) -> pd.Series:
         tested, scores = zip(*((fold.test, fold.scores) for fold in self.outer_folds), strict=True)
         totals = np.bincount(np.concatenate(tested), np.concatenate(scores))
-        return pd.Series(totals / self.settings.repeats, self.samples, name="score")
+        return mark_out_of_fold(pd.Series(totals / self.settings.repeats, self.samples, name="score"))
 
     @property
     def frequency(self) -> pd.Series:
@@ -106,16 +102,14 @@ class Findings(Result):
         return shares[shares > 0].sort_values(ascending=False, kind="stable")
 
     def signature_at(self, cell: Cell | None) -> Signature:
-        """The tuned signature, or another cell's marked as pinned by hand."""
+        """The tuned signature, or another cell's marked as selected by the analyst."""
         if self.signature is None:
             raise InputError("The discovery found no signal, so there is no signature.")
         return self.signature if cell is None or tuple(cell) == self.cell else self.grid.signature(cell)
 
     def scores_at(self, cell: Cell | None) -> pd.Series:
         """Out-of-fold scores: of the nested loop for the tuned cell, and of the cell's own folds for any other."""
-        if cell is None or tuple(cell) == self.grid.best:
-            return self._mean_outer_scores()
-        return self.grid.mean_scores(cell)
+        return self.nested_scores if cell is None or tuple(cell) == self.grid.best else self.grid.scores(cell)
 
     def roc(self) -> pd.DataFrame:
         """The mean of the outer folds' ROC curves. The area under it is the nested AUC."""
@@ -197,17 +191,17 @@ class Findings(Result):
         return replace(self, **vars(replace(found, subgroup=subgroup)))
 
 
-def run_discovery(study: Study, settings: SearchOptions, report: OnProgress) -> Findings:
+def run_discovery(study: TrainingData, settings: SearchOptions, report: OnProgress) -> Findings:
     study.check_outcomes(settings.folds, nested=True)
     notes = (*study.notes, *check_values(study))
-    problem = Problem(study.target, study.patients, settings)
+    task = TuningTask(study.target, study.patients, settings)
     outer_fits = settings.folds * settings.repeats
     nested_share = outer_fits / (outer_fits + settings.permutations)
     with one_blas_thread():
         genes = run_step(sort_genes, study.values, report=part(report, 0, 0))
-        tuning = run_step(tune_all_rows, genes, problem, report=part(report, 0, 0))
-        outer = nested_folds(genes, problem, part(report, 0, nested_share))
-        p = permutation_p(genes, problem, tuning, part(report, nested_share, 1))
+        tuning = run_step(tune_all_rows, genes, task, report=part(report, 0, 0))
+        outer = nested_folds(genes, task, part(report, 0, nested_share))
+        p = permutation_p(genes, task, tuning, part(report, nested_share, 1))
     report(1.0)
     grid = Grid(study, tuning, choose_cell(tuning, settings), selection_frequency(outer, len(study.features)))
     signature = fit_signature(study, grid.positions(grid.best)) if grid.best and p <= settings.alpha else None

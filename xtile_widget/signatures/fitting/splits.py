@@ -11,11 +11,16 @@ def classes_by_patient(is_case: Flags, patients: Ints) -> tuple[Ints, Flags, Fla
     return codes, np.bincount(codes, is_case) > 0, np.bincount(codes, ~is_case) > 0
 
 
-def draw_folds(is_case: Flags, patients: Ints, folds: int, repeats: int, rng: np.random.Generator) -> Ints:
-    """The fold of each sample in each repeat, shape (repeats, samples).
+def fewest_patients(folds: int, nested: bool) -> int:
+    """The number that each class needs. A nested training set has lost one fold, and must still fill every fold."""
+    return folds + 2 if nested else folds
 
-    Patients are shuffled and dealt out in turn: those with only cases, then both, then only controls. Each
-    class is thus one unbroken run of the deal, and reaches every fold if it has as many patients as folds.
+
+def stratified_folds(is_case: Flags, patients: Ints, folds: int, repeats: int, rng: np.random.Generator) -> Ints:
+    """Assign each sample to a fold in each repeat, shape (repeats, samples).
+
+    Patients are put in random order and assigned to the folds in rotation: those with only cases, then those with both
+    classes, then those with only controls. Each class therefore reaches every fold if it has as many patients as folds.
     """
     codes, has_case, has_control = classes_by_patient(is_case, patients)
     keys = has_control.astype(float) - has_case + rng.random((repeats, has_case.size))
@@ -23,7 +28,7 @@ def draw_folds(is_case: Flags, patients: Ints, folds: int, repeats: int, rng: np
 
 
 def permute_labels(is_case: Flags, patients: Ints, rng: np.random.Generator) -> Flags:
-    """Shuffle labels between the patients who have one label, and within each patient who has both."""
+    """Permute labels between the patients who have one label, and within each patient who has both."""
     codes, has_case, has_control = classes_by_patient(is_case, patients)
     paired = has_case & has_control
     has_case[~paired] = rng.permutation(has_case[~paired])

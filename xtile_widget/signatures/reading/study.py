@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Message, Option, Remedy
 from xtile_widget.data.columns import get_column, is_real_dtype, trim_text
 from xtile_widget.data.covariates import is_amount
+from xtile_widget.data.overlap.records import PatientRecords
 from xtile_widget.data.preparing import Prepared
 from xtile_widget.data.samples.counts import find_depths
 from xtile_widget.data.samples.expression import Aligned, align_expression, select_features
@@ -18,14 +19,13 @@ from xtile_widget.data.samples.ids import has_ids, id_texts
 from xtile_widget.data.samples.repeats import find_repeats, patient_ids
 from xtile_widget.signatures.leaks import find_clinical, find_coarse, find_follow_up, find_outcomes
 from xtile_widget.signatures.reading.outcomes import Outcomes
-from xtile_widget.signatures.scales import floored_logs, looks_unlogged, read_values, varying
-from xtile_widget.signatures.study import Study
-from xtile_widget.signatures.training import identify
+from xtile_widget.signatures.scales import check_log_option, floored_logs, looks_unlogged, read_values, varying
+from xtile_widget.signatures.study import TrainingData
 from xtile_widget.signatures.wording import private_ids
 
 MOST_SAMPLES = 20_000
 
-Keys = Callable[[Floats], np.ndarray]  # From samples x genes to a number for each sample, by which they are sorted.
+SortKeys = Callable[[Floats], np.ndarray]  # From samples x genes to a number for each sample, by which they are sorted.
 
 
 def count_names(features: pd.Index) -> tuple[Ints, Ints]:
@@ -52,11 +52,12 @@ def read_study(
     take_logs: bool,
     counts: str = "auto",
     outcome: Floats,
-    keys_of: Keys,
-) -> Study:
-    """`outcomes_of` reads some of the prepared rows. Without `expression`, the features are columns of that table.
+    keys_of: SortKeys,
+) -> TrainingData:
+    """Join the expression values to the outcomes, preprocess them, and exclude the columns that are not genes.
 
-    `outcome` has what the outcomes are made from, which the rows of one patient would share.
+    `outcomes_of` reads the outcomes of some prepared rows. Without `expression`, the features are columns of the
+    prepared table. `outcome` is each row's time or label as it was given, which the samples of one patient share.
     """
     table = prepared.table
     aligned = _align(prepared, expression, features)
@@ -65,8 +66,7 @@ def read_study(
     check_sample_count(rows.size)
     samples, names = aligned.frame.index[rows].to_flat_index(), aligned.frame.columns[aligned.columns]
     values = read_values(aligned.frame, rows, aligned.columns)
-    if take_logs and counts == "yes":
-        raise InputError(Option("log"), " is for intensities. Counts are logged as they are normalised.")
+    check_log_option(take_logs, counts)
     genes = aligned.columns if expression is None else np.arange(aligned.frame.shape[1])
     depths = find_depths(aligned.frame, genes, "no" if take_logs else counts)
     raw = values
@@ -80,7 +80,8 @@ def read_study(
             order = order_by_content(values.T, outcomes.target.columns, patients, keys_of)
         values = values.take(order, axis=1)
     notes = [*prepared.notes, *aligned.notes, *([] if depths is None else [depths.note]), *outcomes.notes]
-    study = Study(
+    clinical = PatientRecords(table.index).with_clinical(table, patient if groups is None else groups, outcome)
+    study = TrainingData(
         values,
         names,
         *count_names(names),
@@ -91,8 +92,6 @@ def read_study(
         outcomes.negative,
         prepared.rows[table_rows][order],
         outcomes.description,
-        aligned.only_expression,
-        aligned.only_clinical,
         tuple(notes),
         0 if depths is None else depths.genes,
         take_logs,
@@ -100,42 +99,14 @@ def read_study(
         outcomes.has_competing,
         time_title=outcomes.time_title,
         term_methods=outcomes.term_methods,
-        identities=identify(table, patient if groups is None else groups, outcome).iloc[table_rows[order]],
+        clinical=clinical.take(table_rows[order]),
     )
-    # A copy of the outcome is known by its own values, which normalising would disguise.
+    # A copy of the outcome is recognised by its raw values, which normalisation would change.
     as_read = study.values if depths is None else raw.take(order, axis=1)
-    return _genes_only(study, as_read, table.iloc[table_rows]) if features is None else _refuse_outcomes(study, as_read)
-
-
-def _genes_only(study: Study, values: Floats, clinical: pd.DataFrame) -> Study:
-    leaks = find_outcomes(values, study.samples, study.target) | find_follow_up(values, study.target)
-    leaks |= find_clinical(values, clinical)
-    is_also_clinical = study.features.isin(clinical.columns)
-    if is_also_clinical.mean() > 0.5:  # One table is both files.
-        leaks |= is_also_clinical & find_coarse(values)
-    if not leaks.any():
-        return study
-    names = list_some(map(quote, study.features[leaks]), int(leaks.sum()), most=10)
-    if leaks.all():
-        raise InputError(f"The expression table has no genes, only outcomes or clinical data: {names}.")
-    note = f"Left out {count_of(int(leaks.sum()), 'column')} with an outcome or clinical data, not a gene: {names}."
-    return replace(study.without_genes(np.flatnonzero(leaks)), notes=(*study.notes, note))
-
-
-def _without_clinical_text(aligned: Aligned, table: pd.DataFrame) -> Aligned:
-    """Columns of words that the clinical table has too are no genes."""
-    frame, dtypes = aligned.frame, aligned.frame.dtypes.to_numpy()
-    shared = aligned.columns[frame.columns[aligned.columns].isin(table.columns)]
-    words = [place for place in shared if not is_real_dtype(dtypes[place]) and not is_amount(frame.iloc[:, place])]
-    if not words:
-        return aligned
-    names = list_some(map(quote, frame.columns[words]), len(words), most=10)
-    note = f"Left out {count_of(len(words), 'clinical column')} of text: {names}."
-    return aligned._replace(columns=np.setdiff1d(aligned.columns, words), notes=(*aligned.notes, note))
-
-
-def _refuse_outcomes(study: Study, values: Floats) -> Study:
-    for name in study.features[find_outcomes(values, study.samples, study.target)][:1]:
+    is_outcome = find_outcomes(as_read, study.target, outcomes.sources[:, order])
+    if features is None:
+        return _genes_only(study, as_read, is_outcome, table.iloc[table_rows])
+    for name in study.features[is_outcome][:1]:
         raise InputError(
             f"{quote(name)} describes the outcome: its values are those of the labels or the follow-up, or of a "
             "column that they were made from. Take it out of ",
@@ -145,8 +116,34 @@ def _refuse_outcomes(study: Study, values: Floats) -> Study:
     return study
 
 
-def check_values(study: Study) -> list[str]:
-    """Refuse values that cannot be searched, and describe the rest."""
+def _genes_only(study: TrainingData, values: Floats, is_outcome: Flags, clinical: pd.DataFrame) -> TrainingData:
+    leaks = is_outcome | find_follow_up(values, study.target) | find_clinical(values, clinical)
+    is_also_clinical = study.features.isin(clinical.columns)
+    if is_also_clinical.mean() > 0.5:  # One table is both files.
+        leaks |= is_also_clinical & find_coarse(values)
+    if not leaks.any():
+        return study
+    names = list_some(map(quote, study.features[leaks]), int(leaks.sum()), most=10)
+    if leaks.all():
+        raise InputError(f"The expression table has no genes, only outcomes or clinical data: {names}.")
+    note = f"Excluded {count_of(int(leaks.sum()), 'column')} of outcomes or clinical data from the genes: {names}."
+    return replace(study.without_genes(np.flatnonzero(leaks)), notes=(*study.notes, note))
+
+
+def _without_clinical_text(aligned: Aligned, table: pd.DataFrame) -> Aligned:
+    """Exclude the columns of text that the clinical table has too."""
+    frame, dtypes = aligned.frame, aligned.frame.dtypes.to_numpy()
+    shared = aligned.columns[frame.columns[aligned.columns].isin(table.columns)]
+    words = [place for place in shared if not is_real_dtype(dtypes[place]) and not is_amount(frame.iloc[:, place])]
+    if not words:
+        return aligned
+    names = list_some(map(quote, frame.columns[words]), len(words), most=10)
+    note = f"Excluded {count_of(len(words), 'clinical column')} of text: {names}."
+    return aligned._replace(columns=np.setdiff1d(aligned.columns, words), notes=(*aligned.notes, note))
+
+
+def check_values(study: TrainingData) -> list[str]:
+    """Refuse values that cannot be searched, and give notes on any that are constant, missing or unlogged."""
     values, notes = study.values, []
     missing = np.isnan(values)
     varies = varying(values)
@@ -215,7 +212,7 @@ def _read_patients(
     return patient_ids(patients).to_numpy()
 
 
-def order_by_content(samples: Floats, outcomes: Sequence[np.ndarray], patients: np.ndarray, keys_of: Keys) -> Ints:
-    """An order for the rows of samples x genes where they have no ids: by their values, outcome and patient."""
+def order_by_content(samples: Floats, outcomes: Sequence[np.ndarray], patients: np.ndarray, keys_of: SortKeys) -> Ints:
+    """A canonical order for samples that have no ids: by their values, their outcome and their patient."""
     named = pd.factorize(patients, sort=True)[0] if patients.dtype == object else np.zeros(len(samples))
     return np.lexsort((named, *outcomes, keys_of(samples)))

@@ -1,4 +1,4 @@
-"""All that tuning, nesting and permuting know of an outcome."""
+"""The interface of an outcome, as tuning, nested cross-validation and the permutation test use it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -22,7 +22,16 @@ class Target(ABC, Generic[TrainingSet]):
     @property
     @abstractmethod
     def columns(self) -> list[np.ndarray]:
-        """All that it holds, each with a value for every sample."""
+        """The arrays that define the outcome, each with a value for every sample."""
+
+    @property
+    @abstractmethod
+    def follow_up(self) -> Floats | None:
+        """Each sample's follow-up time, or None for an outcome that has none."""
+
+    @abstractmethod
+    def check_sample_size(self, patients: Ints, folds: int, nested: bool, labels: tuple[str, str]) -> None:
+        """Raise an `InputError` if these outcomes cannot be cross-validated. `labels` name the cases and controls."""
 
     @abstractmethod
     def take(self, rows: Ints | Flags) -> Self: ...
@@ -32,7 +41,7 @@ class Target(ABC, Generic[TrainingSet]):
 
     @abstractmethod
     def training_set(self, rows: Flags) -> TrainingSet:
-        """What the outcomes of these rows teach. It may not depend on any other row's."""
+        """What a fit needs from the outcomes of these rows. It must not depend on any other row's outcome."""
 
     @abstractmethod
     def least_separation(self, separation: str) -> float:
@@ -44,11 +53,11 @@ class Target(ABC, Generic[TrainingSet]):
 
     @abstractmethod
     def fit(self, values: Floats, genes: Ints, training: TrainingSet) -> Floats:
-        """The fields of `Model` as rows, for some rows of a genes x samples matrix."""
+        """Estimate the fields of `Model`, shape (4, genes), for some rows of a genes x samples matrix."""
 
     @abstractmethod
     def accuracy(self, scores: Floats, training: TrainingSet, test: Ints) -> Floats:
-        """Of each column of the `test` rows' scores."""
+        """The AUC or C-index of each column of `scores`, shape (test rows, columns)."""
 
     def fit_all_rows(self, values: Floats, genes: Ints) -> Model:
         return Model(*self.fit(values, np.ascontiguousarray(genes), self.training_set(np.ones_like(self.is_case))))
