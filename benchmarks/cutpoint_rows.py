@@ -47,7 +47,7 @@ def rows_2_and_3():
 
 def search_and_picture(table):
     analysis = analyse(table)
-    return analysis.best(2), analysis.triangle
+    return analysis.best(2), analysis.search.triangle
 
 
 def time_large_search(name):

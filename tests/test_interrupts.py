@@ -11,9 +11,9 @@ import pytest
 
 import xtile_widget as xt
 from xtile_widget.core import parallel, stopping
-from xtile_widget.core.arrays import kernel
-from xtile_widget.core.parallel import Cancelled, run_chunks
-from xtile_widget.core.stopping import is_stopped
+from xtile_widget.core.kernels import kernel
+from xtile_widget.core.parallel import run_chunks
+from xtile_widget.core.stopping import Cancelled, is_stopped
 
 # Ctrl-C arrives at the worst moment: as Numba starts the Python code that hands back a result.
 WHILE_BOXING = """
@@ -51,7 +51,7 @@ print(best())
 WHILE_COMPILING = """
 import signal
 from numba.core import event
-from xtile_widget.cutpoints.engine.shuffling import shuffled_order
+from xtile_widget.cutpoints.engine.random_numbers import shuffled_order
 
 class Press(event.Listener):
     def on_start(self, _):

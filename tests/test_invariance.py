@@ -155,7 +155,8 @@ def test_no_variable_of_the_model_moves_a_patient_between_sets(seed, has_ids, co
     options = SURVIVAL | QUIET | {"ratio": 0.7, "seed": seed, "permutations": 19}
     whole = xt.study(table, "x", **options).membership
     other = xt.study(table, ["w", "x"], covariates=sorted(covariates), **options).membership
-    assert (whole == "training").sum() == 210 and other.dropna().equals(whole[other.notna()])
+    assert (whole == "training").sum() == 210
+    assert other.dropna().equals(whole[other.notna()])
 
 
 def test_ids_keep_the_split_when_cells_are_corrected_or_columns_added():

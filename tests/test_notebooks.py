@@ -31,7 +31,9 @@ def test_the_lesson(tmp_path):
     redrawn = "noise.cuts != (again.click() or noise.cuts)"
     resized = "setattr(patients, 'value', 900) or effect.analysis.n"
     answers = run("2-why-the-smallest-p-lies", tmp_path, f"[*(p_values <= 0.05).mean(), {redrawn}, {resized}]")
-    assert answers[0] > 0.6 and answers[1] < 0.1 and answers[2:] == [True, 900]
+    assert answers[0] > 0.6
+    assert answers[1] < 0.1
+    assert answers[2:] == [True, 900]
 
 
 def test_the_signature(tmp_path):

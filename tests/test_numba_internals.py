@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
-from xtile_widget.core.arrays import inner, kernel
+from xtile_widget.core.kernels import inner, kernel
 from xtile_widget.core.numba_internals import cache_on_disk, compiler_options, is_stopped
 from xtile_widget.core.stopping import Cancelled, cancellable_by
 

@@ -41,7 +41,7 @@ def test_the_explorer(browser, front_end, tmp_path):
             expect(explorer.get_by_text("Corrected hazard ratio (95% CI)")).to_be_visible()
             expect(explorer.get_by_text("The data support")).to_be_visible()
         expect(second.locator("h2")).to_contain_text("<b>$age$</b> against")
-        untouched, stage, readout = second.inner_text(), first.locator(".xt-stage"), first.locator(".xt-readout")
+        mark_unmodified, stage, readout = second.inner_text(), first.locator(".xt-stage"), first.locator(".xt-readout")
         check_panels(first, gbsg2(), 21, 107)
 
         page.mouse.move(*point_on(stage, 0.2, 0.62))
@@ -62,4 +62,5 @@ def test_the_explorer(browser, front_end, tmp_path):
         expect(readout).to_contain_text("11.25 and 50 · " + " / ".join(map(str, gbsg2().at(11.25, 50).sizes)))
         first.get_by_role("button", name="Best single cut").click()
         check_panels(first, gbsg2(), 21)
-        assert second.inner_text() == untouched and our_problems(page) == []
+        assert second.inner_text() == mark_unmodified
+        assert our_problems(page) == []

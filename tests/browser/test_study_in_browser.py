@@ -32,10 +32,11 @@ def test_a_score_is_built_recut_and_downloaded(browser, tmp_path):
         cut.fill("55")
         cut.press("Enter")
         press("Use these cuts in the study")
-        expect(page.get_by_text("In all 2 studies")).to_be_visible()
+        expect(page.get_by_text("A total of 2 studies")).to_be_visible()
         expect(page.get_by_role("heading", name=expected.test.headline)).to_be_visible()
         expect(shown(page.get_by_label("at", exact=True))).to_have_value("55")
         open_tab("Download")
         assert xt.RiskScore.load(download(page, "Score (JSON)")).coefficients == expected.risk_score.coefficients
-        assert page.problems == [] and logged_problems(tmp_path) == []
+        assert page.problems == []
+        assert logged_problems(tmp_path) == []
         page.close()

@@ -33,7 +33,9 @@ def run(tmp_path, monkeypatch, capsys):
 
 def test_cut_prints_the_corrected_p_first_and_json_has_the_same_numbers(run):
     status, out, _ = run(*CUT)
-    assert status == 0 and out.startswith("Corrected P ≤ 0.0001") and "299 events (status = 1)" in out
+    assert status == 0
+    assert out.startswith("Corrected P ≤ 0.0001")
+    assert "299 events (status = 1)" in out
     result = json.loads(run(*CUT, "--json", "--cuts", "1", "--validate", "--bootstrap", "--adjust", "age")[1])
     best = gbsg2().best(1)
     assert (result["cuts"], result["sizes"], result["statistic"], result["p"]) == (
@@ -42,7 +44,8 @@ def test_cut_prints_the_corrected_p_first_and_json_has_the_same_numbers(run):
         best.statistic,
         1e-4,
     )
-    assert result["validation"]["p"] == gbsg2().validate(cuts=1).p and len(result["adjusted"]["table"]) == 2
+    assert result["validation"]["p"] == gbsg2().validate(cuts=1).p
+    assert len(result["adjusted"]["table"]) == 2
 
 
 def test_files_are_written_and_never_overwritten_unasked(run, tmp_path):
@@ -55,7 +58,8 @@ def test_files_are_written_and_never_overwritten_unasked(run, tmp_path):
     assert "already reads" in run(*CUT, "--groups", "./gbsg2.csv", "--force")[2]
     assert run(*CUT, "--save", "c.json", "--force", "--adjust", "absent")[0] == 1
     assert before == {path: path.read_bytes() for path in tmp_path.iterdir()}
-    assert run(*CUT, "--save", "c.json", "--force")[0] == 0 and xt.Division.load("c.json").cuts == (21, 107)
+    assert run(*CUT, "--save", "c.json", "--force")[0] == 0
+    assert xt.Division.load("c.json").cuts == (21, 107)
 
 
 @pytest.mark.parametrize(
@@ -77,13 +81,18 @@ def test_files_are_written_and_never_overwritten_unasked(run, tmp_path):
 )
 def test_an_error_is_one_line_and_a_failing_exit(run, arguments, message):
     status, out, error = run(*arguments)
-    assert status != 0 and out == "" and error.count("\n") == 1 and message in error
+    assert status != 0
+    assert out == ""
+    assert error.count("\n") == 1
+    assert message in error
 
 
 def test_a_table_cannot_steer_the_terminal(run):
     xt.example().rename(columns={"pgr": "pgr\x1b[2J"}).to_csv("gbsg2.csv", index=False)
     status, out, _ = run(*CUT, "--marker", "pgr\x1b[2J")
-    assert status == 0 and "\x1b" not in out and r"pgr\x1b[2J" in out
+    assert status == 0
+    assert "\x1b" not in out
+    assert r"pgr\x1b[2J" in out
 
 
 def test_screen(run):
@@ -102,18 +111,22 @@ def test_discover(run, tmp_path):
     arguments = ["discover", *FILES, "--permutations", "19", "--json"]
     outputs = ["--save", "s.json", "--report", "r.html", "--genes", "genes.csv"]
     result = json.loads(run(*arguments, "--labels", "outcome", "--positive", "poor", *outputs)[1])
-    assert result["nested_auc"] == found.nested_auc and xt.Signature.load("s.json") == found.signature
+    assert result["nested_auc"] == found.nested_auc
+    assert xt.Signature.load("s.json") == found.signature
     assert "All important genes" in (tmp_path / "r.html").read_text("utf-8")
     survival = ["--time", "years", "--event", "relapse", "--poor-before", "5", "--good-after", "10"]
     assert json.loads(run(*arguments, *survival)[1])["signature"] == result["signature"]
     status, _, error = run(*arguments, "--labels", "er", "--positive", "positive", "--save", "none.json")
-    assert status == 0 and "no signature" in error and not (tmp_path / "none.json").exists()
+    assert status == 0
+    assert "no signature" in error
+    assert not (tmp_path / "none.json").exists()
 
 
 @pytest.mark.parametrize("command", [[], ["cut"], ["screen"], ["discover"], ["serve"]])
 def test_help(run, command):
     status, out, _ = run(*command, "--help")
-    assert status == 0 and f"xtile {' '.join(command) or 'cut'} " in out.split("\n\n", 1)[1]
+    assert status == 0
+    assert f"xtile {' '.join(command) or 'cut'} " in out.split("\n\n", 1)[1]
 
 
 @pytest.mark.parametrize("command", [[], ["serve"]])
@@ -124,6 +137,7 @@ def test_either_command_serves_a_notebook_and_opens_a_table_in_the_app(run, monk
     write_notebook(tmp_path / "own.ipynb", "1")
     (tmp_path / "broken.ipynb").write_text("a,b")
     assert run(*command, "own.ipynb")[0] == run(*command, "gbsg2.csv")[0] == 0
-    assert served == ["own.ipynb", "X-tile.ipynb"] and os.environ["XTILE_FILE"].endswith("gbsg2.csv")
+    assert served == ["own.ipynb", "X-tile.ipynb"]
+    assert os.environ["XTILE_FILE"].endswith("gbsg2.csv")
     assert "There is no file lost.csv" in run(*command, "lost.csv")[2]
     assert "broken.ipynb is not a notebook" in run(*command, "broken.ipynb")[2]

@@ -68,7 +68,9 @@ def test_a_score_that_was_fitted_on_these_patients_is_described_and_validated(ru
     study.groups().to_csv("scored.csv", index=False)
     cut = "cut scored.csv --marker risk_score --time rfstime --event status --fitted-on these"
     described = run(f"{cut} --cuts 1 --report r.html --figure f.svg --save cuts.json")
-    assert "have no valid P" in described and "P =" not in described and "P ≤" not in described
+    assert "have no valid P" in described
+    assert "P =" not in described
+    assert "P ≤" not in described
     assert json.loads(run(f"{cut} --split set --json"))["validation"]["p"] == pytest.approx(study.p)
     assert run(f"{cut} --split set --save cuts.json --report r.html --force").startswith("Validation P")
     assert xt.Division.load("cuts.json").cuts == study.risk_score.cuts

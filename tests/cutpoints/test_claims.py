@@ -26,10 +26,10 @@ def test_a_u_shape_is_named_only_on_evidence():
 
 def test_a_step_is_the_log_rank_test_of_its_two_groups():
     table = simulate(0, 200, lambda x: 4 * (x - 0.5) ** 2, ties=True)
-    grouping = analyse(table).grouping_at((0.3, 0.7))
+    grouping = analyse(table).search.grouping_at((0.3, 0.7))
     low, middle, high = (part for _, part in table.groupby(np.searchsorted([0.3, 0.7], table["x"])))
     steps = [logrank_test(side.time, middle.time, side.event, middle.event).test_statistic for side in (low, high)]
-    assert grouping.cohort.criterion.weaker_step(grouping.groups) == pytest.approx(min(steps))
+    assert grouping.cohort.criterion.smaller_adjacent_statistic(grouping.groups) == pytest.approx(min(steps))
 
 
 @pytest.mark.parametrize("cuts", [1, 2])

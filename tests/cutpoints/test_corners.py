@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from support.cohorts import analyse, simulate
-from xtile_widget.cutpoints.engine.criterion import EarlyStop, Precision
-from xtile_widget.cutpoints.engine.shortcuts.shared import SharedNull, Shuffles
+from xtile_widget.cutpoints.engine.criterion import EarlyStop, SearchPrecision
+from xtile_widget.cutpoints.engine.shortcuts.shared import SharedNull, SharedPermutations
 from xtile_widget.cutpoints.limits import limits_for
 
 LIMITS = [{}, {"min_group": 0}, {"min_group": 0.01}, {"min_group": 0, "min_events": 3}]
@@ -44,7 +44,7 @@ def test_shared_permutations_are_a_markers_own(strata, shift, min_group):
     for seed in range(3):
         cohort = stratified(seed, strata, shift, min_group=min_group).cohort
         own = cohort.criterion.null(cohort.ranks, cohort.values.size, limits_for(cohort.n, 1, cohort.options), seed)
-        shuffles = Shuffles(own.scores, seed)
+        shuffles = SharedPermutations(own.scores, seed)
         shuffles.draws = 32
-        draws = (5, 40, Precision(), EarlyStop())
+        draws = (5, 40, SearchPrecision(), EarlyStop())
         np.testing.assert_allclose(SharedNull(own, shuffles).maxima(*draws), own.maxima(*draws), rtol=1e-6)

@@ -8,30 +8,30 @@ from hypothesis import strategies as st
 
 import xtile_widget as xt
 from support.cohorts import SURVIVAL, analyse, simulate
-from xtile_widget.core.decimals import REACH, as_typed, typed_number
+from xtile_widget.core.decimals import REACH, round_to_decimal, round_to_decimals
 
 
 @given(st.integers(-999_999, 999_999), st.integers(1, 12))
 def test_a_float32_is_the_decimal_that_was_typed(digits, decimals):
     value = float(f"{digits}e-{decimals}")
-    assert typed_number(np.float32(value)) == typed_number(value) == value
+    assert round_to_decimal(np.float32(value)) == round_to_decimal(value) == value
 
 
 @given(st.integers(0, 999_999), st.integers(0, 999_999), st.sampled_from([10, 100, 1000]))
 def test_a_difference_is_the_decimal_that_was_meant(post, pre, scale):
-    assert typed_number(post / scale - pre / scale) == (post - pre) / scale
+    assert round_to_decimal(post / scale - pre / scale) == (post - pre) / scale
 
 
 @given(st.floats(allow_nan=False, allow_infinity=False))
 def test_no_value_moves_far_or_twice(value):
-    typed = typed_number(value)
+    typed = round_to_decimal(value)
     assert abs(typed - value) <= REACH * (abs(value) + 1e-4)
-    assert typed_number(typed) == typed
+    assert round_to_decimal(typed) == typed
 
 
 def test_equal_ratios_and_sums_are_equal():
-    assert len(set(as_typed(np.array([0.1 / 0.3, 1 / 3, 0.7 / 2.1])))) == 1
-    assert typed_number(0.1 + 0.2 - 0.3) == 0
+    assert len(set(round_to_decimals(np.array([0.1 / 0.3, 1 / 3, 0.7 / 2.1])))) == 1
+    assert round_to_decimal(0.1 + 0.2 - 0.3) == 0
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -6,8 +6,8 @@ from lifelines.statistics import multivariate_logrank_test
 
 from support.cohorts import analyse, gbsg2, log_rank, plain_sweep, simulate
 from xtile_widget import InputError
-from xtile_widget.core.parallel import Cancelled
-from xtile_widget.cutpoints.inference.splitting import deal
+from xtile_widget.core.stopping import Cancelled
+from xtile_widget.cutpoints.inference.splitting import assign_to_training
 
 
 def within_simulation_error(share, level, trials):
@@ -71,7 +71,7 @@ def test_progress_rises_and_can_stop_the_work():
 def test_the_split_is_balanced_and_the_cuts_are_tested_once_on_the_rest(ratio):
     analysis = gbsg2()
     result, cohort = analysis.validate(ratio=ratio), analysis.cohort
-    training = deal(cohort.patients, ratio)
+    training = assign_to_training(cohort.patients, ratio)
     table = analysis.table.iloc[cohort.patients.row]
     assert abs(training.sum() - 686 * ratio) <= 1
     assert abs(table["status"][training].sum() - 299 * ratio) <= 1
@@ -84,7 +84,7 @@ def test_the_split_is_balanced_and_the_cuts_are_tested_once_on_the_rest(ratio):
 def test_the_marker_does_not_decide_the_split_of_tied_times():
     table = pd.DataFrame({"x": range(400), "time": np.arange(400) % 2, "event": 1})
     cohort = analyse(table).cohort
-    in_marker_order = deal(cohort.patients)[np.argsort(cohort.ranks)][::2]
+    in_marker_order = assign_to_training(cohort.patients)[np.argsort(cohort.ranks)][::2]
     assert 0.35 < np.mean(in_marker_order[1:] != in_marker_order[:-1]) < 0.65
 
 
@@ -101,7 +101,7 @@ def test_a_split_by_column_equals_a_second_cohort():
 
 def test_cross_validation_labels_each_half_by_the_others_cuts():
     analysis = analyse(simulate(4, 120, lambda x: 2 * x))
-    result, first = analysis.cross_validate(permutations=99), deal(analysis.cohort.patients)
+    result, first = analysis.cross_validate(permutations=99), assign_to_training(analysis.cohort.patients)
     table = analysis.table.iloc[analysis.cohort.patients.row]
     halves = [analyse(table[side]).best() for side in (first, ~first)]
     for half, side, cuts in zip(halves, (first, ~first), result.cuts, strict=True):

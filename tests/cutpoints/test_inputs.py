@@ -114,7 +114,7 @@ def test_a_marker_that_is_too_tied_gets_a_limit_that_works():
     with pytest.raises(InputError, match=r"113 of 120 have the value 0\). min_group=0.058 would work"):
         analyse(mostly_zero)
     analysis = analyse(mostly_zero, min_group=0.058)
-    assert analysis.most_cuts == 1
+    assert analysis.search.most_cuts == 1
     assert analysis.best(1).sizes == (113, 7)
     with pytest.raises(InputError, match="One cut-point is possible"):
         analysis.best(2)

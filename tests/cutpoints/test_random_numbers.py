@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from xtile_widget.core.arrays import kernel
-from xtile_widget.cutpoints.engine.shuffling import next_bits, random_below, replicate_state
+from xtile_widget.core.kernels import kernel
+from xtile_widget.cutpoints.engine.random_numbers import next_bits, random_below, replicate_state
 
 
 @kernel()

@@ -151,7 +151,7 @@ def test_refusals_name_their_cause(hits):
         (hits, (np.exp(renamed[0]), renamed[1][["years", "died"]]), {}, "with the training cohort"),
         (hits, SECOND, {"max_q": 1e-6}, "no hit to replicate: no marker has q ≤ 1e-06"),
         (hits.with_symbols(None), other_platform(), OTHER_NAMES, "None of the hits .* gene symbols"),
-        (hits, SECOND, {"adjust_for": "age"}, "survival alone, so it cannot be replicated with survival with"),
+        (hits, SECOND, {"adjust_for": "age"}, "survival alone, and the second for survival with"),
         (screen(max_time=2, symbols=SYMBOLS), other_platform(), OTHER_NAMES, "second cohort's unit with max_time"),
         (screen(outcome="response"), (SECOND[0], coded), {}, "coded differently.* with event_value"),
     ]

@@ -8,7 +8,7 @@ from scipy.stats import false_discovery_control
 
 import xtile_widget as xt
 from support.cohorts import SURVIVAL, analyse, simulate
-from xtile_widget.core.parallel import Cancelled
+from xtile_widget.core.stopping import Cancelled
 from xtile_widget.cutpoints.limits import limits_for
 
 
@@ -127,7 +127,7 @@ def test_order_orientation_and_one_table_change_nothing():
         pd.testing.assert_frame_equal(same, expected, check_exact=True)
     with pytest.raises(xt.InputError, match="never matched by position"):
         xt.screen(expression.reset_index(drop=True), table.reset_index(drop=True), **SURVIVAL)
-    assert "Left out 2 samples found only in the clinical table" in repr(xt.screen(expression[2:], table, **SURVIVAL))
+    assert "Excluded 2 samples found only in the clinical table" in repr(xt.screen(expression[2:], table, **SURVIVAL))
 
 
 def test_repeated_names_stay_apart():

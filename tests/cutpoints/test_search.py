@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support.cohorts import analyse, between_squares, brute_force, log_rank, plain_sweep, simulate
 from support.shared_data import shared_path, shared_table
 from xtile_widget import InputError, XTile
-from xtile_widget.cutpoints.engine.criterion import EarlyStop, Precision
+from xtile_widget.cutpoints.engine.criterion import EarlyStop, SearchPrecision
 from xtile_widget.cutpoints.limits import limits_for
 
 
@@ -100,9 +100,9 @@ def test_a_permutation_that_stops_early_answers_as_the_whole_search_does(options
         analysis = analyse(simulate(seed, n, ties=seed == 3), **options)
         cohort = analysis.cohort
         null = cohort.criterion.null(cohort.ranks, cohort.values.size, limits_for(n, cuts, analysis.recipe), seed)
-        exact = null.maxima(0, 400, Precision(), EarlyStop())
+        exact = null.maxima(0, 400, SearchPrecision(), EarlyStop())
         for target, exact_from in np.maximum(np.quantile(exact, [[0.1, 0.9], [0.5, 1], [0.8, 0.8]]), 1e-3):
-            quick = null.maxima(0, 400, Precision(target, exact_from), EarlyStop())
+            quick = null.maxima(0, 400, SearchPrecision(target, exact_from), EarlyStop())
             assert ((quick >= target * (1 - 1e-10)) == (exact >= target * (1 - 1e-10))).all()
             np.testing.assert_allclose(quick[exact >= exact_from], exact[exact >= exact_from], rtol=1e-9)
 
@@ -134,7 +134,7 @@ def test_the_papers_patterns_on_real_cohorts():
     seer, metabric = shared_table("seer_breast_4024"), shared_table("metabric_clinical")
 
     def bright_cells(analysis):
-        triangle = analysis.triangle
+        triangle = analysis.search.triangle
         lit = analysis.to_frame()["allowed"] & (analysis.to_frame()["statistic"] > analysis.best().statistic / 2)
         return triangle.is_direct[np.tril_indices(triangle.cuts.size)][lit], analysis.to_frame()["allowed"].sum()
 
@@ -154,4 +154,4 @@ def test_the_papers_patterns_on_real_cohorts():
     assert green.any()
     assert not green.all()
     assert age.best().cuts == pytest.approx((40, 77), abs=2)
-    assert XTile(metabric, "grade", "os_months", "os_event", min_group=0.05).triangle.statistic.shape == (2, 2)
+    assert XTile(metabric, "grade", "os_months", "os_event", min_group=0.05).search.triangle.statistic.shape == (2, 2)

@@ -159,7 +159,7 @@ def test_cells_shown_in_per_cent_share_a_scale_with_unformatted_numbers(cells, c
 def test_cut_points_saved_when_per_cent_was_a_fraction_are_refused():
     rows = [["ki67", "t", "e"], *([at / 50, 1 + at * 7 % 40, 1] for at in range(40))]
     table = read_table(sheet(rows, formats={f"A{row}": "0%" for row in range(2, 42)}))
-    old = replace(xt.XTile(table.assign(ki67=table["ki67"] / 100), "ki67", "t", "e").best(1), sketches=None)
+    old = replace(xt.XTile(table.assign(ki67=table["ki67"] / 100), "ki67", "t", "e").best(1), fingerprints=None)
     for use in (lambda: old.assign(table), lambda: xt.XTile(table, "ki67", "t", "e").prespecified(old)):
         with pytest.raises(InputError, match="Multiply them by 100"):
             use()

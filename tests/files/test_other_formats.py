@@ -12,7 +12,7 @@ import pyreadstat
 import pytest
 
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.messages import Voice
+from xtile_widget.core.messages import MessageFormatter
 from xtile_widget.files import read_expression, read_table, sheet_names
 from xtile_widget.files.text.encodings import ENCODINGS
 
@@ -116,7 +116,7 @@ def test_names_that_begin_like_a_signature_are_text():
 def test_the_encoding_question_has_the_words_of_the_menu():
     with pytest.raises(InputError) as caught:
         read_table("编号,年龄\n1,2\n".encode("gbk"))
-    in_app = Voice("app", {"encoding": "Encoding"}).say(caught.value.message)
+    in_app = MessageFormatter("app", {"encoding": "Encoding"}).format(caught.value.message)
     for code, words in ENCODINGS.items():
         assert f"“{words}”" in in_app
         assert code not in in_app

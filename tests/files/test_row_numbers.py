@@ -10,15 +10,15 @@ import threading
 import openpyxl
 import pandas as pd
 import pytest
+from xtile_widget.widgets.common.formatter import APP
 
 from xtile_widget.core.errors import InputError
 from xtile_widget.data.columns import read_numbers
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.preparing import prepare
 from xtile_widget.files import read_expression, read_table
-from xtile_widget.files.origin import untouched
+from xtile_widget.files.origin import mark_unmodified
 from xtile_widget.files.text import delimited
-from xtile_widget.widgets.common.voice import APP
 from xtile_widget.widgets.forms.file_picker import FilePicker
 
 SHEET = [
@@ -65,21 +65,21 @@ FILES = {
 def test_titles_and_blank_rows_count(kind, id, characters, narrow, monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", characters)
     monkeypatch.setattr(delimited, "_NARROW", narrow)
-    table = untouched(read_table(FILES[kind], id))
+    table = mark_unmodified(read_table(FILES[kind], id))
     assert table.attrs["rows"] == "4-4,6-6,8-9"
-    assert "2 rows: 6 ('low'), 9 ('n.d.')." in APP.say(complaint(table))
+    assert "2 rows: 6 ('low'), 9 ('n.d.')." in APP.format(complaint(table))
     subgroup = prepare(table, Preparation(where="arm = A", sample_id=None if id else "id")).table
-    assert "1 row: 9 ('n.d.')." in APP.say(complaint(subgroup))
+    assert "1 row: 9 ('n.d.')." in APP.format(complaint(subgroup))
 
 
 def test_an_expression_file_with_samples_in_rows():
-    table = untouched(read_expression(b"sample,x,y,z\n\ns1,1,2,3\ns2,low,2,3\n"))
-    assert "1 row: 4 ('low')." in APP.say(complaint(table))
+    table = mark_unmodified(read_expression(b"sample,x,y,z\n\ns1,1,2,3\ns2,low,2,3\n"))
+    assert "1 row: 4 ('low')." in APP.format(complaint(table))
 
 
 def test_a_table_that_python_has_changed_is_not_taken_for_its_file():
     table = read_table(FILES["csv"]).iloc[::-1].reset_index(drop=True)
-    assert "2 rows: 0 ('n.d.'), 2 ('low')." in APP.say(complaint(table))
+    assert "2 rows: 0 ('n.d.'), 2 ('low')." in APP.format(complaint(table))
 
 
 @pytest.mark.parametrize(
@@ -98,10 +98,10 @@ def test_python_names_labels_that_work(index):
 
 
 def test_attrs_are_saved_as_json_and_copied_at_no_cost():
-    table = untouched(read_table(FILES["csv"], "id", name="t.csv"))
+    table = mark_unmodified(read_table(FILES["csv"], "id", name="t.csv"))
     assert copy.deepcopy(table.attrs)["rows"] is table.attrs["rows"]
     assert json.loads(json.dumps(table.attrs)) == table.attrs
-    assert "2 rows: 2 ('low'), 4 ('n.d.')." in APP.say(complaint(untouched(read_table(table.to_parquet()))))
+    assert "2 rows: 2 ('low'), 4 ('n.d.')." in APP.format(complaint(mark_unmodified(read_table(table.to_parquet()))))
 
 
 def test_the_preview_has_the_same_numbers():

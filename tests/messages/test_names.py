@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 
 import pytest
+from xtile_widget.widgets.common.formatter import LABELS
 
 import xtile_widget
 from xtile_widget.cli.arguments import parse
-from xtile_widget.cli.output import voice_of
-from xtile_widget.widgets.common.voice import LABELS
+from xtile_widget.cli.output import formatter_of
 
 COMMANDS = [["cut", "t.csv", "--marker", "x"], ["screen", "t.csv"], ["discover", "t.csv"], ["rerun", "w", "t.csv"]]
 COMMANDS += [["study", "t.csv", "--markers", "x"], ["validate", "s.json", "t.csv"]]
@@ -30,7 +30,7 @@ def named_options():
             for name in [*named, *(node.args[:1] if function == "Option" else [])]:
                 if isinstance(name, ast.Constant) and name.value not in NOT_OPTIONS:
                     yield from ((name.value, interface) for interface in interfaces)
-            if function == "Remedy":
+            if function == "Hint":
                 parts = dict(zip(("python", "command", "app"), node.args, strict=False))
                 for interface, part in (parts | {each.arg: each.value for each in node.keywords}).items():
                     yield from visit(part, [interface])
@@ -50,7 +50,7 @@ def named():
 
 
 def flags_of(command):
-    return {name: flag for name, flag in voice_of(parse(command)).names.items() if flag.startswith("--")}
+    return {name: flag for name, flag in formatter_of(parse(command)).names.items() if flag.startswith("--")}
 
 
 def test_the_app_has_a_label_for_each(named):

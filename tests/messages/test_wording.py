@@ -8,14 +8,14 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from xtile_widget.widgets.common.formatter import APP
 
 import xtile_widget as xt
 from xtile_widget.cli import main
 from xtile_widget.core.errors import InputError, check_count
-from xtile_widget.core.messages import Option, Voice
+from xtile_widget.core.messages import MessageFormatter, Option
 from xtile_widget.core.saving import dump_document, open_document
 from xtile_widget.data.samples.expression import align_expression
-from xtile_widget.widgets.common.voice import APP
 
 PYTHON = re.compile(r"\w=|\w\(|\[|\b[a-z]+_[a-z_]+\b|\b(None|True|False|nan|DataFrame|index|dtype)\b|\.dt\b")
 ROWS = np.arange(60)
@@ -82,7 +82,8 @@ def complaint(tmp_path, monkeypatch, capsys):
         with pytest.raises(SystemExit):
             main([command, "--help"])
         assert set(re.findall(r"--[a-z-]+", message)) <= set(re.findall(r"--[a-z-]+", capsys.readouterr().out))
-        assert "“" not in message and not PYTHON.search(re.sub(r"days_to\w+", "", message))
+        assert "“" not in message
+        assert not PYTHON.search(re.sub(r"days_to\w+", "", message))
         return message
 
     return run
@@ -101,7 +102,8 @@ def app_complaint(app, page, uploads):
         app.wait()
         alert = page.task.alert.value
     message = html.unescape(re.sub("<[^>]+>", "", alert))
-    assert "--" not in message and not PYTHON.search(message)
+    assert "--" not in message
+    assert not PYTHON.search(message)
     return message
 
 
@@ -127,7 +129,7 @@ def test_files_that_do_not_go_together(fault, app, complaint):
         (["--separator", "ab"], "--separator must be"),
         (["--header", "900"], "--header must be"),
         (["--seed", "-1"], "--seed must be"),
-        (["--min-group", "0.9"], "--min-group is a share"),
+        (["--min-group", "0.9"], "--min-group is a proportion"),
     ],
 )
 def test_a_faulty_flag(flags, expected, complaint):
@@ -145,7 +147,7 @@ def test_a_message_survives_wrapping_and_pickling():
     with pytest.raises(InputError) as caught, open_document(document, "thing", 1):
         check_count("min_events", None, 0, 9)
     error = pickle.loads(pickle.dumps(caught.value))
-    assert APP.say(error.message) == "This file is damaged: “Fewest events” must be a whole number from 0 to 9."
+    assert APP.format(error.message) == "This file is damaged: “Fewest events” must be a whole number from 0 to 9."
     assert error.asks == InputError("First: ", InputError(Option("min_events")).message).asks == "min_events"
 
 
@@ -153,4 +155,4 @@ def test_a_report_gets_no_ids_or_cells():
     for content in (TABLES["repeats"][0].replace(b"\n1,", b"\nsecret,"), with_cell("x", "secret")):
         with pytest.raises(InputError, match="secret") as caught:
             xt.XTile(xt.read_table(content), "x", "time", "event")
-        assert "secret" not in Voice("report").say(caught.value.message)
+        assert "secret" not in MessageFormatter("report").format(caught.value.message)

@@ -13,8 +13,8 @@ import xtile_widget as xt
 from support.cohorts import between_squares, brute_force, log_rank
 from tests.questions.cohorts import QUESTIONS, RECORDED, SEEDS, ask, cohort
 from xtile_widget.core.regression import Z_95
-from xtile_widget.cutpoints.engine.criterion import EarlyStop, Precision
-from xtile_widget.cutpoints.engine.score import draws
+from xtile_widget.cutpoints.engine.criterion import EarlyStop, SearchPrecision
+from xtile_widget.cutpoints.engine.score import multipliers
 from xtile_widget.cutpoints.engine.score.exact import group_covariance
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.limits import limits_for
@@ -37,7 +37,7 @@ def test_every_cell_is_the_score_test_of_r(question, seed):
 def test_the_estimates_are_those_of_r(seed):
     assert ask("adjusted", seed).at(2, 5).hazard_ratios == pytest.approx(R[seed]["adjusted_ratios"], rel=1e-6)
     assert ask("competing", seed).at(2, 5).other_tests[0].statistic == pytest.approx(R[seed]["gray"], rel=1e-7)
-    fine_gray = ask("competing, adjusted", seed, strata=None).grouping_at((2, 5)).log_ratios
+    fine_gray = ask("competing, adjusted", seed, strata=None).search.grouping_at((2, 5)).log_ratios
     np.testing.assert_allclose(fine_gray, R[seed]["crr"], rtol=1e-6)
     ours, theirs = np.array([ask("benefit", seed).at(2, 5).treatment_ratios, R[seed]["treatment_ratios"]])
     is_finite = np.abs(np.log(theirs)) < 10
@@ -99,16 +99,16 @@ def all_divisions(analysis, cuts, residual):
 
 
 def check_against_brute_force(analysis, cuts, seed):
-    criterion, best = analysis.cohort.criterion, analysis.best_grouping(cuts)
+    criterion, best = analysis.cohort.criterion, analysis.search.best_grouping(cuts)
     assert best.is_allowed
     assert best.statistic[0] == pytest.approx(all_divisions(analysis, cuts, criterion.residual).max(), rel=1e-7)
     null = criterion.null(analysis.cohort.ranks, analysis.cohort.values.size, best.limits, seed)
-    scores = np.zeros((analysis.n, draws.LANES))
-    draws.draw_batch(null.source, 0, scores)
+    scores = np.zeros((analysis.n, multipliers.LANES))
+    multipliers.simulate_batch(null.source, 0, scores)
     exact = all_divisions(analysis, cuts, scores.T).max(axis=1)
-    np.testing.assert_allclose(null.maxima(0, 16, Precision(), EarlyStop()), exact, rtol=1e-7)
+    np.testing.assert_allclose(null.maxima(0, 16, SearchPrecision(), EarlyStop()), exact, rtol=1e-7)
     target = np.median(exact)
-    assert ((null.maxima(0, 16, Precision(target, np.inf), EarlyStop()) >= target) == (exact >= target)).all()
+    assert ((null.maxima(0, 16, SearchPrecision(target, np.inf), EarlyStop()) >= target) == (exact >= target)).all()
 
 
 @pytest.mark.parametrize("question", QUESTIONS)
@@ -145,7 +145,7 @@ def test_three_and_four_plain_cuts_equal_the_textbook_statistic_of_every_divisio
         ({"outcome": "y"}, lambda groups: between_squares(y, groups, sites)),
     ):
         found = brute_force(table, cuts, statistic)
-        best = xt.XTile(table, "x", strata=strata, **options).best_grouping(cuts)
+        best = xt.XTile(table, "x", strata=strata, **options).search.best_grouping(cuts)
         assert best.division.sizes == max(found, key=found.get)
         assert best.statistic[0] == pytest.approx(max(found.values()))
 

@@ -11,7 +11,7 @@ import xtile_widget as xt
 from benchmarks import assumptions
 from benchmarks.question_calibration import QUESTIONS, SURVIVAL
 from support.cohorts import log_rank
-from xtile_widget.cutpoints.engine.criterion import EarlyStop, Precision
+from xtile_widget.cutpoints.engine.criterion import EarlyStop, SearchPrecision
 
 SKEWED = "The same, twice as skewed"
 QUIET = SURVIVAL | {"progress": False}
@@ -123,7 +123,7 @@ def test_reassigned_times_give_the_exact_p_where_no_covariate_has_an_effect(opti
     criterion = getattr(criterion, "general", criterion)
     assignments = [np.isin(np.arange(12), members).astype(np.int32) for members in combinations(range(12), 3)]
     exact = np.array([criterion.statistic(groups)[0] for groups in assignments])
-    replicates = criterion.fixed_null(assignments[0], 0).maxima(0, 20_000, Precision(), EarlyStop())
+    replicates = criterion.fixed_null(assignments[0], 0).maxima(0, 20_000, SearchPrecision(), EarlyStop())
     assert np.abs(replicates[:, None] - exact).min(axis=1).max() < 1e-9
     for bar in np.quantile(exact, [0.5, 0.9]) - 1e-9:
         assert np.mean(replicates >= bar) == pytest.approx(np.mean(exact >= bar), abs=0.01)

@@ -30,7 +30,8 @@ def with_levels(name):
 def test_a_figure_shows_what_no_font_or_svg_can_hold(typed, shown):
     figure = xt.survival_figure(with_levels(f"a{typed}b"), "grade", **SURVIVAL, endpoint=f"c{typed}d")
     words = words_in(figure.to_bytes("svg"))
-    assert f"a{shown}b" in words and f"c{shown}d" in words
+    assert f"a{shown}b" in words
+    assert f"c{shown}d" in words
     assert figure.to_bytes("png", dpi=50).startswith(b"\x89PNG")
     assert figure.to_bytes("pdf").startswith(b"%PDF")
 
@@ -48,7 +49,8 @@ def test_the_labels_of_an_ordinal_markers_axis_are_spelled_out():
     table["grade"] = table["grade"].astype("category").cat.as_ordered()
     figure = xt.XTile(table, "grade", **SURVIVAL).figure(cuts=1, names=["lo\x01w", "high"])
     words = words_in(figure.to_bytes("svg"))
-    assert r"IIg\x07" in words and r"lo\x01w" in words
+    assert r"IIg\x07" in words
+    assert r"lo\x01w" in words
 
 
 @pytest.mark.thorough
@@ -56,7 +58,8 @@ def test_every_figure_of_a_report_is_valid_and_word_spells_the_name_alike(tmp_pa
     table = with_levels("g\x07").rename(columns={"pgr": "p\x1bgr"})
     study = xt.study(table, ["p\x1bgr", "nodes"], **SURVIVAL, covariates="grade", ratio=0.7)
     page = study.report(tmp_path / "study.html").read_text("utf-8")
-    assert "\x1b" not in page and "\x07" not in page
+    assert "\x1b" not in page
+    assert "\x07" not in page
     figures = [words_in(base64.b64decode(each)) for each in re.findall(r'svg\+xml;base64,([^"]+)', page)]
     assert any(r"p\x1bgr" in words for words in figures)
     paragraphs = docx.Document(study.report(tmp_path / "study.docx")).paragraphs

@@ -6,12 +6,12 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from PIL import Image
+from xtile_widget.reports.cut.plot_data import Scene
 
 import xtile_widget as xt
 from support.cohorts import analyse, gbsg2, simulate
 from support.shared_data import shared_table
 from xtile_widget.reports.common.shapes import Histogram
-from xtile_widget.reports.cut.scene import Scene
 
 MARKUP = "<b>$x$</b> _基因"
 
@@ -24,7 +24,8 @@ def test_the_figure_in_each_format(tmp_path):
     figure = gbsg2().figure(tmp_path / "figure.svg")
     texts = svg_texts((tmp_path / "figure.svg").read_bytes())
     assert {"Corrected P ≤ 0.0001", "21 < pgr ≤ 107", "At risk", "281", "206", "199"} <= set(texts)
-    assert b"/FontFile2" in figure.to_bytes("pdf") and b"/Type3" not in figure.to_bytes("pdf")
+    assert b"/FontFile2" in figure.to_bytes("pdf")
+    assert b"/Type3" not in figure.to_bytes("pdf")
     assert Image.open(io.BytesIO(figure.to_bytes("png"))).width == 4320
     with pytest.raises(xt.InputError, match=r"\.svg, \.pdf, \.png or \.tiff"):
         figure.save(tmp_path / "figure.jpg")
@@ -36,10 +37,11 @@ def test_the_report_says_what_was_run_and_nothing_else(tmp_path):
     analysis = xt.XTile(table, "pgr", "rfstime", "status")
     analysis.test(permutations=499, seed=7)
     plain = analysis.report(tmp_path / "plain.html").read_text("utf-8")
-    assert (
-        "499 permutations of the marker (seed 7)" in plain and "4 with no marker" in plain and "lifelines 0." in plain
-    )
-    assert "cross-validation" not in plain and "adjusted" not in plain
+    assert "499 permutations of the marker (seed 7)" in plain
+    assert "4 with no marker" in plain
+    assert "lifelines 0." in plain
+    assert "cross-validation" not in plain
+    assert "adjusted" not in plain
     analysis.validate(), analysis.cross_validate(permutations=99), analysis.adjust("age"), analysis.continuous()
     analysis.with_limits(min_group=0.2).best(1)
     full = analysis.report(tmp_path / "full.html").read_text("utf-8")
@@ -51,7 +53,9 @@ def test_the_report_says_what_was_run_and_nothing_else(tmp_path):
         "Smallest group: 0.2",
     ):
         assert said in full
-    assert "patient-" not in full and "<script" not in full and not re.search(r'(src|href)="(?!data:)', full)
+    assert "patient-" not in full
+    assert "<script" not in full
+    assert not re.search(r'(src|href)="(?!data:)', full)
 
 
 def test_markup_stays_text(tmp_path):
@@ -59,7 +63,8 @@ def test_markup_stays_text(tmp_path):
     table["event"] = np.where(table["event"], "<script>", "=1+1")
     page = analyse(table, MARKUP, event_value="<script>", strata="<i>", time_unit="<u>").report(tmp_path / "r.html")
     page = page.read_text("utf-8")
-    assert not re.search("<b>|<i>|<u>|<script", page) and "&lt;script&gt;" in page
+    assert not re.search("<b>|<i>|<u>|<script", page)
+    assert "&lt;script&gt;" in page
     assert MARKUP in svg_texts(base64.b64decode(re.search('base64,([^"]+)', page)[1]))
 
 
@@ -67,7 +72,7 @@ def test_markup_stays_text(tmp_path):
     ("make", "text"),
     [
         (lambda: analyse(simulate(0), outcome="y"), "Median, quartiles, 5th and 95th percentiles"),
-        (lambda: analyse(simulate(0), outcome="event"), "Share with event = 1"),
+        (lambda: analyse(simulate(0), outcome="event"), "Proportion with event = 1"),
         (lambda: gbsg2("grade"), "III"),
         (lambda: analyse(simulate(0).assign(x=lambda table: table["x"] > 0.5)), "x > 0"),
         (
@@ -87,10 +92,13 @@ def test_every_kind_of_analysis_has_a_figure_and_a_report(make, text, tmp_path):
 def test_the_contour_holds_the_allowed_significant_divisions_and_noise_looks_dim():
     analysis = gbsg2("age")
     thresholds = {cuts: analysis.test(cuts).threshold for cuts in (1, 2)}
-    scene, cells = Scene(analysis), analysis.to_frame()
+    plot_data, cells = Scene(analysis), analysis.to_frame()
     bar = np.where(cells["low_cut"] == cells["high_cut"], thresholds[1], thresholds[2])
-    inside = scene.triangle.significant(scene.limits, scene.thresholds)[np.tril_indices(scene.triangle.cuts.size)]
-    assert inside.any() and (inside == (cells["allowed"] & (cells["statistic"] > bar))).all()
+    inside = plot_data.triangle.significant(plot_data.limits, plot_data.thresholds)[
+        np.tril_indices(plot_data.triangle.cuts.size)
+    ]
+    assert inside.any()
+    assert (inside == (cells["allowed"] & (cells["statistic"] > bar))).all()
     noise = analyse(simulate(2, 686))
     assert max(noise.test(1).threshold, noise.test(2).threshold) == Scene(noise).paint().top > noise.best().statistic
     assert Scene(noise).paint().contour.size == 0
@@ -99,9 +107,10 @@ def test_the_contour_holds_the_allowed_significant_divisions_and_noise_looks_dim
 @pytest.mark.parametrize("marker", ["pgr", "age", "nodes", "size", "grade"])
 def test_the_histogram_holds_each_patient_once_in_the_right_group(marker):
     analysis = gbsg2(marker)
-    grouping, histogram = analysis.best_grouping(2), Histogram.of(analysis.cohort)
+    grouping, histogram = analysis.search.best_grouping(2), Histogram.of(analysis.cohort)
     heights = [np.nansum(path[1, 1::5] - path[1, ::5]) for path in histogram.bars(grouping.cuts)]
-    assert tuple(heights) == analysis.best().sizes and histogram.edges.size < 45
+    assert tuple(heights) == analysis.best().sizes
+    assert histogram.edges.size < 45
 
 
 def test_a_large_adjusted_ratio_has_no_bare_point():

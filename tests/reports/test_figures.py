@@ -11,11 +11,11 @@ import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
+from xtile_widget.reports.cut.plot_data import Look
 
 import xtile_widget as xt
 from tests.reports.test_cut_outputs import svg_texts
 from xtile_widget.cutpoints.inference.restricted import restricted_means
-from xtile_widget.reports.cut.scene import Look
 from xtile_widget.reports.study.figures import available, caption, study_figure
 from xtile_widget.studies.categories import CategoryOptions, read_categories
 from xtile_widget.widgets.cut.panes import Shown

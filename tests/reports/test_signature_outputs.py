@@ -16,8 +16,11 @@ def found():
 def test_the_nested_auc_is_the_headline_and_a_pinned_cell_does_not_inherit_it(found, tmp_path):
     assert f"Nested AUC {found.nested_auc:.2f} (SE {found.nested_se:.2f})" in svg_texts(found.figure().to_bytes("svg"))
     page = found.report(tmp_path / "r.html").read_text("utf-8")
-    assert "is a tuning figure" in page and "19 permutations" in page and "does not apply" not in page
-    assert "&lt;b&gt;" in page and "<b>" not in page
+    assert "is a tuning figure" in page
+    assert "19 permutations" in page
+    assert "does not apply" not in page
+    assert "&lt;b&gt;" in page
+    assert "<b>" not in page
     assert "The nested AUC does not apply to it" in found.report(tmp_path / "r.html", cell=(9, 1)).read_text("utf-8")
 
 
@@ -30,23 +33,29 @@ def test_further_results_get_sections_and_no_sample_id_appears(found, tmp_path):
     partial = xt.risk_figure(xt.signatures.risk_groups(scores[3:], table["size"] > 2), table, **OUTCOME)
     assert "Left out: 3 unmatched samples" in svg_texts(partial.to_bytes("svg"))
     page = found.report(tmp_path / "r.html", checked, figure).read_text("utf-8")
-    assert "Blanche" in page and "Left out 3 samples found only in the clinical table." in page and "sim1-" not in page
+    assert "Blanche" in page
+    assert "Left out 3 samples found only in the clinical table." in page
+    assert "sim1-" not in page
 
 
 def test_noise_gets_no_genes(tmp_path):
     found = xt.discover(*simulate(1), **QUICK)
     page = found.report(tmp_path / "r.html").read_text("utf-8")
-    assert found.signature is None and "no signature" in page and ">g1" not in page
+    assert found.signature is None
+    assert "no signature" in page
+    assert ">g1" not in page
 
 
 def test_no_signal_comes_first_everywhere_and_no_cell_lists_a_gene(tmp_path):
     expression, labels = simulate(1)
     found = xt.discover(expression.add_prefix("probe_"), labels, **QUICK)
     explorer = found.widget()
-    assert repr(found).startswith("No signal") and explorer.heading.value.startswith("<h2>No signal")
+    assert repr(found).startswith("No signal")
+    assert explorer.heading.value.startswith("<h2>No signal")
     for cell in (explorer.cell, (9, 19)):
         explorer.cell = cell
-        assert explorer.view.table.value == "" and "No signal" in explorer.view.summary.value
+        assert explorer.view.table.value == ""
+        assert "No signal" in explorer.view.summary.value
         assert "probe_" not in found.report(tmp_path / "r.html", found.important_genes(), cell=cell).read_text("utf-8")
         assert found.verdict in svg_texts(found.figure(cell=cell).to_bytes("svg"))
     assert all(button.layout.display == "none" for button in explorer.export.gene_buttons)

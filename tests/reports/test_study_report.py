@@ -38,7 +38,8 @@ def test_the_report_fits_the_design(design, monkeypatch):
     assert [any("ratio (95% CI)" in title for title in each) for each in validation] == [True] * is_validated
 
     sources = [entry.split()[1] for entry in sections["References"]]
-    assert ("Fine" in sources) != is_validated and "Cox" in sources
+    assert ("Fine" in sources) != is_validated
+    assert "Cox" in sources
     assert "Gray" not in sources
     assert set(re.findall(r"\[(\d+)\]", texts["Methods"])) == set(map(str, range(1, len(sources))))
     assert ("permutations of the variables" in texts["Methods"]) != is_validated

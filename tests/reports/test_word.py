@@ -68,7 +68,7 @@ def test_a_name_that_no_font_has_costs_only_the_figure(monkeypatch):
     with journal_figure() as figure:
         figure.text(0.5, 0.5, "基因")
     word = docx.Document(io.BytesIO(Document("", "", {"Result": [Picture(figure, "Its caption")]}).to_bytes("docx")))
-    assert word.paragraphs[3].text.startswith("The figure is left out")
+    assert word.paragraphs[3].text.startswith("The figure is omitted")
     assert word.paragraphs[4].text == "Its caption"
 
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from xtile_widget.work.score_cuts import TransferRequest
 
 import xtile_widget as xt
 from support.signature_cohorts import QUICK
 from xtile_widget.work.recipes import CutRecipe
-from xtile_widget.work.score_cuts import TransferRequest
 
 OUTCOME = {"time": "years", "event": "relapse"}
 EXPRESSION, TABLE = xt.simulated_example(0)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from xtile_widget.data.fingerprints import CohortFingerprint
 
 import xtile_widget as xt
 from xtile_widget.data.overlap.check import find_overlap
@@ -10,7 +11,6 @@ from xtile_widget.data.overlap.duplicates import match_profiles
 from xtile_widget.data.overlap.fingerprints import Fingerprints
 from xtile_widget.data.overlap.records import PatientRecords, read_patient_ids
 from xtile_widget.data.overlap.ties import _before_end_of_follow_up, exceeds_chance, share_follow_up
-from xtile_widget.data.sketches import Sketch
 
 
 def normal(seed, *shape):
@@ -214,7 +214,7 @@ def test_a_fingerprint_needs_more_than_five_standard_errors(rows, is_found):
 def test_mostly_tied_values_get_no_fingerprint(untied, is_kept):
     values = normal(0, 100, 20)
     values[untied:, 0] = 0
-    assert ("patients" in Fingerprints.of(expression(values), np.arange(1)).sketches) == is_kept
+    assert ("patients" in Fingerprints.of(expression(values), np.arange(1)).fingerprints) == is_kept
 
 
 @pytest.mark.parametrize("change", [np.exp, lambda values: 3 * values - 7, lambda values: values.round(2)])
@@ -228,9 +228,9 @@ def test_a_fingerprint_survives_a_change_of_unit_in_a_subset(change):
 def test_the_saved_fingerprints_never_change():
     values = np.arange(60.0).reshape(5, 12) ** 2 % 17 + np.arange(12) / 64
     records = PatientRecords(pd.Index(list("abcde")), follow_up=values[:, 1] / 7, expression=pd.DataFrame(values))
-    sketches = Fingerprints.of(records, np.arange(2)).sketches
-    assert sketches["patients"] == Sketch.of(*values[:, :2].round(4).T)
-    buckets = {name: np.flatnonzero(np.frombuffer(each.sums, "<i4")).tolist() for name, each in sketches.items()}
+    fingerprints = Fingerprints.of(records, np.arange(2)).fingerprints
+    assert fingerprints["patients"] == CohortFingerprint.of(*values[:, :2].round(4).T)
+    buckets = {name: np.flatnonzero(np.frombuffer(each.sums, "<i4")).tolist() for name, each in fingerprints.items()}
     assert buckets == {
         "patients": [107, 288, 477, 478, 510],
         "gene_ranks": [172, 254, 279, 288, 381],

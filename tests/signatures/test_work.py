@@ -80,7 +80,7 @@ def test_methods_and_sections_follow_the_log():
     assert large.gene_list is not None
     groups = found.subgroups(TABLE[["er"]], progress=False)
     page = report_of(found, groups, found.important_genes(progress=False))
-    assert "In all 3 discoveries" in page
+    assert "A total of 3 discoveries" in page
     assert "repeated within 2 clinical subgroups" in page
     assert page.count("Further genes were found") == page.count("not adjusted for the number of subgroups") == 1
     with pytest.raises(xt.InputError, match="list of samples"):
@@ -160,4 +160,4 @@ def test_each_test_of_a_score_is_counted_and_a_descriptive_look_is_not():
     found, (expression, table) = discover(), xt.simulated_example(1)
     found.xtile(TABLE, **SURVIVAL)
     assert "In all" not in repr(found.xtile(table, expression, **SURVIVAL))
-    assert "In all 2 X-tile analyses" in repr(found.xtile(table, expression, cell=(9, 19), **SURVIVAL))
+    assert "A total of 2 X-tile analyses" in repr(found.xtile(table, expression, cell=(9, 19), **SURVIVAL))

@@ -96,7 +96,7 @@ def test_a_cut_by_eye_flows_back_and_is_counted():
     study = run(TABLE, ratio=0.7).with_cuts("a", 0.5, 2)
     assert study.cuts["a"] == (0.5, 2)
     assert "inspection of the data" in repr(study)
-    assert "In all 2 studies" in repr(study)
+    assert "A total of 2 studies" in repr(study)
 
 
 @pytest.mark.parametrize("options", [{}, {"ratio": 0.7}])

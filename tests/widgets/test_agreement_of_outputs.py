@@ -37,7 +37,7 @@ def form_actions(app, rng):
         page.picker.read(name, FILES[name])
 
     def subgroup():
-        rule = form.rows.rules[0]
+        rule = form.rows.rules.lines[0]
         rule.column.chosen = rng.choice([None, "site"])
         tick(rule.values, *rng.sample("012", 2))
 
@@ -54,14 +54,14 @@ def form_actions(app, rng):
         replace_during_a_run,
         lambda: setattr(page.marker, "chosen", rng.choice(["x", "y"])),
         lambda: setattr(form.follow_up.time, "chosen", rng.choice(["months", "other_months"])),
-        lambda: setattr(form.max_time, "value", rng.choice(["", "1"])),
+        lambda: setattr(form.fields["max_time"], "value", rng.choice(["", "1"])),
         lambda: setattr(form.limits.min_group, "value", rng.choice([0.1, 0.15, 0.2])),
         lambda: setattr(form.limits.min_events, "value", rng.choice([0, 3])),
     ]
 
 
 def explorer_actions(explorer, rng):
-    tabs, values = explorer.tabs, explorer.view.scene.searched.values.size
+    tabs, values = explorer.tabs, explorer.view.plot_data.searched.values.size
 
     def adjust():
         tabs.adjust.covariates.value = ["site"]
@@ -85,13 +85,15 @@ def explorer_actions(explorer, rng):
 def check_agreement(app):
     page, explorer = app.cut, app.explorer
     export, summary = explorer.tabs.export, text_of(explorer.view.summary.value)
-    assert explorer.analysis.recipe == page.recipe() and page.picker.upload.file_name in explorer.heading.value
+    assert explorer.analysis.recipe == page.recipe()
+    assert page.picker.upload.file_name in explorer.heading.value
     headline = text_of(re.search('xt-headline">(.*?)</span>', explorer.view.answer.value)[1])
     division = explorer.division
     assert all(group.rule in summary for group in division.groups)
 
-    report = text_of(downloaded(export, export.save_report).decode())
-    assert f"Cut at {division.cuts_text}. {headline}." in report and explorer.analysis.subject in report
+    report = text_of(downloaded(export, "Report").decode())
+    assert f"Cut at {division.cuts_text}. {headline}." in report
+    assert explorer.analysis.subject in report
     shown = [
         text_of(headline)
         for pane in (explorer.tabs.validation, explorer.tabs.stability, explorer.tabs.adjust, explorer.tabs.compare)
@@ -100,8 +102,8 @@ def check_agreement(app):
     assert all(headline in report for headline in shown)
     assert ("Dots are the best" in report) == (explorer.view.canvas.paint["cloud"] is not None)
 
-    assert tuple(json.loads(downloaded(export, export.save_cuts))["cuts"]) == explorer.cuts
-    table = xt.read_table(downloaded(export, export.save_table))
+    assert tuple(json.loads(downloaded(export, "Cut-points (JSON)"))["cuts"]) == explorer.cuts
+    table = xt.read_table(downloaded(export, "Table with groups (CSV)"))
     groups = table[table["set"] == "validation"] if "set" in table else table
     counts = groups[f"{division.marker}_group"].value_counts()
     assert tuple(counts.get(group.name, 0) for group in division.groups) == division.sizes

@@ -42,7 +42,7 @@ def one_is_the_event(app):
 
 
 def keep_one_row_each(app):
-    app.cut.form.rows.one_row_each.value = True
+    app.cut.form.rows.fields["one_row_each"].value = True
 
 
 # The counts are those of pandas on the same files.
@@ -71,7 +71,9 @@ def test_each_file_reaches_its_cohort_with_at_most_one_question(app, name, marke
     upload(app, app.cut.picker, name)
     fields = app.cut.form.follow_up
     assert (fields.time.chosen, fields.event.chosen) == (time, event)
-    assert fields.hint.value and app.explorer is None and "<table" in app.cut.picker.preview.value
+    assert fields.hint.value
+    assert app.explorer is None
+    assert "<table" in app.cut.picker.preview.value
     if answer is not None:
         assert "xt-error" in explore(app, marker)
         answer(app)
@@ -128,8 +130,8 @@ def test_a_workbook_asks_for_its_sheet_and_takes_a_subgroup(app):
     app.cut.picker.sheet.chosen = "TCGA-CDR"
     app.wait()
     assert (app.cut.form.follow_up.time.chosen, app.cut.form.follow_up.event.chosen) == ("OS.time", "OS")
-    app.cut.form.rows.rules[0].column.chosen = "type"
-    tick(app.cut.form.rows.rules[0].values, "ACC")
+    app.cut.form.rows.rules.lines[0].column.chosen = "type"
+    tick(app.cut.form.rows.rules.lines[0].values, "ACC")
     assert explore(app, "age_at_initial_pathologic_diagnosis").n == 92
     assert "restricted to type = ACC" in app.explorer.heading.value
 
@@ -137,8 +139,8 @@ def test_a_workbook_asks_for_its_sheet_and_takes_a_subgroup(app):
 def test_a_second_cohort_gets_the_subgroup_and_is_asked_about_its_coding(app):
     first, second = xt.example()[::2], xt.example()[1::2]
     app.cut.picker.use("first", first)
-    app.cut.form.rows.rules[0].column.chosen = "menopause"
-    tick(app.cut.form.rows.rules[0].values, "Post")
+    app.cut.form.rows.rules.lines[0].column.chosen = "menopause"
+    tick(app.cut.form.rows.rules.lines[0].values, "Post")
     explore(app, "pgr")
     pane = app.explorer.tabs.validation
     upload(app, pane.picker, "second.csv", second.assign(status=second["status"] + 1).to_csv(index=False).encode())
@@ -149,7 +151,7 @@ def test_a_second_cohort_gets_the_subgroup_and_is_asked_about_its_coding(app):
     expected = xt.XTile(first.query("menopause == 'Post'"), "pgr", "rfstime", "status").validate(
         second.query("menopause == 'Post'")
     )
-    assert app.explorer.view.scene.validation.p == expected.p
+    assert app.explorer.view.plot_data.validation.p == expected.p
 
 
 def test_an_old_workbook_with_a_title(app):
@@ -164,21 +166,26 @@ def test_repeated_patients_can_be_reduced_to_one_row_each(app):
     table = xt.read_table(shared_path("data/as_saved/xena_TCGA-LUAD.survival.tsv")).assign(marker=range(738))
     upload(app, app.cut.picker, "xena.csv", table.to_csv(index=False).encode())
     assert (app.cut.form.follow_up.time.chosen, app.cut.form.follow_up.event.chosen) == ("_OS", "_OS_IND")
-    assert "738 rows for 509 patients" in explore(app, "marker") and app.cut.form.show_more.value
-    app.cut.form.rows.one_row_each.value = True
-    assert explore(app, "marker").n == 509 and "211 TCGA samples of normal" in app.explorer.heading.value
+    assert "738 rows for 509 patients" in explore(app, "marker")
+    assert app.cut.form.more.switch.value
+    app.cut.form.rows.fields["one_row_each"].value = True
+    assert explore(app, "marker").n == 509
+    assert "211 TCGA samples of normal" in app.explorer.heading.value
 
 
 def test_an_encoding_is_asked_for_and_a_bad_file_leaves_the_work_intact(app):
     text = "Étude\n\n" + xt.example().rename(columns={"pgr": "récepteur"}).to_csv(sep=";", decimal=",", index=False)
     upload(app, app.cut.picker, "excel.csv", text.encode("cp1252"))
-    assert "“Encoding”" in app.cut.picker.task.alert.value and app.cut.picker.show_details.value
+    assert "“Encoding”" in app.cut.picker.task.alert.value
+    assert app.cut.picker.show_details.value
     app.cut.picker.options["encoding"].chosen = "cp1252"
     app.wait()
     analysis = explore(app, "récepteur")
     assert analysis.best().statistic == gbsg2().best().statistic
     upload(app, app.cut.picker, "photo.png", b"\x89PNG\r\n\x1a\n\0\0\0")
-    assert "xt-error" in app.cut.picker.task.alert.value and "went wrong" not in app.cut.picker.task.alert.value
+    assert "xt-error" in app.cut.picker.task.alert.value
+    assert "went wrong" not in app.cut.picker.task.alert.value
     app.cut.picker._back.click()
-    assert app.explorer.analysis is analysis and explore(app, "age").n == 686
+    assert app.explorer.analysis is analysis
+    assert explore(app, "age").n == 686
     assert len(list(app.explorer.analysis.log)) == 2

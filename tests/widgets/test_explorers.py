@@ -27,14 +27,17 @@ def test_the_pin_is_a_trait(explorer):
     explorer.cuts = (10,)
     explorer.view.canvas.pinned = [1, 3]
     explorer.cut_boxes[1].value = "50.5"
-    assert heard == [(10,), (0, 2), (0, 50.5)] and explorer.division == gbsg2().at(0, 50.5)
+    assert heard == [(10,), (0, 2), (0, 50.5)]
+    assert explorer.division == gbsg2().at(0, 50.5)
     explorer.cut_boxes[1].value = "many"
-    assert "must be a number" in explorer.alert.value and explorer.cuts == (0, 50.5)
+    assert "must be a number" in explorer.alert.value
+    assert explorer.cuts == (0, 50.5)
 
 
 def test_hovering_previews_and_leaves_the_pin(explorer):
     explorer.view.canvas.hover = [1, 1]
-    assert "pgr &gt; 0" in explorer.view.summary.value and explorer.cuts == (21, 107)
+    assert "pgr &gt; 0" in explorer.view.summary.value
+    assert explorer.cuts == (21, 107)
     explorer.view.canvas.hover = None
     assert "pgr &gt; 107" in explorer.view.summary.value
 
@@ -75,9 +78,11 @@ def test_further_cuts_come_forward_once_they_are_in_use(explorer):
 def test_the_smallest_group_is_live_and_an_impossible_one_changes_nothing(explorer):
     explorer.limits.min_group.value = 0.3
     explorer.wait()
-    assert explorer.division == gbsg2(min_group=0.3).best() and explorer.view.canvas.paint["contour"]
+    assert explorer.division == gbsg2(min_group=0.3).best()
+    assert explorer.view.canvas.paint["contour"]
     explorer.set_limits(min_events=500)
-    assert "would work" in explorer.alert.value and explorer.division == gbsg2(min_group=0.3).best()
+    assert "would work" in explorer.alert.value
+    assert explorer.division == gbsg2(min_group=0.3).best()
 
 
 def test_every_tab_gives_its_result(explorer):
@@ -95,12 +100,13 @@ def test_every_tab_gives_its_result(explorer):
         pane.run()
         explorer.wait()
         assert text in pane.result.value, pane.task.alert.value
-    assert explorer.view.canvas.paint["inset"] and "Validation P = 0.00013" in explorer.view.answer.value
+    assert explorer.view.canvas.paint["inset"]
+    assert "Validation P = 0.00013" in explorer.view.answer.value
     explorer.show_validation(None)
-    table = xt.read_table(downloaded(tabs.export, tabs.export.save_table))
+    table = xt.read_table(downloaded(tabs.export, "Table with groups (CSV)"))
     assert table["pgr_group"].value_counts().to_dict() == {"low": 281, "middle": 206, "high": 199}
-    assert downloaded(tabs.export, lambda: tabs.export.save_figure("pdf")).startswith(b"%PDF")
-    assert b"adjusted the groups for age" in downloaded(tabs.export, tabs.export.save_report)
+    assert downloaded(tabs.export, "Figure (PDF)").startswith(b"%PDF")
+    assert b"adjusted the groups for age" in downloaded(tabs.export, "Report")
 
 
 def test_a_stale_result_never_overwrites_a_newer_one_and_work_can_be_cancelled():
@@ -117,7 +123,8 @@ def test_a_stale_result_never_overwrites_a_newer_one_and_work_can_be_cancelled()
     task.run("endless", endless, delivered.append)
     task.cancel_button.click()
     task.wait()
-    assert delivered == ["new"] and not task.alert.value
+    assert delivered == ["new"]
+    assert not task.alert.value
 
 
 def test_changing_markers_leaves_no_widgets_or_threads_behind():
@@ -131,7 +138,8 @@ def test_changing_markers_leaves_no_widgets_or_threads_behind():
     for seed in range(20):
         widget.load(analyse(simulate(seed, 60), **({"outcome": "y"} if seed % 3 else {})))
     widget.wait()
-    assert alive() == counts[0] and threading.active_count() <= counts[1]
+    assert alive() == counts[0]
+    assert threading.active_count() <= counts[1]
     widget.close()
     assert alive() == before
 
@@ -142,9 +150,11 @@ def test_the_screen_explorer_opens_a_marker_with_its_q():
     widget = hits.widget()
     widget.marker = "G3"
     widget.wait()
-    assert widget.slot.explorer.cuts == hits.loc["G3", "cuts"] and ": q " in widget.slot.explorer.heading.value
+    assert widget.slot.explorer.cuts == hits.loc["G3", "cuts"]
+    assert ": q " in widget.slot.explorer.heading.value
     widget.marker = "=1+1"
     widget.wait()
     assert "constant" in widget.task.alert.value
-    content = downloaded(widget.export, widget.save_table)
-    assert b'"\'=1+1"' in content and xt.read_table(io.BytesIO(content))["cut_2"][0] == hits["cuts"].iloc[0][1]
+    content = downloaded(widget.export, "Table with groups (CSV)")
+    assert b'"\'=1+1"' in content
+    assert xt.read_table(io.BytesIO(content))["cut_2"][0] == hits["cuts"].iloc[0][1]

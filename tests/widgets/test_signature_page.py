@@ -12,7 +12,7 @@ import pytest
 import xtile_widget as xt
 from support.shared_data import shared_path
 from support.signature_cohorts import QUICK
-from tests.widgets.using import downloaded
+from tests.widgets.using import downloaded, is_shown, run_script, shown_code
 
 
 def upload(app, picker, name, content=None):
@@ -31,8 +31,8 @@ def test_a_series_matrix_is_both_files_of_a_discovery(app):
     page = app.signature
     for picker in (page.files.expression, page.files.clinical):
         upload(app, picker, "GSE14520-GPL571_series_matrix.txt")
-    page.form.labels.chosen = next(name for name in page.files.clinical.table if name.lower() == "tissue")
-    classes = page.files.clinical.table[page.form.labels.chosen].value_counts()
+    page.form.fields["labels"].chosen = next(name for name in page.files.clinical.table if name.lower() == "tissue")
+    classes = page.files.clinical.table[page.form.fields["labels"].chosen].value_counts()
     page.form.positive.chosen = classes.index[0]
     page.run()
     app.wait()
@@ -41,7 +41,8 @@ def test_a_series_matrix_is_both_files_of_a_discovery(app):
         page.form.negative.chosen = classes.index[1]
         page.run()
         app.wait()
-    assert len(page.explorer.found.samples) == classes.iloc[:2].sum() and page.explorer.found.nested_auc > 0.9
+    assert len(page.explorer.found.samples) == classes.iloc[:2].sum()
+    assert page.explorer.found.nested_auc > 0.9
 
 
 def test_one_table_serves_a_screen_and_a_discovery_and_the_outcome_cannot_be_searched(app):
@@ -50,10 +51,15 @@ def test_one_table_serves_a_screen_and_a_discovery_and_the_outcome_cannot_be_sea
         page.features.value = ["age", "pgr", "nodes"]
     app.screen.cuts.value = 2
     app.screen.run()
-    page.form.source.value, page.form.poor_before.value, page.form.good_after.value = "limits", "730", "1460"
+    page.form.source.value, page.form.fields["poor_before"].value, page.form.fields["good_after"].value = (
+        "limits",
+        "730",
+        "1460",
+    )
     page.run()
     app.wait()
-    assert app.screen.explorer.screen.table.loc["pgr", "cuts"] == (21, 107) and "pgr" in page.explorer.signature.genes
+    assert app.screen.explorer.screen.table.loc["pgr", "cuts"] == (21, 107)
+    assert "pgr" in page.explorer.signature.genes
     page.features.value = ["age", "rfstime"]
     page.run()
     app.wait()
@@ -64,13 +70,17 @@ def test_the_signature_explorer():
     expression, table = xt.simulated_example()
     found = xt.discover(expression, table["outcome"], positive="poor", **QUICK)
     widget = found.widget(table)
-    assert widget.signature == found.signature and "Nested AUC" in widget.heading.value
+    assert widget.signature == found.signature
+    assert "Nested AUC" in widget.heading.value
     widget.view.canvas.pinned = [0, 18]
-    assert widget.cell == (9, 1) and widget.signature.pinned and len(widget.signature.genes) == 2
-    assert "does not apply" in widget.view.summary.value and np.isfinite(widget.view.chosen_genes.y).sum() == 4
-    assert b'"pinned": true' in downloaded(widget.export, widget.export.save_signature)
-    widget.rows.rules[0].column.chosen = "er"
-    widget.rows.rules[0].values.children[2].value = True
+    assert widget.cell == (9, 1)
+    assert widget.signature.pinned
+    assert len(widget.signature.genes) == 2
+    assert "does not apply" in widget.view.summary.value
+    assert np.isfinite(widget.view.chosen_genes.y).sum() == 4
+    assert b'"pinned": true' in downloaded(widget.export, "Signature (JSON)")
+    widget.rows.rules.lines[0].column.chosen = "er"
+    widget.rows.rules.lines[0].values.children[2].value = True
     widget.rerun()
     widget.wait()
     assert widget.found.nested_auc == found.within(table["er"] == "positive").nested_auc
@@ -108,10 +118,6 @@ def test_an_error_about_counts_brings_up_their_control():
     app.close()
 
 
-def is_shown(page):
-    return "xt-away" not in page.result._dom_classes
-
-
 def add_files(app, files, seed=0):
     """Uploads, which are also written to the working folder for scripts to read."""
     expression, table = xt.simulated_example(seed, 160)
@@ -125,24 +131,13 @@ def add_files(app, files, seed=0):
 
 
 def choose_classes(page):
-    page.form.source.value, page.form.labels.chosen = "column", "outcome"
+    page.form.source.value, page.form.fields["labels"].chosen = "column", "outcome"
     page.form.positive.chosen = "poor"
 
 
 def choose_subgroup(rows, value):
-    rows.rules[0].column.chosen = value and "er"
-    rows.rules[0].values.tick([value] if value else [])
-
-
-def run_script(code):
-    names = {"print": lambda _: None}
-    exec(code, names)
-    return names
-
-
-def shown_code(export):
-    export.show_code()
-    return html.unescape(re.sub("<[^>]*>", "", export.result.value))
+    rows.rules.lines[0].column.chosen = value and "er"
+    rows.rules.lines[0].values.tick([value] if value else [])
 
 
 @pytest.fixture
@@ -152,7 +147,7 @@ def page(app, tmp_path, monkeypatch):
     add_files(app, page.files)
     choose_classes(page)
     for name, text in (("repeats", "1"), ("permutations", "19"), ("folds", "3")):
-        page.form.numbers[name].value = text
+        page.form.settings[name].value = text
     page.run()
     app.wait()
     assert is_shown(page), page.task.alert.value
@@ -161,7 +156,8 @@ def page(app, tmp_path, monkeypatch):
 
 def test_a_result_is_on_show_only_while_the_form_asks_for_it(app, page):
     page.form.positive.chosen = "good"
-    assert not is_shown(page) and "have changed" in page.notice.value
+    assert not is_shown(page)
+    assert "have changed" in page.notice.value
     page.form.positive.chosen = "poor"
     assert is_shown(page)
     page.files.expression.remove()
@@ -171,11 +167,13 @@ def test_a_result_is_on_show_only_while_the_form_asks_for_it(app, page):
 def test_the_explorers_own_subgroup_hides_a_result_that_is_not_its_own():
     widget = xt.discover(GENES, TABLE["outcome"], positive="poor", **QUICK).widget(TABLE)
     choose_subgroup(widget.rows, "positive")
-    assert not is_shown(widget) and "subgroup has changed" in widget.notice.value
+    assert not is_shown(widget)
+    assert "subgroup has changed" in widget.notice.value
     widget.rerun()
     widget.wait()
-    assert is_shown(widget) and widget.found.subgroup == "er = positive"
-    assert b"In all 2 discoveries" in downloaded(widget.export, widget.export.save_report)
+    assert is_shown(widget)
+    assert widget.found.subgroup == "er = positive"
+    assert b"A total of 2 discoveries" in downloaded(widget.export, "Report")
     choose_subgroup(widget.rows, None)
     assert not is_shown(widget)
     widget.close()
@@ -196,7 +194,8 @@ def test_the_cut_score_goes_with_its_form_its_files_and_its_pin(app, page):
         app.wait()
         bridge.form.limits.min_group.value += 0.02
         analysis = bridge.slot.explorer.analysis
-        assert is_shown(bridge) and analysis.recipe.min_group == bridge.form.limits.min_group.value
+        assert is_shown(bridge)
+        assert analysis.recipe.min_group == bridge.form.limits.min_group.value
         assert "found only" not in bridge.slot.explorer.heading.value
         assert run_script(analysis.code())["analysis"].best() == analysis.best()
         change()
@@ -205,17 +204,18 @@ def test_the_cut_score_goes_with_its_form_its_files_and_its_pin(app, page):
 
 def test_the_genes_file_keeps_its_meaning(app, page):
     export = page.explorer.export
-    before = downloaded(export, export.save_genes)
+    before = downloaded(export, "Genes (CSV)")
     assert export.gene_list_button.layout.display == "none"
     page.explorer.genes.run()
     app.wait()
-    assert downloaded(export, export.save_genes) == before and export.gene_list_button.layout.display is None
-    assert b'"round"' in downloaded(export, export.save_gene_list)
+    assert downloaded(export, "Genes (CSV)") == before
+    assert export.gene_list_button.layout.display is None
+    assert b'"round"' in downloaded(export, "All important genes (CSV)")
 
 
 def test_saved_work_reopens_with_its_form_its_pin_and_its_log(app, page):
     form = page.form
-    form.source.value, form.poor_before.value, form.good_after.value = "limits", "5", "8"
+    form.source.value, form.fields["poor_before"].value, form.fields["good_after"].value = "limits", "5", "8"
     choose_subgroup(form.rows, "positive")
     page.run()
     app.wait()
@@ -223,12 +223,15 @@ def test_saved_work_reopens_with_its_form_its_pin_and_its_log(app, page):
     page.explorer.genes.run()
     app.wait()
     export, other = page.explorer.export, xt.explore(pd.DataFrame({"empty": [1]}))
-    other._open_work("work.json", downloaded(export, export.save_work))
+    other._open_work("work.json", downloaded(export, "Save work"))
     add_files(other, other.signature.files)
     other.wait()
     again = other.signature.explorer
-    assert is_shown(other.signature) and other.signature.recipe() == page.recipe() and again.cell == (9, 19)
-    assert again.heading.value == page.explorer.heading.value and "In all 2 discoveries" in again.heading.value
+    assert is_shown(other.signature)
+    assert other.signature.recipe() == page.recipe()
+    assert again.cell == (9, 19)
+    assert again.heading.value == page.explorer.heading.value
+    assert "A total of 2 discoveries" in again.heading.value
     assert again.genes.result.value == page.explorer.genes.result.value != ""
     other.close()
 
@@ -237,7 +240,7 @@ def test_saved_work_reopens_with_its_form_its_pin_and_its_log(app, page):
     ("name", "text", "expected"), [("folds", "1", "“Folds” must"), ("permutations", "9", "Raise “Largest P”")]
 )
 def test_errors_name_the_apps_controls(app, page, name, text, expected):
-    page.form.numbers[name].value = text
+    page.form.settings[name].value = text
     page.run()
     assert expected in page.task.alert.value
 
@@ -258,7 +261,7 @@ def test_screen_downloads_and_code_agree_after_any_actions(app, page, seed):
         asked.update(er=rng.choice([None, "positive"]), max_genes=rng.choice([None, 6]))
         asked["positive"] = form.positive.chosen = rng.choice(["poor", "good"])
         choose_subgroup(form.rows, asked["er"])
-        form.numbers["max_genes"].value = str(asked["max_genes"] or "")
+        form.settings["max_genes"].value = str(asked["max_genes"] or "")
 
     def discover():
         page.run()
@@ -274,7 +277,8 @@ def test_screen_downloads_and_code_agree_after_any_actions(app, page, seed):
     for step, action in enumerate(order):
         action()
         app.wait()
-        assert is_shown(page) == (asked == ran) and not page.task.alert.value
+        assert is_shown(page) == (asked == ran)
+        assert not page.task.alert.value
         if not is_shown(page):
             continue
         expression, table = xt.simulated_example(asked["files"], 160)
@@ -285,9 +289,9 @@ def test_screen_downloads_and_code_agree_after_any_actions(app, page, seed):
         assert f"AUC {expected.nested_auc:.2f} (SE {expected.nested_se:.2f})" in explorer.heading.value
         assert f"clinical{asked['files']}.csv" in explorer.heading.value
         assert re.findall(r'"row">(G\d+)<', explorer.view.table.value) == signature.genes
-        assert downloaded(export, export.save_signature).decode() == signature.to_json()
-        assert xt.read_table(downloaded(export, export.save_genes))["gene"].tolist() == signature.genes
-        scores = xt.read_table(downloaded(export, export.save_scores), id="sample")["score"]
+        assert downloaded(export, "Signature (JSON)").decode() == signature.to_json()
+        assert xt.read_table(downloaded(export, "Genes (CSV)"))["gene"].tolist() == signature.genes
+        scores = xt.read_table(downloaded(export, "Out-of-fold scores (CSV)"), id="sample")["score"]
         assert scores[expected.scores_at(cell).sort_values().index].is_monotonic_increasing
         np.testing.assert_allclose(np.sort(scores), np.sort(signature.score(expression.loc[scores.index])))
         again = run_script(code)["found"]
@@ -298,8 +302,9 @@ def test_screen_downloads_and_code_agree_after_any_actions(app, page, seed):
             marker = explorer.bridge.slot.explorer.analysis.cohort.marker
             np.testing.assert_allclose(np.sort(marker), np.sort(scores))
         if step >= len(order) - 2:
-            report = html.unescape(downloaded(export, export.save_report).decode())
-            assert code in report and explorer.view.scene.cell_texts(cell)[0] in report
+            report = html.unescape(downloaded(export, "Report").decode())
+            assert code in report
+            assert explorer.view.plot_data.cell_texts(cell)[0] in report
 
 
 def test_scores_of_a_file_without_ids_are_numbered_as_its_rows(app):
@@ -307,8 +312,8 @@ def test_scores_of_a_file_without_ids_are_numbered_as_its_rows(app):
     upload(app, page.files.clinical, "all.csv", text.encode())
     page.features.value = list(GENES)
     choose_classes(page)
-    page.form.numbers["permutations"].value, page.form.numbers["repeats"].value = "19", "1"
+    page.form.settings["permutations"].value, page.form.settings["repeats"].value = "19", "1"
     page.run()
     app.wait()
-    scores = xt.read_table(downloaded(page.explorer.export, page.explorer.export.save_scores))
+    scores = xt.read_table(downloaded(page.explorer.export, "Out-of-fold scores (CSV)"))
     assert scores["G0"].tolist() == GENES["G0"].iloc[scores["row in file"] - 4].tolist()

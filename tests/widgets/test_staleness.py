@@ -3,7 +3,7 @@
 import pytest
 
 import xtile_widget as xt
-from tests.widgets.using import downloaded, tick
+from tests.widgets.using import downloaded, is_shown, tick
 from xtile_widget.widgets.cut import explorer as explorer_module
 
 
@@ -15,27 +15,27 @@ def app():
     made.close()
 
 
-def is_shown(page):
-    return "xt-away" not in page.result._dom_classes
-
-
 def report(app):
-    return downloaded(app.explorer.tabs.export, app.explorer.tabs.export.save_report).decode()
+    return downloaded(app.explorer.tabs.export, "Report").decode()
 
 
 def test_a_changed_form_puts_the_result_away_until_it_is_changed_back(app):
-    page, rule = app.cut, app.cut.form.rows.rules[0]
-    assert is_shown(page) and "in the GBSG2 example" in app.explorer.heading.value
+    page, rule = app.cut, app.cut.form.rows.rules.lines[0]
+    assert is_shown(page)
+    assert "in the GBSG2 example" in app.explorer.heading.value
     page.form.follow_up.time.chosen = "age"
-    assert not is_shown(page) and "Press “Explore”" in page.notice.value
+    assert not is_shown(page)
+    assert "Press “Explore”" in page.notice.value
     page.form.follow_up.time.chosen, page.form.follow_up.unit.value = "rfstime", "days"
-    assert is_shown(page) and not page.notice.value
+    assert is_shown(page)
+    assert not page.notice.value
     rule.column.chosen = "menopause"
     tick(rule.values, "Post")
     assert not is_shown(page)
     page.run()
     app.wait()
-    assert is_shown(page) and "where menopause = Post" in app.explorer.heading.value
+    assert is_shown(page)
+    assert "where menopause = Post" in app.explorer.heading.value
 
 
 def drop(app, table):
@@ -44,13 +44,14 @@ def drop(app, table):
 
 
 def test_a_corrected_file_keeps_the_choices_and_other_statuses_do_not(app):
-    page, rule, table = app.cut, app.cut.form.rows.rules[0], xt.example()
+    page, rule, table = app.cut, app.cut.form.rows.rules.lines[0], xt.example()
     drop(app, table)
     page.form.follow_up.time.chosen, rule.column.chosen, page.fixed.value = "age", "menopause", "50"
     tick(rule.values, "Post")
     recipe = page.recipe()
     drop(app, table[1:])
-    assert (page.recipe(), page.fixed.value) == (recipe, "50") and not is_shown(page)
+    assert (page.recipe(), page.fixed.value) == (recipe, "50")
+    assert not is_shown(page)
     drop(app, table.assign(status=table["status"] + 1))
     assert (page.form.follow_up.time.chosen, rule.column.chosen, page.fixed.value) == ("rfstime", None, "")
 
@@ -81,9 +82,11 @@ def test_a_file_that_waits_on_a_question_is_not_stood_in_for_and_nothing_is_lost
     page.picker.read("latin.csv", "é;b\n1;2".encode("cp1252"))
     app.wait()
     page.run()
-    assert not is_shown(page) and "answer any question" in page.task.alert.value
+    assert not is_shown(page)
+    assert "answer any question" in page.task.alert.value
     page.picker._back.click()
-    assert is_shown(page) and app.explorer.cuts == (21, 107)
+    assert is_shown(page)
+    assert app.explorer.cuts == (21, 107)
 
 
 def test_results_for_two_cuts_go_with_the_two_cuts(app):
@@ -93,9 +96,11 @@ def test_results_for_two_cuts_go_with_the_two_cuts(app):
         action()
         app.wait()
     panes = (tabs.stability, tabs.validation, tabs.compare)
-    assert all(pane.result.value for pane in panes) and explorer.view.canvas.paint["cloud"]
+    assert all(pane.result.value for pane in panes)
+    assert explorer.view.canvas.paint["cloud"]
     explorer.best_buttons[1].click()
-    assert not any(pane.result.value for pane in panes) and explorer.view.canvas.paint["cloud"] is None
+    assert not any(pane.result.value for pane in panes)
+    assert explorer.view.canvas.paint["cloud"] is None
     assert "Dots are" not in report(app)
     explorer.best_buttons[2].click()
     assert all(pane.result.value for pane in panes)
@@ -117,18 +122,19 @@ def test_passing_over_a_sliders_values_is_no_search_but_stopping_at_one_is(app, 
     for percent in range(11, 31):
         app.cut.form.limits.min_group.value = percent / 100
     app.wait()
-    assert "In all 2 searches" in report(app)
+    assert "A total of 2 searches" in report(app)
     monkeypatch.setattr(explorer_module, "_SECONDS_OF_A_LOOK", 0)
     app.cut.form.limits.min_group.value = 0.05
     app.wait()
-    assert "In all 3 searches" in report(app)
+    assert "A total of 3 searches" in report(app)
 
 
 def test_a_second_endpoint_is_in_the_record(app):
     app.cut.form.follow_up.time.chosen = "age"
     app.cut.run()
     app.wait()
-    assert "In all 2 searches" in report(app) and "Time: rfstime" in report(app)
+    assert "A total of 2 searches" in report(app)
+    assert "Time: rfstime" in report(app)
 
 
 def test_cuts_fixed_in_the_form_start_no_search(app):
@@ -136,27 +142,30 @@ def test_cuts_fixed_in_the_form_start_no_search(app):
     app.cut.marker.chosen, app.cut.fixed.value = "er", "50"
     app.cut.run()
     app.wait()
-    assert "P = 0.024" in app.explorer.view.answer.value and "also looked at" not in report(app)
+    assert "P = 0.024" in app.explorer.view.answer.value
+    assert "also looked at" not in report(app)
 
 
 def test_saved_work_waits_for_its_file_and_comes_back_with_its_pin(app):
     content = xt.example().to_csv(index=False).encode()
     app.cut.picker.read("mine.csv", content)
     app.wait()
-    app.cut.form.max_time.value, app.explorer.tabs.adjust.covariates.value = "1000", ["age"]
+    app.cut.form.fields["max_time"].value, app.explorer.tabs.adjust.covariates.value = "1000", ["age"]
     app.cut.run()
     app.wait()
     app.explorer.cuts = (10, 100)
     app.explorer.tabs.adjust.covariates.value = ["age"]
     app.explorer.tabs.adjust.run()
     app.wait()
-    work = downloaded(app.explorer.tabs.export, app.explorer.tabs.export.save_work)
+    work = downloaded(app.explorer.tabs.export, "Save work")
     other = xt.explore(xt.example()[:100])
     other._open_work("work.json", work)
-    assert "100 rows in place of 686" in other.cut.task.alert.value and "mine.csv" in other.cut.notice.value
+    assert "100 rows in place of 686" in other.cut.task.alert.value
+    assert "mine.csv" in other.cut.notice.value
     other.cut.picker.read("mine.csv", content)
     other.wait()
-    assert is_shown(other.cut) and other.explorer.view.summary.value == app.explorer.view.summary.value
+    assert is_shown(other.cut)
+    assert other.explorer.view.summary.value == app.explorer.view.summary.value
     assert other.explorer.tabs.adjust.result.value == app.explorer.tabs.adjust.result.value != ""
     other.close()
 
@@ -169,4 +178,5 @@ def test_an_expression_file_can_be_removed_and_its_hits_go(app):
     app.wait()
     assert is_shown(page)
     page.files.expression.remove()
-    assert not is_shown(page) and page._features_row.layout.display is None
+    assert not is_shown(page)
+    assert page._features_row.layout.display is None

@@ -38,7 +38,8 @@ def build(app, **options):
     app.study.fill(StudyRecipe(**OPTIONS | options))
     app.study.run()
     app.wait()
-    assert app.study.task.alert.value == "" and not is_away(app.study)
+    assert app.study.task.alert.value == ""
+    assert not is_away(app.study)
     return app.study.explorer
 
 
@@ -67,17 +68,19 @@ def test_the_form_gives_back_what_it_was_filled_from(app, options):
 def test_every_tab_and_download_is_that_of_the_same_study_in_python(app):
     options = {"ratio": 0.7, "covariates": ["grade"], "compare_with": "size"}
     explorer, expected = build(app, **options), xt.study(TABLE, **OPTIONS, **options, progress=False)
-    assert expected.test.headline in explorer.heading.value and explorer.models.pictures.result.value == ""
+    assert expected.test.headline in explorer.heading.value
+    assert explorer.models.pictures.result.value == ""
     for place, pane in enumerate(explorer.tabs.children[:5]):
         explorer.tabs.selected_index = place
         app.wait()
-        assert "<table" in pane.result.value and "<img" in pane.pictures.result.value, pane.pictures.task.alert.value
+        assert "<table" in pane.result.value, pane.pictures.task.alert.value
+        assert "<img" in pane.pictures.result.value, pane.pictures.task.alert.value
     explorer.models.set.chosen = "validation"
     app.wait()
     assert explorer.models.result.value == expected.models("validation").to_html()
     export = explorer.export
-    assert xt.RiskScore.load(downloaded(export, export.save_score)) == expected.risk_score
-    groups = pd.read_csv(io.BytesIO(downloaded(export, export.save_table)))
+    assert xt.RiskScore.load(downloaded(export, "Score (JSON)")) == expected.risk_score
+    groups = pd.read_csv(io.BytesIO(downloaded(export, "Table with groups (CSV)")))
     assert groups["risk_score"].tolist() == pytest.approx(expected.groups()["risk_score"].tolist())
 
 
@@ -85,14 +88,17 @@ def test_a_competing_event_without_validation_fills_every_tab(app):
     table = TABLE.assign(status=TABLE["status"].mask((TABLE.index % 4 == 0) & (TABLE["status"] == 1), 2))
     app.study.picker.use("Your table", table)
     explorer = build(app, competing_value=2, censored_value=0)
-    assert app.study.form.hazard.layout.display is None and "no validation patients" in explorer.heading.value
+    assert app.study.form.fields["hazard"].layout.display is None
+    assert "no validation patients" in explorer.heading.value
     for place, pane in enumerate(explorer.tabs.children[:5]):
         explorer.tabs.selected_index = place
         app.wait()
-        assert "<table" in pane.result.value and "<img" in pane.pictures.result.value, pane.pictures.task.alert.value
+        assert "<table" in pane.result.value, pane.pictures.task.alert.value
+        assert "<img" in pane.pictures.result.value, pane.pictures.task.alert.value
     explorer.patients.by.chosen = "risk group"
     app.wait()
-    assert "high risk" in explorer.patients.result.value and "Fine" in explorer.models.result.value
+    assert "high risk" in explorer.patients.result.value
+    assert "Fine" in explorer.models.result.value
 
 
 def test_a_changed_choice_puts_the_result_away_until_it_is_changed_back(app):
@@ -104,7 +110,8 @@ def test_a_changed_choice_puts_the_result_away_until_it_is_changed_back(app):
         control.value = before
         assert not is_away(app.study)
     app.study.picker.use("Fewer", TABLE[:500])
-    assert is_away(app.study) and app.study.recipe().markers == ("nodes", "pgr")
+    assert is_away(app.study)
+    assert app.study.recipe().markers == ("nodes", "pgr")
 
 
 def test_a_pin_flows_back_only_when_it_is_used(app):
@@ -114,19 +121,22 @@ def test_a_pin_flows_back_only_when_it_is_used(app):
     def opened():
         markers.open_buttons[1].click()
         app.wait()
-        assert markers.use_button.disabled and markers.slot.explorer.cuts == explorer.study.cuts["pgr"]
+        assert markers.use_button.disabled
+        assert markers.slot.explorer.cuts == explorer.study.cuts["pgr"]
         return markers.slot.explorer
 
     cut = opened()
     cut.cuts = (55,)
-    assert cut.analysis.n == first.sets.training.n and explorer.study is first
+    assert cut.analysis.n == first.sets.training.n
+    assert explorer.study is first
     markers.use_button.click()
     app.wait()
     assert (line.rule.value, line.cuts.value, explorer.study.cuts["pgr"]) == ("chosen", "55", (55,))
     opened().best_buttons[2].click()
     markers.use_button.click()
     app.wait()
-    assert explorer.study.recipe == replace(first.recipe, cuts={"pgr": 2}) and not is_away(app.study)
+    assert explorer.study.recipe == replace(first.recipe, cuts={"pgr": 2})
+    assert not is_away(app.study)
     assert "3 studies" in explorer.heading.value
 
 
@@ -158,7 +168,8 @@ def test_work_in_format_1_opens_without_the_question_about_its_groups(app):
     app._open_work("work.json", (Path(__file__).parents[1] / "work/format_1/study_with_groups.json").read_bytes())
     app.study.picker.read("trial.csv", csv(TABLE.assign(risk_group=groups)))
     app.wait()
-    assert app.study.task.alert.value == "" and app.study.explorer.study.p == pytest.approx(6.4466993e-08)
+    assert app.study.task.alert.value == ""
+    assert app.study.explorer.study.p == pytest.approx(6.4466993e-08)
 
 
 def test_saved_work_waits_for_its_second_file(app):
@@ -172,21 +183,24 @@ def test_saved_work_waits_for_its_second_file(app):
     page.fill(StudyRecipe(**OPTIONS))
     page.run()
     app.wait()
-    assert "coded differently" in page.task.alert.value and page.form.show_more.value
+    assert "coded differently" in page.task.alert.value
+    assert page.form.more.switch.value
     tick(page.form.split.statuses["second_event_value"], "7")
     page.run()
     app.wait()
-    work, p = downloaded(page.explorer.export, page.explorer.export.save_work), page.explorer.study.p
+    work, p = downloaded(page.explorer.export, "Save work"), page.explorer.study.p
     assert list(json.loads(work)["tables"]) == ["table", "validation"]
 
     later = App()
     later._open_work("work.json", work)
     later.study.picker.read("first.csv", csv(first))
     later.wait()
-    assert later.study.explorer is None and "second.csv" in later.study.notice.value
+    assert later.study.explorer is None
+    assert "second.csv" in later.study.notice.value
     later.study.form.split.second.read("second.csv", csv(second))
     later.wait()
-    assert later.study.explorer.study.p == p and not is_away(later.study)
+    assert later.study.explorer.study.p == p
+    assert not is_away(later.study)
     later.close()
 
 
@@ -203,7 +217,7 @@ def test_a_saved_score_is_applied_without_a_study():
     pane.picker.task.wait()
     pane.task.wait()
     assert "No score was given for 1 row" in pane.result.value
-    scored = pd.read_csv(io.BytesIO(downloaded(pane, pane.save_table)))
+    scored = pd.read_csv(io.BytesIO(downloaded(pane, "Table with groups (CSV)")))
     assert scored["risk_group"].fillna("").tolist() == ["low", "high", ""]
     assert scored["risk_score"].tolist() == pytest.approx(score.score(new).tolist(), nan_ok=True)
     app.close()
@@ -216,10 +230,12 @@ def test_a_column_in_another_unit_is_asked_about_for_each_table():
     for name in ("first.csv", "second.csv"):
         pane.picker.read(name, csv(TABLE.assign(size=TABLE["size"] / 10)))
         pane.picker.task.wait(), pane.task.wait()
-        assert "in another unit" in pane.task.alert.value and "Risk group" not in pane.result.value
+        assert "in another unit" in pane.task.alert.value
+        assert "Risk group" not in pane.result.value
         pane.same_units.value = True
         pane.task.wait()
-        assert pane.task.alert.value == "" and "Risk group" in pane.result.value
+        assert pane.task.alert.value == ""
+        assert "Risk group" in pane.result.value
     app.close()
 
 

@@ -1,15 +1,22 @@
 """Using the widgets from the kernel's side."""
 
+import html
+import re
+
 
 def tick(ticks, *values):
     for box in ticks.children[1:]:
         box.value = box.description.rpartition(" (")[0] in values
 
 
-def downloaded(pane, action):
+def text_of(markup):
+    return html.unescape(re.sub("<[^>]*>", "", markup))
+
+
+def downloaded(downloads, label):
     files = []
-    pane.download.save = lambda name, content: files.append(content)
-    action()
-    pane.task.wait()
-    assert files, pane.task.alert.value
+    downloads.download.save = lambda name, content: files.append(content)
+    downloads.buttons[label].click()
+    downloads.task.wait()
+    assert files, downloads.task.alert.value
     return files[0]

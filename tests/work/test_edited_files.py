@@ -38,7 +38,8 @@ def edited(document, path, value):
 
 def use_division(content):
     division = xt.Division.load(content)
-    assert division.assign(G).notna().all() and np.isfinite(division.cut_values).all()
+    assert division.assign(G).notna().all()
+    assert np.isfinite(division.cut_values).all()
     return repr(division), division.to_frame(), division.to_json()
 
 

@@ -126,7 +126,8 @@ def test_editing_the_table_of_groups_changes_neither_the_analysis_nor_the_users_
     table = one_table()
     analysis = xt.XTile(table, "G0", **SURVIVAL)
     reverse_in_place(analysis.groups(cuts=1))
-    assert analysis.table.equals(one_table()) and table.equals(one_table())
+    assert analysis.table.equals(one_table())
+    assert table.equals(one_table())
 
 
 def test_a_screen_keeps_the_symbols_as_they_were():

@@ -31,7 +31,7 @@ def test_one_search_is_one_search(text_of, tmp_path, capsys):
     analysis.best(1), analysis.figure(cuts=2)
     assert "searches" not in text_of(analysis, 1)
     analysis.with_limits(0.2).best(1)
-    assert "In all 2 searches" in text_of(analysis, 1)
+    assert "A total of 2 searches" in text_of(analysis, 1)
 
 
 def test_nothing_that_was_run_is_dropped(text_of):
@@ -56,7 +56,9 @@ def test_the_report_of_a_validation_leads_with_it(text_of):
     validation = analysis.validate(cuts=1, ratio=0.7, seed=3)
     text = text_of(analysis, validation)
     assert f"Cut at {validation.cuts[0]}. {validation.headline}." in text
-    assert "In the training set, every division" in text and "with seed 3" in text and "analyst" not in text
+    assert "In the training set, every division" in text
+    assert "with seed 3" in text
+    assert "analyst" not in text
     assert analysis.adjust("age", validation).n == sum(validation.validation.sizes)
 
 
@@ -66,7 +68,8 @@ def test_a_split_has_a_seed_and_a_membership():
     analysis = xt.XTile(table, "pgr", "rfstime", "status")
     validation = analysis.validate(cuts=1, seed=1)
     sets = validation.membership
-    assert sets.isna().sum() == 5 and not sets.equals(analysis.validate(cuts=1, seed=2).membership)
+    assert sets.isna().sum() == 5
+    assert not sets.equals(analysis.validate(cuts=1, seed=2).membership)
     training, rest = (table[sets == name] for name in ("training", "validation"))
     assert xt.XTile(training, "pgr", "rfstime", "status").validate(rest, 1).p == validation.p
     assert analysis.groups(validation)["set"].astype(object).equals(sets.astype(object))
@@ -77,8 +80,10 @@ def test_a_cut_fixed_in_advance_is_not_penalised(text_of):
     fixed = analysis.prespecified(50)
     assert analysis.test(fixed).p == pytest.approx(0.024, abs=0.0005)
     text = text_of(analysis, fixed)
-    assert "Cut at 50. P = 0.024." in text and "specified before" in text
-    assert "permutations of the marker" not in text and "also looked at" not in text
+    assert "Cut at 50. P = 0.024." in text
+    assert "specified before" in text
+    assert "permutations of the marker" not in text
+    assert "also looked at" not in text
     assert "Corrected P > 0.05" in text_of(analysis, analysis.at(50))
     assert analysis.test(analysis.at(50)).p > 0.05
 
@@ -87,11 +92,14 @@ def test_saved_cuts_are_fixed_for_new_patients_only(tmp_path, text_of):
     table = xt.example().sample(frac=1, random_state=0)
     saved = xt.Division.load(xt.XTile(table[:300], "pgr", "rfstime", "status").best(1).save(tmp_path / "cuts.json"))
     new = xt.XTile(table[300:], "pgr", "rfstime", "status")
-    assert "Corrected" in repr(new.test(saved, 99)) and "specified before" not in text_of(new, saved)
+    assert "Corrected" in repr(new.test(saved, 99))
+    assert "specified before" not in text_of(new, saved)
     fixed = new.prespecified(saved)
     assert new.test(fixed).p == new.at(*saved.cuts).p_uncorrected
-    assert "specified before" in text_of(new, fixed) and "not corrected" not in repr(new.adjust("age", fixed))
-    assert new.continuous(fixed).division.origin == "prior" and new.bootstrap(fixed, 40).resamples == 40
+    assert "specified before" in text_of(new, fixed)
+    assert "not corrected" not in repr(new.adjust("age", fixed))
+    assert new.continuous(fixed).division.origin == "prior"
+    assert new.bootstrap(fixed, 40).resamples == 40
     for same in (table, table[:150], table[:300].assign(rfstime=table["rfstime"] + 1)):
         analysis = xt.XTile(same, "pgr", "rfstime", "status")
         assert "Corrected" in repr(analysis.test(saved, 99))

@@ -29,9 +29,11 @@ def test_work_comes_back_whole_in_any_row_order_and_holds_no_patient(tmp_path):
     analysis = worked(table)
     path = analysis.save(tmp_path / "work.json")
     again = xt.reopen(path, table[::-1].astype({"pgr": float}))
-    assert lines(again) == lines(analysis) and again.recipe == analysis.recipe
+    assert lines(again) == lines(analysis)
+    assert again.recipe == analysis.recipe
     assert again.default_cuts == analysis.prespecified(20)
-    assert "patient-" not in path.read_text("utf-8") and path.stat().st_size < 20_000
+    assert "patient-" not in path.read_text("utf-8")
+    assert path.stat().st_size < 20_000
 
 
 def test_version_1_opens_whole():
@@ -69,7 +71,8 @@ def test_a_study_in_format_1_keeps_a_reference_level_that_has_four_training_pati
 
     for study in reopened_twice("study_with_rare_level", tmp_path, stage=stage):
         assert study.risk_score.coefficients == pytest.approx([-0.7581488, -3.081354, -2.079591])
-        assert study.risk_score.cuts == (-3.839, -2.837) and len(lines(study)) == 1
+        assert study.risk_score.cuts == (-3.839, -2.837)
+        assert len(lines(study)) == 1
 
 
 def test_stratified_validations_in_format_1_keep_their_splits_and_their_straight_lines(tmp_path):
@@ -89,7 +92,8 @@ def test_a_screen_and_a_discovery_in_format_1_keep_their_terms_and_folds(tmp_pat
 def test_work_in_format_1_may_name_the_values_of_a_count_like_staining_scores():
     table = xt.example().assign(nodes=lambda table: table["nodes"].astype(object).mask(table["nodes"] >= 4, "4+"))
     analysis = xt.reopen(VERSION_1.parent / "format_1/top_category.json", table)
-    assert analysis.default_cuts.cuts == (2,) and analysis.best(1).sizes == (189, 310)
+    assert analysis.default_cuts.cuts == (2,)
+    assert analysis.best(1).sizes == (189, 310)
     assert analysis.best(1).assign(table["nodes"][1:2]).tolist() == ["high"]
 
 
@@ -103,7 +107,8 @@ def test_work_in_format_1_reads_a_top_category_and_a_staining_score_of_9_as_it_d
 def test_work_in_format_1_opens_although_its_covariate_would_now_raise_a_question(tmp_path):
     table = xt.example().assign(risk_group=lambda table: table["nodes"].gt(3).map({False: "low", True: "high"}))
     study = xt.reopen(VERSION_1.parent / "format_1/study_with_groups.json", table)
-    assert training_rows(study) == 137_578 and study.p == pytest.approx(6.4466993e-08)
+    assert training_rows(study) == 137_578
+    assert study.p == pytest.approx(6.4466993e-08)
     assert xt.reopen(study.save(tmp_path / "work.json"), table).p == study.p
 
 
@@ -144,8 +149,11 @@ def test_a_validation_whose_cohort_is_absent_keeps_its_text(tmp_path):
     path = analysis.save(tmp_path / "work.json")
     without = xt.reopen(path, first)
     page = without.report(tmp_path / "r.html").read_text("utf-8")
-    assert validation.headline in page and "not repeated for want of" in page and "Cox model on 343" not in page
-    assert "also used" in repr(without) and "cohort_2" not in without.code()
+    assert validation.headline in page
+    assert "not repeated for want of" in page
+    assert "Cox model on 343" not in page
+    assert "also used" in repr(without)
+    assert "cohort_2" not in without.code()
     with pytest.raises(xt.InputError, match="not one that this work used: the values of 'pgr' differ"):
         xt.reopen(path, first, second.assign(pgr=second["pgr"] + 1))
     assert next(iter(xt.reopen(path, first, second).log)).result.p == validation.p

@@ -6,16 +6,16 @@ from typing import Any
 import pandas as pd
 
 from xtile_widget.api.discovery import Discovery
+from xtile_widget.core.arguments import listed
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Option
-from xtile_widget.core.options import listed
 from xtile_widget.core.parallel import Progress, reporting
 from xtile_widget.data.columns import get_column
 from xtile_widget.data.samples.expression import check_frame
 from xtile_widget.signatures.attachments import attach, attached
 from xtile_widget.signatures.labels import LabelSources
-from xtile_widget.work.discovery import with_column
 from xtile_widget.work.recipes import SignatureRecipe
+from xtile_widget.work.signature.discovery import with_column
 
 
 def discover(
@@ -131,7 +131,7 @@ def discover(
         clinical = with_column(clinical, groups, column)
     recipe = SignatureRecipe(labels=labels, features=tuple(searched), groups=groups, **options)
     with reporting(progress, "Discovering") as report:
-        found = Discovery.run(recipe, clinical, matrix, report)
+        found = Discovery.run(recipe, {"expression": matrix, "table": clinical}, report)
     return found if symbols is None else found.with_symbols(symbols)
 
 

@@ -7,21 +7,20 @@ import pandas as pd
 
 from xtile_widget.api.validating import SignatureValidation
 from xtile_widget.api.xtile import XTile
-from xtile_widget.core.parallel import Progress, reporting
 from xtile_widget.core.saving import FilePath
-from xtile_widget.data.samples.symbols import Symbols
+from xtile_widget.data.columns import check_table
 from xtile_widget.signatures.fitting.tuning import Cell
 from xtile_widget.signatures.scoring.transfer import Transfer
-from xtile_widget.signatures.validation.options import ValidationRecipe
-from xtile_widget.work.discovery import LoggedFindings
-from xtile_widget.work.validation import NewCohort
+from xtile_widget.work.signature.discovery import DiscoveryWork
+from xtile_widget.work.signature.scores import score_recipe
+from xtile_widget.work.signature.validation import ValidationWork
 
 if TYPE_CHECKING:
     from xtile_widget.reports.common.drawing import JournalFigure
     from xtile_widget.widgets.signature.explorer import SignatureExplorer
 
 
-class Discovery(LoggedFindings):
+class Discovery(DiscoveryWork):
     """What `discover` found. Report `nested_c` or `nested_auc`: how well the procedure predicts new samples.
 
     Attributes
@@ -40,6 +39,8 @@ class Discovery(LoggedFindings):
     >>> genes = found.signature.genes
     """
 
+    validation_type = SignatureValidation
+
     def widget(self, table: pd.DataFrame | None = None) -> "SignatureExplorer":
         """The explorer. With the clinical `table` it offers subgroups, and sends scores on to X-tile."""
         from xtile_widget.widgets.signature.explorer import SignatureExplorer
@@ -48,7 +49,7 @@ class Discovery(LoggedFindings):
 
     def xtile(
         self,
-        table: pd.DataFrame,
+        table: pd.DataFrame | ValidationWork,
         expression: pd.DataFrame | Transfer | None = None,
         *,
         cell: Cell | None = None,
@@ -58,8 +59,8 @@ class Discovery(LoggedFindings):
 
         Parameters
         ----------
-        table : DataFrame
-            The clinical table of the patients to divide.
+        table : DataFrame or Validation
+            The clinical table of the patients to divide, or a result of `validate`, for its patients and scores.
         expression : DataFrame or Transfer, optional
             That of a separate cohort. Without it, the training patients' out-of-fold scores are used.
         cell : (int, int), optional
@@ -77,49 +78,10 @@ class Discovery(LoggedFindings):
         >>> found.xtile(new_clinical, new_expression).test(cuts=1).p < 0.05
         True
         """
-        return self.analysis(XTile, self.cut_recipe(table, options), table, expression, cell)
-
-    def validate(
-        self,
-        expression: pd.DataFrame,
-        table: pd.DataFrame | None = None,
-        *,
-        symbols: Symbols | None = None,
-        source_symbols: Symbols | None = None,
-        cell: Cell | None = None,
-        progress: Progress = True,
-        **options: Any,
-    ) -> SignatureValidation:
-        """Test the signature in patients who took no part in its discovery, on any platform.
-
-        Parameters
-        ----------
-        expression, table : DataFrame
-            The new cohort, joined on sample id. Without `table`, `expression` holds the outcome too.
-        symbols, source_symbols : Series or dict, optional
-            The gene symbol of each probe of the new cohort, and of a discovery that was given none.
-        cell : (int, int), optional
-            A cell of the grid, whose signature is used in place of the tuned one.
-        progress : bool or callable
-            A bar, none, or a function that is given the share done.
-        **options
-            `time` and `event`, or `labels`, and the others in `help(signatures.validate)`. With `rule="paper"` the
-            score is made of all the important genes, which are sought first.
-
-        Returns
-        -------
-        signatures.Validation
-            With `accuracy`, `random_genes`, `added_value` and `coverage`.
-
-        Examples
-        --------
-        >>> checked = found.validate(new_expression, new_clinical, time="years", event="relapse", clinical="size")
-        >>> checked.added_value.p < 0.05
-        True
-        """
-        cohort = NewCohort.of(expression, table, symbols, source_symbols)
-        with reporting(progress, "Validating") as report:
-            return SignatureValidation.of_discovery(self, cell, ValidationRecipe(**options), cohort, report)
+        clinical = table.clinical if isinstance(table, ValidationWork) else table
+        check_table(clinical)
+        recipe = score_recipe(clinical, self.endpoint_for(table), options)
+        return self.score_analysis(XTile, recipe, table, expression, cell)
 
     def figure(self, path: FilePath | None = None, cell: Cell | None = None) -> "JournalFigure":
         """The grid, the two filters, the signature's accuracy and its scores, ready for a journal.
@@ -142,7 +104,7 @@ class Discovery(LoggedFindings):
         """
         from xtile_widget.reports.signature.figure import signature_figure
 
-        figure = signature_figure(self, self.hand_pin(cell))
+        figure = signature_figure(self, self.selected_cell(cell))
         if path is not None:
             figure.save(path)
         return figure
@@ -170,4 +132,4 @@ class Discovery(LoggedFindings):
         """
         from xtile_widget.reports.signature.report import signature_report
 
-        return signature_report(self, self.hand_pin(cell), results).save(path)
+        return signature_report(self, self.selected_cell(cell), results).save(path)

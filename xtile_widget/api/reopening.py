@@ -7,6 +7,7 @@ import pandas as pd
 from xtile_widget.api.discovery import Discovery
 from xtile_widget.api.screen import Hits
 from xtile_widget.api.study import Study
+from xtile_widget.api.validating import SignatureValidation
 from xtile_widget.api.xtile import XTile
 from xtile_widget.core.parallel import reporting
 from xtile_widget.core.saving import FilePath
@@ -14,7 +15,13 @@ from xtile_widget.data.columns import check_table
 from xtile_widget.work.saving import SavedWork
 from xtile_widget.work.screening import Screening
 
-_KINDS: dict[str, Any] = {"cut": XTile, "study": Study, "screen": Screening, "signature": Discovery}
+_KINDS: dict[str, Any] = {
+    "cut": XTile,
+    "study": Study,
+    "screen": Screening,
+    "signature": Discovery,
+    "validation": SignatureValidation,
+}
 
 
 def reopen(path: FilePath, table: pd.DataFrame, *others: pd.DataFrame | pd.Series, changed: bool = False) -> Any:
@@ -34,7 +41,7 @@ def reopen(path: FilePath, table: pd.DataFrame, *others: pd.DataFrame | pd.Serie
 
     Returns
     -------
-    XTile, Hits, Study or Discovery
+    XTile, Hits, Study, Discovery or signatures.Validation
         Whichever was saved, with its log. Its widget, figure and report start from the saved pin.
 
     Examples

@@ -32,7 +32,7 @@ class Study(StudyWork):
     analysis_kind = XTile
 
     def widget(self) -> "StudyExplorer":
-        """A tab for each part of the paper. Its `study` is the one on show, which follows the cut-points that you use."""
+        """A tab for each part of the paper. Its `study` is the one on show, with any cut-points that you use."""
         from xtile_widget.widgets.study.explorer import StudyExplorer
 
         return StudyExplorer(self)

@@ -10,13 +10,13 @@ from xtile_widget.core.saving import FilePath
 from xtile_widget.data.samples.symbols import Symbols
 from xtile_widget.signatures.scoring.source import Genes
 from xtile_widget.signatures.validation.options import ValidationRecipe
-from xtile_widget.work.validation import NewCohort, Validated
+from xtile_widget.work.signature.validation import ValidationWork, cohort_tables
 
 if TYPE_CHECKING:
     from xtile_widget.reports.common.drawing import JournalFigure
 
 
-class SignatureValidation(Validated):
+class SignatureValidation(ValidationWork):
     """The performance of a signature in a second cohort.
 
     Attributes
@@ -111,6 +111,6 @@ def validate(
     >>> checked = xt.signatures.validate(found.signature, new_expression, new_clinical, time="years", event="relapse")
     >>> p = checked.random_genes.p
     """
-    cohort = NewCohort.of(expression, table, symbols, source_symbols)
+    tables = {**cohort_tables(expression, table, symbols, source_symbols), "genes": signature}
     with reporting(progress, "Validating") as report:
-        return SignatureValidation.of_genes(signature, ValidationRecipe(**options), cohort, report)
+        return SignatureValidation.run(ValidationRecipe(**options), tables, report)

@@ -9,10 +9,10 @@ import pandas as pd
 from xtile_widget.core.parallel import Progress, reporting
 from xtile_widget.core.saving import FilePath
 from xtile_widget.data.follow_up.options import TimeColumns
-from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.cut.analysis import Analysis
 from xtile_widget.work.cut.contents import figure_contents, report_contents
+from xtile_widget.work.cut.marker import Cuts
 from xtile_widget.work.cut.search import CutPointSearch
-from xtile_widget.work.marker import Cuts
 from xtile_widget.work.recipes import CutRecipe
 
 if TYPE_CHECKING:

@@ -217,7 +217,8 @@ def _add_rerun(parser: argparse.ArgumentParser) -> None:
     add("--expression", metavar="FILE", help="the expression file, if there was one")
     add("--validate", "--validation", metavar="FILE", help="the second cohort, if there was one")
     add("--changed", action="store_true", help="repeat the work although the table is no longer the same")
-    _add_reading(parser, has_matrix=True)
+    _add_reading(parser, has_matrix=True, has_symbols=True)
+    add_flags(parser.add_argument_group("gene symbols of a signature"), FileOptions, prefixed("source_", SYMBOL_FLAGS))
     _add_style(parser)
     _add_output(parser, **_CUT_FILES, **_SCREEN_FILES, **_GENES_FILE, **_WORK_FILE)
 
@@ -249,7 +250,11 @@ def _add_validate(parser: argparse.ArgumentParser) -> None:
     source = parser.add_argument_group("gene symbols of the discovery, if the signature has none")
     add_flags(source, FileOptions, prefixed("source_", SYMBOL_FLAGS))
     _add_output(
-        parser, report=_REPORT, figure="the curves, as .svg, .pdf, .png or .tiff", out="each sample's score, as CSV"
+        parser,
+        report=_REPORT,
+        figure="the curves, as .svg, .pdf, .png or .tiff",
+        out="each sample's score, as CSV",
+        **_WORK_FILE,
     )
 
 

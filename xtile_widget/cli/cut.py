@@ -4,13 +4,13 @@ from argparse import Namespace
 
 from xtile_widget.api.xtile import XTile
 from xtile_widget.cli.inputs import read_rows, read_style
-from xtile_widget.cli.output import check_outputs, json_section, say, say_json, voice_of
+from xtile_widget.cli.output import check_outputs, formatter_of, json_section, say, say_json
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.saving import write_whole
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.files import table_bytes
+from xtile_widget.work.cut.marker import Cuts
 from xtile_widget.work.log import Recorded
-from xtile_widget.work.marker import Cuts
 from xtile_widget.work.recipes import CutRecipe
 
 _JSON_NAMES = {
@@ -76,7 +76,7 @@ def deliver(analysis: XTile, cuts: Cuts, arguments: Namespace) -> None:
     if arguments.save_work:
         analysis.save(arguments.save_work)
 
-    division, voice = analysis.described(selection.grouping), voice_of(arguments)
+    division, formatter = analysis.described(selection.grouping), formatter_of(arguments)
     if analysis.has_test(selection) and not any(run.call.method == "test" for run in analysis.runs_about(selection)):
         analysis.test(cuts)
     runs = [run for run in analysis.runs if run.call.method not in ("best", "prespecified")]
@@ -85,7 +85,7 @@ def deliver(analysis: XTile, cuts: Cuts, arguments: Namespace) -> None:
     leading = selection.validation or (tests[-1] if tests else division)
     further = [run for run in runs if run.call.method != "test" and run.result is not leading]
     notes = [
-        voice.say(note)
+        formatter.format(note)
         for note in (*analysis.table.attrs.get("notes", []), *analysis.sentences()[1:])
         if note not in (*analysis.cohort.description, *division.notes)
     ]
@@ -105,5 +105,5 @@ def deliver(analysis: XTile, cuts: Cuts, arguments: Namespace) -> None:
             if leading.readable_frame() is not None
             else [division.readable_frame().rename_axis(index=None).to_string()]
         )
-        opening = "\n".join([leading.to_text(voice=voice), f"This is {analysis.subject}.", *notes])
-        say(opening, *table, *(run.result.to_text(analysis.cohort.description, voice) for run in further))
+        opening = "\n".join([leading.to_text(formatter=formatter), f"This is {analysis.subject}.", *notes])
+        say(opening, *table, *(run.result.to_text(analysis.cohort.description, formatter) for run in further))

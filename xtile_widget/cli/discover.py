@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from xtile_widget.api.discovery import Discovery
 from xtile_widget.cli.inputs import read_searched_files
-from xtile_widget.cli.output import check_outputs, say, say_json, voice_of
+from xtile_widget.cli.output import check_outputs, formatter_of, say, say_json
 from xtile_widget.core.parallel import reporting
 from xtile_widget.core.saving import write_whole
 from xtile_widget.files import table_bytes
@@ -37,10 +37,10 @@ def deliver(found: Discovery, arguments: Namespace) -> None:
     elif arguments.save:
         print("xtile: there is no signature, so none was saved.", file=sys.stderr)
 
-    voice = voice_of(arguments)
+    formatter = formatter_of(arguments)
     pinned = [signature] if signature and signature.pinned else []
     if not arguments.json:
-        say(*(result.to_text(voice=voice) for result in (found, *pinned)))
+        say(*(result.to_text(formatter=formatter) for result in (found, *pinned)))
         return
     genes = found.grid.genes(found.reopened_at) if pinned and found.reopened_at else found.to_frame()
     cases = int(found.study.is_case.sum())
@@ -53,6 +53,6 @@ def deliver(found: Discovery, arguments: Namespace) -> None:
             "n": len(found.samples),
             **({"events": cases} if found.study.has_times else {"cases": cases, "positive": found.study.positive}),
             "settings": asdict(found.settings),
-            "notes": [voice.say(sentence) for result in (found, *pinned) for sentence in result.sentences()],
+            "notes": [formatter.format(sentence) for result in (found, *pinned) for sentence in result.sentences()],
         }
     )

@@ -8,7 +8,7 @@ from typing import Any
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.options import Options
 
-Flags = Mapping[str, str]
+FlagNames = Mapping[str, str]
 """For each of some options, the name of its flag, with underscores."""
 
 _READING = ("id", "sheet", "header", "separator", "decimal", "encoding")
@@ -24,15 +24,17 @@ def spelled(flag: str) -> str:
     return f"--{flag.replace('_', '-')}"
 
 
-def flags_of(options: type[Options], *omitted: str) -> Flags:
+def flags_of(options: type[Options], *omitted: str) -> FlagNames:
     return {name: name for name in options.declarations() if name not in omitted}
 
 
-def prefixed(prefix: str, flags: Flags) -> Flags:
+def prefixed(prefix: str, flags: FlagNames) -> FlagNames:
     return {name: prefix + flag for name, flag in flags.items()}
 
 
-def add_flags(group: "argparse._ArgumentGroup", options: type[Options], flags: Flags, is_listed: bool = True) -> None:
+def add_flags(
+    group: "argparse._ArgumentGroup", options: type[Options], flags: FlagNames, is_listed: bool = True
+) -> None:
     """A flag that is not given is None, so that the option's own default applies."""
     for name, flag in flags.items():
         declared, default = options.declarations()[name], getattr(options, name)
@@ -45,12 +47,12 @@ def add_flags(group: "argparse._ArgumentGroup", options: type[Options], flags: F
         group.add_argument(spelled(flag), help=help if is_listed else argparse.SUPPRESS, **settings)
 
 
-def given_options(arguments: argparse.Namespace, flags: Flags) -> dict[str, Any]:
+def given_options(arguments: argparse.Namespace, flags: FlagNames) -> dict[str, Any]:
     return {name: value for name, flag in flags.items() if (value := getattr(arguments, flag)) is not None}
 
 
 @contextmanager
-def naming_flags(flags: Flags, opening: str = "") -> Iterator[None]:
+def naming_flags(flags: FlagNames, opening: str = "") -> Iterator[None]:
     """An error within the block names these flags in place of their options."""
     try:
         yield

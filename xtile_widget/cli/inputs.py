@@ -11,7 +11,7 @@ from xtile_widget.cli.flags import MATRIX_FLAGS, SYMBOL_FLAGS, TABLE_FLAGS, give
 from xtile_widget.core.errors import InputError
 from xtile_widget.data.samples.suggesting import suggest_id
 from xtile_widget.files.expression import read_expression
-from xtile_widget.files.origin import untouched
+from xtile_widget.files.origin import mark_unmodified
 from xtile_widget.files.symbols import read_symbols
 from xtile_widget.files.tables import read_table
 from xtile_widget.reports.common.style import FigureStyle
@@ -21,13 +21,13 @@ def read_rows(path: str, arguments: Namespace, prefix: str = "") -> pd.DataFrame
     flags = prefixed(prefix, TABLE_FLAGS)
     options = given_options(arguments, flags)
     with naming_flags(flags):
-        return untouched(read_table(path, value_labels=not options.pop("codes", False), **options))
+        return mark_unmodified(read_table(path, value_labels=not options.pop("codes", False), **options))
 
 
 def read_matrix(path: str, arguments: Namespace, prefix: str = "") -> pd.DataFrame:
     flags = prefixed(prefix, MATRIX_FLAGS)
     with naming_flags(flags):
-        return untouched(read_expression(path, **given_options(arguments, flags)))
+        return mark_unmodified(read_expression(path, **given_options(arguments, flags)))
 
 
 def read_symbol_table(arguments: Namespace, prefix: str = "") -> pd.Series | None:

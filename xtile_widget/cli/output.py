@@ -11,11 +11,11 @@ from typing import Any
 import pandas as pd
 
 from xtile_widget.cli.flags import spelled
+from xtile_widget.core.arguments import listed
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.messages import Voice
-from xtile_widget.core.options import listed
+from xtile_widget.core.messages import MessageFormatter
 from xtile_widget.core.results import Result
-from xtile_widget.widgets.common.voice import LABELS
+from xtile_widget.widgets.common.formatter import LABELS
 
 _INPUTS: tuple[str, ...] = ("file", "expression", "clinical", "validate", "validation", "saved_cuts", "work", "score")
 _INPUTS += ("symbols", "second_symbols", "replicate", "signature", "source_symbols")
@@ -58,16 +58,16 @@ def json_section(result: Result) -> dict[str, Any]:
     return {"summary": result.sentences()[0], **p, "table": json_rows(result.to_frame())}
 
 
-def voice_of(arguments: Namespace) -> Voice:
+def formatter_of(arguments: Namespace) -> MessageFormatter:
     """An option is called by this command's flag. One that it has no flag for is described, as the app labels it."""
     flags = {name: spelled(name) for name in vars(arguments) if name not in _NOT_FLAGS}
     flags |= {name: flags[flag] for name, flag in _OTHER_FLAGS.items() if flag in flags and name not in flags}
     place = " in the saved work" if arguments.command == "rerun" else ""
-    return Voice("command", {name: f"“{label}”{place}" for name, label in LABELS.items()} | flags)
+    return MessageFormatter("command", {name: f"“{label}”{place}" for name, label in LABELS.items()} | flags)
 
 
 def complain(error: InputError, arguments: Namespace) -> None:
-    message = voice_of(arguments).say(error.message)
+    message = formatter_of(arguments).format(error.message)
     print(f"xtile: {_as_text(' '.join(message.splitlines()))}", file=sys.stderr)
 
 

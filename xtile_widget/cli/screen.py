@@ -9,7 +9,7 @@ import pandas as pd
 from xtile_widget.cli.arguments import SECOND_COHORT_FLAGS, SECOND_FILE_FLAGS
 from xtile_widget.cli.flags import given_options, naming_flags
 from xtile_widget.cli.inputs import read_cohort_files, read_searched_files, read_symbol_table
-from xtile_widget.cli.output import check_outputs, json_rows, say, say_json, voice_of
+from xtile_widget.cli.output import check_outputs, formatter_of, json_rows, say, say_json
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.parallel import reporting
 from xtile_widget.core.saving import write_whole
@@ -36,8 +36,8 @@ def run(arguments: Namespace) -> None:
 
 
 def deliver(screening: Screening, arguments: Namespace, replication: Replication | None = None) -> None:
-    screen, voice = screening.screen, voice_of(arguments)
-    sentences = list(map(voice.say, screening.sentences()))
+    screen, formatter = screening.screen, formatter_of(arguments)
+    sentences = list(map(formatter.format, screening.sentences()))
     if arguments.out:
         write_whole(arguments.out, table_bytes(screening.flat_frame()))
     if replication and arguments.replication_out:
@@ -48,11 +48,11 @@ def deliver(screening: Screening, arguments: Namespace, replication: Replication
         document: dict[str, Any] = {"notes": sentences, "markers": json_rows(screen.to_frame())}
         if replication:
             rows = json_rows(replication.table.astype({"agrees": object}).replace({"agrees": {pd.NA: None}}))
-            document["replication"] = {"notes": list(map(voice.say, replication.sentences())), "markers": rows}
+            document["replication"] = {"notes": list(map(formatter.format, replication.sentences())), "markers": rows}
         say_json(document)
     else:
         summary = "\n".join([*sentences, screen.readable_frame().rename_axis(index=None).to_string()])
-        say(summary, *([replication.to_text(voice=voice)] if replication else []))
+        say(summary, *([replication.to_text(formatter=formatter)] if replication else []))
 
 
 def _replicator(arguments: Namespace) -> Callable[[Screening], Replication] | None:
@@ -68,7 +68,7 @@ def _replicator(arguments: Namespace) -> Callable[[Screening], Replication] | No
         return None
     if len(arguments.replicate) > 2:
         raise InputError("--replicate takes an expression file and a clinical one, or one table that holds both.")
-    first, clinical, *_ = *arguments.replicate, None
+    first, clinical = arguments.replicate[0], arguments.replicate[1] if arguments.replicate[1:] else None
     with naming_flags({}, "Replication: "):
         tables, sample_id = read_cohort_files(first, clinical, arguments, "second_")
         symbols = read_symbol_table(arguments, "second_")

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from xtile_widget.api.study import Study
 from xtile_widget.cli.inputs import read_rows, read_style
-from xtile_widget.cli.output import check_outputs, json_rows, json_section, say, say_json, voice_of
+from xtile_widget.cli.output import check_outputs, formatter_of, json_rows, json_section, say, say_json
 from xtile_widget.core.parallel import reporting
 from xtile_widget.core.saving import write_whole
 from xtile_widget.files import table_bytes
@@ -31,11 +31,15 @@ def deliver(study: Study, arguments: Namespace) -> None:
     if arguments.save_work:
         study.save(arguments.save_work)
 
-    voice = voice_of(arguments)
-    notes = [voice.say(note) for note in (*study.table.attrs.get("notes", []), *_descriptions(study))]
+    formatter = formatter_of(arguments)
+    notes = [formatter.format(note) for note in (*study.table.attrs.get("notes", []), *_descriptions(study))]
     results = {"models": study.models(), "score": study.risk_score, "accuracy": study.accuracy()}
     if not arguments.json:
-        say(study.to_text(voice=voice), "\n".join(notes), *(each.to_text(voice=voice) for each in results.values()))
+        say(
+            study.to_text(formatter=formatter),
+            "\n".join(notes),
+            *(each.to_text(formatter=formatter) for each in results.values()),
+        )
         return
     sections = {name: json_section(result) for name, result in results.items()}
     sections |= {"markers": json_section(study.cutting), "calibration": json_section(study.calibration())}
@@ -47,7 +51,7 @@ def deliver(study: Study, arguments: Namespace) -> None:
         }
     sizes = {name: {"n": each.n, "events": each.base.events} for name, each in study.sets.named.items()}
     figures = {"p": study.p, "summary": study.test.headline, "sets": sizes, "risk_cuts": study.risk_score.cuts}
-    say_json(figures | {"notes": [*map(voice.say, study.sentences()[1:]), *notes]} | sections)
+    say_json(figures | {"notes": [*map(formatter.format, study.sentences()[1:]), *notes]} | sections)
 
 
 def _descriptions(study: Study) -> list[str]:

@@ -11,6 +11,6 @@ def listed(items: object) -> list[Any]:
     return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
 
 
-def plain(value: Any) -> Any:
+def to_builtin(value: Any) -> Any:
     """A NumPy scalar as Python's own, so that it prints, compares and is saved as the user wrote it."""
     return value.item() if hasattr(value, "item") and getattr(value, "ndim", None) == 0 else value

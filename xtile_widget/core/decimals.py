@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from xtile_widget.core.arrays import Floats, inner, kernel
+from xtile_widget.core.arrays import Floats
+from xtile_widget.core.kernels import inner, kernel
 
 _POWERS_OF_TEN = 10.0 ** np.arange(23)  # A float holds these powers exactly.
 
@@ -46,7 +47,7 @@ def _round_in_place(values: Floats) -> None:
         values[index] = typed(values[index])
 
 
-def as_typed(values: Floats) -> Floats:
+def round_to_decimals(values: Floats) -> Floats:
     """Return a copy in which equal decimals are equal floats.
 
     Markers, times and every value that is compared with them are rounded in this way, so that ties are recognised.
@@ -56,6 +57,6 @@ def as_typed(values: Floats) -> Floats:
     return copy
 
 
-def typed_number(value: float) -> float:
-    """Round one number as `as_typed` does."""
-    return float(as_typed(np.array([value]))[0])
+def round_to_decimal(value: float) -> float:
+    """Round one number as `round_to_decimals` does."""
+    return float(round_to_decimals(np.array([value]))[0])

@@ -5,7 +5,7 @@ from itertools import islice
 from numbers import Integral
 from typing import Any
 
-from xtile_widget.core.arguments import plain
+from xtile_widget.core.arguments import to_builtin
 from xtile_widget.core.messages import Message, Option, Part
 
 
@@ -31,7 +31,7 @@ def shortened(text: str, most: int) -> str:
 
 def quote(value: object) -> str:
     """A name or cell as a message shows it: text in quotes, whole numbers without a decimal point."""
-    value = plain(value)
+    value = to_builtin(value)
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         value = int(value)
     if isinstance(value, str):

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-_PART_OF_EVERY_KERNEL = ("arrays.py", "numba_internals.py")
+_PART_OF_EVERY_KERNEL = ("kernels.py", "numba_internals.py")
 
 _by_module: dict[str, str] = {}
 

@@ -8,23 +8,23 @@ _NO_VALUE: Any = ...
 
 
 @dataclass(frozen=True)
-class Voice:
+class MessageFormatter:
     """An interface, with what it calls each option."""
 
     interface: Literal["python", "command", "app", "report"]
     names: Mapping[str, str] = field(default_factory=dict)
 
-    def say(self, text: str) -> str:
+    def format(self, text: str) -> str:
         if not isinstance(text, Message):
             return text
-        return "".join(self.say(part) if isinstance(part, str) else part.worded(self) for part in text.parts)
+        return "".join(self.format(part) if isinstance(part, str) else part.render(self) for part in text.parts)
 
 
-PYTHON = Voice("python")
+PYTHON = MessageFormatter("python")
 
 
 class Part(Protocol):
-    def worded(self, voice: Voice) -> str: ...
+    def render(self, formatter: MessageFormatter) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -34,27 +34,27 @@ class Option:
     name: str
     value: Any = _NO_VALUE
 
-    def worded(self, voice: Voice) -> str:
-        name = voice.names.get(self.name, self.name)
-        if voice.interface == "python":
+    def render(self, formatter: MessageFormatter) -> str:
+        name = formatter.names.get(self.name, self.name)
+        if formatter.interface == "python":
             return name if self.value is _NO_VALUE else f"{name}={self.value!r}"
-        if voice.interface != "command":
+        if formatter.interface != "command":
             name = f"“{name}”"
         if self.value is _NO_VALUE or self.value is True:
             return name
-        return f"{name} {self.value}" if voice.interface == "command" else f"{name} at {self.value}"
+        return f"{name} {self.value}" if formatter.interface == "command" else f"{name} at {self.value}"
 
 
 @dataclass(frozen=True)
-class Remedy:
+class Hint:
     """Words that differ between the interfaces by more than an option's name. A report gets none of them."""
 
     python: str = ""
     command: str = ""
     app: str = ""
 
-    def worded(self, voice: Voice) -> str:
-        return voice.say(getattr(self, voice.interface, ""))
+    def render(self, formatter: MessageFormatter) -> str:
+        return formatter.format(getattr(self, formatter.interface, ""))
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,8 @@ class Private:
 
     text: str
 
-    def worded(self, voice: Voice) -> str:
-        return "" if voice.interface == "report" else voice.say(self.text)
+    def render(self, formatter: MessageFormatter) -> str:
+        return "" if formatter.interface == "report" else formatter.format(self.text)
 
 
 class Message(str):
@@ -74,7 +74,7 @@ class Message(str):
 
     def __new__(cls, *parts: str | Part) -> Self:
         message = super().__new__(
-            cls, "".join(part if isinstance(part, str) else part.worded(PYTHON) for part in parts)
+            cls, "".join(part if isinstance(part, str) else part.render(PYTHON) for part in parts)
         )
         message.parts = parts
         return message
@@ -88,8 +88,8 @@ class Message(str):
         def renamed(part: Any) -> Any:
             if isinstance(part, Option):
                 return replace(part, name=names.get(part.name, part.name))
-            if isinstance(part, Remedy):
-                return Remedy(*map(renamed, (part.python, part.command, part.app)))
+            if isinstance(part, Hint):
+                return Hint(*map(renamed, (part.python, part.command, part.app)))
             return part.with_options_renamed(names) if isinstance(part, Message) else part
 
         return Message(*map(renamed, self.parts))

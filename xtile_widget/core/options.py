@@ -5,10 +5,9 @@ from dataclasses import MISSING, dataclass, field, fields, replace
 from functools import cache
 from typing import Any, ClassVar, Self
 
-from xtile_widget.core.arguments import listed
+from xtile_widget.core.arguments import listed, to_builtin
 from xtile_widget.core.errors import InputError, list_all, quote
 from xtile_widget.core.messages import Option
-from xtile_widget.widgets.forms.choices import plain
 
 _NOTHING = ()
 
@@ -69,9 +68,9 @@ class Options:
             value = getattr(self, name)
             if declaration.several:
                 if value is not _NOTHING:
-                    object.__setattr__(self, name, tuple(map(plain, listed(value))))
+                    object.__setattr__(self, name, tuple(map(to_builtin, listed(value))))
             elif value is not None:
-                object.__setattr__(self, name, plain(value))
+                object.__setattr__(self, name, to_builtin(value))
             if declaration.choices and value not in [getattr(type(self), name), *declaration.choices]:
                 offered = list_all((quote(each) for each, label in declaration.choices.items() if label), "or")
                 raise InputError(Option(name), f" must be {offered}, not {quote(value)}.")
@@ -108,3 +107,8 @@ class Options:
 
     def _as_passed(self, name: str, values: tuple[Any, ...]) -> Any:
         return values[0] if len(values) == 1 else list(values)
+
+
+def declared_as_in(options: type[Options], name: str) -> Any:
+    """An option that another recipe declares."""
+    return field(default=getattr(options, name), metadata={"declaration": options.declarations()[name]})

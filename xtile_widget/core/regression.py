@@ -74,7 +74,7 @@ class Effect(NamedTuple):
         return self.patients < FEWEST_PATIENTS
 
 
-class Estimates(NamedTuple):
+class WaldEstimates(NamedTuple):
     """For each effect: its estimate, its standard error, and the Wald test that all its coefficients are zero."""
 
     value: Floats
@@ -83,7 +83,7 @@ class Estimates(NamedTuple):
     degrees: Ints
 
     @classmethod
-    def of(cls, fit: Fit, terms: pd.Index, effects: Sequence[Effect]) -> "Estimates":
+    def of(cls, fit: Fit, terms: pd.Index, effects: Sequence[Effect]) -> "WaldEstimates":
         """Estimate the `effects` from a model whose coefficients are named by `terms`.
 
         An effect is NaN if it has too few patients, or if one of its terms is absent or has no finite coefficient.
@@ -129,17 +129,17 @@ def ratio_interval(log_ratio: float, error: float) -> tuple[float, float, float]
     return estimate, lower, upper
 
 
-def within_strata(values: Floats, stratum: Ints) -> Floats:
+def centre_within_strata(values: Floats, stratum: Ints) -> Floats:
     """Centre each column of `values`, shape (n_patients, n_columns), on its mean within each stratum."""
     sizes = np.maximum(np.bincount(stratum), 1)
     means = np.array([np.bincount(stratum, column) / sizes for column in values.T]).reshape(-1, sizes.size)
     return values - means.T[stratum]
 
 
-def independent(terms: pd.DataFrame, stratum: Ints) -> pd.DataFrame:
+def drop_collinear(terms: pd.DataFrame, stratum: Ints) -> pd.DataFrame:
     """Drop each term that is constant, or is collinear with the earlier terms and the strata."""
     values = terms.to_numpy(float)
-    centred = within_strata(values, stratum)
+    centred = centre_within_strata(values, stratum)
     kept, basis = [], np.zeros((len(terms), 0))
     for index, column in enumerate(centred.T):
         residual = column - basis @ (column @ basis)
@@ -167,7 +167,7 @@ def whiten(terms: pd.DataFrame, stratum: Ints) -> tuple[Floats, Floats]:
         If a term is constant, or is collinear with the earlier terms and the strata.
     """
     values = terms.to_numpy(float)
-    centred = within_strata(values, stratum)
+    centred = centre_within_strata(values, stratum)
     sd = centred.std(axis=0)
     for count, name in enumerate(terms.columns, start=1):
         is_constant = sd[count - 1] <= 1e-13 * np.abs(values[:, count - 1]).max()

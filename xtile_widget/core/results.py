@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from xtile_widget.core.characters import spell_out_controls
-from xtile_widget.core.messages import PYTHON, Voice
+from xtile_widget.core.messages import PYTHON, MessageFormatter
 
 
 def format_p(p: float) -> str:
@@ -120,16 +120,20 @@ class Result:
     def __repr__(self) -> str:
         return self.to_text()
 
-    def to_text(self, omit: Collection[str] = (), voice: Voice = PYTHON) -> str:
+    def to_text(self, omit: Collection[str] = (), formatter: MessageFormatter = PYTHON) -> str:
         tables = [frame.map(_cell).rename_axis(index=None).to_string() for frame in self.readable_frames()]
-        return "\n".join([*(voice.say(sentence) for sentence in self.sentences() if sentence not in omit), *tables])
+        return "\n".join(
+            [*(formatter.format(sentence) for sentence in self.sentences() if sentence not in omit), *tables]
+        )
 
     def _repr_html_(self) -> str:
         return self.to_html()
 
-    def to_html(self, omit: Collection[str] = (), voice: Voice = PYTHON) -> str:
+    def to_html(self, omit: Collection[str] = (), formatter: MessageFormatter = PYTHON) -> str:
         """The display, less the sentences that the page has already, which it gives as `omit`."""
-        headline, *rest = (html_text(voice.say(sentence)) for sentence in self.sentences() if sentence not in omit)
+        headline, *rest = (
+            html_text(formatter.format(sentence)) for sentence in self.sentences() if sentence not in omit
+        )
         tables = "".join(map(html_table, self.readable_frames()))
         notes = "".join(f"<p>{sentence}</p>" for sentence in rest)
         return f'<div class="xt-result"><p><strong>{headline}</strong></p>{notes}{tables}</div>'

@@ -1,4 +1,4 @@
-"""Writing files whole or not at all, and the versioned JSON in which cut-points, scores, signatures and work are kept."""
+"""Writing files whole or not at all, and the versioned JSON of cut-points, scores, signatures and work."""
 
 import json
 import math
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
 
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.messages import Remedy
+from xtile_widget.core.messages import Hint
 from xtile_widget.core.options import Options
 
 FilePath = str | os.PathLike[str]
@@ -24,7 +24,7 @@ MALFORMED = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError
 _KINDS = {
     "division": (
         "saved cut-points",
-        Remedy(
+        Hint(
             "Open it with Division.load().",
             "Give it to xtile cut with --saved-cuts.",
             "Add it on the page “Cut one marker”, under “More options”.",
@@ -32,7 +32,7 @@ _KINDS = {
     ),
     "score": (
         "a saved score",
-        Remedy(
+        Hint(
             "Open it with RiskScore.load().",
             "Give it to xtile score.",
             "Add it on the page “Build a risk score”, under “Apply a saved score to new patients”.",
@@ -40,7 +40,7 @@ _KINDS = {
     ),
     "signature": (
         "a saved signature",
-        Remedy(
+        Hint(
             "Open it with Signature.load().",
             "Give it to xtile validate.",
             "Add it on the page “Test a saved signature”.",
@@ -48,7 +48,7 @@ _KINDS = {
     ),
     "work": (
         "saved work",
-        Remedy("Open it with reopen().", "Give it to xtile rerun.", "Add it under “Open saved work”."),
+        Hint("Open it with reopen().", "Give it to xtile rerun.", "Add it under “Open saved work”."),
     ),
 }
 
@@ -85,7 +85,7 @@ def open_document(source: FilePath | bytes, kind: str, newest_version: int) -> I
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except (ValueError, RecursionError) as error:
-        table = Remedy(app=" A table of patients or genes goes in step 1 of a page.")
+        table = Hint(app=" A table of patients or genes goes in step 1 of a page.")
         raise InputError(f"{path} does not hold {_KINDS[kind][0]}: it is not JSON ({error}).", table) from error
     found = str(document.get("format")).removeprefix("xtile-widget ") if isinstance(document, dict) else ""
     if found != kind and found in _KINDS:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
-from xtile_widget.core.decimals import as_typed
+from xtile_widget.core.decimals import round_to_decimals
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.statuses import COMPETING
 from xtile_widget.cutpoints.engine.criterion import Criterion
@@ -18,9 +18,9 @@ from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.reading import PatientTable, read_patient_table, refuse_marker_as_outcome
 from xtile_widget.cutpoints.scale import Scale
 from xtile_widget.data.columns import get_column, read_ordered
+from xtile_widget.data.fingerprints import CohortFingerprint, places_in
 from xtile_widget.data.preparing import Prepared
 from xtile_widget.data.samples.repeats import refuse_repeated_patients
-from xtile_widget.data.sketches import Sketch, places_in
 
 _PATIENTS_IN_A_BIN = 16
 
@@ -61,13 +61,13 @@ class Cohort(PatientTable, MarkerData):
         ]
 
     @cached_property
-    def sketches(self) -> tuple[Sketch, ...]:
-        return tuple(Sketch.of(*columns) for columns in self.identities(self.n))
+    def fingerprints(self) -> tuple[CohortFingerprint, ...]:
+        return tuple(CohortFingerprint.of(*columns) for columns in self.identities(self.n))
 
-    def overlaps(self, sketches: tuple[Sketch, ...]) -> bool:
+    def overlaps(self, fingerprints: tuple[CohortFingerprint, ...]) -> bool:
         """Whether many of these patients match the fingerprints of another cohort."""
-        pairs = zip(sketches, self.identities(sketches[0].rows) if sketches else (), strict=False)
-        return any(sketch.overlaps(*columns) for sketch, columns in pairs)
+        pairs = zip(fingerprints, self.identities(fingerprints[0].rows) if fingerprints else (), strict=False)
+        return any(fingerprint.overlaps(*columns) for fingerprint, columns in pairs)
 
     @cached_property
     def events_below(self) -> Ints:
@@ -115,7 +115,7 @@ def read_cohort(prepared: Prepared, marker: Hashable, options: CutOptions) -> Co
 
 def read_marker(column: pd.Series, unit: str, options: CutOptions) -> tuple[Scale, Floats]:
     numbers = read_ordered(column, "marker")
-    return Scale.of(column.name, numbers, unit, options), as_typed(numbers.values)
+    return Scale.of(column.name, numbers, unit, options), round_to_decimals(numbers.values)
 
 
 def cohort_from_marker(prepared: Prepared, options: CutOptions, name: Hashable, scale: Scale, marker: Floats) -> Cohort:

@@ -10,9 +10,9 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.decimals import typed_number
+from xtile_widget.core.decimals import round_to_decimal
 from xtile_widget.core.errors import InputError, list_all, quote
-from xtile_widget.core.messages import Message, Remedy
+from xtile_widget.core.messages import Hint, Message
 from xtile_widget.core.results import Result, format_estimate, format_number, format_p
 from xtile_widget.core.saving import FilePath, checked_types, dump_document, open_document, write_whole
 from xtile_widget.cutpoints.causes import cause_sentences
@@ -21,7 +21,7 @@ from xtile_widget.cutpoints.outcomes.base import OtherTest, Outcome
 from xtile_widget.cutpoints.scale import Cut, Scale, check_saved_cuts, named_groups
 from xtile_widget.cutpoints.small_sample import METHODS, FixedP
 from xtile_widget.data.columns import with_columns
-from xtile_widget.data.sketches import Sketch
+from xtile_widget.data.fingerprints import CohortFingerprint
 
 FORMAT_VERSION = 3
 
@@ -40,7 +40,7 @@ _TITLES = {
 _CAUTIONS = {
     "search": Message(
         "This P value is too small, because it does not allow for the search",
-        Remedy(python=": test() gives the corrected one"),
+        Hint(python=": test() gives the corrected one"),
         ".",
     ),
     "training": "These patients were not used to choose the cut-points.",
@@ -85,7 +85,9 @@ class Division(Result):
     notes: tuple[str, ...]
     replicates: int = 0  # The Monte Carlo replicates behind `p_uncorrected`; 0 if it is asymptotic.
     p_method: str = ""
-    sketches: tuple[Sketch, ...] | None = ()  # Fingerprints of the patients who gave the cut-points; None in format 1.
+    fingerprints: (
+        tuple[CohortFingerprint, ...] | None
+    ) = ()  # Fingerprints of the patients who gave the cut-points; None in format 1.
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Division) and self.to_dict() == other.to_dict()
@@ -177,12 +179,12 @@ class Division(Result):
         measure.check()
         self.scale.refuse_cuts_in_top_category(self.cut_values, measure.top_category)
         marker = self.scale.read_prepared(measure.column, measure.unit)
-        groups = named_groups(marker, tuple(map(typed_number, self.cut_values)))
+        groups = named_groups(marker, tuple(map(round_to_decimal, self.cut_values)))
         return pd.Series(groups, column.index, name=f"{self.marker}_group")
 
     def refuse_old_fractions(self, column: pd.Series) -> None:
         """Cut-points of format 1, which have no fingerprints, were made when a workbook's 39% was read as 0.39."""
-        if self.sketches is None and column.name in column.attrs.get("percents", ()) and max(self.cut_values) < 1:
+        if self.fingerprints is None and column.name in column.attrs.get("percents", ()) and max(self.cut_values) < 1:
             raise InputError(
                 f"The cut-points at {self.cuts_text} were saved when 39% was read as 0.39, and {quote(column.name)} is "
                 "now read as shown. Multiply them by 100, and give them as prespecified cut-points."
@@ -280,7 +282,7 @@ class Division(Result):
         return json.loads(json.dumps(document), parse_constant=lambda _: None)
 
     def to_json(self) -> str:
-        patients = None if self.sketches is None else [sketch.to_text() for sketch in self.sketches]
+        patients = None if self.fingerprints is None else [fingerprint.to_text() for fingerprint in self.fingerprints]
         return dump_document("division", FORMAT_VERSION, self.to_dict() | {"patients": patients})
 
     def save(self, path: FilePath) -> Path:
@@ -303,8 +305,10 @@ class Division(Result):
             groups = tuple(Group(**_restore_nan(dict(group))) for group in saved["groups"])
             lists: dict[str, Any] = {"cuts": tuple(saved["cuts"]), "groups": groups, "notes": tuple(saved["notes"])}
             lists["other_tests"] = tuple(OtherTest(*test) for test in saved["other_tests"])
-            sketches = None if saved["patients"] is None else tuple(map(Sketch.from_text, saved["patients"]))
-            division = checked_types(cls(scale, **stored | lists, sketches=sketches))
+            fingerprints = (
+                None if saved["patients"] is None else tuple(map(CohortFingerprint.from_text, saved["patients"]))
+            )
+            division = checked_types(cls(scale, **stored | lists, fingerprints=fingerprints))
             values = division.cut_values
             check_saved_cuts(values)
             if division.kind not in (each.kind for each in Outcome.kinds()) or division.origin not in get_args(Origin):
@@ -316,7 +320,7 @@ class Division(Result):
             return division
 
 
-_SAVED = [each.name for each in fields(Division) if each.name not in ("scale", "sketches")]
+_SAVED = [each.name for each in fields(Division) if each.name not in ("scale", "fingerprints")]
 
 
 def _restore_nan(stored: dict[str, Any]) -> dict[str, Any]:

@@ -19,14 +19,16 @@ from xtile_widget.cutpoints.outcomes.base import GroupCurve, LogRatios
 from xtile_widget.cutpoints.patterns import direction, is_u_shaped
 from xtile_widget.cutpoints.scale import group_of
 from xtile_widget.cutpoints.small_sample import FixedP, asymptotic_p, fixed_groups_p
-from xtile_widget.data.sketches import Sketch
+from xtile_widget.data.fingerprints import CohortFingerprint
 
 
 @dataclass(frozen=True, eq=False)
 class Grouping(GroupedPatients):
     cohort: Cohort
     origin: Origin = "hand"
-    chosen_on: tuple[Sketch, ...] | None = ()  # The fingerprints of the patients on whom given cut-points were chosen.
+    chosen_on: (
+        tuple[CohortFingerprint, ...] | None
+    ) = ()  # The fingerprints of the patients on whom given cut-points were chosen.
 
     @classmethod
     def best(cls, cohort: Cohort, limits: Limits) -> "Grouping":
@@ -37,7 +39,7 @@ class Grouping(GroupedPatients):
         """Independent patients grouped at the same cut-points, none of which may divide their top category."""
         limit = cohort.prepared.top_category_among(cohort.scale.name, cohort.values)
         cohort.scale.refuse_cuts_in_top_category(self.cuts, limit)
-        return Grouping(cohort, self.cuts, "training", self.sketches)
+        return Grouping(cohort, self.cuts, "training", self.fingerprints)
 
     @property
     def places(self) -> tuple[int, ...]:
@@ -58,9 +60,9 @@ class Grouping(GroupedPatients):
         return self.origin in FIXED_ORIGINS
 
     @property
-    def sketches(self) -> tuple[Sketch, ...] | None:
+    def fingerprints(self) -> tuple[CohortFingerprint, ...] | None:
         """The fingerprints of the patients on whom the cut-points were chosen."""
-        return self.chosen_on if self.is_fixed else self.cohort.sketches
+        return self.chosen_on if self.is_fixed else self.cohort.fingerprints
 
     @cached_property
     def p(self) -> FixedP:
@@ -103,7 +105,7 @@ class Grouping(GroupedPatients):
             notes=cohort.description,
             replicates=self.p.replicates,
             p_method=self.p.method,
-            sketches=self.sketches,
+            fingerprints=self.fingerprints,
         )
 
     @property
@@ -129,7 +131,10 @@ class Grouping(GroupedPatients):
         """Whether the middle group differs from both others in one direction, with statistics above `threshold`."""
         if len(self.cuts) != 2:
             return False
-        return is_u_shaped(self.prognoses.tolist()) and self.cohort.criterion.weaker_step(self.groups) > threshold
+        return (
+            is_u_shaped(self.prognoses.tolist())
+            and self.cohort.criterion.smaller_adjacent_statistic(self.groups) > threshold
+        )
 
     def pattern(self, threshold: float) -> str:
         """The direction in which the groups differ, in words."""

@@ -6,7 +6,7 @@ from bisect import bisect_left
 import numpy as np
 
 from xtile_widget.core.errors import InputError, count_of, quote
-from xtile_widget.core.messages import Message, Option, Remedy
+from xtile_widget.core.messages import Hint, Message, Option
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.engine.layout import Limits
 from xtile_widget.cutpoints.options import CutOptions
@@ -14,7 +14,7 @@ from xtile_widget.cutpoints.options import CutOptions
 MOST_CUTS = 4
 
 _ONE_CUT = Message(
-    " One cut-point is possible", Remedy(": use cuts=1", ": use --cuts 1", ": press “Best cut-point”"), "."
+    " One cut-point is possible", Hint(": use cuts=1", ": use --cuts 1", ": press “Best cut-point”"), "."
 )
 
 
@@ -23,7 +23,7 @@ def limits_for(n: int, cuts: int, options: CutOptions) -> Limits:
         raise InputError(
             Option("cuts"),
             f" is the number of cut-points, from 1 to {MOST_CUTS}, not {quote(cuts)}.",
-            Remedy(python=" For given cut-points use at()."),
+            Hint(python=" For given cut-points use at()."),
         )
     # Rounded first, because 0.07 * 100 is a little over 7.
     return Limits(int(cuts), max(math.ceil(round(options.min_group * n, 8)), 1), int(options.min_events))

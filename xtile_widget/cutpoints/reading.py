@@ -20,7 +20,7 @@ from xtile_widget.data.canonical import CanonicalOrder
 from xtile_widget.data.columns import as_spelled, get_column
 from xtile_widget.data.covariates import Covariate, describe_terms
 from xtile_widget.data.levels import Levels
-from xtile_widget.data.preparing import Prepared, lack_of
+from xtile_widget.data.preparing import Prepared, missing_reason
 from xtile_widget.data.spline_choice import choose_splines
 
 MOST_STRATA = 2_000
@@ -111,7 +111,7 @@ class PatientTable:
         outcome, where = self.outcome, f" in the {self.name}" if self.name else ""
         sentences = [f"{count_of(self.n, 'patient')}{where}: {outcome.count(self.patients)}.", *self.prepared.notes]
         if left_out := self.left_out:
-            reasons = ", ".join(f"{count:,} with {lack_of(part)}" for part, count in left_out.items())
+            reasons = ", ".join(f"{count:,} with {missing_reason(part)}" for part, count in left_out.items())
             sentences.append(f"{count_of(sum(left_out.values()), 'row')} excluded: {reasons}.")
         return (*sentences, *outcome.reading_notes, *outcome.notes(), *self.notes)
 
@@ -212,7 +212,7 @@ def _complete_rows(missing: dict[str, Flags]) -> tuple[Flags, dict[str, Ints]]:
             lacking[part] = rows
             complete[rows] = False
     if not complete.any():
-        causes = ", ".join(f"{rows.size:,} have {lack_of(part)}" for part, rows in lacking.items())
+        causes = ", ".join(f"{rows.size:,} have {missing_reason(part)}" for part, rows in lacking.items())
         raise InputError(f"No row can be analysed: {causes or 'the table is empty'}.")
     return complete, lacking
 

@@ -12,14 +12,15 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
-from xtile_widget.core.decimals import as_typed
+from xtile_widget.core.decimals import round_to_decimals
 from xtile_widget.core.errors import InputError, list_some, quote
-from xtile_widget.data.columns import Numbers, as_spelled, get_column, name_rows, read_numbers, staining_label
-from xtile_widget.data.levels import fold_value, spelling_of
+from xtile_widget.data.columns import Numbers, as_spelled, get_column, read_numbers, staining_label
 from xtile_widget.data.preparation import Preparation
+from xtile_widget.data.rows import name_rows
+from xtile_widget.data.text import fold_value, spelling_of
 from xtile_widget.data.values.cells import unit_key
-from xtile_widget.data.values.measured import Measured
-from xtile_widget.data.values.measuring import Measure
+from xtile_widget.data.values.measured import ParsedTable
+from xtile_widget.data.values.parsing import ParsedColumn
 
 Cut = float | str
 """A number or, for an ordinal marker, a label."""
@@ -93,7 +94,7 @@ class Scale:
         """The marker's column in another table. A derived marker is computed, unless the table has it already."""
         if name is not None or as_spelled(table, self.name) in table.columns or not self.steps.derive:
             return get_column(table, self.name if name is None else name, "marker")
-        measured = Measured(table, self.steps)
+        measured = ParsedTable(table, self.steps)
         marker = measured.measure(self.name, "marker")
         measured.check(marker, codes=asks_about_codes)
         self._refuse_other_unit(marker.column.to_numpy(), measured.units[marker.raw.name])
@@ -120,11 +121,11 @@ class Scale:
             raise InputError(f"A cut-point of {quote(self.name)} must be a number such as 12.5, not {quote(cut)}.")
         return value
 
-    def measure(self, column: pd.Series) -> Measure:
+    def measure(self, column: pd.Series) -> ParsedColumn:
         """A raw column of another table under the steps that prepared this variable."""
         steps = Preparation() if self.steps.derive else self.steps
         role = "category" if self.levels else "marker"
-        return Measure(column.rename(self.name), role, steps, may_hold_codes=not self.steps.derive)
+        return ParsedColumn(column.rename(self.name), role, steps, may_hold_codes=not self.steps.derive)
 
     def values_of(self, column: pd.Series, unit: str) -> Floats:
         """A prepared column on this scale: NaN for a blank cell, and infinity for an unknown level.
@@ -134,7 +135,7 @@ class Scale:
         if self.levels:
             codes, cells = pd.factorize(column)
             return np.array([*map(self._level_of, cells), math.nan])[codes]
-        values = as_typed(read_numbers(column, "marker"))
+        values = round_to_decimals(read_numbers(column, "marker"))
         self._refuse_other_unit(values, unit)
         return values
 

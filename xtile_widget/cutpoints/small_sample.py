@@ -9,8 +9,8 @@ from xtile_widget.core.arrays import Ints
 from xtile_widget.core.parallel import spans
 from xtile_widget.core.results import permutation_p_text
 from xtile_widget.cutpoints.cohort import Cohort
-from xtile_widget.cutpoints.engine.criterion import EarlyStop, Precision
-from xtile_widget.cutpoints.engine.tiles import TIE
+from xtile_widget.cutpoints.engine.criterion import EarlyStop, SearchPrecision
+from xtile_widget.cutpoints.engine.tiles import TIE_TOLERANCE
 
 FEW_EVENTS = 20
 REPLICATES = 9999
@@ -59,8 +59,10 @@ def fixed_groups_p(cohort: Cohort, groups: Ints, statistic: float, degrees: int,
     null = cohort.criterion.fixed_null(np.unique(groups, return_inverse=True)[1].astype(np.int32), seed=0)
     reached = replicates = 0
     for start, stop in spans(most, 1 + _WORK_BETWEEN_STOPS // (cohort.n * null.cost)):
-        statistics = null.maxima(start, stop, Precision(statistic, math.inf), EarlyStop(statistic, enough - reached))
-        reached += int(np.count_nonzero(statistics >= statistic * (1 - TIE)))
+        statistics = null.maxima(
+            start, stop, SearchPrecision(statistic, math.inf), EarlyStop(statistic, enough - reached)
+        )
+        reached += int(np.count_nonzero(statistics >= statistic * (1 - TIE_TOLERANCE)))
         replicates = start + statistics.size
         if reached == enough:
             return FixedP(enough / replicates, replicates, null.method)

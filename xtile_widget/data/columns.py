@@ -10,7 +10,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, list_some, quote
-from xtile_widget.core.messages import Remedy
+from xtile_widget.core.messages import Hint
 from xtile_widget.data.rows import name_rows
 from xtile_widget.data.snapshots import check_unchanged
 
@@ -20,7 +20,7 @@ _STAINING_SCORE = re.compile(r"(\d)\s*\+?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([ T].*)?|\d\d?([/.-])\d\d?\2(\d\d){1,2}")
 _NON_NUMERIC_KINDS = {"M": "dates", "m": "durations", "c": "complex numbers"}
 _SUBTRACT_IN_SHEET = "For a follow-up time, add a column to the file with the end date minus the start date, in days."
-_CONVERT_DATES = Remedy(
+_CONVERT_DATES = Hint(
     python="Convert the column first; a follow-up time is (end - start).dt.days.",
     command=_SUBTRACT_IN_SHEET,
     app=_SUBTRACT_IN_SHEET,

@@ -36,7 +36,7 @@ class Covariate:
 
     @classmethod
     def read(cls, column: pd.Series) -> Self:
-        if is_amount(column):
+        if is_numeric_covariate(column):
             return cls(column.name, read_numbers(column, "covariate"), unit=column.attrs.get("unit", ""))
         if isinstance(column.dtype, pd.CategoricalDtype):
             used = column.cat.remove_unused_categories().cat
@@ -44,7 +44,7 @@ class Covariate:
         else:
             levels = Levels.of(column).checked()
             codes, cells = levels.codes, list(levels.names)
-        checked_count(column.name, len(cells))
+        check_level_count(column.name, len(cells))
         return cls(column.name, np.where(codes < 0, np.nan, codes), tuple(map(str, cells)))
 
     @property
@@ -138,14 +138,14 @@ def describe_terms(covariates: Sequence[Covariate], linear: Collection[Hashable]
     return sentences
 
 
-def is_amount(column: pd.Series) -> bool:
+def is_numeric_covariate(column: pd.Series) -> bool:
     """Return whether a covariate is to be read as numeric and not as categorical."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return False
     return is_real_dtype(column.dtype) or column.dtype.kind in "mM" or _is_mostly_numbers(column)
 
 
-def checked_count(name: object, categories: int) -> None:
+def check_level_count(name: object, categories: int) -> None:
     if not 2 <= categories <= _MAX_CATEGORIES:
         raise InputError(
             f"The covariate {quote(name)} has {count_of(categories, 'category', 'categories')}, but a covariate needs "

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pandas.util import hash_array
 
 from xtile_widget.core.arrays import Floats, Ints
-from xtile_widget.core.decimals import as_typed
+from xtile_widget.core.decimals import round_to_decimals
 from xtile_widget.data.columns import is_real_dtype
 from xtile_widget.data.text import spelling_of
 
@@ -30,7 +30,7 @@ def cell_hashes(column: pd.Series) -> Hashes:
     """Hash each cell. 1, 1.0 and "1" have the same hash, so the result does not depend on the file format."""
     if is_real_dtype(column.dtype):
         values = column.to_numpy(float, na_value=np.nan)
-        return hash_array(np.where(np.isnan(values), np.inf, as_typed(values) + 0.0), categorize=False)
+        return hash_array(np.where(np.isnan(values), np.inf, round_to_decimals(values) + 0.0), categorize=False)
     try:
         codes, cells = pd.factorize(column)
     except TypeError:  # Cells such as lists are not hashable.

@@ -6,9 +6,10 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from xtile_widget.core.arguments import listed, to_builtin
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Option
-from xtile_widget.core.options import Options, choice_option, column_option, listed, option, plain
+from xtile_widget.core.options import Options, choice_option, column_option, option
 from xtile_widget.data.values.formulas import Formula, formulas
 
 OPERATORS = {"=": "=", "!=": "≠", "<": "<", "<=": "≤", ">": ">", ">=": "≥"}
@@ -45,7 +46,7 @@ class Rule(NamedTuple):
         if isinstance(given, str) or len(parts := listed(given)) != 3 or str(parts[1]) not in _SPELLINGS:
             raise InputError(Option("where"), f" takes rules such as 'stage = II' or 'age >= 40', not {quote(given)}.")
         column, sign, values = parts
-        return cls(column, _SPELLINGS[sign], tuple(map(plain, listed(values))))
+        return cls(column, _SPELLINGS[sign], tuple(map(to_builtin, listed(values))))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,14 +15,14 @@ from xtile_widget.data.preparation import COMPARISONS, OPERATORS, Preparation, R
 from xtile_widget.data.samples.merging import are_normal_tissue, describe_no_repeats, find_raw_repeats, merge_rows
 from xtile_widget.data.samples.spellings import id_texts
 from xtile_widget.data.snapshots import check_unchanged, positions_of, snapshot
-from xtile_widget.data.values.including import apply_rule, describe_others
-from xtile_widget.data.values.measured import Measured
-from xtile_widget.data.values.measuring import ParsedColumn
+from xtile_widget.data.values.inclusion import apply_rule, describe_others
+from xtile_widget.data.values.measured import ParsedTable
+from xtile_widget.data.values.parsing import ParsedColumn
 
 _MAX_FEATURES_NOTED = 10
 
 
-def lack_of(part: str) -> str:
+def missing_reason(part: str) -> str:
     """Return the reason for excluding rows that lack `part`. "No event" would be misread as a censored patient."""
     return "no status" if part == "event" else f"no {part}"
 
@@ -46,14 +46,14 @@ class Prepared:
     table: pd.DataFrame
     rows: Ints
     ids: pd.Index  # The id of every row of `whole`.
-    measured: Measured
+    measured: ParsedTable
     notes: tuple[str, ...] = ()
     subgroup: str | None = None  # Such as "er = 1".
     exclusions: tuple[tuple[str, Ints], ...] = ()  # The reason and the row positions of each exclusion.
     units: Mapping[Hashable, str] = field(default_factory=dict)  # For columns with a unit in their cells.
     top_categories: Mapping[Hashable, float] = field(default_factory=dict)  # Such as 85, for a column with 85+.
     # For each feature of a screen that cannot be read, the error message.
-    doubts: Mapping[Hashable, str] = field(default_factory=dict)
+    feature_errors: Mapping[Hashable, str] = field(default_factory=dict)
 
     @property
     def excluded_ids(self) -> pd.Index:
@@ -63,7 +63,7 @@ class Prepared:
     def flow(self, lacking: Mapping[str, Ints]) -> list[FlowStep]:
         """Return the patient flow: the exclusions of each step, followed by those for each part in `lacking`."""
         steps, left = [], len(self.whole)
-        for reason, rows in (*self.exclusions, *((lack_of(part), rows) for part, rows in lacking.items())):
+        for reason, rows in (*self.exclusions, *((missing_reason(part), rows) for part, rows in lacking.items())):
             left -= rows.size
             steps.append(FlowStep(reason, rows.size, left))
         return steps
@@ -85,12 +85,12 @@ class Prepared:
         limit = self.top_categories.get(name, math.inf)
         return limit if values.max() == limit else math.inf
 
-    def noting(self, notes: Iterable[str]) -> "Prepared":
+    def with_notes(self, notes: Iterable[str]) -> "Prepared":
         """Return a copy with these notes added, omitting duplicates."""
         notes = tuple(dict.fromkeys([*self.notes, *notes]))
         return self if notes == self.notes else replace(self, notes=notes)
 
-    def keeping(self, kept: Flags, reason: str, note: str) -> "Prepared":
+    def subset(self, kept: Flags, reason: str, note: str) -> "Prepared":
         """Return a copy with only the `kept` rows, and record the others as excluded for `reason`."""
         exclusions = (*self.exclusions, (reason, self.rows[~kept]))
         return replace(
@@ -103,11 +103,11 @@ def prepare(table: pd.DataFrame, steps: Preparation) -> Prepared:
     check_table(table)
     analysed = (as_spelled(table, name) for name in steps.columns if isinstance(name, Hashable))
     whole = snapshot(table, analysed, holds_matrix=bool(getattr(steps, "features", ())))
-    measured = Measured(whole, steps)
+    measured = ParsedTable(whole, steps)
     prepared = Prepared(whole, measured.table, np.arange(len(whole)), whole.index, measured)
     if steps.sample_id is not None:
         prepared = _index_by(prepared, steps.sample_id)
-    prepared = prepared.noting(measured.notes)
+    prepared = prepared.with_notes(measured.notes)
     for rule in steps.where:
         prepared = _include(prepared, rule)
     # These checks follow the inclusion criteria, because an ambiguous cell in an excluded row does not matter.
@@ -140,7 +140,7 @@ def _include(prepared: Prepared, rule: Rule) -> Prepared:
     note = f"The analysis is restricted to {reading} ({counts}{f', {blank:,} for a missing value' if blank else ''})."
     note += describe_others(measure, rule, result, rows)
     return replace(
-        prepared.noting(measure.notes).keeping(members, f"outside the subgroup {reading}", note), subgroup=subgroup
+        prepared.with_notes(measure.notes).subset(members, f"outside the subgroup {reading}", note), subgroup=subgroup
     )
 
 
@@ -175,24 +175,24 @@ def _read_values(prepared: Prepared, steps: Preparation) -> Prepared:
         )
     units = {measure.raw.name: measure.unit for measure in parsed_columns} | measured.units
     limits = {measure.raw.name: measure.top_category for measure in parsed_columns}
-    return replace(prepared.noting(notes), table=table, units=units, top_categories=limits, doubts=errors)
+    return replace(prepared.with_notes(notes), table=table, units=units, top_categories=limits, feature_errors=errors)
 
 
 def _keep_one_row_each(prepared: Prepared, steps: Preparation) -> Prepared:
     rows_before = len(prepared.table)
     if (is_normal := are_normal_tissue(prepared.table)).any():
         note = f"Excluded {count_of(is_normal.sum(), 'TCGA sample')} of normal tissue."
-        prepared = prepared.keeping(~is_normal, "a sample of normal tissue", note)
+        prepared = prepared.subset(~is_normal, "a sample of normal tissue", note)
     while (repeats := find_raw_repeats(prepared.table, steps)) is not None:
         merged = merge_rows(prepared.table, repeats, steps.columns)
-        prepared = replace(prepared, table=merged.table).keeping(
+        prepared = replace(prepared, table=merged.table).subset(
             merged.is_kept, "a further row of one patient", merged.note
         )
         if repeats.is_inferred:
             break
     if len(prepared.table) < rows_before:
         return prepared
-    return prepared.noting([describe_no_repeats(prepared.table, steps.patient)])
+    return prepared.with_notes([describe_no_repeats(prepared.table, steps.patient)])
 
 
 def _refuse_mixed_times(times: list[ParsedColumn]) -> None:

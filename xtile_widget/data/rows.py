@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from xtile_widget.core.arguments import to_builtin
 from xtile_widget.core.arrays import Flags, Ints
 from xtile_widget.core.errors import count_of, list_some, quote
-from xtile_widget.core.messages import Message, Voice
-from xtile_widget.core.options import plain
+from xtile_widget.core.messages import Message, MessageFormatter
 
 _MAX_ROWS_LISTED = 5
 
@@ -82,11 +82,11 @@ class _Rows:
     first_cells: pd.Series
     count: int
 
-    def worded(self, voice: Voice) -> str:
+    def render(self, formatter: MessageFormatter) -> str:
         cells, counted = self.first_cells, count_of(self.count, "row")
-        if voice.interface == "report":
+        if formatter.interface == "report":
             return counted
-        in_file = None if voice.interface == "python" else sheet_rows(cells)
+        in_file = None if formatter.interface == "python" else sheet_rows(cells)
         numbers = None if in_file is None else in_file.locate(cells)
         names = map(str, numbers) if numbers else map(_as_label, cells.index)
         listed = list_some((f"{name} ({quote(cell)})" for name, cell in zip(names, cells, strict=True)), self.count)
@@ -94,7 +94,7 @@ class _Rows:
             return f"{counted}: {listed}"
         if cells.index.name is not None:
             return f"{counted}: {listed}, identified by {quote(cells.index.name)}"
-        return f"{counted}: {listed}" + (", identified by index label" if voice.interface == "python" else "")
+        return f"{counted}: {listed}" + (", identified by index label" if formatter.interface == "python" else "")
 
 
 def name_rows(column: pd.Series, where: Flags) -> Message:
@@ -113,4 +113,4 @@ def _as_label(label: object) -> str:
     """Format an index label in full, so that it can be pasted into `.loc`."""
     if isinstance(label, tuple):
         return f"({', '.join(map(_as_label, label))})"
-    return repr(str(label)) if isinstance(label, str | pd.Timestamp) else str(plain(label))
+    return repr(str(label)) if isinstance(label, str | pd.Timestamp) else str(to_builtin(label))

@@ -15,7 +15,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.regression import Derivatives, Regression, within_strata
+from xtile_widget.core.regression import Derivatives, Regression, centre_within_strata
 from xtile_widget.core.splines import Spline
 from xtile_widget.data.covariates import Covariate
 
@@ -49,7 +49,7 @@ class SplineChoice:
         self._owner = np.repeat([*range(len(self._linear)), *self._splines], [each.shape[1] for each in blocks])
         self._is_spline = np.arange(self._owner.size) >= sum(each.shape[1] for each in blocks[: len(self._linear)])
         self._values = np.hstack([np.zeros((stratum.size, 0)), *blocks])
-        centred = within_strata(self._values, stratum)
+        centred = centre_within_strata(self._values, stratum)
         self._scale = centred.std(axis=0)
         varies = self._scale > 1e-12 * np.abs(self._values).max(axis=0, initial=0)
         self._terms = centred / np.where(varies, self._scale, np.inf)

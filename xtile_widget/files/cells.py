@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.core.messages import Message, Option, Remedy
+from xtile_widget.core.messages import Hint, Message, Option
 from xtile_widget.data.vocabulary.missing import NA_VALUES
 
 _NA_VALUES = pa.array(sorted(NA_VALUES))
@@ -136,7 +136,7 @@ def _ask_decimal(cell: str) -> InputError:
     return InputError(
         f"The number {quote(cell)} could be {cell.replace(',', '.')} or {re.sub('[.,]', '', cell)}. "
         "Say which decimal mark the file uses, with ",
-        Remedy(
+        Hint(
             python=Message(Option("decimal", "."), " or ", Option("decimal", ",")),
             command=Message(Option("decimal", "'.'"), " or ", Option("decimal", "','")),
             app=Message(Option("decimal")),

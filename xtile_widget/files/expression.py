@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, list_some, quote
-from xtile_widget.core.messages import Option, Remedy
+from xtile_widget.core.messages import Hint, Option
 from xtile_widget.data.columns import is_real_dtype
 from xtile_widget.data.rows import as_runs
 from xtile_widget.data.samples.orientation import GenesIn, find_genes, is_gene_heading, is_sample_heading
@@ -105,7 +105,7 @@ def read_expression(
             f"The column {quote(matrix.rows.name or 'column 1')} holds measurements, not the names of samples or "
             "genes. Name the id column with the option ",
             Option("id"),
-            Remedy(
+            Hint(
                 python=", or use read_table for a table that has none.",
                 command=", or give a table that has none as the only file.",
                 app=", or add a table that has none as the clinical file.",

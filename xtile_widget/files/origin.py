@@ -25,7 +25,7 @@ def record_source(table: Read, reader: str, source: object, name: str | None, **
     return table
 
 
-def untouched(table: pd.DataFrame) -> pd.DataFrame:
+def mark_unmodified(table: pd.DataFrame) -> pd.DataFrame:
     """Mark a table that goes directly from its reader to an analysis, so the user's code cannot have changed it."""
     if "source" in table.attrs:
         table.attrs["source"]["is_untouched"] = True

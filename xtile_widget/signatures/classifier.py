@@ -21,8 +21,8 @@ from xtile_widget.signatures.fitting.resampling import TuningTask, tune_all_rows
 from xtile_widget.signatures.fitting.tuning import choose_cell, one_blas_thread
 from xtile_widget.signatures.reading.study import check_sample_count, count_names, order_by_content
 from xtile_widget.signatures.signature import fit_signature
-from xtile_widget.signatures.study import TrainingData
 from xtile_widget.signatures.targets.classes import TwoClasses
+from xtile_widget.signatures.training_data import TrainingData
 
 _ARRAY: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 

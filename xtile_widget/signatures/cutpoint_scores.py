@@ -134,8 +134,8 @@ def _out_of_fold(
     scored = _with_scores(prepared, rows, "out-of-fold score", known["score"], notes)
     training, others = int(np.sum(positions >= 0)), int(np.sum(positions < 0))
     caution = (
-        f"These {count_of(training, 'patient')} trained the signature. Their out-of-fold scores depend on one "
-        "another's outcomes, so no P value or interval is valid: test the signature in a separate cohort."
+        f"These {count_of(training, 'patient')} took part in the discovery. Their out-of-fold scores depend on one "
+        "another's outcomes, so no P value or interval is valid. A test needs a separate cohort."
     )
     if others:
         caution += f" To test the {others:,} other patients, score them alone."

@@ -30,7 +30,7 @@ from xtile_widget.signatures.methods import describe_samples, search_methods
 from xtile_widget.signatures.reading.study import check_values
 from xtile_widget.signatures.scoring.origin import mark_out_of_fold
 from xtile_widget.signatures.signature import Signature, fit_signature
-from xtile_widget.signatures.study import TrainingData
+from xtile_widget.signatures.training_data import TrainingData
 
 
 @dataclass(frozen=True, eq=False, repr=False)

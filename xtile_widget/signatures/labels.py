@@ -8,19 +8,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from xtile_widget.core.arguments import listed
 from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Option
-from xtile_widget.core.options import listed
 from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
 from xtile_widget.data.columns import get_column, trim_text
 from xtile_widget.data.follow_up.options import FollowUpOptions, TimeColumns
 from xtile_widget.data.follow_up.reading import FollowUp, read_follow_up
 from xtile_widget.data.follow_up.status import Status, suggest_event_values
 from xtile_widget.data.follow_up.times import read_times
-from xtile_widget.data.levels import fold_value
 from xtile_widget.data.samples.copies import as_levels
 from xtile_widget.data.samples.spellings import id_texts
+from xtile_widget.data.text import fold_value
 from xtile_widget.signatures.attachments import attach, attached
 from xtile_widget.signatures.wording import private_ids
 

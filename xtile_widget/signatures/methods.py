@@ -7,7 +7,7 @@ from xtile_widget.data.samples.counts import COUNTS_METHOD
 from xtile_widget.signatures.fitting.filters import GRID_SHAPE
 from xtile_widget.signatures.fitting.options import SearchOptions
 from xtile_widget.signatures.fitting.tuning import FEW_GENES, PENALTY
-from xtile_widget.signatures.study import TrainingData
+from xtile_widget.signatures.training_data import TrainingData
 
 _PAIRS = f"{GRID_SHAPE[0] * GRID_SHAPE[1]} pairs of thresholds"
 

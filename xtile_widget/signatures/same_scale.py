@@ -5,7 +5,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, count_of
-from xtile_widget.core.messages import Remedy
+from xtile_widget.core.messages import Hint
 from xtile_widget.data.samples.counts import COUNTS_METHOD, are_whole, normalised
 from xtile_widget.data.samples.spellings import id_texts, respell_genes
 from xtile_widget.signatures.fitting.dlda import Model
@@ -62,5 +62,5 @@ def check_same_scale(values: Floats, model: Model, spread: Floats) -> None:
             f"{np.median(model.mean + 1.64 * spread):.3g} at discovery. Check for logs taken twice or not at all, "
             "or a floor on logged values.",
             OTHER_PLATFORM,
-            Remedy(" For raw values, use log_intensities(). If the scale is right, pass check_scale=False."),
+            Hint(" For raw values, use log_intensities(). If the scale is right, pass check_scale=False."),
         )

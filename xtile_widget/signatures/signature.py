@@ -22,7 +22,7 @@ from xtile_widget.signatures.fitting.dlda import Model
 from xtile_widget.signatures.same_scale import check_normalisation, check_same_scale, on_scale_of_discovery
 from xtile_widget.signatures.scales import read_values, varying
 from xtile_widget.signatures.scoring.origin import mark_origin
-from xtile_widget.signatures.study import TrainingData
+from xtile_widget.signatures.training_data import TrainingData
 from xtile_widget.signatures.wording import LOGS_METHOD, OTHER_PLATFORM
 
 _VERSION = 2

@@ -4,10 +4,10 @@ from collections.abc import Collection
 
 from xtile_widget.core.arrays import Flags
 from xtile_widget.core.errors import count_of, list_some, quote
-from xtile_widget.core.messages import Private, Remedy
+from xtile_widget.core.messages import Hint, Private
 
 LOGS_METHOD = "Intensities were floored at 40, and their log2 was taken."
-OTHER_PLATFORM = Remedy(
+OTHER_PLATFORM = Hint(
     " For another platform, use transfer().",
     " The samples must be on the platform of the discovery.",
     " If the platform is not that of the discovery, choose “a cohort on another platform” under “Score”.",

@@ -10,7 +10,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.errors import InputError, count_of, quote
-from xtile_widget.core.messages import Message, Remedy
+from xtile_widget.core.messages import Hint, Message
 from xtile_widget.core.regression import FEWEST_PATIENTS
 from xtile_widget.cutpoints.scale import Scale
 from xtile_widget.data.columns import as_spelled, check_table, is_real_dtype
@@ -162,7 +162,7 @@ def _ask_about_unit(variable: Variable, evidence: Message | str) -> InputError:
         f"Is {quote(variable.name)}{f', which is derived from {sources},' if sources else ''} in another unit? ",
         evidence,
         " Convert the column or, if the unit is the same, ",
-        Remedy("pass check_scale=False.", "add --same-units.", "tick “The units are those of the study”."),
+        Hint("pass check_scale=False.", "add --same-units.", "tick “The units are those of the study”."),
         asks="check_scale",
     )
 

@@ -15,7 +15,7 @@ from xtile_widget.core.results import Result
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.permutation import format_p_cell
-from xtile_widget.cutpoints.inference.shape import SHAPE_DRAWS, supported_groups
+from xtile_widget.cutpoints.inference.shape import SHAPE_REPLICATES, supported_groups
 from xtile_widget.cutpoints.limits import limits_for, most_cuts
 
 Rule = Literal["search", "auto", "hand", "prior"]
@@ -39,7 +39,9 @@ def supported_cuts(cohort: Cohort, threshold: float, seed: int) -> Grouping:
         lambda cuts: Grouping.best(cohort, limits_for(cohort.n, cuts, cohort.options))
     )
     is_significant = best(1).statistic[0] > threshold
-    return supported_groups(is_significant, threshold, best, most_cuts(cohort), SHAPE_DRAWS, seed, silent)[0] or best(1)
+    return supported_groups(is_significant, threshold, best, most_cuts(cohort), SHAPE_REPLICATES, seed, silent)[
+        0
+    ] or best(1)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

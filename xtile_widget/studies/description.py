@@ -28,9 +28,6 @@ class BaselineColumn(NamedTuple):
     chosen: Flags
 
 
-Members = BaselineColumn
-
-
 def flow(sets: Sets) -> pd.DataFrame:
     """The number of rows that were excluded at each step, and the number that remained."""
 

@@ -74,7 +74,7 @@ def _sources(training: PatientSet, name: Hashable) -> tuple[Variable, ...]:
 
 
 @dataclass(frozen=True, eq=False)
-class RivalModel:
+class ComparatorModel:
     """The model of an established predictor, not categorised, fitted to the training patients who have a value."""
 
     name: Hashable
@@ -96,7 +96,7 @@ class RivalModel:
         variable = with_splines(patients, {name: variable}, {name: values}, training.outcome)[name]
         terms = variable.terms(values)
         spread = terms.std(axis=0)
-        return cls(name, variable, training.outcome.ordering_fit(patients, terms / spread) / spread)
+        return cls(name, variable, training.outcome.ranking_coefficients(patients, terms / spread) / spread)
 
     def on(self, patients: PatientSet) -> Comparator:
         values = patients.values(self.name)
@@ -106,7 +106,7 @@ class RivalModel:
         return Comparator(self.variable.name, np.where(np.isnan(values), np.nan, scores))
 
 
-def describe_model_terms(training: PatientSet, covariates: Variables, comparator: RivalModel | None) -> list[str]:
+def describe_model_terms(training: PatientSet, covariates: Variables, comparator: ComparatorModel | None) -> list[str]:
     """How the numeric covariates, and a numeric comparator, entered their models."""
     uncut = [each.as_covariate(name, training.values(name)) for name, each in covariates.items()]
     sentences = describe_terms(uncut, training.outcome.options.linear)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
-from xtile_widget.core.regression import Effect, Fit, independent
+from xtile_widget.core.regression import Effect, Fit, drop_collinear
 from xtile_widget.core.results import Result, format_estimate, format_p
 from xtile_widget.core.statuses import COMPETING, EVENT
 from xtile_widget.cutpoints.causes import cause_columns, table_sentences
@@ -124,7 +124,7 @@ def fit_finite(patients: PatientSet, variables: Variables) -> Fit:
                     "another, exclude its patients with a subgroup, or remove the variable."
                 )
     terms = terms_of(patients, variables)
-    if len(repeated := terms.columns.difference(independent(terms, patients.patients.stratum).columns)):
+    if len(repeated := terms.columns.difference(drop_collinear(terms, patients.patients.stratum).columns)):
         uncut = [each.as_covariate(name, patients.values(name)) for name, each in variables.items()]
         raise InputError(
             f"No score can be made: in the training set, {quote(repeated[0])} is constant or follows from the other "
@@ -191,7 +191,7 @@ def _table(patients: PatientSet, variables: Variables) -> pd.DataFrame:
 
 def _figures(patients: PatientSet, terms: pd.DataFrame, effects: list[Effect]) -> pd.DataFrame:
     """A validation set may lack a level, or have too few events for a fit. Such terms are not estimable."""
-    used = independent(terms, patients.patients.stratum)
+    used = drop_collinear(terms, patients.patients.stratum)
     if used.shape[1]:
         with suppress(InputError):
             return patients.outcome.effect_table(patients.patients, used, effects)

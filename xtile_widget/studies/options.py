@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NamedTuple
 
+from xtile_widget.core.arguments import listed, to_builtin
 from xtile_widget.core.errors import InputError, check_count, check_linear, quote
 from xtile_widget.core.messages import Option
-from xtile_widget.core.options import column_option, listed, option, plain
+from xtile_widget.core.options import column_option, option
 from xtile_widget.cutpoints.options import CutOptions
 
 MOST_VARIABLES = 50
@@ -42,7 +43,7 @@ def _settings(given: Any) -> tuple[Setting, ...]:
             column, _, text = entry.partition("=")
             entry = column.strip(), [each.strip() for each in text.split(";")]
         pair = entry if isinstance(entry, list | tuple) and len(entry) == 2 else (None, entry)
-        settings.append(Setting(pair[0], tuple(map(plain, listed(pair[1])))))
+        settings.append(Setting(pair[0], tuple(map(to_builtin, listed(pair[1])))))
     return tuple(settings)
 
 

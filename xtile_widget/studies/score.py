@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats
-from xtile_widget.core.decimals import as_typed
+from xtile_widget.core.decimals import round_to_decimals
 from xtile_widget.core.errors import count_of, list_all
 from xtile_widget.core.regression import FEWEST_PATIENTS
 from xtile_widget.core.results import Result, format_number
@@ -36,7 +36,7 @@ def add_up(terms: Floats, coefficients: Floats) -> Floats:
     total = np.zeros(len(terms))
     for term, coefficient in zip(terms.T, coefficients, strict=True):
         total += coefficient * term
-    return as_typed(total)
+    return round_to_decimals(total)
 
 
 @dataclass(frozen=True, repr=False)

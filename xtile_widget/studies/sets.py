@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 import pandas as pd
 
+from xtile_widget.core.arguments import listed
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.options import listed
 from xtile_widget.cutpoints.cohort import Cohort, read_marker
 from xtile_widget.cutpoints.fitted import refuse_fitted_among_many, refuse_searched_groups
 from xtile_widget.cutpoints.inference.splitting import (
@@ -46,10 +46,6 @@ class PatientSet(PatientTable):
     columns: Mapping[Hashable, StudyColumn]
     order: tuple[Hashable, ...]
 
-    @property
-    def roster(self) -> PatientTable:
-        return self
-
     def values(self, name: Hashable) -> Floats:
         return self.columns[name].values[self.patients.row]
 
@@ -76,7 +72,7 @@ class PatientSet(PatientTable):
         places = kept.cumsum() - 1
         return replace(
             self,
-            prepared=self.prepared.keeping(kept, f"in the {other}", f"The study's {other} is excluded."),
+            prepared=self.prepared.subset(kept, f"in the {other}", f"The study's {other} is excluded."),
             patients=patients._replace(row=places[patients.row]).take(chosen),
             lacking={part: places[rows] for part, rows in self.lacking.items()},
             columns={key: replace(column, values=column.values[kept]) for key, column in self.columns.items()},

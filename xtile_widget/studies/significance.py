@@ -136,7 +136,9 @@ def _repeat_study(
         groups = [_regroup(base, each._replace(ranks=each.ranks[order]), seed) for each in markers]
         uncut = covariates.terms(covariates.choose(model, order))[order]
         terms = np.hstack([*(each[:, None] == np.arange(1, each.max() + 1) for each in groups), uncut])
-        values, ranks = np.unique(add_up(terms, outcome.ordering_fit(base.patients, terms)), return_inverse=True)
+        values, ranks = np.unique(
+            add_up(terms, outcome.ranking_coefficients(base.patients, terms)), return_inverse=True
+        )
         risk_groups = _best_groups(base, values, ranks.astype(np.int32), risk_cuts)
         statistics[replicate - start] = base.criterion.statistic(risk_groups)[0] if risk_groups.any() else 0.0
     return statistics

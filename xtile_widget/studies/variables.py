@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
-from xtile_widget.core.decimals import as_typed
+from xtile_widget.core.decimals import round_to_decimals
 from xtile_widget.core.errors import InputError, list_some, quote
 from xtile_widget.core.regression import FEWEST_PATIENTS
 from xtile_widget.core.saving import checked_types
@@ -17,11 +17,12 @@ from xtile_widget.core.splines import Spline
 from xtile_widget.cutpoints.ranges import TrainingRange
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Scale, group_of
 from xtile_widget.data.columns import get_column, read_numbers
-from xtile_widget.data.covariates import Covariate, checked_count, is_amount
-from xtile_widget.data.levels import Levels, fold_value, spelling_of
+from xtile_widget.data.covariates import Covariate, check_level_count, is_numeric_covariate
+from xtile_widget.data.levels import Levels
 from xtile_widget.data.ordering import natural_order
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.preparing import Prepared
+from xtile_widget.data.text import fold_value, spelling_of
 
 # The normal scores at which a spline is tabulated, besides the ends of the range.
 _TABULATED_AT = np.linspace(-2.5, 2.5, 11)
@@ -175,8 +176,8 @@ def read_covariate(
     """Its levels are those that `rows` have. Two numbers, such as 0 and 1, are categories."""
     column = get_column(prepared.table, name, "covariate")
     scale = Scale(str(column.name), (), prepared.units.get(column.name, ""), steps.for_column(column.name))
-    if is_amount(column):
-        values = as_typed(read_numbers(column, "covariate"))
+    if is_numeric_covariate(column):
+        values = round_to_decimals(read_numbers(column, "covariate"))
         distinct = np.unique(values[rows][~np.isnan(values[rows])])
         if distinct.size > 2 and not as_categories:
             return StudyColumn(scale, values)
@@ -189,7 +190,7 @@ def read_covariate(
         order = natural_order(names)
         if getattr(column.dtype, "ordered", False):
             order = np.argsort(column.cat.categories.get_indexer([levels.cells[code] for code in used])).tolist()
-    checked_count(column.name, len(names))
+    check_level_count(column.name, len(names))
     places = order or range(len(names))
     values = np.append(np.argsort(places), np.nan)[codes]
     labels = tuple((float(code), names[place]) for code, place in enumerate(places))

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xtile_widget.core.arrays import Flags, Floats, Ints, inner, kernel
+from xtile_widget.core.arrays import Flags, Floats, Ints
+from xtile_widget.core.kernels import inner, kernel
 from xtile_widget.core.regression import Z_95
 from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
 
@@ -171,7 +172,7 @@ def _censoring_weights(time: Floats, status: Ints, horizon: float) -> tuple[Ints
     )
 
 
-def weights_at(time: Floats, status: Ints, horizon: float) -> Floats:
+def censoring_weights(time: Floats, status: Ints, horizon: float) -> Floats:
     """Return the inverse probability of censoring weights at `horizon`, which are 0 for those censored by then."""
     return _censoring_weights(time, status, horizon)[-1]
 

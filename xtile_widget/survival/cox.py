@@ -165,7 +165,7 @@ def cox_regression(time: Floats, event: Flags, stratum: Ints | None = None) -> R
     return Regression(partial(fit_cox, time, event, stratum=stratum), stratum, likelihood)
 
 
-def ordering_fit(time: Floats, event: Flags, terms: Floats) -> Floats:
+def ranking_coefficients(time: Floats, event: Flags, terms: Floats) -> Floats:
     """Return the last Newton-Raphson iterate, converged or not, for terms of about unit scale.
 
     The coefficients serve to rank patients by risk. No hazard ratio may be reported from them.

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Floats, Ints, kernel
+from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError
+from xtile_widget.core.kernels import kernel
 from xtile_widget.core.regression import Z_95
 from xtile_widget.core.statuses import COMPETING, EVENT
 

@@ -17,7 +17,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.regression import Derivatives, Regression, independent, whiten
+from xtile_widget.core.regression import Derivatives, Regression, drop_collinear, whiten
 from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
 from xtile_widget.survival.newton import maximiser
 from xtile_widget.survival.proportionality import HazardFit
@@ -95,13 +95,13 @@ def fitted_risks(sets: RiskSets, status: Ints, terms: pd.DataFrame) -> Floats:
     return sample.risk(solution)
 
 
-def ordering_fit(time: Floats, status: Ints, terms: Floats) -> Floats:
+def ranking_coefficients(time: Floats, status: Ints, terms: Floats) -> Floats:
     """Return the last Newton-Raphson iterate, converged or not, for terms of about unit scale.
 
     The coefficients serve to rank patients by risk. No hazard ratio may be reported from them.
     """
     stratum, coefficients = np.zeros(time.size, np.int64), np.zeros(terms.shape[1])
-    used = independent(pd.DataFrame(terms), stratum).columns
+    used = drop_collinear(pd.DataFrame(terms), stratum).columns
     sets = subdistribution_risk_sets(time, status, stratum, events_first=False)
     event = (status == EVENT).astype(float)
     if used.size:

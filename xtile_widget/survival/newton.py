@@ -16,7 +16,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from xtile_widget.core.arrays import Floats, Integer, kernel
+from xtile_widget.core.arrays import Floats, Integer
+from xtile_widget.core.kernels import kernel
 
 _CONVERGED_LENGTH = 1e-7
 _MOST_STEPS = 200

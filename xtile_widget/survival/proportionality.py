@@ -14,7 +14,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, list_all
-from xtile_widget.core.regression import Fit, Regression, independent
+from xtile_widget.core.regression import Fit, Regression, drop_collinear
 from xtile_widget.core.results import format_p
 from xtile_widget.core.statuses import EVENT
 from xtile_widget.survival.curves import Curve
@@ -40,15 +40,16 @@ class HazardFit(Fit, ABC):
         information : ndarray, shape (3, n_fitted, n_fitted)
         """
 
-    def proportional_hazards_p(self, clock: Floats, blocks: Sequence[Sequence[int]] | None = None) -> Floats:
+    def proportional_hazards_p(self, transformed_time: Floats, blocks: Sequence[Sequence[int]] | None = None) -> Floats:
         """Return the P value of the score test of adding z g(t), for each term z or each block of terms.
 
-        `clock` holds the transformed time g(t) of each patient. The test is that of R's `cox.zph`; lifelines has only
+        `transformed_time` holds the transformed time g(t) of each patient. The test is that of R's `cox.zph`;
+        lifelines has only
         its older approximation. A block with a term that has no finite estimate gets NaN.
         """
         from scipy.special import chdtrc
 
-        fitted, scores, (constant, mixed, varying) = self.weighted_derivatives(clock)
+        fitted, scores, (constant, mixed, varying) = self.weighted_derivatives(transformed_time)
         covariance = varying - mixed @ np.linalg.solve(constant, mixed)
         blocks = [[term] for term in range(self.coefficients.size)] if blocks is None else blocks
         p = np.full(len(blocks), np.nan)
@@ -64,7 +65,7 @@ class HazardFit(Fit, ABC):
         return p
 
 
-def curve_clock(time: Floats, status: Ints, is_incidence: bool = False) -> Floats:
+def kaplan_meier_transform(time: Floats, status: Ints, is_incidence: bool = False) -> Floats:
     """Return the Kaplan-Meier transform of each patient's time, which is the default of R's `cox.zph`.
 
     It is the pooled survival estimate just before that time or, with `is_incidence`, the cumulative incidence.
@@ -76,7 +77,7 @@ def curve_clock(time: Floats, status: Ints, is_incidence: bool = False) -> Float
 
 
 def non_proportional_sentences(
-    covariates: Mapping[Hashable, pd.DataFrame], regression: Regression, clock: Floats
+    covariates: Mapping[Hashable, pd.DataFrame], regression: Regression, transformed_time: Floats
 ) -> list[str]:
     """Return a warning that names the covariates with evidence of non-proportional hazards, if there are any.
 
@@ -84,7 +85,7 @@ def non_proportional_sentences(
     """
     all_terms = pd.concat(covariates.values(), axis=1)
     covariate_of_term = np.repeat(np.arange(len(covariates)), [each.shape[1] for each in covariates.values()])
-    terms = independent(all_terms.set_axis(range(covariate_of_term.size), axis=1), regression.stratum)
+    terms = drop_collinear(all_terms.set_axis(range(covariate_of_term.size), axis=1), regression.stratum)
     if not terms.shape[1]:
         return []
     try:
@@ -98,7 +99,9 @@ def non_proportional_sentences(
         for at, name in enumerate(covariates)
         if at in covariate_of_term
     }
-    tests = zip(blocks, fitted.proportional_hazards_p(clock, list(blocks.values())) if blocks else (), strict=True)
+    tests = zip(
+        blocks, fitted.proportional_hazards_p(transformed_time, list(blocks.values())) if blocks else (), strict=True
+    )
     if not (failing := [f"{name} (P = {format_p(p)})" for name, p in tests if p < 0.05]):
         return []
     return [

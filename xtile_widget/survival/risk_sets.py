@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from xtile_widget.core.arrays import Flags, Floats, Ints, kernel
+from xtile_widget.core.arrays import Flags, Floats, Ints
+from xtile_widget.core.kernels import kernel
 
 
 @kernel()

@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
 from xtile_widget.core.errors import InputError, list_all
-from xtile_widget.core.messages import Voice
+from xtile_widget.core.messages import MessageFormatter
 from xtile_widget.core.options import Options
 from xtile_widget.core.parallel import OnProgress, part, silent
 from xtile_widget.core.results import Result
 from xtile_widget.core.saving import FilePath
+from xtile_widget.work.fingerprints import Table, TableFingerprint, Tables, file_names
 from xtile_widget.work.log import Call, Log, Recorded, Run, as_list
 from xtile_widget.work.membership import Membership
 from xtile_widget.work.saving import REPEATABLE, SavedWork, refuse_unused_tables, repeating_saved_work
 from xtile_widget.work.scripts import assignment, reopening_lines, script
-from xtile_widget.work.stamps import Stamp, Table, Tables, file_names
 
 AnyResult = TypeVar("AnyResult", bound=Result)
 
@@ -58,6 +58,8 @@ class Work:
         The name that a script gives to the result.
     method, plural : str
         The name under which the log records the work itself, and the noun by which several are counted.
+    labelling_roles : tuple of str
+        The tables that change no number, and that reopening therefore does not need.
     parent : Options or None
         The recipe of the study or the screen from which the analysis of one marker was opened.
     """
@@ -66,6 +68,7 @@ class Work:
     variable: ClassVar[str]
     method: ClassVar[str] = ""
     plural: ClassVar[str]
+    labelling_roles: ClassVar[tuple[str, ...]] = ("symbols",)
 
     recipe: Any
     log: Log
@@ -118,10 +121,14 @@ class Work:
 
     # Saving and reopening.
 
-    def fingerprints(self) -> dict[str, Stamp]:
+    def fingerprints(self) -> dict[str, TableFingerprint]:
         """A fingerprint of the part of each table that the work has read."""
         columns = list(self.analysed_columns())
-        return {role: Stamp.in_role(role, table, columns) for role, table in self.tables.items() if table is not None}
+        return {
+            role: TableFingerprint.in_role(role, table, columns)
+            for role, table in self.tables.items()
+            if table is not None
+        }
 
     def analysed_columns(self) -> Iterable[Hashable]:
         """The columns of the patients' table on which the results depend."""
@@ -130,7 +137,7 @@ class Work:
 
     def saved_work(self, pin: Call | None = None) -> SavedWork:
         """`pin` is the call that gives what an explorer has selected."""
-        fingerprints = {role: each for role, each in self.fingerprints().items() if role not in self._labelling_roles}
+        fingerprints = {role: each for role, each in self.fingerprints().items() if role not in self.labelling_roles}
         return SavedWork(self.recipe, fingerprints, pin, tuple(self.log))
 
     def save(self, path: FilePath) -> Path:
@@ -174,10 +181,13 @@ class Work:
                 try:
                     self.evaluate(run.call, part(report, done / len(runs), (done + 1) / len(runs)))
                 except InputError as error:
-                    if not run.call.stamps:
+                    if not run.call.fingerprints:
                         raise
                     # A later release may refuse a second cohort that an earlier one accepted. The rest still opens.
-                    self.record(run.call, replace(Recorded.of(run.result), caveat=Voice("report").say(error.message)))
+                    self.record(
+                        run.call,
+                        replace(Recorded.of(run.result), caveat=MessageFormatter("report").format(error.message)),
+                    )
             repeated += added
         return repeated
 
@@ -190,9 +200,12 @@ class Work:
         def argument(value: Any) -> Any:
             if isinstance(value, Call):
                 return self.evaluate(value)
-            return self.log.tables[value] if isinstance(value, Stamp) else as_list(value)
+            return self.log.tables[value] if isinstance(value, TableFingerprint) else as_list(value)
 
-        method, options = getattr(self, call.method), {name: argument(value) for name, value in call.options}
+        method, options = (
+            getattr(self, call.method),
+            {name: argument(value) for name, value in call.without("within").options},
+        )
         if "progress" in inspect.signature(method).parameters:
             options["progress"] = report
         return method(*map(argument, call.values), **options)
@@ -201,7 +214,9 @@ class Work:
         """Why some analyses of reopened work have no result."""
         sentences = []
         for run in self.unrepeated_runs:
-            if absent := [each.name or "a second cohort" for each in run.call.stamps if each not in self.log.tables]:
+            if absent := [
+                each.name or "a second cohort" for each in run.call.fingerprints if each not in self.log.tables
+            ]:
                 names = list_all(dict.fromkeys(absent))
                 sentences.append(f"The saved work also used {names}. Supply the same data to repeat that part.")
             else:
@@ -217,19 +232,16 @@ class Work:
     def script(self, calls: Iterable[Call]) -> str:
         return script([*self.opening_lines(), f"print({self.variable})"], self.variable, calls)
 
-    def opening_lines(self) -> list[str]:
-        """The lines of Python that read the tables and define `variable`."""
+    def opening_lines(self, *leading: str) -> list[str]:
+        """The lines of Python that read the tables and define `variable`. `leading` arguments precede the tables."""
         fingerprints = self.fingerprints()
         lines = [each.script_line(role) for role, each in fingerprints.items()]
         if self.has_saved_split():
             return [*lines, *reopening_lines(self.variable)]
         first, *others = fingerprints
-        tables = [first, *(f"{role}={role}" for role in others)]
+        tables = [*leading, first, *(f"{role}={role}" for role in others)]
         return [*lines, assignment(self.variable, self.function, tables, self.recipe.arguments())]
 
     def has_saved_split(self) -> bool:
         """Whether the training set came from saved work, and the options alone would give another."""
         return False
-
-    _labelling_roles: ClassVar[tuple[str, ...]] = ("symbols",)
-    """Tables that change no number, and that reopening therefore does not need."""

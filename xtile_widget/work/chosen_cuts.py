@@ -57,7 +57,7 @@ def _check_independence(marker: Hashable, scale: Scale, sets: Sets, log: Log) ->
 
 
 def refuse_inspected_table(sets: Sets, before: Sets) -> None:
-    """Refuse selected cut-points that come from a study of another table, if it trained on these validation patients."""
+    """Refuse selected cut-points of another table's study, if it was trained on these validation patients."""
     recipe = sets.options
     for marker in recipe.markers:
         chosen = recipe.setting("chosen", marker)

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from xtile_widget.core.arguments import listed
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.options import Options, listed
+from xtile_widget.core.options import Options
 from xtile_widget.cutpoints.fitted import is_named_like_a_score, is_named_like_groups
-from xtile_widget.cutpoints.inference.splitting import deal
+from xtile_widget.cutpoints.inference.splitting import assign_to_training
 from xtile_widget.cutpoints.options import NOT_ASKED, CutOptions
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.cutpoints.reading import cross_strata
@@ -87,7 +88,7 @@ def split_of(run: Run, work: Options, table: pd.DataFrame, expression: pd.DataFr
     recipe = run.recipe
     if isinstance(recipe, StudyRecipe) and recipe.ratio is not None:
         everyone = read_patients(table, recipe)
-        prepared, patients, rows = everyone.prepared, everyone.roster.patients, np.arange(len(everyone.prepared.table))
+        prepared, patients, rows = everyone.prepared, everyone.patients, np.arange(len(everyone.prepared.table))
         columns = [everyone.columns[name].values for name in everyone.outcome.options.markers]  # type: ignore[attr-defined]
         for name in recipe.covariates:
             columns.append(read_covariate(prepared, name, recipe, bool(recipe.setting("reference", name)), rows).values)
@@ -112,5 +113,5 @@ def _assigned(
     prepared: Prepared, patients: Patients, columns: Sequence[Floats], ratio: float, seed: int | None
 ) -> Membership:
     patients = patients.take(np.lexsort((*columns[::-1], patients.status, patients.response, patients.stratum)))
-    rows, is_training = prepared.rows[patients.row], deal(patients, ratio, seed)
+    rows, is_training = prepared.rows[patients.row], assign_to_training(patients, ratio, seed)
     return Membership.of(prepared.whole, rows[is_training], rows[~is_training])

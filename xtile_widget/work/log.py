@@ -2,21 +2,22 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import pandas as pd
 
-from xtile_widget.core.messages import Voice
-from xtile_widget.core.options import Options, plain
+from xtile_widget.core.arguments import to_builtin
+from xtile_widget.core.messages import MessageFormatter
+from xtile_widget.core.options import Options
 from xtile_widget.core.results import Result
+from xtile_widget.work.fingerprints import Table, TableFingerprint
 from xtile_widget.work.membership import Membership
-from xtile_widget.work.stamps import Stamp, Table
 
 
 @dataclass(frozen=True)
 class Call:
-    """A public method with its arguments: plain values, the `Stamp` of a second table, or a `Call` that gives cuts."""
+    """A public method with its arguments. Each is a value, a second table's fingerprint, or a `Call` for cut-points."""
 
     method: str
     values: tuple[Any, ...] = ()
@@ -30,24 +31,27 @@ class Call:
     def option(self, name: str) -> Any:
         return dict(self.options).get(name)
 
-    @property
-    def stamps(self) -> list[Stamp]:
-        arguments = [*self.values, *dict(self.options).values()]
-        inner = [stamp for each in arguments if isinstance(each, Call) for stamp in each.stamps]
-        return [*(each for each in arguments if isinstance(each, Stamp)), *inner]
+    def without(self, option: str) -> Self:
+        return replace(self, options=tuple(each for each in self.options if each[0] != option))
 
-    def code(self, owner: str, variables: Mapping[Stamp, str]) -> str:
+    @property
+    def fingerprints(self) -> list[TableFingerprint]:
+        arguments = [*self.values, *dict(self.options).values()]
+        inner = [fingerprint for each in arguments if isinstance(each, Call) for fingerprint in each.fingerprints]
+        return [*(each for each in arguments if isinstance(each, TableFingerprint)), *inner]
+
+    def code(self, owner: str, variables: Mapping[TableFingerprint, str]) -> str:
         def spell(value: Any) -> str:
             if isinstance(value, Call):
                 return value.code(owner, variables)
-            return variables[value] if isinstance(value, Stamp) else repr(as_list(value))
+            return variables[value] if isinstance(value, TableFingerprint) else repr(as_list(value))
 
         arguments = [*map(spell, self.values), *(f"{name}={spell(value)}" for name, value in self.options)]
         return f"{owner}.{self.method}({', '.join(arguments)})"
 
 
 def _as_tuple(value: Any) -> Any:
-    value = plain(value)
+    value = to_builtin(value)
     return tuple(map(_as_tuple, value)) if isinstance(value, Iterable) and not isinstance(value, str) else value
 
 
@@ -60,7 +64,7 @@ def split_settings(call: Call) -> tuple[float, int | None] | None:
     """The ratio and the seed by which a call splits the patients, if it does."""
     if call.method == "cross_validate":
         return 0.5, None
-    if call.method == "validate" and not call.stamps and call.option("split") is None:
+    if call.method == "validate" and not call.fingerprints and call.option("split") is None:
         return call.option("ratio") or 0.5, call.option("seed")
     return None
 
@@ -80,12 +84,12 @@ class Recorded(Result):
     def of(cls, result: Result) -> Self:
         if isinstance(result, cls):
             return result
-        frame, voice = result.readable_frame(), Voice("report")
+        frame, formatter = result.readable_frame(), MessageFormatter("report")
         table = None if frame is None else {"name": frame.index.name, **frame.astype(str).to_dict("split")}
         return cls(
             result.section,
-            voice.say(result.log_line()),
-            tuple(map(voice.say, result.sentences())),
+            formatter.format(result.log_line()),
+            tuple(map(formatter.format, result.sentences())),
             tuple(result.methods()),
             table,
         )
@@ -141,7 +145,7 @@ class Log:
 
     def __init__(self, runs: Iterable[Run] = ()) -> None:
         self._runs = list(runs)
-        self.tables: dict[Stamp, Table] = {}
+        self.tables: dict[TableFingerprint, Table] = {}
 
     def add(self, run: Run) -> None:
         self._runs.append(run)
@@ -160,11 +164,11 @@ class Log:
 
     def supply(self, tables: Sequence[Table]) -> None:
         """Remember each of these tables that a logged call has used."""
-        fingerprints = dict.fromkeys(each for run in self for each in run.call.stamps if each not in self.tables)
+        fingerprints = dict.fromkeys(each for run in self for each in run.call.fingerprints if each not in self.tables)
         self.tables |= {each: table for each in fingerprints for table in tables if each.changes(table) is None}
 
     def has_tables_of(self, call: Call) -> bool:
-        return all(each in self.tables for each in call.stamps)
+        return all(each in self.tables for each in call.fingerprints)
 
     @contextmanager
     def repeating(self, saved: Run | None) -> Iterator[list[Run]]:

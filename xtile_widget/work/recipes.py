@@ -4,17 +4,19 @@ Only the standard library is imported here until a recipe is applied, so that `x
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from xtile_widget.core.errors import InputError, check_linear
 from xtile_widget.core.messages import Option
-from xtile_widget.core.options import Options, column_option, option
+from xtile_widget.core.options import Options, column_option, declared_as_in, option
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.data.follow_up.options import FollowUpOptions
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.signatures.fitting.options import SearchOptions, read_counts_option
+from xtile_widget.signatures.training_data import TrainingData
+from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.studies.options import StudyOptions
 
 if TYPE_CHECKING:
@@ -23,8 +25,7 @@ if TYPE_CHECKING:
     from xtile_widget.core.arrays import Ints
     from xtile_widget.cutpoints.cohort import Cohort
     from xtile_widget.cutpoints.screening.markers import Markers
-    from xtile_widget.signatures.reading.outcomes import Outcomes
-    from xtile_widget.signatures.study import Study
+    from xtile_widget.signatures.reading.outcomes import TrainingOutcomes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,16 +97,16 @@ class ScreenRecipe(_OfManyMarkers):
     features: tuple[Hashable, ...] = option(
         (), "Markers", "the columns to search; required with one table", "COLUMN", several=True
     )
-    cuts: int = option(1, "Cuts", "how many to make", "N", int)
+    cuts: int = option(1, "Cut-points", "the number of cut-points", "N", int)
     permutations: int | None = option(
-        None, "Permutations", "the least for an unclear P; more are drawn where q needs them", "N", int
+        None, "Permutations", "the least for an unclear P; more are run where q needs them", "N", int
     )
     seed: int = option(0, "Seed", "of the permutations", "N", int)
-    counts: str = option("auto", "Raw read counts", "whether to normalise the values for depth", "auto|yes|no")
+    counts: str = declared_as_in(ValidationRecipe, "counts")
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         object.__setattr__(self, "counts", read_counts_option(self.counts))
+        super().__post_init__()
 
     def apply(self, table: "pd.DataFrame", expression: "pd.DataFrame | None") -> "Markers":
         """Without `expression`, the markers are the `features` of `table`."""
@@ -122,34 +123,33 @@ class ScreenRecipe(_OfManyMarkers):
         return list(values) if name == "features" else super()._as_passed(name, values)
 
 
-def _as_in(options: type[Options], name: str) -> Any:
-    """An option that another recipe declares."""
-    return field(default=getattr(options, name), metadata={"declaration": options.declarations()[name]})
-
-
 @dataclass(frozen=True, kw_only=True)
 class SignatureRecipe(FollowUpOptions, SearchOptions, Preparation):
     kind = "signature"
 
-    labels: Hashable | None = column_option("Class column", "two classes; blanks are left out")
-    positive: Any = option(None, "Predict", "the class that high scores predict", "VALUE")
-    negative: Any = option(None, "Other class", "the class to set it against, if there are several", "VALUE")
+    labels: Hashable | None = column_option("Class column", "two classes; blanks are excluded")
+    positive: Any = declared_as_in(ValidationRecipe, "positive")
+    negative: Any = declared_as_in(ValidationRecipe, "negative")
     poor_before: float | None = option(None, "Poor: event before", "poor: an event before this", "TIME", float)
     good_after: float | None = option(None, "Good: none until", "good: none until after this", "TIME", float)
-    event_free: tuple[Hashable, ...] = column_option("Event-free time", "the time without any event, if another", True)
-    adjust_for: tuple[Hashable, ...] = _as_in(CutOptions, "adjust_for")
-    linear: tuple[Hashable, ...] = _as_in(CutOptions, "linear")
-    features: tuple[Hashable, ...] = _as_in(ScreenRecipe, "features")
-    groups: Hashable | None = column_option("Group samples by", "patient ids; a patient's samples share a fold")
-    log: bool = option(False, "Take log2 of raw intensities", "floor raw intensities at 40 and take log2", "", bool)
-    counts: str = _as_in(ScreenRecipe, "counts")
+    event_free: tuple[Hashable, ...] = column_option(
+        "Event-free time", "the time without any event, if another", True, "the same"
+    )
+    adjust_for: tuple[Hashable, ...] = declared_as_in(CutOptions, "adjust_for")
+    linear: tuple[Hashable, ...] = declared_as_in(CutOptions, "linear")
+    features: tuple[Hashable, ...] = declared_as_in(ScreenRecipe, "features")
+    groups: Hashable | None = column_option(
+        "Group samples by", "patient ids; a patient's samples share a fold", blank="one sample each"
+    )
+    log: bool = declared_as_in(ValidationRecipe, "log")
+    counts: str = declared_as_in(ScreenRecipe, "counts")
     format_1: bool = option(
         False, "As saved in format 1", "keep the folds and the covariates' terms of work in that format", "", bool
     )
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         object.__setattr__(self, "counts", read_counts_option(self.counts))
+        super().__post_init__()
         has_follow_up = (bool(self.time), self.event is not None)
         has_limits = (self.poor_before is not None, self.good_after is not None)
         if any(has_follow_up + has_limits) if self.labels is not None else not all(has_follow_up):
@@ -169,7 +169,7 @@ class SignatureRecipe(FollowUpOptions, SearchOptions, Preparation):
         """Whether the outcome is the survival time itself, and not two classes."""
         return self.labels is None and self.poor_before is None
 
-    def apply(self, table: "pd.DataFrame", expression: "pd.DataFrame | None") -> "tuple[Study, str | None]":
+    def apply(self, table: "pd.DataFrame", expression: "pd.DataFrame | None") -> "tuple[TrainingData, str | None]":
         """The study, and its subgroup in words. Without `expression`, the genes are the `features` of `table`."""
         from xtile_widget.data.hashing import byte_ranks, sample_hashes
         from xtile_widget.data.preparing import prepare
@@ -188,7 +188,7 @@ class SignatureRecipe(FollowUpOptions, SearchOptions, Preparation):
         study = read_study(prepared, expression, outcomes_of, take_logs=self.log, keys_of=keys_of, **options)
         return study, prepared.subgroup
 
-    def _outcome_reader(self, table: "pd.DataFrame") -> "Callable[[Ints], Outcomes]":
+    def _outcome_reader(self, table: "pd.DataFrame") -> "Callable[[Ints], TrainingOutcomes]":
         from xtile_widget.signatures.labels import column_labels, prognosis_labels
         from xtile_widget.signatures.reading.outcomes import class_outcomes, time_outcomes
 
@@ -205,3 +205,11 @@ class SignatureRecipe(FollowUpOptions, SearchOptions, Preparation):
 
     def _as_passed(self, name: str, values: tuple[object, ...]) -> object:
         return list(values) if name == "features" else super()._as_passed(name, values)
+
+
+def lacking_columns(table: "pd.DataFrame", recipe: Preparation) -> list[Hashable]:
+    """The columns that a recipe names, and that the table neither has nor gains by a formula."""
+    from xtile_widget.data.columns import as_spelled
+
+    derived = {formula.name for formula in recipe.derive}
+    return [name for name in recipe.columns if name not in derived and as_spelled(table, name) not in table]

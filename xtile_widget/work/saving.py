@@ -1,5 +1,6 @@
 """Saved work: the recipes, the pin, the log and its splits, with fingerprints of the tables and no patient's row."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
@@ -10,26 +11,30 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.core.messages import Remedy
+from xtile_widget.core.messages import Hint
 from xtile_widget.core.options import Options
 from xtile_widget.core.saving import MALFORMED, FilePath, checked_types, dump_document, open_document, write_whole
 from xtile_widget.data.preparation import Preparation
+from xtile_widget.signatures.signature import Signature
+from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.work import format_1
+from xtile_widget.work.fingerprints import Table, TableFingerprint, Tables
 from xtile_widget.work.log import Call, Log, Recorded, Run
 from xtile_widget.work.membership import Membership, storage_order
 from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe
-from xtile_widget.work.stamps import Stamp, Table, Tables
 
 FORMAT_VERSION = 2
 
 # A saved file is data: it can name these recipes and methods, and nothing else.
-_RECIPES = {recipe.kind: recipe for recipe in (CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe)}
+_RECIPES: dict[str, type[Options]] = {
+    recipe.kind: recipe for recipe in (CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe, ValidationRecipe)
+}
 REPEATABLE = {
     *("best", "prespecified", "test", "validate", "cross_validate", "bootstrap", "adjust", "continuous", "compare"),
     *("shape", "pairwise", "restricted_means", "replicate", "important_genes", "subgroups"),
 }
 """The further analyses, which reopening runs again."""
-_METHODS = {*REPEATABLE, "screen", "study", "discover", "xtile", "at", "marker", "signature_at"}
+_METHODS = {*REPEATABLE, "screen", "study", "discover", "validation", "xtile", "at", "marker", "signature_at"}
 
 
 @dataclass(frozen=True)
@@ -37,25 +42,26 @@ class SavedWork:
     """`tables` has a fingerprint for each role, such as "expression". `notes` say where the marker came from."""
 
     recipe: Options
-    tables: Mapping[str, Stamp]
+    tables: Mapping[str, TableFingerprint]
     pin: Call | None
     runs: tuple[Run, ...]
     notes: tuple[str, ...] = ()
     horizon: float | None = None
     splits: Mapping[int, str] | None = field(default_factory=dict)  # As loaded, by run. Format 1 has None.
+    signature: Signature | None = None  # The one that a validation tested.
 
     def check(self, tables: Tables, allow_changes: bool = False) -> None:
         """Refuse tables other than those that the work was done on."""
-        for role, stamp in self.tables.items():
-            table, name = tables.get(role), quote(stamp.name) if stamp.name else f"the {role}"
+        for role, fingerprint in self.tables.items():
+            table, name = tables.get(role), quote(fingerprint.name) if fingerprint.name else f"the {role}"
             if table is None:
-                raise InputError(f"This work needs {name} too.", Remedy(command=f" Give it with --{role}."), asks=role)
+                raise InputError(f"This work needs {name} too.", Hint(command=f" Give it with --{role}."), asks=role)
             with repeating_saved_work():
-                change = None if allow_changes else stamp.changes(table)
+                change = None if allow_changes else fingerprint.changes(table)
             if change:
                 raise InputError(
                     f"The {role} is not the one that this work was saved from ({name}): {change}. ",
-                    Remedy(
+                    Hint(
                         "To repeat the work on it, pass changed=True.",
                         "To repeat the work on it, add --changed.",
                         "Add the original file, or repeat the work on this one.",
@@ -128,8 +134,10 @@ class SavedWork:
             order = self._storage_order(next(iter(memberships.values())).table)
             for place, membership in memberships.items():
                 runs[place]["split"] = membership.to_text(order)
-        tables = {role: stamp.to_dict() for role, stamp in self.tables.items()}
+        tables = {role: fingerprint.to_dict() for role, fingerprint in self.tables.items()}
         fields = {"recipe": _recipe_fields(self.recipe), "tables": tables, "pin": _encode(self.pin)}
+        if self.signature is not None:
+            fields["signature"] = json.loads(self.signature.to_json())
         return dump_document(
             "work", FORMAT_VERSION, fields | {"notes": self.notes, "horizon": self.horizon, "log": runs}
         )
@@ -138,7 +146,9 @@ class SavedWork:
     def load(cls, source: FilePath | bytes) -> Self:
         with open_document(source, "work", FORMAT_VERSION) as saved:
             runs = tuple(map(_run, saved["log"]))
-            tables = {role: Stamp.from_dict(stamp) for role, stamp in dict(saved["tables"]).items()}
+            tables = {
+                role: TableFingerprint.from_dict(fingerprint) for role, fingerprint in dict(saved["tables"]).items()
+            }
             notes, horizon = tuple(saved["notes"]), saved["horizon"]
             recipe, pin = _recipe(saved["recipe"]), _decode(saved["pin"])
             if saved["version"] == 1:
@@ -148,7 +158,9 @@ class SavedWork:
                 splits = {place: run["split"] for place, run in enumerate(saved["log"]) if "split" in run}
             if "table" not in tables:
                 raise KeyError("table")
-            return checked_types(cls(recipe, tables, pin, runs, notes, horizon, splits))
+            is_validation = isinstance(recipe, ValidationRecipe)
+            signature = Signature.load(json.dumps(saved["signature"]).encode()) if is_validation else None
+            return checked_types(cls(recipe, tables, pin, runs, notes, horizon, splits, signature))
 
 
 @contextmanager
@@ -168,7 +180,7 @@ def refuse_unused_tables(log: Log, tables: Sequence[Table]) -> None:
     log.supply(tables)
     for table in tables:
         if not any(table is each for each in log.tables.values()):
-            absent = [each for run in log for each in run.call.stamps if each not in log.tables]
+            absent = [each for run in log for each in run.call.fingerprints if each not in log.tables]
             change = f": {absent[-1].changes(table)}" if absent else ""
             raise InputError(f"The second cohort is not one that this work used{change}. Run a new validation on it.")
 
@@ -205,14 +217,14 @@ def _encode(value: Any) -> Any:
     if isinstance(value, Call):
         options = {name: _encode(each) for name, each in value.options}
         return {"method": value.method, "values": list(map(_encode, value.values)), "options": options}
-    return value.to_dict() if isinstance(value, Stamp) else value
+    return value.to_dict() if isinstance(value, TableFingerprint) else value
 
 
 def _decode(saved: Any) -> Any:
     if not isinstance(saved, dict):
         return saved
     if "method" not in saved:
-        return Stamp.from_dict(saved)
+        return TableFingerprint.from_dict(saved)
     if saved["method"] not in _METHODS or not all(name.isidentifier() for name in saved["options"]):
         raise ValueError(f"it asks for {quote(saved['method'])}, which is not an analysis.")
     options = {name: _decode(each) for name, each in saved["options"].items()}

@@ -15,15 +15,15 @@ from xtile_widget.cutpoints.screening.replication import Replication, hit_rows, 
 from xtile_widget.cutpoints.screening.screen import Screen, run_screen
 from xtile_widget.cutpoints.screening.significance import FDR
 from xtile_widget.data.samples.symbols import Symbols, as_series, matched_symbols
-from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.base import Work
+from xtile_widget.work.cut.analysis import Analysis
+from xtile_widget.work.cut.marker import Provenance
 from xtile_widget.work.cut.search import CutPointSearch
+from xtile_widget.work.fingerprints import TableFingerprint, Tables, subject_of
 from xtile_widget.work.log import Call, Log, Recorded
-from xtile_widget.work.marker import Provenance
 from xtile_widget.work.recipes import ScreenRecipe
 from xtile_widget.work.replicating import read_second, second_recipe
 from xtile_widget.work.saving import SavedWork
-from xtile_widget.work.stamps import Stamp, Tables, subject_of
 
 AnyAnalysis = TypeVar("AnyAnalysis", bound=Analysis)
 
@@ -87,13 +87,13 @@ class Screening(Work):
             result = replicate(self.screen, second, genes, options, _subject(second, matrix, table), report)
 
         if matrix is None:
-            tables = [Stamp.of(table, [*recipe.columns, *result.table["second_marker"].dropna()])]
+            tables = [TableFingerprint.of(table, [*recipe.columns, *result.table["second_marker"].dropna()])]
         else:
-            tables = [Stamp.of_matrix(matrix), Stamp.of(table, recipe.columns)]
+            tables = [TableFingerprint.of_matrix(matrix), TableFingerprint.of(table, recipe.columns)]
         ours, theirs = self.recipe.arguments(), recipe.arguments()
         arguments = {name: theirs.get(name, getattr(recipe, name)) for name in stated if name in ours | theirs}
         if (series := as_series(symbols)) is not None:
-            arguments["symbols"] = Stamp.of_symbols(series)
+            arguments["symbols"] = TableFingerprint.of_symbols(series)
         call = Call.of("replicate", *tables, **arguments, **options.arguments())
         # An option that was given as None withdraws the screen's own.
         withdrawn = tuple((name, None) for name, value in arguments.items() if value is None)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from xtile_widget.work.fingerprints import TableFingerprint
 from xtile_widget.work.log import Call
-from xtile_widget.work.stamps import Stamp
 
 _WIDTH = 100
 
@@ -29,12 +29,27 @@ def assignment(variable: str, function: str, tables: Iterable[str], arguments: M
 def script(opening: Iterable[str], owner: str, calls: Iterable[Call]) -> str:
     """`opening` defines `owner`. Each call's result is then printed."""
     calls = list(dict.fromkeys(calls))
-    stamps = dict.fromkeys(stamp for call in calls for stamp in call.stamps)
-    variables: dict[Stamp, str] = {stamp: f"cohort_{number}" for number, stamp in enumerate(stamps, start=2)}
-    latest = {stamp.name: stamp for stamp in stamps}
-    tables = [
-        (stamp if latest[stamp.name] is stamp else replace(stamp, reading_code=None)).script_line(variable)
-        for stamp, variable in variables.items()  # Of two files with one name, only the last can be read again.
-    ]
+    lines, variables = _reading_lines(calls)
     printed = [f"print({call.code(owner, variables)})" for call in calls]
-    return "\n".join(["import xtile_widget as xt", "", *opening, *tables, *printed, ""])
+    return "\n".join(["import xtile_widget as xt", "", *opening, *lines, *printed, ""])
+
+
+def definition(variable: str, owner: str, call: Call) -> list[str]:
+    """The lines that read a call's tables and give its result a name."""
+    lines, variables = _reading_lines([call])
+    return [*lines, f"{variable} = {call.code(owner, variables)}"]
+
+
+def _reading_lines(calls: Iterable[Call]) -> tuple[list[str], dict[TableFingerprint, str]]:
+    fingerprints = dict.fromkeys(fingerprint for call in calls for fingerprint in call.fingerprints)
+    variables: dict[TableFingerprint, str] = {
+        fingerprint: f"cohort_{number}" for number, fingerprint in enumerate(fingerprints, start=2)
+    }
+    latest = {fingerprint.name: fingerprint for fingerprint in fingerprints}
+    lines = [
+        (
+            fingerprint if latest[fingerprint.name] is fingerprint else replace(fingerprint, reading_code=None)
+        ).script_line(variable)
+        for fingerprint, variable in variables.items()  # Of two files with one name, only the last can be read again.
+    ]
+    return lines, variables

@@ -24,23 +24,23 @@ from xtile_widget.cutpoints.triangle import Held
 from xtile_widget.data.columns import as_spelled, with_columns
 from xtile_widget.studies import description, performance
 from xtile_widget.studies.cutting import Cutting, MarkerCut, supported_cuts
-from xtile_widget.studies.fitting import RivalModel, describe_model_terms, fit_score, with_splines
+from xtile_widget.studies.fitting import ComparatorModel, describe_model_terms, fit_score, with_splines
 from xtile_widget.studies.models import Models, Variables, fit_models
 from xtile_widget.studies.score import SCALE
 from xtile_widget.studies.sets import PatientSet, random_training_rows, read_sets
 from xtile_widget.studies.significance import StudyTest, permuted_test, validation_test
 from xtile_widget.studies.variables import Variable
-from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.base import Work
 from xtile_widget.work.chosen_cuts import check_cuts
+from xtile_widget.work.cut.analysis import Analysis
+from xtile_widget.work.cut.marker import Provenance
 from xtile_widget.work.cut.search import CutPointSearch
 from xtile_widget.work.cut.triangle import TriangleData
+from xtile_widget.work.fingerprints import TableFingerprint, Tables, subject_of, table_name
 from xtile_widget.work.log import Call, Log, Recorded
-from xtile_widget.work.marker import Provenance
 from xtile_widget.work.membership import Membership, as_before
 from xtile_widget.work.recipes import StudyRecipe
 from xtile_widget.work.saving import SavedWork
-from xtile_widget.work.stamps import Stamp, Tables, subject_of, table_name
 
 
 class StudyWork(Work, Result):
@@ -70,12 +70,12 @@ class StudyWork(Work, Result):
         self.cutting = Cutting(cuts, recipe.permutations, recipe.seed)
         self.variables = self._model_variables()
         self.risk_score, found = fit_score(self.sets, self.variables, self.recipe, self.recipe.for_marker(SCALE.name))
-        rival = self.recipe.compare_with
-        self._rival = None if rival is None else RivalModel.fit(self.sets.training, rival)
+        comparator = self.recipe.compare_with
+        self._comparator = None if comparator is None else ComparatorModel.fit(self.sets.training, comparator)
         self._accuracies: dict[str, performance.Accuracy] = {}
         self.test = self._test(found, part(report, len(cuts) / count, 1))
 
-        second_cohort = None if second is None else Stamp.of(self.tables["validation"], self.recipe.columns)
+        second_cohort = None if second is None else TableFingerprint.of(self.tables["validation"], self.recipe.columns)
         membership = Membership.of(self.table, *self._rows_of_sets)
         self.record(Call.of(self.method, validation=second_cohort), Recorded.of(self), membership)
 
@@ -109,7 +109,7 @@ class StudyWork(Work, Result):
 
     @property
     def p(self) -> float:
-        """The P value of the risk groups in the validation set or, without one, from permutations of the whole study."""
+        """The P value of the risk groups in the validation set or, with none, from permutations of the study."""
         return self.test.p
 
     @property
@@ -198,9 +198,9 @@ class StudyWork(Work, Result):
         """
         patients, name = self._patients(set), set or list(self.sets.named)[-1]
         if name not in self._accuracies:
-            rival = None if self._rival is None else self._rival.on(patients)
-            scored = patients.roster.patients, self._scores(patients)
-            self._accuracies[name] = performance.accuracy(*scored, self.risk_score, rival, name)
+            comparator = None if self._comparator is None else self._comparator.on(patients)
+            scored = patients.patients, self._scores(patients)
+            self._accuracies[name] = performance.accuracy(*scored, self.risk_score, comparator, name)
         return self._accuracies[name]
 
     def calibration(self, set: str | None = None) -> performance.Calibration:
@@ -214,7 +214,8 @@ class StudyWork(Work, Result):
         if by == "set":
             named = self.sets.named if self.sets.validation else {"all patients": patients}
             columns = {
-                title.capitalize(): description.Members(each, np.ones(each.n, bool)) for title, each in named.items()
+                title.capitalize(): description.BaselineColumn(each, np.ones(each.n, bool))
+                for title, each in named.items()
             }
             return description.baseline(columns, variables, set())
         if by == "risk group":
@@ -228,7 +229,7 @@ class StudyWork(Work, Result):
                 f"The table is by 'set', by 'risk group', or by a variable with levels, not by {quote(by)}."
             )
         codes = divider.codes(values)
-        columns = {title: description.Members(patients, codes == code) for code, title in enumerate(titles)}
+        columns = {title: description.BaselineColumn(patients, codes == code) for code, title in enumerate(titles)}
         return description.baseline(columns, variables, untested)
 
     def analysis(self, marker: Hashable) -> Analysis:
@@ -299,7 +300,7 @@ class StudyWork(Work, Result):
 
     def term_methods(self) -> list[str]:
         covariates = {name: self.variables[name] for name in self.recipe.covariates}
-        return describe_model_terms(self.sets.training, covariates, self._rival)
+        return describe_model_terms(self.sets.training, covariates, self._comparator)
 
     def to_frame(self) -> pd.DataFrame:
         return self.cutting.to_frame()
@@ -369,7 +370,7 @@ class StudyWork(Work, Result):
         training, variables = self.sets.training, {name: self._variable(name) for name in self.recipe.variables}
         covariates = {name: variables[name] for name in training.order if name in self.recipe.covariates}
         values = {name: training.values(name) for name in covariates}
-        return {**variables, **with_splines(training.roster.patients, covariates, values, training.outcome)}
+        return {**variables, **with_splines(training.patients, covariates, values, training.outcome)}
 
     def _scores(self, patients: PatientSet) -> Floats:
         return self.risk_score.of_values([patients.values(name) for name in self.variables])

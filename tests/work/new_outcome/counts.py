@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.stats import chi2
 
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.regression import Estimates, Fit
+from xtile_widget.core.regression import Fit, WaldEstimates
 from xtile_widget.core.results import format_estimate
 from xtile_widget.cutpoints.engine.score.criterion import ScoreTest
 from xtile_widget.cutpoints.engine.score.model import NullModel
@@ -95,7 +95,7 @@ class Counts(Outcome):
         return Fit(coefficients[:size], covariance[:size, :size], likelihood_ratio)
 
     def effect_table(self, patients, terms, effects):
-        estimates = Estimates.of(self.fit(patients, terms), terms.columns, effects)
+        estimates = WaldEstimates.of(self.fit(patients, terms), terms.columns, effects)
         columns = estimates.ratios() | {"p_uncorrected": chi2.sf(estimates.chi_square, estimates.degrees)}
         return pd.DataFrame(columns, [effect.title for effect in effects])
 

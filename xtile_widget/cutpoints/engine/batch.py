@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xtile_widget.core.arrays import Floats, Integer, Ints, inner, kernel
+from xtile_widget.core.arrays import Floats, Integer, Ints
 from xtile_widget.core.decimals import REACH, typed
+from xtile_widget.core.kernels import inner, kernel
 from xtile_widget.core.statuses import EVENT
 from xtile_widget.cutpoints.engine.criterion import (
     NO_ALLOWED_GROUPING,
@@ -13,13 +14,13 @@ from xtile_widget.cutpoints.engine.criterion import (
     SEARCHED,
     TOO_FEW_VALUES,
     UNINFORMATIVE,
-    Found,
+    MarkerOptima,
 )
 from xtile_widget.cutpoints.engine.follow_up import censoring_depends_on_marker
 from xtile_widget.cutpoints.engine.layout import Limits
+from xtile_widget.cutpoints.engine.random_numbers import replicate_state
 from xtile_widget.cutpoints.engine.scores import Responses, patient_scores, take_patients
 from xtile_widget.cutpoints.engine.search import best_cutpoints
-from xtile_widget.cutpoints.engine.shuffling import replicate_state
 from xtile_widget.cutpoints.engine.statistic import group_statistic, smaller_adjacent_statistic
 from xtile_widget.cutpoints.engine.tiles import label_groups
 from xtile_widget.cutpoints.patients import Patients
@@ -116,7 +117,7 @@ def _is_above(value: float, previous: float) -> bool:
 
 
 @inner()
-def _search_marker(marker: RankedMarker, limits: Limits, found: Found, row: int) -> int:
+def _search_marker(marker: RankedMarker, limits: Limits, found: MarkerOptima, row: int) -> int:
     """Fill one row of `found`, and return its state."""
     responses, n = marker.responses, marker.ranks.size
     if marker.values.size <= limits.cuts:
@@ -146,7 +147,7 @@ def _search_marker(marker: RankedMarker, limits: Limits, found: Found, row: int)
         found.residuals[row, groups[patient]] += scores.residual[patient]
     variance = 1.0 if responses.is_survival else found.total_squares[row] / n
     if limits.cuts == 2 and found.statistic[row] > _LEAST_FOR_ADJACENT_TESTS * variance:
-        found.weaker_step[row] = smaller_adjacent_statistic(responses, groups)
+        found.smaller_adjacent_statistic[row] = smaller_adjacent_statistic(responses, groups)
     if responses.is_survival:
         ratios = fit_groups(responses.response, responses.event, responses.strata, groups, limits.cuts + 1)
         found.effect[row] = ratios[limits.cuts, 0]
@@ -162,7 +163,7 @@ def _search_marker(marker: RankedMarker, limits: Limits, found: Found, row: int)
 
 @kernel()
 def search_markers(
-    outcomes: SortedOutcomes, block: Floats, order: Ints, limits: Limits, min_patients: Ints, found: Found
+    outcomes: SortedOutcomes, block: Floats, order: Ints, limits: Limits, min_patients: Ints, found: MarkerOptima
 ) -> None:
     """Search each row of `block`, shape (n_markers, n_patients), and write the results to `found`.
 

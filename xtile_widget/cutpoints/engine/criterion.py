@@ -19,7 +19,7 @@ from xtile_widget.cutpoints.patients import Patients
 SEARCHED, TOO_FEW_VALUES, UNINFORMATIVE, NO_ALLOWED_GROUPING = range(4)
 
 
-class Precision(NamedTuple):
+class SearchPrecision(NamedTuple):
     """How precisely a search must determine its maximum. The default asks for the exact maximum.
 
     Attributes
@@ -41,7 +41,7 @@ class EarlyStop(NamedTuple):
     times: int = 1
 
 
-class NullDraws(Protocol):
+class NullDistribution(Protocol):
     """Monte Carlo replicates of a maximally selected statistic under the null hypothesis."""
 
     @property
@@ -52,11 +52,11 @@ class NullDraws(Protocol):
     def cost(self) -> int:
         """The approximate time of one replicate, in units of one permutation and its search."""
 
-    def maxima(self, start: int, stop: int, precision: Precision, early: EarlyStop) -> Floats:
+    def maxima(self, start: int, stop: int, precision: SearchPrecision, early: EarlyStop) -> Floats:
         """Return the maxima of replicates `start` to `stop`, or of fewer if `early` stops them."""
 
 
-class CrossedDraws(Protocol):
+class CrossValidationDistribution(Protocol):
     """Monte Carlo replicates of the cross-validated statistic under the null hypothesis."""
 
     def statistics(self, start: int, stop: int) -> Floats:
@@ -66,7 +66,7 @@ class CrossedDraws(Protocol):
 OWN_NULL = 0
 
 
-class Found(NamedTuple):
+class MarkerOptima(NamedTuple):
     """The optimal cut-points of many markers. The first axis of each array runs over the markers.
 
     Attributes
@@ -86,7 +86,8 @@ class Found(NamedTuple):
     effect : ndarray
         The log ratio or the difference in means of the high group against the low group.
     weaker_step : ndarray
-        With two cut-points, the result of `Criterion.weaker_step`. It is 0 where it cannot be significant, and NaN
+        With two cut-points, the result of `Criterion.smaller_adjacent_statistic`. It is 0 where it cannot be
+        significant, and NaN
         where it is left to the caller because it needs further model fits.
     edges : ndarray, shape (n_markers, 2, 2)
         For each cut-point, the marker's values on its two sides.
@@ -103,7 +104,7 @@ class Found(NamedTuple):
     statistic: Floats
     total_squares: Floats
     effect: Floats
-    weaker_step: Floats
+    smaller_adjacent_statistic: Floats
     edges: Floats
     patients: Floats
     weights: Floats
@@ -176,15 +177,15 @@ class Criterion(ABC):
         """Return the allowed cut-points with the largest statistic. Of tied ones, the lowest win."""
 
     @abstractmethod
-    def weaker_step(self, groups: Ints) -> float:
+    def smaller_adjacent_statistic(self, groups: Ints) -> float:
         """Return the smaller statistic of the two tests between adjacent groups, among three groups."""
 
     @abstractmethod
-    def null(self, ranks: Ints, values: int, limits: Limits, seed: int) -> NullDraws:
+    def null(self, ranks: Ints, values: int, limits: Limits, seed: int) -> NullDistribution:
         """Return the null distribution of the maximally selected statistic."""
 
     @abstractmethod
-    def fixed_null(self, groups: Ints, seed: int) -> NullDraws:
+    def fixed_null(self, groups: Ints, seed: int) -> NullDistribution:
         """Return the null distribution for prespecified, non-empty groups and a survival or binary outcome."""
 
     @abstractmethod
@@ -194,7 +195,7 @@ class Criterion(ABC):
         The result has a row for each resample, which is 0 if the resample has no optimum.
         """
 
-    def crossed_null(self, halves: Sequence[Half], values: int, seed: int) -> CrossedDraws:
+    def cross_validation_null(self, halves: Sequence[Half], values: int, seed: int) -> CrossValidationDistribution:
         """Return the null distribution of the cross-validated statistic.
 
         This criterion must have the patients of the first half, followed by those of the second.
@@ -206,7 +207,7 @@ class Criterion(ABC):
         )
 
     @abstractmethod
-    def search_markers(self, block: Floats, limits_for: Callable[[int], Limits]) -> Found:
+    def search_markers(self, block: Floats, limits_for: Callable[[int], Limits]) -> MarkerOptima:
         """Find the optimal cut-points of each marker.
 
         `block` has shape (n_markers, n_patients), with NaN for missing values. `limits_for` maps a marker's number of
@@ -214,14 +215,14 @@ class Criterion(ABC):
         """
 
     @abstractmethod
-    def marker_null(self, column: Floats, limits_for: Callable[[int], Limits], seed: int) -> NullDraws:
-        """Return the null distribution of every marker that has the same `Found.pattern` as this one."""
+    def marker_null(self, column: Floats, limits_for: Callable[[int], Limits], seed: int) -> NullDistribution:
+        """Return the null distribution of every marker that has the same `MarkerOptima.pattern` as this one."""
 
     def shown(self, statistic: float | Floats, degrees: int | Ints) -> Floats:
         """Convert a statistic from the scale of the search to the scale that is reported."""
         return np.asarray(statistic)
 
-    def shown_of(self, found: Found) -> Floats:
+    def shown_of(self, found: MarkerOptima) -> Floats:
         """Return the reported statistic of each marker."""
         return found.statistic
 
@@ -231,7 +232,7 @@ class Criterion(ABC):
 
         return float(chdtrc(degrees, shown)) if degrees else 1.0
 
-    def table_p_of(self, found: Found) -> Floats:
+    def table_p_of(self, found: MarkerOptima) -> Floats:
         """Return the uncorrected P value of each marker."""
         from scipy.special import chdtrc
 
@@ -248,7 +249,7 @@ class SumOfSquares(Criterion):
     def shown(self, statistic: float | Floats, degrees: int | Ints) -> Floats:
         return _f_ratio(statistic, degrees, self.residual @ self.residual, self.residual_degrees)
 
-    def shown_of(self, found: Found) -> Floats:
+    def shown_of(self, found: MarkerOptima) -> Floats:
         # A skipped marker has a total sum of squares of 0.
         with np.errstate(divide="ignore", invalid="ignore"):
             return _f_ratio(found.statistic, found.degrees, found.total_squares, found.n - found.fitted)
@@ -258,7 +259,7 @@ class SumOfSquares(Criterion):
 
         return float(fdtrc(degrees, self.residual_degrees - degrees, shown)) if degrees else 1.0
 
-    def table_p_of(self, found: Found) -> Floats:
+    def table_p_of(self, found: MarkerOptima) -> Floats:
         from scipy.special import fdtrc
 
         degrees = np.maximum(found.degrees, 1)

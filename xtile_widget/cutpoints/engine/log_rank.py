@@ -15,7 +15,14 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.statuses import EVENT
 from xtile_widget.cutpoints.engine.batch import SortedOutcomes, read_marker, search_markers
-from xtile_widget.cutpoints.engine.criterion import Criterion, CrossedDraws, Found, Half, NullDraws, SumOfSquares
+from xtile_widget.cutpoints.engine.criterion import (
+    Criterion,
+    CrossValidationDistribution,
+    Half,
+    MarkerOptima,
+    NullDistribution,
+    SumOfSquares,
+)
 from xtile_widget.cutpoints.engine.follow_up import censoring_depends_on_marker
 from xtile_widget.cutpoints.engine.layout import Limits
 from xtile_widget.cutpoints.engine.null import CrossValidationNull, PermutationNull
@@ -25,7 +32,7 @@ from xtile_widget.cutpoints.engine.score.criterion import LinearTest, ScoreTest
 from xtile_widget.cutpoints.engine.score.model import NullModel
 from xtile_widget.cutpoints.engine.scores import Responses, patient_scores
 from xtile_widget.cutpoints.engine.search import best_cutpoints
-from xtile_widget.cutpoints.engine.shortcuts.shared import SharedNull, Shuffles
+from xtile_widget.cutpoints.engine.shortcuts.shared import SharedNull, SharedPermutations
 from xtile_widget.cutpoints.engine.statistic import all_statistics, group_statistic, smaller_adjacent_statistic
 from xtile_widget.cutpoints.patients import Patients
 
@@ -41,7 +48,7 @@ class LogRank(Criterion):
         self.scores = patient_scores(self.responses)
         self.residual = self.scores.residual
         self.weight = self.event - self.residual if self.is_survival else np.ones(self.n)
-        self._shared_permutations: dict[int, Shuffles] = {}
+        self._shared_permutations: dict[int, SharedPermutations] = {}
 
     @cached_property
     def general(self) -> ScoreTest:
@@ -64,15 +71,15 @@ class LogRank(Criterion):
         _, a, b = best_cutpoints(self.scores, ranks, values, limits)
         return tuple(sorted({a, b}))
 
-    def weaker_step(self, groups: Ints) -> float:
+    def smaller_adjacent_statistic(self, groups: Ints) -> float:
         return smaller_adjacent_statistic(self.responses, groups)
 
-    def null(self, ranks: Ints, values: int, limits: Limits, seed: int) -> NullDraws:
+    def null(self, ranks: Ints, values: int, limits: Limits, seed: int) -> NullDistribution:
         if limits.cuts > 2 or (self.is_survival and censoring_depends_on_marker(self.responses, ranks, values)):
             return self.general.null(ranks, values, limits, seed)
         return PermutationNull.of(self.scores, ranks, values, limits, seed)
 
-    def fixed_null(self, groups: Ints, seed: int) -> NullDraws:
+    def fixed_null(self, groups: Ints, seed: int) -> NullDistribution:
         count = int(groups.max()) + 1
         if count > 3 or (self.is_survival and censoring_depends_on_marker(self.responses, groups, count)):
             return self.general.fixed_null(groups, seed)
@@ -85,24 +92,24 @@ class LogRank(Criterion):
         source = BootstrapSource(self.responses, ranks, values, limits, seed)
         return search_resamples(source, start, stop)[:, : limits.cuts]
 
-    def crossed_null(self, halves: Sequence[Half], values: int, seed: int) -> CrossedDraws:
+    def cross_validation_null(self, halves: Sequence[Half], values: int, seed: int) -> CrossValidationDistribution:
         if halves[0].limits.cuts > 2:
-            return super().crossed_null(halves, values, seed)
+            return super().cross_validation_null(halves, values, seed)
         first, second = (
             PermutationNull.of(type(self)(half.criterion.patients).scores, half.ranks, values, half.limits, seed)
             for half in halves
         )
         return CrossValidationNull(first, second, self.scores)
 
-    def search_markers(self, block: Floats, limits_for: Callable[[int], Limits]) -> Found:
+    def search_markers(self, block: Floats, limits_for: Callable[[int], Limits]) -> MarkerOptima:
         counts, which = np.unique(block.shape[1] - np.isnan(block).sum(axis=1), return_inverse=True)
         limits = [limits_for(n) for n in counts.tolist()]
         min_patients = np.array([each.patients for each in limits])[which]
-        found = Found.empty(len(block))
+        found = MarkerOptima.empty(len(block))
         search_markers(self._outcomes, block, block.argsort(axis=1), limits[0], min_patients, found)
         return found
 
-    def marker_null(self, column: Floats, limits_for: Callable[[int], Limits], seed: int) -> NullDraws:
+    def marker_null(self, column: Floats, limits_for: Callable[[int], Limits], seed: int) -> NullDistribution:
         marker = read_marker(self._outcomes, column, column.argsort(), limits_for(self.n).cuts)
         if self.is_survival and censoring_depends_on_marker(marker.responses, marker.ranks, marker.values.size):
             return self.general.marker_null(column, limits_for, seed)
@@ -112,7 +119,7 @@ class LogRank(Criterion):
             return PermutationNull(scores, np.arange(n, dtype=np.int32), n, limits, seed)
         null = PermutationNull.of(scores, marker.ranks, marker.values.size, limits, seed)
         if n == self.n and limits.cuts == 1 and not limits.events:
-            return SharedNull(null, self._shared_permutations.setdefault(seed, Shuffles(scores, seed)))
+            return SharedNull(null, self._shared_permutations.setdefault(seed, SharedPermutations(scores, seed)))
         return null
 
     @cached_property

@@ -4,19 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xtile_widget.core.arrays import Floats, Ints, kernel
+from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.kernels import kernel
 from xtile_widget.core.stopping import is_stopped
-from xtile_widget.cutpoints.engine.criterion import EarlyStop, Precision
+from xtile_widget.cutpoints.engine.criterion import EarlyStop, SearchPrecision
 from xtile_widget.cutpoints.engine.layout import Limits
+from xtile_widget.cutpoints.engine.random_numbers import permute_within_strata, replicate_state
 from xtile_widget.cutpoints.engine.scores import PatientScores
 from xtile_widget.cutpoints.engine.search import choose_bins, prepare_search, run_search
-from xtile_widget.cutpoints.engine.shuffling import permute_within_strata, replicate_state
 from xtile_widget.cutpoints.engine.statistic import group_statistic
-from xtile_widget.cutpoints.engine.tiles import TIE, label_groups
+from xtile_widget.cutpoints.engine.tiles import TIE_TOLERANCE, label_groups
 
 
 class PermutationNull(NamedTuple):
-    """The permutation distribution of the maximally selected statistic. It implements `NullDraws`.
+    """The permutation distribution of the maximally selected statistic. It implements `NullDistribution`.
 
     `ranks` are sorted within each stratum, so the replicates depend only on the marker's ties and not on its order.
     """
@@ -40,12 +41,12 @@ class PermutationNull(NamedTuple):
     def cost(self) -> int:
         return 1
 
-    def maxima(self, start: int, stop: int, precision: Precision, early: EarlyStop) -> Floats:
+    def maxima(self, start: int, stop: int, precision: SearchPrecision, early: EarlyStop) -> Floats:
         return _permutation_maxima(self, start, stop, precision, early)
 
 
 class CrossValidationNull(NamedTuple):
-    """The permutation distribution of the two-fold cross-validated statistic. It implements `CrossedDraws`.
+    """The permutation distribution of the two-fold cross-validated statistic. It implements `CrossValidationDistribution`.
 
     The ranks of both halves refer to the values of the whole cohort. `together` has the patients of the first half and
     then those of the second, and is stratified by half.
@@ -60,7 +61,9 @@ class CrossValidationNull(NamedTuple):
 
 
 @kernel()
-def _permutation_maxima(null: PermutationNull, start: int, stop: int, precision: Precision, early: EarlyStop) -> Floats:
+def _permutation_maxima(
+    null: PermutationNull, start: int, stop: int, precision: SearchPrecision, early: EarlyStop
+) -> Floats:
     """Repeat the whole search, to the given precision, on permutations `start` to `stop` of the marker."""
     scores, is_permuted = null.scores, np.bool_(True)
     search = prepare_search(
@@ -71,7 +74,7 @@ def _permutation_maxima(null: PermutationNull, start: int, stop: int, precision:
     for replicate in range(start, stop):
         permute_within_strata(scores.strata, null.ranks, replicate_state(null.seed, replicate), ranks)
         maxima[replicate - start] = run_search(search, ranks, precision).statistic
-        reached += maxima[replicate - start] >= early.statistic * (1 - TIE)
+        reached += maxima[replicate - start] >= early.statistic * (1 - TIE_TOLERANCE)
         if reached == early.times or is_stopped():
             return maxima[: replicate - start + 1]
     return maxima
@@ -94,8 +97,8 @@ def _cross_validated_statistics(null: CrossValidationNull, start: int, stop: int
     for replicate in range(start, stop):
         state = permute_within_strata(one.scores.strata, one.ranks, replicate_state(one.seed, replicate), ranks_one)
         permute_within_strata(two.scores.strata, two.ranks, state, ranks_two)
-        best_one = run_search(search_one, ranks_one, Precision(0.0, 0.0))
-        best_two = run_search(search_two, ranks_two, Precision(0.0, 0.0))
+        best_one = run_search(search_one, ranks_one, SearchPrecision(0.0, 0.0))
+        best_two = run_search(search_two, ranks_two, SearchPrecision(0.0, 0.0))
         if best_one.statistic >= 0 and best_two.statistic >= 0:
             label_groups(ranks_one, best_two, groups[: ranks_one.size])
             label_groups(ranks_two, best_one, groups[ranks_one.size :])

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xtile_widget.core.arrays import Integer, Ints, inner, kernel
+from xtile_widget.core.arrays import Integer, Ints
+from xtile_widget.core.kernels import inner, kernel
 from xtile_widget.core.stopping import is_stopped
 from xtile_widget.cutpoints.engine.layout import Limits
+from xtile_widget.cutpoints.engine.random_numbers import random_below, replicate_state
 from xtile_widget.cutpoints.engine.scores import Responses, patient_scores
 from xtile_widget.cutpoints.engine.search import best_cutpoints
-from xtile_widget.cutpoints.engine.shuffling import random_below, replicate_state
 
 
 class BootstrapSource(NamedTuple):

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xtile_widget.core.arrays import Boolean, Flags, Floats, Ints, inner, kernel
+from xtile_widget.core.arrays import Boolean, Flags, Floats, Ints
+from xtile_widget.core.kernels import inner, kernel
 from xtile_widget.core.stopping import is_stopped
 from xtile_widget.cutpoints.engine.bounds import (
     Block,
@@ -22,7 +23,7 @@ from xtile_widget.cutpoints.engine.bounds import (
     sum_basis,
     upper_covariances,
 )
-from xtile_widget.cutpoints.engine.criterion import Precision
+from xtile_widget.cutpoints.engine.criterion import SearchPrecision
 from xtile_widget.cutpoints.engine.layout import (
     CutpointLayout,
     Limits,
@@ -38,7 +39,7 @@ from xtile_widget.cutpoints.engine.shortcuts.single import (
     bound_single_cutpoints,
     prepare_single_cutpoints,
 )
-from xtile_widget.cutpoints.engine.tiles import TIE, Optimum, evaluate_tile
+from xtile_widget.cutpoints.engine.tiles import TIE_TOLERANCE, Optimum, evaluate_tile
 
 _MOST_BASIS_SUMS = 8_000_000
 _LARGEST_SMALL_MIDDLE = 64
@@ -150,13 +151,13 @@ def best_cutpoints(scores: PatientScores, ranks: Ints, n_values: int, limits: Li
     """
     is_permuted = np.bool_(False)
     search = prepare_search(scores, choose_bins(scores, is_permuted), ranks, n_values, limits, is_permuted)
-    return run_search(search, ranks, Precision(0.0, 0.0))
+    return run_search(search, ranks, SearchPrecision(0.0, 0.0))
 
 
 @inner()
-def run_search(search: SearchState, ranks: Ints, precision: Precision) -> Optimum:
+def run_search(search: SearchState, ranks: Ints, precision: SearchPrecision) -> Optimum:
     """Maximise the statistic to the given precision. `ranks` must have the ties that `search` was prepared for."""
-    best, threshold = Optimum(-1.0, 0, 0), precision.target * (1 - 2 * TIE)
+    best, threshold = Optimum(-1.0, 0, 0), precision.target * (1 - 2 * TIE_TOLERANCE)
     if is_stopped():
         return best
     allowed = _load_ranks(search, ranks)
@@ -170,15 +171,17 @@ def run_search(search: SearchState, ranks: Ints, precision: Precision) -> Optimu
         block = _block_of(nodes, leaves)
         # This block has the highest bound. If that is below `exact_from`, the exact maximum is not wanted, and it is
         # enough to show that some grouping in the block reaches the target.
-        may_stop = bound < precision.exact_from * (1 - 2 * TIE) and block == _intersection(block, allowed)
-        if may_stop and precision.target * (1 + TIE) <= _lower_bound(search, nodes, block) <= bound * (1 + TIE):
+        may_stop = bound < precision.exact_from * (1 - 2 * TIE_TOLERANCE) and block == _intersection(block, allowed)
+        if may_stop and precision.target * (1 + TIE_TOLERANCE) <= _lower_bound(search, nodes, block) <= bound * (
+            1 + TIE_TOLERANCE
+        ):
             return Optimum(precision.target, block.a0, block.b0)
         if _is_evaluated(search, block):
             continue
         if nodes.a_width == nodes.b_width == 1:
             best = _evaluate_tile_of(search, ranks, block, allowed, best)
-            if best.statistic >= precision.target * (1 - TIE):
-                threshold = max(best.statistic, precision.exact_from) * (1 - 2 * TIE)
+            if best.statistic >= precision.target * (1 - TIE_TOLERANCE):
+                threshold = max(best.statistic, precision.exact_from) * (1 - 2 * TIE_TOLERANCE)
             continue
         a_parts, b_parts = _choose_split(search, nodes, _intersection(block, allowed))
         a_width, b_width = nodes.a_width >> (a_parts - 1), nodes.b_width >> (b_parts - 1)
@@ -230,7 +233,7 @@ def _upper_bound(search: SearchState, nodes: BlockNodes, allowed: Block, thresho
         singles.negated_statistics.size and singles.last_shared[block.a1] <= layout.patients_below[block.b0]
     ):
         second = singles.negated_statistics[nodes.b] if limits.cuts == 2 else 0.0
-        return -(singles.negated_statistics[nodes.a] + second) * (1 + TIE)
+        return -(singles.negated_statistics[nodes.a] + second) * (1 + TIE_TOLERANCE)
     covariances = lower_covariances(search.basis_sums, layout, block)
     a_sums, b_sums = _range_of_sums(search, nodes.a), _range_of_sums(search, nodes.b)
     bound = corner_maximum(limits.cuts, covariances, a_sums, b_sums)

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xtile_widget.core.arrays import Floats, Ints, inner
+from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.kernels import inner
 from xtile_widget.cutpoints.engine.bounds import Block
 from xtile_widget.cutpoints.engine.layout import CutpointLayout, Limits, meets_limits
 from xtile_widget.cutpoints.engine.scores import PatientScores
 from xtile_widget.cutpoints.engine.statistic import accumulate_covariances, cell_statistic
 
-TIE = 1e-10
+TIE_TOLERANCE = 1e-10
 """The relative tolerance within which two statistics are tied. Summing in another order changes them by less."""
 
 
@@ -52,9 +53,9 @@ def evaluate_tile(
             statistic = cell_statistic(
                 cumulative, a + a_shift, b + b_shift, end, residual_sums[a], total - residual_sums[b]
             )
-            if statistic >= best.statistic * (1 - TIE):
+            if statistic >= best.statistic * (1 - TIE_TOLERANCE):
                 is_lower = a < best.a or (a == best.a and b < best.b)
-                if is_lower or statistic > best.statistic * (1 + TIE):
+                if is_lower or statistic > best.statistic * (1 + TIE_TOLERANCE):
                     best = Optimum(statistic, a, b)
     return best
 

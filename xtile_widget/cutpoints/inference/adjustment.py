@@ -95,9 +95,6 @@ class AdjustedModel(Result):
         return frame.assign(**cause_columns(self.terms))
 
 
-Adjustment = AdjustedModel
-
-
 def non_proportional_sentence(terms: Iterable[str]) -> str:
     return f"Hazards may not be proportional for {'; '.join(terms)}, so each such hazard ratio is an average over time."
 

@@ -41,7 +41,7 @@ class Comparison(Result):
         best = self.best
         return [
             f"The best {best.cuts_noun}, at {best.cuts_text}, {'were' if best.cuts[1:] else 'was'} compared with "
-            f"{self.named.cuts_text}. The P value of that search was corrected by {self.test.draws_text} "
+            f"{self.named.cuts_text}. The P value of that search was corrected by {self.test.replicates_text} "
             f"(seed {self.test.seed})."
         ]
 

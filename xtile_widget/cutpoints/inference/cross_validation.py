@@ -11,7 +11,7 @@ from xtile_widget.core.parallel import OnProgress, run_chunks
 from xtile_widget.core.results import Result, format_number, permutation_p_text
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.division import Division
-from xtile_widget.cutpoints.engine.criterion import CrossedDraws, Half
+from xtile_widget.cutpoints.engine.criterion import CrossValidationDistribution, Half
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.permutation import check_permutations, monte_carlo_p, replicate_spans
 from xtile_widget.cutpoints.limits import checked_limits
@@ -56,7 +56,7 @@ class CrossValidation(Result):
         )
 
 
-def _permute_chunk(null: CrossedDraws, start: int, stop: int) -> Floats:
+def _permute_chunk(null: CrossValidationDistribution, start: int, stop: int) -> Floats:
     return null.statistics(start, stop)
 
 
@@ -80,7 +80,7 @@ def cross_validate(
     groups = np.where(in_first, group_of(cohort.marker, found[1]), group_of(cohort.marker, found[0]))[order]
     observed, degrees = together.statistic(groups)
 
-    null = together.crossed_null(halves, cohort.values.size, seed)
+    null = together.cross_validation_null(halves, cohort.values.size, seed)
     chunks = [(null, *span) for span in replicate_spans(0, permutations, cohort.n, cost=8)]
     statistics = np.concatenate(run_chunks(_permute_chunk, chunks, len(chunks), report))
     return CrossValidation(

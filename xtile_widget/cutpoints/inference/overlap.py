@@ -25,11 +25,11 @@ def refuse_shared_patients(first: Cohort, second: Cohort) -> None:
 
 def was_chosen_on(division: Division, cohort: Cohort) -> bool:
     """Whether the fingerprints or group sizes of a `Division` show that its cut-points were chosen in this cohort."""
-    if division.origin == "training" and not division.sketches:
+    if division.origin == "training" and not division.fingerprints:
         return True  # It was saved with no record of its training set.
     groups = group_of(cohort.marker, tuple(map(cohort.scale.to_value, division.cuts)))
     has_same_sizes = division.sizes == tuple(np.bincount(groups, minlength=len(division.sizes)).tolist())
-    return (has_same_sizes and not division.is_fixed) or cohort.overlaps(division.sketches or ())
+    return (has_same_sizes and not division.is_fixed) or cohort.overlaps(division.fingerprints or ())
 
 
 def _records(cohort: Cohort, other_columns: list[Hashable]) -> PatientRecords:

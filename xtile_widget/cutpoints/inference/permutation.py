@@ -11,8 +11,8 @@ from xtile_widget.core.errors import InputError, check_count, check_seed
 from xtile_widget.core.parallel import OnProgress, run_chunks, silent, spans
 from xtile_widget.core.results import Result, format_number, format_p, permutation_p_text
 from xtile_widget.cutpoints.division import Division
-from xtile_widget.cutpoints.engine.criterion import EarlyStop, NullDraws, Precision
-from xtile_widget.cutpoints.engine.tiles import TIE
+from xtile_widget.cutpoints.engine.criterion import EarlyStop, NullDistribution, SearchPrecision
+from xtile_widget.cutpoints.engine.tiles import TIE_TOLERANCE
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.corrected import CorrectedRatio, corrected_ratios
 from xtile_widget.cutpoints.patterns import miller_siegmund
@@ -52,13 +52,13 @@ class PermutationTest(Result):
         return tuple((ratio.lower, ratio.upper) for ratio in self.ratios)
 
     @property
-    def draws_text(self) -> str:
+    def replicates_text(self) -> str:
         return f"{self.permutations:,} {'permutations' if self.method == 'permutations' else 'Monte Carlo replicates'}"
 
     def p_text(self, statistic: float | None = None) -> str:
         """The corrected P value as text, for the tested cut-points or for others with this `statistic`."""
         p = self.p
-        if statistic is not None and not math.isclose(statistic, self.statistic, rel_tol=TIE):
+        if statistic is not None and not math.isclose(statistic, self.statistic, rel_tol=TIE_TOLERANCE):
             reached = count_reaching(np.array(self.largest), statistic)
             if reached == len(self.largest):
                 return "P > 0.05"
@@ -70,7 +70,7 @@ class PermutationTest(Result):
         sentences = [
             f"Corrected {self.p_text()} for the {'best' if division.is_best else 'selected'} {division.cuts_noun} of "
             f"{division.marker}, at {division.cuts_text}",
-            f"The whole search was repeated in {self.draws_text} (seed {self.seed}). "
+            f"The whole search was repeated in {self.replicates_text} (seed {self.seed}). "
             f"The {division.test_text()}, and its 5% critical value is {format_number(self.threshold, 4)}. "
             f"The uncorrected P is {format_p(division.p_uncorrected)}.",
         ]
@@ -87,7 +87,7 @@ class PermutationTest(Result):
             else f"of the marker{within}"
         )
         sentences = [
-            f"The P value was corrected for the search by repeating it on {self.draws_text} {source} "
+            f"The P value was corrected for the search by repeating it on {self.replicates_text} {source} "
             f"(seed {self.seed}){also}."
         ]
         if self.ratios:
@@ -112,7 +112,7 @@ def format_p_cell(p: float, is_bound: bool) -> str:
 
 
 def count_reaching(maxima: Floats, statistic: float) -> int:
-    return int(np.count_nonzero(maxima >= statistic * (1 - TIE)))
+    return int(np.count_nonzero(maxima >= statistic * (1 - TIE_TOLERANCE)))
 
 
 def monte_carlo_p(maxima: Floats, statistic: float) -> float:
@@ -138,12 +138,12 @@ def replicate_spans(start: int, stop: int, patients: int, cost: int = 1) -> list
     return spans(stop, max(chunk_work((stop - start) * each) // each, 2), start)
 
 
-def _maxima_chunk(null: NullDraws, start: int, stop: int, precision: Precision) -> Floats:
+def _maxima_chunk(null: NullDistribution, start: int, stop: int, precision: SearchPrecision) -> Floats:
     return null.maxima(start, stop, precision, EarlyStop())
 
 
 def null_maxima(
-    null: NullDraws, n: int, start: int, stop: int, precision: Precision, report: OnProgress = silent
+    null: NullDistribution, n: int, start: int, stop: int, precision: SearchPrecision, report: OnProgress = silent
 ) -> Floats:
     chunks = [(null, *span, precision) for span in replicate_spans(start, stop, n * null.cost)]
     return np.concatenate([np.empty(0), *run_chunks(_maxima_chunk, chunks, len(chunks), report)])
@@ -162,9 +162,11 @@ def permutation_test(grouping: Grouping, permutations: int, seed: int, report: O
 
     # Only the top 5% of the maxima are needed exactly. A pilot sample gives a bound that is almost surely below them.
     # If it proves too high, the other replicates are computed again, so the bound affects only the time taken.
-    pilot = null_maxima(null, cohort.n, 0, min(_PILOT, permutations), Precision(), lambda _: report(0.0))
+    pilot = null_maxima(null, cohort.n, 0, min(_PILOT, permutations), SearchPrecision(), lambda _: report(0.0))
     for bound in (max(float(np.sort(pilot)[-_PILOT_RANK]), 0.0), 0.0):
-        rest = null_maxima(null, cohort.n, pilot.size, permutations, Precision(min(observed, bound), bound), report)
+        rest = null_maxima(
+            null, cohort.n, pilot.size, permutations, SearchPrecision(min(observed, bound), bound), report
+        )
         maxima = np.concatenate([pilot, rest])
         if np.count_nonzero(maxima >= bound) >= top:
             break

@@ -123,7 +123,9 @@ def restricted_means(
     )
 
 
-def means_if_called_for(grouping: Grouping, names: Sequence[str] = (), reference: int = 0) -> RestrictedMeans | None:
+def means_if_non_proportional(
+    grouping: Grouping, names: Sequence[str] = (), reference: int = 0
+) -> RestrictedMeans | None:
     """None unless the groups' hazards seem not to be proportional."""
     if not grouping.cohort.outcome.has_restricted_means:
         return None

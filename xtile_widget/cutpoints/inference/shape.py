@@ -14,7 +14,7 @@ from xtile_widget.core.splines import rank_spline
 from xtile_widget.cutpoints.causes import explanations
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.division import Division
-from xtile_widget.cutpoints.engine.criterion import Precision
+from xtile_widget.cutpoints.engine.criterion import SearchPrecision
 from xtile_widget.cutpoints.engine.score.criterion import ScoreTest
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.permutation import (
@@ -27,7 +27,7 @@ from xtile_widget.cutpoints.limits import MOST_CUTS, limits_for
 from xtile_widget.cutpoints.scale import Cut
 
 ALPHA = 0.05
-SHAPE_DRAWS = 999
+SHAPE_REPLICATES = 999
 _NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five"}
 # The outer knots lie beyond the admissible cut-points. They cost no power, and let the tail of a skewed marker bend
 # freely.
@@ -179,7 +179,7 @@ def _is_significant(grouping: Grouping, replicates: int, seed: int, report: OnPr
     """The best two cut-points of noise often form a U, so a U-shape also needs a significant corrected P value."""
     cohort, observed = grouping.cohort, grouping.statistic[0]
     null = cohort.criterion.null(cohort.ranks, cohort.values.size, grouping.limits, seed)
-    maxima = null_maxima(null, cohort.n, 0, replicates, Precision(observed, math.inf), report)
+    maxima = null_maxima(null, cohort.n, 0, replicates, SearchPrecision(observed, math.inf), report)
     return monte_carlo_p(maxima, observed) <= ALPHA
 
 
@@ -200,6 +200,6 @@ def _one_more_cut(
     observed = test.statistic((cohort.ranks >= best[0]).astype(np.int32))[0] if best else 0.0
     if observed <= 0:
         return math.nan, math.nan
-    maxima = null_maxima(test.null_on(path, 1, seed), cohort.n, 0, replicates, Precision(), report)
+    maxima = null_maxima(test.null_on(path, 1, seed), cohort.n, 0, replicates, SearchPrecision(), report)
     p = at_least_uncorrected(monte_carlo_p(maxima, observed), test.table_p(float(test.shown(observed, 1)), 1))
     return float(p), cohort.cut_value(best[0])

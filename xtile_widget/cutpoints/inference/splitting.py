@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from xtile_widget.core.arguments import listed
 from xtile_widget.core.arrays import Flags, Ints
 from xtile_widget.core.errors import InputError, check_seed, count_of, list_some, quote
 from xtile_widget.core.messages import Option
-from xtile_widget.core.options import listed
 from xtile_widget.cutpoints.cohort import Cohort
-from xtile_widget.cutpoints.engine.shuffling import shuffled_order
+from xtile_widget.cutpoints.engine.random_numbers import random_permutation
 from xtile_widget.cutpoints.patients import Patients
-from xtile_widget.data.levels import Levels, fold_value
+from xtile_widget.data.levels import Levels
+from xtile_widget.data.text import fold_value
 
 TRAINING_SET, VALIDATION_SET = "training set", "validation set"
 
@@ -42,14 +43,16 @@ def separate_cohort_text(file_name: str | None) -> str:
     return f"a separate cohort, {file_name}" if file_name else "a separate cohort"
 
 
-def deal(patients: Patients, ratio: float = 0.5, seed: int | None = None) -> Flags:
+def assign_to_training(patients: Patients, ratio: float = 0.5, seed: int | None = None) -> Flags:
     """Assign patients to the training set by systematic sampling within status and stratum, as in the X-tile paper.
 
     `ratio` is the proportion that is assigned. Patients are listed by follow-up or, with a `seed`, in random order. A
     fixed permutation orders tied times, so that the marker does not.
     """
     n, ratio = patients.row.size, check_ratio(ratio)
-    within = (shuffled_order(n, 0), patients.sorted_by) if seed is None else (shuffled_order(n, check_seed(seed)),)
+    within = (
+        (random_permutation(n, 0), patients.sorted_by) if seed is None else (random_permutation(n, check_seed(seed)),)
+    )
     order = np.lexsort((*within, patients.stratum, patients.status))
     training = np.empty(n, bool)
     training[order] = np.diff(np.floor(np.arange(n + 1) * ratio + 0.5)) > 0

@@ -118,9 +118,6 @@ class CutPointValidation(Result):
         return self.validation.readable_frame().rename_axis("Validation group")
 
 
-Validation = CutPointValidation
-
-
 def is_reversed(found: Grouping, tested: Grouping) -> bool:
     """Whether the overall order of the groups is reversed, or two adjacent groups differ significantly both ways."""
     if not tested.statistic[1]:

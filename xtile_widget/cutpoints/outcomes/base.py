@@ -13,8 +13,8 @@ import pandas as pd
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import list_all
 from xtile_widget.core.messages import Option
-from xtile_widget.core.regression import Effect, Fit, Regression, independent, ratio_interval
-from xtile_widget.cutpoints.engine.criterion import Criterion, Found
+from xtile_widget.core.regression import Effect, Fit, Regression, drop_collinear, ratio_interval
+from xtile_widget.cutpoints.engine.criterion import Criterion, MarkerOptima
 from xtile_widget.cutpoints.groups import Group, GroupedPatients, as_fields
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.patients import Patients
@@ -158,7 +158,7 @@ class Outcome(ABC):
         """The statistic that the search maximises. In a screen there is no `marker` yet."""
 
     @property
-    def is_plain(self) -> bool:
+    def is_model_free(self) -> bool:
         """Whether the test is unadjusted, so that only the outcome and the strata enter it."""
         return not self.term_names
 
@@ -168,7 +168,7 @@ class Outcome(ABC):
 
     def terms_of(self, patients: Patients) -> pd.DataFrame:
         """The null model's terms, without any that is redundant in these patients."""
-        return independent(pd.DataFrame(patients.terms, columns=self.term_names), patients.stratum)
+        return drop_collinear(pd.DataFrame(patients.terms, columns=self.term_names), patients.stratum)
 
     def marker_terms(self, patients: Patients, terms: pd.DataFrame) -> pd.DataFrame:
         """The terms that adjust the null model for these functions of the marker."""
@@ -196,7 +196,7 @@ class Outcome(ABC):
 
     @property
     def has_log_rank_test(self) -> bool:
-        return self.has_curves and self.is_plain
+        return self.has_curves and self.is_model_free
 
     @property
     def question(self) -> str:
@@ -255,11 +255,11 @@ class Outcome(ABC):
         """Empty unless `effect_is_ratio`."""
         return []
 
-    def marker_effects(self, found: Found) -> tuple[str, Floats]:
+    def marker_effects(self, found: MarkerOptima) -> tuple[str, Floats]:
         """The name and the values of the column in which a screen compares each marker's high and low groups."""
         if not self.effect_is_ratio:
             return "difference", found.effect
-        return "hazard_ratio" if self.is_plain else "one_step_ratio", np.exp(found.effect)
+        return "hazard_ratio" if self.is_model_free else "one_step_ratio", np.exp(found.effect)
 
     @abstractmethod
     def fit(self, patients: Patients, terms: pd.DataFrame) -> Fit:

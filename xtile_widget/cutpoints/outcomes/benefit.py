@@ -11,7 +11,7 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Option
-from xtile_widget.core.regression import independent, ratio_interval, whiten, within_strata
+from xtile_widget.core.regression import centre_within_strata, drop_collinear, ratio_interval, whiten
 from xtile_widget.core.results import format_estimate
 from xtile_widget.core.splines import rank_spline
 from xtile_widget.core.statuses import EVENT
@@ -78,7 +78,7 @@ class Benefit(Survival):
         return timed._replace(outcome=outcome, terms=pd.DataFrame({f"{column.name}: {arms.treated}": arms.values}))
 
     @property
-    def is_plain(self) -> bool:
+    def is_model_free(self) -> bool:
         return False
 
     def stratified(self, patients: Patients) -> Patients:
@@ -93,15 +93,15 @@ class Benefit(Survival):
     def null_model(self, patients: Patients, marker: Floats | None) -> NullModel:
         """The multiplier is the treatment less its linear fit on the other terms."""
         terms, stratum = self._prognostic_terms(patients, marker), _without_arms(patients).stratum
-        arm = within_strata(patients.terms[:, :1], stratum)[:, 0]
-        others = whiten(independent(terms, stratum), stratum)[0]
+        arm = centre_within_strata(patients.terms[:, :1], stratum)[:, 0]
+        others = whiten(drop_collinear(terms, stratum), stratum)[0]
         multiplier = arm - others @ (arm @ others) / arm.size
         if np.abs(multiplier).max() < 1e-6:
             raise InputError(
                 f"The treatment {quote(self.options.treatment)} is constant, or follows from the marker, the "
                 "covariates and the strata, so no benefit can be estimated."
             )
-        return fits.cox_model(patients, independent(terms, patients.stratum), multiplier)
+        return fits.cox_model(patients, drop_collinear(terms, patients.stratum), multiplier)
 
     def _prognostic_terms(self, patients: Patients, marker: Floats | None) -> pd.DataFrame:
         """The covariates and a spline of the marker."""
@@ -172,7 +172,7 @@ class Benefit(Survival):
         patients, groups = grouping.patients, grouping.terms()
         interactions = groups.mul(patients.terms[:, 0], axis=0).add_suffix(" × treatment")
         terms = pd.concat([self._prognostic_terms(patients, grouping.cohort.marker), groups, interactions], axis=1)
-        terms = independent(terms, patients.stratum)
+        terms = drop_collinear(terms, patients.stratum)
         # Without both arms in the lowest group, the other groups would be compared with one of their own number.
         if np.unique(patients.terms[grouping.groups == 0, 0]).size < 2:
             return [(math.nan, math.nan)] * groups.shape[1]
@@ -185,7 +185,7 @@ class Benefit(Survival):
         if not patients.row.size:
             return math.nan, math.nan
         fit = partial(fit_cause, patients, cause=EVENT)
-        return ratios_of(fit, independent(terms, patients.stratum), terms.iloc[:, -1:])[0]
+        return ratios_of(fit, drop_collinear(terms, patients.stratum), terms.iloc[:, -1:])[0]
 
     def summarise(self, grouping: GroupedPatients, log_ratios: LogRatios) -> list[dict[str, Any]]:
         summaries = super().summarise(grouping, log_ratios)

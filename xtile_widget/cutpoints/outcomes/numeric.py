@@ -11,7 +11,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.core.regression import Effect, Estimates, Fit, each_term, whiten, within_strata
+from xtile_widget.core.regression import Effect, Fit, WaldEstimates, centre_within_strata, each_term, whiten
 from xtile_widget.core.results import format_estimate, format_number
 from xtile_widget.cutpoints.engine.criterion import Criterion
 from xtile_widget.cutpoints.engine.log_rank import Anova
@@ -52,7 +52,7 @@ class Numeric(Outcome):
         return Reading(self, values, np.zeros(values.size, np.int32), {"outcome": np.isnan(values)})
 
     def criterion(self, patients: Patients, marker: Floats | None) -> Criterion:
-        return Anova(patients) if self.is_plain else LinearTest(patients, marker, self.null_model)
+        return Anova(patients) if self.is_model_free else LinearTest(patients, marker, self.null_model)
 
     def null_model(self, patients: Patients, marker: Floats | None) -> NullModel:
         return fits.linear_model(patients, self.terms_of(patients))
@@ -117,7 +117,7 @@ class Numeric(Outcome):
 
     def fit(self, patients: Patients, terms: pd.DataFrame) -> Fit:
         design, basis = whiten(terms, patients.stratum)
-        response = within_strata(patients.response[:, None], patients.stratum)[:, 0]
+        response = centre_within_strata(patients.response[:, None], patients.stratum)[:, 0]
         n, degrees = response.size, _residual_degrees(patients, design.shape[1])
         coefficients = design.T @ response / n
         unexplained = float(np.sum((response - design @ coefficients) ** 2))
@@ -132,7 +132,7 @@ class Numeric(Outcome):
     def effect_table(self, patients: Patients, terms: pd.DataFrame, effects: Sequence[Effect]) -> pd.DataFrame:
         from scipy.special import fdtrc, stdtrit
 
-        value, error, chi_square, tested = Estimates.of(self.fit(patients, terms), terms.columns, effects)
+        value, error, chi_square, tested = WaldEstimates.of(self.fit(patients, terms), terms.columns, effects)
         degrees = _residual_degrees(patients, terms.shape[1])
         margin, p = stdtrit(degrees, 0.975) * error, fdtrc(tested, degrees, chi_square / tested)
         columns = {"difference": value, "lower": value - margin, "upper": value + margin, "p_uncorrected": p}

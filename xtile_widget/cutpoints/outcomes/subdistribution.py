@@ -40,7 +40,7 @@ class Subdistribution(Competing):
         return None if options.hazard == "cause-specific" else super().read(table, options)
 
     @property
-    def is_plain(self) -> bool:
+    def is_model_free(self) -> bool:
         return False
 
     def criterion(self, patients: Patients, marker: Floats | None) -> Criterion:
@@ -87,8 +87,8 @@ class Subdistribution(Competing):
     def covariate_model(self, patients: Patients) -> Regression:
         return fine_gray.fine_gray_regression(patients.response, patients.status, patients.stratum)
 
-    def ordering_fit(self, patients: Patients, terms: Floats) -> Floats:
-        return fine_gray.ordering_fit(patients.response, patients.status, terms)
+    def ranking_coefficients(self, patients: Patients, terms: Floats) -> Floats:
+        return fine_gray.ranking_coefficients(patients.response, patients.status, terms)
 
     @property
     def axis_title(self) -> str:

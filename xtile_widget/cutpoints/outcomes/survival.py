@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
-from xtile_widget.core.decimals import typed_number
+from xtile_widget.core.decimals import round_to_decimal
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.core.messages import Option
-from xtile_widget.core.regression import Effect, Estimates, Fit, Regression
+from xtile_widget.core.regression import Effect, Fit, Regression, WaldEstimates
 from xtile_widget.core.results import format_time
 from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
 from xtile_widget.cutpoints.engine.criterion import Criterion
@@ -42,7 +42,7 @@ from xtile_widget.survival import cox
 from xtile_widget.survival.cox import fit_cox
 from xtile_widget.survival.curves import Curve
 from xtile_widget.survival.groups import fit_groups
-from xtile_widget.survival.proportionality import HazardFit, curve_clock, non_proportional_sentences
+from xtile_widget.survival.proportionality import HazardFit, kaplan_meier_transform, non_proportional_sentences
 
 _DAYS_IN_A_WEEK = 7
 _NEUTRAL_TITLE = "Survival probability"
@@ -79,7 +79,7 @@ class Survival(Outcome):
     def finish(self, patients: Patients, marker: Floats | None) -> Patients:
         if self.options.max_time is None:
             return patients
-        cap = typed_number(self.options.max_time)
+        cap = round_to_decimal(self.options.max_time)
         status = np.where(patients.response > cap, CENSORED, patients.status).astype(np.int32)
         uncapped = patients.response, patients.status
         return patients._replace(response=np.minimum(patients.response, cap), status=status, uncapped=uncapped)
@@ -100,7 +100,7 @@ class Survival(Outcome):
             )
 
     def criterion(self, patients: Patients, marker: Floats | None) -> Criterion:
-        return LogRank(patients) if self.is_plain else ScoreTest(patients, marker, self.null_model)
+        return LogRank(patients) if self.is_model_free else ScoreTest(patients, marker, self.null_model)
 
     def null_model(self, patients: Patients, marker: Floats | None) -> NullModel:
         return fits.cox_model(patients, self.terms_of(patients))
@@ -120,7 +120,7 @@ class Survival(Outcome):
 
     @property
     def test_name(self) -> str:
-        return "log-rank χ²" if self.is_plain else "Cox score χ²"
+        return "log-rank χ²" if self.is_model_free else "Cox score χ²"
 
     @property
     def subject(self) -> str:
@@ -201,17 +201,17 @@ class Survival(Outcome):
     def fit(self, patients: Patients, terms: pd.DataFrame) -> HazardFit:
         return fit_cause(patients, terms, EVENT)
 
-    def ordering_fit(self, patients: Patients, terms: Floats) -> Floats:
+    def ranking_coefficients(self, patients: Patients, terms: Floats) -> Floats:
         """Coefficients that only have to rank the patients, so an infinite one is returned as a large number."""
-        return cox.ordering_fit(patients.response, patients.status == EVENT, terms)
+        return cox.ranking_coefficients(patients.response, patients.status == EVENT, terms)
 
     def effect_table(self, patients: Patients, terms: pd.DataFrame, effects: Sequence[Effect]) -> pd.DataFrame:
         from scipy.special import chdtrc
 
         fit = self.fit(patients, terms)
-        estimates = Estimates.of(fit, terms.columns, effects)
+        estimates = WaldEstimates.of(fit, terms.columns, effects)
         blocks = [terms.columns.get_indexer_for(effect.terms).tolist() for effect in effects]
-        proportional = fit.proportional_hazards_p(self._clock(patients), blocks)
+        proportional = fit.proportional_hazards_p(self._transformed_time(patients), blocks)
         table = estimates.ratios() | {"p_uncorrected": chdtrc(estimates.degrees, estimates.chi_square)}
         table["p_proportional"] = np.where(np.isnan(estimates.value), np.nan, proportional)
         causes = {"cause_specific_": EVENT} if self.tests_incidence else {}
@@ -220,18 +220,20 @@ class Survival(Outcome):
                 by_cause: Fit = fit_cause(patients, terms, cause)
             except InputError:  # Such as no competing event among these patients.
                 by_cause = Fit(np.full(terms.shape[1], np.nan), fit.covariance, math.nan)
-            table |= Estimates.of(by_cause, terms.columns, effects).ratios(prefix)
+            table |= WaldEstimates.of(by_cause, terms.columns, effects).ratios(prefix)
         return pd.DataFrame(table, [effect.title for effect in effects])
 
     def check_covariates(self, patients: Patients, covariates: Mapping[Hashable, pd.DataFrame]) -> list[str]:
-        cautions = non_proportional_sentences(covariates, self.covariate_model(patients), self._clock(patients))
+        cautions = non_proportional_sentences(
+            covariates, self.covariate_model(patients), self._transformed_time(patients)
+        )
         return [f"{each} To check, also stratify by such a covariate, in groups if it is numeric." for each in cautions]
 
     def covariate_model(self, patients: Patients) -> Regression:
         return cox.cox_regression(patients.response, patients.status == EVENT, patients.stratum)
 
-    def _clock(self, patients: Patients) -> Floats:
-        return curve_clock(patients.response, patients.status, self.tests_incidence)
+    def _transformed_time(self, patients: Patients) -> Floats:
+        return kaplan_meier_transform(patients.response, patients.status, self.tests_incidence)
 
     @property
     def axis_title(self) -> str:

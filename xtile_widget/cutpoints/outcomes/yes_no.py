@@ -10,10 +10,10 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.regression import Fit, Regression
 from xtile_widget.core.results import format_estimate
-from xtile_widget.cutpoints.engine.criterion import Criterion, Found
+from xtile_widget.cutpoints.engine.criterion import Criterion, MarkerOptima
 from xtile_widget.cutpoints.engine.log_rank import Anova
 from xtile_widget.cutpoints.engine.score import fits
-from xtile_widget.cutpoints.engine.score.criterion import RisingScoreTest
+from xtile_widget.cutpoints.engine.score.criterion import ResponseScoreTest
 from xtile_widget.cutpoints.engine.score.model import NullModel
 from xtile_widget.cutpoints.groups import Group, GroupedPatients, as_fields
 from xtile_widget.cutpoints.options import CutOptions
@@ -74,21 +74,21 @@ class YesNo(Numeric):
         return min(fewest_expected(patients.response == value, patients.stratum, groups) for value in (0, 1))
 
     def criterion(self, patients: Patients, marker: Floats | None) -> Criterion:
-        return Anova(patients) if self.is_plain else RisingScoreTest(patients, marker, self.null_model)
+        return Anova(patients) if self.is_model_free else ResponseScoreTest(patients, marker, self.null_model)
 
     def null_model(self, patients: Patients, marker: Floats | None) -> NullModel:
         return fits.logistic_model(patients, self.terms_of(patients))
 
     @property
     def test_name(self) -> str:
-        return "ANOVA F" if self.is_plain else "logistic score χ²"
+        return "ANOVA F" if self.is_model_free else "logistic score χ²"
 
     @property
     def has_f_test(self) -> bool:
-        return self.is_plain
+        return self.is_model_free
 
-    def marker_effects(self, found: Found) -> tuple[str, Floats]:
-        return ("difference", found.effect) if self.is_plain else ("one_step_ratio", np.exp(found.effect))
+    def marker_effects(self, found: MarkerOptima) -> tuple[str, Floats]:
+        return ("difference", found.effect) if self.is_model_free else ("one_step_ratio", np.exp(found.effect))
 
     def count(self, patients: Patients) -> str:
         return f"{patients.response.sum():,.0f} with {self.reading}"

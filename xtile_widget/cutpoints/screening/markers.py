@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
-from xtile_widget.core.decimals import as_typed
+from xtile_widget.core.decimals import round_to_decimals
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Private
 from xtile_widget.cutpoints.cohort import Cohort
@@ -24,7 +24,7 @@ from xtile_widget.data.samples.spellings import has_ids
 from xtile_widget.data.snapshots import check_unchanged, snapshot
 from xtile_widget.data.values.cells import read_cell
 from xtile_widget.data.values.measured import FROM_MATRIX
-from xtile_widget.data.values.measuring import Measure
+from xtile_widget.data.values.parsing import ParsedColumn
 
 MOST_MARKERS = 2_000_000
 
@@ -88,7 +88,7 @@ class Markers:
         ]
         self._outcomes += [(named[0], patients.response), (named[-1], self.criterion.event.astype(float))]
         if expression is None:
-            self._is_numeric &= ~self.names.isin(list(prepared.doubts))
+            self._is_numeric &= ~self.names.isin(list(prepared.feature_errors))
         listed_cells = [read_cell(entry) for entry in options.missing if expression is not None]
         self._codes = [cell.value for cell in listed_cells if cell.kind == "number"]
         if self._codes:
@@ -128,7 +128,7 @@ class Markers:
         if self._covariates.may_be_splines and has_value.any() and not has_value.all():
             outcome, patients, _ = self._covariates.added_to(patients)
         table = replace(self.patient_table, outcome=outcome, patients=patients, lacking={}, notes=())
-        cohort = Cohort.of(table, scale, as_typed(values[has_value]))
+        cohort = Cohort.of(table, scale, round_to_decimals(values[has_value]))
         if has_value.all() and self.options.treatment is None:  # Only a treatment's null model holds the marker.
             vars(cohort)["criterion"] = self.criterion
         return cohort
@@ -164,11 +164,11 @@ class Markers:
             refuse_marker_as_outcome(name, self.options)
             column = aligned.frame.iloc[:, aligned.columns[marker]].iloc[self._rows]
             if not self._is_one_table:
-                measure = Measure(column, "marker", self.options, may_hold_codes=False)
+                measure = ParsedColumn(column, "marker", self.options, may_hold_codes=False)
                 measure.check()
                 column = measure.column
-            elif name in self.prepared.doubts:
-                raise InputError(self.prepared.doubts[name])
+            elif name in self.prepared.feature_errors:
+                raise InputError(self.prepared.feature_errors[name])
             numbers = read_ordered(column, "marker")
         except InputError as error:
             self.unreadable[marker] = error.message

@@ -27,7 +27,7 @@ from xtile_widget.cutpoints.screening.significance import FDR, q_values
 from xtile_widget.cutpoints.small_sample import FEW_EVENTS, fixed_groups_p
 from xtile_widget.data.overlap.check import find_overlap
 from xtile_widget.data.overlap.records import PatientRecords
-from xtile_widget.data.samples.spellings import id_texts, loosely
+from xtile_widget.data.samples.spellings import id_texts, normalise_ids
 
 FEWEST_IN_A_GROUP = 5
 _SHARE_FOR_ONE_SCALE = 0.8
@@ -138,7 +138,7 @@ class Replication(Result):
             f"{self.effect_name.capitalize()} (95% CI)": [
                 format_estimate(value, low, high, pattern) for value, low, high in estimates
             ],
-            "Measured by": list(map(str, table["second_marker"])),
+            "ParsedTable by": list(map(str, table["second_marker"])),
             "Cut-points": [" and ".join(map(str, cuts)) for cuts in table["cuts"]],
             "Patients": [" / ".join(f"{size:,}" for size in sizes) for sizes in table["sizes"]],
         }
@@ -292,7 +292,7 @@ def _choose_transfers(screen: Screen, rows: Ints, second: Markers, partners: Int
     """
     if carry != "auto":
         return [carry] * rows.size
-    names = loosely(id_texts(screen.table.index[rows])), loosely(id_texts(second.names[partners]))
+    names = normalise_ids(id_texts(screen.table.index[rows])), normalise_ids(id_texts(second.names[partners]))
     has_same_name = np.asarray(names[0].str.upper() == names[1].str.upper())
     is_graded, is_alike, is_measured = np.zeros((3, rows.size), bool)
     for row, pair in enumerate(_marker_cohorts(screen, rows, second, partners)):

@@ -10,10 +10,17 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, check_seed, count_of, quote
-from xtile_widget.core.messages import PYTHON, Option, Voice
+from xtile_widget.core.messages import PYTHON, MessageFormatter, Option
 from xtile_widget.core.parallel import OnProgress, part, run_chunks, spans
 from xtile_widget.core.results import Result, format_number, is_bound
-from xtile_widget.cutpoints.engine.criterion import OWN_NULL, SEARCHED, TOO_FEW_VALUES, UNINFORMATIVE, Criterion, Found
+from xtile_widget.cutpoints.engine.criterion import (
+    OWN_NULL,
+    SEARCHED,
+    TOO_FEW_VALUES,
+    UNINFORMATIVE,
+    Criterion,
+    MarkerOptima,
+)
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.permutation import at_least_uncorrected, check_permutations, format_p_cell
 from xtile_widget.cutpoints.limits import limits_for
@@ -121,14 +128,22 @@ class Screen(Result):
     def readable_frame(self) -> pd.DataFrame:
         return self.readable_rows(np.arange(min(self.tested, _ROWS_SHOWN)))
 
-    def readable_rows(self, rows: Ints, voice: Voice = PYTHON) -> pd.DataFrame:
+    def readable_rows(self, rows: Ints, formatter: MessageFormatter = PYTHON) -> pd.DataFrame:
         """Some rows as text. A skipped marker has its reason in place of its direction."""
         effect = self.effect.replace("_", " ").capitalize().replace("One step ratio", "One-step estimate")
         texts = []
         for row, marker in zip(self.table.iloc[rows].itertuples(), self.markers[rows].tolist(), strict=True):
             if pd.notna(row.skipped):
                 texts.append(
-                    ["", "", "", "", "", "", f"Skipped. {voice.say(self.source.unreadable.get(marker, row.skipped))}"]
+                    [
+                        "",
+                        "",
+                        "",
+                        "",
+                        "",
+                        "",
+                        f"Skipped. {formatter.format(self.source.unreadable.get(marker, row.skipped))}",
+                    ]
                 )
                 continue
             is_upper_bound = is_bound(row.p, row.permutations)
@@ -164,7 +179,7 @@ def with_flat_cuts(table: pd.DataFrame, cuts: int) -> pd.DataFrame:
     return flat
 
 
-def _search_block(criterion: Criterion, block: Floats, cuts: int, options: CutOptions) -> Found:
+def _search_block(criterion: Criterion, block: Floats, cuts: int, options: CutOptions) -> MarkerOptima:
     return criterion.search_markers(block, partial(limits_for, cuts=cuts, options=options))
 
 
@@ -177,7 +192,7 @@ def run_screen(source: Markers, cuts: int, permutations: int | None, seed: int, 
     blocks = spans(len(source.names), max(_CELLS_PER_BLOCK // criterion.n, 1))
     chunks = ((criterion, source.read(np.arange(*block)), cuts, source.options) for block in blocks)
     parts = run_chunks(_search_block, chunks, len(blocks), part(report, 0, 0.3))
-    found = Found(*map(np.concatenate, zip(*parts, strict=True)))
+    found = MarkerOptima(*map(np.concatenate, zip(*parts, strict=True)))
     del parts
     is_searched = found.state == SEARCHED
     searched = np.where(is_searched, found.statistic, np.nan)
@@ -187,9 +202,11 @@ def run_screen(source: Markers, cuts: int, permutations: int | None, seed: int, 
 
     statistic = np.where(is_searched, criterion.shown_of(found), np.nan)
     p = np.where(found.pattern == OWN_NULL, at_least_uncorrected(p, criterion.table_p_of(found)), p)
-    for marker in np.flatnonzero(np.isnan(found.weaker_step) & (p <= 0.05)).tolist():
+    for marker in np.flatnonzero(np.isnan(found.smaller_adjacent_statistic) & (p <= 0.05)).tolist():
         report(1.0)
-        found.weaker_step[marker] = _weaker_step(source, marker, found.edges[marker, :, 0])
+        found.smaller_adjacent_statistic[marker] = _smaller_adjacent_statistic(
+            source, marker, found.edges[marker, :, 0]
+        )
     prognoses = criterion.prognosis(found.residuals, found.weights)[:, : cuts + 1]
     effect, effects = source.outcome.marker_effects(found)
     words = pd.DataFrame(
@@ -225,14 +242,14 @@ def _with_causes(table: pd.DataFrame, source: Markers, markers: Ints, tops: Floa
     return pd.concat([table.iloc[:, :place], causes, table.iloc[:, place:]], axis=1)
 
 
-def _weaker_step(source: Markers, marker: int, tops: Floats) -> float:
+def _smaller_adjacent_statistic(source: Markers, marker: int, tops: Floats) -> float:
     """`tops` has the highest values of the low and the middle group."""
     cohort = source.cohort_of(source.read(np.array([marker]))[0], _NUMERIC_SCALE)
-    return cohort.criterion.weaker_step(np.searchsorted(tops, cohort.marker).astype(np.int32))
+    return cohort.criterion.smaller_adjacent_statistic(np.searchsorted(tops, cohort.marker).astype(np.int32))
 
 
 def _describe(
-    source: Markers, found: Found, marker: int, cuts: int, prognoses: list[float], p: float
+    source: Markers, found: MarkerOptima, marker: int, cuts: int, prognoses: list[float], p: float
 ) -> tuple[object, ...]:
     if found.state[marker] != SEARCHED:
         return None, None, None, source.unreadable.get(marker) or _reason(source, found, marker, cuts)
@@ -240,7 +257,9 @@ def _describe(
     values = tuple(scale.to_cut(round_cut(*edges)) for edges in found.edges[marker, :cuts].tolist())
     sizes = tuple(map(int, found.patients[marker, : cuts + 1].tolist()))
     least_share = max(source.options.min_group, 1 / source.criterion.n)
-    has_two_steps = cuts == 2 and p <= 0.05 and found.weaker_step[marker] > searched_cut_threshold(least_share)
+    has_two_steps = (
+        cuts == 2 and p <= 0.05 and found.smaller_adjacent_statistic[marker] > searched_cut_threshold(least_share)
+    )
     low, high = found.weights[marker, [0, cuts]]
     contrast = (prognoses[-1] - prognoses[0]) ** 2 * low * high / max(low + high, 1e-300)
     if not has_two_steps and contrast < _LEAST_SHARE_FOR_A_DIRECTION * found.statistic[marker]:
@@ -249,7 +268,7 @@ def _describe(
     return values, sizes, sys.intern(direction(source.outcome.words, prognoses, has_two_steps)), None
 
 
-def _reason(source: Markers, found: Found, marker: int, cuts: int) -> str:
+def _reason(source: Markers, found: MarkerOptima, marker: int, cuts: int) -> str:
     n, distinct, options = int(found.n[marker]), int(found.distinct[marker]), source.options
     if found.state[marker] == TOO_FEW_VALUES:
         return ("It has no values.", "It is constant.", "It has two distinct values, too few for two cut-points.")[

@@ -20,8 +20,8 @@ import numpy as np
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.parallel import OnProgress, part, run_chunks
-from xtile_widget.cutpoints.engine.criterion import OWN_NULL, Criterion, EarlyStop, Precision
-from xtile_widget.cutpoints.engine.tiles import TIE
+from xtile_widget.cutpoints.engine.criterion import OWN_NULL, Criterion, EarlyStop, SearchPrecision
+from xtile_widget.cutpoints.engine.tiles import TIE_TOLERANCE
 from xtile_widget.cutpoints.inference.permutation import MOST_PERMUTATIONS, chunk_work, replicate_spans
 from xtile_widget.cutpoints.limits import limits_for
 from xtile_widget.cutpoints.options import CutOptions
@@ -79,7 +79,7 @@ class _Pattern:
 
     def jobs(self, stop: int, patients: int) -> list[_PermutationRange]:
         highest = float(self.statistics[-1])
-        early = EarlyStop(highest, self.enough - sum(value >= highest * (1 - TIE) for value in self.largest))
+        early = EarlyStop(highest, self.enough - sum(value >= highest * (1 - TIE_TOLERANCE) for value in self.largest))
         lowest = float(self.statistics[0])
         if self.is_one_of_many and stop <= self.least:
             return [_PermutationRange(self.replicates, stop, lowest, early, (stop - self.replicates) // 2)]
@@ -90,7 +90,7 @@ class _Pattern:
 
     def take(self, stop: int, indices: Ints, maxima: Floats, tally: Significance) -> None:
         enough, largest = self.enough, self.largest
-        limits, closed = (self.statistics * (1 - TIE)).tolist(), 0
+        limits, closed = (self.statistics * (1 - TIE_TOLERANCE)).tolist(), 0
         for index, value in zip(indices.tolist(), maxima.tolist(), strict=True):
             (heapq.heappushpop if len(largest) == enough else heapq.heappush)(largest, value)
             while closed < len(limits) and len(largest) == enough and largest[0] >= limits[closed]:
@@ -121,9 +121,9 @@ def _run_jobs(
     results: list[tuple[Ints, Floats]] = []
     for column, job in zip(block, jobs, strict=True):
         null = criterion.marker_null(column, partial(limits_for, cuts=cuts, options=options), seed)
-        precision = Precision(job.lowest, math.inf if job.lowest == job.early.statistic else job.lowest)
+        precision = SearchPrecision(job.lowest, math.inf if job.lowest == job.early.statistic else job.lowest)
         maxima = null.maxima(job.start, job.stop, precision, job.early)
-        reaching = np.flatnonzero(maxima >= job.lowest * (1 - TIE))
+        reaching = np.flatnonzero(maxima >= job.lowest * (1 - TIE_TOLERANCE))
         results.append((job.start + reaching, maxima[reaching]))
     return results
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.core.messages import Message, Option, Private, Remedy
+from xtile_widget.core.messages import Hint, Message, Option, Private
 from xtile_widget.data.columns import as_floats, is_real_dtype
 from xtile_widget.data.follow_up.options import DATE_ORDERS
 from xtile_widget.data.follow_up.words import entries, read_name
@@ -88,7 +88,7 @@ def read_dates(columns: Sequence[pd.Series], order: str | None) -> list[Floats]:
                 f"Does the day or the month come first in {quote(column.name)}? Every date",
                 Private(f", such as {quote(column.iloc[differing[0]])},"),
                 " can be read both ways. ",
-                Remedy(python=in_code, command=in_code, app=Message("Choose the order under ", Option("date_order"))),
+                Hint(python=in_code, command=in_code, app=Message("Choose the order under ", Option("date_order"))),
                 ".",
                 asks="date_order",
             )

@@ -48,7 +48,7 @@ def read_follow_up(table: pd.DataFrame, options: FollowUpOptions) -> FollowUp:
     """Read the time and status columns, and raise `InputError` if their meaning is ambiguous."""
     columns = read_time_columns(table, options)
     coding, longest = options.coding, reduce(np.fmax, (column.times for column in columns))
-    status = Status.of(get_column(table, options.event, "event")).minding_blanks(coding, longest)
+    status = Status.of(get_column(table, options.event, "event")).with_blank_level(coding, longest)
     meanings = status.settled(coding, longest)
     has_event, is_censored, is_competing = (status.rows_with(values_meaning(meanings, each)) for each in MEANINGS[:3])
     columns = event_times_first(columns, has_event, is_censored)

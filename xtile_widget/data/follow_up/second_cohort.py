@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
+from xtile_widget.core.arguments import listed
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.core.messages import Message, Option, Remedy
-from xtile_widget.core.options import listed
+from xtile_widget.core.messages import Hint, Message, Option
 from xtile_widget.data.follow_up.options import MEANINGS, FollowUpOptions
 from xtile_widget.data.follow_up.status import BLANK, Meanings, Status, values_meaning
 from xtile_widget.data.vocabulary.status import UNKNOWN_CODES
@@ -27,7 +27,7 @@ def second_coding(
     `event_value` and `competing_value` are the user's statements about `second`. If they are needed and missing, the
     error names the option `asks`.
     """
-    ours, theirs = (Status.of(column).minding_blanks(options.coding) for column in (first, second))
+    ours, theirs = (Status.of(column).with_blank_level(options.coding) for column in (first, second))
     known = ours.known(options.coding)
     if event_value is not None:
         meanings = _stated_meanings(theirs, known, {"event": listed(event_value), "competing": listed(competing_value)})
@@ -68,7 +68,7 @@ def _stated_meanings(theirs: Status, known: Meanings, coding: dict[str, list[Any
             f"In the second cohort's {quote(theirs.name)}, what is meant by {theirs.counted(unfamiliar)}? ",
             "Give each to ",
             Option("second_event_value"),
-            Remedy(python=Message(" or ", Option("second_competing_value"))),
+            Hint(python=Message(" or ", Option("second_competing_value"))),
             ", or write it in that table as a censored value is written, or empty it to exclude its rows.",
         )
     return meanings
@@ -84,5 +84,7 @@ def _is_coded_alike(ours: Status, known: Meanings, theirs: Status) -> bool:
 
 
 def _is_self_explanatory(ours: Status, known: Meanings, theirs: Status) -> bool:
-    is_read_by_default = set(values_meaning(known, "event")) == set(values_meaning(ours.evident(), "event"))
-    return is_read_by_default and len(theirs.evident()) == len(theirs.cells)
+    is_read_by_default = set(values_meaning(known, "event")) == set(
+        values_meaning(ours.unambiguous_meanings(), "event")
+    )
+    return is_read_by_default and len(theirs.unambiguous_meanings()) == len(theirs.cells)

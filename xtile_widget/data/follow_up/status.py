@@ -15,7 +15,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.core.messages import Message, Option, Remedy
+from xtile_widget.core.messages import Hint, Message, Option
 from xtile_widget.data.columns import factorize
 from xtile_widget.data.follow_up.options import MEANINGS
 from xtile_widget.data.follow_up.words import entries, has_stem, read_name
@@ -86,7 +86,7 @@ class Status:
         marks_only_events = len(cells) == 1 and kind_of(min(cells)) in _EVENTS and np.mean(codes < 0) > _MANY_BLANKS
         return status._with_blank() if marks_only_events else status
 
-    def minding_blanks(self, coding: Coding, times: Floats | None = None) -> "Status":
+    def with_blank_level(self, coding: Coding, times: Floats | None = None) -> "Status":
         """Return the column with the empty cell as a value of its own, if empty cells need a meaning.
 
         They need one if `coding` mentions them, or if many patients who have a follow-up time have no status.
@@ -137,12 +137,12 @@ class Status:
             if fold_value(value) not in (*self.cells, BLANK):
                 named = Message(Option(option), " ")
                 raise InputError(
-                    Remedy(python=named, command=named, app="The value "),
+                    Hint(python=named, command=named, app="The value "),
                     f"{quote(value)} is not in {quote(self.name)}, which holds {self.counted()}.",
                     asks=option,
                 )
 
-    def evident(self, times: Floats | None = None) -> Meanings:
+    def unambiguous_meanings(self, times: Floats | None = None) -> Meanings:
         """Return the meanings that follow from the values alone. Ambiguous values are omitted."""
         kinds = self.kinds
         meanings = {value: _DEFAULT_MEANINGS[kind] for value, kind in kinds.items() if kind in _DEFAULT_MEANINGS}
@@ -219,14 +219,14 @@ class Status:
         if coding.get("event"):
             return self.implied(stated)
         if not stated:
-            return self.evident(times)
+            return self.unambiguous_meanings(times)
         rest = [value for value, kind in self.kinds.items() if value not in stated and kind != "unknown"]
         if len(rest) == 1 and "censored" in stated.values() and kind_of(rest[0]) != "no event":
             return self.implied(stated | {rest[0]: "event"})
         cells = {value: cell for value, cell in self.cells.items() if value not in stated}
         places = {value: place for place, value in enumerate(cells)}
         codes = np.array([*(places.get(value, -1) for value in self.cells), -1])[self.codes]
-        return Status(self.name, self.label, codes, cells).evident(times) | stated
+        return Status(self.name, self.label, codes, cells).unambiguous_meanings(times) | stated
 
     def settled(self, coding: Coding, times: Floats | None = None) -> Meanings:
         """Return the meaning of every value, or raise an `InputError` that asks for the missing meanings."""
@@ -248,7 +248,7 @@ class Status:
             return InputError(
                 f"Which value of {quote(self.name)} means that the event happened? The column holds {self.counted()}. ",
                 self.reversal_warning(times),
-                Remedy(
+                Hint(
                     python=Message(
                         "Specify the event with ", Option("event_value"), ", which takes one value or several"
                     ),
@@ -263,7 +263,7 @@ class Status:
         unexplained = [value for value in self.cells if value not in meanings]
         return InputError(
             f"In {quote(self.name)}, what is meant by {self.counted(unexplained)}? ",
-            Remedy(python=in_code, command=in_code, app=in_app),
+            Hint(python=in_code, command=in_code, app=in_app),
             ". Rows whose status is unknown are excluded.",
             asks="censored_value",
         )
@@ -276,7 +276,7 @@ def values_meaning(meanings: Meanings, meaning: str) -> list[str]:
 def suggest_event_values(column: pd.Series) -> list[object] | None:
     """Return the values that mean the event, or None if the coding is ambiguous."""
     status = Status.of(column)
-    meanings = status.evident()
+    meanings = status.unambiguous_meanings()
     if any(value not in meanings and value != BLANK for value in status.cells):
         return None
     return [status.cells[value] for value in values_meaning(meanings, "event")]

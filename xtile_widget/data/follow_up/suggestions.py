@@ -108,7 +108,7 @@ def _as_event(column: _NamedColumn) -> _StatusColumn | None:
     endpoint = name.endpoint
     if is_vital_status and endpoint in (None, "overall"):
         endpoint = "overall" if "death" in kinds or "other death" in kinds else "specific"
-    meanings = status.evident()
+    meanings = status.unambiguous_meanings()
     events, censored = (status.rows_with(values_meaning(meanings, each)) for each in ("event", "censored"))
     return _StatusColumn(
         cells, name, endpoint, is_vital_status or not name.rest, (events, censored) if events.any() else None

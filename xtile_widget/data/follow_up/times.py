@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats
-from xtile_widget.core.decimals import as_typed
+from xtile_widget.core.decimals import round_to_decimals
 from xtile_widget.core.errors import InputError, count_of, quote
-from xtile_widget.core.messages import Message, Option, Remedy
+from xtile_widget.core.messages import Hint, Message, Option
 from xtile_widget.data.columns import get_column, read_numbers
 from xtile_widget.data.follow_up.dates import holds_dates, read_dates
 from xtile_widget.data.follow_up.options import FollowUpOptions
@@ -94,7 +94,7 @@ def _read_durations(column: pd.Series) -> Floats:
         raise InputError(
             f"The time column {quote(column.name)} holds dates and not follow-up times. ",
             "Give the column of dates on which follow-up starts",
-            Remedy(python=" with ", command=" with ", app=" under "),
+            Hint(python=" with ", command=" with ", app=" under "),
             Option("start"),
             ".",
         )
@@ -120,7 +120,7 @@ def fill_in(columns: list[TimeColumn], start: Hashable | None = None) -> Floats:
                 name_rows(cells, negative),
                 ". Correct these cells, or empty them to exclude their rows.",
             )
-    return as_typed(times)
+    return round_to_decimals(times)
 
 
 def read_times(table: pd.DataFrame, options: FollowUpOptions) -> Floats:
@@ -165,7 +165,7 @@ def describe_times(columns: list[TimeColumn], times: Floats, options: FollowUpOp
         for cells, _, placeholders in columns
         if placeholders
     ]
-    differences = [np.abs(as_typed(column.times) - times) > 0 for column in columns[1:]]
+    differences = [np.abs(round_to_decimals(column.times) - times) > 0 for column in columns[1:]]
     if differences and (differs := np.any(differences, axis=0)).any():
         order = " or, if that was missing, at ".join(str(column.cells.name) for column in columns)
         sentences.append(
@@ -194,9 +194,9 @@ def refuse_one_sided_blanks(options: FollowUpOptions, blank: Flags, blank_in_oth
         )
 
 
-def how_to_fill(*names: Hashable) -> Remedy:
+def how_to_fill(*names: Hashable) -> Hint:
     flags = [part for name in names for part in (" ", Option("time", name))]
-    return Remedy(
+    return Hint(
         python=Message(", as in ", Option("time", list(names))),
         command=Message(", as in", *flags),
         app=" under “Fill blank times from”",

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.data.fingerprints import CohortFingerprint
 from xtile_widget.data.overlap.duplicates import evenly_spaced
 from xtile_widget.data.overlap.records import PatientRecords, as_numbers
 from xtile_widget.data.overlap.ties import informative_times
-from xtile_widget.data.samples.spellings import are_running_numbers, has_ids, id_texts, loosely, respell_genes
-from xtile_widget.data.sketches import Sketch
+from xtile_widget.data.samples.spellings import are_running_numbers, has_ids, id_texts, normalise_ids, respell_genes
 
 # What each fingerprint describes, by its key in a saved file.
 _DESCRIPTIONS = {
@@ -36,7 +36,7 @@ class Fingerprints:
     Each value gene is a name and which of the columns with that name it is.
     """
 
-    sketches: dict[str, Sketch]
+    fingerprints: dict[str, CohortFingerprint]
     value_genes: tuple[tuple[str, int], ...]
     ranked_genes: tuple[str, ...]
 
@@ -50,19 +50,21 @@ class Fingerprints:
         untied = {name: _untied(rows) for name, rows in keys.items()}
         occurrences = [0 if names.is_unique else int(np.sum(names[:gene] == names[gene])) for gene in genes]
         return cls(
-            {name: Sketch.of(*rows.T) for name, rows in untied.items() if rows.size},
+            {name: CohortFingerprint.of(*rows.T) for name, rows in untied.items() if rows.size},
             tuple(zip(id_texts(names[genes]), occurrences, strict=True)),
             tuple(id_texts(names[ranked])),
         )
 
     def to_document(self) -> dict[str, Any]:
-        return {name: sketch.to_text() for name, sketch in self.sketches.items()} | {"ranked_genes": self.ranked_genes}
+        return {name: fingerprint.to_text() for name, fingerprint in self.fingerprints.items()} | {
+            "ranked_genes": self.ranked_genes
+        }
 
     @classmethod
     def from_document(cls, document: Mapping[str, Any], genes: Sequence[tuple[str, int]]) -> Self:
         """Read whichever fingerprints a signature's file has. `genes` are those of the signature."""
-        sketches = {name: Sketch.from_text(document[name]) for name in _DESCRIPTIONS if name in document}
-        return cls(sketches, tuple(genes[:_VALUE_GENES]), tuple(document.get("ranked_genes", ())))
+        fingerprints = {name: CohortFingerprint.from_text(document[name]) for name in _DESCRIPTIONS if name in document}
+        return cls(fingerprints, tuple(genes[:_VALUE_GENES]), tuple(document.get("ranked_genes", ())))
 
     def select_genes(self, expression: pd.DataFrame) -> pd.DataFrame:
         """The columns that the fingerprints need, spelled as they were in the training cohort."""
@@ -78,7 +80,7 @@ class Fingerprints:
         return [
             _DESCRIPTIONS[name]
             for name, rows in keys.items()
-            if name in self.sketches and self.sketches[name].overlaps(*rows.T, critical_z=_CRITICAL_Z)
+            if name in self.fingerprints and self.fingerprints[name].overlaps(*rows.T, critical_z=_CRITICAL_Z)
         ]
 
 
@@ -114,6 +116,6 @@ def _row_keys(cohort: PatientRecords, values: Floats, ranked: Floats) -> dict[st
         "follow_up": informative_times(cohort.follow_up)[:, None],
     }
     if has_ids(cohort.samples) and not are_running_numbers(cohort.samples):
-        ids = loosely(id_texts(cohort.samples))
+        ids = normalise_ids(id_texts(cohort.samples))
         keys["sample_ids"] = np.array([[zlib.crc32(each.encode())] for each in ids], float)
     return {name: rows for name, rows in keys.items() if rows.size}

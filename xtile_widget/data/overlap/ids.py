@@ -9,7 +9,7 @@ import pandas as pd
 from xtile_widget.core.arrays import Flags, Ints
 from xtile_widget.data.overlap.records import PatientRecords, positions_in
 from xtile_widget.data.overlap.ties import exceeds_chance, shared_codes, tie_probability_within
-from xtile_widget.data.samples.spellings import are_running_numbers, as_r_names, has_ids, id_texts, loosely
+from xtile_widget.data.samples.spellings import are_running_numbers, as_r_names, has_ids, id_texts, normalise_ids
 
 
 def match_sample_ids(training: pd.Index, validation: pd.Index) -> Ints:
@@ -18,7 +18,7 @@ def match_sample_ids(training: pd.Index, validation: pd.Index) -> Ints:
         return np.full(len(validation), -1)
     known, wanted = id_texts(training), id_texts(validation)
     exact = positions_in(known, wanted)
-    return np.where(exact >= 0, exact, positions_in(loosely(known), loosely(wanted)))
+    return np.where(exact >= 0, exact, positions_in(normalise_ids(known), normalise_ids(wanted)))
 
 
 def match_patient_ids(training: PatientRecords, validation: PatientRecords) -> Flags:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
-from xtile_widget.core.messages import Message, Option, Remedy
+from xtile_widget.core.messages import Hint, Message, Option
 from xtile_widget.data.columns import is_real_dtype
 from xtile_widget.data.vocabulary.ids import ARRAY_PROBE, COUNT_SUMMARIES
 
@@ -42,7 +42,7 @@ class Depths(NamedTuple):
         return Message(
             f"The values were taken as raw read counts ({low:,.0f} to {high:,.0f} in a sample) and normalised for "
             "depth: every value and cut-point is log2(counts per million + 1).",
-            Remedy(undo, undo, undo),
+            Hint(undo, undo, undo),
         )
 
 

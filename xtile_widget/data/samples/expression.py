@@ -10,12 +10,12 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
-from xtile_widget.core.messages import Message, Option, Private, Remedy
+from xtile_widget.core.messages import Hint, Message, Option, Private
 from xtile_widget.data.columns import as_spelled, no_such_column, refuse_column_levels
 from xtile_widget.data.samples.counts import without_summaries
 from xtile_widget.data.samples.ids import join_on_ids, refuse_row_levels
 from xtile_widget.data.samples.orientation import count_known, find_genes
-from xtile_widget.data.samples.spellings import has_ids, id_texts, loosely
+from xtile_widget.data.samples.spellings import has_ids, id_texts, normalise_ids
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DATE = re.compile(
@@ -75,7 +75,7 @@ def select_features(
         raise InputError(
             "With one table, list the columns to search with the option ",
             Option("features"),
-            Remedy(python=", as in features=['ESR1', 'PGR']"),
+            Hint(python=", as in features=['ESR1', 'PGR']"),
             ".",
         )
     names = pd.Index(list(features), dtype=object, tupleize_cols=False).unique()
@@ -112,7 +112,7 @@ def not_among(ids: tuple[str, ...], others: pd.Index) -> tuple[str, ...]:
     if not ids or others.empty:
         return ids
     texts = pd.Index(ids, dtype=object)
-    return tuple(texts[~loosely(texts).isin(loosely(id_texts(others)))])
+    return tuple(texts[~normalise_ids(texts).isin(normalise_ids(id_texts(others)))])
 
 
 def unmatched_notes(only_left: tuple[str, ...], only_right: tuple[str, ...], names: tuple[str, str]) -> list[str]:
@@ -166,7 +166,7 @@ def _samples_are_columns(expression: pd.DataFrame, clinical: pd.Index, name: str
         raise InputError(
             f"Are the samples in the rows or the columns of the expression table? The ids of the {name} match "
             f"{count_of(in_rows, 'row')} and {count_of(in_columns, 'column')}. ",
-            Remedy(
+            Hint(
                 python="Put the samples in rows, and give both indexes the same name with .rename_axis('sample').",
                 command=Message("Give ", Option("genes_in", "rows"), " or ", Option("genes_in", "columns"), "."),
                 app=Message("Choose under ", Option("genes_in"), ", below the expression file's preview."),
@@ -182,13 +182,13 @@ def _transpose(expression: pd.DataFrame, clinical: pd.Index) -> pd.DataFrame:
     The result is a view if the table is one block of numbers.
     """
     is_text = np.array([dtype.kind == "O" for dtype in expression.dtypes])
-    annotation = is_text & ~loosely(id_texts(expression.columns)).isin(loosely(id_texts(clinical)))
+    annotation = is_text & ~normalise_ids(id_texts(expression.columns)).isin(normalise_ids(id_texts(clinical)))
     if not annotation.any():
         return expression.T
     if not has_ids(expression.index):
         raise InputError(
             "The expression table has genes in rows, but no names for them. Name the genes with ",
-            Remedy(
+            Hint(
                 python=f"expression.set_index({quote(expression.columns[annotation][0])})",
                 command=Message(Option("expression_id")),
                 app=Message(Option("id")),

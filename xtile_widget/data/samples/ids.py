@@ -8,7 +8,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
-from xtile_widget.core.messages import Message, Option, Private, Remedy
+from xtile_widget.core.messages import Hint, Message, Option, Private
 from xtile_widget.data.samples import spellings
 from xtile_widget.data.samples.spellings import has_ids, id_texts
 from xtile_widget.data.vocabulary.ids import TCGA_PATIENT_LENGTH
@@ -55,7 +55,7 @@ def join_on_ids(left: pd.Index, right: pd.Index, names: tuple[str, str]) -> Join
         if not has_ids(index):
             raise InputError(
                 f"The {name} has ",
-                Remedy(python="row numbers for an index", command="no sample ids", app="no sample ids"),
+                Hint(python="row numbers for an index", command="no sample ids", app="no sample ids"),
                 ", and tables are never matched by position. ",
                 _how_to_set_ids(name),
                 asks="id",
@@ -80,7 +80,7 @@ def join_on_ids(left: pd.Index, right: pd.Index, names: tuple[str, str]) -> Join
         raise InputError(
             f"The {names[0]} and the {names[1]} share no sample id. ",
             Private(f"The first has {examples[0]}; the second has {examples[1]}. "),
-            Remedy(
+            Hint(
                 python="Check that each index is the sample id, spelled the same way.",
                 command=Message("Check that ", Option("id"), " and ", Option("expression_id"), _NAME_THE_IDS),
                 app=Message("Check that ", Option("sample_id"), " and ", Option("id"), _NAME_THE_IDS),
@@ -132,12 +132,12 @@ def _one_barcode_each(ids: pd.Index, length: int, name: str) -> tuple[pd.Index, 
     return keys.where(~is_additional), notes
 
 
-def _how_to_set_ids(table_name: str) -> Remedy:
+def _how_to_set_ids(table_name: str) -> Hint:
     if table_name == "expression table":
         command, app = Option("expression_id"), Option("id")
     else:
         command, app = Option("id"), Option("sample_id")
-    return Remedy(
+    return Hint(
         python="Set the sample id with read_table(path, id='sample') or table.set_index('sample').",
         command=Message("Name the column of ids with ", command, "."),
         app=Message("Choose the column of ids under ", app, "."),

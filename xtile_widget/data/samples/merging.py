@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from xtile_widget.core.arguments import listed
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import count_of, list_some, quote
 from xtile_widget.core.messages import Message, Option
-from xtile_widget.core.options import listed
 from xtile_widget.data.columns import as_spelled
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.samples.copies import as_levels

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from xtile_widget.data.samples.ids import refuse_row_levels
-from xtile_widget.data.samples.spellings import has_ids, id_texts, loosely
+from xtile_widget.data.samples.spellings import has_ids, id_texts, normalise_ids
 from xtile_widget.data.text import fold_heading
 
 GenesIn = Literal["rows", "columns"]
@@ -54,7 +54,7 @@ def find_genes(
 
 def count_known(axis: pd.Index, known: pd.Index) -> int:
     """Count the labels of an axis that occur in `known` under any spelling."""
-    return int(loosely(id_texts(axis)).isin(loosely(id_texts(known))).sum()) if has_ids(axis) else 0
+    return int(normalise_ids(id_texts(axis)).isin(normalise_ids(id_texts(known))).sum()) if has_ids(axis) else 0
 
 
 def is_gene_heading(heading: object) -> bool:

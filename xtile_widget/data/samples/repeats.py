@@ -10,7 +10,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
-from xtile_widget.core.messages import Message, Option, Private, Remedy
+from xtile_widget.core.messages import Hint, Message, Option, Private
 from xtile_widget.data.columns import get_column, is_real_dtype
 from xtile_widget.data.samples.evidence import Factorized, combine, patients_by_column, patients_by_rows
 from xtile_widget.data.samples.spellings import (
@@ -49,7 +49,7 @@ class Repeats(NamedTuple):
         if self.ids is None:
             return Message("The table")
         if self.ids.name is None:
-            return Message(Remedy(python="The index", command="The id column", app="The id column"))
+            return Message(Hint(python="The index", command="The id column", app="The id column"))
         return Message(quote(self.ids.name))
 
     @property
@@ -153,7 +153,7 @@ def refuse_repeated_patients(
         f" lists {count_of(repeated.size, 'patient')} more than once ({repeats.counted}",
         Private(f": {list_some(examples, repeated.size, most=3)}" if examples else ""),
         f"), so they would count twice. {repeats.evidence}",
-        Remedy(
+        Hint(
             python=Message("Keep one row for each patient, as ", keep_one, " does in XTile and screen"),
             command=Message("Keep one row for each patient with ", keep_one),
             app=Message("Tick ", keep_one),

@@ -67,7 +67,7 @@ def as_r_names(texts: pd.Index) -> pd.Index:
     return dotted.str.replace(r"^([0-9_])", r"X\1", regex=True).astype(object)
 
 
-def loosely(texts: pd.Index) -> pd.Index:
+def normalise_ids(texts: pd.Index) -> pd.Index:
     """Return a key that is the same for all spellings of an id, and for all samples of a TCGA patient."""
     return as_r_names(without_versions(truncate_barcodes(texts)))
 
@@ -86,9 +86,9 @@ def respell_genes(features: pd.Index, genes: pd.Index) -> tuple[pd.Index, list[s
     absent = wanted[~wanted.isin(texts)]
     if absent.empty:
         return texts, []
-    keys = loosely(absent)
+    keys = normalise_ids(absent)
     is_unambiguous = ~keys.duplicated(keep=False)
-    places = np.where(texts.isin(wanted), -1, keys[is_unambiguous].get_indexer(loosely(texts)))
+    places = np.where(texts.isin(wanted), -1, keys[is_unambiguous].get_indexer(normalise_ids(texts)))
     changed = np.flatnonzero(places >= 0)
     if not changed.size:
         return texts, []

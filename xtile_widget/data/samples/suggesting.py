@@ -8,7 +8,7 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats
 from xtile_widget.data.columns import MAX_COLUMNS_SEARCHED, uniquely_named
 from xtile_widget.data.follow_up.words import has_stem
-from xtile_widget.data.samples.spellings import has_ids, id_texts, loosely
+from xtile_widget.data.samples.spellings import has_ids, id_texts, normalise_ids
 from xtile_widget.data.text import fold_words
 from xtile_widget.data.vocabulary.follow_up import ID_ENDINGS, NUMBER_ENDINGS, SAMPLE_STEMS
 
@@ -23,11 +23,11 @@ def suggest_id(table: pd.DataFrame, expression: pd.DataFrame) -> Hashable | None
     """
     axes = [axis for axis in (expression.index, expression.columns) if has_ids(axis)]
     ids = pd.Index([text for axis in axes for text in id_texts(axis)], dtype=object).unique()
-    loose_ids, axis_names = loosely(ids).unique(), {fold_words(str(axis.name)) for axis in axes if axis.name}
+    loose_ids, axis_names = normalise_ids(ids).unique(), {fold_words(str(axis.name)) for axis in axes if axis.name}
 
     def matches(cells: pd.Index) -> tuple[int, int]:
         texts = id_texts(cells.unique())
-        return int(loosely(texts).unique().isin(loose_ids).sum()), int(texts.isin(ids).sum())
+        return int(normalise_ids(texts).unique().isin(loose_ids).sum()), int(texts.isin(ids).sum())
 
     found: dict[Hashable | None, tuple[int, int]] = {None: matches(table.index) if has_ids(table.index) else (0, 0)}
     sample, numbered, counters = table.head(_MAX_ROWS), [], []

@@ -9,7 +9,7 @@ import pandas as pd
 from xtile_widget.core.errors import InputError, list_some, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.data.samples.ids import refuse_row_levels
-from xtile_widget.data.samples.spellings import id_texts, loosely
+from xtile_widget.data.samples.spellings import id_texts, normalise_ids
 
 Symbols: TypeAlias = pd.Series | Mapping[Any, Any]
 
@@ -31,7 +31,7 @@ def symbols_of(features: pd.Index, symbols: Symbols, option: str = "symbols") ->
     found = _look_up(texts, probes, genes)
     is_absent = ~texts.isin(probes)
     if is_absent.any():
-        found[is_absent] = _look_up(loosely(texts[is_absent]), loosely(probes), genes)
+        found[is_absent] = _look_up(normalise_ids(texts[is_absent]), normalise_ids(probes), genes)
     return pd.Index(found, dtype=object)
 
 

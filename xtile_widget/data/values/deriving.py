@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from xtile_widget.core.arrays import Floats
-from xtile_widget.core.decimals import as_typed
+from xtile_widget.core.decimals import round_to_decimals
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.data.values.cells import unit_key
 from xtile_widget.data.values.formulas import Formula
@@ -19,7 +19,7 @@ def derive(formula: Formula, operands: Sequence[Floats], units: Sequence[str]) -
     if formula.operation in ("sum", "difference") and len({unit_key(unit) for unit in units if unit}) > 1:
         shown = " and ".join(dict.fromkeys(filter(None, units)))
         raise InputError(f"The columns of {quote(formula.name)} are in {shown}. Convert them to the same unit.")
-    stacked = np.array([as_typed(operand) for operand in operands])
+    stacked = np.array([round_to_decimals(operand) for operand in operands])
     undefined, cause = np.zeros(stacked.shape[1], bool), ""
     if formula.operation == "ratio":
         undefined, cause = (stacked[1] == 0) & ~np.isnan(stacked[0]), "a division by zero"
@@ -31,4 +31,4 @@ def derive(formula: Formula, operands: Sequence[Floats], units: Sequence[str]) -
     else:
         values = _ARITHMETIC[formula.operation].reduce(stacked)
     lost = f"; it is missing in {count_of(undefined.sum(), 'row')} with {cause}" if undefined.any() else ""
-    return as_typed(values), f"{formula.name} was derived as {formula.expression}{lost}."
+    return round_to_decimals(values), f"{formula.name} was derived as {formula.expression}{lost}."

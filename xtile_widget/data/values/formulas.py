@@ -5,9 +5,9 @@ from collections.abc import Hashable, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from xtile_widget.core.arguments import listed, to_builtin
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Option
-from xtile_widget.core.options import listed, plain
 
 SIGNS = {"ratio": "/", "sum": "+", "product": "*", "difference": "-"}
 OPERATIONS = (*SIGNS, "log", "log2", "log10")
@@ -39,7 +39,7 @@ class Formula(NamedTuple):
                 " takes a name and one operation, such as 'NLR = neutrophils / lymphocytes', 'total = a + b + c' or "
                 f"'logged = log(cea)', not {quote(given)}. For several operations, derive one column from another.",
             )
-        formula = cls(str(parts[0]), parts[1], tuple(map(plain, listed(parts[2]))))
+        formula = cls(str(parts[0]), parts[1], tuple(map(to_builtin, listed(parts[2]))))
         least = 2 if formula.operation in SIGNS else 1
         takes_more, count = formula.operation in ("sum", "product"), len(formula.columns)
         if count < least or (count > least and not takes_more) or len(set(formula.columns)) < count:

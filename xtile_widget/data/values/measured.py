@@ -13,14 +13,14 @@ from xtile_widget.data.values.cells import read_cell, unit_key
 from xtile_widget.data.values.codes import has_code
 from xtile_widget.data.values.deriving import derive
 from xtile_widget.data.values.formulas import Formula
-from xtile_widget.data.values.measuring import Bound, ParsedColumn
+from xtile_widget.data.values.parsing import Bound, ParsedColumn
 
 FROM_MATRIX = "column_from_matrix"
 """The key in `attrs` that names a gene or score added to a clinical table. That column has no missing-value codes."""
 _FEW_COLUMNS = 8  # Any more columns are faster to check as one array.
 
 
-class Measured:
+class ParsedTable:
     """A cache of the parsed columns of a table. `table` is the user's table followed by the derived columns."""
 
     def __init__(self, table: pd.DataFrame, steps: Preparation) -> None:

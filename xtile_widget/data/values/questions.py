@@ -6,7 +6,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.core.messages import Message, Option, Remedy, joined
+from xtile_widget.core.messages import Hint, Message, Option, joined
 from xtile_widget.data.preparation import Rule
 from xtile_widget.data.rows import name_rows
 
@@ -26,7 +26,7 @@ def ask_about_codes(column: pd.Series, role: str, rows: Flags, codes: Floats, ot
         name_rows(column, rows),
         f". Its other values range from {others.min():g} to {others.max():g}, and registries use such numbers as "
         "codes for a missing value. ",
-        Remedy(
+        Hint(
             python=Message(
                 "If these are codes, pass ",
                 Option("missing", {name: distinct}),
@@ -92,7 +92,7 @@ def ask_about_per_cent(column: pd.Series, role: str, rows: Flags) -> InputError:
 
 def _choices(name: str, *values: str) -> Message:
     quoted, bare = (f"{', '.join(each[:-1])} or {each[-1]}" for each in ([*map(repr, values)], values))
-    return Message(Option(name), Remedy(python=f"={quoted}", command=f" {bare}"))
+    return Message(Option(name), Hint(python=f"={quoted}", command=f" {bare}"))
 
 
 def _as_argument(text: str) -> str:

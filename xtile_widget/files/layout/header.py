@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from xtile_widget.core.errors import InputError, check_count, count_of, list_some, quote
-from xtile_widget.core.messages import Option, Remedy
+from xtile_widget.core.messages import Hint, Option
 from xtile_widget.files.cells import NumberStyle, TextBlock, check_decimal, looks_numeric
 from xtile_widget.files.layout.annotation import GctAnnotation, read_gct_annotation
 from xtile_widget.files.layout.units import holds_units
@@ -121,7 +121,7 @@ def _guess_header(rows: Rows, is_matrix: bool) -> int:
         f"Row {first_data + 1} looks like data ({list_some(map(quote, cells), len(cells))}), and no row above it "
         "names the columns. Add a row of names, or give its number with the option ",
         Option("header"),
-        Remedy(python=" (0 if there is none).", command=" (0 if there is none).", app=", or choose “none” there."),
+        Hint(python=" (0 if there is none).", command=" (0 if there is none).", app=", or choose “none” there."),
     )
 
 

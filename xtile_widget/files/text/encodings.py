@@ -1,7 +1,7 @@
 """The text encodings that the app offers, and the error that asks for one of them."""
 
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.messages import Message, Option, Remedy
+from xtile_widget.core.messages import Hint, Message, Option
 
 ENCODINGS = {
     "cp1252": "Western European",
@@ -23,7 +23,7 @@ def ask_encoding(name: str, tried: str | None) -> InputError:
     choose = Message(f"cannot be read as “{chosen}”. Under ", Option("encoding"), f", choose one of {menu}.")
     return InputError(
         f"{name} ",
-        Remedy(python=give, command=give, app=choose),
+        Hint(python=give, command=give, app=choose),
         " Western European covers English, French, German, Spanish and Portuguese. Or save the file as 'CSV UTF-8'.",
         asks="encoding",
     )

@@ -5,7 +5,7 @@ from numbers import Real
 
 from xtile_widget.core.errors import count_of
 from xtile_widget.core.results import format_number, format_p
-from xtile_widget.cutpoints.inference.restricted import means_if_called_for, restricted_means
+from xtile_widget.cutpoints.inference.restricted import means_if_non_proportional, restricted_means
 from xtile_widget.reports.common.drawing import JournalFigure
 from xtile_widget.reports.common.group_curves import curves_figure, key_rows
 from xtile_widget.reports.common.style import FigureStyle
@@ -42,7 +42,7 @@ def category_figure(
 
     axis = TimeAxis.of(outcome, float(cohort.patients.response.max()), style)
     if restricted_time is None:
-        means = means_if_called_for(groups, names, groups.reference)
+        means = means_if_non_proportional(groups, names, groups.reference)
     else:
         time = restricted_time * axis.per_unit if isinstance(restricted_time, Real) else restricted_time
         means = restricted_means(groups, time, names, groups.reference)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import pandas as pd
 
 from xtile_widget.core.characters import spell_out_controls
-from xtile_widget.core.messages import Voice
+from xtile_widget.core.messages import MessageFormatter
 from xtile_widget.core.results import Result, html_table, html_text
 from xtile_widget.core.saving import FilePath, write_whole
 
@@ -35,15 +35,15 @@ class Code:
 Part: TypeAlias = str | list[str] | pd.DataFrame | Result | Picture | Code
 """A paragraph, a list, a table, a result as it displays itself, a figure, or a script."""
 
-REPORT = Voice("report")
+REPORT = MessageFormatter("report")
 
 
-def part_html(part: Part, omit: Collection[str] = (), voice: Voice = REPORT) -> str:
+def part_html(part: Part, omit: Collection[str] = (), formatter: MessageFormatter = REPORT) -> str:
     """Every text is escaped here or by the result itself. Results leave out the sentences in `omit`."""
     if isinstance(part, str):
-        return f"<p>{html_text(voice.say(part))}</p>"
+        return f"<p>{html_text(formatter.format(part))}</p>"
     if isinstance(part, list):
-        return "<ul>" + "".join(f"<li>{html_text(voice.say(item))}</li>" for item in part) + "</ul>"
+        return "<ul>" + "".join(f"<li>{html_text(formatter.format(item))}</li>" for item in part) + "</ul>"
     if isinstance(part, pd.DataFrame):
         return html_table(part)
     if isinstance(part, Code):
@@ -53,7 +53,7 @@ def part_html(part: Part, omit: Collection[str] = (), voice: Voice = REPORT) -> 
         image = f'<img src="{source}" alt="The figure that the caption describes" '
         image += f'width="{part.figure.get_figwidth() * 128:.0f}">'
         return f'<figure class="xt-figure">{image}<figcaption>{html_text(part.caption)}</figcaption></figure>'
-    return part.to_html(omit, voice)
+    return part.to_html(omit, formatter)
 
 
 def software() -> str:

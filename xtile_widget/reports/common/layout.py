@@ -133,11 +133,6 @@ class FigureColumn(NamedTuple):
     share: float = 1.0
 
 
-Page = FigurePage
-Panel = PanelLayout
-Column = FigureColumn
-
-
 def compose(
     rows: Sequence[Sequence[FigureColumn]], style: FigureStyle, width: float, plot_height: float, lettered: bool = False
 ) -> JournalFigure:

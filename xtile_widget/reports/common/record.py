@@ -6,12 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from xtile_widget.core.messages import Voice
-from xtile_widget.core.options import listed
+from xtile_widget.core.arguments import listed
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.data.preparation import OPERATORS, Rule
 from xtile_widget.data.values.formulas import Formula
-from xtile_widget.reports.common.document import Code, Part
+from xtile_widget.reports.common.document import REPORT, Code, Part
 from xtile_widget.reports.common.references import Bibliography
 from xtile_widget.reports.common.remark import IN_EVERY_REPORT, REMARK_NOTE, Covered, remark_table
 from xtile_widget.studies.options import Setting
@@ -26,23 +25,16 @@ def closing_sections(
     work: Work, paragraphs: Sequence[str], covered: Mapping[int, Covered], code: str
 ) -> dict[str, list[Part | None]]:
     """The sections with which every report ends. `covered` has the REMARK items that the others answer."""
-    lines = run_lines(work)
-    return {
-        **methods_sections(paragraphs, covered),
-        "Everything that was asked": ["No P value is corrected for trying several of these.", lines] if lines else [],
-        "Settings": [recipe_table(work)],
-        "The same in Python": [Code(code)],
-    }
-
-
-def methods_sections(paragraphs: Sequence[str], covered: Mapping[int, Covered]) -> dict[str, list[Part | None]]:
-    """Methods, just the sources that it cites, and the REMARK checklist with the items that are `covered`."""
-    sources = Bibliography()
-    *methods, note = map(sources.cite, [*paragraphs, REMARK_NOTE])
+    sources, lines = Bibliography(), run_lines(work)
+    *methods, note = (sources.cite(REPORT.format(text)) for text in (*paragraphs, REMARK_NOTE))
+    caution = "No P value is corrected for trying several of these." if len(lines) > 1 else None
     return {
         "Methods": [*methods],
         "References": [*sources.entries()],
         "REMARK checklist": [note, remark_table({**IN_EVERY_REPORT, **covered})],
+        "Everything that was asked": [caution, lines] if lines else [],
+        "Settings": [recipe_table(work)],
+        "The same in Python": [Code(code)],
     }
 
 
@@ -78,7 +70,7 @@ def run_lines(work: Work) -> list[str]:
             for name, each in run.recipe.declarations().items()
             if hasattr(recipe, name) and getattr(run.recipe, name) != getattr(recipe, name)
         ]
-        headline = Voice("report").say(run.result.log_line())
+        headline = REPORT.format(run.result.log_line())
         if isinstance(run.result, Recorded) and run.call.method in REPEATABLE:
             headline += "; as saved, and not repeated"
         lines.append(f"{headline} ({'; '.join(differences)})" if differences else headline)

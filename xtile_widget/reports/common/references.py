@@ -5,7 +5,7 @@ A sentence cites by a key in brackets, as in "[Cox 1972]". That reads well as it
 
 import re
 
-from xtile_widget.core.messages import Voice
+from xtile_widget.core.messages import MessageFormatter
 
 REFERENCES = {
     "Aalen 1978": "Aalen OO, Johansen S. An empirical transition matrix for non-homogeneous Markov chains based on "
@@ -60,7 +60,7 @@ class Bibliography:
 
     def cite(self, text: str) -> str:
         """The text with a number in place of each key."""
-        return _CITATION.sub(lambda key: f"[{self._number(key[1])}]", Voice("report").say(text))
+        return _CITATION.sub(lambda key: f"[{self._number(key[1])}]", MessageFormatter("report").format(text))
 
     def entries(self) -> list[str]:
         return [f"{number}. {REFERENCES[key]}" for key, number in self._numbers.items()]

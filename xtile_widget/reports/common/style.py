@@ -66,4 +66,4 @@ class FigureStyle:
         return list(self.names or usual)
 
 
-PLAIN = FigureStyle()
+DEFAULT_STYLE = FigureStyle()

@@ -10,7 +10,7 @@ from xtile_widget.cutpoints.outcomes.base import Outcome
 from xtile_widget.data.follow_up.words import read_name
 from xtile_widget.data.vocabulary.follow_up import DAYS_IN
 from xtile_widget.reports.common.shapes import multiples, round_step
-from xtile_widget.reports.common.style import PLAIN, FigureStyle
+from xtile_widget.reports.common.style import DEFAULT_STYLE, FigureStyle
 
 _CALENDAR_STEPS = {"months": (1, 2, 3, 6, 12, 24, 36, 48, 60, 120, 240), "weeks": (1, 2, 4, 8, 12, 26, 52, 104, 260)}
 _LONGEST_DAYS = 100 * DAYS_IN["years"]
@@ -27,7 +27,7 @@ class TimeAxis(NamedTuple):
     step: float | None
 
     @classmethod
-    def of(cls, outcome: Outcome, longest: float, style: FigureStyle = PLAIN) -> "TimeAxis":
+    def of(cls, outcome: Outcome, longest: float, style: FigureStyle = DEFAULT_STYLE) -> "TimeAxis":
         own, per_unit = outcome.time_unit, 1.0
         source, target = read_name(own or "").unit, read_name(style.time_unit or "").unit
         if own and source and target:

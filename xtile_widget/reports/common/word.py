@@ -47,7 +47,7 @@ def word_bytes(document: Document) -> bytes:
 
 
 def _as_text(text: str) -> str:
-    return spell_out_controls(REPORT.say(text))
+    return spell_out_controls(REPORT.format(text))
 
 
 def _blank(title: str) -> WordFile:

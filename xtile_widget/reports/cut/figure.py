@@ -10,7 +10,7 @@ from xtile_widget.core.errors import InputError, quote
 from xtile_widget.cutpoints.inference.continuous import ContinuousFits
 from xtile_widget.reports.common import group_curves
 from xtile_widget.reports.common.drawing import JournalFigure, journal_figure
-from xtile_widget.reports.common.layout import Column, compose, widest
+from xtile_widget.reports.common.layout import FigureColumn, compose, widest
 from xtile_widget.reports.common.shapes import GROUP_COLOURS
 from xtile_widget.reports.common.style import FigureStyle
 from xtile_widget.reports.common.survival_panel import KeyRow, SurvivalPlot
@@ -32,8 +32,8 @@ def cut_figure(contents: FigureContents, style: CutStyle, panel: str | None = No
     summary, grouping = contents.summary, contents.summary.grouping
     triangle = TrianglePlot(contents.triangle, grouping, style.palette, contents.resampled_cuts)
     columns = {
-        "triangle": Column("Training set" if summary.validation else "All cut-points", triangle.plan, 2.45),
-        "histogram": Column(f"Cut at {grouping.division.cuts_text}", partial(plan_histogram, grouping), 1.95),
+        "triangle": FigureColumn("Training set" if summary.validation else "All cut-points", triangle.plan, 2.45),
+        "histogram": FigureColumn(f"Cut at {grouping.division.cuts_text}", partial(plan_histogram, grouping), 1.95),
     }
     if panel in (None, "curves"):
         columns["curves"] = _outcome_column(summary, style.figure, style.bands, is_alone=panel is not None)
@@ -42,12 +42,14 @@ def cut_figure(contents: FigureContents, style: CutStyle, panel: str | None = No
     return compose([list(columns.values())], style.figure, _WIDTH, _PLOT_HEIGHT, lettered=True)
 
 
-def _outcome_column(summary: GroupingSummary, style: FigureStyle, bands: bool, is_alone: bool) -> Column:
+def _outcome_column(summary: GroupingSummary, style: FigureStyle, bands: bool, is_alone: bool) -> FigureColumn:
     grouping, scale, intervals = summary.grouping, summary.grouping.cohort.scale, not summary.is_descriptive
     title = summary.headline.partition(" (P")[0]
     if not grouping.curves:
         axis_title = grouping.cohort.outcome.panel_title(style.endpoint)
-        return Column(title, partial(plan_boxes, grouping, style.named(grouping.names), axis_title, intervals), 2.7)
+        return FigureColumn(
+            title, partial(plan_boxes, grouping, style.named(grouping.names), axis_title, intervals), 2.7
+        )
     names, heading = scale.rules(grouping.cuts), []
     if widest(names) > _LONGEST_RULE and not style.names:
         # A long marker is named once, above its ranges.
@@ -56,7 +58,7 @@ def _outcome_column(summary: GroupingSummary, style: FigureStyle, bands: bool, i
     plot = SurvivalPlot.of(grouping, [*heading, *rows], style, bands and intervals)
     # There is room under the histogram, unless its own labels are long.
     has_room = not is_alone and not scale.levels and widest([scale.name]) < 0.2 * style.width(_WIDTH)
-    return Column(title, replace(plot, overhang=0.22 * style.width(_WIDTH) if has_room else 0).plan, 2.7)
+    return FigureColumn(title, replace(plot, overhang=0.22 * style.width(_WIDTH) if has_room else 0).plan, 2.7)
 
 
 def continuous_figure(fits: ContinuousFits) -> JournalFigure:

@@ -10,7 +10,17 @@ from xtile_widget.core.arrays import Ints
 from xtile_widget.core.results import format_number
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.reports.common import shapes
-from xtile_widget.reports.common.layout import LINE, Frame, Page, Panel, are_apart, text_height, thinned, widest, wrap
+from xtile_widget.reports.common.layout import (
+    LINE,
+    FigurePage,
+    Frame,
+    PanelLayout,
+    are_apart,
+    text_height,
+    thinned,
+    widest,
+    wrap,
+)
 from xtile_widget.reports.common.shapes import GROUP_COLOURS, Histogram
 from xtile_widget.reports.common.tiles import Paint, signed_scale, triangle_colours
 from xtile_widget.reports.cut.triangle import CUT_POINT_TITLES, axis_titles, inset_paint_of, paint_of
@@ -55,7 +65,7 @@ class TrianglePlot:
     resampled_cuts: Ints | None = None
     is_small: bool = False  # Its heading names the marker.
 
-    def plan(self, width: float, height: float) -> Panel:
+    def plan(self, width: float, height: float) -> PanelLayout:
         data, count = self.data, self.data.triangle.cuts.size
         low, high = CUT_POINT_TITLES if self.is_small else axis_titles(data)
         low = low if any(data.held) else low.replace("Lower", "Lower or only", 1)
@@ -65,7 +75,7 @@ class TrianglePlot:
         frame = Frame.of(width, height, (low, high), y_labels)
         ticks, frame = _Ticks.fitted(labels, frame, count, bool(data.cohort.scale.levels))
 
-        def draw(page: Page, left: float, top: float) -> None:
+        def draw(page: FigurePage, left: float, top: float) -> None:
             axes, paint = frame.draw(page, left, top, _STRIP), paint_of(data)
             strip = page.axes(left + frame.left, top + height + 0.05, frame.width, _STRIP - 0.05)
             self._draw_cells(axes, strip, paint)
@@ -73,7 +83,7 @@ class TrianglePlot:
             ticks.set_on(strip)
             self._draw_scale(page, left + frame.left, top + height + _STRIP + frame.below + 0.06, frame.width, paint)
 
-        return Panel(0, _STRIP + frame.below + _COLOUR_BAR + text_height(self._ends(frame.width)[0]), draw)
+        return PanelLayout(0, _STRIP + frame.below + _COLOUR_BAR + text_height(self._ends(frame.width)[0]), draw)
 
     def _draw_cells(self, axes: Axes, strip: Axes, paint: Paint) -> None:
         data, palette = self.data, self.palette
@@ -99,7 +109,7 @@ class TrianglePlot:
         first, second = self.data.cohort.outcome.words.colour_ends
         return wrap(first, width - widest([second], 6) - 0.05, 6), second
 
-    def _draw_scale(self, page: Page, left: float, top: float, width: float, paint: Paint) -> None:
+    def _draw_scale(self, page: FigurePage, left: float, top: float, width: float, paint: Paint) -> None:
         outcome, right = self.data.cohort.outcome, left + width
         first, second = self._ends(width)
         page.write(left, top, first, size=6)
@@ -124,13 +134,13 @@ def _show_cells(axes: Axes, codes: Ints, palette: str) -> None:
     axes.set_xticks([])
 
 
-def plan_histogram(grouping: Grouping, width: float, height: float) -> Panel:
+def plan_histogram(grouping: Grouping, width: float, height: float) -> PanelLayout:
     histogram, scale = Histogram.of(grouping.cohort), grouping.cohort.scale
     counts = {tick: shapes.tick_text(tick) for tick in shapes.round_ticks(0, histogram.tallest, 5) if tick % 1 == 0}
     frame, span = Frame.of(width, height, (scale.name, "Patients"), list(counts.values())), histogram.edges.size - 1
     ticks, frame = _Ticks.fitted(histogram.ticks, frame, span, bool(scale.levels))
 
-    def draw(page: Page, left: float, top: float) -> None:
+    def draw(page: FigurePage, left: float, top: float) -> None:
         axes = frame.draw(page, left, top)
         for name, path in zip(grouping.names, histogram.bars(grouping.cuts), strict=True):
             bars = [path[:, start : start + 4].T for start in range(0, path.shape[1], 5)]
@@ -141,10 +151,12 @@ def plan_histogram(grouping: Grouping, width: float, height: float) -> Panel:
         axes.set_yticks(list(counts), list(counts.values()))
         axes.set(xlim=(0, span), ylim=(0, histogram.tallest * 1.04))
 
-    return Panel(0, frame.below, draw)
+    return PanelLayout(0, frame.below, draw)
 
 
-def plan_boxes(grouping: Grouping, names: list[str], title: str, intervals: bool, width: float, height: float) -> Panel:
+def plan_boxes(
+    grouping: Grouping, names: list[str], title: str, intervals: bool, width: float, height: float
+) -> PanelLayout:
     outcome, count = grouping.cohort.outcome, grouping.count
     boxes = outcome.boxes(grouping)
     low, high = (0.0, 1.0) if outcome.is_share else (float(np.nanmin(boxes)), float(np.nanmax(boxes)))
@@ -156,7 +168,7 @@ def plan_boxes(grouping: Grouping, names: list[str], title: str, intervals: bool
     ]
     frame = replace(frame, x_labels=max(map(text_height, labels)) + 0.02)
 
-    def draw(page: Page, left: float, top: float) -> None:
+    def draw(page: FigurePage, left: float, top: float) -> None:
         axes = frame.draw(page, left, top)
         for name, box, lines in zip(grouping.names, *shapes.box_paths(boxes), strict=True):
             axes.fill(*box, facecolor=GROUP_COLOURS[name] + "55", edgecolor=GROUP_COLOURS[name])
@@ -166,4 +178,4 @@ def plan_boxes(grouping: Grouping, names: list[str], title: str, intervals: bool
         axes.set_yticks(list(levels), list(levels.values()))
         axes.set(xlim=(-0.5, count - 0.5), ylim=(0, 1) if outcome.is_share else axes.get_ylim())
 
-    return Panel(0, frame.below, draw)
+    return PanelLayout(0, frame.below, draw)

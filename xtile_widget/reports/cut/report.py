@@ -6,20 +6,20 @@ import pandas as pd
 
 from xtile_widget.core.results import Result
 from xtile_widget.cutpoints.causes import cause_sentences
-from xtile_widget.cutpoints.inference.adjustment import Adjustment
+from xtile_widget.cutpoints.inference.adjustment import AdjustedModel
 from xtile_widget.cutpoints.inference.bootstrap import Bootstrap
 from xtile_widget.cutpoints.inference.continuous import ContinuousFits
 from xtile_widget.cutpoints.inference.cross_validation import CrossValidation
-from xtile_widget.cutpoints.inference.validation import Validation
+from xtile_widget.cutpoints.inference.validation import CutPointValidation
 from xtile_widget.reports.common.document import Document, Part, Picture
 from xtile_widget.reports.common.record import closing_sections
 from xtile_widget.reports.common.remark import ARE_THEY_USUAL, FOLLOW_UP_ONLY, Covered
 from xtile_widget.reports.cut.methods import methods_paragraph
 from xtile_widget.reports.cut.style import CutStyle
 from xtile_widget.reports.cut.tables import follow_up_sentence, group_rows, horizon_of
-from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.cut.analysis import Analysis
 from xtile_widget.work.cut.contents import FigureContents, ReportContents
-from xtile_widget.work.marker import Selection
+from xtile_widget.work.cut.marker import Selection
 
 _CAUTION = (
     "A small corrected P value shows that {} is associated with the marker, and not that a threshold exists. "
@@ -81,7 +81,9 @@ def _patients(analysis: Analysis, selection: Selection) -> list[Part | None]:
 
 def _remark_items(analysis: Analysis, results: list[Result]) -> dict[int, Covered]:
     checks = (
-        each.section for each in results if isinstance(each, Bootstrap | ContinuousFits | CrossValidation | Validation)
+        each.section
+        for each in results
+        if isinstance(each, Bootstrap | ContinuousFits | CrossValidation | CutPointValidation)
     )
     covered = {
         12: Covered(["Patients", "Result"], "Patients who never entered the table"),
@@ -97,8 +99,8 @@ def _remark_items(analysis: Analysis, results: list[Result]) -> dict[int, Covere
         covered[17] = Covered(["Result"], ARE_THEY_USUAL)
     elif analysis.recipe.treatment is None:
         covered[15] = Covered(["Result"])
-    if any(isinstance(each, Adjustment) for each in results):
-        covered |= {16: Covered([Adjustment.section]), 17: Covered([Adjustment.section], ARE_THEY_USUAL)}
+    if any(isinstance(each, AdjustedModel) for each in results):
+        covered |= {16: Covered([AdjustedModel.section]), 17: Covered([AdjustedModel.section], ARE_THEY_USUAL)}
     return covered
 
 

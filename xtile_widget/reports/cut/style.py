@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from xtile_widget.reports.common.style import PLAIN, FigureStyle
+from xtile_widget.reports.common.style import DEFAULT_STYLE, FigureStyle
 
 
 @dataclass(frozen=True)
@@ -11,4 +11,4 @@ class CutStyle:
 
     palette: str = "classic"
     bands: bool = False
-    figure: FigureStyle = PLAIN
+    figure: FigureStyle = DEFAULT_STYLE

@@ -9,7 +9,7 @@ from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.inference.corrected import ratio_texts
 from xtile_widget.data.follow_up.times import years_in
 from xtile_widget.reports.common.shapes import round_ticks, tick_text
-from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.cut.analysis import Analysis
 from xtile_widget.work.cut.summary import GroupingSummary
 
 
@@ -43,7 +43,9 @@ def group_rows(summary: GroupingSummary, horizon: float, intervals: bool = True)
     for row, ratio in zip(rows, ratios, strict=True):
         row.update([ratio])
     if corrected := summary.corrected_ratios:
-        title = f"Corrected {outcome.effect_name} (95% CI)" if intervals or outcome.is_plain else "Corrected (95% CI)"
+        title = (
+            f"Corrected {outcome.effect_name} (95% CI)" if intervals or outcome.is_model_free else "Corrected (95% CI)"
+        )
         for row, text in zip(rows, ratio_texts(corrected), strict=True):
             row[title] = text
     return rows

@@ -3,46 +3,46 @@
 from collections.abc import Sequence
 
 from xtile_widget.core.errors import InputError
+from xtile_widget.core.messages import joined
 from xtile_widget.core.results import Result
-from xtile_widget.reports.common.document import REPORT, Code, Document, Part, Picture
+from xtile_widget.reports.common.document import REPORT, Document, Part, Picture
 from xtile_widget.reports.common.drawing import JournalFigure
-from xtile_widget.reports.common.record import methods_sections, recipe_table, run_lines, version_sentence
+from xtile_widget.reports.common.record import closing_sections, version_sentence
 from xtile_widget.reports.common.remark import ARE_THEY_USUAL, Covered
 from xtile_widget.reports.signature.figure import signature_figure
-from xtile_widget.reports.signature.scene import SignatureScene
+from xtile_widget.reports.signature.plot_data import SignaturePlotData
 from xtile_widget.reports.signature.validation import validation_picture
 from xtile_widget.signatures.fitting.tuning import Cell
 from xtile_widget.signatures.validation.clinical import AddedValue
-from xtile_widget.work.discovery import LoggedFindings
 from xtile_widget.work.log import Recorded
-from xtile_widget.work.validation import Validated, validations_counted
+from xtile_widget.work.signature.discovery import DiscoveryWork
+from xtile_widget.work.signature.validation import ValidationWork
 
 
-def _caption(found: LoggedFindings, scene: SignatureScene) -> str:
+def _caption(found: DiscoveryWork, plot_data: SignaturePlotData) -> str:
     return (
         f"(A) The cross-validated {found.measure} of each pair of thresholds, with its number of genes; the box is the "
-        f"cell shown. (B) Each gene's two statistics, and that cell's thresholds. (C) {scene.curves.caption} "
+        f"cell shown. (B) Each gene's two statistics, and that cell's thresholds. (C) {plot_data.curves.caption} "
         "(D) The scores of samples that each fit held out."
     )
 
 
-def signature_report(found: LoggedFindings, cell: Cell | None = None, extras: Sequence[object] = ()) -> Document:
+def signature_report(found: DiscoveryWork, cell: Cell | None = None, extras: Sequence[object] = ()) -> Document:
     """`extras` are results and figures that the log does not know, such as a validation."""
-    scene = SignatureScene(found)
-    cell = scene.start if cell is None else found.grid.check_cell(cell)
-    headline, *sentences = map(REPORT.say, found.sentences())
-    title, caution = scene.cell_texts(cell)
-    is_pinned = found.signature is not None and not scene.is_tuned(cell)
+    plot_data = SignaturePlotData(found)
+    cell = plot_data.start if cell is None else found.grid.check_cell(cell)
+    headline, *sentences = map(REPORT.format, found.sentences())
+    title, caution = plot_data.cell_texts(cell)
+    is_pinned = found.signature is not None and not plot_data.is_tuned(cell)
     sections: dict[str, list[Part | None]] = {
-        "Result": [Picture(signature_figure(found, cell), _caption(found, scene))],
+        "Result": [Picture(signature_figure(found, cell), _caption(found, plot_data))],
         "Samples": [*sentences],
-        "Genes": [f"{title}. {caution}", scene.gene_table(cell) if found.signature else None],
+        "Genes": [f"{title}. {caution}", plot_data.gene_table(cell) if found.signature else None],
     }
-    results = _further_results(found, found.hand_pin(cell), extras)
+    results = _further_results(found, found.selected_cell(cell), extras)
     for result in results:
-        picture = validation_picture(result) if isinstance(result, Validated) else None
+        picture = validation_picture(result) if isinstance(result, ValidationWork) else None
         sections.setdefault(result.section, []).extend([result, picture])
-    lines = run_lines(found.log, found.recipe)
     methods = [
         *found.methods(),
         *(
@@ -51,15 +51,12 @@ def signature_report(found: LoggedFindings, cell: Cell | None = None, extras: Se
             else []
         ),
         *dict.fromkeys(sentence for result in results for sentence in result.methods()),
-        *validations_counted(found.log),
+        *found.multiplicity_sentences({"validations": sum(run.call.method == "validate" for run in found.log)}),
         version_sentence(),
     ]
     sections |= {
         "Further figures": [Picture(each, "") for each in extras if isinstance(each, JournalFigure)],
-        **methods_sections([" ".join(map(REPORT.say, methods))], _remark_items(results)),
-        "Everything that was asked": [lines] if len(lines) > 1 else [],
-        "Settings": [recipe_table(found.recipe, Files=found.files)],
-        "The same in Python": [Code(found.code(cell))],
+        **closing_sections(found, [joined(methods)], _remark_items(results), found.code(cell)),
     }
     if is_pinned:
         headline = f"{title}. The nested {found.measure}, {found.nested:.2f} (SE {found.nested_se:.2f}), is not theirs."
@@ -71,17 +68,17 @@ def _remark_items(results: Sequence[Result]) -> dict[int, Covered]:
     headings = {result.section for result in results}
     covered = {
         12: Covered(["Samples"], "Patients who never entered the tables"),
-        18: Covered(["Result", *headings & {"Validation", Validated.section}], "Any checks beyond these"),
+        18: Covered(["Result", *headings & {"Validation", ValidationWork.section}], "Any checks beyond these"),
     }
-    if Validated.section in headings:
-        covered[15] = Covered([Validated.section])
+    if ValidationWork.section in headings:
+        covered[15] = Covered([ValidationWork.section])
     adjusted = [each.section for each in results if isinstance(each, AddedValue) or getattr(each, "added_value", None)]
     if adjusted:
         covered[17] = Covered(list(dict.fromkeys(adjusted)), ARE_THEY_USUAL)
     return covered
 
 
-def _further_results(found: LoggedFindings, pin: Cell | None, extras: Sequence[object]) -> list[Result]:
+def _further_results(found: DiscoveryWork, pin: Cell | None, extras: Sequence[object]) -> list[Result]:
     """The log's and the given ones, each once. Validations of other cells are only listed."""
     for extra in extras:
         if not isinstance(extra, Result | JournalFigure):

@@ -8,7 +8,7 @@ from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.reports.common.drawing import JournalFigure
 from xtile_widget.reports.common.group_curves import curves_figure
-from xtile_widget.reports.common.style import PLAIN
+from xtile_widget.reports.common.style import DEFAULT_STYLE
 from xtile_widget.reports.common.survival_panel import KeyRow, SurvivalPlot
 from xtile_widget.signatures.validation.clinical import RISK_GROUPS
 from xtile_widget.signatures.validation.joining import join_scores
@@ -54,4 +54,4 @@ def risk_figure(groups: pd.Series, table: pd.DataFrame, *, bands: bool = False, 
         reasons.append(f"{ungrouped:,} with no risk group")
     note = f"Excluded: {', '.join(reasons)}" if reasons else ""
     grouping = Grouping(cohort, tuple(cohort.values[:-1]))
-    return curves_figure(SurvivalPlot.of(grouping, rows, PLAIN, bands, note), PLAIN)
+    return curves_figure(SurvivalPlot.of(grouping, rows, DEFAULT_STYLE, bands, note), DEFAULT_STYLE)

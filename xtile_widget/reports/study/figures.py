@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.reports.common.style import PLAIN, FigureStyle
+from xtile_widget.reports.common.style import DEFAULT_STYLE, FigureStyle
 from xtile_widget.work.study import StudyWork
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def available(study: StudyWork) -> list[str]:
     return [name for name in FIGURES if name != "validation" or study.sets.validation is not None]
 
 
-def study_figure(study: StudyWork, name: str, style: FigureStyle = PLAIN) -> "JournalFigure":
+def study_figure(study: StudyWork, name: str, style: FigureStyle = DEFAULT_STYLE) -> "JournalFigure":
     """The style's `names` are those of the risk groups."""
     from xtile_widget.reports.study.drawings import calibration, flow, forest, groups
 

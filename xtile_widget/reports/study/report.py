@@ -6,7 +6,7 @@ from xtile_widget.core.errors import count_of
 from xtile_widget.reports.common.document import Document, Part, Picture
 from xtile_widget.reports.common.record import closing_sections
 from xtile_widget.reports.common.remark import ARE_THEY_USUAL, FOLLOW_UP_ONLY, Covered
-from xtile_widget.reports.common.style import PLAIN, FigureStyle
+from xtile_widget.reports.common.style import DEFAULT_STYLE, FigureStyle
 from xtile_widget.reports.study.figures import available, caption, study_figure
 from xtile_widget.reports.study.methods import methods_paragraphs
 from xtile_widget.studies.description import BASELINE_METHODS
@@ -19,12 +19,12 @@ _OPTIMISTIC = (
 )
 
 
-def study_report(study: StudyWork, style: FigureStyle = PLAIN) -> Document:
+def study_report(study: StudyWork, style: FigureStyle = DEFAULT_STYLE) -> Document:
     title = f"A risk score for {study.subject}"
     return Document(title, f"{study.test.headline}.", study_sections(study, style))
 
 
-def study_sections(study: StudyWork, style: FigureStyle = PLAIN) -> dict[str, list[Part | None]]:
+def study_sections(study: StudyWork, style: FigureStyle = DEFAULT_STYLE) -> dict[str, list[Part | None]]:
     names, is_validated = available(study), study.test.validation is not None
 
     def picture(name: str) -> Picture | None:

@@ -13,7 +13,7 @@ from xtile_widget.signatures.fitting.resampling import OuterFold
 from xtile_widget.signatures.fitting.tuning import Cell, Tuning
 from xtile_widget.signatures.scoring.origin import mark_out_of_fold
 from xtile_widget.signatures.signature import Signature, fit_signature
-from xtile_widget.signatures.study import TrainingData
+from xtile_widget.signatures.training_data import TrainingData
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -6,14 +6,16 @@ from numbers import Real
 
 from xtile_widget.core.errors import InputError, check_count, check_seed, quote
 from xtile_widget.core.messages import Option
-from xtile_widget.core.options import Options, option
+from xtile_widget.core.options import Options, choice_option, option
 
 
 @dataclass(frozen=True, kw_only=True)
 class SearchOptions(Options):
-    max_genes: int | None = option(None, "Most genes", "the largest signature", "N", int)
+    max_genes: int | None = option(None, "Most genes", "the largest signature", "N", int, blank="(any)")
     min_difference: float = option(0.0, "Least difference", "the least mean difference of a gene", "SIZE", float)
-    separation: str = option("u", "Separation", "the second filter: u (on ranks) or t (on values)", "u|t")
+    separation: str = choice_option(
+        "u", "Separation", "the second filter: u (on ranks) or t (on values)", {"u": "Mann-Whitney U", "t": "t"}
+    )
     tolerance: float = option(0.01, "Tolerance", "the AUC or C that is given up for a smaller signature", "N", float)
     folds: int = option(5, "Folds", "of the inner and the outer cross-validation", "N", int)
     repeats: int = option(5, "Repeats", "of both cross-validations", "N", int)
@@ -24,8 +26,6 @@ class SearchOptions(Options):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_seed(self.seed)
-        if self.separation not in ("u", "t"):
-            raise InputError(Option("separation"), f" must be 'u' (Mann-Whitney) or 't', not {quote(self.separation)}.")
         check_count("folds", self.folds, 2, 20)
         check_count("repeats", self.repeats, 1, 50)
         check_count("permutations", self.permutations, 1, 99_999)

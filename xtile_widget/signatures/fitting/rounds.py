@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.errors import check_count, count_of
-from xtile_widget.core.messages import Message, Remedy
+from xtile_widget.core.messages import Hint, Message
 from xtile_widget.core.parallel import OnProgress, part, run_step
 from xtile_widget.core.results import Result, format_p
 from xtile_widget.data.overlap.fingerprints import Fingerprints
@@ -70,7 +70,7 @@ def find_gene_list(grid: Grid, p: float, settings: SearchOptions, max_rounds: in
         if number == max_rounds:
             stopped = Message(
                 f"Stopped after {count_of(max_rounds, 'round')}; further rounds may find more genes.",
-                Remedy(" Raise max_rounds for them."),
+                Hint(" Raise max_rounds for them."),
             )
             break
         study = study.without_genes(chosen)

@@ -23,12 +23,12 @@ from xtile_widget.signatures.targets.classes import TwoClasses
 from xtile_widget.signatures.targets.times import SurvivalTimes
 from xtile_widget.signatures.wording import exclusion_notes
 from xtile_widget.survival.cox import cox_regression
-from xtile_widget.survival.proportionality import curve_clock, non_proportional_sentences
+from xtile_widget.survival.proportionality import kaplan_meier_transform, non_proportional_sentences
 
 _MANY_VALUES, _NEARLY_NORMAL = 6, 0.98
 
 
-class Outcomes(NamedTuple):
+class TrainingOutcomes(NamedTuple):
     """The outcomes of a discovery, with their description.
 
     `target` has the rows that are `known`. `positive` and `negative` name its cases and its controls.
@@ -47,13 +47,13 @@ class Outcomes(NamedTuple):
     term_methods: tuple[str, ...] = ()  # How the numeric covariates entered the model.
 
 
-def class_outcomes(labels: pd.Series, positive: object, rows: Ints) -> Outcomes:
+def class_outcomes(labels: pd.Series, positive: object, rows: Ints) -> TrainingOutcomes:
     classes = read_classes(labels.iloc[rows], positive)
     known = ~np.isnan(classes.values)
     notes = [*reading_notes(labels), *exclusion_notes(~known, "label", "sample")]
     target = TwoClasses(classes.values[known] == 1)
     description, sources = describe_classes(labels, classes), source_columns(labels)[:, rows[known]]
-    return Outcomes(target, known, classes.positive, classes.negative, description, notes, sources)
+    return TrainingOutcomes(target, known, classes.positive, classes.negative, description, notes, sources)
 
 
 def time_outcomes(
@@ -63,7 +63,7 @@ def time_outcomes(
     linear: Sequence[Hashable],
     is_format_1: bool,
     rows: Ints,
-) -> Outcomes:
+) -> TrainingOutcomes:
     follow_up = read_follow_up(table, options)
     known, notes = np.ones(rows.size, bool), list(follow_up.notes)
     covariates = _read_covariates(table, options, adjust_for)
@@ -90,9 +90,11 @@ def time_outcomes(
     if covariates:
         description += f", beyond {list_all(covariates)}"
         by_name = {each.name: each.terms() for each in as_listed}
-        notes += non_proportional_sentences(by_name, cox_regression(time, status == EVENT), curve_clock(time, status))
+        notes += non_proportional_sentences(
+            by_name, cox_regression(time, status == EVENT), kaplan_meier_transform(time, status)
+        )
     target = SurvivalTimes(status == EVENT, time, _in_unit_range(terms.to_numpy(float)), terms.columns)
-    return Outcomes(
+    return TrainingOutcomes(
         target,
         known,
         "event",

@@ -8,19 +8,19 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
-from xtile_widget.core.messages import Message, Option, Remedy
+from xtile_widget.core.messages import Hint, Message, Option
 from xtile_widget.data.columns import get_column, is_real_dtype, trim_text
-from xtile_widget.data.covariates import is_amount
+from xtile_widget.data.covariates import is_numeric_covariate
 from xtile_widget.data.overlap.records import PatientRecords
 from xtile_widget.data.preparing import Prepared
 from xtile_widget.data.samples.counts import find_depths
 from xtile_widget.data.samples.expression import Aligned, align_expression, select_features
-from xtile_widget.data.samples.ids import has_ids, id_texts
 from xtile_widget.data.samples.repeats import find_repeats, patient_ids
+from xtile_widget.data.samples.spellings import has_ids, id_texts
 from xtile_widget.signatures.leaks import find_clinical, find_coarse, find_follow_up, find_outcomes
-from xtile_widget.signatures.reading.outcomes import Outcomes
+from xtile_widget.signatures.reading.outcomes import TrainingOutcomes
 from xtile_widget.signatures.scales import check_log_option, floored_logs, looks_unlogged, read_values, varying
-from xtile_widget.signatures.study import TrainingData
+from xtile_widget.signatures.training_data import TrainingData
 from xtile_widget.signatures.wording import private_ids
 
 MOST_SAMPLES = 20_000
@@ -44,7 +44,7 @@ def check_sample_count(samples: int) -> None:
 def read_study(
     prepared: Prepared,
     expression: pd.DataFrame | None,
-    outcomes_of: Callable[[Ints], Outcomes],
+    outcomes_of: Callable[[Ints], TrainingOutcomes],
     *,
     features: Sequence[Hashable] | None,
     groups: Hashable | None,
@@ -134,7 +134,9 @@ def _without_clinical_text(aligned: Aligned, table: pd.DataFrame) -> Aligned:
     """Exclude the columns of text that the clinical table has too."""
     frame, dtypes = aligned.frame, aligned.frame.dtypes.to_numpy()
     shared = aligned.columns[frame.columns[aligned.columns].isin(table.columns)]
-    words = [place for place in shared if not is_real_dtype(dtypes[place]) and not is_amount(frame.iloc[:, place])]
+    words = [
+        place for place in shared if not is_real_dtype(dtypes[place]) and not is_numeric_covariate(frame.iloc[:, place])
+    ]
     if not words:
         return aligned
     names = list_some(map(quote, frame.columns[words]), len(words), most=10)
@@ -166,7 +168,7 @@ def check_values(study: TrainingData) -> list[str]:
         notes.append(
             Message(
                 "The values do not look like logs, so a mean difference is no fold change and favours large values.",
-                Remedy(
+                Hint(
                     " If they are intensities, use log_intensities(expression).",
                     *[Message(" If they are intensities, use ", Option("log"), ".")] * 2,
                 ),

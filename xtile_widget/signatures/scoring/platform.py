@@ -8,7 +8,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.messages import Message, Option, Remedy
+from xtile_widget.core.messages import Hint, Message, Option
 from xtile_widget.data.columns import is_real_dtype
 from xtile_widget.data.overlap.records import PatientRecords
 from xtile_widget.data.samples.counts import COUNTS_METHOD, normalised
@@ -114,7 +114,7 @@ def refuse_unlogged(values: Floats) -> None:
         intensities = Message(" If they are raw array intensities, use ", Option("log", True), ".")
         raise InputError(
             f"The new cohort's values reach {np.nanmax(values):,.0f}, so they are not logs.",
-            Remedy(
+            Hint(
                 " If they are raw array intensities, pass log=True or log_intensities(expression).", *[intensities] * 2
             ),
             " If they are read counts, use ",

@@ -8,7 +8,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, check_count, count_of, list_some, quote
-from xtile_widget.core.messages import Message, Option, Remedy
+from xtile_widget.core.messages import Hint, Message, Option
 from xtile_widget.core.results import Result
 from xtile_widget.data.overlap.fingerprints import Fingerprints
 from xtile_widget.data.overlap.records import PatientRecords
@@ -199,7 +199,7 @@ def score_platform(
         ": ", Option("source_symbols"), " for the discovery, ", Option(symbols_option), " for the new cohort"
     )
     hint = Message(
-        " If either platform names its features by probe, give its table of symbols", Remedy(sides, sides), "."
+        " If either platform names its features by probe, give its table of symbols", Hint(sides, sides), "."
     )
     if source.rule == "weights":
         assert source.signature is not None
@@ -237,7 +237,7 @@ def _refuse_little_weight(table: pd.DataFrame, min_coverage: float, platform: Pl
         raise InputError(
             f"Genes are standardised in the new cohort, which takes at least {_LEAST_SAMPLES} samples; it has "
             f"{len(platform.samples)}.",
-            Remedy(" On the platform of the discovery, signature.score() scores any number."),
+            Hint(" On the platform of the discovery, signature.score() scores any number."),
         )
     if not found or share < min_coverage - 1e-12:
         least = Message(f" At least {min_coverage:.0%} is needed (", Option("min_coverage"), ").")
@@ -290,7 +290,7 @@ def _refuse_few_genes(table: pd.DataFrame, least: int, platform: Platform, hint:
             f"The new platform has {counts}, and the paper's score needs at least {least} of each.",
             " ".join(["", *feature_notes(platform.features)]),
             hint,
-            Remedy(" Or list more genes with important_genes()."),
+            Hint(" Or list more genes with important_genes()."),
             " A signature can be scored by its weights, whatever its directions.",
         )
 

@@ -13,15 +13,17 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Flags, Floats, Ints, inner, kernel
+from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of
+from xtile_widget.core.kernels import inner, kernel
 from xtile_widget.core.messages import Option
 from xtile_widget.data.covariates import count_terms
 from xtile_widget.signatures.fitting.filters import SortedGenes
 from xtile_widget.signatures.fitting.splits import fewest_patients
 from xtile_widget.signatures.targets.base import Target
 from xtile_widget.signatures.targets.time_statistics import time_statistics
-from xtile_widget.survival.cox import fit_cox, ordering_fit
+from xtile_widget.survival.cox import fit_cox, ranking_coefficients
+from xtile_widget.survival.ties import efron_risk_sum
 
 _LARGEST_LOG_RISK = 30  # A category with no events has no finite coefficient.
 _ROUNDING = 1e-5
@@ -97,7 +99,7 @@ class SurvivalTimes(Target[Residuals]):
     def training_set(self, rows: Flags) -> Residuals:
         risk = np.ones(rows.size)
         if self.is_adjusted:
-            coefficients = ordering_fit(self.time[rows], self.is_case[rows], self.terms[rows])
+            coefficients = ranking_coefficients(self.time[rows], self.is_case[rows], self.terms[rows])
             risk = np.exp(np.clip(self.terms @ coefficients, -_LARGEST_LOG_RISK, _LARGEST_LOG_RISK))
         residual, step = _residuals(self._time_rank, self.is_case, risk, rows, self.is_adjusted)
         return Residuals(rows, residual, risk, step)
@@ -155,9 +157,10 @@ def _residuals(time_rank: Ints, event: Flags, risk: Floats, rows: Flags, is_efro
     before, steps, own_steps = np.zeros(time_rank.size + 1), np.zeros(time_rank.size), np.zeros(time_rank.size)
     for now in range(time_rank.size):
         for earlier in range(events[now]):
-            gone = earlier / events[now] if is_efron else 0.0
-            steps[now] += 1 / (at_risk[now] - gone * tied_risk[now])
-            own_steps[now] += (1 - gone) / (at_risk[now] - gone * tied_risk[now])
+            removed = earlier if is_efron else 0
+            total = efron_risk_sum(at_risk[now], tied_risk[now], removed, events[now])
+            steps[now] += 1 / total
+            own_steps[now] += efron_risk_sum(1.0, 1.0, removed, events[now]) / total
         before[now + 1] = before[now] + steps[now]
     residual, step, excess = np.zeros(time_rank.size), np.zeros(time_rank.size), 0.0
     for sample in range(time_rank.size):

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from xtile_widget.core.arguments import listed
 from xtile_widget.core.errors import InputError, check_linear, count_of
-from xtile_widget.core.messages import Option, Voice
-from xtile_widget.core.options import listed
+from xtile_widget.core.messages import MessageFormatter, Option
 from xtile_widget.core.regression import ratio_interval
 from xtile_widget.core.results import Result, format_estimate, format_p
 from xtile_widget.core.statuses import EVENT
@@ -118,7 +118,7 @@ def risk_groups(
             "The clinical risk group must have two values, and the high-risk one must be named by the option ",
             Option("high"),
             ". ",
-            Voice("python", {"positive": "high"}).say(error.message),
+            MessageFormatter("python", {"positive": "high"}).format(error.message),
         ) from error
     codes = np.where(np.isnan(score) | np.isnan(clinical_risk), -1, 2 * (score > cut) + (clinical_risk == 1))
     return pd.Series(pd.Categorical.from_codes(codes, RISK_GROUPS, ordered=True), cohort.index, name="risk group")

@@ -26,7 +26,7 @@ from xtile_widget.signatures.validation.metrics import Auc, CIndex, Metric, Weig
 from xtile_widget.signatures.wording import exclusion_notes
 from xtile_widget.survival.accuracy import concordance
 from xtile_widget.survival.cox import cox_regression, fit_cox
-from xtile_widget.survival.proportionality import curve_clock, non_proportional_sentences
+from xtile_widget.survival.proportionality import kaplan_meier_transform, non_proportional_sentences
 
 CAUSE_SPECIFIC = "In these Cox models competing events are censored, so the hazard is cause-specific."
 
@@ -138,9 +138,12 @@ class SurvivalEndpoint(Endpoint):
         return fit, concordance(time, status, fit.risk_ranks().astype(float)).value
 
     def model_notes(self, covariates: list[Covariate], rows: Ints) -> list[str]:
-        terms, clock = {each.name: each.terms() for each in covariates}, curve_clock(self.time[rows], self.status[rows])
+        terms, transformed_time = (
+            {each.name: each.terms() for each in covariates},
+            kaplan_meier_transform(self.time[rows], self.status[rows]),
+        )
         competing = [CAUSE_SPECIFIC] if (self.status[rows] == COMPETING).any() else []
-        return [*non_proportional_sentences(terms, self.regression(rows), clock), *competing]
+        return [*non_proportional_sentences(terms, self.regression(rows), transformed_time), *competing]
 
 
 def metric_methods(metrics: Iterable[Metric]) -> list[str]:

@@ -12,7 +12,7 @@ from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.statuses import COMPETING
 from xtile_widget.signatures.fitting.grid import roc_curve
 from xtile_widget.signatures.validation.permutation import p_against_chance
-from xtile_widget.survival.accuracy import Estimate, auc_at, concordance, weights_at
+from xtile_widget.survival.accuracy import Estimate, auc_at, censoring_weights, concordance
 
 
 class Inference(NamedTuple):
@@ -137,7 +137,9 @@ class WeightedAuc(Auc):
 
     def roc(self, scores: Floats) -> pd.DataFrame:
         rows = self.is_included
-        return roc_curve(scores[rows], self.is_case[rows], weights_at(self.time[rows], self.status[rows], self.horizon))
+        return roc_curve(
+            scores[rows], self.is_case[rows], censoring_weights(self.time[rows], self.status[rows], self.horizon)
+        )
 
     def _estimate(self, scores: Floats, rows: Flags) -> Estimate:
         return auc_at(self.time[rows], self.status[rows], scores[rows], self.horizon)

@@ -8,7 +8,7 @@ from typing import Any
 
 from xtile_widget.core.errors import InputError, check_count, check_seed, quote
 from xtile_widget.core.messages import Option
-from xtile_widget.core.options import column_option, option
+from xtile_widget.core.options import choice_option, column_option, option
 from xtile_widget.data.follow_up.options import FollowUpOptions
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.signatures.fitting.options import read_counts_option
@@ -24,36 +24,56 @@ class ValidationRecipe(FollowUpOptions, Preparation):
     kind = "validation"
 
     horizons: tuple[float, ...] = option(
-        (), "AUC at time", "a time for an AUC, in the unit of --time; repeat for several", "TIME", float, several=True
+        (),
+        "AUC at time",
+        "a time for an AUC, in the unit of --time; repeat for several",
+        "TIME",
+        float,
+        several=True,
+        blank="(none)",
     )
     labels: Hashable | None = column_option("Class column", "two classes, in place of time and event")
     positive: Any = option(None, "Predict", "the class that high scores predict", "VALUE")
     negative: Any = option(None, "Other class", "the class to set it against, if there are several", "VALUE")
     clinical: tuple[Hashable, ...] = column_option("Added value over", "a clinical column; repeat for several", True)
     linear: tuple[Hashable, ...] = column_option(
-        "As straight lines", "a numeric clinical column that may not enter as a spline; repeat for several", True
+        "As linear terms", "a numeric clinical column that may not enter as a spline; repeat for several", True
     )
-    rule: str | None = option(
-        None, "Score by", "the signature's weights, or the paper's up genes minus down genes", "weights|paper"
+    rule: str | None = choice_option(
+        None,
+        "Score by",
+        "the signature's weights, or the paper's up genes minus down genes",
+        {"weights": "", "paper": "the paper's ten up minus ten down"},
+        blank="its weights",
     )
     min_coverage: float = option(
         LEAST_COVERAGE, "Least coverage", "the share of the signature's weight that must be found", "SHARE", float
     )
     log: bool = option(False, "Take log2 of raw intensities", "floor raw intensities at 40 and take log2", "", bool)
-    counts: str = option("auto", "Raw read counts", "whether to normalise the values for depth", "auto|yes|no")
+    counts: str = choice_option(
+        "auto",
+        "Raw read counts",
+        "whether to normalise the values for depth",
+        {"auto": "find out", "yes": "yes: normalise for depth", "no": "no: use as they are"},
+    )
     random_sets: int = option(1000, "Random gene sets", "how many the signature is compared with", "N", int)
     adjust_genes: tuple[str, ...] = option(
-        (), "Adjust for genes", "symbols, such as AURKA,PCNA, to adjust the random-gene test for", "GENES", several=True
+        (),
+        "Adjust for genes",
+        "symbols, such as AURKA,PCNA, to adjust the random-gene test for",
+        "GENES",
+        several=True,
+        blank="Paste symbols, such as AURKA, PCNA, TOP2A",
     )
     seed: int = option(0, "Seed", "of the random gene sets", "N", int)
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "counts", read_counts_option(self.counts))
         super().__post_init__()
         # As pasted from a paper or a spreadsheet.
         genes = (gene for entry in self.adjust_genes for gene in re.split(r"[\s,;，；、]+", str(entry)) if gene)
         object.__setattr__(self, "adjust_genes", tuple(dict.fromkeys(genes)))
         object.__setattr__(self, "horizons", tuple(dict.fromkeys(self.horizons)))
-        object.__setattr__(self, "counts", read_counts_option(self.counts))
         timed = [bool(self.time), self.event is not None]
         if (any(timed) or self.horizons) if self.labels is not None else not all(timed):
             raise InputError(

@@ -43,6 +43,8 @@ class ExternalValidation(Result):
         Where the discovery was adjusted for covariates and the test of added value is not adjusted for the same.
     is_added_value_primary : bool
         Whether the test of added value has the covariates of the discovery, and so tests its very claim.
+    clinical : DataFrame
+        The prepared clinical rows of the scored samples, in the order of `scores`.
     median_split : DataFrame or None
         For the survival curves: the outcome columns, and whether each patient is `ABOVE_MEDIAN`.
     """
@@ -60,6 +62,7 @@ class ExternalValidation(Result):
     random_genes: RandomGeneTest | None
     adjusted_random_genes: RandomGeneTest | None
     median_split: pd.DataFrame | None
+    clinical: pd.DataFrame
     subgroup: str | None
     notes: tuple[str, ...]
 
@@ -230,6 +233,7 @@ def validate_signature(
         random_genes=random_genes,
         adjusted_random_genes=adjusted_random_genes,
         median_split=_split_at_median(scores, clinical, recipe, endpoint),
+        clinical=clinical,
         subgroup=prepared.subgroup,
         notes=tuple(notes),
     )

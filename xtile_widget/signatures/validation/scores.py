@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from xtile_widget.core.arguments import listed
 from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.core.messages import Option
-from xtile_widget.core.options import listed
 from xtile_widget.core.results import Result, format_estimate, format_number, format_p
 from xtile_widget.data.columns import get_column, read_numbers, read_ordered, trim_text
 from xtile_widget.data.follow_up.options import TimeColumns

@@ -20,7 +20,7 @@ from xtile_widget.widgets.cut.explorer import CutExplorer
 from xtile_widget.work.saving import SavedWork
 
 if TYPE_CHECKING:
-    from xtile_widget.widgets.app.expression_page import ScreenPage
+    from xtile_widget.widgets.app.screen_page import ScreenPage
     from xtile_widget.widgets.app.signature_page import SignaturePage
     from xtile_widget.widgets.app.study_page import StudyPage
     from xtile_widget.widgets.signature.validation_page import SavedValidationPage
@@ -62,7 +62,7 @@ class App(Page):
 
     @cached_property
     def screen(self) -> "ScreenPage":
-        from xtile_widget.widgets.app.expression_page import ScreenPage
+        from xtile_widget.widgets.app.screen_page import ScreenPage
 
         return self._placed("screen", ScreenPage(self.lock))
 

@@ -9,20 +9,20 @@ from xtile_widget.core.parallel import OnProgress
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.data.columns import as_spelled
 from xtile_widget.examples import example
+from xtile_widget.widgets.common.formatter import LABELS
 from xtile_widget.widgets.common.parts import button
 from xtile_widget.widgets.common.recipe_page import EXAMPLE
-from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.cut.page import CutPointPage
 from xtile_widget.widgets.forms.choices import Choice, required
 from xtile_widget.widgets.forms.cut_points import PRESPECIFIED
 from xtile_widget.widgets.forms.document_picker import DocumentPicker
 from xtile_widget.widgets.forms.file_picker import FilePicker
-from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.base import Request
+from xtile_widget.work.cut.analysis import Analysis
+from xtile_widget.work.fingerprints import Tables
 from xtile_widget.work.log import Log
 from xtile_widget.work.recipes import CutRecipe
 from xtile_widget.work.saving import SavedWork
-from xtile_widget.work.stamps import Tables
 
 
 class CutPage(CutPointPage):
@@ -60,7 +60,7 @@ class CutPage(CutPointPage):
 
     def load(self, table: pd.DataFrame, recipe: CutRecipe | None = None) -> None:
         with self.changes.together():
-            self._descriptive = recipe and recipe.descriptive
+            self._descriptive = recipe.descriptive if recipe else None
             super().load(table, recipe)
             self._offer_markers(recipe.marker if recipe else self.marker.chosen)
             if recipe is None:

@@ -1,6 +1,5 @@
-"""The pages that search many features: of an expression file, or some columns of one table."""
+"""What the pages of a screen and of a discovery share: two files, or one table with a choice of columns."""
 
-import threading
 from typing import Any
 
 import ipywidgets as ipw
@@ -9,16 +8,12 @@ import pandas as pd
 from xtile_widget.core.errors import InputError
 from xtile_widget.data.columns import as_spelled
 from xtile_widget.examples import simulated_example
+from xtile_widget.widgets.common.formatter import LABELS
 from xtile_widget.widgets.common.parts import button, note, row, set_visible
 from xtile_widget.widgets.common.recipe_page import SIMULATED_GENES, SIMULATED_PATIENTS, RecipePage
-from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.form import Form
-from xtile_widget.widgets.forms.outcome import OutcomeForm
 from xtile_widget.widgets.forms.two_files import TwoFiles
-from xtile_widget.widgets.guidance import terms
-from xtile_widget.work.recipes import ScreenRecipe
-from xtile_widget.work.screening import Screening
-from xtile_widget.work.stamps import Tables
+from xtile_widget.work.fingerprints import Tables
 
 
 class ExpressionPage(RecipePage):
@@ -81,35 +76,3 @@ class ExpressionPage(RecipePage):
     def reveal(self, error: Exception | None) -> None:
         self.files.more.reveal(error)
         super().reveal(error)
-
-
-class ScreenPage(ExpressionPage):
-    action = "Screen"
-    purpose = "Find the best cut-points of every gene or marker, and see which are significant after so many tests."
-    form_terms = terms.SCREEN_FORM
-    work_type = Screening
-
-    def __init__(self, lock: threading.RLock) -> None:
-        super().__init__(lock)
-        self._settings: dict[str, Any] = {}  # Only saved work has a seed or a number of permutations.
-        self.cuts = ipw.Dropdown(options=[("one", 1), ("two", 2)], value=ScreenRecipe.cuts, description=LABELS["cuts"])
-        self.form = OutcomeForm(self.changes, self.cuts)
-        self.changes.watch(self.cuts, *self.form.limits.controls)
-        self.set_up(self.form)
-
-    def load(self, table: pd.DataFrame, recipe: ScreenRecipe | None = None) -> None:
-        self._settings = {"seed": recipe.seed, "permutations": recipe.permutations} if recipe else {}
-        self.cuts.value = (recipe or ScreenRecipe).cuts
-        super().load(table, recipe)
-
-    def recipe(self) -> ScreenRecipe:
-        return ScreenRecipe(cuts=self.cuts.value, **self._settings, **self.file_options(), **self.form.options())
-
-    def show(self, result: Screening, is_reopened: bool) -> ipw.Widget:
-        from xtile_widget.widgets.screen.explorer import ScreenExplorer
-
-        if self.explorer is None:
-            self.explorer = ScreenExplorer(result)
-        else:
-            self.explorer.load(result)
-        return self.explorer

@@ -17,10 +17,10 @@ from xtile_widget.widgets.study.explorer import StudyExplorer
 from xtile_widget.widgets.study.form import StudyForm
 from xtile_widget.work.base import Request
 from xtile_widget.work.chosen_cuts import refuse_inspected_table
+from xtile_widget.work.fingerprints import Tables
 from xtile_widget.work.log import Log
 from xtile_widget.work.recipes import StudyRecipe
 from xtile_widget.work.saving import SavedWork
-from xtile_widget.work.stamps import Tables
 from xtile_widget.work.study import StudyWork
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from xtile_widget.core.parallel import OnProgress, silent
 from xtile_widget.files.writing import decimal_of, table_bytes
 from xtile_widget.reports.common.document import Code, Document
-from xtile_widget.reports.common.style import PLAIN, FigureStyle
+from xtile_widget.reports.common.style import DEFAULT_STYLE, FigureStyle
 from xtile_widget.widgets.common.figure_form import FigureForm
 from xtile_widget.widgets.common.pane import Pane
 from xtile_widget.widgets.common.parts import button, row
@@ -89,7 +89,7 @@ class Downloads(Pane):
     def save(self, label: str) -> None:
         with self._lock, self.task.alert.catching():
             name, make, has_figures = self._files()[label]
-            style = self._figure_form.style if has_figures and self._figure_form else PLAIN
+            style = self._figure_form.style if has_figures and self._figure_form else DEFAULT_STYLE
             if name is None:
                 self.show_parts([Code(str(make(style, silent)))])
             else:

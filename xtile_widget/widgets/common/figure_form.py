@@ -12,8 +12,9 @@ from xtile_widget.widgets.forms.choices import number_in
 from xtile_widget.widgets.guidance.fold import fold_switch
 
 _HELP = (
-    "Leave a field blank for its default. Times are converted if the data's unit is known, from the form or the "
-    "column's name; otherwise choose the unit that they are already in. The limit shortens the axis and changes no P value."
+    "Leave a field blank for its default. Times are converted if the data's unit is known, from the form or "
+    "the column's name; otherwise choose the unit that they are already in. The limit shortens the axis and "
+    "changes no P value."
 )
 
 

@@ -8,9 +8,9 @@ import ipywidgets as ipw
 
 from xtile_widget.core.parallel import OnProgress
 from xtile_widget.reports.common.document import Part, part_html
+from xtile_widget.widgets.common.formatter import APP
 from xtile_widget.widgets.common.parts import paragraph, styled
 from xtile_widget.widgets.common.tasks import Task
-from xtile_widget.widgets.common.voice import APP
 
 
 class Pane(ipw.VBox):

@@ -10,7 +10,7 @@ import ipywidgets as ipw
 
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.results import html_text
-from xtile_widget.widgets.common.voice import APP
+from xtile_widget.widgets.common.formatter import APP
 
 STATIC = Path(__file__).parents[1] / "static"
 STYLE = (STATIC / "style.css").read_text("utf-8")
@@ -47,7 +47,7 @@ def checkbox(label: str, value: bool = False) -> ipw.Checkbox:
 
 
 def paragraph(text: str, style: str) -> str:
-    return f'<p class="{style}">{html_text(APP.say(text))}</p>'
+    return f'<p class="{style}">{html_text(APP.format(text))}</p>'
 
 
 def note(text: str) -> str:
@@ -102,7 +102,7 @@ class Alert(ipw.HBox):
 
     def show(self, error: Exception) -> None:
         if isinstance(error, InputError):
-            message = APP.say(error.message)
+            message = APP.format(error.message)
         else:
             logging.getLogger("xtile_widget").error("Unexpected error", exc_info=error)
             message = f"Something went wrong, and your work so far is unchanged. {type(error).__name__}: {error}"

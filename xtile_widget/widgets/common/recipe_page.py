@@ -20,9 +20,9 @@ from xtile_widget.widgets.forms.file_picker import FilePicker
 from xtile_widget.widgets.forms.form import Form
 from xtile_widget.widgets.guidance.steps import Steps
 from xtile_widget.work.base import Request, Work, are_same_tables
+from xtile_widget.work.fingerprints import Tables
 from xtile_widget.work.log import Log
 from xtile_widget.work.saving import SavedWork, repeating_saved_work
-from xtile_widget.work.stamps import Tables
 
 EXAMPLES = EXAMPLE, SIMULATED_GENES, SIMULATED_PATIENTS = (
     "GBSG2 breast cancer trial",

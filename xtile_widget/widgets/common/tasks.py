@@ -15,7 +15,8 @@ import ipywidgets as ipw
 import traitlets
 
 from xtile_widget.core.compiling import NOTICE, on_compiling
-from xtile_widget.core.parallel import Cancelled, OnProgress
+from xtile_widget.core.parallel import OnProgress
+from xtile_widget.core.stopping import Cancelled
 from xtile_widget.widgets.common.parts import Alert, bundle, button, note, row, set_visible, styled
 
 T = TypeVar("T")

@@ -13,7 +13,7 @@ import traitlets
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.parallel import run_step
 from xtile_widget.cutpoints.division import Division
-from xtile_widget.cutpoints.inference.validation import Validation
+from xtile_widget.cutpoints.inference.validation import CutPointValidation
 from xtile_widget.cutpoints.limits import MOST_CUTS
 from xtile_widget.data.snapshots import snapshot
 from xtile_widget.widgets.common.page import Page
@@ -27,13 +27,13 @@ from xtile_widget.widgets.forms.choices import with_point
 from xtile_widget.widgets.guidance import terms
 from xtile_widget.widgets.guidance.fold import fold_switch
 from xtile_widget.widgets.guidance.heading import heading_html, result_top
-from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.cut.analysis import Analysis
 from xtile_widget.work.cut.contents import missing_tests
+from xtile_widget.work.cut.marker import Cuts, Selection
 from xtile_widget.work.cut.summary import best_cuts_title, needs_shape
 from xtile_widget.work.cut.triangle import TriangleData
+from xtile_widget.work.fingerprints import table_name
 from xtile_widget.work.log import Call
-from xtile_widget.work.marker import Cuts, Selection
-from xtile_widget.work.stamps import table_name
 
 _USUAL_CUTS = 2
 _MOST_PATIENTS_FOR_LIVE_SLIDER = 20_000
@@ -158,7 +158,7 @@ class CutExplorer(Page):
         """Test the cut-points in a second cohort, and show that cohort."""
         self.tabs.validation.picker.use(table_name(table) or "Second cohort", snapshot(table))
 
-    def show_validation(self, validation: Validation | None) -> None:
+    def show_validation(self, validation: CutPointValidation | None) -> None:
         """With None, return to the cut-points that were pinned in the whole cohort."""
         with self.lock:
             selection = self.analysis.select_and_record(validation or self.analysis.evaluate(self.cut_points))

@@ -6,9 +6,9 @@ from typing import Any
 import ipywidgets as ipw
 
 from xtile_widget.cutpoints.options import CutOptions
+from xtile_widget.widgets.common.formatter import LABELS
 from xtile_widget.widgets.common.parts import on_change, styled
 from xtile_widget.widgets.common.share import ShareSlider
-from xtile_widget.widgets.common.voice import LABELS
 
 
 class LimitFields:

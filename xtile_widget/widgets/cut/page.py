@@ -16,8 +16,9 @@ from xtile_widget.widgets.cut.slot import CutSlot, prepare_explorer
 from xtile_widget.widgets.forms.cut_points import PRESPECIFIED, SELECTED, CutPointRule
 from xtile_widget.widgets.forms.outcome import OutcomeForm
 from xtile_widget.widgets.guidance import terms
-from xtile_widget.work.analysis import Analysis
 from xtile_widget.work.base import Request
+from xtile_widget.work.cut.analysis import Analysis
+from xtile_widget.work.cut.marker import Cuts
 from xtile_widget.work.log import Call, Log
 
 _SEARCHES: dict[int | str, str] = {2: "the best two", 1: "the best one", 3: "the best three", 4: "the best four"}
@@ -63,7 +64,7 @@ class CutPointPage(RecipePage):
     def compute(self, request: Request, log: Log, report: OnProgress) -> Analysis:
         analysis, call = self.analyse(request, log, report), request.arguments["cuts"]
         if (saved := request.tables.get("cut-points")) is not None:
-            cuts = analysis.prespecified(saved)
+            cuts: Cuts = analysis.prespecified(saved)
         elif call.method == "best":
             cuts = min(call.option("cuts"), analysis.search.most_cuts)
         else:

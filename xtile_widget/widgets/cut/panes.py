@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from itertools import zip_longest
 from typing import Any, ClassVar, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -14,18 +13,18 @@ from xtile_widget.core.results import Result
 from xtile_widget.reports.common.document import Part, part_html
 from xtile_widget.reports.cut.report import result_parts
 from xtile_widget.reports.cut.tables import follow_up_sentence
+from xtile_widget.widgets.common.formatter import APP
 from xtile_widget.widgets.common.pane import Pane
 from xtile_widget.widgets.common.parts import button, checkbox, on_change, row, styled
-from xtile_widget.widgets.common.voice import APP
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import some_columns
 from xtile_widget.widgets.forms.cut_points import as_cut_point
 from xtile_widget.widgets.forms.ticks import StraightLines
-from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.cut.analysis import Analysis
 from xtile_widget.work.cut.contents import Details
+from xtile_widget.work.cut.marker import Selection
 from xtile_widget.work.cut.summary import GroupingSummary
 from xtile_widget.work.log import Call, Run
-from xtile_widget.work.marker import Selection
 
 
 class Shown(NamedTuple):
@@ -108,7 +107,11 @@ class LogPane(Pane):
             self._page(result := analysis.evaluate(call, report))
             return result
 
-        self.task.run("Working", compute, lambda result: (self.changes.announce(), then(result)))
+        def deliver(result: Result) -> None:
+            self.changes.announce()
+            then(result)
+
+        self.task.run("Working", compute, deliver)
 
     def is_asked_for(self, logged: Call) -> bool:
         def request(call: Call) -> tuple[object, ...]:
@@ -224,7 +227,7 @@ class ComparePane(LogPane):
 
     def fill(self, run: Run) -> None:
         if run.call.method == "compare" and len(run.call.values) <= len(self.boxes):
-            for box, cut in zip_longest(self.boxes, run.call.values, fillvalue=""):
+            for box, cut in zip(self.boxes, [*run.call.values, ""], strict=False):
                 box.value = str(cut)
 
     def show(self, shown: Shown) -> None:

@@ -7,9 +7,9 @@ import ipywidgets as ipw
 from xtile_widget.widgets.common.parts import styled
 from xtile_widget.widgets.cut.explorer import CutExplorer
 from xtile_widget.widgets.cut.limits import LimitFields
-from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.cut.analysis import Analysis
 from xtile_widget.work.cut.contents import figure_contents
-from xtile_widget.work.marker import Cuts, Selection
+from xtile_widget.work.cut.marker import Cuts, Selection
 
 
 def prepare_explorer(analysis: Analysis, cuts: Cuts | None = None) -> Selection:

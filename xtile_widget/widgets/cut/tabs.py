@@ -9,7 +9,7 @@ import ipywidgets as ipw
 
 from xtile_widget.core.parallel import OnProgress
 from xtile_widget.core.results import Result
-from xtile_widget.cutpoints.inference.validation import Validation
+from xtile_widget.cutpoints.inference.validation import CutPointValidation
 from xtile_widget.reports.common.document import Document
 from xtile_widget.reports.common.style import FigureStyle
 from xtile_widget.reports.cut.report import cut_report
@@ -29,10 +29,10 @@ from xtile_widget.widgets.cut.panes import AdjustPane, ComparePane, ContinuousPa
 from xtile_widget.widgets.cut.validation_pane import ValidationPane
 from xtile_widget.widgets.cut.view import CutView
 from xtile_widget.widgets.forms.choices import Choice
-from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.cut.analysis import Analysis
 from xtile_widget.work.cut.contents import figure_contents, report_contents
+from xtile_widget.work.cut.marker import Selection
 from xtile_widget.work.log import Run
-from xtile_widget.work.marker import Selection
 
 if TYPE_CHECKING:
     from xtile_widget.reports.common.drawing import JournalFigure
@@ -46,7 +46,7 @@ class CutTabs(ipw.Tab):
     shown: Shown
 
     def __init__(
-        self, lock: threading.RLock, view: CutView, show_validation: Callable[[Validation | None], object]
+        self, lock: threading.RLock, view: CutView, show_validation: Callable[[CutPointValidation | None], object]
     ) -> None:
         self._view = view
         self.details, self.validation = DetailsPane(lock), ValidationPane(lock, show_validation)

@@ -8,18 +8,18 @@ from typing import Any, cast
 import ipywidgets as ipw
 import pandas as pd
 
-from xtile_widget.core.options import listed
-from xtile_widget.cutpoints.inference.validation import Validation
+from xtile_widget.core.arguments import listed
+from xtile_widget.cutpoints.inference.validation import CutPointValidation
+from xtile_widget.widgets.common.formatter import LABELS
 from xtile_widget.widgets.common.parts import button, row, set_visible, styled
-from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.cut.panes import LogPane, Shown, other_columns
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice, first_named
 from xtile_widget.widgets.forms.file_picker import FilePicker
 from xtile_widget.widgets.forms.ticks import Ticks
-from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.cut.analysis import Analysis
+from xtile_widget.work.fingerprints import TableFingerprint
 from xtile_widget.work.log import Call, Run
-from xtile_widget.work.stamps import Stamp
 
 _HELP = (
     "Find the cut-points in some patients, and test them once in others. The P value is not valid if you try splits "
@@ -33,9 +33,9 @@ class ValidationPane(LogPane):
 
     compared = ("cuts", "ratio", "seed", "split", "training", "second_event_value")
 
-    def __init__(self, lock: threading.RLock, show_validation: Callable[[Validation | None], object]) -> None:
+    def __init__(self, lock: threading.RLock, show_validation: Callable[[CutPointValidation | None], object]) -> None:
         self._show_validation, self._table = show_validation, pd.DataFrame()
-        self._second_cohort: Stamp | None = None
+        self._second_cohort: TableFingerprint | None = None
         self.ratio = Choice(LABELS["ratio"], "1:1")
         self._offer_ratios(None)
         self.seed = styled(ipw.Text(description="Random seed", placeholder="(none: by follow-up time)"), "xt-wide")
@@ -75,7 +75,7 @@ class ValidationPane(LogPane):
     def run_on_second_cohort(self) -> None:
         self.ask(self.calls()[2], self._show_validation)
 
-    def has_result(self, validation: Validation) -> bool:
+    def has_result(self, validation: CutPointValidation) -> bool:
         return any(run.result is validation for run in self.runs)
 
     def is_asked_for(self, logged: Call) -> bool:
@@ -104,11 +104,11 @@ class ValidationPane(LogPane):
         if before is None or before.log is not analysis.log:
             self.picker.reset()
         self._read_second_cohort()
-        set_visible(self._cross, analysis.cohort.outcome.is_plain and not analysis.descriptive)
+        set_visible(self._cross, analysis.cohort.outcome.is_model_free and not analysis.descriptive)
 
     def fill(self, run: Run) -> None:
         call, result = run.call, run.result
-        if not isinstance(result, Validation):
+        if not isinstance(result, CutPointValidation):
             return
         if call.values:
             if call.values[0] != self._second_cohort:
@@ -123,7 +123,7 @@ class ValidationPane(LogPane):
 
     def _read_second_cohort(self) -> None:
         table, analysis = self.picker.table, self._analysis
-        self._second_cohort = None if table is None else Stamp.of(table, analysis.recipe.columns)
+        self._second_cohort = None if table is None else TableFingerprint.of(table, analysis.recipe.columns)
         if table is not None and self._second_cohort is not None:
             analysis.log.tables[self._second_cohort] = table
             self.picker.show_details.value = False
@@ -138,16 +138,16 @@ class ValidationPane(LogPane):
             if self._is_loading or (table := self.picker.table) is None:
                 return
             analysis = self._analysis
-            if any(self._second_cohort in run.call.stamps for run in analysis.unrepeated_runs):
+            if any(self._second_cohort in run.call.fingerprints for run in analysis.unrepeated_runs):
                 self.task.run("Repeating the saved work", partial(analysis.repeat, [table]), self._show_repeated)
             else:
                 self.run_on_second_cohort()
 
     def _show_repeated(self, runs: list[Run]) -> None:
-        validations = [run for run in runs if isinstance(run.result, Validation)]
+        validations = [run for run in runs if isinstance(run.result, CutPointValidation)]
         if validations:
             self.fill(validations[-1])
-            self._show_validation(cast(Validation, validations[-1].result))
+            self._show_validation(cast(CutPointValidation, validations[-1].result))
         else:
             self.run_on_second_cohort()  # This shows why the cohort is now refused.
 

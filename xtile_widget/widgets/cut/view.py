@@ -11,7 +11,7 @@ from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.results import Result, html_text
 from xtile_widget.cutpoints.grouping import Grouping
-from xtile_widget.cutpoints.inference.validation import Validation
+from xtile_widget.cutpoints.inference.validation import CutPointValidation
 from xtile_widget.reports.cut.style import CutStyle
 from xtile_widget.reports.cut.tables import horizon_of
 from xtile_widget.widgets.common.grid import GridCanvas
@@ -19,23 +19,23 @@ from xtile_widget.widgets.common.parts import Alert, beside, checkbox, on_change
 from xtile_widget.widgets.cut.picture import set_picture, set_reading, set_triangle
 from xtile_widget.widgets.cut.plots import CutPlots
 from xtile_widget.widgets.cut.summary import answer_html, summary_html
-from xtile_widget.widgets.forms.choices import number_in, plain
-from xtile_widget.work.analysis import Analysis
+from xtile_widget.widgets.forms.choices import as_text, number_in
+from xtile_widget.work.cut.analysis import Analysis
 from xtile_widget.work.cut.contents import resampled_cuts
+from xtile_widget.work.cut.marker import Selection
 from xtile_widget.work.cut.summary import GroupingSummary
 from xtile_widget.work.cut.triangle import TriangleData
-from xtile_widget.work.marker import Selection
 
 
 class CutView(ipw.VBox):
-    """`on_pin` is given the cut-points of a cell that the user pins. The owner places `answer`, `options` and `alert`."""
+    """`on_pin` is given the cut-points that the user pins. The owner places `answer`, `options` and `alert`."""
 
     triangle: TriangleData
 
     def __init__(self, lock: threading.RLock, on_pin: Callable[[tuple[float, ...]], object]) -> None:
         self._lock, self._on_pin = lock, on_pin
         self._analysis: Any = None
-        self._validation: Validation | None = None
+        self._validation: CutPointValidation | None = None
         self._pinned: Grouping | None = None
         self._shown: Grouping | None = None
         self._resampled_cuts: Ints | None = None
@@ -68,14 +68,14 @@ class CutView(ipw.VBox):
         self.alert.clear()
         if outcome.has_curves:
             self.horizon.description, self._horizon = f"{outcome.estimate_name} at", horizon_of(analysis)
-            self.horizon.value, self._unit.value = plain(self._horizon), html_text(outcome.time_unit or "")
+            self.horizon.value, self._unit.value = as_text(self._horizon), html_text(outcome.time_unit or "")
 
     def can_pin(self, analysis: Analysis, selection: Selection) -> bool:
         """Whether the selection lies in the triangle on show."""
         has_same_patients = analysis is self._analysis and selection.validation is self._validation
         return has_same_patients and self.triangle.held.free(selection.grouping.cuts) is not None
 
-    def load(self, analysis: Analysis, validation: Validation | None, triangle: TriangleData) -> None:
+    def load(self, analysis: Analysis, validation: CutPointValidation | None, triangle: TriangleData) -> None:
         with self._lock, self.canvas.hold_sync():
             before = self.triangle if self._analysis else None
             self._analysis, self._validation, self.triangle = analysis, validation, triangle

@@ -35,7 +35,7 @@ def too_many_values(count: int) -> str:
     return note(f"This column has {count:,} different values, too many to list.")
 
 
-def plain(value: object) -> str:
+def as_text(value: object) -> str:
     return value if isinstance(value, str) else quote(value)
 
 
@@ -99,7 +99,7 @@ class Choice(ipw.Dropdown):
     def chosen(self, item: object) -> None:
         self.index = self._items.index(item)
 
-    def offer(self, items: Iterable[Any], chosen: object = None, describe: Callable[[Any], str] = plain) -> None:
+    def offer(self, items: Iterable[Any], chosen: object = None, describe: Callable[[Any], str] = as_text) -> None:
         self._is_offering = True
         try:
             self.index, self._items = 0, [None, *items]

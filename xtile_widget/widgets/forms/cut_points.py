@@ -22,7 +22,7 @@ class CutPointRule(ipw.HBox):
     def __init__(self, changes: Changes, searches: Mapping[int | str, str]) -> None:
         self._changes, self._default = changes, next(iter(searches))
         self._given: tuple[Any, ...] = ()
-        options = [(label, rule) for rule, label in {**searches, **_TYPED}.items()]
+        options = [(label, rule) for rule, label in (*searches.items(), *_TYPED.items())]
         self.rule = ipw.Dropdown(options=options, description="Cut-points")
         self.cuts = styled(ipw.Text(description="at", placeholder="such as 50, or 20; 50"), "xt-wide")
         super().__init__([self.rule, self.cuts])

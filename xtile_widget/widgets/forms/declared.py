@@ -6,10 +6,11 @@ from typing import Any
 import ipywidgets as ipw
 import pandas as pd
 
-from xtile_widget.core.options import Options, listed
+from xtile_widget.core.arguments import listed
+from xtile_widget.core.options import Options
 from xtile_widget.widgets.common.parts import checkbox, styled
 from xtile_widget.widgets.forms.changes import Changes
-from xtile_widget.widgets.forms.choices import Choice, number_in, numbers_in, plain
+from xtile_widget.widgets.forms.choices import Choice, as_text, number_in, numbers_in
 from xtile_widget.widgets.forms.repeated import Several
 
 
@@ -48,7 +49,7 @@ class DeclaredFields:
 
     def _make(self, name: str) -> ipw.Widget:
         declared, default = self._recipe.declarations()[name], getattr(self._recipe, name)
-        label, blank = declared.label, declared.blank or ("" if default in (None, ()) else plain(default))
+        label, blank = declared.label, declared.blank or ("" if default in (None, ()) else as_text(default))
         if declared.names_columns and declared.several:
             control: ipw.Widget = Several(label, blank or "(none)", self._changes)
         elif declared.names_columns or declared.choices:
@@ -75,7 +76,7 @@ class DeclaredFields:
         elif declared.parse is bool:
             control.value = value
         else:
-            control.value = "" if value == default else "; ".join(map(plain, listed(value)))
+            control.value = "" if value == default else "; ".join(map(as_text, listed(value)))
 
     def _read(self, name: str) -> Any:
         declared, control = self._recipe.declarations()[name], self[name]

@@ -33,12 +33,19 @@ class DocumentPicker(ipw.VBox, Generic[Loaded]):
 
     def read(self, name: str, content: bytes) -> None:
         with self._lock:
-            self.reset()
-            self.upload.file_name = name
-            set_visible(self.remove_button, True)
-            with self.alert.catching():
-                self.value = self._load(content)
-            self._on_change()
+            try:
+                value = self._load(content)
+            except InputError as error:
+                self.use(name, None)
+                self.alert.show(error)
+            else:
+                self.use(name, value)
+
+    def use(self, name: str, value: Loaded | None) -> None:
+        self.alert.clear()
+        self.value, self.upload.file_name = value, name
+        set_visible(self.remove_button, True)
+        self._on_change()
 
     def remove(self) -> None:
         with self._lock:

@@ -12,15 +12,15 @@ from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.core.messages import joined
 from xtile_widget.core.results import html_table
 from xtile_widget.data.rows import sheet_rows
-from xtile_widget.data.samples.ids import has_ids
+from xtile_widget.data.samples.spellings import has_ids
 from xtile_widget.files import read_expression, read_table, sheet_names
-from xtile_widget.files.origin import untouched
+from xtile_widget.files.origin import mark_unmodified
 from xtile_widget.files.text.encodings import ENCODINGS
+from xtile_widget.widgets.common.formatter import LABELS
 from xtile_widget.widgets.common.parts import button, checkbox, note, on_change, paragraph, row, set_visible, styled
 from xtile_widget.widgets.common.tasks import Task
 from xtile_widget.widgets.common.transfer import Upload
-from xtile_widget.widgets.common.voice import LABELS
-from xtile_widget.widgets.forms.choices import Choice, plain
+from xtile_widget.widgets.forms.choices import Choice, as_text
 
 _OPTIONS: dict[str, dict[Any, str]] = {
     "encoding": ENCODINGS,
@@ -151,7 +151,7 @@ class FilePicker(ipw.VBox):
             options |= {"id": self.id.value or None, "sheet": self.sheet.chosen, "name": self._name}
             self.table, self._summary.value, self.preview.value = None, "", ""
             self._on_table()
-            self.task.run(f"Reading {self._name}", lambda _: untouched(read(source, **options)), self._take)
+            self.task.run(f"Reading {self._name}", lambda _: mark_unmodified(read(source, **options)), self._take)
 
     def _ask(self, error: Exception | None) -> None:
         """Bring up the options for reading that would settle an error."""
@@ -185,7 +185,7 @@ class FilePicker(ipw.VBox):
 def _shown(cell: object) -> str:
     if pd.isna(cell) is True:
         return ""
-    return str(cell).removesuffix(" 00:00:00") if isinstance(cell, pd.Timestamp) else plain(cell)
+    return str(cell).removesuffix(" 00:00:00") if isinstance(cell, pd.Timestamp) else as_text(cell)
 
 
 def _preview(table: pd.DataFrame) -> str:

@@ -70,13 +70,13 @@ class MeaningMenus(ipw.HBox):
 
     def fill(self, coding: Coding, times: Floats | None) -> None:
         """With what was stated and what follows from it or, if nothing was, with what is evident."""
-        self._list(self._offered.minding_blanks(coding, times))
+        self._list(self._offered.with_blank_level(coding, times))
         self._set(self._status.known(coding, times))
         self.is_edited = any(coding.values())
 
     def mind_blanks(self, times: Floats | None) -> None:
         """Other times may make a blank worth asking about. The answers so far stay."""
-        meanings, status = self.meanings, self._status.minding_blanks({}, times)
+        meanings, status = self.meanings, self._status.with_blank_level({}, times)
         if status is not self._status:
             self._list(status)
             self._set(meanings)

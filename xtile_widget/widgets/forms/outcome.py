@@ -8,8 +8,8 @@ import ipywidgets as ipw
 from xtile_widget.core.errors import InputError
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.data.arms import suggest_treated
+from xtile_widget.widgets.common.formatter import LABELS
 from xtile_widget.widgets.common.parts import row, set_visible
-from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.cut.limits import LimitFields
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import first_named, required

@@ -8,10 +8,10 @@ import pandas as pd
 
 from xtile_widget.data.preparation import Preparation, Rule
 from xtile_widget.data.values.cells import read_cell
+from xtile_widget.widgets.common.formatter import LABELS
 from xtile_widget.widgets.common.parts import on_change, set_visible, styled
-from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
-from xtile_widget.widgets.forms.choices import Choice, entries_in, first_named, number_in, plain
+from xtile_widget.widgets.forms.choices import Choice, as_text, entries_in, first_named, number_in
 from xtile_widget.widgets.forms.declared import DeclaredFields
 from xtile_widget.widgets.forms.repeated import Repeated
 from xtile_widget.widgets.forms.ticks import Ticks
@@ -44,7 +44,7 @@ class RuleFields(ipw.HBox):
         self.column.offer_columns(table, rule and rule.column)
         self._follow_column()
         if rule is not None:
-            self.operator.value, self.number.value = rule.operator, "; ".join(map(plain, rule.values))
+            self.operator.value, self.number.value = rule.operator, "; ".join(map(as_text, rule.values))
             self.values.tick(rule.values)
 
     def offer(self, table: pd.DataFrame) -> None:

@@ -9,10 +9,10 @@ import pandas as pd
 
 from xtile_widget.core.results import html_text
 from xtile_widget.data.columns import as_spelled
+from xtile_widget.widgets.common.formatter import LABELS
 from xtile_widget.widgets.common.parts import set_visible, styled
-from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
-from xtile_widget.widgets.forms.choices import MOST_VALUES, first_named, levels_of, plain, too_many_values
+from xtile_widget.widgets.forms.choices import MOST_VALUES, as_text, first_named, levels_of, too_many_values
 
 
 class TickBoxes(ipw.HBox):
@@ -59,7 +59,7 @@ class Ticks(TickBoxes):
         if len(cells) > MOST_VALUES:
             self._title.value, cells = too_many_values(len(cells)), []
         counts = np.bincount(levels.codes + 1, minlength=len(cells) + 1)[1:]
-        labels = [f"{plain(cell)} ({count:,})" for cell, count in zip(cells, counts, strict=False)]
+        labels = [f"{as_text(cell)} ({count:,})" for cell, count in zip(cells, counts, strict=False)]
         set_visible(self, column is not None)
         self._show(cells, labels, [code for code in map(levels.code_of, ticked) if code is not None])
 

@@ -9,8 +9,8 @@ import pandas as pd
 
 from xtile_widget.core.errors import InputError
 from xtile_widget.data.samples.suggesting import suggest_id
+from xtile_widget.widgets.common.formatter import LABELS
 from xtile_widget.widgets.common.parts import row, set_visible
-from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice
 from xtile_widget.widgets.forms.declared import DeclaredFields
@@ -30,8 +30,9 @@ class TwoFiles(ipw.VBox):
         changes: Changes,
         *beside: ipw.Widget,
         is_second: bool = False,
+        offers_symbols: bool = True,
     ) -> None:
-        self._on_files = on_files
+        self._on_files, self._offers_symbols = on_files, offers_symbols
         self._matched: tuple[pd.DataFrame | None, pd.DataFrame | None] = None, None
         self.id = Choice(LABELS["sample_id"], "row names")
         self.fields = DeclaredFields(ScreenRecipe, changes, "counts")
@@ -67,26 +68,11 @@ class TwoFiles(ipw.VBox):
     def pickers(self) -> list[FilePicker]:
         return [self.expression, self.clinical, self.symbols.file]
 
-    def copy(self, other: "TwoFiles") -> None:
-        """Take the files that were given elsewhere, with what was said about them."""
-        for own, given in zip(self.pickers, other.pickers, strict=True):
-            if given.table is None:
-                own.remove()
-            else:
-                own.use(given.name, given.table)
-        self.id.offer_columns(other.clinical.table, other.id.chosen)
-        self.fields["counts"].chosen = other.fields["counts"].chosen
-        self.symbols.probe_column.chosen = other.symbols.probe_column.chosen
-        self.symbols.symbol_column.chosen = other.symbols.symbol_column.chosen
-        self.more.switch.value = other.more.switch.value
-        for picker in self.pickers:
-            picker.show_details.value = False
-
     def _take_file(self) -> None:
         expression, table = self.expression.table, self.clinical.table
         set_visible(self.id, expression is not None and table is not None)
         named = expression if expression is not None else table if self.expression.is_empty else None
-        set_visible(self.more, named is not None or not self.symbols.file.is_empty)
+        set_visible(self.more, self._offers_symbols and (named is not None or not self.symbols.file.is_empty))
         self.symbols.match(None if named is None else _features(named))
         is_new = expression is not self._matched[0] or table is not self._matched[1]
         if expression is not None and table is not None and is_new:

@@ -13,10 +13,10 @@ import pandas as pd
 from xtile_widget.data.preparation import Preparation, Rule
 from xtile_widget.data.values.formulas import OPERATIONS, SIGNS, Formula
 from xtile_widget.data.values.questions import CodeQuestion
+from xtile_widget.widgets.common.formatter import LABELS
 from xtile_widget.widgets.common.parts import button, row, set_visible, styled
-from xtile_widget.widgets.common.voice import LABELS
 from xtile_widget.widgets.forms.changes import Changes
-from xtile_widget.widgets.forms.choices import Choice, entries_in, plain
+from xtile_widget.widgets.forms.choices import Choice, as_text, entries_in
 from xtile_widget.widgets.forms.declared import DeclaredFields
 from xtile_widget.widgets.forms.repeated import Several
 
@@ -129,7 +129,7 @@ class ValueFields:
     def _add_missing(self, entry: Any) -> None:
         is_rule = isinstance(entry, Rule)
         for each in [entry._replace(values=(value,)) for value in entry.values] if is_rule else [entry]:
-            text = f"{each.column}{each.operator}{plain(each.values[0])}" if is_rule else plain(each)
+            text = f"{each.column}{each.operator}{as_text(each.values[0])}" if is_rule else as_text(each)
             text = text.replace(";", ",").replace("；", ",").strip()
             self._entries[text] = each
             self.missing.value = "; ".join(filter(None, [self.missing.value.strip("; "), text]))

@@ -82,7 +82,7 @@ SCREEN_RESULT = {
     "The plot": "Each dot is a marker. Higher is more significant, and further from the middle is a larger effect.",
 }
 SIGNATURE_RESULT = {
-    "Nested": "Measured on patients who had no part in choosing the genes. This is the figure to report.",
+    "Nested": "ParsedTable on patients who had no part in choosing the genes. This is the figure to report.",
     **_ACCURACY,
     "SE": "The standard error: how far the figure might move with other patients.",
     "Permutations": "The search is repeated on shuffled outcomes. P is how often chance does as well.",

@@ -20,9 +20,9 @@ from xtile_widget.widgets.guidance.fold import fold_switch
 from xtile_widget.widgets.guidance.heading import heading_html, result_top
 from xtile_widget.widgets.screen.list import MOST_ROWS, ScreenList
 from xtile_widget.widgets.screen.replicating import ReplicationPage
-from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.cut.analysis import Analysis
+from xtile_widget.work.cut.marker import Cuts
 from xtile_widget.work.log import Call
-from xtile_widget.work.marker import Cuts
 from xtile_widget.work.screening import Screening
 
 

@@ -1,7 +1,7 @@
 """A second cohort for a screen's hits."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -14,30 +14,28 @@ from xtile_widget.core.results import html_table
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.screening.options import ReplicationOptions
 from xtile_widget.cutpoints.screening.replication import Replication
-from xtile_widget.widgets.common.downloads import Downloads, Files, table_file
-from xtile_widget.widgets.common.parts import note, row, styled
-from xtile_widget.widgets.common.recipe_page import RecipePage
-from xtile_widget.widgets.common.voice import LABELS
+from xtile_widget.widgets.common.downloads import Files, table_file
+from xtile_widget.widgets.common.formatter import LABELS
+from xtile_widget.widgets.common.parts import row, styled
+from xtile_widget.widgets.common.second_cohort_page import SecondCohortPage
 from xtile_widget.widgets.forms.choices import first_named
 from xtile_widget.widgets.forms.declared import DeclaredFields
 from xtile_widget.widgets.forms.outcome import OutcomeForm
 from xtile_widget.widgets.forms.ticks import Ticks
-from xtile_widget.widgets.forms.two_files import TwoFiles
 from xtile_widget.widgets.guidance import terms
 from xtile_widget.widgets.guidance.heading import heading_html
 from xtile_widget.work.base import Request
-from xtile_widget.work.log import Log, as_list
+from xtile_widget.work.fingerprints import Tables
+from xtile_widget.work.log import Call, Log
 from xtile_widget.work.recipes import ScreenRecipe
 from xtile_widget.work.replicating import second_recipe
 from xtile_widget.work.score_cuts import lacking_columns
 from xtile_widget.work.screening import Screening
-from xtile_widget.work.stamps import Tables
 
 _MOST_ROWS = 1000
-_FILES = "If one table holds both the genes and the outcome, add it as the clinical file."
 
 
-class ReplicationPage(RecipePage):
+class ReplicationPage(SecondCohortPage):
     """`on_result` is called when the screen's log has grown."""
 
     action = "Replicate"
@@ -47,14 +45,12 @@ class ReplicationPage(RecipePage):
     def __init__(self, lock: threading.RLock, screening: Screening, on_result: Callable[[], object]) -> None:
         super().__init__(lock)
         self._screening, self._on_result = screening, on_result
-        self.files = TwoFiles(lock, self.follow_files, self.changes, is_second=True)
         self.counted = Ticks(LABELS["event_value"], self.changes)
         self.fields = DeclaredFields(ReplicationOptions, self.changes, *ReplicationOptions.declarations())
         self.form = OutcomeForm(self.changes, last=row(self.counted, *self.fields), shows_limits=False)
-        self.heading, self.rows = ipw.HTML(), styled(ipw.HTML(), "xt-scroll", "xt-replicated")
-        self.export = Downloads(lock, "", self._files)
+        self.rows = styled(ipw.HTML(), "xt-scroll", "xt-replicated")
         self._result = ipw.VBox([self.heading, self.rows, self.export])
-        self.lay_out([self.files, ipw.HTML(note(_FILES))], self.form, self.files.pickers)
+        self.lay_out([self.files, self.files_note], self.form, self.files.pickers)
         self.form.fields["outcome"].on_choose(self._offer_counted)
 
     def follow_screen(self, screening: Screening) -> None:
@@ -62,39 +58,43 @@ class ReplicationPage(RecipePage):
         before, self._screening = self._screening, screening
         if screening.recipe != before.recipe and self.table is not None:
             self.load(self.table)
-        self.refresh()
+        self.changes.announce()
 
     @property
-    def table(self) -> pd.DataFrame | None:
-        return self.files.clinical.table
+    def work(self) -> Screening:
+        return self._screening
 
     def tables(self) -> Tables:
-        return self.files.tables() | {"symbols": self.files.symbols.checked_symbols(), "screen": self._screening.screen}
+        return {**super().tables(), "screen": self._screening.screen}
 
     def recipe(self) -> ScreenRecipe:
         """The form says all: nothing that it omits is taken from the screen."""
         counted = {} if self.form.is_timed else {"event_value": self.counted.chosen}
-        return ScreenRecipe(**self.form.options() | counted | self.files.options())
+        options: dict[str, Any] = self.form.options() | counted | self.files.options()
+        return ScreenRecipe(**options)
 
     def arguments(self) -> dict[str, Any]:
         return self.fields.options()
 
     def load(self, table: pd.DataFrame, recipe: Any = None) -> None:
-        """The form starts from a saved replication in this table, or else from the screen's own choices."""
-        screening, stated = self._screening, {}
-        for run in screening.unrepeated_runs:
-            if run.call.method == "replicate" and run.call.values[-1].changes(table) is None:
-                stated = {name: as_list(value) for name, value in run.call.options if name != "symbols"}
-                self.fields.load(table, ReplicationOptions.from_mapping(stated))
+        """The form starts from the screen's own choices, where the table has their columns."""
         with suppress(InputError):
-            given = {name: value for name, value in stated.items() if name not in ReplicationOptions.declarations()}
-            recipe = recipe or second_recipe(screening.screen.source, table, given)
+            recipe = recipe or second_recipe(self._screening.screen.source, table, {})
         if recipe is None or lacking_columns(table, recipe):
             super().load(table)
-            self.form.ask_as(screening.recipe)
+            self.form.ask_as(self._screening.recipe)
         else:
             super().load(table, recipe)
-        self._offer_counted()
+        self._offer_counted(recipe.event_value if recipe else ())
+
+    def is_of_this_page(self, call: Call) -> bool:
+        return call.method == "replicate"
+
+    def fill_from(self, table: pd.DataFrame, options: dict[str, Any]) -> None:
+        self.fields.load(table, ReplicationOptions.from_mapping(options))
+        stated = {name: value for name, value in options.items() if name not in ReplicationOptions.declarations()}
+        self.load(table, recipe := second_recipe(self._screening.screen.source, table, stated))
+        self.files.fill(recipe)
 
     def compute(self, request: Request, log: Log, report: OnProgress) -> Replication:
         tables, recipe = request.tables, vars(request.recipe)
@@ -113,14 +113,10 @@ class ReplicationPage(RecipePage):
         self._on_result()
         return self._result
 
-    def reveal(self, error: Exception | None) -> None:
-        self.files.more.reveal(error)
-        super().reveal(error)
-
-    def _files(self) -> Files:
+    def downloads(self) -> Files:
         return {"Replication (CSV)": table_file("replication.csv", self.replication.flat_frame)}
 
-    def _offer_counted(self) -> None:
+    def _offer_counted(self, counted: Iterable[object] = ()) -> None:
         """The value of a yes/no outcome that corresponds to the one that the screen counted."""
         name, outcome = self.form.fields["outcome"].chosen, self._screening.screen.source.outcome
-        self.counted.offer(first_named(self.form.table, name) if outcome.is_binary else None)
+        self.counted.offer(first_named(self.form.table, name) if outcome.is_binary else None, counted)

@@ -1,5 +1,6 @@
-"""The ADA screen: the nested figure, the grid with its linked plots, subgroups, and the tabs."""
+"""The ADA explorer: the nested estimate, the grid with its linked plots, subgroups, and the tabs."""
 
+from functools import partial
 from typing import Any
 
 import ipywidgets as ipw
@@ -10,47 +11,50 @@ from xtile_widget.core.errors import InputError
 from xtile_widget.data.preparation import Rule
 from xtile_widget.data.samples.expression import check_frame
 from xtile_widget.data.snapshots import snapshot
-from xtile_widget.reports.signature.scene import SignatureScene
+from xtile_widget.reports.signature.plot_data import SignaturePlotData
+from xtile_widget.signatures.fitting.tuning import Cell
 from xtile_widget.signatures.signature import Signature
+from xtile_widget.widgets.common.downloads import Downloads
 from xtile_widget.widgets.common.page import Page
-from xtile_widget.widgets.common.parts import button, row, set_visible, styled
+from xtile_widget.widgets.common.parts import button, notice, row, set_visible, show_tabs, styled
 from xtile_widget.widgets.common.tasks import Task
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.rows import RowFields
 from xtile_widget.widgets.guidance import terms
 from xtile_widget.widgets.guidance.heading import heading_html, result_top
 from xtile_widget.widgets.signature.score_page import ScorePage
-from xtile_widget.widgets.signature.tabs import GenesPane, Pinned, SignatureDownloads
+from xtile_widget.widgets.signature.tabs import GenesPane, Pinned, signature_files
 from xtile_widget.widgets.signature.validation_page import PinnedValidationPage
 from xtile_widget.widgets.signature.view import SignatureView
-from xtile_widget.work.discovery import LoggedFindings
+from xtile_widget.work.signature.discovery import DiscoveryWork
 
 _RERUN = "Discover in this subgroup"
-_STALE = f'<p class="xt-stale" role="status">The subgroup has changed. Press “{_RERUN}” for its result.</p>'
+_DOWNLOADS = "For the pinned cell. Only the scores hold anything about any one sample."
 
 
 class SignatureExplorer(Page):
     """`cell` is the pinned cell: read it, set it or observe it. `found` is the discovery on show.
 
-    A page that has its own controls for the subgroup says so, and the explorer then shows none.
+    Unless it `offers_subgroups`, the explorer leaves the subgroup to the form of the page that it is on.
     """
 
     cell = traitlets.Tuple()
-    found: LoggedFindings
+    found: DiscoveryWork
 
-    def __init__(self, found: LoggedFindings, table: pd.DataFrame | None = None, offers_subgroups: bool = True) -> None:
+    def __init__(self, found: DiscoveryWork, table: pd.DataFrame | None = None, offers_subgroups: bool = True) -> None:
         super().__init__()
         self._offers_subgroups = offers_subgroups
         self._shown_rules: list[Rule] | None = []
+        self._symbols: pd.Series | None = None
         self.heading, self.notice, self.task = ipw.HTML(), ipw.HTML(), Task(self.lock)
         self.view = SignatureView(self.lock, lambda cell: setattr(self, "cell", cell))
-        self._changes = Changes(self._follow_rules)
-        self.rows = RowFields(self._changes)
-        self._subgroups = row(self.rows.row, button(_RERUN, self.rerun))
-        self.export, self.bridge = SignatureDownloads(self.lock), ScorePage(self.lock)
-        self.genes = GenesPane(self.lock, lambda: self.export.show(Pinned(self.found, self.cell)))
-        self.validation = PinnedValidationPage(self.lock)
-        self.tabs = ipw.Tab()
+        self.rows = RowFields(Changes(self._follow_rules))
+        self._subgroups = row(self.rows.rules, button(_RERUN, self.rerun))
+        self.export = Downloads(self.lock, _DOWNLOADS, lambda: signature_files(self.found, self.cell))
+        self.genes, self.validation = GenesPane(self.lock, self.export.refresh), PinnedValidationPage(self.lock)
+        self.bridge, self.tabs = ScorePage(self.lock, self.validation), ipw.Tab()
+        self.validation.changes.listeners.append(self._describe)
+        self.offstage += [self.validation, self.bridge]
         self.tabs.observe(lambda _: self._follow_tab(), "selected_index")
         top = result_top(self.heading, terms.SIGNATURE_RESULT, self.export, self.tabs)
         self.result = ipw.VBox([top, self.view, self.tabs])
@@ -61,36 +65,33 @@ class SignatureExplorer(Page):
 
     @property
     def signature(self) -> Signature | None:
-        """The pinned cell's, or None where there is no signal."""
+        """The pinned cell's signature, or None where there is no signal."""
         return self.found.signature_at(self.cell) if self.found.signature else None
 
-    @property
-    def is_current(self) -> bool:
-        """Whether the discovery on show is that of the subgroup that the controls name."""
-        return self._rules() == self._shown_rules
-
-    def load(self, found: LoggedFindings, table: pd.DataFrame | None = None) -> None:
+    def load(self, found: DiscoveryWork, table: pd.DataFrame | None = None) -> None:
         """Show another discovery in the same widgets. `table` is the clinical one, if not the discovery's own."""
         has_clinical = table is not None or not found.has_labels_only
         table = found.table if table is None else table
         check_frame(table)
-        table = snapshot(table)
         with self.lock:
+            self._table, self._symbols = snapshot(table) if has_clinical else None, None
             # Rules cannot narrow a subgroup that was given sample by sample.
-            is_offered = self._offers_subgroups and has_clinical and not found.member_lists
-            set_visible(self._subgroups, is_offered)
-            self._table = table
+            set_visible(self._subgroups, self._offers_subgroups and has_clinical and not found.member_lists)
             if self._offers_subgroups:
-                with self._changes.together():
-                    self.rows.load(table, found.recipe)
-            self.bridge.load(table if has_clinical else None)
+                self.rows.load(table, found.recipe)
             self._show(found)
+
+    def show_symbols(self, symbols: pd.Series | None) -> None:
+        with self.lock:
+            if symbols is not self._symbols:
+                self._symbols = symbols
+                self._show(self.found.with_symbols(symbols), self.cell)
 
     def rerun(self) -> None:
         """Discover again in the subgroup that the controls name."""
         with self.lock, self.task.alert.catching():
-            found, table, rules = self.found, self._table, self.rows.options()["where"]
-            self.task.run("Discovering", lambda report: found.under_rules(rules, table, report), self._show)
+            rules = self.rows.options()["where"]
+            self.task.run("Discovering", partial(self.found.under_rules, rules, self._table), self._show)
 
     @traitlets.validate("cell")
     def _check_cell(self, proposal: Any) -> tuple[int, int]:
@@ -101,8 +102,8 @@ class SignatureExplorer(Page):
         with self.lock:
             self.view.pin(self.cell)
             self.validation.pin(Pinned(self.found, self.cell))
-            self.bridge.pin(Pinned(self.found, self.cell))
-            self.export.show(Pinned(self.found, self.cell))
+            self.bridge.pin(Pinned(self.found, self.cell), self._table)
+            self.export.refresh()
 
     def _rules(self) -> list[Rule] | None:
         try:
@@ -112,28 +113,28 @@ class SignatureExplorer(Page):
 
     def _follow_rules(self) -> None:
         with self.lock:
-            self.task.cancel()
-            (self.result.remove_class if self.is_current else self.result.add_class)("xt-away")
-            self.notice.value = "" if self.is_current else _STALE
+            self.task.follow(rules := self._rules())
+            is_current = rules == self._shown_rules
+            (self.result.remove_class if is_current else self.result.add_class)("xt-away")
+            self.notice.value = (
+                "" if is_current else notice(f"The subgroup has changed. Press “{_RERUN}” for its result.")
+            )
 
     def _follow_tab(self) -> None:
-        if self.tabs.children[self.tabs.selected_index or 0] is self.bridge:
-            self.bridge.take_cohort(self.validation)
+        if self.tabs.selected_index is not None and self.tabs.children[self.tabs.selected_index] is self.bridge:
+            self.bridge.bring_up()
 
-    def _offer_tabs(self) -> None:
-        """With no signature there is nothing to validate."""
-        tabs = {"Details": self.genes, "Validate": self.validation, "X-tile": self.bridge, "Download": self.export}
-        if self.found.signature is None:
-            del tabs["Validate"]
-        self.tabs.children, self.tabs.titles = list(tabs.values()), list(tabs)
-
-    def _show(self, found: LoggedFindings) -> None:
-        self.found, self._shown_rules, scene = found, self._rules(), SignatureScene(found)
-        self.view.load(scene)
-        self.cell = found.reopened_at or scene.start
+    def _show(self, found: DiscoveryWork, cell: Cell | None = None) -> None:
+        self.found, self._shown_rules, plot_data = found, self._rules(), SignaturePlotData(found)
+        self._title = plot_data.headline() + (f" in {found.subgroup}" if found.subgroup else "")
+        self.view.load(plot_data)
+        self.cell = cell or found.reopened_at or plot_data.start
         self._pin()
         self.genes.show(found)
-        self._offer_tabs()
-        title = scene.headline() + (f" in {found.subgroup}" if found.subgroup else "")
-        self.heading.value = heading_html(title, found.sentences()[1:], found.verdict)
+        # Without a signature there is nothing to validate or to cut.
+        further = {} if found.signature is None else {"Validate": self.validation, "X-tile": self.bridge}
+        show_tabs(self.tabs, {"Details": self.genes, **further, "Download": self.export})
         self._follow_rules()
+
+    def _describe(self) -> None:
+        self.heading.value = heading_html(self._title, self.found.sentences()[1:], self.found.verdict)

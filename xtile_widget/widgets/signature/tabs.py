@@ -1,29 +1,32 @@
-"""The tabs under the ADA screen, and its downloads."""
+"""What the ADA explorer has pinned, its tab of further genes, and its downloads."""
 
 import threading
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
-import pandas as pd
-
-from xtile_widget.reports.common.document import Code
+from xtile_widget.reports.common.document import Document
 from xtile_widget.signatures.fitting.tuning import Cell
-from xtile_widget.widgets.common.pane import DownloadPane, Pane, figure_buttons
+from xtile_widget.widgets.common.downloads import Files, figure_files, report_files, table_file, text_file, work_files
+from xtile_widget.widgets.common.pane import Pane
 from xtile_widget.widgets.common.parts import button, row, set_visible
-from xtile_widget.work.discovery import LoggedFindings
+from xtile_widget.work.signature.discovery import DiscoveryWork
+
+if TYPE_CHECKING:
+    from xtile_widget.reports.common.drawing import JournalFigure
 
 
 class Pinned(NamedTuple):
-    """What the screen shows, and every tab and download follows."""
+    """What the explorer shows, and what every tab and download follows."""
 
-    found: LoggedFindings
+    found: DiscoveryWork
     cell: Cell
 
 
 class GenesPane(Pane):
-    """`on_genes` hears that the important genes have been found."""
+    """`on_genes` is called when the important genes have been found."""
 
-    found: LoggedFindings
+    found: DiscoveryWork
 
     def __init__(self, lock: threading.RLock, on_genes: Callable[[], object]) -> None:
         self._on_genes = on_genes
@@ -31,7 +34,7 @@ class GenesPane(Pane):
         self.button = button("Find all important genes", self.run)
         super().__init__(lock, help, row(self.button))
 
-    def show(self, found: LoggedFindings) -> None:
+    def show(self, found: DiscoveryWork) -> None:
         self.found = found
         self.clear()
         self.show_parts([found.gene_list])
@@ -44,69 +47,22 @@ class GenesPane(Pane):
         )
 
 
-class SignatureDownloads(DownloadPane):
-    pinned: Pinned
-
-    def __init__(self, lock: threading.RLock) -> None:
-        self.gene_buttons = [button("Signature (JSON)", self.save_signature), button("Genes (CSV)", self.save_genes)]
-        self.gene_list_button = button("All important genes (CSV)", self.save_gene_list)
-        super().__init__(
-            lock,
-            "For the pinned cell. Only the scores hold anything about any one sample.",
-            button("Report", self.save_report, primary=True),
-            button("Report (Word)", lambda: self.save_report("docx")),
-            *figure_buttons(self.save_figure),
-            *self.gene_buttons,
-            self.gene_list_button,
-            button("Out-of-fold scores (CSV)", self.save_scores),
-            button("Save work", self.save_work),
-            button("Show as Python", self.show_code),
-        )
-
-    def show(self, pinned: Pinned) -> None:
-        self.pinned, self.result.value = pinned, ""
-        for needs_genes in self.gene_buttons:
-            set_visible(needs_genes, pinned.found.signature is not None)
-        set_visible(self.gene_list_button, pinned.found.gene_list is not None)
-
-    def save_report(self, format: str = "html") -> None:
+def signature_files(found: DiscoveryWork, cell: Cell) -> Files:
+    def document(*_: object) -> Document:
         from xtile_widget.reports.signature.report import signature_report
 
-        pinned = self.pinned
-        self.save(f"signature-report.{format}", lambda _: signature_report(*pinned).to_bytes(format))
+        return signature_report(found, cell)
 
-    def save_figure(self, format: str) -> None:
+    def figure(*_: object) -> "JournalFigure":
         from xtile_widget.reports.signature.figure import signature_figure
 
-        pinned = self.pinned
-        self.save(f"signature-figure.{format}", lambda _: signature_figure(*pinned).to_bytes(format))
+        return signature_figure(found, cell)
 
-    def save_signature(self) -> None:
-        found, cell = self.pinned
-        self.save("signature.json", lambda _: found.signature_at(cell).to_json().encode())
-
-    def save_genes(self) -> None:
-        found, cell = self.pinned
-        self._save_table("signature-genes.csv", lambda: found.signature_at(cell).to_frame())
-
-    def save_gene_list(self) -> None:
-        if (genes := self.pinned.found.gene_list) is not None:
-            self._save_table("important-genes.csv", genes.to_frame)
-
-    def save_scores(self) -> None:
-        found, cell = self.pinned
-        self._save_table("signature-scores.csv", lambda: found.score_table(cell))
-
-    def save_work(self) -> None:
-        found, cell = self.pinned
-        self.save("signature-work.json", lambda _: found.saved_work(cell).to_json().encode())
-
-    def show_code(self) -> None:
-        found, cell = self.pinned
-        with self.task.alert.catching():
-            self.show_parts([Code(found.code(cell))])
-
-    def _save_table(self, name: str, make: Callable[[], pd.DataFrame]) -> None:
-        from xtile_widget.files import table_bytes
-
-        self.save(name, lambda _: table_bytes(make()))
+    files = report_files("signature", document) | figure_files("signature-figure", figure)
+    if found.signature is not None:
+        files["Signature (JSON)"] = text_file("signature.json", lambda: found.signature_at(cell).to_json())
+        files["Genes (CSV)"] = table_file("signature-genes.csv", lambda: found.signature_at(cell).to_frame())
+    if (genes := found.gene_list) is not None:
+        files["All important genes (CSV)"] = table_file("important-genes.csv", genes.to_frame)
+    files["Out-of-fold scores (CSV)"] = table_file("signature-scores.csv", partial(found.score_table, cell))
+    return files | work_files("signature", lambda: found.saved_work(found.pin_call(cell)), partial(found.code, cell))

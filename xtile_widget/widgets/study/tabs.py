@@ -20,7 +20,7 @@ from xtile_widget.widgets.common.tasks import Task
 from xtile_widget.widgets.cut.slot import CutSlot, prepare_explorer
 from xtile_widget.widgets.forms.choices import Choice
 from xtile_widget.widgets.forms.cut_points import PRESPECIFIED, SELECTED
-from xtile_widget.work.analysis import Analysis
+from xtile_widget.work.cut.analysis import Analysis
 from xtile_widget.work.recipes import StudyRecipe
 from xtile_widget.work.study import StudyWork
 

@@ -14,16 +14,16 @@ from xtile_widget.cutpoints.inference.bootstrap import Bootstrap
 from xtile_widget.cutpoints.inference.pairwise import PairwiseTests
 from xtile_widget.cutpoints.inference.restricted import (
     RestrictedMeans,
-    means_if_called_for,
+    means_if_non_proportional,
     proportionality_sentence,
 )
-from xtile_widget.cutpoints.inference.validation import Validation
-from xtile_widget.work.analysis import Analysis
+from xtile_widget.cutpoints.inference.validation import CutPointValidation
+from xtile_widget.work.cut.analysis import Analysis
+from xtile_widget.work.cut.marker import Selection
 from xtile_widget.work.cut.search import DEFAULT_RESAMPLES
 from xtile_widget.work.cut.summary import GroupingSummary, needs_shape
 from xtile_widget.work.cut.triangle import TriangleData
 from xtile_widget.work.log import Call, Run
-from xtile_widget.work.marker import Selection
 
 
 class FigureContents(NamedTuple):
@@ -45,7 +45,7 @@ class Details(NamedTuple):
     def of(cls, analysis: Analysis, grouping: Grouping) -> Self:
         if analysis.descriptive:
             return cls(None, None, None)
-        return cls(PairwiseTests.of(grouping), means_if_called_for(grouping), proportionality_sentence(grouping))
+        return cls(PairwiseTests.of(grouping), means_if_non_proportional(grouping), proportionality_sentence(grouping))
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ class ReportContents:
     selection: Selection
     figure: FigureContents
     results: list[Result]
-    other_figures: dict[Validation, FigureContents]
+    other_figures: dict[CutPointValidation, FigureContents]
     proportionality: str | None
     bootstrap_failure: str | None
     code: str
@@ -122,7 +122,7 @@ def report_contents(
         further.append(details.pairwise)
 
     summary = GroupingSummary.of(analysis, selection)
-    others = (each for each in further if isinstance(each, Validation) and each is not selection.validation)
+    others = (each for each in further if isinstance(each, CutPointValidation) and each is not selection.validation)
     return ReportContents(
         analysis,
         selection,

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from xtile_widget.core.decimals import typed_number
+from xtile_widget.core.decimals import round_to_decimal
 from xtile_widget.core.errors import InputError, list_all, quote
 from xtile_widget.core.parallel import OnProgress, part
 from xtile_widget.cutpoints.cohort import Cohort
@@ -14,7 +14,7 @@ from xtile_widget.cutpoints.division import Origin
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.bootstrap import Bootstrap, bootstrap
 from xtile_widget.cutpoints.inference.permutation import PermutationTest, permutation_test
-from xtile_widget.cutpoints.inference.shape import SHAPE_DRAWS, Shape, find_shape
+from xtile_widget.cutpoints.inference.shape import SHAPE_REPLICATES, Shape, find_shape
 from xtile_widget.cutpoints.limits import MOST_CUTS, checked_limits, most_cuts
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.scale import Cut
@@ -129,7 +129,7 @@ class CutPointSearch:
         return shape
 
     def ensure_shape(self, report: OnProgress) -> Shape:
-        return self.known_shape or self.shape(SHAPE_DRAWS, 0, report)
+        return self.known_shape or self.shape(SHAPE_REPLICATES, 0, report)
 
     def bootstrap(self, cuts: int, resamples: int, seed: int, report: OnProgress) -> Bootstrap:
         best = self.best_grouping(cuts)
@@ -139,6 +139,6 @@ class CutPointSearch:
     def _value_of(self, cut: Cut) -> float:
         cohort = self.cohort
         if str(cut).casefold() != "median":
-            return typed_number(cohort.scale.to_value(cut))
+            return round_to_decimal(cohort.scale.to_value(cut))
         middle = int(np.searchsorted(cohort.patients_below, cohort.n / 2))
         return cohort.cut_value(middle) if middle < cohort.values.size else float(cohort.values[-1])

@@ -8,11 +8,11 @@ from xtile_widget.core.results import format_p
 from xtile_widget.cutpoints.causes import explained_groups
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.grouping import Grouping
-from xtile_widget.cutpoints.inference.corrected import Ratio, corrected_ratios
+from xtile_widget.cutpoints.inference.corrected import CorrectedRatio, corrected_ratios
 from xtile_widget.cutpoints.inference.permutation import PermutationTest
 from xtile_widget.cutpoints.inference.shape import Shape
-from xtile_widget.cutpoints.inference.validation import Validation
-from xtile_widget.work.marker import MarkerWork, Selection
+from xtile_widget.cutpoints.inference.validation import CutPointValidation
+from xtile_widget.work.cut.marker import MarkerWork, Selection
 
 _TINY_GROUP = 5
 _NUMBERS = {2: "two", 3: "three", 4: "four"}
@@ -23,7 +23,7 @@ def best_cuts_title(cuts: int) -> str:
 
 
 def needs_shape(analysis: MarkerWork, selection: Selection) -> bool:
-    """No search for the number of groups is made beside independent cut-points, or for a marker that failed a screen."""
+    """The number of groups is not tested beside independent cut-points, or for a marker that failed its screen."""
     has_no_claim = analysis.descriptive or analysis.provenance.failed_q is not None
     return not (has_no_claim or selection.validation or selection.grouping.origin == "prior")
 
@@ -38,7 +38,7 @@ class GroupingSummary:
 
     grouping: Grouping
     division: Division
-    validation: Validation | None
+    validation: CutPointValidation | None
     is_descriptive: bool
     test: PermutationTest | None
     shape: Shape | None
@@ -94,7 +94,7 @@ class GroupingSummary:
         if self.grouping.is_fixed:
             return f"{statistic}; no search, so no correction"
         uncorrected = f"{statistic}, uncorrected P = {format_p(self.division.p_uncorrected)}"
-        return uncorrected if self.test is None else f"{self.test.draws_text}; {uncorrected}"
+        return uncorrected if self.test is None else f"{self.test.replicates_text}; {uncorrected}"
 
     @property
     def origin_text(self) -> str:
@@ -121,5 +121,5 @@ class GroupingSummary:
         return [*self.cautions, *self.division.further_results()]
 
     @property
-    def corrected_ratios(self) -> tuple[Ratio, ...]:
+    def corrected_ratios(self) -> tuple[CorrectedRatio, ...]:
         return () if self.test is None else corrected_ratios(self.grouping, self.test.threshold)

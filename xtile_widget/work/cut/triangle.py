@@ -9,8 +9,8 @@ from xtile_widget.cutpoints.engine.layout import Limits
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.limits import limits_for
 from xtile_widget.cutpoints.triangle import NONE_HELD, Held, Triangle, build_triangle
+from xtile_widget.work.cut.marker import MarkerWork, Selection
 from xtile_widget.work.cut.search import CutPointSearch
-from xtile_widget.work.marker import MarkerWork, Selection
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,9 @@ class TriangleData:
     def around(cls, analysis: MarkerWork, selection: Selection, first_free: int = 0) -> Self:
         """The triangle that contains a selection, and moves its cut-point number `first_free` and the next."""
         held, validation_set = Held.around(selection.grouping.cuts, first_free), selection.grouping.cohort
-        return cls.of(analysis.search_in(selection.chosen.cohort), held, selection.validation and validation_set)
+        return cls.of(
+            analysis.search_in(selection.chosen.cohort), held, validation_set if selection.validation else None
+        )
 
     @property
     def cohort(self) -> Cohort:

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from xtile_widget.core.arrays import Floats, Ints, kernel
+from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.decimals import typed
-from xtile_widget.cutpoints.engine.criterion import Found
+from xtile_widget.core.kernels import kernel
+from xtile_widget.cutpoints.engine.criterion import MarkerOptima
 from xtile_widget.cutpoints.engine.score.exact import group_covariance, quadratic_form
 from xtile_widget.cutpoints.engine.score.model import InformationMatrix
 
@@ -17,7 +18,7 @@ def record_optimum(
     ranks: Ints,
     values: Floats,
     cutpoints: Ints,
-    found: Found,
+    found: MarkerOptima,
     row: int,
 ) -> None:
     """Fill one row of `found`.

@@ -13,14 +13,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xtile_widget.core.arrays import Boolean, Floats, Integer, Ints, inner, kernel
+from xtile_widget.core.arrays import Boolean, Floats, Integer, Ints
+from xtile_widget.core.kernels import inner, kernel
 from xtile_widget.core.stopping import is_stopped
 from xtile_widget.cutpoints.engine.bounds import fill_range_trees
-from xtile_widget.cutpoints.engine.criterion import Precision
+from xtile_widget.cutpoints.engine.criterion import SearchPrecision
 from xtile_widget.cutpoints.engine.score.exact import SINGULAR, group_covariance, quadratic_form
 from xtile_widget.cutpoints.engine.score.model import InformationMatrix
 from xtile_widget.cutpoints.engine.score.paths import DEVIATION, MAX_NORM, MIN_SD, REMAINDER, WIDTH, ScoreProcess
-from xtile_widget.cutpoints.engine.tiles import TIE
+from xtile_widget.cutpoints.engine.tiles import TIE_TOLERANCE
 
 Dimensions = tuple[int, ...]
 """A tuple with a zero for each cut-point. Numba compiles for its length, and can then unroll the loops."""
@@ -336,12 +337,14 @@ def _evaluate_candidates(
     Its cut-points are written to `space.best`. Of tied ones, the lowest win.
     """
     for candidate in range(count):
-        if space.candidate_bounds[candidate] >= max(threshold, best * (1 - 2 * TIE)):
+        if space.candidate_bounds[candidate] >= max(threshold, best * (1 - 2 * TIE_TOLERANCE)):
             cutpoints = space.candidates[candidate]
             statistic, j = _exact_statistic(model, process, sums, cutpoints), 0
             while j < n_cutpoints - 1 and cutpoints[j] == space.best[j]:
                 j += 1
-            if statistic > best * (1 + TIE) or (statistic >= best * (1 - TIE) and cutpoints[j] < space.best[j]):
+            if statistic > best * (1 + TIE_TOLERANCE) or (
+                statistic >= best * (1 - TIE_TOLERANCE) and cutpoints[j] < space.best[j]
+            ):
                 best = statistic
                 for j in range(n_cutpoints):
                     space.best[j] = cutpoints[j]
@@ -355,7 +358,7 @@ def search_boxes(
     sums: Floats,
     space: BoxWorkspace,
     dimensions: Dimensions,
-    precision: Precision,
+    precision: SearchPrecision,
 ) -> float:
     """Maximise the statistic to the given precision, or return -1 if the limits allow no grouping.
 
@@ -374,7 +377,7 @@ def search_boxes(
     fill_range_trees(space.min_sums, space.max_sums, allowed.size)
     best = -1.0
     lower_bound = -1.0
-    threshold = precision.target * (1 - 2 * TIE)
+    threshold = precision.target * (1 - 2 * TIE_TOLERANCE)
     top = 0
     n_candidates = 0
     stack[0, 0], stack[0, 1], bounds[0] = _ROOT, 0, np.inf
@@ -391,8 +394,8 @@ def search_boxes(
             if n_candidates == _MOST_CANDIDATES:
                 best = _evaluate_candidates(model, process, sums, space, n_cutpoints, n_candidates, threshold, best)
                 n_candidates = 0
-            if max(lower_bound, best) >= precision.target * (1 - TIE):
-                threshold = max(lower_bound, best, precision.exact_from) * (1 - 2 * TIE)
+            if max(lower_bound, best) >= precision.target * (1 - TIE_TOLERANCE):
+                threshold = max(lower_bound, best, precision.exact_from) * (1 - 2 * TIE_TOLERANCE)
             top -= 1
             continue
         first = space.children[box]

@@ -19,21 +19,21 @@ from xtile_widget.cutpoints.engine.criterion import (
     UNINFORMATIVE,
     Criterion,
     EarlyStop,
-    Found,
-    NullDraws,
-    Precision,
+    MarkerOptima,
+    NullDistribution,
+    SearchPrecision,
     SumOfSquares,
 )
 from xtile_widget.cutpoints.engine.layout import Limits
 from xtile_widget.cutpoints.engine.resampling import resampled_rows
-from xtile_widget.cutpoints.engine.score import draws
+from xtile_widget.cutpoints.engine.score import multipliers
 from xtile_widget.cutpoints.engine.score.batch import record_optimum
 from xtile_widget.cutpoints.engine.score.boxes import search_boxes, workspace
 from xtile_widget.cutpoints.engine.score.exact import SINGULAR, group_covariance, quadratic_form
 from xtile_widget.cutpoints.engine.score.fixed_groups import BernoulliNull, ReassignedTimes
 from xtile_widget.cutpoints.engine.score.model import InformationMatrix, NullModel
 from xtile_widget.cutpoints.engine.score.paths import ScoreProcess, build_process
-from xtile_widget.cutpoints.engine.tiles import TIE
+from xtile_widget.cutpoints.engine.tiles import TIE_TOLERANCE
 from xtile_widget.cutpoints.patients import Patients
 
 _MOST_FACTOR_ENTRIES = 200_000_000
@@ -47,24 +47,24 @@ Fitter = Callable[[Patients, Floats | None], NullModel]
 
 @dataclass(frozen=True, eq=False)
 class MultiplierNull:
-    """The multiplier distribution of the maximally selected score statistic. It implements `NullDraws`."""
+    """The multiplier distribution of the maximally selected score statistic. It implements `NullDistribution`."""
 
     method = "multipliers"
 
     information: InformationMatrix
     process: ScoreProcess
-    source: draws.Multipliers
+    source: multipliers.Multipliers
     cuts: int
 
     @property
     def cost(self) -> int:
         return 10 ** max(self.cuts - 2, 0)
 
-    def maxima(self, start: int, stop: int, precision: Precision, early: EarlyStop) -> Floats:
+    def maxima(self, start: int, stop: int, precision: SearchPrecision, early: EarlyStop) -> Floats:
         if self.cuts == 1:
-            return draws.single_cutpoint_maxima(self.process, self.source, start, stop, early)
+            return multipliers.single_cutpoint_maxima(self.process, self.source, start, stop, early)
         dimensions = (0,) * self.cuts
-        return draws.several_cutpoint_maxima(
+        return multipliers.several_cutpoint_maxima(
             self.information, self.process, self.source, dimensions, start, stop, precision, early
         )
 
@@ -87,7 +87,7 @@ class ScoreTest(Criterion):
         self._marker, self._fit, self._uses_marker = marker, fit, uses_marker
         self.model = fit(patients, marker)
         self.residual, self.weight = self.model.residual, self.model.information.diagonal
-        self._shared: dict[int, draws.Multipliers] = {}
+        self._shared: dict[int, multipliers.Multipliers] = {}
 
     def __getstate__(self) -> dict[str, object]:
         """Omit the shared replicates and the cached fits, which a worker computes faster than it could receive them."""
@@ -136,9 +136,11 @@ class ScoreTest(Criterion):
         sums = np.append(0, np.bincount(path.ranks, self.residual, path.below.size - 1).cumsum())
         if cuts == 1:
             statistics = np.where(path.precision < 0, -1, sums**2 * path.precision)
-            return (int(np.argmax(statistics >= statistics.max() * (1 - TIE))),) if statistics.max() >= 0 else ()
+            return (
+                (int(np.argmax(statistics >= statistics.max() * (1 - TIE_TOLERANCE))),) if statistics.max() >= 0 else ()
+            )
         space = workspace(path, cuts, False)
-        is_found = search_boxes(self.model.information, path, sums, space, (0,) * cuts, Precision()) >= 0
+        is_found = search_boxes(self.model.information, path, sums, space, (0,) * cuts, SearchPrecision()) >= 0
         return tuple(space.best.tolist()) if is_found else ()
 
     def path(self, ranks: Ints, values: int, limits: Limits) -> ScoreProcess:
@@ -148,7 +150,7 @@ class ScoreTest(Criterion):
         factors = self.model.factors if limits.cuts > 1 else _NO_FACTORS
         return build_process(self.model.information, factors, self.event, ranks, values, limits)
 
-    def weaker_step(self, groups: Ints) -> float:
+    def smaller_adjacent_statistic(self, groups: Ints) -> float:
         statistics = []
         for excluded in (2, 0):
             rows = np.flatnonzero(groups != excluded)
@@ -171,11 +173,13 @@ class ScoreTest(Criterion):
         bias = self.score_bias(path)
         if is_shared and bias is None:
             if seed not in self._shared:
-                self._shared[seed] = self._multipliers(None, seed, min(_SHARED_SCORES // self.n // draws.LANES, 64))
+                self._shared[seed] = self._multipliers(
+                    None, seed, min(_SHARED_SCORES // self.n // multipliers.LANES, 64)
+                )
             return MultiplierNull(self.model.information, path, self._shared[seed], cuts)
         return MultiplierNull(self.model.information, path, self._multipliers(bias, seed, 0), cuts)
 
-    def fixed_null(self, groups: Ints, seed: int) -> NullDraws:
+    def fixed_null(self, groups: Ints, seed: int) -> NullDistribution:
         return ReassignedTimes.of(self.model, self.event > 0, groups, self._min_variance, seed)
 
     def score_bias(self, process: ScoreProcess) -> Floats | None:
@@ -196,8 +200,8 @@ class ScoreTest(Criterion):
                 optima[replicate - start] = used[np.array(cuts) - 1] + 1
         return optima
 
-    def search_markers(self, block: Floats, limits_for: Callable[[int], Limits]) -> Found:
-        found = Found.empty(len(block))
+    def search_markers(self, block: Floats, limits_for: Callable[[int], Limits]) -> MarkerOptima:
+        found = MarkerOptima.empty(len(block))
         for row, column in enumerate(block):
             found.state[row] = self._search_marker(column, limits_for, found, row)
         return found
@@ -208,7 +212,7 @@ class ScoreTest(Criterion):
         limits = limits_for(marker.ranks.size)
         return test.null_on(test.path(marker.ranks, marker.values.size, limits), limits.cuts, seed, test is self)
 
-    def _search_marker(self, column: Floats, limits_for: Callable[[int], Limits], found: Found, row: int) -> int:
+    def _search_marker(self, column: Floats, limits_for: Callable[[int], Limits], found: MarkerOptima, row: int) -> int:
         marker = read_marker(self._outcomes, column, column.argsort(), 1)
         limits = limits_for(marker.ranks.size)
         found.n[row], found.distinct[row], found.pattern[row] = marker.ranks.size, marker.values.size, OWN_NULL
@@ -230,7 +234,7 @@ class ScoreTest(Criterion):
         # A significant U shape needs a large statistic. Testing it takes two more fits, which are left to the caller.
         if limits.cuts == 2 and test.shown(found.statistic[row], 1) > 12:
             steps = np.diff(found.residuals[row] / np.maximum(found.weights[row], test._min_variance))
-            found.weaker_step[row] = np.nan if steps[0] * steps[1] < 0 else 0.0
+            found.smaller_adjacent_statistic[row] = np.nan if steps[0] * steps[1] < 0 else 0.0
         return SEARCHED
 
     @property
@@ -259,11 +263,13 @@ class ScoreTest(Criterion):
 
         return refit
 
-    def _multipliers(self, bias: Floats | None, seed: int, batches: int) -> draws.Multipliers:
+    def _multipliers(self, bias: Floats | None, seed: int, batches: int) -> multipliers.Multipliers:
         increments = self.model.increments(np.zeros(self.n) if bias is None else bias)
-        source = draws.Multipliers(increments, draws.normal_quantiles(), seed, np.zeros((batches, self.n, draws.LANES)))
+        source = multipliers.Multipliers(
+            increments, multipliers.normal_quantiles(), seed, np.zeros((batches, self.n, multipliers.LANES))
+        )
         for batch in range(batches):
-            draws.draw_batch(source, batch, source.precomputed[batch])
+            multipliers.simulate_batch(source, batch, source.precomputed[batch])
         return source
 
     @cached_property
@@ -275,15 +281,15 @@ class ScoreTest(Criterion):
         return SortedOutcomes.of(self.patients, is_survival=False)
 
 
-class RisingScoreTest(ScoreTest):
+class ResponseScoreTest(ScoreTest):
     """The score test for a numeric or binary outcome, in which a higher mean ranks as a better outcome."""
 
-    def fixed_null(self, groups: Ints, seed: int) -> NullDraws:
+    def fixed_null(self, groups: Ints, seed: int) -> NullDistribution:
         return BernoulliNull.of(self.model, self.patients.response, groups, self._min_variance, seed)
 
     def prognosis(self, residual: np.ndarray, weight: np.ndarray) -> Floats:
         return -super().prognosis(residual, weight)
 
 
-class LinearTest(SumOfSquares, RisingScoreTest):
+class LinearTest(SumOfSquares, ResponseScoreTest):
     """The F test of adding the groups to a linear model."""

@@ -10,7 +10,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.regression import whiten, within_strata
+from xtile_widget.core.regression import centre_within_strata, whiten
 from xtile_widget.core.statuses import EVENT
 from xtile_widget.cutpoints.engine.score.model import NullModel
 from xtile_widget.cutpoints.patients import Patients
@@ -108,7 +108,7 @@ def _model_without_times(patients: Patients, variance: Floats, terms: Floats, re
 def linear_model(patients: Patients, terms: pd.DataFrame) -> NullModel:
     """Fit a linear model. Its score statistic is the sum of squares that the groups add."""
     design = whiten(terms, patients.stratum)[0]
-    centred = within_strata(patients.response[:, None], patients.stratum)[:, 0]
+    centred = centre_within_strata(patients.response[:, None], patients.stratum)[:, 0]
     residual = centred - design @ (design.T @ centred) / centred.size
     return _model_without_times(patients, np.ones(centred.size), design, residual)
 

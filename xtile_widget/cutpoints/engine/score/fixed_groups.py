@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xtile_widget.core.arrays import Flags, Floats, Ints, inner, kernel
+from xtile_widget.core.arrays import Flags, Floats, Ints
+from xtile_widget.core.kernels import inner, kernel
 from xtile_widget.core.stopping import is_stopped
-from xtile_widget.cutpoints.engine.criterion import EarlyStop, Precision
+from xtile_widget.cutpoints.engine.criterion import EarlyStop, SearchPrecision
+from xtile_widget.cutpoints.engine.random_numbers import next_bits, random_below, replicate_state
 from xtile_widget.cutpoints.engine.score.exact import SINGULAR, group_covariance, quadratic_form
 from xtile_widget.cutpoints.engine.score.model import NullModel
-from xtile_widget.cutpoints.engine.shuffling import next_bits, random_below, replicate_state
-from xtile_widget.cutpoints.engine.tiles import TIE
+from xtile_widget.cutpoints.engine.tiles import TIE_TOLERANCE
 
 
 class ReassignedTimes(NamedTuple):
@@ -86,7 +87,7 @@ class ReassignedTimes(NamedTuple):
             seed,
         )
 
-    def maxima(self, start: int, stop: int, precision: Precision, early: EarlyStop) -> Floats:
+    def maxima(self, start: int, stop: int, precision: SearchPrecision, early: EarlyStop) -> Floats:
         return _reassigned_statistics(self, start, stop, early)
 
 
@@ -112,7 +113,7 @@ class BernoulliNull(NamedTuple):
         means = model.sets.sum_by_time(model.risk[:, None] * terms) / np.maximum(model.event_count, 1e-300)[:, None]
         return cls(terms - means[model.sets.time_index], np.clip(response - model.residual, 0, 1), seed)
 
-    def maxima(self, start: int, stop: int, precision: Precision, early: EarlyStop) -> Floats:
+    def maxima(self, start: int, stop: int, precision: SearchPrecision, early: EarlyStop) -> Floats:
         return _bernoulli_statistics(self, start, stop, early)
 
 
@@ -214,7 +215,7 @@ def _reassigned_statistics(null: ReassignedTimes, start: int, stop: int, early: 
             state = _reassign(null, stratum, state, tree, work)
             _add_stratum(null, stratum, work[0], sums, score, information)
         statistics[replicate - start] = quadratic_form(score, information, SINGULAR)[0]
-        reached += statistics[replicate - start] >= early.statistic * (1 - TIE)
+        reached += statistics[replicate - start] >= early.statistic * (1 - TIE_TOLERANCE)
         if reached == early.times or is_stopped():
             return statistics[: replicate - start + 1]
     return statistics
@@ -236,7 +237,7 @@ def _bernoulli_statistics(null: BernoulliNull, start: int, stop: int, early: Ear
         for term in range(score.size):
             statistics[replicate - start] += score[term] ** 2
             score[term] = 0.0
-        reached += statistics[replicate - start] >= early.statistic * (1 - TIE)
+        reached += statistics[replicate - start] >= early.statistic * (1 - TIE_TOLERANCE)
         if reached == early.times or is_stopped():
             return statistics[: replicate - start + 1]
     return statistics

@@ -10,20 +10,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xtile_widget.core.arrays import Floats, Ints, kernel
-from xtile_widget.cutpoints.engine.criterion import EarlyStop, Precision
+from xtile_widget.core.arrays import Floats, Ints
+from xtile_widget.core.kernels import kernel
+from xtile_widget.cutpoints.engine.criterion import EarlyStop, SearchPrecision
 from xtile_widget.cutpoints.engine.null import PermutationNull
+from xtile_widget.cutpoints.engine.random_numbers import permute_within_strata, replicate_state
 from xtile_widget.cutpoints.engine.scores import PatientScores
 from xtile_widget.cutpoints.engine.shortcuts.single import variance_increments, variance_rounding_error
-from xtile_widget.cutpoints.engine.shuffling import permute_within_strata, replicate_state
-from xtile_widget.cutpoints.engine.tiles import TIE
+from xtile_widget.cutpoints.engine.tiles import TIE_TOLERANCE
 
 _LANES = 16
 _MOST_BATCHES = 64
 _MOST_TABLE_ENTRIES = 4_000_000
 
 
-class Shuffles:
+class SharedPermutations:
     """The first `draws` permutations of a seed, which are the same as those of `PermutationNull`."""
 
     def __init__(self, scores: PatientScores, seed: int) -> None:
@@ -32,7 +33,7 @@ class Shuffles:
 
     def __reduce__(self) -> tuple[type, tuple[PatientScores, int]]:
         """Omit the table, which a worker computes faster than it could receive it."""
-        return Shuffles, (self.scores, self.seed)
+        return SharedPermutations, (self.scores, self.seed)
 
     @cached_property
     def table(self) -> tuple[Floats, float]:
@@ -46,7 +47,7 @@ class SharedNull(NamedTuple):
     """
 
     own: PermutationNull
-    shuffles: Shuffles
+    shuffles: SharedPermutations
 
     @property
     def method(self) -> str:
@@ -56,7 +57,7 @@ class SharedNull(NamedTuple):
     def cost(self) -> int:
         return self.own.cost
 
-    def maxima(self, start: int, stop: int, precision: Precision, early: EarlyStop) -> Floats:
+    def maxima(self, start: int, stop: int, precision: SearchPrecision, early: EarlyStop) -> Floats:
         own, shared_stop = self.own, min(stop, self.shuffles.draws)
         if start >= shared_stop:
             return own.maxima(start, stop, precision, early)
@@ -120,7 +121,7 @@ def _shared_maxima(
                     largest[lane] = max(largest[lane], statistic)
         for replicate in range(max(start, batch * _LANES), min(stop, (batch + 1) * _LANES)):
             maxima[replicate - start] = largest[replicate % _LANES]
-            reached += maxima[replicate - start] >= threshold * (1 - TIE)
+            reached += maxima[replicate - start] >= threshold * (1 - TIE_TOLERANCE)
             if reached == times:
                 return maxima[: replicate - start + 1]
     return maxima

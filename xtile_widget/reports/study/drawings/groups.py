@@ -5,7 +5,7 @@ from functools import partial
 
 from xtile_widget.reports.common.drawing import JournalFigure
 from xtile_widget.reports.common.group_curves import curves_figure, key_rows
-from xtile_widget.reports.common.layout import Column, compose
+from xtile_widget.reports.common.layout import FigureColumn, compose
 from xtile_widget.reports.common.shapes import GROUP_COLOURS
 from xtile_widget.reports.common.style import FigureStyle
 from xtile_widget.reports.common.survival_panel import SurvivalPlot
@@ -28,7 +28,7 @@ def triangles_figure(study: StudyWork, style: FigureStyle) -> JournalFigure:
             *([_equation("For all markers, P", row["P for all markers"])] if len(texts) > 1 else []),
         ]
         plot = TrianglePlot(study.marker_triangle(name), cut.grouping, is_small=True)
-        columns.append(Column("\n".join(lines), plot.plan))
+        columns.append(FigureColumn("\n".join(lines), plot.plan))
     most = max(int(style.width(_MOST_ACROSS * _SMALL_WIDTH) / _SMALL_WIDTH + 0.3), 1)
     across = math.ceil(len(columns) / math.ceil(len(columns) / most))
     rows = [columns[start : start + across] for start in range(0, len(columns), across)]
@@ -43,8 +43,8 @@ def score_figure(study: StudyWork, style: FigureStyle) -> JournalFigure:
     found = study.test.found
     triangle = TrianglePlot(study.score_triangle, found)
     columns = [
-        Column("Training set (optimistic)", triangle.plan),
-        Column(f"Cut at {found.division.cuts_text}", partial(plan_histogram, found)),
+        FigureColumn("Training set (optimistic)", triangle.plan),
+        FigureColumn(f"Cut at {found.division.cuts_text}", partial(plan_histogram, found)),
     ]
     return compose([columns], style, 5.2, 1.85, lettered=True)
 

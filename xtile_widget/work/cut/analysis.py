@@ -6,12 +6,12 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
+from xtile_widget.core.arguments import listed
 from xtile_widget.core.errors import InputError, check_seed
-from xtile_widget.core.messages import Remedy
-from xtile_widget.core.options import listed
+from xtile_widget.core.messages import Hint
 from xtile_widget.core.parallel import Progress, reporting, silent
 from xtile_widget.cutpoints.division import Division
-from xtile_widget.cutpoints.inference.adjustment import Adjustment, adjust
+from xtile_widget.cutpoints.inference.adjustment import AdjustedModel, adjust
 from xtile_widget.cutpoints.inference.bootstrap import Bootstrap
 from xtile_widget.cutpoints.inference.comparison import Comparison
 from xtile_widget.cutpoints.inference.continuous import ContinuousFits, fit_continuous
@@ -21,18 +21,18 @@ from xtile_widget.cutpoints.inference.overlap import was_chosen_on
 from xtile_widget.cutpoints.inference.pairwise import PairwiseTests
 from xtile_widget.cutpoints.inference.permutation import PermutationTest, check_permutations
 from xtile_widget.cutpoints.inference.restricted import RestrictedMeans, restricted_means
-from xtile_widget.cutpoints.inference.shape import SHAPE_DRAWS, Shape
+from xtile_widget.cutpoints.inference.shape import SHAPE_REPLICATES, Shape
 from xtile_widget.cutpoints.inference.splitting import Split, split_by_column, split_by_ratio
-from xtile_widget.cutpoints.inference.validation import Validation, validate
+from xtile_widget.cutpoints.inference.validation import CutPointValidation, validate
 from xtile_widget.cutpoints.limits import limits_for
 from xtile_widget.cutpoints.scale import Cut
 from xtile_widget.cutpoints.second_cohort import read_second_cohort
 from xtile_widget.data.columns import with_columns
-from xtile_widget.data.preparing import lack_of
+from xtile_widget.data.preparing import missing_reason
+from xtile_widget.work.cut.marker import Cuts, MarkerWork, Selection
 from xtile_widget.work.cut.search import DEFAULT_RESAMPLES, default_permutations
+from xtile_widget.work.fingerprints import TableFingerprint, table_name
 from xtile_widget.work.log import Call
-from xtile_widget.work.marker import Cuts, MarkerWork, Selection
-from xtile_widget.work.stamps import Stamp, table_name
 
 
 class Analysis(MarkerWork):
@@ -171,7 +171,7 @@ class Analysis(MarkerWork):
         training: object = None,
         second_event_value: object = None,
         second_competing_value: object = None,
-    ) -> Validation:
+    ) -> CutPointValidation:
         """Find the cut-points in a training set, and test them once in a validation set.
 
         Parameters
@@ -215,7 +215,7 @@ class Analysis(MarkerWork):
         if given is not None and given.origin == "hand" and table is None:
             raise InputError(
                 "Cut-points that were selected after inspecting these patients can only be tested on a second cohort.",
-                Remedy(python=" If they were chosen without these patients, pass them to prespecified()."),
+                Hint(python=" If they were chosen without these patients, pass them to prespecified()."),
             )
         membership = None
         if table is not None:
@@ -234,10 +234,10 @@ class Analysis(MarkerWork):
         if self.recipe.fitted_on == "these":
             sets = sets._replace(method=f"{sets.method}; valid only if the score was fitted without them")
         result = validate(sets, given or _count(cuts))
-        stamps = [] if table is None else [Stamp.of(table, self.recipe.columns)]
+        fingerprints = [] if table is None else [TableFingerprint.of(table, self.recipe.columns)]
         options = {"ratio": ratio, "seed": seed, "split": split, "training": training}
         options |= {"second_event_value": second_event_value, "second_competing_value": second_competing_value}
-        call = Call.of("validate", *stamps, cuts=self.argument_for(selection) if selection else cuts, **options)
+        call = Call.of("validate", *fingerprints, cuts=self.argument_for(selection) if selection else cuts, **options)
         return self.record(call, result, membership)
 
     def cross_validate(
@@ -307,7 +307,7 @@ class Analysis(MarkerWork):
         --------
         >>> [(lower, upper)] = analysis.bootstrap(cuts=1).intervals
         """
-        selection = self._for_inference(cuts if isinstance(cuts, Validation) else _count(cuts))
+        selection = self._for_inference(cuts if isinstance(cuts, CutPointValidation) else _count(cuts))
         with reporting(progress, "Bootstrap") as report:
             result = self.search_in(selection.chosen.cohort).bootstrap(_count(cuts), resamples, seed, report)
         return self.record(
@@ -316,7 +316,7 @@ class Analysis(MarkerWork):
 
     def adjust(
         self, covariates: Hashable | Sequence[Hashable], cuts: Cuts = 2, *, linear: Hashable | Sequence[Hashable] = ()
-    ) -> Adjustment:
+    ) -> AdjustedModel:
         """Estimate the groups' hazard ratios after adjusting for covariates, with a check of proportional hazards.
 
         The hazard ratios are not corrected for the search. For the cut-point that adds most to the covariates, give
@@ -373,7 +373,7 @@ class Analysis(MarkerWork):
         fits = fit_continuous(selection.grouping, self.search_in(selection.grouping.cohort).ensure_shape(silent))
         return self.record(Call.of("continuous", cuts=self.argument_for(selection)), fits)
 
-    def shape(self, permutations: int = SHAPE_DRAWS, seed: int = 0, progress: Progress = True) -> Shape:
+    def shape(self, permutations: int = SHAPE_REPLICATES, seed: int = 0, progress: Progress = True) -> Shape:
         """Test how many groups the data support, and whether there is a threshold effect or only a continuous trend.
 
         Parameters
@@ -467,7 +467,7 @@ class Analysis(MarkerWork):
         for reason, rows in prepared.exclusions:
             reasons[rows] = reason
         for lacked, rows in cohort.lacking.items():
-            reasons[prepared.rows[rows]] = lack_of(lacked)
+            reasons[prepared.rows[rows]] = missing_reason(lacked)
         columns = {f"{self.marker}_group": groups}
         if validation is not None and is_split:
             columns["set"] = validation.membership.to_numpy()
@@ -531,4 +531,4 @@ class Analysis(MarkerWork):
 
 
 def _count(cuts: Cuts) -> int:
-    return len(cuts.cuts) if isinstance(cuts, Division | Validation) else cuts
+    return len(cuts.cuts) if isinstance(cuts, Division | CutPointValidation) else cuts

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
-from xtile_widget.core.decimals import as_typed, typed_number
+from xtile_widget.core.decimals import round_to_decimal, round_to_decimals
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.data.columns import read_ordered, staining_scores
 from xtile_widget.data.levels import Levels
@@ -14,7 +14,7 @@ from xtile_widget.data.ordering import stage_of
 from xtile_widget.data.preparation import COMPARISONS, Rule
 from xtile_widget.data.text import fold_value
 from xtile_widget.data.values.cells import read_cell, unit_key
-from xtile_widget.data.values.measuring import ParsedColumn
+from xtile_widget.data.values.parsing import ParsedColumn
 
 _MAX_VALUES_LISTED = 15
 
@@ -99,4 +99,8 @@ def _ranked(parsed: ParsedColumn, bound: object) -> tuple[Floats, float, str] | 
     cell = read_cell(bound)
     if cell.kind not in ("number", "≥") or (cell.unit and unit_key(cell.unit) != unit_key(parsed.unit)):
         return None
-    return as_typed(values), typed_number(cell.value), f"{quote(cell.value)} {parsed.unit}".strip().replace(" %", "%")
+    return (
+        round_to_decimals(values),
+        round_to_decimal(cell.value),
+        f"{quote(cell.value)} {parsed.unit}".strip().replace(" %", "%"),
+    )

@@ -5,7 +5,8 @@ Each Monte Carlo replicate has its own stream, so replicate i of a seed is the s
 
 import numpy as np
 
-from xtile_widget.core.arrays import Integer, Ints, inner, kernel
+from xtile_widget.core.arrays import Integer, Ints
+from xtile_widget.core.kernels import inner, kernel
 
 _GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 
@@ -61,7 +62,7 @@ def permute_within_strata(strata: Ints, source: Ints, state: np.uint64, permuted
 
 
 @kernel()
-def shuffled_order(n: int, seed: int) -> Ints:
+def random_permutation(n: int, seed: int) -> Ints:
     """Return a random permutation of 0 to n - 1, which is the same with any version of NumPy."""
     source = np.zeros(n, np.int32)
     order = np.zeros(n, np.int32)

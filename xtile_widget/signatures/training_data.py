@@ -9,7 +9,8 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.data.overlap.records import PatientRecords
-from xtile_widget.data.samples.ids import has_ids, join_on_ids
+from xtile_widget.data.samples.ids import join_on_ids
+from xtile_widget.data.samples.spellings import has_ids
 from xtile_widget.signatures.fitting.dlda import Model
 from xtile_widget.signatures.targets.base import Target
 
@@ -97,6 +98,3 @@ class TrainingData:
 
     def check_outcomes(self, folds: int, nested: bool) -> None:
         self.target.check_sample_size(self.patients, folds, nested, (self.positive, self.negative))
-
-
-Study = TrainingData

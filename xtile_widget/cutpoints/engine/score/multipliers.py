@@ -15,14 +15,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xtile_widget.core.arrays import Floats, Integer, inner, kernel
+from xtile_widget.core.arrays import Floats, Integer
+from xtile_widget.core.kernels import inner, kernel
 from xtile_widget.core.stopping import is_stopped
-from xtile_widget.cutpoints.engine.criterion import EarlyStop, Precision
+from xtile_widget.cutpoints.engine.criterion import EarlyStop, SearchPrecision
+from xtile_widget.cutpoints.engine.random_numbers import next_bits, replicate_state
 from xtile_widget.cutpoints.engine.score.boxes import Dimensions, search_boxes, workspace
 from xtile_widget.cutpoints.engine.score.model import InformationMatrix, ScoreIncrements
 from xtile_widget.cutpoints.engine.score.paths import ScoreProcess
-from xtile_widget.cutpoints.engine.shuffling import next_bits, replicate_state
-from xtile_widget.cutpoints.engine.tiles import TIE
+from xtile_widget.cutpoints.engine.tiles import TIE_TOLERANCE
 
 LANES = 16
 QUANTILES = 1 << 12
@@ -50,7 +51,7 @@ class Multipliers(NamedTuple):
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def draw_batch(source: Multipliers, batch: Integer, scores: Floats) -> None:
+def simulate_batch(source: Multipliers, batch: Integer, scores: Floats) -> None:
     """Fill `scores`, shape (n_patients, LANES), with each patient's score in the replicates from `batch * LANES`."""
     model, state = source.increments, replicate_state(source.seed, batch)
     terms = model.projection.shape[1]
@@ -112,7 +113,7 @@ def draw_batch(source: Multipliers, batch: Integer, scores: Floats) -> None:
 def _batch(source: Multipliers, batch: int, buffer: Floats) -> Floats:
     if batch < len(source.precomputed):
         return source.precomputed[batch]
-    draw_batch(source, batch, buffer)
+    simulate_batch(source, batch, buffer)
     return buffer
 
 
@@ -144,7 +145,7 @@ def single_cutpoint_maxima(
         _largest_single_statistics(process, _batch(source, batch, buffer), sums, largest)
         for replicate in range(max(start, batch * LANES), min(stop, (batch + 1) * LANES)):
             maxima[replicate - start] = largest[replicate % LANES]
-            reached += maxima[replicate - start] >= early.statistic * (1 - TIE)
+            reached += maxima[replicate - start] >= early.statistic * (1 - TIE_TOLERANCE)
             if reached == early.times or is_stopped():
                 return maxima[: replicate - start + 1]
     return maxima
@@ -169,7 +170,7 @@ def several_cutpoint_maxima(
     dimensions: Dimensions,
     start: int,
     stop: int,
-    precision: Precision,
+    precision: SearchPrecision,
     early: EarlyStop,
 ) -> Floats:
     """Return the largest statistic of several cut-points, to the given precision, in replicates `start` to `stop`."""
@@ -185,7 +186,7 @@ def several_cutpoint_maxima(
             maxima[replicate - start] = search_boxes(
                 model, process, sums[replicate % LANES], space, dimensions, precision
             )
-            reached += maxima[replicate - start] >= early.statistic * (1 - TIE)
+            reached += maxima[replicate - start] >= early.statistic * (1 - TIE_TOLERANCE)
             if reached == early.times or is_stopped():
                 return maxima[: replicate - start + 1]
     return maxima

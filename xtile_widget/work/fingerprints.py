@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from xtile_widget.data.columns import as_spelled, check_table, is_real_dtype
 from xtile_widget.data.hashing import cell_hashes
 from xtile_widget.data.snapshots import check_unchanged, positions_of
 
-Table = pd.DataFrame | pd.Series
+Table: TypeAlias = pd.DataFrame | pd.Series
 """A table of patients, an expression matrix, or the gene symbol of each probe."""
 Tables = Mapping[str, Any]
 """The tables of an analysis by role, such as "table" and "expression". One that is absent may be None."""
@@ -45,7 +45,7 @@ def subject_of(what: str, subgroup: str | None, *tables: pd.DataFrame | None) ->
 
 
 @dataclass(frozen=True)
-class Stamp:
+class TableFingerprint:
     """The fingerprint of a table. Two are equal if the data are, whatever the file's name and the order of its rows.
 
     `columns` pairs each column that was used with its digest.
@@ -180,12 +180,3 @@ def _is_as_read(table: Table, is_same: Callable[[Any], bool]) -> bool:
         )
     except (OSError, InputError, IndexError):
         return False
-
-
-def stamp_tables(
-    table: pd.DataFrame, expression: pd.DataFrame | None, columns: Iterable[Hashable], features: Iterable[Hashable]
-) -> dict[str, Stamp]:
-    """By role. Without `expression`, the `features` are columns of `table`."""
-    if expression is None:
-        return {"table": Stamp.of(table, [*columns, *features])}
-    return {"expression": Stamp.of_matrix(expression), "table": Stamp.of(table, columns)}

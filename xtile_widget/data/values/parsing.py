@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats
-from xtile_widget.core.decimals import as_typed
+from xtile_widget.core.decimals import round_to_decimals
 from xtile_widget.core.errors import count_of, list_some, quote
 from xtile_widget.data.columns import is_real_dtype, staining_scores
 from xtile_widget.data.preparation import COMPARISONS, Preparation, Rule
@@ -158,7 +158,7 @@ class ParsedColumn:
     def _equal_to(self, value: object) -> Flags:
         cell = read_cell(value)
         if cell.kind == "number" and not cell.unit:
-            return (self._kinds == "number") & (as_typed(self._values) == cell.value)
+            return (self._kinds == "number") & (round_to_decimals(self._values) == cell.value)
         if is_real_dtype(self.raw.dtype):
             return np.zeros(self._cells.size, bool)
         return np.array([fold_cell(str(each)) == fold_cell(str(value)) for each in self._cells], bool)
@@ -171,7 +171,7 @@ class ParsedColumn:
                 anywhere |= self._equal_to(entry)
             elif is_same_name(entry.column, self.raw.name):
                 if entry.operator in COMPARISONS:
-                    named |= COMPARISONS[entry.operator](as_typed(self._values), float(entry.values[0]))
+                    named |= COMPARISONS[entry.operator](round_to_decimals(self._values), float(entry.values[0]))
                 else:
                     named |= np.any([self._equal_to(value) for value in entry.values], axis=0)
         numbers = anywhere & ~named & (self._kinds == "number")
@@ -239,7 +239,7 @@ class ParsedColumn:
         if self._steps.plain_numbers is None:
             self._may_be_fraction = small
         elif self._steps.plain_numbers == "fractions":
-            values[small] = as_typed(values[small] * 100)
+            values[small] = round_to_decimals(values[small] * 100)
             self._note(small, "multiplied by 100")
         else:
             self._note(small, "read as per cent")
@@ -291,11 +291,11 @@ class ParsedColumn:
 
     def _suspected(self, among: Flags) -> Floats:
         among = among & np.isfinite(self._values)
-        values, places = np.unique(as_typed(self._values[among]), return_inverse=True)
+        values, places = np.unique(round_to_decimals(self._values[among]), return_inverse=True)
         return suspected_codes(values, np.bincount(places, self._counts[among]).astype(np.int64))
 
     def _find_codes(self) -> None:
-        codes = self._is_number & np.isin(as_typed(self._values), self._suspected(self._is_number))
+        codes = self._is_number & np.isin(round_to_decimals(self._values), self._suspected(self._is_number))
         if self.role == "time" and self._counts[codes].sum() == 1:
             # A single negative time is more likely a typing error, which is reported elsewhere.
             codes &= self._values > 0
@@ -303,6 +303,3 @@ class ParsedColumn:
             self._note(codes, "confirmed as real")
         else:
             self._is_suspected_code = codes
-
-
-Measure = ParsedColumn  # The name under which `cutpoints` imports this class.

@@ -17,20 +17,20 @@ from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.fitted import FITTED_HERE, refuse_searched_groups, refuse_unexplained_scores
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.overlap import was_chosen_on
-from xtile_widget.cutpoints.inference.splitting import deal
-from xtile_widget.cutpoints.inference.validation import Validation
+from xtile_widget.cutpoints.inference.splitting import assign_to_training
+from xtile_widget.cutpoints.inference.validation import CutPointValidation
 from xtile_widget.cutpoints.limits import checked_limits
 from xtile_widget.cutpoints.scale import Cut
 from xtile_widget.work.base import Work
 from xtile_widget.work.cut.search import CutPointSearch
+from xtile_widget.work.fingerprints import Tables, subject_of
 from xtile_widget.work.log import Call, Log, Recorded, Run, split_settings
 from xtile_widget.work.membership import Membership, as_before
 from xtile_widget.work.recipes import CutRecipe
 from xtile_widget.work.saving import SavedWork
 from xtile_widget.work.scripts import OTHER_SPLIT, assignment, script
-from xtile_widget.work.stamps import Tables, subject_of
 
-Cuts = int | Division | Validation
+Cuts = int | Division | CutPointValidation
 """The number of cut-points to search for, a `Division`, or the result of `validate`."""
 
 
@@ -38,7 +38,7 @@ class Selection(NamedTuple):
     """The grouping on show. With a `validation`, it is a grouping of the validation set."""
 
     grouping: Grouping
-    validation: Validation | None = None
+    validation: CutPointValidation | None = None
 
     @property
     def cuts(self) -> Cuts:
@@ -182,7 +182,7 @@ class MarkerWork(Work, Result):
 
     def select(self, cuts: Cuts | None = None) -> Selection:
         cuts = self.default_cuts if cuts is None else cuts
-        if isinstance(cuts, Validation):
+        if isinstance(cuts, CutPointValidation):
             if cuts.found.cohort.prepared is not self.cohort.prepared or cuts.found.cohort.options != self.recipe:
                 raise InputError("That validation belongs to another analysis.")
             return Selection(cuts.tested, cuts)
@@ -213,7 +213,9 @@ class MarkerWork(Work, Result):
                     f"The cut-points {division.cuts_text} were chosen on these patients, so they are not prespecified."
                 )
         values = [each for cut in cuts for each in (cut.cuts if isinstance(cut, Division) else [cut])]
-        return replace(self.search.grouping_at(values, "prior"), chosen_on=divisions[0].sketches if divisions else ())
+        return replace(
+            self.search.grouping_at(values, "prior"), chosen_on=divisions[0].fingerprints if divisions else ()
+        )
 
     def described(self, grouping: Grouping) -> Division:
         """The grouping's `Division`, with any caution, and without P values if the analysis is descriptive."""
@@ -325,7 +327,7 @@ class MarkerWork(Work, Result):
             calls.append(Call.of("curves", cuts=cuts, times=[self.horizon]))
         return script(self.opening_lines(), self.variable, calls)
 
-    def opening_lines(self) -> list[str]:
+    def opening_lines(self, *leading: str) -> list[str]:
         if self.provenance.opening_lines is None:
             return super().opening_lines()
         limits = {"min_group": self.recipe.min_group, "min_events": self.recipe.min_events}
@@ -334,13 +336,13 @@ class MarkerWork(Work, Result):
 
     def has_saved_split(self) -> bool:
         splits = filter(None, {split_settings(run.call) for run in self.runs})
-        return any((self.split(*each)[0] != deal(self.cohort.patients, *each)).any() for each in splits)
+        return any((self.split(*each)[0] != assign_to_training(self.cohort.patients, *each)).any() for each in splits)
 
     def split(self, ratio: float, seed: int | None) -> tuple[Flags, Membership]:
         """Which patients are in the training set. They keep any set that they have in the log, as from saved work."""
         table, rows = self.table, self.cohort.prepared.rows[self.cohort.patients.row]
         is_training = np.zeros(len(table), bool)
-        is_training[rows] = deal(self.cohort.patients, ratio, seed)
+        is_training[rows] = assign_to_training(self.cohort.patients, ratio, seed)
         earlier = [
             run.membership
             for run in self.log.history

@@ -1,13 +1,22 @@
 """What the app calls each option that a message may name."""
 
-from xtile_widget.core.messages import Voice
+from xtile_widget.core.messages import MessageFormatter
+from xtile_widget.core.options import Options
 from xtile_widget.cutpoints.screening.options import ReplicationOptions
 from xtile_widget.data.file_options import FileOptions
 from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe
 
-_RECIPES = (FileOptions, ValidationRecipe, ReplicationOptions, StudyRecipe, CutRecipe, ScreenRecipe, SignatureRecipe)
-LABELS = {name: each.label for recipe in _RECIPES for name, each in recipe.declarations().items()}
+_RECIPES: tuple[type[Options], ...] = (
+    FileOptions,
+    ValidationRecipe,
+    ReplicationOptions,
+    StudyRecipe,
+    CutRecipe,
+    ScreenRecipe,
+    SignatureRecipe,
+)
+LABELS: dict[str, str] = {name: each.label for recipe in _RECIPES for name, each in recipe.declarations().items()}
 LABELS |= {
     "second_event_value": "In the second cohort the event is",
     "value_labels": LABELS["codes"],
@@ -17,4 +26,4 @@ LABELS |= {
     "ratio": "Training to validation",
 }
 
-APP = Voice("app", LABELS)
+APP = MessageFormatter("app", LABELS)

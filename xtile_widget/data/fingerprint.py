@@ -10,7 +10,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Floats, kernel
+from xtile_widget.core.arrays import Floats
+from xtile_widget.core.kernels import kernel
 from xtile_widget.data.columns import is_real_dtype
 
 _BUCKETS = 512  # A power of two.
@@ -47,7 +48,7 @@ def places_in(table: pd.DataFrame, marker: str) -> Floats:
 
 
 @dataclass(frozen=True)
-class Sketch:
+class CohortFingerprint:
     """A cohort's rows after feature hashing: each row adds 1 or -1 to one bucket.
 
     The inner product of two fingerprints is an unbiased estimate of the number of pairs of equal rows.
@@ -63,7 +64,9 @@ class Sketch:
 
     def overlaps(self, *columns: Floats, critical_z: float = 4) -> bool:
         """Whether these rows match the fingerprinted rows far more often than they match one another."""
-        ours, theirs = (np.frombuffer(each.sums, "<i4").astype(float) for each in (self, Sketch.of(*columns)))
+        ours, theirs = (
+            np.frombuffer(each.sums, "<i4").astype(float) for each in (self, CohortFingerprint.of(*columns))
+        )
         repeats = np.unique(_hash_rows(columns), return_counts=True)[1]
         by_chance = self.rows * float(repeats @ (repeats - 1)) / max(columns[0].size - 1, 1)
         noise = math.sqrt((ours @ ours) * (theirs @ theirs) / _BUCKETS)

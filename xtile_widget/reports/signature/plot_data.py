@@ -37,7 +37,7 @@ def opposite(cell: Cell | list[int]) -> Cell:
 
 
 @dataclass(frozen=True, eq=False)
-class SignatureScene:
+class SignaturePlotData:
     found: Findings
 
     @property

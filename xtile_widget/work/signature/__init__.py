@@ -1,0 +1,1 @@
+"""A discovery, its validation, and the X-tile analysis of its score."""
