@@ -15,10 +15,8 @@ def survdiff(table, best, calls):
     others = np.quantile(table["x"], np.random.default_rng(0).uniform([0.1, 0.55], [0.45, 0.9], (calls - 1, 2)))
     peer = run_r("survdiff.R", table[["x", "time", "event"]], *best.cuts, *others.ravel())
     # survdiff merges times that differ by less than 1e-8 of themselves, which large cohorts have.
-    assert (
-        np.isclose(peer["statistics"][0], best.statistic, rtol=1e-6)
-        and max(peer["statistics"]) == peer["statistics"][0]
-    )
+    assert np.isclose(peer["statistics"][0], best.statistic, rtol=1e-6)
+    assert max(peer["statistics"]) == peer["statistics"][0]
     return peer["seconds"]
 
 

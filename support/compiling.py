@@ -1,6 +1,6 @@
 """Compile the kernels that most tests need, so that several processes do not each do it at once.
 
-`python -m support.compiling to_builtin` and `... adjusted` share few kernels, and can run side by side.
+`python -m support.compiling unadjusted` and `... adjusted` share few kernels, and can run side by side.
 """
 
 import sys
@@ -9,7 +9,7 @@ import xtile_widget as xt
 from support.cohorts import SURVIVAL, analyse, simulate
 
 
-def to_builtin():
+def unadjusted():
     analysis = analyse(simulate(0))
     analysis.best(cuts=2)
     analysis.test(cuts=2, permutations=99)
@@ -24,4 +24,4 @@ def adjusted():
 
 
 if __name__ == "__main__":
-    {"plain": to_builtin, "adjusted": adjusted}[sys.argv[1]]()
+    {"unadjusted": unadjusted, "adjusted": adjusted}[sys.argv[1]]()

@@ -52,7 +52,8 @@ def running(command, port, folder):
     try:
         deadline = time.monotonic() + PATIENCE / 1000
         while not _answers(port):
-            assert process.poll() is None and time.monotonic() < deadline, (folder / "server.log").read_text()
+            assert process.poll() is None, (folder / "server.log").read_text()
+            assert time.monotonic() < deadline, (folder / "server.log").read_text()
             time.sleep(0.1)
         yield process
     finally:

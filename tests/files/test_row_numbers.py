@@ -10,7 +10,6 @@ import threading
 import openpyxl
 import pandas as pd
 import pytest
-from xtile_widget.widgets.common.formatter import APP
 
 from xtile_widget.core.errors import InputError
 from xtile_widget.data.columns import read_numbers
@@ -19,6 +18,7 @@ from xtile_widget.data.preparing import prepare
 from xtile_widget.files import read_expression, read_table
 from xtile_widget.files.origin import mark_unmodified
 from xtile_widget.files.text import delimited
+from xtile_widget.widgets.common.labels import APP
 from xtile_widget.widgets.forms.file_picker import FilePicker
 
 SHEET = [

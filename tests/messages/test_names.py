@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 
 import pytest
-from xtile_widget.widgets.common.formatter import LABELS
 
 import xtile_widget
 from xtile_widget.cli.arguments import parse
 from xtile_widget.cli.output import formatter_of
+from xtile_widget.widgets.common.labels import LABELS
 
 COMMANDS = [["cut", "t.csv", "--marker", "x"], ["screen", "t.csv"], ["discover", "t.csv"], ["rerun", "w", "t.csv"]]
 COMMANDS += [["study", "t.csv", "--markers", "x"], ["validate", "s.json", "t.csv"]]

@@ -8,7 +8,6 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from xtile_widget.widgets.common.formatter import APP
 
 import xtile_widget as xt
 from xtile_widget.cli import main
@@ -16,6 +15,7 @@ from xtile_widget.core.errors import InputError, check_count
 from xtile_widget.core.messages import MessageFormatter, Option
 from xtile_widget.core.saving import dump_document, open_document
 from xtile_widget.data.samples.expression import align_expression
+from xtile_widget.widgets.common.labels import APP
 
 PYTHON = re.compile(r"\w=|\w\(|\[|\b[a-z]+_[a-z_]+\b|\b(None|True|False|nan|DataFrame|index|dtype)\b|\.dt\b")
 ROWS = np.arange(60)

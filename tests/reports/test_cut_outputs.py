@@ -6,12 +6,13 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from PIL import Image
-from xtile_widget.reports.cut.plot_data import Scene
 
 import xtile_widget as xt
 from support.cohorts import analyse, gbsg2, simulate
 from support.shared_data import shared_table
 from xtile_widget.reports.common.shapes import Histogram
+from xtile_widget.reports.cut.triangle import paint_of
+from xtile_widget.work.cut.triangle import TriangleData
 
 MARKUP = "<b>$x$</b> _基因"
 
@@ -92,16 +93,18 @@ def test_every_kind_of_analysis_has_a_figure_and_a_report(make, text, tmp_path):
 def test_the_contour_holds_the_allowed_significant_divisions_and_noise_looks_dim():
     analysis = gbsg2("age")
     thresholds = {cuts: analysis.test(cuts).threshold for cuts in (1, 2)}
-    plot_data, cells = Scene(analysis), analysis.to_frame()
+    data, cells = TriangleData.of(analysis.search), analysis.to_frame()
     bar = np.where(cells["low_cut"] == cells["high_cut"], thresholds[1], thresholds[2])
-    inside = plot_data.triangle.significant(plot_data.limits, plot_data.thresholds)[
-        np.tril_indices(plot_data.triangle.cuts.size)
+    inside = data.triangle.significant(data.limits_in(data.cohort), data.thresholds)[
+        np.tril_indices(data.triangle.cuts.size)
     ]
     assert inside.any()
     assert (inside == (cells["allowed"] & (cells["statistic"] > bar))).all()
     noise = analyse(simulate(2, 686))
-    assert max(noise.test(1).threshold, noise.test(2).threshold) == Scene(noise).paint().top > noise.best().statistic
-    assert Scene(noise).paint().contour.size == 0
+    threshold = max(noise.test(1).threshold, noise.test(2).threshold)
+    paint = paint_of(TriangleData.of(noise.search))
+    assert paint.top == threshold > noise.best().statistic
+    assert paint.contour.size == 0
 
 
 @pytest.mark.parametrize("marker", ["pgr", "age", "nodes", "size", "grade"])

@@ -3,7 +3,6 @@
 import io
 import itertools
 import json
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -11,15 +10,13 @@ import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
-from xtile_widget.reports.cut.plot_data import Look
 
 import xtile_widget as xt
 from tests.reports.test_cut_outputs import svg_texts
+from tests.widgets.using import downloaded
 from xtile_widget.cutpoints.inference.restricted import restricted_means
 from xtile_widget.reports.study.figures import available, caption, study_figure
 from xtile_widget.studies.categories import CategoryOptions, read_categories
-from xtile_widget.widgets.cut.panes import Shown
-from xtile_widget.widgets.cut.tabs import CutDownloads
 
 R = json.loads(Path(__file__).with_name("figures.json").read_text())
 LONG = "Preoperative neutrophil-to-lymphocyte ratio in peripheral blood"
@@ -183,18 +180,15 @@ def test_a_studys_figures_are_legible_and_training_has_no_p():
 
 
 def test_the_download_tab_gives_a_journals_tiff():
-    analysis, pane = xt.XTile(xt.example(), "pgr", **GBSG2), CutDownloads(threading.RLock(), Look)
-    pane.fit(analysis)
-    pane.show(Shown(analysis, analysis.select(analysis.prespecified(20))))
-    pane.form.is_open.value, pane.panel.value, pane.form.width.value = True, "curves", "wide"
-    pane.save_figure("tiff")
-    assert "must be a number" in pane.task.alert.value
-    pane.form.width.value, pane.form.height.value, pane.form.names.value = "76.2", "63.5", "Low, or none; High"
-    assert pane.form.style.names == ("Low, or none", "High")
-    saved = {}
-    pane.download.save = saved.__setitem__
-    pane.save_figure("tiff")
-    pane.task.wait()
-    image = Image.open(io.BytesIO(saved["pgr-curves.tiff"]))
+    analysis = xt.XTile(xt.example(), "pgr", **GBSG2)
+    explorer = analysis.widget(analysis.prespecified(20))
+    tabs, form = explorer.tabs, explorer.tabs.figure_form
+    form.is_open.value, tabs.panel.chosen, form.width.value = True, "curves", "wide"
+    tabs.export.buttons["Figure (TIFF)"].click()
+    assert "must be a number" in tabs.export.task.alert.value
+    form.width.value, form.height.value, form.names.value = "76.2", "63.5", "Low, or none; High"
+    assert form.style.names == ("Low, or none", "High")
+    image = Image.open(io.BytesIO(downloaded(tabs.export, "Figure (TIFF)")))
     assert (image.size, image.mode, image.info["compression"]) == ((1800, 1500), "RGB", "tiff_lzw")
     assert image.info["dpi"] == (600, 600)
+    explorer.close()

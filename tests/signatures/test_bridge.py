@@ -1,11 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from xtile_widget.work.score_cuts import TransferRequest
 
 import xtile_widget as xt
 from support.signature_cohorts import QUICK
-from xtile_widget.work.recipes import CutRecipe
 
 OUTCOME = {"time": "years", "event": "relapse"}
 EXPRESSION, TABLE = xt.simulated_example(0)
@@ -127,7 +125,7 @@ def test_python_keeps_the_endpoint_unless_another_is_named(timed):
     assert timed.xtile(new, NEW_EXPRESSION).recipe == timed.xtile(new, NEW_EXPRESSION, **ENDPOINT).recipe
     assert timed.xtile(recoded(TABLE), adjust_for=()).events == TABLE["relapse"][4:].sum()
     assert timed.xtile(TABLE, **OUTCOME).recipe.adjust_for == ()
-    assert "event_value" not in timed.endpoint(new.assign(state=new["state"] + 1))
+    assert "event_value" not in timed.endpoint_for(new.assign(state=new["state"] + 1))
     with pytest.raises(xt.InputError, match="lacks 'span' and 'state'"):
         timed.xtile(NEW_TABLE, NEW_EXPRESSION)
 
@@ -135,7 +133,7 @@ def test_python_keeps_the_endpoint_unless_another_is_named(timed):
 def test_the_tab_keeps_the_endpoint(timed):
     recipe = timed.widget().bridge.recipe()
     assert (recipe.time, recipe.event, recipe.event_value, recipe.adjust_for) == (("span",), "state", (0,), ("size",))
-    assert timed.cut_recipe(recoded(TABLE), {}).missing == recipe.missing
+    assert timed.xtile(recoded(TABLE)).recipe.missing == recipe.missing
 
 
 def test_a_cohort_on_another_platform_is_cut_and_its_script_repeats_it(found, tmp_path, monkeypatch):
@@ -143,14 +141,13 @@ def test_a_cohort_on_another_platform_is_cut_and_its_script_repeats_it(found, tm
     probes = (2 ** (NEW_EXPRESSION + 6)).add_prefix("probe ")
     pd.Series(NEW_EXPRESSION.columns, probes.columns.rename("probe"), name="symbol").to_csv("symbols.csv")
     symbols = xt.read_symbols("symbols.csv")
-    request = TransferRequest(symbols, {"log": True})
-    analysis = found.analysis(xt.XTile, CutRecipe(**OUTCOME), NEW_TABLE, probes, (4, 6), request)
-    moved = xt.signatures.transfer(found.signature_at((4, 6)), probes, target_symbols=symbols, log=True)
-    assert analysis.marker == f"transferred {moved.name}"
-    assert "standardised" in repr(analysis)
+    validation = found.validate(probes, NEW_TABLE, symbols=symbols, log=True, cell=(4, 6), random_sets=19, **OUTCOME)
+    analysis = found.xtile(validation)
+    transferred = xt.signatures.transfer(found.signature_at((4, 6)), probes, target_symbols=symbols, log=True)
+    assert analysis.marker == f"transferred {transferred.name}"
+    assert "apply to this transferred score" in repr(analysis)
     assert not analysis.descriptive
-    names = {"xt": xt, "found": found, "cohort": NEW_TABLE, "cohort_expression": probes}
-    script = analysis.code()
-    exec(script[script.index("cohort_symbols =") :], names)
+    names = {"xt": xt, "expression": EXPRESSION, "table": TABLE, "second_table": NEW_TABLE, "second_expression": probes}
+    exec(analysis.code(), names)
     for each in (analysis, names["analysis"]):
-        np.testing.assert_allclose(np.sort(each.cohort.marker), np.sort(moved.scores))
+        np.testing.assert_allclose(np.sort(each.cohort.marker), np.sort(transferred.scores))

@@ -96,7 +96,7 @@ def test_each_value_has_a_menu_and_a_competing_event_can_be_declined(app):
     analysis = explore(app, "pgr")
     assert (analysis.cohort.outcome.kind, analysis.n) == ("survival", (table["age"] >= 30).sum())
     app.cut.picker.use("again", table.copy())
-    app.cut.fill(analysis.recipe)
+    app.cut.load(app.cut.table, analysis.recipe)
     assert app.cut.recipe() == analysis.recipe
 
 
@@ -104,7 +104,7 @@ def test_a_status_that_the_recipe_treats_as_missing_is_shown_as_unknown(app):
     table = xt.example()
     table.loc[:4, "status"] = 9
     app.cut.picker.use("codes", table)
-    app.cut.fill(xt.XTile(table, "pgr", "rfstime", "status", missing=["status = 9"]).recipe)
+    app.cut.load(app.cut.table, xt.XTile(table, "pgr", "rfstime", "status", missing=["status = 9"]).recipe)
     assert app.cut.form.follow_up.values.meanings == {"0": "censored", "1": "event", "9": "unknown"}
     assert explore(app, "pgr").n == 681
 
@@ -146,12 +146,12 @@ def test_a_second_cohort_gets_the_subgroup_and_is_asked_about_its_coding(app):
     upload(app, pane.picker, "second.csv", second.assign(status=second["status"] + 1).to_csv(index=False).encode())
     assert "coded differently" in pane.task.alert.value
     tick(pane.events, "2")
-    pane.run(pane.picker.table)
+    pane.run_on_second_cohort()
     app.wait()
     expected = xt.XTile(first.query("menopause == 'Post'"), "pgr", "rfstime", "status").validate(
         second.query("menopause == 'Post'")
     )
-    assert app.explorer.view.plot_data.validation.p == expected.p
+    assert app.explorer.selection.validation.p == expected.p
 
 
 def test_an_old_workbook_with_a_title(app):

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from xtile_widget.widgets.common.pane import DownloadPane
+from xtile_widget.widgets.common.downloads import Downloads, text_file
 from xtile_widget.widgets.common.tasks import Task
 
 
@@ -28,9 +28,11 @@ def test_a_failure_stays_shown_when_later_work_succeeds():
 
 
 def test_a_second_download_does_not_replace_the_first():
-    pane, release = DownloadPane(threading.RLock(), ""), threading.Event()
-    pane.save("report.html", lambda _: release.wait() and b"report")
-    pane.save("cuts.json", lambda _: b"cuts")
+    release = threading.Event()
+    files = {"Slow": text_file("slow.txt", lambda: release.wait() and "slow"), "Quick": text_file("quick.txt", str)}
+    downloads = Downloads(threading.RLock(), "", lambda: files)
+    downloads.save("Slow")
+    downloads.save("Quick")
     release.set()
-    pane.task.wait()
-    assert len(pane.download.waiting) == 2
+    downloads.task.wait()
+    assert len(downloads.download.waiting) == 2

@@ -62,8 +62,8 @@ def test_every_box_takes_a_decimal_comma(explorer):
     assert explorer.analysis.horizon == 365.5
     explorer.view.horizon.value = "soon"
     assert "must be a number" in explorer.view.alert.value
-    assert explorer.view.look.horizon == 365.5
-    figure = explorer.tabs.export.form
+    assert explorer.analysis.horizon == 365.5
+    figure = explorer.tabs.figure_form
     figure.is_open.value, figure.time_limit.value = True, "7,5"
     assert figure.style.time_limit == 7.5
 

@@ -88,7 +88,7 @@ def test_the_signature_explorer():
     widget.bridge.run()
     widget.wait()
     assert "Descriptive only" in widget.bridge.slot.explorer.view.answer.value
-    widget.bridge.patients.index = 1
+    widget.bridge.patients.index = 2
     for picker, frame in zip(
         (widget.bridge.files.expression, widget.bridge.files.clinical), xt.simulated_example(1), strict=True
     ):
@@ -110,7 +110,7 @@ def test_an_error_about_counts_brings_up_their_control():
     page.files.expression.use("genes", expression.iloc[:, :20] - 100)
     page.files.clinical.use("patients", table)
     assert not page.files.more.switch.value
-    page.files.counts.value, page.files.more.switch.value = "yes", False
+    page.files.fields["counts"].chosen, page.files.more.switch.value = True, False
     page.run()
     app.wait()
     assert "not counts" in page.task.alert.value
@@ -181,7 +181,7 @@ def test_the_explorers_own_subgroup_hides_a_result_that_is_not_its_own():
 
 def test_the_cut_score_goes_with_its_form_its_files_and_its_pin(app, page):
     explorer, bridge = page.explorer, page.explorer.bridge
-    bridge.patients.index = 1
+    bridge.patients.index = 2
     add_files(app, bridge.files, 1)
     changes = [
         lambda: choose_subgroup(bridge.form.rows, "positive"),
@@ -205,11 +205,10 @@ def test_the_cut_score_goes_with_its_form_its_files_and_its_pin(app, page):
 def test_the_genes_file_keeps_its_meaning(app, page):
     export = page.explorer.export
     before = downloaded(export, "Genes (CSV)")
-    assert export.gene_list_button.layout.display == "none"
+    assert "All important genes (CSV)" not in export.buttons
     page.explorer.genes.run()
     app.wait()
     assert downloaded(export, "Genes (CSV)") == before
-    assert export.gene_list_button.layout.display is None
     assert b'"round"' in downloaded(export, "All important genes (CSV)")
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 import xtile_widget as xt
-from tests.widgets.using import downloaded, is_shown, tick
+from tests.widgets.using import downloaded, is_shown, prespecify, tick
 from xtile_widget.widgets.cut import explorer as explorer_module
 
 
@@ -46,23 +46,24 @@ def drop(app, table):
 def test_a_corrected_file_keeps_the_choices_and_other_statuses_do_not(app):
     page, rule, table = app.cut, app.cut.form.rows.rules.lines[0], xt.example()
     drop(app, table)
-    page.form.follow_up.time.chosen, rule.column.chosen, page.fixed.value = "age", "menopause", "50"
+    page.form.follow_up.time.chosen, rule.column.chosen = "age", "menopause"
+    prespecify(page, "50")
     tick(rule.values, "Post")
     recipe = page.recipe()
     drop(app, table[1:])
-    assert (page.recipe(), page.fixed.value) == (recipe, "50")
+    assert (page.recipe(), page.cut_points.cuts.value) == (recipe, "50")
     assert not is_shown(page)
     drop(app, table.assign(status=table["status"] + 1))
-    assert (page.form.follow_up.time.chosen, rule.column.chosen, page.fixed.value) == ("rfstime", None, "")
+    assert (page.form.follow_up.time.chosen, rule.column.chosen, page.cut_points.cuts.value) == ("rfstime", None, "")
 
 
 def test_saved_cuts_are_named_only_while_they_apply(app):
     page = app.cut
-    page.saved_cuts._receive("cuts.json", app.explorer.division.to_json().encode())
+    page.saved_cuts.read("cuts.json", app.explorer.division.to_json().encode())
     app.wait()
-    assert page.saved_cuts.file_name == "cuts.json"
+    assert page.saved_cuts.name == "cuts.json"
     page.marker.chosen = "age"
-    assert page.saved_cuts.file_name == ""
+    assert page.saved_cuts.name == ""
 
 
 def test_a_typed_unit_stays_until_a_column_names_its_own(app):
@@ -139,7 +140,8 @@ def test_a_second_endpoint_is_in_the_record(app):
 
 def test_cuts_fixed_in_the_form_start_no_search(app):
     app.cut.picker.use("again", xt.example())
-    app.cut.marker.chosen, app.cut.fixed.value = "er", "50"
+    app.cut.marker.chosen = "er"
+    prespecify(app.cut, "50")
     app.cut.run()
     app.wait()
     assert "P = 0.024" in app.explorer.view.answer.value

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import xtile_widget as xt
-from tests.widgets.using import downloaded, tick
+from tests.widgets.using import downloaded, is_shown, tick
 from xtile_widget.widgets.app.app import App
 from xtile_widget.widgets.forms.choices import numbers_in
 from xtile_widget.work.recipes import StudyRecipe
@@ -22,10 +22,6 @@ def csv(table):
     return table.to_csv(index=False).encode()
 
 
-def is_away(page):
-    return "xt-away" in page.result._dom_classes
-
-
 @pytest.fixture
 def app():
     app = App()
@@ -35,11 +31,11 @@ def app():
 
 
 def build(app, **options):
-    app.study.fill(StudyRecipe(**OPTIONS | options))
+    app.study.load(app.study.table, StudyRecipe(**OPTIONS | options))
     app.study.run()
     app.wait()
     assert app.study.task.alert.value == ""
-    assert not is_away(app.study)
+    assert is_shown(app.study)
     return app.study.explorer
 
 
@@ -61,7 +57,7 @@ def build(app, **options):
 )
 def test_the_form_gives_back_what_it_was_filled_from(app, options):
     recipe = StudyRecipe(**OPTIONS | options)
-    app.study.fill(recipe)
+    app.study.load(app.study.table, recipe)
     assert app.study.recipe() == recipe
 
 
@@ -73,7 +69,7 @@ def test_every_tab_and_download_is_that_of_the_same_study_in_python(app):
     for place, pane in enumerate(explorer.tabs.children[:5]):
         explorer.tabs.selected_index = place
         app.wait()
-        assert "<table" in pane.result.value, pane.pictures.task.alert.value
+        assert "<table" in pane.summary.result.value, pane.pictures.task.alert.value
         assert "<img" in pane.pictures.result.value, pane.pictures.task.alert.value
     explorer.models.set.chosen = "validation"
     app.wait()
@@ -93,7 +89,7 @@ def test_a_competing_event_without_validation_fills_every_tab(app):
     for place, pane in enumerate(explorer.tabs.children[:5]):
         explorer.tabs.selected_index = place
         app.wait()
-        assert "<table" in pane.result.value, pane.pictures.task.alert.value
+        assert "<table" in pane.summary.result.value, pane.pictures.task.alert.value
         assert "<img" in pane.pictures.result.value, pane.pictures.task.alert.value
     explorer.patients.by.chosen = "risk group"
     app.wait()
@@ -104,13 +100,17 @@ def test_a_competing_event_without_validation_fills_every_tab(app):
 def test_a_changed_choice_puts_the_result_away_until_it_is_changed_back(app):
     build(app, ratio=0.7)
     form = app.study.form
-    for control, other in [(form.split.seed, 1), (form.markers.lines[0].rule, 2), (form.limits.min_events, 9)]:
+    for control, other in [
+        (form.split.seed, 1),
+        (form.markers.lines[0].cut_points.rule, 2),
+        (form.limits.min_events, 9),
+    ]:
         before, control.value = control.value, other
-        assert is_away(app.study)
+        assert not is_shown(app.study)
         control.value = before
-        assert not is_away(app.study)
+        assert is_shown(app.study)
     app.study.picker.use("Fewer", TABLE[:500])
-    assert is_away(app.study)
+    assert not is_shown(app.study)
     assert app.study.recipe().markers == ("nodes", "pgr")
 
 
@@ -131,17 +131,21 @@ def test_a_pin_flows_back_only_when_it_is_used(app):
     assert explorer.study is first
     markers.use_button.click()
     app.wait()
-    assert (line.rule.value, line.cuts.value, explorer.study.cuts["pgr"]) == ("chosen", "55", (55,))
+    assert (line.cut_points.rule.value, line.cut_points.cuts.value, explorer.study.cuts["pgr"]) == (
+        "chosen",
+        "55",
+        (55,),
+    )
     opened().best_buttons[2].click()
     markers.use_button.click()
     app.wait()
     assert explorer.study.recipe == replace(first.recipe, cuts={"pgr": 2})
-    assert not is_away(app.study)
+    assert is_shown(app.study)
     assert "3 studies" in explorer.heading.value
 
 
 def refusal(app, **options):
-    app.study.fill(StudyRecipe(**OPTIONS | options))
+    app.study.load(app.study.table, StudyRecipe(**OPTIONS | options))
     app.study.run()
     app.wait()
     return app.study.task.alert.value
@@ -180,7 +184,7 @@ def test_saved_work_waits_for_its_second_file(app):
     page.form.split.way.value = "file"
     page.form.split.second.read("second.csv", csv(second))
     app.wait()
-    page.fill(StudyRecipe(**OPTIONS))
+    page.load(page.table, StudyRecipe(**OPTIONS))
     page.run()
     app.wait()
     assert "coded differently" in page.task.alert.value
@@ -200,7 +204,7 @@ def test_saved_work_waits_for_its_second_file(app):
     later.study.form.split.second.read("second.csv", csv(second))
     later.wait()
     assert later.study.explorer.study.p == p
-    assert not is_away(later.study)
+    assert is_shown(later.study)
     later.close()
 
 
@@ -208,16 +212,16 @@ def test_a_saved_score_is_applied_without_a_study():
     score = xt.study(TABLE, **OPTIONS, ratio=0.7, progress=False).risk_score
     app, new = App(), pd.DataFrame({"nodes": [1, 20, None], "pgr": [300, 0, 5]})
     pane = app.study.applying
-    pane._take_score("score.json", score.to_json().encode())
+    pane.saved_score.read("score.json", score.to_json().encode())
     pane.picker.read("new.csv", csv(new[["nodes"]]))
     pane.picker.task.wait()
-    pane.task.wait()
-    assert "pgr" in pane.task.alert.value
+    pane.summary.task.wait()
+    assert "pgr" in pane.summary.task.alert.value
     pane.picker.read("new.csv", csv(new))
     pane.picker.task.wait()
-    pane.task.wait()
-    assert "No score was given for 1 row" in pane.result.value
-    scored = pd.read_csv(io.BytesIO(downloaded(pane, "Table with groups (CSV)")))
+    pane.summary.task.wait()
+    assert "No score was given for 1 row" in pane.summary.result.value
+    scored = pd.read_csv(io.BytesIO(downloaded(pane.export, "Table with scores (CSV)")))
     assert scored["risk_group"].fillna("").tolist() == ["low", "high", ""]
     assert scored["risk_score"].tolist() == pytest.approx(score.score(new).tolist(), nan_ok=True)
     app.close()
@@ -229,13 +233,13 @@ def test_a_column_in_another_unit_is_asked_about_for_each_table():
     pane.offer(xt.study(TABLE, **OPTIONS, covariates="size", ratio=0.7, progress=False).risk_score)
     for name in ("first.csv", "second.csv"):
         pane.picker.read(name, csv(TABLE.assign(size=TABLE["size"] / 10)))
-        pane.picker.task.wait(), pane.task.wait()
-        assert "in another unit" in pane.task.alert.value
-        assert "Risk group" not in pane.result.value
+        pane.picker.task.wait(), pane.summary.task.wait()
+        assert "in another unit" in pane.summary.task.alert.value
+        assert "Risk group" not in pane.summary.result.value
         pane.same_units.value = True
-        pane.task.wait()
-        assert pane.task.alert.value == ""
-        assert "Risk group" in pane.result.value
+        pane.summary.task.wait()
+        assert pane.summary.task.alert.value == ""
+        assert "Risk group" in pane.summary.result.value
     app.close()
 
 

@@ -35,16 +35,16 @@ def test_a_result_is_on_show_only_for_its_own_signature_and_choices():
     assert is_shown(page)
 
     explorer.tabs.selected_index = explorer.tabs.children.index(explorer.bridge)
-    assert explorer.bridge.tables()["table"] is page.files.clinical.table
+    assert explorer.bridge.table is page.validated.clinical
 
-    saved.read("signature.json", downloaded(explorer.export, "Signature (JSON)"))
+    saved.signature.read("signature.json", downloaded(explorer.export, "Signature (JSON)"))
     run(app, saved)
     assert is_shown(saved)
     assert saved.validated.findings() == page.validated.findings()
     assert downloaded(saved.export, "Report (Word)").startswith(b"PK")
-    saved.read("other.json", b"{}")
+    saved.signature.read("other.json", b"{}")
     explorer.cell = found.cell
-    assert saved.alert.value
+    assert saved.signature.alert.value
     assert not is_shown(saved)
     assert not is_shown(page)
     explorer.close()

@@ -20,3 +20,22 @@ def downloaded(downloads, label):
     downloads.task.wait()
     assert files, downloads.task.alert.value
     return files[0]
+
+
+def is_shown(page):
+    return "xt-away" not in page.result._dom_classes
+
+
+def shown_code(downloads):
+    downloads.buttons["Show as Python"].click()
+    return text_of(downloads.result.value)
+
+
+def run_script(code):
+    names = {"print": lambda _: None}
+    exec(code, names)
+    return names
+
+
+def prespecify(page, text):
+    page.cut_points.rule.value, page.cut_points.cuts.value = "fixed", text

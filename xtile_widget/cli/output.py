@@ -15,7 +15,7 @@ from xtile_widget.core.arguments import listed
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.messages import MessageFormatter
 from xtile_widget.core.results import Result
-from xtile_widget.widgets.common.formatter import LABELS
+from xtile_widget.widgets.common.labels import LABELS
 
 _INPUTS: tuple[str, ...] = ("file", "expression", "clinical", "validate", "validation", "saved_cuts", "work", "score")
 _INPUTS += ("symbols", "second_symbols", "replicate", "signature", "source_symbols")

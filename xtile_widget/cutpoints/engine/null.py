@@ -46,7 +46,7 @@ class PermutationNull(NamedTuple):
 
 
 class CrossValidationNull(NamedTuple):
-    """The permutation distribution of the two-fold cross-validated statistic. It implements `CrossValidationDistribution`.
+    """The permutation distribution of the two-fold cross-validated statistic, as a `CrossValidationDistribution`.
 
     The ranks of both halves refer to the values of the whole cohort. `together` has the patients of the first half and
     then those of the second, and is stratified by half.

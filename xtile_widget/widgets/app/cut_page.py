@@ -9,7 +9,7 @@ from xtile_widget.core.parallel import OnProgress
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.data.columns import as_spelled
 from xtile_widget.examples import example
-from xtile_widget.widgets.common.formatter import LABELS
+from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.common.parts import button
 from xtile_widget.widgets.common.recipe_page import EXAMPLE
 from xtile_widget.widgets.cut.page import CutPointPage

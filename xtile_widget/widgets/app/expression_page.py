@@ -8,7 +8,7 @@ import pandas as pd
 from xtile_widget.core.errors import InputError
 from xtile_widget.data.columns import as_spelled
 from xtile_widget.examples import simulated_example
-from xtile_widget.widgets.common.formatter import LABELS
+from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.common.parts import button, note, row, set_visible
 from xtile_widget.widgets.common.recipe_page import SIMULATED_GENES, SIMULATED_PATIENTS, RecipePage
 from xtile_widget.widgets.forms.form import Form

@@ -7,7 +7,7 @@ import ipywidgets as ipw
 import pandas as pd
 
 from xtile_widget.widgets.app.expression_page import ExpressionPage
-from xtile_widget.widgets.common.formatter import LABELS
+from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.forms.outcome import OutcomeForm
 from xtile_widget.widgets.guidance import terms
 from xtile_widget.widgets.screen.explorer import ScreenExplorer

@@ -8,7 +8,7 @@ import ipywidgets as ipw
 
 from xtile_widget.core.parallel import OnProgress
 from xtile_widget.reports.common.document import Part, part_html
-from xtile_widget.widgets.common.formatter import APP
+from xtile_widget.widgets.common.labels import APP
 from xtile_widget.widgets.common.parts import paragraph, styled
 from xtile_widget.widgets.common.tasks import Task
 

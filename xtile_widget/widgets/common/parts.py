@@ -10,7 +10,7 @@ import ipywidgets as ipw
 
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.results import html_text
-from xtile_widget.widgets.common.formatter import APP
+from xtile_widget.widgets.common.labels import APP
 
 STATIC = Path(__file__).parents[1] / "static"
 STYLE = (STATIC / "style.css").read_text("utf-8")

@@ -58,7 +58,7 @@ class RecipePage(ipw.VBox):
         self._opening: SavedWork | None = None  # Saved work that is waiting for its files.
         self._log: tuple[Tables, Log] = ({}, Log())
         self._table: pd.DataFrame | None = None  # The table that the form was last fitted to.
-        self.changes, self.task = Changes(self.refresh), Task(lock, on_cancel=self.refresh)
+        self.changes, self.task = Changes(), Task(lock, on_cancel=self.refresh)
         self.task.alert.listeners.append(self.reveal)
         self.run_button = button(self.action, self.run, primary=True)
         self.steps = Steps(self.form_terms, self.run_button)
@@ -75,6 +75,7 @@ class RecipePage(ipw.VBox):
         self.steps.fill(files, form, [*messages, *previews, self.result])
         self.children = [self.steps.columns]
         styled(self, "xt-page")
+        self.changes.listeners.append(self.refresh)
         self._point_the_way()
 
     # What a subclass provides.

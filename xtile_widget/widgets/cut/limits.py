@@ -6,7 +6,7 @@ from typing import Any
 import ipywidgets as ipw
 
 from xtile_widget.cutpoints.options import CutOptions
-from xtile_widget.widgets.common.formatter import LABELS
+from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.common.parts import on_change, styled
 from xtile_widget.widgets.common.share import ShareSlider
 

@@ -13,7 +13,7 @@ from xtile_widget.core.results import Result
 from xtile_widget.reports.common.document import Part, part_html
 from xtile_widget.reports.cut.report import result_parts
 from xtile_widget.reports.cut.tables import follow_up_sentence
-from xtile_widget.widgets.common.formatter import APP
+from xtile_widget.widgets.common.labels import APP
 from xtile_widget.widgets.common.pane import Pane
 from xtile_widget.widgets.common.parts import button, checkbox, on_change, row, styled
 from xtile_widget.widgets.forms.changes import Changes

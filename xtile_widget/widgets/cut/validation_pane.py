@@ -10,7 +10,7 @@ import pandas as pd
 
 from xtile_widget.core.arguments import listed
 from xtile_widget.cutpoints.inference.validation import CutPointValidation
-from xtile_widget.widgets.common.formatter import LABELS
+from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.common.parts import button, row, set_visible, styled
 from xtile_widget.widgets.cut.panes import LogPane, Shown, other_columns
 from xtile_widget.widgets.forms.changes import Changes

@@ -9,8 +9,8 @@ from xtile_widget.widgets.common.parts import on_change
 
 
 class Changes:
-    def __init__(self, listener: Callable[[], object] = lambda: None) -> None:
-        self.listeners, self._depth = [listener], 0
+    def __init__(self, *listeners: Callable[[], object]) -> None:
+        self.listeners, self._depth = list(listeners), 0
 
     def watch(self, *controls: ipw.Widget) -> None:
         for control in controls:
@@ -22,11 +22,16 @@ class Changes:
                 listener()
 
     @contextmanager
-    def together(self) -> Iterator[None]:
-        """Announce once, after many controls have been set."""
+    def muted(self) -> Iterator[None]:
         self._depth += 1
         try:
             yield
         finally:
             self._depth -= 1
+
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """Announce once, after many controls have been set."""
+        with self.muted():
+            yield
         self.announce()

@@ -81,7 +81,7 @@ class Choice(ipw.Dropdown):
     """One of some items, or None, which is shown as `blank`."""
 
     def __init__(self, label: str, blank: str = "choose…", on_choose: Callable[[], object] | None = None) -> None:
-        super().__init__(description=label, options=[blank])
+        super().__init__(description=label, options=[(blank, 0)])
         self._blank, self._is_offering = blank, False
         self._items: list[Any] = [None]
         if on_choose is not None:

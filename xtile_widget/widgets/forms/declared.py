@@ -20,9 +20,11 @@ class DeclaredFields:
     def __init__(self, recipe: type[Options], changes: Changes, *names: str) -> None:
         self._recipe, self._changes = recipe, changes
         self._controls = {name: self._make(name) for name in names}
-        for name in names:
+        for name, control in self._controls.items():
             if recipe.declarations()[name].choices:
                 self._fill(name, pd.DataFrame(), getattr(recipe, name))
+            if not isinstance(control, Several):
+                changes.watch(control)
 
     def __getitem__(self, name: str) -> Any:
         return self._controls[name]
@@ -61,8 +63,6 @@ class DeclaredFields:
         else:
             control = ipw.Text(description=label, placeholder=blank)
             styled(control, "xt-wide" if declared.several else "xt-short")
-        if not isinstance(control, Several):
-            self._changes.watch(control)
         control.option_names = (name,)
         return control
 

@@ -16,7 +16,7 @@ from xtile_widget.data.samples.spellings import has_ids
 from xtile_widget.files import read_expression, read_table, sheet_names
 from xtile_widget.files.origin import mark_unmodified
 from xtile_widget.files.text.encodings import ENCODINGS
-from xtile_widget.widgets.common.formatter import LABELS
+from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.common.parts import button, checkbox, note, on_change, paragraph, row, set_visible, styled
 from xtile_widget.widgets.common.tasks import Task
 from xtile_widget.widgets.common.transfer import Upload

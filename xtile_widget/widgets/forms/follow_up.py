@@ -17,7 +17,7 @@ from xtile_widget.data.follow_up.suggestions import suggest_follow_up, suggest_s
 from xtile_widget.data.follow_up.times import read_time_columns
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.preparing import prepare
-from xtile_widget.widgets.common.formatter import LABELS
+from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.common.parts import paragraph, row, set_visible
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice, first_named, required

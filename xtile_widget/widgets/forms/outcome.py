@@ -8,7 +8,7 @@ import ipywidgets as ipw
 from xtile_widget.core.errors import InputError
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.data.arms import suggest_treated
-from xtile_widget.widgets.common.formatter import LABELS
+from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.common.parts import row, set_visible
 from xtile_widget.widgets.cut.limits import LimitFields
 from xtile_widget.widgets.forms.changes import Changes

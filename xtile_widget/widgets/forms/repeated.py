@@ -21,7 +21,7 @@ class Repeated(ipw.Box, Generic[Line]):
     """
 
     def __init__(self, changes: Changes, make: Callable[[bool], Line], is_used: Callable[[Line], bool]) -> None:
-        self._make, self._is_used = make, is_used
+        self._changes, self._make, self._is_used = changes, make, is_used
         self.lines: list[Line] = []
         super().__init__()
         styled(self, "xt-row")
@@ -35,7 +35,8 @@ class Repeated(ipw.Box, Generic[Line]):
     def paired_with(self, items: Sequence[Any]) -> list[tuple[Line, Any]]:
         """A line for each item, and then each further line with None."""
         while len(self.lines) <= len(items):
-            self.lines.append(self._make(not self.lines))
+            with self._changes.muted():  # An empty line changes no request.
+                self.lines.append(self._make(not self.lines))
             self.children = self.lines
         return list(zip_longest(self.lines, items))
 
@@ -49,7 +50,7 @@ class Several(Repeated[Choice]):
     """Any number of a table's columns."""
 
     def __init__(self, label: str, blank: str, changes: Changes) -> None:
-        self._table, self._changes = pd.DataFrame(), changes
+        self._table = pd.DataFrame()
 
         def make(is_first: bool) -> Choice:
             menu = Choice(label, blank) if is_first else Choice("and", "(no more)")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from xtile_widget.data.preparation import Preparation, Rule
 from xtile_widget.data.values.cells import read_cell
-from xtile_widget.widgets.common.formatter import LABELS
+from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.common.parts import on_change, set_visible, styled
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice, as_text, entries_in, first_named, number_in

@@ -9,7 +9,7 @@ import pandas as pd
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.data.samples.symbols import matched_symbols
 from xtile_widget.files.symbols import read_annotation, symbols_in
-from xtile_widget.widgets.common.formatter import LABELS
+from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.common.parts import Alert, note, set_visible
 from xtile_widget.widgets.forms.choices import Choice, some_columns
 from xtile_widget.widgets.forms.file_picker import FilePicker

@@ -9,7 +9,7 @@ import pandas as pd
 
 from xtile_widget.core.results import html_text
 from xtile_widget.data.columns import as_spelled
-from xtile_widget.widgets.common.formatter import LABELS
+from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.common.parts import set_visible, styled
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import MOST_VALUES, as_text, first_named, levels_of, too_many_values

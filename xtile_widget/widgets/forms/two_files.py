@@ -9,7 +9,7 @@ import pandas as pd
 
 from xtile_widget.core.errors import InputError
 from xtile_widget.data.samples.suggesting import suggest_id
-from xtile_widget.widgets.common.formatter import LABELS
+from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.common.parts import row, set_visible
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice

@@ -13,7 +13,7 @@ import pandas as pd
 from xtile_widget.data.preparation import Preparation, Rule
 from xtile_widget.data.values.formulas import OPERATIONS, SIGNS, Formula
 from xtile_widget.data.values.questions import CodeQuestion
-from xtile_widget.widgets.common.formatter import LABELS
+from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.common.parts import button, row, set_visible, styled
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice, as_text, entries_in

@@ -11,7 +11,7 @@ from xtile_widget.cutpoints.outcomes.base import Words
 from xtile_widget.cutpoints.screening.screen import Screen
 from xtile_widget.cutpoints.screening.significance import FDR
 from xtile_widget.reports.common.shapes import GROUP_COLOURS, round_ticks, tick_text
-from xtile_widget.widgets.common.formatter import APP
+from xtile_widget.widgets.common.labels import APP
 from xtile_widget.widgets.common.parts import bundle
 
 MOST_ROWS = 200_000

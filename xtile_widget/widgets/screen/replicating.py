@@ -15,7 +15,7 @@ from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.screening.options import ReplicationOptions
 from xtile_widget.cutpoints.screening.replication import Replication
 from xtile_widget.widgets.common.downloads import Files, table_file
-from xtile_widget.widgets.common.formatter import LABELS
+from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.common.parts import row, styled
 from xtile_widget.widgets.common.second_cohort_page import SecondCohortPage
 from xtile_widget.widgets.forms.choices import first_named
@@ -27,9 +27,8 @@ from xtile_widget.widgets.guidance.heading import heading_html
 from xtile_widget.work.base import Request
 from xtile_widget.work.fingerprints import Tables
 from xtile_widget.work.log import Call, Log
-from xtile_widget.work.recipes import ScreenRecipe
+from xtile_widget.work.recipes import ScreenRecipe, lacking_columns
 from xtile_widget.work.replicating import second_recipe
-from xtile_widget.work.score_cuts import lacking_columns
 from xtile_widget.work.screening import Screening
 
 _MOST_ROWS = 1000

@@ -48,7 +48,8 @@ class SignatureExplorer(Page):
         self._symbols: pd.Series | None = None
         self.heading, self.notice, self.task = ipw.HTML(), ipw.HTML(), Task(self.lock)
         self.view = SignatureView(self.lock, lambda cell: setattr(self, "cell", cell))
-        self.rows = RowFields(Changes(self._follow_rules))
+        self.rows = RowFields(changes := Changes())
+        changes.listeners.append(self._follow_rules)
         self._subgroups = row(self.rows.rules, button(_RERUN, self.rerun))
         self.export = Downloads(self.lock, _DOWNLOADS, lambda: signature_files(self.found, self.cell))
         self.genes, self.validation = GenesPane(self.lock, self.export.refresh), PinnedValidationPage(self.lock)

@@ -11,7 +11,7 @@ from xtile_widget.signatures.fitting.options import SearchOptions
 from xtile_widget.signatures.signature import Signature
 from xtile_widget.signatures.validation.covariates import covariates_in
 from xtile_widget.signatures.validation.options import ValidationRecipe
-from xtile_widget.widgets.common.formatter import LABELS
+from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.common.parts import beside, row, set_visible
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice, first_named, required

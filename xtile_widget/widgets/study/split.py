@@ -9,7 +9,7 @@ import pandas as pd
 
 from xtile_widget.core.errors import InputError
 from xtile_widget.data.columns import as_spelled
-from xtile_widget.widgets.common.formatter import LABELS
+from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.common.parts import on_change, paragraph, row, set_visible, styled
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice, first_named, number_in, required
