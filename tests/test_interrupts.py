@@ -51,7 +51,7 @@ print(best())
 WHILE_COMPILING = """
 import signal
 from numba.core import event
-from xtile_widget.cutpoints.engine.random_numbers import shuffled_order
+from xtile_widget.cutpoints.engine.random_numbers import random_permutation
 
 class Press(event.Listener):
     def on_start(self, _):
@@ -62,9 +62,9 @@ class Press(event.Listener):
 signal.signal(signal.SIGINT, signal.default_int_handler)
 try:
     with event.install_listener("numba:llvm_lock", Press()):
-        shuffled_order(5, 0)
+        random_permutation(5, 0)
 except KeyboardInterrupt:
-    print(len(shuffled_order.dispatcher.signatures), sorted(shuffled_order(5, 0).tolist()))
+    print(len(random_permutation.dispatcher.signatures), sorted(random_permutation(5, 0).tolist()))
 """
 
 

@@ -93,9 +93,9 @@ def test_a_split_by_column_equals_a_second_cohort():
     by_column = analyse(table).validate(split="half")
     separate = analyse(table[::2]).validate(table[1::2])
     assert (by_column.p, by_column.cuts) == (separate.p, separate.cuts)
-    with pytest.raises(InputError, match="also helped to find the cuts"):
+    with pytest.raises(InputError, match="shares patients with the training cohort"):
         analyse(table).validate(table[1::2])
-    with pytest.raises(InputError, match="same scale"):
+    with pytest.raises(InputError, match="another unit"):
         analyse(table[::2]).validate(table[1::2].assign(x=table["x"] + 5))
 
 

@@ -167,7 +167,7 @@ def test_names_are_kept_exactly(name):
         (lambda: analyse(TABLE, strata="y"), "120 strata"),
         (lambda: analyse(TABLE).best(21), "use at"),
         (lambda: analyse(TABLE).at(5), "leaves a group empty"),
-        (lambda: analyse(TABLE).at(0.6, 0.2), "cut must be below the next"),
+        (lambda: analyse(TABLE).at(0.6, 0.2), "cut-point must be below the next"),
         (lambda: analyse(TABLE).test(permutations=0), "whole number"),
         (lambda: XTile(TABLE, "x"), "Name the time and event"),
         (lambda: XTile("cohort.csv", "x", "time", "event"), "read_table"),

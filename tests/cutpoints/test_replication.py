@@ -7,6 +7,7 @@ from scipy.stats import false_discovery_control
 
 import xtile_widget as xt
 from tests.cutpoints.second_cohorts import GENES, SYMBOLS, cohort, other_platform
+from tests.widgets.using import is_shown
 from xtile_widget.cli import main
 from xtile_widget.widgets.app.app import App
 
@@ -207,16 +208,17 @@ def test_the_app_never_shows_a_stale_replication():
     pane = explorer.replication
     pane.files.clinical.use("second", pd.concat(other_platform(), axis=1))
     changes = [
-        lambda: setattr(pane.top, "value", "3"),
-        lambda: setattr(pane.form.max_time, "value", "24"),
+        lambda: setattr(pane.fields["top"], "value", "3"),
+        lambda: setattr(pane.form.fields["max_time"], "value", "24"),
         page.files.symbols.file.remove,
     ]
     for change in changes:
         pane.run()
         app.wait()
-        assert "2 of 3 hits tested replicate" in pane.result.value, pane.task.alert.value
+        assert "2 of 3 hits tested replicate" in pane.heading.value, pane.task.alert.value
+        assert is_shown(pane)
         change()
-        assert (pane.replication, pane.result.value, pane.rows.value) == (None, "", "")
+        assert not is_shown(pane)
     assert "replication 3: 2 of 3" in explorer.heading.value
     app.wait()
     app.close()

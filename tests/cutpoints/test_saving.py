@@ -59,7 +59,11 @@ def test_levels_go_by_label_in_a_new_cohort():
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"version": 99}, "Upgrade"), ({"format": "other"}, "not a saved division"), ({"cuts": [30, 107]}, "damaged")],
+    [
+        ({"version": 99}, "Upgrade"),
+        ({"format": "other"}, "does not hold saved cut-points"),
+        ({"cuts": [30, 107]}, "damaged"),
+    ],
 )
 def test_a_file_that_cannot_be_trusted_is_refused(change, message, tmp_path):
     (tmp_path / "cuts.json").write_text(json.dumps(json.loads(VERSION_1.read_text("utf-8")) | change))

@@ -48,7 +48,7 @@ def test_another_kind_of_outcome_is_refused():
 
 
 def test_shared_patients_are_refused():
-    with pytest.raises(xt.InputError, match="also helped"):
+    with pytest.raises(xt.InputError, match="shares patients"):
         read_second_cohort(analyse(FIRST).cohort, FIRST[:200])
 
 

@@ -137,7 +137,7 @@ def test_many_blanks_among_timed_patients_are_asked_about_in_python_and_the_app(
     app.wait()
     app.cut.form.follow_up.event.chosen = "status"
     assert "" in app.cut.form.follow_up.values.menus
-    app.cut.fill(analysis.recipe)
+    app.cut.load(app.cut.table, analysis.recipe)
     assert app.cut.recipe().apply(table).n == 120
     app.close()
 

@@ -16,7 +16,7 @@ def found():
 def test_the_nested_auc_is_the_headline_and_a_pinned_cell_does_not_inherit_it(found, tmp_path):
     assert f"Nested AUC {found.nested_auc:.2f} (SE {found.nested_se:.2f})" in svg_texts(found.figure().to_bytes("svg"))
     page = found.report(tmp_path / "r.html").read_text("utf-8")
-    assert "is a tuning figure" in page
+    assert "was used in tuning" in page
     assert "19 permutations" in page
     assert "does not apply" not in page
     assert "&lt;b&gt;" in page
@@ -31,10 +31,10 @@ def test_further_results_get_sections_and_no_sample_id_appears(found, tmp_path):
     figure = xt.risk_figure(xt.signatures.risk_groups(scores, table["size"] > 2), table, **OUTCOME)
     assert svg_texts(figure.to_bytes("svg")).count("signature high, clinical low") == 2
     partial = xt.risk_figure(xt.signatures.risk_groups(scores[3:], table["size"] > 2), table, **OUTCOME)
-    assert "Left out: 3 unmatched samples" in svg_texts(partial.to_bytes("svg"))
+    assert "Excluded: 3 unmatched samples" in svg_texts(partial.to_bytes("svg"))
     page = found.report(tmp_path / "r.html", checked, figure).read_text("utf-8")
     assert "Blanche" in page
-    assert "Left out 3 samples found only in the clinical table." in page
+    assert "Excluded 3 samples found only in the clinical table." in page
     assert "sim1-" not in page
 
 
@@ -58,4 +58,5 @@ def test_no_signal_comes_first_everywhere_and_no_cell_lists_a_gene(tmp_path):
         assert "No signal" in explorer.view.summary.value
         assert "probe_" not in found.report(tmp_path / "r.html", found.important_genes(), cell=cell).read_text("utf-8")
         assert found.verdict in svg_texts(found.figure(cell=cell).to_bytes("svg"))
-    assert all(button.layout.display == "none" for button in explorer.export.gene_buttons)
+    assert not any("Genes" in label or "Signature" in label for label in explorer.export.buttons)
+    assert explorer.tabs.titles == ("Details", "Download")

@@ -43,7 +43,7 @@ def test_the_report_fits_the_design(design, monkeypatch):
     assert "Gray" not in sources
     assert set(re.findall(r"\[(\d+)\]", texts["Methods"])) == set(map(str, range(1, len(sources))))
     assert ("permutations of the variables" in texts["Methods"]) != is_validated
-    assert ("fixed in advance" in texts["Methods"]) == (design == "second file")
+    assert ("prespecified" in texts["Methods"]) == (design == "second file")
 
     checklist = sections["REMARK checklist"][1]
     assert {name for cell in checklist["In this report"] for name in cell.split("; ")} <= {*sections, "No"}

@@ -44,7 +44,7 @@ def test_training_patients_get_out_of_fold_scores_however_they_arrive(found, tab
     analysis = found.xtile(*tables, **OUTCOME)
     out_of_fold = xt.XTile(TABLE.join(found.nested_scores), "score", **OUTCOME)
     np.testing.assert_array_equal(analysis.cohort.ranks, out_of_fold.cohort.ranks)
-    assert "151 patients trained the signature" in analysis.descriptive
+    assert "151 patients took part in the discovery" in analysis.descriptive
 
 
 def test_on_training_patients_there_is_no_p_contour_or_interval(found, tmp_path):
@@ -122,10 +122,10 @@ def recoded(table):
 
 def test_python_keeps_the_endpoint_unless_another_is_named(timed):
     new = recoded(NEW_TABLE)
-    assert timed.xtile(new, NEW_EXPRESSION).recipe == timed.xtile(new, NEW_EXPRESSION, **ENDPOINT).recipe
+    assert timed.xtile(new, NEW_EXPRESSION).best() == timed.xtile(new, NEW_EXPRESSION, **ENDPOINT).best()
     assert timed.xtile(recoded(TABLE), adjust_for=()).events == TABLE["relapse"][4:].sum()
     assert timed.xtile(TABLE, **OUTCOME).recipe.adjust_for == ()
-    assert "event_value" not in timed.endpoint_for(new.assign(state=new["state"] + 1))
+    assert not timed.endpoint_for(new.assign(state=new["state"] + 1))["event_value"]
     with pytest.raises(xt.InputError, match="lacks 'span' and 'state'"):
         timed.xtile(NEW_TABLE, NEW_EXPRESSION)
 
@@ -147,7 +147,7 @@ def test_a_cohort_on_another_platform_is_cut_and_its_script_repeats_it(found, tm
     assert analysis.marker == f"transferred {transferred.name}"
     assert "apply to this transferred score" in repr(analysis)
     assert not analysis.descriptive
-    names = {"xt": xt, "expression": EXPRESSION, "table": TABLE, "second_table": NEW_TABLE, "second_expression": probes}
+    names = {"xt": xt, "expression": EXPRESSION, "table": TABLE, "cohort_2": probes, "cohort_3": NEW_TABLE}
     exec(analysis.code(), names)
     for each in (analysis, names["analysis"]):
         np.testing.assert_allclose(np.sort(each.cohort.marker), np.sort(transferred.scores))

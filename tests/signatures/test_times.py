@@ -240,7 +240,7 @@ def test_one_table_as_both_files_leaves_its_clinical_columns_out(found):
 def test_the_app_discovers_again_in_files_with_other_statuses():
     app = App()
     page = app.signature
-    page.form.numbers["repeats"].value, page.form.numbers["permutations"].value = "1", "19"
+    page.form.settings["repeats"].value, page.form.settings["permutations"].value = "1", "19"
     page.files.expression.use("genes", GENES)
     for table in (TABLE, TABLE.assign(relapse=TABLE["relapse"].map({0: "Alive", 1: "Dead"}))):
         page.files.clinical.use("patients", table)

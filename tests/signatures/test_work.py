@@ -65,13 +65,13 @@ def test_a_pinned_cell_is_headed_with_its_own_size():
     found = discover()
     page, size = report_of(found, cell=(9, 19)), found.grid.sizes[9, 19]
     assert size != len(found.signature.genes)
-    assert "The signature has" not in page
+    assert "The signature has" not in page.partition("Everything that was asked")[0]
     assert f"Selected by the analyst: {size} genes. The nested AUC, " in page
 
 
 def test_methods_and_sections_follow_the_log():
     found = discover()
-    assert "In all" not in report_of(found)
+    assert "A total of" not in report_of(found)
     assert "Further genes" not in report_of(found)
     large, small = found.within(TABLE["size"] > 2, progress=False), found.within(TABLE["size"] <= 2, progress=False)
     large.important_genes(progress=False)
@@ -159,5 +159,5 @@ def test_a_separate_cohort_is_logged_as_the_first_was():
 def test_each_test_of_a_score_is_counted_and_a_descriptive_look_is_not():
     found, (expression, table) = discover(), xt.simulated_example(1)
     found.xtile(TABLE, **SURVIVAL)
-    assert "In all" not in repr(found.xtile(table, expression, **SURVIVAL))
+    assert "A total of" not in repr(found.xtile(table, expression, **SURVIVAL))
     assert "A total of 2 X-tile analyses" in repr(found.xtile(table, expression, cell=(9, 19), **SURVIVAL))

@@ -34,7 +34,7 @@ def test_a_column_and_a_second_table_give_the_same_study_in_any_row_order():
     others = run(table[::2][::-1], validation=table[1::2]), run(table.sample(frac=1, random_state=0), split="set")
     assert all((other.p, other.risk_score) == (by_column.p, by_column.risk_score) for other in others)
     assert by_column.p == pytest.approx(chi2.sf(by_column.test.validation.statistic, 2))
-    with pytest.raises(xt.InputError, match="also helped"):
+    with pytest.raises(xt.InputError, match="shares patients"):
         run(table, validation=table[:400])
 
 
@@ -110,8 +110,7 @@ def test_without_validation_patients_all_is_labelled():
     study = run(cohort(2, 300), cuts="auto", permutations=39)
     assert study.p == 1 / 40
     assert all("optimistic" in repr(each) for each in (study, study.models(), study.accuracy()))
-    with pytest.raises(xt.InputError, match="fitted to these"):
-        study.score_analysis.test()
+    assert study.score_triangle.thresholds == {}
 
 
 @pytest.mark.parametrize(
@@ -161,7 +160,7 @@ def test_a_small_validation_set_gets_a_permutation_p_near_the_tables():
 def test_a_cut_by_eye_does_not_survive_a_new_split():
     study = run(TABLE, ratio=0.7).with_cuts("a", 1)
     with pytest.raises(xt.InputError, match="held 80 of the 120 patients who would now validate"):
-        type(study)(TABLE, replace(study.recipe, seed=1), None, lambda _: None, study.log)
+        study.run(replace(study.recipe, seed=1), study.tables, log=study.log)
 
 
 def test_a_second_table_is_checked_and_listed():

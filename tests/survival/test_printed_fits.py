@@ -63,7 +63,7 @@ def test_added_value(category, expected):
     table = cohort()
     added = added_value(table["x"], table, clinical=["ca199", category], linear="ca199", **OUTCOME)
     assert_allclose([added.statistic, added.concordance_without, added.concordance_with], expected, rtol=1e-7)
-    assert ("No finite ratio" in repr(added)) == (category == "site")
+    assert ("is infinite" in repr(added)) == (category == "site")
 
 
 def test_added_value_needs_someone_to_outlive_an_event():

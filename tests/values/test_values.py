@@ -227,9 +227,9 @@ def test_the_command_line(tmp_path, capsys):
 def test_the_app_derives_asks_and_is_filled_again():
     app = xt.explore(having(cohort(), "x", 999, 998))
     page, values = app.cut, app.cut.form.rows.values
-    page.fill(analyse(cohort(), "age").recipe)
+    page.load(page.table, analyse(cohort(), "age").recipe)
     values.formulas[0].operation.chosen, values.formulas[0].columns.chosen = "ratio", ["x", "y"]
-    page.form.rows.rules[0].column.chosen, page.form.rows.rules[0].number.value = "x / y", "0"
+    page.form.rows.rules.lines[0].column.chosen, page.form.rows.rules.lines[0].number.value = "x / y", "0"
     page.marker.chosen = "x / y"
     page.run()
     page.task.wait()
@@ -241,7 +241,7 @@ def test_the_app_derives_asks_and_is_filled_again():
     assert app.explorer.analysis.n == 58
     recipe = page.recipe()
     page.form.load(page.picker.table)
-    page.fill(recipe)
+    page.load(page.table, recipe)
     assert page.recipe() == recipe
     app.close()
 

@@ -155,6 +155,6 @@ def test_the_screen_explorer_opens_a_marker_with_its_q():
     widget.marker = "=1+1"
     widget.wait()
     assert "constant" in widget.task.alert.value
-    content = downloaded(widget.export, "Table with groups (CSV)")
+    content = downloaded(widget.export, "All markers (CSV)")
     assert b'"\'=1+1"' in content
     assert xt.read_table(io.BytesIO(content))["cut_2"][0] == hits["cuts"].iloc[0][1]

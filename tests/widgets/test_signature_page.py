@@ -110,7 +110,7 @@ def test_an_error_about_counts_brings_up_their_control():
     page.files.expression.use("genes", expression.iloc[:, :20] - 100)
     page.files.clinical.use("patients", table)
     assert not page.files.more.switch.value
-    page.files.fields["counts"].chosen, page.files.more.switch.value = True, False
+    page.files.fields["counts"].chosen, page.files.more.switch.value = "yes", False
     page.run()
     app.wait()
     assert "not counts" in page.task.alert.value

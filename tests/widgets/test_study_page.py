@@ -69,7 +69,7 @@ def test_every_tab_and_download_is_that_of_the_same_study_in_python(app):
     for place, pane in enumerate(explorer.tabs.children[:5]):
         explorer.tabs.selected_index = place
         app.wait()
-        assert "<table" in pane.summary.result.value, pane.pictures.task.alert.value
+        assert "<table" in pane.result.value, pane.pictures.task.alert.value
         assert "<img" in pane.pictures.result.value, pane.pictures.task.alert.value
     explorer.models.set.chosen = "validation"
     app.wait()
@@ -89,7 +89,7 @@ def test_a_competing_event_without_validation_fills_every_tab(app):
     for place, pane in enumerate(explorer.tabs.children[:5]):
         explorer.tabs.selected_index = place
         app.wait()
-        assert "<table" in pane.summary.result.value, pane.pictures.task.alert.value
+        assert "<table" in pane.result.value, pane.pictures.task.alert.value
         assert "<img" in pane.pictures.result.value, pane.pictures.task.alert.value
     explorer.patients.by.chosen = "risk group"
     app.wait()

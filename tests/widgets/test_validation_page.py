@@ -13,7 +13,7 @@ NEW, NEW_TABLE = proliferating(1)
 
 def run(screen, page):
     page.files.clinical.use("new.csv", NEW_TABLE.join(NEW))
-    page.form.source.value, page.form.fields["labels"].chosen = "two classes", "poor"
+    page.form.source.value, page.form.fields["labels"].chosen = "column", "poor"
     page.form.settings["random_sets"].value = "19"
     page.run()
     screen.wait()
@@ -29,9 +29,9 @@ def test_a_result_is_on_show_only_for_its_own_signature_and_choices():
     assert is_shown(page)
     assert f"AUC of the {name}" in page.heading.value
     assert "cell=[9, 19]" in found.code()
-    page.form.adjust_genes.value = "G0"
+    page.form.settings["adjust_genes"].value = "G0"
     assert not is_shown(page)
-    page.form.adjust_genes.value = ""
+    page.form.settings["adjust_genes"].value = ""
     assert is_shown(page)
 
     explorer.tabs.selected_index = explorer.tabs.children.index(explorer.bridge)
@@ -40,7 +40,7 @@ def test_a_result_is_on_show_only_for_its_own_signature_and_choices():
     saved.signature.read("signature.json", downloaded(explorer.export, "Signature (JSON)"))
     run(app, saved)
     assert is_shown(saved)
-    assert saved.validated.findings() == page.validated.findings()
+    assert saved.validated.findings()[1:] == page.validated.findings()
     assert downloaded(saved.export, "Report (Word)").startswith(b"PK")
     saved.signature.read("other.json", b"{}")
     explorer.cell = found.cell

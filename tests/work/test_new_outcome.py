@@ -116,7 +116,6 @@ def test_saved_files_open(analysis, tmp_path):
     assert xt.reopen(analysis.save(tmp_path / "work.json"), TABLE).best(1) == best
 
 
-@pytest.mark.xfail(raises=AssertionError, strict=True, reason="The figure draws boxes only for a subclass of Numeric.")
 def test_the_report(analysis, tmp_path):
     report = analysis.report(tmp_path / "report.html", 1).read_text("utf-8")
     assert "score test of a Poisson regression" in report

@@ -56,7 +56,7 @@ def test_the_report_of_a_validation_leads_with_it(text_of):
     validation = analysis.validate(cuts=1, ratio=0.7, seed=3)
     text = text_of(analysis, validation)
     assert f"Cut at {validation.cuts[0]}. {validation.headline}." in text
-    assert "In the training set, every division" in text
+    assert "In the training set, every grouping" in text
     assert "with seed 3" in text
     assert "analyst" not in text
     assert analysis.adjust("age", validation).n == sum(validation.validation.sizes)

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -36,10 +37,17 @@ def test_work_comes_back_whole_in_any_row_order_and_holds_no_patient(tmp_path):
     assert path.stat().st_size < 20_000
 
 
+def numbers_in(line):
+    """The wording of a result may change between releases, but its numbers may not."""
+    return re.findall(r"\d[\d.,e-]*\d|\d", line)
+
+
 def test_version_1_opens_whole():
     analysis = xt.reopen(VERSION_1, xt.example())
     saved = [run["result"]["line"] for run in json.loads(VERSION_1.read_text("utf-8"))["log"]]
-    assert [line.split(";")[0] for line in lines(analysis)] == [line.split(";")[0] for line in saved]
+    assert [numbers_in(line.split(";")[0]) for line in lines(analysis)] == [
+        numbers_in(line.split(";")[0]) for line in saved
+    ]
     assert analysis.default_cuts.origin == "prior"
 
 
@@ -115,9 +123,8 @@ def test_work_in_format_1_opens_although_its_covariate_would_now_raise_a_questio
 @pytest.mark.parametrize("name", ["cut", "study"])
 def test_format_2_opens_whole(name):
     path = VERSION_1.parent / f"format_2/{name}.json"
-    assert lines(xt.reopen(path, xt.example())) == [
-        run["result"]["line"] for run in json.loads(path.read_bytes())["log"]
-    ]
+    saved = [run["result"]["line"] for run in json.loads(path.read_bytes())["log"]]
+    assert list(map(numbers_in, lines(xt.reopen(path, xt.example())))) == list(map(numbers_in, saved))
 
 
 def test_a_saved_split_survives_a_new_column_in_a_table_without_ids(tmp_path):
@@ -150,7 +157,7 @@ def test_a_validation_whose_cohort_is_absent_keeps_its_text(tmp_path):
     without = xt.reopen(path, first)
     page = without.report(tmp_path / "r.html").read_text("utf-8")
     assert validation.headline in page
-    assert "not repeated for want of" in page
+    assert "as saved, and not repeated" in page
     assert "Cox model on 343" not in page
     assert "also used" in repr(without)
     assert "cohort_2" not in without.code()
@@ -163,7 +170,7 @@ def test_a_saved_file_can_ask_for_nothing_but_an_analysis(tmp_path):
     saved = json.loads(VERSION_1.read_text("utf-8"))
     saved["pin"] = {"method": "report", "values": [str(tmp_path / "x.html")], "options": {}}
     (tmp_path / "work.json").write_text(json.dumps(saved))
-    with pytest.raises(xt.InputError, match="no analysis"):
+    with pytest.raises(xt.InputError, match="not an analysis"):
         xt.reopen(tmp_path / "work.json", xt.example())
 
 
@@ -186,7 +193,7 @@ def test_what_was_run_on_a_screened_marker_is_saved_with_the_screen(tmp_path):
     hits = xt.screen(expression.iloc[:, :20], table, time="years", event="relapse")
     p = hits.analysis("G1").validate(cuts=1).p
     again = xt.reopen(hits.save(tmp_path / "work.json"), table, expression.iloc[:, :20]).analysis("G1")
-    assert [run.result.p for run in again.log.under(again.recipe)] == [p]
+    assert [run.result.p for run in again.runs] == [p]
 
 
 def test_the_command_line_saves_and_reruns(tmp_path, monkeypatch, capsys):

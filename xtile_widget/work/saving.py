@@ -71,7 +71,8 @@ class SavedWork:
 
     def first_run(self, method: str) -> Run | None:
         """The run that started the work, if the log records one for its kind."""
-        return next((run for run in self.runs[::-1] if (run.recipe, run.call.method) == (self.recipe, method)), None)
+        runs = (run for run in self.runs[::-1] if not run.call.option("within"))
+        return next((run for run in runs if (run.recipe, run.call.method) == (self.recipe, method)), None)
 
     def with_recipe(self, recipe: Options) -> Self:
         """The same work under another spelling of its recipe."""

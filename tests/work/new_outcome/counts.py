@@ -54,7 +54,7 @@ class Counts(Outcome):
         terms = self.terms_of(patients).to_numpy(float)
         mean, _, _ = _poisson_regression(patients, terms)
         strata, residual = RiskSets.of(np.zeros(mean.size), patients.stratum), patients.response - mean
-        return NullModel(strata, strata.at_moments(mean), mean, terms, np.ones(mean.size), residual, residual)
+        return NullModel(strata, strata.sum_by_time(mean), mean, terms, np.ones(mean.size), residual, residual)
 
     def refuse_uninformative(self, criterion):
         if not criterion.is_informative:

@@ -109,7 +109,7 @@ class CutTabs(ipw.Tab):
 
         def document(figure_style: FigureStyle, report: OnProgress) -> Document:
             contents = report_contents(analysis, selection, report, first_free, runs())
-            if not self.stability.show_resamples.value:
+            if not resamples:  # The report's own bootstrap is not on the screen's triangle.
                 contents = replace(contents, figure=contents.figure._replace(resampled_cuts=None))
             return cut_report(contents, replace(style, figure=figure_style))
 
