@@ -25,13 +25,14 @@ if TYPE_CHECKING:
     from xtile_widget.widgets.app.study_page import StudyPage
     from xtile_widget.widgets.signature.validation_page import SavedValidationPage
 
-_PAGES = ("cut", "study", "screen", "signature", "validation")  # By the kind of their recipes.
 _NAME = "<h1>xtile</h1><p>Find where to cut a biomarker, or which genes predict outcome, and whether it is real.</p>"
 _AnyPage = TypeVar("_AnyPage", bound=ipw.Widget)
 
 
 class App(Page):
     """Five pages. All but the first are built when first opened, which keeps the start quick."""
+
+    page_names = ("cut", "study", "screen", "signature", "validation")  # By the kind of their recipes.
 
     def __init__(self) -> None:
         super().__init__()
@@ -43,7 +44,7 @@ class App(Page):
             "Find a gene signature",
             "Test a saved signature",
         ]
-        self.tabs = styled(ipw.Tab([self.cut, *(ipw.VBox() for _ in _PAGES[1:])], titles=titles), "xt-pages")
+        self.tabs = styled(ipw.Tab([self.cut, *(ipw.VBox() for _ in self.page_names[1:])], titles=titles), "xt-pages")
         self.tabs.observe(lambda _: self._open_page(), "selected_index")
         self.saved_work = styled(Upload("Open saved work", self._open_work), "xt-open")
         self.lay_out(styled(row(ipw.HTML(_NAME), self.saved_work), "xt-banner"), self.tabs)
@@ -79,7 +80,7 @@ class App(Page):
         return self._placed("validation", SavedValidationPage(self.lock))
 
     def _placed(self, kind: str, page: _AnyPage) -> _AnyPage:
-        self.tabs.children[_PAGES.index(kind)].children = [page]
+        self.tabs.children[self.page_names.index(kind)].children = [page]
         return page
 
     def _open_page(self) -> None:
@@ -89,13 +90,13 @@ class App(Page):
     @property
     def _page(self) -> RecipePage:
         """The page that is open."""
-        return getattr(self, _PAGES[self.tabs.selected_index or 0])
+        return getattr(self, self.page_names[self.tabs.selected_index or 0])
 
     def _open_work(self, name: str, content: bytes) -> None:
         """An error appears on the open page, and goes as soon as that page's files or choices change."""
         with self.lock, self._page.task.alert.catching():
             saved = SavedWork.load(content)
-            self.tabs.selected_index = _PAGES.index(saved.recipe.kind)
+            self.tabs.selected_index = self.page_names.index(saved.recipe.kind)
             self._page.reopen(saved)
 
 
