@@ -31,8 +31,8 @@ def shown_code(downloads):
     return text_of(downloads.result.value)
 
 
-def run_script(code):
-    names = {"print": lambda _: None}
+def run_script(code, **given):
+    names = given | {"print": lambda _: None}
     exec(code, names)
     return names
 

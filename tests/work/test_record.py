@@ -156,3 +156,18 @@ def test_a_screens_subgroup_is_not_unmatched_and_its_csv_stands_alone():
     assert set(sheet["p_and_q_are"]) == {"at most (≤)", "equal to"}
     assert sheet["against"][0].startswith("years (event: relapse = 1), where er = positive")
     assert hits.analysis("G0").best(1).cuts == hits.loc["G0", "cuts"]
+
+
+def test_restricted_means_and_pairwise_tests_are_logged_and_saved(tmp_path):
+    analysis = gbsg2()
+    results = [analysis.restricted_means(2), analysis.pairwise(2)]
+    again = xt.reopen(analysis.save(tmp_path / "work.json"), xt.example())
+    assert [run.call.method for run in again.log] == ["restricted_means", "pairwise"]
+    assert repr(next(iter(again.log)).result) == repr(results[0])
+
+
+def test_a_test_of_a_studys_marker_is_in_the_studys_log_report_and_saved_work(tmp_path):
+    study = xt.study(xt.example(), ["nodes", "pgr"], "rfstime", "status", ratio=0.7, progress=False)
+    line = study.analysis("pgr").test(2, permutations=99).log_line()
+    assert line in html.unescape(study.report(tmp_path / "report.html").read_text("utf-8"))
+    assert line in [run.result.log_line() for run in xt.reopen(study.save(tmp_path / "work.json"), xt.example()).log]

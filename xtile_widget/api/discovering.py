@@ -46,7 +46,7 @@ def discover(
     symbols : Series, optional
         The gene symbol of each probe, as from `read_symbols`.
     progress : bool or callable
-        A bar, none, or a function that is given the share done.
+        A bar, none, or a function that is given the fraction that is done.
     **options
         Those below, and those in `help(XTile)` for statuses, dates and preparing a table, such as `where`.
 

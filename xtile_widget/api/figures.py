@@ -35,7 +35,7 @@ def survival_figure(
 ) -> JournalFigure:
     """The curves of any grouping, with numbers at risk, a P value and hazard ratios.
 
-    The P and the ratios are valid only for groups that were fixed in advance. For groups whose cuts or score were
+    The P value and hazard ratios are valid only for prespecified groups. For groups whose cut-points or score were
     chosen on these patients, use `XTile.figure` or `study`. With a competing event the curves are cumulative
     incidences, compared by Gray's test.
 

@@ -65,7 +65,7 @@ class Hits(pd.DataFrame):
         symbols : Series or dict, optional
             The gene symbols of the second cohort's probes. Those of the first go to `screen`.
         progress : bool or callable
-            A bar, none, or a function that is given the share done.
+            A bar, none, or a function that is given the fraction that is done.
         **options
             Those below, and those of `screen` that differ in the second cohort, such as `time` and `event`.
 
@@ -140,7 +140,7 @@ def screen(
     seed : int
         The same seed gives the same numbers.
     progress : bool or callable
-        A bar, none, or a function that is given the share done.
+        A bar, none, or a function that is given the fraction that is done.
     **options
         `time` and `event`, or `outcome`, and the others in `help(XTile)`.
 

@@ -114,7 +114,7 @@ def study(
     validation : DataFrame, optional
         A second cohort. With no `validation`, `ratio` or `split`, the P comes from permutations of the whole study.
     progress : bool or callable
-        A bar, none, or a function that is given the share done.
+        A bar, none, or a function that is given the fraction that is done.
     **options
         Those below, and those in `help(XTile)` except strata, a treatment and `adjust_for`.
 
@@ -131,7 +131,7 @@ def study(
         Numeric covariates that must enter as a straight line. Any other enters as a restricted cubic spline if that
         has a lower AIC in the model without the markers.
     ratio : float
-        The share of the patients that goes to training, at random.
+        The proportion of the patients that goes to training, at random.
     split, training : column, value
         The column that says which set a patient is in, and its value for training.
     second_event_value, second_competing_value : value or list
@@ -149,7 +149,7 @@ def study(
     compare_with : column
         An established predictor, such as stage.
     min_group, min_events : float, int, default 0.1 and 1
-        The share of the patients, and the events, that each group needs.
+        The proportion of the patients, and the events, that each group needs.
     permutations, seed : int, default 1,999 and 0
         For each corrected P. The seed also makes the split.
 

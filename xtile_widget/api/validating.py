@@ -72,7 +72,7 @@ def validate(
     symbols, source_symbols : Series or dict, optional
         The gene symbol of each probe of the new cohort, and of a discovery that was given none.
     progress : bool or callable
-        A bar, none, or a function that is given the share done.
+        A bar, none, or a function that is given the fraction that is done.
     **options
         Those below, and those in `help(XTile)` for statuses, dates and preparing a table, such as `where`.
 

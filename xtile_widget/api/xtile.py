@@ -64,7 +64,7 @@ class XTile(Analysis):
     hazard : {"subdistribution", "cause-specific"}
         With a competing event, whether to test the cumulative incidence (the default) or to censor that event.
     min_group : float, default 0.1
-        The share of the patients that each group needs.
+        The proportion of the patients that each group needs.
     min_events : int, default 0
         The events that each group needs.
     where : dict, str or list
@@ -185,7 +185,7 @@ class XTile(Analysis):
         size : float or (float, float), optional
             The width, or the width and the height, in millimetres.
         progress : bool or callable
-            A bar, none, or a function that is given the share done.
+            A bar, none, or a function that is given the fraction that is done.
 
         Returns
         -------
@@ -228,7 +228,7 @@ class XTile(Analysis):
         palette : {"classic", "colour-blind"}
             The colours of the triangle.
         progress : bool or callable
-            A bar, none, or a function that is given the share done.
+            A bar, none, or a function that is given the fraction that is done.
         **style
             `endpoint`, `names`, `time_unit`, `time_limit`, `time_step` and `size`, as in `XTile.figure`.
 

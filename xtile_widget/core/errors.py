@@ -10,7 +10,7 @@ from xtile_widget.core.messages import Message, Option, Part
 
 
 class InputError(ValueError):
-    """Input that cannot be analysed. The message names the column, the rows and the remedy.
+    """Input that cannot be analysed. The message names the column, the rows and what to do.
 
     `message` has the parts, for another interface to word. `asks` is the option that would settle it, so that the
     app can show that control; by default it is the first that the message names.

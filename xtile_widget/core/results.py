@@ -90,7 +90,7 @@ class Result:
     section: ClassVar[str] = "Other results"  # Its heading in a report.
 
     def sentences(self) -> list[str]:
-        """What the result says in plain words, the headline first."""
+        """What the result says in sentences, the headline first."""
         raise NotImplementedError
 
     def log_line(self) -> str:
@@ -102,7 +102,7 @@ class Result:
         return []
 
     def concerns(self, selected: Any) -> bool:
-        """Whether it belongs beside what is selected, such as a pinned division."""
+        """Whether it belongs beside what is selected, such as a pinned grouping."""
         return True
 
     def to_frame(self) -> pd.DataFrame:

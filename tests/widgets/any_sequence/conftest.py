@@ -1,5 +1,7 @@
 import pytest
 
+pytest.register_assert_rewrite("tests.widgets.any_sequence.visit")
+
 
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 import contextlib
 import io
 import json
+import re
 
 from hypothesis import strategies as st
 from hypothesis.stateful import rule
@@ -175,11 +176,14 @@ class CutVisit(Visit):
         assert all(group.rule in summary for group in division.groups)
         if is_validation:
             assert cuts.headline in answer
+        elif "Corrected P > 0.05" in answer:
+            assert analysis.test(cuts, progress=False).p > 0.05
         elif "No corrected P" not in answer:
-            assert explorer.analysis.search.cohort.n == analysis.n
-            assert analysis.test(cuts, progress=False).headline in answer
-        for run in self.tabs.continuous.runs + self.tabs.adjust.runs:
-            assert run.result.n == sum(division.sizes)
+            assert re.search(r"P [=≤] [\d.e-]*\d", repr(analysis.test(cuts, progress=False)))[0] in answer
+        for run in self.tabs.continuous.runs:
+            assert repr(run.result) == repr(analysis.continuous(cuts))
+        for run in self.tabs.adjust.runs:
+            assert repr(run.result) == repr(analysis.adjust("site", cuts))
         for run in self.tabs.stability.runs:
             same = analysis.bootstrap(cuts if is_validation else len(cuts.cuts), progress=False)
             assert repr(run.result) == repr(same)

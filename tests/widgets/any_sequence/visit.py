@@ -27,6 +27,15 @@ def add_file(picker, name):
     picker.task.wait()
 
 
+def add_cohort(files, seed):
+    add_file(files.expression, f"genes{seed}.csv")
+    add_file(files.clinical, f"clinical{seed}.csv")
+
+
+def read_cohort(files):
+    return xt.read_expression(files.expression.name), xt.read_table(files.clinical.name, id="sample")
+
+
 def site_rule(form):
     return form.rows.rules.lines[0]
 
@@ -122,7 +131,7 @@ class Visit(RuleBasedStateMachine):
         self.app.tabs.selected_index = self.app.page_names.index(self.page_name)
         self.app._open_work("cuts.json", xt.XTile(xt.example(), "pgr", "rfstime", "status").best().to_json().encode())
         alert = self.page.task.alert
-        assert "Saved cut-points" in alert.value
+        assert "Cut one marker" in alert.value
         alert.children[-1].click()
         assert not alert.value
 

@@ -50,7 +50,7 @@ class Page(ipw.VBox):
             ipw.Widget.close(part)
 
     def _catch_up(self) -> None:
-        """Plain Voila loses what changes while the page loads. Our own server does not."""
+        """Voila's own server loses what changes while the page loads. That of `xtile` does not."""
         if is_under_voila() and "XTILE_SERVER" not in os.environ:
             with self.lock:
                 for part in self._walk(nested=False):

@@ -48,7 +48,7 @@ class Plot:
 
 
 def draw(mark: bqplot.Lines, paths: Sequence[Floats], colours: Sequence[str]) -> None:
-    """Show 2 x n paths in one message. Shorter ones start with a gap; empty ones are left out."""
+    """Show 2 x n paths in one message. Shorter ones start with a gap; empty ones are omitted."""
     shown = [(path, colour) for path, colour in zip(paths, colours, strict=True) if np.isfinite(path[1]).any()]
     points = np.empty((2, len(shown), max((path.shape[1] for path, _ in shown), default=0)), np.float32)
     for line, (path, _) in enumerate(shown):

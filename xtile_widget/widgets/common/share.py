@@ -1,4 +1,4 @@
-"""A slider for a share. That of ipywidgets has no label that a screen reader can find."""
+"""A slider for a proportion. That of ipywidgets has no label that a screen reader can find."""
 
 import anywidget
 import traitlets

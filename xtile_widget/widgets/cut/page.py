@@ -84,7 +84,7 @@ class CutPointPage(RecipePage):
         return self.checked_request()
 
     def forget_selected_cuts(self) -> None:
-        """For another marker or question, to which neither selected cut-points nor a long search carry over."""
+        """For another marker or question, to which neither selected cut-points nor a long search apply."""
         if self.cut_points.rule.value in (SELECTED, 3, 4):
             self.cut_points.fill()
 

@@ -86,7 +86,7 @@ class FollowUpFields:
             self._arrange(error.asks)
 
     def _fill_as_prepared(self, steps: Preparation, coding: Coding) -> None:
-        """A recipe need not explain the values that its steps leave out, so those are shown as unknown."""
+        """A recipe need not explain the values that its steps exclude, so those are shown as unknown."""
         with suppress(InputError):  # The analysis will say what is wrong.
             status = Status.of(get_column(prepare(self._table, steps).table, self.event.chosen, "event"))
             meanings = dict.fromkeys(self.values.menus, "unknown") | self.values.meanings | status.settled(coding)

@@ -9,18 +9,18 @@ _FOLLOW_UP = {
     "Time": "How long each patient was followed, or the date when they were last seen.",
     "Event": "The column that says whether the patient died or relapsed at that time.",
     "Censored": "Follow-up ended without the event. A tick on a curve marks such a patient.",
-    "Competing": "Something that rules out the event, such as death from another cause.",
+    "Competing": "An event that rules out the event of interest, such as death from another cause.",
 }
-_SMALLEST_GROUP = {"Smallest group": "No cut may leave a group with less than this share of the patients."}
+_SMALLEST_GROUP = {"Smallest group": "Every group must hold at least this proportion of the patients."}
 _STRATA = {"Stratify by": "Patients are compared only with others of the same value, such as the same centre."}
-_LINES = {"As linear terms": "A numeric covariate gets a curve (a spline) if that fits better, unless it is ticked."}
-_HAZARD_RATIO = {"Hazard ratio": "How fast events occur in one group against another: 2 is twice as fast."}
+_LINES = {"As linear terms": "A numeric covariate enters as a spline if that fits better, unless it is ticked."}
+_HAZARD_RATIO = {"Hazard ratio": "The rate of events in one group relative to another: 2 means twice the rate."}
 _CORRECTED_P = {
-    "Corrected P": "It allows for having tried every cut. Report it, or q if the marker came from a screen."
+    "Corrected P": "The P value that allows for trying every cut-point. Report it, or q for a marker from a screen."
 }
 _ACCURACY = {
     "AUC": "How often a patient with the outcome scores higher than one without. 0.5 is chance and 1 is perfect.",
-    "C": "How often the patient with the higher score has the event first. 0.5 is chance and 1 is perfect.",
+    "C-index": "How often the patient with the higher score has the event first. 0.5 is chance and 1 is perfect.",
 }
 _GENE_FILES = {
     "Expression file": "One value for each gene in each sample, with the genes in rows or in columns.",
@@ -31,9 +31,9 @@ CUT_FORM = {"Marker": "The measurement to cut into groups.", **_FOLLOW_UP, **_SM
 STUDY_FORM = {
     **_FOLLOW_UP,
     "Marker": "A measurement that is cut into groups before it enters the score.",
-    "Covariates": "Variables that enter the score uncut.",
+    "Covariates": "Variables that enter the score without being cut.",
     **_LINES,
-    "Compare with": "An established predictor, such as stage, for the score to beat.",
+    "Compare with": "An established predictor, such as stage, on which the score should improve.",
     "Validate on": "The patients who are kept aside to test the score.",
 }
 SCREEN_FORM = {**_GENE_FILES, **_FOLLOW_UP, **_SMALLEST_GROUP, **_STRATA, **_LINES}
@@ -52,22 +52,22 @@ VALIDATION_FORM = {
 
 CUT_RESULT = {
     **_CORRECTED_P,
-    "The triangle": "Each point is a pair of cuts. Point at one to preview it; click or use the arrow keys to pin it.",
+    "The triangle": "Each point is a pair of cut-points. Point to preview; click or use the arrow keys to pin.",
     "Its colours": "Brighter is a larger difference between the groups. The bar below says which colour fares worse.",
-    "Grey points": "These cuts leave too small a group.",
-    "White lines": "They enclose the cuts that are significant after correction.",
-    "The strip": "The single cuts, which also lie on the triangle's long edge.",
+    "Grey points": "These cut-points leave too small a group.",
+    "White lines": "They enclose the cut-points that are significant after correction.",
+    "The strip": "The single cut-points, which also lie on the triangle's long edge.",
     "Censored": _FOLLOW_UP["Censored"],
     "At risk": "The patients who are still followed, and free of the event, at that time.",
     **_HAZARD_RATIO,
-    "Plain and corrected": "A plain ratio at a searched cut is too extreme. The corrected one allows for the search.",
-    "Permutations, multiplier draws": "Ways to imitate a useless marker. P is how often that does as well.",
-    "A U": "The middle group fares better, or worse, than both ends.",
-    "P for a jump": "Whether risk steps at a cut, beyond what a smooth curve explains.",
-    "Fixed in advance": "The cut was chosen before seeing these patients, so its P needs no correction.",
+    "Corrected hazard ratio": "It allows for the search for cut-points. An uncorrected one overstates the effect.",
+    "Permutations, replicates": "Simulations of a marker with no effect. P is how often its best result is as large.",
+    "U-shape": "The middle group fares better, or worse, than both ends.",
+    "Threshold effect": "A step in risk at a cut-point, beyond what a smooth curve explains.",
+    "Prespecified": "The cut-point was chosen before these data were seen, so its P value needs no correction.",
 }
 STUDY_RESULT = {
-    "Training set": "The patients in whom the cuts and the score were found. Their figures are optimistic.",
+    "Training set": "The patients in whom the cut-points and the score were found. Their results are optimistic.",
     "Validation set": "Other patients, in whom the finished score is tested once.",
     **_HAZARD_RATIO,
     **_ACCURACY,
@@ -75,20 +75,20 @@ STUDY_RESULT = {
 }
 SCREEN_RESULT = {
     "q": "P, allowing for the number of markers. Of those with q < 0.05, about 5% at most are expected to be false.",
-    "Corrected P": "One marker's P value, which allows for having tried every cut.",
+    "Corrected P": "One marker's P value, which allows for trying every cut-point.",
     **_HAZARD_RATIO,
-    "One-step ratio": "A quick guide to the hazard ratio. Open the marker for the one to report.",
+    "One-step ratio": "An approximation of the hazard ratio. Open the marker for the one to report.",
     "U-shape": "The middle group fares better, or worse, than both ends.",
     "The plot": "Each dot is a marker. Higher is more significant, and further from the middle is a larger effect.",
 }
 SIGNATURE_RESULT = {
-    "Nested": "ParsedTable on patients who had no part in choosing the genes. This is the figure to report.",
+    "Nested": "Estimated in patients who had no part in choosing the genes. This is the estimate to report.",
     **_ACCURACY,
-    "SE": "The standard error: how far the figure might move with other patients.",
-    "Permutations": "The search is repeated on shuffled outcomes. P is how often chance does as well.",
+    "SE": "The standard error: how far the estimate might move with other patients.",
+    "Permutations": "The search is repeated on permuted outcomes. P is how often chance does as well.",
     "The grid": "Each cell is a rule for choosing genes. Point to preview; click or use the arrow keys to pin.",
     "Tuned cell": "The rule that the search chose, in a white box. Its own accuracy is optimistic.",
-    "Outer folds": "The parts of the cohort that are left out in turn, to measure the nested figure.",
+    "Outer folds": "The parts of the cohort that are held out in turn, for the nested estimate.",
     "Out-of-fold score": "A patient's score from a signature that was fitted without them.",
 }
 VALIDATION_RESULT = {

@@ -42,7 +42,7 @@ class ScreenList(anywidget.AnyWidget):
 
 
 def _plot(table: pd.DataFrame, effect: str, words: Words) -> dict[str, object]:
-    """Points as shares of the axes. A hazard ratio that is not estimable goes to the edge."""
+    """The points, as fractions of the axes. A hazard ratio that is not estimable goes to the edge."""
     is_ratio, direction = effect.endswith("ratio"), table["direction"].fillna("").astype(str)
     # The side on which the effect is above 1, or above 0.
     above, below = (words.worse, words.better) if words.worse != "lower" else (words.better, words.worse)
@@ -61,7 +61,7 @@ def _plot(table: pd.DataFrame, effect: str, words: Words) -> dict[str, object]:
         "kinds": kinds.astype(np.uint8).tobytes(),
         "legend": list(zip([f"q ≥ {FDR}", *sides, "U-shape"], _COLOURS, strict=True)),
         "x": {
-            "title": f"Plain {effect.replace('_', ' ')}, high against low"
+            "title": f"Uncorrected {effect.replace('_', ' ')}, high against low"
             if is_ratio
             else "Difference, high minus low",
             "ticks": [(f"{2**tick:.3g}" if is_ratio else tick_text(tick), tick / reach / 2 + 0.5) for tick in x_ticks],

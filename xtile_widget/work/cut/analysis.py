@@ -133,7 +133,7 @@ class Analysis(MarkerWork):
         seed : int
             The same seed gives the same numbers.
         progress : bool or callable
-            A bar, none, or a function that is given the share done.
+            A bar, none, or a function that is given the fraction that is done.
 
         Returns
         -------
@@ -182,7 +182,7 @@ class Analysis(MarkerWork):
             The number of cut-points to search for, or the cut-points to test. If they are the best of the whole
             cohort, the search is repeated in the training set.
         ratio : float, optional
-            The share of the patients in the training set. By default, a half.
+            The proportion of the patients in the training set. By default, a half.
         seed : int, optional
             Split at random. Without it, patients are sampled systematically by follow-up, as in the X-tile paper.
         split : column, optional
@@ -254,7 +254,7 @@ class Analysis(MarkerWork):
         seed : int
             The same seed gives the same numbers.
         progress : bool or callable
-            A bar, none, or a function that is given the share done.
+            A bar, none, or a function that is given the fraction that is done.
 
         Returns
         -------
@@ -291,7 +291,7 @@ class Analysis(MarkerWork):
         seed : int
             The same seed gives the same numbers.
         progress : bool or callable
-            A bar, none, or a function that is given the share done.
+            A bar, none, or a function that is given the fraction that is done.
 
         Returns
         -------
@@ -383,7 +383,7 @@ class Analysis(MarkerWork):
         seed : int
             The same seed gives the same numbers.
         progress : bool or callable
-            A bar, none, or a function that is given the share done.
+            A bar, none, or a function that is given the fraction that is done.
 
         Returns
         -------
@@ -407,7 +407,7 @@ class Analysis(MarkerWork):
         *cuts : value or "median"
             One to four cut-points.
         progress : bool or callable
-            A bar, none, or a function that is given the share done.
+            A bar, none, or a function that is given the fraction that is done.
 
         Returns
         -------

@@ -113,7 +113,7 @@ class MarkerWork(Work, Result):
         return cls.of(CutPointSearch(recipe.apply(tables["table"])), log)
 
     def with_limits(self, min_group: float | None = None, min_events: int | None = None) -> Self:
-        """The same analysis, with another share of the patients or number of events that each group needs."""
+        """The same analysis, with another proportion of the patients or number of events that each group needs."""
         given: dict[str, Any] = {"min_group": min_group, "min_events": min_events}
         recipe = replace(self.recipe, **{name: value for name, value in given.items() if value is not None})
         other = self.of(self.search.with_limits(recipe), self.log, self.provenance, self.parent)

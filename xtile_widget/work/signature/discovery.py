@@ -119,7 +119,7 @@ class DiscoveryWork(Findings, Work):
         by : DataFrame or Series
             The columns, by sample id.
         progress : bool or callable
-            A bar, none, or a function that is given the share done.
+            A bar, none, or a function that is given the fraction that is done.
 
         Returns
         -------
@@ -149,7 +149,7 @@ class DiscoveryWork(Findings, Work):
         max_rounds : int
             The most searches.
         progress : bool or callable
-            A bar, none, or a function that is given the share done.
+            A bar, none, or a function that is given the fraction that is done.
 
         Returns
         -------
@@ -226,7 +226,7 @@ class DiscoveryWork(Findings, Work):
         cell : (int, int), optional
             A cell of the grid, whose signature is used in place of the tuned one.
         progress : bool or callable
-            A bar, none, or a function that is given the share done.
+            A bar, none, or a function that is given the fraction that is done.
         **options
             `time` and `event`, or `labels`, and the others in `help(signatures.validate)`. With `rule="paper"` the
             score is made of all the important genes, which are sought first.

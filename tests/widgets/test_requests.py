@@ -1,0 +1,178 @@
+"""A page keeps what the user chose, and each result and error belongs to the request that produced it."""
+
+import pandas as pd
+import pytest
+
+import xtile_widget as xt
+from support.signature_cohorts import QUICK
+from tests.widgets.using import downloaded, is_shown, prespecify, text_of, tick
+
+FIRST, SECOND = xt.example()[::2], xt.example()[1::2]
+
+
+def csv(table):
+    return table.to_csv(index=False).encode()
+
+
+@pytest.fixture
+def app():
+    made = xt.explore(pd.DataFrame({"empty": [1]}))
+    made.cut.picker.read("first.csv", csv(FIRST))
+    made.wait()
+    made.cut.marker.chosen = "pgr"
+    explore(made)
+    yield made
+    made.close()
+
+
+def explore(app):
+    app.cut.run()
+    app.wait()
+    assert is_shown(app.cut), app.cut.task.alert.value
+
+
+def answer(app):
+    return text_of(app.explorer.view.answer.value)
+
+
+def add_second_cohort(app, table=SECOND):
+    app.explorer.tabs.validation.picker.read("second.csv", csv(table))
+    app.wait()
+
+
+def test_the_result_goes_when_the_prespecified_cut_points_change(app):
+    prespecify(app.cut, "20")
+    assert not is_shown(app.cut)
+    explore(app)
+    assert "Prespecified: 20" in answer(app)
+    prespecify(app.cut, "30")
+    assert not is_shown(app.cut)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda pane: pane.picker.remove(),
+        lambda pane: pane.picker.read("photo.png", b"\x89PNG\r\n\x1a\n\0\0\0"),
+        lambda pane: tick(pane.events, "0"),
+    ],
+)
+def test_a_validation_goes_when_its_cohort_is_removed_replaced_or_recoded(app, change):
+    add_second_cohort(app)
+    assert "Validation P" in answer(app)
+    change(app.explorer.tabs.validation)
+    app.wait()
+    assert "Corrected P" in answer(app)
+    assert app.explorer.tabs.validation.result.value == ""
+
+
+def test_an_error_goes_with_its_file(app):
+    pane = app.explorer.tabs.validation
+    add_second_cohort(app, SECOND.drop(columns="pgr"))
+    assert "pgr" in pane.task.alert.value
+    pane.picker.remove()
+    assert pane.task.alert.value == ""
+    app.cut.saved_cuts.read("cuts.json", b"{}")
+    assert app.cut.saved_cuts.alert.value
+    app.cut.picker.read("other.csv", csv(SECOND.drop(columns="age")))
+    app.wait()
+    assert app.cut.saved_cuts.alert.value == ""
+
+
+def test_a_signature_under_open_saved_work_is_sent_to_its_page(app):
+    expression, table = xt.simulated_example(patients=160)
+    found = xt.discover(expression.iloc[:, :30], table["outcome"], positive="poor", **QUICK)
+    app._open_work("signature.json", found.signature.to_json().encode())
+    alert = app.cut.task.alert
+    assert "Add it on the page “Test a saved signature”" in alert.value
+    assert is_shown(app.cut)
+    app.cut.marker.chosen = "age"
+    assert alert.value == ""
+
+
+@pytest.mark.parametrize(("is_prespecified", "origin"), [(True, "Prespecified"), (False, "Selected after inspecting")])
+def test_explore_keeps_typed_cut_points_and_the_time_of_survival(app, is_prespecified, origin):
+    explorer = app.explorer
+    explorer.cut_boxes[1].value, explorer.cut_boxes[0].value = "", "50"
+    explorer.is_fixed.value, explorer.view.horizon.value = is_prespecified, "730"
+    app.cut.form.fields["max_time"].value = "2000"
+    explore(app)
+    assert explorer.cuts == (50,)
+    assert origin in answer(app)
+    assert explorer.view.horizon.value == "730"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda page: page.picker.read("other.csv", csv(SECOND.drop(columns="age"))),
+        lambda page: setattr(page.form.question, "value", "adjusted"),
+    ],
+)
+def test_three_cut_points_are_not_searched_for_in_another_file_or_question(app, change):
+    app.explorer.best_buttons[3].click()
+    app.wait()
+    change(app.cut)
+    app.wait()
+    app.cut.marker.chosen, app.cut.form.fields["adjust_for"].chosen = "pgr", ["size"]
+    explore(app)
+    assert len(app.explorer.cuts) == 2
+    assert {run.call.option("cuts") for run in app.explorer.analysis.runs} == {2}
+
+
+def test_under_a_validation_no_tab_describes_the_whole_cohort(app):
+    tabs = app.explorer.tabs
+    for pane in (tabs.stability, tabs.continuous, tabs.validation):
+        pane.run()
+        app.wait()
+    assert (tabs.stability.result.value, tabs.continuous.result.value) == ("", "")
+    for pane in (tabs.stability, tabs.continuous):
+        pane.run()
+        app.wait()
+    validation = app.explorer.selection.validation
+    assert f"{sum(validation.training.sizes)} patients in the training set" in text_of(tabs.stability.result.value)
+    assert f"{sum(validation.validation.sizes)} patients in the validation set" in text_of(tabs.continuous.result.value)
+
+
+def test_reopened_work_repeats_its_validation_once_the_second_cohort_is_added(app):
+    add_second_cohort(app)
+    work, later = downloaded(app.explorer.tabs.export, "Save work"), xt.explore(pd.DataFrame({"empty": [1]}))
+    later._open_work("work.json", work)
+    later.cut.picker.read("first.csv", csv(FIRST))
+    later.wait()
+    assert "also used second.csv" in later.explorer.heading.value
+    add_second_cohort(later)
+    assert answer(later) == answer(app)
+    assert later.explorer.heading.value == app.explorer.heading.value
+    assert later.explorer.analysis.count_analyses()["validations"] == 1
+    later.close()
+
+
+def test_a_study_stays_in_the_log_when_the_second_file_is_switched_off(app):
+    page = app.study
+    page.take_over.click()
+    page.form.markers.lines[0].column.chosen, page.form.split.way.value = "nodes", "file"
+    page.form.split.second.read("second.csv", csv(SECOND))
+    app.wait()
+    for way in ("file", "random"):
+        page.form.split.way.value = way
+        page.run()
+        app.wait()
+    assert "A total of 2 studies" in page.explorer.heading.value
+
+
+def test_symbols_that_are_added_while_a_discovery_is_hidden_reach_its_genes(app):
+    page, (expression, table) = app.signature, xt.simulated_example(patients=160)
+    page.files.expression.use("genes", expression.iloc[:, :30])
+    page.files.clinical.use("patients", table)
+    page.form.settings["repeats"].value, page.form.settings["permutations"].value = "1", "19"
+    page.run()
+    app.wait()
+    page.form.settings["repeats"].value = "2"
+    page.files.symbols.file.use(
+        "symbols", pd.DataFrame({"probe": list(expression), "symbol": "GENE" + expression.columns})
+    )
+    page.form.settings["repeats"].value = "1"
+    assert is_shown(page)
+    assert "GENEG" in page.explorer.view.table.value
+    assert all(xt.Signature.load(downloaded(page.explorer.export, "Signature (JSON)")).symbols)
