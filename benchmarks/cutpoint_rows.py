@@ -25,7 +25,7 @@ def row_1():
     ours, best = median_time(lambda: analyse(table).best(2), repeats=51)
     pairs = 701 * 702 // 2
     yield Row(
-        1, "Best two cuts, 1,000 patients", ours, pairs * survdiff(table, best, 1000), 400_000, f"{pairs:,} pairs"
+        1, "Best two cut-points, 1,000 patients", ours, pairs * survdiff(table, best, 1000), 400_000, f"{pairs:,} pairs"
     )
 
 
@@ -57,7 +57,9 @@ def row_4():
     for name, effect in EFFECTS.items():
         table = simulate(4, 160_000, effect)
         ours, (best, _) = median_time(lambda table=table: search_and_picture(table))
-        yield Row(4, f"Best two cuts and picture, 160,000 patients, {name}", ours, 10 * survdiff(table, best, 10), 30)
+        yield Row(
+            4, f"Best two cut-points and picture, 160,000 patients, {name}", ours, 10 * survdiff(table, best, 10), 30
+        )
         large, peak = in_new_process(time_large_search, name)
         work = f"The same at 1.6 million, {name}; the peer is the row above"
         yield Row(4, work, large, ours, 1 / 30, f"peak {peak:.2f} GB", peak < 2)

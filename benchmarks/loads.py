@@ -17,7 +17,7 @@ TABS = 50
 def is_whole(page):
     try:
         expect(page.get_by_text("Corrected P ≤ 0.0001")).to_be_visible()
-        expect(page.get_by_role("button", name="Best two cuts")).to_be_visible()
+        expect(page.get_by_role("button", name="Best two cut-points")).to_be_visible()
         expect(page.get_by_role("tab", name="Download")).to_be_visible()
         expect(page.locator(".xt-readout")).to_contain_text("21 and 107")
         expect(page.locator(".xt-outcome path.line")).to_have_count(3)

@@ -49,7 +49,13 @@ def row_12():
         peer = 10 * run_r("coxph.R", table[["time", "event", "x", *COVARIATES]])["seconds"]
         ours, peak = in_new_process(time_adjusted_search, name)
         yield Row(
-            12, f"Best two cuts, adjusted, 160,000 patients, {name}", ours, peer, 2, f"peak {peak:.2f} GB", peak < 2
+            12,
+            f"Best two cut-points, adjusted, 160,000 patients, {name}",
+            ours,
+            peer,
+            2,
+            f"peak {peak:.2f} GB",
+            peak < 2,
         )
 
 

@@ -27,9 +27,7 @@ def noise(rng: np.random.Generator, n: int) -> tuple[pd.DataFrame, pd.DataFrame]
 
 
 def main() -> None:
-    print(
-        "question|P ≤ 0.05|P ≤ 0.01|P ≤ 0.001|direction agrees|cohorts with a false hit by q|by the cautious q|seconds"
-    )
+    print("question|P ≤ 0.05|P ≤ 0.01|P ≤ 0.001|direction agrees|cohorts with a false hit by q|by q_cautious|seconds")
     for name, options in QUESTIONS.items():
         rng = np.random.default_rng(0)
         hits = xt.screen(*noise(rng, 300), permutations=99, progress=False, **options)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Row, median_time, seconds, timed
+from benchmarks.harness import Row, median_time, timed
 from support.driving import chromium, new_page, point_on, shown, write_notebook, xtile
 
 MOVES, WARM_UP_MOVES = 100, 10
@@ -141,7 +141,6 @@ import os, xtile_widget as xt
 xt.XTile(xt.example(), "pgr", "rfstime", "status").widget()
 os._exit(0)
 """
-WHOLE_SCREEN = FIRST_WIDGET.replace(".widget()", ".widget().division")
 
 
 def start(code, **environment):
@@ -156,8 +155,6 @@ def row_9():
     # As pip does for the peer and for users. Under PYTHONDONTWRITEBYTECODE a checkout would be parsed at every start.
     compileall.compile_dir(Path(__file__).parents[1] / "xtile_widget", quiet=1)
     peer, _ = median_time(lambda: start("import os, lifelines, bqplot; os._exit(0)"))
-    start(WHOLE_SCREEN)
+    start(FIRST_WIDGET)
     yield Row(9, "New process to first widget", median_time(lambda: start(FIRST_WIDGET))[0], peer, 1 / 1.25)
-    triangle = statistics.median(first_run(FIRST_WIDGET) for _ in range(3))
-    rest = f"the best cuts and their plots after {seconds(first_run(WHOLE_SCREEN))}"
-    yield Row(9, "The first run ever, to the triangle", triangle, peer, 1 / 5, rest)
+    yield Row(9, "The first run ever", statistics.median(first_run(FIRST_WIDGET) for _ in range(3)), peer, 1 / 5)

@@ -13,6 +13,8 @@ from tests.cutpoints.test_screen import study
 from tests.questions.cohorts import QUESTIONS, ask, cohort
 from tests.studies import cohorts as studies
 
+pytestmark = pytest.mark.thorough
+
 
 def screen(progress=False):
     return xt.screen(*study(300, genes=25), progress=progress, **SURVIVAL).to_csv()
@@ -71,7 +73,7 @@ def test_other_draws_and_resamples_reach_the_cluster_and_agree(work, client):
     assert count_tasks() > before
 
 
-@pytest.mark.parametrize("work", [pytest.param(screen, marks=pytest.mark.thorough), permutations, discovery])
+@pytest.mark.parametrize("work", [screen, permutations, discovery])
 def test_threads_and_a_cluster_agree_even_when_a_worker_is_killed(work, client):
     with joblib.parallel_config(n_jobs=1):
         expected = work()

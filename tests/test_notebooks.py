@@ -9,6 +9,8 @@ from nbclient import NotebookClient
 
 from support.shared_data import shared_path, shared_table
 
+pytestmark = pytest.mark.thorough
+
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 
 
@@ -63,7 +65,6 @@ TABLE_3 = "table_3.table['auc'].xs((5, 'all'), level=(1, 2)).round(2).to_dict()"
 CLINICAL_AUCS = {"NPI": 0.67, "76-gene signature": 0.65, "AOL_os_10y": 0.66}
 
 
-@pytest.mark.thorough
 def test_the_paper(tmp_path):
     (tmp_path / "data").mkdir()
     for name in ("nki295_clinical", "nki295_expression", "transbig_clinical"):

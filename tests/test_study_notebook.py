@@ -1,5 +1,9 @@
+import pytest
+
 from support.shared_data import shared_path
 from tests.test_notebooks import run
+
+pytestmark = pytest.mark.thorough
 
 
 def test_the_risk_score_paper(tmp_path):

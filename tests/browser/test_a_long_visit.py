@@ -5,6 +5,7 @@ import random
 import time
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 import xtile_widget as xt
@@ -12,6 +13,8 @@ from support.driving import choose, download, drop, kernels_of, logged_problems,
 from support.shared_data import shared_table
 from tests.browser.panels import check_panels, cuts_under_cursor
 from tests.browser.relay import Relay
+
+pytestmark = pytest.mark.thorough
 
 SECONDS_BEFORE_BREAK, SECONDS_IN_ALL = 70, 100
 SECONDS_OF_READING = 35
@@ -78,7 +81,7 @@ def test_every_panel_is_right_after_100_seconds_and_a_broken_connection(browser,
         assert [socket.is_closed() for socket in sockets] == [False, False]
         assert page.problems == []
 
-        # The break comes in the middle of an upload, while the pointer previews another division.
+        # The break comes in the middle of an upload, while the pointer previews another grouping.
         pd.concat([visit.table] * 150).to_csv(tmp_path / "large.csv", index=False)
         visit.point(0.5)
         relay.cut_after(2_500_000)
@@ -94,7 +97,7 @@ def test_every_panel_is_right_after_100_seconds_and_a_broken_connection(browser,
 
         visit.work_until(start + SECONDS_IN_ALL)
         page.get_by_role("tab", name="Download").click()
-        assert xt.Division.load(download(page, "Cuts (JSON)")).cuts == visit.pinned
+        assert xt.Division.load(download(page, "Cut-points (JSON)")).cuts == visit.pinned
         page.screenshot(path=tmp_path / "end.png")
         assert kernels_of(server) == kernels
         assert page.problems == []

@@ -106,17 +106,17 @@ def test_from_two_files_to_a_signature(page, tmp_path):
     expect(cut_tabs).to_have_text(["Details", "Download"])
     for frame, name in zip(xt.simulated_example(1), ("new-genes.csv", "new-clinical.csv"), strict=True):
         frame.to_csv(tmp_path / name)
-    choose(page, "Score", "a separate cohort")
+    choose(page, "Score", "a separate cohort on the same platform")
     expect(page.get_by_text("Descriptive only")).to_be_hidden()
     for label, name in (("Expression file", "new-genes.csv"), ("Clinical file", "new-clinical.csv")):
         expect(shown(page.get_by_label(label))).to_have_count(2)
         shown(page.get_by_label(label)).last.set_input_files(tmp_path / name)
         expect(page.get_by_text(f"{name}: 200")).to_be_visible()
     page.get_by_role("button", name="Send to X-tile").click()
-    names = ["Details", "Validate", "Stability", "Adjust", "Is a cut needed?", "Compare", "Download"]
+    names = ["Details", "Validate", "Stability", "Adjust", "Is a cut-point needed?", "Compare", "Download"]
     expect(cut_tabs).to_have_text(names)
     cut_tabs.last.click()
-    expect(shown(page.get_by_role("button", name="Cuts (JSON)"))).to_be_visible()
+    expect(shown(page.get_by_role("button", name="Cut-points (JSON)"))).to_be_visible()
     choose(page, "Score", "the training patients")
     page.get_by_role("button", name="Send to X-tile").click()
     expect(cut_tabs).to_have_text(["Details", "Download"])
@@ -137,7 +137,7 @@ def test_a_file_of_100_mb_and_a_screen_of_60000_markers(page, tmp_path):
     expect(page.get_by_role("progressbar", name="Upload")).to_be_visible()
     drop(page, "Clinical file", tmp_path / "clinical.csv")
     expect(page.get_by_text("210 samples and 60,000 features")).to_be_visible()
-    choose(page, "Cuts", "one")
+    choose(page, "Cut-points", "one")
     page.get_by_role("button", name="Screen", exact=True).click()
     expect(page.get_by_role("heading", name="g123 against")).to_be_visible()
     rows = page.locator(".xt-list-body [role=row]")
@@ -180,7 +180,7 @@ def test_the_keyboard_alone_works_and_controls_have_labels(page):
     tab_to(page.get_by_role("tab", name="Details"))
     for key in ("End", "Enter"):
         page.keyboard.press(key)
-    tab_to(page.get_by_role("button", name="Cuts (JSON)"))
+    tab_to(page.get_by_role("button", name="Cut-points (JSON)"))
     with page.expect_download() as event:
         page.keyboard.press("Enter")
     assert xt.Division.load(event.value.path()).cuts == (42, 50)

@@ -7,6 +7,8 @@ from support.cohorts import gbsg2
 from support.driving import new_page, our_problems, point_on, run_all_cells, serving, write_notebook
 from tests.browser.panels import check_panels, cuts_under_cursor
 
+pytestmark = pytest.mark.thorough
+
 # Widgets' messages are dropped unless they answer a cell or the page, so none from a thread or a timer arrives.
 ONLY_ANSWERS_ARRIVE = """
 import threading
@@ -28,7 +30,7 @@ ipw.VBox([ipw.HBox([heard, set_cuts]), first, second])
 """
 
 
-@pytest.mark.parametrize("front_end", ["voila", "lab", pytest.param("notebook", marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("front_end", ["voila", "lab", "notebook"])
 def test_the_explorer(browser, front_end, tmp_path):
     write_notebook(tmp_path / "two.ipynb", ONLY_ANSWERS_ARRIVE, SOURCE)
     with serving(front_end, tmp_path) as address:
@@ -41,7 +43,7 @@ def test_the_explorer(browser, front_end, tmp_path):
             expect(explorer.get_by_text("Corrected hazard ratio (95% CI)")).to_be_visible()
             expect(explorer.get_by_text("The data support")).to_be_visible()
         expect(second.locator("h2")).to_contain_text("<b>$age$</b> against")
-        mark_unmodified, stage, readout = second.inner_text(), first.locator(".xt-stage"), first.locator(".xt-readout")
+        before, stage, readout = second.inner_text(), first.locator(".xt-stage"), first.locator(".xt-readout")
         check_panels(first, gbsg2(), 21, 107)
 
         page.mouse.move(*point_on(stage, 0.2, 0.62))
@@ -60,7 +62,7 @@ def test_the_explorer(browser, front_end, tmp_path):
         first.get_by_label("Cut at").fill("11.25")
         first.get_by_label("Cut at").press("Enter")
         expect(readout).to_contain_text("11.25 and 50 · " + " / ".join(map(str, gbsg2().at(11.25, 50).sizes)))
-        first.get_by_role("button", name="Best single cut").click()
+        first.get_by_role("button", name="Best cut-point").click()
         check_panels(first, gbsg2(), 21)
-        assert second.inner_text() == mark_unmodified
+        assert second.inner_text() == before
         assert our_problems(page) == []

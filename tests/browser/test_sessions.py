@@ -19,6 +19,8 @@ from support.driving import (
 from tests.browser.panels import check_panels
 from tests.browser.relay import Relay
 
+pytestmark = pytest.mark.thorough
+
 NOTE = "import ipywidgets as ipw\nipw.Text(description='Note')"
 
 # New widgets keep arriving while the page loads, one is slow to start, and at first the kernel answers nobody.
@@ -110,7 +112,7 @@ def test_twelve_reloads_lose_nothing_and_leave_one_kernel(browser, tmp_path):
         choose(page, "Marker", "age")
         page.get_by_role("button", name="Explore").click()
         expect(page.get_by_role("heading", name="age")).to_be_visible()
-        page.get_by_role("button", name="Best single cut").click()
+        page.get_by_role("button", name="Best cut-point").click()
         page.get_by_role("tab", name="Download").click()
         expect(page.get_by_text("Corrected hazard ratio (95% CI)")).to_be_visible()
         expect(page.get_by_role("button", name="Cancel")).to_have_count(0)
@@ -130,7 +132,6 @@ def test_twelve_reloads_lose_nothing_and_leave_one_kernel(browser, tmp_path):
         page.close()
 
 
-@pytest.mark.thorough
 def test_a_page_loads_whole_from_a_busy_kernel_that_keeps_making_widgets(browser, tmp_path):
     with serve(tmp_path, RESTLESS) as (address, _):
         page = new_page(browser)

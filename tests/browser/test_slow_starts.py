@@ -17,6 +17,8 @@ from support.driving import (
     write_notebook,
 )
 
+pytestmark = pytest.mark.thorough
+
 NOTE = "import ipywidgets as ipw\nipw.Text(description='Note')"
 
 # The first output reaches the server 6 seconds late. By default, nbclient waits for 4.
@@ -71,8 +73,8 @@ def test_the_app_appears_although_its_output_is_late(browser, tmp_path):
     ("imitation", "source", "logged"),
     [
         ("", f"import os\nif not os.path.exists('tried'): os.mkdir('tried'); raise MemoryError\n{NOTE}", "MemoryError"),
-        pytest.param(LATE_OUTPUT + LITTLE_PATIENCE, NOTE, "Timeout waiting for IOPub", marks=pytest.mark.thorough),
-        pytest.param(FIRST_KERNEL_DIES, NOTE, "The kernel failed", marks=pytest.mark.thorough),
+        (LATE_OUTPUT + LITTLE_PATIENCE, NOTE, "Timeout waiting for IOPub"),
+        (FIRST_KERNEL_DIES, NOTE, "The kernel failed"),
     ],
     ids=["a cell fails", "the output never arrives", "the kernel does not start"],
 )

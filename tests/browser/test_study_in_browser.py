@@ -31,7 +31,7 @@ def test_a_score_is_built_recut_and_downloaded(browser, tmp_path):
         cut = shown(page.get_by_label("Cut at", exact=True))
         cut.fill("55")
         cut.press("Enter")
-        press("Use these cuts in the study")
+        press("Use these cut-points in the study")
         expect(page.get_by_text("A total of 2 studies")).to_be_visible()
         expect(page.get_by_role("heading", name=expected.test.headline)).to_be_visible()
         expect(shown(page.get_by_label("at", exact=True))).to_have_value("55")
