@@ -19,7 +19,7 @@ from xtile_widget.files import read_expression, read_table
 from xtile_widget.files.origin import mark_unmodified
 from xtile_widget.files.text import delimited
 from xtile_widget.widgets.common.labels import APP
-from xtile_widget.widgets.forms.file_picker import FilePicker
+from xtile_widget.widgets.pickers.table import FilePicker
 
 SHEET = [
     [],

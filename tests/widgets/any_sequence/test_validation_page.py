@@ -82,7 +82,7 @@ class ValidationVisit(Visit):
         assert expected.headline in text_of(downloaded(export, "Validation report").decode())
         scores = xt.read_table(downloaded(export, "Scores (CSV)"))[expected.scores.name]
         assert sorted(scores) == pytest.approx(sorted(expected.scores))
-        names = run_script(shown_code(export), signature=self.page.signature.value)
+        names = run_script(shown_code(export), genes=self.page.signature.value)
         assert names["checked"].headline == expected.headline
 
 

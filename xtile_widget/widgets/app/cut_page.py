@@ -15,8 +15,8 @@ from xtile_widget.widgets.common.recipe_page import EXAMPLE
 from xtile_widget.widgets.cut.page import CutPointPage
 from xtile_widget.widgets.forms.choices import Choice, required
 from xtile_widget.widgets.forms.cut_points import PRESPECIFIED
-from xtile_widget.widgets.forms.document_picker import DocumentPicker
-from xtile_widget.widgets.forms.file_picker import FilePicker
+from xtile_widget.widgets.pickers.document import DocumentPicker
+from xtile_widget.widgets.pickers.table import FilePicker
 from xtile_widget.work.base import Request
 from xtile_widget.work.cut.analysis import Analysis
 from xtile_widget.work.fingerprints import Tables

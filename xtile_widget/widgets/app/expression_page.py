@@ -12,7 +12,7 @@ from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.common.parts import button, note, row, set_visible
 from xtile_widget.widgets.common.recipe_page import SIMULATED_GENES, SIMULATED_PATIENTS, RecipePage
 from xtile_widget.widgets.forms.form import Form
-from xtile_widget.widgets.forms.two_files import TwoFiles
+from xtile_widget.widgets.pickers.two_files import TwoFiles
 from xtile_widget.work.fingerprints import Tables
 
 

@@ -9,9 +9,9 @@ from xtile_widget.core.parallel import OnProgress
 from xtile_widget.examples import example
 from xtile_widget.widgets.common.parts import button, on_change, set_visible, styled
 from xtile_widget.widgets.common.recipe_page import EXAMPLE, RecipePage
-from xtile_widget.widgets.forms.file_picker import FilePicker
 from xtile_widget.widgets.guidance import terms
 from xtile_widget.widgets.guidance.fold import fold_switch
+from xtile_widget.widgets.pickers.table import FilePicker
 from xtile_widget.widgets.study.applying import ApplyPane
 from xtile_widget.widgets.study.explorer import StudyExplorer
 from xtile_widget.widgets.study.form import StudyForm

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _FIGURE_FORMATS = ("svg", "pdf", "png", "tiff")
 
 
-class File(NamedTuple):
+class OfferedFile(NamedTuple):
     """`make` runs in the background. A file with no `name` is a script, which is shown and not downloaded."""
 
     name: str | None
@@ -32,31 +32,31 @@ class File(NamedTuple):
     has_figures: bool = False
 
 
-Files = dict[str, File]
+Files = dict[str, OfferedFile]
 """By the label of each file's button."""
 
 
 def report_files(stem: str, make: Callable[[FigureStyle, OnProgress], Document], label: str = "Report") -> Files:
-    def file(format: str) -> File:
-        return File(f"{stem}-report.{format}", lambda style, report: make(style, report).to_bytes(format), True)
+    def file(format: str) -> OfferedFile:
+        return OfferedFile(f"{stem}-report.{format}", lambda style, report: make(style, report).to_bytes(format), True)
 
     return {label: file("html"), f"{label} (Word)": file("docx")}
 
 
 def figure_files(stem: str, make: Callable[[FigureStyle, OnProgress], "JournalFigure"]) -> Files:
-    def file(format: str) -> File:
-        return File(f"{stem}.{format}", lambda style, report: make(style, report).to_bytes(format), True)
+    def file(format: str) -> OfferedFile:
+        return OfferedFile(f"{stem}.{format}", lambda style, report: make(style, report).to_bytes(format), True)
 
     return {f"Figure ({format.upper()})": file(format) for format in _FIGURE_FORMATS}
 
 
-def text_file(name: str | None, make: Callable[[], str]) -> File:
-    return File(name, lambda *_: make())
+def text_file(name: str | None, make: Callable[[], str]) -> OfferedFile:
+    return OfferedFile(name, lambda *_: make())
 
 
-def table_file(name: str, make: Callable[[], pd.DataFrame], source: pd.DataFrame | None = None) -> File:
+def table_file(name: str, make: Callable[[], pd.DataFrame], source: pd.DataFrame | None = None) -> OfferedFile:
     """The file has the decimal mark that its `source` was read with."""
-    return File(name, lambda *_: table_bytes(make(), "." if source is None else decimal_of(source)))
+    return OfferedFile(name, lambda *_: table_bytes(make(), "." if source is None else decimal_of(source)))
 
 
 def work_files(stem: str, saved_work: Callable[[], SavedWork] | None, code: Callable[[], str]) -> Files:

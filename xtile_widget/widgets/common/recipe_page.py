@@ -16,9 +16,9 @@ from xtile_widget.data.follow_up.status import Status
 from xtile_widget.widgets.common.parts import button, notice, set_visible, styled
 from xtile_widget.widgets.common.tasks import Task
 from xtile_widget.widgets.forms.changes import Changes
-from xtile_widget.widgets.forms.file_picker import FilePicker
 from xtile_widget.widgets.forms.form import Form
 from xtile_widget.widgets.guidance.steps import Steps
+from xtile_widget.widgets.pickers.table import FilePicker
 from xtile_widget.work.base import Request, Work, are_same_tables
 from xtile_widget.work.fingerprints import Tables
 from xtile_widget.work.log import Log

@@ -11,7 +11,7 @@ from xtile_widget.core.parallel import OnProgress
 from xtile_widget.widgets.common.downloads import Downloads, Files
 from xtile_widget.widgets.common.parts import note
 from xtile_widget.widgets.common.recipe_page import RecipePage
-from xtile_widget.widgets.forms.two_files import TwoFiles
+from xtile_widget.widgets.pickers.two_files import TwoFiles
 from xtile_widget.work.base import Work, are_same_tables
 from xtile_widget.work.fingerprints import Table, TableFingerprint, Tables
 from xtile_widget.work.log import Call, as_list

@@ -15,8 +15,8 @@ from xtile_widget.widgets.common.parts import button, row, set_visible, styled
 from xtile_widget.widgets.cut.panes import LogPane, Shown, other_columns
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice, first_named
-from xtile_widget.widgets.forms.file_picker import FilePicker
 from xtile_widget.widgets.forms.ticks import Ticks
+from xtile_widget.widgets.pickers.table import FilePicker
 from xtile_widget.work.cut.analysis import Analysis
 from xtile_widget.work.fingerprints import TableFingerprint
 from xtile_widget.work.log import Call, Run

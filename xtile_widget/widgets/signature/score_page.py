@@ -11,7 +11,7 @@ from xtile_widget.core.errors import InputError
 from xtile_widget.core.parallel import OnProgress
 from xtile_widget.widgets.common.parts import note, on_change, row, set_visible
 from xtile_widget.widgets.cut.page import CutPointPage
-from xtile_widget.widgets.forms.two_files import TwoFiles
+from xtile_widget.widgets.pickers.two_files import TwoFiles
 from xtile_widget.widgets.signature.tabs import Pinned
 from xtile_widget.widgets.signature.validation_page import ValidationPage
 from xtile_widget.work.base import Request

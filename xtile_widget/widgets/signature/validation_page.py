@@ -16,10 +16,10 @@ from xtile_widget.widgets.common.downloads import Files, figure_files, report_fi
 from xtile_widget.widgets.common.pane import Pane
 from xtile_widget.widgets.common.parts import note, set_visible
 from xtile_widget.widgets.common.second_cohort_page import SecondCohortPage
-from xtile_widget.widgets.forms.document_picker import DocumentPicker
-from xtile_widget.widgets.forms.symbols import SymbolsPicker
 from xtile_widget.widgets.guidance import terms
 from xtile_widget.widgets.guidance.heading import heading_html, result_top
+from xtile_widget.widgets.pickers.document import DocumentPicker
+from xtile_widget.widgets.pickers.symbols import SymbolsPicker
 from xtile_widget.widgets.signature.form import ValidationForm
 from xtile_widget.widgets.signature.tabs import Pinned
 from xtile_widget.work.base import Request, Work

@@ -13,8 +13,8 @@ from xtile_widget.studies.score import RiskScore
 from xtile_widget.widgets.common.downloads import Downloads, Files, table_file
 from xtile_widget.widgets.common.pane import Pane
 from xtile_widget.widgets.common.parts import checkbox, note, on_change, paragraph, row, set_visible
-from xtile_widget.widgets.forms.document_picker import DocumentPicker
-from xtile_widget.widgets.forms.file_picker import FilePicker
+from xtile_widget.widgets.pickers.document import DocumentPicker
+from xtile_widget.widgets.pickers.table import FilePicker
 
 _HELP = "Each patient gets a score, a risk group and predictions. The table needs the score's columns, not follow-up."
 

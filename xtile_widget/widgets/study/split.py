@@ -13,8 +13,8 @@ from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.common.parts import on_change, paragraph, row, set_visible, styled
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice, first_named, number_in, required
-from xtile_widget.widgets.forms.file_picker import FilePicker
 from xtile_widget.widgets.forms.ticks import Ticks
+from xtile_widget.widgets.pickers.table import FilePicker
 from xtile_widget.work.recipes import StudyRecipe
 
 _WAYS = {

@@ -12,7 +12,7 @@ from xtile_widget.files.symbols import read_annotation, symbols_in
 from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.common.parts import Alert, note, set_visible
 from xtile_widget.widgets.forms.choices import Choice, some_columns
-from xtile_widget.widgets.forms.file_picker import FilePicker
+from xtile_widget.widgets.pickers.table import FilePicker
 
 
 class SymbolsPicker(ipw.VBox):

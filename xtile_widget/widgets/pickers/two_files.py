@@ -14,9 +14,9 @@ from xtile_widget.widgets.common.parts import row, set_visible
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice
 from xtile_widget.widgets.forms.declared import DeclaredFields
-from xtile_widget.widgets.forms.file_picker import FilePicker
-from xtile_widget.widgets.forms.symbols import SymbolsPicker
 from xtile_widget.widgets.guidance.fold import Fold
+from xtile_widget.widgets.pickers.symbols import SymbolsPicker
+from xtile_widget.widgets.pickers.table import FilePicker
 from xtile_widget.work.recipes import ScreenRecipe
 
 
