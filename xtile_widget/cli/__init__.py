@@ -11,10 +11,11 @@ from xtile_widget.cli.arguments import parse
 def main(argv: list[str] | None = None) -> int:
     _write_any_character()
     arguments = parse(sys.argv[1:] if argv is None else argv)
-    from xtile_widget.cli.output import complain
+    from xtile_widget.cli.output import check_outputs, complain
     from xtile_widget.core.errors import InputError
 
     try:
+        check_outputs(arguments)
         import_module(f"xtile_widget.cli.{arguments.command}").run(arguments)
     except InputError as error:
         complain(error, arguments)

@@ -66,9 +66,23 @@ class _Parser(argparse.ArgumentParser):
     def __init__(self, name: str, description: str, epilog: str) -> None:
         formatter = partial(argparse.RawDescriptionHelpFormatter, max_help_position=30)
         super().__init__(name, None, description, epilog, formatter_class=formatter, allow_abbrev=False)
+        self.set_defaults(outputs=[])
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {' '.join(message.split())} (see {self.prog} --help)\n")
+
+    def read(self, argv: list[str], **fixed: str | None) -> argparse.Namespace:
+        """Parse the arguments, and add what error messages and the check of the output files need to know.
+
+        `flags` has each flag by its name in Python. `inputs` names the arguments that are files to read: the positional
+        ones, and any other FILE that is not among the `outputs`.
+        """
+        arguments = self.parse_args(argv, argparse.Namespace(**fixed))
+        flags = [flag for action in self._actions for flag in action.option_strings]
+        files = [action.dest for action in self._actions if not action.option_strings or action.metavar == "FILE"]
+        arguments.flags = {flag.lstrip("-").replace("-", "_"): flag for flag in flags}
+        arguments.inputs = [name for name in files if name not in arguments.outputs]
+        return arguments
 
 
 def parse(argv: list[str]) -> argparse.Namespace:
@@ -76,12 +90,12 @@ def parse(argv: list[str]) -> argparse.Namespace:
         name, (description, add_options) = argv[0], _COMMANDS[argv[0]]
         parser = _Parser(f"xtile {name}", description, f"example:\n  {_EXAMPLES[name]}")
         add_options(parser)
-        return parser.parse_args(argv[1:], argparse.Namespace(command=name))
+        return parser.read(argv[1:], command=name)
     parser = _Parser("xtile", "Biomarker cut-points (X-tile) and small gene signatures (ADA).", _OVERVIEW)
     parser.add_argument("file", nargs="?", metavar="FILE", help="a table: CSV, TSV, Excel, SPSS, Stata or Parquet")
     parser.add_argument("--version", action="version", version=f"xtile-widget {version('xtile-widget')}")
     _add_server(parser)
-    return parser.parse_args(argv, argparse.Namespace(command="serve", notebook=None))
+    return parser.read(argv, command="serve", notebook=None)
 
 
 def _add_declared(parser: argparse.ArgumentParser, title: str, options: type[Options], *omitted: str) -> None:

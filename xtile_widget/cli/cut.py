@@ -4,11 +4,9 @@ from argparse import Namespace
 
 from xtile_widget.api.xtile import XTile
 from xtile_widget.cli.inputs import read_rows, read_style
-from xtile_widget.cli.output import check_outputs, formatter_of, json_section, say, say_json
+from xtile_widget.cli.output import formatter_of, json_section, say, say_json, write_csv
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.saving import write_whole
 from xtile_widget.cutpoints.division import Division
-from xtile_widget.files import table_bytes
 from xtile_widget.work.cut.marker import Cuts
 from xtile_widget.work.log import Recorded
 from xtile_widget.work.recipes import CutRecipe
@@ -22,8 +20,7 @@ _JSON_NAMES = {
 
 
 def run(arguments: Namespace) -> None:
-    check_outputs(arguments)
-    read_style(arguments)  # A bad one is refused before the work.
+    read_style(arguments)  # An invalid style is refused before the analysis starts.
     analysis = XTile.run(CutRecipe.from_mapping(vars(arguments)), {"table": read_rows(arguments.file, arguments)})
     cuts, seed = _chosen_cuts(analysis, arguments), arguments.seed
     reported: Cuts = cuts
@@ -32,9 +29,7 @@ def run(arguments: Namespace) -> None:
         analysis.test(cuts, arguments.permutations, seed)
     if is_tested_search:
         analysis.shape(seed=seed)
-    if arguments.validate is not None or any(
-        getattr(arguments, name) is not None for name in ("ratio", "split", "split_seed")
-    ):
+    if any(getattr(arguments, name) is not None for name in ("validate", "ratio", "split", "split_seed")):
         second = read_rows(arguments.validate, arguments) if arguments.validate else None
         options = {name: getattr(arguments, name) for name in ("ratio", "split", "training", "second_event_value")}
         validation = analysis.validate(second, cuts, seed=arguments.split_seed, **options)
@@ -63,7 +58,7 @@ def _chosen_cuts(analysis: XTile, arguments: Namespace) -> int | Division:
 
 
 def deliver(analysis: XTile, cuts: Cuts, arguments: Namespace) -> None:
-    """Write the files that were asked for, and print the selected cut-points with all that was run beside it."""
+    """Write the files that were asked for, and print the selected cut-points with the further analyses of them."""
     selection, style = analysis.select(cuts), read_style(arguments)
     if arguments.figure:
         analysis.figure(arguments.figure, cuts, panel=arguments.panel, **style)
@@ -72,7 +67,7 @@ def deliver(analysis: XTile, cuts: Cuts, arguments: Namespace) -> None:
     if arguments.save:
         analysis.described(selection.chosen).save(arguments.save)
     if arguments.groups:
-        write_whole(arguments.groups, table_bytes(analysis.groups(cuts)))
+        write_csv(arguments.groups, analysis.groups(cuts))
     if arguments.save_work:
         analysis.save(arguments.save_work)
 
@@ -100,10 +95,7 @@ def deliver(analysis: XTile, cuts: Cuts, arguments: Namespace) -> None:
         }
         say_json(division.to_dict() | test | figures | sections)
     else:
-        table = (
-            []
-            if leading.readable_frame() is not None
-            else [division.readable_frame().rename_axis(index=None).to_string()]
-        )
+        has_table = leading.readable_frame() is not None
+        table = [] if has_table else [division.readable_frame().rename_axis(index=None).to_string()]
         opening = "\n".join([leading.to_text(formatter=formatter), f"This is {analysis.subject}.", *notes])
         say(opening, *table, *(run.result.to_text(analysis.cohort.description, formatter) for run in further))

@@ -6,15 +6,12 @@ from dataclasses import asdict
 
 from xtile_widget.api.discovery import Discovery
 from xtile_widget.cli.inputs import read_searched_files
-from xtile_widget.cli.output import check_outputs, formatter_of, say, say_json
+from xtile_widget.cli.output import formatter_of, say, say_json, write_csv
 from xtile_widget.core.parallel import reporting
-from xtile_widget.core.saving import write_whole
-from xtile_widget.files import table_bytes
 from xtile_widget.work.recipes import SignatureRecipe
 
 
 def run(arguments: Namespace) -> None:
-    check_outputs(arguments)
     tables, sample_id = read_searched_files(arguments)
     recipe = SignatureRecipe.from_mapping(vars(arguments) | {"sample_id": sample_id})
     with reporting(True, "Discovering") as report:
@@ -25,7 +22,7 @@ def run(arguments: Namespace) -> None:
 def deliver(found: Discovery, arguments: Namespace) -> None:
     signature = found.signature and found.signature_at(found.reopened_at)
     if arguments.genes:
-        write_whole(arguments.genes, table_bytes((found.gene_list or found.important_genes()).to_frame()))
+        write_csv(arguments.genes, (found.gene_list or found.important_genes()).to_frame())
     if arguments.report:
         found.report(arguments.report)
     if arguments.figure:

@@ -15,22 +15,10 @@ from xtile_widget.core.arguments import listed
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.messages import MessageFormatter
 from xtile_widget.core.results import Result
+from xtile_widget.core.saving import write_whole
+from xtile_widget.files import table_bytes
 from xtile_widget.widgets.common.labels import LABELS
 
-_INPUTS: tuple[str, ...] = ("file", "expression", "clinical", "validate", "validation", "saved_cuts", "work", "score")
-_INPUTS += ("symbols", "second_symbols", "replicate", "signature", "source_symbols")
-_NOT_FLAGS = (
-    "command",
-    "outputs",
-    "file",
-    "expression",
-    "clinical",
-    "work",
-    "score",
-    "notebook",
-    "signature",
-    "beside",
-)
 _OTHER_FLAGS = {"sample_id": "id", "value_labels": "codes"}
 
 
@@ -44,9 +32,13 @@ def say(*paragraphs: object) -> None:
 
 
 def say_json(document: dict[str, Any]) -> None:
-    """Figures that are not estimable become null."""
+    """Print JSON in which a number that is not estimable is null."""
     plain = json.loads(json.dumps(document, default=lambda value: value.item()), parse_constant=lambda _: None)
     print(json.dumps(plain, indent=2), flush=True)
+
+
+def write_csv(path: str, frame: pd.DataFrame) -> None:
+    write_whole(path, table_bytes(frame))
 
 
 def json_rows(frame: pd.DataFrame) -> list[dict[Any, Any]]:
@@ -59,9 +51,9 @@ def json_section(result: Result) -> dict[str, Any]:
 
 
 def formatter_of(arguments: Namespace) -> MessageFormatter:
-    """An option is called by this command's flag. One that it has no flag for is described, as the app labels it."""
-    flags = {name: spelled(name) for name in vars(arguments) if name not in _NOT_FLAGS}
-    flags |= {name: flags[flag] for name, flag in _OTHER_FLAGS.items() if flag in flags and name not in flags}
+    """The formatter that names each option by this command's flag or, if it has none, by its label in the app."""
+    flags = arguments.flags
+    flags = {name: flags[flag] for name, flag in _OTHER_FLAGS.items() if flag in flags} | flags
     place = " in the saved work" if arguments.command == "rerun" else ""
     return MessageFormatter("command", {name: f"“{label}”{place}" for name, label in LABELS.items()} | flags)
 
@@ -72,10 +64,10 @@ def complain(error: InputError, arguments: Namespace) -> None:
 
 
 def check_outputs(arguments: Namespace) -> None:
-    """Refuse, before any work, a file that could not be written or should not be."""
+    """Refuse, before any work, an output file that cannot be written or that would overwrite another file."""
     if getattr(arguments, "panel", None) and not arguments.figure:
         raise InputError("--panel chooses what --figure draws, so give --figure too.")
-    inputs = (path for name in _INPUTS for path in listed(getattr(arguments, name, None)))
+    inputs = (path for name in arguments.inputs for path in listed(getattr(arguments, name)))
     taken = [Path(path).expanduser().resolve() for path in inputs if path]
     for name in arguments.outputs:
         if (given := getattr(arguments, name)) is None:

@@ -11,12 +11,10 @@ from xtile_widget.cli import cut, discover, screen, study, validate
 from xtile_widget.cli.arguments import STYLE_FLAGS
 from xtile_widget.cli.flags import spelled
 from xtile_widget.cli.inputs import read_matrix, read_rows, read_symbol_table
-from xtile_widget.cli.output import check_outputs
 from xtile_widget.core.errors import InputError
 
 
 def run(arguments: Namespace) -> None:
-    check_outputs(arguments)
     others = [read_matrix(arguments.expression, arguments)] if arguments.expression else []
     others += [read_rows(arguments.validate, arguments)] if arguments.validate else []
     others += [each for prefix in ("", "source_") if (each := read_symbol_table(arguments, prefix)) is not None]

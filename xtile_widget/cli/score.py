@@ -3,22 +3,19 @@
 from argparse import Namespace
 
 from xtile_widget.cli.inputs import read_rows
-from xtile_widget.cli.output import check_outputs, say, say_json
+from xtile_widget.cli.output import say, say_json, write_csv
 from xtile_widget.core.errors import count_of
-from xtile_widget.core.saving import write_whole
 from xtile_widget.data.columns import with_columns
-from xtile_widget.files import table_bytes
 from xtile_widget.studies.applying import flag_sentences
 from xtile_widget.studies.score import RiskScore
 
 
 def run(arguments: Namespace) -> None:
-    check_outputs(arguments)
     score, table = RiskScore.load(arguments.score), read_rows(arguments.file, arguments)
     predicted = score.predict(table, check_scale=not arguments.same_units)
     sizes, lacking = predicted["risk_group"].value_counts(sort=False), int(predicted["risk_score"].isna().sum())
     if arguments.out:
-        write_whole(arguments.out, table_bytes(with_columns(table, predicted)))
+        write_csv(arguments.out, with_columns(table, predicted))
     notes = [*flag_sentences(predicted), *table.attrs.get("notes", [])]
     if arguments.json:
         say_json({"n": len(table), "groups": sizes.to_dict(), "unscored": lacking, "notes": notes})

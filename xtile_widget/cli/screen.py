@@ -9,19 +9,16 @@ import pandas as pd
 from xtile_widget.cli.arguments import SECOND_COHORT_FLAGS, SECOND_FILE_FLAGS
 from xtile_widget.cli.flags import given_options, naming_flags
 from xtile_widget.cli.inputs import read_cohort_files, read_searched_files, read_symbol_table
-from xtile_widget.cli.output import check_outputs, formatter_of, json_rows, say, say_json
+from xtile_widget.cli.output import formatter_of, json_rows, say, say_json, write_csv
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.parallel import reporting
-from xtile_widget.core.saving import write_whole
 from xtile_widget.cutpoints.screening.options import ReplicationOptions
 from xtile_widget.cutpoints.screening.replication import Replication
-from xtile_widget.files import table_bytes
 from xtile_widget.work.recipes import ScreenRecipe
 from xtile_widget.work.screening import Screening
 
 
 def run(arguments: Namespace) -> None:
-    check_outputs(arguments)
     tables, sample_id = read_searched_files(arguments)
     recipe = ScreenRecipe.from_mapping(vars(arguments) | {"sample_id": sample_id})
     tables["symbols"], replicate = read_symbol_table(arguments), _replicator(arguments)
@@ -30,7 +27,7 @@ def run(arguments: Namespace) -> None:
     try:
         replication = replicate and replicate(screening)
     except InputError:
-        deliver(screening, arguments)  # The screen is the long work, and stands by itself.
+        deliver(screening, arguments)  # The screen took long, and is valid without the replication.
         raise
     deliver(screening, arguments, replication)
 
@@ -39,9 +36,9 @@ def deliver(screening: Screening, arguments: Namespace, replication: Replication
     screen, formatter = screening.screen, formatter_of(arguments)
     sentences = list(map(formatter.format, screening.sentences()))
     if arguments.out:
-        write_whole(arguments.out, table_bytes(screening.flat_frame()))
+        write_csv(arguments.out, screening.flat_frame())
     if replication and arguments.replication_out:
-        write_whole(arguments.replication_out, table_bytes(replication.flat_frame()))
+        write_csv(arguments.replication_out, replication.flat_frame())
     if arguments.save_work:
         screening.save(arguments.save_work)
     if arguments.json:

@@ -4,16 +4,13 @@ from argparse import Namespace
 
 from xtile_widget.api.study import Study
 from xtile_widget.cli.inputs import read_rows, read_style
-from xtile_widget.cli.output import check_outputs, formatter_of, json_rows, json_section, say, say_json
+from xtile_widget.cli.output import formatter_of, json_rows, json_section, say, say_json, write_csv
 from xtile_widget.core.parallel import reporting
-from xtile_widget.core.saving import write_whole
-from xtile_widget.files import table_bytes
 from xtile_widget.work.recipes import StudyRecipe
 
 
 def run(arguments: Namespace) -> None:
-    check_outputs(arguments)
-    read_style(arguments)  # A bad one is refused before the work.
+    read_style(arguments)  # An invalid style is refused before the analysis starts.
     recipe, table = StudyRecipe.from_mapping(vars(arguments)), read_rows(arguments.file, arguments)
     second = read_rows(arguments.validation, arguments) if arguments.validation else None
     with reporting(True, "Study") as report:
@@ -27,7 +24,7 @@ def deliver(study: Study, arguments: Namespace) -> None:
     if arguments.save:
         study.risk_score.save(arguments.save)
     if arguments.groups:
-        write_whole(arguments.groups, table_bytes(study.groups()))
+        write_csv(arguments.groups, study.groups())
     if arguments.save_work:
         study.save(arguments.save_work)
 

@@ -5,16 +5,13 @@ from pathlib import Path
 
 from xtile_widget.api.validating import SignatureValidation
 from xtile_widget.cli.inputs import read_cohort_files, read_symbol_table
-from xtile_widget.cli.output import check_outputs, formatter_of, json_rows, json_section, say, say_json
+from xtile_widget.cli.output import formatter_of, json_rows, json_section, say, say_json, write_csv
 from xtile_widget.core.parallel import reporting
-from xtile_widget.core.saving import write_whole
-from xtile_widget.files import table_bytes
 from xtile_widget.signatures.signature import Signature
 from xtile_widget.signatures.validation.options import ValidationRecipe
 
 
 def run(arguments: Namespace) -> None:
-    check_outputs(arguments)
     signature = Signature.load(arguments.signature)
     tables, sample_id = read_cohort_files(arguments.expression, arguments.clinical, arguments)
     recipe = ValidationRecipe.from_mapping(vars(arguments) | {"sample_id": sample_id, "clinical": arguments.beside})
@@ -33,7 +30,7 @@ def deliver(validated: SignatureValidation, arguments: Namespace) -> None:
     if arguments.figure:
         validated.figure(arguments.figure)
     if arguments.out:
-        write_whole(arguments.out, table_bytes(validated.score_table()))
+        write_csv(arguments.out, validated.score_table())
     formatter = formatter_of(arguments)
     if not arguments.json:
         say(validated.to_text(formatter=formatter))

@@ -47,7 +47,7 @@ class _Server(ExtensibleVoila):
         self._sessions = Sessions(self.kernel_manager)
         self._tickets: set[str] = set()
         # The clock also wakes the loop, without which Windows never delivers Ctrl+C.
-        self._transformed_time = PeriodicCallback(self._sessions.tick, 1000)
+        self._clock = PeriodicCallback(self._sessions.tick, 1000)
         return {"sessions": self._sessions, "tickets": self._tickets}
 
     def extra_handlers(self) -> list[Any]:
@@ -59,7 +59,7 @@ class _Server(ExtensibleVoila):
         ]
 
     def on_listening(self) -> None:
-        self._transformed_time.start()
+        self._clock.start()
         print(f"xtile is running at {self.display_url}\nPress Ctrl+C to stop.", flush=True)
         if not self.opens_page:
             return
@@ -72,7 +72,7 @@ class _Server(ExtensibleVoila):
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
     async def on_stopping(self) -> None:
-        self._transformed_time.stop()
+        self._clock.stop()
         await self._sessions.end_all()
 
 
