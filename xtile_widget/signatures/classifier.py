@@ -86,7 +86,7 @@ class ADAClassifier(ClassifierMixin, BaseEstimator):
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31 - 1)
         settings = SearchOptions(seed=int(seed), **options)
-        study = self._read_study(X, y, groups)
+        study = self._read_training_data(X, y, groups)
         if self.n_features_in_ == 1:
             # Every cell holds the same feature, so the number of folds cannot change the model.
             settings = replace(settings, folds=2)
@@ -121,7 +121,7 @@ class ADAClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
-    def _read_study(self, X: Any, y: Any, groups: Any) -> TrainingData:
+    def _read_training_data(self, X: Any, y: Any, groups: Any) -> TrainingData:
         X, y = validate_data(self, X, y, **_ARRAY)
         check_classification_targets(y)
         check_sample_count(len(y))
@@ -137,14 +137,16 @@ class ADAClassifier(ClassifierMixin, BaseEstimator):
         for block in gene_blocks(values):
             values[block] = X[order, block].T
         features = pd.Index(getattr(self, "feature_names_in_", range(X.shape[1])))
+        occurrence, copies = count_names(features)
         return TrainingData(
-            values,
-            features,
-            *count_names(features),
-            pd.Index(order),
             TwoClasses(codes[order] == 1),
-            pd.factorize(patients[order])[0],
-            str(self.classes_[1]),
-            str(self.classes_[0]),
-            order,
+            positive=str(self.classes_[1]),
+            negative=str(self.classes_[0]),
+            values=values,
+            features=features,
+            occurrence=occurrence,
+            copies=copies,
+            samples=pd.Index(order),
+            patients=pd.factorize(patients[order])[0],
+            rows=order,
         )

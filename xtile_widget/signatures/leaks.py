@@ -61,8 +61,8 @@ def find_follow_up(values: Floats, target: Target[Any]) -> Flags:
     # Unlogged counts have many large genes. Among logs, an isolated large column is a time in days.
     if is_large.sum() <= _MOST_LARGE_COLUMNS:
         is_time[is_large] |= np.nanmedian(values[is_large], axis=1) > _FAR_ABOVE_LOGS
-    if target.follow_up is not None:
-        is_time |= _shares_times(values, target.follow_up)
+    if target.time is not None:
+        is_time |= _shares_times(values, target.time)
         is_event[is_two_valued] |= _correlations(values[is_two_valued], is_case) > _EVENT_CORRELATION
     return is_event | is_time
 

@@ -16,7 +16,22 @@ from xtile_widget.signatures.targets.base import Target
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TrainingData:
+class DescribedTarget:
+    """The outcome that a discovery predicts, and its description. `positive` and `negative` name cases and controls."""
+
+    target: Target[Any]
+    positive: str
+    negative: str
+    outcome: str = ""  # What is predicted, in words.
+    notes: tuple[str, ...] = ()
+    covariates: tuple[str, ...] = ()
+    has_competing: bool = False  # Competing events were censored.
+    time_title: str = "Time"
+    term_methods: tuple[str, ...] = ()  # How the numeric covariates entered the model.
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class TrainingData(DescribedTarget):
     """The checked samples, outcomes and expression values that a discovery runs on.
 
     `values` has shape (genes, samples), and the order of the samples never depends on that of the user's rows. `copies`
@@ -28,21 +43,12 @@ class TrainingData:
     occurrence: Ints
     copies: Ints
     samples: pd.Index
-    target: Target[Any]
     patients: Ints
-    positive: str
-    negative: str
     rows: Ints  # Each sample's position in the user's table.
-    outcome: str = ""  # What is predicted, in words.
-    notes: tuple[str, ...] = ()
     counted_genes: int = 0  # If the values were read counts, the number of genes that gave each sample's depth.
     logged: bool = False  # Raw intensities were floored and logged.
-    covariates: tuple[str, ...] = ()
-    has_competing: bool = False  # Competing events were censored.
     symbols: pd.Index | None = None  # Of each feature.
     clinical: PatientRecords | None = None  # The patient ids and the follow-up, as they were given.
-    time_title: str = "Time"
-    term_methods: tuple[str, ...] = ()  # How the numeric covariates entered the model.
 
     @property
     def is_case(self) -> Flags:
@@ -50,7 +56,7 @@ class TrainingData:
 
     @property
     def has_times(self) -> bool:
-        return self.target.follow_up is not None
+        return self.target.time is not None
 
     @property
     def expression(self) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """The outcome of the rows that have expression values, as two classes or as a survival time."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,9 +18,9 @@ from xtile_widget.data.follow_up.options import FollowUpOptions
 from xtile_widget.data.follow_up.reading import read_follow_up
 from xtile_widget.data.spline_choice import choose_splines
 from xtile_widget.signatures.labels import describe_classes, read_classes, reading_notes, source_columns
-from xtile_widget.signatures.targets.base import Target
 from xtile_widget.signatures.targets.classes import TwoClasses
 from xtile_widget.signatures.targets.times import SurvivalTimes
+from xtile_widget.signatures.training_data import DescribedTarget
 from xtile_widget.signatures.wording import exclusion_notes
 from xtile_widget.survival.cox import cox_regression
 from xtile_widget.survival.proportionality import kaplan_meier_transform, non_proportional_sentences
@@ -29,31 +29,20 @@ _MANY_VALUES, _NEARLY_NORMAL = 6, 0.98
 
 
 class TrainingOutcomes(NamedTuple):
-    """The outcomes of a discovery, with their description.
+    """The outcomes of the rows that are `known`, and the columns that they were made from, shape (columns, samples)."""
 
-    `target` has the rows that are `known`. `positive` and `negative` name its cases and its controls.
-    """
-
-    target: Target[Any]
+    described: DescribedTarget
     known: Flags
-    positive: str
-    negative: str
-    description: str
-    notes: list[str]
-    sources: Floats  # The columns that the outcome was made from, shape (columns, samples).
-    covariates: tuple[str, ...] = ()
-    has_competing: bool = False
-    time_title: str = "Time"
-    term_methods: tuple[str, ...] = ()  # How the numeric covariates entered the model.
+    sources: Floats
 
 
 def class_outcomes(labels: pd.Series, positive: object, rows: Ints) -> TrainingOutcomes:
     classes = read_classes(labels.iloc[rows], positive)
     known = ~np.isnan(classes.values)
-    notes = [*reading_notes(labels), *exclusion_notes(~known, "label", "sample")]
+    notes = (*reading_notes(labels), *exclusion_notes(~known, "label", "sample"))
     target = TwoClasses(classes.values[known] == 1)
-    description, sources = describe_classes(labels, classes), source_columns(labels)[:, rows[known]]
-    return TrainingOutcomes(target, known, classes.positive, classes.negative, description, notes, sources)
+    described = DescribedTarget(target, classes.positive, classes.negative, describe_classes(labels, classes), notes)
+    return TrainingOutcomes(described, known, source_columns(labels)[:, rows[known]])
 
 
 def time_outcomes(
@@ -94,19 +83,18 @@ def time_outcomes(
             by_name, cox_regression(time, status == EVENT), kaplan_meier_transform(time, status)
         )
     target = SurvivalTimes(status == EVENT, time, _in_unit_range(terms.to_numpy(float)), terms.columns)
-    return TrainingOutcomes(
+    described = DescribedTarget(
         target,
-        known,
         "event",
         "no event",
         description,
-        notes,
-        time[None],
-        tuple(covariates),
-        competing > 0,
-        time_title(options),
-        tuple(methods),
+        tuple(notes),
+        covariates=tuple(covariates),
+        has_competing=competing > 0,
+        time_title=time_title(options),
+        term_methods=tuple(methods),
     )
+    return TrainingOutcomes(described, known, time[None])
 
 
 def _read_covariates(table: pd.DataFrame, options: FollowUpOptions, names: Sequence[Hashable]) -> dict[str, Covariate]:

@@ -50,7 +50,7 @@ def read_study(
     groups: Hashable | None,
     patient: Hashable | None,
     take_logs: bool,
-    counts: str = "auto",
+    counts: str,
     outcome: Floats,
     keys_of: SortKeys,
 ) -> TrainingData:
@@ -61,8 +61,8 @@ def read_study(
     """
     table = prepared.table
     aligned = _align(prepared, expression, features)
-    outcomes = outcomes_of(aligned.clinical_rows)
-    rows, table_rows = aligned.rows[outcomes.known], aligned.clinical_rows[outcomes.known]
+    outcomes, known, sources = outcomes_of(aligned.clinical_rows)
+    rows, table_rows = aligned.rows[known], aligned.clinical_rows[known]
     check_sample_count(rows.size)
     samples, names = aligned.frame.index[rows].to_flat_index(), aligned.frame.columns[aligned.columns]
     values = read_values(aligned.frame, rows, aligned.columns)
@@ -81,29 +81,23 @@ def read_study(
         values = values.take(order, axis=1)
     notes = [*prepared.notes, *aligned.notes, *([] if depths is None else [depths.note]), *outcomes.notes]
     clinical = PatientRecords(table.index).with_clinical(table, patient if groups is None else groups, outcome)
+    occurrence, copies = count_names(names)
     study = TrainingData(
-        values,
-        names,
-        *count_names(names),
-        samples[order],
-        outcomes.target.take(order),
-        pd.factorize(patients[order])[0],
-        outcomes.positive,
-        outcomes.negative,
-        prepared.rows[table_rows][order],
-        outcomes.description,
-        tuple(notes),
-        0 if depths is None else depths.genes,
-        take_logs,
-        outcomes.covariates,
-        outcomes.has_competing,
-        time_title=outcomes.time_title,
-        term_methods=outcomes.term_methods,
+        **vars(replace(outcomes, target=outcomes.target.take(order), notes=tuple(notes))),
+        values=values,
+        features=names,
+        occurrence=occurrence,
+        copies=copies,
+        samples=samples[order],
+        patients=pd.factorize(patients[order])[0],
+        rows=prepared.rows[table_rows][order],
+        counted_genes=0 if depths is None else depths.genes,
+        logged=take_logs,
         clinical=clinical.take(table_rows[order]),
     )
     # A copy of the outcome is recognised by its raw values, which normalisation would change.
     as_read = study.values if depths is None else raw.take(order, axis=1)
-    is_outcome = find_outcomes(as_read, study.target, outcomes.sources[:, order])
+    is_outcome = find_outcomes(as_read, study.target, sources[:, order])
     if features is None:
         return _genes_only(study, as_read, is_outcome, table.iloc[table_rows])
     for name in study.features[is_outcome][:1]:
@@ -165,15 +159,10 @@ def check_values(study: TrainingData) -> list[str]:
     if imputed := int(missing.sum(axis=1)[varies].sum()):
         notes.append(f"Imputed {count_of(imputed, 'missing value')} with the gene's mean in each training fold.")
     if looks_unlogged(values):
-        notes.append(
-            Message(
-                "The values do not look like logs, so a mean difference is no fold change and favours large values.",
-                Hint(
-                    " If they are intensities, use log_intensities(expression).",
-                    *[Message(" If they are intensities, use ", Option("log"), ".")] * 2,
-                ),
-            )
-        )
+        caution = "The values do not look like logs, so a mean difference is no fold change and favours large values."
+        by_option = Message(" If they are intensities, use ", Option("log"), ".")
+        hint = Hint(" If they are intensities, use log_intensities(expression).", by_option, by_option)
+        notes.append(Message(caution, hint))
     return notes
 
 

@@ -15,19 +15,16 @@ TrainingSet = TypeVar("TrainingSet")
 
 class Target(ABC, Generic[TrainingSet]):
     measure: ClassVar[str]
-    """The name of its accuracy, which is 0.5 by chance."""
+    """The name of the measure of accuracy, which is 0.5 by chance."""
     is_case: Flags
-    """Folds are stratified by it."""
+    """Whether each sample is a case or had the event. Folds are stratified by it."""
+    time: Floats | None
+    """Each sample's follow-up time, or None for an outcome that has none."""
 
     @property
     @abstractmethod
     def columns(self) -> list[np.ndarray]:
         """The arrays that define the outcome, each with a value for every sample."""
-
-    @property
-    @abstractmethod
-    def follow_up(self) -> Floats | None:
-        """Each sample's follow-up time, or None for an outcome that has none."""
 
     @abstractmethod
     def check_sample_size(self, patients: Ints, folds: int, nested: bool, labels: tuple[str, str]) -> None:
@@ -45,7 +42,7 @@ class Target(ABC, Generic[TrainingSet]):
 
     @abstractmethod
     def least_separation(self, separation: str) -> float:
-        """A gene at or below this does not separate at all, as a constant one does not."""
+        """The separation statistic of a constant gene. A gene must exceed it to pass any threshold."""
 
     @abstractmethod
     def statistics(self, genes: SortedGenes, sets: Sequence[TrainingSet], separation: str) -> tuple[Floats, Floats]:

@@ -27,16 +27,13 @@ class ClassMembers(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class TwoClasses(Target[ClassMembers]):
     measure = "AUC"
+    time = None
 
     is_case: Flags
 
     @property
     def columns(self) -> list[np.ndarray]:
         return [self.is_case]
-
-    @property
-    def follow_up(self) -> None:
-        return None
 
     def check_sample_size(self, patients: Ints, folds: int, nested: bool, labels: tuple[str, str]) -> None:
         _, has_case, has_control = classes_by_patient(self.is_case, patients)

@@ -59,10 +59,6 @@ class SurvivalTimes(Target[Residuals]):
     def columns(self) -> list[np.ndarray]:
         return [self.is_case, self.time, *self.terms.T]
 
-    @property
-    def follow_up(self) -> Floats:
-        return self.time
-
     def check_sample_size(self, patients: Ints, folds: int, nested: bool, labels: tuple[str, str]) -> None:
         events = np.unique(patients[self.is_case]).size
         if events < (fewest := fewest_patients(folds, nested)):
