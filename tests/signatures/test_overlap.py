@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from xtile_widget.data.fingerprints import CohortFingerprint
 
 import xtile_widget as xt
+from xtile_widget.data.fingerprints import CohortFingerprint
 from xtile_widget.data.overlap.check import find_overlap
 from xtile_widget.data.overlap.duplicates import match_profiles
 from xtile_widget.data.overlap.fingerprints import Fingerprints
@@ -44,7 +44,7 @@ def test_running_numbers_match_only_if_the_data_agree(agreeing, is_found):
     markers = normal(0, 2, 100)
     markers[1, :agreeing] = markers[0, :agreeing]
     cohorts = (clinical(each, normal(seed, 100), range(100)) for seed, each in enumerate(markers, 1))
-    assert find_overlap(*cohorts).by_patient_id.any() == is_found
+    assert find_overlap(*cohorts).by_id.any() == is_found
 
 
 def test_any_other_id_matches_by_itself_in_any_spelling():

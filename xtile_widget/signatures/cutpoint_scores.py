@@ -11,7 +11,7 @@ from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.data.overlap.check import INDEPENDENCE_ASSUMED, Overlap, find_overlap
 from xtile_widget.data.overlap.records import PatientRecords
 from xtile_widget.data.preparing import Prepared
-from xtile_widget.data.samples.expression import check_frame, not_among, unmatched_notes
+from xtile_widget.data.samples.expression import check_frame
 from xtile_widget.data.samples.ids import join_on_ids
 from xtile_widget.data.samples.spellings import id_texts
 from xtile_widget.signatures.discovery import Findings
@@ -100,10 +100,9 @@ def score_cohort(
         return _with_scores(prepared, joined.rows, f"transferred {expression.name}", joined.values.iloc[:, 0], notes)
 
     if expression is None and not study.features.isin(table.columns).all():
-        names = ("training data", "clinical table")
-        join = join_on_ids(study.samples, table.index, names)
-        notes = [*join.notes, *unmatched_notes(not_among(join.only_left, prepared.excluded_ids), (), names)]
-        if join.only_right:
+        join = join_on_ids(study.samples, table.index, ("training data", "clinical table"), prepared.excluded_ids)
+        notes = list(join.notes)
+        if len(join.only_right):
             notes.append(f"Excluded {count_of(len(join.only_right), 'patient')} who had no part in the discovery.")
         return _out_of_fold(found, cell, prepared, join.right, join.left, notes)
 

@@ -19,10 +19,10 @@ from xtile_widget.data.follow_up.reading import FollowUp, read_follow_up
 from xtile_widget.data.follow_up.status import Status, suggest_event_values
 from xtile_widget.data.follow_up.times import read_times
 from xtile_widget.data.samples.copies import as_levels
+from xtile_widget.data.samples.ids import private_ids
 from xtile_widget.data.samples.spellings import id_texts
 from xtile_widget.data.text import fold_value
 from xtile_widget.signatures.attachments import attach, attached
-from xtile_widget.signatures.wording import private_ids
 
 
 class Classes(NamedTuple):

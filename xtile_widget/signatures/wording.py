@@ -1,22 +1,15 @@
 """Parts that several messages about signatures share."""
 
-from collections.abc import Collection
-
 from xtile_widget.core.arrays import Flags
-from xtile_widget.core.errors import count_of, list_some, quote
-from xtile_widget.core.messages import Hint, Private
+from xtile_widget.core.errors import count_of
+from xtile_widget.core.messages import Hint
 
 LOGS_METHOD = "Intensities were floored at 40, and their log2 was taken."
 OTHER_PLATFORM = Hint(
-    " For another platform, use transfer().",
-    " The samples must be on the platform of the discovery.",
-    " If the platform is not that of the discovery, choose “a cohort on another platform” under “Score”.",
+    python=" For a cohort on another platform, use found.xtile(found.validate(...)) or signatures.transfer().",
+    command=" The samples must be on the platform of the discovery.",
+    app=" For a cohort on another platform, add it under “Validate” first, and then choose it in the X-tile tab.",
 )
-
-
-def private_ids(ids: Collection[object]) -> Private:
-    """A colon and the first few ids, for the end of a clause. Reports omit them."""
-    return Private(f": {list_some(map(quote, ids), len(ids))}")
 
 
 def exclusion_notes(is_lacking: Flags, part: str, noun: str = "patient") -> list[str]:

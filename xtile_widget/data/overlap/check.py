@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Ints
-from xtile_widget.core.errors import InputError, count_of, list_all, list_some, quote
-from xtile_widget.core.messages import Private
+from xtile_widget.core.errors import InputError, count_of, list_all
 from xtile_widget.data.overlap.duplicates import find_duplicates
 from xtile_widget.data.overlap.fingerprints import Fingerprints
 from xtile_widget.data.overlap.ids import match_patient_ids, match_sample_ids
 from xtile_widget.data.overlap.records import PatientRecords
 from xtile_widget.data.overlap.ties import share_follow_up, share_rows
+from xtile_widget.data.samples.ids import private_ids
 from xtile_widget.data.samples.spellings import are_running_numbers, has_ids
 
 INDEPENDENCE_ASSUMED = (
@@ -33,8 +33,10 @@ class Overlap:
     ----------
     ids : tuple of Index
         The validation cohort's sample ids and columns of patient ids, as far as it has any.
-    by_sample_id, by_patient_id, by_profile : ndarray of bool, shape (n_samples,)
-        The samples that were recognised in each way.
+    by_id, by_expression : ndarray of bool, shape (n_samples,)
+        The samples that were recognised by a sample or patient id, and by their expression values or profile.
+    by_sample_id : ndarray of bool, shape (n_samples,)
+        The samples that have the id of a training sample.
     duplicate_of : ndarray of int, shape (n_samples,)
         The training sample that has the same expression values, or -1.
     cohort_evidence : tuple of str
@@ -44,9 +46,9 @@ class Overlap:
     """
 
     ids: tuple[pd.Index, ...]
+    by_id: Flags
+    by_expression: Flags
     by_sample_id: Flags
-    by_patient_id: Flags
-    by_profile: Flags
     duplicate_of: Ints
     cohort_evidence: tuple[str, ...]
     training_size: int | None
@@ -54,30 +56,21 @@ class Overlap:
     @property
     def is_shared(self) -> Flags:
         """The samples that were recognised individually."""
-        return self._by_id | self._by_expression
+        return self.by_id | self.by_expression
 
     @property
     def is_found(self) -> bool:
         return bool(self.is_shared.any() or self.cohort_evidence)
 
-    @property
-    def _by_id(self) -> Flags:
-        return self.by_sample_id | self.by_patient_id
-
-    @property
-    def _by_expression(self) -> Flags:
-        return self.by_profile | (self.duplicate_of >= 0)
-
     def refuse(self, hint: str = _HINT) -> None:
         """Raise an `InputError` if there is any evidence of overlap."""
         if self.is_shared.any():
-            found = {"ids": self._by_id, "expression values": self._by_expression}
+            found = {"ids": self.by_id, "expression values": self.by_expression}
             evidence = list_all(name for name, rows in found.items() if rows.any())
-            shared = self.ids[0][self.is_shared].sort_values() if self.ids else []
             raise InputError(
                 f"The validation cohort shares {self.is_shared.sum():,} of its "
                 f"{count_of(self.is_shared.size, 'sample')} with the training cohort, judging by their {evidence}",
-                Private(f": {list_some(map(quote, shared), len(shared))}" if self.ids else ""),
+                private_ids(self.ids[0][self.is_shared].sort_values()) if self.ids else "",
                 ". ",
                 hint,
                 " If they are different patients, give them ids of their own." if self._has_id_only_matches else "",
@@ -116,7 +109,7 @@ class Overlap:
 
     @property
     def _has_id_only_matches(self) -> bool:
-        return bool((self._by_id & ~self._by_expression).any())
+        return bool((self.by_id & ~self.by_expression).any())
 
     def _refuse_cohort_evidence(self, hint: str) -> None:
         if self.cohort_evidence:
@@ -143,13 +136,13 @@ def find_overlap(
     """
     known = PatientRecords(pd.RangeIndex(0)) if training is None else training
     same_id = match_sample_ids(known.samples, validation.samples)
-    by_patient_id = match_patient_ids(known, validation)
-    duplicate_of, by_profile = find_duplicates(known, validation, same_id)
-    rest = validation.without((same_id >= 0) | by_patient_id | by_profile | (duplicate_of >= 0))
+    by_id = (same_id >= 0) | match_patient_ids(known, validation)
+    duplicate_of, by_expression = find_duplicates(known, validation, same_id)
+    rest = validation.without(by_id | by_expression)
     evidence = _cohort_evidence(known, rest, fingerprints) if len(rest) else []
     ids = (*([validation.samples] if has_ids(validation.samples) else []), *validation.patient_ids)
     size = None if training is None else len(training)
-    return Overlap(ids, same_id >= 0, by_patient_id, by_profile, duplicate_of, tuple(dict.fromkeys(evidence)), size)
+    return Overlap(ids, by_id, by_expression, same_id >= 0, duplicate_of, tuple(dict.fromkeys(evidence)), size)
 
 
 def _cohort_evidence(training: PatientRecords, rest: PatientRecords, fingerprints: Fingerprints | None) -> list[str]:

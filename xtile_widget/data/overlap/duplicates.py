@@ -41,8 +41,8 @@ def find_duplicates(training: PatientRecords, validation: PatientRecords, same_i
     -------
     equal : ndarray, shape (n_validation,)
         The training sample that has the same values but for rounding, or -1.
-    is_correlated : ndarray of bool, shape (n_validation,)
-        Whether another sample has the profile of a training sample, on any scale.
+    is_duplicate : ndarray of bool, shape (n_validation,)
+        Whether the sample has the values of a training sample, or its profile on any scale.
     """
     equal, is_correlated = np.full(len(validation), -1), np.zeros(len(validation), bool)
     if training.expression is None or validation.expression is None:
@@ -63,7 +63,7 @@ def find_duplicates(training: PatientRecords, validation: PatientRecords, same_i
     while newly_found.any():
         rest = ~is_correlated & (equal < 0)
         is_correlated[rest] = newly_found = match_profiles(known, new[rest])
-    return equal, is_correlated & (equal < 0)
+    return equal, is_correlated | (equal >= 0)
 
 
 def evenly_spaced(features: np.ndarray) -> np.ndarray:

@@ -1,8 +1,8 @@
 """What is known of the patients of one cohort, for comparison with another."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -47,8 +47,8 @@ class PatientRecords:
 
     def take(self, rows: Ints) -> Self:
         """Select samples by position."""
-        parts: dict[str, Any] = {each.name: getattr(self, each.name) for each in fields(self)}
-        by_sample = {name: part.take(rows) for name, part in parts.items() if name in _BY_SAMPLE and part is not None}
+        names = ("samples", "follow_up", "marker", "other_columns", "expression")
+        by_sample = {name: part.take(rows) for name in names if (part := getattr(self, name)) is not None}
         return replace(self, patient_ids=tuple(ids[rows] for ids in self.patient_ids), **by_sample)
 
     def without(self, is_excluded: Flags) -> Self:
@@ -57,9 +57,6 @@ class PatientRecords:
     def with_clinical(self, table: pd.DataFrame, patient: Hashable | None, follow_up: Floats | None) -> Self:
         """Add the patient ids and the follow-up from a clinical table that has the same samples in the same order."""
         return replace(self, patient_ids=read_patient_ids(table, patient), follow_up=follow_up)
-
-
-_BY_SAMPLE = ("samples", "follow_up", "marker", "other_columns", "expression")
 
 
 def read_patient_ids(

@@ -10,10 +10,10 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
-from xtile_widget.core.messages import Hint, Message, Option, Private
+from xtile_widget.core.messages import Hint, Message, Option
 from xtile_widget.data.columns import as_spelled, no_such_column, refuse_column_levels
 from xtile_widget.data.samples.counts import without_summaries
-from xtile_widget.data.samples.ids import join_on_ids, refuse_row_levels
+from xtile_widget.data.samples.ids import join_on_ids, refuse_row_levels, unmatched_notes
 from xtile_widget.data.samples.orientation import count_known, find_genes
 from xtile_widget.data.samples.spellings import has_ids, id_texts, normalise_ids
 
@@ -35,14 +35,10 @@ class Aligned(NamedTuple):
     rows: Ints
     columns: Ints
     clinical_rows: Ints
-    only_expression: tuple[str, ...]
-    only_clinical: tuple[str, ...]
     notes: tuple[str, ...]
 
 
-def align_expression(
-    expression: pd.DataFrame, clinical: pd.Index, name: str = "clinical table", excluded: pd.Index | None = None
-) -> Aligned:
+def align_expression(expression: pd.DataFrame, clinical: pd.Index, excluded: pd.Index | None = None) -> Aligned:
     """Join an expression table to clinical ids, and sort the samples by id.
 
     The samples are on whichever axis holds the clinical ids. `excluded` lists the ids that were removed from the
@@ -50,20 +46,15 @@ def align_expression(
     """
     check_frame(expression)
     refuse_row_levels(expression.index, "expression table")
-    refuse_row_levels(clinical, name)
+    refuse_row_levels(clinical, "clinical table")
     frame, notes = expression, []
-    if _samples_are_columns(expression, clinical, name):
+    if _samples_are_columns(expression, clinical):
         frame = _transpose(expression, clinical)
         notes.append("The expression table has genes in rows: its column names match the sample ids.")
-    join = join_on_ids(frame.index, clinical, ("expression table", name))
-    if excluded is not None:
-        join = join._replace(only_left=not_among(join.only_left, excluded))
-    notes += join.notes
-    notes += unmatched_notes(join.only_left, join.only_right, ("expression table", name))
-    notes += feature_notes(frame.columns)
+    join = join_on_ids(frame.index, clinical, ("expression table", "clinical table"), excluded)
     columns, summaries = without_summaries(frame.columns, np.arange(frame.shape[1]))
-    notes += summaries
-    return Aligned(frame, join.left, columns, join.right, join.only_left, join.only_right, tuple(notes))
+    notes += [*join.notes, *unmatched_notes(join.only_right, "clinical table")]
+    return Aligned(frame, join.left, columns, join.right, (*notes, *feature_notes(frame.columns), *summaries))
 
 
 def select_features(
@@ -93,7 +84,7 @@ def select_features(
             )
     columns, notes = without_summaries(table.columns, np.flatnonzero(table.columns.isin(names)))
     rows = np.arange(len(table))
-    return Aligned(table, rows, columns, rows, (), (), (*notes, *feature_notes(table.columns[columns])))
+    return Aligned(table, rows, columns, rows, (*notes, *feature_notes(table.columns[columns])))
 
 
 def check_frame(expression: object) -> None:
@@ -105,26 +96,6 @@ def check_frame(expression: object) -> None:
     refuse_column_levels(expression)
     if expression.empty:
         raise InputError(f"The table is empty: it has {len(expression):,} rows and {expression.shape[1]:,} columns.")
-
-
-def not_among(ids: tuple[str, ...], others: pd.Index) -> tuple[str, ...]:
-    """Return the `ids` that do not occur in `others` under any spelling."""
-    if not ids or others.empty:
-        return ids
-    texts = pd.Index(ids, dtype=object)
-    return tuple(texts[~normalise_ids(texts).isin(normalise_ids(id_texts(others)))])
-
-
-def unmatched_notes(only_left: tuple[str, ...], only_right: tuple[str, ...], names: tuple[str, str]) -> list[str]:
-    return [
-        Message(
-            f"Excluded {count_of(len(ids), 'sample')} found only in the {name}",
-            Private(f": {list_some(map(quote, ids), len(ids))}"),
-            ".",
-        )
-        for ids, name in zip((only_left, only_right), names, strict=True)
-        if ids
-    ]
 
 
 def date_like(features: pd.Index) -> list[Hashable]:
@@ -153,7 +124,7 @@ def feature_notes(features: pd.Index) -> list[str]:
     return notes
 
 
-def _samples_are_columns(expression: pd.DataFrame, clinical: pd.Index, name: str) -> bool:
+def _samples_are_columns(expression: pd.DataFrame, clinical: pd.Index) -> bool:
     if not has_ids(clinical):
         return False
     # `read_expression` leaves the column axis unnamed, so a name there means that the table was transposed later.
@@ -164,7 +135,7 @@ def _samples_are_columns(expression: pd.DataFrame, clinical: pd.Index, name: str
     in_rows, in_columns = (count_known(axis, clinical) for axis in expression.axes)
     if in_rows and in_columns:
         raise InputError(
-            f"Are the samples in the rows or the columns of the expression table? The ids of the {name} match "
+            "Are the samples in the rows or the columns of the expression table? The ids of the clinical table match "
             f"{count_of(in_rows, 'row')} and {count_of(in_columns, 'column')}. ",
             Hint(
                 python="Put the samples in rows, and give both indexes the same name with .rename_axis('sample').",

@@ -10,20 +10,23 @@ from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Hint, Message, Option, Private
 from xtile_widget.data.samples import spellings
-from xtile_widget.data.samples.spellings import has_ids, id_texts
+from xtile_widget.data.samples.spellings import has_ids, id_texts, normalise_ids
 from xtile_widget.data.vocabulary.ids import TCGA_PATIENT_LENGTH
 
 _NAME_THE_IDS = " name the columns of ids, and that both files spell the ids the same way."
 
 
 class Join(NamedTuple):
-    """The row positions of the shared samples in each table, sorted by id, and the unmatched ids of each table."""
+    """The row positions of the shared samples in each table, sorted by id.
+
+    `notes` say how the ids were matched, and which samples only the left table has. `only_right` are the unmatched ids
+    of the right table.
+    """
 
     left: Ints
     right: Ints
-    only_left: tuple[str, ...]
-    only_right: tuple[str, ...]
-    notes: tuple[str, ...] = ()
+    only_right: pd.Index
+    notes: tuple[str, ...]
 
 
 class _Keys(NamedTuple):
@@ -47,8 +50,12 @@ def refuse_row_levels(index: pd.Index, name: str) -> None:
         )
 
 
-def join_on_ids(left: pd.Index, right: pd.Index, names: tuple[str, str]) -> Join:
-    """Match two indexes by sample id and never by position. `names` are the names of the two tables in messages."""
+def join_on_ids(left: pd.Index, right: pd.Index, names: tuple[str, str], excluded: pd.Index | None = None) -> Join:
+    """Match two indexes by sample id and never by position.
+
+    `names` are the names of the two tables in messages. `excluded` lists the ids that an inclusion criterion removed
+    from the right table, which are not reported as unmatched.
+    """
     texts = []
     for index, name in zip((left, right), names, strict=True):
         refuse_row_levels(index, name)
@@ -67,7 +74,7 @@ def join_on_ids(left: pd.Index, right: pd.Index, names: tuple[str, str]) -> Join
         if len(repeated):
             raise InputError(
                 f"The {name} repeats {count_of(len(repeated), 'sample id')}",
-                Private(f": {list_some(map(quote, repeated), len(repeated))}"),
+                private_ids(repeated),
                 ". Keep one row for each",
                 *([", as ", Option("one_row_each", True), " does."] if name == "clinical table" else ["."]),
                 asks="one_row_each" if name == "clinical table" else "id",
@@ -91,8 +98,22 @@ def join_on_ids(left: pd.Index, right: pd.Index, names: tuple[str, str]) -> Join
     for ids, own in zip(texts, (keys.left, keys.right), strict=True):
         is_used = own.notna()
         rows.append(np.flatnonzero(is_used)[own[is_used].get_indexer(shared)])
-        unmatched.append(tuple(sorted(ids[is_used & ~own.isin(shared)])))
-    return Join(rows[0], rows[1], unmatched[0], unmatched[1], keys.notes)
+        unmatched.append(ids[is_used & ~own.isin(shared)].sort_values())
+    only_left, only_right = unmatched
+    if excluded is not None and len(excluded) and len(only_left):
+        only_left = only_left[~normalise_ids(only_left).isin(normalise_ids(id_texts(excluded)))]
+    return Join(rows[0], rows[1], only_right, (*keys.notes, *unmatched_notes(only_left, names[0])))
+
+
+def unmatched_notes(ids: pd.Index, table_name: str) -> list[str]:
+    """A sentence on the samples that were excluded because only one table has them, if there are any."""
+    note = Message(f"Excluded {count_of(len(ids), 'sample')} found only in the {table_name}", private_ids(ids), ".")
+    return [note] if len(ids) else []
+
+
+def private_ids(ids: pd.Index) -> Private:
+    """A colon and the first few ids, for the end of a clause. Reports omit them."""
+    return Private(f": {list_some(map(quote, ids), len(ids))}")
 
 
 def _spellings(left: pd.Index, right: pd.Index, names: tuple[str, str]) -> Iterator[_Keys]:

@@ -48,7 +48,8 @@ def _draw_grid(axes: Axes, plot_data: SignaturePlotData, cell: Cell) -> str:
     axes.set(xlabel=f"{SIZE_TITLE}, at least", ylabel=f"{plot_data.separation_title}, at least")
     axes.spines[:].set_visible(False)
     scale = ScalarMappable(Normalize(0.5, plot_data.top), ListedColormap(AUC_COLOURS / 255))
-    axes.figure.colorbar(scale, ax=axes, label=plot_data.tuning_title, aspect=30, pad=0.02).outline.set_visible(False)
+    label = f"Tuning {plot_data.found.study.target.measure}"
+    axes.figure.colorbar(scale, ax=axes, label=label, aspect=30, pad=0.02).outline.set_visible(False)
     return "Genes in each cell of the grid"
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import count_of
 from xtile_widget.core.results import format_number, format_p
-from xtile_widget.reports.signature.curves import RocCurves, SurvivalCurves, curves_of
+from xtile_widget.reports.signature.curves import CurvePanel, roc_panel, survival_panel
 from xtile_widget.signatures.discovery import Findings
 from xtile_widget.signatures.fitting.filters import GRID_SHAPE
 from xtile_widget.signatures.fitting.tuning import Cell, allowed_cells
@@ -32,7 +32,7 @@ def as_drawn(matrix: np.ndarray) -> np.ndarray:
 
 
 def opposite(cell: Cell | list[int]) -> Cell:
-    """A cell's x and y as drawn, and the other way round."""
+    """Convert a cell to its x and y as drawn, or those to the cell."""
     return GRID_SHAPE[0] - 1 - cell[0], GRID_SHAPE[1] - 1 - cell[1]
 
 
@@ -51,13 +51,10 @@ class SignaturePlotData:
             return "Rank correlation" if on_ranks else "Correlation"
         return "Separation (U, as an AUC)" if on_ranks else "Separation (|t|)"
 
-    @property
-    def tuning_title(self) -> str:
-        return f"Tuning {self.found.study.target.measure}"
-
     @cached_property
-    def curves(self) -> RocCurves | SurvivalCurves:
-        return curves_of(self.found)
+    def curves(self) -> CurvePanel:
+        time = self.found.study.target.time
+        return roc_panel(self.found) if time is None else survival_panel(self.found, time)
 
     @property
     def top(self) -> float:
@@ -133,10 +130,8 @@ class SignaturePlotData:
         genes = count_of(int(grid.sizes[cell]), "gene")
         tuning = f"Its own {found.measure}, {grid.accuracy[cell]:.2f}, was used in tuning and is optimistic."
         if found.signature is None:
-            return (
-                self._negative_title,
-                f"With P = {format_p(found.p)}, any cell's genes may be noise, so none is listed.",
-            )
+            caution = f"With P = {format_p(found.p)}, any cell's genes may be noise, so none is listed."
+            return self._negative_title, caution
         if self.is_tuned(cell):
             return f"Tuned signature: {genes}", tuning
         return f"Selected by the analyst: {genes}", f"The nested {found.measure} does not apply to it. {tuning}"

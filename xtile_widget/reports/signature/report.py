@@ -8,12 +8,13 @@ from xtile_widget.core.results import Result
 from xtile_widget.reports.common.document import REPORT, Document, Part, Picture
 from xtile_widget.reports.common.drawing import JournalFigure
 from xtile_widget.reports.common.record import closing_sections, version_sentence
-from xtile_widget.reports.common.remark import ARE_THEY_USUAL, Covered
+from xtile_widget.reports.common.remark import Covered
 from xtile_widget.reports.signature.figure import signature_figure
 from xtile_widget.reports.signature.plot_data import SignaturePlotData
-from xtile_widget.reports.signature.validation import validation_picture
+from xtile_widget.reports.signature.validation import remark_items, validation_picture
 from xtile_widget.signatures.fitting.tuning import Cell
 from xtile_widget.signatures.validation.clinical import AddedValue
+from xtile_widget.signatures.validation.scores import ScoreValidation
 from xtile_widget.work.log import Recorded
 from xtile_widget.work.signature.discovery import DiscoveryWork
 from xtile_widget.work.signature.validation import ValidationWork
@@ -33,7 +34,7 @@ def signature_report(found: DiscoveryWork, cell: Cell | None = None, extras: Seq
     cell = plot_data.start if cell is None else found.grid.check_cell(cell)
     headline, *sentences = map(REPORT.format, found.sentences())
     title, caution = plot_data.cell_texts(cell)
-    is_pinned = found.signature is not None and not plot_data.is_tuned(cell)
+    is_selected = found.signature is not None and not plot_data.is_tuned(cell)
     sections: dict[str, list[Part | None]] = {
         "Result": [Picture(signature_figure(found, cell), _caption(found, plot_data))],
         "Samples": [*sentences],
@@ -43,13 +44,10 @@ def signature_report(found: DiscoveryWork, cell: Cell | None = None, extras: Seq
     for result in results:
         picture = validation_picture(result) if isinstance(result, ValidationWork) else None
         sections.setdefault(result.section, []).extend([result, picture])
+    selected = f"The gene set shown was chosen by the analyst; the nested {found.measure} is not its own."
     methods = [
         *found.methods(),
-        *(
-            [f"The gene set shown was chosen by the analyst; the nested {found.measure} is not its own."]
-            if is_pinned
-            else []
-        ),
+        *([selected] if is_selected else []),
         *dict.fromkeys(sentence for result in results for sentence in result.methods()),
         *found.multiplicity_sentences({"validations": sum(run.call.method == "validate" for run in found.log)}),
         version_sentence(),
@@ -58,28 +56,22 @@ def signature_report(found: DiscoveryWork, cell: Cell | None = None, extras: Seq
         "Further figures": [Picture(each, "") for each in extras if isinstance(each, JournalFigure)],
         **closing_sections(found, [joined(methods)], _remark_items(results), found.code(cell)),
     }
-    if is_pinned:
+    if is_selected:
         headline = f"{title}. The nested {found.measure}, {found.nested:.2f} (SE {found.nested_se:.2f}), is not theirs."
     subject = "Gene signature" if found.signature else "No gene signature"
     return Document(f"{subject} for {found.subject}", headline, sections)
 
 
 def _remark_items(results: Sequence[Result]) -> dict[int, Covered]:
-    headings = {result.section for result in results}
-    covered = {
-        12: Covered(["Samples"], "Patients who never entered the tables"),
-        18: Covered(["Result", *headings & {"Validation", ValidationWork.section}], "Any checks beyond these"),
-    }
-    if ValidationWork.section in headings:
-        covered[15] = Covered([ValidationWork.section])
+    headings = [result.section for result in results]
+    validation = [ValidationWork.section] if ValidationWork.section in headings else []
+    of_scores = [ScoreValidation.section] if ScoreValidation.section in headings else []
     adjusted = [each.section for each in results if isinstance(each, AddedValue) or getattr(each, "added_value", None)]
-    if adjusted:
-        covered[17] = Covered(list(dict.fromkeys(adjusted)), ARE_THEY_USUAL)
-    return covered
+    return remark_items(["Result", *validation, *of_scores], validation, list(dict.fromkeys(adjusted)))
 
 
 def _further_results(found: DiscoveryWork, pin: Cell | None, extras: Sequence[object]) -> list[Result]:
-    """The log's and the given ones, each once. Validations of other cells are only listed."""
+    """The results in the log and among the `extras`, each once. Validations of other cells are omitted."""
     for extra in extras:
         if not isinstance(extra, Result | JournalFigure):
             raise InputError(f"A report takes results, such as a validation, and figures; not {type(extra).__name__}.")

@@ -50,14 +50,19 @@ def gene_table(validated: ValidationWork) -> pd.DataFrame:
     return table.rename(columns=lambda name: titles.get(name, name.capitalize())).rename_axis("Gene")
 
 
-def validation_report(validated: ValidationWork) -> Document:
-    added = validated.added_value
-    covered = {
+def remark_items(estimates: list[str], validation: list[str], adjusted: list[str]) -> dict[int, Covered]:
+    """The REMARK items of a signature's report, given the sections with estimates, validation and adjusted analyses."""
+    items = {
         12: Covered(["Samples"], "Patients who never entered the tables"),
-        15: Covered(["Result"]),
-        18: Covered(["Result"], "Any checks beyond these"),
-        **({17: Covered(["Result"], ARE_THEY_USUAL)} if added else {}),
+        15: Covered(validation),
+        17: Covered(adjusted, ARE_THEY_USUAL),
+        18: Covered(estimates, "Any checks beyond these"),
     }
+    return {number: item for number, item in items.items() if item.sections}
+
+
+def validation_report(validated: ValidationWork) -> Document:
+    covered = remark_items(["Result"], ["Result"], ["Result"] if validated.added_value else [])
     methods = joined([*validated.methods(), *validated.multiplicity_sentences(), version_sentence()])
     sections: dict[str, list[Part | None]] = {
         "Result": [*validated.findings(), validated.readable_frame(), validation_picture(validated)],

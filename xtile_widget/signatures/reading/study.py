@@ -15,13 +15,13 @@ from xtile_widget.data.overlap.records import PatientRecords
 from xtile_widget.data.preparing import Prepared
 from xtile_widget.data.samples.counts import find_depths
 from xtile_widget.data.samples.expression import Aligned, align_expression, select_features
+from xtile_widget.data.samples.ids import private_ids
 from xtile_widget.data.samples.repeats import find_repeats, patient_ids
 from xtile_widget.data.samples.spellings import has_ids, id_texts
 from xtile_widget.signatures.leaks import find_clinical, find_coarse, find_follow_up, find_outcomes
 from xtile_widget.signatures.reading.outcomes import TrainingOutcomes
 from xtile_widget.signatures.scales import check_log_option, floored_logs, looks_unlogged, read_values, varying
 from xtile_widget.signatures.training_data import TrainingData
-from xtile_widget.signatures.wording import private_ids
 
 MOST_SAMPLES = 20_000
 

@@ -10,8 +10,8 @@ from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError
 from xtile_widget.data.columns import get_column
 from xtile_widget.data.preparing import Prepared
-from xtile_widget.data.samples.expression import align_expression, check_frame, not_among, unmatched_notes
-from xtile_widget.data.samples.ids import join_on_ids
+from xtile_widget.data.samples.expression import align_expression, check_frame
+from xtile_widget.data.samples.ids import join_on_ids, unmatched_notes
 from xtile_widget.data.samples.repeats import refuse_repeated_patients
 
 
@@ -26,10 +26,8 @@ class JoinedSamples(NamedTuple):
 
 def join_by_id(values: pd.DataFrame, table: pd.DataFrame, name: str, excluded: pd.Index | None = None) -> JoinedSamples:
     """Join on sample id. `name` says what the values are, and `excluded` are ids that an inclusion rule removed."""
-    names = (name, "clinical table")
-    join = join_on_ids(values.index, table.index, names)
-    only_left = join.only_left if excluded is None else not_among(join.only_left, excluded)
-    notes = [*join.notes, *unmatched_notes(only_left, join.only_right, names)]
+    join = join_on_ids(values.index, table.index, (name, "clinical table"), excluded)
+    notes = [*join.notes, *unmatched_notes(join.only_right, "clinical table")]
     return JoinedSamples(values.iloc[join.left], table.iloc[join.right], join.right, notes)
 
 
