@@ -40,7 +40,9 @@ def test_a_patient_is_joined_to_the_primary_tumour_and_never_to_normal_tissue():
 
 
 def test_ids_that_differ_only_in_punctuation_stay_apart():
-    assert join(["a-1", "a.1", "b"], ["a.1", "c"]) == ([("a.1", "a.1")], "")
+    pairs, notes = join(["a-1", "a.1", "b"], ["a.1", "c"])
+    assert pairs == [("a.1", "a.1")]
+    assert notes == "Excluded 2 samples found only in the expression table: 'a-1', 'b'."
 
 
 def sequenced(seed, effect=1.0, n=40):

@@ -110,7 +110,8 @@ def test_one_table_as_both_files_in_the_app():
     page.files.expression.use("both", both)
     page.files.clinical.use("both", both)
     page.form.follow_up.time.chosen, page.form.follow_up.event.chosen = "years", "relapse"
-    page.form.source.value, page.form.poor_before.value, page.form.good_after.value = "limits", "5", "10"
+    page.form.source.value = "limits"
+    page.form.fields["poor_before"].value, page.form.fields["good_after"].value = "5", "10"
     page.run()
     app.wait()
     assert page.explorer.found.study.features.equals(GENES.columns)

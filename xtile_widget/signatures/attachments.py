@@ -8,7 +8,7 @@ Content = TypeVar("Content")
 
 
 class _Attachment(str):
-    """pandas copies `attrs` at every step and writes them to files. This is shared, and only its text is saved."""
+    """A string that holds an object. pandas shares it between copies of `attrs`, and saves only the string."""
 
     content: object
 

@@ -13,7 +13,7 @@ from xtile_widget.core.parallel import OnProgress, Progress, part, reporting, ru
 from xtile_widget.core.results import Result, permutation_p_text
 from xtile_widget.data.samples.symbols import symbols_of
 from xtile_widget.signatures.fitting.filters import sort_genes
-from xtile_widget.signatures.fitting.grid import Grid, mean_roc, selection_frequency
+from xtile_widget.signatures.fitting.grid import Grid, mean_roc
 from xtile_widget.signatures.fitting.options import SearchOptions
 from xtile_widget.signatures.fitting.resampling import (
     OuterFold,
@@ -89,7 +89,8 @@ class Findings(Result):
     def nested_scores(self) -> pd.Series:
         """Each training sample's mean score from the outer folds that held it out, in SDs of the training scores.
 
-        Each depends on the other samples' outcomes, so they describe the cohort and support no test.
+        Each score depends on the other samples' outcomes, so the scores describe the cohort and no test of them is
+        valid.
         """
         tested, scores = zip(*((fold.test, fold.scores) for fold in self.outer_folds), strict=True)
         totals = np.bincount(np.concatenate(tested), np.concatenate(scores))
@@ -160,13 +161,8 @@ class Findings(Result):
         if self.signature is not None:
             return f"The signature has {count_of(len(self.signature.genes), 'gene')} ({test})."
         if self.grid.best is None:
-            return Message(
-                "No cell of the grid has genes within ",
-                Option("max_genes"),
-                " and ",
-                Option("min_difference"),
-                ", so there is no signature.",
-            )
+            limits = Message(Option("max_genes"), " and ", Option("min_difference"))
+            return Message("No cell of the grid has genes within ", limits, ", so there is no signature.")
         return f"No signal was found ({test}), so there is no signature."
 
     def sentences(self) -> list[str]:
@@ -203,7 +199,8 @@ def run_discovery(study: TrainingData, settings: SearchOptions, report: OnProgre
         outer = nested_folds(genes, task, part(report, 0, nested_share))
         p = permutation_p(genes, task, tuning, part(report, nested_share, 1))
     report(1.0)
-    grid = Grid(study, tuning, choose_cell(tuning, settings), selection_frequency(outer, len(study.features)))
+    selections = np.bincount(np.concatenate([fold.genes for fold in outer]), minlength=len(study.features))
+    grid = Grid(study, tuning, choose_cell(tuning, settings), selections / len(outer))
     signature = fit_signature(study, grid.positions(grid.best)) if grid.best and p <= settings.alpha else None
     accuracies = np.array([fold.accuracy for fold in outer])
     nested, error = float(accuracies.mean()), corrected_se(accuracies, settings.folds)

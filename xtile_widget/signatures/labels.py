@@ -213,16 +213,6 @@ def check_time(name: str, value: object) -> float:
     return float(value)
 
 
-def _require_both_classes(members: dict[str, Flags], times: Floats) -> None:
-    for name, rows in members.items():
-        if not rows.any():
-            known = pd.Series(times)
-            raise InputError(
-                f"No patient counts as {name}. Follow-up runs from {known.min():g} to {known.max():g}: "
-                "give the limits in that unit, and within that range."
-            )
-
-
 def _named(time: object) -> str:
     return " or else ".join(map(str, listed(time)))
 
@@ -234,9 +224,14 @@ def _label(
     sources: list[Hashable],
     definition: str,
 ) -> pd.Series:
-    _require_both_classes(members, follow_up.time)
     labels = np.full(len(table), None, dtype=object)
     for name, rows in members.items():
+        if not rows.any():
+            times = pd.Series(follow_up.time)
+            raise InputError(
+                f"No patient counts as {name}. Follow-up runs from {times.min():g} to {times.max():g}: "
+                "give the limits in that unit, and within that range."
+            )
         labels[rows] = name
     made = pd.Series(labels, table.index, name="prognosis")
     made.attrs["definitions"] = {made.name: definition}

@@ -59,7 +59,7 @@ class Signature(Result):
     negative: str
     pinned: bool = False
     counted_genes: int = 0  # If it was found on read counts, the number of genes that gave each sample's depth.
-    logged: bool = False  # It was found on raw intensities, floored and logged.
+    logged: bool = False  # Whether raw intensities were floored and logged for the discovery.
     from_times: bool = False
     outcome: str = field(default="", compare=False)  # What was predicted, in words.
     covariates: tuple[str, ...] = ()  # The columns that its genes were found to add to.
@@ -67,7 +67,7 @@ class Signature(Result):
     background: pd.DataFrame | None = field(default=None, compare=False)
     """The `weight` and `symbol` of every gene of the discovery, from which random signatures are sampled."""
     fingerprints: Fingerprints | None = field(default=None, compare=False)
-    """They tell whether a cohort holds many of the training samples. No sample can be read from them."""
+    """Summaries that tell whether a cohort holds many of the training samples. No sample can be read from them."""
 
     @property
     def genes(self) -> list[Hashable]:

@@ -35,9 +35,9 @@ def symbols_of(features: pd.Index, symbols: Symbols, option: str = "symbols") ->
     return pd.Index(found, dtype=object)
 
 
-def matched_symbols(features: pd.Index, symbols: Symbols, option: str = "symbols") -> pd.Index:
+def matched_symbols(features: pd.Index, symbols: Symbols) -> pd.Index:
     """Return `symbols_of` the features, or raise `InputError` if no feature has a symbol."""
-    found = symbols_of(features, symbols, option)
+    found = symbols_of(features, symbols)
     if found.notna().any():
         return found
     given = pd.Series(symbols, dtype=object).dropna()
@@ -45,13 +45,13 @@ def matched_symbols(features: pd.Index, symbols: Symbols, option: str = "symbols
         list_some(map(quote, names), len(names), most=3) for names in (given.index, features)
     )
     if 2 * id_texts(features).isin(given).sum() > min(len(features), given.nunique()):
-        remedy = "The features are already named by gene symbol. Omit the table of symbols, or swap its columns."
+        hint = "The features are already named by gene symbol. Omit the table of symbols, or swap its columns."
     else:
-        remedy = "Give the table of the platform that the expression file comes from."
+        hint = "Give the table of the platform that the expression file comes from."
     raise InputError(
         f"The table of symbols names none of the expression file's features. Its probes are {probes_listed or 'none'}, "
-        f"and the features are {features_listed}. {remedy}",
-        asks=option,
+        f"and the features are {features_listed}. {hint}",
+        asks="symbols",
     )
 
 
@@ -66,9 +66,7 @@ def genes_in(cell: object) -> str:
 def _look_up(features: pd.Index, probes: pd.Index, genes: np.ndarray) -> np.ndarray:
     pairs = pd.DataFrame({"probe": probes, "gene": genes}, dtype=object)[genes != ""].drop_duplicates()
     pairs = pairs.drop_duplicates("probe", keep=False)
-    known = {
-        probe: gene for probe, gene in zip(pairs["probe"], pairs["gene"], strict=True) if SYMBOL_SEPARATOR not in gene
-    }
+    known = {probe: gene for probe, gene in pairs.itertuples(index=False) if SYMBOL_SEPARATOR not in gene}
     return np.array([known.get(feature) for feature in features.tolist()], object)
 
 

@@ -95,7 +95,7 @@ class SignaturePlotData:
         return points[:, np.unique(x * detail + y, return_index=True)[1]]
 
     def thresholds(self, cell: Cell) -> Floats:
-        """The corner that the cell's genes lie in, as a path."""
+        """The two thresholds of a cell, as a path around the corner that holds its genes."""
         grid, (right, top) = self.found.grid, self.ranges[:, 1]
         x, y = min(grid.size_thresholds[cell[0]], right), min(grid.separation_thresholds[cell[1]], top)
         return np.array([[x, x, right], [top, y, y]], float)

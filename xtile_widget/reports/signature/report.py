@@ -44,7 +44,7 @@ def signature_report(found: DiscoveryWork, cell: Cell | None = None, extras: Seq
     for result in results:
         picture = validation_picture(result) if isinstance(result, ValidationWork) else None
         sections.setdefault(result.section, []).extend([result, picture])
-    selected = f"The gene set shown was chosen by the analyst; the nested {found.measure} is not its own."
+    selected = f"The gene set shown was selected by the analyst, so the nested {found.measure} does not apply to it."
     methods = [
         *found.methods(),
         *([selected] if is_selected else []),
@@ -57,7 +57,8 @@ def signature_report(found: DiscoveryWork, cell: Cell | None = None, extras: Seq
         **closing_sections(found, [joined(methods)], _remark_items(results), found.code(cell)),
     }
     if is_selected:
-        headline = f"{title}. The nested {found.measure}, {found.nested:.2f} (SE {found.nested_se:.2f}), is not theirs."
+        nested = f"{found.nested:.2f} (SE {found.nested_se:.2f})"
+        headline = f"{title}. The nested {found.measure}, {nested}, does not apply to these genes."
     subject = "Gene signature" if found.signature else "No gene signature"
     return Document(f"{subject} for {found.subject}", headline, sections)
 

@@ -9,7 +9,6 @@ import pandas as pd
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, check_count
 from xtile_widget.signatures.fitting.filters import GRID_SHAPE
-from xtile_widget.signatures.fitting.resampling import OuterFold
 from xtile_widget.signatures.fitting.tuning import Cell, Tuning
 from xtile_widget.signatures.scoring.origin import mark_out_of_fold
 from xtile_widget.signatures.signature import Signature, fit_signature
@@ -68,9 +67,8 @@ class Grid:
 
     def genes(self, cell: Cell) -> pd.DataFrame:
         """The genes that pass both of the cell's thresholds, with their statistics."""
-        return describe_genes(self.study, self.tuning, self.positions(cell)).assign(
-            frequency=self.frequency[self.positions(cell)]
-        )
+        genes = self.positions(cell)
+        return describe_genes(self.study, self.tuning, genes).assign(frequency=self.frequency[genes])
 
     def signature(self, cell: Cell) -> Signature:
         """The cell's signature, marked as selected by the analyst."""
@@ -114,10 +112,6 @@ def describe_genes(study: TrainingData, tuning: Tuning, genes: Ints) -> pd.DataF
     }
     symbols = {} if study.symbols is None else {"symbol": study.symbols[genes]}
     return pd.DataFrame(symbols | columns, study.features[genes].rename("gene"))
-
-
-def selection_frequency(folds: Sequence[OuterFold], genes: int) -> Floats:
-    return np.bincount(np.concatenate([fold.genes for fold in folds]), minlength=genes) / len(folds)
 
 
 def roc_curve(scores: Floats, is_case: Flags, weights: Floats | float = 1.0) -> pd.DataFrame:

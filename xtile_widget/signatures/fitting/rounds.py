@@ -36,7 +36,7 @@ class GeneList(Result):
 
     def sentences(self) -> list[str]:
         if self.table.empty:
-            return ["No signal, so no genes.", self.stopped]
+            return ["No signal was found, so no genes are listed.", self.stopped]
         return [f"{count_of(len(self.table), 'gene')} from {count_of(len(self.rounds), 'round')}.", self.stopped]
 
     def methods(self) -> list[str]:

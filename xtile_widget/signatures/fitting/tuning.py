@@ -94,7 +94,7 @@ def choose_cell(tuning: Tuning, settings: SearchOptions) -> Cell | None:
 
 
 def one_blas_thread() -> AbstractContextManager[Any]:
-    """Our own threads fill the cores, and BLAS threads on top of them would only spin."""
+    """Limit BLAS to one thread, because the threads that run the fits already occupy every core."""
     return _thread_pools().limit(limits=1, user_api="blas")
 
 

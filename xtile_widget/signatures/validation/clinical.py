@@ -76,9 +76,7 @@ class AddedValue(Result):
         ]
 
     def to_frame(self) -> pd.DataFrame:
-        return pd.DataFrame(
-            [{name: value for name, value in vars(self).items() if not isinstance(value, tuple | str | bool)}]
-        )
+        return pd.DataFrame([{name: value for name, value in vars(self).items() if not isinstance(value, tuple | str)}])
 
 
 def risk_groups(

@@ -138,10 +138,8 @@ class SurvivalEndpoint(Endpoint):
         return fit, concordance(time, status, fit.risk_ranks().astype(float)).value
 
     def model_notes(self, covariates: list[Covariate], rows: Ints) -> list[str]:
-        terms, transformed_time = (
-            {each.name: each.terms() for each in covariates},
-            kaplan_meier_transform(self.time[rows], self.status[rows]),
-        )
+        terms = {each.name: each.terms() for each in covariates}
+        transformed_time = kaplan_meier_transform(self.time[rows], self.status[rows])
         competing = [CAUSE_SPECIFIC] if (self.status[rows] == COMPETING).any() else []
         return [*non_proportional_sentences(terms, self.regression(rows), transformed_time), *competing]
 

@@ -13,7 +13,6 @@ from xtile_widget.data.follow_up.options import FollowUpOptions
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.signatures.fitting.options import read_counts_option
 
-RULES = ("weights", "paper")
 LEAST_COVERAGE = 0.25
 
 
@@ -70,21 +69,13 @@ class ValidationRecipe(FollowUpOptions, Preparation):
     def __post_init__(self) -> None:
         object.__setattr__(self, "counts", read_counts_option(self.counts))
         super().__post_init__()
-        # As pasted from a paper or a spreadsheet.
+        # A list that was pasted from a paper or a spreadsheet may have any of these separators.
         genes = (gene for entry in self.adjust_genes for gene in re.split(r"[\s,;，；、]+", str(entry)) if gene)
         object.__setattr__(self, "adjust_genes", tuple(dict.fromkeys(genes)))
         object.__setattr__(self, "horizons", tuple(dict.fromkeys(self.horizons)))
         timed = [bool(self.time), self.event is not None]
         if (any(timed) or self.horizons) if self.labels is not None else not all(timed):
-            raise InputError(
-                "Give the outcome either as ",
-                Option("time"),
-                " and ",
-                Option("event"),
-                ", or as ",
-                Option("labels"),
-                ".",
-            )
+            raise InputError("Give either ", Option("labels"), ", or ", Option("time"), " and ", Option("event"), ".")
         for name in set(self.clinical) & set(self.outcome_columns):
             raise InputError(f"{quote(name)} is part of the outcome, so take it out of ", Option("clinical"), ".")
         check_rule(self.rule, self.min_coverage)
@@ -105,7 +96,7 @@ class ValidationRecipe(FollowUpOptions, Preparation):
 
 
 def check_rule(rule: object, min_coverage: object) -> None:
-    if rule not in (None, *RULES):
+    if rule not in (None, "weights", "paper"):
         raise InputError(Option("rule"), f" is 'weights' or 'paper', not {quote(rule)}.")
     if not isinstance(min_coverage, Real) or not 0 <= float(min_coverage) <= 1:
         raise InputError(Option("min_coverage"), f" is a share from 0 to 1, not {quote(min_coverage)}.")

@@ -162,7 +162,7 @@ def _shared_genes(background: pd.DataFrame, platform: Platform, by_name: bool, r
     weights = background["weight"].to_numpy(float)
     pool = pd.DataFrame({"column": columns, "weight": weights})[columns >= 0]
     pool = pool.assign(hash=row_hashes(platform.values)[pool["column"]]).sort_values(["hash", "weight"])
-    if rule == "paper":  # It takes a gene once, by its best probe.
+    if rule == "paper":  # This rule uses each gene once, by the probe with the largest absolute weight.
         strongest = pool.sort_values("weight", key=abs, ascending=False, kind="stable").drop_duplicates("column")
         pool = strongest.sort_values(["hash", "weight"]).assign(weight=lambda genes: np.sign(genes["weight"]))
     return _WeightedGenes(pool["column"].to_numpy(), pool["weight"].to_numpy())
@@ -201,7 +201,7 @@ def _residuals(values: Floats, metagene: Floats) -> Floats:
     """Regress each centred gene, a row of `values`, on the metagene."""
     centred = metagene - metagene.mean()
     residuals = values - np.outer(values @ np.linalg.pinv(centred[None])[:, 0], centred)
-    # What is left of a gene that is the metagene is rounding, which would still rank the patients.
+    # The residuals of a gene that equals the metagene are rounding errors, which would still rank the patients.
     return residuals * (np.linalg.norm(residuals, axis=1) > 1e-9 * np.linalg.norm(values, axis=1))[:, None]
 
 
