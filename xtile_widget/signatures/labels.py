@@ -19,10 +19,10 @@ from xtile_widget.data.follow_up.reading import FollowUp, read_follow_up
 from xtile_widget.data.follow_up.status import Status, suggest_event_values
 from xtile_widget.data.follow_up.times import read_times
 from xtile_widget.data.samples.copies import as_levels
+from xtile_widget.data.samples.ids import private_ids
 from xtile_widget.data.samples.spellings import id_texts
 from xtile_widget.data.text import fold_value
 from xtile_widget.signatures.attachments import attach, attached
-from xtile_widget.signatures.wording import private_ids
 
 
 class Classes(NamedTuple):
@@ -213,16 +213,6 @@ def check_time(name: str, value: object) -> float:
     return float(value)
 
 
-def _require_both_classes(members: dict[str, Flags], times: Floats) -> None:
-    for name, rows in members.items():
-        if not rows.any():
-            known = pd.Series(times)
-            raise InputError(
-                f"No patient counts as {name}. Follow-up runs from {known.min():g} to {known.max():g}: "
-                "give the limits in that unit, and within that range."
-            )
-
-
 def _named(time: object) -> str:
     return " or else ".join(map(str, listed(time)))
 
@@ -234,9 +224,14 @@ def _label(
     sources: list[Hashable],
     definition: str,
 ) -> pd.Series:
-    _require_both_classes(members, follow_up.time)
     labels = np.full(len(table), None, dtype=object)
     for name, rows in members.items():
+        if not rows.any():
+            times = pd.Series(follow_up.time)
+            raise InputError(
+                f"No patient counts as {name}. Follow-up runs from {times.min():g} to {times.max():g}: "
+                "give the limits in that unit, and within that range."
+            )
         labels[rows] = name
     made = pd.Series(labels, table.index, name="prognosis")
     made.attrs["definitions"] = {made.name: definition}
