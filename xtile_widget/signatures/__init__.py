@@ -9,13 +9,13 @@ if TYPE_CHECKING:
     from xtile_widget.api.validating import validate as validate
     from xtile_widget.signatures.fitting.grid import Grid as Grid
     from xtile_widget.signatures.fitting.rounds import GeneList as GeneList
-    from xtile_widget.signatures.fitting.subgroups import Subgroups as Subgroups
     from xtile_widget.signatures.labels import horizon_labels as horizon_labels
     from xtile_widget.signatures.labels import prognosis_labels as prognosis_labels
     from xtile_widget.signatures.scales import log_intensities as log_intensities
     from xtile_widget.signatures.scoring.transfer import Transfer as Transfer
     from xtile_widget.signatures.scoring.transfer import transfer as transfer
     from xtile_widget.signatures.signature import Signature as Signature
+    from xtile_widget.signatures.subgroups import Subgroups as Subgroups
     from xtile_widget.signatures.validation.clinical import AddedValue as AddedValue
     from xtile_widget.signatures.validation.clinical import added_value as added_value
     from xtile_widget.signatures.validation.clinical import risk_groups as risk_groups
@@ -28,7 +28,7 @@ _HOMES = {
     "Grid": "signatures.fitting.grid",
     "ScoreValidation": "signatures.validation.scores",
     "Signature": "signatures.signature",
-    "Subgroups": "signatures.fitting.subgroups",
+    "Subgroups": "signatures.subgroups",
     "Transfer": "signatures.scoring.transfer",
     "Validation": "api.validating",
     "added_value": "signatures.validation.clinical",

@@ -24,7 +24,6 @@ from xtile_widget.signatures.fitting.resampling import (
     tune_all_rows,
 )
 from xtile_widget.signatures.fitting.rounds import GeneList, find_gene_list
-from xtile_widget.signatures.fitting.subgroups import Subgroups, list_subgroups
 from xtile_widget.signatures.fitting.tuning import Cell, choose_cell, one_blas_thread
 from xtile_widget.signatures.methods import describe_samples, search_methods
 from xtile_widget.signatures.reading.study import check_values
@@ -129,24 +128,7 @@ class Findings(Result):
             raise InputError("Give the subgroup as True and False by sample id, such as table['er'] == 1.")
         kept = self.study.look_up(members.to_frame(), "subgroup").iloc[:, 0].isin([True]).to_numpy()
         with reporting(progress, "Discovering") as report:
-            return self._rerun(kept, name, report)
-
-    def subgroups(self, by: pd.DataFrame | pd.Series, *, progress: Progress = True) -> Subgroups:
-        """Discover again within each level of each column of `by`, and within their crossings."""
-        if not isinstance(by, pd.DataFrame | pd.Series):
-            raise InputError("Give the clinical columns themselves, such as table[['er', 'node']].")
-        members = list_subgroups(self.study.look_up(pd.DataFrame(by), "clinical table"))
-        found: dict[str, Findings] = {}
-        skipped: dict[str, str] = {}
-        with reporting(progress, "Subgroups") as report:
-            for done, (name, kept) in enumerate(members.items()):
-                stage = part(report, done / len(members), (done + 1) / len(members))
-                try:
-                    found[name] = self if kept.all() else self._rerun(kept, name, stage)
-                except InputError as error:
-                    skipped[name] = error.message
-        counts = {name: (int(kept.sum()), int(self.study.is_case[kept].sum())) for name, kept in members.items()}
-        return Subgroups(found, skipped, counts, self.study.target.measure)
+            return self.rerun_in(kept, name, report)
 
     def important_genes(self, max_rounds: int = 20, *, progress: Progress = True) -> GeneList:
         """Remove the signature's genes and search again, until there is no signal or `max_rounds` is reached."""
@@ -181,7 +163,7 @@ class Findings(Result):
     def readable_frame(self) -> pd.DataFrame | None:
         return self.to_frame().head(30) if self.cell else None
 
-    def _rerun(self, kept: np.ndarray, name: str, report: OnProgress) -> Self:
+    def rerun_in(self, kept: np.ndarray, name: str, report: OnProgress) -> Self:
         found = run_discovery(self.study.with_samples(kept), self.settings, report)
         subgroup = name if self.subgroup is None else f"{self.subgroup}, {name}"
         return replace(self, **vars(replace(found, subgroup=subgroup)))

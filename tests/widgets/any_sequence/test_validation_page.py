@@ -65,9 +65,6 @@ class ValidationVisit(Visit):
         options = OUTCOME | self.choices() | {"random_sets": 19, "progress": False}
         return xt.signatures.validate(self.page.signature.value, *read_cohort(self.page.files), **options)
 
-    def errors(self):
-        return [error for error in super().errors() if "other.json" not in self.page.signature.name]
-
     @rule(edit=st.sampled_from(list(EDITS)), then_press=mostly)
     def edit_the_form(self, edit, then_press):
         EDITS[edit](self.page)

@@ -124,7 +124,7 @@ class Visit(RuleBasedStateMachine):
         picker._back.click()
         self.settle()
         assert (is_shown(self.page), self.choices()) == (was_shown, before)
-        assert self.errors() == []
+        assert (self.page.task.alert.value, picker.task.alert.value) == ("", "")
 
     @rule()
     def open_a_file_that_is_not_saved_work(self):

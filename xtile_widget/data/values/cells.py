@@ -58,8 +58,8 @@ def _read_text(cell: str) -> Cell:
         return Cell("unknown")
     if len(text) > _MAX_LENGTH:
         return Cell("text")
-    if render := _WORDED_LIMIT.match(text.lower()):
-        text = LESS_OR_MORE_THAN[render[0]] + text[render.end() :]
+    if worded := _WORDED_LIMIT.match(text.lower()):
+        text = LESS_OR_MORE_THAN[worded[0]] + text[worded.end() :]
     if match := _RANGE.fullmatch(text):
         low, high = _number(match[1]), _number(match[3])
         is_range = low < high and unit_key(match[2]) in ("", unit_key(match[4]))

@@ -16,10 +16,10 @@ from xtile_widget.core.results import Result, format_estimate, format_number, fo
 from xtile_widget.data.columns import get_column, read_numbers, read_ordered, trim_text
 from xtile_widget.data.follow_up.options import TimeColumns
 from xtile_widget.data.overlap.check import INDEPENDENCE_ASSUMED
-from xtile_widget.signatures.fitting.subgroups import list_subgroups
 from xtile_widget.signatures.labels import follow_up_options
 from xtile_widget.signatures.scoring.origin import refuse_training_scores
 from xtile_widget.signatures.scoring.transfer import Transfer
+from xtile_widget.signatures.subgroups import list_subgroups
 from xtile_widget.signatures.validation.endpoints import BinaryEndpoint, Endpoint, SurvivalEndpoint, metric_methods
 from xtile_widget.signatures.validation.joining import join_scores
 from xtile_widget.signatures.validation.metrics import Auc, CaseCounts

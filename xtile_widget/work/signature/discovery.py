@@ -24,10 +24,10 @@ from xtile_widget.signatures.cutpoint_scores import training_scores
 from xtile_widget.signatures.discovery import Findings, run_discovery
 from xtile_widget.signatures.fitting.options import SearchOptions
 from xtile_widget.signatures.fitting.rounds import GeneList
-from xtile_widget.signatures.fitting.subgroups import Subgroups
 from xtile_widget.signatures.fitting.tuning import Cell
 from xtile_widget.signatures.scoring.source import Genes, Source
 from xtile_widget.signatures.scoring.transfer import Transfer
+from xtile_widget.signatures.subgroups import Subgroups, discover_in_subgroups
 from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.signatures.wording import LOGS_METHOD
 from xtile_widget.work.base import Work
@@ -130,7 +130,7 @@ class DiscoveryWork(Findings, Work):
         --------
         >>> positive = found.subgroups(clinical["er"])["er = positive"]
         """
-        result = super().subgroups(by, progress=progress)
+        result = discover_in_subgroups(self, by, progress)
         columns = by.to_frame() if isinstance(by, pd.Series) else by
         fingerprint = TableFingerprint.of(columns, columns.columns)
         if fingerprint.reading_code is not None:
@@ -374,8 +374,8 @@ class DiscoveryWork(Findings, Work):
         self.record(self._call(self.method), Recorded.of(self))
         return self
 
-    def _rerun(self, kept: np.ndarray, name: str, report: OnProgress) -> Self:
-        return replace(super()._rerun(kept, name, report), member_lists=(*self.member_lists, name), reopened_at=None)
+    def rerun_in(self, kept: np.ndarray, name: str, report: OnProgress) -> Self:
+        return replace(super().rerun_in(kept, name, report), member_lists=(*self.member_lists, name), reopened_at=None)
 
     @property
     def _members_mark(self) -> tuple[object, ...] | None:
@@ -384,9 +384,6 @@ class DiscoveryWork(Findings, Work):
 
     def _call(self, method: str, *values: Any, **options: Any) -> Call:
         return Call.of(method, *values, within=self._members_mark, **options)
-
-    def _by_id(self, table: pd.DataFrame) -> pd.DataFrame:
-        return prepare(table, Preparation(sample_id=self.recipe.sample_id)).table
 
 
 def with_column(table: pd.DataFrame, name: Hashable, column: pd.Series) -> pd.DataFrame:

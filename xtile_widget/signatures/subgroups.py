@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,11 +9,10 @@ import pandas as pd
 from xtile_widget.core.arrays import Flags
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Message
+from xtile_widget.core.parallel import Progress, part, reporting
 from xtile_widget.core.results import Result, format_p
 from xtile_widget.data.columns import trim_text
-
-if TYPE_CHECKING:
-    from xtile_widget.signatures.discovery import Findings
+from xtile_widget.signatures.discovery import Findings
 
 _EVERYONE = "all"
 _MOST_SUBGROUPS = 200
@@ -26,12 +24,12 @@ class Subgroups(Result):
 
     section = "Subgroups"
 
-    discoveries: dict[str, "Findings"]
+    discoveries: dict[str, Findings]
     skipped: dict[str, str]
     counts: dict[str, tuple[int, int]]
     measure: str
 
-    def __getitem__(self, name: str) -> "Findings":
+    def __getitem__(self, name: str) -> Findings:
         return self.discoveries[name]
 
     def sentences(self) -> list[str]:
@@ -69,6 +67,24 @@ class Subgroups(Result):
     @property
     def _nested(self) -> str:
         return f"nested_{self.measure.lower()}"
+
+
+def discover_in_subgroups(whole: Findings, by: pd.DataFrame | pd.Series, progress: Progress) -> Subgroups:
+    """Discover again within each level of each column of `by`, and within their crossings."""
+    if not isinstance(by, pd.DataFrame | pd.Series):
+        raise InputError("Give the clinical columns themselves, such as table[['er', 'node']].")
+    members = list_subgroups(whole.study.look_up(pd.DataFrame(by), "clinical table"))
+    found: dict[str, Findings] = {}
+    skipped: dict[str, str] = {}
+    with reporting(progress, "Subgroups") as report:
+        for done, (name, kept) in enumerate(members.items()):
+            stage = part(report, done / len(members), (done + 1) / len(members))
+            try:
+                found[name] = whole if kept.all() else whole.rerun_in(kept, name, stage)
+            except InputError as error:
+                skipped[name] = error.message
+    counts = {name: (int(kept.sum()), int(whole.study.is_case[kept].sum())) for name, kept in members.items()}
+    return Subgroups(found, skipped, counts, whole.study.target.measure)
 
 
 def list_subgroups(clinical: pd.DataFrame) -> dict[str, Flags]:
