@@ -116,7 +116,8 @@ class Visit(RuleBasedStateMachine):
 
     @rule(data=st.data())
     def add_an_unreadable_file_and_go_back(self, data):
-        picker = data.draw(st.sampled_from([each for each in self.pickers() if each.table is not None]))
+        tables = self.pickers()[:2]  # A third file has gene symbols, on which no number depends.
+        picker = data.draw(st.sampled_from([each for each in tables if each.table is not None]))
         was_shown, before = is_shown(self.page), self.choices()
         add_file(picker, UNREADABLE)
         self.settle(then_press=True)
