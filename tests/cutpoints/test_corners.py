@@ -5,6 +5,7 @@ import pytest
 
 from support.cohorts import analyse, simulate
 from xtile_widget.cutpoints.engine.criterion import EarlyStop, SearchPrecision
+from xtile_widget.cutpoints.engine.null import PermutationNull
 from xtile_widget.cutpoints.engine.shortcuts.shared import SharedNull, SharedPermutations
 from xtile_widget.cutpoints.limits import limits_for
 
@@ -43,8 +44,9 @@ def test_the_search_equals_a_sweep_of_every_division(strata, shift, limits):
 def test_shared_permutations_are_a_markers_own(strata, shift, min_group):
     for seed in range(3):
         cohort = stratified(seed, strata, shift, min_group=min_group).cohort
-        own = cohort.criterion.null(cohort.ranks, cohort.values.size, limits_for(cohort.n, 1, cohort.options), seed)
-        shuffles = SharedPermutations(own.scores, seed)
-        shuffles.draws = 32
-        draws = (5, 40, SearchPrecision(), EarlyStop())
-        np.testing.assert_allclose(SharedNull(own, shuffles).maxima(*draws), own.maxima(*draws), rtol=1e-6)
+        limits = limits_for(cohort.n, 1, cohort.options)
+        own = PermutationNull.of(cohort.criterion.scores, cohort.ranks, cohort.values.size, limits, seed)
+        shared = SharedPermutations(own.scores, seed)
+        shared.n_replicates = 32
+        replicates = (5, 40, SearchPrecision(), EarlyStop())
+        np.testing.assert_allclose(SharedNull(own, shared).maxima(*replicates), own.maxima(*replicates), rtol=1e-6)

@@ -104,7 +104,7 @@ def check_against_brute_force(analysis, cuts, seed):
     assert best.statistic[0] == pytest.approx(all_divisions(analysis, cuts, criterion.residual).max(), rel=1e-7)
     null = criterion.null(analysis.cohort.ranks, analysis.cohort.values.size, best.limits, seed)
     scores = np.zeros((analysis.n, multipliers.LANES))
-    multipliers.simulate_batch(null.source, 0, scores)
+    multipliers.simulate_batch(null.maxima.__self__.source, 0, scores)
     exact = all_divisions(analysis, cuts, scores.T).max(axis=1)
     np.testing.assert_allclose(null.maxima(0, 16, SearchPrecision(), EarlyStop()), exact, rtol=1e-7)
     target = np.median(exact)

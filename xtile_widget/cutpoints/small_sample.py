@@ -44,7 +44,7 @@ class FixedP(NamedTuple):
 
 def asymptotic_p(cohort: Cohort, statistic: float, degrees: int) -> FixedP:
     criterion = cohort.criterion
-    return FixedP(criterion.table_p(float(criterion.shown(statistic, degrees)) if statistic else 0.0, degrees))
+    return FixedP(criterion.asymptotic_p(float(criterion.shown(statistic, degrees)) if statistic else 0.0, degrees))
 
 
 def fixed_groups_p(cohort: Cohort, groups: Ints, statistic: float, degrees: int, tests: int = 1) -> FixedP:

@@ -7,7 +7,7 @@ it. Groups are labelled from 0.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -41,26 +41,23 @@ class EarlyStop(NamedTuple):
     times: int = 1
 
 
-class NullDistribution(Protocol):
-    """Monte Carlo replicates of a maximally selected statistic under the null hypothesis."""
+class NullDistribution(NamedTuple):
+    """Monte Carlo replicates of a statistic under the null hypothesis.
 
-    @property
-    def method(self) -> str:
-        """How replicates are generated: "permutations", "multipliers" or, for fixed groups, "resampled events"."""
+    Attributes
+    ----------
+    maxima : callable
+        `maxima(start, stop, precision, early)` returns the maximally selected statistic of replicates `start` to
+        `stop`, or of fewer if `early` stops them. For prespecified groups it returns their own statistic.
+    method : str
+        How replicates are generated: "permutations", "multipliers" or, for prespecified groups, "resampled events".
+    cost : int
+        The approximate time of one replicate, in units of one permutation and its search.
+    """
 
-    @property
-    def cost(self) -> int:
-        """The approximate time of one replicate, in units of one permutation and its search."""
-
-    def maxima(self, start: int, stop: int, precision: SearchPrecision, early: EarlyStop) -> Floats:
-        """Return the maxima of replicates `start` to `stop`, or of fewer if `early` stops them."""
-
-
-class CrossValidationDistribution(Protocol):
-    """Monte Carlo replicates of the cross-validated statistic under the null hypothesis."""
-
-    def statistics(self, start: int, stop: int) -> Floats:
-        """Return the statistics of replicates `start` to `stop`."""
+    maxima: Callable[[int, int, SearchPrecision, EarlyStop], Floats]
+    method: str = "permutations"
+    cost: int = 1
 
 
 OWN_NULL = 0
@@ -85,10 +82,9 @@ class MarkerOptima(NamedTuple):
         The sum of the squared residuals of the model without the marker.
     effect : ndarray
         The log ratio or the difference in means of the high group against the low group.
-    weaker_step : ndarray
+    smaller_adjacent_statistic : ndarray
         With two cut-points, the result of `Criterion.smaller_adjacent_statistic`. It is 0 where it cannot be
-        significant, and NaN
-        where it is left to the caller because it needs further model fits.
+        significant, and NaN where it is left to the caller because it needs further model fits.
     edges : ndarray, shape (n_markers, 2, 2)
         For each cut-point, the marker's values on its two sides.
     patients, weights, residuals : ndarray, shape (n_markers, 3)
@@ -143,6 +139,7 @@ class Criterion(ABC):
     event: Ints
     residual: Floats
     weight: Floats
+    higher_is_worse: ClassVar[bool] = True  # An excess of events is a worse outcome, unlike a higher mean.
     for_incomplete: Callable[[Patients, Floats | None], "Criterion"] | None = None
     """Builds the criterion for a screened marker whose missing values could change the covariates' terms."""
 
@@ -195,7 +192,7 @@ class Criterion(ABC):
         The result has a row for each resample, which is 0 if the resample has no optimum.
         """
 
-    def cross_validation_null(self, halves: Sequence[Half], values: int, seed: int) -> CrossValidationDistribution:
+    def cross_validation_null(self, halves: Sequence[Half], values: int, seed: int) -> NullDistribution:
         """Return the null distribution of the cross-validated statistic.
 
         This criterion must have the patients of the first half, followed by those of the second.
@@ -222,25 +219,22 @@ class Criterion(ABC):
         """Convert a statistic from the scale of the search to the scale that is reported."""
         return np.asarray(statistic)
 
-    def shown_of(self, found: MarkerOptima) -> Floats:
-        """Return the reported statistic of each marker."""
-        return found.statistic
-
-    def table_p(self, shown: float, degrees: int) -> float:
+    def asymptotic_p(self, shown: float, degrees: int) -> float:
         """Return the uncorrected P value of a reported statistic, which is valid only for prespecified groups."""
         from scipy.special import chdtrc
 
         return float(chdtrc(degrees, shown)) if degrees else 1.0
 
-    def table_p_of(self, found: MarkerOptima) -> Floats:
-        """Return the uncorrected P value of each marker."""
+    def marker_tests(self, found: MarkerOptima) -> tuple[Floats, Floats]:
+        """Return the reported statistic and the uncorrected P value of each marker."""
         from scipy.special import chdtrc
 
-        return chdtrc(np.maximum(found.degrees, 1), found.statistic)
+        return found.statistic, chdtrc(np.maximum(found.degrees, 1), found.statistic)
 
     def prognosis(self, residual: np.ndarray, weight: np.ndarray) -> Floats:
         """Return, from a group's summed residual and weight, a value that is higher for a better outcome."""
-        return -np.divide(residual, weight, out=np.zeros(np.shape(weight)), where=weight > 1e-9)
+        effect = np.divide(residual, weight, out=np.zeros(np.shape(weight)), where=weight > 1e-9)
+        return -effect if self.higher_is_worse else effect
 
 
 class SumOfSquares(Criterion):
@@ -249,21 +243,19 @@ class SumOfSquares(Criterion):
     def shown(self, statistic: float | Floats, degrees: int | Ints) -> Floats:
         return _f_ratio(statistic, degrees, self.residual @ self.residual, self.residual_degrees)
 
-    def shown_of(self, found: MarkerOptima) -> Floats:
-        # A skipped marker has a total sum of squares of 0.
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return _f_ratio(found.statistic, found.degrees, found.total_squares, found.n - found.fitted)
-
-    def table_p(self, shown: float, degrees: int) -> float:
+    def asymptotic_p(self, shown: float, degrees: int) -> float:
         from scipy.special import fdtrc
 
         return float(fdtrc(degrees, self.residual_degrees - degrees, shown)) if degrees else 1.0
 
-    def table_p_of(self, found: MarkerOptima) -> Floats:
+    def marker_tests(self, found: MarkerOptima) -> tuple[Floats, Floats]:
         from scipy.special import fdtrc
 
         degrees = np.maximum(found.degrees, 1)
-        return fdtrc(degrees, np.maximum(found.n - found.fitted - degrees, 1), self.shown_of(found))
+        # A skipped marker has a total sum of squares of 0.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            shown = _f_ratio(found.statistic, found.degrees, found.total_squares, found.n - found.fitted)
+        return shown, fdtrc(degrees, np.maximum(found.n - found.fitted - degrees, 1), shown)
 
 
 def _f_ratio(between: float | Floats, degrees: int | Ints, total: Floats, total_degrees: int | Ints) -> Floats:

@@ -15,18 +15,11 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.statuses import EVENT
 from xtile_widget.cutpoints.engine.batch import SortedOutcomes, read_marker, search_markers
-from xtile_widget.cutpoints.engine.criterion import (
-    Criterion,
-    CrossValidationDistribution,
-    Half,
-    MarkerOptima,
-    NullDistribution,
-    SumOfSquares,
-)
+from xtile_widget.cutpoints.engine.criterion import Criterion, Half, MarkerOptima, NullDistribution, SumOfSquares
 from xtile_widget.cutpoints.engine.follow_up import censoring_depends_on_marker
 from xtile_widget.cutpoints.engine.layout import Limits
 from xtile_widget.cutpoints.engine.null import CrossValidationNull, PermutationNull
-from xtile_widget.cutpoints.engine.resampling import BootstrapSource, search_resamples
+from xtile_widget.cutpoints.engine.resampling import search_resamples
 from xtile_widget.cutpoints.engine.score import fits
 from xtile_widget.cutpoints.engine.score.criterion import LinearTest, ScoreTest
 from xtile_widget.cutpoints.engine.score.model import NullModel
@@ -77,29 +70,28 @@ class LogRank(Criterion):
     def null(self, ranks: Ints, values: int, limits: Limits, seed: int) -> NullDistribution:
         if limits.cuts > 2 or (self.is_survival and censoring_depends_on_marker(self.responses, ranks, values)):
             return self.general.null(ranks, values, limits, seed)
-        return PermutationNull.of(self.scores, ranks, values, limits, seed)
+        return NullDistribution(PermutationNull.of(self.scores, ranks, values, limits, seed).maxima)
 
     def fixed_null(self, groups: Ints, seed: int) -> NullDistribution:
         count = int(groups.max()) + 1
         if count > 3 or (self.is_survival and censoring_depends_on_marker(self.responses, groups, count)):
             return self.general.fixed_null(groups, seed)
         # Treated as a marker, the labels allow just one grouping, so the maximum is the statistic of these groups.
-        return PermutationNull.of(self.scores, groups, count, Limits(count - 1, 1, 0), seed)
+        return NullDistribution(PermutationNull.of(self.scores, groups, count, Limits(count - 1, 1, 0), seed).maxima)
 
     def resampled_cuts(self, ranks: Ints, values: int, limits: Limits, seed: int, start: int, stop: int) -> Ints:
         if limits.cuts > 2:
             return self.general.resampled_cuts(ranks, values, limits, seed, start, stop)
-        source = BootstrapSource(self.responses, ranks, values, limits, seed)
-        return search_resamples(source, start, stop)[:, : limits.cuts]
+        return search_resamples(self.responses, ranks, values, limits, seed, start, stop)[:, : limits.cuts]
 
-    def cross_validation_null(self, halves: Sequence[Half], values: int, seed: int) -> CrossValidationDistribution:
+    def cross_validation_null(self, halves: Sequence[Half], values: int, seed: int) -> NullDistribution:
         if halves[0].limits.cuts > 2:
             return super().cross_validation_null(halves, values, seed)
         first, second = (
             PermutationNull.of(type(self)(half.criterion.patients).scores, half.ranks, values, half.limits, seed)
             for half in halves
         )
-        return CrossValidationNull(first, second, self.scores)
+        return NullDistribution(CrossValidationNull(first, second, self.scores).maxima, cost=8)
 
     def search_markers(self, block: Floats, limits_for: Callable[[int], Limits]) -> MarkerOptima:
         counts, which = np.unique(block.shape[1] - np.isnan(block).sum(axis=1), return_inverse=True)
@@ -116,11 +108,12 @@ class LogRank(Criterion):
         n, limits = marker.ranks.size, limits_for(marker.ranks.size)
         scores = self.scores if n == self.n else patient_scores(marker.responses)
         if marker.is_untied:
-            return PermutationNull(scores, np.arange(n, dtype=np.int32), n, limits, seed)
+            return NullDistribution(PermutationNull(scores, np.arange(n, dtype=np.int32), n, limits, seed).maxima)
         null = PermutationNull.of(scores, marker.ranks, marker.values.size, limits, seed)
         if n == self.n and limits.cuts == 1 and not limits.events:
-            return SharedNull(null, self._shared_permutations.setdefault(seed, SharedPermutations(scores, seed)))
-        return null
+            shared = self._shared_permutations.setdefault(seed, SharedPermutations(scores, seed))
+            return NullDistribution(SharedNull(null, shared).maxima)
+        return NullDistribution(null.maxima)
 
     @cached_property
     def _outcomes(self) -> SortedOutcomes:
@@ -130,7 +123,7 @@ class LogRank(Criterion):
 class Anova(SumOfSquares, LogRank):
     """The F test of one-way ANOVA, with a separate mean for each stratum."""
 
-    is_survival = False
+    is_survival = higher_is_worse = False
 
     @cached_property
     def general(self) -> ScoreTest:
@@ -139,9 +132,6 @@ class Anova(SumOfSquares, LogRank):
     @property
     def is_informative(self) -> bool:
         return bool(self.residual.any())
-
-    def prognosis(self, residual: np.ndarray, weight: np.ndarray) -> Floats:
-        return -super().prognosis(residual, weight)
 
 
 def _log_rank_model(patients: Patients, _: Floats | None) -> NullModel:

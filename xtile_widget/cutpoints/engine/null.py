@@ -17,7 +17,7 @@ from xtile_widget.cutpoints.engine.tiles import TIE_TOLERANCE, label_groups
 
 
 class PermutationNull(NamedTuple):
-    """The permutation distribution of the maximally selected statistic. It implements `NullDistribution`.
+    """The permutation distribution of the maximally selected statistic.
 
     `ranks` are sorted within each stratum, so the replicates depend only on the marker's ties and not on its order.
     """
@@ -33,20 +33,12 @@ class PermutationNull(NamedTuple):
         offsets = np.repeat(np.arange(scores.strata.size - 1) * n_values, np.diff(scores.strata))
         return cls(scores, (np.sort(offsets + ranks) - offsets).astype(np.int32), n_values, limits, seed)
 
-    @property
-    def method(self) -> str:
-        return "permutations"
-
-    @property
-    def cost(self) -> int:
-        return 1
-
     def maxima(self, start: int, stop: int, precision: SearchPrecision, early: EarlyStop) -> Floats:
         return _permutation_maxima(self, start, stop, precision, early)
 
 
 class CrossValidationNull(NamedTuple):
-    """The permutation distribution of the two-fold cross-validated statistic, as a `CrossValidationDistribution`.
+    """The permutation distribution of the two-fold cross-validated statistic.
 
     The ranks of both halves refer to the values of the whole cohort. `together` has the patients of the first half and
     then those of the second, and is stratified by half.
@@ -56,7 +48,8 @@ class CrossValidationNull(NamedTuple):
     second: PermutationNull
     together: PatientScores
 
-    def statistics(self, start: int, stop: int) -> Floats:
+    def maxima(self, start: int, stop: int, precision: SearchPrecision, early: EarlyStop) -> Floats:
+        """Every replicate is computed exactly, because its statistic depends on the cut-points that are found."""
         return _cross_validated_statistics(self, start, stop)
 
 

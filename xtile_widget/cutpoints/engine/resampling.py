@@ -1,24 +1,14 @@
 """The search, repeated on bootstrap resamples."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from xtile_widget.core.arrays import Integer, Ints
-from xtile_widget.core.kernels import inner, kernel
+from xtile_widget.core.kernels import kernel
 from xtile_widget.core.stopping import is_stopped
 from xtile_widget.cutpoints.engine.layout import Limits
 from xtile_widget.cutpoints.engine.random_numbers import random_below, replicate_state
 from xtile_widget.cutpoints.engine.scores import Responses, patient_scores
 from xtile_widget.cutpoints.engine.search import best_cutpoints
-
-
-class BootstrapSource(NamedTuple):
-    responses: Responses
-    ranks: Ints
-    n_values: int
-    limits: Limits
-    seed: int
 
 
 @kernel()
@@ -41,26 +31,22 @@ def resampled_rows(strata: Ints, seed: Integer, replicate: Integer) -> Ints:
     return rows
 
 
-@inner()
-def _resample(source: BootstrapSource, replicate: int) -> tuple[Responses, Ints]:
-    original, n = source.responses, source.ranks.size
-    response, event, ranks = np.zeros(n), np.zeros(n, np.int32), np.zeros(n, np.int32)
-    for position, patient in enumerate(resampled_rows(original.strata, source.seed, replicate)):
-        response[position] = original.response[patient]
-        event[position] = original.event[patient]
-        ranks[position] = source.ranks[patient]
-    return Responses(response, event, original.strata, original.is_survival), ranks
-
-
 @kernel()
-def search_resamples(source: BootstrapSource, start: int, stop: int) -> Ints:
+def search_resamples(
+    responses: Responses, ranks: Ints, n_values: int, limits: Limits, seed: int, start: int, stop: int
+) -> Ints:
     """Return the optimal cut-points of resamples `start` to `stop`, shape (stop - start, 2), or 0 if there are none."""
-    rows = np.zeros((stop - start, 2), np.int64)
+    optima, n = np.zeros((stop - start, 2), np.int64), ranks.size
+    resample = Responses(np.zeros(n), np.zeros(n, np.int32), responses.strata, responses.is_survival)
+    resampled_ranks = np.zeros(n, np.int32)
     for row in range(stop - start):
         if is_stopped():
             break
-        responses, ranks = _resample(source, start + row)
-        best = best_cutpoints(patient_scores(responses), ranks, source.n_values, source.limits)
+        for position, patient in enumerate(resampled_rows(responses.strata, seed, start + row)):
+            resample.response[position] = responses.response[patient]
+            resample.event[position] = responses.event[patient]
+            resampled_ranks[position] = ranks[patient]
+        best = best_cutpoints(patient_scores(resample), resampled_ranks, n_values, limits)
         if best.statistic > 0:
-            rows[row, 0], rows[row, 1] = best.a, best.b
-    return rows
+            optima[row, 0], optima[row, 1] = best.a, best.b
+    return optima

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Flags, Floats
+from xtile_widget.core.arrays import Flags
 from xtile_widget.core.errors import check_seed
-from xtile_widget.core.parallel import OnProgress, run_chunks
+from xtile_widget.core.parallel import OnProgress
 from xtile_widget.core.results import Result, format_number, permutation_p_text
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.division import Division
-from xtile_widget.cutpoints.engine.criterion import CrossValidationDistribution, Half
+from xtile_widget.cutpoints.engine.criterion import Half, SearchPrecision
 from xtile_widget.cutpoints.grouping import Grouping
-from xtile_widget.cutpoints.inference.permutation import check_permutations, monte_carlo_p, replicate_spans
+from xtile_widget.cutpoints.inference.permutation import check_permutations, monte_carlo_p, null_maxima
 from xtile_widget.cutpoints.limits import checked_limits
 from xtile_widget.cutpoints.scale import Cut, group_of
 
@@ -56,10 +56,6 @@ class CrossValidation(Result):
         )
 
 
-def _permute_chunk(null: CrossValidationDistribution, start: int, stop: int) -> Floats:
-    return null.statistics(start, stop)
-
-
 def cross_validate(
     cohort: Cohort, in_first: Flags, cuts: int, permutations: int, seed: int, report: OnProgress
 ) -> CrossValidation:
@@ -81,8 +77,7 @@ def cross_validate(
     observed, degrees = together.statistic(groups)
 
     null = together.cross_validation_null(halves, cohort.values.size, seed)
-    chunks = [(null, *span) for span in replicate_spans(0, permutations, cohort.n, cost=8)]
-    statistics = np.concatenate(run_chunks(_permute_chunk, chunks, len(chunks), report))
+    statistics = null_maxima(null, cohort.n, 0, permutations, SearchPrecision(), report)
     return CrossValidation(
         p=monte_carlo_p(statistics, observed),
         statistic=float(together.shown(observed, degrees)),

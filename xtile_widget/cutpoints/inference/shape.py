@@ -201,5 +201,5 @@ def _one_more_cut(
     if observed <= 0:
         return math.nan, math.nan
     maxima = null_maxima(test.null_on(path, 1, seed), cohort.n, 0, replicates, SearchPrecision(), report)
-    p = at_least_uncorrected(monte_carlo_p(maxima, observed), test.table_p(float(test.shown(observed, 1)), 1))
+    p = at_least_uncorrected(monte_carlo_p(maxima, observed), test.asymptotic_p(float(test.shown(observed, 1)), 1))
     return float(p), cohort.cut_value(best[0])

@@ -324,7 +324,7 @@ def _test(screen: Screen, row: int, pair: _MarkerCohorts, carry: str, hits: int)
     p = fixed_groups_p(pair.second, tested.groups, statistic, degrees, hits).p
     return {
         "p": p,
-        "p_corrected": max(p, pair.second.criterion.table_p(shown * _deviance_ratio(tested), degrees)),
+        "p_corrected": max(p, pair.second.criterion.asymptotic_p(shown * _deviance_ratio(tested), degrees)),
         "statistic": shown,
         **dict(zip(("effect", "lower", "upper"), _effect(tested), strict=True)),
         "cuts": tuple(map(scale.to_cut, cuts)),

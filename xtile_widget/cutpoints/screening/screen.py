@@ -200,8 +200,9 @@ def run_screen(source: Markers, cuts: int, permutations: int | None, seed: int, 
         source, searched, found.pattern, cuts, permutations, seed, part(report, 0.3, 1)
     )
 
-    statistic = np.where(is_searched, criterion.shown_of(found), np.nan)
-    p = np.where(found.pattern == OWN_NULL, at_least_uncorrected(p, criterion.table_p_of(found)), p)
+    shown, uncorrected = criterion.marker_tests(found)
+    statistic = np.where(is_searched, shown, np.nan)
+    p = np.where(found.pattern == OWN_NULL, at_least_uncorrected(p, uncorrected), p)
     for marker in np.flatnonzero(np.isnan(found.smaller_adjacent_statistic) & (p <= 0.05)).tolist():
         report(1.0)
         found.smaller_adjacent_statistic[marker] = _smaller_adjacent_statistic(

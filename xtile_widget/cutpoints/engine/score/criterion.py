@@ -1,9 +1,8 @@
 """The score test of adding groups to a null model, as a criterion."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Self, cast
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 
@@ -45,20 +44,13 @@ Fitter = Callable[[Patients, Floats | None], NullModel]
 """Fits the null model to some patients, given their marker values if those are known."""
 
 
-@dataclass(frozen=True, eq=False)
-class MultiplierNull:
-    """The multiplier distribution of the maximally selected score statistic. It implements `NullDistribution`."""
-
-    method = "multipliers"
+class MultiplierNull(NamedTuple):
+    """The multiplier distribution of the maximally selected score statistic."""
 
     information: InformationMatrix
     process: ScoreProcess
     source: multipliers.Multipliers
     cuts: int
-
-    @property
-    def cost(self) -> int:
-        return 10 ** max(self.cuts - 2, 0)
 
     def maxima(self, start: int, stop: int, precision: SearchPrecision, early: EarlyStop) -> Floats:
         if self.cuts == 1:
@@ -162,10 +154,10 @@ class ScoreTest(Criterion):
             statistics.append(float(pair.shown(statistic, degrees)) if statistic else 0.0)
         return min(statistics)
 
-    def null(self, ranks: Ints, values: int, limits: Limits, seed: int) -> MultiplierNull:
+    def null(self, ranks: Ints, values: int, limits: Limits, seed: int) -> NullDistribution:
         return self.null_on(self.path(ranks, values, limits), limits.cuts, seed)
 
-    def null_on(self, path: ScoreProcess, cuts: int, seed: int, is_shared: bool = False) -> MultiplierNull:
+    def null_on(self, path: ScoreProcess, cuts: int, seed: int, is_shared: bool = False) -> NullDistribution:
         """Return the multiplier distribution along a score process.
 
         With `is_shared`, the first replicates of each patient's score are kept for other markers.
@@ -173,14 +165,17 @@ class ScoreTest(Criterion):
         bias = self.score_bias(path)
         if is_shared and bias is None:
             if seed not in self._shared:
-                self._shared[seed] = self._multipliers(
-                    None, seed, min(_SHARED_SCORES // self.n // multipliers.LANES, 64)
-                )
-            return MultiplierNull(self.model.information, path, self._shared[seed], cuts)
-        return MultiplierNull(self.model.information, path, self._multipliers(bias, seed, 0), cuts)
+                batches = min(_SHARED_SCORES // self.n // multipliers.LANES, 64)
+                self._shared[seed] = self._multipliers(None, seed, batches)
+            source = self._shared[seed]
+        else:
+            source = self._multipliers(bias, seed, 0)
+        null = MultiplierNull(self.model.information, path, source, cuts)
+        return NullDistribution(null.maxima, "multipliers", cost=10 ** max(cuts - 2, 0))
 
     def fixed_null(self, groups: Ints, seed: int) -> NullDistribution:
-        return ReassignedTimes.of(self.model, self.event > 0, groups, self._min_variance, seed)
+        null = ReassignedTimes.of(self.model, self.event > 0, groups, self._min_variance, seed)
+        return NullDistribution(null.maxima, "resampled events", cost=10)
 
     def score_bias(self, process: ScoreProcess) -> Floats | None:
         """Return the bias of each patient's score that is due to this marker, or None if there is none."""
@@ -206,7 +201,7 @@ class ScoreTest(Criterion):
             found.state[row] = self._search_marker(column, limits_for, found, row)
         return found
 
-    def marker_null(self, column: Floats, limits_for: Callable[[int], Limits], seed: int) -> MultiplierNull:
+    def marker_null(self, column: Floats, limits_for: Callable[[int], Limits], seed: int) -> NullDistribution:
         marker = read_marker(self._outcomes, column, column.argsort(), 1)
         test = self._for_marker(column, marker.values[marker.ranks])
         limits = limits_for(marker.ranks.size)
@@ -284,11 +279,11 @@ class ScoreTest(Criterion):
 class ResponseScoreTest(ScoreTest):
     """The score test for a numeric or binary outcome, in which a higher mean ranks as a better outcome."""
 
-    def fixed_null(self, groups: Ints, seed: int) -> NullDistribution:
-        return BernoulliNull.of(self.model, self.patients.response, groups, self._min_variance, seed)
+    higher_is_worse = False
 
-    def prognosis(self, residual: np.ndarray, weight: np.ndarray) -> Floats:
-        return -super().prognosis(residual, weight)
+    def fixed_null(self, groups: Ints, seed: int) -> NullDistribution:
+        null = BernoulliNull.of(self.model, self.patients.response, groups, self._min_variance, seed)
+        return NullDistribution(null.maxima, "resampled events")
 
 
 class LinearTest(SumOfSquares, ResponseScoreTest):

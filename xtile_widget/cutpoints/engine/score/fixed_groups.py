@@ -55,14 +55,6 @@ class ReassignedTimes(NamedTuple):
     strata: Ints
     seed: int
 
-    @property
-    def method(self) -> str:
-        return "resampled events"
-
-    @property
-    def cost(self) -> int:
-        return 10
-
     @classmethod
     def of(cls, model: NullModel, is_event: Flags, groups: Ints, min_variance: float, seed: int) -> "ReassignedTimes":
         sets, terms = model.sets, _efficient_terms(model, groups, min_variance)
@@ -97,14 +89,6 @@ class BernoulliNull(NamedTuple):
     terms: Floats
     probability: Floats
     seed: int
-
-    @property
-    def method(self) -> str:
-        return "resampled events"
-
-    @property
-    def cost(self) -> int:
-        return 1
 
     @classmethod
     def of(cls, model: NullModel, response: Floats, groups: Ints, min_variance: float, seed: int) -> "BernoulliNull":

@@ -25,11 +25,11 @@ _MOST_TABLE_ENTRIES = 4_000_000
 
 
 class SharedPermutations:
-    """The first `draws` permutations of a seed, which are the same as those of `PermutationNull`."""
+    """The first `n_replicates` permutations of a seed, which are the same as those of `PermutationNull`."""
 
     def __init__(self, scores: PatientScores, seed: int) -> None:
         self.scores, self.seed = scores, seed
-        self.draws = _LANES * min(_MOST_TABLE_ENTRIES // scores.event.size // _LANES, _MOST_BATCHES)
+        self.n_replicates = _LANES * min(_MOST_TABLE_ENTRIES // scores.event.size // _LANES, _MOST_BATCHES)
 
     def __reduce__(self) -> tuple[type, tuple[PatientScores, int]]:
         """Omit the table, which a worker computes faster than it could receive it."""
@@ -37,7 +37,7 @@ class SharedPermutations:
 
     @cached_property
     def table(self) -> tuple[Floats, float]:
-        return _tabulate(self.scores, self.seed, self.draws)
+        return _tabulate(self.scores, self.seed, self.n_replicates)
 
 
 class SharedNull(NamedTuple):
@@ -47,22 +47,14 @@ class SharedNull(NamedTuple):
     """
 
     own: PermutationNull
-    shuffles: SharedPermutations
-
-    @property
-    def method(self) -> str:
-        return self.own.method
-
-    @property
-    def cost(self) -> int:
-        return self.own.cost
+    shared: SharedPermutations
 
     def maxima(self, start: int, stop: int, precision: SearchPrecision, early: EarlyStop) -> Floats:
-        own, shared_stop = self.own, min(stop, self.shuffles.draws)
+        own, shared_stop = self.own, min(stop, self.shared.n_replicates)
         if start >= shared_stop:
             return own.maxima(start, stop, precision, early)
         order = own.ranks.argsort(kind="stable")
-        maxima = _shared_maxima(*self.shuffles.table, own.ranks, order, own.limits.patients, start, shared_stop, *early)
+        maxima = _shared_maxima(*self.shared.table, own.ranks, order, own.limits.patients, start, shared_stop, *early)
         if start + maxima.size < shared_stop or shared_stop == stop:
             return maxima
         return np.concatenate([maxima, own.maxima(shared_stop, stop, precision, early)])
