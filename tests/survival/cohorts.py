@@ -12,7 +12,7 @@ COHORTS = 1000
 
 
 def awkward(seed):
-    """The arguments of `fit_cox`: skewed covariates, rare categories, and in turn ties, strata and weights."""
+    """The arguments of `fit_cox`: skewed covariates, rare categories, and in turn ties and strata."""
     rng = np.random.RandomState(seed)  # Unlike default_rng, it gives the same numbers in every NumPy release.
     n = rng.choice([30, 60, 150, 400])
     skewed = np.exp(rng.normal(0, rng.uniform(0.5, 3), n)) * 10.0 ** rng.randint(-3, 4)
@@ -29,7 +29,6 @@ def awkward(seed):
         "event": failure <= censoring,
         "terms": pd.DataFrame(terms, dtype=float),
         "stratum": rng.randint(0, 1 + seed % 4, n),
-        "weight": np.exp(rng.normal(0, 0.7, n)) if seed % 5 < 2 else np.ones(n),
         "ties": "breslow" if seed % 7 < 2 else "efron",
     }
 

@@ -5,7 +5,7 @@ fit <- function(data) {
   # The warnings are of infinite coefficients, which the test tells by their errors.
   model <- suppressWarnings(coxph(
     Surv(time, event == "True") ~ skewed + second + third + age + high + strata(stratum), data,
-    weights = weight, ties = data$ties[1], robust = FALSE,
+    ties = data$ties[1],
     control = coxph.control(eps = 1e-11, toler.chol = 1e-14, iter.max = 200)
   ))
   unname(c(coef(model), sqrt(diag(model$var)), model$loglik))

@@ -10,12 +10,20 @@ from numpy.testing import assert_allclose
 from tests.survival.cohorts import COHORTS, RECORD, awkward, small
 from xtile_widget import InputError
 from xtile_widget.survival import newton
-from xtile_widget.survival.cox import fit_cox
+from xtile_widget.survival.cox import _log_likelihood, fit_cox
 from xtile_widget.survival.groups import fit_groups
 
 
 def errors(fit):
     return np.sqrt(np.diag(fit.covariance))
+
+
+def log_likelihood(fit):
+    return _log_likelihood(fit._sample, fit._solution)
+
+
+def proportional_p(fit, time):
+    return fit.proportional_hazards_p(time, [[term] for term in range(fit.coefficients.size)])
 
 
 def simple_cohort(n=200):
@@ -36,7 +44,8 @@ def test_equals_coxph_on_a_thousand_awkward_cohorts():
         assert_allclose(np.isfinite(fit.coefficients), finite, err_msg=label)
         assert_allclose((fit.coefficients - coefficients)[finite] / spread[finite], 0, atol=1e-6, err_msg=label)
         assert_allclose(errors(fit)[finite], spread[finite], rtol=1e-6, err_msg=label)
-        assert_allclose([fit.null_log_likelihood, fit.log_likelihood], likelihoods, 1e-7, 1e-6, err_msg=label)
+        fitted = log_likelihood(fit)
+        assert_allclose([fitted - fit.likelihood_ratio / 2, fitted], likelihoods, 1e-7, 1e-6, err_msg=label)
         with_infinite += not finite.all()
     assert 100 < with_infinite < 500
 
@@ -63,8 +72,8 @@ def test_a_category_with_no_events_drops_out():
     fit, rest = fit_cox(time, event, terms.assign(rare=rare)), fit_cox(time[~rare], event[~rare], terms[~rare])
     assert_allclose(fit.coefficients, [*rest.coefficients, np.nan])
     assert_allclose(errors(fit), [*errors(rest), np.nan])
-    assert fit.log_likelihood == pytest.approx(rest.log_likelihood)
-    assert_allclose(fit.proportional_hazards_p(time), [*rest.proportional_hazards_p(time[~rare]), np.nan])
+    assert log_likelihood(fit) == pytest.approx(log_likelihood(rest))
+    assert_allclose(proportional_p(fit, time), [*proportional_p(rest, time[~rare]), np.nan])
     assert fit.risk_ranks()[rare].max() < fit.risk_ranks()[event].min()
 
 
@@ -73,15 +82,15 @@ def test_terms_that_separate_only_together_become_strata():
     early = time < np.median(time)
     fit, limit = fit_cox(time, event, terms.assign(c=terms["b"] + early)), fit_cox(time, event, terms, stratum=early)
     assert_allclose(fit.coefficients, [limit.coefficients[0], np.nan, np.nan])
-    assert fit.log_likelihood == pytest.approx(limit.log_likelihood)
+    assert log_likelihood(fit) == pytest.approx(log_likelihood(limit))
 
 
 def test_a_term_that_orders_every_event_leaves_nothing_to_estimate():
     time, event, terms = simple_cohort()
     fit = fit_cox(time, event, terms.assign(c=time))
     assert np.isnan(fit.coefficients).all()
-    assert fit.log_likelihood == pytest.approx(0, abs=1e-9)
-    assert np.isnan(fit.proportional_hazards_p(time)).all()
+    assert log_likelihood(fit) == pytest.approx(0, abs=1e-9)
+    assert np.isnan(proportional_p(fit, time)).all()
 
 
 @pytest.mark.parametrize("outlier", [1e3, 1e6, 1e8])
@@ -95,9 +104,9 @@ def test_an_outlier_whose_risk_would_overflow(outlier):
 
 
 @pytest.mark.parametrize("factor", [1e-12, 1e12])
-def test_units_of_terms_and_weights_make_no_difference(factor):
+def test_units_of_terms_make_no_difference(factor):
     time, event, terms = simple_cohort()
-    fit = fit_cox(time, event, (terms + 1000) * factor, weight=np.full(200, factor))
+    fit = fit_cox(time, event, (terms + 1000) * factor)
     assert_allclose(fit.coefficients * factor, fit_cox(time, event, terms).coefficients, rtol=1e-8)
 
 
@@ -114,5 +123,5 @@ def test_bad_input_is_named():
         fit_cox(time, event, terms.assign(c=terms["a"] - terms["b"]))
     with pytest.raises(InputError, match="no events"):
         fit_cox(time, event & False, terms)
-    with pytest.raises(InputError, match="weights above 0"):
-        fit_cox(time, event, terms, weight=np.arange(200))
+    with pytest.raises(InputError, match="finite times"):
+        fit_cox(np.where(event, time, np.inf), event, terms)

@@ -21,19 +21,14 @@ class CoxFit(HazardFit):
     """A fitted Cox model.
 
     Under monotone likelihood, a term with no finite estimate has NaN for its coefficient and its covariances. The other
-    coefficients and the likelihood take their limiting values.
+    coefficients and the likelihood ratio take their limiting values.
     """
 
-    log_likelihood: float
     _patients: int
     _rows: Ints  # The patients who remain in a risk set of the limiting model.
     _sample: CoxSample  # Those patients, with the limiting strata and the scaled independent terms.
     _terms: list[int]
     _solution: Floats
-
-    @property
-    def null_log_likelihood(self) -> float:
-        return self.log_likelihood - self.likelihood_ratio / 2
 
     def limit(self) -> tuple[Floats, Ints]:
         """Return each patient's relative hazard and stratum in the limiting model.
@@ -67,7 +62,6 @@ def fit_cox(
     terms: pd.DataFrame,
     *,
     stratum: Ints | None = None,
-    weight: Floats | None = None,
     ties: Literal["efron", "breslow"] = "efron",
 ) -> CoxFit:
     """Fit a Cox proportional hazards model by maximum partial likelihood.
@@ -80,8 +74,6 @@ def fit_cox(
         The design matrix.
     stratum : ndarray, shape (n_patients,), optional
         Each stratum has its own baseline hazard.
-    weight : ndarray, shape (n_patients,), optional
-        Frequency weights. The covariance is the inverse of the information, and not a robust estimate.
     ties : {"efron", "breslow"}
         The approximation for tied event times.
 
@@ -97,17 +89,15 @@ def fit_cox(
     n = len(terms)
     time, event = np.asarray(time, float), np.asarray(event, bool)
     stratum = np.zeros(n, np.int64) if stratum is None else np.asarray(stratum, np.int64)
-    weight = np.ones(n) if weight is None else np.asarray(weight, float)
     values = terms.to_numpy(float)
     if not event.any():
         raise InputError("A Cox model cannot be fitted to patients with no events.")
-    if not (np.isfinite(values).all() and np.isfinite(time + weight).all() and (weight > 0).all()):
-        raise InputError("A Cox model needs finite times and terms, and weights above 0.")
+    if not (np.isfinite(values).all() and np.isfinite(time).all()):
+        raise InputError("A Cox model needs finite times and terms.")
 
     values, scales = _standardise(values, stratum)
-    mean_weight = weight[event].mean()
     rows = np.lexsort((~event, time, stratum))
-    sample = CoxSample(time, event, stratum, weight / mean_weight, values, ties == "efron").take(rows)
+    sample = CoxSample(time, event, stratum, values, ties == "efron").take(rows)
     null = _log_likelihood(_with_terms(sample, []), np.zeros(0))
     independent, is_estimable = identifiable_terms(sample)
     if not is_estimable.all():
@@ -130,14 +120,12 @@ def fit_cox(
 
     coefficients = np.zeros(scales.size)
     covariance = np.zeros((scales.size, scales.size))
-    coefficients[independent], covariance[np.ix_(independent, independent)] = solution, inverse / mean_weight
+    coefficients[independent], covariance[np.ix_(independent, independent)] = solution, inverse
     scales = np.where(is_estimable, scales, np.nan)
-    fitted = _log_likelihood(model, solution)
     return CoxFit(
         coefficients=coefficients / scales,
         covariance=covariance / scales / scales[:, None],
-        likelihood_ratio=max(2 * mean_weight * (fitted - null), 0.0),
-        log_likelihood=mean_weight * (fitted - event.sum() * np.log(mean_weight)),
+        likelihood_ratio=max(2 * (_log_likelihood(model, solution) - null), 0.0),
         _patients=n,
         _rows=rows,
         _sample=model,
@@ -150,7 +138,7 @@ def cox_regression(time: Floats, event: Flags, stratum: Ints | None = None) -> R
     """Bind the Cox model, with Efron's ties, to the given outcomes."""
     stratum = np.zeros(time.size, np.int64) if stratum is None else np.asarray(stratum, np.int64)
     rows = np.lexsort((~event, time, stratum))
-    outcomes = CoxSample(time, event, stratum, np.ones(time.size), np.zeros((time.size, 0)), True).take(rows)
+    outcomes = CoxSample(time, event, stratum, np.zeros((time.size, 0)), True).take(rows)
     null = _log_likelihood(outcomes, np.zeros(0))
 
     def likelihood(terms: Floats) -> Derivatives:
@@ -170,7 +158,7 @@ def ranking_coefficients(time: Floats, event: Flags, terms: Floats) -> Floats:
 
     The coefficients serve to rank patients by risk. No hazard ratio may be reported from them.
     """
-    sample = CoxSample(time, event, np.zeros(time.size, np.int64), np.ones(time.size), terms, True)
+    sample = CoxSample(time, event, np.zeros(time.size, np.int64), terms, True)
     sample = sample.take(np.lexsort((~event, time)))
     coefficients = np.zeros(terms.shape[1])
     converged, solution, _ = _maximise(sample, terms.shape[1])

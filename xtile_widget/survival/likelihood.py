@@ -1,4 +1,4 @@
-"""The Cox partial likelihood and its derivatives, with case weights and strata."""
+"""The Cox partial likelihood and its derivatives, with strata."""
 
 import math
 from typing import NamedTuple
@@ -20,7 +20,6 @@ class CoxSample(NamedTuple):
     time: Floats
     event: Flags
     stratum: Ints
-    weight: Floats
     terms: Floats
     is_efron: bool
 
@@ -30,9 +29,7 @@ class CoxSample(NamedTuple):
         return np.einsum("ij,j->i", self.terms, coefficients)
 
     def take(self, rows: Ints | Flags) -> "CoxSample":
-        return CoxSample(
-            self.time[rows], self.event[rows], self.stratum[rows], self.weight[rows], self.terms[rows], self.is_efron
-        )
+        return CoxSample(self.time[rows], self.event[rows], self.stratum[rows], self.terms[rows], self.is_efron)
 
 
 def partial_likelihood(
@@ -51,13 +48,12 @@ def partial_likelihood(
     """
     score[:], information[:] = 0, 0
     time_weight = np.ones(sample.time.size) if time_weight is None else time_weight
-    predictor = sample.predict(coefficients)
-    return _accumulate_backwards(sample, predictor, predictor + np.log(sample.weight), time_weight, score, information)
+    return _accumulate_backwards(sample, sample.predict(coefficients), time_weight, score, information)
 
 
 @kernel(fastmath={"reassoc", "contract"})
 def _accumulate_backwards(
-    sample: CoxSample, predictor: Floats, log_risk: Floats, time_weight: Floats, score: Floats, information: Floats
+    sample: CoxSample, predictor: Floats, time_weight: Floats, score: Floats, information: Floats
 ) -> float:
     """Accumulate the likelihood from the last time to the first, updating the risk set's mean and covariance.
 
@@ -72,7 +68,7 @@ def _accumulate_backwards(
     n_tied = 0
     for patient in range(time.size - 1, -1, -1):
         if patient == time.size - 1 or stratum[patient] != stratum[patient + 1]:
-            log_total = log_risk[patient] - 1000  # The risk set is empty, and exp(-1000) is 0.
+            log_total = predictor[patient] - 1000  # The risk set is empty, and exp(-1000) is 0.
             for term in range(size):
                 mean[term] = sample.terms[patient, term]
         is_last_of_time = patient == 0 or time[patient - 1] != time[patient] or stratum[patient - 1] != stratum[patient]
@@ -83,7 +79,7 @@ def _accumulate_backwards(
                 for other in range(size):
                     covariance_before[term, other] = covariance[term, other]
 
-        old_fraction, new_fraction, log_total = _add_log_risks(log_total, log_risk[patient])
+        old_fraction, new_fraction, log_total = _add_log_risks(log_total, predictor[patient])
         for term in range(size):
             deviation[term] = sample.terms[patient, term] - mean[term]
             mean[term] += new_fraction * deviation[term]
@@ -95,7 +91,7 @@ def _accumulate_backwards(
         if not sample.event[patient]:
             continue
 
-        weight = sample.weight[patient] * time_weight[patient]
+        weight = time_weight[patient]
         likelihood += weight * predictor[patient]
         for term in range(size):
             # Add this event's deviation from the new mean, and correct the earlier tied events for the change of mean.

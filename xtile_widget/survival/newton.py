@@ -36,8 +36,8 @@ def maximiser(
     Parameters
     ----------
     derivatives : callable
-        `derivatives(data, coefficients, score, information)` writes to its last two arguments. Terms and weights must
-        be of about unit scale.
+        `derivatives(data, coefficients, score, information)` writes to its last two arguments. The terms must be of
+        about unit scale.
     spread : callable
         `spread(data, step)` returns the length of a step.
 

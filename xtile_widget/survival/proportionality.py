@@ -40,18 +40,16 @@ class HazardFit(Fit, ABC):
         information : ndarray, shape (3, n_fitted, n_fitted)
         """
 
-    def proportional_hazards_p(self, transformed_time: Floats, blocks: Sequence[Sequence[int]] | None = None) -> Floats:
-        """Return the P value of the score test of adding z g(t), for each term z or each block of terms.
+    def proportional_hazards_p(self, transformed_time: Floats, blocks: Sequence[Sequence[int]]) -> Floats:
+        """Return the P value of the score test of adding z g(t), for each block of terms z.
 
         `transformed_time` holds the transformed time g(t) of each patient. The test is that of R's `cox.zph`;
-        lifelines has only
-        its older approximation. A block with a term that has no finite estimate gets NaN.
+        lifelines has only its older approximation. A block with a term that has no finite estimate gets NaN.
         """
         from scipy.special import chdtrc
 
         fitted, scores, (constant, mixed, varying) = self.weighted_derivatives(transformed_time)
         covariance = varying - mixed @ np.linalg.solve(constant, mixed)
-        blocks = [[term] for term in range(self.coefficients.size)] if blocks is None else blocks
         p = np.full(len(blocks), np.nan)
         for row, block in enumerate(blocks):
             if not set(block) <= set(fitted) or np.isnan(self.coefficients[list(block)]).any():
