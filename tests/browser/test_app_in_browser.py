@@ -66,7 +66,7 @@ def test_from_a_workbook_to_a_report_unseen_by_another_tab(page, browser, addres
     page.get_by_role("tab", name="Download").click()
     report = download(page, "Report").read_text("utf-8")
     assert "299 events (status = 2)" in report
-    assert "Cut at 3 and 10. Corrected P" in report
+    assert "Cut-points at 3 and 10. Corrected P" in report
 
     expect(other.get_by_text("Corrected P ≤ 0.0001")).to_be_visible()
     assert "Zq7marker" not in other.content()

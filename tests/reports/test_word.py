@@ -13,7 +13,7 @@ import xtile_widget as xt
 from xtile_widget.reports.common import fonts
 from xtile_widget.reports.common.document import Code, Document, Picture
 from xtile_widget.reports.common.drawing import journal_figure
-from xtile_widget.reports.common.references import REFERENCES, Bibliography
+from xtile_widget.reports.common.references import REFERENCES, number_citations
 
 
 def word_tables(word):
@@ -73,9 +73,9 @@ def test_a_name_that_no_font_has_costs_only_the_figure(monkeypatch):
 
 
 def test_sources_are_numbered_as_first_cited():
-    sources = Bibliography()
-    assert sources.cite("COX2 [Holm 1979], [Cox 1972], [Holm 1979] [Age 2020]") == "COX2 [1], [2], [1] [Age 2020]"
-    assert [entry[:7] for entry in sources.entries()] == ["1. Holm", "2. Cox "]
+    texts, references = number_citations(["COX2 [Holm 1979], [Cox 1972]", "[Holm 1979] [Age 2020]"])
+    assert texts == ["COX2 [1], [2]", "[1] [Age 2020]"]
+    assert [entry[:7] for entry in references] == ["1. Holm", "2. Cox "]
 
 
 def test_every_citation_has_a_source_and_every_source_is_cited():

@@ -55,7 +55,7 @@ def test_the_report_of_a_validation_leads_with_it(text_of):
     analysis = gbsg2()
     validation = analysis.validate(cuts=1, ratio=0.7, seed=3)
     text = text_of(analysis, validation)
-    assert f"Cut at {validation.cuts[0]}. {validation.headline}." in text
+    assert f"Cut-point at {validation.cuts[0]}. {validation.headline}." in text
     assert "In the training set, every grouping" in text
     assert "with seed 3" in text
     assert "analyst" not in text
@@ -80,7 +80,7 @@ def test_a_cut_fixed_in_advance_is_not_penalised(text_of):
     fixed = analysis.prespecified(50)
     assert analysis.test(fixed).p == pytest.approx(0.024, abs=0.0005)
     text = text_of(analysis, fixed)
-    assert "Cut at 50. P = 0.024." in text
+    assert "Cut-point at 50. P = 0.024." in text
     assert "specified before" in text
     assert "permutations of the marker" not in text
     assert "also looked at" not in text

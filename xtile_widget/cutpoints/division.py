@@ -85,9 +85,8 @@ class Division(Result):
     notes: tuple[str, ...]
     replicates: int = 0  # The Monte Carlo replicates behind `p_uncorrected`; 0 if it is asymptotic.
     p_method: str = ""
-    fingerprints: (
-        tuple[CohortFingerprint, ...] | None
-    ) = ()  # Fingerprints of the patients who gave the cut-points; None in format 1.
+    # The fingerprints of the patients on whom the cut-points were chosen; None in format 1.
+    fingerprints: tuple[CohortFingerprint, ...] | None = ()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Division) and self.to_dict() == other.to_dict()
@@ -115,7 +114,8 @@ class Division(Result):
         return self.origin in FIXED_ORIGINS
 
     @property
-    def whose(self) -> str:
+    def set_phrase(self) -> str:
+        """The words that follow a noun such as "groups" to say that they are those of a validation set."""
         return " of the validation set" if self.origin == "training" else ""
 
     @property
@@ -153,6 +153,10 @@ class Division(Result):
     @property
     def cuts_noun(self) -> str:
         return "cut-point" if len(self.cuts) == 1 else "cut-points"
+
+    @property
+    def cuts_title(self) -> str:
+        return f"{self.cuts_noun.capitalize()} at {self.cuts_text}"
 
     def assign(self, values: Any) -> pd.Series:
         """Each value's group. A missing value has none.
@@ -318,6 +322,16 @@ class Division(Result):
             if scale.rules(values) != tuple(group.rule for group in groups):
                 raise ValueError("its cut-points are not those of its groups.")
             return division
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class DivisionResult(Result):
+    """A result that holds for the patients and the cut-points of one `Division`."""
+
+    division: Division
+
+    def concerns(self, selected: Division) -> bool:
+        return self.division.concerns(selected)
 
 
 _SAVED = [each.name for each in fields(Division) if each.name not in ("scale", "fingerprints")]

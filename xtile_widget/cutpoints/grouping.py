@@ -1,6 +1,5 @@
 """A cohort grouped at given cut-points, with the test, the curves and the estimates that follow."""
 
-import itertools
 import math
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +9,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError
+from xtile_widget.core.regression import each_term
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.division import FIXED_ORIGINS, Division, Origin
 from xtile_widget.cutpoints.engine.layout import Limits
@@ -26,9 +26,8 @@ from xtile_widget.data.fingerprints import CohortFingerprint
 class Grouping(GroupedPatients):
     cohort: Cohort
     origin: Origin = "hand"
-    chosen_on: (
-        tuple[CohortFingerprint, ...] | None
-    ) = ()  # The fingerprints of the patients on whom given cut-points were chosen.
+    # The fingerprints of the patients on whom given cut-points were chosen.
+    chosen_on: tuple[CohortFingerprint, ...] | None = ()
 
     @classmethod
     def best(cls, cohort: Cohort, limits: Limits) -> "Grouping":
@@ -81,7 +80,7 @@ class Grouping(GroupedPatients):
     def summaries(self) -> tuple[Group, ...]:
         outcome = self.cohort.outcome
         summaries = outcome.summarise(self, self.log_ratios)
-        for each in self.curves if outcome.has_medians else ():
+        for each in self.curves if outcome.has_survival_curves else ():
             summaries[each.group] |= as_fields("median", each.curve.median())
         parts = zip(self.names, self.cohort.scale.rules(self.cuts), self.members, summaries, strict=True)
         return tuple(Group(name, rule, responses.size, **summary) for name, rule, (responses, _), summary in parts)
@@ -140,6 +139,17 @@ class Grouping(GroupedPatients):
         """The direction in which the groups differ, in words."""
         return direction(self.cohort.outcome.words, self.prognoses.tolist(), self.is_u_shaped(threshold))
 
+    def effect_table(self) -> pd.DataFrame | None:
+        """The effect of each non-empty group against the lowest, given the covariates; None if the model has no fit."""
+        patients, outcome, terms = self.patients, self.cohort.outcome, self.terms()
+        terms = terms.loc[:, terms.any()]
+        if terms.empty:
+            return None
+        try:
+            return outcome.effect_table(patients, outcome.terms_of(patients).join(terms), each_term(terms))
+        except InputError:
+            return None
+
     def pair_test(self, first: int, second: int) -> tuple[float, float]:
         """The statistic and the uncorrected P value for two groups, from their own patients alone."""
         chosen = (self.groups == first) | (self.groups == second)
@@ -160,11 +170,3 @@ class Grouping(GroupedPatients):
             if self.is_fixed
             else asymptotic_p(cohort, statistic, degrees)
         )
-
-    def pairwise(self) -> pd.DataFrame:
-        pairs = itertools.combinations(range(self.count), 2)
-        rows = {
-            f"{self.names[first]} against {self.names[second]}": self.pair_test(first, second)
-            for first, second in pairs
-        }
-        return pd.DataFrame.from_dict(rows, "index", columns=["statistic", "p_uncorrected"]).rename_axis("pair")

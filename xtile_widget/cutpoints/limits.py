@@ -29,6 +29,12 @@ def limits_for(n: int, cuts: int, options: CutOptions) -> Limits:
     return Limits(int(cuts), max(math.ceil(round(options.min_group * n, 8)), 1), int(options.min_events))
 
 
+def limits_text(limits: Limits) -> str:
+    """The minimum size of a group in words, such as "69 patients and 5 events"."""
+    patients = count_of(limits.patients, "patient")
+    return f"{patients} and {count_of(limits.events, 'event')}" if limits.events else patients
+
+
 def is_possible(cohort: Cohort, limits: Limits) -> bool:
     """Whether any grouping meets the limits, found by taking the smallest admissible group for each group in turn."""
     cut = 0
@@ -47,13 +53,13 @@ def most_cuts(cohort: Cohort) -> int:
     return max((cuts for cuts in counts if is_possible(cohort, limits_for(cohort.n, cuts, cohort.options))), default=0)
 
 
-def checked_limits(cohort: Cohort, cuts: int, whose: str = "") -> Limits:
+def checked_limits(cohort: Cohort, cuts: int, set_phrase: str = "") -> Limits:
     """The limits for a search, or an error that names the one that fails and a value that would work."""
     options = cohort.options
     limits = limits_for(cohort.n, cuts, options)
     if is_possible(cohort, limits):
         return limits
-    name, groups = quote(cohort.scale.name) + whose, cuts + 1
+    name, groups = quote(cohort.scale.name) + set_phrase, cuts + 1
     one_cut = _ONE_CUT if cuts > 1 and is_possible(cohort, limits._replace(cuts=1)) else ""
     if fewer := [count for count in range(2, cuts) if is_possible(cohort, limits._replace(cuts=count))]:
         one_cut = f" Up to {fewer[-1]} cut-points are possible."

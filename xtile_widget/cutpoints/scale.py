@@ -31,6 +31,7 @@ GROUP_NAMES = {
     3: ("low", "mid-low", "mid-high", "high"),
     4: ("low", "mid-low", "middle", "mid-high", "high"),
 }
+GROUP_COUNT_WORDS = {2: "two", 3: "three", 4: "four", 5: "five"}
 _HIGHEST_STAINING_SCORE = 4
 
 

@@ -14,6 +14,7 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Message, Option
+from xtile_widget.core.results import format_time
 from xtile_widget.cutpoints.cohort import Cohort, cohort_from_marker
 from xtile_widget.cutpoints.inference.overlap import refuse_shared_patients
 from xtile_widget.cutpoints.options import CutOptions
@@ -22,6 +23,7 @@ from xtile_widget.cutpoints.reading import PatientTable, spelled_as_in
 from xtile_widget.cutpoints.scale import Scale
 from xtile_widget.data.columns import check_table, get_column
 from xtile_widget.data.follow_up.second_cohort import STATUS_OPTIONS, second_coding
+from xtile_widget.data.follow_up.times import read_times
 from xtile_widget.data.preparing import Prepared, prepare
 
 # These options describe a column, and so do not apply to another column that replaces it.
@@ -33,6 +35,7 @@ _OPTIONS_ABOUT = {
     "adjust_for": ["linear"],
 }
 _MOST_STATUS_CODES = 10
+_DAYS_IN_A_WEEK = 7
 
 
 def read_second_cohort(
@@ -153,6 +156,18 @@ def refuse_other_design(first: PatientTable, second: PatientTable, predicts: boo
         )
     limit = first.options.max_time
     if predicts:
-        ours.refuse_other_unit(first, second, "the times of the predictions")
+        _refuse_other_time_unit(first, second, "the times of the predictions")
     elif limit is not None and limit == second.options.max_time:
-        ours.refuse_other_unit(first, second, Option("max_time", limit))
+        _refuse_other_time_unit(first, second, Option("max_time", limit))
+
+
+def _refuse_other_time_unit(first: PatientTable, second: PatientTable, timed: str | Option) -> None:
+    """Refuse two cohorts whose follow-up seems to be in different units. `timed` is what depends on the unit."""
+    lengths = [float(np.nanquantile(read_times(each.prepared.table, each.options), 0.9)) for each in (first, second)]
+    if max(lengths) > _DAYS_IN_A_WEEK * min(lengths):
+        raise InputError(
+            f"Follow-up runs to about {format_time(lengths[0])} in the first cohort and {format_time(lengths[1])} in "
+            "the second, so they seem to have different units, and ",
+            timed,
+            " cannot apply to both. Give both the same unit.",
+        )

@@ -38,10 +38,9 @@ def supported_cuts(cohort: Cohort, threshold: float, seed: int) -> Grouping:
     best: Callable[[int], Grouping] = cache(
         lambda cuts: Grouping.best(cohort, limits_for(cohort.n, cuts, cohort.options))
     )
-    is_significant = best(1).statistic[0] > threshold
-    return supported_groups(is_significant, threshold, best, most_cuts(cohort), SHAPE_REPLICATES, seed, silent)[
-        0
-    ] or best(1)
+    has_one_cut = best(1).statistic[0] > threshold
+    supported, _, _ = supported_groups(has_one_cut, threshold, best, most_cuts(cohort), SHAPE_REPLICATES, seed, silent)
+    return supported or best(1)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -70,7 +69,7 @@ class Cutting(Result):
         )
         return [
             f"Cut-points of {count} in the training set",
-            f"{first}. The P value for all markers is also adjusted for their number, by Holm's method. Every marker "
+            f"{first}. The Holm-adjusted P value also allows for the number of markers. Every marker "
             "enters the model, whatever its P value.",
         ]
 
@@ -103,11 +102,11 @@ class Cutting(Result):
         rows = [
             {
                 "Marker": cut.grouping.division.marker,
-                "Cut at": cut.grouping.division.cuts_text,
+                "Cut-points": cut.grouping.division.cuts_text,
                 "Chosen by": _HOW[cut.rule],
                 "Patients": " / ".join(f"{size:,}" for size in cut.grouping.division.sizes),
                 "Corrected P": _p_text(cut.p, cut.is_bound),
-                "P for all markers": _p_text(holm, is_bound),
+                "Holm-adjusted P": _p_text(holm, is_bound),
             }
             for cut, holm, is_bound in zip(self.markers.values(), *self._holm(), strict=True)
         ]

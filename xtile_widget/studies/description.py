@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats
-from xtile_widget.core.results import format_number, format_p, format_time
+from xtile_widget.core.results import format_number, format_time
 from xtile_widget.core.statuses import COMPETING, EVENT
-from xtile_widget.studies.models import Variables
+from xtile_widget.studies.models import Variables, p_cell
 from xtile_widget.studies.sets import PatientSet, Sets
 
 BASELINE_METHODS = (
@@ -56,12 +56,12 @@ def baseline(columns: Mapping[str, BaselineColumn], variables: Variables, untest
         is_tested = len(values) > 1 and name not in untested
         if not variable.scale.levels:
             p = _rank_p(values) if is_tested else math.nan
-            rows.append([f"{variable.name}, median (quartiles)", *map(_quartiles, values), _p_text(p)])
+            rows.append([f"{variable.name}, median (quartiles)", *map(_quartiles, values), p_cell(p)])
         known = [variable.codes(each[~np.isnan(each)]) for each in values] if variable.levels else []
         counts = np.transpose([np.bincount(codes, minlength=len(variable.levels)) for codes in known])
         for place, (level, row) in enumerate(zip(variable.levels, counts, strict=True)):
             p = _table_p(counts) if is_tested and not place else math.nan
-            rows.append([f"{variable.name}: {level}", *map(_count, row, counts.sum(axis=0)), _p_text(p)])
+            rows.append([f"{variable.name}: {level}", *map(_count, row, counts.sum(axis=0)), p_cell(p)])
         if any(np.isnan(each).any() for each in values):
             rows.append([f"{variable.name}: unknown", *(f"{np.isnan(each).sum():,}" for each in values), ""])
     table = pd.DataFrame(rows, columns=["Characteristic", *groups, "P"]).set_index("Characteristic")
@@ -75,10 +75,6 @@ def _count(count: int, total: int) -> str:
 def _quartiles(values: Floats) -> str:
     known = values[~np.isnan(values)]
     return "{} ({} to {})".format(*map(format_number, np.quantile(known, [0.5, 0.25, 0.75]))) if known.size else ""
-
-
-def _p_text(p: float) -> str:
-    return "" if math.isnan(p) else format_p(p)
 
 
 def _rank_p(values: list[Floats]) -> float:

@@ -80,12 +80,7 @@ class Models(Result):
     def readable_frame(self) -> pd.DataFrame:
         frame = self._counts("patients", "events")
         for title, table in (("Univariable", self.univariable), ("Multivariable", self.multivariable)):
-            rows = list(table.itertuples())
-            frame[f"{title} {self.effect} (95% CI)"] = [
-                "reference" if row.is_reference else format_estimate(row.hazard_ratio, row.lower, row.upper, "#.3g")
-                for row in rows
-            ]
-            frame[f"{title} P"] = ["" if math.isnan(row.p_uncorrected) else format_p(row.p_uncorrected) for row in rows]
+            frame[f"{title} {self.effect} (95% CI)"], frame[f"{title} P"] = effect_cells(table)
         return frame
 
     def readable_frames(self) -> list[pd.DataFrame]:
@@ -102,6 +97,19 @@ class Models(Result):
         frame = self.univariable[list(columns)].map("{:,}".format).reset_index().drop(columns="variable")
         frame = frame.rename(columns=lambda name: name.capitalize().replace("_", " "))
         return frame.set_index(pd.Index(names.where(~names.duplicated(), ""), name="Variable"))
+
+
+def effect_cells(table: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """The hazard ratios with their confidence intervals, and the P values, of a model's table as text."""
+    ratios = [
+        "reference" if row.is_reference else format_estimate(row.hazard_ratio, row.lower, row.upper, "#.3g")
+        for row in table.itertuples()
+    ]
+    return ratios, [p_cell(p) for p in table["p_uncorrected"]]
+
+
+def p_cell(p: float) -> str:
+    return "" if math.isnan(p) else format_p(p)
 
 
 def terms_of(patients: PatientSet, variables: Variables) -> pd.DataFrame:

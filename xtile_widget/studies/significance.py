@@ -1,8 +1,8 @@
 """The P value of a study: from the validation set or, without one, from permutations that repeat every fitted step."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -73,32 +73,11 @@ class StudyTest(Result):
         ]
 
     def to_frame(self) -> pd.DataFrame:
-        return pd.DataFrame({"p": [self.p], "draws": [self.replicates]})
+        return pd.DataFrame({"p": [self.p], "replicates": [self.replicates]})
 
 
 def validation_test(validation: CutPointValidation) -> StudyTest:
     return StudyTest(validation.p, validation.tested.p.replicates, validation.found, validation)
-
-
-def _sequential_p(
-    function: Callable[..., Floats], work: tuple[Any, ...], observed: float, most: int, chunk: int, report: OnProgress
-) -> tuple[float, int]:
-    """The P value and its number of replicates, which doubles until enough replicates have reached the statistic."""
-    statistics: Floats = np.empty(0)
-    while statistics.size < most and count_reaching(statistics, observed) < _ENOUGH:
-        start, stop = statistics.size, min(max(2 * statistics.size, _FIRST_ROUND), most)
-        chunks = [(*work, *span) for span in spans(stop, chunk, start)]
-        shares = part(report, start / most, stop / most)
-        statistics = np.concatenate([statistics, *run_chunks(function, chunks, len(chunks), shares)])
-    return monte_carlo_p(statistics, observed), statistics.size
-
-
-class _PermutedMarker(NamedTuple):
-    values: Floats
-    ranks: Ints
-    rule: str
-    cuts: tuple[float, ...]
-    threshold: float
 
 
 def permuted_test(
@@ -110,30 +89,37 @@ def permuted_test(
     seed: int,
     report: OnProgress,
 ) -> StudyTest:
-    """The markers' values and the covariates are in the order of `base`."""
-    prepared = []
-    for marker, cut in markers:
-        values, ranks = np.unique(marker, return_inverse=True)
-        prepared.append(_PermutedMarker(values, ranks.astype(np.int32), cut.rule, cut.grouping.cuts, cut.threshold))
-    work = base, prepared, SplineChoice(covariates, base.options.linear, base.patients.stratum), len(found.cuts), seed
-    chunk = min(1 + 200_000 // base.n, 25)
-    return StudyTest(*_sequential_p(_repeat_study, work, found.statistic[0], permutations, chunk, report), found, None)
+    """Repeat the study on permuted data, and double the permutations until enough of them have reached the statistic.
+
+    The markers' values and the covariates are in the order of `base`.
+    """
+    ranked = [(*np.unique(values, return_inverse=True), cut) for values, cut in markers]
+    work = base, ranked, SplineChoice(covariates, base.options.linear, base.patients.stratum), len(found.cuts), seed
+    observed, chunk_size = found.statistic[0], min(1 + 200_000 // base.n, 25)
+    statistics: Floats = np.empty(0)
+    while statistics.size < permutations and count_reaching(statistics, observed) < _ENOUGH:
+        start, stop = statistics.size, min(max(2 * statistics.size, _FIRST_ROUND), permutations)
+        chunks = [(*work, *span) for span in spans(stop, chunk_size, start)]
+        progress = part(report, start / permutations, stop / permutations)
+        statistics = np.concatenate([statistics, *run_chunks(_repeat_study, chunks, len(chunks), progress)])
+    return StudyTest(monte_carlo_p(statistics, observed), statistics.size, found, None)
 
 
 def _repeat_study(
     base: Cohort,
-    markers: list[_PermutedMarker],
+    markers: list[tuple[Floats, Ints, MarkerCut]],
     covariates: SplineChoice,
     risk_cuts: int,
     seed: int,
     start: int,
     stop: int,
 ) -> Floats:
+    """`markers` has each marker's distinct values, the patients' ranks among them, and its cut-points."""
     statistics, outcome = np.zeros(stop - start), cast(Survival, base.outcome)
     model = outcome.covariate_model(base.patients)
     for replicate in range(start, stop):
         order = np.random.default_rng([seed, replicate]).permutation(base.n)
-        groups = [_regroup(base, each._replace(ranks=each.ranks[order]), seed) for each in markers]
+        groups = [_regroup(base, values, ranks[order].astype(np.int32), cut, seed) for values, ranks, cut in markers]
         uncut = covariates.terms(covariates.choose(model, order))[order]
         terms = np.hstack([*(each[:, None] == np.arange(1, each.max() + 1) for each in groups), uncut])
         values, ranks = np.unique(
@@ -144,15 +130,15 @@ def _repeat_study(
     return statistics
 
 
-def _regroup(base: Cohort, marker: _PermutedMarker, seed: int) -> Ints:
+def _regroup(base: Cohort, values: Floats, ranks: Ints, cut: MarkerCut, seed: int) -> Ints:
     """Selection after inspecting the data cannot be repeated, so a search for as many cut-points replaces it."""
-    if marker.rule == "prior":
-        return group_of(marker.values[marker.ranks], marker.cuts)
-    if marker.rule == "auto":
-        cohort = replace(base, values=marker.values, ranks=marker.ranks)
+    if cut.rule == "prior":
+        return group_of(values[ranks], cut.grouping.cuts)
+    if cut.rule == "auto":
+        cohort = replace(base, values=values, ranks=ranks)
         if is_possible(cohort, limits_for(base.n, 1, base.options)):
-            return supported_cuts(cohort, marker.threshold, seed).groups
-    return _best_groups(base, marker.values, marker.ranks, len(marker.cuts))
+            return supported_cuts(cohort, cut.threshold, seed).groups
+    return _best_groups(base, values, ranks, len(cut.grouping.cuts))
 
 
 def _best_groups(base: Cohort, values: Floats, ranks: Ints, cuts: int) -> Ints:

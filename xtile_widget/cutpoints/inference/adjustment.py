@@ -8,9 +8,9 @@ import pandas as pd
 
 from xtile_widget.core.errors import InputError, check_linear, count_of
 from xtile_widget.core.regression import FEWEST_PATIENTS, Effect
-from xtile_widget.core.results import Result, format_estimate, format_p
+from xtile_widget.core.results import format_estimate, format_p
 from xtile_widget.cutpoints.causes import cause_columns, table_sentences
-from xtile_widget.cutpoints.division import Division
+from xtile_widget.cutpoints.division import DivisionResult
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.reading import refuse_marker_as_outcome
 from xtile_widget.data.collinearity import collinearity_sentences
@@ -20,10 +20,9 @@ from xtile_widget.data.spline_choice import choose_splines
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class AdjustedModel(Result):
+class AdjustedModel(DivisionResult):
     section = "Adjusted for covariates"
 
-    division: Division
     covariates: tuple[str, ...]
     n: int
     terms: pd.DataFrame
@@ -39,7 +38,8 @@ class AdjustedModel(Result):
     def sentences(self) -> list[str]:
         division = self.division
         lacking = sum(division.sizes) - self.n
-        model = f"A {division.outcome.words.model} model was fitted to {count_of(self.n, 'patient')}{division.whose}"
+        patients = count_of(self.n, "patient") + division.set_phrase
+        model = f"A {division.outcome.words.model} model was fitted to {patients}"
         model += f"; {lacking:,} more lack a covariate." if lacking else "."
         if not division.is_fixed:
             model += " The groups' estimates and P values are not corrected for the choice of cut-point."
@@ -73,13 +73,10 @@ class AdjustedModel(Result):
             else ""
         )
         return [
-            f"A {self.division.outcome.words.model} model adjusted the groups{self.division.whose} for "
+            f"A {self.division.outcome.words.model} model adjusted the groups{self.division.set_phrase} for "
             f"{', '.join(self.covariates)}{check}.",
             *self.reading,
         ]
-
-    def concerns(self, selected: Division) -> bool:
-        return self.division.concerns(selected)
 
     def to_frame(self) -> pd.DataFrame:
         return self.terms.copy()

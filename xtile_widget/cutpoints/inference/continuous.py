@@ -7,10 +7,10 @@ import pandas as pd
 
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.regression import Z_95
-from xtile_widget.core.results import Result, format_p
+from xtile_widget.core.results import format_p
 from xtile_widget.core.splines import spline_terms
 from xtile_widget.cutpoints.causes import cause_sentences
-from xtile_widget.cutpoints.division import Division
+from xtile_widget.cutpoints.division import DivisionResult
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.shape import Shape
 
@@ -18,12 +18,11 @@ _KNOT_QUANTILES = (0.05, 0.35, 0.65, 0.95)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ContinuousFits(Result):
+class ContinuousFits(DivisionResult):
     """`curves` has each model's log hazard ratio, or difference in mean, against the marker's median."""
 
     section = "Is a cut-point needed?"
 
-    division: Division
     shape: Shape
     models: pd.DataFrame
     curves: pd.DataFrame
@@ -48,9 +47,6 @@ class ContinuousFits(Result):
     def methods(self) -> list[str]:
         spline = f" and as a restricted cubic spline with {len(self.knots)} knots" if self.knots else ""
         return [f"The marker was also fitted as a linear term{spline}.", *self.shape.methods()]
-
-    def concerns(self, selected: Division) -> bool:
-        return self.division.concerns(selected)
 
     def to_frame(self) -> pd.DataFrame:
         return self.models.copy()

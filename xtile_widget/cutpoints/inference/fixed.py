@@ -4,15 +4,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from xtile_widget.core.results import Result
-from xtile_widget.cutpoints.division import Division
+from xtile_widget.cutpoints.division import DivisionResult
 
 
 @dataclass(frozen=True, repr=False)
-class FixedTest(Result):
+class FixedTest(DivisionResult):
     section = "Test of the prespecified cut-points"
-
-    division: Division
 
     @property
     def p(self) -> float:
@@ -30,9 +27,6 @@ class FixedTest(Result):
     def hazard_ratio_intervals(self) -> tuple[tuple[float, float], ...]:
         groups = self.division.groups[1:] if self.hazard_ratios else ()
         return tuple(group.interval("hazard_ratio")[1:] for group in groups)
-
-    def concerns(self, selected: Division) -> bool:
-        return self.division.concerns(selected)
 
     def sentences(self) -> list[str]:
         division = self.division

@@ -9,8 +9,8 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, check_count, check_seed
 from xtile_widget.core.parallel import OnProgress, run_chunks, silent, spans
-from xtile_widget.core.results import Result, format_number, format_p, permutation_p_text
-from xtile_widget.cutpoints.division import Division
+from xtile_widget.core.results import format_number, format_p, permutation_p_text
+from xtile_widget.cutpoints.division import DivisionResult
 from xtile_widget.cutpoints.engine.criterion import EarlyStop, NullDistribution, SearchPrecision
 from xtile_widget.cutpoints.engine.tiles import TIE_TOLERANCE
 from xtile_widget.cutpoints.grouping import Grouping
@@ -23,7 +23,7 @@ _PILOT_RANK = 11
 
 
 @dataclass(frozen=True, repr=False)
-class PermutationTest(Result):
+class PermutationTest(DivisionResult):
     """The test that is corrected for the search. `threshold` is the critical value of the statistic at P = 0.05."""
 
     section = "Correction for the search"
@@ -33,7 +33,6 @@ class PermutationTest(Result):
     p_miller_siegmund: float | None
     permutations: int
     seed: int
-    division: Division
     largest: tuple[float, ...]  # The top 5% of the replicates' maxima, in descending order.
     is_stratified: bool
     method: str  # "permutations" of the marker, or "multipliers" where permuting it would not be valid.
@@ -96,9 +95,6 @@ class PermutationTest(Result):
                 "simultaneous confidence intervals from the 95th percentile of the replicates' maxima."
             )
         return sentences
-
-    def concerns(self, selected: Division) -> bool:
-        return self.division.concerns(selected)
 
     def to_frame(self) -> pd.DataFrame:
         names = ("p", "statistic", "threshold", "p_miller_siegmund", "permutations", "seed")

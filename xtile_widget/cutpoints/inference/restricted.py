@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.core.regression import Z_95, each_term
+from xtile_widget.core.regression import Z_95
 from xtile_widget.core.results import Result, format_estimate, format_number, format_p
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.survival.restricted import restricted_mean
@@ -89,7 +89,7 @@ def restricted_means(
     The default `time` is a round number to which every group, and a tenth of the patients, was followed.
     """
     outcome, curves = grouping.cohort.outcome, [each.curve for each in grouping.curves]
-    if not outcome.has_restricted_means:
+    if not outcome.has_survival_curves:
         raise InputError("Restricted means need time and event columns, with no competing event and no treatment.")
     ends = [float(curve.time[-1]) for curve in curves if curve.at_risk[0] and not curve.has_ended]
     longest, unit = min(ends, default=float(grouping.cohort.patients.response.max())), outcome.time_unit or ""
@@ -127,7 +127,7 @@ def means_if_non_proportional(
     grouping: Grouping, names: Sequence[str] = (), reference: int = 0
 ) -> RestrictedMeans | None:
     """None unless the groups' hazards seem not to be proportional."""
-    if not grouping.cohort.outcome.has_restricted_means:
+    if not grouping.cohort.outcome.has_survival_curves:
         return None
     if not all(each.curve.time[-1] > 0 for each in grouping.curves if each.curve.at_risk[0]):
         return None
@@ -156,13 +156,7 @@ def proportionality_sentence(grouping: Grouping) -> str | None:
 
 def proportional_p(grouping: Grouping) -> float:
     """The smallest Grambsch-Therneau P value of the groups' terms, with Bonferroni's correction; NaN without a fit."""
-    patients, outcome, terms = grouping.cohort.patients, grouping.cohort.outcome, grouping.terms()
-    terms = terms.loc[:, terms.any()]
-    if terms.empty:
-        return math.nan
-    try:
-        table = outcome.effect_table(patients, outcome.terms_of(patients).join(terms), each_term(terms))
-    except InputError:
+    if (table := grouping.effect_table()) is None:
         return math.nan
     p = table["p_proportional"].dropna()
     return min(float(p.min()) * p.size, 1.0) if p.size else math.nan

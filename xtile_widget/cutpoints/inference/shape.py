@@ -24,11 +24,10 @@ from xtile_widget.cutpoints.inference.permutation import (
     null_maxima,
 )
 from xtile_widget.cutpoints.limits import MOST_CUTS, limits_for
-from xtile_widget.cutpoints.scale import Cut
+from xtile_widget.cutpoints.scale import GROUP_COUNT_WORDS, Cut
 
 ALPHA = 0.05
 SHAPE_REPLICATES = 999
-_NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five"}
 # The outer knots lie beyond the admissible cut-points. They cost no power, and let the tail of a skewed marker bend
 # freely.
 _KNOTS = (0.002, 0.02, 0.07, 0.35, 0.65, 0.93, 0.98, 0.998)
@@ -67,7 +66,7 @@ class Shape(Result):
             "U-shaped": f"was lowest at intermediate values of {self.marker}",
             "inverted U-shaped": f"was highest at intermediate values of {self.marker}",
         }[self.label]
-        count = f"at least {_NUMBERS[self.groups]}" if self.groups > MOST_CUTS else _NUMBERS[self.groups]
+        count = f"{'at least ' if self.groups > MOST_CUTS else ''}{GROUP_COUNT_WORDS[self.groups]}"
         verdict = f"The data support {count} groups. {self.quantity.capitalize()} {course}"
         if math.isnan(self.p_jump):
             return verdict
@@ -76,11 +75,10 @@ class Shape(Result):
 
     def verdict_beside(self, division: Division) -> str:
         """The verdict, with a caution if `division` has more groups than the data support."""
-        is_too_fine = self.groups > 1 and len(division.groups) > self.groups
-        shown = (
-            f" The data support fewer than the {_NUMBERS[len(division.groups)]} groups shown." if is_too_fine else ""
-        )
-        return f"{self.verdict}.{shown}"
+        if not 1 < self.groups < len(division.groups):
+            return f"{self.verdict}."
+        shown = GROUP_COUNT_WORDS[len(division.groups)]
+        return f"{self.verdict}. The data support fewer than the {shown} groups shown."
 
     def sentences(self) -> list[str]:
         return [

@@ -33,7 +33,6 @@ class CutPointValidation(Result):
     @property
     def membership(self) -> pd.Series:
         """For each row of the first table, "training" or "validation"; missing for a row that was excluded."""
-
         groupings = [self.found] if self.is_separate else [self.found, self.tested]
         return membership(self.found.cohort.prepared.whole, [each.cohort.rows for each in groupings])
 
@@ -108,7 +107,7 @@ class CutPointValidation(Result):
     @property
     def _chosen(self) -> str:
         ways = {"search": "found on", "hand": "selected after inspecting the data of"}
-        return ways.get(self.found.origin, "specified in advance, applied to")
+        return ways.get(self.found.origin, "prespecified, applied to")
 
     def to_frame(self) -> pd.DataFrame:
         frames = {"training": self.training.to_frame(), "validation": self.validation.to_frame()}

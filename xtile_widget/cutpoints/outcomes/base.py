@@ -5,34 +5,22 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import list_all
-from xtile_widget.core.messages import Option
 from xtile_widget.core.regression import Effect, Fit, Regression, drop_collinear, ratio_interval
 from xtile_widget.cutpoints.engine.criterion import Criterion, MarkerOptima
 from xtile_widget.cutpoints.groups import Group, GroupedPatients, as_fields
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.patients import Patients
-from xtile_widget.data.preparing import Prepared
 from xtile_widget.survival.curves import Curve
 
 LogRatios = list[tuple[float, float]]
 """Each higher group's log hazard ratio against the lowest group, with its standard error."""
-
-
-class AnalysedTable(Protocol):
-    """A prepared table with the options by which its outcome was read."""
-
-    @property
-    def prepared(self) -> Prepared: ...
-
-    @property
-    def options(self) -> CutOptions: ...
 
 
 class Reading(NamedTuple):
@@ -93,17 +81,14 @@ class Outcome(ABC):
 
     kind: ClassVar[str]  # Its name in saved files.
     words: ClassVar[Words]
-    usual_threshold: ClassVar[
-        float
-    ]  # A typical critical value, which scales the X-tile plot until the true one is known.
+    usual_threshold: ClassVar[float]  # A typical critical value. It scales the X-tile plot until the true one is known.
     precedence: ClassVar[int] = 0  # Among outcomes with the same base class, a higher one is tried first.
     estimate_name: ClassVar[str] = "Mean"  # What its curves or boxes estimate.
     effect_format: ClassVar[str] = ".2f"
     effect_is_ratio: ClassVar[bool] = False
     higher_is_better: ClassVar[bool] = True  # A better outcome has more of `words.quantity`, unlike a risk.
     has_curves: ClassVar[bool] = False  # It is a time to an event. Other outcomes are drawn as boxes.
-    has_medians: ClassVar[bool] = False  # Its curves give median survival times.
-    has_restricted_means: ClassVar[bool] = False
+    has_survival_curves: ClassVar[bool] = False  # Each group has one, with a median and a restricted mean.
     is_binary: ClassVar[bool] = False
     is_share: ClassVar[bool] = False  # Its plot's axis runs from 0 to 100%.
     tests_incidence: ClassVar[bool] = False  # It compares cumulative incidences, which a competing event lowers.
@@ -313,9 +298,6 @@ class Outcome(ABC):
     def median_follow_up(self, patients: Patients) -> float | None:
         """None if the outcome has no follow-up."""
         return None
-
-    def refuse_other_unit(self, first: AnalysedTable, second: AnalysedTable, timed: str | Option) -> None:  # noqa: B027
-        """Refuse two cohorts whose follow-up seems to be in different units. `timed` is what depends on the unit."""
 
 
 def ratio_fields(name: str, log_ratios: LogRatios) -> list[dict[str, float]]:

@@ -53,7 +53,7 @@ class Benefit(Survival):
         "a treatment's benefit on survival",
     )
     precedence = 1
-    has_medians = has_restricted_means = False
+    has_survival_curves = False
     higher_is_better = True
 
     treated: str

@@ -20,7 +20,7 @@ CAUSE_SPECIFIC = (
 @dataclass(frozen=True)
 class Competing(Survival):
     kind = "competing"
-    has_medians = has_restricted_means = False
+    has_survival_curves = False
     predicted_quantity = "cause-specific survival"
     cause_note: ClassVar[str] = CAUSE_SPECIFIC
 

@@ -25,7 +25,6 @@ from xtile_widget.cutpoints.engine.score.model import NullModel
 from xtile_widget.cutpoints.groups import Group, GroupedPatients, interval_fields
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.outcomes.base import (
-    AnalysedTable,
     GroupCurve,
     LogRatios,
     Outcome,
@@ -37,14 +36,12 @@ from xtile_widget.cutpoints.outcomes.base import (
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.data.follow_up.endpoints import endpoint_title, named_unit, time_title
 from xtile_widget.data.follow_up.reading import read_follow_up
-from xtile_widget.data.follow_up.times import read_times
 from xtile_widget.survival import cox
 from xtile_widget.survival.cox import fit_cox
 from xtile_widget.survival.curves import Curve
 from xtile_widget.survival.groups import fit_groups
 from xtile_widget.survival.proportionality import HazardFit, kaplan_meier_transform, non_proportional_sentences
 
-_DAYS_IN_A_WEEK = 7
 _NEUTRAL_TITLE = "Survival probability"
 
 
@@ -60,7 +57,7 @@ class Survival(Outcome):
     )
     usual_threshold = 14.0
     estimate_name = "Survival"
-    effect_is_ratio = has_curves = has_medians = has_restricted_means = is_share = True
+    effect_is_ratio = has_curves = has_survival_curves = is_share = True
     higher_is_better = False
     predicted_quantity: ClassVar[str] = "survival"  # What a model of this outcome predicts.
 
@@ -86,18 +83,6 @@ class Survival(Outcome):
 
     def fewest_expected_events(self, patients: Patients, groups: Ints) -> float:
         return fewest_expected(patients.status == EVENT, patients.stratum, groups)
-
-    def refuse_other_unit(self, first: AnalysedTable, second: AnalysedTable, timed: str | Option) -> None:
-        lengths = [
-            float(np.nanquantile(read_times(each.prepared.table, each.options), 0.9)) for each in (first, second)
-        ]
-        if max(lengths) > _DAYS_IN_A_WEEK * min(lengths):
-            raise InputError(
-                f"Follow-up runs to about {format_time(lengths[0])} in the first cohort and "
-                f"{format_time(lengths[1])} in the second, so they seem to have different units, and ",
-                timed,
-                " cannot apply to both. Give both the same unit.",
-            )
 
     def criterion(self, patients: Patients, marker: Floats | None) -> Criterion:
         return LogRank(patients) if self.is_model_free else ScoreTest(patients, marker, self.null_model)
@@ -196,7 +181,7 @@ class Survival(Outcome):
     @classmethod
     def figures(cls, groups: pd.DataFrame) -> pd.DataFrame:
         causes = CAUSE_FIGURES if groups["competing_events"].any() else []
-        return groups[["events", *(_MEDIAN if cls.has_medians else ()), *_RATIO, *causes]]
+        return groups[["events", *(_MEDIAN if cls.has_survival_curves else ()), *_RATIO, *causes]]
 
     def fit(self, patients: Patients, terms: pd.DataFrame) -> HazardFit:
         return fit_cause(patients, terms, EVENT)

@@ -12,7 +12,7 @@ from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Message, Option, joined
 from xtile_widget.core.parallel import OnProgress
-from xtile_widget.core.regression import each_term, ratio_interval
+from xtile_widget.core.regression import ratio_interval
 from xtile_widget.core.results import Result, format_estimate, format_p
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.grouping import Grouping
@@ -138,7 +138,7 @@ class Replication(Result):
             f"{self.effect_name.capitalize()} (95% CI)": [
                 format_estimate(value, low, high, pattern) for value, low, high in estimates
             ],
-            "ParsedTable by": list(map(str, table["second_marker"])),
+            "Measured by": list(map(str, table["second_marker"])),
             "Cut-points": [" and ".join(map(str, cuts)) for cuts in table["cuts"]],
             "Patients": [" / ".join(f"{size:,}" for size in sizes) for sizes in table["sizes"]],
         }
@@ -356,13 +356,9 @@ def _deviance_ratio(grouping: Grouping) -> float:
 
 def _effect(grouping: Grouping) -> tuple[float, ...]:
     """The effect of the high group against the low group, with its confidence interval."""
-    cohort, outcome = grouping.cohort, grouping.cohort.outcome
-    if outcome.effect_is_ratio:
+    if grouping.cohort.outcome.effect_is_ratio:
         return ratio_interval(*grouping.log_ratios[-1])
-    try:
-        groups = grouping.terms()
-        table = outcome.effect_table(cohort.patients, outcome.terms_of(cohort.patients).join(groups), each_term(groups))
-    except InputError:  # The groups follow from the covariates.
+    if (table := grouping.effect_table()) is None:  # The groups follow from the covariates.
         return (math.nan,) * 3
     return tuple(float(table[name].iloc[-1]) for name in ("difference", "lower", "upper"))
 

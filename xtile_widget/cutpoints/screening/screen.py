@@ -4,6 +4,7 @@ import sys
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,7 @@ from xtile_widget.cutpoints.engine.criterion import (
 )
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.permutation import at_least_uncorrected, check_permutations, format_p_cell
-from xtile_widget.cutpoints.limits import limits_for
+from xtile_widget.cutpoints.limits import limits_for, limits_text
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.patterns import direction, searched_cut_threshold
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Scale, round_cut
@@ -131,20 +132,12 @@ class Screen(Result):
     def readable_rows(self, rows: Ints, formatter: MessageFormatter = PYTHON) -> pd.DataFrame:
         """Some rows as text. A skipped marker has its reason in place of its direction."""
         effect = self.effect.replace("_", " ").capitalize().replace("One step ratio", "One-step estimate")
+        columns = ["q", "Corrected P", "Statistic", effect, "Cut-points", "Patients", "Direction"]
         texts = []
         for row, marker in zip(self.table.iloc[rows].itertuples(), self.markers[rows].tolist(), strict=True):
             if pd.notna(row.skipped):
-                texts.append(
-                    [
-                        "",
-                        "",
-                        "",
-                        "",
-                        "",
-                        "",
-                        f"Skipped. {formatter.format(self.source.unreadable.get(marker, row.skipped))}",
-                    ]
-                )
+                reason = formatter.format(self.source.unreadable.get(marker, row.skipped))
+                texts.append([*[""] * (len(columns) - 1), f"Skipped. {reason}"])
                 continue
             is_upper_bound = is_bound(row.p, row.permutations)
             cuts, sizes = " and ".join(map(str, row.cuts)), " / ".join(f"{size:,}" for size in row.sizes)
@@ -152,7 +145,6 @@ class Screen(Result):
             texts.append(
                 [*(format_p_cell(p, is_upper_bound) for p in (row.q, row.p)), *numbers, cuts, sizes, row.direction]
             )
-        columns = ["q", "Corrected P", "Statistic", effect, "Cut-points", "Patients", "Direction"]
         return pd.DataFrame(
             texts, pd.Index([self.labels[row] for row in rows.tolist()], name="Marker"), columns, dtype=object
         )
@@ -205,9 +197,8 @@ def run_screen(source: Markers, cuts: int, permutations: int | None, seed: int, 
     p = np.where(found.pattern == OWN_NULL, at_least_uncorrected(p, uncorrected), p)
     for marker in np.flatnonzero(np.isnan(found.smaller_adjacent_statistic) & (p <= 0.05)).tolist():
         report(1.0)
-        found.smaller_adjacent_statistic[marker] = _smaller_adjacent_statistic(
-            source, marker, found.edges[marker, :, 0]
-        )
+        grouping = _best_grouping(source, found, marker, cuts)
+        found.smaller_adjacent_statistic[marker] = grouping.cohort.criterion.smaller_adjacent_statistic(grouping.groups)
     prognoses = criterion.prognosis(found.residuals, found.weights)[:, : cuts + 1]
     effect, effects = source.outcome.marker_effects(found)
     words = pd.DataFrame(
@@ -225,28 +216,27 @@ def run_screen(source: Markers, cuts: int, permutations: int | None, seed: int, 
     order = np.lexsort((-statistic, p))
     if source.outcome.competing_reading is not None:
         count = min(max(int((table["q"] < FDR).sum()), _ROWS_SHOWN), _MOST_WITH_CAUSES, int(is_searched.sum()))
-        table = _with_causes(table, source, order[:count], found.edges[:, :cuts, 0], report)
+        causes = {}
+        for marker in order[:count].tolist():
+            report(1.0)
+            causes[marker] = cause_figures(_best_grouping(source, found, marker, cuts))
+        table = _with_causes(table, causes)
     report(1.0)
     return Screen(table.set_axis(source.names.rename("marker")).iloc[order], order, source, cuts, seed, effect)
 
 
-def _with_causes(table: pd.DataFrame, source: Markers, markers: Ints, tops: Floats, report: OnProgress) -> pd.DataFrame:
-    """Add the cause-specific columns. `tops` has every marker's highest value at or below each cut-point."""
-    rows = []
-    for marker in markers.tolist():
-        report(1.0)
-        cohort = source.cohort_of(source.read(np.array([marker]))[0], _NUMERIC_SCALE)
-        rows.append(cause_figures(Grouping(cohort, tuple(tops[marker].tolist()), "search")))
-    causes = pd.DataFrame(rows, markers, CAUSE_COLUMNS).reindex(table.index).astype({"due_to_competing": "boolean"})
+def _with_causes(table: pd.DataFrame, rows: dict[int, dict[str, Any]]) -> pd.DataFrame:
+    """Add the cause-specific columns, which `rows` has for some of the markers."""
+    causes = pd.DataFrame(rows.values(), list(rows), CAUSE_COLUMNS)
+    causes = causes.reindex(table.index).astype({"due_to_competing": "boolean"})
     table.loc[causes["due_to_competing"].fillna(False), "direction"] += ", perhaps through the competing event"
     place = table.columns.tolist().index("n")
     return pd.concat([table.iloc[:, :place], causes, table.iloc[:, place:]], axis=1)
 
 
-def _smaller_adjacent_statistic(source: Markers, marker: int, tops: Floats) -> float:
-    """`tops` has the highest values of the low and the middle group."""
+def _best_grouping(source: Markers, found: MarkerOptima, marker: int, cuts: int) -> Grouping:
     cohort = source.cohort_of(source.read(np.array([marker]))[0], _NUMERIC_SCALE)
-    return cohort.criterion.smaller_adjacent_statistic(np.searchsorted(tops, cohort.marker).astype(np.int32))
+    return Grouping(cohort, tuple(found.edges[marker, :cuts, 0].tolist()), "search")
 
 
 def _describe(
@@ -277,9 +267,7 @@ def _reason(source: Markers, found: MarkerOptima, marker: int, cuts: int) -> str
         ]
     if found.state[marker] == UNINFORMATIVE:
         return f"The outcome gives nothing to compare in the {count_of(n, 'patient')} with a value."
-    limits = limits_for(n, cuts, options)
-    events = f" and {count_of(limits.events, 'event')}" if limits.events else ""
     return (
         f"Its {distinct:,} distinct values in {count_of(n, 'patient')} cannot make {cuts + 1} groups of at least "
-        f"{count_of(limits.patients, 'patient')}{events}."
+        f"{limits_text(limits_for(n, cuts, options))}."
     )

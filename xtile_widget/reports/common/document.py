@@ -6,40 +6,20 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
 
 import pandas as pd
 
 from xtile_widget.core.characters import spell_out_controls
 from xtile_widget.core.messages import MessageFormatter
-from xtile_widget.core.results import Result, html_table, html_text
+from xtile_widget.core.results import html_table, html_text
 from xtile_widget.core.saving import FilePath, write_whole
-
-if TYPE_CHECKING:
-    from xtile_widget.reports.common.drawing import JournalFigure
+from xtile_widget.reports.common.parts import REPORT, Code, Part, Picture
 
 _PACKAGES = ("xtile-widget", "numpy", "numba", "scipy", "pandas", "lifelines", "scikit-learn", "matplotlib")
 
 
-@dataclass(frozen=True)
-class Picture:
-    figure: "JournalFigure"
-    caption: str
-
-
-@dataclass(frozen=True)
-class Code:
-    text: str
-
-
-Part: TypeAlias = str | list[str] | pd.DataFrame | Result | Picture | Code
-"""A paragraph, a list, a table, a result as it displays itself, a figure, or a script."""
-
-REPORT = MessageFormatter("report")
-
-
 def part_html(part: Part, omit: Collection[str] = (), formatter: MessageFormatter = REPORT) -> str:
-    """Every text is escaped here or by the result itself. Results leave out the sentences in `omit`."""
+    """Every text is escaped here or by the result itself. The sentences in `omit` are excluded from results."""
     if isinstance(part, str):
         return f"<p>{html_text(formatter.format(part))}</p>"
     if isinstance(part, list):
@@ -62,7 +42,7 @@ def software() -> str:
 
 @dataclass(frozen=True, eq=False)
 class Document:
-    """A report, in no format yet. Results leave out the sentences in `omit`."""
+    """A report, in no format yet. The sentences in `omit` are excluded from results."""
 
     title: str
     headline: str
@@ -79,7 +59,7 @@ class Document:
         if format == "docx":
             from xtile_widget.reports.common.word import word_bytes
 
-            return word_bytes(self)
+            return word_bytes(self.title, self.headline, self.contents(), self.omit)
         from jinja2 import Environment, PackageLoader
 
         pages = Environment(loader=PackageLoader("xtile_widget.reports.common", "."), autoescape=True)

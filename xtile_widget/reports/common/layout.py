@@ -4,8 +4,7 @@ Lengths are in inches, from the top left corner.
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -111,12 +110,6 @@ class FigurePage:
         self.figure.add_artist(Line2D(x, y, color=color, lw=lw, **style))
 
 
-@contextmanager
-def new_page(width: float, height: float) -> Iterator[FigurePage]:
-    with journal_figure(figsize=(width, height)) as figure:
-        yield FigurePage(figure)
-
-
 class PanelLayout(NamedTuple):
     """The room that a plot needs above and below it. `draw` gets its column's left edge and the plot's top."""
 
@@ -151,7 +144,8 @@ def compose(
         if style.height is None or (room := (style.height - around) / len(rows)) >= plot_height:
             break
         plot_height = checked_room(room, "taller" if len(rows) == 1 else "taller for each row")
-    with new_page(width, style.height or around + plot_height * len(rows)) as page:
+    with journal_figure(figsize=(width, style.height or around + plot_height * len(rows))) as figure:
+        page = FigurePage(figure)
         top, letter = MARGIN, ord("A")
         for number, row in enumerate(rows):
             left = MARGIN
@@ -161,7 +155,7 @@ def compose(
                 panel.draw(page, left, top + aboves[number])
                 left, letter = left + unit * column.share, letter + 1
             top += aboves[number] + plot_height + belows[number]
-    return page.figure
+    return figure
 
 
 @dataclass(frozen=True)

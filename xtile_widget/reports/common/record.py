@@ -10,8 +10,8 @@ from xtile_widget.core.arguments import listed
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.data.preparation import OPERATORS, Rule
 from xtile_widget.data.values.formulas import Formula
-from xtile_widget.reports.common.document import REPORT, Code, Part
-from xtile_widget.reports.common.references import Bibliography
+from xtile_widget.reports.common.parts import REPORT, Code, Part
+from xtile_widget.reports.common.references import number_citations
 from xtile_widget.reports.common.remark import IN_EVERY_REPORT, REMARK_NOTE, Covered, remark_table
 from xtile_widget.studies.options import Setting
 from xtile_widget.work.base import Work
@@ -25,12 +25,12 @@ def closing_sections(
     work: Work, paragraphs: Sequence[str], covered: Mapping[int, Covered], code: str
 ) -> dict[str, list[Part | None]]:
     """The sections with which every report ends. `covered` has the REMARK items that the others answer."""
-    sources, lines = Bibliography(), run_lines(work)
-    *methods, note = (sources.cite(REPORT.format(text)) for text in (*paragraphs, REMARK_NOTE))
+    (*methods, note), references = number_citations([REPORT.format(text) for text in (*paragraphs, REMARK_NOTE)])
+    lines = run_lines(work)
     caution = "No P value is corrected for trying several of these." if len(lines) > 1 else None
     return {
         "Methods": [*methods],
-        "References": [*sources.entries()],
+        "References": [*references],
         "REMARK checklist": [note, remark_table({**IN_EVERY_REPORT, **covered})],
         "Everything that was asked": [caution, lines] if lines else [],
         "Settings": [recipe_table(work)],

@@ -4,8 +4,7 @@ A sentence cites by a key in brackets, as in "[Cox 1972]". That reads well as it
 """
 
 import re
-
-from xtile_widget.core.messages import MessageFormatter
+from collections.abc import Sequence
 
 REFERENCES = {
     "Aalen 1978": "Aalen OO, Johansen S. An empirical transition matrix for non-homogeneous Markov chains based on "
@@ -52,18 +51,8 @@ REFERENCES = {
 _CITATION = re.compile(rf"\[({'|'.join(REFERENCES)})\]")
 
 
-class Bibliography:
-    """Numbers the sources of one report in the order in which they are first cited."""
-
-    def __init__(self) -> None:
-        self._numbers: dict[str, int] = {}
-
-    def cite(self, text: str) -> str:
-        """The text with a number in place of each key."""
-        return _CITATION.sub(lambda key: f"[{self._number(key[1])}]", MessageFormatter("report").format(text))
-
-    def entries(self) -> list[str]:
-        return [f"{number}. {REFERENCES[key]}" for key, number in self._numbers.items()]
-
-    def _number(self, key: str) -> int:
-        return self._numbers.setdefault(key, len(self._numbers) + 1)
+def number_citations(texts: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The texts with a number in place of each key, and the list of references in the order of first citation."""
+    keys = list(dict.fromkeys(key for text in texts for key in _CITATION.findall(text)))
+    numbered = [_CITATION.sub(lambda citation: f"[{keys.index(citation[1]) + 1}]", text) for text in texts]
+    return numbered, [f"{number}. {REFERENCES[key]}" for number, key in enumerate(keys, 1)]

@@ -1,7 +1,7 @@
 """A report as a Word file, with real headings and editable tables."""
 
 import io
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 
 import docx
@@ -16,7 +16,7 @@ from docx.shared import Inches, Mm, Pt, RGBColor
 from xtile_widget.core.characters import spell_out_controls
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.results import table_cells
-from xtile_widget.reports.common.document import REPORT, Code, Document, Part, Picture
+from xtile_widget.reports.common.parts import REPORT, Code, Part, Picture
 
 _PAGE, _MARGIN = (Mm(210), Mm(297)), Mm(20)
 _TEXT_WIDTH, _TALLEST_FIGURE = _PAGE[0] - 2 * _MARGIN, Mm(215)
@@ -33,14 +33,14 @@ _THREE_RULES = f"""<w:style {nsdecls("w")} w:type="table" w:customStyle="1" w:st
 _ROWS_KEPT_TOGETHER = 25
 
 
-def word_bytes(document: Document) -> bytes:
-    word = _blank(_as_text(document.title))
-    word.add_paragraph(_as_text(document.title), "Title")
-    word.add_paragraph(_as_text(document.headline), "Subtitle")
-    for heading, parts in document.contents().items():
+def word_bytes(title: str, headline: str, sections: Mapping[str, Sequence[Part]], omit: Collection[str]) -> bytes:
+    word = _blank(_as_text(title))
+    word.add_paragraph(_as_text(title), "Title")
+    word.add_paragraph(_as_text(headline), "Subtitle")
+    for heading, parts in sections.items():
         word.add_heading(_as_text(heading), 1)
         for part in parts:
-            _add_part(word, part, document.omit)
+            _add_part(word, part, omit)
     stream = io.BytesIO()
     word.save(stream)
     return stream.getvalue()

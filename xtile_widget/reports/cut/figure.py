@@ -33,7 +33,7 @@ def cut_figure(contents: FigureContents, style: CutStyle, panel: str | None = No
     triangle = TrianglePlot(contents.triangle, grouping, style.palette, contents.resampled_cuts)
     columns = {
         "triangle": FigureColumn("Training set" if summary.validation else "All cut-points", triangle.plan, 2.45),
-        "histogram": FigureColumn(f"Cut at {grouping.division.cuts_text}", partial(plan_histogram, grouping), 1.95),
+        "histogram": FigureColumn(grouping.division.cuts_title, partial(plan_histogram, grouping), 1.95),
     }
     if panel in (None, "curves"):
         columns["curves"] = _outcome_column(summary, style.figure, style.bands, is_alone=panel is not None)

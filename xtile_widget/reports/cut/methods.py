@@ -4,10 +4,9 @@ from xtile_widget.core.errors import count_of
 from xtile_widget.core.messages import joined
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.restricted import PROPORTIONALITY_METHOD
+from xtile_widget.cutpoints.scale import GROUP_COUNT_WORDS
 from xtile_widget.reports.common.record import preparing_sentences, version_sentence
 from xtile_widget.work.cut.contents import ReportContents
-
-_GROUPS = {2: "two", 3: "three", 4: "four", 5: "five"}
 
 
 def methods_paragraph(contents: ReportContents) -> str:
@@ -39,13 +38,13 @@ def _choice_sentences(grouping: Grouping, is_training: bool) -> list[str]:
     test = f"the {outcome.statistic_name} statistic for {outcome.subject}{strata}"
     if grouping.origin == "prior":
         return [
-            f"{division.marker} was cut at {division.cuts_text}, as specified before these data were analysed, and the "
-            f"groups were compared by {test}. No correction for a search was needed."
+            f"{division.marker} was categorised at {division.cuts_text}, as specified before these data were "
+            f"analysed, and the groups were compared by {test}. No correction for a search was needed."
         ]
     events = f" and {count_of(limits.events, 'event')}" if limits.events else ""
     return [
         f"{'In the training set, every' if is_training else 'Every'} grouping of {division.marker} into "
-        f"{_GROUPS[grouping.count]} groups of at least {count_of(limits.patients, 'patient')} "
+        f"{GROUP_COUNT_WORDS[grouping.count]} groups of at least {count_of(limits.patients, 'patient')} "
         f"({options.min_group * 100:g}% of {cohort.n:,}){events} was assessed by {test}, as in X-tile [Camp 2004].",
         "The grouping with the largest statistic was chosen."
         if grouping.origin == "search"

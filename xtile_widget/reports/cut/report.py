@@ -66,7 +66,7 @@ def cut_report(contents: ReportContents, style: CutStyle) -> Document:
         parts.insert(place + 1, Picture(cut_figure(figure, own_style), _caption(figure)))
     covered = _remark_items(analysis, contents.results)
     sections |= closing_sections(analysis, [methods_paragraph(contents)], covered, contents.code)
-    headline = f"Cut at {grouping.division.cuts_text}. {summary.headline}."
+    headline = f"{grouping.division.cuts_title}. {summary.headline}."
     said_already = [*analysis.cohort.description, *cause_sentences(grouping.division)]
     return Document(analysis.sentences()[0], headline, sections, omit=said_already)
 

@@ -49,8 +49,8 @@ def caption(study: StudyWork, name: str) -> str:
         "flow": "The rows that were excluded, and the patients who were analysed.",
         "triangles": f"The {outcome.statistic_name} at each pair of cut-points of each marker in the training set. "
         "Single cut-points lie on the hypotenuse and in the strip, and the ring marks those that were used. Each "
-        "triangle has its own colour scale. The corrected P value allows for any search, and the P value for all "
-        "markers also allows for their number.",
+        "triangle has its own colour scale. The corrected P value allows for any search, and the Holm-adjusted "
+        "P value also allows for the number of markers.",
         "forest": f"The multivariable {outcome.words.model} model in the training set, with 95% intervals.",
         "score": f"(A) The {outcome.statistic_name} at each pair of cut-points of the score in the training set; the "
         "ring marks those of the risk groups. The statistic is optimistic, because the "

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from xtile_widget.core.errors import count_of
 from xtile_widget.core.messages import joined
+from xtile_widget.cutpoints.limits import limits_text
 from xtile_widget.reports.common.record import preparing_sentences, version_sentence
 from xtile_widget.studies.models import Models
 from xtile_widget.work.study import StudyWork
@@ -33,11 +33,10 @@ def _patient_sentences(study: StudyWork) -> list[str]:
 
 def _cut_sentences(study: StudyWork) -> list[str]:
     outcome, limits = study.sets.training.outcome, study.test.found.limits
-    events = f" and {count_of(limits.events, 'event')}" if limits.events else ""
     has_multipliers = any(test.method == "multipliers" for test in study.tests)
     return [
         f"Each search for cut-points followed X-tile [Camp 2004]. It used the training set's {outcome.statistic_name} "
-        f"statistic for {outcome.subject}, and needed {count_of(limits.patients, 'patient')}{events} in each group.",
+        f"statistic for {outcome.subject}, and needed {limits_text(limits)} in each group.",
         *study.cutting.methods(),
         *(
             ["The Monte Carlo replicates under the null hypothesis used normal multipliers [Lin 1993]."]
@@ -56,7 +55,7 @@ def _model_sentences(study: StudyWork, models: Sequence[Models]) -> list[str]:
     if any(each.multivariable["p_proportional"].notna().any() for each in models):
         sentences.append("Proportional hazards were checked by the Grambsch-Therneau test [Grambsch 1994].")
     sentences.append(
-        "The risk score is the sum of a patient's terms in the model that was fitted to the training set. It was cut "
-        f"into {study.test.found.count} risk groups where the statistic was largest in that set."
+        "The risk score is the sum of a patient's terms in the model that was fitted to the training set. It was "
+        f"categorised into {study.test.found.count} risk groups where the statistic was largest in that set."
     )
     return sentences

@@ -1,7 +1,5 @@
 """The report on a study, in the order of a paper's results. It holds counts and estimates, and no patient's row."""
 
-import pandas as pd
-
 from xtile_widget.core.errors import count_of
 from xtile_widget.reports.common.document import Document, Part, Picture
 from xtile_widget.reports.common.record import closing_sections
@@ -20,11 +18,6 @@ _OPTIMISTIC = (
 
 
 def study_report(study: StudyWork, style: FigureStyle = DEFAULT_STYLE) -> Document:
-    title = f"A risk score for {study.subject}"
-    return Document(title, f"{study.test.headline}.", study_sections(study, style))
-
-
-def study_sections(study: StudyWork, style: FigureStyle = DEFAULT_STYLE) -> dict[str, list[Part | None]]:
     names, is_validated = available(study), study.test.validation is not None
 
     def picture(name: str) -> Picture | None:
@@ -33,7 +26,7 @@ def study_sections(study: StudyWork, style: FigureStyle = DEFAULT_STYLE) -> dict
     models = [study.models(name) for name in study.sets.named]
     accuracies = [study.accuracy(name) for name in reversed(study.sets.named)]
     calibration = study.calibration()
-    return {
+    sections: dict[str, list[Part | None]] = {
         "Result": [
             *study.test.sentences()[1:],
             f"{accuracies[0].sentences()[0]}.",
@@ -48,7 +41,7 @@ def study_sections(study: StudyWork, style: FigureStyle = DEFAULT_STYLE) -> dict
         "Risk groups": [
             _renaming(study, style),
             _OPTIMISTIC,
-            _training_groups(study),
+            study.test.found.division.without_inference(_OPTIMISTIC).readable_frame(),
             picture("training"),
             *_validation_groups(study),
             picture("validation"),
@@ -59,6 +52,7 @@ def study_sections(study: StudyWork, style: FigureStyle = DEFAULT_STYLE) -> dict
             study, methods_paragraphs(study, models), _remark_items(study, models, is_validated), study.code()
         ),
     }
+    return Document(f"A risk score for {study.subject}", f"{study.test.headline}.", sections)
 
 
 def _patients(study: StudyWork) -> list[Part]:
@@ -70,14 +64,14 @@ def _patients(study: StudyWork) -> list[Part]:
 
 def _baseline(study: StudyWork) -> list[Part | None]:
     by_set, by_group, unit = study.baseline(), study.baseline("risk group"), study.recipe.time_unit
-    whose = "all patients"
+    described = "all patients"
     if study.sets.validation is not None:
-        whose = "the training cohort" if study.sets.is_separate else "both sets together"
+        described = "the training cohort" if study.sets.is_separate else "both sets together"
     return [
         f"The patients{' by set' if study.sets.validation else ''}. Median follow-up is by the reverse Kaplan-Meier "
         f"method{f', in {unit}' if unit else ''}.",
         by_set,
-        f"By risk group, for {whose}. The score's own variables have no P, since they made the groups.",
+        f"By risk group, for {described}. The score's own variables have no P, since they made the groups.",
         by_group,
         BASELINE_METHODS if "P" in by_set or "P" in by_group else None,
     ]
@@ -86,10 +80,6 @@ def _baseline(study: StudyWork) -> list[Part | None]:
 def _renaming(study: StudyWork, style: FigureStyle) -> str | None:
     usual = study.test.found.names
     return f"The figures call the {', '.join(usual)} groups {', '.join(style.named(usual))}." if style.names else None
-
-
-def _training_groups(study: StudyWork) -> pd.DataFrame:
-    return study.test.found.division.without_inference(_OPTIMISTIC).readable_frame()
 
 
 def _validation_groups(study: StudyWork) -> list[Part]:

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from xtile_widget.core.results import format_estimate, format_p
 from xtile_widget.reports.common.drawing import JournalFigure
 from xtile_widget.reports.common.layout import (
     LINE,
@@ -21,7 +20,7 @@ from xtile_widget.reports.common.layout import (
     wrap,
 )
 from xtile_widget.reports.common.style import FigureStyle
-from xtile_widget.studies.models import OPTIMISTIC
+from xtile_widget.studies.models import OPTIMISTIC, effect_cells
 from xtile_widget.work.study import StudyWork
 
 _GAP, _INDENT, _SPACING, _WIDEST_RATIO = 0.14, 0.1, 1.25, 64
@@ -31,14 +30,12 @@ def forest_figure(study: StudyWork, style: FigureStyle) -> JournalFigure:
     models = study.models()
     table, width = models.multivariable, style.width(6.0) - 2 * MARGIN
     effect = models.effect.capitalize()
+    ratios, p_values = effect_cells(table)
     columns = {
         "Patients": [f"{count:,}" for count in table["patients"]],
         "Events": [f"{count:,}" for count in table["events"]],
-        wrap(f"{effect} (95% CI)", 1.1): [
-            "reference" if row.is_reference else format_estimate(row.hazard_ratio, row.lower, row.upper, "#.3g")
-            for row in table.itertuples()
-        ],
-        "P": ["" if math.isnan(p) else format_p(p) for p in table["p_uncorrected"]],
+        wrap(f"{effect} (95% CI)", 1.1): ratios,
+        "P": p_values,
     }
     widths = [widest([title, *cells]) + _GAP for title, cells in columns.items()]
     room = max(min(0.28 * width, width - sum(widths) - 1.3), 0.6)

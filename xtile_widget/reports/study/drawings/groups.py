@@ -23,9 +23,9 @@ def triangles_figure(study: StudyWork, style: FigureStyle) -> JournalFigure:
     columns, texts = [], study.cutting.readable_frame()
     for (name, cut), (marker, row) in zip(study.cutting.markers.items(), texts.iterrows(), strict=True):
         lines = [
-            f"{marker}: cut at {row['Cut at']}",
+            f"{marker}: {cut.grouping.division.cuts_noun} {row['Cut-points']}",
             _equation("P" if cut.rule == "prior" else "Corrected P", row["Corrected P"]),
-            *([_equation("For all markers, P", row["P for all markers"])] if len(texts) > 1 else []),
+            *([_equation("Holm-adjusted P", row["Holm-adjusted P"])] if len(texts) > 1 else []),
         ]
         plot = TrianglePlot(study.marker_triangle(name), cut.grouping, is_small=True)
         columns.append(FigureColumn("\n".join(lines), plot.plan))
@@ -44,7 +44,7 @@ def score_figure(study: StudyWork, style: FigureStyle) -> JournalFigure:
     triangle = TrianglePlot(study.score_triangle, found)
     columns = [
         FigureColumn("Training set (optimistic)", triangle.plan),
-        FigureColumn(f"Cut at {found.division.cuts_text}", partial(plan_histogram, found)),
+        FigureColumn(found.division.cuts_title, partial(plan_histogram, found)),
     ]
     return compose([columns], style, 5.2, 1.85, lettered=True)
 
