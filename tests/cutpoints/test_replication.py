@@ -53,6 +53,7 @@ def test_another_platform_agrees_with_r():
     assert table["q"].tolist() == pytest.approx(false_discovery_control(table["p"]))
     assert table["agrees"].to_dict() == {"p0": True, "p1": True, "p2": False}
     assert "transferred by percentile" in repr(result)
+    assert "Measured by" in result.readable_frame()
 
 
 def test_a_few_events_in_a_small_group_are_no_replication():
