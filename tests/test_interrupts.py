@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 import xtile_widget as xt
-from xtile_widget.core import parallel, stopping
-from xtile_widget.core.kernels import kernel
-from xtile_widget.core.parallel import run_chunks
-from xtile_widget.core.stopping import Cancelled, is_stopped
+from xtile_widget.core.execution import parallel, stopping
+from xtile_widget.core.execution.kernels import kernel
+from xtile_widget.core.execution.parallel import run_chunks
+from xtile_widget.core.execution.stopping import Cancelled, is_stopped
 
 # Ctrl-C arrives at the worst moment: as Numba starts the Python code that hands back a result.
 WHILE_BOXING = """

@@ -10,17 +10,18 @@ from unittest.mock import patch
 import numba
 import pytest
 
-from xtile_widget.core.numba_internals import cache_on_disk
+from xtile_widget.core.execution.numba_internals import cache_on_disk
 
 SOURCES = {
     "constants": "FACTOR = 2\n",
-    "deepest": "from xtile_widget.core.kernels import inner\n@inner()\ndef offset():\n    return 1\n",
+    "deepest": "from xtile_widget.core.execution.kernels import inner\n@inner()\ndef offset():\n    return 1\n",
     "middle": (
-        "from xtile_widget.core.kernels import inner\nfrom constants import FACTOR\nfrom deepest import offset\n"
+        "from xtile_widget.core.execution.kernels import inner\n"
+        "from constants import FACTOR\nfrom deepest import offset\n"
         "@inner()\ndef scaled(x):\n    return FACTOR * x + offset()\n"
     ),
     "top": (
-        "from xtile_widget.core.kernels import kernel\nfrom middle import scaled\n"
+        "from xtile_widget.core.execution.kernels import kernel\nfrom middle import scaled\n"
         "@kernel()\ndef answer(x):\n    return scaled(x)\n"
     ),
 }

@@ -1,4 +1,4 @@
-"""Each test names one assumption of `core/numba_internals.py`. They must pass before the bound on Numba is raised."""
+"""Each test names one assumption of `numba_internals.py`. They must pass before the bound on Numba is raised."""
 
 import ctypes
 import subprocess
@@ -12,15 +12,15 @@ import numpy as np
 import pytest
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
-from xtile_widget.core.kernels import inner, kernel
-from xtile_widget.core.numba_internals import cache_on_disk, compiler_options, is_stopped
-from xtile_widget.core.stopping import Cancelled, cancellable_by
+from xtile_widget.core.execution.kernels import inner, kernel
+from xtile_widget.core.execution.numba_internals import cache_on_disk, compiler_options, is_stopped
+from xtile_widget.core.execution.stopping import Cancelled, cancellable_by
 
 ROOT = Path(__file__).parents[1]
 
 INTERRUPTED_COMPILATION = """
 import numba
-from xtile_widget.core.numba_internals import call_between_compiler_passes
+from xtile_widget.core.execution.numba_internals import call_between_compiler_passes
 
 def interrupt_the_tenth():
     passes.append(None)

@@ -6,7 +6,7 @@ from lifelines.statistics import multivariate_logrank_test
 
 from support.cohorts import analyse, gbsg2, log_rank, plain_sweep, simulate
 from xtile_widget import InputError
-from xtile_widget.core.stopping import Cancelled
+from xtile_widget.core.execution.stopping import Cancelled
 from xtile_widget.cutpoints.inference.splitting import assign_to_training
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from xtile_widget.core.kernels import kernel
+from xtile_widget.core.execution.kernels import kernel
 from xtile_widget.cutpoints.engine.random_numbers import next_bits, random_below, replicate_state
 
 

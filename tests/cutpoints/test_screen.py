@@ -8,7 +8,7 @@ from scipy.stats import false_discovery_control
 
 import xtile_widget as xt
 from support.cohorts import SURVIVAL, analyse, simulate
-from xtile_widget.core.stopping import Cancelled
+from xtile_widget.core.execution.stopping import Cancelled
 from xtile_widget.cutpoints.limits import limits_for
 
 

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 from support.cohorts import analyse, log_rank, simulate
 from tests.questions.cohorts import QUESTIONS, ask, cohort
-from xtile_widget.core.kernels import kernel
+from xtile_widget.core.execution.kernels import kernel
 from xtile_widget.cutpoints.engine import search
 from xtile_widget.cutpoints.engine.bounds import fill_range_trees
 from xtile_widget.cutpoints.engine.layout import Limits

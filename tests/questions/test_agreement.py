@@ -19,8 +19,8 @@ from xtile_widget.cutpoints.engine.score.exact import group_covariance
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.limits import limits_for
 from xtile_widget.cutpoints.triangle import Held, build_triangle
-from xtile_widget.data.covariates import Covariate
-from xtile_widget.data.spline_choice import SplineChoice
+from xtile_widget.data.modelling.covariates import Covariate
+from xtile_widget.data.modelling.spline_choice import SplineChoice
 
 R = json.loads(RECORDED.read_text())
 

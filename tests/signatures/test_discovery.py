@@ -9,7 +9,7 @@ import pytest
 
 from support.signature_cohorts import QUICK, nki295, replicate, simulate
 from xtile_widget import Discovery, InputError, discover
-from xtile_widget.core.stopping import Cancelled
+from xtile_widget.core.execution.stopping import Cancelled
 
 
 @pytest.fixture(scope="module")

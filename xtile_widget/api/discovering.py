@@ -8,8 +8,8 @@ import pandas as pd
 from xtile_widget.api.discovery import Discovery
 from xtile_widget.core.arguments import listed
 from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.execution.parallel import Progress, reporting
 from xtile_widget.core.messages import Option
-from xtile_widget.core.parallel import Progress, reporting
 from xtile_widget.data.columns import get_column
 from xtile_widget.data.samples.expression import check_frame
 from xtile_widget.signatures.attachments import attach, attached

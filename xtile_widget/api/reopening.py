@@ -9,7 +9,7 @@ from xtile_widget.api.screen import Hits
 from xtile_widget.api.study import Study
 from xtile_widget.api.validating import SignatureValidation
 from xtile_widget.api.xtile import XTile
-from xtile_widget.core.parallel import reporting
+from xtile_widget.core.execution.parallel import reporting
 from xtile_widget.core.saving import FilePath
 from xtile_widget.data.columns import check_table
 from xtile_widget.work.saving import SavedWork

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from xtile_widget.api.xtile import XTile
-from xtile_widget.core.parallel import Progress, reporting
+from xtile_widget.core.execution.parallel import Progress, reporting
 from xtile_widget.core.results import html_text
 from xtile_widget.core.saving import FilePath
 from xtile_widget.cutpoints.screening.replication import Replication

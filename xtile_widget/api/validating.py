@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from xtile_widget.core.parallel import Progress, reporting
+from xtile_widget.core.execution.parallel import Progress, reporting
 from xtile_widget.core.saving import FilePath
 from xtile_widget.data.samples.symbols import Symbols
 from xtile_widget.signatures.scoring.source import Genes

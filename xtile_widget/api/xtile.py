@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from xtile_widget.core.parallel import Progress, reporting
+from xtile_widget.core.execution.parallel import Progress, reporting
 from xtile_widget.core.saving import FilePath
 from xtile_widget.data.follow_up.options import TimeColumns
 from xtile_widget.work.cut.analysis import Analysis

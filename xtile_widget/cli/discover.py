@@ -7,7 +7,7 @@ from dataclasses import asdict
 from xtile_widget.api.discovery import Discovery
 from xtile_widget.cli.inputs import read_searched_files
 from xtile_widget.cli.output import formatter_of, say, say_json, write_csv
-from xtile_widget.core.parallel import reporting
+from xtile_widget.core.execution.parallel import reporting
 from xtile_widget.work.recipes import SignatureRecipe
 
 

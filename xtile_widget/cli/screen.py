@@ -11,7 +11,7 @@ from xtile_widget.cli.flags import given_options, naming_flags
 from xtile_widget.cli.inputs import read_cohort_files, read_searched_files, read_symbol_table
 from xtile_widget.cli.output import formatter_of, json_rows, say, say_json, write_csv
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.parallel import reporting
+from xtile_widget.core.execution.parallel import reporting
 from xtile_widget.cutpoints.screening.options import ReplicationOptions
 from xtile_widget.cutpoints.screening.replication import Replication
 from xtile_widget.work.recipes import ScreenRecipe

@@ -5,7 +5,7 @@ from argparse import Namespace
 from xtile_widget.api.study import Study
 from xtile_widget.cli.inputs import read_rows, read_style
 from xtile_widget.cli.output import formatter_of, json_rows, json_section, say, say_json, write_csv
-from xtile_widget.core.parallel import reporting
+from xtile_widget.core.execution.parallel import reporting
 from xtile_widget.work.recipes import StudyRecipe
 
 

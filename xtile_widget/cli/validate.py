@@ -6,7 +6,7 @@ from pathlib import Path
 from xtile_widget.api.validating import SignatureValidation
 from xtile_widget.cli.inputs import read_cohort_files, read_symbol_table
 from xtile_widget.cli.output import formatter_of, json_rows, json_section, say, say_json, write_csv
-from xtile_widget.core.parallel import reporting
+from xtile_widget.core.execution.parallel import reporting
 from xtile_widget.signatures.signature import Signature
 from xtile_widget.signatures.validation.options import ValidationRecipe
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from xtile_widget.core.arrays import Floats
-from xtile_widget.core.kernels import inner, kernel
+from xtile_widget.core.execution.kernels import inner, kernel
 
 _POWERS_OF_TEN = 10.0 ** np.arange(23)  # A float holds these powers exactly.
 

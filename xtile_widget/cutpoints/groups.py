@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
-from xtile_widget.core.kernels import kernel
+from xtile_widget.core.execution.kernels import kernel
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Scale, group_of, round_cut
 

@@ -16,12 +16,12 @@ from xtile_widget.cutpoints.engine.criterion import Criterion
 from xtile_widget.cutpoints.options import MOST_PATIENTS, CutOptions
 from xtile_widget.cutpoints.outcomes.base import Outcome
 from xtile_widget.cutpoints.patients import Patients
-from xtile_widget.data.canonical import CanonicalOrder
 from xtile_widget.data.columns import as_spelled, get_column
-from xtile_widget.data.covariates import Covariate, describe_terms
 from xtile_widget.data.levels import Levels
+from xtile_widget.data.modelling.canonical import CanonicalOrder
+from xtile_widget.data.modelling.covariates import Covariate, describe_terms
+from xtile_widget.data.modelling.spline_choice import choose_splines
 from xtile_widget.data.preparing import Prepared, missing_reason
-from xtile_widget.data.spline_choice import choose_splines
 
 MOST_STRATA = 2_000
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xtile_widget.core.arrays import Ints
-from xtile_widget.core.parallel import spans
+from xtile_widget.core.execution.parallel import spans
 from xtile_widget.core.results import permutation_p_text
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.engine.criterion import EarlyStop, SearchPrecision

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats
-from xtile_widget.core.kernels import kernel
+from xtile_widget.core.execution.kernels import kernel
 from xtile_widget.data.columns import is_real_dtype
 
 _BUCKETS = 512  # A power of two.

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.errors import InputError, count_of
+from xtile_widget.core.execution.parallel import OnProgress, Progress, part, reporting, run_step
 from xtile_widget.core.messages import Message, Option, joined
-from xtile_widget.core.parallel import OnProgress, Progress, part, reporting, run_step
 from xtile_widget.core.results import Result, permutation_p_text
 from xtile_widget.data.samples.symbols import symbols_of
 from xtile_widget.signatures.fitting.filters import sort_genes

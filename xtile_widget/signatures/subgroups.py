@@ -8,8 +8,8 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
+from xtile_widget.core.execution.parallel import Progress, part, reporting
 from xtile_widget.core.messages import Message
-from xtile_widget.core.parallel import Progress, part, reporting
 from xtile_widget.core.results import Result, format_p
 from xtile_widget.data.columns import trim_text
 from xtile_widget.signatures.discovery import Findings

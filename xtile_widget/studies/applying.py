@@ -14,7 +14,7 @@ from xtile_widget.core.messages import Hint, Message
 from xtile_widget.core.regression import FEWEST_PATIENTS
 from xtile_widget.cutpoints.scale import Scale
 from xtile_widget.data.columns import as_spelled, check_table, is_real_dtype
-from xtile_widget.data.covariates import are_complete
+from xtile_widget.data.modelling.covariates import are_complete
 from xtile_widget.data.rows import name_rows
 from xtile_widget.data.values.cells import read_cell
 from xtile_widget.data.values.codes import suspected_codes

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.errors import count_of
-from xtile_widget.core.parallel import silent
+from xtile_widget.core.execution.parallel import silent
 from xtile_widget.core.results import Result
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.grouping import Grouping

@@ -17,9 +17,9 @@ from xtile_widget.cutpoints.outcomes.base import Outcome
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.cutpoints.ranges import TrainingRange
 from xtile_widget.cutpoints.scale import Scale
-from xtile_widget.data.covariates import describe_terms
 from xtile_widget.data.follow_up.times import years_in
-from xtile_widget.data.spline_choice import choose_splines
+from xtile_widget.data.modelling.covariates import describe_terms
+from xtile_widget.data.modelling.spline_choice import choose_splines
 from xtile_widget.data.values.measured import as_operand
 from xtile_widget.studies.models import Variables, fit_finite, terms_of
 from xtile_widget.studies.options import StudyOptions

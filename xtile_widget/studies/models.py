@@ -15,8 +15,8 @@ from xtile_widget.core.results import Result, format_estimate, format_p
 from xtile_widget.core.statuses import COMPETING, EVENT
 from xtile_widget.cutpoints.causes import cause_columns, table_sentences
 from xtile_widget.cutpoints.inference.adjustment import non_proportional_sentence, too_few_sentence
-from xtile_widget.data.collinearity import collinearity_sentences
-from xtile_widget.data.covariates import SPLINE_ROWS, spline_comparison
+from xtile_widget.data.modelling.collinearity import collinearity_sentences
+from xtile_widget.data.modelling.covariates import SPLINE_ROWS, spline_comparison
 from xtile_widget.studies.sets import PatientSet
 from xtile_widget.studies.variables import Variable
 

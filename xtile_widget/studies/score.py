@@ -17,7 +17,7 @@ from xtile_widget.cutpoints.outcomes.competing import Competing
 from xtile_widget.cutpoints.outcomes.subdistribution import Subdistribution
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Scale, check_saved_cuts, named_groups
-from xtile_widget.data.covariates import are_complete
+from xtile_widget.data.modelling.covariates import are_complete
 from xtile_widget.studies.applying import NewPatients, read_new_patients
 from xtile_widget.studies.variables import Variable
 

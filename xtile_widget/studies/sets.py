@@ -25,8 +25,8 @@ from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.reading import PatientTable, read_patient_table, refuse_marker_as_outcome, spelled_as_in
 from xtile_widget.cutpoints.scale import Scale
 from xtile_widget.cutpoints.second_cohort import compare_cohorts, read_variable, second_options
-from xtile_widget.data.canonical import CanonicalOrder
 from xtile_widget.data.columns import get_column
+from xtile_widget.data.modelling.canonical import CanonicalOrder
 from xtile_widget.data.preparing import Prepared, prepare
 from xtile_widget.data.row_keys import assign_at_random, row_keys
 from xtile_widget.data.samples.repeats import refuse_repeated_patients

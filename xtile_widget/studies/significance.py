@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
-from xtile_widget.core.parallel import OnProgress, part, run_chunks, spans
+from xtile_widget.core.execution.parallel import OnProgress, part, run_chunks, spans
 from xtile_widget.core.results import Result, permutation_p_text
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.grouping import Grouping
@@ -17,8 +17,8 @@ from xtile_widget.cutpoints.inference.validation import CutPointValidation
 from xtile_widget.cutpoints.limits import is_possible, limits_for
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.scale import group_of
-from xtile_widget.data.covariates import Covariate
-from xtile_widget.data.spline_choice import SplineChoice
+from xtile_widget.data.modelling.covariates import Covariate
+from xtile_widget.data.modelling.spline_choice import SplineChoice
 from xtile_widget.studies.cutting import MarkerCut, supported_cuts
 from xtile_widget.studies.score import add_up
 

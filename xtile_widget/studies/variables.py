@@ -17,8 +17,8 @@ from xtile_widget.core.splines import Spline
 from xtile_widget.cutpoints.ranges import TrainingRange
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Scale, group_of
 from xtile_widget.data.columns import get_column, read_numbers
-from xtile_widget.data.covariates import Covariate, check_level_count, is_numeric_covariate
 from xtile_widget.data.levels import Levels
+from xtile_widget.data.modelling.covariates import Covariate, check_level_count, is_numeric_covariate
 from xtile_widget.data.ordering import natural_order
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.preparing import Prepared

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
-from xtile_widget.core.kernels import inner, kernel
+from xtile_widget.core.execution.kernels import inner, kernel
 from xtile_widget.core.regression import Z_95
 from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
 

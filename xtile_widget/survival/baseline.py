@@ -3,7 +3,7 @@
 import numpy as np
 
 from xtile_widget.core.arrays import Floats, Ints
-from xtile_widget.core.kernels import kernel
+from xtile_widget.core.execution.kernels import kernel
 from xtile_widget.core.statuses import EVENT
 from xtile_widget.survival.fine_gray import subdistribution_risk_sets
 from xtile_widget.survival.ties import efron_risk_sum

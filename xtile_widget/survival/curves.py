@@ -9,7 +9,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.kernels import kernel
+from xtile_widget.core.execution.kernels import kernel
 from xtile_widget.core.regression import Z_95
 from xtile_widget.core.statuses import COMPETING, EVENT
 

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from xtile_widget.core.arrays import Floats, Integer, Ints
-from xtile_widget.core.kernels import inner, kernel
+from xtile_widget.core.execution.kernels import inner, kernel
 from xtile_widget.survival.newton import maximiser
 from xtile_widget.survival.ties import efron_risk_sum
 

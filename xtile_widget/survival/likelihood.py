@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
-from xtile_widget.core.kernels import inner, kernel
+from xtile_widget.core.execution.kernels import inner, kernel
 from xtile_widget.survival.ties import efron_risk_sum
 
 

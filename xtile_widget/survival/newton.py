@@ -17,7 +17,7 @@ from typing import TypeVar
 import numpy as np
 
 from xtile_widget.core.arrays import Floats, Integer
-from xtile_widget.core.kernels import kernel
+from xtile_widget.core.execution.kernels import kernel
 
 _CONVERGED_LENGTH = 1e-7
 _MOST_STEPS = 200

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
-from xtile_widget.core.kernels import kernel
+from xtile_widget.core.execution.kernels import kernel
 
 
 @kernel()

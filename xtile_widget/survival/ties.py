@@ -5,7 +5,7 @@ References
 Efron B. The efficiency of Cox's likelihood function for censored data. J Am Stat Assoc 1977;72:557-565.
 """
 
-from xtile_widget.core.kernels import inner
+from xtile_widget.core.execution.kernels import inner
 
 
 @inner(inline="always")

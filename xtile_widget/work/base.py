@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
 from xtile_widget.core.errors import InputError, list_all
+from xtile_widget.core.execution.parallel import OnProgress, part, silent
 from xtile_widget.core.messages import MessageFormatter
 from xtile_widget.core.options import Options
-from xtile_widget.core.parallel import OnProgress, part, silent
 from xtile_widget.core.results import Result
 from xtile_widget.core.saving import FilePath
 from xtile_widget.work.fingerprints import Table, TableFingerprint, Tables, file_names

@@ -18,8 +18,8 @@ from xtile_widget.cutpoints.options import NOT_ASKED, CutOptions
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.cutpoints.reading import cross_strata
 from xtile_widget.data.columns import get_column
-from xtile_widget.data.covariates import Covariate, joined_terms
 from xtile_widget.data.levels import Levels
+from xtile_widget.data.modelling.covariates import Covariate, joined_terms
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.preparing import Prepared, prepare
 from xtile_widget.data.values.questions import CodeQuestion

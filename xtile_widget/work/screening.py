@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.parallel import OnProgress, Progress, reporting, silent
+from xtile_widget.core.execution.parallel import OnProgress, Progress, reporting, silent
 from xtile_widget.core.results import is_bound
 from xtile_widget.cutpoints.screening.markers import Markers
 from xtile_widget.cutpoints.screening.options import ReplicationOptions

@@ -10,7 +10,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, check_seed, count_of, quote
-from xtile_widget.core.parallel import OnProgress, Progress, part, reporting, silent
+from xtile_widget.core.execution.parallel import OnProgress, Progress, part, reporting, silent
 from xtile_widget.core.results import Result, is_bound
 from xtile_widget.cutpoints.causes import explanations
 from xtile_widget.cutpoints.division import Division

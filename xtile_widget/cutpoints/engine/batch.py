@@ -6,7 +6,7 @@ import numpy as np
 
 from xtile_widget.core.arrays import Floats, Integer, Ints
 from xtile_widget.core.decimals import REACH, typed
-from xtile_widget.core.kernels import inner, kernel
+from xtile_widget.core.execution.kernels import inner, kernel
 from xtile_widget.core.statuses import EVENT
 from xtile_widget.cutpoints.engine.criterion import (
     NO_ALLOWED_GROUPING,

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xtile_widget.core.arrays import Floats, Integer, Ints
-from xtile_widget.core.kernels import inner
+from xtile_widget.core.execution.kernels import inner
 from xtile_widget.cutpoints.engine.layout import CutpointLayout
 from xtile_widget.cutpoints.engine.scores import PatientScores
 from xtile_widget.cutpoints.engine.statistic import denominator, numerator

@@ -6,7 +6,7 @@ If it is not, patients are not exchangeable under the null hypothesis, and a per
 import numpy as np
 
 from xtile_widget.core.arrays import Integer, Ints
-from xtile_widget.core.kernels import kernel
+from xtile_widget.core.execution.kernels import kernel
 from xtile_widget.cutpoints.engine.scores import Responses, patient_scores
 
 # These chi-squares on one degree of freedom have P values of about 0.02 and 0.005.

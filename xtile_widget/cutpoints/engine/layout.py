@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xtile_widget.core.arrays import Floats, Integer, Ints
-from xtile_widget.core.kernels import inner
+from xtile_widget.core.execution.kernels import inner
 
 _CHECKPOINTS_PER_GROUP = 8
 

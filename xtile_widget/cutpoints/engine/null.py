@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from xtile_widget.core.arrays import Floats, Ints
-from xtile_widget.core.kernels import kernel
-from xtile_widget.core.stopping import is_stopped
+from xtile_widget.core.execution.kernels import kernel
+from xtile_widget.core.execution.stopping import is_stopped
 from xtile_widget.cutpoints.engine.criterion import EarlyStop, SearchPrecision
 from xtile_widget.cutpoints.engine.layout import Limits
 from xtile_widget.cutpoints.engine.random_numbers import permute_within_strata, replicate_state

@@ -6,7 +6,7 @@ Each Monte Carlo replicate has its own stream, so replicate i of a seed is the s
 import numpy as np
 
 from xtile_widget.core.arrays import Integer, Ints
-from xtile_widget.core.kernels import inner, kernel
+from xtile_widget.core.execution.kernels import inner, kernel
 
 _GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 

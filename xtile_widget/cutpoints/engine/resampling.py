@@ -3,8 +3,8 @@
 import numpy as np
 
 from xtile_widget.core.arrays import Integer, Ints
-from xtile_widget.core.kernels import kernel
-from xtile_widget.core.stopping import is_stopped
+from xtile_widget.core.execution.kernels import kernel
+from xtile_widget.core.execution.stopping import is_stopped
 from xtile_widget.cutpoints.engine.layout import Limits
 from xtile_widget.cutpoints.engine.random_numbers import random_below, replicate_state
 from xtile_widget.cutpoints.engine.scores import Responses, patient_scores

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
-from xtile_widget.core.kernels import inner, kernel
+from xtile_widget.core.execution.kernels import inner, kernel
 
 
 class Responses(NamedTuple):

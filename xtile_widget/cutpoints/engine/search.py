@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from xtile_widget.core.arrays import Boolean, Flags, Floats, Ints
-from xtile_widget.core.kernels import inner, kernel
-from xtile_widget.core.stopping import is_stopped
+from xtile_widget.core.execution.kernels import inner, kernel
+from xtile_widget.core.execution.stopping import is_stopped
 from xtile_widget.cutpoints.engine.bounds import (
     Block,
     WeightBins,

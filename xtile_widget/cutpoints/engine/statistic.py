@@ -6,7 +6,7 @@
 import numpy as np
 
 from xtile_widget.core.arrays import Floats, Ints
-from xtile_widget.core.kernels import inner, kernel
+from xtile_widget.core.execution.kernels import inner, kernel
 from xtile_widget.cutpoints.engine.scores import PatientScores, Responses, patient_scores, take_patients
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xtile_widget.core.arrays import Floats, Ints
-from xtile_widget.core.kernels import inner
+from xtile_widget.core.execution.kernels import inner
 from xtile_widget.cutpoints.engine.bounds import Block
 from xtile_widget.cutpoints.engine.layout import CutpointLayout, Limits, meets_limits
 from xtile_widget.cutpoints.engine.scores import PatientScores

@@ -13,10 +13,10 @@ from xtile_widget.cutpoints.causes import cause_columns, table_sentences
 from xtile_widget.cutpoints.division import DivisionResult
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.reading import refuse_marker_as_outcome
-from xtile_widget.data.collinearity import collinearity_sentences
 from xtile_widget.data.columns import as_spelled
-from xtile_widget.data.covariates import SPLINE_ROWS, Covariate, are_complete, describe_terms, joined_terms
-from xtile_widget.data.spline_choice import choose_splines
+from xtile_widget.data.modelling.collinearity import collinearity_sentences
+from xtile_widget.data.modelling.covariates import SPLINE_ROWS, Covariate, are_complete, describe_terms, joined_terms
+from xtile_widget.data.modelling.spline_choice import choose_splines
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -7,8 +7,8 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError, check_count, check_seed, list_all
+from xtile_widget.core.execution.parallel import OnProgress, run_chunks
 from xtile_widget.core.messages import Option
-from xtile_widget.core.parallel import OnProgress, run_chunks
 from xtile_widget.core.results import Result
 from xtile_widget.cutpoints.causes import cause_sentences
 from xtile_widget.cutpoints.division import Division

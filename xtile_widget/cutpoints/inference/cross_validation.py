@@ -7,7 +7,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags
 from xtile_widget.core.errors import check_seed
-from xtile_widget.core.parallel import OnProgress
+from xtile_widget.core.execution.parallel import OnProgress
 from xtile_widget.core.results import Result, format_number, permutation_p_text
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.division import Division

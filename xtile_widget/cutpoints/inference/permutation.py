@@ -8,7 +8,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, check_count, check_seed
-from xtile_widget.core.parallel import OnProgress, run_chunks, silent, spans
+from xtile_widget.core.execution.parallel import OnProgress, run_chunks, silent, spans
 from xtile_widget.core.results import format_number, format_p, permutation_p_text
 from xtile_widget.cutpoints.division import DivisionResult
 from xtile_widget.cutpoints.engine.criterion import EarlyStop, NullDistribution, SearchPrecision

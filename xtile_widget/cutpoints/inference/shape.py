@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.parallel import OnProgress, part
+from xtile_widget.core.execution.parallel import OnProgress, part
 from xtile_widget.core.results import Result, permutation_p_text
 from xtile_widget.core.splines import rank_spline
 from xtile_widget.cutpoints.causes import explanations
@@ -52,7 +52,7 @@ class Shape(Result):
     label: str
     p_cuts: tuple[float, ...]
     p_jump: float  # NaN where the marker has too few distinct values for a spline.
-    draws: int
+    replicates: int
     seed: int
     notes: tuple[str, ...]
 
@@ -71,7 +71,8 @@ class Shape(Result):
         if math.isnan(self.p_jump):
             return verdict
         evidence = "evidence" if self.p_jump <= ALPHA else "no evidence"
-        return f"{verdict}. There was {evidence} of a threshold effect ({permutation_p_text(self.p_jump, self.draws)})"
+        p = permutation_p_text(self.p_jump, self.replicates)
+        return f"{verdict}. There was {evidence} of a threshold effect ({p})"
 
     def verdict_beside(self, division: Division) -> str:
         """The verdict, with a caution if `division` has more groups than the data support."""
@@ -98,8 +99,8 @@ class Shape(Result):
         )
         return [
             "The number of groups was found by adjusting for the groups already found and searching for one more "
-            f"cut-point, until none was significant ({self.draws:,} Monte Carlo replicates for each further cut-point, "
-            f"seed {self.seed}).{threshold_effect}"
+            f"cut-point, until none was significant ({self.replicates:,} Monte Carlo replicates for each further "
+            f"cut-point, seed {self.seed}).{threshold_effect}"
         ]
 
     def concerns(self, selected: Division) -> bool:

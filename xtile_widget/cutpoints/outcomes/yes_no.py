@@ -20,11 +20,11 @@ from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.outcomes.base import Box, Reading, fewest_expected
 from xtile_widget.cutpoints.outcomes.numeric import Numeric
 from xtile_widget.cutpoints.patients import Patients
-from xtile_widget.data.canonical import dense_ranks
 from xtile_widget.data.columns import get_column
 from xtile_widget.data.follow_up.status import suggest_event_values, without_unknown
 from xtile_widget.data.hashing import hash_together, sums_by_level
 from xtile_widget.data.levels import Levels
+from xtile_widget.data.modelling.canonical import dense_ranks
 
 
 @dataclass(frozen=True)

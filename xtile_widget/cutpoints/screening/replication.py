@@ -10,8 +10,8 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
+from xtile_widget.core.execution.parallel import OnProgress
 from xtile_widget.core.messages import Message, Option, joined
-from xtile_widget.core.parallel import OnProgress
 from xtile_widget.core.regression import ratio_interval
 from xtile_widget.core.results import Result, format_estimate, format_p
 from xtile_widget.cutpoints.cohort import Cohort

@@ -11,8 +11,8 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, check_seed, count_of, quote
+from xtile_widget.core.execution.parallel import OnProgress, part, run_chunks, spans
 from xtile_widget.core.messages import PYTHON, MessageFormatter, Option
-from xtile_widget.core.parallel import OnProgress, part, run_chunks, spans
 from xtile_widget.core.results import Result, format_number, is_bound
 from xtile_widget.cutpoints.engine.criterion import (
     OWN_NULL,

@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xtile_widget.core.arrays import Floats, Ints
-from xtile_widget.core.parallel import OnProgress, part, run_chunks
+from xtile_widget.core.execution.parallel import OnProgress, part, run_chunks
 from xtile_widget.cutpoints.engine.criterion import OWN_NULL, Criterion, EarlyStop, SearchPrecision
 from xtile_widget.cutpoints.engine.tiles import TIE_TOLERANCE
 from xtile_widget.cutpoints.inference.permutation import MOST_PERMUTATIONS, chunk_work, replicate_spans

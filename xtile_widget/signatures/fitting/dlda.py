@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xtile_widget.core.arrays import Floats, Ints
-from xtile_widget.core.kernels import kernel
+from xtile_widget.core.execution.kernels import kernel
 from xtile_widget.signatures.fitting.filters import Filters
 
 SMALLEST_SD = 0.1

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
-from xtile_widget.core.parallel import spans
-from xtile_widget.core.stopping import raise_if_stopped
+from xtile_widget.core.execution.parallel import spans
+from xtile_widget.core.execution.stopping import raise_if_stopped
 
 # A threshold is the statistic of the gene at one of these ranks, in the training rows.
 SIZE_RANKS = np.array([10, 20, 35, 60, 100, 200, 350, 600, 1000, 2000])

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
-from xtile_widget.core.parallel import OnProgress, run_chunks, spans
+from xtile_widget.core.execution.parallel import OnProgress, run_chunks, spans
 from xtile_widget.signatures.fitting.dlda import Model
 from xtile_widget.signatures.fitting.filters import SortedGenes
 from xtile_widget.signatures.fitting.options import SearchOptions

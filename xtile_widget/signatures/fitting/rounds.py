@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.errors import check_count, count_of
+from xtile_widget.core.execution.parallel import OnProgress, part, run_step
 from xtile_widget.core.messages import Hint, Message
-from xtile_widget.core.parallel import OnProgress, part, run_step
 from xtile_widget.core.results import Result, format_p
 from xtile_widget.data.overlap.fingerprints import Fingerprints
 from xtile_widget.signatures.fitting.filters import sort_genes

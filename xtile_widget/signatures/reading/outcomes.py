@@ -10,13 +10,13 @@ from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_all, quote
 from xtile_widget.core.splines import normal_scores
 from xtile_widget.core.statuses import COMPETING, EVENT
-from xtile_widget.data.canonical import CanonicalOrder
 from xtile_widget.data.columns import as_spelled, get_column
-from xtile_widget.data.covariates import Covariate, describe_terms, joined_terms
 from xtile_widget.data.follow_up.endpoints import time_title
 from xtile_widget.data.follow_up.options import FollowUpOptions
 from xtile_widget.data.follow_up.reading import read_follow_up
-from xtile_widget.data.spline_choice import choose_splines
+from xtile_widget.data.modelling.canonical import CanonicalOrder
+from xtile_widget.data.modelling.covariates import Covariate, describe_terms, joined_terms
+from xtile_widget.data.modelling.spline_choice import choose_splines
 from xtile_widget.signatures.labels import describe_classes, read_classes, reading_notes, source_columns
 from xtile_widget.signatures.targets.classes import TwoClasses
 from xtile_widget.signatures.targets.times import SurvivalTimes

@@ -10,7 +10,7 @@ from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Hint, Message, Option
 from xtile_widget.data.columns import get_column, is_real_dtype, trim_text
-from xtile_widget.data.covariates import is_numeric_covariate
+from xtile_widget.data.modelling.covariates import is_numeric_covariate
 from xtile_widget.data.overlap.records import PatientRecords
 from xtile_widget.data.preparing import Prepared
 from xtile_widget.data.samples.counts import find_depths

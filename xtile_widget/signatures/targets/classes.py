@@ -8,7 +8,7 @@ import numpy as np
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, quote
-from xtile_widget.core.kernels import kernel
+from xtile_widget.core.execution.kernels import kernel
 from xtile_widget.core.messages import Option
 from xtile_widget.signatures.fitting.dlda import SMALLEST_SD
 from xtile_widget.signatures.fitting.filters import SortedGenes

@@ -3,8 +3,8 @@
 import numpy as np
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
-from xtile_widget.core.kernels import kernel
-from xtile_widget.core.stopping import is_stopped, raise_if_stopped
+from xtile_widget.core.execution.kernels import kernel
+from xtile_widget.core.execution.stopping import is_stopped, raise_if_stopped
 from xtile_widget.signatures.fitting.filters import SortedGenes, as_lanes, gene_blocks
 
 

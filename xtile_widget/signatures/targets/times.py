@@ -15,9 +15,9 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of
-from xtile_widget.core.kernels import inner, kernel
+from xtile_widget.core.execution.kernels import inner, kernel
 from xtile_widget.core.messages import Option
-from xtile_widget.data.covariates import count_terms
+from xtile_widget.data.modelling.covariates import count_terms
 from xtile_widget.signatures.fitting.filters import SortedGenes
 from xtile_widget.signatures.fitting.splits import fewest_patients
 from xtile_widget.signatures.targets.base import Target

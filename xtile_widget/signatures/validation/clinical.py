@@ -15,10 +15,10 @@ from xtile_widget.core.regression import ratio_interval
 from xtile_widget.core.results import Result, format_estimate, format_p
 from xtile_widget.core.statuses import EVENT
 from xtile_widget.data.columns import as_spelled, get_column, read_numbers
-from xtile_widget.data.covariates import Covariate, are_complete, describe_terms, joined_terms
 from xtile_widget.data.follow_up.options import TimeColumns
+from xtile_widget.data.modelling.covariates import Covariate, are_complete, describe_terms, joined_terms
+from xtile_widget.data.modelling.spline_choice import choose_splines
 from xtile_widget.data.overlap.check import INDEPENDENCE_ASSUMED
-from xtile_widget.data.spline_choice import choose_splines
 from xtile_widget.signatures.labels import follow_up_options, read_classes
 from xtile_widget.signatures.scoring.origin import refuse_training_scores
 from xtile_widget.signatures.scoring.transfer import Transfer

@@ -15,10 +15,10 @@ from xtile_widget.core.regression import Fit, Regression
 from xtile_widget.core.results import format_number
 from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
 from xtile_widget.data.columns import as_spelled
-from xtile_widget.data.covariates import Covariate
 from xtile_widget.data.follow_up.options import FollowUpOptions
 from xtile_widget.data.follow_up.reading import read_follow_up
 from xtile_widget.data.follow_up.suggestions import suggest_unit
+from xtile_widget.data.modelling.covariates import Covariate
 from xtile_widget.signatures.labels import check_time, read_classes
 from xtile_widget.signatures.validation import permutation
 from xtile_widget.signatures.validation.logistic import fit_logistic

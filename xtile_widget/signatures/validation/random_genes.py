@@ -13,8 +13,8 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
+from xtile_widget.core.execution.parallel import OnProgress
 from xtile_widget.core.messages import Option
-from xtile_widget.core.parallel import OnProgress
 from xtile_widget.core.results import Result, permutation_p_text
 from xtile_widget.data.hashing import row_hashes
 from xtile_widget.signatures.fitting.tuning import one_blas_thread

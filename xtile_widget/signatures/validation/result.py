@@ -8,7 +8,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags
 from xtile_widget.core.errors import count_of
-from xtile_widget.core.parallel import OnProgress
+from xtile_widget.core.execution.parallel import OnProgress
 from xtile_widget.core.results import Result, format_estimate, format_p
 from xtile_widget.data.columns import as_spelled
 from xtile_widget.data.overlap.check import Overlap, find_overlap

@@ -5,7 +5,7 @@ from typing import cast
 
 import pandas as pd
 
-from xtile_widget.core.parallel import OnProgress
+from xtile_widget.core.execution.parallel import OnProgress
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.data.columns import as_spelled
 from xtile_widget.examples import example

@@ -5,7 +5,7 @@ import threading
 import ipywidgets as ipw
 import pandas as pd
 
-from xtile_widget.core.parallel import OnProgress
+from xtile_widget.core.execution.parallel import OnProgress
 from xtile_widget.examples import example
 from xtile_widget.widgets.common.parts import button, on_change, set_visible, styled
 from xtile_widget.widgets.common.recipe_page import EXAMPLE, RecipePage

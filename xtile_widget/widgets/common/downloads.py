@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import ipywidgets as ipw
 import pandas as pd
 
-from xtile_widget.core.parallel import OnProgress, silent
+from xtile_widget.core.execution.parallel import OnProgress, silent
 from xtile_widget.files.writing import decimal_of, table_bytes
 from xtile_widget.reports.common.document import Code, Document
 from xtile_widget.reports.common.style import DEFAULT_STYLE, FigureStyle

@@ -6,7 +6,7 @@ from typing import Any
 
 import ipywidgets as ipw
 
-from xtile_widget.core.parallel import OnProgress
+from xtile_widget.core.execution.parallel import OnProgress
 from xtile_widget.reports.common.document import Part, part_html
 from xtile_widget.widgets.common.labels import APP
 from xtile_widget.widgets.common.parts import paragraph, styled

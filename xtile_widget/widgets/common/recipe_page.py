@@ -9,8 +9,8 @@ import ipywidgets as ipw
 import pandas as pd
 
 from xtile_widget.core.errors import InputError, list_all, quote
+from xtile_widget.core.execution.parallel import OnProgress
 from xtile_widget.core.options import Options
-from xtile_widget.core.parallel import OnProgress
 from xtile_widget.data.columns import get_column
 from xtile_widget.data.follow_up.status import Status
 from xtile_widget.widgets.common.parts import button, notice, set_visible, styled

@@ -7,7 +7,7 @@ import ipywidgets as ipw
 import pandas as pd
 
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.parallel import OnProgress
+from xtile_widget.core.execution.parallel import OnProgress
 from xtile_widget.widgets.common.downloads import Downloads, Files
 from xtile_widget.widgets.common.parts import note
 from xtile_widget.widgets.common.recipe_page import RecipePage

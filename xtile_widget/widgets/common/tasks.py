@@ -14,9 +14,9 @@ import anywidget
 import ipywidgets as ipw
 import traitlets
 
-from xtile_widget.core.compiling import NOTICE, on_compiling
-from xtile_widget.core.parallel import OnProgress
-from xtile_widget.core.stopping import Cancelled
+from xtile_widget.core.execution.compiling import NOTICE, on_compiling
+from xtile_widget.core.execution.parallel import OnProgress
+from xtile_widget.core.execution.stopping import Cancelled
 from xtile_widget.widgets.common.parts import Alert, bundle, button, note, row, set_visible, styled
 
 T = TypeVar("T")

@@ -11,7 +11,7 @@ import pandas as pd
 import traitlets
 
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.parallel import run_step
+from xtile_widget.core.execution.parallel import run_step
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.inference.validation import CutPointValidation
 from xtile_widget.cutpoints.limits import MOST_CUTS

@@ -7,8 +7,8 @@ from typing import Any
 import ipywidgets as ipw
 import pandas as pd
 
+from xtile_widget.core.execution.parallel import OnProgress, run_step
 from xtile_widget.core.options import Options
-from xtile_widget.core.parallel import OnProgress, run_step
 from xtile_widget.widgets.common.parts import on_change
 from xtile_widget.widgets.common.recipe_page import RecipePage
 from xtile_widget.widgets.cut.explorer import CutExplorer

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import ipywidgets as ipw
 import pandas as pd
 
-from xtile_widget.core.parallel import OnProgress
+from xtile_widget.core.execution.parallel import OnProgress
 from xtile_widget.core.results import Result
 from xtile_widget.reports.common.document import Part, part_html
 from xtile_widget.reports.cut.report import result_parts

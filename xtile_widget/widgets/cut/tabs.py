@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import ipywidgets as ipw
 
-from xtile_widget.core.parallel import OnProgress
+from xtile_widget.core.execution.parallel import OnProgress
 from xtile_widget.core.results import Result
 from xtile_widget.cutpoints.inference.validation import CutPointValidation
 from xtile_widget.reports.common.document import Document

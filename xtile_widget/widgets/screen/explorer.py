@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import ipywidgets as ipw
 import pandas as pd
 
-from xtile_widget.core.parallel import OnProgress
+from xtile_widget.core.execution.parallel import OnProgress
 from xtile_widget.cutpoints.screening.screen import Screen
 from xtile_widget.data.samples.symbols import symbols_of
 from xtile_widget.widgets.common.downloads import Downloads, Files, table_file, work_files

@@ -9,7 +9,7 @@ import ipywidgets as ipw
 import pandas as pd
 
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.parallel import OnProgress
+from xtile_widget.core.execution.parallel import OnProgress
 from xtile_widget.core.results import html_table
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.screening.options import ReplicationOptions

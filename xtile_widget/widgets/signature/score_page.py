@@ -8,7 +8,7 @@ import ipywidgets as ipw
 import pandas as pd
 
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.parallel import OnProgress
+from xtile_widget.core.execution.parallel import OnProgress
 from xtile_widget.widgets.common.parts import note, on_change, row, set_visible
 from xtile_widget.widgets.cut.page import CutPointPage
 from xtile_widget.widgets.pickers.two_files import TwoFiles

@@ -7,8 +7,8 @@ import ipywidgets as ipw
 import pandas as pd
 
 from xtile_widget.core.errors import InputError
+from xtile_widget.core.execution.parallel import OnProgress
 from xtile_widget.core.messages import joined
-from xtile_widget.core.parallel import OnProgress
 from xtile_widget.reports.common.document import Part
 from xtile_widget.signatures.signature import Signature
 from xtile_widget.signatures.validation.options import ValidationRecipe

@@ -5,7 +5,7 @@ import threading
 import ipywidgets as ipw
 
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.parallel import OnProgress
+from xtile_widget.core.execution.parallel import OnProgress
 from xtile_widget.data.columns import with_columns
 from xtile_widget.reports.common.document import Part
 from xtile_widget.studies.applying import flag_sentences

@@ -7,7 +7,7 @@ from functools import partial
 import ipywidgets as ipw
 
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.parallel import OnProgress
+from xtile_widget.core.execution.parallel import OnProgress
 from xtile_widget.core.results import html_text
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.reports.common.document import Part, Picture

@@ -8,8 +8,8 @@ import pandas as pd
 
 from xtile_widget.core.arguments import listed
 from xtile_widget.core.errors import InputError, check_seed
+from xtile_widget.core.execution.parallel import Progress, reporting, silent
 from xtile_widget.core.messages import Hint
-from xtile_widget.core.parallel import Progress, reporting, silent
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.inference.adjustment import AdjustedModel, adjust
 from xtile_widget.cutpoints.inference.bootstrap import Bootstrap

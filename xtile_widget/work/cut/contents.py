@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 
 from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError
+from xtile_widget.core.execution.parallel import OnProgress, part, silent
 from xtile_widget.core.messages import Message
-from xtile_widget.core.parallel import OnProgress, part, silent
 from xtile_widget.core.results import Result
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.bootstrap import Bootstrap
@@ -114,7 +114,7 @@ def report_contents(
             failure = Message("The bootstrap failed. ", error.message)
     if needs_shape(analysis, selection):
         further.append(shape := search.ensure_shape(silent))
-        calls.append(Call.of("shape", permutations=shape.draws, seed=shape.seed))
+        calls.append(Call.of("shape", permutations=shape.replicates, seed=shape.seed))
     details = Details.of(analysis, grouping)
     if details.restricted_means and "restricted_means" not in methods:
         further.append(details.restricted_means)

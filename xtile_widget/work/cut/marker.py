@@ -9,8 +9,8 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags
 from xtile_widget.core.errors import InputError
+from xtile_widget.core.execution.parallel import OnProgress, silent
 from xtile_widget.core.options import Options
-from xtile_widget.core.parallel import OnProgress, silent
 from xtile_widget.core.results import Result
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.division import Division

@@ -8,7 +8,7 @@ import numpy as np
 
 from xtile_widget.core.decimals import round_to_decimal
 from xtile_widget.core.errors import InputError, list_all, quote
-from xtile_widget.core.parallel import OnProgress, part
+from xtile_widget.core.execution.parallel import OnProgress, part
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.cutpoints.division import Origin
 from xtile_widget.cutpoints.grouping import Grouping

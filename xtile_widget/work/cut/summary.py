@@ -98,6 +98,12 @@ class GroupingSummary:
 
     @property
     def origin_text(self) -> str:
+        if (
+            self.validation is not None
+            and self.validation.found.origin == "prior"
+            and self.grouping.origin == "training"
+        ):
+            return "Prespecified, in the validation set"
         return {
             "search": best_cuts_title(len(self.grouping.cuts)),
             "hand": "Selected after inspecting the data",

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.execution.parallel import OnProgress, Progress, part, reporting, silent
 from xtile_widget.core.messages import Message, Option
-from xtile_widget.core.parallel import OnProgress, Progress, part, reporting, silent
 from xtile_widget.core.saving import FilePath
 from xtile_widget.data.columns import as_spelled
 from xtile_widget.data.preparation import Preparation, Rule

@@ -7,7 +7,7 @@ from typing import Any, Self
 import pandas as pd
 
 from xtile_widget.core.errors import InputError
-from xtile_widget.core.parallel import OnProgress, silent
+from xtile_widget.core.execution.parallel import OnProgress, silent
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.data.samples.expression import check_frame
 from xtile_widget.data.samples.symbols import Symbols, as_series

@@ -4,7 +4,7 @@ import numpy as np
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.decimals import typed
-from xtile_widget.core.kernels import kernel
+from xtile_widget.core.execution.kernels import kernel
 from xtile_widget.cutpoints.engine.criterion import MarkerOptima
 from xtile_widget.cutpoints.engine.score.exact import group_covariance, quadratic_form
 from xtile_widget.cutpoints.engine.score.model import InformationMatrix

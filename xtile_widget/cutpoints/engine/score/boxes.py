@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from xtile_widget.core.arrays import Boolean, Floats, Integer, Ints
-from xtile_widget.core.kernels import inner, kernel
-from xtile_widget.core.stopping import is_stopped
+from xtile_widget.core.execution.kernels import inner, kernel
+from xtile_widget.core.execution.stopping import is_stopped
 from xtile_widget.cutpoints.engine.bounds import fill_range_trees
 from xtile_widget.cutpoints.engine.criterion import SearchPrecision
 from xtile_widget.cutpoints.engine.score.exact import SINGULAR, group_covariance, quadratic_form

@@ -6,7 +6,7 @@
 import numpy as np
 
 from xtile_widget.core.arrays import Floats, Integer, Ints
-from xtile_widget.core.kernels import kernel
+from xtile_widget.core.execution.kernels import kernel
 from xtile_widget.cutpoints.engine.score.model import InformationMatrix
 
 SINGULAR = 1e-10

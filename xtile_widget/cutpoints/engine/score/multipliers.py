@@ -16,8 +16,8 @@ from typing import NamedTuple
 import numpy as np
 
 from xtile_widget.core.arrays import Floats, Integer
-from xtile_widget.core.kernels import inner, kernel
-from xtile_widget.core.stopping import is_stopped
+from xtile_widget.core.execution.kernels import inner, kernel
+from xtile_widget.core.execution.stopping import is_stopped
 from xtile_widget.cutpoints.engine.criterion import EarlyStop, SearchPrecision
 from xtile_widget.cutpoints.engine.random_numbers import next_bits, replicate_state
 from xtile_widget.cutpoints.engine.score.boxes import Dimensions, search_boxes, workspace

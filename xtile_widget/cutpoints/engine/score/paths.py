@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xtile_widget.core.arrays import Floats, Integer, Ints
-from xtile_widget.core.kernels import inner, kernel
+from xtile_widget.core.execution.kernels import inner, kernel
 from xtile_widget.cutpoints.engine.layout import Limits
 from xtile_widget.cutpoints.engine.score.exact import SINGULAR, cutpoint_variances
 from xtile_widget.cutpoints.engine.score.model import InformationMatrix

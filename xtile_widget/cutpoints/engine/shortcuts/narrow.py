@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xtile_widget.core.arrays import Floats
-from xtile_widget.core.kernels import inner
+from xtile_widget.core.execution.kernels import inner
 from xtile_widget.cutpoints.engine.bounds import COVARIANCE_FLOOR, Block
 from xtile_widget.cutpoints.engine.layout import CutpointLayout, Limits, meets_limits
 from xtile_widget.cutpoints.engine.scores import PatientScores, covariance_row_sums

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xtile_widget.core.arrays import Floats, Ints
-from xtile_widget.core.kernels import inner
+from xtile_widget.core.execution.kernels import inner
 from xtile_widget.cutpoints.engine.bounds import COVARIANCE_FLOOR, fill_range_trees
 from xtile_widget.cutpoints.engine.layout import CutpointLayout, Limits
 from xtile_widget.cutpoints.engine.scores import PatientScores, covariance_row_sums

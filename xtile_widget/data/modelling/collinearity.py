@@ -7,7 +7,7 @@ import numpy as np
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import list_all
 from xtile_widget.core.splines import normal_scores
-from xtile_widget.data.covariates import Covariate
+from xtile_widget.data.modelling.covariates import Covariate
 
 NEARLY_COLLINEAR = 0.9  # A multiple correlation of 0.9 multiplies the variance of a coefficient by more than five.
 

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Any, TypeVar
 
-from xtile_widget.core.numba_internals import is_stopped as is_stopped
-from xtile_widget.core.numba_internals import set_stop_flag
+from xtile_widget.core.execution.numba_internals import is_stopped as is_stopped
+from xtile_widget.core.execution.numba_internals import set_stop_flag
 
 T = TypeVar("T")
 

@@ -17,7 +17,7 @@ from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.regression import Derivatives, Regression, centre_within_strata
 from xtile_widget.core.splines import Spline
-from xtile_widget.data.covariates import Covariate
+from xtile_widget.data.modelling.covariates import Covariate
 
 # A spline must lower the AIC by this much, so that rounding error cannot decide where the strata or the other terms
 # absorb a covariate.

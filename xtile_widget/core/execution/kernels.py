@@ -7,10 +7,10 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.extending import typeof_impl
 
-from xtile_widget.core.compiling import watch_compiling
-from xtile_widget.core.fingerprints import fingerprint
-from xtile_widget.core.numba_internals import cache_on_disk, compiler_options
-from xtile_widget.core.stopping import call_with_deferred_interrupt
+from xtile_widget.core.execution.compiling import watch_compiling
+from xtile_widget.core.execution.fingerprints import fingerprint
+from xtile_widget.core.execution.numba_internals import cache_on_disk, compiler_options
+from xtile_widget.core.execution.stopping import call_with_deferred_interrupt
 
 watch_compiling()
 

@@ -9,7 +9,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from xtile_widget.core.console import is_in_kernel, is_under_voila, news_stream
-from xtile_widget.core.stopping import Cancelled, StopFlag, cancellable_by
+from xtile_widget.core.execution.stopping import Cancelled, StopFlag, cancellable_by
 
 T = TypeVar("T")
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from numba.core import event
 
 from xtile_widget.core.console import is_under_voila, news_stream
-from xtile_widget.core.numba_internals import call_between_compiler_passes
-from xtile_widget.core.stopping import raise_if_stopped
+from xtile_widget.core.execution.numba_internals import call_between_compiler_passes
+from xtile_widget.core.execution.stopping import raise_if_stopped
 
 NOTICE = "Compiling for this computer, on first use only…"
 

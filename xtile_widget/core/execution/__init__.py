@@ -1,0 +1,1 @@
+"""Compiling the numerical code, running it in parallel, and stopping it."""
