@@ -41,7 +41,7 @@ def test_a_result_is_on_show_only_for_its_own_signature_and_choices():
     run(app, saved)
     assert is_shown(saved)
     assert saved.validated.findings()[1:] == page.validated.findings()
-    assert downloaded(saved.export, "Report (Word)").startswith(b"PK")
+    assert downloaded(saved.export, "Validation report (Word)").startswith(b"PK")
     saved.signature.read("other.json", b"{}")
     explorer.cell = found.cell
     assert saved.signature.alert.value

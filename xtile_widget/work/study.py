@@ -105,6 +105,7 @@ class StudyWork(Work, Result):
 
     @property
     def table(self) -> pd.DataFrame:
+        """The table from which the study was made, with every row."""
         return self.sets.first.prepared.whole
 
     @property
