@@ -8,10 +8,11 @@ from benchmarks.harness import Row, in_new_process, median_time, run_r, seconds,
 from support.cohorts import SURVIVAL, analyse, gbsg2, simulate
 
 EFFECTS = {"strong": lambda x: 1.5 * x, "noise": lambda x: 0 * x}
+CUTS = {1: "one cut-point", 2: "two cut-points"}
 
 
 def survdiff(table, best, calls):
-    """Seconds for one call. The first is at our best cuts, and must give our statistic."""
+    """Seconds for one call. The first is at our best cut-points, and must give our statistic."""
     others = np.quantile(table["x"], np.random.default_rng(0).uniform([0.1, 0.55], [0.45, 0.9], (calls - 1, 2)))
     peer = run_r("survdiff.R", table[["x", "time", "event"]], *best.cuts, *others.ravel())
     # survdiff merges times that differ by less than 1e-8 of themselves, which large cohorts have.
@@ -38,7 +39,7 @@ def rows_2_and_3():
             for cuts, number, reach in ((1, 2, 10 if n < 3000 else 20), (2, 3, 4 if n < 3000 else 10)):
                 ours, test = median_time(lambda table=table, cuts=cuts: analyse(table).test(cuts), repeats=7)
                 note = f"P {test.p:.2g}" + (f", maxstat's {peer['p']:.2g}" if cuts == 1 else "")
-                work = f"{'One' if cuts == 1 else 'Two'}-cut corrected P, {n:,} patients, {name}"
+                work = f"Corrected P, {CUTS[cuts]}, {n:,} patients, {name}"
                 rows.append(Row(number, work, ours, peer["seconds"], reach, note))
     return sorted(rows, key=lambda row: row.number)
 
@@ -86,13 +87,11 @@ def row_5():
             ours, hits = median_time(
                 lambda tables=(expression, table), cuts=cuts: xt.screen(*tables, cuts=cuts, **SURVIVAL), repeats=3
             )
-            work = (
-                f"Screen 20,000 × 1,000, {('one cut', 'two cuts')[cuts - 1]}, {('noise', 'one strong gene')[planted]}"
-            )
+            work = f"Screen 20,000 × 1,000, {CUTS[cuts]}, {('noise', 'one strong gene')[planted]}"
             yield Row(5, work, ours, peer, reach, f"up to {hits['permutations'].max():,} permutations")
     (small, small_peak), (large, large_peak) = (in_new_process(time_screen, count) for count in (20_000, 200_000))
     note = f"peak beyond the input {large_peak - 1.6:.2f} GB, against {small_peak - 0.16:.2f} GB"
-    yield Row(5, f"Two cuts, 200,000 genes; the peer is 20,000 ({seconds(small)})", large, small, 1 / 12, note)
+    yield Row(5, f"Two cut-points, 200,000 genes; the peer is 20,000 ({seconds(small)})", large, small, 1 / 12, note)
 
 
 def time_test(table, cuts, options):
@@ -105,14 +104,16 @@ def row_15(n=5000):
     for count in (2, 8):
         centre = np.arange(n) % count
         corners[f"{count} strata apart"] = (table.assign(centre=centre, x=table["x"] + centre), {"strata": "centre"})
-    for cuts, words in ((1, "One-cut"), (2, "Two-cut")):
+    for cuts, words in CUTS.items():
         noise = time_test(table, cuts, {})
         for name, (rows, options) in corners.items():
-            yield Row(15, f"{words} corrected P, {n:,} patients, {name}", time_test(rows, cuts, options), noise, 1 / 10)
+            yield Row(
+                15, f"Corrected P, {words}, {n:,} patients, {name}", time_test(rows, cuts, options), noise, 1 / 10
+            )
 
 
 def bootstrap_row():
     table = xt.example().rename(columns={"pgr": "x", "rfstime": "time", "status": "event"})
     ours, result = median_time(lambda: gbsg2().bootstrap(2))
     peer = 1000 * survdiff(table, result.division, 1000)
-    yield Row("", "1,000 two-cut resamples of GBSG2; the peer is 1,000 `survdiff` calls", ours, peer, 1)
+    yield Row("", "1,000 resamples of GBSG2, two cut-points; the peer is 1,000 `survdiff` calls", ours, peer, 1)

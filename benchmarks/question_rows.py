@@ -1,15 +1,14 @@
-"""Adjusted, competing-risk and benefit searches, three and four cuts, and screens with a null for each marker."""
+"""Adjusted, competing-risk and benefit tests, three and four cut-points, and screens whose markers share no null."""
 
 import numpy as np
 import pandas as pd
 
 import xtile_widget as xt
-from benchmarks.cutpoint_rows import EFFECTS, genes, survdiff
+from benchmarks.cutpoint_rows import CUTS, EFFECTS, genes, survdiff
 from benchmarks.harness import Row, in_new_process, median_time, run_r, timed
 from support.cohorts import SURVIVAL, analyse, simulate
 
 COVARIATES = [f"z{number}" for number in range(5)]
-CUTS = {1: "one cut", 2: "two cuts"}
 
 
 def with_covariates(table):
@@ -60,13 +59,13 @@ def row_12():
 
 
 def row_13():
-    effects = {"a slope": EFFECTS["strong"], "steps": lambda x: 0.5 * np.floor(4 * x), "noise": EFFECTS["noise"]}
+    effects = {"a trend": EFFECTS["strong"], "steps": lambda x: 0.5 * np.floor(4 * x), "noise": EFFECTS["noise"]}
     for name, effect in effects.items():
         table = simulate(13, 1000, effect)
         peer = 1000 * survdiff(table, analyse(table).best(2), 200)
         for cuts, word, reach in ((3, "three", 20), (4, "four", 2)):
             ours, _ = median_time(lambda table=table, cuts=cuts: analyse(table).best(cuts), 3)
-            yield Row(13, f"Best {word} cuts, 1,000 patients, {name}", ours, peer, reach)
+            yield Row(13, f"Best {word} cut-points, 1,000 patients, {name}", ours, peer, reach)
 
 
 def row_14(count=20_000):

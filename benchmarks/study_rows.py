@@ -15,7 +15,7 @@ MARKERS = [f"x{number}" for number in range(5)]
 DESIGNS = {
     "100 patients": (100, {}),
     "300 patients": (300, {}),
-    "300 patients, two cuts each": (300, {"cuts": 2}),
+    "300 patients, two cut-points each": (300, {"cuts": 2}),
     "300 patients, tied, about 45 events": (300, {"is_sparse": True}),
 }
 

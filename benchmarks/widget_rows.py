@@ -24,8 +24,8 @@ CASES = {
     "adjusted": (3000, {"adjust_for": ["y", "site"]}),
     "competing events": (3000, {"event": "cause", "event_value": 1, "competing_value": 2, "censored_value": 0}),
     "treatment benefit": (3000, {"treatment": "arm"}),
-    "a number": (3000, {"outcome": "y"}),
-    "yes or no": (3000, {"outcome": "event"}),
+    "a numeric outcome": (3000, {"outcome": "y"}),
+    "a binary outcome": (3000, {"outcome": "event"}),
 }
 CASES["subdistribution"] = 3000, CASES["competing events"][1] | {"hazard": "subdistribution"}
 
