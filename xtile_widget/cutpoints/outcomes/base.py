@@ -92,6 +92,7 @@ class Outcome(ABC):
     is_binary: ClassVar[bool] = False
     is_share: ClassVar[bool] = False  # Its plot's axis runs from 0 to 100%.
     tests_incidence: ClassVar[bool] = False  # It compares cumulative incidences, which a competing event lowers.
+    tests_interaction: ClassVar[bool] = False  # It tests the groups × a treatment, given a model of the marker itself.
     whiskers_are_intervals: ClassVar[bool] = False
 
     options: CutOptions

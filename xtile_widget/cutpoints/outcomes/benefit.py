@@ -54,7 +54,7 @@ class Benefit(Survival):
     )
     precedence = 1
     has_survival_curves = False
-    higher_is_better = True
+    higher_is_better = tests_interaction = True
 
     treated: str
     control: str

@@ -129,7 +129,7 @@ class Markers:
             outcome, patients, _ = self._covariates.added_to(patients)
         table = replace(self.patient_table, outcome=outcome, patients=patients, lacking={}, notes=())
         cohort = Cohort.of(table, scale, round_to_decimals(values[has_value]))
-        if has_value.all() and self.options.treatment is None:  # Only a treatment's null model holds the marker.
+        if has_value.all() and not outcome.tests_interaction:  # Only that null model depends on the marker.
             vars(cohort)["criterion"] = self.criterion
         return cohort
 

@@ -343,7 +343,7 @@ def _deviance_ratio(grouping: Grouping) -> float:
     from scipy.special import kl_div
 
     cohort = grouping.cohort
-    if not cohort.outcome.effect_is_ratio or cohort.options.treatment is not None:
+    if not cohort.outcome.effect_is_ratio or cohort.outcome.tests_interaction:
         return 1.0
     observed, excess = (
         np.bincount(grouping.groups, each) for each in (cohort.criterion.event, cohort.criterion.residual)

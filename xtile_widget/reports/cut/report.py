@@ -97,7 +97,7 @@ def _remark_items(analysis: Analysis, results: list[Result]) -> dict[int, Covere
     if analysis.recipe.adjust_for:
         covered[16] = Covered(["Result"], "The covariates' own effects")
         covered[17] = Covered(["Result"], ARE_THEY_USUAL)
-    elif analysis.recipe.treatment is None:
+    elif not analysis.cohort.outcome.tests_interaction:
         covered[15] = Covered(["Result"])
     if any(isinstance(each, AdjustedModel) for each in results):
         covered |= {16: Covered([AdjustedModel.section]), 17: Covered([AdjustedModel.section], ARE_THEY_USUAL)}

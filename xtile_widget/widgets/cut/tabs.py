@@ -82,7 +82,7 @@ class CutTabs(ipw.Tab):
         titles = ["Details", "Download"] if analysis.descriptive else list(self._panes)
         if analysis.descriptive and not analysis.recipe.descriptive:  # A fitted score can still be validated.
             titles.insert(1, "Validate")
-        if analysis.recipe.treatment is not None:  # Their models would ignore the treatment.
+        if outcome.tests_interaction:  # Their models would ignore the treatment.
             titles = [title for title in titles if self._panes[title] not in (self.adjust, self.continuous)]
         show_tabs(self, {title: self._panes[title] for title in titles})
 
