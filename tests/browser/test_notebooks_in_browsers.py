@@ -40,7 +40,7 @@ def test_the_explorer(browser, front_end, tmp_path):
             run_all_cells(page)
         first, second = (page.locator(".xt-cut-explorer").nth(place) for place in (0, 1))
         for explorer in (first, second):
-            expect(explorer.get_by_text("Corrected hazard ratio (95% CI)")).to_be_visible()
+            expect(explorer.get_by_text("Corrected hazard ratio (95% CI)", exact=True)).to_be_visible()
             expect(explorer.get_by_text("The data support")).to_be_visible()
         expect(second.locator("h2")).to_contain_text("<b>$age$</b> against")
         before, stage, readout = second.inner_text(), first.locator(".xt-stage"), first.locator(".xt-readout")

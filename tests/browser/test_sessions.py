@@ -114,7 +114,7 @@ def test_twelve_reloads_lose_nothing_and_leave_one_kernel(browser, tmp_path):
         expect(page.get_by_role("heading", name="age")).to_be_visible()
         page.get_by_role("button", name="Best cut-point").click()
         page.get_by_role("tab", name="Download").click()
-        expect(page.get_by_text("Corrected hazard ratio (95% CI)")).to_be_visible()
+        expect(page.get_by_text("Corrected hazard ratio (95% CI)", exact=True)).to_be_visible()
         expect(page.get_by_role("button", name="Cancel")).to_have_count(0)
         before = page.inner_text("body")
         reload_impatiently(page, 8)

@@ -130,7 +130,8 @@ def test_a_stale_result_never_overwrites_a_newer_one_and_work_can_be_cancelled()
 def test_changing_markers_leaves_no_widgets_or_threads_behind():
     def alive():
         gc.collect()
-        return sum(isinstance(item, ipw.Widget) and item.comm is not None for item in gc.get_objects())
+        # `isinstance` would fail on a weak proxy whose object has gone.
+        return sum(issubclass(type(item), ipw.Widget) and item.comm is not None for item in gc.get_objects())
 
     before, widget = alive(), analyse(simulate(0, 60)).widget()
     widget.wait()

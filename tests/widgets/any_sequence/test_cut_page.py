@@ -3,13 +3,13 @@ import io
 import json
 import re
 
+import pytest
 from hypothesis import strategies as st
 from hypothesis.stateful import rule
 
 import xtile_widget as xt
 from tests.widgets.any_sequence.cohorts import patients
 from tests.widgets.any_sequence.visit import (
-    LENGTHS,
     Visit,
     add_file,
     choose_sites,
@@ -211,6 +211,6 @@ class CutVisit(Visit):
         assert all(repr(result) in printed.getvalue() for result in results)
 
 
-@LENGTHS
-def test_the_screen_and_the_downloads_describe_the_request(visits):
-    run_visits(CutVisit, visits, FILES)
+@pytest.mark.thorough
+def test_the_screen_and_the_downloads_describe_the_request():
+    run_visits(CutVisit, FILES)

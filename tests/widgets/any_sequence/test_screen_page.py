@@ -7,7 +7,6 @@ from hypothesis.stateful import rule
 import xtile_widget as xt
 from tests.widgets.any_sequence.cohorts import expression_files, symbol_file
 from tests.widgets.any_sequence.visit import (
-    LENGTHS,
     Visit,
     add_cohort,
     add_file,
@@ -136,6 +135,6 @@ class ScreenVisit(Visit):
             assert table["p"].tolist() == pytest.approx(self.expected_replication(hits).table["p"].tolist())
 
 
-@LENGTHS
-def test_the_screen_and_the_downloads_describe_the_request(visits):
-    run_visits(ScreenVisit, visits, FILES)
+@pytest.mark.thorough
+def test_the_screen_and_the_downloads_describe_the_request():
+    run_visits(ScreenVisit, FILES)

@@ -1,6 +1,7 @@
 import re
 
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 from hypothesis.stateful import precondition, rule
 
@@ -8,7 +9,6 @@ import xtile_widget as xt
 from support.signature_cohorts import QUICK
 from tests.widgets.any_sequence.cohorts import expression_files, symbol_file
 from tests.widgets.any_sequence.visit import (
-    LENGTHS,
     Visit,
     add_cohort,
     add_file,
@@ -165,6 +165,6 @@ class SignatureVisit(Visit):
             assert self.expected_validation(found).headline in report
 
 
-@LENGTHS
-def test_the_screen_and_the_downloads_describe_the_request(visits):
-    run_visits(SignatureVisit, visits, FILES)
+@pytest.mark.thorough
+def test_the_screen_and_the_downloads_describe_the_request():
+    run_visits(SignatureVisit, FILES)

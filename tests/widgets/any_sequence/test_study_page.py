@@ -1,10 +1,10 @@
+import pytest
 from hypothesis import strategies as st
 from hypothesis.stateful import invariant, rule
 
 import xtile_widget as xt
 from tests.widgets.any_sequence.cohorts import patients
 from tests.widgets.any_sequence.visit import (
-    LENGTHS,
     Visit,
     add_file,
     choose_sites,
@@ -111,6 +111,6 @@ class StudyVisit(Visit):
         assert run_script(shown_code(export))["study"].p == expected.p
 
 
-@LENGTHS
-def test_the_screen_and_the_downloads_describe_the_request(visits):
-    run_visits(StudyVisit, visits, FILES)
+@pytest.mark.thorough
+def test_the_screen_and_the_downloads_describe_the_request():
+    run_visits(StudyVisit, FILES)

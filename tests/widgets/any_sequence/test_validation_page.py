@@ -8,7 +8,6 @@ import xtile_widget as xt
 from support.signature_cohorts import QUICK
 from tests.widgets.any_sequence.cohorts import expression_files
 from tests.widgets.any_sequence.visit import (
-    LENGTHS,
     Visit,
     add_cohort,
     choose_sites,
@@ -83,9 +82,9 @@ class ValidationVisit(Visit):
         assert names["checked"].headline == expected.headline
 
 
-@LENGTHS
-def test_the_screen_and_the_downloads_describe_the_request(visits):
+@pytest.mark.thorough
+def test_the_screen_and_the_downloads_describe_the_request():
     for seed in (0, 1):
         found = xt.discover(FILES[f"genes{seed}.csv"], FILES[f"clinical{seed}.csv"], folds=3, **OUTCOME, **QUICK)
         found.signature.save(f"signature{seed}.json")
-    run_visits(ValidationVisit, visits, FILES)
+    run_visits(ValidationVisit, FILES)

@@ -17,7 +17,7 @@ from xtile_widget.widgets.app.app import App
 from xtile_widget.widgets.common.parts import Alert
 
 UNREADABLE = "photo.png"
-LENGTHS = pytest.mark.parametrize("visits", [2, pytest.param(12, marks=pytest.mark.thorough)])
+VISITS = 12
 is_on_show = precondition(lambda visit: is_shown(visit.page))
 mostly = st.sampled_from([True, True, False])
 
@@ -176,11 +176,11 @@ class Visit(RuleBasedStateMachine):
         self.app.close()
 
 
-def run_visits(machine, visits, files):
+def run_visits(machine, files):
     """Run in the present folder, where the scripts that the page writes can read the `files`."""
     for name, table in files.items():
         table.to_csv(name, index=table.index.name is not None)
     Path(UNREADABLE).write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0")
     options = {"suppress_health_check": list(HealthCheck), "phases": [Phase.generate]}
-    run_state_machine_as_test(machine, settings=settings(max_examples=visits + 1, stateful_step_count=30, **options))
-    assert machine.comparisons > 5 * visits
+    run_state_machine_as_test(machine, settings=settings(max_examples=VISITS + 1, stateful_step_count=30, **options))
+    assert machine.comparisons > 5 * VISITS
