@@ -39,7 +39,6 @@ def load(change):
     n, options = {CASES!r}[change.new]
     table = simulate(8, n, lambda x: 1.5 * x).eval("arm = index % 2").eval("cause = event * (1 + (site == 0))")
     widget.load(analyse(table, **options))
-    widget.wait_until_open()
     widget.inference.cancel()
     widget.wait()
     loaded.value = f"Loaded: {{change.new}}"
