@@ -120,7 +120,7 @@ def app(page):
             shown.marker.chosen = "marker"
         elif page == "signature":
             shown.form.source.value = "column"
-            shown.form.labels.chosen, shown.form.positive.chosen = "class", "poor"
+            shown.form.fields["labels"].chosen, shown.form.positive.chosen = "class", "poor"
         shown.run()
         whole.wait()
         assert not shown.task.alert.value, shown.task.alert.value

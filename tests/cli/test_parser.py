@@ -14,7 +14,10 @@ from xtile_widget.cli.arguments import parse
         ("screen e.csv", {"expression", "clinical", "symbols", "replicate", "second_symbols"}),
         ("discover e.csv", {"expression", "clinical"}),
         ("validate s.json e.csv", {"signature", "expression", "clinical", "symbols", "source_symbols"}),
-        ("rerun w.json t.csv", {"work", "file", "expression", "validate", "symbols", "source_symbols"}),
+        (
+            "rerun w.json t.csv",
+            {"work", "file", "expression", "validate", "second_expression", "symbols", "source_symbols"},
+        ),
     ],
 )
 def test_every_file_that_a_command_reads_is_known_as_an_input(command, inputs):

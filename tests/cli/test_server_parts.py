@@ -1,7 +1,10 @@
 import asyncio
 from unittest.mock import Mock
 
+from jupyter_client import KernelManager
+
 from xtile_widget.cli.server.mirror import CommMessage, WidgetMirror
+from xtile_widget.cli.server.server import _OwnPythonKernelSpecs
 from xtile_widget.cli.server.sessions import FAILURE_NOTICE, SECONDS_TO_ARRIVE, Sessions
 
 
@@ -75,3 +78,23 @@ def test_a_session_ends_if_no_page_arrives_and_never_while_one_is_open():
         return counts
 
     assert asyncio.run(survivors()).count(2) == SECONDS_TO_ARRIVE - 1
+
+
+def test_a_kernel_drops_no_message_while_its_reader_is_busy():
+    manager = KernelManager(kernel_spec_manager=_OwnPythonKernelSpecs())
+    manager.start_kernel()
+    client = manager.blocking_client()
+    try:
+        client.start_channels()
+        client.wait_for_ready(timeout=120)
+        # These are more than the queues and the operating system's buffers hold by default.
+        burst = "for _ in range(6000): display({'text/plain': 'x' * 4000}, raw=True)"
+        client.execute(burst, reply=True, timeout=120)
+        client.execute("print('end')")
+        kinds = []
+        while "stream" not in kinds[-1:]:
+            kinds.append(client.get_iopub_msg(timeout=20)["msg_type"])
+        assert kinds.count("display_data") == 6000
+    finally:
+        client.stop_channels()
+        manager.shutdown_kernel(now=True)

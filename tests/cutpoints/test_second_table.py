@@ -1,5 +1,7 @@
 """The one path by which a second table is read and compared with the first cohort."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -71,3 +73,57 @@ def test_results_say_which_patients_they_describe():
         assert validation.training.notes[0].startswith(f"{n} patients in the training set: ")
         assert validation.validation.notes[0].startswith(f"{n} patients in the validation set: ")
     assert analysis.best(1).notes[0].startswith("300 patients: ")
+
+
+def rotterdam_and_reversed():
+    table = shared_table("rotterdam")
+    return table[::3], table[1::3], table[1::3].assign(death=1 - table["death"])
+
+
+@pytest.mark.parametrize("stated", [{}, {"event_value": 1}])
+def test_a_second_cohort_whose_events_are_coded_the_other_way_round_raises_a_question(stated):
+    first, second, reversed_second = rotterdam_and_reversed()
+    outcome = {"time": "dtime", "event": "death", **stated}
+    analysis = xt.XTile(first, "pgr", **outcome)
+    for ask in (
+        lambda: analysis.validate(reversed_second, 1),
+        lambda: xt.study(first, ["pgr"], validation=reversed_second, **outcome),
+        lambda: xt.screen(first, features=["pgr", "nodes"], **outcome).replicate(reversed_second),
+    ):
+        with pytest.raises(xt.InputError, match="coded the other way round"):
+            ask()
+    assert analysis.validate(reversed_second, 1, second_event_value=0).p == analysis.validate(second, 1).p
+
+
+def test_a_saved_study_opens_without_the_question_about_its_second_cohorts_coding(tmp_path):
+    first, _, second = rotterdam_and_reversed()
+    study = xt.study(first, ["pgr"], "dtime", "death", validation=second, second_event_value=1, permutations=99)
+    path = study.save(tmp_path / "work.json")
+    saved = json.loads(path.read_text("utf-8"))
+    for recipe in (saved["recipe"], saved["log"][0]["recipe"]):
+        recipe["options"]["second_event_value"] = []
+    path.write_text(json.dumps(saved))
+    again = xt.reopen(path, first, second)
+    assert (again.p, again.count_analyses()) == (study.p, {"studies": 1})
+
+
+def test_a_question_about_the_second_tables_values_names_that_table():
+    table = xt.example()
+    second = table[1::2].assign(size=lambda rows: rows["size"].mask(rows.index % 50 == 1, 999))
+    with pytest.raises(xt.InputError, match=r"^In the second table: .*999"):
+        xt.XTile(table[::2], "size", "rfstime", "status").validate(second, 1)
+
+
+def test_saved_work_opens_although_its_pinned_validation_now_raises_a_question(tmp_path):
+    first, _, second = rotterdam_and_reversed()
+    analysis = xt.XTile(first, "pgr", "dtime", "death")
+    validation = analysis.validate(second, 1, second_event_value=1)
+    analysis.pin = analysis.select(validation)
+    path = analysis.save(tmp_path / "work.json")
+    saved = json.loads(path.read_text("utf-8"))
+    for call in (saved["pin"], saved["log"][0]["call"]):
+        del call["options"]["second_event_value"]
+    path.write_text(json.dumps(saved))
+    again = xt.reopen(path, first, second)
+    assert again.select().grouping.division.cuts == validation.cuts
+    assert "coded the other way round" in repr(again)

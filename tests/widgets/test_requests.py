@@ -176,3 +176,61 @@ def test_symbols_that_are_added_while_a_discovery_is_hidden_reach_its_genes(app)
     assert is_shown(page)
     assert "GENEG" in page.explorer.view.table.value
     assert all(xt.Signature.load(downloaded(page.explorer.export, "Signature (JSON)")).symbols)
+
+
+def reopened(downloads):
+    later = xt.explore(pd.DataFrame({"empty": [1]}))
+    later._open_work("work.json", downloaded(downloads, "Save work"))
+    return later
+
+
+def test_reopened_work_shows_the_adjusted_model_of_its_second_cohort(app):
+    add_second_cohort(app)
+    app.explorer.tabs.adjust.covariates.value = ["age"]
+    app.explorer.tabs.adjust.run()
+    app.wait()
+    later = reopened(app.explorer.tabs.export)
+    later.cut.picker.read("first.csv", csv(FIRST))
+    later.wait()
+    add_second_cohort(later)
+    assert "adjusted for age" in later.explorer.tabs.adjust.result.value
+    assert later.explorer.tabs.adjust.result.value == app.explorer.tabs.adjust.result.value
+    later.close()
+
+
+def test_reopened_work_repeats_a_replication_whose_endpoint_is_not_the_forms_default(app):
+    def add_files(whole, files, seed):
+        expression, table = xt.simulated_example(seed, 160)
+        table = table.assign(months=12 * table["years"])
+        for picker, each in ((files.expression, expression.iloc[:, :30]), (files.clinical, table)):
+            picker.read(f"{seed}-{each.shape[1]}.csv", each.rename_axis("sample").to_csv().encode())
+            whole.wait()
+
+    add_files(app, app.screen.files, 0)
+    app.screen.run()
+    app.wait()
+    page = app.screen.explorer.replication
+    add_files(app, page.files, 1)
+    page.form.follow_up.time.chosen = "months"
+    page.run()
+    app.wait()
+    later = reopened(app.screen.explorer.export)
+    add_files(later, later.screen.files, 0)
+    add_files(later, later.screen.explorer.replication.files, 1)
+    assert is_shown(later.screen.explorer.replication)
+    assert later.screen.explorer.replication.heading.value == page.heading.value
+    assert later.screen.explorer.heading.value == app.screen.explorer.heading.value
+    later.close()
+
+
+@pytest.mark.parametrize("rule", ["fixed", "chosen"])
+def test_typed_cut_points_return_with_their_marker(app, rule):
+    app.cut.cut_points.rule.value, app.cut.cut_points.cuts.value = rule, "20; 100"
+    explore(app)
+    before = answer(app)
+    for marker in ("age", "pgr"):
+        app.cut.marker.chosen = marker
+        app.wait()
+    assert app.cut.cut_points.shows(rule, (20, 100))
+    assert is_shown(app.cut)
+    assert answer(app) == before

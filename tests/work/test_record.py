@@ -171,3 +171,20 @@ def test_a_test_of_a_studys_marker_is_in_the_studys_log_report_and_saved_work(tm
     line = study.analysis("pgr").test(2, permutations=99).log_line()
     assert line in html.unescape(study.report(tmp_path / "report.html").read_text("utf-8"))
     assert line in [run.result.log_line() for run in xt.reopen(study.save(tmp_path / "work.json"), xt.example()).log]
+
+
+def test_a_bootstrap_does_not_make_the_report_of_a_validation_claim_a_corrected_p(text_of):
+    analysis = gbsg2()
+    validation = analysis.validate(cuts=1, ratio=0.6, seed=1)
+    analysis.bootstrap(validation, resamples=40)
+    text = text_of(analysis, validation)
+    assert "Corrected log hazard ratios were shrunk" in text
+    assert "The P value was corrected" not in text
+    assert "Miller-Siegmund" not in text
+
+
+def test_the_cut_points_of_a_training_set_are_not_called_prespecified():
+    analysis = gbsg2()
+    text = repr(analysis.test(analysis.validate(cuts=1)))
+    assert "in the validation set" in text
+    assert "prespecified" not in text.lower()

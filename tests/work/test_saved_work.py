@@ -34,7 +34,9 @@ def test_work_comes_back_whole_in_any_row_order_and_holds_no_patient(tmp_path):
     assert again.recipe == analysis.recipe
     assert again.default_cuts == analysis.prespecified(20)
     assert "patient-" not in path.read_text("utf-8")
-    assert path.stat().st_size < 20_000
+    of_half = worked(table[::2]).save(tmp_path / "half.json")
+    one_column_of_the_rest = table["age"][1::2].to_csv(index=False)
+    assert path.stat().st_size - of_half.stat().st_size < len(one_column_of_the_rest)
 
 
 def numbers_in(line):
@@ -45,9 +47,9 @@ def numbers_in(line):
 def test_version_1_opens_whole():
     analysis = xt.reopen(VERSION_1, xt.example())
     saved = [run["result"]["line"] for run in json.loads(VERSION_1.read_text("utf-8"))["log"]]
-    assert [numbers_in(line.split(";")[0]) for line in lines(analysis)] == [
-        numbers_in(line.split(";")[0]) for line in saved
-    ]
+    # That format did not list the selected cut-points that another analysis used.
+    repeated = [run.result.log_line() for run in analysis.log if run.call.method != "at"]
+    assert [numbers_in(line.split(";")[0]) for line in repeated] == [numbers_in(line.split(";")[0]) for line in saved]
     assert analysis.default_cuts.origin == "prior"
 
 

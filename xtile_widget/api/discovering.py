@@ -131,8 +131,7 @@ def discover(
         clinical = with_column(clinical, groups, column)
     recipe = SignatureRecipe(labels=labels, features=tuple(searched), groups=groups, **options)
     with reporting(progress, "Discovering") as report:
-        found = Discovery.run(recipe, {"expression": matrix, "table": clinical}, report)
-    return found if symbols is None else found.with_symbols(symbols)
+        return Discovery.run(recipe, {"expression": matrix, "table": clinical, "symbols": symbols}, report)
 
 
 def _refuse_among_features(name: Hashable, features: Iterable[Hashable]) -> None:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from xtile_widget.api.validating import SignatureValidation
 from xtile_widget.api.xtile import XTile
+from xtile_widget.core.errors import InputError
 from xtile_widget.core.saving import FilePath
 from xtile_widget.data.columns import check_table
 from xtile_widget.signatures.fitting.tuning import Cell
@@ -80,6 +81,8 @@ class Discovery(DiscoveryWork):
         """
         clinical = table.clinical if isinstance(table, ValidationWork) else table
         check_table(clinical)
+        if isinstance(table, ValidationWork) and cell and self.selected_cell(cell) != table.call.option("cell"):
+            raise InputError("That validation is of another cell's signature. Validate this cell, or omit `cell`.")
         recipe = score_recipe(clinical, self.endpoint_for(table), options)
         return self.score_analysis(XTile, recipe, table, expression, cell)
 

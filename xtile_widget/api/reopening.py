@@ -1,5 +1,6 @@
 """`reopen`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -12,6 +13,7 @@ from xtile_widget.api.xtile import XTile
 from xtile_widget.core.execution.parallel import reporting
 from xtile_widget.core.saving import FilePath
 from xtile_widget.data.columns import check_table
+from xtile_widget.data.samples.symbols import Symbols
 from xtile_widget.work.saving import SavedWork
 from xtile_widget.work.screening import Screening
 
@@ -24,7 +26,7 @@ _KINDS: dict[str, Any] = {
 }
 
 
-def reopen(path: FilePath, table: pd.DataFrame, *others: pd.DataFrame | pd.Series, changed: bool = False) -> Any:
+def reopen(path: FilePath, table: pd.DataFrame, *others: pd.DataFrame | Symbols, changed: bool = False) -> Any:
     """Saved work, run again on the table that it was done on.
 
     Parameters
@@ -34,10 +36,10 @@ def reopen(path: FilePath, table: pd.DataFrame, *others: pd.DataFrame | pd.Serie
     table : DataFrame
         The patients' table.
     *others : DataFrame
-        The expression table, if there was one; then the tables of any second cohorts, with their gene symbols. A
-        validation or replication whose tables are not given keeps the text that it had.
+        The expression table, if there was one; then the tables of any second cohorts, and the gene symbols of every
+        cohort that had them. A validation or replication whose tables are not given keeps the text that it had.
     changed : bool
-        Repeat the work although the table is no longer the same.
+        Repeat the work although the table is no longer the same. The earlier results stay in the log.
 
     Returns
     -------
@@ -53,8 +55,9 @@ def reopen(path: FilePath, table: pd.DataFrame, *others: pd.DataFrame | pd.Serie
     check_table(table)
     saved = SavedWork.load(path)
     roles = [role for role in saved.tables if role != "table"]
-    tables = {"table": table, **dict(zip(roles, others, strict=False))}
+    given = [pd.Series(each) if isinstance(each, Mapping) else each for each in others]
+    tables = {"table": table, **dict(zip(roles, given, strict=False))}
     saved.check(tables, changed)
     with reporting(True, "Reopening") as report:
-        work = _KINDS[saved.recipe.kind].reopened(saved, tables, others[len(roles) :], report)
+        work = _KINDS[saved.recipe.kind].reopened(saved, tables, given[len(roles) :], report)
     return Hits.of(work) if isinstance(work, Screening) else work

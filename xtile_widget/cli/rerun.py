@@ -16,7 +16,8 @@ from xtile_widget.core.errors import InputError
 
 def run(arguments: Namespace) -> None:
     others = [read_matrix(arguments.expression, arguments)] if arguments.expression else []
-    others += [read_rows(arguments.validate, arguments)] if arguments.validate else []
+    others += [read_rows(path, arguments) for path in arguments.validate or ()]
+    others += [read_matrix(path, arguments) for path in arguments.second_expression or ()]
     others += [each for prefix in ("", "source_") if (each := read_symbol_table(arguments, prefix)) is not None]
     work = reopen(arguments.work, read_rows(arguments.file, arguments), *others, changed=arguments.changed)
     if isinstance(work, Hits):

@@ -37,7 +37,7 @@ _TITLES = {
     "hand": "Selected {}",
     "prior": "Prespecified {}",
 }
-_CAUTIONS = {
+CAUTIONS = {
     "search": Message(
         "This P value is too small, because it does not allow for the search",
         Hint(python=": test() gives the corrected one"),
@@ -244,7 +244,7 @@ class Division(Result):
 
     def sentences(self) -> list[str]:
         p = f" {'' if self.is_fixed else 'Uncorrected '}{self.fixed_p.text}. "
-        test = Message(f"The {self.test_text()}.", *(() if self.is_descriptive else (p, _CAUTIONS[self.origin])))
+        test = Message(f"The {self.test_text()}.", *(() if self.is_descriptive else (p, CAUTIONS[self.origin])))
         return [
             f"{_TITLES[self.origin].format(self.cuts_noun)} of {self.marker} at {self.cuts_text}",
             test,

@@ -4,7 +4,8 @@ Validation of cut-points, studies and the replication of a screen all take the s
 `read_variable` and `compare_cohorts`.
 """
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -22,7 +23,7 @@ from xtile_widget.cutpoints.ranges import TrainingRange
 from xtile_widget.cutpoints.reading import PatientTable, spelled_as_in
 from xtile_widget.cutpoints.scale import Scale
 from xtile_widget.data.columns import check_table, get_column
-from xtile_widget.data.follow_up.second_cohort import STATUS_OPTIONS, second_coding
+from xtile_widget.data.follow_up.second_cohort import STATUS_OPTIONS, refuse_reversed_coding, second_coding
 from xtile_widget.data.follow_up.times import read_times
 from xtile_widget.data.preparing import Prepared, prepare
 
@@ -43,7 +44,8 @@ def read_second_cohort(
 ) -> Cohort:
     """Read the marker and the outcome of `first` in another table, and refuse a table that cannot validate it."""
     options = second_options(first, table, {}, event_value, competing_value)
-    prepared = prepare(table, options)
+    with about_second_table():
+        prepared = prepare(table, options)
     options = spelled_as_in(prepared.table, options)
     name = options.marker  # type: ignore[attr-defined]
     marker = read_variable(prepared, name, first.scale, first.marker)
@@ -101,12 +103,24 @@ def _transferred_coding(
     column = get_column(table, theirs, "event")
     if is_binary and event_value is None and not changed.event_value and column.nunique() > _MOST_STATUS_CODES:
         return {}  # The outcome is numeric, which `refuse_other_design` reports.
-    first_column = get_column(first.prepared.measured.table, ours, "event")
-    coding = second_coding(first_column, options, column, event_value, competing_value, asks)
+    first_table = first.prepared.measured.table
+    first_column = get_column(first_table, ours, "event")
+    coding: dict[str, Any] = second_coding(first_column, options, column, event_value, competing_value, asks)
     if not is_binary:
+        if event_value is None:
+            refuse_reversed_coding(first_table, options, table, replace(changed, **coding), asks)
         return coding
     transferred = options.event_value if coding["event_value"] else ()
     return {"event_value": transferred if event_value is None else event_value}
+
+
+@contextmanager
+def about_second_table() -> Iterator[None]:
+    """Make an error say which table it is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError("In the second table: ", error.message, asks=error.asks) from None
 
 
 def read_variable(prepared: Prepared, name: Hashable, scale: Scale, first_values: Floats) -> Floats:
@@ -115,7 +129,7 @@ def read_variable(prepared: Prepared, name: Hashable, scale: Scale, first_values
     It is refused if it has other levels, names another unit, or lies so far from `first_values` that its unit must
     differ. A top category, such as 85+, is checked once the cut-points are known, by `Grouping.applied_to`.
     """
-    try:
+    with about_second_table():
         column = get_column(prepared.table, name, "variable")
         values = scale.values_of(column, prepared.units.get(column.name, ""))
         hint = Message(" Spell them as the first table does, or list them under ", Option("missing"), ".")
@@ -126,8 +140,6 @@ def read_variable(prepared: Prepared, name: Hashable, scale: Scale, first_values
                 f"{quote(name)} seems to be in another unit. {span.compared_with(known)} Give both tables the same "
                 "unit."
             )
-    except InputError as error:
-        raise InputError("In the second table: ", error.message, asks=error.asks) from None
     return values
 
 

@@ -24,7 +24,7 @@ from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.reading import PatientTable, read_patient_table, refuse_marker_as_outcome, spelled_as_in
 from xtile_widget.cutpoints.scale import Scale
-from xtile_widget.cutpoints.second_cohort import compare_cohorts, read_variable, second_options
+from xtile_widget.cutpoints.second_cohort import about_second_table, compare_cohorts, read_variable, second_options
 from xtile_widget.data.columns import get_column
 from xtile_widget.data.modelling.canonical import CanonicalOrder
 from xtile_widget.data.preparing import Prepared, prepare
@@ -175,7 +175,8 @@ def read_patients(table: pd.DataFrame, options: StudyOptions) -> PatientSet:
 def _read_second(first: PatientSet, table: pd.DataFrame, options: StudyOptions) -> PatientSet:
     stated = options.second_event_value or None, options.second_competing_value or None
     options = cast(StudyOptions, second_options(first, table, {}, *stated))
-    prepared = prepare(table, options)
+    with about_second_table():
+        prepared = prepare(table, options)
     columns = {
         name: replace(column, values=read_variable(prepared, name, column.scale, column.values))
         for name, column in first.columns.items()

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
+import pandas as pd
+
 from xtile_widget.core.errors import InputError, list_all
 from xtile_widget.core.execution.parallel import OnProgress, part, silent
 from xtile_widget.core.messages import MessageFormatter
@@ -15,7 +17,7 @@ from xtile_widget.core.saving import FilePath
 from xtile_widget.work.fingerprints import Table, TableFingerprint, Tables, file_names
 from xtile_widget.work.log import Call, Log, Recorded, Run, as_list
 from xtile_widget.work.membership import Membership
-from xtile_widget.work.saving import REPEATABLE, SavedWork, refuse_unused_tables, repeating_saved_work
+from xtile_widget.work.saving import REPEATABLE, SavedWork, refuse_unused_table, repeating_saved_work
 from xtile_widget.work.scripts import assignment, reopening_lines, script
 
 AnyResult = TypeVar("AnyResult", bound=Result)
@@ -58,8 +60,8 @@ class Work:
         The name that a script gives to the result.
     method, plural : str
         The name under which the log records the work itself, and the noun by which several are counted.
-    labelling_roles : tuple of str
-        The tables that change no number, and that reopening therefore does not need.
+    has_optional_symbols : bool
+        Whether its gene symbols may come and go, so that reopening takes them but does not need them.
     parent : Options or None
         The recipe of the study or the screen from which the analysis of one marker was opened.
     """
@@ -68,7 +70,7 @@ class Work:
     variable: ClassVar[str]
     method: ClassVar[str] = ""
     plural: ClassVar[str]
-    labelling_roles: ClassVar[tuple[str, ...]] = ("symbols",)
+    has_optional_symbols: ClassVar[bool] = False
 
     recipe: Any
     log: Log
@@ -137,7 +139,9 @@ class Work:
 
     def saved_work(self, pin: Call | None = None) -> SavedWork:
         """`pin` is the call that gives what an explorer has selected."""
-        fingerprints = {role: each for role, each in self.fingerprints().items() if role not in self.labelling_roles}
+        fingerprints = dict(self.fingerprints())
+        if self.has_optional_symbols:
+            fingerprints.pop("symbols", None)
         return SavedWork(self.recipe, fingerprints, pin, tuple(self.log))
 
     def save(self, path: FilePath) -> Path:
@@ -148,11 +152,17 @@ class Work:
     def reopened(
         cls, saved: SavedWork, tables: Tables, others: Sequence[Table] = (), report: OnProgress = silent
     ) -> Self:
-        """Run saved work again, with every further analysis whose tables are among `others`."""
+        """Run saved work again, with every further analysis whose tables are among `others`.
+
+        Gene symbols among them that no second cohort has used are those of the first.
+        """
         with repeating_saved_work():
             saved = saved.on_tables(tables)
             log = Log(saved.runs)
-            refuse_unused_tables(log, others)
+            for unused in log.supply(others):
+                if not (cls.has_optional_symbols and isinstance(unused, pd.Series) and tables.get("symbols") is None):
+                    refuse_unused_table(log, unused)
+                tables = {**tables, "symbols": unused}
             with log.repeating(saved.first_run(cls.method)):
                 work = cls.run_saved(saved, tables, part(report, 0, 0.5), log)
             work.repeat(others, part(report, 0.5, 1))
@@ -169,7 +179,8 @@ class Work:
     @property
     def unrepeated_runs(self) -> list[Run]:
         """The further analyses of saved work that the log holds only as text."""
-        return [run for run in self.runs if isinstance(run.result, Recorded) and run.call.method in REPEATABLE]
+        latest = {run.call: run for run in self.runs}.values()
+        return [run for run in latest if isinstance(run.result, Recorded) and run.call.method in REPEATABLE]
 
     def repeat(self, tables: Sequence[Table] = (), report: OnProgress = silent) -> list[Run]:
         """Compute again each unrepeated analysis whose tables have been supplied, and return the new runs."""
@@ -219,8 +230,8 @@ class Work:
             ]:
                 names = list_all(dict.fromkeys(absent))
                 sentences.append(f"The saved work also used {names}. Supply the same data to repeat that part.")
-            else:
-                sentences.append(f"A saved analysis could not be repeated. {Recorded.of(run.result).caveat}")
+            elif (cause := Recorded.of(run.result).caveat) and not run.is_of_earlier_table:
+                sentences.append(f"A saved analysis could not be repeated. {cause}")
         return list(dict.fromkeys(sentences))
 
     # The script.

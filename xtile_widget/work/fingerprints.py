@@ -56,6 +56,7 @@ class TableFingerprint:
     rows: int
     columns: tuple[tuple[Hashable, str], ...]
     digest: str
+    file_version: Hashable = field(default=None, compare=False)  # As the reader recorded it, if it did.
 
     @classmethod
     def of(cls, table: pd.DataFrame, columns: Iterable[Hashable]) -> Self:
@@ -63,7 +64,8 @@ class TableFingerprint:
         digests, by_row = _digests(table, names)
         is_as_read = _is_as_read(table, lambda again: _digests(again, names)[1] == by_row)
         code = _reading_code(source_of(table)) if is_as_read else None
-        return cls(table_name(table), code, len(table), tuple(zip(names, digests, strict=True)), by_row)
+        by_column, version = tuple(zip(names, digests, strict=True)), source_of(table).get("version")
+        return cls(table_name(table), code, len(table), by_column, by_row, version)
 
     @classmethod
     def of_matrix(cls, matrix: pd.DataFrame) -> Self:
@@ -112,13 +114,17 @@ class TableFingerprint:
         has_genes = not names or self.digest != by_row
         return "its values differ" if has_genes and not self.digest.endswith(_matrix_digest(table)) else None
 
+    def has_file_of(self, other: "TableFingerprint") -> bool:
+        """Whether both are known to be of one file, although perhaps of different columns."""
+        return self == other or (self.file_version is not None and self.file_version == other.file_version)
+
     def script_line(self, variable: str) -> str:
         if self.reading_code is not None:
             return f"{variable} = {self.reading_code}"
         return f"# `{variable}` is the DataFrame that was analysed ({count_of(self.rows, 'row')})."
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return {name: value for name, value in asdict(self).items() if name != "file_version"}
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:

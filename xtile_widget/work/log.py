@@ -14,6 +14,8 @@ from xtile_widget.core.results import Result
 from xtile_widget.work.fingerprints import Table, TableFingerprint
 from xtile_widget.work.membership import Membership
 
+EARLIER_TABLE = "on an earlier version of the table"
+
 
 @dataclass(frozen=True)
 class Call:
@@ -136,6 +138,15 @@ class Run:
     def request(self) -> tuple[Options, Options | None, Call]:
         return self.recipe, self.parent, self.call
 
+    @property
+    def is_of_earlier_table(self) -> bool:
+        return isinstance(self.result, Recorded) and self.result.caveat == EARLIER_TABLE
+
+    @property
+    def identity(self) -> object:
+        """The same request on a table that has since changed is another analysis."""
+        return self.request, self.is_of_earlier_table and self.result.log_line()
+
 
 class Log:
     """All the work on one table shares a log, because no P value allows for the other analyses that were tried.
@@ -159,22 +170,27 @@ class Log:
         """Each distinct request once, at the place where it was last made."""
         latest: dict[object, Run] = {}
         for run in reversed(self.history):
-            latest.setdefault(run.request, run)
+            latest.setdefault(run.identity, run)
         return reversed(latest.values())
 
-    def supply(self, tables: Sequence[Table]) -> None:
-        """Remember each of these tables that a logged call has used."""
+    def supply(self, tables: Sequence[Table]) -> list[Table]:
+        """Remember each of these tables that a logged call has used, and return the others."""
         fingerprints = dict.fromkeys(each for run in self for each in run.call.fingerprints if each not in self.tables)
         self.tables |= {each: table for each in fingerprints for table in tables if each.changes(table) is None}
+        return [table for table in tables if not any(table is each for each in self.tables.values())]
 
     def has_tables_of(self, call: Call) -> bool:
         return all(each in self.tables for each in call.fingerprints)
 
     @contextmanager
     def repeating(self, saved: Run | None) -> Iterator[list[Run]]:
-        """The last run that the block adds takes the place of a `saved` one, and is then put in the yielded list."""
+        """The last run that the block adds takes the place of a `saved` one, and is then put in the yielded list.
+
+        A saved result on an earlier version of the table is another result, and so it stays.
+        """
         count, added = len(self._runs), list[Run]()
         yield added
         if saved is not None and len(self._runs) > count:
-            added.append(self._runs.pop())
-            self._runs = [added[0] if run.request == saved.request else run for run in self._runs]
+            added.append(self._runs[-1])
+            if not saved.is_of_earlier_table:
+                self._runs = [added[0] if run.identity == saved.identity else run for run in self._runs[:-1]]

@@ -1,11 +1,11 @@
 """Saved work: the recipes, the pin, the log and its splits, with fingerprints of the tables and no patient's row."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, NoReturn, Self, cast
 
 import pandas as pd
 
@@ -19,7 +19,7 @@ from xtile_widget.signatures.signature import Signature
 from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.work import format_1
 from xtile_widget.work.fingerprints import Table, TableFingerprint, Tables
-from xtile_widget.work.log import Call, Log, Recorded, Run
+from xtile_widget.work.log import EARLIER_TABLE, Call, Log, Recorded, Run
 from xtile_widget.work.membership import Membership, storage_order
 from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe
 
@@ -30,11 +30,11 @@ _RECIPES: dict[str, type[Options]] = {
     recipe.kind: recipe for recipe in (CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe, ValidationRecipe)
 }
 REPEATABLE = {
-    *("best", "prespecified", "test", "validate", "cross_validate", "bootstrap", "adjust", "continuous", "compare"),
-    *("shape", "pairwise", "restricted_means", "replicate", "important_genes", "subgroups"),
+    *("best", "at", "prespecified", "test", "validate", "cross_validate", "bootstrap", "adjust", "continuous"),
+    *("compare", "shape", "pairwise", "restricted_means", "replicate", "important_genes", "subgroups"),
 }
 """The further analyses, which reopening runs again."""
-_METHODS = {*REPEATABLE, "screen", "study", "discover", "validation", "xtile", "at", "marker", "signature_at"}
+_METHODS = {*REPEATABLE, "screen", "study", "discover", "validation", "xtile", "marker", "signature_at"}
 
 
 @dataclass(frozen=True)
@@ -94,10 +94,8 @@ class SavedWork:
         work = self if "table" in changed else self._with_splits(tables["table"], tables.get("expression"))
         if not changed:
             return work
-        caveat = "on an earlier version of the table"
-        return replace(
-            work, runs=tuple(replace(run, result=replace(Recorded.of(run.result), caveat=caveat)) for run in work.runs)
-        )
+        runs = (replace(run, result=replace(Recorded.of(run.result), caveat=EARLIER_TABLE)) for run in work.runs)
+        return replace(work, runs=tuple(runs))
 
     def _with_splits(self, table: pd.DataFrame, expression: pd.DataFrame | None) -> Self:
         if self.splits is None:
@@ -177,13 +175,10 @@ def repeating_saved_work() -> Iterator[None]:
         ) from error
 
 
-def refuse_unused_tables(log: Log, tables: Sequence[Table]) -> None:
-    log.supply(tables)
-    for table in tables:
-        if not any(table is each for each in log.tables.values()):
-            absent = [each for run in log for each in run.call.fingerprints if each not in log.tables]
-            change = f": {absent[-1].changes(table)}" if absent else ""
-            raise InputError(f"The second cohort is not one that this work used{change}. Run a new validation on it.")
+def refuse_unused_table(log: Log, table: Table) -> NoReturn:
+    absent = [each for run in log for each in run.call.fingerprints if each not in log.tables]
+    change = f": {absent[-1].changes(table)}" if absent else ""
+    raise InputError(f"The second cohort is not one that this work used{change}. Run a new validation on it.")
 
 
 def _run(saved: dict[str, Any]) -> Run:

@@ -33,6 +33,7 @@ class Screening(Work):
     """`reopened_at` is the marker that was open when the work was saved."""
 
     function, variable, method, plural = "xt.screen", "hits", "screen", "screens"
+    has_optional_symbols = True
 
     recipe: ScreenRecipe
     screen: Screen

@@ -45,11 +45,9 @@ def _reading_lines(calls: Iterable[Call]) -> tuple[list[str], dict[TableFingerpr
     variables: dict[TableFingerprint, str] = {
         fingerprint: f"cohort_{number}" for number, fingerprint in enumerate(fingerprints, start=2)
     }
-    latest = {fingerprint.name: fingerprint for fingerprint in fingerprints}
-    lines = [
-        (
-            fingerprint if latest[fingerprint.name] is fingerprint else replace(fingerprint, reading_code=None)
-        ).script_line(variable)
-        for fingerprint, variable in variables.items()  # Of two files with one name, only the last can be read again.
-    ]
+    latest, lines = {fingerprint.name: fingerprint for fingerprint in fingerprints}, []
+    for fingerprint, variable in variables.items():
+        # Of two files with one name, only the last can be read again.
+        is_readable = fingerprint.has_file_of(latest[fingerprint.name])
+        lines.append((fingerprint if is_readable else replace(fingerprint, reading_code=None)).script_line(variable))
     return lines, variables

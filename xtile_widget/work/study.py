@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Hashable
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import ClassVar, Self, cast
 
@@ -21,7 +22,8 @@ from xtile_widget.cutpoints.inference.validation import validate
 from xtile_widget.cutpoints.limits import checked_limits
 from xtile_widget.cutpoints.scale import Cut
 from xtile_widget.cutpoints.triangle import Held
-from xtile_widget.data.columns import as_spelled, with_columns
+from xtile_widget.data.columns import as_spelled, get_column, with_columns
+from xtile_widget.data.follow_up.status import Status, values_meaning
 from xtile_widget.studies import description, performance
 from xtile_widget.studies.cutting import Cutting, MarkerCut, supported_cuts
 from xtile_widget.studies.fitting import ComparatorModel, describe_model_terms, fit_score, with_splines
@@ -33,7 +35,7 @@ from xtile_widget.studies.variables import Variable
 from xtile_widget.work.base import Work
 from xtile_widget.work.chosen_cuts import check_cuts
 from xtile_widget.work.cut.analysis import Analysis
-from xtile_widget.work.cut.marker import Provenance
+from xtile_widget.work.cut.marker import ONE_OF_A_STUDY, Provenance
 from xtile_widget.work.cut.search import CutPointSearch
 from xtile_widget.work.cut.triangle import TriangleData
 from xtile_widget.work.fingerprints import TableFingerprint, Tables, subject_of, table_name
@@ -82,6 +84,20 @@ class StudyWork(Work, Result):
     @classmethod
     def run(cls, recipe: StudyRecipe, tables: Tables, report: OnProgress = silent, log: Log | None = None) -> Self:
         return cls(recipe, tables, report, log)
+
+    @classmethod
+    def run_saved(cls, saved: SavedWork, tables: Tables, report: OnProgress, log: Log) -> Self:
+        """An earlier release asked nothing about a second cohort's coding. Its work keeps that of the first."""
+        recipe = cast(StudyRecipe, saved.recipe)
+        try:
+            return cls.run(recipe, tables, report, log)
+        except InputError as error:
+            if error.asks != "second_event_value" or recipe.second_event_value:
+                raise
+        meanings = Status.of(get_column(tables["table"], recipe.event, "event")).known(recipe.coding)
+        events, competing = (tuple(values_meaning(meanings, each)) for each in ("event", "competing"))
+        stated = replace(recipe, second_event_value=events, second_competing_value=competing)
+        return cls.run(stated, tables, report, log)
 
     def restored(self, saved: SavedWork) -> Self:
         # The check of cut-points that the analyst selects takes the log's last study for the one on show.
@@ -239,7 +255,7 @@ class StudyWork(Work, Result):
         if name not in self._analyses:
             markers = count_of(len(self.recipe.markers), "marker")
             provenance = Provenance(
-                (f"This is one of a study's {markers}. Its P value is not corrected for the number of markers.",),
+                (f"{ONE_OF_A_STUDY} {markers}. Its P value is not corrected for the number of markers.",),
                 lambda: [*self.opening_lines(), f"analysis = study.analysis({name!r})"],
             )
             self._analyses[name] = self.analysis_kind.of(self._searches[name], self.log, provenance, self.recipe)
@@ -283,6 +299,9 @@ class StudyWork(Work, Result):
             *self.cautions,
             *self.multiplicity_sentences(),
         ]
+
+    def log_line(self) -> str:
+        return f"{super().log_line()}; {self.sets.method}" if self.sets.is_separate else super().log_line()
 
     @cached_property
     def cautions(self) -> list[str]:

@@ -4,12 +4,13 @@ import logging
 import mimetypes
 import os
 import secrets
+import sys
 import threading
 import webbrowser
 from pathlib import Path
 from typing import Any
 
-from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
 from tornado.ioloop import IOLoop, PeriodicCallback
 from traitlets import Bool, default
 from traitlets.config import Config
@@ -36,6 +37,12 @@ class _OwnPythonKernelSpecs(KernelSpecManager):
     @default("kernel_dirs")
     def _no_kernel_dirs(self) -> list[str]:
         return []
+
+    def get_kernel_spec(self, kernel_name: str) -> KernelSpec:
+        spec = super().get_kernel_spec(kernel_name)
+        # With -P, a file in the notebook's folder cannot take the place of a module that the kernel needs.
+        spec.argv = [sys.executable, "-P", "-m", f"{__package__}.kernel", "-f", "{connection_file}"]
+        return spec
 
 
 class _Server(ExtensibleVoila):

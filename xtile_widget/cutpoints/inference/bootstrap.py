@@ -58,7 +58,7 @@ class Bootstrap(Result):
         return [
             f"Percentile intervals for the best cut-points come from repeating the search on {self.resamples:,} "
             f"bootstrap resamples (seed {self.seed}).",
-            *(self.test.methods() if self.test else ()),
+            *(self.test.ratio_methods() if self.test else ()),
         ]
 
     def concerns(self, selected: Division) -> bool:

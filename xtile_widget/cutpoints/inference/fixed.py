@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from xtile_widget.cutpoints.division import DivisionResult
+from xtile_widget.cutpoints.division import CAUTIONS, DivisionResult
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,10 +30,11 @@ class FixedTest(DivisionResult):
 
     def sentences(self) -> list[str]:
         division = self.division
+        cuts = f"{division.cuts_noun} of {division.marker} at {division.cuts_text}"
+        subject = f"the prespecified {cuts}" if division.origin == "prior" else f"the {cuts}, in the validation set"
         return [
-            f"{division.fixed_p.text} for the prespecified {division.cuts_noun} of {division.marker} at "
-            f"{division.cuts_text}",
-            f"The {division.test_text()}. Prespecified cut-points need no correction.",
+            f"{division.fixed_p.text} for {subject}",
+            f"The {division.test_text()}. {CAUTIONS[division.origin]}",
             *division.further_results(),
             *division.notes,
         ]

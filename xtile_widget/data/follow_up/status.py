@@ -170,15 +170,19 @@ class Status:
         if not is_explained and any(_may_name_absence_of_event(rest) for _, rest in legends):
             return "In a column with this name, either value may mean the event. "
         yes, no = ([value for value in kinds if kinds[value] == kind] for kind in ("yes", "no"))
+        return self.longer_follow_up_warning(yes, no, times)
+
+    def longer_follow_up_warning(self, events: Sequence[str], censored: Sequence[str], times: Floats | None) -> str:
+        """Return a sentence if the supposed `events` have clearly longer follow-up, or else an empty string."""
         name = read_name(f"{self.name} {self.label}")
         limit = _Z_IF_ENDPOINT if name.mentions(*ENDPOINTS) else _Z_IF_UNNAMED
         limit = _Z_IF_EVENT if name.mentions("event", "death") else limit
-        if times is not None and _are_later(times[self.rows_with(yes)], times[self.rows_with(no)], limit):
-            return (
-                f"Patients with {self.spelled(yes)} were followed for longer, which is typical of patients without an "
-                "event. "
-            )
-        return ""
+        if times is None or not _are_later(times[self.rows_with(events)], times[self.rows_with(censored)], limit):
+            return ""
+        return (
+            f"Patients with {self.spelled(events)} were followed for longer, which is typical of patients without an "
+            "event. "
+        )
 
     def implied(self, stated: Meanings) -> Meanings:
         """Extend `stated`, which names the event, with the meanings that follow for the other values."""

@@ -17,7 +17,7 @@ from xtile_widget.signatures.validation.clinical import AddedValue
 from xtile_widget.signatures.validation.scores import ScoreValidation
 from xtile_widget.work.log import Recorded
 from xtile_widget.work.signature.discovery import DiscoveryWork
-from xtile_widget.work.signature.validation import ValidationWork
+from xtile_widget.work.signature.validation import ValidationWork, count_validations
 
 
 def _caption(found: DiscoveryWork, plot_data: SignaturePlotData) -> str:
@@ -49,7 +49,7 @@ def signature_report(found: DiscoveryWork, cell: Cell | None = None, extras: Seq
         *found.methods(),
         *([selected] if is_selected else []),
         *dict.fromkeys(sentence for result in results for sentence in result.methods()),
-        *found.multiplicity_sentences({"validations": sum(run.call.method == "validate" for run in found.log)}),
+        *found.multiplicity_sentences(count_validations(found.log)),
         version_sentence(),
     ]
     sections |= {

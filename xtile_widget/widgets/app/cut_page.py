@@ -1,7 +1,8 @@
 """From a table to the X-tile explorer."""
 
 import threading
-from typing import cast
+from collections.abc import Hashable
+from typing import Any, cast
 
 import pandas as pd
 
@@ -10,10 +11,10 @@ from xtile_widget.cutpoints.division import Division
 from xtile_widget.data.columns import as_spelled
 from xtile_widget.examples import example
 from xtile_widget.widgets.common.labels import LABELS
-from xtile_widget.widgets.common.parts import button
+from xtile_widget.widgets.common.parts import button, on_change
 from xtile_widget.widgets.common.recipe_page import EXAMPLE
 from xtile_widget.widgets.cut.page import CutPointPage
-from xtile_widget.widgets.forms.choices import Choice, required
+from xtile_widget.widgets.forms.choices import Choice, entries_in, required
 from xtile_widget.widgets.forms.cut_points import PRESPECIFIED
 from xtile_widget.widgets.pickers.document import DocumentPicker
 from xtile_widget.widgets.pickers.table import FilePicker
@@ -32,6 +33,7 @@ class CutPage(CutPointPage):
 
     def __init__(self, lock: threading.RLock) -> None:
         self.marker = Choice(LABELS["marker"], on_choose=self._follow_marker)
+        self._typed: dict[Hashable, tuple[str, tuple[Any, ...]]] = {}  # Each marker's rule and typed cut-points.
         super().__init__(lock, self.marker)
         self._descriptive: str | None = None  # Only saved work has a reason for giving no P value.
         self.picker = FilePicker(lock, "Table", self.follow_files, button("Example", self.open_example))
@@ -40,6 +42,8 @@ class CutPage(CutPointPage):
         self.lay_out([self.picker], self.form, [self.picker])
         self.form.rows.values.listeners.append(lambda: self._offer_markers(self.marker.chosen))
         self.changes.listeners.insert(0, self._keep_saved_cuts_true)
+        self.changes.listeners.append(self._remember_typed_cuts)
+        on_change(self.form.question, self._typed.clear)
 
     def open_example(self) -> None:
         with self._lock:
@@ -61,6 +65,7 @@ class CutPage(CutPointPage):
     def load(self, table: pd.DataFrame, recipe: CutRecipe | None = None) -> None:
         with self.changes.together():
             self._descriptive = recipe.descriptive if recipe else None
+            self._typed.clear()
             super().load(table, recipe)
             self._offer_markers(recipe.marker if recipe else self.marker.chosen)
             if recipe is None:
@@ -96,12 +101,17 @@ class CutPage(CutPointPage):
         if (division := self.saved_cuts.value) is not None and not self.cut_points.shows(PRESPECIFIED, division.cuts):
             self.saved_cuts.reset()
 
+    def _remember_typed_cuts(self) -> None:
+        self._typed.pop(self.marker.chosen, None)
+        if self.cut_points.is_typed and entries_in(self.cut_points.cuts):
+            self._typed[self.marker.chosen] = self.cut_points.rule.value, self.cut_points.typed_cuts()
+
     def _follow_marker(self) -> None:
-        """A result that is on show follows the marker at once."""
+        """A result that is on show follows the marker at once, with any cut-points that were typed for that marker."""
         with self._lock:
             with self.changes.together():
                 self.form.fields["fitted_on"].chosen = None
                 self.forget_selected_cuts()
-                self.cut_points.fill(self.cut_points.rule.value)
+                self.cut_points.fill(*self._typed.get(self.marker.chosen, (self.cut_points.rule.value,)))
             if self._shown is not None and self._shown.tables["table"] is self.picker.table and self.request:
                 self.run()

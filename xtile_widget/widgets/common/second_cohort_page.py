@@ -59,7 +59,7 @@ class SecondCohortPage(RecipePage):
     def _resume(self) -> None:
         work = self.work
         runs = [] if work is None else [run for run in work.unrepeated_runs if self.is_of_this_page(run.call)]
-        if work is None or not runs:
+        if work is None or not runs or self.table is not self._table:  # A new table is first loaded into the form.
             return
         try:
             before, self._offered = self._offered, self.tables()

@@ -1,7 +1,8 @@
 """The tabs that run a further analysis. Each shows the log's result for its controls and the selection, or nothing."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -76,12 +77,20 @@ class LogPane(Pane):
 
     def load(self, analysis: Analysis, selection: Selection) -> None:
         """The controls start from what was last run, so that the results of reopened work are on show."""
+        with self._loading():
+            self.fit(analysis)
+        self.fill_from_log(analysis, selection)
+
+    def fill_from_log(self, analysis: Analysis, selection: Selection) -> None:
+        with self._loading():
+            for run in sorted(analysis.runs_about(selection), key=lambda run: run.result is selection.validation):
+                self.fill(run)
+
+    @contextmanager
+    def _loading(self) -> Iterator[None]:
         self._is_loading = True
         try:
-            self.fit(analysis)
-            runs = analysis.runs_about(selection)
-            for run in sorted(runs, key=lambda run: run.result is selection.validation):
-                self.fill(run)
+            yield
         finally:
             self._is_loading = False
 

@@ -49,7 +49,7 @@ class CutTabs(ipw.Tab):
         self, lock: threading.RLock, view: CutView, show_validation: Callable[[CutPointValidation | None], object]
     ) -> None:
         self._view = view
-        self.details, self.validation = DetailsPane(lock), ValidationPane(lock, show_validation)
+        self.details, self.validation = DetailsPane(lock), ValidationPane(lock, show_validation, self._fill_panes)
         self.stability, self.adjust = StabilityPane(lock), AdjustPane(lock)
         self.continuous, self.compare = ContinuousPane(lock), ComparePane(lock)
         self._log_panes = [self.validation, self.stability, self.adjust, self.continuous, self.compare]
@@ -91,6 +91,10 @@ class CutTabs(ipw.Tab):
         for pane in (self.details, *self._log_panes):
             pane.show(shown)
         self._follow_results()
+
+    def _fill_panes(self, validation: CutPointValidation) -> None:
+        for pane in self._log_panes:
+            pane.fill_from_log(self.shown.analysis, self.shown.analysis.select(validation))
 
     def _resamples(self) -> list[Result]:
         return [run.result for run in self.stability.runs if self.stability.show_resamples.value]

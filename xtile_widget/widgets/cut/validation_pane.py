@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import ipywidgets as ipw
 import pandas as pd
@@ -29,12 +29,20 @@ _RATIOS = {2 / 3: "2:1", 3 / 4: "3:1", 1 / 3: "1:2"}
 
 
 class ValidationPane(LogPane):
-    """`show_validation` is given each new validation, and None once the controls no longer ask for the one on show."""
+    """`show_validation` is given each new validation, and None once the controls no longer ask for the one on show.
+
+    `fill_panes` is first given one that was repeated from saved work, together with the analyses of its patients.
+    """
 
     compared = ("cuts", "ratio", "seed", "split", "training", "second_event_value")
 
-    def __init__(self, lock: threading.RLock, show_validation: Callable[[CutPointValidation | None], object]) -> None:
-        self._show_validation, self._table = show_validation, pd.DataFrame()
+    def __init__(
+        self,
+        lock: threading.RLock,
+        show_validation: Callable[[CutPointValidation | None], object],
+        fill_panes: Callable[[CutPointValidation], object],
+    ) -> None:
+        self._show_validation, self._fill_panes, self._table = show_validation, fill_panes, pd.DataFrame()
         self._second_cohort: TableFingerprint | None = None
         self.ratio = Choice(LABELS["ratio"], "1:1")
         self._offer_ratios(None)
@@ -144,10 +152,9 @@ class ValidationPane(LogPane):
                 self.run_on_second_cohort()
 
     def _show_repeated(self, runs: list[Run]) -> None:
-        validations = [run for run in runs if isinstance(run.result, CutPointValidation)]
-        if validations:
-            self.fill(validations[-1])
-            self._show_validation(cast(CutPointValidation, validations[-1].result))
+        if validations := [run.result for run in runs if isinstance(run.result, CutPointValidation)]:
+            self._fill_panes(validations[-1])
+            self._show_validation(validations[-1])
         else:
             self.run_on_second_cohort()  # This shows why the cohort is now refused.
 

@@ -92,7 +92,8 @@ class Analysis(MarkerWork):
         >>> analysis.at(10, 100).sizes
         (211, 267, 208)
         """
-        return self.described(self.search.grouping_at(cuts))
+        division = self.described(self.search.grouping_at(cuts))
+        return self.record(Call.of("at", *division.cuts), division)
 
     def prespecified(self, *cuts: Cut | Division) -> Division:
         """Group the patients at cut-points that were specified before these data were seen.

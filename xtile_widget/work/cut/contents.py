@@ -104,7 +104,7 @@ def report_contents(
     runs = analysis.runs_about(selection) if runs is None else runs
     calls = [run.call for run in runs]
     # The grouping is the report's subject and its test comes first, so neither is repeated from the log.
-    further = [run.result for run in runs if run.call.method not in ("best", "prespecified", "test", "shape")]
+    further = [run.result for run in runs if run.call.method not in ("best", "at", "prespecified", "test", "shape")]
     methods, failure = {call.method for call in calls}, None
     if grouping.origin == "search" and not analysis.descriptive and "bootstrap" not in methods:
         try:

@@ -26,9 +26,15 @@ from xtile_widget.work.cut.search import CutPointSearch
 from xtile_widget.work.fingerprints import Tables, subject_of
 from xtile_widget.work.log import Call, Log, Recorded, Run, split_settings
 from xtile_widget.work.membership import Membership, as_before
-from xtile_widget.work.recipes import CutRecipe
+from xtile_widget.work.recipes import CutRecipe, StudyRecipe
 from xtile_widget.work.saving import SavedWork
 from xtile_widget.work.scripts import OTHER_SPLIT, assignment, script
+
+ONE_OF_A_STUDY = "This is one of a study's"
+_TRAINING_SET_UNKNOWN = (
+    "This work was saved from one marker of a study, without its training set. All the patients are analysed here, and "
+    "the P value is not corrected for the number of markers. For the training set, reopen the study."
+)
 
 Cuts = int | Division | CutPointValidation
 """The number of cut-points to search for, a `Division`, or the result of `validate`."""
@@ -197,9 +203,9 @@ class MarkerWork(Work, Result):
         return Selection(self.search.grouping_at(cuts.cuts))
 
     def select_and_record(self, cuts: Cuts | None = None) -> Selection:
-        """A selection that the user has asked to see. A search or prespecified cut-points then enter the log."""
+        """A selection that the user has asked to see enters the log. A validation is there already."""
         selection = self.select(cuts)
-        if selection.grouping.origin in ("search", "prior"):
+        if selection.validation is None:
             self.record(self.call_for(selection), self.described(selection.grouping))
         return selection
 
@@ -292,17 +298,29 @@ class MarkerWork(Work, Result):
     def saved_work(self, pin: Call | None = None) -> SavedWork:
         if pin is None and (self.pin or self.reopened_at):
             pin = self.call_for(self.pin or self.select())
+        if isinstance(self.parent, StudyRecipe) and self.recipe.apply(self.table).n != self.n:
+            raise InputError(
+                "This analysis is of a study's training set, and is saved with that study. Save the study, and call "
+                "its analysis() again after reopening it."
+            )
         return replace(super().saved_work(pin), notes=self.provenance.notes, horizon=self.horizon)
 
     @classmethod
     def run_saved(cls, saved: SavedWork, tables: Tables, report: OnProgress, log: Log) -> Self:
         cohort = cast(CutRecipe, saved.recipe).apply(tables["table"])
-        return cls.of(CutPointSearch(cohort), log, Provenance(saved.notes))
+        parent, notes = next((run.parent for run in saved.runs[::-1] if run.recipe == saved.recipe), None), saved.notes
+        # An earlier release saved a study's marker without the study, and so without its training set.
+        if any(note.startswith(ONE_OF_A_STUDY) for note in notes) and not any(
+            run.call.method == "study" for run in log
+        ):
+            notes = (_TRAINING_SET_UNKNOWN,)
+        return cls.of(CutPointSearch(cohort), log, Provenance(notes), parent)
 
     def restored(self, saved: SavedWork) -> Self:
         self.horizon, pin = saved.horizon, saved.pin
-        if pin is not None and not self.log.has_tables_of(pin):
-            pin = pin.option("cuts")  # Without its second cohort, a validation gives way to the cut-points it tested.
+        is_refused = any(run.call == pin for run in self.unrepeated_runs)
+        if pin is not None and (is_refused or not self.log.has_tables_of(pin)):
+            pin = pin.option("cuts")  # A validation that was not repeated gives way to the cut-points that it tested.
         self.reopened_at = self.evaluate(pin) if isinstance(pin, Call) else pin
         return self
 
@@ -363,7 +381,7 @@ def _validation_in(call: Call) -> Call | None:
 
 def _searched_cuts(call: Call) -> int | None:
     """The number of cut-points for which a call searched the whole cohort, if it did."""
-    if call.method == "compare":
+    if call.method in ("at", "compare"):  # The P value of selected cut-points is that of a search.
         return len(call.values)
     cuts = call.option("cuts")
     return cuts if isinstance(cuts, int) and call.method not in ("validate", "cross_validate") else None

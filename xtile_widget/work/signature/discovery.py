@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.core.execution.parallel import OnProgress, Progress, part, reporting, silent
 from xtile_widget.core.messages import Message, Option
 from xtile_widget.core.saving import FilePath
@@ -50,6 +50,7 @@ _ROUNDS = 20  # The default number of searches for important genes.
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class DiscoveryWork(Findings, Work):
     function, variable, method, plural = "xt.discover", "found", "discover", "discoveries"
+    has_optional_symbols = True
     validation_type: ClassVar[type[ValidationWork]] = ValidationWork
 
     recipe: SignatureRecipe
@@ -68,7 +69,8 @@ class DiscoveryWork(Findings, Work):
         table = snapshot(table, recipe.columns, holds_matrix=expression is None)
         expression = None if expression is None else snapshot(expression, holds_matrix=True)
         log = Log() if log is None else log
-        return cls(**vars(findings), recipe=recipe, table=table, expression=expression, log=log)._recorded()
+        found = cls(**vars(findings), recipe=recipe, table=table, expression=expression, log=log)._recorded()
+        return found if tables.get("symbols") is None else found.with_symbols(tables["symbols"])
 
     @property
     def tables(self) -> Tables:
@@ -184,7 +186,7 @@ class DiscoveryWork(Findings, Work):
             if as_spelled(table, name) not in table.columns:
                 table = with_column(table, name, clinical[name])
                 table.attrs = table.attrs | clinical.attrs
-        return self.run(recipe, {**self.tables, "table": table}, report, self.log).with_symbols(self.symbol_table)
+        return self.run(recipe, {**self.tables, "table": table}, report, self.log)
 
     def selected_cell(self, cell: Cell | None) -> Cell | None:
         """The cell, or else that of reopened work, unless it is the tuned one."""
@@ -305,8 +307,10 @@ class DiscoveryWork(Findings, Work):
             cohort = of_score.apply(scored.cohort.rescaled_among(cohort.prepared.rows[cohort.patients.row]))
         analysis = kind.of(CutPointSearch(cohort), provenance=Provenance())
 
-        line = f"X-tile analysis of {analysis.subject}{', for a cell that the analyst selected' if cell else ''}"
-        call = self._call("xtile", line, cell=cell, descriptive=bool(descriptive))
+        selected = ", for a cell that the analyst selected" if cell else ""
+        line = f"X-tile analysis of {analysis.subject} ({count_of(analysis.n, 'patient')}){selected}"
+        digest = analysis.fingerprints()["table"].digest  # Two cohorts may have one description.
+        call = self._call("xtile", line, patients=digest, cell=cell, descriptive=bool(descriptive))
         self.record(call, Recorded("X-tile", line, (line,), (), None))
         tested = sum(run.call.method == "xtile" and not run.call.option("descriptive") for run in self.log)
         notes = (
@@ -371,7 +375,9 @@ class DiscoveryWork(Findings, Work):
         return super().owns(run) and run.call.option("within") == self._members_mark
 
     def _recorded(self) -> Self:
-        self.record(self._call(self.method), Recorded.of(self))
+        # What the summary says of the log is no part of the result, and would soon be out of date.
+        texts = Recorded.of(self).texts[: 1 + len(Findings.sentences(self))]
+        self.record(self._call(self.method), replace(Recorded.of(self), texts=texts))
         return self
 
     def rerun_in(self, kept: np.ndarray, name: str, report: OnProgress) -> Self:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -10,7 +11,7 @@ from xtile_widget.core.errors import InputError, list_all, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.data.columns import check_table, get_column
 from xtile_widget.data.follow_up.options import FollowUpOptions
-from xtile_widget.data.follow_up.second_cohort import STATUS_OPTIONS, second_coding
+from xtile_widget.data.follow_up.second_cohort import STATUS_OPTIONS, refuse_reversed_coding, second_coding
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.preparing import prepare
 from xtile_widget.data.samples.merging import raw_outcome
@@ -34,7 +35,9 @@ def endpoint_options(table: pd.DataFrame, recipe: SignatureRecipe, training: pd.
     coding: dict[str, Any] = dict.fromkeys(STATUS_OPTIONS, ())
     with suppress(InputError):  # If the codes cannot be transferred, the analysis recognises them or asks.
         first, second = (get_column(each, recipe.event, "event") for each in (training, table))
-        coding = second_coding(first, recipe, second) if any(recipe.coding.values()) else coding
+        transferred: dict[str, Any] = second_coding(first, recipe, second) if any(recipe.coding.values()) else coding
+        refuse_reversed_coding(training, recipe, table, replace(recipe, **transferred), "event_value")
+        coding = transferred
     steps = [recipe.for_column(name) for name in (*recipe.time, recipe.start, recipe.event, *recipe.adjust_for)]
     needed = {
         name: [each for each in getattr(recipe, name) if any(each in getattr(step, name) for step in steps)]

@@ -37,6 +37,12 @@ def cohort_tables(
     }
 
 
+def count_validations(log: Log) -> dict[str, int]:
+    """Their results tell them apart, because one can be asked for in several ways, as with a default spelled out."""
+    runs = (run for run in log if run.call.method in (ValidationWork.method, "validate"))
+    return {ValidationWork.plural: len({Recorded.of(run.result).log_line() for run in runs})}
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ValidationWork(ExternalValidation, Work):
     """A validation of a saved signature is work of its own. That of a discovery is a `call` in the `discovery`'s log.
@@ -45,7 +51,6 @@ class ValidationWork(ExternalValidation, Work):
     """
 
     function, variable, method, plural = "xt.signatures.validate", "checked", "validation", "validations"
-    labelling_roles = ()
 
     cohort: dict[str, TableFingerprint]
     genes: Genes
@@ -103,7 +108,7 @@ class ValidationWork(ExternalValidation, Work):
         return f"Validation ({self.endpoint.description}). {self.headline}{random}"
 
     def count_analyses(self) -> dict[str, int]:
-        return {self.plural: sum(run.call.method in (self.method, "validate") for run in self.log)}
+        return count_validations(self.log)
 
     def fingerprints(self) -> dict[str, TableFingerprint]:
         return self.cohort

@@ -1,0 +1,152 @@
+"""Work with a parent, a second cohort or a changed table is counted once, and reopens on its own patients."""
+
+import json
+
+import pandas as pd
+import pytest
+
+import xtile_widget as xt
+from support.signature_cohorts import QUICK
+from xtile_widget.cli import main
+from xtile_widget.reports.common.record import run_lines
+
+OUTCOME = {"time": "years", "event": "relapse"}
+TABLE = xt.example()
+
+
+def cohort(seed):
+    expression, table = xt.simulated_example(seed, 160)
+    return expression.iloc[:, :30], table
+
+
+@pytest.fixture
+def found():
+    return xt.discover(*cohort(0), **OUTCOME, **QUICK)
+
+
+def study_of(table, **options):
+    return xt.study(table, ["pgr"], "rfstime", "status", permutations=99, progress=False, **options)
+
+
+def test_a_marker_of_a_training_set_is_saved_only_with_its_study(tmp_path):
+    study = study_of(TABLE, ratio=0.7)
+    test = study.analysis("pgr").test(1, 99)
+    with pytest.raises(xt.InputError, match="saved with that study"):
+        study.analysis("pgr").save(tmp_path / "marker.json")
+    again = xt.reopen(study.save(tmp_path / "study.json"), TABLE).analysis("pgr")
+    assert [repr(run.result) for run in again.runs] == [repr(test)]
+
+
+def test_a_marker_of_a_whole_cohorts_study_reopens_with_its_own_analyses(tmp_path):
+    analysis = study_of(TABLE).analysis("pgr")
+    test = analysis.test(1, 99)
+    again = xt.reopen(analysis.save(tmp_path / "marker.json"), TABLE)
+    assert [repr(run.result) for run in again.runs] == [repr(test)]
+    assert again.count_analyses(again.select(1))["searches"] == 1
+    assert "without its training set" not in repr(again)
+
+
+def test_a_studys_marker_that_was_saved_without_the_study_says_which_patients_it_has(tmp_path):
+    path = study_of(TABLE).analysis("pgr").save(tmp_path / "marker.json")
+    path.write_text(json.dumps(json.loads(path.read_text("utf-8")) | {"log": []}))
+    assert "All the patients are analysed here" in repr(xt.reopen(path, TABLE))
+
+
+def test_results_on_an_earlier_version_of_the_table_stay_in_the_log(tmp_path):
+    first = study_of(TABLE[::3], validation=TABLE[1::3])
+    second = xt.reopen(first.save(tmp_path / "work.json"), TABLE[::3], TABLE[2::3], changed=True)
+    assert "A total of 2 studies" in repr(second)
+    earlier = f"{first.log_line()}; on an earlier version of the table"
+    assert run_lines(second) == [earlier, second.log_line()]
+    assert run_lines(xt.reopen(second.save(tmp_path / "work.json"), TABLE[::3], TABLE[2::3])) == run_lines(second)
+
+
+def test_a_test_on_a_changed_table_is_repeated_once(tmp_path):
+    analysis = xt.XTile(TABLE, "age", "rfstime", "status")
+    before = analysis.test(1, 99).log_line()
+    again = xt.reopen(analysis.save(tmp_path / "work.json"), TABLE[100:], changed=True)
+    after = xt.XTile(TABLE[100:], "age", "rfstime", "status").test(1, 99).log_line()
+    assert run_lines(again) == [f"{before}; on an earlier version of the table", after]
+    assert again.unrepeated_runs == []
+
+
+def test_the_log_names_a_studys_second_file(tmp_path):
+    TABLE[1::2].to_csv(tmp_path / "second.csv", index=False)
+    assert "second.csv" in run_lines(study_of(TABLE[::2], validation=xt.read_table(tmp_path / "second.csv")))[0]
+
+
+def test_selected_cut_points_are_logged_and_count_as_a_search():
+    analysis = xt.XTile(TABLE, "age", "rfstime", "status")
+    analysis.best(2)
+    assert analysis.at(49).log_line() in run_lines(analysis)
+    assert analysis.count_analyses()["searches"] == 2
+
+
+def test_a_score_that_is_cut_in_three_cohorts_is_counted_three_times(found):
+    analyses = [found.xtile(*cohort(seed)[::-1]) for seed in (1, 2, 3, 3)]
+    assert "A total of 3 X-tile analyses" in repr(analyses[-1])
+
+
+def test_a_scores_analysis_reopens_from_its_table_of_groups(found, tmp_path):
+    analysis = found.xtile(*cohort(1)[::-1])
+    again = xt.reopen(analysis.save(tmp_path / "work.json"), analysis.groups())
+    assert again.best(1).cuts == analysis.best(1).cuts
+
+
+def test_a_validation_cannot_stand_for_another_cell(found):
+    checked = found.validate(*cohort(1), **OUTCOME, random_sets=19)
+    other = next(cell for cell in [(1, 1), (2, 2)] if cell != found.grid.best)
+    with pytest.raises(xt.InputError, match="another cell"):
+        found.xtile(checked, cell=other)
+
+
+def test_one_validation_that_is_asked_for_in_two_ways_counts_once(found, tmp_path):
+    (expression, table), options = cohort(1), OUTCOME | {"random_sets": 19}
+    found.validate(expression, table, **options)
+    found.validate(expression, table, rule="weights", **options)
+    assert "A total of" not in found.report(tmp_path / "report.html").read_text("utf-8")
+    found.validate(*cohort(2), **options)
+    assert "A total of 2 validations" in found.report(tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_validation_on_another_platform_is_repeated_with_both_tables_of_symbols(tmp_path):
+    (expression, table), (second, second_table) = cohort(0), cohort(1)
+    second = second.add_prefix("other_")
+    ours, theirs = (pd.Series("GENE" + expression.columns, each.columns) for each in (expression, second))
+    found = xt.discover(expression, table, symbols=ours, **OUTCOME, **QUICK)
+    checked = found.validate(second, second_table, symbols=theirs, random_sets=19, **OUTCOME)
+    again = xt.reopen(found.save(tmp_path / "work.json"), table, expression, second, second_table, dict(theirs), ours)
+    assert again.signature.symbols == found.signature.symbols
+    assert [run.result.headline for run in again.further_runs] == [checked.headline]
+    assert "repeated" not in again.save(tmp_path / "again.json").read_text("utf-8")
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for seed in (0, 1):
+        expression, table = cohort(seed)
+        expression.rename_axis("sample").to_csv(f"genes{seed}.csv")
+        table.assign(months=12 * table["years"]).rename_axis("sample").to_csv(f"clinical{seed}.csv")
+
+
+def read(seed):
+    return xt.read_expression(f"genes{seed}.csv"), xt.read_table(f"clinical{seed}.csv", id="sample")
+
+
+def test_the_script_reads_a_second_file_that_served_for_two_endpoints(files, capsys):
+    hits = xt.screen(*read(0), **OUTCOME)
+    results = [hits.replicate(*read(1), time=time) for time in ("years", "months")]
+    exec(hits.code(), {})
+    printed = capsys.readouterr().out
+    assert all(repr(result) in printed for result in results)
+
+
+def test_rerun_takes_a_second_cohort_of_two_files(files, capsys):
+    outcome = ["--time", "years", "--event", "relapse"]
+    second = ["--replicate", "genes1.csv", "clinical1.csv"]
+    assert main(["screen", "genes0.csv", "clinical0.csv", *outcome, *second, "--save-work", "work.json"]) == 0
+    capsys.readouterr()
+    first = ["work.json", "clinical0.csv", "--expression", "genes0.csv"]
+    assert main(["rerun", *first, "--validate", "clinical1.csv", "--second-expression", "genes1.csv"]) == 0
+    assert "In the log, replication 1: " in capsys.readouterr().out
