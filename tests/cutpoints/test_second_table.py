@@ -105,6 +105,9 @@ def test_a_saved_study_opens_without_the_question_about_its_second_cohorts_codin
     path.write_text(json.dumps(saved))
     again = xt.reopen(path, first, second)
     assert (again.p, again.count_analyses()) == (study.p, {"studies": 1})
+    assert "coded the other way round, so check them" in repr(again)
+    with pytest.raises(xt.InputError, match="coded the other way round"):
+        xt.reopen(path, first, second[1:], changed=True)
 
 
 def test_a_question_about_the_second_tables_values_names_that_table():

@@ -6,6 +6,7 @@ import pytest
 import xtile_widget as xt
 from support.signature_cohorts import QUICK
 from tests.widgets.using import downloaded, is_shown, prespecify, text_of, tick
+from xtile_widget.work.recipes import CutRecipe
 
 FIRST, SECOND = xt.example()[::2], xt.example()[1::2]
 
@@ -234,3 +235,40 @@ def test_typed_cut_points_return_with_their_marker(app, rule):
     assert app.cut.cut_points.shows(rule, (20, 100))
     assert is_shown(app.cut)
     assert answer(app) == before
+
+
+def test_a_prespecified_cut_point_outlasts_a_corrected_file_and_another_question(app):
+    prespecify(app.cut, "20")
+    app.cut.marker.chosen = "age"
+    app.cut.cut_points.fill(1)
+    app.cut.picker.read("first.csv", csv(FIRST[1:]))
+    app.wait()
+    app.cut.form.question.index = 1
+    app.cut.marker.chosen = "pgr"
+    assert app.cut.cut_points.shows("fixed", (20,))
+
+
+def test_the_meaning_of_each_status_is_not_kept_for_a_file_that_contradicts_it(app):
+    app.cut.picker.read("reversed.csv", csv(FIRST.assign(status=1 - FIRST["status"])))
+    app.wait()
+    app.cut.run()
+    app.wait()
+    assert app.cut.marker.chosen == "pgr"
+    assert "Which value of 'status' means" in text_of(app.cut.task.alert.value)
+    app.cut.load(app.cut.table, CutRecipe(marker="pgr", time="rfstime", event="status", event_value=0))
+    app.cut.picker.read("first.csv", csv(FIRST))
+    app.wait()
+    explore(app)
+    assert "status = 1" in app.explorer.heading.value
+
+
+def test_a_replication_asks_about_the_screens_own_event_if_its_coding_seems_reversed():
+    hits = xt.screen(FIRST, features=["pgr", "nodes"], time="rfstime", event="status").widget()
+    other_endpoint = {"os_days": SECOND["rfstime"] + 1, "death": SECOND["status"]}
+    page = hits.replication
+    page.files.clinical.read("second.csv", csv(SECOND.assign(status=1 - SECOND["status"], **other_endpoint)))
+    hits.wait()
+    page.run()
+    hits.wait()
+    assert "Which value of 'status' means" in text_of(page.task.alert.value)
+    hits.close()

@@ -47,9 +47,31 @@ def test_a_marker_of_a_whole_cohorts_study_reopens_with_its_own_analyses(tmp_pat
 
 
 def test_a_studys_marker_that_was_saved_without_the_study_says_which_patients_it_has(tmp_path):
-    path = study_of(TABLE).analysis("pgr").save(tmp_path / "marker.json")
-    path.write_text(json.dumps(json.loads(path.read_text("utf-8")) | {"log": []}))
-    assert "All the patients are analysed here" in repr(xt.reopen(path, TABLE))
+    analysis = study_of(TABLE).analysis("pgr")
+    line = analysis.best(1).log_line()
+    saved = json.loads(analysis.save(path := tmp_path / "marker.json").read_text("utf-8"))
+    del saved["log"][0], saved["log"][0]["parent"]
+    path.write_text(json.dumps(saved))
+    again = xt.reopen(path, TABLE)
+    assert "All the patients are analysed here" in repr(again)
+    assert run_lines(again) == [f"{line}; in the study's training set", line]
+
+
+def test_a_screens_marker_on_a_changed_table_loses_its_rank_and_q_value(tmp_path):
+    hits = xt.screen(TABLE, features=["pgr", "age"], time="rfstime", event="status")
+    path = hits.analysis("pgr").save(tmp_path / "marker.json")
+    assert "q " in repr(xt.reopen(path, TABLE))
+    assert "q " not in repr(xt.reopen(path, TABLE[:200], changed=True))
+    with pytest.raises(xt.InputError, match=r"groups\(\) gives"):
+        xt.reopen(path, TABLE[:200])
+
+
+def test_each_version_of_a_table_counts_although_its_results_read_the_same(tmp_path):
+    analysis = xt.XTile(TABLE[::2], "pgr", "rfstime", "status")
+    analysis.test(1, 99), analysis.validate(TABLE[1::2], 1), analysis.validate(TABLE[1::2], 1, second_event_value=1)
+    for start in (2, 4):
+        analysis = xt.reopen(analysis.save(tmp_path / "work.json"), TABLE[start::2], TABLE[1::2], changed=True)
+    assert analysis.count_analyses() == {"searches": 3, "validations": 3, "sets of prespecified cut-points": 0}
 
 
 def test_results_on_an_earlier_version_of_the_table_stay_in_the_log(tmp_path):
@@ -119,6 +141,18 @@ def test_a_validation_on_another_platform_is_repeated_with_both_tables_of_symbol
     assert again.signature.symbols == found.signature.symbols
     assert [run.result.headline for run in again.further_runs] == [checked.headline]
     assert "repeated" not in again.save(tmp_path / "again.json").read_text("utf-8")
+
+
+def test_a_saved_signatures_validation_takes_its_tables_of_symbols_in_any_order(found, tmp_path):
+    expression, table = cohort(1)
+    second = expression.add_prefix("other_")
+    ours, theirs = (pd.Series("GENE" + expression.columns, each.columns) for each in (expression, second))
+    options = OUTCOME | {"symbols": theirs, "source_symbols": ours, "random_sets": 19}
+    checked = xt.signatures.validate(found.signature, second, table, **options)
+    path = checked.save(tmp_path / "work.json")
+    assert xt.reopen(path, table, second, ours, theirs).headline == checked.headline
+    with pytest.raises(xt.InputError, match="tables of gene symbols is not one that this work used"):
+        xt.reopen(path, table, second, ours, theirs, ours[:5])
 
 
 @pytest.fixture

@@ -83,9 +83,10 @@ def test_a_cut_fixed_in_advance_is_not_penalised(text_of):
     assert "Cut-point at 50. P = 0.024." in text
     assert "specified before" in text
     assert "permutations of the marker" not in text
-    assert "also looked at" not in text
+    assert "also searched for" not in text
     assert "Corrected P > 0.05" in text_of(analysis, analysis.at(50))
     assert analysis.test(analysis.at(50)).p > 0.05
+    assert "also searched for, or selected" in text_of(analysis, fixed)
 
 
 def test_saved_cuts_are_fixed_for_new_patients_only(tmp_path, text_of):

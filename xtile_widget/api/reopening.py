@@ -54,10 +54,14 @@ def reopen(path: FilePath, table: pd.DataFrame, *others: pd.DataFrame | Symbols,
     """
     check_table(table)
     saved = SavedWork.load(path)
-    roles = [role for role in saved.tables if role != "table"]
     given = [pd.Series(each) if isinstance(each, Mapping) else each for each in others]
-    tables = {"table": table, **dict(zip(roles, given, strict=False))}
+    tables: dict[str, Any] = {"table": table}
+    for role, fingerprint in saved.tables.items():
+        if role != "table" and given:
+            # Tables of symbols may come in any order. Other tables go by position, because they may have changed.
+            is_match = [isinstance(each, pd.Series) and fingerprint.changes(each) is None for each in given]
+            tables[role] = given.pop(is_match.index(True) if any(is_match) else 0)
     saved.check(tables, changed)
     with reporting(True, "Reopening") as report:
-        work = _KINDS[saved.recipe.kind].reopened(saved, tables, given[len(roles) :], report)
+        work = _KINDS[saved.recipe.kind].reopened(saved, tables, given, report)
     return Hits.of(work) if isinstance(work, Screening) else work

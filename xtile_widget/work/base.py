@@ -112,7 +112,7 @@ class Work:
     def count_analyses(self) -> dict[str, int]:
         """The number of different analyses of each kind that the log holds, by the plural noun of the kind."""
         runs = (run for run in self.log if run.call.method == self.method)
-        return {self.plural: len({(run.recipe.as_tested(), run.call) for run in runs})}
+        return {self.plural: len({(run.recipe.as_tested(), run.call, run.earlier_tables) for run in runs})}
 
     def multiplicity_sentences(self, counts: Mapping[str, int] | None = None) -> list[str]:
         counts = self.count_analyses() if counts is None else counts
@@ -195,10 +195,8 @@ class Work:
                     if not run.call.fingerprints:
                         raise
                     # A later release may refuse a second cohort that an earlier one accepted. The rest still opens.
-                    self.record(
-                        run.call,
-                        replace(Recorded.of(run.result), caveat=MessageFormatter("report").format(error.message)),
-                    )
+                    cause = MessageFormatter("report").format(error.message)
+                    self.record(run.call, replace(Recorded.of(run.result), caveat=cause))
             repeated += added
         return repeated
 
@@ -230,7 +228,9 @@ class Work:
             ]:
                 names = list_all(dict.fromkeys(absent))
                 sentences.append(f"The saved work also used {names}. Supply the same data to repeat that part.")
-            elif (cause := Recorded.of(run.result).caveat) and not run.is_of_earlier_table:
+                if run.call.option("symbols") and self.has_optional_symbols and self.tables["symbols"] is None:
+                    sentences.append("If the first cohort had a table of gene symbols, supply that too.")
+            elif (cause := Recorded.of(run.result).caveat) and not run.earlier_tables:
                 sentences.append(f"A saved analysis could not be repeated. {cause}")
         return list(dict.fromkeys(sentences))
 

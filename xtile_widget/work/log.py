@@ -14,8 +14,6 @@ from xtile_widget.core.results import Result
 from xtile_widget.work.fingerprints import Table, TableFingerprint
 from xtile_widget.work.membership import Membership
 
-EARLIER_TABLE = "on an earlier version of the table"
-
 
 @dataclass(frozen=True)
 class Call:
@@ -81,6 +79,7 @@ class Recorded(Result):
     method_sentences: tuple[str, ...]
     table: dict[str, Any] | None
     caveat: str = ""  # Why the text does not describe the present tables, if it does not.
+    earlier_tables: str = ""  # The digest of the tables that it describes, if they have since changed.
 
     @classmethod
     def of(cls, result: Result) -> Self:
@@ -107,7 +106,7 @@ class Recorded(Result):
         return list(self.texts)
 
     def log_line(self) -> str:
-        return f"{self.line}; {self.caveat}" if self.caveat else self.line
+        return f"{self.line.removesuffix('.')}; {self.caveat}" if self.earlier_tables else self.line
 
     def methods(self) -> list[str]:
         return list(self.method_sentences)
@@ -139,13 +138,14 @@ class Run:
         return self.recipe, self.parent, self.call
 
     @property
-    def is_of_earlier_table(self) -> bool:
-        return isinstance(self.result, Recorded) and self.result.caveat == EARLIER_TABLE
+    def earlier_tables(self) -> str:
+        """Empty unless the result is of tables that have since changed."""
+        return self.result.earlier_tables if isinstance(self.result, Recorded) else ""
 
     @property
     def identity(self) -> object:
         """The same request on a table that has since changed is another analysis."""
-        return self.request, self.is_of_earlier_table and self.result.log_line()
+        return self.request, self.earlier_tables
 
 
 class Log:
@@ -192,5 +192,5 @@ class Log:
         yield added
         if saved is not None and len(self._runs) > count:
             added.append(self._runs[-1])
-            if not saved.is_of_earlier_table:
+            if not saved.earlier_tables:
                 self._runs = [added[0] if run.identity == saved.identity else run for run in self._runs[:-1]]

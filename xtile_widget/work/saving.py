@@ -19,7 +19,7 @@ from xtile_widget.signatures.signature import Signature
 from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.work import format_1
 from xtile_widget.work.fingerprints import Table, TableFingerprint, Tables
-from xtile_widget.work.log import EARLIER_TABLE, Call, Log, Recorded, Run
+from xtile_widget.work.log import Call, Log, Recorded, Run
 from xtile_widget.work.membership import Membership, storage_order
 from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe
 
@@ -35,6 +35,18 @@ REPEATABLE = {
 }
 """The further analyses, which reopening runs again."""
 _METHODS = {*REPEATABLE, "screen", "study", "discover", "validation", "xtile", "marker", "signature_at"}
+
+ONE_OF_A_STUDY = "This is one of a study's"
+_EARLIER_TABLE = "on an earlier version of the table"
+_TRAINING_SET_UNKNOWN = (
+    "This work was saved from one marker of a study, without its training set. All the patients are analysed here, and "
+    "the P value is not corrected for the number of markers. For the training set, reopen the study."
+)
+_FROM_ANOTHER_TABLE = (
+    "This marker was taken from a screen, a study or a signature on another table. Its values are analysed as they "
+    "stand in this one, and its P value is not corrected for how it was chosen."
+)
+_GROUPS_HINT = "A screen's marker or a signature's score reopens on the table that the analysis's groups() gives. "
 
 
 @dataclass(frozen=True)
@@ -61,6 +73,7 @@ class SavedWork:
             if change:
                 raise InputError(
                     f"The {role} is not the one that this work was saved from ({name}): {change}. ",
+                    Hint(python=_GROUPS_HINT if self.notes else ""),
                     Hint(
                         "To repeat the work on it, pass changed=True.",
                         "To repeat the work on it, add --changed.",
@@ -92,10 +105,23 @@ class SavedWork:
         """With each run's training and validation sets, and with a caveat on each result if a table has changed."""
         changed = [role for role, fingerprint in self.tables.items() if fingerprint.changes(tables[role])]
         work = self if "table" in changed else self._with_splits(tables["table"], tables.get("expression"))
-        if not changed:
-            return work
-        runs = (replace(run, result=replace(Recorded.of(run.result), caveat=EARLIER_TABLE)) for run in work.runs)
-        return replace(work, runs=tuple(runs))
+        if changed:
+            return work._of_other_patients(_EARLIER_TABLE, _FROM_ANOTHER_TABLE)
+        # An earlier release saved a study's marker without the study, and so without its training set.
+        is_of_study = any(note.startswith(ONE_OF_A_STUDY) for note in self.notes)
+        if is_of_study and not any(run.call.method == "study" for run in self.runs):
+            return work._of_other_patients("in the study's training set", _TRAINING_SET_UNKNOWN)
+        return work
+
+    def _of_other_patients(self, caveat: str, note: str) -> Self:
+        """Each result keeps its text, with a `caveat`. The `note` replaces any about the marker's origin."""
+        digest = "".join(fingerprint.digest for fingerprint in self.tables.values())
+
+        def outdated(run: Run) -> Run:
+            return replace(run, result=replace(Recorded.of(run.result), caveat=caveat, earlier_tables=digest))
+
+        runs = tuple(run if run.earlier_tables else outdated(run) for run in self.runs)
+        return replace(self, runs=runs, notes=(note,) if self.notes else ())
 
     def _with_splits(self, table: pd.DataFrame, expression: pd.DataFrame | None) -> Self:
         if self.splits is None:
@@ -176,6 +202,8 @@ def repeating_saved_work() -> Iterator[None]:
 
 
 def refuse_unused_table(log: Log, table: Table) -> NoReturn:
+    if isinstance(table, pd.Series):
+        raise InputError("One of the tables of gene symbols is not one that this work used. Omit it.")
     absent = [each for run in log for each in run.call.fingerprints if each not in log.tables]
     change = f": {absent[-1].changes(table)}" if absent else ""
     raise InputError(f"The second cohort is not one that this work used{change}. Run a new validation on it.")
@@ -184,6 +212,8 @@ def refuse_unused_table(log: Log, table: Table) -> NoReturn:
 def _run(saved: dict[str, Any]) -> Run:
     texts = {name: tuple(saved["result"][name]) for name in ("texts", "method_sentences")}
     result = Recorded(**saved["result"] | texts)
+    if result.caveat == _EARLIER_TABLE and not result.earlier_tables:  # An earlier release kept no digest.
+        result = replace(result, earlier_tables="unknown")
     if result.table is not None and any(len(row) != len(result.table["columns"]) for row in result.table["data"]):
         raise ValueError("the rows of one of its tables differ in length.")
     result.readable_frame()  # This refuses a table whose parts do not fit together.

@@ -35,14 +35,19 @@ from xtile_widget.studies.variables import Variable
 from xtile_widget.work.base import Work
 from xtile_widget.work.chosen_cuts import check_cuts
 from xtile_widget.work.cut.analysis import Analysis
-from xtile_widget.work.cut.marker import ONE_OF_A_STUDY, Provenance
+from xtile_widget.work.cut.marker import Provenance
 from xtile_widget.work.cut.search import CutPointSearch
 from xtile_widget.work.cut.triangle import TriangleData
 from xtile_widget.work.fingerprints import TableFingerprint, Tables, subject_of, table_name
 from xtile_widget.work.log import Call, Log, Recorded
 from xtile_widget.work.membership import Membership, as_before
 from xtile_widget.work.recipes import StudyRecipe
-from xtile_widget.work.saving import SavedWork
+from xtile_widget.work.saving import ONE_OF_A_STUDY, SavedWork
+
+_DOUBTFUL_CODING = (
+    "The second cohort's events are read as the first's, as when this work was saved. Its follow-up suggests that they "
+    "are coded the other way round, so check them."
+)
 
 
 class StudyWork(Work, Result):
@@ -92,12 +97,15 @@ class StudyWork(Work, Result):
         try:
             return cls.run(recipe, tables, report, log)
         except InputError as error:
-            if error.asks != "second_event_value" or recipe.second_event_value:
+            is_changed = any(fingerprint.changes(tables[role]) for role, fingerprint in saved.tables.items())
+            if error.asks != "second_event_value" or recipe.second_event_value or is_changed:
                 raise
         meanings = Status.of(get_column(tables["table"], recipe.event, "event")).known(recipe.coding)
         events, competing = (tuple(values_meaning(meanings, each)) for each in ("event", "competing"))
         stated = replace(recipe, second_event_value=events, second_competing_value=competing)
-        return cls.run(stated, tables, report, log)
+        study = cls.run(stated, tables, report, log)
+        study.cautions.insert(0, _DOUBTFUL_CODING)
+        return study
 
     def restored(self, saved: SavedWork) -> Self:
         # The check of cut-points that the analyst selects takes the log's last study for the one on show.

@@ -96,7 +96,7 @@ class CutPointValidation(Result):
 
     def methods(self) -> list[str]:
         return [
-            f"For validation, cut-points {self._chosen} {self.found.cohort.n:,} patients were tested once on "
+            f"For validation, the cut-points were {self._chosen} {self.found.cohort.n:,} patients and tested once on "
             f"{self.tested.cohort.n:,} others ({self.method}).",
             *self.tested.p.sentences(),
         ]

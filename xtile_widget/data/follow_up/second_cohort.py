@@ -1,6 +1,7 @@
 """The status codes of a second cohort: as the user states them, as in the first cohort, or as their words imply."""
 
-from typing import Any
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -14,6 +15,8 @@ from xtile_widget.data.follow_up.times import read_times
 from xtile_widget.data.vocabulary.status import UNKNOWN_CODES
 
 STATUS_OPTIONS = [f"{meaning}_value" for meaning in MEANINGS]
+
+AnyOptions = TypeVar("AnyOptions", bound=FollowUpOptions)
 
 
 def second_coding(
@@ -79,6 +82,12 @@ def refuse_reversed_coding(
             ".",
             asks=asks,
         )
+
+
+def without_coding(options: AnyOptions) -> AnyOptions:
+    """The options with no meaning stated for any status, so that each is recognised afresh or asked about."""
+    unstated: dict[str, Any] = dict.fromkeys(STATUS_OPTIONS, ())
+    return replace(options, **unstated)
 
 
 def _stated_meanings(theirs: Status, known: Meanings, coding: dict[str, list[Any]]) -> Meanings:

@@ -71,7 +71,7 @@ def run_lines(work: Work) -> list[str]:
             if hasattr(recipe, name) and getattr(run.recipe, name) != getattr(recipe, name)
         ]
         headline = REPORT.format(run.result.log_line())
-        if isinstance(run.result, Recorded) and run.call.method in REPEATABLE and not run.is_of_earlier_table:
+        if isinstance(run.result, Recorded) and run.call.method in REPEATABLE and not run.earlier_tables:
             headline += "; as saved, and not repeated"
         lines.append(f"{headline} ({'; '.join(differences)})" if differences else headline)
     return lines

@@ -27,7 +27,9 @@ def methods_paragraph(contents: ReportContents) -> str:
     sentences += contents.figure.summary.cautions
     sentences += analysis.multiplicity_sentences(analysis.count_analyses(selection))
     if selection.grouping.origin == "prior" and analysis.was_searched:
-        sentences.append(f"The best cut-points of {analysis.marker} were also examined.")
+        sentences.append(
+            f"Cut-points of {analysis.marker} were also searched for, or selected after inspecting the data."
+        )
     return joined(dict.fromkeys([*sentences, version_sentence()]))
 
 

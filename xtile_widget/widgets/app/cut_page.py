@@ -43,7 +43,7 @@ class CutPage(CutPointPage):
         self.form.rows.values.listeners.append(lambda: self._offer_markers(self.marker.chosen))
         self.changes.listeners.insert(0, self._keep_saved_cuts_true)
         self.changes.listeners.append(self._remember_typed_cuts)
-        on_change(self.form.question, self._typed.clear)
+        on_change(self.form.question, self._keep_only_prespecified)
 
     def open_example(self) -> None:
         with self._lock:
@@ -65,7 +65,8 @@ class CutPage(CutPointPage):
     def load(self, table: pd.DataFrame, recipe: CutRecipe | None = None) -> None:
         with self.changes.together():
             self._descriptive = recipe.descriptive if recipe else None
-            self._typed.clear()
+            if recipe is None:
+                self._typed.clear()
             super().load(table, recipe)
             self._offer_markers(recipe.marker if recipe else self.marker.chosen)
             if recipe is None:
@@ -73,6 +74,7 @@ class CutPage(CutPointPage):
 
     def reopen(self, saved: SavedWork) -> None:
         with self._lock, self.changes.together():
+            self._typed.clear()
             self.saved_cuts.reset()
             self.cut_points.fill()
         super().reopen(saved)
@@ -100,6 +102,9 @@ class CutPage(CutPointPage):
         """The file is named only while the form has its cut-points."""
         if (division := self.saved_cuts.value) is not None and not self.cut_points.shows(PRESPECIFIED, division.cuts):
             self.saved_cuts.reset()
+
+    def _keep_only_prespecified(self) -> None:
+        self._typed = {marker: typed for marker, typed in self._typed.items() if typed[0] == PRESPECIFIED}
 
     def _remember_typed_cuts(self) -> None:
         self._typed.pop(self.marker.chosen, None)

@@ -12,6 +12,8 @@ from xtile_widget.core.errors import InputError, list_all, quote
 from xtile_widget.core.execution.parallel import OnProgress
 from xtile_widget.core.options import Options
 from xtile_widget.data.columns import get_column
+from xtile_widget.data.follow_up.options import FollowUpOptions
+from xtile_widget.data.follow_up.second_cohort import refuse_reversed_coding, without_coding
 from xtile_widget.data.follow_up.status import Status
 from xtile_widget.widgets.common.parts import button, notice, set_visible, styled
 from xtile_widget.widgets.common.tasks import Task
@@ -184,9 +186,16 @@ class RecipePage(ipw.VBox):
         try:
             recipe = self.recipe()
             statuses = [name for role in ("event", "labels") if (name := getattr(recipe, role, None)) is not None]
-            return recipe if all(_values_in(table, name) == _values_in(before, name) for name in statuses) else None
+            if any(_values_in(table, name) != _values_in(before, name) for name in statuses):
+                return None
         except InputError:
             return None
+        if isinstance(recipe, FollowUpOptions) and recipe.event is not None:
+            try:
+                refuse_reversed_coding(before, recipe, table, recipe, "event_value")
+            except InputError:
+                return without_coding(recipe)
+        return recipe
 
     def _log_of(self, tables: Tables) -> Log:
         """A log belongs to the patients and their genes. A second cohort may come and go."""

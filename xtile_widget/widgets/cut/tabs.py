@@ -93,7 +93,7 @@ class CutTabs(ipw.Tab):
         self._follow_results()
 
     def _fill_panes(self, validation: CutPointValidation) -> None:
-        for pane in self._log_panes:
+        for pane in (self.stability, self.adjust, self.continuous):
             pane.fill_from_log(self.shown.analysis, self.shown.analysis.select(validation))
 
     def _resamples(self) -> list[Result]:

@@ -152,9 +152,11 @@ class ValidationPane(LogPane):
                 self.run_on_second_cohort()
 
     def _show_repeated(self, runs: list[Run]) -> None:
-        if validations := [run.result for run in runs if isinstance(run.result, CutPointValidation)]:
-            self._fill_panes(validations[-1])
-            self._show_validation(validations[-1])
+        if validations := [(run, run.result) for run in runs if isinstance(run.result, CutPointValidation)]:
+            run, validation = validations[-1]
+            self.fill(run)
+            self._fill_panes(validation)
+            self._show_validation(validation)
         else:
             self.run_on_second_cohort()  # This shows why the cohort is now refused.
 

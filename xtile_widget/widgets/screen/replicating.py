@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import ipywidgets as ipw
@@ -14,6 +14,7 @@ from xtile_widget.core.results import html_table
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.screening.options import ReplicationOptions
 from xtile_widget.cutpoints.screening.replication import Replication
+from xtile_widget.data.follow_up.second_cohort import without_coding
 from xtile_widget.widgets.common.downloads import Files, table_file
 from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.common.parts import row, styled
@@ -77,14 +78,16 @@ class ReplicationPage(SecondCohortPage):
 
     def load(self, table: pd.DataFrame, recipe: Any = None) -> None:
         """The form starts from the screen's own choices, where the table has their columns."""
-        with suppress(InputError):
+        try:
             recipe = recipe or second_recipe(self._screening.screen.source, table, {})
-        if recipe is None or lacking_columns(table, recipe):
+        except InputError:  # The statuses may mean something else here, which the form then asks about.
+            recipe = without_coding(replace(self._screening.recipe, features=(), sample_id=None))
+        if lacking_columns(table, recipe):
             super().load(table)
             self.form.ask_as(self._screening.recipe)
         else:
             super().load(table, recipe)
-        self._offer_counted(recipe.event_value if recipe else ())
+        self._offer_counted(recipe.event_value)
 
     def is_of_this_page(self, call: Call) -> bool:
         return call.method == "replicate"

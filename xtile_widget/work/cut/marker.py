@@ -30,12 +30,6 @@ from xtile_widget.work.recipes import CutRecipe, StudyRecipe
 from xtile_widget.work.saving import SavedWork
 from xtile_widget.work.scripts import OTHER_SPLIT, assignment, script
 
-ONE_OF_A_STUDY = "This is one of a study's"
-_TRAINING_SET_UNKNOWN = (
-    "This work was saved from one marker of a study, without its training set. All the patients are analysed here, and "
-    "the P value is not corrected for the number of markers. For the training set, reopen the study."
-)
-
 Cuts = int | Division | CutPointValidation
 """The number of cut-points to search for, a `Division`, or the result of `validate`."""
 
@@ -272,14 +266,19 @@ class MarkerWork(Work, Result):
     def count_analyses(self, selection: Selection | None = None) -> dict[str, int]:
         """The `selection` counts as a search even if only a figure or a report has asked for it."""
         runs = [run for run in self.log if isinstance(run.recipe, CutRecipe)]
-        searches = {(run.recipe.as_tested(), run.parent, _searched_cuts(run.call)) for run in runs}
+        searches = {(run.recipe.as_tested(), run.parent, run.earlier_tables, _searched_cuts(run.call)) for run in runs}
         if selection is not None and not selection.grouping.is_fixed:
-            searches.add((self.recipe.as_tested(), self.parent, len(selection.grouping.cuts)))
-        methods = [run.call.method for run in runs]
+            searches.add((self.recipe.as_tested(), self.parent, "", len(selection.grouping.cuts)))
+        # One validation can be asked for in several ways, as with the second cohort's coding spelled out.
+        validations = {
+            (run.recipe.as_tested(), run.earlier_tables, *run.call.fingerprints, Recorded.of(run.result).line)
+            for run in runs
+            if run.call.method == "validate"
+        }
         return {
             "searches": sum(cuts is not None for *_, cuts in searches),
-            "validations": methods.count("validate"),
-            "sets of prespecified cut-points": methods.count("prespecified"),
+            "validations": len(validations),
+            "sets of prespecified cut-points": sum(run.call.method == "prespecified" for run in runs),
         }
 
     @property
@@ -300,21 +299,16 @@ class MarkerWork(Work, Result):
             pin = self.call_for(self.pin or self.select())
         if isinstance(self.parent, StudyRecipe) and self.recipe.apply(self.table).n != self.n:
             raise InputError(
-                "This analysis is of a study's training set, and is saved with that study. Save the study, and call "
-                "its analysis() again after reopening it."
+                "This analysis has only the patients to whom its study was fitted, and is saved with that study. Save "
+                "the study, and call its analysis() again after reopening it."
             )
         return replace(super().saved_work(pin), notes=self.provenance.notes, horizon=self.horizon)
 
     @classmethod
     def run_saved(cls, saved: SavedWork, tables: Tables, report: OnProgress, log: Log) -> Self:
         cohort = cast(CutRecipe, saved.recipe).apply(tables["table"])
-        parent, notes = next((run.parent for run in saved.runs[::-1] if run.recipe == saved.recipe), None), saved.notes
-        # An earlier release saved a study's marker without the study, and so without its training set.
-        if any(note.startswith(ONE_OF_A_STUDY) for note in notes) and not any(
-            run.call.method == "study" for run in log
-        ):
-            notes = (_TRAINING_SET_UNKNOWN,)
-        return cls.of(CutPointSearch(cohort), log, Provenance(notes), parent)
+        parent = next((run.parent for run in saved.runs[::-1] if run.recipe == saved.recipe), None)
+        return cls.of(CutPointSearch(cohort), log, Provenance(saved.notes), parent)
 
     def restored(self, saved: SavedWork) -> Self:
         self.horizon, pin = saved.horizon, saved.pin

@@ -40,7 +40,7 @@ def cohort_tables(
 def count_validations(log: Log) -> dict[str, int]:
     """Their results tell them apart, because one can be asked for in several ways, as with a default spelled out."""
     runs = (run for run in log if run.call.method in (ValidationWork.method, "validate"))
-    return {ValidationWork.plural: len({Recorded.of(run.result).log_line() for run in runs})}
+    return {ValidationWork.plural: len({(Recorded.of(run.result).line, run.earlier_tables) for run in runs})}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
