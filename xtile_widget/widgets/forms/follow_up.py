@@ -88,8 +88,10 @@ class FollowUpFields:
     def _fill_as_prepared(self, steps: Preparation, coding: Coding) -> None:
         """A recipe need not explain the values that its steps exclude, so those are shown as unknown."""
         with suppress(InputError):  # The analysis will say what is wrong.
-            status = Status.of(get_column(prepare(self._table, steps).table, self.event.chosen, "event"))
-            meanings = dict.fromkeys(self.values.menus, "unknown") | self.values.meanings | status.settled(coding)
+            prepared = prepare(self._table, steps)
+            status = Status.of(get_column(prepared.table, self.event.chosen, "event"))
+            settled = status.settled(coding, None if self._times is None else self._times[prepared.rows])
+            meanings = dict.fromkeys(self.values.menus, "unknown") | self.values.meanings | settled
             self.values.fill({each: values_meaning(meanings, each) for each in MEANINGS}, self._times)
 
     def _has_dates(self) -> bool:
