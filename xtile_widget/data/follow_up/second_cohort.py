@@ -70,7 +70,7 @@ def refuse_reversed_coding(
             times = read_times(table, follow_up)
         except InputError:
             return ""  # Reading the cohort reports the cause.
-        meanings = status.stated(transferred.coding)
+        meanings = status.known(transferred.coding)
         events, censored = values_meaning(meanings, "event"), values_meaning(meanings, "censored")
         return status.longer_follow_up_warning(events, censored, times)
 
