@@ -92,6 +92,61 @@ def test_a_test_on_a_changed_table_is_repeated_once(tmp_path):
     assert again.unrepeated_runs == []
 
 
+REVERSED = TABLE.assign(status=1 - TABLE["status"])
+KINDS_OF_WORK = {
+    "marker": lambda table, **coding: xt.XTile(table, "pgr", "rfstime", "status", **coding),
+    "screen": lambda table, **coding: xt.screen(table, features=["pgr"], time="rfstime", event="status", **coding),
+    "study": study_of,
+}
+
+
+@pytest.mark.parametrize("start", KINDS_OF_WORK.values(), ids=KINDS_OF_WORK)
+@pytest.mark.parametrize(
+    ("table", "event_value", "other"), [(TABLE, 1, REVERSED), (REVERSED, 0, TABLE)], ids=["1", "0"]
+)
+def test_a_changed_table_that_is_coded_the_other_way_round_is_refused(start, table, event_value, other, tmp_path):
+    path = start(table, event_value=event_value).save(tmp_path / "work.json")
+    with pytest.raises(xt.InputError, match="'status' may be coded the other way round in"):
+        xt.reopen(path, other[1:], changed=True)
+    xt.reopen(path, table[1:], changed=True)
+
+
+def test_a_changed_second_cohort_that_is_coded_the_other_way_round_is_refused(tmp_path):
+    study = study_of(TABLE[::2], validation=REVERSED[1::2], second_event_value=0)
+    path = study.save(tmp_path / "work.json")
+    assert xt.reopen(path, TABLE[2::2], REVERSED[1::2], changed=True).sets.validation.n == 343
+    with pytest.raises(xt.InputError, match="may be coded the other way round"):
+        xt.reopen(path, TABLE[::2], TABLE[1::2], changed=True)
+
+
+def test_a_signatures_work_is_refused_on_a_table_that_is_coded_the_other_way_round(tmp_path):
+    table, outcome = TABLE.rename(index="patient {}".format), {"time": "rfstime", "event": "status", "event_value": 1}
+    genes, clinical = table[["age", "size", "nodes", "pgr", "er"]], table[["rfstime", "status"]]
+    found = xt.discover(genes[::2], clinical[::2], **outcome, **QUICK)
+    checked = xt.signatures.validate(found.signature, genes[1::2], clinical[1::2], **outcome)
+    for work, rows in ((found, slice(0, None, 2)), (checked, slice(1, None, 2))):
+        path = work.save(tmp_path / "work.json")
+        with pytest.raises(xt.InputError, match="may be coded the other way round"):
+            xt.reopen(path, clinical.assign(status=1 - clinical["status"])[rows], genes[rows], changed=True)
+
+
+def test_a_coding_that_was_stated_against_the_follow_up_outlasts_a_correction(tmp_path):
+    path = xt.XTile(REVERSED, "pgr", "rfstime", "status", event_value=1).save(tmp_path / "work.json")
+    assert xt.reopen(path, REVERSED[1:], changed=True).events == REVERSED["status"][1:].sum()
+
+
+def test_the_log_says_to_which_validation_a_further_analysis_belongs(tmp_path):
+    TABLE[1::2].to_csv(tmp_path / "second.csv")
+    analysis = xt.XTile(TABLE[::2], "pgr", "rfstime", "status")
+    for cuts in (analysis.validate(cuts=1), analysis.validate(xt.read_table(tmp_path / "second.csv"), 1), 1):
+        analysis.adjust(["age"], cuts)
+    assert run_lines(analysis)[2:] == [
+        "pgr at 28, adjusted for age; as part of the validation by splitting the cohort",
+        "pgr at 24, adjusted for age; as part of the validation in second.csv",
+        "pgr at 24, adjusted for age",
+    ]
+
+
 def test_the_log_names_a_studys_second_file(tmp_path):
     TABLE[1::2].to_csv(tmp_path / "second.csv", index=False)
     assert "second.csv" in run_lines(study_of(TABLE[::2], validation=xt.read_table(tmp_path / "second.csv")))[0]

@@ -35,6 +35,12 @@ class Call:
         return replace(self, options=tuple(each for each in self.options if each[0] != option))
 
     @property
+    def validation(self) -> "Call | None":
+        """The validation whose patients the call analyses, or None for the whole cohort."""
+        cuts = self.option("cuts")
+        return cuts if isinstance(cuts, Call) and cuts.method == "validate" else None
+
+    @property
     def fingerprints(self) -> list[TableFingerprint]:
         arguments = [*self.values, *dict(self.options).values()]
         inner = [fingerprint for each in arguments if isinstance(each, Call) for fingerprint in each.fingerprints]

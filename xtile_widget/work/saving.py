@@ -14,11 +14,13 @@ from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Hint
 from xtile_widget.core.options import Options
 from xtile_widget.core.saving import MALFORMED, FilePath, checked_types, dump_document, open_document, write_whole
+from xtile_widget.data.follow_up.options import FollowUpOptions
+from xtile_widget.data.follow_up.second_cohort import evidence_of_reversal
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.signatures.signature import Signature
 from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.work import format_1
-from xtile_widget.work.fingerprints import Table, TableFingerprint, Tables
+from xtile_widget.work.fingerprints import Table, TableFingerprint, Tables, table_name
 from xtile_widget.work.log import Call, Log, Recorded, Run
 from xtile_widget.work.membership import Membership, storage_order
 from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe
@@ -46,6 +48,7 @@ _FROM_ANOTHER_TABLE = (
     "This marker was taken from a screen, a study or a signature on another table. Its values are analysed as they "
     "stand in this one, and its P value is not corrected for how it was chosen."
 )
+_TABLE_NAMES = {"table": "table", "validation": "table of the second cohort"}
 _GROUPS_HINT = "A screen's marker or a signature's score reopens on the table that the analysis's groups() gives. "
 
 
@@ -61,9 +64,10 @@ class SavedWork:
     horizon: float | None = None
     splits: Mapping[int, str] | None = field(default_factory=dict)  # As loaded, by run. Format 1 has None.
     signature: Signature | None = None  # The one that a validation tested.
+    atypical_follow_up: tuple[str, ...] = ()  # The roles of the tables in which events had the longer follow-up.
 
     def check(self, tables: Tables, allow_changes: bool = False) -> None:
-        """Refuse tables other than those that the work was done on."""
+        """Refuse tables other than those that the work was done on, or changed ones whose statuses seem reversed."""
         for role, fingerprint in self.tables.items():
             table, name = tables.get(role), quote(fingerprint.name) if fingerprint.name else f"the {role}"
             if table is None:
@@ -80,6 +84,20 @@ class SavedWork:
                         "Add the original file, or repeat the work on this one.",
                     ),
                     asks="changed",
+                )
+        if allow_changes:
+            self._refuse_reversed_statuses(tables)
+
+    def _refuse_reversed_statuses(self, tables: Tables) -> None:
+        """The meanings of the statuses were stated for the saved tables, and need not hold for changed ones."""
+        for role, evidence in reversed_statuses(self.recipe, tables).items():
+            if role in self.tables and role not in self.atypical_follow_up and self.tables[role].changes(tables[role]):
+                name = table_name(tables[role])
+                raise InputError(
+                    f"{quote(cast(FollowUpOptions, self.recipe).event)} may be coded the other way round in "
+                    f"{quote(name) if name else f'the changed {_TABLE_NAMES[role]}'}. {evidence}"
+                    "Code it as it was when the work was saved, or start a new analysis and say which value means the "
+                    "event."
                 )
 
     def first_run(self, method: str) -> Run | None:
@@ -163,6 +181,8 @@ class SavedWork:
         fields = {"recipe": _recipe_fields(self.recipe), "tables": tables, "pin": _encode(self.pin)}
         if self.signature is not None:
             fields["signature"] = json.loads(self.signature.to_json())
+        if self.atypical_follow_up:
+            fields["atypical_follow_up"] = self.atypical_follow_up
         return dump_document(
             "work", FORMAT_VERSION, fields | {"notes": self.notes, "horizon": self.horizon, "log": runs}
         )
@@ -185,7 +205,19 @@ class SavedWork:
                 raise KeyError("table")
             is_validation = isinstance(recipe, ValidationRecipe)
             signature = Signature.load(json.dumps(saved["signature"]).encode()) if is_validation else None
-            return checked_types(cls(recipe, tables, pin, runs, notes, horizon, splits, signature))
+            atypical = tuple(saved.get("atypical_follow_up", ()))
+            return checked_types(cls(recipe, tables, pin, runs, notes, horizon, splits, signature, atypical))
+
+
+def reversed_statuses(recipe: Options, tables: Tables) -> dict[str, str]:
+    """For each table whose follow-up contradicts the recipe's coding of its statuses, a sentence that says how."""
+    if not isinstance(recipe, FollowUpOptions) or recipe.event is None:
+        return {}
+    codings = {"table": recipe.coding}
+    if isinstance(recipe, StudyRecipe) and recipe.second_event_value and tables.get("validation") is not None:
+        codings["validation"] = {"event": recipe.second_event_value, "competing": recipe.second_competing_value}
+    evidence = {role: evidence_of_reversal(tables[role], recipe, coding) for role, coding in codings.items()}
+    return {role: sentence for role, sentence in evidence.items() if sentence}
 
 
 @contextmanager

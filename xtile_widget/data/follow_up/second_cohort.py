@@ -10,7 +10,7 @@ from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Hint, Message, Option
 from xtile_widget.data.columns import get_column
 from xtile_widget.data.follow_up.options import MEANINGS, FollowUpOptions
-from xtile_widget.data.follow_up.status import BLANK, Meanings, Status, values_meaning
+from xtile_widget.data.follow_up.status import BLANK, Coding, Meanings, Status, values_meaning
 from xtile_widget.data.follow_up.times import read_times
 from xtile_widget.data.vocabulary.status import UNKNOWN_CODES
 
@@ -61,20 +61,8 @@ def refuse_reversed_coding(
     first: pd.DataFrame, options: FollowUpOptions, second: pd.DataFrame, transferred: FollowUpOptions, asks: str
 ) -> None:
     """Ask about the `transferred` coding if the second table's follow-up contradicts it, and the first's does not."""
-
-    def doubt_about(table: pd.DataFrame, follow_up: FollowUpOptions) -> str:
-        status = Status.of(get_column(table, follow_up.event, "event"))
-        if not set(status.kinds.values()) <= {"yes", "no", "unknown", None}:
-            return ""  # A word such as "dead" cannot have the opposite meaning.
-        try:
-            times = read_times(table, follow_up)
-        except InputError:
-            return ""  # Reading the cohort reports the cause.
-        meanings = status.known(transferred.coding)
-        events, censored = values_meaning(meanings, "event"), values_meaning(meanings, "censored")
-        return status.longer_follow_up_warning(events, censored, times)
-
-    if (doubt := doubt_about(second, transferred)) and not doubt_about(first, options):
+    doubt = evidence_of_reversal(second, transferred, transferred.coding)
+    if doubt and not evidence_of_reversal(first, options, transferred.coding):
         raise InputError(
             f"{quote(transferred.event)} may be coded the other way round in the second cohort. {doubt}",
             "Which value means the event there? Say so with ",
@@ -82,6 +70,19 @@ def refuse_reversed_coding(
             ".",
             asks=asks,
         )
+
+
+def evidence_of_reversal(table: pd.DataFrame, options: FollowUpOptions, coding: Coding) -> str:
+    """A sentence if the table's follow-up suggests that `coding` takes its censored patients for events."""
+    try:
+        status = Status.of(get_column(table, options.event, "event"))
+        if not set(status.kinds.values()) <= {"yes", "no", "unknown", None}:
+            return ""  # A word such as "dead" cannot have the opposite meaning.
+        times, meanings = read_times(table, options), status.known(coding)
+    except InputError:
+        return ""  # Reading the cohort reports the cause.
+    events, censored = values_meaning(meanings, "event"), values_meaning(meanings, "censored")
+    return status.longer_follow_up_warning(events, censored, times)
 
 
 def without_coding(options: AnyOptions) -> AnyOptions:

@@ -71,6 +71,9 @@ def run_lines(work: Work) -> list[str]:
             if hasattr(recipe, name) and getattr(run.recipe, name) != getattr(recipe, name)
         ]
         headline = REPORT.format(run.result.log_line())
+        if (validation := run.call.validation) is not None:
+            cohorts = [f"in {each.name or 'a separate cohort'}" for each in validation.fingerprints]
+            headline += f"; as part of the validation {cohorts[0] if cohorts else 'by splitting the cohort'}"
         if isinstance(run.result, Recorded) and run.call.method in REPEATABLE and not run.earlier_tables:
             headline += "; as saved, and not repeated"
         lines.append(f"{headline} ({'; '.join(differences)})" if differences else headline)

@@ -260,7 +260,7 @@ class MarkerWork(Work, Result):
             for run in self.runs
             if not isinstance(run.result, Recorded)
             and run.result.concerns(selection.grouping.division)
-            and (run.call.method == "validate" or _validation_in(run.call) == patients)
+            and (run.call.method == "validate" or run.call.validation == patients)
         ]
 
     def count_analyses(self, selection: Selection | None = None) -> dict[str, int]:
@@ -365,12 +365,6 @@ class MarkerWork(Work, Result):
         ]
         is_training = as_before(is_training, earlier)[rows]
         return is_training, Membership.of(table, rows[is_training], rows[~is_training])
-
-
-def _validation_in(call: Call) -> Call | None:
-    """The validation whose patients a call analysed, or None for the whole cohort."""
-    cuts = call.option("cuts")
-    return cuts if isinstance(cuts, Call) and cuts.method == "validate" else None
 
 
 def _searched_cuts(call: Call) -> int | None:

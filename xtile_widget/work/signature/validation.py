@@ -19,7 +19,7 @@ from xtile_widget.work.base import Work
 from xtile_widget.work.fingerprints import TableFingerprint, Tables
 from xtile_widget.work.log import Call, Log, Recorded
 from xtile_widget.work.recipes import CutRecipe
-from xtile_widget.work.saving import SavedWork
+from xtile_widget.work.saving import SavedWork, reversed_statuses
 from xtile_widget.work.scripts import definition
 
 
@@ -53,6 +53,7 @@ class ValidationWork(ExternalValidation, Work):
     function, variable, method, plural = "xt.signatures.validate", "checked", "validation", "validations"
 
     cohort: dict[str, TableFingerprint]
+    atypical_roles: tuple[str, ...]
     genes: Genes
     log: Log
     genes_file: str | None = None
@@ -68,7 +69,8 @@ class ValidationWork(ExternalValidation, Work):
         cohort = {role: TableFingerprint.in_role(role, tables[role], result.recipe.columns) for role in roles}
         if "expression" not in cohort:
             cohort["table"] = TableFingerprint.of_whole(tables["table"], result.recipe.columns)
-        return cls(**vars(result), cohort=cohort, **fields)
+        atypical = tuple(reversed_statuses(result.recipe, tables))
+        return cls(**vars(result), cohort=cohort, atypical_roles=atypical, **fields)
 
     @classmethod
     def run(cls, recipe: ValidationRecipe, tables: Tables, report: OnProgress = silent, log: Log | None = None) -> Self:
@@ -112,6 +114,9 @@ class ValidationWork(ExternalValidation, Work):
 
     def fingerprints(self) -> dict[str, TableFingerprint]:
         return self.cohort
+
+    def atypical_follow_up(self) -> tuple[str, ...]:
+        return self.atypical_roles
 
     def saved_work(self, pin: Call | None = None) -> SavedWork:
         if self.discovery is not None:
