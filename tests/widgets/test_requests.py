@@ -107,6 +107,7 @@ def test_explore_keeps_typed_cut_points_and_the_time_of_survival(app, is_prespec
     "change",
     [
         lambda page: page.picker.read("other.csv", csv(SECOND.drop(columns="age"))),
+        lambda page: page.picker.read("same columns.csv", csv(SECOND)),
         lambda page: setattr(page.form.question, "value", "adjusted"),
     ],
 )
@@ -246,6 +247,54 @@ def test_a_prespecified_cut_point_outlasts_a_corrected_file_and_another_question
     app.cut.form.question.index = 1
     app.cut.marker.chosen = "pgr"
     assert app.cut.cut_points.shows("fixed", (20,))
+
+
+@pytest.mark.parametrize("marker_on_show", ["pgr", "age"])
+def test_cut_points_that_were_selected_in_one_table_are_not_used_in_the_next(app, marker_on_show):
+    app.cut.cut_points.fill("chosen", (20, 100))
+    app.cut.marker.chosen = marker_on_show
+    app.wait()
+    app.cut.picker.read("second.csv", csv(SECOND))
+    app.wait()
+    app.cut.marker.chosen = "pgr"
+    assert app.cut.cut_points.shows(2, ())
+
+
+@pytest.mark.parametrize(("censored", "event"), [("Alive", "Dead"), (1, 2), (1, 0)])
+def test_saved_work_is_repeated_on_a_recoded_table_once_its_statuses_are_confirmed(app, censored, event):
+    add_second_cohort(app)
+    before = app.explorer.analysis.best(2)
+    page, saved = app.cut, app.explorer.analysis.saved_work()
+    page.picker.read("recoded.csv", csv(FIRST.assign(status=FIRST["status"].map({0: censored, 1: event}))))
+    app.wait()
+    page.reopen(saved)
+    page.marker.chosen = "age"
+    assert page.repeat_button.layout.display != "none"
+    page.repeat_button.click()
+    assert "Check the meaning in the menu" in text_of(page.task.alert.value)
+    page.form.follow_up.values.menus[str(event).lower()].chosen = "event"
+    assert page.repeat_button.layout.display != "none"
+    page.repeat_button.click()
+    app.wait()
+    analysis = app.explorer.analysis
+    assert is_shown(page)
+    assert (analysis.events, analysis.best(2).cuts) == (FIRST["status"].sum(), before.cuts)
+    assert analysis.count_analyses()["validations"] == 1
+    assert page.repeat_button.layout.display == "none"
+
+
+def test_work_that_stated_no_coding_is_repeated_once_an_ambiguous_one_is_answered(app):
+    page = app.cut
+    page.picker.read("recoded.csv", csv(FIRST.assign(status=FIRST["status"] + 1)))
+    app.wait()
+    page.reopen(xt.XTile(FIRST, "pgr", "rfstime", "status").saved_work())
+    page.repeat_button.click()
+    assert "Which value of 'status' means" in text_of(page.task.alert.value)
+    page.form.follow_up.values.menus["2"].chosen = "event"
+    page.repeat_button.click()
+    app.wait()
+    assert is_shown(page)
+    assert "status = 2" in app.explorer.heading.value
 
 
 def test_the_meaning_of_each_status_is_not_kept_for_a_file_that_contradicts_it(app):

@@ -130,6 +130,26 @@ def test_a_signatures_work_is_refused_on_a_table_that_is_coded_the_other_way_rou
             xt.reopen(path, clinical.assign(status=1 - clinical["status"])[rows], genes[rows], changed=True)
 
 
+def test_a_new_status_in_a_changed_table_is_refused_although_the_follow_up_suggests_nothing(tmp_path):
+    table = TABLE[:80].assign(rfstime=range(1, 81), status=[0, 1] * 40)
+    path = xt.XTile(table, "pgr", "rfstime", "status", event_value=1).save(tmp_path / "work.json")
+    with pytest.raises(xt.InputError, match=r"'status' holds 2 \(40 rows\), which the saved work did not have"):
+        xt.reopen(path, table.assign(status=table["status"] + 1), changed=True)
+    assert xt.reopen(path, table.assign(status=table["status"].mask(table.index == 1)), changed=True).events == 39
+
+
+def test_a_question_about_a_changed_table_says_that_saved_work_takes_no_options(tmp_path):
+    path = xt.XTile(TABLE, "pgr", "rfstime", "status").save(tmp_path / "work.json")
+    with pytest.raises(xt.InputError, match=r"(?s)Which value of 'status'.*or start a new analysis"):
+        xt.reopen(path, TABLE.assign(status=TABLE["status"] + 1), changed=True)
+
+
+def test_the_log_says_that_a_studys_marker_has_the_studys_patients():
+    study = study_of(TABLE, ratio=0.7)
+    study.analysis("pgr").adjust(["age"], 1)
+    assert "adjusted for age; in the patients to whom its study was fitted" in run_lines(study)[-1]
+
+
 def test_a_coding_that_was_stated_against_the_follow_up_outlasts_a_correction(tmp_path):
     path = xt.XTile(REVERSED, "pgr", "rfstime", "status", event_value=1).save(tmp_path / "work.json")
     assert xt.reopen(path, REVERSED[1:], changed=True).events == REVERSED["status"][1:].sum()
@@ -140,9 +160,11 @@ def test_the_log_says_to_which_validation_a_further_analysis_belongs(tmp_path):
     analysis = xt.XTile(TABLE[::2], "pgr", "rfstime", "status")
     for cuts in (analysis.validate(cuts=1), analysis.validate(xt.read_table(tmp_path / "second.csv"), 1), 1):
         analysis.adjust(["age"], cuts)
-    assert run_lines(analysis)[2:] == [
-        "pgr at 28, adjusted for age; as part of the validation by splitting the cohort",
-        "pgr at 24, adjusted for age; as part of the validation in second.csv",
+    by_split, by_file, *adjusted = run_lines(analysis)
+    assert by_file.endswith("a separate cohort, second.csv")
+    assert adjusted == [
+        f"pgr at 28, adjusted for age; as part of “{by_split}”",
+        f"pgr at 24, adjusted for age; as part of “{by_file}”",
         "pgr at 24, adjusted for age",
     ]
 

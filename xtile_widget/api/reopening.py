@@ -10,12 +10,15 @@ from xtile_widget.api.screen import Hits
 from xtile_widget.api.study import Study
 from xtile_widget.api.validating import SignatureValidation
 from xtile_widget.api.xtile import XTile
+from xtile_widget.core.errors import InputError
 from xtile_widget.core.execution.parallel import reporting
 from xtile_widget.core.saving import FilePath
 from xtile_widget.data.columns import check_table
+from xtile_widget.data.follow_up.second_cohort import STATUS_OPTIONS
 from xtile_widget.data.samples.symbols import Symbols
 from xtile_widget.work.saving import SavedWork
 from xtile_widget.work.screening import Screening
+from xtile_widget.work.statuses import RECODE_OR_START_AGAIN
 
 _KINDS: dict[str, Any] = {
     "cut": XTile,
@@ -62,6 +65,11 @@ def reopen(path: FilePath, table: pd.DataFrame, *others: pd.DataFrame | Symbols,
             is_match = [isinstance(each, pd.Series) and fingerprint.changes(each) is None for each in given]
             tables[role] = given.pop(is_match.index(True) if any(is_match) else 0)
     saved.check(tables, changed)
-    with reporting(True, "Reopening") as report:
-        work = _KINDS[saved.recipe.kind].reopened(saved, tables, given, report)
+    try:
+        with reporting(True, "Reopening") as report:
+            work = _KINDS[saved.recipe.kind].reopened(saved, tables, given, report)
+    except InputError as error:
+        if changed and error.asks in (*STATUS_OPTIONS, "second_event_value"):
+            raise InputError(error.message, f" Saved work takes no options. {RECODE_OR_START_AGAIN}") from error
+        raise
     return Hits.of(work) if isinstance(work, Screening) else work

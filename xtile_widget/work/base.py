@@ -17,8 +17,9 @@ from xtile_widget.core.saving import FilePath
 from xtile_widget.work.fingerprints import Table, TableFingerprint, Tables, file_names
 from xtile_widget.work.log import Call, Log, Recorded, Run, as_list
 from xtile_widget.work.membership import Membership
-from xtile_widget.work.saving import REPEATABLE, SavedWork, refuse_unused_table, repeating_saved_work, reversed_statuses
+from xtile_widget.work.saving import REPEATABLE, SavedWork, refuse_unused_table, repeating_saved_work
 from xtile_widget.work.scripts import assignment, reopening_lines, script
+from xtile_widget.work.statuses import SavedStatuses, statuses_in
 
 AnyResult = TypeVar("AnyResult", bound=Result)
 
@@ -137,16 +138,15 @@ class Work:
         features = getattr(self.recipe, "features", ()) if self.tables.get("expression") is None else ()
         return [*self.recipe.columns, *features]
 
-    def atypical_follow_up(self) -> tuple[str, ...]:
-        """The roles of the tables whose coding the user has stated, although their follow-up suggests the reverse."""
-        return tuple(reversed_statuses(self.recipe, self.tables))
+    def saved_statuses(self) -> dict[str, SavedStatuses]:
+        return statuses_in(self.recipe, self.tables)
 
     def saved_work(self, pin: Call | None = None) -> SavedWork:
         """`pin` is the call that gives what an explorer has selected."""
         fingerprints = dict(self.fingerprints())
         if self.has_optional_symbols:
             fingerprints.pop("symbols", None)
-        return SavedWork(self.recipe, fingerprints, pin, tuple(self.log), atypical_follow_up=self.atypical_follow_up())
+        return SavedWork(self.recipe, fingerprints, pin, tuple(self.log), statuses=self.saved_statuses())
 
     def save(self, path: FilePath) -> Path:
         """Write the recipe and the log as JSON, for `reopen`. The file holds no patient's row."""

@@ -14,16 +14,15 @@ from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Hint
 from xtile_widget.core.options import Options
 from xtile_widget.core.saving import MALFORMED, FilePath, checked_types, dump_document, open_document, write_whole
-from xtile_widget.data.follow_up.options import FollowUpOptions
-from xtile_widget.data.follow_up.second_cohort import evidence_of_reversal
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.signatures.signature import Signature
 from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.work import format_1
-from xtile_widget.work.fingerprints import Table, TableFingerprint, Tables, table_name
+from xtile_widget.work.fingerprints import Table, TableFingerprint, Tables
 from xtile_widget.work.log import Call, Log, Recorded, Run
 from xtile_widget.work.membership import Membership, storage_order
 from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe
+from xtile_widget.work.statuses import SavedStatuses, refuse_recoded_statuses
 
 FORMAT_VERSION = 2
 
@@ -48,7 +47,6 @@ _FROM_ANOTHER_TABLE = (
     "This marker was taken from a screen, a study or a signature on another table. Its values are analysed as they "
     "stand in this one, and its P value is not corrected for how it was chosen."
 )
-_TABLE_NAMES = {"table": "table", "validation": "table of the second cohort"}
 _GROUPS_HINT = "A screen's marker or a signature's score reopens on the table that the analysis's groups() gives. "
 
 
@@ -64,10 +62,10 @@ class SavedWork:
     horizon: float | None = None
     splits: Mapping[int, str] | None = field(default_factory=dict)  # As loaded, by run. Format 1 has None.
     signature: Signature | None = None  # The one that a validation tested.
-    atypical_follow_up: tuple[str, ...] = ()  # The roles of the tables in which events had the longer follow-up.
+    statuses: Mapping[str, SavedStatuses] = field(default_factory=dict)  # By role.
 
     def check(self, tables: Tables, allow_changes: bool = False) -> None:
-        """Refuse tables other than those that the work was done on, or changed ones whose statuses seem reversed."""
+        """Refuse tables other than those that the work was done on, or changed ones whose statuses seem recoded."""
         for role, fingerprint in self.tables.items():
             table, name = tables.get(role), quote(fingerprint.name) if fingerprint.name else f"the {role}"
             if table is None:
@@ -86,19 +84,11 @@ class SavedWork:
                     asks="changed",
                 )
         if allow_changes:
-            self._refuse_reversed_statuses(tables)
+            changed = {role: tables[role] for role in self.changed_roles(tables)}
+            refuse_recoded_statuses(self.recipe, changed, self.statuses)
 
-    def _refuse_reversed_statuses(self, tables: Tables) -> None:
-        """The meanings of the statuses were stated for the saved tables, and need not hold for changed ones."""
-        for role, evidence in reversed_statuses(self.recipe, tables).items():
-            if role in self.tables and role not in self.atypical_follow_up and self.tables[role].changes(tables[role]):
-                name = table_name(tables[role])
-                raise InputError(
-                    f"{quote(cast(FollowUpOptions, self.recipe).event)} may be coded the other way round in "
-                    f"{quote(name) if name else f'the changed {_TABLE_NAMES[role]}'}. {evidence}"
-                    "Code it as it was when the work was saved, or start a new analysis and say which value means the "
-                    "event."
-                )
+    def changed_roles(self, tables: Tables) -> list[str]:
+        return [role for role, fingerprint in self.tables.items() if fingerprint.changes(tables[role])]
 
     def first_run(self, method: str) -> Run | None:
         """The run that started the work, if the log records one for its kind."""
@@ -121,7 +111,7 @@ class SavedWork:
 
     def on_tables(self, tables: Tables) -> Self:
         """With each run's training and validation sets, and with a caveat on each result if a table has changed."""
-        changed = [role for role, fingerprint in self.tables.items() if fingerprint.changes(tables[role])]
+        changed = self.changed_roles(tables)
         work = self if "table" in changed else self._with_splits(tables["table"], tables.get("expression"))
         if changed:
             return work._of_other_patients(_EARLIER_TABLE, _FROM_ANOTHER_TABLE)
@@ -181,8 +171,8 @@ class SavedWork:
         fields = {"recipe": _recipe_fields(self.recipe), "tables": tables, "pin": _encode(self.pin)}
         if self.signature is not None:
             fields["signature"] = json.loads(self.signature.to_json())
-        if self.atypical_follow_up:
-            fields["atypical_follow_up"] = self.atypical_follow_up
+        if self.statuses:
+            fields["statuses"] = {role: asdict(each) for role, each in self.statuses.items()}
         return dump_document(
             "work", FORMAT_VERSION, fields | {"notes": self.notes, "horizon": self.horizon, "log": runs}
         )
@@ -205,19 +195,11 @@ class SavedWork:
                 raise KeyError("table")
             is_validation = isinstance(recipe, ValidationRecipe)
             signature = Signature.load(json.dumps(saved["signature"]).encode()) if is_validation else None
-            atypical = tuple(saved.get("atypical_follow_up", ()))
-            return checked_types(cls(recipe, tables, pin, runs, notes, horizon, splits, signature, atypical))
-
-
-def reversed_statuses(recipe: Options, tables: Tables) -> dict[str, str]:
-    """For each table whose follow-up contradicts the recipe's coding of its statuses, a sentence that says how."""
-    if not isinstance(recipe, FollowUpOptions) or recipe.event is None:
-        return {}
-    codings = {"table": recipe.coding}
-    if isinstance(recipe, StudyRecipe) and recipe.second_event_value and tables.get("validation") is not None:
-        codings["validation"] = {"event": recipe.second_event_value, "competing": recipe.second_competing_value}
-    evidence = {role: evidence_of_reversal(tables[role], recipe, coding) for role, coding in codings.items()}
-    return {role: sentence for role, sentence in evidence.items() if sentence}
+            statuses = {
+                role: SavedStatuses(tuple(map(str, each["values"])), bool(each["is_atypical"]))
+                for role, each in dict(saved.get("statuses", {})).items()
+            }
+            return checked_types(cls(recipe, tables, pin, runs, notes, horizon, splits, signature, statuses))
 
 
 @contextmanager
@@ -238,7 +220,7 @@ def refuse_unused_table(log: Log, table: Table) -> NoReturn:
         raise InputError("One of the tables of gene symbols is not one that this work used. Omit it.")
     absent = [each for run in log for each in run.call.fingerprints if each not in log.tables]
     change = f": {absent[-1].changes(table)}" if absent else ""
-    raise InputError(f"The second cohort is not one that this work used{change}. Run a new validation on it.")
+    raise InputError(f"The second cohort is not one that this work used{change}. Analyse it afresh, after reopening.")
 
 
 def _run(saved: dict[str, Any]) -> Run:

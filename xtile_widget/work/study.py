@@ -97,8 +97,7 @@ class StudyWork(Work, Result):
         try:
             return cls.run(recipe, tables, report, log)
         except InputError as error:
-            is_changed = any(fingerprint.changes(tables[role]) for role, fingerprint in saved.tables.items())
-            if error.asks != "second_event_value" or recipe.second_event_value or is_changed:
+            if error.asks != "second_event_value" or recipe.second_event_value or saved.changed_roles(tables):
                 raise
         meanings = Status.of(get_column(tables["table"], recipe.event, "event")).known(recipe.coding)
         events, competing = (tuple(values_meaning(meanings, each)) for each in ("event", "competing"))

@@ -1,6 +1,7 @@
 """The parts of every report that come from the recipe and the log."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
@@ -16,6 +17,7 @@ from xtile_widget.reports.common.remark import IN_EVERY_REPORT, REMARK_NOTE, Cov
 from xtile_widget.studies.options import Setting
 from xtile_widget.work.base import Work
 from xtile_widget.work.log import Recorded
+from xtile_widget.work.recipes import StudyRecipe
 from xtile_widget.work.saving import REPEATABLE
 
 _MOST_LISTED = 12
@@ -63,17 +65,18 @@ def recipe_table(work: Work) -> pd.DataFrame:
 
 def run_lines(work: Work) -> list[str]:
     """The headline of each run in the log, with the options in which its recipe differs from the work's."""
-    lines, recipe = [], work.recipe
-    for run in work.log:
+    lines, recipe, runs = [], work.recipe, {run.identity: run for run in work.log}
+    for run in runs.values():
         differences = [
             f"{each.label}: {_as_text(getattr(run.recipe, name)) or 'none'}"
             for name, each in run.recipe.declarations().items()
             if hasattr(recipe, name) and getattr(run.recipe, name) != getattr(recipe, name)
         ]
         headline = REPORT.format(run.result.log_line())
-        if (validation := run.call.validation) is not None:
-            cohorts = [f"in {each.name or 'a separate cohort'}" for each in validation.fingerprints]
-            headline += f"; as part of the validation {cohorts[0] if cohorts else 'by splitting the cohort'}"
+        if isinstance(run.parent, StudyRecipe):
+            headline += "; in the patients to whom its study was fitted"
+        if run.call.validation and (validation := runs.get(replace(run, call=run.call.validation).identity)):
+            headline += f"; as part of “{REPORT.format(Recorded.of(validation.result).line)}”"
         if isinstance(run.result, Recorded) and run.call.method in REPEATABLE and not run.earlier_tables:
             headline += "; as saved, and not repeated"
         lines.append(f"{headline} ({'; '.join(differences)})" if differences else headline)

@@ -67,6 +67,7 @@ class CutPage(CutPointPage):
             self._descriptive = recipe.descriptive if recipe else None
             if recipe is None:
                 self._typed.clear()
+            self._keep_only_prespecified()
             super().load(table, recipe)
             self._offer_markers(recipe.marker if recipe else self.marker.chosen)
             if recipe is None:

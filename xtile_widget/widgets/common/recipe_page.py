@@ -2,8 +2,9 @@
 
 import threading
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import ipywidgets as ipw
 import pandas as pd
@@ -58,6 +59,7 @@ class RecipePage(ipw.VBox):
         self._lock = lock
         self._shown: Request | None = None
         self._opening: SavedWork | None = None  # Saved work that is waiting for its files.
+        self._attempted: pd.DataFrame | None = None  # The changed table on which it was last to be repeated.
         self._log: tuple[Tables, Log] = ({}, Log())
         self._table: pd.DataFrame | None = None  # The table that the form was last fitted to.
         self.changes, self.task = Changes(), Task(lock, on_cancel=self.refresh)
@@ -114,7 +116,8 @@ class RecipePage(ipw.VBox):
     def reveal(self, error: Exception | None) -> None:
         """Bring up the controls that would settle the error on show, if there is one."""
         self._form.reveal(error)
-        set_visible(self.repeat_button, isinstance(error, InputError) and error.asks == "changed")
+        if isinstance(error, InputError) and error.asks == "changed":
+            set_visible(self.repeat_button, True)
 
     # The request.
 
@@ -144,8 +147,12 @@ class RecipePage(ipw.VBox):
             if self._opening is not None:
                 fingerprints = self._opening.tables.items()
                 names = (quote(each.name) if each.name else f"its {role}" for role, each in fingerprints)
-                self.notice.value = notice(f"To reopen the saved work, add {list_all(names)}.")
-            elif self._shown is None or is_current or self.task.is_running:
+                self.notice.value = notice(
+                    f"To reopen the saved work, add {list_all(names)}. “{self.action}” starts new work."
+                )
+                return
+            set_visible(self.repeat_button, False)
+            if self._shown is None or is_current or self.task.is_running:
                 self.notice.value = ""
             else:
                 self.notice.value = notice(
@@ -206,6 +213,7 @@ class RecipePage(ipw.VBox):
 
     def _open(self, allow_changes: bool = False) -> None:
         saved = self._opening
+        set_visible(self.repeat_button, allow_changes)
         try:
             tables = self.tables()
         except InputError:
@@ -213,7 +221,7 @@ class RecipePage(ipw.VBox):
         if saved is None or any(tables.get(role) is None for role in saved.tables):
             return
         with self.task.alert.catching(), repeating_saved_work():
-            saved.check(tables, allow_changes)
+            saved = self._checked(saved, tables, allow_changes)
             # The table's values may settle options that work in an earlier format did not have.
             saved = saved.on_tables(tables) if saved.splits is None else saved
             with self.changes.together():
@@ -222,6 +230,25 @@ class RecipePage(ipw.VBox):
             request, self._opening = self.checked_request(), None
             reopen = partial(self.work_type.reopened, saved.with_recipe(request.recipe), request.tables, ())
             self._start(request, reopen, is_reopened=True)
+
+    def _checked(self, saved: SavedWork, tables: Tables, allow_changes: bool) -> SavedWork:
+        """The first attempt on a changed table may ask what its statuses mean. Later ones take the form's answer."""
+        table, follow_up, recipe = tables["table"], self._form.follow_up, cast(FollowUpOptions, saved.recipe)
+        is_answered = allow_changes and table is self._attempted and follow_up.event.chosen == recipe.event
+        self._attempted = table if allow_changes else None
+        try:
+            saved.check(tables, allow_changes)
+        except InputError as error:
+            if error.asks != "statuses":
+                self._attempted = None
+                raise
+            if not is_answered:
+                self.load(table, without_coding(recipe))
+                raise
+        if not is_answered or recipe.event is None:
+            return saved
+        answers: dict[str, Any] = follow_up.values.options()
+        return saved.with_recipe(replace(recipe, **answers))
 
     def _start(self, request: Request, compute: Callable[[OnProgress], Any], is_reopened: bool = False) -> None:
         def deliver(result: Any) -> None:

@@ -60,6 +60,7 @@ class CutPointPage(RecipePage):
         self.cut_points.fill()
         if recipe is not None:
             self.cut_points.rule.value, self.cut_points.cuts.value = rule, text
+            self.forget_selected_cuts()
 
     def compute(self, request: Request, log: Log, report: OnProgress) -> Analysis:
         analysis, call = self.analyse(request, log, report), request.arguments["cuts"]
@@ -84,7 +85,7 @@ class CutPointPage(RecipePage):
         return self.checked_request()
 
     def forget_selected_cuts(self) -> None:
-        """For another marker or question, to which neither selected cut-points nor a long search apply."""
+        """For another table, marker or question, to which neither selected cut-points nor a long search apply."""
         if self.cut_points.rule.value in (SELECTED, 3, 4):
             self.cut_points.fill()
 

@@ -19,8 +19,9 @@ from xtile_widget.work.base import Work
 from xtile_widget.work.fingerprints import TableFingerprint, Tables
 from xtile_widget.work.log import Call, Log, Recorded
 from xtile_widget.work.recipes import CutRecipe
-from xtile_widget.work.saving import SavedWork, reversed_statuses
+from xtile_widget.work.saving import SavedWork
 from xtile_widget.work.scripts import definition
+from xtile_widget.work.statuses import SavedStatuses, statuses_in
 
 
 def cohort_tables(
@@ -53,7 +54,7 @@ class ValidationWork(ExternalValidation, Work):
     function, variable, method, plural = "xt.signatures.validate", "checked", "validation", "validations"
 
     cohort: dict[str, TableFingerprint]
-    atypical_roles: tuple[str, ...]
+    statuses: dict[str, SavedStatuses]
     genes: Genes
     log: Log
     genes_file: str | None = None
@@ -69,8 +70,7 @@ class ValidationWork(ExternalValidation, Work):
         cohort = {role: TableFingerprint.in_role(role, tables[role], result.recipe.columns) for role in roles}
         if "expression" not in cohort:
             cohort["table"] = TableFingerprint.of_whole(tables["table"], result.recipe.columns)
-        atypical = tuple(reversed_statuses(result.recipe, tables))
-        return cls(**vars(result), cohort=cohort, atypical_roles=atypical, **fields)
+        return cls(**vars(result), cohort=cohort, statuses=statuses_in(result.recipe, tables), **fields)
 
     @classmethod
     def run(cls, recipe: ValidationRecipe, tables: Tables, report: OnProgress = silent, log: Log | None = None) -> Self:
@@ -115,8 +115,8 @@ class ValidationWork(ExternalValidation, Work):
     def fingerprints(self) -> dict[str, TableFingerprint]:
         return self.cohort
 
-    def atypical_follow_up(self) -> tuple[str, ...]:
-        return self.atypical_roles
+    def saved_statuses(self) -> dict[str, SavedStatuses]:
+        return self.statuses
 
     def saved_work(self, pin: Call | None = None) -> SavedWork:
         if self.discovery is not None:
