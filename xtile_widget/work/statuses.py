@@ -54,7 +54,8 @@ def refuse_recoded_statuses(recipe: Options, changed: Tables, saved: Mapping[str
             continue
         if role != "table":
             raise InputError(cause, RECODE_OR_START_AGAIN)
-        raise InputError(cause, Hint(RECODE_OR_START_AGAIN, RECODE_OR_START_AGAIN, _CHECK_THE_MENUS), asks="statuses")
+        remedy = Hint(RECODE_OR_START_AGAIN, RECODE_OR_START_AGAIN, _CHECK_THE_MENUS)
+        raise InputError(cause, remedy, asks="event_value")
 
 
 def _stated_codings(recipe: Options, tables: Tables) -> dict[str, tuple[Status, Coding]]:

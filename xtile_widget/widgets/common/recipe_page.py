@@ -239,7 +239,7 @@ class RecipePage(ipw.VBox):
         try:
             saved.check(tables, allow_changes)
         except InputError as error:
-            if error.asks != "statuses":
+            if error.asks != "event_value":
                 self._attempted = None
                 raise
             if not is_answered:
