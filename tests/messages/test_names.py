@@ -16,8 +16,8 @@ COMMANDS += [["study", "t.csv", "--markers", "x"], ["validate", "s.json", "t.csv
 # Arguments of functions that neither the app nor a command calls with them.
 ONLY_IN_PYTHON = {"censoring", "clinical", "descriptive", "floor", "high", "target_symbols"}
 ONLY_IN_COMMANDS = {"expression_id"}
-# These say which file or button the app should offer, and are never shown.
-NOT_OPTIONS = {"changed", "check_scale"}
+# This says which button the app should offer, and is never shown.
+NOT_OPTIONS = {"check_scale"}
 
 
 def named_options():

@@ -268,10 +268,11 @@ def test_saved_work_is_repeated_on_a_recoded_table_once_its_statuses_are_confirm
     page.picker.read("recoded.csv", csv(FIRST.assign(status=FIRST["status"].map({0: censored, 1: event}))))
     app.wait()
     page.reopen(saved)
+    assert "say in the form what each status means" in text_of(page.task.alert.value)
     page.marker.chosen = "age"
     assert page.repeat_button.layout.display != "none"
     page.repeat_button.click()
-    assert "Check the meaning in the menu" in text_of(page.task.alert.value)
+    assert "Which value of 'status' means" in text_of(page.task.alert.value)
     page.form.follow_up.values.menus[str(event).lower()].chosen = "event"
     assert page.repeat_button.layout.display != "none"
     page.repeat_button.click()
@@ -295,6 +296,77 @@ def test_work_that_stated_no_coding_is_repeated_once_an_ambiguous_one_is_answere
     app.wait()
     assert is_shown(page)
     assert "status = 2" in app.explorer.heading.value
+
+
+def reopen_on_an_undetectable_reversal(app, event_beforehand=None):
+    """Neither the follow-up nor the counts show that the codes of this table are exchanged."""
+    table = FIRST[:80].assign(rfstime=range(1, 81), status=[0, 1, 0, 0, 1] * 16)
+    recoded, page = table.assign(status=1 - table["status"])[1:], app.cut
+    page.picker.read("recoded.csv", csv(recoded))
+    app.wait()
+    if event_beforehand is not None:
+        state_event(page, event_beforehand)
+    page.reopen(xt.XTile(table, "pgr", "rfstime", "status", event_value=1).saved_work())
+    return page
+
+
+def state_event(page, value):
+    for status, menu in page.form.follow_up.values.menus.items():
+        menu.chosen = "event" if status == value else "censored"
+
+
+def test_work_is_repeated_with_the_statuses_that_the_form_shows(app):
+    page = reopen_on_an_undetectable_reversal(app)
+    assert page.recipe().marker == "pgr"
+    state_event(page, "0")
+    page.repeat_button.click()
+    app.wait()
+    assert is_shown(page)
+    assert app.explorer.analysis.events == 32
+
+
+def test_saved_work_does_not_overrule_statuses_that_the_user_has_stated(app):
+    page = reopen_on_an_undetectable_reversal(app, event_beforehand="0")
+    page.repeat_button.click()
+    app.wait()
+    assert not is_shown(page)
+    assert "Which value of 'status' means" in text_of(page.task.alert.value)
+
+
+def test_work_is_not_repeated_with_the_statuses_of_another_column(app):
+    page = app.cut
+    saved = app.explorer.analysis.saved_work()
+    page.picker.read("more.csv", csv(FIRST.assign(death=1 - FIRST["status"])[1:]))
+    app.wait()
+    page.reopen(saved)
+    page.form.follow_up.event.chosen = "death"
+    page.repeat_button.click()
+    assert "To repeat the saved work, choose 'status'" in text_of(page.task.alert.value)
+
+
+@pytest.mark.parametrize("is_example", [False, True])
+def test_work_cannot_be_repeated_on_a_table_that_lacks_its_columns(app, is_example):
+    page = app.cut
+    if is_example:
+        page.open_example()
+        app.wait()
+    page.reopen(xt.XTile(FIRST.rename(columns={"pgr": "ki67"}), "ki67", "rfstime", "status").saved_work())
+    assert page.repeat_button.layout.display == "none"
+    assert ("Use the original" in text_of(page.task.alert.value)) != is_example
+    assert "To reopen the saved work, add" in text_of(page.notice.value)
+
+
+def test_only_typed_cut_points_can_be_ticked_as_prespecified(app):
+    explorer = app.explorer
+    explorer._pin_values((20.0,))
+    explorer.is_fixed.value = True
+    assert not explorer.is_fixed.value
+    assert "selected after inspecting the data" in text_of(explorer.alert.value)
+    explorer.cut_boxes[0].value = "10"
+    for is_ticked in (True, False, True):
+        explorer.is_fixed.value = is_ticked
+        app.wait()
+        assert ("Prespecified: 10" in answer(app)) == is_ticked
 
 
 def test_the_meaning_of_each_status_is_not_kept_for_a_file_that_contradicts_it(app):

@@ -10,6 +10,7 @@ import pytest
 
 import xtile_widget as xt
 from tests.widgets.using import downloaded, is_shown, tick
+from xtile_widget.reports.common.record import run_lines
 from xtile_widget.widgets.app.app import App
 from xtile_widget.widgets.forms.choices import numbers_in
 from xtile_widget.work.recipes import StudyRecipe
@@ -206,6 +207,24 @@ def test_saved_work_waits_for_its_second_file(app):
     assert later.study.explorer.study.p == p
     assert is_shown(later.study)
     later.close()
+
+
+def test_saved_work_is_repeated_on_a_recoded_second_file_and_keeps_its_log(app):
+    first, second, page = TABLE[::2], TABLE[1::2], app.study
+    study = xt.study(first, **OPTIONS, validation=second, second_event_value=1, progress=False)
+    page.picker.read("first.csv", csv(first))
+    app.wait()
+    app._open_work("work.json", study.saved_work().to_json().encode())
+    page.form.split.second.read("second.csv", csv(second.assign(status=1 - second["status"])))
+    app.wait()
+    page.repeat_button.click()
+    assert "Which value means the event in the second file?" in page.task.alert.value
+    tick(page.form.split.statuses["second_event_value"], "0")
+    page.repeat_button.click()
+    app.wait()
+    assert is_shown(page)
+    assert page.explorer.study.p == study.p
+    assert any("earlier version of the table" in line for line in run_lines(page.explorer.study))
 
 
 def test_a_saved_score_is_applied_without_a_study():

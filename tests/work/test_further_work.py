@@ -138,6 +138,20 @@ def test_a_new_status_in_a_changed_table_is_refused_although_the_follow_up_sugge
     assert xt.reopen(path, table.assign(status=table["status"].mask(table.index == 1)), changed=True).events == 39
 
 
+@pytest.mark.parametrize("event_value", [1, None])
+def test_exchanged_counts_of_two_statuses_are_refused_although_the_follow_up_suggests_nothing(event_value, tmp_path):
+    table = TABLE[:80].assign(rfstime=range(1, 81), status=[0, 1, 0, 0, 1] * 16)
+    path = xt.XTile(table, "pgr", "rfstime", "status", event_value=event_value).save(tmp_path / "work.json")
+    with pytest.raises(xt.InputError, match="these two numbers were the other way round"):
+        xt.reopen(path, table.assign(status=1 - table["status"]), changed=True)
+
+
+def test_a_correction_of_one_status_is_not_taken_for_an_exchange(tmp_path):
+    table = TABLE[:81].assign(rfstime=range(1, 82), status=[0, 1] * 40 + [0])
+    path = xt.XTile(table, "pgr", "rfstime", "status", event_value=1).save(tmp_path / "work.json")
+    assert xt.reopen(path, table.assign(status=[0, 1] * 40 + [1]), changed=True).events == 41
+
+
 def test_a_question_about_a_changed_table_says_that_saved_work_takes_no_options(tmp_path):
     path = xt.XTile(TABLE, "pgr", "rfstime", "status").save(tmp_path / "work.json")
     with pytest.raises(xt.InputError, match=r"(?s)Which value of 'status'.*or start a new analysis"):

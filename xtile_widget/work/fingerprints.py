@@ -110,7 +110,7 @@ class TableFingerprint:
         if changed := [name for (name, old), new in zip(self.columns, digests, strict=True) if old != new]:
             return f"the values of {list_some(map(quote, changed), len(changed))} differ"
         if names and not self.digest.startswith(by_row):
-            return "its columns no longer line up, as when one was sorted alone"
+            return "its columns no longer line up, as when one is sorted alone or two of its codes are exchanged"
         has_genes = not names or self.digest != by_row
         return "its values differ" if has_genes and not self.digest.endswith(_matrix_digest(table)) else None
 

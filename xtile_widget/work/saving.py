@@ -14,6 +14,7 @@ from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Hint
 from xtile_widget.core.options import Options
 from xtile_widget.core.saving import MALFORMED, FilePath, checked_types, dump_document, open_document, write_whole
+from xtile_widget.data.columns import as_spelled
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.signatures.signature import Signature
 from xtile_widget.signatures.validation.options import ValidationRecipe
@@ -22,7 +23,7 @@ from xtile_widget.work.fingerprints import Table, TableFingerprint, Tables
 from xtile_widget.work.log import Call, Log, Recorded, Run
 from xtile_widget.work.membership import Membership, storage_order
 from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe
-from xtile_widget.work.statuses import SavedStatuses, refuse_recoded_statuses
+from xtile_widget.work.statuses import RECODE_OR_START_AGAIN, SavedStatuses, signs_of_recoding
 
 FORMAT_VERSION = 2
 
@@ -48,6 +49,12 @@ _FROM_ANOTHER_TABLE = (
     "stand in this one, and its P value is not corrected for how it was chosen."
 )
 _GROUPS_HINT = "A screen's marker or a signature's score reopens on the table that the analysis's groups() gives. "
+_REPEAT_HINT = Hint(
+    "To repeat the work on it, pass changed=True.",
+    "To repeat the work on it, add --changed.",
+    "Add the original file, or repeat the work on this one.",
+)
+_NOUNS = {"validation": "second table", "expression": "expression matrix", "symbols": "table of symbols"}
 
 
 @dataclass(frozen=True)
@@ -67,25 +74,43 @@ class SavedWork:
     def check(self, tables: Tables, allow_changes: bool = False) -> None:
         """Refuse tables other than those that the work was done on, or changed ones whose statuses seem recoded."""
         for role, fingerprint in self.tables.items():
-            table, name = tables.get(role), quote(fingerprint.name) if fingerprint.name else f"the {role}"
-            if table is None:
+            if tables.get(role) is None:
+                name = quote(fingerprint.name) if fingerprint.name else f"the {_NOUNS.get(role, role)}"
                 raise InputError(f"This work needs {name} too.", Hint(command=f" Give it with --{role}."), asks=role)
-            with repeating_saved_work():
-                change = None if allow_changes else fingerprint.changes(table)
-            if change:
-                raise InputError(
-                    f"The {role} is not the one that this work was saved from ({name}): {change}. ",
-                    Hint(python=_GROUPS_HINT if self.notes else ""),
-                    Hint(
-                        "To repeat the work on it, pass changed=True.",
-                        "To repeat the work on it, add --changed.",
-                        "Add the original file, or repeat the work on this one.",
-                    ),
-                    asks="changed",
-                )
         if allow_changes:
-            changed = {role: tables[role] for role in self.changed_roles(tables)}
-            refuse_recoded_statuses(self.recipe, changed, self.statuses)
+            if signs := self.signs_of_recoding(tables):
+                raise InputError(*signs.values(), RECODE_OR_START_AGAIN)
+        elif differences := self.differences(tables):
+            groups = Hint(python=_GROUPS_HINT if self.notes else "")
+            remedy = _REPEAT_HINT if self.has_its_columns(tables) else "Use the original."
+            raise InputError(differences, groups, remedy)
+
+    def differences(self, tables: Tables) -> str:
+        """A sentence for each table that is not the one that the work was done on."""
+        sentences = ""
+        for role, fingerprint in self.tables.items():
+            with repeating_saved_work():
+                change = fingerprint.changes(tables[role])
+            if change:
+                name = f" ({quote(fingerprint.name)})" if fingerprint.name else ""
+                sentences += (
+                    f"The {_NOUNS.get(role, role)} is not the one that this work was saved from{name}: {change}. "
+                )
+        return sentences
+
+    def has_its_columns(self, tables: Tables) -> bool:
+        """Whether the work could be repeated. A column that only earlier runs used may have gone."""
+        needed = self.recipe.columns
+        return all(
+            as_spelled(tables[role], name) in tables[role].columns
+            for role, fingerprint in self.tables.items()
+            for name, _ in fingerprint.columns
+            if name in needed
+        )
+
+    def signs_of_recoding(self, tables: Tables) -> dict[str, str]:
+        changed = {role: tables[role] for role in self.changed_roles(tables)}
+        return signs_of_recoding(self.recipe, changed, self.statuses)
 
     def changed_roles(self, tables: Tables) -> list[str]:
         return [role for role, fingerprint in self.tables.items() if fingerprint.changes(tables[role])]
@@ -196,7 +221,7 @@ class SavedWork:
             is_validation = isinstance(recipe, ValidationRecipe)
             signature = Signature.load(json.dumps(saved["signature"]).encode()) if is_validation else None
             statuses = {
-                role: SavedStatuses(tuple(map(str, each["values"])), bool(each["is_atypical"]))
+                role: SavedStatuses(dict(each["counts"]), bool(each["is_atypical"]))
                 for role, each in dict(saved.get("statuses", {})).items()
             }
             return checked_types(cls(recipe, tables, pin, runs, notes, horizon, splits, signature, statuses))

@@ -1,18 +1,20 @@
 """A page of the app: files and a form, and the result of the request that they make."""
 
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar
 
 import ipywidgets as ipw
 import pandas as pd
 
 from xtile_widget.core.errors import InputError, list_all, quote
 from xtile_widget.core.execution.parallel import OnProgress
+from xtile_widget.core.messages import Option
 from xtile_widget.core.options import Options
-from xtile_widget.data.columns import get_column
+from xtile_widget.data.columns import as_spelled, get_column
 from xtile_widget.data.follow_up.options import FollowUpOptions
 from xtile_widget.data.follow_up.second_cohort import refuse_reversed_coding, without_coding
 from xtile_widget.data.follow_up.status import Status
@@ -32,6 +34,8 @@ EXAMPLES = EXAMPLE, SIMULATED_GENES, SIMULATED_PATIENTS = (
     "Simulated genes",
     "Simulated patients",
 )
+_CHECK_AND_REPEAT = "Add the original file, or check the form and repeat the work on this one."
+_STATE_AND_REPEAT = "Add the original file, or say in the form what each status means and repeat the work on this one."
 
 
 class RecipePage(ipw.VBox):
@@ -58,8 +62,7 @@ class RecipePage(ipw.VBox):
     def __init__(self, lock: threading.RLock) -> None:
         self._lock = lock
         self._shown: Request | None = None
-        self._opening: SavedWork | None = None  # Saved work that is waiting for its files.
-        self._attempted: pd.DataFrame | None = None  # The changed table on which it was last to be repeated.
+        self._opening: SavedWork | None = None  # Saved work that is waiting for its files or its result.
         self._log: tuple[Tables, Log] = ({}, Log())
         self._table: pd.DataFrame | None = None  # The table that the form was last fitted to.
         self.changes, self.task = Changes(), Task(lock, on_cancel=self.refresh)
@@ -67,7 +70,7 @@ class RecipePage(ipw.VBox):
         self.run_button = button(self.action, self.run, primary=True)
         self.steps = Steps(self.form_terms, self.run_button)
         self.notice, self.result = ipw.HTML(), styled(ipw.VBox(), "xt-slot", "xt-away")
-        self.repeat_button = button("Repeat the work on this table", lambda: self._open(allow_changes=True))
+        self.repeat_button = button("Repeat the work on this table", self._repeat)
         set_visible(self.repeat_button, False)
         super().__init__()
 
@@ -116,8 +119,8 @@ class RecipePage(ipw.VBox):
     def reveal(self, error: Exception | None) -> None:
         """Bring up the controls that would settle the error on show, if there is one."""
         self._form.reveal(error)
-        if isinstance(error, InputError) and error.asks == "changed":
-            set_visible(self.repeat_button, True)
+        if error is not None and self._opening is not None:
+            self._show_notice(self.is_current)
 
     # The request.
 
@@ -144,20 +147,20 @@ class RecipePage(ipw.VBox):
             is_current = request is not None and request == self._shown
             (self.result.remove_class if is_current else self.result.add_class)("xt-away")
             self._point_the_way()
-            if self._opening is not None:
-                fingerprints = self._opening.tables.items()
-                names = (quote(each.name) if each.name else f"its {role}" for role, each in fingerprints)
-                self.notice.value = notice(
-                    f"To reopen the saved work, add {list_all(names)}. “{self.action}” starts new work."
-                )
-                return
-            set_visible(self.repeat_button, False)
-            if self._shown is None or is_current or self.task.is_running:
-                self.notice.value = ""
-            else:
-                self.notice.value = notice(
-                    f"The file or the choices have changed. Press “{self.action}” for their result."
-                )
+            self._show_notice(is_current)
+
+    def _show_notice(self, is_current: bool) -> None:
+        saved, tables = None if self.task.is_running else self._opening, self._tables_to_reopen()
+        can_repeat = saved is not None and tables is not None and saved.has_its_columns(tables)
+        set_visible(self.repeat_button, can_repeat)
+        text = ""
+        if saved is not None:
+            names = (quote(each.name) if each.name else f"its {role}" for role, each in saved.tables.items())
+            otherwise = ", or repeat it on this table" if can_repeat else ""
+            text = f"To reopen the saved work, add {list_all(names)}{otherwise}. “{self.action}” starts new work."
+        elif self._shown is not None and not is_current and not self.task.is_running:
+            text = f"The file or the choices have changed. Press “{self.action}” for their result."
+        self.notice.value = text and notice(text)
 
     def follow_files(self) -> None:
         with self._lock:
@@ -211,50 +214,71 @@ class RecipePage(ipw.VBox):
             self._log = patients, Log()
         return self._log[1]
 
-    def _open(self, allow_changes: bool = False) -> None:
-        saved = self._opening
-        set_visible(self.repeat_button, allow_changes)
-        try:
+    def _tables_to_reopen(self) -> Tables | None:
+        """None unless saved work is waiting, and there is a table for each of its roles."""
+        with suppress(InputError):
             tables = self.tables()
-        except InputError:
-            return
-        if saved is None or any(tables.get(role) is None for role in saved.tables):
+            if self._opening is not None and all(tables.get(role) is not None for role in self._opening.tables):
+                return tables
+        return None
+
+    def _open(self) -> None:
+        """If a table has changed, the form shows the saved choices, and the user decides whether to repeat the work."""
+        saved, tables = self._opening, self._tables_to_reopen()
+        if saved is None or tables is None:
             return
         with self.task.alert.catching(), repeating_saved_work():
-            saved = self._checked(saved, tables, allow_changes)
-            # The table's values may settle options that work in an earlier format did not have.
-            saved = saved.on_tables(tables) if saved.splits is None else saved
-            with self.changes.together():
-                self.load(tables["table"], saved.recipe)
-            # The form spells out what Python may leave to a default, so its recipe is the one that is kept.
-            request, self._opening = self.checked_request(), None
-            reopen = partial(self.work_type.reopened, saved.with_recipe(request.recipe), request.tables, ())
-            self._start(request, reopen, is_reopened=True)
+            differences = saved.differences(tables)
+            if not differences:
+                self._reopen(saved, tables)
+            elif saved.has_its_columns(tables):
+                signs = saved.signs_of_recoding(tables)
+                is_unclear = self._load_saved_choices(tables["table"], saved.recipe, signs)
+                raise InputError(differences, *signs.values(), _STATE_AND_REPEAT if is_unclear else _CHECK_AND_REPEAT)
+            elif not self._is_example:  # The user did not offer the example, and the notice names the file to add.
+                saved.check(tables)
 
-    def _checked(self, saved: SavedWork, tables: Tables, allow_changes: bool) -> SavedWork:
-        """The first attempt on a changed table may ask what its statuses mean. Later ones take the form's answer."""
-        table, follow_up, recipe = tables["table"], self._form.follow_up, cast(FollowUpOptions, saved.recipe)
-        is_answered = allow_changes and table is self._attempted and follow_up.event.chosen == recipe.event
-        self._attempted = table if allow_changes else None
-        try:
-            saved.check(tables, allow_changes)
-        except InputError as error:
-            if error.asks != "event_value":
-                self._attempted = None
-                raise
-            if not is_answered:
-                self.load(table, without_coding(recipe))
-                raise
-        if not is_answered or recipe.event is None:
-            return saved
-        answers: dict[str, Any] = follow_up.values.options()
-        return saved.with_recipe(replace(recipe, **answers))
+    def _load_saved_choices(self, table: pd.DataFrame, recipe: Options, recoded_roles: Collection[str]) -> bool:
+        """Statuses that seem recoded, or whose menus the user has set otherwise, are left open. True if any are."""
+        event, menus, roles = self._form.follow_up.event, self._form.follow_up.values, set(recoded_roles)
+        column, stated = event.chosen, menus.meanings if menus.is_edited else {}
+        with self.changes.together():
+            self.load(table, recipe)
+            if event.chosen == column and not stated.items() <= menus.meanings.items():
+                roles.add("table")
+            self._form.clear_statuses(roles)
+        return bool(roles)
+
+    def _repeat(self) -> None:
+        """The saved choices are used, except that each status means what the form says."""
+        with self._lock, self.task.alert.catching(), repeating_saved_work():
+            saved, tables = self._opening, self._tables_to_reopen()
+            if saved is None or tables is None or self.task.is_running:
+                return
+            if isinstance(recipe := saved.recipe, FollowUpOptions) and recipe.event is not None:
+                if self._form.follow_up.event.chosen != as_spelled(tables["table"], recipe.event):
+                    raise InputError(
+                        f"To repeat the saved work, choose {quote(recipe.event)} under ", Option("event"), "."
+                    )
+                statuses = self._form.statuses(are_doubtful=bool(saved.signs_of_recoding(tables)))
+                saved = saved.with_recipe(replace(recipe, **statuses))
+            self._reopen(saved, tables)
+
+    def _reopen(self, saved: SavedWork, tables: Tables) -> None:
+        # The table's values may settle options that work in an earlier format did not have.
+        saved = saved.on_tables(tables) if saved.splits is None else saved
+        with self.changes.together():
+            self.load(tables["table"], saved.recipe)
+        # The form spells out what Python may leave to a default, so its recipe is the one that is kept.
+        request = self.checked_request()
+        reopen = partial(self.work_type.reopened, saved.with_recipe(request.recipe), request.tables, ())
+        self._start(request, reopen, is_reopened=True)
 
     def _start(self, request: Request, compute: Callable[[OnProgress], Any], is_reopened: bool = False) -> None:
         def deliver(result: Any) -> None:
             if is_reopened:
                 self._log_of(request.tables)
-                self._log = self._log[0], result.log
+                self._log, self._opening = (self._log[0], result.log), None
             self._shown = None  # If showing fails, the widgets describe no request.
             self.result.children = [self.show(result, is_reopened)]
             self._shown = self.shown_request(request, is_reopened)
@@ -272,8 +296,11 @@ class RecipePage(ipw.VBox):
 
     def _point_the_way(self) -> None:
         has_started = self.task.is_running or self._shown is not None or self._opening is not None
-        is_example = any(picker.name in EXAMPLES for picker in self._pickers)
-        self.steps.point_the_way(self.purpose, has_started, is_example)
+        self.steps.point_the_way(self.purpose, has_started, self._is_example)
+
+    @property
+    def _is_example(self) -> bool:
+        return any(picker.name in EXAMPLES for picker in self._pickers)
 
 
 def _values_in(table: pd.DataFrame, name: Hashable) -> set[str]:

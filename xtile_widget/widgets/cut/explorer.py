@@ -62,6 +62,7 @@ class CutExplorer(Page):
     analysis: Analysis
     selection: Selection
     cut_points: Call
+    _stated_cuts: tuple[float, ...]  # Those last typed, set from Python or prespecified, and not found in the triangle.
 
     def __init__(
         self,
@@ -134,7 +135,7 @@ class CutExplorer(Page):
             set_visible(self.is_fixed, not analysis.descriptive)
             self.view.fit_controls(analysis)
             self.tabs.load(analysis, selection)
-            self.cut_points = self._cut_points_of(selection)
+            self.cut_points, self._stated_cuts = self._cut_points_of(selection), ()
             self._show(selection)
 
     def set_limits(self, min_group: float | None = None, min_events: int | None = None) -> None:
@@ -175,6 +176,7 @@ class CutExplorer(Page):
         with self.lock:
             grouping = self.analysis.search.grouping_at(self.cuts)
             if grouping.cuts != self.selection.grouping.cuts:
+                self._stated_cuts = grouping.cuts
                 self._select(Selection(grouping))
 
     def _cut_points_of(self, selection: Selection) -> Call:
@@ -195,6 +197,8 @@ class CutExplorer(Page):
         """`first_free` chooses which two of several cut-points the triangle moves."""
         analysis, grouping = self.analysis, selection.grouping
         self.selection = analysis.pin = selection
+        if selection.chosen.origin == "prior":
+            self._stated_cuts = grouping.cuts
         self.search.cancel()
         if first_free is not None or not self.view.can_pin(analysis, selection):
             self.inference.cancel()
@@ -250,12 +254,15 @@ class CutExplorer(Page):
             self.analysis.best(len(self.cuts))
 
     def _pin_values(self, values: tuple[float, ...]) -> None:
+        stated = self._stated_cuts
         self.cuts = tuple(map(self.analysis.cohort.scale.to_cut, values))
+        self._stated_cuts = stated
 
     def _pin_typed(self) -> None:
         if not self._is_filling_in:
             with self.lock, self.alert.catching():
                 self.cuts = tuple(with_point(box.value) for box in self.cut_boxes if box.value.strip())
+                self._stated_cuts = self.selection.grouping.cuts
                 self._fill_in()
 
     def _follow_free_cuts(self) -> None:
@@ -266,11 +273,15 @@ class CutExplorer(Page):
     def _follow_fixed(self) -> None:
         if not self._is_filling_in:
             with self.lock, self.alert.catching():
-                if self.is_fixed.value and self.selection.chosen.origin == "search":
+                is_searched = self.selection.chosen.origin == "search"
+                if self.is_fixed.value and (is_searched or self.selection.grouping.cuts != self._stated_cuts):
                     self._fill_in()
-                    raise InputError(
-                        "The search found these cut-points, so they are not prespecified. Type your own first."
+                    how = (
+                        "The search found these cut-points"
+                        if is_searched
+                        else "These cut-points were selected after inspecting the data"
                     )
+                    raise InputError(f"{how}, so they are not prespecified. Type your own first.")
                 make = self.analysis.prespecified if self.is_fixed.value else self.analysis.at
                 self._select(self.analysis.select(make(*self.cuts)))
 

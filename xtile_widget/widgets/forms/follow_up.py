@@ -70,7 +70,10 @@ class FollowUpFields:
 
     def options(self) -> dict[str, Any]:
         required(self.time)
-        return self._time_options() | {"event": required(self.event)} | self.values.options(self._times)
+        return self._time_options() | {"event": required(self.event)} | self.statuses()
+
+    def statuses(self) -> dict[str, Any]:
+        return self.values.options(self._times)
 
     def _time_options(self) -> dict[str, Any]:
         return {

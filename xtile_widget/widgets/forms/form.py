@@ -1,5 +1,6 @@
 """What every form has: the follow-up, the rules for who is included, and the rarer options."""
 
+from collections.abc import Collection
 from typing import Any
 
 import ipywidgets as ipw
@@ -40,6 +41,15 @@ class Form(ipw.VBox):
     def options(self) -> dict[str, Any]:
         """Raises `InputError` while the form is incomplete."""
         raise NotImplementedError
+
+    def statuses(self, are_doubtful: bool) -> dict[str, Any]:
+        """The options that say what each status means. If the codes `are_doubtful`, none may be left to a default."""
+        return self.follow_up.statuses()
+
+    def clear_statuses(self, roles: Collection[str]) -> None:
+        """Leave the user to say what the statuses mean in the tables that have these roles."""
+        if "table" in roles:
+            self.follow_up.values.clear()
 
     def reveal(self, error: Exception | None) -> None:
         """Bring up the controls that would settle an error."""

@@ -74,6 +74,10 @@ class MeaningMenus(ipw.HBox):
         self._set(self._status.known(coding, times))
         self.is_edited = any(coding.values())
 
+    def clear(self) -> None:
+        self._set({})
+        self.is_edited = True
+
     def mind_blanks(self, times: Floats | None) -> None:
         """Other times may make a blank worth asking about. The answers so far stay."""
         meanings, status = self.meanings, self._status.with_blank_level({}, times)

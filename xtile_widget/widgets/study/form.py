@@ -1,12 +1,13 @@
 """The options of `study` as a form."""
 
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import Any
 
 import ipywidgets as ipw
 
 from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.messages import Option
 from xtile_widget.cutpoints.limits import MOST_CUTS
 from xtile_widget.data.columns import as_spelled
 from xtile_widget.widgets.common.parts import row, set_visible
@@ -76,6 +77,21 @@ class StudyForm(CohortForm):
             "reference": {line.column.chosen: line.level.chosen for line in self.references.used},
             "risk_cuts": self.risk_cuts.value,
         }
+
+    def statuses(self, are_doubtful: bool) -> dict[str, Any]:
+        first, second = super().statuses(are_doubtful), self.split.second_statuses()
+        if are_doubtful and second and not second["second_event_value"]:
+            raise InputError(
+                "Which value means the event in the second file? Say so with ", Option("second_event_value"), "."
+            )
+        return first | second
+
+    def clear_statuses(self, roles: Collection[str]) -> None:
+        super().clear_statuses(roles)
+        if "validation" in roles:
+            for ticks in self.split.statuses.values():
+                ticks.tick(())
+            self.more.open_for(self.split.statuses)
 
     @property
     def _variables(self) -> tuple[list[Hashable], list[Hashable]]:

@@ -88,9 +88,10 @@ class SplitFields(ipw.VBox):
             return options | {"ratio": self._typed_ratio()}
         if self.way.value == "column":
             return options | {"split": required(self.column), "training": self.training.chosen}
-        if self.way.value == "file":
-            return options | {name: ticks.chosen for name, ticks in self.statuses.items()}
-        return options
+        return options | self.second_statuses()
+
+    def second_statuses(self) -> dict[str, Any]:
+        return {name: ticks.chosen for name, ticks in self.statuses.items()} if self.way.value == "file" else {}
 
     def _typed_ratio(self) -> float:
         if self.percent.value == _as_percent(self._ratio):
