@@ -6,6 +6,7 @@ import pytest
 import xtile_widget as xt
 from support.signature_cohorts import QUICK
 from tests.widgets.using import downloaded, is_shown, prespecify, text_of, tick
+from xtile_widget.work.log import Call
 from xtile_widget.work.recipes import CutRecipe
 
 FIRST, SECOND = xt.example()[::2], xt.example()[1::2]
@@ -367,6 +368,49 @@ def test_only_typed_cut_points_can_be_ticked_as_prespecified(app):
         explorer.is_fixed.value = is_ticked
         app.wait()
         assert ("Prespecified: 10" in answer(app)) == is_ticked
+
+
+@pytest.mark.parametrize("is_clicked", [False, True])
+@pytest.mark.parametrize(("place", "text", "left"), [(0, "10", 107), (1, "", 21)])
+def test_editing_one_box_does_not_make_the_other_prespecified(app, is_clicked, place, text, left):
+    explorer = app.explorer
+    if is_clicked:
+        explorer._pin_values((21.0, 107.0))
+    else:
+        left = explorer.cuts[1 - place]
+    explorer.cut_boxes[place].value = text
+    explorer.is_fixed.value = True
+    assert not explorer.is_fixed.value
+    assert f"in place of {left}." in text_of(explorer.alert.value)
+
+
+def test_a_typed_cut_point_that_equals_the_best_is_prespecified_with_a_caution(app):
+    explorer = app.explorer
+    explorer.best_buttons[1].click()
+    app.wait()
+    best = explorer.cut_boxes[0].value
+    explorer.cut_boxes[0].value = ""
+    explorer.cut_boxes[0].value = best
+    explorer.is_fixed.value = True
+    app.wait()
+    assert f"Prespecified: {best}" in answer(app)
+    assert "gives the same groups" in explorer.view.summary.value
+
+
+@pytest.mark.parametrize(
+    ("pin", "expected"),
+    [
+        (Call.of("prespecified", 20, 50), Call.of("prespecified", 20, 50)),
+        (Call.of("at", 20), Call.of("at", 20)),
+        (Call.of("best", cuts=1), Call.of("best", cuts=1)),
+        (Call.of("validate", cuts=1), Call.of("best", cuts=1)),
+        (Call.of("validate", cuts=Call.of("prespecified", 20)), Call.of("prespecified", 20)),
+    ],
+)
+def test_the_form_shows_the_saved_cut_points_when_the_table_has_changed(app, pin, expected):
+    app.cut.reopen(xt.XTile(FIRST[1:], "pgr", "rfstime", "status").saved_work(pin))
+    assert app.cut.repeat_button.layout.display != "none"
+    assert app.cut.arguments() == {"cuts": expected}
 
 
 def test_the_meaning_of_each_status_is_not_kept_for_a_file_that_contradicts_it(app):

@@ -152,7 +152,7 @@ def test_a_correction_of_one_status_is_not_taken_for_an_exchange(tmp_path):
     assert xt.reopen(path, table.assign(status=[0, 1] * 40 + [1]), changed=True).events == 41
 
 
-def test_a_question_about_a_changed_table_says_that_saved_work_takes_no_options(tmp_path):
+def test_a_question_about_a_changed_table_says_how_saved_work_can_go_on(tmp_path):
     path = xt.XTile(TABLE, "pgr", "rfstime", "status").save(tmp_path / "work.json")
     with pytest.raises(xt.InputError, match=r"(?s)Which value of 'status'.*or start a new analysis"):
         xt.reopen(path, TABLE.assign(status=TABLE["status"] + 1), changed=True)

@@ -70,6 +70,6 @@ def reopen(path: FilePath, table: pd.DataFrame, *others: pd.DataFrame | Symbols,
             work = _KINDS[saved.recipe.kind].reopened(saved, tables, given, report)
     except InputError as error:
         if changed and error.asks in (*STATUS_OPTIONS, "second_event_value"):
-            raise InputError(error.message, f" Saved work takes no options. {RECODE_OR_START_AGAIN}") from error
+            raise InputError(error.message, f" That option is for a new analysis. {RECODE_OR_START_AGAIN}") from error
         raise
     return Hits.of(work) if isinstance(work, Screening) else work

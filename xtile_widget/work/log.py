@@ -41,6 +41,13 @@ class Call:
         return cuts if isinstance(cuts, Call) and cuts.method == "validate" else None
 
     @property
+    def cut_points(self) -> "Call":
+        """For a pin, how the cut-points of the whole cohort are chosen, whether or not they were then validated."""
+        if self.method != "validate":
+            return self
+        return cuts if isinstance(cuts := self.option("cuts"), Call) else Call.of("best", cuts=cuts)
+
+    @property
     def fingerprints(self) -> list[TableFingerprint]:
         arguments = [*self.values, *dict(self.options).values()]
         inner = [fingerprint for each in arguments if isinstance(each, Call) for fingerprint in each.fingerprints]

@@ -68,7 +68,7 @@ def run_lines(work: Work) -> list[str]:
     lines, recipe, runs = [], work.recipe, {run.identity: run for run in work.log}
     for run in runs.values():
         differences = [
-            f"{each.label}: {_as_text(getattr(run.recipe, name)) or 'none'}"
+            f"{each.label}: {_as_text(getattr(run.recipe, name)) or 'not set'}"
             for name, each in run.recipe.declarations().items()
             if hasattr(recipe, name) and getattr(run.recipe, name) != getattr(recipe, name)
         ]

@@ -12,7 +12,7 @@ import pandas as pd
 
 from xtile_widget.core.errors import InputError, list_all, quote
 from xtile_widget.core.execution.parallel import OnProgress
-from xtile_widget.core.messages import Option
+from xtile_widget.core.messages import Message, Option
 from xtile_widget.core.options import Options
 from xtile_widget.data.columns import as_spelled, get_column
 from xtile_widget.data.follow_up.options import FollowUpOptions
@@ -36,6 +36,7 @@ EXAMPLES = EXAMPLE, SIMULATED_GENES, SIMULATED_PATIENTS = (
 )
 _CHECK_AND_REPEAT = "Add the original file, or check the form and repeat the work on this one."
 _STATE_AND_REPEAT = "Add the original file, or say in the form what each status means and repeat the work on this one."
+_SECOND_FILE = Message(" For the second file, use ", Option("second_event_value"), " under “More options”.")
 
 
 class RecipePage(ipw.VBox):
@@ -107,6 +108,10 @@ class RecipePage(ipw.VBox):
     def load(self, table: pd.DataFrame, recipe: Any = None) -> None:
         """Offer a table's columns in the form, with a `recipe` filled in or else with suggestions."""
         self._form.load(table, recipe)
+
+    def load_saved(self, table: pd.DataFrame, saved: SavedWork) -> None:
+        """Fill in the form with the choices of saved work that is not being reopened yet."""
+        self.load(table, saved.recipe)
 
     def compute(self, request: Request, log: Log, report: OnProgress) -> Any:
         """Run a request, in the background."""
@@ -233,17 +238,18 @@ class RecipePage(ipw.VBox):
                 self._reopen(saved, tables)
             elif saved.has_its_columns(tables):
                 signs = saved.signs_of_recoding(tables)
-                is_unclear = self._load_saved_choices(tables["table"], saved.recipe, signs)
-                raise InputError(differences, *signs.values(), _STATE_AND_REPEAT if is_unclear else _CHECK_AND_REPEAT)
+                is_unclear = self._load_saved_choices(tables["table"], saved, signs)
+                remedy = _STATE_AND_REPEAT if is_unclear else _CHECK_AND_REPEAT
+                raise InputError(differences, *signs.values(), remedy, _SECOND_FILE if "validation" in signs else "")
             elif not self._is_example:  # The user did not offer the example, and the notice names the file to add.
                 saved.check(tables)
 
-    def _load_saved_choices(self, table: pd.DataFrame, recipe: Options, recoded_roles: Collection[str]) -> bool:
+    def _load_saved_choices(self, table: pd.DataFrame, saved: SavedWork, recoded_roles: Collection[str]) -> bool:
         """Statuses that seem recoded, or whose menus the user has set otherwise, are left open. True if any are."""
         event, menus, roles = self._form.follow_up.event, self._form.follow_up.values, set(recoded_roles)
         column, stated = event.chosen, menus.meanings if menus.is_edited else {}
         with self.changes.together():
-            self.load(table, recipe)
+            self.load_saved(table, saved)
             if event.chosen == column and not stated.items() <= menus.meanings.items():
                 roles.add("table")
             self._form.clear_statuses(roles)

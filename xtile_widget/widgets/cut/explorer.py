@@ -10,7 +10,7 @@ import ipywidgets as ipw
 import pandas as pd
 import traitlets
 
-from xtile_widget.core.errors import InputError
+from xtile_widget.core.errors import InputError, list_all
 from xtile_widget.core.execution.parallel import run_step
 from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.inference.validation import CutPointValidation
@@ -62,7 +62,7 @@ class CutExplorer(Page):
     analysis: Analysis
     selection: Selection
     cut_points: Call
-    _stated_cuts: tuple[float, ...]  # Those last typed, set from Python or prespecified, and not found in the triangle.
+    _stated_cuts: set[float]  # The values that were typed, set from Python or prespecified, as opposed to found.
 
     def __init__(
         self,
@@ -105,7 +105,7 @@ class CutExplorer(Page):
         styled(self, "xt-cut-explorer")
 
         for box in self.cut_boxes:
-            on_change(box, self._pin_typed)
+            on_change(box, partial(self._pin_typed, box))
         on_change(self.free_cuts, self._follow_free_cuts)
         on_change(self.more_cuts, self._offer_cuts)
         on_change(self.is_fixed, self._follow_fixed)
@@ -135,7 +135,7 @@ class CutExplorer(Page):
             set_visible(self.is_fixed, not analysis.descriptive)
             self.view.fit_controls(analysis)
             self.tabs.load(analysis, selection)
-            self.cut_points, self._stated_cuts = self._cut_points_of(selection), ()
+            self.cut_points, self._stated_cuts = analysis.call_for(selection).cut_points, set()
             self._show(selection)
 
     def set_limits(self, min_group: float | None = None, min_events: int | None = None) -> None:
@@ -176,20 +176,14 @@ class CutExplorer(Page):
         with self.lock:
             grouping = self.analysis.search.grouping_at(self.cuts)
             if grouping.cuts != self.selection.grouping.cuts:
-                self._stated_cuts = grouping.cuts
+                self._stated_cuts |= set(grouping.cuts) - set(self.selection.grouping.cuts)
                 self._select(Selection(grouping))
-
-    def _cut_points_of(self, selection: Selection) -> Call:
-        call = self.analysis.call_for(selection)
-        if selection.validation is None:
-            return call
-        return cuts if isinstance(cuts := call.option("cuts"), Call) else Call.of("best", cuts=cuts)
 
     def _select(self, selection: Selection, keeps_cut_points: bool = False) -> None:
         """The one way in which the user changes what is on show."""
         with self.lock:
             before = self.cut_points
-            self.cut_points = before if keeps_cut_points else self._cut_points_of(selection)
+            self.cut_points = before if keeps_cut_points else self.analysis.call_for(selection).cut_points
             self._show(selection)
             self._on_select(self.cut_points != before)
 
@@ -198,7 +192,7 @@ class CutExplorer(Page):
         analysis, grouping = self.analysis, selection.grouping
         self.selection = analysis.pin = selection
         if selection.chosen.origin == "prior":
-            self._stated_cuts = grouping.cuts
+            self._stated_cuts |= set(grouping.cuts)
         self.search.cancel()
         if first_free is not None or not self.view.can_pin(analysis, selection):
             self.inference.cancel()
@@ -254,15 +248,16 @@ class CutExplorer(Page):
             self.analysis.best(len(self.cuts))
 
     def _pin_values(self, values: tuple[float, ...]) -> None:
-        stated = self._stated_cuts
+        stated = set(self._stated_cuts)
         self.cuts = tuple(map(self.analysis.cohort.scale.to_cut, values))
         self._stated_cuts = stated
 
-    def _pin_typed(self) -> None:
+    def _pin_typed(self, edited: ipw.Text) -> None:
         if not self._is_filling_in:
             with self.lock, self.alert.catching():
                 self.cuts = tuple(with_point(box.value) for box in self.cut_boxes if box.value.strip())
-                self._stated_cuts = self.selection.grouping.cuts
+                if edited.value.strip():  # Its value may be the one that was pinned already.
+                    self._stated_cuts |= set(self.analysis.search.grouping_at([with_point(edited.value)]).cuts)
                 self._fill_in()
 
     def _follow_free_cuts(self) -> None:
@@ -273,15 +268,14 @@ class CutExplorer(Page):
     def _follow_fixed(self) -> None:
         if not self._is_filling_in:
             with self.lock, self.alert.catching():
-                is_searched = self.selection.chosen.origin == "search"
-                if self.is_fixed.value and (is_searched or self.selection.grouping.cuts != self._stated_cuts):
+                values = zip(self.cuts, self.selection.grouping.cuts, strict=True)
+                found = [cut for cut, value in values if value not in self._stated_cuts]
+                if self.is_fixed.value and found:
                     self._fill_in()
-                    how = (
-                        "The search found these cut-points"
-                        if is_searched
-                        else "These cut-points were selected after inspecting the data"
+                    raise InputError(
+                        "A cut-point that the search found, or that was selected after inspecting the data, is not "
+                        f"prespecified. Type your own in place of {list_all(found)}."
                     )
-                    raise InputError(f"{how}, so they are not prespecified. Type your own first.")
                 make = self.analysis.prespecified if self.is_fixed.value else self.analysis.at
                 self._select(self.analysis.select(make(*self.cuts)))
 

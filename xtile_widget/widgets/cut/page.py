@@ -1,11 +1,13 @@
 """A page whose result is the X-tile explorer. Its form and its explorer show the same limits and cut-points."""
 
 import threading
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import ipywidgets as ipw
 import pandas as pd
+from traitlets import TraitError
 
 from xtile_widget.core.execution.parallel import OnProgress, run_step
 from xtile_widget.core.options import Options
@@ -20,6 +22,7 @@ from xtile_widget.work.base import Request
 from xtile_widget.work.cut.analysis import Analysis
 from xtile_widget.work.cut.marker import Cuts
 from xtile_widget.work.log import Call, Log
+from xtile_widget.work.saving import SavedWork
 
 _SEARCHES: dict[int | str, str] = {2: "the best two", 1: "the best one", 3: "the best three", 4: "the best four"}
 _TYPED_METHODS = {PRESPECIFIED: "prespecified", SELECTED: "at"}
@@ -61,6 +64,12 @@ class CutPointPage(RecipePage):
         if recipe is not None:
             self.cut_points.rule.value, self.cut_points.cuts.value = rule, text
             self.forget_selected_cuts()
+
+    def load_saved(self, table: pd.DataFrame, saved: SavedWork) -> None:
+        super().load_saved(table, saved)
+        if saved.pin is not None:
+            with suppress(TraitError):  # An edited file may ask for a search that the menu lacks. Repeating refuses it.
+                self._fill_cut_points(saved.pin.cut_points)
 
     def compute(self, request: Request, log: Log, report: OnProgress) -> Analysis:
         analysis, call = self.analyse(request, log, report), request.arguments["cuts"]
