@@ -371,7 +371,7 @@ def test_only_typed_cut_points_can_be_ticked_as_prespecified(app):
 
 
 @pytest.mark.parametrize("is_clicked", [False, True])
-@pytest.mark.parametrize(("place", "text", "left"), [(0, "10", 107), (1, "", 21)])
+@pytest.mark.parametrize(("place", "text", "left"), [(0, "10", 107), (0, "", 107), (1, "", 21)])
 def test_editing_one_box_does_not_make_the_other_prespecified(app, is_clicked, place, text, left):
     explorer = app.explorer
     if is_clicked:
@@ -382,6 +382,34 @@ def test_editing_one_box_does_not_make_the_other_prespecified(app, is_clicked, p
     explorer.is_fixed.value = True
     assert not explorer.is_fixed.value
     assert f"in place of {left}." in text_of(explorer.alert.value)
+
+
+@pytest.mark.parametrize(("place", "text"), [(1, "1"), (0, "5000"), (0, "abc")])
+def test_a_refused_entry_states_no_cut_point(app, place, text):
+    explorer = app.explorer
+    low, high = explorer.cuts
+    explorer.cut_boxes[place].value = text
+    explorer.is_fixed.value = True
+    assert f"in place of {low} and {high}." in text_of(explorer.alert.value)
+
+
+@pytest.mark.parametrize("table", [FIRST, FIRST[1:]])
+def test_selected_cut_points_are_saved_while_a_split_with_its_own_is_on_show(app, table):
+    app.explorer.cuts = (20, 50)
+    app.explorer.tabs.validation.run()
+    app.wait()
+    later = xt.explore(pd.DataFrame({"empty": [1]}))
+    later._open_work("work.json", downloaded(app.explorer.tabs.export, "Save work"))
+    later.cut.picker.read("first.csv", csv(table))
+    later.wait()
+    assert later.cut.arguments() == {"cuts": Call.of("at", 20, 50)}
+    later.cut.repeat_button.click()
+    later.wait()
+    assert "Validation P" in answer(later)
+    later.explorer.show_validation(None)
+    assert later.explorer.cuts == (20, 50)
+    assert is_shown(later.cut)
+    later.close()
 
 
 def test_a_typed_cut_point_that_equals_the_best_is_prespecified_with_a_caution(app):

@@ -70,6 +70,7 @@ class SavedWork:
     splits: Mapping[int, str] | None = field(default_factory=dict)  # As loaded, by run. Format 1 has None.
     signature: Signature | None = None  # The one that a validation tested.
     statuses: Mapping[str, SavedStatuses] = field(default_factory=dict)  # By role.
+    selected_cuts: tuple[float | str, ...] = ()  # Those of the whole cohort, if the pin is a split with its own.
 
     def check(self, tables: Tables, allow_changes: bool = False) -> None:
         """Refuse tables other than those that the work was done on, or changed ones whose statuses seem recoded."""
@@ -196,6 +197,8 @@ class SavedWork:
         fields = {"recipe": _recipe_fields(self.recipe), "tables": tables, "pin": _encode(self.pin)}
         if self.signature is not None:
             fields["signature"] = json.loads(self.signature.to_json())
+        if self.selected_cuts:
+            fields["selected_cuts"] = self.selected_cuts
         if self.statuses:
             fields["statuses"] = {role: asdict(each) for role, each in self.statuses.items()}
         return dump_document(
@@ -224,7 +227,8 @@ class SavedWork:
                 role: SavedStatuses(dict(each["counts"]), bool(each["is_atypical"]))
                 for role, each in dict(saved.get("statuses", {})).items()
             }
-            return checked_types(cls(recipe, tables, pin, runs, notes, horizon, splits, signature, statuses))
+            selected = tuple(saved.get("selected_cuts", ()))
+            return checked_types(cls(recipe, tables, pin, runs, notes, horizon, splits, signature, statuses, selected))
 
 
 @contextmanager

@@ -42,9 +42,9 @@ def ask_about_codes(column: pd.Series, role: str, rows: Flags, codes: Floats, ot
                 ".",
             ),
             app=Message(
-                "Are they codes? Answer with a button above or, under “More options”, list them in ",
+                "Are they codes? If so, list them in ",
                 missing,
-                " or choose the column in ",
+                ", under “More options”. If not, choose the column in ",
                 real,
                 ".",
             ),

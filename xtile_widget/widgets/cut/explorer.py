@@ -136,6 +136,8 @@ class CutExplorer(Page):
             self.view.fit_controls(analysis)
             self.tabs.load(analysis, selection)
             self.cut_points, self._stated_cuts = analysis.call_for(selection).cut_points, set()
+            if analysis.selected_cuts and selection.validation and selection.validation is analysis.reopened_at:
+                self.cut_points = Call.of("at", *analysis.selected_cuts)
             self._show(selection)
 
     def set_limits(self, min_group: float | None = None, min_events: int | None = None) -> None:
@@ -191,6 +193,8 @@ class CutExplorer(Page):
         """`first_free` chooses which two of several cut-points the triangle moves."""
         analysis, grouping = self.analysis, selection.grouping
         self.selection = analysis.pin = selection
+        is_set_aside = selection.chosen.origin == "search" and self.cut_points.method == "at"
+        analysis.selected_cuts = self.cut_points.values if is_set_aside else ()
         if selection.chosen.origin == "prior":
             self._stated_cuts |= set(grouping.cuts)
         self.search.cancel()
@@ -255,9 +259,10 @@ class CutExplorer(Page):
     def _pin_typed(self, edited: ipw.Text) -> None:
         if not self._is_filling_in:
             with self.lock, self.alert.catching():
-                self.cuts = tuple(with_point(box.value) for box in self.cut_boxes if box.value.strip())
-                if edited.value.strip():  # Its value may be the one that was pinned already.
-                    self._stated_cuts |= set(self.analysis.search.grouping_at([with_point(edited.value)]).cuts)
+                typed = {box: with_point(box.value) for box in self.cut_boxes if box.value.strip()}
+                self.cuts = tuple(typed.values())
+                if edited in typed:  # Its value may be the one that was pinned already.
+                    self._stated_cuts |= set(self.analysis.search.grouping_at([typed[edited]]).cuts)
                 self._fill_in()
 
     def _follow_free_cuts(self) -> None:
@@ -274,7 +279,8 @@ class CutExplorer(Page):
                     self._fill_in()
                     raise InputError(
                         "A cut-point that the search found, or that was selected after inspecting the data, is not "
-                        f"prespecified. Type your own in place of {list_all(found)}."
+                        f"prespecified. Type your own in place of {list_all(found)}. If you did prespecify such a "
+                        "value, type another first, and then that one."
                     )
                 make = self.analysis.prespecified if self.is_fixed.value else self.analysis.at
                 self._select(self.analysis.select(make(*self.cuts)))

@@ -67,7 +67,9 @@ class CutPointPage(RecipePage):
 
     def load_saved(self, table: pd.DataFrame, saved: SavedWork) -> None:
         super().load_saved(table, saved)
-        if saved.pin is not None:
+        if saved.selected_cuts:
+            self.cut_points.fill(SELECTED, saved.selected_cuts)
+        elif saved.pin is not None:
             with suppress(TraitError):  # An edited file may ask for a search that the menu lacks. Repeating refuses it.
                 self._fill_cut_points(saved.pin.cut_points)
 

@@ -1,6 +1,7 @@
 """One marker under one recipe: its cohort, the selected cut-points, and how the work is saved and scripted."""
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self, cast
 
@@ -68,6 +69,9 @@ class MarkerWork(Work, Result):
     ----------
     pin : Selection or None
         What an explorer last had pinned. It is saved with the work.
+    selected_cuts : tuple
+        The cut-points that were selected in the whole cohort, while the pin is a split that searched for its own. They
+        are saved with the work.
     reopened_at : Cuts or None
         The pin of reopened work, which is used wherever no cut-points are given.
     horizon : float or None
@@ -87,6 +91,7 @@ class MarkerWork(Work, Result):
         self.recipe: CutRecipe = cast(CutRecipe, search.cohort.options)
         self.log, self.provenance = Log() if log is None else log, provenance or Provenance()
         self.pin: Selection | None = None
+        self.selected_cuts: tuple[Cut, ...] = ()
         self.reopened_at: Cuts | None = None
         self.horizon: float | None = None
         self._searches = {self.cohort: search}
@@ -302,7 +307,8 @@ class MarkerWork(Work, Result):
                 "This analysis has only the patients to whom its study was fitted, and is saved with that study. Save "
                 "the study, and call its analysis() again after reopening it."
             )
-        return replace(super().saved_work(pin), notes=self.provenance.notes, horizon=self.horizon)
+        saved = super().saved_work(pin)
+        return replace(saved, notes=self.provenance.notes, horizon=self.horizon, selected_cuts=self.selected_cuts)
 
     @classmethod
     def run_saved(cls, saved: SavedWork, tables: Tables, report: OnProgress, log: Log) -> Self:
@@ -312,6 +318,8 @@ class MarkerWork(Work, Result):
 
     def restored(self, saved: SavedWork) -> Self:
         self.horizon, pin = saved.horizon, saved.pin
+        with suppress(InputError):  # There may be none, or a changed table may leave one of their groups empty.
+            self.selected_cuts = self.search.grouping_at(saved.selected_cuts).division.cuts
         is_refused = any(run.call == pin for run in self.unrepeated_runs)
         if pin is not None and (is_refused or not self.log.has_tables_of(pin)):
             pin = pin.option("cuts")  # A validation that was not repeated gives way to the cut-points that it tested.
