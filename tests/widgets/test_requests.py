@@ -385,12 +385,16 @@ def test_editing_one_box_does_not_make_the_other_prespecified(app, is_clicked, p
 
 
 @pytest.mark.parametrize(("place", "text"), [(1, "1"), (0, "5000"), (0, "abc")])
-def test_a_refused_entry_states_no_cut_point(app, place, text):
+def test_a_tick_keeps_a_refused_entry_and_its_reason(app, place, text):
     explorer = app.explorer
-    low, high = explorer.cuts
+    explorer.cuts = (20, 50)
     explorer.cut_boxes[place].value = text
+    reason = text_of(explorer.alert.value)
     explorer.is_fixed.value = True
-    assert f"in place of {low} and {high}." in text_of(explorer.alert.value)
+    assert text in reason
+    assert text_of(explorer.alert.value) == reason
+    assert explorer.cut_boxes[place].value == text
+    assert not explorer.is_fixed.value
 
 
 @pytest.mark.parametrize("table", [FIRST, FIRST[1:]])

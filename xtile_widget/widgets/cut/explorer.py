@@ -1,7 +1,8 @@
 """The X-tile explorer: controls for the pinned cut-points, the linked panels, and the tabs."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -221,10 +222,18 @@ class CutExplorer(Page):
             )
         self.heading.value = heading_html(self.analysis.subject, sentences)
 
-    def _fill_in(self) -> None:
-        """Make the controls show the selection, without acting on that change."""
+    @contextmanager
+    def _filling_in(self) -> Iterator[None]:
+        """Changes to the controls are not acted on meanwhile."""
         self._is_filling_in = True
         try:
+            yield
+        finally:
+            self._is_filling_in = False
+
+    def _fill_in(self) -> None:
+        """Make the controls show the selection."""
+        with self._filling_in():
             for place, box in enumerate(self.cut_boxes):
                 box.value = str(self.cuts[place]) if place < len(self.cuts) else ""
             self.more_cuts.value |= len(self.cuts) > _USUAL_CUTS
@@ -235,8 +244,6 @@ class CutExplorer(Page):
             self.free_cuts.index = min(self.view.first_free, len(pairs) - 1) if pairs else None
             set_visible(self.free_cuts, len(self.cuts) > 2)
             self.is_fixed.value = self.selection.chosen.origin == "prior"
-        finally:
-            self._is_filling_in = False
 
     def _offer_cuts(self) -> None:
         """An empty box follows the last cut-point. A third is offered only to those who ask for more."""
@@ -256,10 +263,13 @@ class CutExplorer(Page):
         self.cuts = tuple(map(self.analysis.cohort.scale.to_cut, values))
         self._stated_cuts = stated
 
+    def _entries(self) -> dict[ipw.Text, str]:
+        return {box: with_point(box.value) for box in self.cut_boxes if box.value.strip()}
+
     def _pin_typed(self, edited: ipw.Text) -> None:
         if not self._is_filling_in:
             with self.lock, self.alert.catching():
-                typed = {box: with_point(box.value) for box in self.cut_boxes if box.value.strip()}
+                typed = self._entries()
                 self.cuts = tuple(typed.values())
                 if edited in typed:  # Its value may be the one that was pinned already.
                     self._stated_cuts |= set(self.analysis.search.grouping_at([typed[edited]]).cuts)
@@ -273,17 +283,24 @@ class CutExplorer(Page):
     def _follow_fixed(self) -> None:
         if not self._is_filling_in:
             with self.lock, self.alert.catching():
-                values = zip(self.cuts, self.selection.grouping.cuts, strict=True)
-                found = [cut for cut, value in values if value not in self._stated_cuts]
-                if self.is_fixed.value and found:
-                    self._fill_in()
-                    raise InputError(
-                        "A cut-point that the search found, or that was selected after inspecting the data, is not "
-                        f"prespecified. Type your own in place of {list_all(found)}. If you did prespecify such a "
-                        "value, type another first, and then that one."
-                    )
+                try:
+                    self._check_tick()
+                except InputError:
+                    with self._filling_in():
+                        self.is_fixed.value = not self.is_fixed.value
+                    raise
                 make = self.analysis.prespecified if self.is_fixed.value else self.analysis.at
                 self._select(self.analysis.select(make(*self.cuts)))
+
+    def _check_tick(self) -> None:
+        self.analysis.search.grouping_at(list(self._entries().values()))  # A box may still hold a refused entry.
+        values = zip(self.cuts, self.selection.grouping.cuts, strict=True)
+        if self.is_fixed.value and (found := [cut for cut, value in values if value not in self._stated_cuts]):
+            raise InputError(
+                "A cut-point that the search found, or that was selected after inspecting the data, is not "
+                f"prespecified. Type your own in place of {list_all(found)}. If you did prespecify such a value, type "
+                "another first, and then that one."
+            )
 
     def _pin_best(self, cuts: int) -> None:
         with self.lock, self.alert.catching():
