@@ -44,6 +44,7 @@ def page(browser, address):
     page.close()
 
 
+@pytest.mark.thorough
 def test_from_a_workbook_to_a_report_unseen_by_another_tab(page, browser, address, folder, tmp_path):
     other = page.context.new_page()
     other.goto(address[0])
@@ -75,6 +76,7 @@ def test_from_a_workbook_to_a_report_unseen_by_another_tab(page, browser, addres
     assert not [path for path in left if b"Zq7marker" in path.read_bytes() or path.read_bytes().startswith(b"PK")]
 
 
+@pytest.mark.thorough
 def test_from_two_files_to_a_signature(page, tmp_path):
     expression, table = xt.simulated_example()
     found = xt.discover(expression, table["outcome"], positive="poor")

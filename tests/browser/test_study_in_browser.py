@@ -1,11 +1,13 @@
 """From the first page's table to a validated score, with no code."""
 
+import pytest
 from playwright.sync_api import expect
 
 import xtile_widget as xt
 from support.driving import choose, download, logged_problems, new_page, shown, xtile
 
 
+@pytest.mark.thorough
 def test_a_score_is_built_recut_and_downloaded(browser, tmp_path):
     xt.example().to_csv(tmp_path / "trial.csv", index=False)
     table = xt.read_table(tmp_path / "trial.csv")
