@@ -1,8 +1,7 @@
 """The X-tile explorer: controls for the pinned cut-points, the linked panels, and the tabs."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -24,6 +23,7 @@ from xtile_widget.widgets.cut.limits import LimitFields
 from xtile_widget.widgets.cut.panes import Shown
 from xtile_widget.widgets.cut.tabs import CutTabs
 from xtile_widget.widgets.cut.view import CutView
+from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import with_point
 from xtile_widget.widgets.guidance import terms
 from xtile_widget.widgets.guidance.fold import fold_switch
@@ -73,7 +73,7 @@ class CutExplorer(Page):
         on_select: Callable[[bool], object] = lambda _: None,
     ) -> None:
         super().__init__()
-        self._on_select, self._is_filling_in = on_select, False
+        self._on_select, self._changes = on_select, Changes()
         self._limits_set_at: float | None = None
         self.heading, self.alert, self.limits = ipw.HTML(), Alert(), limits or LimitFields()
         self.view = CutView(self.lock, self._pin_values)
@@ -106,10 +106,10 @@ class CutExplorer(Page):
         styled(self, "xt-cut-explorer")
 
         for box in self.cut_boxes:
-            on_change(box, partial(self._pin_typed, box))
-        on_change(self.free_cuts, self._follow_free_cuts)
+            on_change(box, self._changes.unless_muted(partial(self._pin_typed, box)))
+        on_change(self.free_cuts, self._changes.unless_muted(self._follow_free_cuts))
         on_change(self.more_cuts, self._offer_cuts)
-        on_change(self.is_fixed, self._follow_fixed)
+        on_change(self.is_fixed, self._changes.unless_muted(self._follow_fixed))
         if limits is None:
             self.limits.on_choose(lambda: self.set_limits(**self.limits.options()))
         self.load(analysis, cuts)
@@ -222,18 +222,9 @@ class CutExplorer(Page):
             )
         self.heading.value = heading_html(self.analysis.subject, sentences)
 
-    @contextmanager
-    def _filling_in(self) -> Iterator[None]:
-        """Changes to the controls are not acted on meanwhile."""
-        self._is_filling_in = True
-        try:
-            yield
-        finally:
-            self._is_filling_in = False
-
     def _fill_in(self) -> None:
-        """Make the controls show the selection."""
-        with self._filling_in():
+        """Make the controls show the selection, without acting on that change."""
+        with self._changes.muted():
             for place, box in enumerate(self.cut_boxes):
                 box.value = str(self.cuts[place]) if place < len(self.cuts) else ""
             self.more_cuts.value |= len(self.cuts) > _USUAL_CUTS
@@ -267,32 +258,29 @@ class CutExplorer(Page):
         return {box: with_point(box.value) for box in self.cut_boxes if box.value.strip()}
 
     def _pin_typed(self, edited: ipw.Text) -> None:
-        if not self._is_filling_in:
-            with self.lock, self.alert.catching():
-                typed = self._entries()
-                self.cuts = tuple(typed.values())
-                if edited in typed:  # Its value may be the one that was pinned already.
-                    self._stated_cuts |= set(self.analysis.search.grouping_at([typed[edited]]).cuts)
-                self._fill_in()
+        with self.lock, self.alert.catching():
+            typed = self._entries()
+            self.cuts = tuple(typed.values())
+            if edited in typed:  # Its value may be the one that was pinned already.
+                self._stated_cuts |= set(self.analysis.search.grouping_at([typed[edited]]).cuts)
+            self._fill_in()
 
     def _follow_free_cuts(self) -> None:
-        if not self._is_filling_in:
-            with self.lock:
-                self._show(self.selection, self.free_cuts.index)
+        with self.lock:
+            self._show(self.selection, self.free_cuts.index)
 
     def _follow_fixed(self) -> None:
-        if not self._is_filling_in:
-            with self.lock, self.alert.catching():
-                try:
-                    self._check_tick()
-                except InputError:
-                    with self._filling_in():
-                        self.is_fixed.value = not self.is_fixed.value
-                    raise
-                make = self.analysis.prespecified if self.is_fixed.value else self.analysis.at
-                self._select(self.analysis.select(make(*self.cuts)))
+        with self.lock, self.alert.catching():
+            try:
+                self._refuse_unstated_cuts()
+            except InputError:
+                with self._changes.muted():
+                    self.is_fixed.value = not self.is_fixed.value
+                raise
+            make = self.analysis.prespecified if self.is_fixed.value else self.analysis.at
+            self._select(self.analysis.select(make(*self.cuts)))
 
-    def _check_tick(self) -> None:
+    def _refuse_unstated_cuts(self) -> None:
         self.analysis.search.grouping_at(list(self._entries().values()))  # A box may still hold a refused entry.
         values = zip(self.cuts, self.selection.grouping.cuts, strict=True)
         if self.is_fixed.value and (found := [cut for cut, value in values if value not in self._stated_cuts]):

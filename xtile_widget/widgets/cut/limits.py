@@ -9,6 +9,7 @@ from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.common.parts import on_change, styled
 from xtile_widget.widgets.common.share import ShareSlider
+from xtile_widget.widgets.forms.changes import Changes
 
 
 class LimitFields:
@@ -18,7 +19,7 @@ class LimitFields:
             ipw.BoundedIntText(defaults.min_events, max=10**7, description=LABELS["min_events"]), "xt-short"
         )
         self.min_group.option_names, self.min_events.option_names = ("min_group",), ("min_events",)
-        self._is_filling_in = False
+        self._changes = Changes()
         self.controls = self.min_group, self.min_events
 
     def options(self) -> dict[str, Any]:
@@ -26,12 +27,9 @@ class LimitFields:
 
     def fill(self, options: CutOptions) -> None:
         """Make the controls show these limits, without acting on that change."""
-        self._is_filling_in = True
-        try:
+        with self._changes.muted():
             self.min_group.value, self.min_events.value = options.min_group, options.min_events
-        finally:
-            self._is_filling_in = False
 
     def on_choose(self, action: Callable[[], object]) -> None:
         for control in self.controls:
-            on_change(control, lambda: self._is_filling_in or action())
+            on_change(control, self._changes.unless_muted(action))

@@ -21,6 +21,10 @@ class Changes:
             for listener in self.listeners:
                 listener()
 
+    def unless_muted(self, action: Callable[[], object]) -> Callable[[], object]:
+        """For a control with its own action, which must not run while the program fills the control in."""
+        return lambda: self._depth or action()
+
     @contextmanager
     def muted(self) -> Iterator[None]:
         self._depth += 1
