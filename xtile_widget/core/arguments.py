@@ -11,6 +11,10 @@ def listed(items: object) -> list[Any]:
     return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
 
 
+def as_tuple(items: object) -> tuple[Any, ...]:
+    return tuple(map(to_builtin, listed(items)))
+
+
 def to_builtin(value: Any) -> Any:
     """A NumPy scalar as Python's own, so that it prints, compares and is saved as the user wrote it."""
     return value.item() if hasattr(value, "item") and getattr(value, "ndim", None) == 0 else value

@@ -1,28 +1,36 @@
 """The error that users see, and the phrases that its messages are built from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from numbers import Integral
 from typing import Any
 
 from xtile_widget.core.arguments import to_builtin
-from xtile_widget.core.messages import Message, Option, Part
+from xtile_widget.core.messages import Answer, Hint, Message, Option, Part
 
 
 class InputError(ValueError):
     """Input that cannot be analysed. The message names the column, the rows and what to do.
 
     `message` has the parts, for another interface to word. `asks` is the option that would settle it, so that the
-    app can show that control; by default it is the first that the message names.
+    app can show that control; by default it is the first that the message or an answer names. The `answers` to a
+    `question` are buttons in the app, and end the message elsewhere.
     """
 
-    def __init__(self, *parts: str | Part, asks: str | None = None) -> None:
-        self.message = Message(*parts)
-        self.asks = asks or next(self.message.options(), None)
+    def __init__(self, *parts: str | Part, asks: str | None = None, answers: Sequence[Answer] = ()) -> None:
+        self.question, self.answers = Message(*parts), tuple(answers)
+        listing = Message(*(part for answer in answers for part in (" ", answer)))
+        self.message = Message(*parts, Hint(python=listing, command=listing)) if answers else self.question
+        named = (*self.question.options(), *(name for answer in answers for name in answer.options))
+        self.asks = asks or next(iter(named), None)
         super().__init__(str(self.message))
 
     def __reduce__(self) -> Any:
-        return InputError, self.message.parts, {"asks": self.asks}
+        return InputError, self.message.parts, vars(self)
+
+    def after(self, opening: str) -> "InputError":
+        """The same error, opening with words that say where it arose."""
+        return InputError(opening, self.question, asks=self.asks, answers=self.answers)
 
 
 def shortened(text: str, most: int) -> str:

@@ -1,8 +1,9 @@
 """Errors and notes as data, which each interface words in its own terms."""
 
+import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Protocol, Self
+from typing import Any, Literal, NamedTuple, Protocol, Self
 
 _NO_VALUE: Any = ...
 
@@ -42,7 +43,40 @@ class Option:
             name = f"“{name}”"
         if self.value is _NO_VALUE or self.value is True:
             return name
-        return f"{name} {self.value}" if formatter.interface == "command" else f"{name} at {self.value}"
+        if formatter.interface != "command":
+            return f"{name} at {self.value}"
+        return " ".join(f"{name} {text}" for text in _as_arguments(self.value))
+
+
+def _as_arguments(value: Any) -> list[str]:
+    """A value as it is typed after a flag, which is repeated for each item of a list or a mapping."""
+
+    def as_text(setting: Any) -> str:
+        if isinstance(setting, Mapping):
+            return ";".join(f"{old}->{'' if new is None else new}" for old, new in setting.items())
+        return ";".join(map(str, setting)) if isinstance(setting, list) else str(setting)
+
+    if isinstance(value, Mapping):
+        texts = [f"{column}={as_text(setting)}" for column, setting in value.items()]
+    else:
+        texts = list(map(str, value if isinstance(value, list) else [value]))
+    # Windows accepts only double quotes.
+    return [text if shlex.quote(text) == text else f'"{text}"' for text in texts]
+
+
+class Answer(NamedTuple):
+    """One answer to a question about a table. The app has a button for it, and other interfaces name its options.
+
+    An answer `was_assumed` if an earlier release acted on it without asking, so that its saved work gives that answer.
+    """
+
+    label: str
+    options: Mapping[str, Any]
+    was_assumed: bool = False
+
+    def render(self, formatter: MessageFormatter) -> str:
+        given = (Option(name, value).render(formatter) for name, value in self.options.items())
+        return f"{self.label}: {(', ' if formatter.interface == 'python' else ' ').join(given)}."
 
 
 @dataclass(frozen=True)
@@ -88,6 +122,8 @@ class Message(str):
         def renamed(part: Any) -> Any:
             if isinstance(part, Option):
                 return replace(part, name=names.get(part.name, part.name))
+            if isinstance(part, Answer):
+                return part._replace(options={names.get(name, name): value for name, value in part.options.items()})
             if isinstance(part, Hint):
                 return Hint(*map(renamed, (part.python, part.command, part.app)))
             return part.with_options_renamed(names) if isinstance(part, Message) else part

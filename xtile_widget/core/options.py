@@ -5,9 +5,9 @@ from dataclasses import MISSING, dataclass, field, fields, replace
 from functools import cache
 from typing import Any, ClassVar, Self
 
-from xtile_widget.core.arguments import listed, to_builtin
+from xtile_widget.core.arguments import as_tuple, listed, to_builtin
 from xtile_widget.core.errors import InputError, list_all, quote
-from xtile_widget.core.messages import Option
+from xtile_widget.core.messages import Answer, Option
 
 _NOTHING = ()
 
@@ -26,6 +26,9 @@ class Declaration:
         The option takes one value or many, and is kept as a tuple.
     choices : mapping
         The only values that the option takes, each with its label. One with an empty label is not offered.
+    read, write : callable
+        For an option that is a list of entries, such as rules: from any form that users give to a tuple of entries,
+        and back to the form that a script shows. An answer to a question adds to such a list.
     """
 
     label: str
@@ -36,6 +39,8 @@ class Declaration:
     names_columns: bool = False
     choices: Mapping[Any, str] = field(default_factory=dict)
     blank: str = ""
+    read: Callable[[Any], tuple[Any, ...]] | None = None
+    write: Callable[[tuple[Any, ...]], Any] | None = None
 
 
 def option(
@@ -50,6 +55,17 @@ def choice_option(default: str | None, label: str, help: str, choices: Mapping[s
     return field(
         default=default, metadata={"declaration": Declaration(label, help, metavar, choices=choices, blank=blank)}
     )
+
+
+def entries_option(
+    label: str,
+    help: str,
+    metavar: str,
+    read: Callable[[Any], tuple[Any, ...]],
+    write: Callable[[tuple[Any, ...]], Any] | None = None,
+) -> Any:
+    declaration = Declaration(label, help, metavar, several=True, read=read, write=write)
+    return field(default=(), metadata={"declaration": declaration})
 
 
 def column_option(label: str, help: str, several: bool = False, blank: str = "") -> Any:
@@ -68,7 +84,7 @@ class Options:
             value = getattr(self, name)
             if declaration.several:
                 if value is not _NOTHING:
-                    object.__setattr__(self, name, tuple(map(to_builtin, listed(value))))
+                    object.__setattr__(self, name, (declaration.read or as_tuple)(value))
             elif value is not None:
                 object.__setattr__(self, name, to_builtin(value))
             if declaration.choices and value not in [getattr(type(self), name), *declaration.choices]:
@@ -101,11 +117,20 @@ class Options:
                 given[each.name] = self._as_passed(each.name, value) if is_several else value
         return given
 
+    def with_answer(self, answer: Answer) -> Self:
+        changes = dict(answer.options)
+        for name, value in answer.options.items():
+            if read := self.declarations()[name].read:
+                changes[name] = [*getattr(self, name), *read(value)]
+        return replace(self, **changes)
+
     def as_tested(self) -> Self:
         """Without the options that only label a result, so that two recipes are equal if they test the same."""
         return replace(self, time_unit=None) if "time_unit" in self.declarations() else self  # type: ignore[call-arg]
 
     def _as_passed(self, name: str, values: tuple[Any, ...]) -> Any:
+        if write := self.declarations()[name].write:
+            return write(values)
         return values[0] if len(values) == 1 else list(values)
 
 

@@ -78,7 +78,7 @@ class Cohort(PatientTable, MarkerData):
         try:
             self.outcome.refuse_uninformative(self.criterion)
         except InputError as error:
-            raise InputError(f"In the {self.name}: " if self.name else "", error.message, asks=error.asks) from None
+            raise error.after(f"In the {self.name}: " if self.name else "") from None
 
     def named(self, name: str) -> "Cohort":
         """The same patients under a name. The null model is shared, and is not fitted again."""

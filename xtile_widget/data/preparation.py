@@ -65,6 +65,16 @@ class Preparation(Options):
     one_row_each: bool = option(
         False, "One row for each patient", "merge each patient's rows, excluding TCGA's normal samples", "", bool
     )
+    keep_row: str | None = choice_option(
+        None,
+        "Of rows that disagree, use",
+        "which of a patient's rows counts where they disagree, in the order of --order-by or else of the file",
+        {"first": "the first", "last": "the last", "complete": "the first with the fewest blanks"},
+        blank="(ask)",
+    )
+    order_by: Hashable | None = column_option(
+        "in the order of", "the date or visit number that orders a patient's rows", blank="the file"
+    )
     derive: tuple[Formula, ...] = option(
         (),
         "Derive a column",

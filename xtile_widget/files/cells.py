@@ -138,7 +138,7 @@ def _ask_decimal(cell: str) -> InputError:
         "Say which decimal mark the file uses, with ",
         Hint(
             python=Message(Option("decimal", "."), " or ", Option("decimal", ",")),
-            command=Message(Option("decimal", "'.'"), " or ", Option("decimal", "','")),
+            command=Message(Option("decimal"), " '.' or ", Option("decimal"), " ','"),
             app=Message(Option("decimal")),
         ),
         ".",

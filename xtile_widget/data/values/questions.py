@@ -1,7 +1,5 @@
 """Errors that ask about ambiguous cells, each with the remedy for Python, the command line and the app."""
 
-import shlex
-
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats
@@ -36,9 +34,9 @@ def ask_about_codes(column: pd.Series, role: str, rows: Flags, codes: Floats, ot
             ),
             command=Message(
                 "If these are codes, add ",
-                joined(Message(Option("missing", _as_argument(entry))) for entry in entries),
+                joined(Message(Option("missing", entry)) for entry in entries),
                 "; if not, ",
-                Option("real_values", _as_argument(str(name))),
+                Option("real_values", str(name)),
                 ".",
             ),
             app=Message(
@@ -93,8 +91,3 @@ def ask_about_per_cent(column: pd.Series, role: str, rows: Flags) -> InputError:
 def _choices(name: str, *values: str) -> Message:
     quoted, bare = (f"{', '.join(each[:-1])} or {each[-1]}" for each in ([*map(repr, values)], values))
     return Message(Option(name), Hint(python=f"={quoted}", command=f" {bare}"))
-
-
-def _as_argument(text: str) -> str:
-    """Quote a command-line argument if necessary. Double quotes are used because Windows accepts no others."""
-    return text if shlex.quote(text) == text else f'"{text}"'

@@ -87,7 +87,7 @@ class RowFields:
         self._changes, self.values = changes, ValueFields(changes)
         self.rules = Repeated(changes, self._make_rule, lambda fields: fields.column.chosen is not None)
         self.rules.option_names = ("where",)
-        self.fields = DeclaredFields(Preparation, changes, "patient", "one_row_each")
+        self.fields = DeclaredFields(Preparation, changes, "patient", "one_row_each", "keep_row", "order_by")
         self.values.listeners.append(self._follow_derived)
 
     def load(self, table: pd.DataFrame, steps: Preparation | None = None) -> None:
