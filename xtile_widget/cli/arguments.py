@@ -10,6 +10,7 @@ from xtile_widget.cli.flags import MATRIX_FLAGS, SYMBOL_FLAGS, TABLE_FLAGS, add_
 from xtile_widget.core.options import Options
 from xtile_widget.cutpoints.screening.options import ReplicationOptions
 from xtile_widget.data.file_options import FileOptions
+from xtile_widget.data.matching.options import MatchingOptions, SecondTableOptions
 from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.studies.options import NOT_IN_A_STUDY
 from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe
@@ -46,10 +47,13 @@ STYLE_FLAGS = {name: name for name in ("endpoint", "names", "time_limit", "time_
 # A second cohort's own options. Those of the search are the screen's.
 SECOND_COHORT_FLAGS = prefixed(
     "second_",
-    flags_of(ScreenRecipe, "features", "sample_id", "cuts", "permutations", "seed", "min_group", "min_events"),
+    flags_of(
+        ScreenRecipe, "labels", "features", "sample_id", "cuts", "permutations", "seed", "min_group", "min_events"
+    ),
 )
 SECOND_FILE_FLAGS = [prefixed("second_", flags) for flags in (TABLE_FLAGS, MATRIX_FLAGS, SYMBOL_FLAGS)]
 
+_SECOND_TABLE = "where a second cohort differs from the first"
 _REPORT = "the report: for Word if it ends in .docx, or else as offline HTML"
 _CUT_FILES = {
     "report": _REPORT,
@@ -165,7 +169,6 @@ def _add_cut(parser: argparse.ArgumentParser) -> None:
     add("--split-seed", type=int, metavar="N", help="split at random, not in order of follow-up")
     add("--split", metavar="COLUMN", help="split by this column")
     add("--training", action="append", metavar="VALUE", help="its value for the training patients")
-    add("--second-event-value", action="append", metavar="VALUE", help="where the second cohort's coding differs")
     add("--cross-validate", action="store_true", help="two-fold, with a permutation P")
     add("--bootstrap", action="store_true", help="intervals for the cut-points, and corrected hazard ratios")
     add("--adjust", action="append", metavar="COLUMN", help="a covariate; repeat for several")
@@ -176,6 +179,7 @@ def _add_cut(parser: argparse.ArgumentParser) -> None:
         metavar="CUT",
         help="a cut-point to compare with the best, or median; repeat for two",
     )
+    _add_declared(parser, _SECOND_TABLE, SecondTableOptions)
     _add_reading(parser)
     _add_style(parser)
     _add_output(parser, **_CUT_FILES, **_WORK_FILE)
@@ -184,9 +188,9 @@ def _add_cut(parser: argparse.ArgumentParser) -> None:
 def _add_study(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a table with a row for each patient")
     parser.add_argument("--validation", metavar="FILE", help="a second cohort, in place of --ratio or --split")
-    _add_declared(
-        parser, "the patients, the outcome and the study", StudyRecipe, "sample_id", "treated_value", *NOT_IN_A_STUDY
-    )
+    omitted = ["sample_id", "treated_value", *NOT_IN_A_STUDY, *SecondTableOptions.declarations()]
+    _add_declared(parser, "the patients, the outcome and the study", StudyRecipe, *omitted)
+    _add_declared(parser, _SECOND_TABLE, SecondTableOptions)
     _add_reading(parser)
     _add_style(parser, has_panels=False)
     _add_output(
@@ -202,6 +206,7 @@ def _add_score(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("score", metavar="SCORE", help="what xtile study --save or the app wrote")
     parser.add_argument("file", metavar="FILE", help="a table with the score's variables; it needs no outcome")
     parser.add_argument("--same-units", action="store_true", help="score a column that seems to be in another unit")
+    _add_declared(parser, "where the table differs from the study's", MatchingOptions)
     _add_reading(parser)
     _add_output(parser, out="the table with each row's score, risk group, predictions and any flag, as CSV")
 
@@ -215,6 +220,7 @@ def _add_screen(parser: argparse.ArgumentParser) -> None:
     second.add_argument(
         "--replicate", nargs="+", metavar="FILE", help="its expression file and its clinical one, or one table of both"
     )
+    add_flags(second, MatchingOptions, {"second_columns": "second_columns"})
     add_flags(second, ScreenRecipe, SECOND_COHORT_FLAGS, is_listed=False)
     for flags in SECOND_FILE_FLAGS:
         add_flags(second, FileOptions, flags, is_listed=False)

@@ -7,6 +7,7 @@ from xtile_widget.cli.inputs import read_rows, read_style
 from xtile_widget.cli.output import formatter_of, json_section, say, say_json, write_csv
 from xtile_widget.core.errors import InputError
 from xtile_widget.cutpoints.division import Division
+from xtile_widget.data.matching.options import SecondTableOptions
 from xtile_widget.work.cut.marker import Cuts
 from xtile_widget.work.log import Recorded
 from xtile_widget.work.recipes import CutRecipe
@@ -31,7 +32,10 @@ def run(arguments: Namespace) -> None:
         analysis.shape(seed=seed)
     if any(getattr(arguments, name) is not None for name in ("validate", "ratio", "split", "split_seed")):
         second = read_rows(arguments.validate, arguments) if arguments.validate else None
-        options = {name: getattr(arguments, name) for name in ("ratio", "split", "training", "second_event_value")}
+        options = {
+            name: getattr(arguments, name)
+            for name in ("ratio", "split", "training", *SecondTableOptions.declarations())
+        }
         validation = analysis.validate(second, cuts, seed=arguments.split_seed, **options)
         # For a score that was fitted on these patients, only the validated cut-points have a valid P value.
         reported = validation if analysis.descriptive else cuts

@@ -6,13 +6,16 @@ from xtile_widget.cli.inputs import read_rows
 from xtile_widget.cli.output import say, say_json, write_csv
 from xtile_widget.core.errors import count_of
 from xtile_widget.data.columns import with_columns
+from xtile_widget.data.matching.options import MatchingOptions
 from xtile_widget.studies.applying import flag_sentences
 from xtile_widget.studies.score import RiskScore
 
 
 def run(arguments: Namespace) -> None:
     score, table = RiskScore.load(arguments.score), read_rows(arguments.file, arguments)
-    predicted = score.predict(table, check_scale=not arguments.same_units)
+    predicted = score.predict(
+        table, not arguments.same_units, **MatchingOptions.from_mapping(vars(arguments)).arguments()
+    )
     sizes, lacking = predicted["risk_group"].value_counts(sort=False), int(predicted["risk_score"].isna().sum())
     if arguments.out:
         write_csv(arguments.out, with_columns(table, predicted))

@@ -59,6 +59,7 @@ def _replicator(arguments: Namespace) -> Callable[[Screening], Replication] | No
     options |= {
         name: () if value == [""] else value for name, value in given_options(arguments, SECOND_COHORT_FLAGS).items()
     }
+    options |= given_options(arguments, {"second_columns": "second_columns"})
     if arguments.replicate is None:
         if options or arguments.replication_out or any(given_options(arguments, each) for each in SECOND_FILE_FLAGS):
             raise InputError("Some options are for a second cohort. Give its files with --replicate.")

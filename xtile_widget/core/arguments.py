@@ -1,6 +1,8 @@
 """Users' arguments as Python's own types."""
 
+import math
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 
@@ -18,3 +20,13 @@ def as_tuple(items: object) -> tuple[Any, ...]:
 def to_builtin(value: Any) -> Any:
     """A NumPy scalar as Python's own, so that it prints, compares and is saved as the user wrote it."""
     return value.item() if hasattr(value, "item") and getattr(value, "ndim", None) == 0 else value
+
+
+def as_typed(text: str) -> str | float:
+    """A number where it reads back as typed, so that reports and scripts show no quotation marks."""
+    text = text.strip()
+    for read in (int, float):
+        with suppress(ValueError):
+            if str(number := read(text)) == text and math.isfinite(number):
+                return number
+    return text

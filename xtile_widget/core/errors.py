@@ -19,7 +19,7 @@ class InputError(ValueError):
 
     def __init__(self, *parts: str | Part, asks: str | None = None, answers: Sequence[Answer] = ()) -> None:
         self.question, self.answers = Message(*parts), tuple(answers)
-        listing = Message(*(part for answer in answers for part in (" ", answer)))
+        listing = Message(*(part for answer in answers if answer.label for part in (" ", answer)))
         self.message = Message(*parts, Hint(python=listing, command=listing)) if answers else self.question
         named = (*self.question.options(), *(name for answer in answers for name in answer.options))
         self.asks = asks or next(iter(named), None)

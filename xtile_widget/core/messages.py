@@ -68,6 +68,7 @@ class Answer(NamedTuple):
     """One answer to a question about a table. The app has a button for it, and other interfaces name its options.
 
     An answer `was_assumed` if an earlier release acted on it without asking, so that its saved work gives that answer.
+    One with no label serves only that purpose, and is not offered.
     """
 
     label: str
@@ -75,7 +76,7 @@ class Answer(NamedTuple):
     was_assumed: bool = False
 
     def render(self, formatter: MessageFormatter) -> str:
-        given = (Option(name, value).render(formatter) for name, value in self.options.items())
+        given = (Option(name, value).render(formatter) for name, value in self.options.items() if value != ())
         return f"{self.label}: {(', ' if formatter.interface == 'python' else ' ').join(given)}."
 
 

@@ -121,7 +121,7 @@ class Options:
         changes = dict(answer.options)
         for name, value in answer.options.items():
             if read := self.declarations()[name].read:
-                changes[name] = [*getattr(self, name), *read(value)]
+                changes[name] = list(dict.fromkeys([*getattr(self, name), *read(value)]))
         return replace(self, **changes)
 
     def as_tested(self) -> Self:

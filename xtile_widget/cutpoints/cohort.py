@@ -21,6 +21,7 @@ from xtile_widget.data.columns import get_column, read_ordered
 from xtile_widget.data.fingerprints import CohortFingerprint, places_in
 from xtile_widget.data.preparing import Prepared
 from xtile_widget.data.samples.repeats import refuse_repeated_patients
+from xtile_widget.data.values.restating import refuse_unordered
 
 _PATIENTS_IN_A_BIN = 16
 
@@ -109,13 +110,16 @@ def read_cohort(prepared: Prepared, marker: Hashable, options: CutOptions) -> Co
     """Read and check the complete cases of a prepared table."""
     column = get_column(prepared.table, marker, "marker")
     refuse_marker_as_outcome(column.name, options)
-    scale, values = read_marker(column, prepared.units.get(column.name, ""), options)
+    scale, values = read_marker(prepared, column.name, options)
     return cohort_from_marker(prepared, options, column.name, scale, values)
 
 
-def read_marker(column: pd.Series, unit: str, options: CutOptions) -> tuple[Scale, Floats]:
+def read_marker(prepared: Prepared, name: Hashable, options: CutOptions) -> tuple[Scale, Floats]:
+    column = get_column(prepared.table, name, "marker")
+    refuse_unordered(column)
     numbers = read_ordered(column, "marker")
-    return Scale.of(column.name, numbers, unit, options), round_to_decimals(numbers.values)
+    scale = Scale.of(column.name, numbers, prepared.units.get(column.name, ""), options, prepared.label_of(column.name))
+    return scale, round_to_decimals(numbers.values)
 
 
 def cohort_from_marker(prepared: Prepared, options: CutOptions, name: Hashable, scale: Scale, marker: Floats) -> Cohort:

@@ -23,7 +23,7 @@ from xtile_widget.cutpoints.small_sample import METHODS, FixedP
 from xtile_widget.data.columns import with_columns
 from xtile_widget.data.fingerprints import CohortFingerprint
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 Origin = Literal["search", "training", "hand", "prior"]
 """How cut-points arose: by a search of these patients or of a training set, by inspection, or by prespecification."""

@@ -23,7 +23,7 @@ _GROUPS, _SETS = re.compile(r".+_group(_new)*"), re.compile(r"set(_new)*")
 
 def is_named_like_a_score(name: Hashable, options: CutOptions) -> bool:
     """Whether its name, or that of a column from which it is derived, suggests a fitted score."""
-    formulas = options.for_column(name).derive if options.derive else ()  # A screen asks this of every marker.
+    formulas = options.for_columns(name).derive if options.derive else ()  # A screen asks this of every marker.
     sources = (column for formula in formulas for column in formula.columns)
     spellings = [re.sub(r"[\W_]", "", str(each)).casefold() for each in (name, *sources)]
     return any(word in letters for letters in spellings for word in FITTED_SCORES)

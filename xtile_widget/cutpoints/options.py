@@ -9,8 +9,9 @@ from typing import Any
 from xtile_widget.core.errors import InputError, check_count, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.core.options import choice_option, column_option, option
+from xtile_widget.core.settings import Setting
 from xtile_widget.data.follow_up.options import FollowUpOptions
-from xtile_widget.data.preparation import Preparation
+from xtile_widget.data.preparation import Preparation, labels_option
 
 NOT_ASKED = "not asked"
 """The `fitted_on` of work that was saved before one of its columns would have raised that question."""
@@ -20,6 +21,7 @@ MOST_PATIENTS = 5_000_000
 
 @dataclass(frozen=True, kw_only=True)
 class CutOptions(FollowUpOptions, Preparation):
+    labels: tuple[Setting, ...] = labels_option()
     max_time: float | None = option(None, "Censor at", "censor follow-up at this time", "TIME", float, blank="(never)")
     outcome: Hashable | None = column_option("Outcome", "a numeric or binary outcome, in place of survival")
     strata: tuple[Hashable, ...] = column_option("Stratify by", "a column whose values define the strata", True)
@@ -61,7 +63,7 @@ class CutOptions(FollowUpOptions, Preparation):
             )
         if self.outcome is not None:
             coding = ("competing_value", "censored_value", "unknown_value")
-            for name in ("time", "event", "start", "date_order", "max_time", *coding, "min_events"):
+            for name in ("time", "event", "start", "max_time", *coding, "min_events"):
                 if getattr(self, name):
                     raise InputError(
                         Option(name),

@@ -126,7 +126,7 @@ class PatientTable:
 
 def spelled_as_in(table: pd.DataFrame, options: AnyOptions) -> AnyOptions:
     """The options with each column's name spelled as in the table, so that names can be compared."""
-    spelled: dict[str, Any] = {}
+    options, spelled = options.with_formulas_for(table.columns), dict[str, Any]()
     for name, declaration in options.declarations().items():
         value = getattr(options, name)
         if declaration.names_columns:

@@ -21,6 +21,7 @@ from xtile_widget.data.text import fold_value, spelling_of
 from xtile_widget.data.values.cells import unit_key
 from xtile_widget.data.values.measured import ParsedTable
 from xtile_widget.data.values.parsing import ParsedColumn
+from xtile_widget.data.values.restating import restate
 
 Cut = float | str
 """A number or, for an ordinal marker, a label."""
@@ -76,20 +77,31 @@ class Scale:
     unit: str = ""
     steps: Preparation = field(default_factory=Preparation)
     is_categorical: bool = False
+    label: str = ""
 
     @classmethod
-    def of(cls, name: object, numbers: Numbers, unit: str = "", steps: Preparation | None = None) -> "Scale":
-        return cls(str(name), tuple((numbers.labels or {}).items()), unit, (steps or Preparation()).for_column(name))
+    def of(
+        cls, name: object, numbers: Numbers, unit: str = "", steps: Preparation | None = None, label: str = ""
+    ) -> "Scale":
+        levels = tuple((numbers.labels or {}).items())
+        return cls(str(name), levels, unit, (steps or Preparation()).for_columns(name), label=label)
+
+    @property
+    def title(self) -> str:
+        """What an axis or a heading calls the variable."""
+        return self.label or self.name
 
     def to_dict(self) -> dict[str, Any]:
-        """The unit and the steps are omitted where there are none."""
-        steps = {key: value for key, value in (("unit", self.unit), ("steps", self.steps.arguments())) if value}
-        return {"marker": self.name, "levels": self.levels, **steps}
+        """The unit, the label and the steps are omitted where there are none."""
+        # As pairs, the values of a recoding keep their types, which the keys of a JSON object would not.
+        steps = {name: getattr(self.steps, name) for name in self.steps.arguments()}
+        optional = {"unit": self.unit, "label": self.label, "steps": steps}
+        return {"marker": self.name, "levels": self.levels, **{key: each for key, each in optional.items() if each}}
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Scale":
-        levels = tuple(map(tuple, saved["levels"]))
-        return cls(saved["marker"], levels, saved.get("unit", ""), Preparation(**saved.get("steps", {})))
+        levels, steps = tuple(map(tuple, saved["levels"])), Preparation(**saved.get("steps", {}))
+        return cls(saved["marker"], levels, saved.get("unit", ""), steps, label=saved.get("label", ""))
 
     def column_in(self, table: pd.DataFrame, name: Hashable | None = None, asks_about_codes: bool = True) -> pd.Series:
         """The marker's column in another table. A derived marker is computed, unless the table has it already."""
@@ -98,7 +110,8 @@ class Scale:
         measured = ParsedTable(table, self.steps)
         marker = measured.measure(self.name, "marker")
         measured.check(marker, codes=asks_about_codes)
-        self._refuse_other_unit(marker.column.to_numpy(), measured.units[marker.raw.name])
+        if not self.levels:
+            self._refuse_other_unit(marker.column.to_numpy(), measured.units[marker.raw.name])
         return marker.column
 
     def to_cut(self, value: float) -> Cut:
@@ -126,7 +139,9 @@ class Scale:
         """A raw column of another table under the steps that prepared this variable."""
         steps = Preparation() if self.steps.derive else self.steps
         role = "category" if self.levels else "marker"
-        return ParsedColumn(column.rename(self.name), role, steps, may_hold_codes=not self.steps.derive)
+        return ParsedColumn(
+            restate(column.rename(self.name), steps)[0], role, steps, may_hold_codes=not self.steps.derive
+        )
 
     def values_of(self, column: pd.Series, unit: str) -> Floats:
         """A prepared column on this scale: NaN for a blank cell, and infinity for an unknown level.
@@ -150,7 +165,11 @@ class Scale:
         if (is_unknown := np.isinf(values)).any():
             rows = name_rows(column, is_unknown)
             raise InputError(
-                f"The levels of {quote(self.name)} are {self._labels()}, but other values occur in ", rows, ".", hint
+                f"The levels of {quote(self.name)} are {self._labels()}, but other values occur in ",
+                rows,
+                ".",
+                hint,
+                asks="recode",
             )
 
     def refuse_cuts_in_top_category(self, cuts: Sequence[float], limit: float) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,6 +35,21 @@ def _are_haplotypes(by_folded: dict[str, list[str]]) -> bool:
         sum(each.isalpha() and each not in (each.lower(), each.upper(), each.title()) for each in written) > 1
         for written in by_folded.values()
     )
+
+
+def position_among(cells: Iterable[object], values: Sequence[object]) -> list[int]:
+    """Return the position of each cell among some values that the user typed, or -1.
+
+    Letter case is ignored unless it distinguishes two of the values, or may distinguish genotypes.
+    """
+    exact = {spelling_of(value): place for place, value in enumerate(values)}
+    folded = [fold_value(value) for value in values]
+    loose = {
+        key: place
+        for place, key in enumerate(folded)
+        if folded.count(key) == 1 and not _PAIRS_OF_ALLELES.fullmatch(key)
+    }
+    return [exact.get(spelling := spelling_of(cell), loose.get(spelling.casefold(), -1)) for cell in cells]
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +94,8 @@ class Levels:
         if self.ambiguous:
             raise InputError(
                 f"{quote(self.name)} holds {' and '.join(map(quote, self.ambiguous[0]))}, which differ only in letter "
-                "case. Spell them alike if they are one category, or give them different names if they are not."
+                "case. Recode them alike if they are one category, or give them different names if they are not.",
+                asks="recode",
             )
         return self
 

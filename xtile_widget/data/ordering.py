@@ -8,7 +8,7 @@ from xtile_widget.data.text import fold_compatible, fold_value
 from xtile_widget.data.vocabulary.grades import ORDINAL_SCALES
 
 _NUMERALS = ("0", "i", "ii", "iii", "iv")
-_STAGE = re.compile(r"(?:[^\W\d_]{4,} )?(0|iv|i{1,3}) ?([a-c]\d?)?[期기]?")
+_STAGE = re.compile(r"(?:[^\W\d_]{3,} )?(0|iv|i{1,3}) ?([a-c]\d?)?[期기]?")
 _GRADE = re.compile(r"grade (?:iv|i{1,3})\b")
 _NUMBERED = re.compile(r"([^\d<>≤≥]*)([<>≤≥]?)=? ?(\d+(?:\.\d+)?)(.*)")
 

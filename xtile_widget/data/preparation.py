@@ -1,24 +1,29 @@
 """The options for preparing a table. The module `preparing` applies them."""
 
-import operator
-import re
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+import math
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
-from xtile_widget.core.arguments import listed, to_builtin
-from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.arguments import as_tuple, as_typed, listed
+from xtile_widget.core.errors import InputError, list_all, quote
 from xtile_widget.core.messages import Option
-from xtile_widget.core.options import Options, choice_option, column_option, option
-from xtile_widget.data.values.formulas import Formula, formulas
+from xtile_widget.core.options import Options, choice_option, column_option, entries_option, option
+from xtile_widget.core.settings import Setting, as_mapping, column_settings, is_same_name, latest
+from xtile_widget.data.values.formulas import Formula, fitted_to, formulas
+from xtile_widget.data.values.rules import Rule, as_passed, read_missing, read_rules
 
-OPERATORS = {"=": "=", "!=": "≠", "<": "<", "<=": "≤", ">": ">", ">=": "≥"}
-COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_OF_NUMBERS_IN_TEXT = ("bounds", "ranges", "plain_numbers")
-_SPELLINGS = {sign: name for name, sign in OPERATORS.items()} | {name: name for name in OPERATORS} | {"==": "="}
-_RULE = re.compile(r"([^<>=].*?)\s*(==|!=|<=|>=|[=<>≠≤≥])\s*(.*)", re.DOTALL)
-_CHAIN = re.compile(r"([^<>=≤≥]+?)\s*(<=|[<≤])\s*([^<>=≤≥]+?)\s*(<=|[<≤])\s*([^<>=≤≥]+)")
-_BETWEEN = re.compile(r"([^<>=]+?) between (.+?) and (.+)")
+DATE_ORDERS = {"dmy": "day first", "mdy": "month first"}
+TYPES = {
+    "number": "numbers",
+    "categories": "categories",
+    "date": "dates",
+    "sas_date": "days since 1960, as in SAS and Stata",
+    "r_date": "days since 1970, as in R",
+}
+ABOUT_ONE_COLUMN = ("recode", "levels", "types", "missing", "real_values")
+ABOUT_ANY_COLUMN = ("bounds", "ranges", "plain_numbers", "date_order")
+
 _ROLES = {
     "marker": "marker",
     "markers": "marker",
@@ -28,33 +33,69 @@ _ROLES = {
     "time": "time",
     "event_free": "time",
 }
-_NOT_ANALYSED = ("sample_id", "patient", "groups", "real_values", "linear")
+_NOT_ANALYSED = ("sample_id", "patient", "groups", "linear")
 
 
-class Rule(NamedTuple):
-    """An inclusion criterion. The operators = and != take any number of values, and the others take one."""
+def _read_recoding(given: Any) -> tuple[Setting, ...]:
+    """Each column's values are pairs of an old and a new value. The new value None is missing."""
+    example, merged = "{'pdl1': {'Negative': 0}} or 'pdl1=Negative->0'", dict[Hashable, dict[Any, Any]]()
+    for column, values in column_settings(given, "recode", example):
+        for value in values:
+            pair = [as_typed(each) for each in value.split("->")] if isinstance(value, str) else as_tuple(value)
+            if len(pair) != 2 or not all(isinstance(each, str | int | float | None) for each in pair):
+                raise InputError(Option("recode"), f" takes entries such as {example}, not {quote(value)}.")
+            is_missing = pair[1] == "" or (isinstance(pair[1], float) and math.isnan(pair[1]))
+            merged.setdefault(column, {})[pair[0]] = None if is_missing else pair[1]
+    return tuple(Setting(column, tuple(pairs.items())) for column, pairs in merged.items())
 
-    column: Hashable
-    operator: str
-    values: tuple[Any, ...]
 
-    @classmethod
-    def of(cls, given: Any) -> "Rule":
-        """Parse text such as "age >= 40", or a tuple (column, operator, value or values)."""
-        if isinstance(given, str) and (match := _RULE.fullmatch(given.strip())):
-            given = match.groups()
-        if isinstance(given, str) or len(parts := listed(given)) != 3 or str(parts[1]) not in _SPELLINGS:
-            raise InputError(Option("where"), f" takes rules such as 'stage = II' or 'age >= 40', not {quote(given)}.")
-        column, sign, values = parts
-        return cls(column, _SPELLINGS[sign], tuple(map(to_builtin, listed(values))))
+def _read_levels(given: Any) -> tuple[Setting, ...]:
+    settings = latest(column_settings(given, "levels", "{'stage': ['I', 'II', 'III']} or 'stage=I;II;III'"))
+    for column, levels in settings:
+        if len(set(map(str, levels))) < max(len(levels), 1):
+            raise InputError(Option("levels"), f" must list each level of {quote(column)} once.")
+    return settings
+
+
+def _read_types(given: Any) -> tuple[Setting, ...]:
+    settings = latest(column_settings(given, "types", "{'grade': 'categories'} or 'grade=categories'"))
+    for setting in settings:
+        if len(setting.values) != 1 or setting.values[0] not in TYPES:
+            known = list_all(map(quote, TYPES), "or")
+            raise InputError(Option("types"), f" takes {known} for each column, not {quote(str(setting))}.")
+    return settings
+
+
+def _read_labels(given: Any) -> tuple[Setting, ...]:
+    settings = column_settings(given, "labels", "{'alb': 'Albumin (g/L)'} or 'alb=Albumin (g/L)'", separator=None)
+    return latest(Setting(column, (" ".join(map(str, values)),)) for column, values in settings)
+
+
+def labels_option() -> Any:
+    help = "what figures and reports call a column, such as 'alb=Albumin (g/L)'; repeat"
+    return entries_option("Labels", help, "COLUMN=LABEL", _read_labels, as_mapping)
+
+
+def column_of(entry: Any, option: str) -> Hashable | None:
+    """The column that an entry of an option names. None for a value that is missing in every column."""
+    return entry.column if isinstance(entry, Setting | Rule) else None if option == "missing" else entry
 
 
 @dataclass(frozen=True, kw_only=True)
 class Preparation(Options):
-    """The steps from the user's table to the analysed rows: subgroups, derived columns and missing values."""
+    """The steps from the user's table to the analysed rows: what each column means, and who is included."""
 
-    where: tuple[Rule, ...] = option(
-        (), "Subgroup", "who is included, such as stage=II or 'age>=40'; repeat to add or narrow", "RULE", several=True
+    labels_name: ClassVar[str] = "labels"
+    """The option, if a subclass has one, that labels the columns. For a signature, `labels` are the classes."""
+    of_the_training_set: ClassVar[tuple[str, ...]] = ()
+    """The options, such as a study's cut-points, that have done their work before a second table is read."""
+
+    where: tuple[Rule, ...] = entries_option(
+        "Subgroup",
+        "who is included, such as stage=II or 'age>=40'; repeat to add or narrow",
+        "RULE",
+        read_rules,
+        as_passed,
     )
     sample_id: Hashable | None = column_option(
         "Sample id", "the column that matches the expression table, if not the index"
@@ -73,150 +114,120 @@ class Preparation(Options):
         blank="(ask)",
     )
     order_by: Hashable | None = column_option(
-        "in the order of", "the date or visit number that orders a patient's rows", blank="the file"
+        "Order the rows by", "the date or visit number that orders a patient's rows", blank="their place in the file"
     )
-    derive: tuple[Formula, ...] = option(
-        (),
-        "Derive a column",
-        "such as 'NLR = neut / lymph', a sum, product, difference or log(x)",
+    derive: tuple[Formula, ...] = entries_option(
+        "Formulas",
+        "a new column, such as 'PNI = albumin + 5 * lymphocytes'; repeat",
         "FORMULA",
-        several=True,
+        formulas,
+        lambda entries: list(map(str, entries)),
     )
-    missing: tuple[Any, ...] = option(
-        (), "Treat as missing", "such as 999, or size=999 or 'size>=991' for one column; repeat", "VALUE", several=True
+    recode: tuple[Setting, ...] = entries_option(
+        "Recoded values",
+        "other values for a column, such as 'pdl1=Negative->0' or 'stage=IIA->II;IIB->II'; repeat",
+        "COLUMN=OLD->NEW",
+        _read_recoding,
+        lambda settings: {column: dict(pairs) for column, pairs in settings},
     )
-    real_values: tuple[Hashable, ...] = column_option(
-        "No codes in", "a column in which 99, 999 or -1 are real values", True
+    levels: tuple[Setting, ...] = entries_option(
+        "Order of levels",
+        "a column's categories from the lowest, such as 'stage=I;II;III'; the first is the reference",
+        "COLUMN=LEVELS",
+        _read_levels,
+        lambda settings: {column: list(levels) for column, levels in settings},
+    )
+    types: tuple[Setting, ...] = entries_option(
+        "Types", f"what a column holds: {', '.join(TYPES)}; repeat", "COLUMN=TYPE", _read_types, as_mapping
+    )
+    missing: tuple[Any, ...] = entries_option(
+        "Treat as missing",
+        "such as 999, or size=999 or 'size>=991' for one column; repeat",
+        "VALUE",
+        read_missing,
+        as_passed,
+    )
+    real_values: tuple[Hashable, ...] = entries_option(
+        "No codes in", "a column in which 99, 999 or -1 are real values", "COLUMN", as_tuple
     )
     bounds: str | None = choice_option(
         None,
         "Read <5 and 85+ as",
         "how to read <5 and 85+",
         {"limit": "the limit itself", "half": "half of a lower limit", "missing": "missing"},
-        blank="(ask)",
     )
     ranges: str | None = choice_option(
-        None, "Read ranges as", "how to read 10-20", {"middle": "their middle", "missing": "missing"}, blank="(ask)"
+        None, "Read ranges as", "how to read 10-20", {"middle": "their middle", "missing": "missing"}
     )
     plain_numbers: str | None = choice_option(
         None,
-        "Numbers without % are",
+        "Read numbers without % as",
         "how to read 0.5 in a column with 61%",
         {"fractions": "fractions (0.5 is 50%)", "percent": "per cent (0.5 is 0.5%)"},
-        blank="(ask)",
+    )
+    date_order: str | None = choice_option(
+        None, "Read dates with the", "dmy or mdy, where the dates do not show which", DATE_ORDERS
     )
 
-    def __post_init__(self) -> None:
-        for name, read in (("where", _rules), ("derive", formulas), ("missing", _missing)):
-            if (given := getattr(self, name)) is not getattr(Preparation, name):
-                object.__setattr__(self, name, read(given))
-        super().__post_init__()
+    @property
+    def given_labels(self) -> tuple[Setting, ...]:
+        return getattr(self, self.labels_name, ())
 
     @property
     def read_as(self) -> list[tuple[Hashable, str]]:
         """The analysed columns with their roles. A column that is not a measurement has the role "category"."""
+        event = getattr(self, "event", None)  # A date may be both the event and a time. Its words are then statuses.
         return [
-            (column, _ROLES.get(name, "category"))
+            (column, "category" if column == event else _ROLES.get(name, "category"))
             for name, declaration in self.declarations().items()
             if declaration.names_columns and name not in _NOT_ANALYSED
             for column in listed(getattr(self, name))
         ]
 
-    def for_column(self, name: Hashable) -> "Preparation":
-        """Return only the steps that produce one column, so that they can be applied to another cohort."""
-        if not (
-            self.derive or self.missing or self.real_values or any(getattr(self, each) for each in _OF_NUMBERS_IN_TEXT)
-        ):
-            return _NO_STEPS
-        needed, derive = {str(name).casefold()}, []
-        for formula in reversed(self.derive):
-            if formula.name.casefold() in needed:
-                needed |= {str(column).casefold() for column in formula.columns}
-                derive.append(formula)
-        missing = [each for each in self.missing if not isinstance(each, Rule) or str(each.column).casefold() in needed]
-        real = tuple(column for column in self.real_values if str(column).casefold() in needed)
-        choices = {choice: getattr(self, choice) for choice in _OF_NUMBERS_IN_TEXT}
-        return Preparation(derive=tuple(derive[::-1]), missing=tuple(missing), real_values=real, **choices)
-
     @property
     def columns(self) -> list[Any]:
+        """The columns on which a result depends. What is stated about any other column has no effect."""
         sources = [column for formula in self.derive for column in formula.columns]
         return list(dict.fromkeys([*super().columns, *(rule.column for rule in self.where), *sources]))
 
-    def _as_passed(self, name: str, values: tuple[Any, ...]) -> Any:
-        if name == "derive":
-            return [(new, operation, list(columns)) for new, operation, columns in values]
-        if name in ("where", "missing"):
-            return [_as_tuple(each) if isinstance(each, Rule) else each for each in values]
-        return super()._as_passed(name, values)
+    def as_tested(self) -> Self:
+        """A label, and whatever is stated about a column that is not used, changes no result."""
+        used = {str(name).casefold() for name in (*self.columns, *getattr(self, "features", ()))}
+        stated: dict[str, Any] = self.statements_about(lambda column: str(column).casefold() in used)
+        stated |= {self.labels_name: ()} if self.given_labels else {}
+        return replace(super().as_tested(), **stated)
 
+    def with_formulas_for(self, columns: Iterable[Hashable]) -> Self:
+        """With the names in each formula recognised among a table's columns. Until then, Ki-67 is a difference."""
+        derive = fitted_to(columns, self.derive)
+        return self if derive == self.derive else replace(self, derive=derive)
 
-def _as_tuple(rule: Rule) -> tuple[Any, ...]:
-    return rule.column, rule.operator, rule.values[0] if len(rule.values) == 1 else list(rule.values)
+    def statements_about(self, is_wanted: Callable[[Hashable], bool]) -> dict[str, tuple[Any, ...]]:
+        """The options that describe single columns, with only the entries about the wanted columns or about all."""
+        names = [*ABOUT_ONE_COLUMN, *([self.labels_name] if self.given_labels else [])]
+        return {
+            name: tuple(each for each in getattr(self, name) if (at := column_of(each, name)) is None or is_wanted(at))
+            for name in names
+        }
 
+    def having_read(self, name: Hashable) -> Self:
+        """The steps for a table in which one column has been read already, so that it is not recoded twice."""
+        others = self.statements_about(lambda column: not is_same_name(column, name))
+        derive = [formula for formula in self.derive if not is_same_name(formula.name, name)]
+        return replace(self, **others, derive=derive)  # type: ignore[arg-type]
 
-def _entries(given: Any) -> list[Any]:
-    """List the rules of an option. A mapping from columns to values becomes one "=" rule for each column."""
-    if isinstance(given, Mapping):
-        return [(column, "=", values) for column, values in given.items()]
-    is_one_rule = isinstance(given, tuple) and len(given) == 3 and str(given[1]) in (*_SPELLINGS, "between")
-    return [given] if is_one_rule else listed(given)
-
-
-def _split_range(given: Any) -> list[Any]:
-    """Split a range into a rule for each end. Any other rule is returned alone."""
-    if isinstance(given, str) and (chain := _CHAIN.fullmatch(given.strip())):
-        low, above, column, below, high = chain.groups()
-        return [(column, ">" if above == "<" else ">=", low), (column, below, high)]
-    if isinstance(given, str) and (between := _BETWEEN.fullmatch(given.strip())):
-        given = (between[1], "between", between.groups()[1:])
-    if len(parts := listed(given)) == 3 and str(parts[1]) == "between" and len(ends := listed(parts[2])) == 2:
-        return [(parts[0], ">=", ends[0]), (parts[0], "<=", ends[1])]
-    return [given]
-
-
-def _with_ascii_operators(entry: Any) -> Any:
-    """Replace the full-width operators that Chinese and Japanese keyboards type.
-
-    A rule that already has an operator is unchanged, because its full-width signs may be part of a name or a value.
-    """
-    is_wide = isinstance(entry, str) and not _RULE.fullmatch(entry.strip())
-    return entry.translate(str.maketrans("＜＞＝！≦≧", "<>=!≤≥")) if is_wide else entry
-
-
-def _rules(where: Any) -> tuple[Rule, ...]:
-    """Parse `where`. Several "=" rules for one column are combined with "or", and all other rules with "and"."""
-    rules: list[Rule] = []
-    entries = [_with_ascii_operators(entry) for entry in _entries(where)]
-    for rule in (Rule.of(end) for entry in entries for end in _split_range(entry)):
-        same = [at for at, earlier in enumerate(rules) if earlier[:2] == rule[:2] == (rule.column, "=")]
-        if same:
-            rules[same[0]] = rule._replace(values=rules[same[0]].values + rule.values)
-        else:
-            rules.append(rule)
-    return tuple(rules)
-
-
-def _missing(given: Any) -> tuple[Any, ...]:
-    """Parse `missing` into values that apply to every column and rules that apply to one column."""
-    entries: list[Any] = []
-    for entry in _entries(given):
-        parts = listed(entry)
-        if not (
-            _RULE.fullmatch(entry.strip())
-            if isinstance(entry, str)
-            else len(parts) == 3 and str(parts[1]) in _SPELLINGS
-        ):
-            entries += parts
-            continue
-        rule = Rule.of(entry)
-        is_number = len(rule.values) == 1 and re.fullmatch(r"[-+]?\d*\.?\d+", str(rule.values[0]))
-        if rule.operator != "=" and not (rule.operator in COMPARISONS and is_number):
-            raise InputError(
-                Option("missing"), f" takes entries such as 999, 'size = 999' or 'size >= 991', not {quote(entry)}."
-            )
-        entries += [rule._replace(values=(value,)) for value in rule.values]
-    return tuple(entries)
+    def for_columns(self, *names: Hashable) -> "Preparation":
+        """Return only the steps that produce some columns, so that they can be applied to another cohort."""
+        if not any(getattr(self, each) for each in ("derive", *ABOUT_ONE_COLUMN, *ABOUT_ANY_COLUMN)):
+            return _NO_STEPS
+        needed, derive = {str(name).casefold() for name in names}, []
+        for formula in reversed(self.derive):
+            if formula.name.casefold() in needed:
+                needed |= {column.casefold() for column in formula.columns}
+                derive.append(formula)
+        stated = self.statements_about(lambda column: str(column).casefold() in needed)
+        general = {each: getattr(self, each) for each in ABOUT_ANY_COLUMN}
+        return Preparation.from_mapping({"derive": derive[::-1], **stated, **general})
 
 
 _NO_STEPS = Preparation()

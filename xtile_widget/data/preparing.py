@@ -1,6 +1,7 @@
 """Applying the preparation steps to the user's table, with a note that describes each step."""
 
 import math
+import re
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -10,16 +11,21 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, quote
-from xtile_widget.data.columns import as_spelled, check_table, get_column
-from xtile_widget.data.preparation import COMPARISONS, OPERATORS, Preparation, Rule
+from xtile_widget.core.settings import is_same_name, values_for
+from xtile_widget.data.columns import MAX_COLUMNS_SEARCHED, as_spelled, check_table, get_column
+from xtile_widget.data.preparation import Preparation, column_of
+from xtile_widget.data.rows import count_rows
 from xtile_widget.data.samples.merging import are_normal_tissue, describe_no_repeats, find_raw_repeats, merge_rows
 from xtile_widget.data.samples.spellings import id_texts
 from xtile_widget.data.snapshots import check_unchanged, positions_of, snapshot
-from xtile_widget.data.values.inclusion import apply_rule, describe_others
+from xtile_widget.data.values.inclusion import describe_others
 from xtile_widget.data.values.measured import ParsedTable
 from xtile_widget.data.values.parsing import ParsedColumn
+from xtile_widget.data.values.rules import COMPARISONS, OPERATORS, Rule
+from xtile_widget.data.vocabulary.values import SURVEY_WEIGHTS
 
 _MAX_FEATURES_NOTED = 10
+_SURVEY_WEIGHTS = re.compile(rf"^(?:{SURVEY_WEIGHTS})$", re.IGNORECASE | re.MULTILINE)
 
 
 def missing_reason(part: str) -> str:
@@ -54,15 +60,42 @@ class Prepared:
     top_categories: Mapping[Hashable, float] = field(default_factory=dict)  # Such as 85, for a column with 85+.
     # For each feature of a screen that cannot be read, the error message.
     feature_errors: Mapping[Hashable, str] = field(default_factory=dict)
+    matched: Mapping[Hashable, Hashable] = field(
+        default_factory=dict
+    )  # A second table's name for a column of the first.
 
     @property
     def excluded_ids(self) -> pd.Index:
         """The ids of the rows that a step excluded."""
         return self.ids.delete(self.rows)
 
+    @property
+    def _skipped(self) -> Mapping[str, int]:
+        """The rows that the file's reader excluded, by reason. They are not counted if the user has dropped others."""
+        attrs = self.whole.attrs
+        return attrs["skipped"] if "skipped" in attrs and count_rows(attrs["rows"]) == len(self.whole) else {}
+
+    @property
+    def rows_given(self) -> int:
+        return len(self.whole) + sum(self._skipped.values())
+
+    def own_name(self, name: Hashable) -> Hashable:
+        """This table's name for a column of the first cohort."""
+        return as_spelled(
+            self.table, next((own for each, own in self.matched.items() if is_same_name(each, name)), name)
+        )
+
+    def label_of(self, name: Hashable) -> str:
+        """What the user or else the file calls a column. It is empty if neither has a label."""
+        (label,) = values_for(self.measured.steps.given_labels, name) or [self.whole.attrs.get("labels", {}).get(name)]
+        return "" if label in (None, name) else str(label)
+
     def flow(self, lacking: Mapping[str, Ints]) -> list[FlowStep]:
         """Return the patient flow: the exclusions of each step, followed by those for each part in `lacking`."""
-        steps, left = [], len(self.whole)
+        steps, left = [], self.rows_given
+        for reason, count in self._skipped.items():
+            left -= count
+            steps.append(FlowStep(reason, count, left))
         for reason, rows in (*self.exclusions, *((missing_reason(part), rows) for part, rows in lacking.items())):
             left -= rows.size
             steps.append(FlowStep(reason, rows.size, left))
@@ -70,19 +103,20 @@ class Prepared:
 
     def column(self, name: Hashable, role: str, rows: Ints) -> pd.Series:
         """Read some rows of an additional column with the same steps. Its `attrs` hold the notes and the unit."""
-        column = get_column(self.table, name, role)
+        column = get_column(self.table, self.own_name(name), role)
         check_unchanged(self.whole, positions_of(self.whole, [column.name]))
         measure = ParsedColumn(
             column, role if role == "covariate" else "category", *self.measured.steps_for(column.name)
         )
         measure.check(rows)
         part = measure.column.iloc[rows]
-        part.attrs = part.attrs | {"notes": measure.notes, "unit": measure.unit}
+        notes = [*self.measured.notes_on([column.name]), *measure.notes]
+        part.attrs = part.attrs | {"notes": notes, "unit": measure.unit}
         return part
 
     def top_category_among(self, name: Hashable, values: Floats) -> float:
         """Return the limit at which a column is top-coded if `values` reach that limit, and otherwise infinity."""
-        limit = self.top_categories.get(name, math.inf)
+        limit = self.top_categories.get(self.own_name(name), math.inf)
         return limit if values.max() == limit else math.inf
 
     def with_notes(self, notes: Iterable[str]) -> "Prepared":
@@ -99,15 +133,20 @@ class Prepared:
 
 
 def prepare(table: pd.DataFrame, steps: Preparation) -> Prepared:
-    """Derive columns, apply the inclusion criteria, parse the analysed columns and merge duplicate patients."""
+    """Restate and derive columns, apply the inclusion criteria, parse the values and merge duplicate patients."""
     check_table(table)
+    steps = steps.with_formulas_for(table.columns)
     analysed = (as_spelled(table, name) for name in steps.columns if isinstance(name, Hashable))
     whole = snapshot(table, analysed, holds_matrix=bool(getattr(steps, "features", ())))
     measured = ParsedTable(whole, steps)
+    for option, entries in steps.statements_about(lambda _: True).items():
+        for name in filter(lambda name: name is not None, (column_of(entry, option) for entry in entries)):
+            get_column(measured.table, name, f"option {option}")
     prepared = Prepared(whole, measured.table, np.arange(len(whole)), whole.index, measured)
     if steps.sample_id is not None:
         prepared = _index_by(prepared, steps.sample_id)
-    prepared = prepared.with_notes(measured.notes)
+    used = [*steps.columns, *measured.derived, *getattr(steps, "features", ())]
+    prepared = prepared.with_notes([*measured.notes_on(used), *_survey_notes(table)])
     for rule in steps.where:
         prepared = _include(prepared, rule)
     # These checks follow the inclusion criteria, because an ambiguous cell in an excluded row does not matter.
@@ -116,6 +155,16 @@ def prepare(table: pd.DataFrame, steps: Preparation) -> Prepared:
         measured.check(measure, prepared.rows)
     prepared = _read_values(prepared, steps)
     return _keep_one_row_each(prepared, steps) if steps.one_row_each else prepared
+
+
+def _survey_notes(table: pd.DataFrame) -> list[str]:
+    weights = _SURVEY_WEIGHTS.search("\n".join(map(str, table.columns[:MAX_COLUMNS_SEARCHED].tolist())))
+    if weights is None:
+        return []
+    return [
+        f"The analysis is unweighted, although {weights[0]} seems to hold sampling weights. Weights and survey designs "
+        "are not supported, so the estimates describe this sample and not the population from which it was drawn."
+    ]
 
 
 def _index_by(prepared: Prepared, name: Hashable) -> Prepared:
@@ -129,8 +178,11 @@ def _index_by(prepared: Prepared, name: Hashable) -> Prepared:
 def _include(prepared: Prepared, rule: Rule) -> Prepared:
     measured, rows = prepared.measured, prepared.rows
     measure = measured.for_rule(rule)
-    measured.check(measure, rows, codes=False)
-    result = apply_rule(measure, rule)
+    # A level that has no place in the stated order cannot be compared, whereas a code may lie outside the subgroup.
+    measured.check(
+        measure, rows, codes=rule.operator in COMPARISONS and isinstance(measure.raw.dtype, pd.CategoricalDtype)
+    )
+    result = measured.apply(rule)
     members, reading = result.members[rows], f"{measure.raw.name} {OPERATORS[rule.operator]} {result.values}"
     subgroup = ", ".join(filter(None, [prepared.subgroup, reading]))
     if not members.any():
@@ -148,7 +200,8 @@ def _read_values(prepared: Prepared, steps: Preparation) -> Prepared:
     """Replace the analysed columns of the table with their parsed values."""
     measured, table = prepared.measured, prepared.table
     roles = {as_spelled(table, name): role for name, role in reversed(steps.read_as) if isinstance(name, Hashable)}
-    used = measured.needing_parsing(name for name, role in roles.items() if role != "category" or steps.missing)
+    has_steps = steps.missing or steps.levels
+    used = measured.needing_parsing(name for name, role in roles.items() if role != "category" or has_steps)
     parsed_columns = [measured.measure(name, roles[name]) for name in used]
     for measure in parsed_columns:
         measure.check(prepared.rows)

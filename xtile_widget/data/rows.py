@@ -24,6 +24,10 @@ def as_runs(numbers: Ints) -> str:
     return ",".join(f"{first}-{last}" for first, last in zip(firsts, lasts, strict=True))
 
 
+def count_rows(runs: str) -> int:
+    return SheetRows(runs).numbers().size
+
+
 class SheetRows(str):
     """The ranges of row numbers together with the table as it was read, so that rows can be traced after filtering.
 

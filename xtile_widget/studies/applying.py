@@ -12,9 +12,13 @@ from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.core.messages import Hint, Message
 from xtile_widget.core.regression import FEWEST_PATIENTS
+from xtile_widget.core.settings import values_for
 from xtile_widget.cutpoints.scale import Scale
-from xtile_widget.data.columns import as_spelled, check_table, is_real_dtype
-from xtile_widget.data.modelling.covariates import are_complete
+from xtile_widget.data.columns import as_spelled, check_table, get_column, is_real_dtype
+from xtile_widget.data.matching.options import MatchingOptions
+from xtile_widget.data.matching.questions import about_second_table, refuse_lacking, refuse_unclassified
+from xtile_widget.data.matching.translating import Matching
+from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.rows import name_rows
 from xtile_widget.data.values.cells import read_cell
 from xtile_widget.data.values.codes import suspected_codes
@@ -34,16 +38,42 @@ class NewPatients(NamedTuple):
     flags: np.ndarray
 
 
-def read_new_patients(table: pd.DataFrame, variables: Sequence[Variable], check_scale: bool) -> NewPatients:
+def read_new_patients(
+    table: pd.DataFrame, variables: Sequence[Variable], check_scale: bool, stated: MatchingOptions
+) -> NewPatients:
     check_table(table)
     reader = _FlaggingReader(check_scale)
-    columns = [reader.values_of(variable, table) for variable in variables]
+    with about_second_table(options=MatchingOptions, opening=""):
+        matching = Matching(table, stated)
+        lacking = [name for each in variables for name in matching.lacking([each.name], each.scale.steps)]
+        refuse_lacking(list(dict.fromkeys(lacking)), table)
+        columns = [reader.values_of(_matched(variable, matching), table) for variable in variables]
     if any(each.span is None and not each.scale.levels for each in variables):
         reader.flag(np.ones(len(table), bool), UNCHECKED)
     flags = np.full(len(table), None, object)
     for row, sentences in reader.sentences.items():
         flags[row] = " ".join(dict.fromkeys(sentences))  # One column may be a source of several variables.
     return NewPatients(columns, flags)
+
+
+def _matched(variable: Variable, matching: Matching) -> Variable:
+    """The variable under the table's own name, with the steps that produce it there."""
+    scale, name = variable.scale, str(matching.of(variable.name))
+    steps = matching.translate(scale.steps).for_columns(name)
+    if name in matching.table.columns and not steps.derive and not values_for(steps.recode, name):
+        refuse_unclassified(
+            variable.name, [label for _, label in scale.levels], get_column(matching.table, name, "variable")
+        )
+    is_derived_alike = any(
+        matching.uses_formula(each, Preparation(derive=scale.steps.derive[:-1])) for each in scale.steps.derive[-1:]
+    )
+    sources = [
+        _matched(each, matching)
+        for each in variable.sources
+        if is_derived_alike and matching.has(matching.of(each.name))
+    ]
+    unit = "" if (scale.steps.derive and not is_derived_alike) or matching.is_derived(name) else scale.unit
+    return replace(variable, scale=replace(scale, name=name, steps=steps, unit=unit), sources=tuple(sources))
 
 
 class _FlaggingReader:
@@ -58,16 +88,22 @@ class _FlaggingReader:
             self.sentences[row].append(sentence)
 
     def values_of(self, variable: Variable, table: pd.DataFrame) -> Floats:
-        scale, is_explained = variable.scale, np.zeros(len(table), bool)
-        if variable.sources and all(as_spelled(table, each.name) in table.columns for each in variable.sources):
+        scale, is_explained, is_spoiled = variable.scale, *np.zeros((2, len(table)), bool)
+        if scale.steps.derive:
             # The table may have the derived column too, from before one of its sources was corrected.
-            sources = {each.name: self._source_values(each, table) for each in variable.sources}
-            table, is_explained = pd.DataFrame(sources, table.index), ~are_complete(sources.values())
-        elif scale.steps.derive and as_spelled(table, variable.name) in table.columns:
-            # The table's own column may hold codes, like any other.
-            variable = replace(variable, scale=replace(scale, unit="", steps=replace(scale.steps, derive=())))
-        cells = variable.scale.column_in(table, asks_about_codes=not variable.sources)
-        values = self._read(variable, cells, is_explained)
+            table = table.drop(columns=[as_spelled(table, each.name) for each in scale.steps.derive], errors="ignore")
+        for source in variable.sources:
+            cells = source.scale.column_in(table)
+            values = self._source_values(source, cells)
+            is_explained, is_spoiled = (
+                is_explained | np.isnan(values),
+                is_spoiled | (np.isnan(values) & cells.notna().to_numpy()),
+            )
+            table = table.assign(**{str(cells.name): _as_cells(source, values)})
+            scale = replace(scale, steps=scale.steps.having_read(cells.name))
+        cells = scale.column_in(table, asks_about_codes=not variable.sources)
+        # A formula such as max(a, b) passes over a missing value, but must not pass over an implausible one.
+        values = np.where(is_spoiled, np.nan, self._read(variable, cells, is_explained))
         values = self._plausible(variable, values)
         for code, size in enumerate(variable.sizes):
             if size < FEWEST_PATIENTS:
@@ -76,10 +112,11 @@ class _FlaggingReader:
                 self.flag(has_level, f"{level}, so the score is unreliable.")
         return values
 
-    def _source_values(self, source: Variable, table: pd.DataFrame) -> Floats:
+    def _source_values(self, source: Variable, cells: pd.Series) -> Floats:
         """An extreme measurement is only flagged, since a ratio is the same if both columns are in another unit."""
-        assert source.span is not None
-        values = self._read(source, source.scale.column_in(table))
+        values = self._read(source, cells)
+        if source.span is None:
+            return values
         is_far, is_code = source.is_far_outside(values), _look_like_codes(source, values)
         self._flag_doubts(source, values, is_far, is_code)
         return np.where(is_far & (is_code | bool(source.levels) | source.span.is_short_scale), np.nan, values)
@@ -110,7 +147,8 @@ class _FlaggingReader:
             raise InputError(
                 f"The study was not told how to read the text of {quote(variable.name)} in ",
                 name_rows(cells, is_unreadable),
-                f". Write it as numbers{in_unit}, or empty those cells.",
+                f". Give each value a number{in_unit}, or treat it as missing.",
+                asks="recode",
             )
         has_new_unit = _name_new_units(variable, cells) & ~is_unreadable & self.check_scale
         if has_new_unit.sum() > cells.count() / 2:
@@ -129,6 +167,14 @@ class _FlaggingReader:
             reason = "is {}, but the training values named no unit" if has_new_unit[row] else problem
             self.sentences[row].append(f"{variable.name} {reason.format(quote(cells.iloc[row]))}.")
         return np.where(is_unknown, np.nan, values)
+
+
+def _as_cells(source: Variable, values: Floats) -> Floats | pd.Categorical:
+    """A source that has been read, as a formula takes it."""
+    if source.span is not None:
+        return values
+    is_ordered = bool(values_for(source.scale.steps.levels, source.name))
+    return pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), source.levels, ordered=is_ordered)
 
 
 def _look_like_codes(variable: Variable, values: Floats) -> Flags:

@@ -101,7 +101,7 @@ class Cutting(Result):
     def readable_frame(self) -> pd.DataFrame:
         rows = [
             {
-                "Marker": cut.grouping.division.marker,
+                "Marker": cut.grouping.division.scale.title,
                 "Cut-points": cut.grouping.division.cuts_text,
                 "Chosen by": _HOW[cut.rule],
                 "Patients": " / ".join(f"{size:,}" for size in cut.grouping.division.sizes),

@@ -32,7 +32,7 @@ def flow(sets: Sets) -> pd.DataFrame:
     """The number of rows that were excluded at each step, and the number that remained."""
 
     def steps(patients: PatientSet, title: str) -> list[tuple[str, int, int]]:
-        return [(title, 0, len(patients.prepared.whole)), *patients.prepared.flow(patients.lacking)]
+        return [(title, 0, patients.prepared.rows_given), *patients.prepared.flow(patients.lacking)]
 
     rows = steps(sets.first, "in the first table" if sets.is_separate else "in the table")
     if sets.validation is not None:
@@ -56,14 +56,14 @@ def baseline(columns: Mapping[str, BaselineColumn], variables: Variables, untest
         is_tested = len(values) > 1 and name not in untested
         if not variable.scale.levels:
             p = _rank_p(values) if is_tested else math.nan
-            rows.append([f"{variable.name}, median (quartiles)", *map(_quartiles, values), p_cell(p)])
+            rows.append([f"{variable.scale.title}, median (quartiles)", *map(_quartiles, values), p_cell(p)])
         known = [variable.codes(each[~np.isnan(each)]) for each in values] if variable.levels else []
         counts = np.transpose([np.bincount(codes, minlength=len(variable.levels)) for codes in known])
         for place, (level, row) in enumerate(zip(variable.levels, counts, strict=True)):
             p = _table_p(counts) if is_tested and not place else math.nan
-            rows.append([f"{variable.name}: {level}", *map(_count, row, counts.sum(axis=0)), p_cell(p)])
+            rows.append([f"{variable.scale.title}: {level}", *map(_count, row, counts.sum(axis=0)), p_cell(p)])
         if any(np.isnan(each).any() for each in values):
-            rows.append([f"{variable.name}: unknown", *(f"{np.isnan(each).sum():,}" for each in values), ""])
+            rows.append([f"{variable.scale.title}: unknown", *(f"{np.isnan(each).sum():,}" for each in values), ""])
     table = pd.DataFrame(rows, columns=["Characteristic", *groups, "P"]).set_index("Characteristic")
     return table if table["P"].any() else table.drop(columns="P")
 

@@ -17,9 +17,12 @@ from xtile_widget.cutpoints.outcomes.base import Outcome
 from xtile_widget.cutpoints.patients import Patients
 from xtile_widget.cutpoints.ranges import TrainingRange
 from xtile_widget.cutpoints.scale import Scale
+from xtile_widget.data.columns import Numbers
+from xtile_widget.data.follow_up.dates import holds_dates
 from xtile_widget.data.follow_up.times import years_in
 from xtile_widget.data.modelling.covariates import describe_terms
 from xtile_widget.data.modelling.spline_choice import choose_splines
+from xtile_widget.data.text import spelling_of
 from xtile_widget.data.values.measured import as_operand
 from xtile_widget.studies.models import Variables, fit_finite, terms_of
 from xtile_widget.studies.options import StudyOptions
@@ -63,12 +66,22 @@ def fit_score(
 
 
 def _sources(training: PatientSet, name: Hashable) -> tuple[Variable, ...]:
-    sources = []
-    for measure in training.prepared.measured.originals(name):
-        numbers = as_operand(measure.column)
-        if measure.raw.dtype.kind == "b":  # As levels, True and False are known again when a file makes text of them.
+    """The columns from which a variable is derived, each with its training range or its levels. Dates have neither."""
+    sources, measured, steps = [], training.prepared.measured, training.outcome.options
+    for column in (each.raw for each in measured.originals(name) if not holds_dates(each.raw)):
+        measure = measured.measure(column.name, "marker")
+        try:
+            numbers = as_operand(measure.column)
+        except InputError:
+            cells = measure.labels.astype("category").cat.categories
+            levels = {float(code): label for code, label in enumerate(dict.fromkeys(map(spelling_of, cells)))}
+            sources.append(
+                Variable(replace(Scale.of(column.name, Numbers(np.empty(0), levels), "", steps), is_categorical=True))
+            )
+            continue
+        if column.dtype.kind == "b":  # As levels, True and False are known again when a file makes text of them.
             numbers = numbers._replace(labels={0.0: "0", 1.0: "1"})
-        scale = Scale.of(measure.raw.name, numbers, measure.unit, training.outcome.options)
+        scale = Scale.of(column.name, numbers, measure.unit, steps)
         sources.append(Variable(scale, span=TrainingRange.of(numbers.values[training.rows])))
     return tuple(sources)
 

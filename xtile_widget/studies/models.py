@@ -46,6 +46,7 @@ class Models(Result):
     searched: tuple[str, ...]  # The markers whose cut-points were chosen on these patients.
     too_small: tuple[str, ...]  # The levels that have, or whose reference level has, very few patients.
     cautions: tuple[str, ...]
+    titles: Mapping[str, str]  # What a readable table or a figure calls each variable.
 
     @property
     def is_optimistic(self) -> bool:
@@ -93,7 +94,7 @@ class Models(Result):
 
     def _counts(self, *columns: str) -> pd.DataFrame:
         """The first columns of a readable table: each row's variable, its level and these counts."""
-        names = self.univariable.index.get_level_values("variable")
+        names = self.univariable.index.get_level_values("variable").map(self.titles)
         frame = self.univariable[list(columns)].map("{:,}".format).reset_index().drop(columns="variable")
         frame = frame.rename(columns=lambda name: name.capitalize().replace("_", " "))
         return frame.set_index(pd.Index(names.where(~names.duplicated(), ""), name="Variable"))
@@ -162,6 +163,7 @@ def fit_models(patients: PatientSet, variables: Variables, name: str, searched: 
         searched=tuple(variables[key].name for key in searched),
         too_small=tuple(" ".join(effect.title) for effect in effects if effect.has_too_few),  # type: ignore[arg-type]
         cautions=(*collinearity_sentences(uncut), *[SPLINE_ROWS] * any(each.spline for each in uncut)),
+        titles={each.name: each.scale.title for each in variables.values()},
     )
 
 

@@ -4,13 +4,15 @@ import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
-from xtile_widget.core.arguments import listed, to_builtin
+from xtile_widget.core.arguments import listed
 from xtile_widget.core.errors import InputError, check_count, check_linear, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.core.options import column_option, option
+from xtile_widget.core.settings import Setting, read_settings, values_for
 from xtile_widget.cutpoints.options import CutOptions
+from xtile_widget.data.matching.options import SecondTableOptions
 
 MOST_VARIABLES = 50
 
@@ -24,31 +26,10 @@ NOT_IN_A_STUDY = {
 }
 
 
-class Setting(NamedTuple):
-    """An option's values for one column or, with no `column`, for all."""
-
-    column: Hashable | None
-    values: tuple[Any, ...]
-
-    def __str__(self) -> str:
-        values = "; ".join(map(str, self.values))
-        return values if self.column is None else f"{self.column} = {values}"
-
-
-def _settings(given: Any) -> tuple[Setting, ...]:
-    """From a mapping, from pairs, or from the command line's "age=50;70"."""
-    settings = []
-    for entry in given.items() if isinstance(given, Mapping) else [given] if isinstance(given, Real) else listed(given):
-        if isinstance(entry, str) and "=" in entry:
-            column, _, text = entry.partition("=")
-            entry = column.strip(), [each.strip() for each in text.split(";")]
-        pair = entry if isinstance(entry, list | tuple) and len(entry) == 2 else (None, entry)
-        settings.append(Setting(pair[0], tuple(map(to_builtin, listed(pair[1])))))
-    return tuple(settings)
-
-
 @dataclass(frozen=True, kw_only=True)
-class StudyOptions(CutOptions):
+class StudyOptions(SecondTableOptions, CutOptions):
+    of_the_training_set = _BY_COLUMN
+
     markers: tuple[Hashable, ...] = column_option(
         "Markers", "a column to categorise at cut-points; repeat for several", True
     )
@@ -74,12 +55,6 @@ class StudyOptions(CutOptions):
     ratio: float | None = option(None, "Proportion for training", "split at random, such as 0.7", "SHARE", float)
     split: Hashable | None = column_option("Split by", "the column that says which set a patient is in")
     training: tuple[Any, ...] = option((), "Training value", "marks the training patients", "VALUE", several=True)
-    second_event_value: tuple[Any, ...] = option(
-        (), "Event in the second file", "if its coding differs", "VALUE", several=True
-    )
-    second_competing_value: tuple[Any, ...] = option(
-        (), "Competing event in the second file", "if its coding differs", "VALUE", several=True
-    )
     risk_cuts: int = option(2, "Cut-points of the score", "2 makes three risk groups", "N", int)
     times: tuple[float, ...] = option(
         (),
@@ -100,10 +75,10 @@ class StudyOptions(CutOptions):
     def __post_init__(self) -> None:
         given = self.cuts if isinstance(self.cuts, Mapping) else {}
         if lists := {name: cuts for name, cuts in given.items() if isinstance(cuts, list | tuple)}:
-            object.__setattr__(self, "fixed", (*_settings(self.fixed), *_settings(lists)))
+            object.__setattr__(self, "fixed", (*read_settings(self.fixed), *read_settings(lists)))
             object.__setattr__(self, "cuts", {name: rule for name, rule in given.items() if name not in lists})
         for name in _BY_COLUMN:
-            object.__setattr__(self, name, _settings(getattr(self, name)))
+            object.__setattr__(self, name, read_settings(getattr(self, name)))
         for name, remedy in NOT_IN_A_STUDY.items():
             if listed(getattr(self, name)):
                 raise InputError(Option(name), f" cannot be used in a study. {remedy}")
@@ -137,8 +112,7 @@ class StudyOptions(CutOptions):
 
     def setting(self, option: str, column: Hashable) -> tuple[Any, ...]:
         """The last values given for a column, else those for all."""
-        settings = {str(each.column).casefold(): each.values for each in getattr(self, option)}
-        return settings.get(str(column).casefold(), settings.get("none", ()))
+        return values_for(getattr(self, option), column) or values_for(getattr(self, option), None)
 
     def _as_passed(self, name: str, values: tuple[Any, ...]) -> Any:
         if name in ("cuts", "reference"):

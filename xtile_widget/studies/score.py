@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -17,11 +17,12 @@ from xtile_widget.cutpoints.outcomes.competing import Competing
 from xtile_widget.cutpoints.outcomes.subdistribution import Subdistribution
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Scale, check_saved_cuts, named_groups
+from xtile_widget.data.matching.options import MatchingOptions
 from xtile_widget.data.modelling.covariates import are_complete
 from xtile_widget.studies.applying import NewPatients, read_new_patients
 from xtile_widget.studies.variables import Variable
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 QUANTITIES = [outcome.predicted_quantity for outcome in (Survival, Competing, Subdistribution)]
 SCALE = Scale("risk score")
 
@@ -72,19 +73,21 @@ class RiskScore(Result):
     def is_incidence(self) -> bool:
         return self.quantity == Subdistribution.predicted_quantity
 
-    def score(self, table: pd.DataFrame, check_scale: bool = True) -> pd.Series:
+    def score(self, table: pd.DataFrame, check_scale: bool = True, **second: Any) -> pd.Series:
         """Each row's score. Derived markers are computed as in the study. `predict` says why a row has none."""
-        return self._scores(read_new_patients(table, self.variables, check_scale), table.index)
+        return self._scores(
+            read_new_patients(table, self.variables, check_scale, MatchingOptions.of(second)), table.index
+        )
 
     def of_values(self, values: list[Floats]) -> Floats:
         terms = [variable.terms(each) for variable, each in zip(self.variables, values, strict=True)]
         return add_up(np.hstack(terms), np.array(self.coefficients))
 
-    def risk_groups(self, table: pd.DataFrame, check_scale: bool = True) -> pd.Series:
+    def risk_groups(self, table: pd.DataFrame, check_scale: bool = True, **second: Any) -> pd.Series:
         """Each row's risk group, as ordered categories from "low". `predict` says why a row has none."""
-        return self._groups(self.score(table, check_scale))
+        return self._groups(self.score(table, check_scale, **second))
 
-    def predict(self, table: pd.DataFrame, check_scale: bool = True) -> pd.DataFrame:
+    def predict(self, table: pd.DataFrame, check_scale: bool = True, **second: Any) -> pd.DataFrame:
         """Each row's score, risk group, and predicted survival or cumulative incidence at the study's times.
 
         A row gets no score if it lacks a variable, has an unknown level, or has a value far outside the training range.
@@ -95,6 +98,10 @@ class RiskScore(Result):
             It needs the study's variables, and no follow-up.
         check_scale : bool
             Refuse a column that seems to be in another unit.
+        second_columns : dict, optional
+            The name that `table` has for each column, where that differs, such as {"nodes": "positive nodes"}.
+        second_recode, second_derive, second_missing, ...
+            What else differs in `table`.
 
         Returns
         -------
@@ -105,7 +112,7 @@ class RiskScore(Result):
         --------
         >>> predictions = study.risk_score.predict(xt.example().head())
         """
-        patients = read_new_patients(table, self.variables, check_scale)
+        patients = read_new_patients(table, self.variables, check_scale, MatchingOptions.of(second))
         predictions = self.predictions(self._scores(patients, table.index))
         return predictions.assign(flag=pd.Series(patients.flags, predictions.index, object))
 

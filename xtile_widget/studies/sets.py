@@ -24,14 +24,16 @@ from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.outcomes.survival import Survival
 from xtile_widget.cutpoints.reading import PatientTable, read_patient_table, refuse_marker_as_outcome, spelled_as_in
 from xtile_widget.cutpoints.scale import Scale
-from xtile_widget.cutpoints.second_cohort import about_second_table, compare_cohorts, read_variable, second_options
-from xtile_widget.data.columns import get_column
+from xtile_widget.cutpoints.second_cohort import compare_cohorts, prepare_second, read_variable
+from xtile_widget.data.matching.questions import about_second_table
 from xtile_widget.data.modelling.canonical import CanonicalOrder
 from xtile_widget.data.preparing import Prepared, prepare
 from xtile_widget.data.row_keys import assign_at_random, row_keys
 from xtile_widget.data.samples.repeats import refuse_repeated_patients
 from xtile_widget.studies.options import StudyOptions
 from xtile_widget.studies.variables import StudyColumn, read_covariate
+
+_VARIABLES = ("markers", "covariates", "compare_with", "linear")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -153,9 +155,8 @@ def read_patients(table: pd.DataFrame, options: StudyOptions) -> PatientSet:
     refuse_fitted_among_many(variables, options)
     columns = {}
     for name in options.markers:
-        column = get_column(prepared.table, name, "marker")
         refuse_marker_as_outcome(name, options)
-        columns[name] = StudyColumn(*read_marker(column, prepared.units.get(name, ""), options))
+        columns[name] = StudyColumn(*read_marker(prepared, name, options))
 
     def covariates(names: list[Hashable], rows: np.ndarray) -> dict[Hashable, StudyColumn]:
         for name in names:
@@ -173,22 +174,22 @@ def read_patients(table: pd.DataFrame, options: StudyOptions) -> PatientSet:
 
 
 def _read_second(first: PatientSet, table: pd.DataFrame, options: StudyOptions) -> PatientSet:
-    stated = options.second_event_value or None, options.second_competing_value or None
-    options = cast(StudyOptions, second_options(first, table, {}, *stated))
-    with about_second_table():
-        prepared = prepare(table, options)
-    columns = {
-        name: replace(column, values=read_variable(prepared, name, column.scale, column.values))
-        for name, column in first.columns.items()
-    }
-    needed = {name: columns[name] for name in options.variables}
-    second = _complete(prepared, spelled_as_in(prepared.table, options), needed)
+    scales = {name: each.scale for name, each in first.columns.items()}
+    prepared, own = prepare_second(first, table, options, scales)
+    with about_second_table(options):
+        columns = {
+            name: replace(column, values=read_variable(prepared, name, column.scale, column.values))
+            for name, column in first.columns.items()
+        }
+        # The variables keep the first table's names, under which the score knows them.
+        own = replace(cast(StudyOptions, own), **{name: getattr(options, name) for name in _VARIABLES})
+        second = _complete(prepared, own, {name: columns[name] for name in options.variables})
     second = replace(second, columns=columns, name=VALIDATION_SET)
     # The marker with the most distinct values distinguishes the patients best.
     finest = max(
         (name for name in first.order if name in options.markers), key=lambda name: np.unique(first.values(name)).size
     )
-    compare_cohorts(first.cohort_of(finest), second.cohort_of(finest), predicts=True)
+    compare_cohorts(first.cohort_of(finest), second.cohort_of(finest), options, predicts=True)
     return second
 
 
@@ -202,6 +203,8 @@ def _complete(prepared: Prepared, options: StudyOptions, columns: Mapping[Hashab
     # A marker leads, since the set's `base` is the cohort of the first.
     places = sorted(order.columns(), key=lambda place: names[place] not in options.markers)
     patients = patients.take(np.lexsort((*(order.values[place] for place in places[::-1]), patients.sort_key())))
-    refuse_repeated_patients(prepared.table, patients.row, options.patient, patients.response, names[places[0]])
+    refuse_repeated_patients(
+        prepared.table, patients.row, options.patient, patients.response, prepared.own_name(names[places[0]])
+    )
     shared: dict[str, Any] = vars(table) | {"patients": patients}
     return PatientSet(**shared, columns=columns, order=tuple(names[place] for place in places))

@@ -13,6 +13,7 @@ from xtile_widget.core.decimals import round_to_decimals
 from xtile_widget.core.errors import InputError, list_some, quote
 from xtile_widget.core.regression import FEWEST_PATIENTS
 from xtile_widget.core.saving import checked_types
+from xtile_widget.core.settings import values_for
 from xtile_widget.core.splines import Spline
 from xtile_widget.cutpoints.ranges import TrainingRange
 from xtile_widget.cutpoints.scale import GROUP_NAMES, Scale, group_of
@@ -160,12 +161,13 @@ class StudyColumn:
     def variable(self, training: Floats, reference: tuple[Any, ...]) -> Variable:
         """The variable without cut-points.
 
-        The default reference is the lowest of ordered levels, unless that is rare, and otherwise the commonest level.
+        The default reference is the first of the stated levels, or the lowest of other ordered levels unless that is
+        rare, and otherwise the commonest level.
         """
         if not self.scale.levels:
             return Variable(self.scale, centre=float(np.median(training)))
-        sizes = np.bincount(training.astype(int))
-        is_lowest = self.is_ordered and sizes[0] >= min(FEWEST_PATIENTS, sizes.max())
+        sizes, is_stated = np.bincount(training.astype(int)), bool(values_for(self.scale.steps.levels, self.scale.name))
+        is_lowest = self.is_ordered and (is_stated or sizes[0] >= min(FEWEST_PATIENTS, sizes.max()))
         variable = Variable(self.scale, reference=0 if is_lowest else int(sizes.argmax()))
         return variable.with_reference(reference[0]) if reference else variable
 
@@ -175,7 +177,13 @@ def read_covariate(
 ) -> StudyColumn:
     """Its levels are those that `rows` have. Two numbers, such as 0 and 1, are categories."""
     column = get_column(prepared.table, name, "covariate")
-    scale = Scale(str(column.name), (), prepared.units.get(column.name, ""), steps.for_column(column.name))
+    scale = Scale(
+        str(column.name),
+        (),
+        prepared.units.get(column.name, ""),
+        steps.for_columns(column.name),
+        label=prepared.label_of(column.name),
+    )
     if is_numeric_covariate(column):
         values = round_to_decimals(read_numbers(column, "covariate"))
         distinct = np.unique(values[rows][~np.isnan(values[rows])])

@@ -194,7 +194,7 @@ class Work:
         for done, run in enumerate(runs):
             with self.log.repeating(run) as added:
                 try:
-                    self.evaluate(run.call, part(report, done / len(runs), (done + 1) / len(runs)))
+                    self.evaluate_saved(run.call, part(report, done / len(runs), (done + 1) / len(runs)))
                 except InputError as error:
                     if not run.call.fingerprints:
                         raise
@@ -203,6 +203,16 @@ class Work:
                     self.record(run.call, replace(Recorded.of(run.result), caveat=cause))
             repeated += added
         return repeated
+
+    def evaluate_saved(self, call: Call, report: OnProgress) -> Any:
+        """A question that an earlier release did not ask about a second cohort gets the answer that it assumed."""
+        try:
+            return self.evaluate(call, report)
+        except InputError as error:
+            assumed = next((each.options for each in error.answers if each.was_assumed and call.fingerprints), {})
+            if (answered := call.with_options(assumed)) == call:
+                raise
+            return self.evaluate_saved(answered, report)
 
     def evaluate(self, call: Call, report: OnProgress = silent) -> Any:
         """The result of a call. One that the log holds already is not computed again."""

@@ -12,9 +12,12 @@ from pandas.util import hash_array
 
 from xtile_widget import examples
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
+from xtile_widget.core.options import Options
 from xtile_widget.data.columns import as_spelled, check_table, is_real_dtype
 from xtile_widget.data.hashing import cell_hashes
+from xtile_widget.data.matching.options import MatchingOptions
 from xtile_widget.data.snapshots import check_unchanged, positions_of
+from xtile_widget.data.values.formulas import fitted_to
 
 Table: TypeAlias = pd.DataFrame | pd.Series
 """A table of patients, an expression matrix, or the gene symbol of each probe."""
@@ -66,6 +69,14 @@ class TableFingerprint:
         code = _reading_code(source_of(table)) if is_as_read else None
         by_column, version = tuple(zip(names, digests, strict=True)), source_of(table).get("version")
         return cls(table_name(table), code, len(table), by_column, by_row, version)
+
+    @classmethod
+    def of_second(cls, table: pd.DataFrame, first: Options, stated: MatchingOptions) -> Self:
+        """Of a second cohort, with the columns that stand for those of the `first` recipe."""
+        matched = [name for each in stated.second_columns for name in each.values]
+        sources = [name for formula in fitted_to(table.columns, stated.second_derive) for name in formula.columns]
+        own = [stated.stated.get(role) for role in ("start", "patient", "order_by")]
+        return cls.of(table, [*first.columns, *matched, *sources, *own])
 
     @classmethod
     def of_matrix(cls, matrix: pd.DataFrame) -> Self:

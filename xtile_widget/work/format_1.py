@@ -10,7 +10,6 @@ import pandas as pd
 
 from xtile_widget.core.arguments import listed
 from xtile_widget.core.arrays import Floats, Ints
-from xtile_widget.core.errors import InputError
 from xtile_widget.core.options import Options
 from xtile_widget.cutpoints.fitted import is_named_like_a_score, is_named_like_groups
 from xtile_widget.cutpoints.inference.splitting import assign_to_training
@@ -20,9 +19,7 @@ from xtile_widget.cutpoints.reading import cross_strata
 from xtile_widget.data.columns import get_column
 from xtile_widget.data.levels import Levels
 from xtile_widget.data.modelling.covariates import Covariate, joined_terms
-from xtile_widget.data.preparation import Preparation
-from xtile_widget.data.preparing import Prepared, prepare
-from xtile_widget.data.values.questions import CodeQuestion
+from xtile_widget.data.preparing import Prepared
 from xtile_widget.studies.sets import read_patients, read_sets
 from xtile_widget.studies.variables import read_covariate
 from xtile_widget.work.log import Run, split_settings
@@ -53,18 +50,6 @@ def migrated(run: Run, work: Options) -> Run:
         call = replace(call, options=(*call.options, ("linear", call.values[0])))
     is_of_screened_marker = isinstance(work, ScreenRecipe) and isinstance(run.recipe, CutRecipe)
     return replace(run, recipe=as_saved(run.recipe), call=call, parent=work if is_of_screened_marker else None)
-
-
-def with_values_as_read(recipe: Preparation, table: pd.DataFrame) -> Preparation:
-    """No question was asked about a staining score of 9, or about a subgroup whose limit lay in a top category."""
-    try:
-        prepare(table, recipe)
-    except CodeQuestion as question:
-        return with_values_as_read(replace(recipe, real_values=(*recipe.real_values, question.rule.column)), table)
-    except InputError:
-        if recipe.where and recipe.bounds is None:
-            return with_values_as_read(replace(recipe, bounds="limit"), table)
-    return recipe
 
 
 def with_reference_levels(recipe: StudyRecipe, table: pd.DataFrame, runs: Sequence[Run]) -> StudyRecipe:

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from xtile_widget.core.arguments import to_builtin
+from xtile_widget.core.arguments import listed, to_builtin
 from xtile_widget.core.messages import MessageFormatter
 from xtile_widget.core.options import Options
 from xtile_widget.core.results import Result
@@ -30,6 +30,14 @@ class Call:
 
     def option(self, name: str) -> Any:
         return dict(self.options).get(name)
+
+    def with_options(self, options: Mapping[str, Any]) -> Self:
+        """With further options. One that the call has already is extended."""
+        given = dict(self.options)
+        for name, value in options.items():
+            added = _as_tuple(value)
+            given[name] = tuple(dict.fromkeys([*listed(given[name]), *listed(added)])) if given.get(name) else added
+        return replace(self, options=tuple(given.items()))
 
     def without(self, option: str) -> Self:
         return replace(self, options=tuple(each for each in self.options if each[0] != option))
@@ -63,13 +71,21 @@ class Call:
         return f"{owner}.{self.method}({', '.join(arguments)})"
 
 
+class Pairs(tuple[tuple[Any, Any], ...]):
+    """A mapping among the arguments of a `Call`, which must be hashable."""
+
+
 def _as_tuple(value: Any) -> Any:
     value = to_builtin(value)
+    if isinstance(value, Mapping | Pairs):
+        return Pairs((key, _as_tuple(each)) for key, each in dict(value).items())
     return tuple(map(_as_tuple, value)) if isinstance(value, Iterable) and not isinstance(value, str) else value
 
 
 def as_list(value: Any) -> Any:
     """An argument of a `Call` as a user would pass it."""
+    if isinstance(value, Pairs):
+        return {key: as_list(each) for key, each in value}
     return list(map(as_list, value)) if isinstance(value, tuple) else value
 
 

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any, Self
 from xtile_widget.core.errors import InputError, check_linear
 from xtile_widget.core.messages import Option
 from xtile_widget.core.options import Options, column_option, declared_as_in, option
+from xtile_widget.core.settings import Setting
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.data.follow_up.options import FollowUpOptions
-from xtile_widget.data.preparation import Preparation
+from xtile_widget.data.preparation import Preparation, labels_option
 from xtile_widget.signatures.fitting.options import SearchOptions, read_counts_option
 from xtile_widget.signatures.training_data import TrainingData
 from xtile_widget.signatures.validation.options import ValidationRecipe
@@ -83,7 +84,7 @@ class StudyRecipe(StudyOptions, _OfManyMarkers):
 
     def as_tested(self) -> Self:
         linear = tuple(name for name in self.covariates if name in self.linear)
-        return replace(self, time_unit=None, times=(), compare_with=None, reference=(), linear=linear)
+        return replace(super().as_tested(), times=(), compare_with=None, reference=(), linear=linear)
 
     def has_split_of(self, other: Options) -> bool:
         """Whether another study of the table asked for the same random split."""
@@ -125,9 +126,10 @@ class ScreenRecipe(_OfManyMarkers):
 
 @dataclass(frozen=True, kw_only=True)
 class SignatureRecipe(FollowUpOptions, SearchOptions, Preparation):
-    kind = "signature"
+    kind, labels_name = "signature", "column_labels"
 
     labels: Hashable | None = column_option("Class column", "two classes; blanks are excluded")
+    column_labels: tuple[Setting, ...] = labels_option()
     positive: Any = declared_as_in(ValidationRecipe, "positive")
     negative: Any = declared_as_in(ValidationRecipe, "negative")
     poor_before: float | None = option(None, "Poor: event before", "poor: an event before this", "TIME", float)

@@ -19,13 +19,14 @@ from xtile_widget.data.preparation import Preparation
 from xtile_widget.signatures.signature import Signature
 from xtile_widget.signatures.validation.options import ValidationRecipe
 from xtile_widget.work import format_1
+from xtile_widget.work.assumed_answers import with_assumed_answers
 from xtile_widget.work.fingerprints import Table, TableFingerprint, Tables
-from xtile_widget.work.log import Call, Log, Recorded, Run
+from xtile_widget.work.log import Call, Log, Pairs, Recorded, Run
 from xtile_widget.work.membership import Membership, storage_order
 from xtile_widget.work.recipes import CutRecipe, ScreenRecipe, SignatureRecipe, StudyRecipe
 from xtile_widget.work.statuses import RECODE_OR_START_AGAIN, SavedStatuses, signs_of_recoding
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # A saved file is data: it can name these recipes and methods, and nothing else.
 _RECIPES: dict[str, type[Options]] = {
@@ -71,6 +72,7 @@ class SavedWork:
     signature: Signature | None = None  # The one that a validation tested.
     statuses: Mapping[str, SavedStatuses] = field(default_factory=dict)  # By role.
     selected_cuts: tuple[float | str, ...] = ()  # Those of the whole cohort, if the pin is a split with its own.
+    is_migrated: bool = True  # False until work of an earlier format has been fitted to its tables.
 
     def check(self, tables: Tables, allow_changes: bool = False) -> None:
         """Refuse tables other than those that the work was done on, or changed ones whose statuses seem recoded."""
@@ -138,7 +140,9 @@ class SavedWork:
     def on_tables(self, tables: Tables) -> Self:
         """With each run's training and validation sets, and with a caveat on each result if a table has changed."""
         changed = self.changed_roles(tables)
-        work = self if "table" in changed else self._with_splits(tables["table"], tables.get("expression"))
+        work = self if changed or self.is_migrated else self.with_recipe(with_assumed_answers(self.recipe, tables))
+        work = replace(work, is_migrated=True)
+        work = work if "table" in changed else work._with_splits(tables["table"], tables.get("expression"))
         if changed:
             return work._of_other_patients(_EARLIER_TABLE, _FROM_ANOTHER_TABLE)
         # An earlier release saved a study's marker without the study, and so without its training set.
@@ -169,13 +173,11 @@ class SavedWork:
 
     def _from_format_1(self, table: pd.DataFrame, expression: pd.DataFrame | None) -> Self:
         """The part of the migration that needs the tables."""
-        assert isinstance(self.recipe, Preparation)
-        work = self.with_recipe(format_1.with_values_as_read(self.recipe, table))
-        runs = list(work.runs)
-        for place, run in enumerate(work.runs):
+        runs = list(self.runs)
+        for place, run in enumerate(self.runs):
             with suppress(InputError):  # An earlier run may name a column that the table has lost since.
-                runs[place] = replace(run, membership=format_1.split_of(run, work.recipe, table, expression))
-        work = replace(work, runs=tuple(runs), splits={})
+                runs[place] = replace(run, membership=format_1.split_of(run, self.recipe, table, expression))
+        work = replace(self, runs=tuple(runs), splits={})
         if isinstance(work.recipe, StudyRecipe):
             return work.with_recipe(format_1.with_reference_levels(work.recipe, table, runs))
         return work
@@ -228,7 +230,21 @@ class SavedWork:
                 for role, each in dict(saved.get("statuses", {})).items()
             }
             selected = tuple(saved.get("selected_cuts", ()))
-            return checked_types(cls(recipe, tables, pin, runs, notes, horizon, splits, signature, statuses, selected))
+            return checked_types(
+                cls(
+                    recipe,
+                    tables,
+                    pin,
+                    runs,
+                    notes,
+                    horizon,
+                    splits,
+                    signature,
+                    statuses,
+                    selected,
+                    saved["version"] == FORMAT_VERSION,
+                )
+            )
 
 
 @contextmanager
@@ -286,12 +302,16 @@ def _encode(value: Any) -> Any:
     if isinstance(value, Call):
         options = {name: _encode(each) for name, each in value.options}
         return {"method": value.method, "values": list(map(_encode, value.values)), "options": options}
+    if isinstance(value, Pairs):
+        return {"pairs": [[key, _encode(each)] for key, each in value]}
     return value.to_dict() if isinstance(value, TableFingerprint) else value
 
 
 def _decode(saved: Any) -> Any:
     if not isinstance(saved, dict):
         return saved
+    if "pairs" in saved:
+        return {key: _decode(each) for key, each in saved["pairs"]}
     if "method" not in saved:
         return TableFingerprint.from_dict(saved)
     if saved["method"] not in _METHODS or not all(name.isidentifier() for name in saved["options"]):

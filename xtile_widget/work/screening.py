@@ -14,6 +14,7 @@ from xtile_widget.cutpoints.screening.options import ReplicationOptions
 from xtile_widget.cutpoints.screening.replication import Replication, hit_rows, replicate
 from xtile_widget.cutpoints.screening.screen import Screen, run_screen
 from xtile_widget.cutpoints.screening.significance import FDR
+from xtile_widget.data.matching.options import SecondTableOptions
 from xtile_widget.data.samples.symbols import Symbols, as_series, matched_symbols
 from xtile_widget.work.base import Work
 from xtile_widget.work.cut.analysis import Analysis
@@ -43,6 +44,7 @@ class Screening(Work):
 
     @classmethod
     def run(cls, recipe: ScreenRecipe, tables: Tables, report: OnProgress = silent, log: Log | None = None) -> Self:
+        recipe = recipe.with_formulas_for(tables["table"].columns)
         markers, symbols = recipe.apply(tables["table"], tables.get("expression")), tables.get("symbols")
         if symbols is not None:
             matched_symbols(markers.names, symbols)  # The wrong table is refused before the long work.
@@ -93,6 +95,7 @@ class Screening(Work):
             tables = [TableFingerprint.of_matrix(matrix), TableFingerprint.of(table, recipe.columns)]
         ours, theirs = self.recipe.arguments(), recipe.arguments()
         arguments = {name: theirs.get(name, getattr(recipe, name)) for name in stated if name in ours | theirs}
+        arguments |= SecondTableOptions.from_mapping(stated).arguments()
         if (series := as_series(symbols)) is not None:
             arguments["symbols"] = TableFingerprint.of_symbols(series)
         call = Call.of("replicate", *tables, **arguments, **options.arguments())

@@ -2,20 +2,22 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import cast
+from typing import Any
 
 import pandas as pd
 
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.options import Options
+from xtile_widget.cutpoints.second_cohort import matched_options
 from xtile_widget.data.columns import get_column
 from xtile_widget.data.follow_up.options import FollowUpOptions
-from xtile_widget.data.follow_up.second_cohort import evidence_of_reversal
+from xtile_widget.data.follow_up.second_cohort import STATUS_OPTIONS, evidence_of_reversal
 from xtile_widget.data.follow_up.status import BLANK, Coding, Status
+from xtile_widget.data.matching.options import PREFIX
+from xtile_widget.data.values.measured import ParsedTable
 from xtile_widget.work.fingerprints import Tables, table_name
-from xtile_widget.work.recipes import StudyRecipe
 
 RECODE_OR_START_AGAIN = "Code the statuses as they were when the work was saved, or start a new analysis."
 _FEW_CORRECTIONS = 5  # Correcting a few rows can exchange two counts that are this close.
@@ -32,7 +34,7 @@ class SavedStatuses:
 def statuses_in(recipe: Options, tables: Tables) -> dict[str, SavedStatuses]:
     """By role, for each table that has an event column."""
     return {
-        role: SavedStatuses(status.counts, bool(_evidence(recipe, tables[role], coding)))
+        role: SavedStatuses(status.counts, bool(_evidence(recipe, tables, role, coding)))
         for role, (status, coding) in _codings(recipe, tables).items()
     }
 
@@ -43,7 +45,7 @@ def signs_of_recoding(recipe: Options, changed: Tables, saved: Mapping[str, Save
     for role, (status, coding) in _codings(recipe, changed).items():
         before, name = saved.get(role), table_name(changed[role])
         where = quote(name) if name else "the changed table" if role == "table" else "the changed second cohort"
-        evidence = "" if before and before.is_atypical else _evidence(recipe, changed[role], coding)
+        evidence = "" if before and before.is_atypical else _evidence(recipe, changed, role, coding)
         if new := _new_values(status, coding, before):
             signs[role] = (
                 f"In {where}, {quote(status.name)} holds {status.counted(new)}, which the saved work did not have. "
@@ -57,15 +59,20 @@ def _codings(recipe: Options, tables: Tables) -> dict[str, tuple[Status, Coding]
     """Each table's event column, and what the recipe states about its values."""
     if not isinstance(recipe, FollowUpOptions) or recipe.event is None:
         return {}
-    codings: dict[str, Coding] = {"table": recipe.coding}
-    if isinstance(recipe, StudyRecipe):
-        codings["validation"] = {"event": recipe.second_event_value, "competing": recipe.second_competing_value}
-    found = {}
-    for role, coding in codings.items():
-        if tables.get(role) is not None:
-            with suppress(InputError):  # Reading the cohort reports the cause.
-                found[role] = Status.of(get_column(tables[role], recipe.event, "event")), coding
+    found: dict[str, tuple[Status, Coding]] = {}
+    for role in (role for role in ("table", "validation") if tables.get(role) is not None):
+        with suppress(InputError):  # Reading the cohort reports the cause.
+            table, options = _restated(recipe, tables, role)
+            found[role] = Status.of(get_column(table, options.event, "event")), options.coding
     return found
+
+
+def _restated(recipe: Any, tables: Tables, role: str) -> tuple[pd.DataFrame, FollowUpOptions]:
+    """A table with its recoded and derived columns, and the options that were stated for its follow-up."""
+    if role == "validation":
+        stated = {name: getattr(recipe, PREFIX + name) for name in STATUS_OPTIONS}
+        recipe = replace(matched_options(recipe, tables[role], recipe), **stated)
+    return ParsedTable(tables[role], recipe).table, recipe
 
 
 def _new_values(status: Status, coding: Coding, before: SavedStatuses | None) -> list[str]:
@@ -90,5 +97,5 @@ def _exchanged_counts(status: Status, before: SavedStatuses | None) -> str:
     return ""
 
 
-def _evidence(recipe: Options, table: pd.DataFrame, coding: Coding) -> str:
-    return evidence_of_reversal(table, cast(FollowUpOptions, recipe), coding) if any(coding.values()) else ""
+def _evidence(recipe: Options, tables: Tables, role: str, coding: Coding) -> str:
+    return evidence_of_reversal(*_restated(recipe, tables, role), coding) if any(coding.values()) else ""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Hashable
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import ClassVar, Self, cast
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -82,7 +82,7 @@ class StudyWork(Work, Result):
         self._accuracies: dict[str, performance.Accuracy] = {}
         self.test = self._test(found, part(report, len(cuts) / count, 1))
 
-        second_cohort = None if second is None else TableFingerprint.of(self.tables["validation"], self.recipe.columns)
+        second_cohort = None if second is None else self.fingerprints()["validation"]
         membership = Membership.of(self.table, *self._rows_of_sets)
         self.record(Call.of(self.method, validation=second_cohort), Recorded.of(self), membership)
 
@@ -119,6 +119,12 @@ class StudyWork(Work, Result):
     @property
     def unused_options(self) -> Collection[str]:
         return () if self.sets.first.outcome.competing_reading else ("hazard",)
+
+    def fingerprints(self) -> dict[str, TableFingerprint]:
+        fingerprints = {"table": TableFingerprint.of(self.table, self.analysed_columns())}
+        if (second := self.tables["validation"]) is not None:
+            fingerprints["validation"] = TableFingerprint.of_second(second, self.recipe, self.recipe)
+        return fingerprints
 
     def has_saved_split(self) -> bool:
         if self.recipe.ratio is None:
@@ -161,13 +167,13 @@ class StudyWork(Work, Result):
         """The rows of each set that is in the first table."""
         return [each.rows for each in ([self.sets.training] if self.sets.is_separate else self.sets.named.values())]
 
-    def score(self, table: pd.DataFrame, check_scale: bool = True) -> pd.Series:
+    def score(self, table: pd.DataFrame, check_scale: bool = True, **second: Any) -> pd.Series:
         """Each row's score, in any table that has the variables. `risk_score.predict` says why a row has none."""
-        return self.risk_score.score(table, check_scale)
+        return self.risk_score.score(table, check_scale, **second)
 
-    def risk_groups(self, table: pd.DataFrame, check_scale: bool = True) -> pd.Series:
+    def risk_groups(self, table: pd.DataFrame, check_scale: bool = True, **second: Any) -> pd.Series:
         """Each row's risk group, as ordered categories from "low". `risk_score.predict` says why a row has none."""
-        return self.risk_score.risk_groups(table, check_scale)
+        return self.risk_score.risk_groups(table, check_scale, **second)
 
     def models(self, set: str = "training") -> Models:
         """The univariable and multivariable hazard ratios.
@@ -336,7 +342,7 @@ class StudyWork(Work, Result):
         return self.cutting.readable_frame()
 
     def _with_groups(self, patients: PatientSet, membership: object) -> pd.DataFrame:
-        table, groups = patients.prepared.measured.table, {}
+        table, groups = patients.prepared.measured.with_derived, {}
         for name, cut in self.cutting.markers.items():
             groups[f"{name}_group"] = np.array(cut.grouping.names)[self.variables[name].codes(patients.values(name))]
         predictions = self.risk_score.predictions(pd.Series(self._scores(patients), patients.rows))

@@ -4,12 +4,21 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from xtile_widget.core.options import Options, choice_option, column_option, option
+from xtile_widget.core.arguments import as_tuple
+from xtile_widget.core.errors import InputError, list_all, quote
+from xtile_widget.core.messages import Option
+from xtile_widget.core.options import Options, choice_option, column_option, declared_as_in, entries_option, option
+from xtile_widget.data.preparation import Preparation
 
 TimeColumns = Hashable | Sequence[Hashable]
 
 MEANINGS = ("event", "censored", "competing", "unknown")
-DATE_ORDERS = {"dmy": "day first", "mdy": "month first"}
+CONFIRMATIONS = {
+    "durations": "The time is the length of follow-up since entry",
+    "endpoint": "The time and the event belong together",
+    "event_times": "Events are timed as given, whatever another column says",
+    "late_date": "The last date is real",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,7 +26,7 @@ class FollowUpOptions(Options):
     time: tuple[Hashable, ...] = column_option(
         "Time", "follow-up time or end date; repeat for a column that fills its blanks", True
     )
-    event: Hashable | None = column_option("Event", "whether the event happened")
+    event: Hashable | None = column_option("Event", "whether the event happened, or the date on which it did")
     event_value: tuple[Any, ...] = option(
         (), "Event value", "means the event; repeat for several", "VALUE", several=True
     )
@@ -29,15 +38,26 @@ class FollowUpOptions(Options):
         (), "Unknown value", "means that the status is not known; its rows are excluded", "VALUE", several=True
     )
     start: Hashable | None = column_option("Start date", "the date on which follow-up starts, if --time has dates")
-    date_order: str | None = choice_option(
-        None, "Dates are", "dmy or mdy, where the dates do not show which", DATE_ORDERS
-    )
+    date_order: str | None = declared_as_in(Preparation, "date_order")
     time_unit: str | None = option(
         None, "Time unit", "for labels; dates are turned into days, weeks, months or years", "WORD"
     )
 
+    alive_with_death: str | None = choice_option(
+        None,
+        "A living patient with a date of death",
+        "what holds where the status is alive but there is a time of death",
+        {"dead": "died on that date", "alive": "was alive at last contact", "missing": "is excluded", "censored": ""},
+    )
+    confirm: tuple[str, ...] = entries_option(
+        "Confirmed", f"what is right although it was asked about: {', '.join(CONFIRMATIONS)}", "WORD", as_tuple
+    )
+
     def __post_init__(self) -> None:
         super().__post_init__()
+        if unknown := [each for each in self.confirm if each not in CONFIRMATIONS]:
+            known = list_all(map(quote, CONFIRMATIONS), "or")
+            raise InputError(Option("confirm"), f" takes {known}, not {quote(unknown[0])}.")
         if self.start is not None and self.time_unit is None:
             object.__setattr__(self, "time_unit", "days")
 

@@ -7,21 +7,27 @@ import numpy as np
 import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
-from xtile_widget.core.errors import InputError, count_of, quote
+from xtile_widget.core.errors import count_of
 from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
-from xtile_widget.data.columns import MAX_COLUMNS_SEARCHED, get_column, uniquely_named
+from xtile_widget.data.columns import get_column
+from xtile_widget.data.follow_up.deaths import are_alive, ask_about_living, find_deaths, refuse_ignored_dates
+from xtile_widget.data.follow_up.durations import refuse_other_endpoint, refuse_other_time_scale
 from xtile_widget.data.follow_up.options import MEANINGS, FollowUpOptions
 from xtile_widget.data.follow_up.status import Meanings, Status, values_meaning
 from xtile_widget.data.follow_up.times import (
     describe_times,
     event_times_first,
     fill_in,
-    how_to_fill,
-    is_time_of_event,
     read_time_columns,
     refuse_one_sided_blanks,
 )
-from xtile_widget.data.follow_up.words import read_name
+
+_OF_THE_LIVING = {
+    "dead": "counted as dead",
+    "alive": "censored at last contact",
+    "missing": "excluded",
+    "censored": "censored at that time",
+}
 
 
 class FollowUp(NamedTuple):
@@ -51,17 +57,35 @@ def read_follow_up(table: pd.DataFrame, options: FollowUpOptions) -> FollowUp:
     status = Status.of(get_column(table, options.event, "event")).with_blank_level(coding, longest)
     meanings = status.settled(coding, longest)
     has_event, is_censored, is_competing = (status.rows_with(values_meaning(meanings, each)) for each in MEANINGS[:3])
-    columns = event_times_first(columns, has_event, is_censored)
+    refuse_other_endpoint(table, options)
+    deaths, settled = list(find_deaths(table, has_event, is_censored)), []
+    for cells, is_filled in deaths:
+        if not (rows := is_filled & is_censored & are_alive(status, values_meaning(meanings, "censored"))).any():
+            continue
+        if (answer := options.alive_with_death) is None:
+            raise ask_about_living(table, options, cells, rows)
+        has_event, is_censored = (
+            has_event | (rows & (answer == "dead")),
+            is_censored & ~(rows & (answer in ("dead", "missing"))),
+        )
+        if answer == "alive":
+            columns = [each.without(rows) if each.cells.name == cells.name else each for each in columns]
+        settled.append(
+            f"Patients who were recorded as alive but have a value in {cells.name} ({count_of(rows.sum(), 'row')}) "
+            f"were {_OF_THE_LIVING[answer]}."
+        )
+    columns = event_times_first(columns, status.name, has_event, is_censored)
     times = fill_in(columns, options.start)
+    refuse_other_time_scale(table, options, times)
     blank, has_no_event = np.isnan(times), is_censored | is_competing
     if blank.any():
         refuse_one_sided_blanks(options, blank[has_no_event], blank[has_event], "without")
         refuse_one_sided_blanks(options, blank[has_event], blank[has_no_event], "with")
-    _refuse_visit_before_death(table, options, times, has_event, is_censored)
+    refuse_ignored_dates(table, options, times, has_event, deaths)
     codes = np.full(times.size, CENSORED, np.int32)
     codes[has_event], codes[is_competing] = EVENT, COMPETING
     events = status.spelled(values_meaning(meanings, "event")) or " or ".join(map(str, options.event_value))
-    notes = (*_describe_status(status, meanings), *describe_times(columns, times, options))
+    notes = (*_describe_status(status, meanings), *settled, *describe_times(columns, times, options))
     competing = values_meaning(meanings, "competing")
     competing_reading = f"{status.name} = {status.spelled(competing)}" if competing else None
     return FollowUp(times, codes, has_event | has_no_event, f"{status.name} = {events}", competing_reading, notes)
@@ -75,37 +99,3 @@ def _describe_status(status: Status, meanings: Meanings) -> list[str]:
     if unknown:
         sentences.append(f"Excluded because the status is unknown: {status.name} = {status.spelled(unknown)}.")
     return sentences
-
-
-def _refuse_visit_before_death(
-    table: pd.DataFrame, options: FollowUpOptions, times: Floats, has_event: Flags, is_censored: Flags
-) -> None:
-    """Raise an error if only the last follow-up was given although another column has later times of death."""
-    last = read_name(options.time[0])
-    if len(options.time) > 1 or not last.mentions("last") or last.mentions("death"):
-        return
-    for name in uniquely_named(table)[:MAX_COLUMNS_SEARCHED]:
-        named = read_name(name)
-        is_same_unit = options.start is not None or (
-            named.unit == last.unit and named.mentions("time", last.unit or "time")
-        )
-        if not named.mentions("death") or named.rest or not is_same_unit:
-            continue
-        is_filled = table[name].notna().to_numpy()
-        if is_filled[is_censored].any() or not is_time_of_event(is_filled, has_event, is_censored):
-            continue
-        other = FollowUpOptions(
-            time=(name,), start=options.start, date_order=options.date_order, time_unit=options.time_unit
-        )
-        try:
-            (deaths,) = read_time_columns(table, other)
-        except InputError:
-            continue  # The column does not hold times. It may be the cause of death, for example.
-        if later := int(np.count_nonzero(deaths.times > times + 1e-6)):
-            raise InputError(
-                f"{quote(name)} is later than {quote(options.time[0])} for {count_of(later, 'patient')} with the "
-                "event, who would be counted as dying too early. Give both columns as the time",
-                how_to_fill(name, options.time[0]),
-                ".",
-                asks="time",
-            )

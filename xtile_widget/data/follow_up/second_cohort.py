@@ -7,11 +7,12 @@ import pandas as pd
 
 from xtile_widget.core.arguments import listed
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.core.messages import Hint, Message, Option
+from xtile_widget.core.messages import Option
 from xtile_widget.data.columns import get_column
 from xtile_widget.data.follow_up.options import MEANINGS, FollowUpOptions
 from xtile_widget.data.follow_up.status import BLANK, Coding, Meanings, Status, values_meaning
 from xtile_widget.data.follow_up.times import read_times
+from xtile_widget.data.text import fold_value
 from xtile_widget.data.vocabulary.status import UNKNOWN_CODES
 
 STATUS_OPTIONS = [f"{meaning}_value" for meaning in MEANINGS]
@@ -76,13 +77,21 @@ def evidence_of_reversal(table: pd.DataFrame, options: FollowUpOptions, coding: 
     """A sentence if the table's follow-up suggests that `coding` takes its censored patients for events."""
     try:
         status = Status.of(get_column(table, options.event, "event"))
-        if not set(status.kinds.values()) <= {"yes", "no", "unknown", None}:
-            return ""  # A word such as "dead" cannot have the opposite meaning.
+        if not status.may_be_reversed:
+            return ""
         times, meanings = read_times(table, options), status.known(coding)
     except InputError:
         return ""  # Reading the cohort reports the cause.
     events, censored = values_meaning(meanings, "event"), values_meaning(meanings, "censored")
     return status.longer_follow_up_warning(events, censored, times)
+
+
+def words_in_common(options: FollowUpOptions, second: pd.Series) -> dict[str, list[Any]]:
+    """The coding for a column under another heading, where only a word such as "dead" must keep its meaning."""
+    kinds = Status.of(second).kinds
+    words = {value for value, kind in kinds.items() if kind not in ("yes", "no") and any(map(str.isalpha, value))}
+    coding = {name: [each for each in getattr(options, name) if fold_value(each) in words] for name in STATUS_OPTIONS}
+    return coding if coding["event_value"] else {name: [] for name in STATUS_OPTIONS}
 
 
 def without_coding(options: AnyOptions) -> AnyOptions:
@@ -107,8 +116,8 @@ def _stated_meanings(theirs: Status, known: Meanings, coding: dict[str, list[Any
             f"In the second cohort's {quote(theirs.name)}, what is meant by {theirs.counted(unfamiliar)}? ",
             "Give each to ",
             Option("second_event_value"),
-            Hint(python=Message(" or ", Option("second_competing_value"))),
-            ", or write it in that table as a censored value is written, or empty it to exclude its rows.",
+            *(part for meaning in MEANINGS[1:] for part in (" or ", Option(f"second_{meaning}_value"))),
+            ".",
         )
     return meanings
 

@@ -17,6 +17,7 @@ from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Hint, Message, Option
 from xtile_widget.data.columns import factorize
+from xtile_widget.data.follow_up.dates import classify_cells, holds_dates
 from xtile_widget.data.follow_up.options import MEANINGS
 from xtile_widget.data.follow_up.words import entries, has_stem, read_name
 from xtile_widget.data.levels import list_counts
@@ -31,10 +32,12 @@ Meanings = dict[str, str]
 """The meaning of each status value, keyed by `fold_value`."""
 
 BLANK = ""
+FILLED, NOT_FILLED = "a date", "no date"
 DEATHS = ("death", "death of the disease", "other death")
 _EVENTS = ("yes", "death", "death of the disease", "relapse", "event")
 _DEFAULT_MEANINGS = {"no": "censored", "no event": "censored", "unknown": "unknown"} | dict.fromkeys(_EVENTS, "event")
 _KINDS = {word: kind for kind, listing in STATUS_VALUES.items() for word in entries(listing)}
+_KINDS |= {FILLED: "event", NOT_FILLED: "no event"}
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 _CODE_AND_LABEL = re.compile(r"(\d)\s*[:=]\s*(.+)")
 _WORDS = r"[^\W\d_]+(?:[ -][^\W\d_]+)*"
@@ -75,7 +78,8 @@ class Status:
 
     @classmethod
     def of(cls, column: pd.Series) -> "Status":
-        codes, distinct = factorize(column)
+        """A column of dates has the values `FILLED` and `NOT_FILLED`, beside any words in it."""
+        codes, distinct = factorize(_without_dates(column) if holds_dates(column) else column)
         folded = [fold_value(cell) for cell in distinct]
         first = dict(sorted(zip(folded, distinct, strict=True), key=lambda pair: str(pair[1]), reverse=True))
         cells = {value: first[value] for value in sorted(first) if value}
@@ -116,6 +120,11 @@ class Status:
     @cached_property
     def _known_kinds(self) -> set[str | None]:
         return {kind for value, kind in self.kinds.items() if kind != "unknown" and value != BLANK}
+
+    @property
+    def may_be_reversed(self) -> bool:
+        """A word such as "dead" cannot have the opposite meaning, whereas a code can."""
+        return set(self.kinds.values()) <= {"yes", "no", "unknown", None}
 
     def rows_with(self, values: Sequence[str]) -> Flags:
         return np.array([*(value in values for value in self.cells), False])[self.codes]
@@ -271,6 +280,11 @@ class Status:
             ". Rows whose status is unknown are excluded.",
             asks="censored_value",
         )
+
+
+def _without_dates(column: pd.Series) -> pd.Series:
+    is_date, _, is_other = classify_cells(column)
+    return column.astype(object).where(is_other, np.where(is_date, FILLED, NOT_FILLED))
 
 
 def values_meaning(meanings: Meanings, meaning: str) -> list[str]:

@@ -4,7 +4,7 @@ A wrong suggestion is worse than none, so a column is suggested only if its whol
 like its partner, as `x_years` is like `x_event`.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags
 from xtile_widget.data.columns import MAX_COLUMNS_SEARCHED, is_real_dtype, uniquely_named
-from xtile_widget.data.follow_up.dates import holds_dates
+from xtile_widget.data.follow_up.dates import classify_cells, holds_dates
 from xtile_widget.data.follow_up.status import DEATHS, Status, values_meaning
 from xtile_widget.data.follow_up.times import holds_years, is_time_of_event
 from xtile_widget.data.follow_up.words import Name, read_name
@@ -52,21 +52,60 @@ class _Candidate(NamedTuple):
 def suggest_follow_up(table: pd.DataFrame) -> Suggestion:
     """Suggest the time, status and start columns, preferring overall survival, and durations to dates."""
     columns = list(_columns(table))
-    events = [event for column in columns if (event := _as_event(column))]
-    durations = [column for column in columns if _is_duration(column)]
-    pairs = [_Candidate(times, event) for event in events for times in _times_for(event, durations)]
-    if pairs:
-        return _best(pairs)
-    dates = [column for column in columns if _is_date(column)]
-    ends = [column for column in dates if not column.name.mentions("start")]
-    pairs = [_Candidate(times, event) for event in events for times in _times_for(event, ends)]
-    if pairs:
-        return _best(pairs)._replace(start=suggest_start(table))
-    times = [column.cells.name for column in durations if not column.name.rest]
-    certain = [event.cells.name for event in events if event.is_certain]
+    for pairs in _candidates(columns):
+        if pairs:
+            best = _best(pairs)
+            return best._replace(start=suggest_start(table)) if holds_dates(pairs[0].times[0].cells) else best
+    times = [column.cells.name for column in columns if not column.name.rest and _is_duration(column)]
+    certain = [event.cells.name for column in columns if (event := _as_event(column)) and event.is_certain]
     if times and certain:
         return Suggestion()  # The time and the status refer to different endpoints.
     return Suggestion(tuple(times) if len(times) == 1 else (), certain[0] if len(certain) == 1 else None)
+
+
+def suggest_event_for(table: pd.DataFrame, time: Hashable) -> Hashable | None:
+    """The status column that is named for the same endpoint as a time column, if there is exactly one."""
+    return _best_named(table, lambda pair: pair.times[0].cells.name == time).event
+
+
+def suggest_time_for(table: pd.DataFrame, event: Hashable) -> tuple[Hashable, ...]:
+    return _best_named(table, lambda pair: pair.event.cells.name == event).time
+
+
+def suggest_follow_up_like(table: pd.DataFrame, time: Hashable, event: Hashable) -> Suggestion:
+    """The follow-up of a second table, unless its names are those of another endpoint than the first table's."""
+    ours = read_name(time).endpoint or read_name(event).endpoint
+    found = _best_named(table, lambda pair: pair.times[0].name.endpoint == ours)
+    found = found if found.time else suggest_follow_up(table)
+    names = [read_name(name) for name in (*found.time[:1], found.event)]
+    return found if all(_may_share_endpoint(ours, name.endpoint) for name in names) else Suggestion()
+
+
+def have_one_endpoint(times: Sequence[Hashable], event: Hashable) -> bool:
+    """False only if all the words of the names are known, and they name different endpoints."""
+    status, names = read_name(event), [read_name(time) for time in times]
+    return bool(status.rest) or any(name.rest or _may_share_endpoint(name.endpoint, status.endpoint) for name in names)
+
+
+def _best_named(table: pd.DataFrame, is_wanted: Callable[[_Candidate], bool]) -> Suggestion:
+    for pairs in _candidates(list(_columns(table))):
+        wanted = [
+            pair for pair in pairs if is_wanted(pair) and (pair.times[0].name.endpoint or pair.times[0].name.rest)
+        ]
+        if named := [pair for pair in wanted if pair.event.endpoint == pair.times[0].name.endpoint]:
+            return _best(named)
+    return Suggestion()
+
+
+def _candidates(columns: list[_NamedColumn]) -> Iterator[list[_Candidate]]:
+    """Yield the possible pairs of a time and an event: first with durations, then with dates, then with dates alone."""
+    events = [event for column in columns if (event := _as_event(column))]
+    durations = [column for column in columns if _is_duration(column)]
+    yield [_Candidate(times, event) for event in events for times in _times_for(event, durations)]
+    ends = [column for column in columns if _is_date(column) and not column.name.mentions("start")]
+    yield [_Candidate(times, event) for event in events for times in _times_for(event, ends)]
+    dated = [_as_dated_event(column) for column in ends if column.name.endpoint and not column.name.mentions("last")]
+    yield [_Candidate(times, event) for event in dated for times in _times_for(event, ends) if len(times) > 1]
 
 
 def suggest_start(table: pd.DataFrame) -> Hashable | None:
@@ -94,7 +133,7 @@ def _columns(table: pd.DataFrame) -> Iterator[_NamedColumn]:
 
 def _as_event(column: _NamedColumn) -> _StatusColumn | None:
     cells, name = column
-    if not 0 < cells.nunique() <= _MAX_STATUS_VALUES:
+    if not 0 < cells.nunique() <= _MAX_STATUS_VALUES or holds_dates(cells):
         return None
     status = Status.of(cells)
     kinds = set(status.kinds.values()) - {"unknown"}
@@ -115,11 +154,16 @@ def _as_event(column: _NamedColumn) -> _StatusColumn | None:
     )
 
 
+def _as_dated_event(column: _NamedColumn) -> _StatusColumn:
+    has_date = classify_cells(column.cells)[0]
+    return _StatusColumn(*column, column.name.endpoint, True, (has_date, ~has_date))
+
+
 def _is_duration(column: _NamedColumn) -> bool:
     cells, name = column
     if not name.mentions("survival", *_TIME_CONCEPTS, *ENDPOINTS) or name.mentions("date") or cells.dtype.kind in "Mmb":
         return False
-    if name.mentions("start") and not name.mentions("since"):
+    if name.mentions("age") or (name.mentions("start", "entry") and not name.mentions("since")):
         return False
     numbers = _to_numbers(cells)
     if numbers.count() < 0.8 * cells.count() or numbers.nunique() < min(_MIN_DISTINCT_TIMES, max(len(cells) // 4, 3)):
@@ -154,10 +198,10 @@ def _share_a_unit(first: _NamedColumn, second: _NamedColumn) -> bool:
 
 
 def _is_for_events_only(column: _NamedColumn, event: _StatusColumn) -> bool:
-    is_filled = column.cells.notna().to_numpy()
+    has_value = classify_cells(column.cells)[0] if holds_dates(column.cells) else column.cells.notna().to_numpy()
     if event.events_and_censored is None:
-        return column.name.endpoint is not None and not column.name.mentions("last") and is_filled.mean() < 0.9
-    return is_time_of_event(is_filled, *event.events_and_censored)
+        return column.name.endpoint is not None and not column.name.mentions("last") and has_value.mean() < 0.9
+    return is_time_of_event(has_value, *event.events_and_censored)
 
 
 def _fits(time: Name, event: _StatusColumn) -> bool:
@@ -166,9 +210,12 @@ def _fits(time: Name, event: _StatusColumn) -> bool:
         return (
             time.rest == event.name.rest and event.name.mentions("event", "censor") and time.endpoint == event.endpoint
         )
-    # A death from the disease also ends overall survival.
-    is_death = (time.endpoint, event.endpoint) == ("overall", "specific")
-    return time.endpoint == event.endpoint or None in (time.endpoint, event.endpoint) or is_death
+    return _may_share_endpoint(time.endpoint, event.endpoint)
+
+
+def _may_share_endpoint(time: str | None, event: str | None) -> bool:
+    """A death from the disease also ends overall survival."""
+    return time == event or None in (time, event) or {time, event} == {"overall", "specific"}
 
 
 def _preference(pair: _Candidate) -> tuple[bool, ...]:

@@ -9,9 +9,9 @@ import pandas as pd
 from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.decimals import round_to_decimals
 from xtile_widget.core.errors import InputError, count_of, quote
-from xtile_widget.core.messages import Hint, Message, Option
-from xtile_widget.data.columns import get_column, read_numbers
-from xtile_widget.data.follow_up.dates import holds_dates, read_dates
+from xtile_widget.core.messages import Answer, Hint, Message, Option
+from xtile_widget.data.columns import as_spelled, get_column, is_real_dtype, read_numbers
+from xtile_widget.data.follow_up.dates import classify_cells, holds_dates, read_dates
 from xtile_widget.data.follow_up.options import FollowUpOptions
 from xtile_widget.data.follow_up.words import read_name
 from xtile_widget.data.rows import name_rows
@@ -26,6 +26,9 @@ class TimeColumn(NamedTuple):
     cells: pd.Series
     times: Floats
     placeholders: int = 0  # The number of placeholder dates, such as 2099-12-31, that were treated as missing.
+
+    def without(self, rows: Flags) -> "TimeColumn":
+        return self._replace(times=np.where(rows, np.nan, self.times))
 
 
 def holds_years(values: Floats) -> bool:
@@ -50,7 +53,7 @@ def read_time_columns(table: pd.DataFrame, options: FollowUpOptions) -> list[Tim
     columns = [get_column(table, name, "time") for name in options.time]
     if options.start is None:
         _refuse_mixed_units(columns)
-        return [TimeColumn(column, _read_durations(column)) for column in columns]
+        return [TimeColumn(column, _read_durations(column, "durations" in options.confirm)) for column in columns]
     start = get_column(table, options.start, "start date")
     if any(column.name == start.name for column in columns):
         raise InputError(f"{quote(start.name)} cannot be both the start and the end of follow-up.", asks="start")
@@ -59,23 +62,39 @@ def read_time_columns(table: pd.DataFrame, options: FollowUpOptions) -> list[Tim
         raise InputError(
             "With dates, ", Option("time_unit"), f" is days, weeks, months or years, not {quote(options.time_unit)}."
         )
-    first, *ends = read_dates([start, *columns], options.date_order)
-    placeholder_date = _find_placeholder_date(np.concatenate([first, *ends]))
+    kinds = [classify_cells(column) for column in columns]
+    # Words among the dates of the event, such as "alive", are statuses.
+    event = as_spelled(table, options.event)
+    dates = [
+        each.mask(is_other) if each.name == event else each for each, (*_, is_other) in zip(columns, kinds, strict=True)
+    ]
+    first, *ends = read_dates([start, *dates], options.date_order)
+    if "late_date" not in options.confirm:
+        _refuse_isolated_date(columns, first, ends)
     return [
-        TimeColumn(
-            column,
-            (np.where(end == placeholder_date, np.nan, end) - first) / DAYS_IN[unit],
-            int((end == placeholder_date).sum()),
-        )
-        for column, end in zip(columns, ends, strict=True)
+        TimeColumn(column, (end - first) / DAYS_IN[unit], int(is_placeholder.sum()))
+        for column, end, (_, is_placeholder, _) in zip(columns, ends, kinds, strict=True)
     ]
 
 
-def _find_placeholder_date(days: Floats) -> float:
-    """Return the last date if it is decades after all others, as a database's 2099-12-31 is, and otherwise NaN."""
+def _refuse_isolated_date(columns: list[pd.Series], first: Floats, ends: list[Floats]) -> None:
+    """Ask about the last date if it is decades after all others."""
+    days = np.concatenate([first, *ends])
     distinct = np.unique(days[~np.isnan(days)])
-    is_apart = distinct.size > _MIN_VALUES and distinct[-1] - distinct[-2] > _PLACEHOLDER_GAP
-    return float(distinct[-1]) if is_apart else np.nan
+    if distinct.size <= _MIN_VALUES or distinct[-1] - distinct[-2] <= _PLACEHOLDER_GAP:
+        return
+    for column, end in zip(columns, ends, strict=True):
+        if (rows := end == distinct[-1]).any():
+            cell = str(column.array[rows.argmax()])
+            raise InputError(
+                f"{quote(column.name)} has a date decades after all others in ",
+                name_rows(column, rows),
+                ". Is it a placeholder?",
+                answers=[
+                    Answer("Treat it as missing", {"missing": {column.name: cell}}, was_assumed=True),
+                    Answer("It is real", {"confirm": "late_date"}),
+                ],
+            )
 
 
 def _refuse_mixed_units(columns: list[pd.Series]) -> None:
@@ -89,7 +108,9 @@ def _refuse_mixed_units(columns: list[pd.Series]) -> None:
         )
 
 
-def _read_durations(column: pd.Series) -> Floats:
+def _read_durations(column: pd.Series, is_confirmed: bool) -> Floats:
+    if is_confirmed and is_real_dtype(column.dtype):
+        return read_numbers(column, "time")
     if holds_dates(column):
         raise InputError(
             f"The time column {quote(column.name)} holds dates and not follow-up times. ",
@@ -136,21 +157,25 @@ def is_time_of_event(is_filled: Flags, has_event: Flags, is_censored: Flags) -> 
     return bool(among_censored < 0.5 and among_events > 2 * among_censored)
 
 
-def event_times_first(columns: list[TimeColumn], has_event: Flags, is_censored: Flags) -> list[TimeColumn]:
+def event_times_first(
+    columns: list[TimeColumn], event: Hashable, has_event: Flags, is_censored: Flags
+) -> list[TimeColumn]:
     """Order the columns so that the time of an event takes precedence over the last visit before it."""
     if len(columns) == 1:
         return columns
 
     def without_placeholders(column: TimeColumn) -> TimeColumn:
         is_placeholder = is_censored.sum() > 1 and (column.times[is_censored] == 0).all()
-        return column._replace(times=np.where(is_censored, np.nan, column.times)) if is_placeholder else column
+        return column.without(is_censored) if is_placeholder else column
 
     def rank(column: TimeColumn) -> tuple[bool, bool]:
         is_filled = ~np.isnan(column.times)
         if has_event.any() and is_censored.any():
-            return not is_time_of_event(is_filled, has_event, is_censored), False
+            # Where most of the censored patients have died of other causes, only the name shows a time of death.
+            is_named = read_name(column.cells.name).mentions("death") and not is_filled[is_censored].all()
+            return not is_time_of_event(is_filled, has_event, is_censored), not is_named
         # If all patients have the same status, only the names can identify the time of the event.
-        return False, not read_name(column.cells.name).mentions("death")
+        return column.cells.name != event, not read_name(column.cells.name).mentions("death")
 
     return sorted(map(without_placeholders, columns), key=rank)
 
@@ -161,7 +186,7 @@ def describe_times(columns: list[TimeColumn], times: Floats, options: FollowUpOp
     if options.start is not None:
         sentences.append(f"Follow-up is in {options.time_unit} counted from {options.start}.")
     sentences += [
-        f"In {cells.name}, a date decades after all others ({count_of(placeholders, 'row')}) was treated as missing."
+        f"In {cells.name}, a placeholder such as 2099-12-31 ({count_of(placeholders, 'row')}) was treated as missing."
         for cells, _, placeholders in columns
         if placeholders
     ]
@@ -184,23 +209,15 @@ def refuse_one_sided_blanks(options: FollowUpOptions, blank: Flags, blank_in_oth
     wholly = blank.all() and not blank_in_others.all()
     mostly = blank.sum() >= 5 and blank.mean() - blank_in_others.mean() > 0.5
     if wholly or mostly:
+        example = Message(", as in ", Option("time", ["days_to_death", "days_to_last_follow_up"]))
         raise InputError(
             f"The time in {' and '.join(map(quote, options.time))} is blank for {blank.sum():,} of the "
             f"{count_of(blank.size, 'patient')} {side} the event, so excluding those rows would bias the result. Give "
             "a second column that fills the blanks",
-            how_to_fill("days_to_death", "days_to_last_follow_up"),
+            Hint(python=example, command=example, app=" under “Fill blank times from”"),
             ".",
             asks="time",
         )
-
-
-def how_to_fill(*names: Hashable) -> Hint:
-    flags = [part for name in names for part in (" ", Option("time", name))]
-    return Hint(
-        python=Message(", as in ", Option("time", list(names))),
-        command=Message(", as in", *flags),
-        app=" under “Fill blank times from”",
-    )
 
 
 def years_in(unit: str | None, years: float) -> float:

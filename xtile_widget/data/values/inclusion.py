@@ -1,5 +1,6 @@
 """Applying an inclusion criterion. A row with a missing value never meets it."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -8,21 +9,67 @@ import pandas as pd
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.decimals import round_to_decimal, round_to_decimals
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.data.columns import read_ordered, staining_scores
-from xtile_widget.data.levels import Levels
+from xtile_widget.core.settings import values_for
+from xtile_widget.data.columns import is_real_dtype, read_ordered, staining_scores
+from xtile_widget.data.follow_up.dates import (
+    as_timestamps,
+    holds_dates,
+    may_be_day_numbers,
+    read_dates,
+    refuse_unknown_epoch,
+    years_of,
+)
+from xtile_widget.data.levels import Levels, position_among
 from xtile_widget.data.ordering import stage_of
-from xtile_widget.data.preparation import COMPARISONS, Rule
-from xtile_widget.data.text import fold_value
+from xtile_widget.data.preparation import Preparation
+from xtile_widget.data.text import fold_value, spelling_of
 from xtile_widget.data.values.cells import read_cell, unit_key
 from xtile_widget.data.values.parsing import ParsedColumn
+from xtile_widget.data.values.rules import COMPARISONS, Rule
 
 _MAX_VALUES_LISTED = 15
+_YEAR = re.compile(r"(19|20)\d\d年?")
 
 
 class RuleResult(NamedTuple):
     members: Flags
     is_blank: Flags
     values: str  # The values or the limit of the rule, as a note shows them.
+
+
+def is_about_dates(column: pd.Series, rule: Rule, steps: Preparation) -> bool:
+    """Whether the column holds dates, or holds day numbers that the rule compares with a date or a year."""
+    if not is_real_dtype(column.dtype):
+        return holds_dates(column)
+    if values_for(steps.types, column.name) == ("number",):
+        return False
+    has_year = any(_YEAR.fullmatch(spelling_of(value)) for value in rule.values)
+    has_date = any(isinstance(value, str) and holds_dates(pd.Series([value])) for value in rule.values)
+    return (has_year or has_date) and may_be_day_numbers(column)
+
+
+def apply_date_rule(parsed: ParsedColumn, rule: Rule, order: str | None) -> RuleResult:
+    """A year stands for all its days, so that "<= 2015" includes 31 December."""
+    column, texts = parsed.labels, [spelling_of(value) for value in rule.values]
+    refuse_unknown_epoch(column, may_be_numbers=True)
+    are_years = all(map(_YEAR.fullmatch, texts))
+    if not texts or (rule.operator in COMPARISONS and texts[1:]) or not (are_years or holds_dates(pd.Series(texts))):
+        raise InputError(
+            f"{quote(column.name)} holds dates, so compare it with a year or with a date such as 2015-01-31, not with "
+            f"{', '.join(map(quote, rule.values)) or 'nothing'}.",
+            asks="where",
+        )
+    if are_years:
+        values, bounds = years_of(read_dates([column], order)[0]), np.array([float(text[:4]) for text in texts])
+    else:
+        values, bounds = read_dates([column, pd.Series(texts, name=f"the rule for {column.name}")], order)
+    is_blank = np.isnan(values)
+    if rule.operator in COMPARISONS:
+        members = COMPARISONS[rule.operator](values, bounds[0])
+    else:
+        members = (np.isin(values, bounds) == (rule.operator == "=")) & ~is_blank
+    shown = texts if are_years else np.datetime_as_string(as_timestamps(bounds), "D")
+    return RuleResult(members, is_blank, " or ".join(shown))
 
 
 def apply_rule(parsed: ParsedColumn, rule: Rule) -> RuleResult:
@@ -56,7 +103,14 @@ def describe_others(parsed: ParsedColumn, rule: Rule, result: RuleResult, rows: 
 
 def _equal(parsed: ParsedColumn, rule: Rule) -> RuleResult:
     levels = Levels.of(parsed.raw)
-    members, words = levels.members([_as_written(value, levels) for value in rule.values])
+    values = [_as_written(value, levels) for value in rule.values]
+    # A declared level that no patient has is no typing error.
+    places = position_among(values, getattr(parsed.raw.dtype, "categories", ()))
+    absent = [
+        value for value, place in zip(values, places, strict=True) if place >= 0 and levels.code_of(value) is None
+    ]
+    members, words = levels.members([value for value in values if value not in absent])
+    words = " or ".join(filter(None, [words, *map(spelling_of, absent)]))
     is_blank = parsed.is_missing | (levels.codes < 0)
     return RuleResult((members if rule.operator == "=" else ~members) & ~is_blank, is_blank, words)
 

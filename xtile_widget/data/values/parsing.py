@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,12 +10,21 @@ import pandas as pd
 from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.decimals import round_to_decimals
 from xtile_widget.core.errors import count_of, list_some, quote
+from xtile_widget.core.settings import is_same_name, values_for
 from xtile_widget.data.columns import is_real_dtype, staining_scores
-from xtile_widget.data.preparation import COMPARISONS, Preparation, Rule
+from xtile_widget.data.levels import position_among
+from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.text import fold_cell
 from xtile_widget.data.values.cells import is_known_unit, read_cell, unit_key
 from xtile_widget.data.values.codes import is_outlying, suspected_codes
-from xtile_widget.data.values.questions import ask_about_codes, ask_about_per_cent, ask_about_text, ask_about_units
+from xtile_widget.data.values.questions import (
+    ask_about_codes,
+    ask_about_levels,
+    ask_about_per_cent,
+    ask_about_text,
+    ask_about_units,
+)
+from xtile_widget.data.values.rules import COMPARISONS, Rule
 from xtile_widget.data.vocabulary.values import NINES
 
 _MARKERS = ("marker", "outcome")
@@ -32,10 +40,6 @@ class Bound(NamedTuple):
 
     def splits_top_category(self, limit: float) -> bool:
         return limit < self.value or (limit == self.value and self.operator in ("<=", ">"))
-
-
-def is_same_name(first: Hashable, second: Hashable) -> bool:
-    return str(first).casefold() == str(second).casefold()
 
 
 class ParsedColumn:
@@ -81,6 +85,9 @@ class ParsedColumn:
                 self._find_codes()
         elif role in (*_MARKERS, "subgroup") and may_hold_codes and self._holds_staining_scores():
             self._is_suspected_code = ~self._is_na & (self._values == NINES[0]) & (not self._has_real_values)
+        self._levels, self._is_unlisted = values_for(steps.levels, column.name), np.zeros(len(distinct), bool)
+        if self._levels:
+            self._is_unlisted = ~self._is_na & (np.array(position_among(self._cells, self._levels)) < 0)
 
     @property
     def is_missing(self) -> Flags:
@@ -104,9 +111,12 @@ class ParsedColumn:
         return self.raw.mask(self.is_missing)
 
     def check(self, rows: Any = slice(None), codes: bool = True) -> None:
-        """Raise `InputError` if these rows hold text, a second unit, a possible fraction or a suspected code."""
+        """Raise `InputError` if these rows hold text, a second unit or a possible fraction.
+
+        With `codes`, it is also raised for a suspected code, and for a level that has no place in the stated order.
+        """
         unparsed = self._is_unparsed & self.is_numeric
-        if not (unparsed | self._may_be_fraction | self._is_suspected_code).any():
+        if not (unparsed | self._may_be_fraction | self._is_suspected_code | self._is_unlisted).any():
             return
         column, places = self.raw.iloc[rows], self._row_codes[rows]
         present = np.bincount(places + 1, minlength=self._cells.size + 1)[1:] > 0
@@ -115,11 +125,14 @@ class ParsedColumn:
             return np.append(cells, False)[places]
 
         if (unparsed := unparsed & ~self._has_other_unit & present).any():
-            raise ask_about_text(column, self.role, rows_with(unparsed), set(self._kinds[unparsed]))
+            kinds, words = set(self._kinds[unparsed]), self._cells[unparsed & (self._kinds == "text")].tolist()
+            raise ask_about_text(column, self.role, rows_with(unparsed), kinds, sorted(map(str, words)))
         if (self._has_other_unit & present).any():
             raise ask_about_units(column, self.role, rows_with(self._has_other_unit), self.unit)
         if (self._may_be_fraction & present).any():
             raise ask_about_per_cent(column, self.role, rows_with(self._may_be_fraction))
+        if codes and (self._is_unlisted & present).any():
+            raise ask_about_levels(column, rows_with(self._is_unlisted), self._levels)
         if codes and (self._is_suspected_code & present).any():
             others = self._values[~(np.isnan(self._values) | self._is_na | self._is_suspected_code)]
             raise ask_about_codes(
@@ -189,7 +202,7 @@ class ParsedColumn:
         dtype = self.raw.dtype
         if self.role == _CATEGORIES or dtype.kind in "mMcb" or getattr(dtype, "ordered", False):
             return False
-        if is_real_dtype(dtype):
+        if is_real_dtype(dtype) or values_for(self._steps.types, self.raw.name) == ("number",):
             return True
         if self._holds_staining_scores():
             return False

@@ -18,6 +18,8 @@ NAME_WORDS = {
     "enrolment, enrollment, inclusion, baseline, 手术, 手術, 诊断, 确诊, 入组, 开始, diagnose, erstdiagnose, beginn, "
     "chirurgie, diagnostic, intervention, début, cirugía, diagnóstico, inicio, cirurgia, 診断, 登録, 開始, 수술, 진단, "
     "등록, 시작",
+    "entry": "entry, enter, start, tstart, begin, enrolment, enrollment, eintritt, entrée, entrada, 入组",
+    "age": "age, 年龄, 年齢, alter, edad, idade, 나이, 연령",
     "since": "since, from, after, post, 后, 後, 术后, 術後, seit, nach, depuis, après, desde, tras, após, 후",
     "event": "event, events, e, evt, delta, endpoint, failure, 事件, 终点, ereignis, événement, evento, イベント, 사건",
     "status": "status, stat, fustat, state, outcome, ind, indicator, flag, 状态, 狀態, 状况, 情况, 结局, 是否, "

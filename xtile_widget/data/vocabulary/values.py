@@ -36,3 +36,9 @@ RANGE_WORDS = ("-", "–", "—", "~", "〜", "to", "bis", "à", "a", "至", "�
 NINES = (9, 99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 99999, 999999)
 HIGH_CODES = (*NINES, 88, *range(95, 99), 777, 888, *range(988, 999), 7777, 8888, *range(9988, 9999), 88888, 99998)
 LOW_CODES = (-1, -7, -8, -9, -77, -88, -98, -99, -888, -998, -999, -9999, -99999)
+
+# The names of sampling weights in NHANES, NHIS, IPUMS, BRFSS, KNHANES and HRS, and in general.
+SURVEY_WEIGHTS = (
+    r"wt(?:mec|int|saf|dr)\w*|wtfa\w*|\w*(?:mort|per|samp|final)(?:wt|weight)|_llcpwt|wt_(?:itvex|tot)|r\d+wtresp"
+    r"|(?:sampling|survey|svy|design)[ _.]?(?:weights?|wt)|pweight|ipt?w"
+)

@@ -32,7 +32,7 @@ def category_figure(
     groups: Categories, style: FigureStyle, bands: bool, heading: str | None, restricted_time: float | None
 ) -> JournalFigure:
     cohort, outcome, names = groups.cohort, groups.cohort.outcome, style.named(groups.names)
-    heading = cohort.scale.name if heading is None else str(heading)
+    heading = cohort.scale.title if heading is None else str(heading)
     colours = [_COLOURS[place] for place in _FEW_COLOURS.get(groups.count, range(groups.count))]
     rows = key_rows(groups, heading, names, colours, groups.against_reference())
     test, p = groups.test()

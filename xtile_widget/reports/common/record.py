@@ -8,13 +8,14 @@ from typing import Any
 import pandas as pd
 
 from xtile_widget.core.arguments import listed
+from xtile_widget.core.errors import list_all
+from xtile_widget.core.settings import Setting
 from xtile_widget.cutpoints.cohort import Cohort
-from xtile_widget.data.preparation import OPERATORS, Rule
 from xtile_widget.data.values.formulas import Formula
+from xtile_widget.data.values.rules import Rule
 from xtile_widget.reports.common.parts import REPORT, Code, Part
 from xtile_widget.reports.common.references import number_citations
 from xtile_widget.reports.common.remark import IN_EVERY_REPORT, REMARK_NOTE, Covered, remark_table
-from xtile_widget.studies.options import Setting
 from xtile_widget.work.base import Work
 from xtile_widget.work.log import Recorded
 from xtile_widget.work.recipes import StudyRecipe
@@ -43,6 +44,8 @@ def closing_sections(
 def preparing_sentences(cohort: Cohort) -> list[str]:
     """What was done to the table before any statistics."""
     options, sentences = cohort.options, [*cohort.prepared.notes, *cohort.outcome.reading_notes]
+    if labelled := [f"{name} denotes {label}" for name in options.columns if (label := cohort.prepared.label_of(name))]:
+        sentences.insert(0, f"In this report, {list_all(labelled)}.")
     if cohort.left_out:
         sentences.append(f"Rows with a missing value ({sum(cohort.left_out.values()):,}) were excluded.")
     if options.max_time is not None:
@@ -86,9 +89,7 @@ def run_lines(work: Work) -> list[str]:
 def _as_text(value: Any) -> str:
     if isinstance(value, Formula):
         return f"{value.name} = {value.expression}"
-    if isinstance(value, Rule):
-        return f"{value.column} {OPERATORS[value.operator]} {' or '.join(map(str, value.values))}"
-    if isinstance(value, Setting):
+    if isinstance(value, Rule | Setting):
         return str(value)
     if isinstance(value, bool):
         return "yes" if value else ""

@@ -53,11 +53,11 @@ def _outcome_column(summary: GroupingSummary, style: FigureStyle, bands: bool, i
     names, heading = scale.rules(grouping.cuts), []
     if widest(names) > _LONGEST_RULE and not style.names:
         # A long marker is named once, above its ranges.
-        names, heading = Variable(scale, grouping.cuts).levels, [KeyRow(scale.name)]
+        names, heading = Variable(scale, grouping.cuts).levels, [KeyRow(scale.title)]
     rows = [KeyRow(name, GROUP_COLOURS[group]) for name, group in zip(style.named(names), grouping.names, strict=True)]
     plot = SurvivalPlot.of(grouping, [*heading, *rows], style, bands and intervals)
     # There is room under the histogram, unless its own labels are long.
-    has_room = not is_alone and not scale.levels and widest([scale.name]) < 0.2 * style.width(_WIDTH)
+    has_room = not is_alone and not scale.levels and widest([scale.title]) < 0.2 * style.width(_WIDTH)
     return FigureColumn(title, replace(plot, overhang=0.22 * style.width(_WIDTH) if has_room else 0).plan, 2.7)
 
 
@@ -80,6 +80,6 @@ def continuous_figure(fits: ContinuousFits) -> JournalFigure:
         if levels := fits.division.scale.levels:
             axes.set_xticks(*zip(*levels, strict=True))
         effect = fits.division.outcome.words.effect
-        axes.set(xlabel=fits.division.marker, ylabel=f"{effect} against the median")
+        axes.set(xlabel=fits.division.scale.title, ylabel=f"{effect} against the median")
         axes.legend()
     return figure

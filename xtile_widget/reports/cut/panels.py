@@ -137,7 +137,7 @@ def _show_cells(axes: Axes, codes: Ints, palette: str) -> None:
 def plan_histogram(grouping: Grouping, width: float, height: float) -> PanelLayout:
     histogram, scale = Histogram.of(grouping.cohort), grouping.cohort.scale
     counts = {tick: shapes.tick_text(tick) for tick in shapes.round_ticks(0, histogram.tallest, 5) if tick % 1 == 0}
-    frame, span = Frame.of(width, height, (scale.name, "Patients"), list(counts.values())), histogram.edges.size - 1
+    frame, span = Frame.of(width, height, (scale.title, "Patients"), list(counts.values())), histogram.edges.size - 1
     ticks, frame = _Ticks.fitted(histogram.ticks, frame, span, bool(scale.levels))
 
     def draw(page: FigurePage, left: float, top: float) -> None:

@@ -7,7 +7,7 @@ CUT_POINT_TITLES = "Lower cut-point", "Upper cut-point"
 
 
 def axis_titles(data: TriangleData) -> tuple[str, str]:
-    first, name = len(data.held.below) + 1, data.cohort.scale.name
+    first, name = len(data.held.below) + 1, data.cohort.scale.title
     lower, upper = (f"Cut-point {first}", f"Cut-point {first + 1}") if any(data.held) else CUT_POINT_TITLES
     return f"{lower} ({name})", f"{upper} ({name})"
 

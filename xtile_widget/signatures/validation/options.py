@@ -9,8 +9,9 @@ from typing import Any
 from xtile_widget.core.errors import InputError, check_count, check_seed, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.core.options import choice_option, column_option, option
+from xtile_widget.core.settings import Setting
 from xtile_widget.data.follow_up.options import FollowUpOptions
-from xtile_widget.data.preparation import Preparation
+from xtile_widget.data.preparation import Preparation, labels_option
 from xtile_widget.signatures.fitting.options import read_counts_option
 
 LEAST_COVERAGE = 0.25
@@ -20,7 +21,7 @@ LEAST_COVERAGE = 0.25
 class ValidationRecipe(FollowUpOptions, Preparation):
     """Everything that was asked of one validation."""
 
-    kind = "validation"
+    kind, labels_name = "validation", "column_labels"
 
     horizons: tuple[float, ...] = option(
         (),
@@ -32,6 +33,7 @@ class ValidationRecipe(FollowUpOptions, Preparation):
         blank="(none)",
     )
     labels: Hashable | None = column_option("Class column", "two classes, in place of time and event")
+    column_labels: tuple[Setting, ...] = labels_option()
     positive: Any = option(None, "Predict", "the class that high scores predict", "VALUE")
     negative: Any = option(None, "Other class", "the class to set it against, if there are several", "VALUE")
     clinical: tuple[Hashable, ...] = column_option("Added value over", "a clinical column; repeat for several", True)

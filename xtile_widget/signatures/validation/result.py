@@ -199,7 +199,7 @@ def validate_signature(
         It is given the share of the work that is done.
     """
     signature = source.signature
-    recipe = with_covariates(recipe, table, signature)
+    recipe = with_covariates(recipe.with_formulas_for(table.columns), table, signature)
     prepared = prepare(table, recipe)
     genes, clinical, notes = _read_cohort(expression, prepared, recipe)
     if symbols is not None:

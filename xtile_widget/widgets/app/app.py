@@ -59,7 +59,7 @@ class App(Page):
     def study(self) -> "StudyPage":
         from xtile_widget.widgets.app.study_page import StudyPage
 
-        return self._placed("study", StudyPage(self.lock, self.cut.picker))
+        return self._placed("study", StudyPage(self.lock, self.cut.picker, self.cut.form.sheet))
 
     @cached_property
     def screen(self) -> "ScreenPage":

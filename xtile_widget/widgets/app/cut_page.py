@@ -18,6 +18,7 @@ from xtile_widget.widgets.forms.choices import Choice, entries_in, required
 from xtile_widget.widgets.forms.cut_points import PRESPECIFIED
 from xtile_widget.widgets.pickers.document import DocumentPicker
 from xtile_widget.widgets.pickers.table import FilePicker
+from xtile_widget.widgets.variables.statements import Statements
 from xtile_widget.work.base import Request
 from xtile_widget.work.cut.analysis import Analysis
 from xtile_widget.work.fingerprints import Tables
@@ -40,7 +41,7 @@ class CutPage(CutPointPage):
         self.saved_cuts = DocumentPicker(lock, "Saved cut-points (prespecified)", Division.load, self._take_saved_cuts)
         self.form.more.add(self.saved_cuts)
         self.lay_out([self.picker], self.form, [self.picker])
-        self.form.rows.values.listeners.append(lambda: self._offer_markers(self.marker.chosen))
+        self.form.sheet.listeners.append(lambda: self._offer_markers(self.marker.chosen))
         self.changes.listeners.insert(0, self._keep_saved_cuts_true)
         self.changes.listeners.append(self._remember_typed_cuts)
         on_change(self.form.question, self._keep_only_prespecified)
@@ -73,6 +74,14 @@ class CutPage(CutPointPage):
             if recipe is None:
                 self.saved_cuts.reset()
 
+    def keep_for(self, table: pd.DataFrame) -> list[str]:
+        self._keep_only_prespecified()
+        dropped = super().keep_for(table)
+        if self.marker.chosen is None:
+            self.form.fields["fitted_on"].chosen, self._descriptive = None, None
+            self.cut_points.fill()
+        return dropped
+
     def reopen(self, saved: SavedWork) -> None:
         with self._lock, self.changes.together():
             self._typed.clear()
@@ -88,13 +97,13 @@ class CutPage(CutPointPage):
         self.marker.offer_columns(self.form.table, chosen, every=True)
 
     def _take_saved_cuts(self) -> None:
-        division, table, values = self.saved_cuts.value, self.picker.table, self.form.rows.values
+        division, table, sheet = self.saved_cuts.value, self.picker.table, self.form.sheet
         with self.changes.together():
             if division is None or table is None:
                 return
-            if not values.is_used:
-                values.load(table, division.scale.steps)
-            if as_spelled(values.table, division.marker) in values.table.columns:
+            if sheet.stated == Statements():
+                sheet.state(Statements.of(division.scale.steps))
+            if as_spelled(sheet.table, division.marker) in sheet.table.columns:
                 self._offer_markers(division.marker)
             self.cut_points.fill(PRESPECIFIED, division.cuts)
         self.run()

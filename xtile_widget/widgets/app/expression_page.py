@@ -1,5 +1,6 @@
 """What the pages of a screen and of a discovery share: two files, or one table with a choice of columns."""
 
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import ipywidgets as ipw
@@ -29,6 +30,7 @@ class ExpressionPage(RecipePage):
         hint = note("With no expression file, choose columns of this table. Hold Shift, Ctrl or ⌘ for several.")
         self._features_row = row(self.features, ipw.HTML(hint))
         self.changes.watch(self.features)
+        form.sheet.listeners.append(lambda: self._offer_features(self.features.value))
         self.lay_out([self.files, self._features_row], form, self.files.pickers)
         self.follow_files()
 
@@ -55,12 +57,21 @@ class ExpressionPage(RecipePage):
     def load(self, table: pd.DataFrame, recipe: Any = None) -> None:
         features = recipe.features if recipe else ()
         is_one_table = self.files.expression.table is None
-        self.features.options = [(str(name), name) for name in table.columns.unique()]
-        self.features.value = [as_spelled(table, name) for name in features] if is_one_table else ()
         self._searched = () if is_one_table else features
         if recipe is not None:
             self.files.fill(recipe)
-        super().load(table, recipe)
+        with self.changes.together():
+            super().load(table, recipe)
+            self._offer_features(features if is_one_table else ())
+
+    def keep_for(self, table: pd.DataFrame) -> list[str]:
+        chosen, dropped = self.features.value, super().keep_for(table)
+        return [*dropped, *(f"{LABELS['features']}: {name}" for name in chosen if name not in self.features.value)]
+
+    def _offer_features(self, chosen: Iterable[Hashable]) -> None:
+        table = self._form.table
+        self.features.options = [(str(name), name) for name in table.columns.unique()]
+        self.features.value = [name for name in (as_spelled(table, name) for name in chosen) if name in table.columns]
 
     def follow_files(self) -> None:
         if self._shown is not None and self._shown.tables["expression"] is not self.files.expression.table:

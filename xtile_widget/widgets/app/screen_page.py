@@ -19,7 +19,7 @@ class ScreenPage(ExpressionPage):
     action = "Screen"
     purpose = "Find the best cut-points of every gene or marker, and see which are significant after so many tests."
     form_terms = terms.SCREEN_FORM
-    work_type = Screening
+    work_type, recipe_type = Screening, ScreenRecipe
 
     def __init__(self, lock: threading.RLock) -> None:
         super().__init__(lock)

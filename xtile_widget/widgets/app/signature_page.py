@@ -16,7 +16,7 @@ class SignaturePage(ExpressionPage):
     action = "Discover"
     purpose = "Find a few genes that together predict survival or a class, and see how well they do."
     form_terms = terms.SIGNATURE_FORM
-    work_type = DiscoveryWork
+    work_type, recipe_type = DiscoveryWork, SignatureRecipe
 
     def __init__(self, lock: threading.RLock) -> None:
         super().__init__(lock)

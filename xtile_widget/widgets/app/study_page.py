@@ -1,6 +1,7 @@
 """From a table to a validated risk score."""
 
 import threading
+from dataclasses import replace
 
 import ipywidgets as ipw
 import pandas as pd
@@ -15,6 +16,8 @@ from xtile_widget.widgets.pickers.table import FilePicker
 from xtile_widget.widgets.study.applying import ApplyPane
 from xtile_widget.widgets.study.explorer import StudyExplorer
 from xtile_widget.widgets.study.form import StudyForm
+from xtile_widget.widgets.variables.sheet import VariableSheet
+from xtile_widget.widgets.variables.statements import Statements
 from xtile_widget.work.base import Request
 from xtile_widget.work.chosen_cuts import refuse_inspected_table
 from xtile_widget.work.fingerprints import Tables
@@ -25,22 +28,27 @@ from xtile_widget.work.study import StudyWork
 
 
 class StudyPage(RecipePage):
-    """`first` is the picker of the first page, whose table can be taken over."""
+    """`first` is the picker of the first page, whose table can be taken over with what its sheet states."""
 
     action = "Build the score"
     purpose = "Cut several markers, combine them in a risk score, and test it in other patients."
     form_terms = terms.STUDY_FORM
-    work_type = StudyWork
+    work_type, recipe_type = StudyWork, StudyRecipe
 
-    def __init__(self, lock: threading.RLock, first: FilePicker) -> None:
+    def __init__(self, lock: threading.RLock, first: FilePicker, first_sheet: VariableSheet) -> None:
         super().__init__(lock)
         self.explorer: StudyExplorer | None = None
-        self._first = first
+        self._first, self._first_sheet = first, first_sheet
         self.take_over = button("", self._take_over)
         self.picker = FilePicker(lock, "Table", self.follow_files, button("Example", self.open_example), self.take_over)
         self.form = StudyForm(lock, self.changes, self.follow_files)
         self.show_applying, self.applying = fold_switch("Apply a saved score to new patients"), ApplyPane(lock)
-        self.lay_out([self.picker, self.show_applying], self.form, [self.picker, self.form.split.second])
+        self.lay_out(
+            [self.picker, self.show_applying],
+            self.form,
+            [self.picker, self.form.split.second],
+            self.form.split.matching,
+        )
         self.steps.put_first(styled(self.applying, "xt-preview"))
         on_change(self.show_applying, lambda: set_visible(self.applying, self.show_applying.value))
         set_visible(self.applying, False)
@@ -99,3 +107,5 @@ class StudyPage(RecipePage):
         with self._lock:
             if self._first.table is not None:
                 self.picker.use(self._first.name, self._first.table)
+                if self._first_sheet.stated != Statements():
+                    self.form.sheet.state(replace(self._first_sheet.stated, confirm=(), alive_with_death=None))

@@ -18,7 +18,9 @@ _RECIPES: tuple[type[Options], ...] = (
 )
 LABELS: dict[str, str] = {name: each.label for recipe in _RECIPES for name, each in recipe.declarations().items()}
 LABELS |= {
-    "second_event_value": "In the second cohort the event is",
+    "second_event_value": "Statuses of the second cohort",
+    "second_time_unit": "Its time unit",
+    "second_start": "Its start date",
     "value_labels": LABELS["codes"],
     "source_symbols": "Gene symbols",
     "target_symbols": "Gene symbols",

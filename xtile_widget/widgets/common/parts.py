@@ -1,14 +1,17 @@
 """Small pieces that every screen is built from."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 import ipywidgets as ipw
 
 from xtile_widget.core.errors import InputError
+from xtile_widget.core.messages import PYTHON, Answer
 from xtile_widget.core.results import html_text
 from xtile_widget.widgets.common.labels import APP
 
@@ -71,6 +74,11 @@ def notice(text: str) -> str:
     return f'<p class="xt-stale" role="status">{html_text(text)}</p>'
 
 
+def dropped_notice(choices: Sequence[str]) -> str:
+    """Name the choices that a new file could not keep."""
+    return notice(f"These choices do not fit the new file, and were dropped: {'; '.join(choices)}.") if choices else ""
+
+
 def show_tabs(tabs: ipw.Tab, panes: Mapping[str, ipw.Widget]) -> None:
     """Give a tab widget these panes, by title. The open tab stays open unless the titles change."""
     if tabs.titles != tuple(panes):
@@ -84,11 +92,15 @@ def show_tabs(tabs: ipw.Tab, panes: Mapping[str, ipw.Widget]) -> None:
 class Alert(ipw.HBox):
     """Shows an error until it is cleared or closed. Users of Voila see no log.
 
-    Each of `listeners` is called with the error, and with None when the error goes.
+    Each of `listeners` is called with the error, and with None when the error goes. A question has a button for each
+    of its answers, once `answer_with` has said what to do with them.
     """
 
     def __init__(self) -> None:
         super().__init__()
+        self._answering: tuple[Collection[str], Callable[[Answer], object]] | None = None
+        self._answers: list[Answer] = []
+        self.buttons: list[ipw.Button] = []
         self.listeners: list[Callable[[Exception | None], object]] = []
         set_visible(self, False)
 
@@ -96,19 +108,29 @@ class Alert(ipw.HBox):
     def value(self) -> str:
         return self.children[0].value if self.children else ""
 
+    def answer_with(self, options: Collection[str], apply: Callable[[Answer], object]) -> None:
+        """`apply` can set these `options`."""
+        self._answering = options, apply
+
     def clear(self) -> None:
         if self.value:
+            self._offer([])
             self._set("", None)
 
     def show(self, error: Exception) -> None:
+        answers = [each for each in getattr(error, "answers", ()) if each.label]
         if isinstance(error, InputError):
             message = APP.format(error.message)
+            if answers and self._answering is None:  # An explorer that Python opened has no form.
+                message += f" Answer in the analysis's options. {' '.join(each.render(PYTHON) for each in answers)}"
         else:
             logging.getLogger("xtile_widget").error("Unexpected error", exc_info=error)
             message = f"Something went wrong, and your work so far is unchanged. {type(error).__name__}: {error}"
         if not self.children:  # Most alerts never show anything, and each widget slows the page's start.
-            self.children: tuple[ipw.Widget, ...] = ipw.HTML(), button("Close", self.clear)
+            self.children: tuple[ipw.Widget, ...] = ipw.HTML(), button("Close", self.clear), styled(row(), "xt-answers")
             styled(self, "xt-alert")
+        options = self._answering[0] if self._answering else ()
+        self._offer([each for each in answers if all(name in options for name in each.options)])
         self._set(f'<p class="xt-error" role="alert">{html_text(message)}</p>', error)
 
     @contextmanager
@@ -118,6 +140,19 @@ class Alert(ipw.HBox):
             yield
         except Exception as error:
             self.show(error)
+
+    def _offer(self, answers: list[Answer]) -> None:
+        self._answers = answers
+        for place in range(len(self.buttons), len(answers)):
+            self.buttons.append(button("", partial(self._apply, place)))
+        for each, answer in zip_longest(self.buttons, answers):
+            each.description = answer.label if answer else ""
+            set_visible(each, answer is not None)
+        self.children[2].children = self.buttons
+
+    def _apply(self, place: int) -> None:
+        if self._answering is not None and self._answers[place:]:  # A second click finds the question gone.
+            self._answering[1](self._answers[place])
 
     def _set(self, html: str, error: Exception | None) -> None:
         self.children[0].value = html

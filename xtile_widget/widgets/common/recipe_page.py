@@ -1,7 +1,7 @@
 """A page of the app: files and a form, and the result of the request that they make."""
 
 import threading
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -12,18 +12,18 @@ import pandas as pd
 
 from xtile_widget.core.errors import InputError, list_all, quote
 from xtile_widget.core.execution.parallel import OnProgress
-from xtile_widget.core.messages import Message, Option
+from xtile_widget.core.messages import Answer, Message, Option
 from xtile_widget.core.options import Options
-from xtile_widget.data.columns import as_spelled, get_column
+from xtile_widget.data.columns import as_spelled
 from xtile_widget.data.follow_up.options import FollowUpOptions
-from xtile_widget.data.follow_up.second_cohort import refuse_reversed_coding, without_coding
-from xtile_widget.data.follow_up.status import Status
-from xtile_widget.widgets.common.parts import button, notice, set_visible, styled
+from xtile_widget.widgets.common.parts import button, dropped_notice, notice, set_visible, styled
 from xtile_widget.widgets.common.tasks import Task
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.form import Form
+from xtile_widget.widgets.forms.kept import choices_in, chosen_columns, lost_choices
 from xtile_widget.widgets.guidance.steps import Steps
 from xtile_widget.widgets.pickers.table import FilePicker
+from xtile_widget.widgets.variables.panel import VariablesPanel
 from xtile_widget.work.base import Request, Work, are_same_tables
 from xtile_widget.work.fingerprints import Tables
 from xtile_widget.work.log import Log
@@ -36,7 +36,8 @@ EXAMPLES = EXAMPLE, SIMULATED_GENES, SIMULATED_PATIENTS = (
 )
 _CHECK_AND_REPEAT = "Add the original file, or check the form and repeat the work on this one."
 _STATE_AND_REPEAT = "Add the original file, or say in the form what each status means and repeat the work on this one."
-_SECOND_FILE = Message(" For the second file, use ", Option("second_event_value"), " under “More options”.")
+_SECOND_FILE = Message(" For the second file, use ", Option("second_event_value"), ".")
+_MOST_CELLS_SHOWN_UNASKED = 200_000  # For a larger table, the Variables sheet would delay the form.
 
 
 class RecipePage(ipw.VBox):
@@ -53,12 +54,15 @@ class RecipePage(ipw.VBox):
         The explanation of each term in the form.
     work_type : type
         What runs a request, unless the subclass has its own `compute`.
+    recipe_type : type
+        The options that the form can set, and that an answer to a question may therefore change.
     """
 
     action: ClassVar[str]
     purpose: ClassVar[str]
     form_terms: ClassVar[dict[str, str]]
     work_type: ClassVar[type[Work]]
+    recipe_type: ClassVar[type[Options]]
 
     def __init__(self, lock: threading.RLock) -> None:
         self._lock = lock
@@ -66,8 +70,11 @@ class RecipePage(ipw.VBox):
         self._opening: SavedWork | None = None  # Saved work that is waiting for its files or its result.
         self._log: tuple[Tables, Log] = ({}, Log())
         self._table: pd.DataFrame | None = None  # The table that the form was last fitted to.
+        self._was_example = False
         self.changes, self.task = Changes(), Task(lock, on_cancel=self.refresh)
         self.task.alert.listeners.append(self.reveal)
+        self.task.alert.answer_with(self.recipe_type.declarations(), self.take_answer)
+        self.dropped = ipw.HTML()
         self.run_button = button(self.action, self.run, primary=True)
         self.steps = Steps(self.form_terms, self.run_button)
         self.notice, self.result = ipw.HTML(), styled(ipw.VBox(), "xt-slot", "xt-away")
@@ -75,12 +82,16 @@ class RecipePage(ipw.VBox):
         set_visible(self.repeat_button, False)
         super().__init__()
 
-    def lay_out(self, files: Sequence[ipw.Widget], form: Form, pickers: Sequence[FilePicker]) -> None:
-        """The previews of the `pickers` go where the result will be."""
-        self._form, self._pickers = form, pickers
-        messages = [self.task, form.rows.values.answers, self.notice, ipw.HBox([self.repeat_button])]
+    def lay_out(
+        self, files: Sequence[ipw.Widget], form: Form, pickers: Sequence[FilePicker], *wide: ipw.Widget
+    ) -> None:
+        """The Variables sheet, the previews of the `pickers` and any `wide` controls go where the result will be."""
+        self._form, self._pickers, self.variables = form, pickers, VariablesPanel(form.sheet)
+        messages = [self.task, self.dropped, self.notice, ipw.HBox([self.repeat_button])]
         previews = [picker.hand_over_preview() for picker in pickers]
-        self.steps.fill(files, form, [*messages, *previews, self.result])
+        self.steps.fill(
+            files, [self.variables.switch, form], [*messages, *wide, self.variables, *previews, self.result]
+        )
         self.children = [self.steps.columns]
         styled(self, "xt-page")
         self.changes.listeners.append(self.refresh)
@@ -109,6 +120,14 @@ class RecipePage(ipw.VBox):
         """Offer a table's columns in the form, with a `recipe` filled in or else with suggestions."""
         self._form.load(table, recipe)
 
+    def keep_for(self, table: pd.DataFrame) -> list[str]:
+        """Offer another table in the form, and keep each choice that fits. Returns any dropped that are no menu's."""
+        return self._form.keep_for(table)
+
+    def load_answered(self, table: pd.DataFrame, recipe: Options) -> None:
+        """Fill in the form with its own recipe, as an answer has changed it."""
+        self.load(table, recipe)
+
     def load_saved(self, table: pd.DataFrame, saved: SavedWork) -> None:
         """Fill in the form with the choices of saved work that is not being reopened yet."""
         self.load(table, saved.recipe)
@@ -124,6 +143,7 @@ class RecipePage(ipw.VBox):
     def reveal(self, error: Exception | None) -> None:
         """Bring up the controls that would settle the error on show, if there is one."""
         self._form.reveal(error)
+        self.variables.reveal(error)
         if error is not None and self._opening is not None:
             self._show_notice(self.is_current)
 
@@ -173,13 +193,33 @@ class RecipePage(ipw.VBox):
             self.steps.show_form(table is not None)
             with self.changes.together():
                 if table is not None and table is not self._table:
-                    kept, self._table = self._recipe_to_keep(table), table
-                    self.load(table, kept)
+                    self._take_table(table)
             self._open()
+
+    def _take_table(self, table: pd.DataFrame) -> None:
+        """The choices for an example are not the user's, and a table with none of the chosen columns starts afresh."""
+        is_first, self._table = self._table is None or self._was_example or self._is_example, table
+        before = {} if is_first else choices_in(self._form)
+        if any(as_spelled(table, name) in table.columns for name in chosen_columns(before)):
+            dropped = self.keep_for(table)
+        else:
+            dropped = [] if is_first else self._form.sheet.keep_for(table)
+            self.load(table)
+        self._was_example = self._is_example
+        self.dropped.value = dropped_notice([*lost_choices(before, choices_in(self._form)), *dropped])
+        self.variables.show(not self._is_example and table.size <= _MOST_CELLS_SHOWN_UNASKED)
+
+    def take_answer(self, answer: Answer) -> None:
+        """Put an answer to the question on show into the form, and run again."""
+        with self._lock:
+            if (request := self.request) is not None and self.table is not None:
+                with self.changes.together():
+                    self.load_answered(self.table, request.recipe.with_answer(answer))
+                self.run()
 
     def run(self) -> None:
         with self._lock:
-            self._opening = None
+            self._opening, self.dropped.value = None, ""
             self.refresh()
             with self.task.alert.catching():
                 request = self.checked_request()
@@ -192,25 +232,6 @@ class RecipePage(ipw.VBox):
             self._opening = saved
             self.refresh()
             self._open()
-
-    def _recipe_to_keep(self, table: pd.DataFrame) -> Options | None:
-        """The form's recipe, if `table` seems to be the last one corrected: it has the same columns and statuses."""
-        before = self._table
-        if before is None or not table.columns.equals(before.columns):
-            return None
-        try:
-            recipe = self.recipe()
-            statuses = [name for role in ("event", "labels") if (name := getattr(recipe, role, None)) is not None]
-            if any(_values_in(table, name) != _values_in(before, name) for name in statuses):
-                return None
-        except InputError:
-            return None
-        if isinstance(recipe, FollowUpOptions) and recipe.event is not None:
-            try:
-                refuse_reversed_coding(before, recipe, table, recipe, "event_value")
-            except InputError:
-                return without_coding(recipe)
-        return recipe
 
     def _log_of(self, tables: Tables) -> Log:
         """A log belongs to the patients and their genes. A second cohort may come and go."""
@@ -272,9 +293,14 @@ class RecipePage(ipw.VBox):
 
     def _reopen(self, saved: SavedWork, tables: Tables) -> None:
         # The table's values may settle options that work in an earlier format did not have.
-        saved = saved.on_tables(tables) if saved.splits is None else saved
+        saved = (
+            saved.on_tables(tables)
+            if not saved.is_migrated and (saved.splits is None or not saved.changed_roles(tables))
+            else saved
+        )
         with self.changes.together():
             self.load(tables["table"], saved.recipe)
+            self.dropped.value = ""
         # The form spells out what Python may leave to a default, so its recipe is the one that is kept.
         request = self.checked_request()
         reopen = partial(self.work_type.reopened, saved.with_recipe(request.recipe), request.tables, ())
@@ -288,7 +314,8 @@ class RecipePage(ipw.VBox):
             self._shown = None  # If showing fails, the widgets describe no request.
             self.result.children = [self.show(result, is_reopened)]
             self._shown = self.shown_request(request, is_reopened)
-            self._form.follow_up.hint.value = ""
+            self._form.follow_up.advise("")
+            self.variables.show(False)
             for picker in self._pickers:
                 picker.show_details.value = False
             self.refresh()
@@ -307,7 +334,3 @@ class RecipePage(ipw.VBox):
     @property
     def _is_example(self) -> bool:
         return any(picker.name in EXAMPLES for picker in self._pickers)
-
-
-def _values_in(table: pd.DataFrame, name: Hashable) -> set[str]:
-    return set(Status.of(get_column(table, name, "event")).cells)

@@ -75,7 +75,7 @@ class SecondCohortPage(RecipePage):
         def repeat(report: OnProgress) -> Any:
             work.log.supply(tables)
             with work.log.repeating(run):
-                result = work.evaluate(run.call, report)
+                result = work.evaluate_saved(run.call, report)
             work.repeat()
             return result
 

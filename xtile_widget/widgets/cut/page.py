@@ -22,6 +22,7 @@ from xtile_widget.work.base import Request
 from xtile_widget.work.cut.analysis import Analysis
 from xtile_widget.work.cut.marker import Cuts
 from xtile_widget.work.log import Call, Log
+from xtile_widget.work.recipes import CutRecipe
 from xtile_widget.work.saving import SavedWork
 
 _SEARCHES: dict[int | str, str] = {2: "the best two", 1: "the best one", 3: "the best three", 4: "the best four"}
@@ -33,6 +34,7 @@ class CutPointPage(RecipePage):
     """The cut-points are part of the request. Pinning others in the explorer changes the form to match."""
 
     form_terms = terms.CUT_FORM
+    recipe_type = CutRecipe
 
     def __init__(self, lock: threading.RLock, *beside: ipw.Widget) -> None:
         """The controls `beside` follow the question in the form."""
@@ -65,6 +67,15 @@ class CutPointPage(RecipePage):
             self.cut_points.rule.value, self.cut_points.cuts.value = rule, text
             self.forget_selected_cuts()
 
+    def keep_for(self, table: pd.DataFrame) -> list[str]:
+        self.forget_selected_cuts()
+        return super().keep_for(table)
+
+    def load_answered(self, table: pd.DataFrame, recipe: Options) -> None:
+        rule, text = self.cut_points.rule.value, self.cut_points.cuts.value
+        super().load_answered(table, recipe)
+        self.cut_points.rule.value, self.cut_points.cuts.value = rule, text
+
     def load_saved(self, table: pd.DataFrame, saved: SavedWork) -> None:
         super().load_saved(table, saved)
         if saved.selected_cuts:
@@ -86,6 +97,8 @@ class CutPointPage(RecipePage):
 
     def show(self, result: Analysis, is_reopened: bool) -> ipw.Widget:
         self.slot.show(result, result.pin and result.pin.cuts)
+        if self.explorer is not None:
+            self.explorer.tabs.adjust.task.alert.answer_with(self.recipe_type.declarations(), self.take_answer)
         return self.slot
 
     def shown_request(self, request: Request, is_reopened: bool) -> Request:

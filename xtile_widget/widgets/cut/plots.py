@@ -40,7 +40,7 @@ class CutPlots(ipw.VBox):
         histogram = self._histogram = Histogram.of(plotted)
         counts = shapes.count_ticks(histogram.tallest)
         self._histogram_plot.set_axis(
-            "x", shortened(plotted.scale.name, 55), 0, histogram.edges.size - 1, histogram.ticks
+            "x", shortened(plotted.scale.title, 55), 0, histogram.edges.size - 1, histogram.ticks
         )
         self._histogram_plot.set_axis("y", "Patients", 0, histogram.tallest, {tick: tick_text(tick) for tick in counts})
 

@@ -2,24 +2,27 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import ipywidgets as ipw
 import pandas as pd
 
-from xtile_widget.core.arguments import listed
+from xtile_widget.core.errors import InputError
+from xtile_widget.core.messages import Answer
 from xtile_widget.cutpoints.inference.validation import CutPointValidation
+from xtile_widget.data.matching.options import SecondTableOptions
 from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.common.parts import button, row, set_visible, styled
 from xtile_widget.widgets.cut.panes import LogPane, Shown, other_columns
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice, first_named
-from xtile_widget.widgets.forms.ticks import Ticks
 from xtile_widget.widgets.pickers.table import FilePicker
+from xtile_widget.widgets.variables.second_cohort import SecondCohortFields
 from xtile_widget.work.cut.analysis import Analysis
 from xtile_widget.work.fingerprints import TableFingerprint
-from xtile_widget.work.log import Call, Run
+from xtile_widget.work.log import Call, Run, as_list
 
 _HELP = (
     "Find the cut-points in some patients, and test them once in others. The P value is not valid if you try splits "
@@ -34,7 +37,7 @@ class ValidationPane(LogPane):
     `fill_panes` is first given one that was repeated from saved work, together with the analyses of its patients.
     """
 
-    compared = ("cuts", "ratio", "seed", "split", "training", "second_event_value")
+    compared = ("cuts", "ratio", "seed", "split", "training", *SecondTableOptions.declarations())
 
     def __init__(
         self,
@@ -43,19 +46,20 @@ class ValidationPane(LogPane):
         fill_panes: Callable[[CutPointValidation], object],
     ) -> None:
         self._show_validation, self._fill_panes, self._table = show_validation, fill_panes, pd.DataFrame()
-        self._second_cohort: TableFingerprint | None = None
+        self._fingerprints: dict[SecondTableOptions, TableFingerprint] = {}
         self.ratio = Choice(LABELS["ratio"], "1:1")
         self._offer_ratios(None)
         self.seed = styled(ipw.Text(description="Random seed", placeholder="(none: by follow-up time)"), "xt-wide")
         self.split = Choice("Split by", "a ratio", self._offer_values)
         self.training = Choice(LABELS["training"])
-        self.picker = FilePicker(lock, "Second cohort, with the same columns", self._take_file)
-        self.events = Ticks(LABELS["second_event_value"], Changes(self.follow_controls))
-        self._coding = row(self.events, button("Validate on this cohort", self.run_on_second_cohort))
+        self.picker = FilePicker(lock, "Second cohort", self._take_file)
+        self.matching = SecondCohortFields(Changes(self.follow_controls))
+        self._coding = row(button("Validate on this cohort", self.run_on_second_cohort, primary=True))
         self._cross = button("Cross-validate", self.cross_validate)
         splitting = row(self.split, self.ratio, self.seed, self.training)
         splitting.children += (button("Split and validate", self.run, primary=True), self._cross)
-        super().__init__(lock, _HELP, splitting, self.picker, self._coding)
+        super().__init__(lock, _HELP, splitting, self.picker, self.matching, self._coding)
+        self.task.alert.answer_with(SecondTableOptions.declarations(), self._answer)
         self.watch(self.ratio, self.seed, self.split, self.training)
 
     def calls(self) -> list[Call]:
@@ -69,10 +73,19 @@ class ValidationPane(LogPane):
         # Cut-points that the user selected have seen all these patients, so a split searches for its own.
         calls = [Call.of("validate", cuts=pinned if pinned.method == "prespecified" else count, **options)]
         calls.append(Call.of("cross_validate", cuts=count, seed=0))
-        if self._second_cohort is not None:
-            cuts, events = count if pinned.method == "best" else pinned, self.events.chosen or None
-            calls.append(Call.of("validate", self._second_cohort, cuts=cuts, second_event_value=events))
+        with suppress(InputError):
+            calls += [] if self.picker.table is None else [self._second_call()]
         return calls
+
+    def _second_call(self) -> Call:
+        """Raises `InputError` while a status of the second cohort has no meaning."""
+        pinned, stated, analysis = self.shown.cut_points, self.matching.options(), self._analysis
+        second, table = SecondTableOptions(**stated), self.picker.checked_table()
+        if second not in self._fingerprints:
+            self._fingerprints[second] = TableFingerprint.of_second(table, analysis.recipe, second)
+        analysis.log.tables[self._fingerprints[second]] = table
+        cuts = pinned.option("cuts") if pinned.method == "best" else pinned
+        return Call.of("validate", self._fingerprints[second], cuts=cuts, **stated)
 
     def run(self) -> None:
         self.ask(self.calls()[0], self._show_validation)
@@ -81,7 +94,15 @@ class ValidationPane(LogPane):
         self.ask(self.calls()[1])
 
     def run_on_second_cohort(self) -> None:
-        self.ask(self.calls()[2], self._show_validation)
+        with self.task.alert.catching():
+            self.ask(self._second_call(), self._show_validation)
+
+    def _answer(self, answer: Answer) -> None:
+        with self._lock:
+            second = SecondTableOptions(**self.matching.options()).with_answer(answer)
+            self.matching.fill(self.picker.checked_table(), second)
+            self.follow_controls()
+            self.run_on_second_cohort()
 
     def has_result(self, validation: CutPointValidation) -> bool:
         return any(run.result is validation for run in self.runs)
@@ -111,6 +132,7 @@ class ValidationPane(LogPane):
         self._offer_values()
         if before is None or before.log is not analysis.log:
             self.picker.reset()
+            self.matching.clear()
         self._read_second_cohort()
         set_visible(self._cross, analysis.cohort.outcome.is_model_free and not analysis.descriptive)
 
@@ -119,9 +141,10 @@ class ValidationPane(LogPane):
         if not isinstance(result, CutPointValidation):
             return
         if call.values:
-            if call.values[0] != self._second_cohort:
+            if self.picker.table is None or call.values[0].changes(self.picker.table) is not None:
                 self.picker.use(call.values[0].name or "Second cohort", result.tested.cohort.prepared.whole)
-            self.events.tick(listed(call.option("second_event_value")))
+            stated = {name: as_list(value) for name, value in call.options}
+            self.matching.fill(self.picker.checked_table(), SecondTableOptions.from_mapping(stated))
             return
         ratio, seed, training = map(call.option, ("ratio", "seed", "training"))
         self._offer_ratios(ratio)
@@ -131,24 +154,23 @@ class ValidationPane(LogPane):
 
     def _read_second_cohort(self) -> None:
         table, analysis = self.picker.table, self._analysis
-        self._second_cohort = None if table is None else TableFingerprint.of(table, analysis.recipe.columns)
-        if table is not None and self._second_cohort is not None:
-            analysis.log.tables[self._second_cohort] = table
+        self._fingerprints = {}
+        if table is not None:
             self.picker.show_details.value = False
-        self.events.offer(None if table is None else first_named(table, analysis.recipe.event))
+        self.matching.follow(analysis.recipe, analysis.table, table)
         set_visible(self._coding, table is not None)
 
     def _take_file(self) -> None:
-        """A file that reopened work has been waiting for repeats that work. Any other is validated on at once."""
+        """A file that reopened work awaits repeats that work. Any other is validated on if its columns match."""
         with self._lock:
             self._read_second_cohort()
             self.follow_controls()
             if self._is_loading or (table := self.picker.table) is None:
                 return
             analysis = self._analysis
-            if any(self._second_cohort in run.call.fingerprints for run in analysis.unrepeated_runs):
+            if any(each.changes(table) is None for run in analysis.unrepeated_runs for each in run.call.fingerprints):
                 self.task.run("Repeating the saved work", partial(analysis.repeat, [table]), self._show_repeated)
-            else:
+            elif self.matching.is_matched:
                 self.run_on_second_cohort()
 
     def _show_repeated(self, runs: list[Run]) -> None:

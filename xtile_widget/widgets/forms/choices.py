@@ -40,8 +40,12 @@ def as_text(value: object) -> str:
 
 
 def entries_in(box: ipw.Text) -> list[str]:
+    return split_entries(box.value)
+
+
+def split_entries(text: str) -> list[str]:
     """The entries of a box, which semicolons separate."""
-    return [entry.strip() for entry in box.value.replace("；", ";").split(";") if entry.strip()]
+    return [entry.strip() for entry in text.replace("；", ";").split(";") if entry.strip()]
 
 
 def with_point(text: str) -> str:
@@ -80,9 +84,11 @@ def required(choice: "Choice") -> Any:
 class Choice(ipw.Dropdown):
     """One of some items, or None, which is shown as `blank`."""
 
+    has_columns = False
+
     def __init__(self, label: str, blank: str = "choose…", on_choose: Callable[[], object] | None = None) -> None:
         super().__init__(description=label, options=[(blank, 0)])
-        self._blank, self._is_offering = blank, False
+        self.label_text, self.blank, self._is_offering = label, blank, False
         self._items: list[Any] = [None]
         if on_choose is not None:
             self.on_choose(on_choose)
@@ -103,7 +109,7 @@ class Choice(ipw.Dropdown):
         self._is_offering = True
         try:
             self.index, self._items = 0, [None, *items]
-            labels = [self._blank, *map(describe, self._items[1:])]
+            labels = [self.blank, *map(describe, self._items[1:])]
             self.options = list(zip(labels, range(len(labels)), strict=True))
             self.chosen = chosen if chosen in self._items else None
         finally:
@@ -116,6 +122,7 @@ class Choice(ipw.Dropdown):
         self.offer(levels.cells[:MOST_VALUES], levels.cells[code] if code is not None else None)
 
     def offer_columns(self, table: pd.DataFrame, chosen: object = None, every: bool = False) -> None:
+        self.has_columns = True
         labels, chosen = table.attrs.get("labels", {}), as_spelled(table, chosen)
 
         def describe(name: Hashable) -> str:

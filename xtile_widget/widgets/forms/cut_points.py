@@ -1,12 +1,11 @@
 """Choosing how a marker's cut-points are found: by a search, or as the user types them."""
 
-import math
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 import ipywidgets as ipw
 
+from xtile_widget.core.arguments import as_typed
 from xtile_widget.core.errors import InputError
 from xtile_widget.widgets.common.parts import set_visible, styled
 from xtile_widget.widgets.forms.changes import Changes
@@ -62,10 +61,4 @@ def _text_of(cuts: tuple[Any, ...]) -> str:
 
 
 def as_cut_point(text: str) -> float | str:
-    """A number where it reads back as typed, so that the report and the script show no quotation marks."""
-    text = with_point(text)
-    for read in (int, float):
-        with suppress(ValueError):
-            if str(number := read(text)) == text and math.isfinite(number):
-                return number
-    return text
+    return as_typed(with_point(text))

@@ -39,7 +39,7 @@ class DeclaredFields:
                 self._fill(name, table, getattr(recipe or self._recipe, name))
 
     def offer_columns(self, table: pd.DataFrame) -> None:
-        """Keep the choices, in a table that has gained or lost a derived column."""
+        """Keep the choices, as far as another table has their columns."""
         for name, control in self._controls.items():
             if self._recipe.declarations()[name].names_columns:
                 control.offer_columns(table, control.chosen)

@@ -27,6 +27,7 @@ class MeaningMenus(ipw.HBox):
         self._status = self._offered = Status.of(pd.Series([], dtype=object))
         self._menus: list[Choice] = []
         self._too_many = ipw.HTML()
+        self._times: Floats | None = None
         self.is_edited = False
         self.rest = Choice("All the others", on_choose=self._follow_rest)
         super().__init__()
@@ -70,9 +71,37 @@ class MeaningMenus(ipw.HBox):
 
     def fill(self, coding: Coding, times: Floats | None) -> None:
         """With what was stated and what follows from it or, if nothing was, with what is evident."""
+        self._times = times
         self._list(self._offered.with_blank_level(coding, times))
         self._set(self._status.known(coding, times))
         self.is_edited = any(coding.values())
+
+    def keep_for(self, column: pd.Series | None, times: Floats | None) -> bool:
+        """Keep the user's meanings for a changed column, unless it seems to be coded otherwise. True if they are kept.
+
+        It must still have an event and a censored value, and its events must not newly have the longer follow-up.
+        """
+        if column is None or not self.is_edited:
+            return False
+        offered, before = Status.of(column), self.meanings
+        status = offered.with_blank_level({each: values_meaning(before, each) for each in MEANINGS}, times)
+        kept = {value: meaning for value, meaning in before.items() if value in status.cells}
+        is_atypical = self._is_atypical(status, kept, times)
+        if not {"event", "censored"} & {*before.values()} <= {*kept.values()} or is_atypical > self._was_atypical:
+            return False
+        self._offered, self._times = offered, times
+        self._list(status)
+        self._set({value: "unknown" for value, kind in status.kinds.items() if kind == "unknown"} | kept)
+        return True
+
+    @property
+    def _was_atypical(self) -> bool:
+        return self._is_atypical(self._status, self.meanings, self._times)
+
+    @staticmethod
+    def _is_atypical(status: Status, meanings: Meanings, times: Floats | None) -> bool:
+        events, censored = (values_meaning(meanings, each) for each in ("event", "censored"))
+        return status.may_be_reversed and bool(status.longer_follow_up_warning(events, censored, times))
 
     def clear(self) -> None:
         self._set({})
@@ -80,7 +109,7 @@ class MeaningMenus(ipw.HBox):
 
     def mind_blanks(self, times: Floats | None) -> None:
         """Other times may make a blank worth asking about. The answers so far stay."""
-        meanings, status = self.meanings, self._status.with_blank_level({}, times)
+        self._times, meanings, status = times, self.meanings, self._status.with_blank_level({}, times)
         if status is not self._status:
             self._list(status)
             self._set(meanings)

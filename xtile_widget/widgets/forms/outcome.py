@@ -33,7 +33,6 @@ class CohortForm(Form):
         self.limits = LimitFields(recipe)
         self.fields = DeclaredFields(recipe, changes, "max_time", "fitted_on", "hazard", *names)
         self.linear = StraightLines(changes, lambda: (self.table, self._covariates()))
-        self.rows.values.listeners.append(lambda: self.fields.offer_columns(self.table))
         self._survival = row(self.follow_up.more, self.fields["max_time"])
 
     @property
@@ -48,8 +47,15 @@ class CohortForm(Form):
         if recipe is not None:
             self.limits.fill(recipe)
 
+    def _offer_columns(self) -> None:
+        self.fields.offer_columns(self.table)
+
+    def _forget_times(self) -> None:
+        super()._forget_times()
+        self.fields["max_time"].value = ""
+
     def _cohort_options(self, is_timed: bool) -> dict[str, Any]:
-        options = self.rows.options() | self.limits.options() | self.fields.options("fitted_on")
+        options = self._table_options() | self.limits.options() | self.fields.options("fitted_on")
         if is_timed:
             options |= self.follow_up.options() | self.fields.options("max_time")
             options |= self.fields.options("hazard") if self._has_competing else {}
@@ -72,7 +78,7 @@ class OutcomeForm(CohortForm):
         self._arms = row(fields["treatment"], self.treated)
         min_group, min_events = ([control] if shows_limits else [] for control in self.limits.controls)
         others = row(fields["strata"], *rows.fields, fields["fitted_on"])
-        self.more.add(row(self._survival, *min_events), others, self.linear, rows.values.box)
+        self.more.add(row(self._survival, *min_events), others, self.linear)
         self.children = [
             row(self.question, *beside, self.follow_up.row),
             row(fields["outcome"], self._arms, fields["adjust_for"], fields["hazard"]),
@@ -117,6 +123,10 @@ class OutcomeForm(CohortForm):
         if recipe is not None:
             self.ask_as(recipe)
         self.linear.tick(recipe.linear if recipe else ())
+
+    def _offer_columns(self) -> None:
+        super()._offer_columns()
+        self._offer_arms(self.treated.chosen)
 
     def _offer_arms(self, treated: Iterable[object] = ()) -> None:
         column = first_named(self.table, self.fields["treatment"].chosen)

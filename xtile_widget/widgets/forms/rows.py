@@ -1,13 +1,17 @@
 """Choosing who is included."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import ipywidgets as ipw
 import pandas as pd
 
-from xtile_widget.data.preparation import Preparation, Rule
+from xtile_widget.data.columns import as_spelled
+from xtile_widget.data.follow_up.dates import holds_dates
+from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.values.cells import read_cell
+from xtile_widget.data.values.rules import Rule
 from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.common.parts import on_change, set_visible, styled
 from xtile_widget.widgets.forms.changes import Changes
@@ -15,17 +19,17 @@ from xtile_widget.widgets.forms.choices import Choice, as_text, entries_in, firs
 from xtile_widget.widgets.forms.declared import DeclaredFields
 from xtile_widget.widgets.forms.repeated import Repeated
 from xtile_widget.widgets.forms.ticks import Ticks
-from xtile_widget.widgets.forms.values import ValueFields
 
 _MOST_TICKED_NUMBERS = 12
-_NUMBER = re.compile(r"[-+]?[\d.,]+")
+_WHICH_ROW = ("keep_row", "order_by")
+_NUMBER = re.compile(r"[-+]?(?:[\d,]+|[\d,]*\.\d*)")
 _WORDS = {"=": "is", "!=": "is not", ">=": "is at least", "<=": "is at most", ">": "is above", "<": "is below"}
 
 
 def _is_measured(column: pd.Series) -> bool:
-    """Many numbers, perhaps with a unit; or no cell yet, as in a derived column."""
+    """Dates, or many numbers, perhaps with a unit."""
     cells = column.dropna().unique()[: 4 * _MOST_TICKED_NUMBERS]
-    return not len(cells) or sum(read_cell(cell).kind == "number" for cell in cells) > _MOST_TICKED_NUMBERS
+    return holds_dates(column) or sum(read_cell(cell).kind == "number" for cell in cells) > _MOST_TICKED_NUMBERS
 
 
 class RuleFields(ipw.HBox):
@@ -33,7 +37,7 @@ class RuleFields(ipw.HBox):
         self._table = pd.DataFrame()
         self.column = Choice(label, blank, self._follow_column)
         self.operator = styled(ipw.Dropdown(options=[(word, sign) for sign, word in _WORDS.items()]), "xt-short")
-        self.values, self.number = Ticks("", changes), styled(ipw.Text(placeholder="value"), "xt-short")
+        self.values, self.number = Ticks("", changes), styled(ipw.Text(), "xt-wide")
         super().__init__([self.column, self.operator, self.values, self.number])
         styled(self, "xt-row")
         on_change(self.operator, self._arrange)
@@ -48,10 +52,13 @@ class RuleFields(ipw.HBox):
             self.values.tick(rule.values)
 
     def offer(self, table: pd.DataFrame) -> None:
-        """The same table with other derived columns. A rule on one that has gone stays, for the analysis to refuse."""
-        if self.column.chosen is None or self.column.chosen in table.columns:
-            self._table = table
+        """Keep the rule in a changed table. One on a derived column that has gone stays, for the analysis to refuse."""
+        if self.column.chosen is None or as_spelled(table, self.column.chosen) in table.columns:
+            self._table, ticked = table, self.values.chosen
             self.column.offer_columns(table, self.column.chosen)
+            column = first_named(table, self.column.chosen)
+            self.values.offer(None if column is None or (_is_measured(column) and not ticked) else column, ticked)
+            self._arrange()
 
     def rule(self) -> Rule:
         if self._is_ticked:
@@ -71,6 +78,7 @@ class RuleFields(ipw.HBox):
         is_measured = column is not None and _is_measured(column)
         self.values.offer(None if is_measured else column)
         self.operator.value, self.number.value = ">=" if is_measured else "=", ""
+        self.number.placeholder = "2015 or 2015-01-31" if column is not None and holds_dates(column) else "value"
         self._arrange()
 
     def _arrange(self) -> None:
@@ -83,30 +91,40 @@ class RuleFields(ipw.HBox):
 class RowFields:
     """A subgroup by any number of `rules`, and `fields` for patients who have several rows."""
 
-    def __init__(self, changes: Changes) -> None:
-        self._changes, self.values = changes, ValueFields(changes)
+    def __init__(self, changes: Changes, table: Callable[[], pd.DataFrame]) -> None:
+        self._changes, self._table = changes, table
         self.rules = Repeated(changes, self._make_rule, lambda fields: fields.column.chosen is not None)
         self.rules.option_names = ("where",)
-        self.fields = DeclaredFields(Preparation, changes, "patient", "one_row_each", "keep_row", "order_by")
-        self.values.listeners.append(self._follow_derived)
+        self.fields = DeclaredFields(Preparation, changes, "patient", "one_row_each", *_WHICH_ROW)
+        changes.listeners.insert(0, self._arrange)
 
-    def load(self, table: pd.DataFrame, steps: Preparation | None = None) -> None:
+    def load(self, steps: Preparation | None = None) -> None:
         steps = steps or Preparation()
         with self._changes.together():
-            self.values.load(table, steps)
-            self.fields.load(self.values.table, steps)
+            self.fields.load(self._table(), steps)
             for fields, rule in self.rules.paired_with(steps.where):
-                fields.load(self.values.table, rule)
+                fields.load(self._table(), rule)
 
     def options(self) -> dict[str, Any]:
-        return {"where": [fields.rule() for fields in self.rules.used]} | self.fields.options() | self.values.options()
+        names = ["patient", "one_row_each", *(_WHICH_ROW if self.fields["one_row_each"].value else ())]
+        return {"where": [fields.rule() for fields in self.rules.used]} | self.fields.options(*names)
 
-    def _follow_derived(self) -> None:
+    def follow_table(self) -> None:
+        self.fields.offer_columns(self._table())
         for fields in self.rules.lines:
-            fields.offer(self.values.table)
+            fields.offer(self._table())
+
+    def drop_lacking(self) -> None:
+        for fields in self.rules.used:
+            if as_spelled(self._table(), fields.column.chosen) not in self._table().columns:
+                fields.load(self._table())
+
+    def _arrange(self) -> None:
+        for name in _WHICH_ROW:
+            set_visible(self.fields[name], self.fields["one_row_each"].value)
 
     def _make_rule(self, is_first: bool) -> RuleFields:
         label, blank = (LABELS["where"], "everyone") if is_first else ("and", "(no other rule)")
         fields = RuleFields(label, blank, self._changes)
-        fields.load(self.values.table)
+        fields.load(self._table())
         return fields

@@ -19,7 +19,7 @@ class TickBoxes(ipw.HBox):
     """A box for each of some items. Boxes are made as needed and used again."""
 
     def __init__(self, label: str, changes: Changes) -> None:
-        self._changes, self._label, self._title = changes, label, ipw.HTML(html_text(label))
+        self._changes, self.label_text, self._title = changes, label, ipw.HTML(html_text(label))
         self._items: list[Any] = []
         self.boxes: list[ipw.Checkbox] = []
         super().__init__([self._title])
@@ -55,7 +55,7 @@ class Ticks(TickBoxes):
 
     def offer(self, column: pd.Series | None, ticked: Iterable[object] = ()) -> None:
         self._column, levels = column, levels_of(column)
-        cells, self._title.value = levels.cells, html_text(self._label)
+        cells, self._title.value = levels.cells, html_text(self.label_text)
         if len(cells) > MOST_VALUES:
             self._title.value, cells = too_many_values(len(cells)), []
         counts = np.bincount(levels.codes + 1, minlength=len(cells) + 1)[1:]

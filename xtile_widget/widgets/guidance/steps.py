@@ -22,8 +22,8 @@ class Steps:
         self._side, self._main = styled(ipw.VBox(), "xt-side"), styled(ipw.VBox(), "xt-main")
         self.columns = styled(ipw.HBox([self._side, self._main]), "xt-columns")
 
-    def fill(self, files: Sequence[ipw.Widget], form: ipw.Widget, result: Sequence[ipw.Widget]) -> None:
-        self._asking.insert(0, form)
+    def fill(self, files: Sequence[ipw.Widget], form: Sequence[ipw.Widget], result: Sequence[ipw.Widget]) -> None:
+        self._asking[:0] = form
         self.show_form(False)
         self._side.children = [_title(1, "Add your data"), *files, _title(2, "Ask your question"), *self._asking]
         self._main.children = [row(_title(3, "Read and download the result"), self._hint), *result]

@@ -8,9 +8,10 @@ import pandas as pd
 import traitlets
 
 from xtile_widget.core.errors import InputError
-from xtile_widget.data.preparation import Rule
 from xtile_widget.data.samples.expression import check_frame
 from xtile_widget.data.snapshots import snapshot
+from xtile_widget.data.values.measured import ParsedTable
+from xtile_widget.data.values.rules import Rule
 from xtile_widget.reports.signature.plot_data import SignaturePlotData
 from xtile_widget.signatures.fitting.tuning import Cell
 from xtile_widget.signatures.signature import Signature
@@ -48,7 +49,8 @@ class SignatureExplorer(Page):
         self._symbols: pd.Series | None = None
         self.heading, self.notice, self.task = ipw.HTML(), ipw.HTML(), Task(self.lock)
         self.view = SignatureView(self.lock, lambda cell: setattr(self, "cell", cell))
-        self.rows = RowFields(changes := Changes())
+        self._restated = pd.DataFrame()
+        self.rows = RowFields(changes := Changes(), lambda: self._restated)
         changes.listeners.append(self._follow_rules)
         self._subgroups = row(self.rows.rules, button(_RERUN, self.rerun))
         self.export = Downloads(self.lock, _DOWNLOADS, lambda: signature_files(self.found, self.cell))
@@ -79,7 +81,8 @@ class SignatureExplorer(Page):
             # Rules cannot narrow a subgroup that was given sample by sample.
             set_visible(self._subgroups, self._offers_subgroups and has_clinical and not found.member_lists)
             if self._offers_subgroups:
-                self.rows.load(table, found.recipe)
+                self._restated = ParsedTable(table, found.recipe, is_draft=True).table
+                self.rows.load(found.recipe)
             self._show(found)
 
     def show_symbols(self, symbols: pd.Series | None) -> None:

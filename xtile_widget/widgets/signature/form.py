@@ -1,7 +1,7 @@
 """The options of `discover` and of a signature's validation, as forms."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import ipywidgets as ipw
 
@@ -26,6 +26,9 @@ _SOURCES = {"times": "a survival time", "column": "two classes", "limits": "earl
 class _SignatureOutcomeForm(Form):
     """The outcome is a survival time or a column of classes. `settings` of the method outlast a change of file."""
 
+    labels_name = SignatureRecipe.labels_name
+    _TIMES: ClassVar[tuple[str, ...]]  # The options that are in the unit of the follow-up.
+
     def __init__(
         self, changes: Changes, fields: DeclaredFields, settings: DeclaredFields, sources: Sequence[str]
     ) -> None:
@@ -37,7 +40,6 @@ class _SignatureOutcomeForm(Form):
         self._by_column, self._by_time = row(fields["labels"], self.positive, self.negative), row(self.follow_up.row)
         self._outcome = row(self.source, self._by_column, self._by_time)
         self._further_times = row(self.follow_up.more)
-        self.rows.values.listeners.append(lambda: fields.offer_columns(self.table))
         fields["labels"].on_choose(self._offer_classes)
         changes.watch(self.source, self.positive, self.negative)
         changes.listeners.insert(0, self._arrange)
@@ -56,8 +58,17 @@ class _SignatureOutcomeForm(Form):
             self.source.value = "column"
         self.linear.tick(recipe.linear if recipe else ())
 
+    def _offer_columns(self) -> None:
+        self.fields.offer_columns(self.table)
+        self._offer_classes(self.positive.chosen, self.negative.chosen)
+
+    def _forget_times(self) -> None:
+        super()._forget_times()
+        for name in self._TIMES:
+            self.fields[name].value = ""
+
     def _shared_options(self) -> dict[str, Any]:
-        options = self.settings.options() | self.rows.options() | {"linear": self.linear.chosen}
+        options = self.settings.options() | self._table_options() | {"linear": self.linear.chosen}
         if self.source.value != "column":
             return options | self.follow_up.options()
         classes = {"positive": self.positive.chosen, "negative": self.negative.chosen}
@@ -76,7 +87,8 @@ class _SignatureOutcomeForm(Form):
 
 
 class SignatureForm(_SignatureOutcomeForm):
-    _LIMITS = ("poor_before", "good_after", "event_free")
+    _TIMES = ("poor_before", "good_after")
+    _LIMITS = (*_TIMES, "event_free")
 
     def __init__(self, changes: Changes) -> None:
         fields = DeclaredFields(SignatureRecipe, changes, "labels", *self._LIMITS, "adjust_for", "groups", "log")
@@ -86,9 +98,7 @@ class SignatureForm(_SignatureOutcomeForm):
         self._limits = row(*(fields[name] for name in self._LIMITS))
         self._by_time.children += (self._limits, fields["adjust_for"])
         patients = row(fields["groups"], *self.rows.fields)
-        self.more.add(
-            row(fields["log"], self._further_times), patients, row(*settings), self.linear, self.rows.values.box
-        )
+        self.more.add(row(fields["log"], self._further_times), patients, row(*settings), self.linear)
         self.children = [self._outcome, self.rows.rules, self.more]
 
     def options(self) -> dict[str, Any]:
@@ -113,6 +123,8 @@ class SignatureForm(_SignatureOutcomeForm):
 
 
 class ValidationForm(_SignatureOutcomeForm):
+    _TIMES = ("horizons",)
+
     def __init__(self, changes: Changes) -> None:
         fields = DeclaredFields(ValidationRecipe, changes, "labels", "horizons", "clinical", "log")
         settings = DeclaredFields(
@@ -123,9 +135,7 @@ class ValidationForm(_SignatureOutcomeForm):
         self._unit = ipw.HTML()
         self._by_time.children += (beside(fields["horizons"], self._unit),)
         patients = row(self.rows.rules, *self.rows.fields)
-        self.more.add(
-            row(*settings), row(fields["log"]), patients, self.linear, self._further_times, self.rows.values.box
-        )
+        self.more.add(row(*settings), row(fields["log"]), patients, self.linear, self._further_times)
         self.children = [self._outcome, fields["clinical"], self.more]
 
     def options(self) -> dict[str, Any]:

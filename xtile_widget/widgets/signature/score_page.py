@@ -88,7 +88,7 @@ class ScorePage(CutPointPage):
     def load(self, table: pd.DataFrame, recipe: CutRecipe | None = None) -> None:
         """The form has the endpoint of the validation or of the discovery, if the table has its columns."""
         source = self._validated if self.patients.value == _VALIDATED else table
-        if options := self._pinned.found.endpoint_for(source):
+        if recipe is None and (options := self._pinned.found.endpoint_for(source)):
             adjusted = CutRecipe(**options)
             recipes = adjusted, replace(adjusted, adjust_for=(), linear=())
             recipe = next((each for each in recipes if not lacking_columns(table, each)), None)

@@ -35,6 +35,7 @@ class ValidationPage(SecondCohortPage):
     action = "Validate"
     purpose = "Test the signature in other patients, on any platform."
     form_terms = terms.VALIDATION_FORM
+    recipe_type = ValidationRecipe
 
     def __init__(self, lock: threading.RLock, *above: ipw.Widget, is_second: bool) -> None:
         super().__init__(lock, is_second)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Collection, Hashable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import ipywidgets as ipw
@@ -10,6 +11,7 @@ from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Option
 from xtile_widget.cutpoints.limits import MOST_CUTS
 from xtile_widget.data.columns import as_spelled
+from xtile_widget.data.matching.options import SecondTableOptions
 from xtile_widget.widgets.common.parts import row, set_visible
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.cut_points import PRESPECIFIED, SELECTED
@@ -37,12 +39,10 @@ class StudyForm(CohortForm):
         self.risk_cuts = ipw.Dropdown(options=groups, value=StudyRecipe.risk_cuts, description="Risk groups")
         self.risk_cuts.option_names = ("risk_cuts",)
         self.more.add(
-            rows.values.box,
             self.references,
             self.linear,
             row(self.risk_cuts, fields["times"], *self.limits.controls, fields["permutations"]),
             row(self._survival, *rows.fields, fields["fitted_on"]),
-            self.split.coding,
         )
         self.children = [
             row(self.follow_up.row, fields["hazard"]),
@@ -52,11 +52,13 @@ class StudyForm(CohortForm):
             rows.rules,
             self.more,
         ]
-        rows.values.listeners.append(self._follow_derived)
         changes.watch(self.risk_cuts, *self.limits.controls)
         changes.listeners.insert(0, self._follow_choices)
 
     def options(self) -> dict[str, Any]:
+        return self._first_options() | self.split.options()
+
+    def _first_options(self) -> dict[str, Any]:
         if not self.markers.used:
             raise InputError("Choose at least one column under “Marker”.")
         rules: dict[str, dict[Hashable, Any]] = {"cuts": {}, PRESPECIFIED: {}, SELECTED: {}}
@@ -71,7 +73,6 @@ class StudyForm(CohortForm):
         return {
             **self._cohort_options(is_timed=True),
             **self.fields.options(*_OF_THE_MODEL),
-            **self.split.options(),
             **rules,
             "markers": self._variables[0],
             "reference": {line.column.chosen: line.level.chosen for line in self.references.used},
@@ -89,9 +90,7 @@ class StudyForm(CohortForm):
     def clear_statuses(self, roles: Collection[str]) -> None:
         super().clear_statuses(roles)
         if "validation" in roles:
-            for ticks in self.split.statuses.values():
-                ticks.tick(())
-            self.more.open_for(self.split.statuses)
+            self.split.matching.statuses.clear()
 
     @property
     def _variables(self) -> tuple[list[Hashable], list[Hashable]]:
@@ -102,7 +101,7 @@ class StudyForm(CohortForm):
 
     def _load(self, recipe: Any) -> None:
         super()._load(recipe)
-        self.split.load(self.table, recipe, self.follow_up.event.chosen)
+        self.split.load(self.table, recipe)
         for line, name in self.markers.paired_with(recipe.markers if recipe else ()):
             line.load(self.table, name, recipe)
         self.linear.tick(recipe.linear if recipe else ())
@@ -110,6 +109,7 @@ class StudyForm(CohortForm):
         self._offer_references([(as_spelled(self.table, name), levels[0]) for name, levels in references])
         if recipe is not None:
             self.risk_cuts.value = recipe.risk_cuts
+        self._match_second(recipe)
 
     def _marker_line(self, is_first: bool) -> MarkerLine:
         line = MarkerLine(self._changes, is_first)
@@ -129,10 +129,27 @@ class StudyForm(CohortForm):
 
     def _follow_choices(self) -> None:
         set_visible(self.fields["hazard"], self._has_competing)
-        self.split.follow_event(self.follow_up.event.chosen)
         if self._variables != self._offered:
             self._offer_references([(line.column.chosen, line.level.chosen) for line in self.references.used])
+        self._match_second()
 
-    def _follow_derived(self) -> None:
+    def _match_second(self, recipe: StudyRecipe | None = None) -> None:
+        """The second file is matched to the columns that the form has chosen, as soon as it has chosen enough."""
+        options, table = None, self.split.second.table if self.split.way.value == "file" else None
+        if table is not None:
+            with suppress(InputError):
+                options = StudyRecipe(**self._first_options())
+        self.split.matching.follow(options, self.sheet.given, table)
+        if recipe is not None and table is not None:
+            self.split.matching.fill(table, SecondTableOptions.from_mapping(vars(recipe)))
+
+    def _offer_columns(self) -> None:
+        super()._offer_columns()
+        self.split.offer_columns(self.table)
         for line in self.markers.lines:
-            line.column.offer_columns(self.table, line.column.chosen, every=True)
+            line.offer(self.table)
+        self._offer_references([(line.column.chosen, line.level.chosen) for line in self.references.used])
+
+    def _forget_times(self) -> None:
+        super()._forget_times()
+        self.fields["times"].value = ""

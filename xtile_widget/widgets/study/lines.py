@@ -34,6 +34,12 @@ class MarkerLine(ipw.HBox):
                 if cuts := recipe.setting(rule, name):
                     self.cut_points.fill(rule, cuts)
 
+    def offer(self, table: pd.DataFrame) -> None:
+        """Keep the marker if the table has it. Its cut-points go with it."""
+        self.column.offer_columns(table, self.column.chosen, every=True)
+        if self.column.chosen is None:
+            self.cut_points.fill()
+
     def _forget_cuts(self) -> None:
         self.cut_points.fill(self.cut_points.rule.value)
 

@@ -1,20 +1,22 @@
 """Choosing the validation patients."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any
 
 import ipywidgets as ipw
 import pandas as pd
 
 from xtile_widget.core.errors import InputError
-from xtile_widget.data.columns import as_spelled
+from xtile_widget.data.follow_up.second_cohort import STATUS_OPTIONS
+from xtile_widget.data.matching.options import PREFIX
 from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.common.parts import on_change, paragraph, row, set_visible, styled
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.choices import Choice, first_named, number_in, required
 from xtile_widget.widgets.forms.ticks import Ticks
 from xtile_widget.widgets.pickers.table import FilePicker
+from xtile_widget.widgets.variables.second_cohort import SecondCohortFields
 from xtile_widget.work.recipes import StudyRecipe
 
 _WAYS = {
@@ -29,22 +31,17 @@ _WITHOUT = "The P value then comes from permutations of the whole study, and eve
 
 
 class SplitFields(ipw.VBox):
-    """`coding` says what the second file's statuses mean, and stands under “More options”."""
+    """`matching` is for the second file's columns. It is wide, so the page shows it above the result."""
 
     def __init__(self, lock: threading.RLock, changes: Changes, on_file: Callable[[], object]) -> None:
-        self._table, self._ratio, self._on_file = pd.DataFrame(), _USUAL_RATIO, on_file
-        self._event: Hashable | None = None
+        self._table, self._ratio = pd.DataFrame(), _USUAL_RATIO
         self.way = ipw.Dropdown(options=list(_WAYS.items()), description="Validate on")
         self.percent = ipw.Text(_as_percent(_USUAL_RATIO), description="Training (%)")
         self.seed = ipw.BoundedIntText(StudyRecipe.seed, max=2**53, description=LABELS["seed"])
         self.column = Choice(LABELS["split"], on_choose=self._offer_training)
         self.training = Ticks(LABELS["training"], changes)
-        self.second = FilePicker(lock, "Second file", self._take_second)
-        self.statuses = {
-            name: Ticks(LABELS[name], changes) for name in ("second_event_value", "second_competing_value")
-        }
-        self.coding = ipw.VBox(list(self.statuses.values()))
-        self.coding.option_names = tuple(self.statuses)
+        self.second = FilePicker(lock, "Second file", on_file)
+        self.matching = SecondCohortFields(changes)
         self._by_column, self._without = row(self.column, self.training), ipw.HTML(paragraph(_WITHOUT, "xt-check"))
         controls = self.way, styled(self.percent, "xt-short"), self._by_column, self.seed, self._without
         super().__init__([row(*controls), self.second])
@@ -57,11 +54,10 @@ class SplitFields(ipw.VBox):
         if is_expected != (self.way.value == "file"):
             self.way.value = "file" if is_expected else "random"
 
-    def load(self, table: pd.DataFrame, recipe: StudyRecipe | None, event: Hashable | None) -> None:
-        self._table, self._event = table, event
+    def load(self, table: pd.DataFrame, recipe: StudyRecipe | None) -> None:
+        self._table = table
         self.column.offer_columns(table, recipe and recipe.split)
         self._offer_training()
-        self._offer_statuses()
         if recipe is None:
             return
         self._ratio, self.seed.value = recipe.ratio or _USUAL_RATIO, recipe.seed
@@ -71,13 +67,11 @@ class SplitFields(ipw.VBox):
         elif self.way.value != "file":
             self.way.value = "none"
         self.training.tick(recipe.training)
-        for name, ticks in self.statuses.items():
-            ticks.tick(getattr(recipe, name))
 
-    def follow_event(self, event: Hashable | None) -> None:
-        if event != self._event:
-            self._event = event
-            self._offer_statuses()
+    def offer_columns(self, table: pd.DataFrame) -> None:
+        self._table = table
+        self.column.offer_columns(table, self.column.chosen)
+        self.training.offer(first_named(table, self.column.chosen), self.training.chosen)
 
     def second_table(self) -> pd.DataFrame | None:
         return self.second.checked_table("the second file") if self.way.value == "file" else None
@@ -88,10 +82,11 @@ class SplitFields(ipw.VBox):
             return options | {"ratio": self._typed_ratio()}
         if self.way.value == "column":
             return options | {"split": required(self.column), "training": self.training.chosen}
-        return options | self.second_statuses()
+        return options | (self.matching.options() if self.way.value == "file" else {})
 
     def second_statuses(self) -> dict[str, Any]:
-        return {name: ticks.chosen for name, ticks in self.statuses.items()} if self.way.value == "file" else {}
+        stated = self.matching.options() if self.way.value == "file" else None
+        return {} if stated is None else {PREFIX + name: stated.get(PREFIX + name, ()) for name in STATUS_OPTIONS}
 
     def _typed_ratio(self) -> float:
         if self.percent.value == _as_percent(self._ratio):
@@ -101,21 +96,11 @@ class SplitFields(ipw.VBox):
             raise InputError(f"“{self.percent.description}” must be from {_LEAST_PERCENT} to {_MOST_PERCENT}.")
         return round(percent / 100, 10)
 
-    def _take_second(self) -> None:
-        self._offer_statuses()
-        self._on_file()
-
     def _offer_training(self) -> None:
         self.training.offer(first_named(self._table, self.column.chosen))
 
-    def _offer_statuses(self) -> None:
-        table = self.second.table
-        name = None if table is None else as_spelled(table, self._event)
-        for ticks in self.statuses.values():
-            ticks.offer(None if table is None else first_named(table, name))
-
     def _arrange(self) -> None:
-        parts = {"random": [self.percent], "column": [self._by_column], "file": [self.second, self.coding]}
+        parts = {"random": [self.percent], "column": [self._by_column], "file": [self.second]}
         for way, controls in (parts | {"none": [self._without]}).items():
             for control in controls:
                 set_visible(control, way == self.way.value)

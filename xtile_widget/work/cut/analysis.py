@@ -1,7 +1,7 @@
 """The analyses that a user can ask for about one marker. Each is recorded in the log."""
 
 from collections.abc import Hashable, Sequence
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,7 @@ from xtile_widget.cutpoints.limits import limits_for
 from xtile_widget.cutpoints.scale import Cut
 from xtile_widget.cutpoints.second_cohort import read_second_cohort
 from xtile_widget.data.columns import with_columns
+from xtile_widget.data.matching.options import SecondTableOptions
 from xtile_widget.data.preparing import missing_reason
 from xtile_widget.work.cut.marker import Cuts, MarkerWork, Selection
 from xtile_widget.work.cut.search import DEFAULT_RESAMPLES, default_permutations
@@ -48,7 +49,9 @@ class Analysis(MarkerWork):
     def flow(self) -> pd.DataFrame:
         """The number of rows that each step from the table to the cohort excluded, and the number that remained."""
         losses = self.cohort.prepared.flow(self.cohort.lacking)
-        return pd.DataFrame([("in the table", 0, len(self.table)), *losses], columns=["reason", "lost", "left"])
+        return pd.DataFrame(
+            [("in the table", 0, self.cohort.prepared.rows_given), *losses], columns=["reason", "lost", "left"]
+        )
 
     def best(self, cuts: int = 2) -> Division:
         """Find the allowed cut-points with the largest statistic. Of tied ones, the lowest are chosen.
@@ -170,8 +173,7 @@ class Analysis(MarkerWork):
         seed: int | None = None,
         split: Hashable | None = None,
         training: object = None,
-        second_event_value: object = None,
-        second_competing_value: object = None,
+        **second: Any,
     ) -> CutPointValidation:
         """Find the cut-points in a training set, and test them once in a validation set.
 
@@ -190,8 +192,10 @@ class Analysis(MarkerWork):
             Split by this column instead.
         training : value, optional
             The value of `split` that marks the training patients.
-        second_event_value, second_competing_value : value or list, optional
-            How `table` codes its events, where that differs.
+        second_columns : dict, optional
+            The name that `table` has for each column, where that differs, such as {"rtime": "rfstime"}.
+        second_event_value, second_time_unit, second_recode, second_derive, ...
+            What else differs in `table`. Each option for reading a table has such a companion.
 
         Returns
         -------
@@ -218,14 +222,14 @@ class Analysis(MarkerWork):
                 "Cut-points that were selected after inspecting these patients can only be tested on a second cohort.",
                 Hint(python=" If they were chosen without these patients, pass them to prespecified()."),
             )
-        membership = None
+        membership, stated = None, SecondTableOptions.of(second)
         if table is not None:
-            second = read_second_cohort(self.cohort, table, second_event_value, second_competing_value)
-            if isinstance(cuts, Division) and given is not None and was_chosen_on(cuts, second):
+            cohort = read_second_cohort(self.cohort, table, stated)
+            if isinstance(cuts, Division) and given is not None and was_chosen_on(cuts, cohort):
                 raise InputError(
                     f"The cut-points {cuts.cuts_text} were chosen on the second cohort, so it cannot test them."
                 )
-            sets = Split.separate(self.cohort, second, table_name(table))
+            sets = Split.separate(self.cohort, cohort, table_name(table))
         elif split is not None:
             sets = split_by_column(self.cohort, split, training)
         else:
@@ -235,9 +239,8 @@ class Analysis(MarkerWork):
         if self.recipe.fitted_on == "these":
             sets = sets._replace(method=f"{sets.method}; valid only if the score was fitted without them")
         result = validate(sets, given or _count(cuts))
-        fingerprints = [] if table is None else [TableFingerprint.of(table, self.recipe.columns)]
-        options = {"ratio": ratio, "seed": seed, "split": split, "training": training}
-        options |= {"second_event_value": second_event_value, "second_competing_value": second_competing_value}
+        fingerprints = [] if table is None else [TableFingerprint.of_second(table, self.recipe, stated)]
+        options = {"ratio": ratio, "seed": seed, "split": split, "training": training, **stated.arguments()}
         call = Call.of("validate", *fingerprints, cuts=self.argument_for(selection) if selection else cuts, **options)
         return self.record(call, result, membership)
 
@@ -474,7 +477,7 @@ class Analysis(MarkerWork):
             columns["set"] = validation.membership.to_numpy()
         if analysed.size < len(prepared.whole):
             columns["left_out"] = reasons
-        return with_columns(prepared.measured.table, columns)
+        return with_columns(prepared.measured.with_derived, columns)
 
     def to_frame(self) -> pd.DataFrame:
         """The cut-points of the triangle, each with its statistic and whether the limits on the groups allow it."""

@@ -166,7 +166,7 @@ class MarkerWork(Work, Result):
     @property
     def subject(self) -> str:
         """The marker, the outcome, the subgroup and the file."""
-        what = f"{self.provenance.label or self.marker} against {self.cohort.outcome.subject}"
+        what = f"{self.provenance.label or self.cohort.scale.title} against {self.cohort.outcome.subject}"
         return subject_of(what, self.cohort.prepared.subgroup, self.table)
 
     def sentences(self) -> list[str]:

@@ -13,13 +13,14 @@ from xtile_widget.core.execution.parallel import OnProgress, Progress, part, rep
 from xtile_widget.core.messages import Message, Option
 from xtile_widget.core.saving import FilePath
 from xtile_widget.data.columns import as_spelled
-from xtile_widget.data.preparation import Preparation, Rule
+from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.preparing import prepare
 from xtile_widget.data.rows import sheet_rows
 from xtile_widget.data.samples.ids import join_on_ids
 from xtile_widget.data.samples.spellings import has_ids
 from xtile_widget.data.samples.symbols import Symbols, as_series
 from xtile_widget.data.snapshots import check_unchanged, snapshot
+from xtile_widget.data.values.rules import Rule
 from xtile_widget.signatures.cutpoint_scores import training_scores
 from xtile_widget.signatures.discovery import Findings, run_discovery
 from xtile_widget.signatures.fitting.options import SearchOptions
@@ -64,6 +65,7 @@ class DiscoveryWork(Findings, Work):
     @classmethod
     def run(cls, recipe: SignatureRecipe, tables: Tables, report: OnProgress = silent, log: Log | None = None) -> Self:
         table, expression = tables["table"], tables.get("expression")
+        recipe = recipe.with_formulas_for(table.columns)
         study, subgroup = recipe.apply(table, expression)
         findings = replace(run_discovery(study, SearchOptions.from_mapping(vars(recipe)), report), subgroup=subgroup)
         table = snapshot(table, recipe.columns, holds_matrix=expression is None)

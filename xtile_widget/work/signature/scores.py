@@ -16,6 +16,7 @@ from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.preparing import prepare
 from xtile_widget.data.samples.merging import raw_outcome
 from xtile_widget.data.snapshots import snapshot
+from xtile_widget.data.values.measured import ParsedTable
 from xtile_widget.signatures.cutpoint_scores import ScoredCohort, score_cohort
 from xtile_widget.signatures.discovery import Findings
 from xtile_widget.signatures.fitting.tuning import Cell
@@ -32,19 +33,15 @@ def endpoint_options(table: pd.DataFrame, recipe: SignatureRecipe, training: pd.
     options = FollowUpOptions.from_mapping(vars(recipe)).arguments()
     if recipe.has_times and recipe.competing_value:
         options["hazard"] = "cause-specific"  # The signature ranks this hazard.
+    steps = recipe.for_columns(*recipe.time, recipe.start, recipe.event, *recipe.adjust_for)
     coding: dict[str, Any] = dict.fromkeys(STATUS_OPTIONS, ())
     with suppress(InputError):  # If the codes cannot be transferred, the analysis recognises them or asks.
+        training, table = (ParsedTable(each, steps).table for each in (training, table))
         first, second = (get_column(each, recipe.event, "event") for each in (training, table))
         transferred: dict[str, Any] = second_coding(first, recipe, second) if any(recipe.coding.values()) else coding
         refuse_reversed_coding(training, recipe, table, replace(recipe, **transferred), "event_value")
         coding = transferred
-    steps = [recipe.for_column(name) for name in (*recipe.time, recipe.start, recipe.event, *recipe.adjust_for)]
-    needed = {
-        name: [each for each in getattr(recipe, name) if any(each in getattr(step, name) for step in steps)]
-        for name in ("derive", "missing", "real_values")
-    }
-    covariates = {"adjust_for": recipe.adjust_for, "linear": recipe.linear}
-    return options | coding | covariates | Preparation.from_mapping(vars(steps[0]) | needed).arguments()
+    return options | coding | {"adjust_for": recipe.adjust_for, "linear": recipe.linear} | steps.arguments()
 
 
 def score_recipe(table: pd.DataFrame, endpoint: dict[str, Any], options: dict[str, Any]) -> CutRecipe:

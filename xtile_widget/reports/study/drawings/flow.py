@@ -38,7 +38,7 @@ class _Chart:
         losses = [loss for loss in patients.prepared.flow(patients.lacking) if loss.lost]
         reasons = [f"{loss.reason[:1].upper()}{loss.reason[1:]} (n\u00a0=\u00a0{loss.lost:,})" for loss in losses]
         lost = "\n".join([f"Excluded: {sum(loss.lost for loss in losses):,}", *reasons])
-        self.first = wrap(f"{title}\n{count_of(len(patients.prepared.whole), 'row')}", room)
+        self.first = wrap(f"{title}\n{count_of(patients.prepared.rows_given, 'row')}", room)
         self.lost = wrap(lost, 0.42 * width - 2 * _PAD)
         self.analysed = wrap(_counted(name, patients), room)
         self.parts = [wrap(_counted(*part), room) for part in parts.items()]

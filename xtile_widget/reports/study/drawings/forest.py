@@ -42,7 +42,7 @@ def forest_figure(study: StudyWork, style: FigureStyle) -> JournalFigure:
     # A variable's name has a row of its own, with no figures.
     labels, places = [], []
     for variable, levels in table.groupby(level="variable", sort=False):
-        labels.append(wrap(str(variable), room))
+        labels.append(wrap(models.titles[str(variable)], room))
         for level in levels.index.get_level_values("level"):
             places.append(len(labels))
             labels.append(wrap(level, room))
