@@ -71,6 +71,13 @@ def test_an_error_names_its_cause(text, words):
         xt.read_symbols(text.encode())
 
 
+def test_the_source_of_a_transcript_is_not_its_symbol():
+    text = "#ID = \nID\tmrna_assignment\n12\tNM_007294 // RefSeq // BRCA1 // chr17 // 100 // 96 // 24 // 25 // 0\n"
+    for column in (None, "mrna_assignment"):
+        with pytest.raises(xt.InputError, match="only under the heading gene_assignment"):
+            xt.read_symbols(text.encode(), symbol_column=column)
+
+
 def test_a_named_column_resolves_the_ambiguity():
     text = b"id,symbol_2002,symbol_2020\np1,STK15,AURKA\n"
     assert xt.read_symbols(text, symbol_column="symbol_2002").to_dict() == {"p1": "STK15"}

@@ -17,6 +17,7 @@ from xtile_widget.files.sources import Source
 from xtile_widget.files.tables import read_table
 
 _ROWS_SAMPLED = 500
+_FIELD_SEPARATOR = " // "
 
 
 def read_symbols(
@@ -55,14 +56,13 @@ def read_symbols(
 
 
 def read_annotation(source: Source, **options: Any) -> pd.DataFrame:
-    """Read a table as `read_table` does, but accept a file that has no header."""
+    """Read a table as `read_table` does, but without questions about its layout, since extra rows match no probe."""
     try:
         table = read_table(source, **options)
     except InputError as error:
-        if error.asks != "header" or options.get("header") is not None:
+        if error.asks not in ("header", "unit_rows", "footer") or options.get(error.asks) is not None:
             raise
-        options["header"] = 0
-        table = read_table(source, **options)
+        return read_annotation(source, **options | {error.asks: 0})
     return table.reset_index(allow_duplicates=True) if has_ids(table.index) else table
 
 
@@ -79,9 +79,15 @@ def symbols_in(table: pd.DataFrame, probe_column: str | None = None, symbol_colu
     probe_heading, heading = map(str, pairs.columns)
     if _has_data_for_header(table):
         probes, cells = [probe_heading, *probes], [heading, *cells]
-    symbols = pd.Series(
-        [genes_in(_parse_gene_assignment(cell)) for cell in cells], pd.Index(probes, name=probe_heading), object
-    )
+    genes = [_genes_in(cell, heading) for cell in cells]
+    if 2 * sum(_FIELD_SEPARATOR in gene for gene in genes) > sum(map(bool, genes)):
+        raise InputError(
+            f"{quote(heading)} holds Affymetrix's annotation fields, which give gene symbols only under the heading "
+            "gene_assignment. Name that column with ",
+            Option("symbol_column"),
+            ".",
+        )
+    symbols = pd.Series(genes, pd.Index(probes, name=probe_heading), object)
     symbols = symbols[symbols != ""].rename(heading)
     if symbols.empty:
         raise InputError(
@@ -93,11 +99,12 @@ def symbols_in(table: pd.DataFrame, probe_column: str | None = None, symbol_colu
     return symbols
 
 
-def _parse_gene_assignment(cell: str) -> str:
-    """Extract the symbols from Affymetrix's "accession // symbol // title // ...". Other cells are unchanged."""
-    if " // " not in cell:
-        return cell
-    return SYMBOL_SEPARATOR.join(part.split(" // ")[1] for part in cell.split(SYMBOL_SEPARATOR) if " // " in part)
+def _genes_in(cell: str, heading: object) -> str:
+    """Return the symbols in a cell, which in Affymetrix's gene_assignment is "accession // symbol // title // ..."."""
+    if _FIELD_SEPARATOR in cell and "geneassignment" in fold_label(heading):
+        assignments = (part.split(_FIELD_SEPARATOR) for part in cell.split(SYMBOL_SEPARATOR))
+        cell = SYMBOL_SEPARATOR.join(fields[1] for fields in assignments if len(fields) > 1)
+    return genes_in(cell)
 
 
 def _position_of(table: pd.DataFrame, name: Hashable, option: str = "symbol_column") -> int:
@@ -136,7 +143,7 @@ def _find_symbols(table: pd.DataFrame, probe_at: int | None) -> int:
 
 def _may_be_symbols(column: pd.Series) -> bool:
     """Return False for a column of mostly numbers or phrases, such as Agilent's GENE and GENE_NAME."""
-    cells = [genes_in(_parse_gene_assignment(cell)) for cell in id_texts(pd.Index(column.dropna()[:_ROWS_SAMPLED]))]
+    cells = [_genes_in(cell, column.name) for cell in id_texts(pd.Index(column.dropna()[:_ROWS_SAMPLED]))]
     firsts = [cell.split(SYMBOL_SEPARATOR)[0].strip() for cell in cells if cell]
     return bool(cells) and 2 * sum(" " in first or first.isdigit() for first in firsts) <= len(firsts)
 
