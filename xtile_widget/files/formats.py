@@ -51,7 +51,7 @@ def sheet_names(source: Source, *, name: str | None = None) -> list[str]:
     """List the visible sheets of a workbook or the tables of an R workspace. Any other file gives an empty list."""
     with open_source(source, name) as file:
         if file.kind == "r":
-            return [table for table in r_tables(file) if table]
+            return [table for table in r_tables(file, ReadOptions()) if table]
         return visible_sheets(file) if file.kind == "workbook" else []
 
 
