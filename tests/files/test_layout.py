@@ -13,29 +13,6 @@ import xlwt
 import xtile_widget as xt
 from xtile_widget.core.errors import InputError
 from xtile_widget.files import read_expression, read_table
-from xtile_widget.files.text import delimited
-
-
-def cohort(size=40, seed=0):
-    rng = np.random.default_rng(seed)
-    return pd.DataFrame(
-        {
-            "id": [f"P{number}" for number in range(size)],
-            "marker": rng.lognormal(size=size).round(2),
-            "age": rng.integers(30, 90, size),
-            "months": rng.integers(1, 120, size),
-            "dead": rng.integers(0, 2, size),
-            "sex": rng.choice(["F", "M"], size),
-        }
-    )
-
-
-COHORT = cohort()
-TEXT = COHORT.to_csv(index=False)
-
-
-def summary(label, statistic, digits=2):
-    return ",".join([label, *map(str, COHORT.iloc[:, 1:5].agg(statistic).round(digits)), "\n"])
 
 
 def sheet(rows, merged=(), formats=None):
@@ -49,73 +26,6 @@ def sheet(rows, merged=(), formats=None):
     content = io.BytesIO()
     book.save(content)
     return content.getvalue()
-
-
-FOOTERS = {
-    "several": summary("Mean", "mean") + summary("SD", "std") + summary("Median", "median"),
-    "short words": summary("N", "count") + summary("Min", "min") + summary("Max", "max"),
-    "SD alone": summary("SD", "std"),
-    "chinese": summary("中位数", "median") + summary("标准差", "std"),
-    "french": "\n" + summary("MOYENNE :", "mean") + summary("Ecart type", "std"),
-    "korean": summary("평균", "mean"),
-    "unknown words": summary("Keskiarvo", "mean") + summary("Keskihajonta", "std", 1),
-    "unknown median": summary("Mediaani", "median"),
-    "no label": summary("", "sum"),
-    "quartiles": summary("Q1", lambda values: values.quantile(0.25)) + summary("Median", "median"),
-    "text": "Mean ± SD,1.2 ± 0.4,60 ± 9,,,\nMedian (IQR),1 (0–2),,,,\n",
-    "heading and footnote": "\nDescriptive figures\n" + summary("Mean", "mean") + "* as of 2020\n",
-    "one figure": "Median follow-up,,," + str(COHORT["months"].median()) + ",,\n",
-}
-
-
-@pytest.mark.parametrize("footer", FOOTERS)
-def test_summaries_are_no_patients(footer):
-    table = read_table((TEXT + FOOTERS[footer]).encode())
-    pd.testing.assert_frame_equal(table, COHORT)
-    assert any("summaries" in note for note in table.attrs["notes"])
-
-
-def test_a_footer_may_straddle_blocks(monkeypatch):
-    for characters in range(400, 520, 15):
-        monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", characters)
-        pd.testing.assert_frame_equal(read_table((TEXT + FOOTERS["several"]).encode()), COHORT)
-
-
-@pytest.mark.parametrize("last", ["Max,1.1,44,17,1,M", "SD,1.1,44,17,0,F", "P99,,,,,", "张三,1.1,44,17,0,F"])
-def test_a_last_patient_stays(last):
-    assert len(read_table(f"{TEXT}{last}\n".encode())) == 41
-    assert len(read_table(f"{TEXT}{last}\n{summary('Total', 'sum')}".encode())) == 41
-
-
-def test_a_category_is_no_summary():
-    assert len(read_table(b"surgery,m\nPartial,1\nPartial,5\nTotal,2\nTotal,3\n")) == 4
-
-
-def test_no_patient_is_taken_for_a_summary_by_chance():
-    for seed in range(100):
-        table = cohort(6 + seed % 20, seed).iloc[:, seed % 3 :]
-        assert len(read_table(table.to_csv(index=False).encode())) == len(table)
-
-
-@pytest.mark.parametrize(
-    "units",
-    [
-        ",ng/mL,years,months,0/1,",
-        ",×10^9/L,岁,月,,",
-        "Nr.,[U/l],(Jahre),Monate,1=tot,m/w",
-        "编号,指标,年龄,时间,死亡,性别",
-    ],
-)
-def test_a_row_of_units(units):
-    table = read_table(TEXT.replace("\n", f"\n{units}\n", 1).encode())
-    pd.testing.assert_frame_equal(table, COHORT)
-    assert table.attrs["rows"] == "3-42"
-    assert table.attrs["labels"]["months"] == f"months ({units.split(',')[3]})"
-
-
-@pytest.mark.parametrize("first", ["P,n.d.,n/d,,,F", "P,unknown,unknown,unknown,unknown,F", "P,<5,>89,,,"])
-def test_a_first_patient_without_numbers_is_no_row_of_units(first):
-    assert len(read_table(TEXT.replace("\n", f"\n{first}\n", 1).encode())) == 41
 
 
 def test_full_width_digits():
@@ -165,16 +75,9 @@ def test_cut_points_saved_when_per_cent_was_a_fraction_are_refused():
             use()
 
 
-def test_an_unnamed_total_is_found_below_hundreds_of_rows(tmp_path):
-    rows = [f"{number},{number % 17},{number % 2}" for number in range(1, 601)]
-    total = f",{sum(number % 17 for number in range(1, 601))},300"
-    (path := tmp_path / "t.csv").write_text("\n".join(["no,x,e", *rows, total, ""]), "utf-8")
-    assert len(read_table(path)) == 600
-
-
 def test_a_rate_in_the_footer_leaves_its_column_alone():
     content = sheet([["id", "dead"], ["a", 1], ["b", 0], ["Mean", 0.5]], formats={"B4": "0%"})
-    assert read_table(content)["dead"].tolist() == [1, 0]
+    assert read_table(content, footer=1)["dead"].tolist() == [1, 0]
 
 
 def test_old_workbooks_have_per_cent_and_merged_cells_too():
@@ -246,10 +149,3 @@ def test_features_may_be_named_like_annotation():
 
 def test_a_footnote_leaves_a_first_column_of_numbers_numeric():
     assert read_table(b"m,t\n1.5,3\n2.5,4\nConfidential\n")["m"].tolist() == [1.5, 2.5]
-
-
-@pytest.mark.parametrize("foot", ["死亡例数;;;20", "Moyenne;20,5;41;0,5\nIC95 inf;17;33;0,38"])
-def test_a_count_named_last_and_an_interval_are_summaries(foot, tmp_path):
-    rows = [f"{number};{number};{2 * number};{number % 2}" for number in range(1, 41)]
-    (path := tmp_path / "t.csv").write_text("\n".join(["no;x;t;e", *rows, foot, ""]), "utf-8")
-    assert len(read_table(path)) == 40

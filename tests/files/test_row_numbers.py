@@ -31,7 +31,7 @@ SHEET = [
     ["", "", ""],
     ["b", "A", 3],
     ["b", "A", "n.d."],
-    ["Total", "", 4],
+    ["* A footnote"],
 ]
 TEXT = "".join(",".join(map(str, row)) + "\n" for row in SHEET)
 
@@ -52,7 +52,7 @@ def complaint(table):
 
 FILES = {
     "csv": TEXT.encode(),
-    "spaces": TEXT.replace("Total,,4", "").replace(",", " ").encode(),
+    "spaces": TEXT.replace("* A footnote", "").replace(",", " ").encode(),
     "a cell of two lines": TEXT.replace("a,A", '"a\nz",A').encode(),
     "a hidden first line": f"sep=,\n{TEXT}".encode(),
     "workbook": workbook(),

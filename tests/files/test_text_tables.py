@@ -58,7 +58,7 @@ VARIANTS = {
     "thousands commas": CLEAN.replace("1234", '"1,234.0"').replace("2100", '"2,100"'),
     "whole thousands with points": GERMAN.replace("1234", "1.234").replace("2100", "2.100"),
     "whole thousands with commas": CLEAN.replace("1234", '"1,234"').replace("2100", '"2,100"'),
-    "units with dashes": CLEAN.replace("\n", "\n,-,d,-,-\n", 1),
+    "units with dashes": CLEAN.replace("\n", "\n,-,days,-,-\n", 1),
     "dashes for units": CLEAN.replace("\n", "\n,-,-,,\n", 1),
     "typographic minus": CLEAN.replace("-0.5", "−0.5"),
     "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
@@ -149,6 +149,17 @@ def test_row_names_as_r_writes_them(separator):
     assert table.to_dict("index") == {"p1": {"m": 1.5, "t": 3}, "p2": {"m": 2.5, "t": 4}}
 
 
+@pytest.mark.parametrize("options", [{}, {"header": 0}, {"separator": " "}])
+@pytest.mark.parametrize("text", ["901 10 47 46\n902 10 48 45\n903 10126125\n", "id a  b\n1     5\n2  3  6\n3  4  7\n"])
+def test_fixed_width_fields_are_refused(text, options):
+    assert refusal(text, "fixed-width .* codebook", **options) is None
+
+
+def test_aligned_columns_are_read():
+    table = read('  id    m  site \n   1  1.5  ""   \n  20 12.5  "a b"\n')
+    assert table.fillna("").to_dict("list") == {"id": [1, 20], "m": [1.5, 12.5], "site": ["", "a b"]}
+
+
 def test_short_rows_are_filled_and_noted():
     table = read("a\tb\tc\n1\t2\t3\n4\t5\n6\t7\t8\n")
     np.testing.assert_array_equal(table["c"], [3, np.nan, 8])
@@ -197,7 +208,8 @@ def test_numbers_and_text_come_back_exactly(cells, marks, line_end):
     saved = io.StringIO()
     writer = csv.writer(saved, delimiter=marks[0], lineterminator=line_end)
     writer.writerows([("m", "remark"), *((repr(number).replace(".", marks[1]), text) for number, text in rows)])
-    table = read(saved.getvalue())
+    # Unquoted tabs in half of the lines would be taken for the separator, and a last "inf" for a label.
+    table = read(saved.getvalue(), separator=marks[0] if "\t" in saved.getvalue() else None, footer=0)
     assert list(zip(table["m"], table["remark"], strict=True)) == rows
 
 

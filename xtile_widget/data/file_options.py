@@ -14,10 +14,12 @@ class FileOptions(Options):
     id: str | None = option(None, "Id column", "the column of ids", "COLUMN")
     sheet: str | None = option(None, "Sheet", "the sheet of a workbook", "NAME")
     header: int | None = option(None, "Header row", "the row of column names, from 1; 0 for none", "ROW", int)
+    unit_rows: int | None = option(None, "Rows of units", "rows to exclude below the header; 0 for none", "N", int)
+    footer: int | None = option(None, "Footer rows", "rows to exclude at the end; 0 for none", "N", int)
     separator: str | None = option(None, "Separator", "one character, or tab", "CHARACTER", _separator)
     decimal: str | None = choice_option(None, "Decimal mark", "the decimal mark", {".": "point", ",": "comma"})
     encoding: str | None = option(None, "Encoding", "such as cp1252 or utf-16 (UTF-8)", "NAME")
-    codes: bool = option(False, "SPSS and Stata values", "keep the codes of SPSS and Stata, not their labels", "", bool)
+    codes: bool = option(False, "Labelled values", "keep the codes of SPSS, Stata and R, not their labels", "", bool)
     genes_in: str | None = choice_option(
         None, "Genes are in", "which way round the table is", {"rows": "rows", "columns": "columns"}
     )

@@ -61,6 +61,8 @@ def read_expression(
     samples: Iterable[object] | None = None,
     name: str | None = None,
     header: int | None = None,
+    unit_rows: int | None = None,
+    footer: int | None = None,
     separator: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
@@ -78,7 +80,7 @@ def read_expression(
     samples : DataFrame or list, optional
         The clinical table or its sample ids, which identify the axis that holds the samples. Without `genes_in` or
         `samples`, the orientation is inferred from the labels in the file.
-    sheet, name, header, separator, decimal, encoding
+    sheet, name, header, unit_rows, footer, separator, decimal, encoding
         As in `read_table`.
 
     Returns
@@ -95,7 +97,7 @@ def read_expression(
     """
     if genes_in not in (None, "rows", "columns"):
         raise InputError(Option("genes_in"), f" must be 'rows' or 'columns', not {quote(genes_in)}.")
-    options = ReadOptions(sheet, header, separator, decimal, encoding)
+    options = ReadOptions(sheet, header, unit_rows, footer, separator, decimal, encoding)
     with open_content(source, name, options, is_matrix=True) as (table, is_geo):
         matrix, row_runs = _from_text(table, id) if isinstance(table, TextTable) else _from_frame(table, id)
         notes = table.header.notes if isinstance(table, TextTable) else table.attrs["notes"]
@@ -131,6 +133,8 @@ def read_expression(
     frame.attrs = {"notes": notes, "labels": {}, "genes_in": genes_in}
     if genes_in != "rows":
         frame.attrs["rows"] = row_runs
+        if isinstance(table, TextTable) and table.header.skipped:
+            frame.attrs["skipped"] = table.header.skipped
     given = options._asdict() | {"value_labels": None, "genes_in": asked if samples is None else genes_in}
     return record_source(frame, "read_expression", source, name, id=id, **given)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
 import pandas as pd
 
@@ -19,30 +18,27 @@ from xtile_widget.files.text.delimited import read_delimited
 from xtile_widget.files.text.lines import LineReader
 
 
-class Content(NamedTuple):
-    table: TextTable | pd.DataFrame
-    is_geo: bool = False
-
-
 @contextmanager
-def open_content(source: Source, name: str | None, options: ReadOptions, is_matrix: bool) -> Iterator[Content]:
+def open_content(
+    source: Source, name: str | None, options: ReadOptions, is_matrix: bool
+) -> Iterator[tuple[TextTable | pd.DataFrame, bool]]:
+    """Yield a file's table, and whether the file is a GEO series matrix."""
     with open_source(source, name) as file:
         if file.kind == "workbook":
-            yield Content(read_sheet(file, options, is_matrix))
+            yield read_sheet(file, options, is_matrix), False
         elif file.kind != "text":
-            yield Content(read_typed(file, options))
+            yield read_typed(file, options), False
         else:
             lines = LineReader(file, options.encoding)
             try:
                 if geo.is_series_matrix(lines):
-                    yield Content(geo.read_probes(lines, options) if is_matrix else geo.read_samples(lines), True)
+                    yield geo.read_probes(lines, options) if is_matrix else geo.read_samples(lines), True
                 elif not is_matrix and geo.is_platform(lines):
-                    yield Content(geo.read_platform(lines))
+                    yield geo.read_platform(lines), False
                 else:
                     raw = read_delimited(lines, options, is_matrix)
-                    yield Content(
-                        raw._replace(blocks=without_footer(raw.blocks, raw.style, raw.header.notes, is_matrix))
-                    )
+                    blocks = without_footer(raw.blocks, raw.header, options.footer, is_matrix)
+                    yield raw._replace(blocks=blocks), False
             finally:
                 lines.release()
 

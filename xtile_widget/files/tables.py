@@ -39,6 +39,8 @@ def read_table(
     *,
     name: str | None = None,
     header: int | None = None,
+    unit_rows: int | None = None,
+    footer: int | None = None,
     separator: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
@@ -58,17 +60,21 @@ def read_table(
         The name of the file in messages.
     header : int, optional
         The row of column names, counted from 1, or 0 if there is none. By default it is detected.
+    unit_rows, footer : int, optional
+        The numbers of non-empty rows to exclude below the header and at the end of a text file or sheet. By default,
+        rows that cannot be data are excluded, and a doubtful row raises `InputError`.
     separator, decimal : str, optional
         The character between cells, and the decimal mark ("." or ","). By default both are detected.
     encoding : str, optional
         The text encoding, such as "cp1252". The default is UTF-8.
     value_labels : bool
-        Whether to replace the codes in an SPSS or Stata file with their value labels.
+        Whether to replace the codes in an SPSS, Stata or R file with their value labels.
 
     Returns
     -------
     DataFrame
         `attrs["notes"]` says what the reader did, and `attrs["labels"]` holds the descriptions of columns.
+        If rows below the header were excluded, `attrs["skipped"]` counts them by reason.
 
     Examples
     --------
@@ -76,7 +82,7 @@ def read_table(
     >>> xt.read_table("cohort.csv").shape
     (686, 10)
     """
-    options = ReadOptions(sheet, header, separator, decimal, encoding, value_labels)
+    options = ReadOptions(sheet, header, unit_rows, footer, separator, decimal, encoding, value_labels)
     with open_content(source, name, options, is_matrix=False) as (table, is_geo):
         if isinstance(table, TextTable):
             table = _build_table(table, geo.SAMPLE_ID if is_geo and id is None else id)
@@ -129,6 +135,8 @@ def _build_table(raw: TextTable, id: str | None) -> pd.DataFrame:
         notes.append(f"Read as missing: {list_some(map(quote, words), len(words), most=8)}.")
     rows = as_runs(np.concatenate([block.numbers for block in blocks]))
     table.attrs = {"notes": notes, "labels": labels, "rows": rows}
+    if raw.header.skipped:
+        table.attrs["skipped"] = raw.header.skipped
     if raw.percents:
         table.attrs["percents"] = [names[at] for at in raw.percents]
     return table

@@ -1,4 +1,4 @@
-"""Words for what surrounds the data in a file: summaries below them, units above them, and annotation beside genes.
+"""Words for what surrounds the data in a file: summaries below them and annotation beside genes.
 
 Case, accents, spaces and punctuation do not count.
 """
@@ -8,7 +8,7 @@ def _words(*lines: str) -> tuple[str, ...]:
     return tuple(word for line in lines for word in line.split(", "))
 
 
-# None of these is the name of a person or a gene, so the word alone marks a final row as a summary.
+# A final row with one of these labels is not taken for a patient without a question.
 SUMMARIES = _words(
     "total, totals, grand total, subtotal, sum, mean, means, average, avg, median, standard deviation, std dev, stdev",
     "st dev, standard error, variance, minimum, maximum, range, iqr, interquartile range, count, summary, statistics",
@@ -17,30 +17,17 @@ SUMMARIES = _words(
     "gesamt, insgesamt, summe, gesamtsumme, gesamtergebnis, mittelwert, durchschnitt, standardabweichung, stabw",
     "std abw, standardfehler, varianz, spannweite, anzahl",
     "somme, totaux, total général, moyenne, médiane, écart-type, erreur type, étendue, effectif",
-    "suma, totales, total general, media, promedio, mediana, desviación estándar, desviación típica, desv est",
-    "error estándar, varianza, mínimo, máximo, rango, recuento",
-    "soma, totais, total geral, desvio padrão, erro padrão, variância, amplitude, contagem",
+    "totales, total general, media, promedio, mediana, desviación estándar, desviación típica, desv est",
+    "error estándar, varianza, mínimo, rango, recuento",
+    "totais, total geral, desvio padrão, erro padrão, variância, amplitude, contagem",
     "合計, 総計, 小計, 平均値, 中央値, 標準偏差, 標準誤差, 分散, 最小値, 最大値, 範囲, 件数, 症例数",
     "합계, 총계, 소계, 총합계, 평균, 평균값, 중앙값, 중위수, 중간값, 표준편차, 표준오차, 분산",
     "최솟값, 최소값, 최댓값, 최대값, 범위, 개수",
 )
-# These may also be initials, names, genes or responses, so the row's position or values must confirm them.
+# These may also be initials, names, genes or responses, so they never exclude a row without one of the above.
 SHORT_SUMMARIES = _words(
-    "sd, std, se, sem, var, cv, ci, min, max, n, all, overall, mode, missing",
-    "mw, md, mittel, moy, et, de, dt, dp, 最小, 最大, 計, 계, 최소, 최대",
-)
-
-UNITS = _words(
-    "year, years, yr, yrs, y, month, months, mo, mos, mon, week, weeks, wk, wks, day, days, d, hours, h, min, s",
-    "mm, cm, m, µm, um, mm2, cm2, m2, mm3, cm3, cc, kg, g, mg, µg, ug, ng, pg, l, dl, ml, µl, fl, u, iu",
-    "mol, mmol, µmol, umol, nmol, pmol, fmol, meq, miu, ku, gy, mmhg, kpa, bpm, cells, copies, percent, points",
-    "score, ratio, count, n, unit, units, tpm, fpkm, rpkm, cpm",
-    "岁, 周岁, 年, 月, 个月, 周, 天, 日, 厘米, 毫米, 公斤, 千克, 个, 枚, 分, 单位",
-    "jahre, jahr, monate, monat, wochen, tage, prozent, punkte, anzahl, einheit",
-    "ans, années, mois, semaines, jours, unité",
-    "años, meses, semanas, días, unidad, anos, unidade",
-    "歳, 才, ヶ月, か月, カ月, ヵ月, 週, 個, 点, 単位",
-    "세, 년, 개월, 월, 주, 일, 개, 점, 단위",
+    "sd, std, se, sem, var, cv, ci, min, max, n, all, overall, mode, missing, q1, q3",
+    "mw, md, mittel, moy, et, de, dt, dp, soma, suma, máximo, 最小, 最大, 計, 계, 최소, 최대",
 )
 
 # Columns that describe a gene, even if numeric, in featureCounts, GCT, BioMart, Xena, limma and DESeq2.

@@ -11,21 +11,18 @@ NA_VALUES = frozenset(
     spelling for word in (*_GENERAL, *_TCGA, *_EXCEL) for spelling in (word, word.lower(), word.upper())
 )
 
-_UNKNOWN = "unknown, missing, na, n/a, no data, not known, not available, not applicable, not recorded"
-
-# The value labels of SPSS and Stata, which are recognised in English only.
-MISSING_VALUE_LABELS = f"{_UNKNOWN}, don't know, dont know, not done, not assessed, not evaluable"
-
-_UNKNOWN_IN_CELLS = (
-    f"{_UNKNOWN}, ?, unk, nan, null, blank(s), not reported, not evaluated, not stated, 未知, 不详, 不詳, 不明, 缺失, "
+_UNKNOWN = (
+    "unknown, missing, na, n/a, no data, not known, not available, not applicable, not recorded, ?, unk, nan, null, "
+    "blank(s), not reported, not evaluated, not stated, 未知, 不详, 不詳, 不明, 缺失, "
     "unbekannt, k.a., keine angabe, fehlend, inconnu, inconnue, non renseigné, manquant, desconocido, desconocida, "
     "no consta, sin datos, desconhecido, desconhecida, ignorado, não informado, sem informação, 欠損, 미상, 불명, "
     "모름, 알 수 없음"
 )
 
-# Among measurements, "n.d." is not missing, because it may mean a value that was too low to detect.
+# These apply to measurements and to value labels. "n.d." is not among them, because it may mean too low to detect.
 MISSING_MEASUREMENTS = (
-    f"{_UNKNOWN_IN_CELLS}, ??, ???, n.a., #n/a, blank, not done, not tested, not measured, not assessed, "
+    f"{_UNKNOWN}, ??, ???, n.a., #n/a, blank, not done, not tested, not measured, not assessed, "
+    "not evaluable, don't know, dont know, "
     "not documented, not specified, unspecified, unavailable, 未测, 未測, 未查, 未做, 未检测, 未记录, 无数据, 不清楚, "
     "nicht bekannt, fehlt, k. a., nicht bestimmt, nicht erhoben, nicht verfügbar, manquante, non renseignée, "
     "non disponible, non fait, non précisé, se desconoce, sin dato, no disponible, no realizado, faltante, ignorada, "
@@ -35,10 +32,7 @@ MISSING_MEASUREMENTS = (
 )
 
 MISSING_STATUSES = (
-    f"{_UNKNOWN_IN_CELLS}, n.d., nsp, "
+    f"{_UNKNOWN}, n.d., nsp, "
     "not allowed to collect, discrepancy, "  # GDC
     "n/a not first tumor, n/a not seq 0-59, dead (missing/unknown cod), unknown/missing/invalid cod"  # SEER
 )
-
-# These have the shape of a unit such as "U/d", but do not make a row of units.
-MISSING_ABBREVIATIONS = "n/a, n/d, s/d, n/r, n/s"

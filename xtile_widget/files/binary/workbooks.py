@@ -167,7 +167,7 @@ def read_sheet(file: File, options: ReadOptions, is_matrix: bool) -> TextTable:
     rows = _as_text(chain(first, stored), style.decimal, date_columns)
     head = list(islice(rows, HEAD_ROWS))
 
-    header = find_header(head, options.header, is_matrix)
+    header = find_header(head, options, is_matrix)
     names_row = next((at for at, row in enumerate(head) if [cell.strip() for cell in row] == header.names), 0)
     header = header._replace(names=with_group_names(header.names, head, names_row, merges))
     if options.sheet is None and len(workbook.sheet_names) > 1:
@@ -182,7 +182,7 @@ def read_sheet(file: File, options: ReadOptions, is_matrix: bool) -> TextTable:
     rows = chain(head[header.start :], rows)
     batches = zip(count(header.start + 1, step), iter(lambda: list(islice(rows, step)), []))
     every = (block_from_rows(batch, sheet.width).starting_at(first_row) for first_row, batch in batches)
-    blocks = without_footer((block for block in every if block.rows), style, header.notes, is_matrix)
+    blocks = without_footer((block for block in every if block.rows), header, options.footer, is_matrix)
     if percents:  # The footer is removed first, because it may have a percentage below a column of 0 and 1.
         blocks = iter([to_percentages(join_blocks(list(blocks)), percents, header.names, style, header.notes)])
     return TextTable(header, blocks, style, date_columns, tuple(percents or ()))

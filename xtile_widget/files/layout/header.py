@@ -7,7 +7,7 @@ from xtile_widget.core.errors import InputError, check_count, count_of, list_som
 from xtile_widget.core.messages import Hint, Option
 from xtile_widget.files.cells import NumberStyle, TextBlock, check_decimal, looks_numeric
 from xtile_widget.files.layout.annotation import GctAnnotation, read_gct_annotation
-from xtile_widget.files.layout.units import holds_units
+from xtile_widget.files.layout.units import BRACKETS, holds_units
 
 HEAD_ROWS = 200
 Rows = Sequence[Sequence[str]]
@@ -19,6 +19,8 @@ class ReadOptions(NamedTuple):
 
     sheet: str | int | None = None
     header: int | None = None
+    unit_rows: int | None = None
+    footer: int | None = None
     separator: str | None = None
     decimal: str | None = None
     encoding: str | None = None
@@ -38,11 +40,12 @@ class Header(NamedTuple):
     start: int
     notes: list[str]
     labels: dict[str, str]
+    skipped: dict[str, int]  # The numbers of non-empty rows below the header that are not data, by reason.
     annotation: GctAnnotation | None = None
 
 
 class TextTable(NamedTuple):
-    """A table whose cells are still text. Iterating over `blocks` may add to `header.notes` and `date_columns`."""
+    """A table whose cells are still text. Iterating over `blocks` may add to `header` and `date_columns`."""
 
     header: Header
     blocks: Iterator[TextBlock]
@@ -55,22 +58,17 @@ def no_rows_error() -> InputError:
     return InputError("The file has no rows of data. It needs a row of column names with the data below it.")
 
 
-def find_header(rows: Rows, header: int | None, is_matrix: bool) -> Header:
-    """Locate the column names and the first row of data.
-
-    `header` is the row number that the user gave, counted from 1, or 0 for no header. If `is_matrix` is true, the
-    column names may be integers.
-    """
+def find_header(rows: Rows, options: ReadOptions, is_matrix: bool) -> Header:
+    """Locate the column names and the first row of data. In a matrix, the column names may be integers."""
+    header, unit_rows = options.header, options.unit_rows
     rows = [[cell.strip() for cell in row] for row in rows]
     if not any(map(any, rows)):
         raise no_rows_error()
     if header in (None, 3) and (annotation := read_gct_annotation(rows)):
-        return Header(list(rows[2]), 3, ["The file is in GCT format."], {}, annotation)
+        return Header(list(rows[2]), 3, ["The file is in GCT format."], {}, {}, annotation)
     start = _guess_header(rows, is_matrix) + 1 if header is None else check_count("header", header, 0, len(rows))
-    if start == 0:
-        return Header([""] * max(map(len, rows)), 0, [], {})
-    names = list(rows[start - 1]) or [""]
-    above = [row for row in rows[: start - 1] if any(row)]
+    names = (list(rows[start - 1]) or [""]) if start else [""] * max(map(len, rows))
+    above = [row for row in rows[:start][:-1] if any(row)]
     notes = (
         [f"Row {start} holds the column names; the reader skipped {count_of(len(above), 'row')} above it."]
         if above
@@ -79,14 +77,18 @@ def find_header(rows: Rows, header: int | None, is_matrix: bool) -> Header:
     labels = {}
     if len(above) >= 3 and above[2][0].upper() in ("#STRING", "#NUMBER"):  # cBioPortal's first row holds display names.
         labels = dict(zip(names, [above[0][0].lstrip("#"), *above[0][1:]], strict=False))
-    below = [at for at in range(start, len(rows)) if any(rows[at])][: 1 + _ROWS_BELOW_UNITS]
-    if below and holds_units(rows[below[0]], [rows[at] for at in below[1:]], is_matrix):
-        start = below[0] + 1
-        units = {name: unit for name, unit in zip(names, rows[below[0]], strict=False) if name and unit}
-        labels |= {name: f"{name} ({unit.strip('()[]（）')})" for name, unit in units.items()}
+    below = [at for at in range(start, len(rows)) if any(rows[at])]
+    if unit_rows is None and start and below:
+        following = [rows[at] for at in below[1 : 1 + _ROWS_BELOW_UNITS]]
+        unit_rows = int(holds_units(below[0] + 1, rows[below[0]], following, is_matrix))
+    if unit_rows is None or not check_count("unit_rows", unit_rows, 0, len(below)):
+        return Header(names, start, notes, labels, {})
+    for at in below[:unit_rows]:
+        units = {name: unit for name, unit in zip(names, rows[at], strict=False) if name and unit}
+        labels |= {name: f"{labels.get(name, name)} ({unit.strip(BRACKETS)})" for name, unit in units.items()}
         listed = list_some(map(quote, units.values()), len(units))
-        notes.append(f"Row {start} holds units or descriptions ({listed}), and was excluded.")
-    return Header(names, start, notes, labels)
+        notes.append(f"Row {at + 1} holds units or descriptions ({listed}), and was excluded.")
+    return Header(names, below[unit_rows - 1] + 1, notes, labels, {"units below the header": int(unit_rows)})
 
 
 def _guess_header(rows: Rows, is_matrix: bool) -> int:

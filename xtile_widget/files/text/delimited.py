@@ -86,6 +86,8 @@ def read_delimited(lines: LineReader, options: ReadOptions, is_matrix: bool) -> 
     if "".join(head).lstrip()[:9].lower().startswith(("<html", "<!doctype", "<?xml", "<table", "{")):
         raise InputError("The file holds a web page or a document, not a table. Save the table as .xlsx or CSV.")
 
+    if separator == " ":
+        head = [line.strip() + "\n" for line in head]
     reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
     try:
         records = [(row, reader.line_num) for row in reader]
@@ -93,7 +95,10 @@ def read_delimited(lines: LineReader, options: ReadOptions, is_matrix: bool) -> 
         raise _bad_quotes(reader.line_num, error) from error
     rows = [row for row, _ in records]
     limits.check_shape(1, max(map(len, rows), default=0))
-    header = find_header(rows, options.header, is_matrix)
+    # The first half may hold titles. This check precedes any question about the header, which would not help.
+    if separator == " " and len({len(row) for row in rows[len(rows) // 2 :] if len(row) > 1}) > 1:
+        raise _fixed_width_error()
+    header = find_header(rows, options, is_matrix)
     body = head[records[header.start - 1][1] if header.start else 0 :]
     if _has_row_names(header, rows, body, separator):
         header.names.insert(0, "")
@@ -218,6 +223,8 @@ def _split_any(text: str, lines: LineReader, separator: str, width: int, short: 
         if len(row) != width:
             if not "".join(row).strip():
                 continue
+            if separator == " " and len(row) > 1:
+                raise _fixed_width_error()
             if "".join(row[width:]).strip():
                 raise InputError(
                     f"Line {number:,} has {len(row):,} cells, but the header names {count_of(width, 'column')}. "
@@ -232,6 +239,14 @@ def _split_any(text: str, lines: LineReader, separator: str, width: int, short: 
         places.append(records - 1)
     block = block_from_rows(rows, width)
     return TextBlock(block.cells, np.array(places, np.int64)[block.numbers]), records
+
+
+def _fixed_width_error() -> InputError:
+    return InputError(
+        "The file seems to have fixed-width fields: its lines have different numbers of values between spaces, so "
+        "the values cannot be assigned to columns. Import it with the field positions from its codebook, for example "
+        "with Excel's Text Import Wizard or pandas.read_fwf, and save it as .xlsx or CSV."
+    )
 
 
 def _bad_quotes(line: int, error: csv.Error) -> InputError:

@@ -49,7 +49,7 @@ def read_platform(lines: LineReader) -> TextTable:
     names = next((line for line in lines if line.strip() and not line.startswith("#")), "").rstrip().split("\t")
     if not _first_line(lines).strip():
         raise no_rows_error()
-    header = Header(names, 0, ["This is the table of probes of a GEO platform."], {})
+    header = Header(names, 0, ["This is the table of probes of a GEO platform."], {}, {})
     return TextTable(header, _platform_blocks(lines, len(names)), None)
 
 
@@ -99,7 +99,7 @@ def read_samples(lines: LineReader) -> TextTable:
     for name, sample, value in _described_values([[SAMPLE_ID, *ids], *described], len(ids)):
         columns[spellings.setdefault(name.strip().casefold(), name.strip())][sample].append(value.strip())
     rows = [["; ".join(cells) for cells in sample] for sample in zip(*columns.values(), strict=True)]
-    header = Header(list(columns), 0, ["These are the sample characteristics of a GEO series matrix."], {})
+    header = Header(list(columns), 0, ["These are the sample characteristics of a GEO series matrix."], {}, {})
     return TextTable(header, iter([block_from_rows(rows, len(columns))]), None)
 
 

@@ -27,6 +27,8 @@ _OPTIONS: dict[str, dict[Any, str]] = {
     "separator": {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"},
     "decimal": {".": "point", ",": "comma"},
     "header": {**{number: str(number) for number in range(1, 31)}, 0: "none"},
+    "unit_rows": {number: str(number) for number in range(6)},
+    "footer": {number: str(number) for number in range(31)},
     "value_labels": {False: "codes"},
     "genes_in": {"rows": "rows", "columns": "columns"},
 }
