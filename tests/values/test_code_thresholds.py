@@ -20,38 +20,25 @@ def test_the_quick_check_reaches_the_codes_nearest_to_zero(value, expected):
     assert has_code(np.array([1.0, value])) == expected
 
 
+@pytest.mark.parametrize("code", [999, -9])
 @pytest.mark.parametrize(("others", "expected"), [([1, 2], True), ([1], False)])
-def test_a_high_code_needs_two_other_values(others, expected):
-    assert is_suspected(999, 3, others) == expected
+def test_a_code_needs_two_other_values(code, others, expected):
+    assert is_suspected(code, 3, others) == expected
 
 
-@pytest.mark.parametrize(("others", "expected"), [([1, 2, 3], True), ([1, 2], False)])
-def test_a_negative_code_needs_three_other_values(others, expected):
-    assert is_suspected(-9, 3, others) == expected
-
-
-@pytest.mark.parametrize(("rows", "top", "expected"), [(3, 5, True), (2, 5, False), (3, 6, False)])
-def test_9_is_a_code_in_three_rows_of_a_scale_that_ends_at_5(rows, top, expected):
-    assert is_suspected(9, rows, up_to(top, values=4)) == expected
-
-
-@pytest.mark.parametrize(
-    ("code", "top", "expected"), [(99, 49.4, True), (99, 49.5, False), (88, 21.9, True), (88, 22, False)]
-)
-def test_a_code_in_one_row_must_be_twice_the_maximum_or_four_times_if_it_is_not_all_nines(code, top, expected):
+@pytest.mark.parametrize(("code", "top", "expected"), [(99, 49.4, True), (99, 49.5, False), (98, 30, False)])
+def test_a_code_in_one_row_must_be_at_least_99_and_twice_the_next_value(code, top, expected):
     assert is_suspected(code, 1, up_to(top)) == expected
 
 
-@pytest.mark.parametrize(
-    ("rows", "top", "expected"), [(2, 76.5, True), (2, 76.6, False), (3, 76.6, True), (1, 76.5, False)]
-)
-def test_a_code_in_two_rows_must_be_15_per_cent_above_the_maximum(rows, top, expected):
-    assert is_suspected(88, rows, up_to(top)) == expected
+@pytest.mark.parametrize(("code", "rows", "expected"), [(88, 2, True), (88, 1, False), (9, 3, True), (9, 2, False)])
+def test_a_code_after_a_gap_needs_two_rows_and_9_needs_three(code, rows, expected):
+    assert is_suspected(code, rows, up_to(code - 4, values=4)) == expected
 
 
-@pytest.mark.parametrize(("top", "expected"), [(49.4, True), (49.5, False)])
-def test_a_code_above_sparse_values_must_be_twice_the_maximum(top, expected):
-    assert is_suspected(99, 3, [1, top]) == expected
+def test_values_below_the_gap_are_real_and_all_above_it_are_codes():
+    values = np.r_[up_to(87)[::-1], 88, 991, 999].astype(float)
+    assert suspected_codes(values, np.ones(values.size, int)).tolist() == [991, 999]
 
 
 @pytest.mark.parametrize(("top", "expected"), [(92.75, True), (93, False)])
@@ -74,8 +61,8 @@ def test_the_frequency_is_compared_with_the_ten_nearest_values(frequent_value, e
     assert is_suspected(999, 5, [*range(1000, 1020), *[frequent_value] * 5]) == expected
 
 
-@pytest.mark.parametrize(("code", "expected"), [(95, True), (88, False)])
-def test_a_frequent_maximum_is_a_code_only_above_90(code, expected):
+@pytest.mark.parametrize(("code", "expected"), [(99, True), (95, False), (9, False)])
+def test_a_frequent_maximum_is_a_code_only_if_it_has_several_nines(code, expected):
     assert is_suspected(code, 20, up_to(code - 1)) == expected
 
 
