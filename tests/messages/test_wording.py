@@ -51,7 +51,7 @@ TABLES = {
     "dates": (saved(time="2020-01-31"), "under “Start date”", "with --start"),
     "coding": (saved(event=ROWS % 2 + 1), "Choose a meaning in the menu", "--event-value"),
     "blank times": (saved(time=TABLE["time"].where(ROWS % 2 == 1)), "“Fill blank times from”", "--time days_to_death"),
-    "repeats": (saved(id=ROWS // 2), "Tick “One row for each patient”", "with --one-row-each"),
+    "repeats": (saved(id=ROWS // 2), "name it with “Patient id”", "each patient: --one-row-each"),
 }
 NUMBERED = pd.DataFrame(np.add.outer(ROWS, ROWS) % 13, pd.Index(ROWS, name="n"), ROWS)
 PAIRS = {

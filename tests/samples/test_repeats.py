@@ -6,6 +6,8 @@ import pytest
 
 import xtile_widget as xt
 from support.shared_data import shared_path
+from xtile_widget.data.preparation import Preparation
+from xtile_widget.data.row_keys import row_keys
 
 
 def cohort(n=200, seed=0):
@@ -43,7 +45,34 @@ def test_repeats_are_found_under_any_heading(ids):
     with pytest.raises(xt.InputError, match=f"{len(table)} rows for 200 patients") as error:
         analyse(table)
     assert error.value.asks == "one_row_each"
-    assert analyse(table, one_row_each=True).statistic == analyse(cohort()).statistic
+    found = analyse(table, **error.value.answers[0].options)
+    assert found.statistic == analyse(cohort()).statistic
+    assert f"according to {next(iter(ids))!r}" in str(found)
+
+
+def test_rows_are_not_merged_by_a_column_that_only_behaves_like_an_id():
+    table = repeated(cohort().assign(q7=NUMBERS))
+    with pytest.raises(xt.InputError, match="'q7' lists") as error:
+        analyse(table, one_row_each=True)
+    assumed = [answer.options for answer in error.value.answers if answer.was_assumed]
+    assert assumed == [{"patient": "q7", "one_row_each": True}]
+
+
+@pytest.mark.parametrize("table", [repeated(cohort()), repeated(cohort().assign(q7=NUMBERS))])
+def test_the_rows_of_a_table_without_an_id_can_be_declared_different_patients(table, tmp_path):
+    with pytest.raises(xt.InputError) as error:
+        analyse(table)
+    (answer,) = (answer for answer in error.value.answers if answer.was_assumed)
+    analysis = xt.XTile(table, "x", "t", "e", event_value=1, **answer.options)
+    assert analysis.n == xt.reopen(analysis.save(tmp_path / "work.json"), table).n == len(table)
+    assert np.array_equal(row_keys(table, Preparation(**answer.options)), row_keys(table, Preparation()))
+
+
+def test_the_id_is_preferred_to_a_finer_and_to_a_coarser_column():
+    table = cohort().assign(born=NUMBERS.clip(1), q7=NUMBERS)
+    table = pd.concat([table.assign(tumour=NUMBERS + 200 * (copy // 2)) for copy in range(4)], ignore_index=True)
+    with pytest.raises(xt.InputError, match="'q7' lists 200 patients"):
+        analyse(table)
 
 
 def test_ids_in_order_of_follow_up_are_found():
@@ -87,13 +116,10 @@ def test_common_values_are_not_repeated_patients():
     assert xt.XTile(table.assign(t=table["t"].clip(upper=60)), "x", "t", "e", event_value=1).n == 400
 
 
-def test_rows_are_merged_where_they_agree_and_reported_where_not():
+def test_rows_are_merged_where_they_agree():
     whole = cohort().assign(mrn=NUMBERS)
     parts = pd.concat([whole.assign(x=np.nan), whole.assign(t=np.nan)], ignore_index=True)
     assert analyse(parts, one_row_each=True).statistic == analyse(whole).statistic
-    found = analyse(pd.concat([whole, whole.head(3).assign(x=1)], ignore_index=True), one_row_each=True)
-    assert found.statistic == analyse(whole).statistic
-    assert "rows of 3 patients disagree in 'x'" in str(found)
 
 
 def test_one_row_each_says_when_it_had_nothing_to_do():
@@ -126,7 +152,7 @@ def test_an_id_that_was_typed_another_way_is_the_same_patient(pattern):
     both = pd.concat([table, again], ignore_index=True)
     with pytest.raises(xt.InputError, match="9 patients more than once"):
         analyse(both)
-    assert sum(analyse(both, patient="patient_id", one_row_each=True).sizes) == 200
+    assert sum(analyse(both, patient="patient_id", one_row_each=True, keep_row="first").sizes) == 200
 
 
 def test_ids_that_differ_in_where_the_hyphen_stands_are_different_patients():

@@ -184,7 +184,7 @@ def _keep_one_row_each(prepared: Prepared, steps: Preparation) -> Prepared:
         note = f"Excluded {count_of(is_normal.sum(), 'TCGA sample')} of normal tissue."
         prepared = prepared.subset(~is_normal, "a sample of normal tissue", note)
     while (repeats := find_raw_repeats(prepared.table, steps)) is not None:
-        merged = merge_rows(prepared.table, repeats, steps.columns)
+        merged = merge_rows(prepared.table, repeats, steps)
         prepared = replace(prepared, table=merged.table).subset(
             merged.is_kept, "a further row of one patient", merged.note
         )

@@ -1,7 +1,7 @@
 """Detecting patients who have more than one row."""
 
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,39 +10,38 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
-from xtile_widget.core.messages import Hint, Message, Option, Private
+from xtile_widget.core.messages import Answer, Hint, Message, Option, Private
 from xtile_widget.data.columns import get_column, is_real_dtype
-from xtile_widget.data.samples.evidence import Factorized, combine, patients_by_column, patients_by_rows
-from xtile_widget.data.samples.spellings import (
-    has_ids,
-    id_texts,
-    is_barcode,
-    normals_among_tumours,
-    similar_id_codes,
-    truncate_barcodes,
-)
+from xtile_widget.data.samples import evidence, spellings
+from xtile_widget.data.samples.spellings import has_ids, id_texts
 from xtile_widget.data.text import remove_separators
-from xtile_widget.data.vocabulary.ids import EXPLICIT_PATIENT_HEADINGS, NAME_HEADINGS, PATIENT_HEADINGS
+from xtile_widget.data.vocabulary.ids import EACH_ROW, EXPLICIT_PATIENT_HEADINGS, NAME_HEADINGS, PATIENT_HEADINGS
 
 _PATIENT_HEADING = re.compile("|".join(PATIENT_HEADINGS))
 _EXPLICIT_PATIENT_HEADING = re.compile("|".join(EXPLICIT_PATIENT_HEADINGS))
 _NAME_HEADING = re.compile("|".join(NAME_HEADINGS))
 _MAX_SHARED_NAMES = 0.25  # The largest share of rows whose name may repeat an earlier one by coincidence.
+_MIN_VALUES = 8  # A column with fewer distinct values holds categories.
 _MAX_COLUMNS = 60
 _REGISTRY_ROWS = 20_000
-_MIN_IDS = 8
 
 
 class Repeats(NamedTuple):
-    """Duplicate patients. `patients` holds a patient number for each row that was checked.
+    """Duplicate patients. `codes` has the same number for the rows of one patient, and -1 for a row without an id.
 
-    `ids` is the column that identified the patients, or None if identical rows did. `is_inferred` is true if the
-    duplicates were detected from the values and not from a recognised id column.
+    `ids` is the column that identified the patients, or None if identical rows did. `is_inferred` is true if that was
+    not a recognised id column, and `evidence` is a sentence that says why the rows seem to be of one patient.
     """
 
-    patients: Ints
+    codes: Ints
     ids: pd.Series | None
+    evidence: str = ""
     is_inferred: bool = False
+
+    @property
+    def patients(self) -> Ints:
+        """Each row's patient, numbered from 0. A row without an id is a patient of its own."""
+        return pd.factorize(np.where(self.codes < 0, -1 - np.arange(self.codes.size), self.codes))[0]
 
     @property
     def source(self) -> Message:
@@ -54,19 +53,33 @@ class Repeats(NamedTuple):
 
     @property
     def counted(self) -> str:
-        return f"{self.patients.size:,} rows for {np.unique(self.patients).size:,} patients"
+        return f"{self.codes.size:,} rows for {self.patients.max() + 1:,} patients"
 
-    @property
-    def evidence(self) -> str:
-        if self.ids is None:
-            return "Identical rows occur far more often than would be expected by chance. "
-        if self.is_inferred:
-            return "Rows with the same value in this column also have the same outcome. "
-        return "The samples of a TCGA patient share their first 12 characters. " if holds_samples(self.ids) else ""
+    def answers(self, is_merging: bool = False) -> list[Answer]:
+        """The ways to settle the repeats. `is_merging` says that one row for each patient was already asked for."""
+        named = {"patient": self.ids.name} if self.is_inferred and self.ids is not None else {}
+        keep_one = Answer("Keep one row for each patient", named | {"one_row_each": True}, was_assumed=is_merging)
+        keep_all = Answer("Every row is a different patient", {"patient": EACH_ROW}, was_assumed=not is_merging)
+        return [keep_one, keep_all] if self.is_inferred else [keep_one]
+
+    def question(self, is_merging: bool = False) -> InputError:
+        _, firsts, counts = np.unique(self.patients, return_index=True, return_counts=True)
+        repeated = firsts[counts > 1]
+        examples = [] if self.ids is None else sorted(map(quote, patient_ids(self.ids.iloc[repeated[:3]])))
+        return InputError(
+            self.source,
+            f" lists {count_of(repeated.size, 'patient')} more than once ({self.counted}",
+            Private(f": {list_some(examples, repeated.size, most=3)}" if examples else ""),
+            f"), so they would count twice. {self.evidence}If another column is the true patient id, name it with ",
+            Option("patient"),
+            ".",
+            asks="patient" if is_merging else "one_row_each",
+            answers=self.answers(is_merging),
+        )
 
 
 def holds_barcodes(ids: pd.Series) -> bool:
-    return ids.dtype.kind == "O" and any(map(is_barcode, ids.array[:: len(ids) // 4 + 1]))
+    return ids.dtype.kind == "O" and any(map(spellings.is_barcode, ids.array[:: len(ids) // 4 + 1]))
 
 
 def holds_samples(ids: pd.Series) -> bool:
@@ -77,58 +90,36 @@ def holds_samples(ids: pd.Series) -> bool:
 def patient_ids(ids: pd.Series) -> pd.Index:
     """Return the ids as text, with empty ids missing and TCGA barcodes truncated to the patient."""
     texts = id_texts(pd.Index(ids))
-    return (truncate_barcodes(texts) if holds_barcodes(ids) else texts).where(ids.notna().to_numpy() & (texts != ""))
+    is_known = ids.notna().to_numpy() & (texts != "")
+    return (spellings.truncate_barcodes(texts) if holds_barcodes(ids) else texts).where(is_known)
+
+
+def patient_id_columns(table: pd.DataFrame, patient: Hashable | None = None) -> list[pd.Series]:
+    """Return the column `patient` or, by default, the index and all columns with an id heading or TCGA barcodes."""
+    if patient == EACH_ROW:
+        return []
+    if patient is not None and (patient != table.index.name or patient in table.columns):
+        return [get_column(table, patient, "patient id")]
+    index = [pd.Series(table.index.to_flat_index())] if has_ids(table.index) else []
+    if patient is not None:
+        return index
+    table = _searched_columns(table)
+    columns = zip(table.columns.tolist(), table.dtypes.tolist(), strict=True)
+    possible = [
+        table.iloc[:, at] for at, (name, dtype) in enumerate(columns) if dtype.kind == "O" or _names_patients(name)
+    ]
+    return [*index, *(column for column in possible if _names_patients(column.name) or holds_barcodes(column))]
 
 
 def find_repeats(
-    table: pd.DataFrame, rows: Ints, patient: Hashable | None, outcome: Floats | None, marker: Hashable | None = None
+    table: pd.DataFrame, rows: Ints, patient: Hashable | None, outcome: Floats | None, analysed: Sequence[Hashable] = ()
 ) -> Repeats | None:
     """Find duplicate patients among `rows`, or return None.
 
-    `outcome` holds the follow-up time or other outcome of each of those rows. If `patient` is given, no other column is
-    considered as an id.
+    `outcome` holds the follow-up time or other outcome of each of those rows, and `analysed` names the marker or other
+    columns of the analysis. If `patient` is given, no other column is considered as an id.
     """
-    return _search_for_repeats(table, patient_id_columns(table, patient), rows, patient, outcome, marker)
-
-
-def _search_for_repeats(
-    table: pd.DataFrame,
-    sources: list[pd.Series],
-    rows: Ints,
-    patient: Hashable | None,
-    outcome: Floats | None,
-    marker: Hashable | None,
-) -> Repeats | None:
-    has_registry_id = False
-    for source in sources:
-        codes = _patient_codes(source, rows)
-        # A yes/no column that happens to be called "patient" is not an id.
-        if codes.max() + 1 < np.count_nonzero(codes >= 0) and (patient is not None or codes.max() >= 2):
-            return Repeats(_number_missing_ids(codes), source.iloc[rows])
-        has_registry_id = has_registry_id or _is_registry_id(source, codes)
-    if patient is None and not has_registry_id and (named := _repeated_names(table, rows)):
-        return named
-    if outcome is None or has_registry_id or _are_all_different(outcome):
-        return None
-    follow_up = Factorized(*pd.factorize(outcome))
-    if not len(follow_up.distinct):
-        return None
-    for source in sources:
-        if (patients := _patients_by_similar_ids(source, rows, follow_up)) is not None:
-            return Repeats(_number_missing_ids(patients), source.iloc[rows])
-    if patient is not None:
-        return None
-    columns = [column for _, column in _searched_columns(table).items()]
-    return _infer_repeats(columns[:_MAX_COLUMNS], rows, follow_up, marker)
-
-
-def _repeated_names(table: pd.DataFrame, rows: Ints) -> Repeats | None:
-    for place, heading in enumerate(table.columns[:_MAX_COLUMNS].tolist()):
-        if _names_patients(heading, _NAME_HEADING):
-            codes = _patient_codes(table.iloc[:, place], rows)
-            if _MIN_IDS <= codes.max() + 1 < (1 - _MAX_SHARED_NAMES) * np.count_nonzero(codes >= 0):
-                return Repeats(_number_missing_ids(codes), table.iloc[rows, place])
-    return None
+    return _search(table, patient_id_columns(table, patient), rows, patient, outcome, analysed)
 
 
 def refuse_repeated_patients(
@@ -140,44 +131,67 @@ def refuse_repeated_patients(
 ) -> None:
     """Raise `InputError` if `find_repeats` finds duplicate patients, or if TCGA normal tissue is among the tumours."""
     sources = patient_id_columns(table, patient)
-    repeats = _search_for_repeats(table, sources, rows, patient, outcome, marker)
-    if repeats is None:
-        if patient is None and outcome is not None:
-            _refuse_normal_tissue(sources, rows, outcome)
+    if (repeats := _search(table, sources, rows, patient, outcome, [marker])) is not None:
+        raise repeats.question()
+    if patient is not None or outcome is None or (samples := tcga_samples(sources)) is None:
         return
-    _, firsts, counts = np.unique(repeats.patients, return_index=True, return_counts=True)
-    repeated, keep_one = firsts[counts > 1], Option("one_row_each", True)
-    examples = [] if repeats.ids is None else sorted(map(quote, patient_ids(repeats.ids.iloc[np.sort(repeated)[:3]])))
-    raise InputError(
-        repeats.source,
-        f" lists {count_of(repeated.size, 'patient')} more than once ({repeats.counted}",
-        Private(f": {list_some(examples, repeated.size, most=3)}" if examples else ""),
-        f"), so they would count twice. {repeats.evidence}",
-        Hint(
-            python=Message("Keep one row for each patient, as ", keep_one, " does in XTile and screen"),
-            command=Message("Keep one row for each patient with ", keep_one),
-            app=Message("Tick ", keep_one),
-        ),
-        ", or name the true patient id with the option ",
-        Option("patient"),
-        ".",
-        asks="one_row_each",
-    )
+    # An outcome with two classes may be tumour versus normal.
+    if (normals := int(spellings.normals_among_tumours(samples[rows]).sum())) and np.unique(outcome).size > 2:
+        raise InputError(
+            f"Among the tumours, TCGA's barcodes show {count_of(normals, 'sample')} of normal tissue.",
+            answers=[Answer("Exclude them", {"one_row_each": True}), Answer("Keep them", {"patient": EACH_ROW})],
+        )
 
 
-def _refuse_normal_tissue(sources: list[pd.Series], rows: Ints, outcome: Floats) -> None:
-    """Raise an error for TCGA normal tissue, unless the outcome has two classes and may be tumour versus normal."""
-    for ids in filter(holds_samples, sources):
-        normals = int(normals_among_tumours(id_texts(pd.Index(ids.iloc[rows]))).sum())
-        if normals and np.unique(outcome).size > 2:
-            raise InputError(
-                f"Among the tumours, TCGA's barcodes show {count_of(normals, 'sample')} of normal tissue. ",
-                Option("one_row_each", True),
-                " excludes those samples. To keep them, name the barcodes with the option ",
-                Option("patient"),
-                ".",
-                asks="one_row_each",
-            )
+def tcga_samples(sources: list[pd.Series]) -> pd.Index | None:
+    """Return each row's TCGA sample barcode, if one of these columns of ids has them."""
+    return next((id_texts(pd.Index(ids)) for ids in sources if holds_samples(ids)), None)
+
+
+def cell_codes(column: pd.Series, rows: Ints) -> Ints:
+    """Number the distinct cells in some rows of a column, with -1 for a blank."""
+    cells = column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
+    try:
+        return pd.factorize(cells.take(rows))[0]
+    except TypeError:  # Cells such as lists are not hashable.
+        return cell_codes(column.astype(str), rows)
+
+
+def _search(
+    table: pd.DataFrame,
+    sources: list[pd.Series],
+    rows: Ints,
+    patient: Hashable | None,
+    outcome: Floats | None,
+    analysed: Sequence[Hashable],
+) -> Repeats | None:
+    for ids in sources:
+        codes = _patient_codes(ids, rows)
+        # A yes/no column that happens to be called "patient" is not an id.
+        if codes.max() + 1 < np.count_nonzero(codes >= 0) and (patient is not None or codes.max() >= 2):
+            note = "The samples of a TCGA patient share their first 12 characters. " if holds_samples(ids) else ""
+            return Repeats(codes, ids.iloc[rows], note)
+        if codes.min() >= 0 and _is_registry_id(ids):
+            outcome = None
+    if patient is None and (named := _repeated_names(table, rows)):
+        return named
+    if outcome is None or (np.diff(np.sort(outcome, kind="stable")) > 0).all():
+        return None
+    follow_up = pd.factorize(outcome)[0]
+    for ids in sources:
+        if respelled := _repeats_in_other_spellings(ids, rows, follow_up):
+            return respelled._replace(is_inferred=patient is None and ids.name is not None)
+    return _infer_repeats(table, rows, outcome, follow_up, analysed) if patient is None else None
+
+
+def _patient_codes(ids: pd.Series, rows: Ints) -> Ints:
+    if holds_barcodes(ids):
+        return cell_codes(pd.Series(patient_ids(ids)), rows)
+    # Sorting the hashes of a long text column shows that it is unique faster than factorising it does.
+    is_long_text = len(ids) >= _REGISTRY_ROWS and ids.dtype == object and pd.api.types.is_string_dtype(ids)
+    if is_long_text and np.diff(np.sort(np.fromiter(map(hash, ids.to_numpy()), np.int64, len(ids)))).all():
+        return np.arange(rows.size)
+    return cell_codes(ids, rows)
 
 
 def _searched_columns(table: pd.DataFrame) -> pd.DataFrame:
@@ -195,115 +209,61 @@ def _names_patients(heading: Hashable, pattern: re.Pattern[str] = _PATIENT_HEADI
     return pattern.fullmatch(remove_separators(text)) is not None
 
 
-def _is_registry_id(ids: pd.Series, codes: Ints) -> bool:
-    """Return whether a large table has a unique patient id that is not merely a row counter.
-
-    Such an id was assigned by a registry, so identical rows are different patients.
-    """
-    if codes.size < _REGISTRY_ROWS or codes.max() + 1 < codes.size:
+def _is_registry_id(ids: pd.Series) -> bool:
+    """Return whether a large table has a patient id that is not merely a row counter, and so can be believed."""
+    if len(ids) < _REGISTRY_ROWS or not _names_patients(ids.name, _EXPLICIT_PATIENT_HEADING):
         return False
-    is_counter = is_real_dtype(ids.dtype) and ids.max() - ids.min() < len(ids)
-    return not is_counter and _names_patients(ids.name, _EXPLICIT_PATIENT_HEADING)
+    return not (is_real_dtype(ids.dtype) and ids.max() - ids.min() < len(ids))
 
 
-def patient_id_columns(table: pd.DataFrame, patient: Hashable | None = None) -> list[pd.Series]:
-    """Return the column `patient` or, by default, the index and all columns with an id heading or TCGA barcodes."""
-    if patient is not None and (patient != table.index.name or patient in table.columns):
-        return [get_column(table, patient, "patient id")]
-    index = [pd.Series(table.index.to_flat_index())] if has_ids(table.index) else []
-    if patient is not None:
-        return index
-    table = _searched_columns(table)
-    columns = zip(table.columns.tolist(), table.dtypes.tolist(), strict=True)
-    possible = [
-        table.iloc[:, at] for at, (name, dtype) in enumerate(columns) if dtype.kind == "O" or _names_patients(name)
-    ]
-    return [*index, *(column for column in possible if _names_patients(column.name) or holds_barcodes(column))]
+def _repeated_names(table: pd.DataFrame, rows: Ints) -> Repeats | None:
+    for at, heading in enumerate(table.columns[:_MAX_COLUMNS].tolist()):
+        if _names_patients(heading, _NAME_HEADING):
+            codes = cell_codes(table.iloc[:, at], rows)
+            if _MIN_VALUES <= codes.max() + 1 < (1 - _MAX_SHARED_NAMES) * np.count_nonzero(codes >= 0):
+                return Repeats(codes, table.iloc[rows, at], "Too many names repeat for a coincidence. ", True)
+    return None
 
 
-def _factorize(column: pd.Series, rows: Ints) -> Factorized:
-    cells = column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
-    try:
-        return Factorized(*pd.factorize(cells.take(rows)))
-    except TypeError:  # Cells such as lists are not hashable.
-        return Factorized(*pd.factorize(column.astype(str).to_numpy().take(rows)))
-
-
-def _is_long_and_unique(ids: pd.Series) -> bool:
-    """Return whether a long text column has no duplicates, by sorting hashes, which is faster than factorising."""
-    if len(ids) < _REGISTRY_ROWS or ids.dtype != object:
-        return False
-    try:
-        return bool(np.diff(np.sort(np.fromiter(map(hash, ids.to_numpy()), np.int64, len(ids)))).all())
-    except TypeError:
-        return False
-
-
-def _patient_codes(ids: pd.Series, rows: Ints) -> Ints:
-    if not holds_barcodes(ids):
-        return np.arange(rows.size) if _is_long_and_unique(ids) else _factorize(ids, rows).codes
-    codes, distinct = _factorize(ids, rows)
-    return np.append(pd.factorize(patient_ids(pd.Series(distinct)))[0], -1)[codes]
-
-
-def _are_all_different(values: Floats) -> bool:
-    ordered = np.sort(values, kind="stable")  # A stable sort takes one pass over a cohort's sorted times.
-    return bool((ordered[1:] > ordered[:-1]).all())
-
-
-def _patients_by_similar_ids(ids: pd.Series, rows: Ints, follow_up: Factorized) -> Ints | None:
-    """Return each row's patient if some ids differ only in spelling and their rows have the same follow-up."""
+def _repeats_in_other_spellings(ids: pd.Series, rows: Ints, follow_up: Ints) -> Repeats | None:
     if ids.dtype.kind != "O" or rows.size >= _REGISTRY_ROWS:
         return None
-    codes, distinct = _factorize(ids, rows)
-    similar = similar_id_codes(distinct.tolist())
-    if similar.size < _MIN_IDS or similar.max() + 1 == similar.size:
-        return None
-    is_known = (codes >= 0) & (follow_up.codes >= 0)
-    patients = np.where(is_known, combine(similar[codes], follow_up.codes), -1)
-    merged = is_known.sum() - np.unique(patients[is_known]).size
+    ids = ids.iloc[rows]
+    similar = np.where(ids.isna(), -1, spellings.similar_id_codes(ids.tolist()))
     # Ids such as 1-23 and 12-3 belong to different patients, who seldom have the same follow-up.
-    return patients if merged > 0.8 * (similar.size - similar.max() - 1) else None
-
-
-def _number_missing_ids(codes: Ints) -> Ints:
-    """Give each row without an id a patient number of its own."""
-    return np.where(codes < 0, codes.max() + 1 + np.arange(codes.size), codes)
+    if not evidence.behaves_like_id(similar, follow_up):
+        return None
+    codes = np.where(similar < 0, -1, evidence.combine(similar, follow_up))
+    return Repeats(codes, ids, "Ids that differ only in their spelling have the same outcome. ")
 
 
 def _infer_repeats(
-    cells: list[pd.Series], rows: Ints, follow_up: Factorized, marker: Hashable | None
+    table: pd.DataFrame, rows: Ints, outcome: Floats, follow_up: Ints, analysed: Sequence[Hashable]
 ) -> Repeats | None:
-    columns = [_factorize(column, rows) for column in cells]
-    found = list(_by_each_column(cells, columns, rows, follow_up))
-    if found:
-        # Prefer a column that identifies the patients by itself, and then the one that explains the most rows.
-        return min(found, key=lambda each: (each[0], np.unique(each[1].patients).size))[1]
-    named = list(zip(cells, columns, strict=True))
-    # Row counters and sample ids are ignored, because they differ even between duplicate rows.
-    shared = [
-        column
-        for cell, column in named
-        if len(column.distinct) < rows.size or cell.name == marker or cell.dtype.kind == "f"
-    ]
-    analysed = [column for cell, column in named if cell.name == marker]
-    if any(len(column.distinct) == rows.size for column in analysed):
-        return None
-    patients = patients_by_rows(follow_up, shared)
-    if patients is None and analysed:
-        patients = patients_by_rows(follow_up, analysed, only_multiples=True)
-    return None if patients is None else Repeats(patients, None, is_inferred=True)
-
-
-def _by_each_column(
-    cells: list[pd.Series], columns: list[Factorized], rows: Ints, follow_up: Factorized
-) -> Iterator[tuple[bool, Repeats]]:
-    for at, (cell, column) in enumerate(zip(cells, columns, strict=True)):
-        if all(map(np.array_equal, column, follow_up)):
+    found, measured, shared, varied = [], [], [follow_up], []
+    for name, cells in _searched_columns(table).items():
+        codes = cell_codes(cells, rows)
+        if np.array_equal(codes, follow_up):
             continue
-        patients = patients_by_column(column, follow_up, [*columns[:at], *columns[at + 1 :]])
-        if patients is not None:
-            yield (
-                patients is not column.codes,
-                Repeats(_number_missing_ids(patients), cell.iloc[rows], is_inferred=True),
-            )
+        if evidence.behaves_like_id(codes, follow_up) and not evidence.measures_time(cells.iloc[rows], outcome):
+            reason = "Rows with the same value in this column also have the same outcome. "
+            found.append(Repeats(codes, cells.iloc[rows], reason, is_inferred=True))
+        if name in analysed:
+            measured.append(codes)
+        # Row counters and sample ids are ignored, because they differ even between duplicate rows.
+        if codes.max() + 1 < rows.size or name in analysed or cells.dtype.kind == "f":
+            shared.append(codes)
+            varied += [cells] if codes.max() + 1 >= _MIN_VALUES else []
+    if found:
+        # The id explains more repeats than the number of a diagnosis does, and joins fewer patients than a birthday.
+        return min(found, key=lambda each: (evidence.combine(each.patients, follow_up).max(), -each.patients.max()))
+    if any(codes.max() + 1 == rows.size for codes in measured):
+        return None
+    patients = evidence.patients_in_multiples([*measured, follow_up] if measured else shared)
+    if patients is None:
+        patients = evidence.patients_in_identical_rows(shared)
+        # Unrelated patients are often identical if the table has only measures of time and a few categories.
+        if patients is not None and all(evidence.measures_time(cells.iloc[rows], outcome) for cells in varied):
+            return None
+    reason = "Identical rows occur far more often than would be expected by chance. "
+    return None if patients is None else Repeats(patients, None, reason, is_inferred=True)

@@ -21,6 +21,11 @@ PATIENT_HEADINGS = (
     "住院号|住院號|病案号|病历号|病歷號|门诊号|カルテ番号|診察券番号|등록번호|병록번호|차트번호",
 )
 NAME_HEADINGS = (f"(?:{_PATIENT}|full)?name|姓名|(?:{_PATIENT})(?:姓名|氏名)|氏名|이름|성명|nom|nombre|nome",)
+# A column that numbers the visits or samples of a patient. This is searched for anywhere in the name.
+VISIT_HEADING = r"(?i)visit|besuch|time.?point|cycle|seq|day|week|month|year|(?<![a-z])ady|访视|次数|回数|방문"
+
+# The value of the option `patient` which states that every row is a different patient.
+EACH_ROW = "(each row)"
 
 # A barcode names the patient, and optionally the sample type, vial and aliquot. R replaces hyphens with dots.
 TCGA_BARCODE = r"(?i)TCGA[-._][0-9A-Z]{2}[-._][0-9A-Z]{4}(?:[-._]\d\d[-._0-9A-Z]*)?"

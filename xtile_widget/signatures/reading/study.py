@@ -186,9 +186,8 @@ def _read_patients(
                 f" has {repeats.counted}, who would be both trained and tested on. {repeats.evidence}"
                 "Name the column of patient ids with ",
                 Option("groups"),
-                ", or keep one row for each with ",
-                Option("one_row_each", True),
-                ".",
+                " to keep each patient's samples together.",
+                answers=repeats.answers(),
             )
         return np.arange(rows.size)
     column = table.index.to_series() if groups == table.index.name else get_column(table, groups, "groups")
