@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import xtile_widget as xt
+from xtile_widget.data.samples.counts import are_whole
 from xtile_widget.data.samples.ids import join_on_ids
 from xtile_widget.signatures import Signature, transfer
 
@@ -92,3 +93,80 @@ def test_genes_are_transferred_to_counts_of_another_ensembl_version():
     moved = transfer(genes, sequenced(1)[0].T)
     assert len(moved.genes) == 6
     assert "counts per million" in str(moved)
+
+
+def laboratory(genes=20, largest=1000):
+    """Whole numbers that are not read counts, and a table in which the first, large one is prognostic."""
+    table = sequenced(0)[1]
+    values = np.random.default_rng(0).integers(90, 110, (len(table), genes))
+    values[:, 0] = largest - 20 * (table["t"] - 1) + table["poor"] * (table["t"] > 1) * -30
+    return pd.DataFrame(values, table.index).add_prefix("lab"), table
+
+
+def screened(values, table, **options):
+    return xt.screen(values, table, time="t", event="e", cuts=1, progress=False, **options)
+
+
+def test_whole_numbers_are_normalised_only_if_the_user_says_that_they_are_counts():
+    values, table = laboratory()
+    with pytest.raises(xt.InputError, match="raw RNA-seq read counts") as error:
+        screened(values, table)
+    yes, no = error.value.answers
+    assert (yes.was_assumed, no.was_assumed) == (True, False)
+    assert "counts per million" in repr(screened(values, table, **yes.options))
+    assert screened(values, table, **no.options).query("q < 0.05").index.tolist() == ["lab0"]
+
+
+@pytest.mark.parametrize(
+    "values", [laboratory(genes=19)[0], laboratory(largest=999)[0], laboratory()[0].add_suffix("_at")]
+)
+def test_few_columns_small_numbers_and_array_probes_are_not_asked_about(values):
+    assert "counts per million" not in repr(screened(values, laboratory()[1]))
+
+
+@pytest.mark.parametrize(("whole", "expected"), [(12, True), (11, False)])
+def test_counts_are_whole_in_60_per_cent_of_the_cells(whole, expected):
+    assert are_whole(laboratory()[0] + 0.5 * (np.arange(20) >= whole)) == expected
+
+
+@pytest.mark.parametrize("tool", ["HTSeq", "STAR", "featureCounts"])
+def test_a_file_that_declares_counts_is_normalised_unasked(tool, tmp_path):
+    counts, table = sequenced(0)
+    in_rows = counts.T.rename({"__no_feature": "N_unmapped"} if tool == "STAR" else {}).rename_axis("Geneid")
+    if tool == "featureCounts":
+        annotation = pd.DataFrame({"Chr": "chr1", "Start": 1, "End": 900, "Strand": "+", "Length": 900}, in_rows.index)
+        in_rows = annotation.join(in_rows)[:-1]
+    in_rows.to_csv(tmp_path / "counts.tsv", sep="\t")
+    read = xt.read_expression(tmp_path / "counts.tsv")
+    assert "counts per million" in repr(screened(read, table))
+    assert "counts per million" not in repr(screened(np.log2(read + 1), table))
+    with pytest.raises(xt.InputError, match="raw RNA-seq read counts") as error:
+        screened(read.iloc[:, :5], table)
+    assert [answer.options for answer in error.value.answers if answer.was_assumed] == [{"counts": "no"}]
+
+
+@pytest.mark.parametrize("task", ["discover", "replicate", "validate", "transfer"])
+def test_every_task_that_asks_about_counts_takes_the_answer(task):
+    declared, table = sequenced(0, effect=4)
+    new, truth = sequenced(1, effect=4)
+    found = xt.discover(declared, "poor", table=table, **QUICK)
+    run = {
+        "discover": lambda values, **answer: xt.discover(values, "poor", table=truth, **QUICK, **answer).signature,
+        "replicate": lambda values, **answer: screened(declared, table).replicate(values, truth, top=2, **answer),
+        "validate": lambda values, **answer: found.validate(values, truth, labels="poor", random_sets=19, **answer),
+        "transfer": lambda values, **answer: transfer(found.signature, values, **answer),
+    }[task]
+    undeclared = new.drop(columns="__no_feature")
+    with pytest.raises(xt.InputError, match="raw RNA-seq read counts") as error:
+        run(undeclared)
+    pd.testing.assert_frame_equal(run(undeclared, **error.value.answers[0].options).to_frame(), run(new).to_frame())
+
+
+def test_the_classifier_asks_about_counts_and_normalises_new_samples_alike():
+    counts, table = sequenced(0, effect=4)
+    genes = counts.drop(columns="__no_feature")
+    with pytest.raises(xt.InputError, match="raw RNA-seq read counts"):
+        xt.ADAClassifier().fit(genes, table["poor"])
+    model = xt.ADAClassifier(counts="yes", repeats=1).fit(genes, table["poor"])
+    np.testing.assert_allclose(model.decision_function(genes * 7), model.signature_.score(genes))
+    assert xt.ADAClassifier(counts="no", repeats=1).fit(genes, table["poor"]).signature_.counted_genes == 0

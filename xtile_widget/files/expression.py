@@ -14,6 +14,7 @@ from xtile_widget.core.errors import InputError, list_some, quote
 from xtile_widget.core.messages import Hint, Option
 from xtile_widget.data.columns import is_real_dtype
 from xtile_widget.data.rows import as_runs
+from xtile_widget.data.samples.counts import DECLARES_COUNTS, are_summaries
 from xtile_widget.data.samples.orientation import GenesIn, find_genes, is_gene_heading, is_sample_heading
 from xtile_widget.data.samples.spellings import has_ids
 from xtile_widget.data.text import fold_heading
@@ -25,6 +26,8 @@ from xtile_widget.files.layout.header import ReadOptions, TextTable
 from xtile_widget.files.origin import record_source
 from xtile_widget.files.sources import Source
 from xtile_widget.files.tables import id_index, index_by
+
+_FEATURE_COUNTS_HEADINGS = {"Chr", "Start", "End", "Strand", "Length"}
 
 
 class Matrix(NamedTuple):
@@ -112,6 +115,8 @@ def read_expression(
             ),
         )
     asked = genes_in
+    has_summaries = are_summaries(matrix.rows).any() or are_summaries(matrix.columns).any()
+    declares_counts = bool(has_summaries) or _FEATURE_COUNTS_HEADINGS.issubset(matrix.columns)
     if genes_in is None:
         genes_in = "rows" if is_geo or declared else find_genes(matrix.rows, matrix.columns, _as_ids(samples))
     if genes_in is None and has_gene_annotation(matrix.columns):
@@ -128,7 +133,7 @@ def read_expression(
             "the clinical table."
         )
     frame = _to_frame(matrix)
-    frame.attrs = {"notes": notes, "labels": {}, "genes_in": genes_in}
+    frame.attrs = {"notes": notes, "labels": {}, "genes_in": genes_in, DECLARES_COUNTS: declares_counts}
     if genes_in != "rows":
         frame.attrs["rows"] = row_runs
     given = options._asdict() | {"value_labels": None, "genes_in": asked if samples is None else genes_in}

@@ -15,8 +15,9 @@ from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.core.messages import Option
 from xtile_widget.data.hashing import sample_hashes
+from xtile_widget.data.samples.counts import Depths, find_depths
 from xtile_widget.signatures.fitting.filters import gene_blocks, sort_genes
-from xtile_widget.signatures.fitting.options import SearchOptions
+from xtile_widget.signatures.fitting.options import SearchOptions, read_counts_option
 from xtile_widget.signatures.fitting.resampling import TuningTask, tune_all_rows
 from xtile_widget.signatures.fitting.tuning import choose_cell, one_blas_thread
 from xtile_widget.signatures.reading.study import check_sample_count, count_names, order_by_content
@@ -39,6 +40,8 @@ class ADAClassifier(ClassifierMixin, BaseEstimator):
         As in `discover`.
     random_state : int, RandomState or None
         Of the folds.
+    counts : {"auto", "yes", "no"}
+        Whether the values are raw read counts, which are normalised for depth. "auto" asks if they could be.
 
     Attributes
     ----------
@@ -70,6 +73,7 @@ class ADAClassifier(ClassifierMixin, BaseEstimator):
         folds: int = SearchOptions.folds,
         repeats: int = SearchOptions.repeats,
         random_state: Any = SearchOptions.seed,
+        counts: str | bool = "auto",
     ) -> None:
         self.separation = separation
         self.max_genes = max_genes
@@ -78,15 +82,16 @@ class ADAClassifier(ClassifierMixin, BaseEstimator):
         self.folds = folds
         self.repeats = repeats
         self.random_state = random_state
+        self.counts = counts
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Tune the thresholds and fit the classifier. `groups` gives each row's patient, whose rows share a fold."""
         options = self.get_params()
-        seed = options.pop("random_state")
+        seed, counts = options.pop("random_state"), read_counts_option(options.pop("counts"))
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31 - 1)
         settings = SearchOptions(seed=int(seed), **options)
-        study = self._read_training_data(X, y, groups)
+        study = self._read_training_data(X, y, groups, counts)
         if self.n_features_in_ == 1:
             # Every cell holds the same feature, so the number of folds cannot change the model.
             settings = replace(settings, folds=2)
@@ -103,7 +108,10 @@ class ADAClassifier(ClassifierMixin, BaseEstimator):
     def decision_function(self, X: Any) -> Floats:
         """The DLDA score: above 0 predicts `classes_[1]`."""
         check_is_fitted(self)
-        return self._model.score(validate_data(self, X, reset=False, **_ARRAY)[:, self._genes])
+        values = validate_data(self, X, reset=False, **_ARRAY)
+        if self._are_counts:
+            values = self._normalised(values, "yes")[0]
+        return self._model.score(values[:, self._genes])
 
     def predict_proba(self, X: Any) -> Floats:
         """DLDA's own probabilities. They assume equal priors and independent genes, so they are overconfident."""
@@ -121,8 +129,15 @@ class ADAClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
-    def _read_training_data(self, X: Any, y: Any, groups: Any) -> TrainingData:
+    def _normalised(self, values: Floats, counts: str) -> tuple[Floats, Depths | None]:
+        frame = pd.DataFrame(values, columns=getattr(self, "feature_names_in_", None), copy=False)
+        depths = find_depths(frame, np.arange(frame.shape[1]), counts)
+        return values if depths is None else depths.normalise(values.T, np.arange(len(values))).T, depths
+
+    def _read_training_data(self, X: Any, y: Any, groups: Any, counts: str) -> TrainingData:
         X, y = validate_data(self, X, y, **_ARRAY)
+        X, depths = self._normalised(X, counts)
+        self._are_counts = depths is not None
         check_classification_targets(y)
         check_sample_count(len(y))
         self.classes_, codes = np.unique(y, return_inverse=True)
@@ -149,4 +164,5 @@ class ADAClassifier(ClassifierMixin, BaseEstimator):
             samples=pd.Index(order),
             patients=pd.factorize(patients[order])[0],
             rows=order,
+            counted_genes=0 if depths is None else depths.genes,
         )

@@ -1,4 +1,4 @@
-"""Recognising raw RNA-seq counts, and normalising them for sequencing depth."""
+"""Asking whether values are raw RNA-seq counts, and normalising them for sequencing depth."""
 
 import re
 from typing import NamedTuple
@@ -8,11 +8,12 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
-from xtile_widget.core.messages import Hint, Message, Option
+from xtile_widget.core.messages import Answer, Hint, Message, Option
 from xtile_widget.data.columns import is_real_dtype
 from xtile_widget.data.vocabulary.ids import ARRAY_PROBE, COUNT_SUMMARIES
 
 COUNTS_METHOD = "Read counts were normalised for depth as log2(counts per million + 1)."
+DECLARES_COUNTS = "declares_counts"  # In the `attrs` of a table whose summary rows or annotation were removed.
 
 _SUMMARY, _PROBE = re.compile(COUNT_SUMMARIES), re.compile(ARRAY_PROBE)
 _MIN_GENES = 20
@@ -62,15 +63,32 @@ def without_summaries(features: pd.Index, columns: Ints) -> tuple[Ints, list[str
     ]
 
 
+def declares_counts(frame: pd.DataFrame) -> bool:
+    """Return whether a samples x genes table is the output of HTSeq, STAR or featureCounts."""
+    return bool(frame.attrs.get(DECLARES_COUNTS) or are_summaries(frame.columns).any())
+
+
+def ask_about_counts(were_normalised: bool = True) -> InputError:
+    return InputError(
+        "Are these values raw RNA-seq read counts? Most are whole numbers. Counts must be normalised for sequencing "
+        "depth, but that would distort other measurements, such as laboratory values.",
+        answers=[
+            Answer("They are read counts", {"counts": "yes"}, was_assumed=were_normalised),
+            Answer("They are not read counts", {"counts": "no"}, was_assumed=not were_normalised),
+        ],
+    )
+
+
 def find_depths(frame: pd.DataFrame, columns: Ints, counts: str) -> Depths | None:
     """Return the library sizes if these columns of a samples x genes table are read counts, and otherwise None.
 
-    `counts` is "yes", "no", or "auto" to decide from the values.
+    `counts` is "yes", "no" or "auto". With "auto", values that could be counts raise a question unless the file
+    declares them. Even then they must be whole, because a table keeps its summary rows when it is normalised.
     """
     if counts == "no":
         return None
     genes = _gene_columns(frame, columns)
-    if counts == "auto" and not _look_like_counts(frame, genes):
+    if counts == "auto" and not _are_mostly_integers(frame, genes):
         return None
     totals, largest = np.zeros(len(frame)), 0.0
     for block in np.array_split(genes, genes.size * len(frame) // _CELLS_PER_BLOCK + 1):
@@ -80,11 +98,13 @@ def find_depths(frame: pd.DataFrame, columns: Ints, counts: str) -> Depths | Non
                 return None
             raise InputError("Some values are negative, so they are not counts. Use ", Option("counts", "no"), ".")
         totals, largest = totals + values.sum(axis=1), max(largest, values.max(initial=0))
-    if not largest or (
-        counts == "auto" and largest < _MIN_LARGEST_COUNT and not _are_ensembl_ids(frame.columns[genes])
-    ):
-        return None
-    return Depths(np.where(totals > 0, totals, np.nan), genes.size)
+    if counts == "auto":
+        is_plausible = _could_be_sequenced(frame.columns[genes], largest)
+        if is_plausible != declares_counts(frame):
+            raise ask_about_counts(were_normalised=is_plausible)
+        if not is_plausible:
+            return None
+    return Depths(np.where(totals > 0, totals, np.nan), genes.size) if largest else None
 
 
 def are_whole(frame: pd.DataFrame) -> bool:
@@ -118,11 +138,7 @@ def _are_mostly_integers(frame: pd.DataFrame, genes: Ints) -> bool:
     return bool(values.size and values.min() > 0 and np.mean(values % 1 == 0) >= _MIN_INTEGER_SHARE)
 
 
-def _are_ensembl_ids(names: pd.Index) -> bool:
-    return str(names[len(names) // 2]).startswith("ENS")
-
-
-def _look_like_counts(frame: pd.DataFrame, genes: Ints) -> bool:
-    if genes.size < _MIN_GENES or any(_PROBE.fullmatch(str(name)) for name in frame.columns[genes[:100]]):
+def _could_be_sequenced(genes: pd.Index, largest: float) -> bool:
+    if len(genes) < _MIN_GENES or any(_PROBE.fullmatch(str(name)) for name in genes[:100]):
         return False
-    return _are_mostly_integers(frame, genes)
+    return largest >= _MIN_LARGEST_COUNT or str(genes[len(genes) // 2]).startswith("ENS")

@@ -12,6 +12,7 @@ from xtile_widget.core.errors import InputError
 from xtile_widget.core.messages import Option
 from xtile_widget.data.overlap.fingerprints import Fingerprints
 from xtile_widget.data.overlap.records import PatientRecords
+from xtile_widget.data.samples.counts import COUNTS_METHOD, ask_about_counts, declares_counts
 from xtile_widget.data.samples.symbols import Symbols
 from xtile_widget.signatures.fitting.rounds import GeneList
 from xtile_widget.signatures.same_scale import on_scale_of_discovery
@@ -89,7 +90,11 @@ class Source:
         if signature is not None and not log and counts != "yes":
             genes = frame.columns[upper_symbols(frame.columns, symbols).isin(self.keys)]
             counted_genes = signature.counted_genes if counts == "auto" else 0
+            is_declared = declares_counts(frame)
             frame, notes = on_scale_of_discovery(frame, genes, counted_genes, signature.logged)
+            # The signature says nothing about another platform, whose whole numbers may be intensities.
+            if COUNTS_METHOD in notes and not is_declared:
+                raise ask_about_counts()
         platform = Platform.of(frame, symbols, self.keys, "no" if log else counts).with_steps(*notes)
         gene_values = self.gene_values(platform)
         if log:

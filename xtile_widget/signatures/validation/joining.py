@@ -10,9 +10,11 @@ from xtile_widget.core.arrays import Ints
 from xtile_widget.core.errors import InputError
 from xtile_widget.data.columns import get_column
 from xtile_widget.data.preparing import Prepared
+from xtile_widget.data.samples.counts import DECLARES_COUNTS, declares_counts
 from xtile_widget.data.samples.expression import align_expression, check_frame
 from xtile_widget.data.samples.ids import join_on_ids, unmatched_notes
 from xtile_widget.data.samples.repeats import refuse_repeated_patients
+from xtile_widget.data.vocabulary.ids import EACH_ROW
 
 
 class JoinedSamples(NamedTuple):
@@ -38,6 +40,7 @@ def join_expression(expression: pd.DataFrame | None, prepared: Prepared) -> Join
         return JoinedSamples(table, table, np.arange(len(table)), [])
     aligned = align_expression(expression, table.index, excluded=prepared.excluded_ids)
     values = aligned.frame.iloc[aligned.rows, aligned.columns]
+    values.attrs[DECLARES_COUNTS] = declares_counts(aligned.frame)
     return JoinedSamples(values, table.iloc[aligned.clinical_rows], aligned.clinical_rows, list(aligned.notes))
 
 
@@ -49,7 +52,7 @@ def join_scores(scores: pd.Series | pd.DataFrame, table: pd.DataFrame, patient: 
     check_frame(frame)
     check_frame(table)
     joined = join_by_id(frame, table, "score table")
-    if patient is not None:
+    if patient not in (None, EACH_ROW):
         get_column(table, patient, "patient id")
     refuse_repeated_patients(joined.clinical, np.arange(len(joined.rows)), patient)
     return joined

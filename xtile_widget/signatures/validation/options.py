@@ -53,7 +53,7 @@ class ValidationRecipe(FollowUpOptions, Preparation):
         "auto",
         "Raw read counts",
         "whether to normalise the values for depth",
-        {"auto": "find out", "yes": "yes: normalise for depth", "no": "no: use as they are"},
+        {"auto": "ask, unless the file says", "yes": "yes: normalise for depth", "no": "no: use as they are"},
     )
     random_sets: int = option(1000, "Random gene sets", "how many the signature is compared with", "N", int)
     adjust_genes: tuple[str, ...] = option(
