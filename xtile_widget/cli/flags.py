@@ -11,8 +11,8 @@ from xtile_widget.core.options import Options
 FlagNames = Mapping[str, str]
 """For each of some options, the name of its flag, with underscores."""
 
-_READING = ("id", "sheet", "header", "separator", "decimal", "encoding")
-TABLE_FLAGS = {name: name for name in (*_READING, "unit_rows", "footer", "codes")}
+_READING = ("id", "sheet", "header", "separator", "decimal", "encoding", "unit_rows", "footer")
+TABLE_FLAGS = {name: name for name in (*_READING, "codes")}
 MATRIX_FLAGS = {"genes_in": "genes_in"} | {name: f"expression_{name}" for name in _READING}
 SYMBOL_FLAGS = {name: name for name in ("symbols", "probe_column", "symbol_column")}
 SYMBOL_FLAGS |= {name: f"symbols_{name}" for name in ("sheet", "encoding")}

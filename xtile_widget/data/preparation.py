@@ -12,6 +12,7 @@ from xtile_widget.core.options import Options, choice_option, column_option, ent
 from xtile_widget.core.settings import Setting, as_mapping, column_settings, is_same_name, latest
 from xtile_widget.data.values.formulas import Formula, fitted_to, formulas
 from xtile_widget.data.values.rules import Rule, as_passed, read_missing, read_rules
+from xtile_widget.data.vocabulary.ids import EACH_ROW
 
 DATE_ORDERS = {"dmy": "day first", "mdy": "month first"}
 TYPES = {
@@ -101,7 +102,9 @@ class Preparation(Options):
         "Sample id", "the column that matches the expression table, if not the index"
     )
     patient: Hashable | None = column_option(
-        "Patient id", "checked for duplicates (by default, any column named like an id)", blank="automatic"
+        "Patient id",
+        "checked for duplicates (by default, any column named like an id); or '(each row)'",
+        blank="automatic",
     )
     one_row_each: bool = option(
         False, "One row for each patient", "merge each patient's rows, excluding TCGA's normal samples", "", bool
@@ -188,7 +191,8 @@ class Preparation(Options):
     def columns(self) -> list[Any]:
         """The columns on which a result depends. What is stated about any other column has no effect."""
         sources = [column for formula in self.derive for column in formula.columns]
-        return list(dict.fromkeys([*super().columns, *(rule.column for rule in self.where), *sources]))
+        named = [*super().columns, *(rule.column for rule in self.where), *sources]
+        return [name for name in dict.fromkeys(named) if name != EACH_ROW]
 
     def as_tested(self) -> Self:
         """A label, and whatever is stated about a column that is not used, changes no result."""

@@ -15,7 +15,13 @@ from xtile_widget.core.settings import is_same_name, values_for
 from xtile_widget.data.columns import MAX_COLUMNS_SEARCHED, as_spelled, check_table, get_column
 from xtile_widget.data.preparation import Preparation, column_of
 from xtile_widget.data.rows import count_rows
-from xtile_widget.data.samples.merging import are_normal_tissue, describe_no_repeats, find_raw_repeats, merge_rows
+from xtile_widget.data.samples.merging import (
+    are_normal_tissue,
+    describe_no_repeats,
+    find_raw_repeats,
+    merge_rows,
+    refuse_unsettled,
+)
 from xtile_widget.data.samples.spellings import id_texts
 from xtile_widget.data.snapshots import check_unchanged, positions_of, snapshot
 from xtile_widget.data.values.inclusion import describe_others
@@ -24,6 +30,8 @@ from xtile_widget.data.values.parsing import ParsedColumn
 from xtile_widget.data.values.rules import COMPARISONS, OPERATORS, Rule
 from xtile_widget.data.vocabulary.values import SURVEY_WEIGHTS
 
+COMPARED_ONLY = "column"
+"""The role of a column that only helps to recognise patients whom two cohorts share."""
 _MAX_FEATURES_NOTED = 10
 _SURVEY_WEIGHTS = re.compile(rf"^(?:{SURVEY_WEIGHTS})$", re.IGNORECASE | re.MULTILINE)
 
@@ -105,10 +113,13 @@ class Prepared:
         """Read some rows of an additional column with the same steps. Its `attrs` hold the notes and the unit."""
         column = get_column(self.table, self.own_name(name), role)
         check_unchanged(self.whole, positions_of(self.whole, [column.name]))
+        is_analysed = role != COMPARED_ONLY
+        if is_analysed:
+            refuse_unsettled(self.table, column.name, self.measured.steps)
         measure = ParsedColumn(
             column, role if role == "covariate" else "category", *self.measured.steps_for(column.name)
         )
-        measure.check(rows)
+        measure.check(rows, codes=is_analysed)
         part = measure.column.iloc[rows]
         notes = [*self.measured.notes_on([column.name]), *measure.notes]
         part.attrs = part.attrs | {"notes": notes, "unit": measure.unit}

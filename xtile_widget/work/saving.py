@@ -140,8 +140,10 @@ class SavedWork:
     def on_tables(self, tables: Tables) -> Self:
         """With each run's training and validation sets, and with a caveat on each result if a table has changed."""
         changed = self.changed_roles(tables)
-        work = self if changed or self.is_migrated else self.with_recipe(with_assumed_answers(self.recipe, tables))
-        work = replace(work, is_migrated=True)
+        work = replace(self, is_migrated=True)
+        if not changed and not self.is_migrated:
+            own = [run for run in self.runs if run.recipe == self.recipe]
+            work = work.with_recipe(with_assumed_answers(self.recipe, tables, own, self.signature))
         work = work if "table" in changed else work._with_splits(tables["table"], tables.get("expression"))
         if changed:
             return work._of_other_patients(_EARLIER_TABLE, _FROM_ANOTHER_TABLE)

@@ -10,6 +10,7 @@ from xtile_widget.cutpoints.division import Division
 from xtile_widget.cutpoints.scale import group_of
 from xtile_widget.data.overlap.check import find_overlap
 from xtile_widget.data.overlap.records import PatientRecords, read_patient_ids
+from xtile_widget.data.preparing import COMPARED_ONLY
 
 _MOST_OTHER_COLUMNS = 30
 
@@ -39,6 +40,7 @@ def _records(cohort: Cohort, other_columns: list[Hashable]) -> PatientRecords:
         follow_up=cohort.patients.response,
         marker=cohort.marker,
         other_columns=pd.DataFrame(
-            {place: cohort.column(name, "column").array for place, name in enumerate(other_columns)}, range(cohort.n)
+            {place: cohort.column(name, COMPARED_ONLY).array for place, name in enumerate(other_columns)},
+            range(cohort.n),
         ),
     )

@@ -20,6 +20,7 @@ from xtile_widget.data.preparation import ABOUT_ONE_COLUMN, Preparation, column_
 from xtile_widget.data.values.cells import read_cell
 from xtile_widget.data.values.formulas import Formula, fitted_to
 from xtile_widget.data.values.rules import Rule
+from xtile_widget.data.vocabulary.ids import EACH_ROW
 
 Steps = TypeVar("Steps", bound=Preparation)
 
@@ -107,7 +108,7 @@ class Matching:
         for name, declared in steps.declarations().items():
             if declared.names_columns:
                 theirs = dict.fromkeys(each for ours in listed(getattr(steps, name)) for each in self.all_of(ours))
-                kept = [each for each in theirs if name not in OPTIONAL_ROLES or self.has(each)]
+                kept = [each for each in theirs if name not in OPTIONAL_ROLES or self.has(each) or each == EACH_ROW]
                 changes[name] = kept if declared.several else next(iter(kept), None)
         for name in ABOUT_ONE_COLUMN:
             changes[name] = [each for entry in getattr(steps, name) for each in self._inherited(entry, name, derived)]

@@ -10,6 +10,7 @@ import pandas as pd
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.data.columns import is_real_dtype
 from xtile_widget.data.samples.repeats import patient_id_columns, patient_ids
+from xtile_widget.data.vocabulary.ids import EACH_ROW
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,7 +64,7 @@ def read_patient_ids(
     table: pd.DataFrame, patient: Hashable | None, rows: Ints | slice = slice(None)
 ) -> tuple[pd.Index, ...]:
     """The ids in the column `patient` or, by default, in each column that may hold ids. A yes/no column holds none."""
-    columns = (column.iloc[rows] for column in patient_id_columns(table, patient))
+    columns = (column.iloc[rows] for column in patient_id_columns(table, None if patient == EACH_ROW else patient))
     return tuple(patient_ids(column) for column in columns if column.nunique() > 2)
 
 

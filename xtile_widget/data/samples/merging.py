@@ -65,9 +65,8 @@ def raw_outcome(table: pd.DataFrame, steps: Preparation) -> Floats:
     """Return each row's follow-up time, outcome or class label as a number, without validating it."""
     outcome = np.full(len(table), np.nan)
     names = [name for role in ("time", "outcome") for name in listed(getattr(steps, role, None))]
-    # In a cut-point recipe `labels` is a tuple, and names no column.
-    if not isinstance(labels := getattr(steps, "labels", ()), tuple):
-        names += listed(labels)
+    if steps.labels_name != "labels":  # Only for a signature does that option name the classes.
+        names += listed(getattr(steps, "labels", None))
     for at in _positions(table, names):
         outcome = np.where(np.isnan(outcome), as_levels(table.iloc[:, at]), outcome)
     return outcome
@@ -157,7 +156,7 @@ def _preferred_rows(table: pd.DataFrame, patients: Ints, among: Flags, steps: Pr
     if steps.order_by is not None:
         column = get_column(table, steps.order_by, "order of the rows")
         if holds_dates(column):
-            (order,) = read_dates([column], getattr(steps, "date_order", None))
+            (order,) = read_dates([column], steps.date_order)
         else:
             order = read_ordered(column, "order").values
     if steps.keep_row == "complete":

@@ -85,6 +85,7 @@ class Choice(ipw.Dropdown):
     """One of some items, or None, which is shown as `blank`."""
 
     has_columns = False
+    others: tuple[str, ...] = ()  # What is offered after a table's columns.
 
     def __init__(self, label: str, blank: str = "choose…", on_choose: Callable[[], object] | None = None) -> None:
         super().__init__(description=label, options=[(blank, 0)])
@@ -130,4 +131,4 @@ class Choice(ipw.Dropdown):
 
         names = table.columns.tolist() if every else some_columns(table)
         is_hidden = chosen is not None and chosen not in names and chosen in table.columns
-        self.offer([*names, chosen] if is_hidden else names, chosen, describe)
+        self.offer([*names, *[chosen] * is_hidden, *self.others], chosen, describe)

@@ -12,6 +12,7 @@ from xtile_widget.data.follow_up.dates import holds_dates
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.values.cells import read_cell
 from xtile_widget.data.values.rules import Rule
+from xtile_widget.data.vocabulary.ids import EACH_ROW
 from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.common.parts import on_change, set_visible, styled
 from xtile_widget.widgets.forms.changes import Changes
@@ -96,6 +97,7 @@ class RowFields:
         self.rules = Repeated(changes, self._make_rule, lambda fields: fields.column.chosen is not None)
         self.rules.option_names = ("where",)
         self.fields = DeclaredFields(Preparation, changes, "patient", "one_row_each", *_WHICH_ROW)
+        self.fields["patient"].others = (EACH_ROW,)
         changes.listeners.insert(0, self._arrange)
 
     def load(self, steps: Preparation | None = None) -> None:
