@@ -1,6 +1,9 @@
 """Each of the small inputs that mislead, with its right result."""
 
+from unittest.mock import ANY
+
 import pytest
+from lifelines import KaplanMeierFitter
 
 import xtile_widget as xt
 from support.shared_data import shared_path
@@ -17,6 +20,9 @@ GDC = {
 VITAL = {"marker": "marker", "event": "vital_status"}
 DATES = {"marker": "CEA", "start": "Date of surgery", "time": "Date of last follow-up", "event": "Status"}
 TRIAL = {"marker": "BASE", "time": "AVAL", "event": "CNSR", "event_value": 0}
+DAYS = {"time": "days", "event": "dead"}
+SURGEON = {"start": "Date of surgery", "time": ["Date of death", "Date of last contact"]}
+GDC_DAYS = {"marker": "marker", "time": ["days_to_death", "days_to_last_follow_up"], "event": "vital_status"}
 EVERYONE = (36, 23, 10.251)
 
 
@@ -49,6 +55,27 @@ def figures(analysis):
         ("ki67_mixed_percent.xlsx", MONTHS | {"marker": "Ki-67"}, EVERYONE),
         ("adtte.xpt", TRIAL, EVERYONE),
         ("cohort.rds", TRIAL, EVERYONE),
+        ("death_date_dashes.xlsx", SURGEON | {"marker": "Age", "event": "Status"}, (ANY, 47, 11.14)),
+        ("alive_with_death_day.csv", GDC_DAYS | {"alive_with_death": "dead"}, (ANY, 0.21, 27.131)),
+        ("pdl1_negative.csv", DAYS | {"marker": "pdl1", "recode": {"pdl1": {"Negative": 0}}}, (160, 0, 21.885)),
+        ("pni_albi.csv", DAYS | {"marker": "PNI", "derive": "PNI = albumin + 5 * lymphocytes"}, (ANY, 47.6, 16.194)),
+        (
+            "pni_albi.csv",
+            DAYS | {"marker": "ALBI", "derive": "ALBI = 0.66 × log10(bilirubin) − 0.085 × albumin"},
+            (ANY, ANY, 11.023),
+        ),
+        ("prefixed_levels.csv", DAYS | {"marker": "ic", "levels": "ic=IC0;IC1;IC2+"}, (160, "IC1", 36.068)),
+        (
+            "prefixed_levels.csv",
+            DAYS | {"marker": "marker", "levels": "grade=WHO II;WHO III;WHO IV", "where": "grade >= WHO III"},
+            (108, 0.22, 41.851),
+        ),
+        (
+            "legend_with_commas.csv",
+            {"marker": "marker", "time": "days", "event": "Relapse (1, yes; 0, no)", "event_value": 1},
+            (ANY, 0.2, 34.789),
+        ),
+        ("empty_columns.csv", {"marker": "age", "time": "days", "event": "status"}, (ANY, 75, 2.351)),
     ],
 )
 def test_the_patients_the_cut_and_the_statistic(name, options, right):
@@ -61,8 +88,22 @@ def test_the_patients_the_cut_and_the_statistic(name, options, right):
         ("gdc_dotted_ids.tsv", GDC, "16 patients more than once"),
         ("hospital_serial_dates.csv", DATES | {"start": None}, "holds dates"),
         ("seer_size_codes.csv", SEER | {"marker": SIZE}, "999.*registries"),
-        ("ki67_percent.csv", MONTHS | {"marker": "Ki-67 as typed"}, "how to read a limit.*how to read a range"),
+        ("ki67_percent.csv", MONTHS | {"marker": "Ki-67 as typed"}, "how to read a limit"),
+        ("ki67_percent.csv", MONTHS | {"marker": "Ki-67 as typed", "bounds": "half"}, "how to read a range"),
         ("adtte.xpt", TRIAL | {"event_value": None}, "Which value of 'CNSR'"),
+        ("alive_with_death_day.csv", GDC_DAYS, "says that a patient is alive.* 23 rows"),
+        ("pdl1_negative.csv", DAYS | {"marker": "pdl1"}, "Read 'Negative' as 0"),
+        ("prefixed_levels.csv", DAYS | {"marker": "ic"}, "Order them as IC0 < IC1 < IC2"),
+        (
+            "death_date_dashes.xlsx",
+            SURGEON | {"marker": "Age", "time": "Date of last contact", "event": "Status"},
+            "'Date of death' is later than 'Date of last contact'",
+        ),
+        (
+            "age_time_scale.csv",
+            {"marker": "sbp", "time": "age_exit", "event": "dead"},
+            "Delayed entry.*not supported.*age_exit - age_entry",
+        ),
     ],
 )
 def test_a_doubt_is_asked_about(name, options, cause):
@@ -131,3 +172,48 @@ def test_chinese_columns_are_suggested():
     time, event, _ = suggest_follow_up(table)
     assert (list(time), event) == (["生存时间(月)"], "生存状态")
     assert figures(xt.XTile(table, "白蛋白", time, event)) == EVERYONE
+
+
+@pytest.mark.parametrize(
+    ("formula", "right"),
+    [("Neutrophils / Lymphocytes", (123, 65, 7.187)), ("Neutrophils / Lymphocytes * Platelets", (120, 63, 7.898))],
+)
+def test_a_surgeons_sheet_without_a_status(formula, right):
+    rules = ["II <= Stage <= III", "Date of surgery >= 2015"]
+    analysis = xt.XTile(
+        case("surgeon_sheet.xlsx"), "m", **SURGEON, event="Date of death", derive={"m": formula}, where=rules
+    )
+    assert (analysis.n, analysis.events, figures(analysis)[2]) == right
+
+
+@pytest.mark.parametrize(
+    ("name", "event"), [("surgeon_sheet.xlsx", "Date of death"), ("death_date_dashes.xlsx", "Status")]
+)
+def test_the_suggested_form_times_deaths_at_death(name, event):
+    time, suggested_event, start = suggest_follow_up(case(name))
+    assert (list(time), suggested_event, start) == (SURGEON["time"], event, SURGEON["start"])
+
+
+def test_stata_dates_in_any_display_format():
+    table = case("stata_date_formats.dta")
+    patients = xt.XTile(table, "m", "last_date", "dead", start="surgery_date").cohort.patients
+    days = (table["last_date"] - table["surgery_date"]).dt.days
+    assert sorted(patients.response) == sorted(days)
+    assert KaplanMeierFitter().fit(days, 1 - table["dead"]).median_survival_time_ == 1640
+
+
+def test_havens_labels_and_missing_values():
+    analysis = xt.XTile(case("haven_labels.rds"), "psa", "t", "status")
+    assert (case("haven_labels.rds")["status"] == "Dead").sum() == 119
+    assert analysis.flow["lost"].sum() == 20
+
+
+def test_a_survey_is_said_to_be_unweighted():
+    analysis = xt.XTile(case("survey_weights.csv"), "marker", "permth_exm", "mortstat")
+    assert "unweighted, although WTMEC2YR" in repr(analysis.best(1))
+
+
+@pytest.mark.parametrize("options", [{}, {"header": 0}])
+def test_fixed_width_fields_are_refused(options):
+    with pytest.raises(xt.InputError, match="fixed-width"):
+        case("fixed_width.dat", **options)

@@ -48,7 +48,7 @@ def test_an_order_that_the_dates_do_not_show_is_asked_for(tmp_path, capsys):
         dates.map(lambda day: day.replace(day=day.day % 12 + 1)) for dates in (START, END + pd.Timedelta(800, "D"))
     )
     table = TABLE.assign(start=start.dt.strftime("%m/%d/%Y"), time=end.dt.strftime("%m/%d/%Y"))
-    with pytest.raises(xt.InputError, match="date_order='dmy' or date_order='mdy'"):
+    with pytest.raises(xt.InputError, match=r"Day first: date_order='dmy'\. Month first: date_order='mdy'"):
         analyse(table, start="start")
     analysis = analyse(table, start="start", date_order="mdy")
     assert times_of(analysis).tolist() == (end - start).dt.days.tolist()
@@ -114,7 +114,7 @@ def test_labels_are_made_from_dates():
 def test_a_placeholder_date_of_death_is_no_follow_up(time):
     analysis = analyse(TABLE.assign(op=START, seen=END, death=END.where(DIED, "2099-12-31")), time, start="op")
     assert np.array_equal(times_of(analysis), DAYS)
-    assert "decades after all others (26 rows)" in repr(analysis)
+    assert "a placeholder such as 2099-12-31 (26 rows)" in repr(analysis)
 
 
 @pytest.mark.parametrize("pattern", ["%d%m%Y", "%y%m%d", "%Y.%m", "%Y%m"])

@@ -93,5 +93,5 @@ def test_a_column_that_is_used_after_merging_is_asked_about_if_it_differed():
 
 
 def test_the_labels_of_groups_are_not_a_column_of_classes():
-    assert np.isnan(raw_outcome(FIRST, SimpleNamespace(labels=("x", "t")))).all()
-    assert np.array_equal(raw_outcome(FIRST, SimpleNamespace(labels="t")), FIRST["t"])
+    assert np.isnan(raw_outcome(FIRST, SimpleNamespace(labels=("x", "t"), labels_name="labels"))).all()
+    assert np.array_equal(raw_outcome(FIRST, SimpleNamespace(labels="t", labels_name="column_labels")), FIRST["t"])

@@ -44,7 +44,7 @@ def test_a_column_in_another_unit_is_asked_about(study):
 def test_version_2_opens_whole():
     path = Path(__file__).with_name("score_v2.json")
     score = xt.RiskScore.load(path)
-    assert score.to_json() == path.read_text("utf-8")
+    assert score.to_json() == path.read_text("utf-8").replace('"version": 2', '"version": 3')
     assert score.risk_groups(G).notna().all()
 
 

@@ -165,7 +165,10 @@ def test_a_cut_by_eye_does_not_survive_a_new_split():
 
 def test_a_second_table_is_checked_and_listed():
     first, second = cohort(0, 400), cohort(4, 300)
-    for wrong, message in ((second.assign(age=second["age"] * 12), "same unit"), (second.assign(site="west"), "Spell")):
+    for wrong, message in (
+        (second.assign(age=second["age"] * 12), "another unit"),
+        (second.assign(site="west"), "Spell"),
+    ):
         with pytest.raises(xt.InputError, match=f"In the second table.*{message}"):
             run(first, validation=wrong)
     groups = run(first, validation=second).groups()

@@ -33,7 +33,12 @@ def test_a_code_in_one_row_must_be_at_least_99_and_twice_the_next_value(code, to
 
 @pytest.mark.parametrize(("code", "rows", "expected"), [(88, 2, True), (88, 1, False), (9, 3, True), (9, 2, False)])
 def test_a_code_after_a_gap_needs_two_rows_and_9_needs_three(code, rows, expected):
-    assert is_suspected(code, rows, up_to(code - 4, values=4)) == expected
+    assert is_suspected(code, rows, up_to(code // 2 + 1, values=4)) == expected
+
+
+@pytest.mark.parametrize(("top", "rows", "expected"), [(76.5, 2, True), (76.6, 2, False), (76.6, 3, True)])
+def test_a_code_within_15_per_cent_of_the_next_value_needs_three_rows(top, rows, expected):
+    assert is_suspected(88, rows, up_to(top)) == expected
 
 
 def test_values_below_the_gap_are_real_and_all_above_it_are_codes():

@@ -7,38 +7,9 @@ import pandas as pd
 import pytest
 
 import xtile_widget as xt
+from tests.values.cohorts import analyse, cohort, found, having, notes, written
 from xtile_widget.cli import main
 from xtile_widget.core.errors import InputError
-from xtile_widget.data.values.formulas import Formula
-
-
-def cohort(seed=0, n=60):
-    random = np.random.default_rng(seed)
-    x = random.permutation(n) + 10.0
-    columns = {"x": x, "t": np.ceil(random.exponential(1500 / x)), "e": (random.random(n) < 0.7).astype(int)}
-    return pd.DataFrame(columns | {"age": random.integers(30, 80, n), "y": random.integers(1, 9, n)})
-
-
-def having(table, name, *cells):
-    column = table[name].astype(object if any(isinstance(cell, str) for cell in cells) else table[name].dtype)
-    return table.assign(**{name: [*cells, *column[len(cells) :]]})
-
-
-def written(table, pattern, name="x"):
-    return table.assign(**{name: table[name].astype(int).map(pattern.format)})
-
-
-def analyse(table, marker="x", **options):
-    return xt.XTile(table, marker, "t", "e", **options)
-
-
-def found(table, marker="x", **options):
-    best = analyse(table, marker, **options).best(1)
-    return best.cuts, best.sizes, round(best.statistic, 9)
-
-
-def notes(table, marker="x", **options):
-    return " ".join(analyse(table, marker, **options).best(1).notes)
 
 
 @pytest.mark.parametrize(
@@ -82,7 +53,7 @@ def test_words_for_unknown(word):
         ("10%～20%", "ranges", "missing", np.nan),
         ("0.39", "plain_numbers", "fractions", 39),
         (0.39, "plain_numbers", "percent", 0.39),
-        ("about 30", "missing", "About 30", np.nan),
+        ("about 30", "recode", {"x": {"About 30": 30}}, 30),
     ],
 )
 def test_an_inexact_cell_is_asked_about(cell, option, answer, value):
@@ -106,7 +77,7 @@ def test_a_top_category_needs_no_question(cell):
 )
 def test_codes_are_asked_about(name, codes):
     table = having(cohort(), name, *codes)
-    with pytest.raises(InputError, match="If these are codes"):
+    with pytest.raises(InputError, match="Are they codes"):
         analyse(table)
     assert found(table, missing=codes) == found(table, missing={name: codes}) == found(cohort()[len(codes) :])
     assert analyse(table, real_values=name).n == 60
@@ -156,14 +127,6 @@ def test_division_by_zero_is_counted_and_a_source_is_asked_about():
     assert "missing in 2 rows with a division by zero" in notes(having(cohort(), "y", 0, 0), "z", derive="z = x / y")
     with pytest.raises(InputError, match="'y' has 99"):
         analyse(having(cohort(), "y", 99, 99), "z", derive="z = x / y")
-
-
-def test_a_formula_is_names_and_one_sign():
-    assert Formula.of("r = Ki-67 / CD4+ (10^9/L)") == ("r", "ratio", ("Ki-67", "CD4+ (10^9/L)"))
-    assert Formula.of("r = `a - b`/c") == ("r", "ratio", ("a - b", "c"))
-    for text in ("z = __import__('os').getcwd()", "z = x * y / age", "z = x / y / age", "y = x / age", "z = x / no"):
-        with pytest.raises(InputError):
-            analyse(cohort(), "z", derive=text)
 
 
 def test_rules_and_their_flow():
@@ -219,31 +182,9 @@ def test_the_command_line(tmp_path, capsys):
     having(cohort(), "x", 999, 998).to_csv(tmp_path / "t.csv", index=False)
     command = ["cut", str(tmp_path / "t.csv"), "--marker", "z", "--derive", "z = x / y", "--time", "t", "--event", "e"]
     assert main(command) != 0
-    assert "--missing x=998 --missing x=999; if not, --real-values x" in capsys.readouterr().err
+    assert '--missing "x=998;999". These are real values: --real-values x' in capsys.readouterr().err
     assert main([*command, "--missing", "x>=991", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["n"] == 58
-
-
-def test_the_app_derives_asks_and_is_filled_again():
-    app = xt.explore(having(cohort(), "x", 999, 998))
-    page, values = app.cut, app.cut.form.rows.values
-    page.load(page.table, analyse(cohort(), "age").recipe)
-    values.formulas[0].operation.chosen, values.formulas[0].columns.chosen = "ratio", ["x", "y"]
-    page.form.rows.rules.lines[0].column.chosen, page.form.rows.rules.lines[0].number.value = "x / y", "0"
-    page.marker.chosen = "x / y"
-    page.run()
-    page.task.wait()
-    assert "has 998, 999" in page.task.alert.value
-    assert values.answers.layout.display != "none"
-    values.are_codes.click()
-    page.run()
-    page.task.wait()
-    assert app.explorer.analysis.n == 58
-    recipe = page.recipe()
-    page.form.load(page.picker.table)
-    page.load(page.table, recipe)
-    assert page.recipe() == recipe
-    app.close()
 
 
 def test_saved_cut_points_derive_their_marker_and_exclude_codes(tmp_path):

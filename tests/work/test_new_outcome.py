@@ -14,6 +14,7 @@ from xtile_widget.cutpoints import outcomes
 from xtile_widget.cutpoints.inference.splitting import Split
 from xtile_widget.cutpoints.inference.validation import validate
 from xtile_widget.cutpoints.second_cohort import read_second_cohort
+from xtile_widget.data.matching.options import SecondTableOptions
 
 OUTCOME = {"outcome": "relapse_count"}
 
@@ -91,7 +92,9 @@ def test_validation_in_a_split(analysis):
 
 def test_validation_in_a_second_cohort(analysis):
     second = simulate(1)
-    validation = validate(Split.separate(analysis.cohort, read_second_cohort(analysis.cohort, second), None), 1)
+    validation = validate(
+        Split.separate(analysis.cohort, read_second_cohort(analysis.cohort, second, SecondTableOptions()), None), 1
+    )
     assert validation.p == pytest.approx(chi2.sf(pearson(second, validation.cuts), 1), rel=1e-9)
     assert "high relapses more" in repr(validation)
     assert f"200 patients in the validation set: {second['relapse_count'].sum()} relapses." in repr(validation)

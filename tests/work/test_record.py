@@ -135,7 +135,7 @@ def test_a_searched_cut_stays_searched_when_a_row_is_dropped_and_the_unit_of_tim
 def test_saved_cuts_are_not_fixed_for_a_subgroup_of_their_table_under_another_endpoint():
     table = xt.example()
     found = xt.XTile(table, "pgr", "rfstime", "status").best(1)
-    other = xt.XTile(table, "pgr", "age", "status", where="menopause = Post", max_time=70)
+    other = xt.XTile(table, "pgr", "age", "status", where="menopause = Post", max_time=70, confirm="durations")
     assert "Corrected" in repr(other.test(found, 99))
 
 

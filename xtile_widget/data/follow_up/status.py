@@ -115,7 +115,9 @@ class Status:
     def kinds(self) -> dict[str, str | None]:
         if len(self.cells) > _MAX_VALUES:
             return dict.fromkeys(self.cells)
-        return {value: kind_of(value) for value in self.cells}
+        kinds = {value: kind_of(value) for value in self.cells}
+        # Among dates of death, "not applicable" may be a survivor and "unknown" a death, so neither is assumed.
+        return {value: None if kind == "unknown" and FILLED in kinds else kind for value, kind in kinds.items()}
 
     @cached_property
     def _known_kinds(self) -> set[str | None]:
@@ -158,7 +160,7 @@ class Status:
         known_kinds = self._known_kinds
         if known_kinds.isdisjoint({"yes", "no"}):
             is_clear = (
-                None not in known_kinds
+                (None not in known_kinds or FILLED in kinds)
                 and "other death" not in known_kinds
                 and len(known_kinds.intersection(_EVENTS)) <= 1
             )

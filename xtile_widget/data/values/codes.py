@@ -45,7 +45,8 @@ def _above_gap(values: Floats, counts: Ints, highest: float) -> Flags:
     for first in np.flatnonzero((values > highest) & (values > 0)):
         code, below = values[first], values[:first][-_NEIGHBOURS:]
         is_doubled = code >= 99 and code > 2 * below[-1]
-        follows_gap = counts[first:].sum() >= (3 if code == 9 else 2) and code - below[-1] > 3 * np.diff(below).max()
+        rows_needed = 3 if code == 9 or code < 1.15 * below[-1] else 2  # Two patients aged 88 may follow one of 82.
+        follows_gap = counts[first:].sum() >= rows_needed and code - below[-1] > 3 * np.diff(below).max()
         if is_doubled or follows_gap:
             return values >= code
     return np.zeros(values.size, bool)

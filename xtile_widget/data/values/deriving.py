@@ -127,6 +127,9 @@ class _Evaluation:
             case ast.Compare(first, signs, others):
                 pairs = zip(pairwise([first, *others]), signs, strict=True)
                 return _combined([self._compare(left, _SIGNS[type(sign)], right) for (left, right), sign in pairs], 0)
+            case ast.Call(ast.Name(name)) if name[1:].isdecimal():
+                column = quote(self._columns[int(name[1:])])
+                raise self._error(f"has {column} before a bracket. Put a sign such as * between two terms")
             case ast.Call(ast.Name(name), arguments, []):
                 return self._call(name.removesuffix("_"), arguments)
         raise self._error(

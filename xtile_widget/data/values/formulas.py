@@ -43,7 +43,7 @@ class _Token(NamedTuple):
 
 
 class Formula(NamedTuple):
-    """Where `text` has been fitted to a table by `for_columns`, every name that needs backticks has them."""
+    """Where `text` has been fitted to a table by `fitted_to`, every name that needs backticks has them."""
 
     name: str
     text: str

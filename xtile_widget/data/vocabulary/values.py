@@ -5,7 +5,7 @@ _SPELLINGS_OF_UNITS = {
     "years": "year yr yrs y yo jahr jahre jahren j an ans année années año años ano anos 岁 歲 周岁 歳 才 年 세 살 년",
     "months": "month mo mos monat monate monaten mois mes meses mês 月 个月 個月 ヶ月 か月 カ月 ヵ月 개월",
     "weeks": "week wk wks woche wochen semaine semaines semana semanas 周 週 週間 주",
-    "days": "day d tag tage tagen jour jours día días dia dias 天 日 일",
+    "days": "day tag tage tagen jour jours día días dia dias 天 日 일",
     "hours": "hour h hr hrs stunden heures horas 小时 時間 시간",
     "mm": "毫米",
     "cm": "厘米 公分",

@@ -9,6 +9,7 @@ import pandas as pd
 
 from xtile_widget.core.arguments import listed
 from xtile_widget.core.errors import list_all
+from xtile_widget.core.messages import joined
 from xtile_widget.core.settings import Setting
 from xtile_widget.cutpoints.cohort import Cohort
 from xtile_widget.data.values.formulas import Formula
@@ -51,6 +52,14 @@ def preparing_sentences(cohort: Cohort) -> list[str]:
     if options.max_time is not None:
         sentences.append(f"Follow-up was censored at {options.max_time:g} {options.time_unit or 'time units'}.")
     return sentences
+
+
+def cohort_sentences(first: Cohort, second: Cohort | None) -> list[str]:
+    """How the table was prepared or, if a `second` table validated it, how each was."""
+    if second is None:
+        return preparing_sentences(first)
+    cohorts = {"training": preparing_sentences(first), "validation": preparing_sentences(second)}
+    return [joined([f"In the {name} cohort:", *sentences]) for name, sentences in cohorts.items() if sentences]
 
 
 def version_sentence() -> str:

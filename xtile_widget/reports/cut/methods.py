@@ -4,16 +4,19 @@ from xtile_widget.core.errors import count_of
 from xtile_widget.core.messages import joined
 from xtile_widget.cutpoints.grouping import Grouping
 from xtile_widget.cutpoints.inference.restricted import PROPORTIONALITY_METHOD
+from xtile_widget.cutpoints.inference.validation import CutPointValidation
 from xtile_widget.cutpoints.scale import GROUP_COUNT_WORDS
-from xtile_widget.reports.common.record import preparing_sentences, version_sentence
+from xtile_widget.reports.common.record import cohort_sentences, version_sentence
 from xtile_widget.work.cut.contents import ReportContents
 
 
 def methods_paragraph(contents: ReportContents) -> str:
     analysis, selection = contents.analysis, contents.selection
+    separate = [each for each in contents.results if isinstance(each, CutPointValidation) and each.is_separate]
+    second = separate[0].tested.cohort if separate else None
     sentences = [
         *analysis.provenance.notes,
-        *preparing_sentences(analysis.cohort),
+        *cohort_sentences(analysis.cohort, second),
         *_choice_sentences(selection.chosen, is_training=selection.validation is not None),
         *analysis.cohort.outcome.methods(),
     ]

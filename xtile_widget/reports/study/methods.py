@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from xtile_widget.core.messages import joined
 from xtile_widget.cutpoints.limits import limits_text
-from xtile_widget.reports.common.record import preparing_sentences, version_sentence
+from xtile_widget.reports.common.record import cohort_sentences, version_sentence
 from xtile_widget.studies.models import Models
 from xtile_widget.work.study import StudyWork
 
@@ -24,11 +24,8 @@ def methods_paragraphs(study: StudyWork, models: Sequence[Models]) -> list[str]:
 
 
 def _patient_sentences(study: StudyWork) -> list[str]:
-    first, second = preparing_sentences(study.sets.first.base), study.sets.validation
-    if second is None or not study.sets.is_separate:
-        return first
-    cohorts = {"training": first, "validation": preparing_sentences(second.base)}
-    return [joined([f"In the {name} cohort:", *sentences]) for name, sentences in cohorts.items() if sentences]
+    second = study.sets.validation if study.sets.is_separate else None
+    return cohort_sentences(study.sets.first.base, None if second is None else second.base)
 
 
 def _cut_sentences(study: StudyWork) -> list[str]:

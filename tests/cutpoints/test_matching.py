@@ -1,0 +1,132 @@
+"""A second table with other names, units and codes gives the result of one that was edited to agree."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from lifelines.statistics import logrank_test
+
+import xtile_widget as xt
+from support.cohorts import analyse, simulate
+from support.shared_data import shared_path, shared_table
+from xtile_widget.cli import main
+
+FIRST, SECOND = (simulate(seed, 300, lambda x: 2 * x) for seed in (0, 1))
+TO_GBSG2 = {"rtime": "rfstime", "recur": "status"}
+CLASSES = ["<=20", "20-50", ">50"]
+
+
+def answered(call, **options):
+    """Take the first answer to each question, and return the result with the questions."""
+    for _ in range(5):
+        try:
+            return call(**options), options
+        except xt.InputError as question:
+            if not question.answers:
+                raise
+            for name, value in question.answers[0].options.items():
+                options[name] = options.get(name, {}) | value if isinstance(value, dict) else value
+    raise AssertionError("The questions do not end.")
+
+
+def test_rotterdam_is_validated_on_gbsg2(tmp_path):
+    analysis, gbsg2 = xt.XTile(shared_table("rotterdam"), "pgr", "rtime", "recur"), shared_table("gbsg2")
+    validation, options = answered(lambda **stated: analysis.validate(gbsg2, 1, **stated))
+    high, low = (gbsg2[rows] for rows in (gbsg2.pgr > validation.cuts[0], gbsg2.pgr <= validation.cuts[0]))
+    assert options == {"second_columns": TO_GBSG2}
+    assert validation.p == pytest.approx(logrank_test(high.rfstime, low.rfstime, high.status, low.status).p_value)
+    assert "rfstime stood for rtime" in analysis.report(tmp_path / "report.html", validation).read_text("utf-8")
+
+
+def test_a_study_takes_size_in_the_same_classes(tmp_path):
+    rotterdam, gbsg2 = shared_table("rotterdam"), shared_table("gbsg2")
+
+    def run(second, **stated):
+        return xt.study(rotterdam, ["pgr"], "rtime", "recur", covariates=["size"], validation=second, **stated)
+
+    size = pd.cut(gbsg2["size"], [0, 20, 50, np.inf], labels=CLASSES).astype(str)
+    by_hand = run(gbsg2.assign(rtime=gbsg2.rfstime, recur=gbsg2.status, size=size))
+    study, _ = answered(lambda **stated: run(gbsg2, **stated))
+    assert study.p == by_hand.p
+    assert study.groups()["risk_score"].equals(by_hand.groups()["risk_score"])
+    assert xt.reopen(study.save(tmp_path / "work.json"), rotterdam, gbsg2).p == study.p
+
+
+def test_the_command_line_matches_columns(capsys):
+    files = [str(shared_path(f"data/{name}.csv.gz")) for name in ("rotterdam", "gbsg2")]
+    command = [
+        "cut",
+        files[0],
+        *["--marker", "pgr", "--time", "rtime", "--event", "recur", "--cuts", "1", "--json", "--validate"],
+        files[1],
+    ]
+    assert main(command) != 0
+    assert "--second-columns rtime=rfstime --second-columns recur=status" in capsys.readouterr().err
+    assert main([*command, "--second-columns", "rtime=rfstime", "--second-columns", "recur=status"]) == 0
+    assert sum(group["size"] for group in json.loads(capsys.readouterr().out)["validation"]["groups"]) == 686
+
+
+def test_its_own_statuses_unit_codes_and_formulas(tmp_path):
+    analysis = analyse(FIRST, max_time=1, time_unit="years")
+    other = pd.DataFrame(
+        {"percent": SECOND.x * 100, "fu": SECOND.time * 12, "state": SECOND.event.map({0: "NED", 1: "DOD"})}
+    )
+    other.loc[0, "percent"] = 999
+    stated = {
+        "second_columns": {"time": "fu", "event": "state"},
+        "second_derive": "x = percent / 100",
+        "second_missing": {"percent": 999},
+        "second_time_unit": "months",
+        "second_event_value": "DOD",
+        "second_censored_value": "NED",
+    }
+    validation = analysis.validate(other, 1, **stated)
+    assert validation.p == pytest.approx(analysis.validate(SECOND[1:], 1).p)
+    analysis.pin = analysis.select(validation)
+    assert xt.reopen(analysis.save(tmp_path / "work.json"), FIRST, other).select().validation.p == validation.p
+    scope = {"table": FIRST, "cohort_2": other}
+    exec(analysis.code(validation), scope)
+    assert "second_time_unit" in analysis.code(validation)
+
+
+def test_a_formula_follows_the_matched_columns():
+    first, second = (table.assign(y=2.0 + table.index % 3) for table in (FIRST, SECOND))
+    analysis = xt.XTile(first, "ratio", "time", "event", derive="ratio = x / y")
+    renamed, ready = second.rename(columns={"y": "Y count"}), second.assign(R=second.x / second.y).drop(columns="y")
+    expected = analysis.validate(second, 1).p
+    assert analysis.validate(renamed, 1, second_columns={"y": "Y count"}).p == expected
+    assert analysis.validate(ready, 1, second_columns={"ratio": "R"}).p == expected
+
+
+def test_a_recoded_number_is_not_carried_to_another_column():
+    analysis = analyse(FIRST.assign(event=1 - FIRST.event), recode={"event": {0: 1, 1: 0}})
+    validation = analysis.validate(SECOND.rename(columns={"event": "died"}), 1, second_columns={"event": "died"})
+    assert validation.p == analyse(FIRST).validate(SECOND, 1).p
+
+
+def test_dates_in_the_second_table_stand_for_durations():
+    first, second = (table.assign(time=np.ceil(table.time * 365)) for table in (FIRST, SECOND))
+    start = pd.Timestamp("2010-01-01")
+    dated = second.assign(op=start, end=start + pd.to_timedelta(second.time, "D")).drop(columns="time")
+    analysis = analyse(first, time_unit="days", max_time=400)
+    assert analysis.validate(dated, 1, second_columns={"time": "end"}, second_start="op").p == (
+        analysis.validate(second, 1).p
+    )
+
+
+def test_a_screen_is_replicated_under_other_names():
+    hits = xt.screen(FIRST, features=["x"], time="time", event="event", cuts=1)
+    renamed = SECOND.rename(columns={"time": "fu", "event": "died"})
+    replicated = hits.replicate(renamed, second_columns={"time": "fu", "event": "died"})
+    assert replicated.table["p"].tolist() == hits.replicate(SECOND).table["p"].tolist()
+
+
+def test_new_patients_are_matched():
+    table = xt.example()
+    score = xt.study(table, ["pgr"], "rfstime", "status", covariates=["size"], permutations=19).risk_score
+    new = pd.DataFrame({"PR": table["pgr"], "cm": table["size"] / 10})
+    with pytest.raises(xt.InputError, match="no column 'pgr' or 'size'"):
+        score.predict(new)
+    predicted = score.predict(new, second_columns={"pgr": "PR"}, second_derive="size = cm * 10")
+    assert predicted["risk_score"].equals(score.predict(table)["risk_score"])
