@@ -1,7 +1,5 @@
 """A second table with other names, units and codes gives the result of one that was edited to agree."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -55,16 +53,12 @@ def test_a_study_takes_size_in_the_same_classes(tmp_path):
 
 def test_the_command_line_matches_columns(capsys):
     files = [str(shared_path(f"data/{name}.csv.gz")) for name in ("rotterdam", "gbsg2")]
-    command = [
-        "cut",
-        files[0],
-        *["--marker", "pgr", "--time", "rtime", "--event", "recur", "--cuts", "1", "--json", "--validate"],
-        files[1],
-    ]
+    flags = "--marker pgr --time rtime --event recur --cuts 1 --validate"
+    command = ["cut", files[0], *flags.split(), files[1]]
     assert main(command) != 0
     assert "--second-columns rtime=rfstime --second-columns recur=status" in capsys.readouterr().err
     assert main([*command, "--second-columns", "rtime=rfstime", "--second-columns", "recur=status"]) == 0
-    assert sum(group["size"] for group in json.loads(capsys.readouterr().out)["validation"]["groups"]) == 686
+    assert "tested once on 686 others" in capsys.readouterr().out
 
 
 def test_its_own_statuses_unit_codes_and_formulas(tmp_path):
@@ -82,7 +76,7 @@ def test_its_own_statuses_unit_codes_and_formulas(tmp_path):
         "second_censored_value": "NED",
     }
     validation = analysis.validate(other, 1, **stated)
-    assert validation.p == pytest.approx(analysis.validate(SECOND[1:], 1).p)
+    assert validation.p == pytest.approx(analyse(FIRST, max_time=1).validate(SECOND[1:], 1).p)
     analysis.pin = analysis.select(validation)
     assert xt.reopen(analysis.save(tmp_path / "work.json"), FIRST, other).select().validation.p == validation.p
     scope = {"table": FIRST, "cohort_2": other}

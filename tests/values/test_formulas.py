@@ -44,9 +44,8 @@ def derived(formula, table=T):
     ],
 )
 def test_a_formula_gives_what_numpy_does(formula, expected):
-    assert derived(formula).to_numpy() == pytest.approx(
-        np.asarray(expected, float), rel=1e-7
-    )  # A value that fits a float32 is read as its shortest decimal.
+    """A value that fits a float32 is read as its shortest decimal, which limits the agreement."""
+    assert derived(formula).to_numpy() == pytest.approx(np.asarray(expected, float), rel=1e-7)
 
 
 def _joined(left, sign, right):

@@ -86,8 +86,6 @@ def test_a_label_from_the_file_is_the_default():
 def test_the_command_line_takes_the_same_statements(tmp_path, capsys):
     GRADED.to_csv(tmp_path / "t.csv", index=False)
     flags = ["--levels", "grade=weak;moderate;strong", "--recode", "stage=IA->I;IB->I", "--where", "stage=I"]
-    assert (
-        main(["cut", str(tmp_path / "t.csv"), *["--marker", "grade", "--time", "t", "--event", "e", "--json"], *flags])
-        == 0
-    )
+    command = "cut --marker grade --time t --event e --json"
+    assert main([*command.split(), str(tmp_path / "t.csv"), *flags]) == 0
     assert json.loads(capsys.readouterr().out)["n"] == 60

@@ -7,7 +7,7 @@ import pytest
 import xtile_widget as xt
 from support.cohorts import gbsg2
 from support.shared_data import shared_path, shared_table
-from tests.widgets.using import tick
+from tests.widgets.using import press, tick
 
 
 def upload(app, picker, name, content=None):
@@ -100,12 +100,12 @@ def test_each_value_has_a_menu_and_a_competing_event_can_be_declined(app):
     assert app.cut.recipe() == analysis.recipe
 
 
-def test_a_status_that_the_recipe_treats_as_missing_is_shown_as_unknown(app):
+def test_a_status_that_the_recipe_treats_as_missing_needs_no_meaning(app):
     table = xt.example()
     table.loc[:4, "status"] = 9
     app.cut.picker.use("codes", table)
     app.cut.load(app.cut.table, xt.XTile(table, "pgr", "rfstime", "status", missing=["status = 9"]).recipe)
-    assert app.cut.form.follow_up.values.meanings == {"0": "censored", "1": "event", "9": "unknown"}
+    assert app.cut.form.follow_up.values.meanings == {"0": "censored", "1": "event"}
     assert explore(app, "pgr").n == 681
 
 
@@ -118,8 +118,9 @@ def test_dates_are_suggested_and_their_order_is_asked_for(app):
     app.cut.picker.use("dates", table)
     fields = app.cut.form.follow_up
     assert "Does the day or the month come first" in explore(app, "CEA")
-    assert {fields.start, fields.date_order, fields.unit} <= set(fields.row.children)
-    fields.date_order.chosen = "dmy"
+    assert {fields.start, fields.unit} <= set(fields.row.children)
+    press(app.cut.task.alert, "Day first")
+    app.wait()
     times = explore(app, "CEA").cohort.patients.response
     assert np.sort(times) == pytest.approx(np.sort((end - start).dt.days / 30.4375))
 
@@ -145,7 +146,7 @@ def test_a_second_cohort_gets_the_subgroup_and_is_asked_about_its_coding(app):
     pane = app.explorer.tabs.validation
     upload(app, pane.picker, "second.csv", second.assign(status=second["status"] + 1).to_csv(index=False).encode())
     assert "coded differently" in pane.task.alert.value
-    tick(pane.events, "2")
+    pane.matching.statuses.menus["2"].chosen = "event"
     pane.run_on_second_cohort()
     app.wait()
     expected = xt.XTile(first.query("menopause == 'Post'"), "pgr", "rfstime", "status").validate(

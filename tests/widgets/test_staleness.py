@@ -3,7 +3,7 @@
 import pytest
 
 import xtile_widget as xt
-from tests.widgets.using import downloaded, is_shown, prespecify, tick
+from tests.widgets.using import downloaded, is_shown, prespecify, press, tick
 from xtile_widget.widgets.cut import explorer as explorer_module
 
 
@@ -43,7 +43,7 @@ def drop(app, table):
     app.wait()
 
 
-def test_a_corrected_file_keeps_the_choices_and_other_statuses_do_not(app):
+def test_a_corrected_file_keeps_the_choices_although_its_statuses_change(app):
     page, rule, table = app.cut, app.cut.form.rows.rules.lines[0], xt.example()
     drop(app, table)
     page.form.follow_up.time.chosen, rule.column.chosen = "age", "menopause"
@@ -54,7 +54,12 @@ def test_a_corrected_file_keeps_the_choices_and_other_statuses_do_not(app):
     assert (page.recipe(), page.cut_points.cuts.value) == (recipe, "50")
     assert not is_shown(page)
     drop(app, table.assign(status=table["status"] + 1))
-    assert (page.form.follow_up.time.chosen, rule.column.chosen, page.cut_points.cuts.value) == ("rfstime", None, "")
+    assert (page.form.follow_up.time.chosen, rule.column.chosen, page.cut_points.cuts.value) == (
+        "age",
+        "menopause",
+        "50",
+    )
+    assert page.request is None
 
 
 def test_saved_cuts_are_named_only_while_they_apply(app):
@@ -133,6 +138,8 @@ def test_passing_over_a_sliders_values_is_no_search_but_stopping_at_one_is(app, 
 def test_a_second_endpoint_is_in_the_record(app):
     app.cut.form.follow_up.time.chosen = "age"
     app.cut.run()
+    app.wait()
+    press(app.cut.task.alert, "It is the length of follow-up")
     app.wait()
     assert "A total of 2 searches" in report(app)
     assert "Time: rfstime" in report(app)

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import xtile_widget as xt
-from tests.widgets.using import downloaded, is_shown, tick
+from tests.widgets.using import downloaded, is_shown, mean
 from xtile_widget.reports.common.record import run_lines
 from xtile_widget.widgets.app.app import App
 from xtile_widget.widgets.forms.choices import numbers_in
@@ -189,8 +189,7 @@ def test_saved_work_waits_for_its_second_file(app):
     page.run()
     app.wait()
     assert "coded differently" in page.task.alert.value
-    assert page.form.more.switch.value
-    tick(page.form.split.statuses["second_event_value"], "7")
+    mean(page.form.split.matching.statuses, event="7")
     page.run()
     app.wait()
     work, p = downloaded(page.explorer.export, "Save work"), page.explorer.study.p
@@ -218,11 +217,11 @@ def test_saved_work_is_repeated_on_a_recoded_second_file_and_keeps_its_log(app):
     page.form.split.second.read("second.csv", csv(second.assign(status=1 - second["status"])))
     app.wait()
     page.repeat_button.click()
-    assert "Which value means the event in the second file?" in page.task.alert.value
-    tick(page.form.split.statuses["second_event_value"], "0")
+    assert "In the second table: Which value" in page.task.alert.value
+    mean(page.form.split.matching.statuses, event="0")
     page.repeat_button.click()
     app.wait()
-    assert is_shown(page)
+    assert is_shown(page), page.task.alert.value
     assert page.explorer.study.p == study.p
     assert any("earlier version of the table" in line for line in run_lines(page.explorer.study))
 

@@ -39,3 +39,13 @@ def run_script(code, **given):
 
 def prespecify(page, text):
     page.cut_points.rule.value, page.cut_points.cuts.value = "fixed", text
+
+
+def mean(menus, **values):
+    """Set the meaning of each status, as in mean(menus, event="2")."""
+    for meaning, value in values.items():
+        menus.menus[value].chosen = meaning
+
+
+def press(alert, label):
+    next(button for button in alert.buttons if button.description.startswith(label)).click()

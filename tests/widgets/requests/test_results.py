@@ -5,7 +5,7 @@ import pytest
 
 import xtile_widget as xt
 from tests.widgets.requests.steps import FIRST, SECOND, add_second_cohort, answer, csv, explore
-from tests.widgets.using import downloaded, is_shown, prespecify, text_of, tick
+from tests.widgets.using import downloaded, is_shown, mean, prespecify, text_of
 from xtile_widget.work.recipes import CutRecipe
 
 
@@ -23,7 +23,7 @@ def test_the_result_goes_when_the_prespecified_cut_points_change(app):
     [
         lambda pane: pane.picker.remove(),
         lambda pane: pane.picker.read("photo.png", b"\x89PNG\r\n\x1a\n\0\0\0"),
-        lambda pane: tick(pane.events, "0"),
+        lambda pane: mean(pane.matching.statuses, event="0", censored="1"),
     ],
 )
 def test_a_validation_goes_when_its_cohort_is_removed_replaced_or_recoded(app, change):
@@ -38,6 +38,8 @@ def test_a_validation_goes_when_its_cohort_is_removed_replaced_or_recoded(app, c
 def test_an_error_goes_with_its_file(app):
     pane = app.explorer.tabs.validation
     add_second_cohort(app, SECOND.drop(columns="pgr"))
+    pane.run_on_second_cohort()
+    app.wait()
     assert "pgr" in pane.task.alert.value
     pane.picker.remove()
     assert pane.task.alert.value == ""

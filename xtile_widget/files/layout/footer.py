@@ -13,7 +13,7 @@ from xtile_widget.data.text import fold_label, fold_labels
 from xtile_widget.data.vocabulary.ids import COUNT_SUMMARIES
 from xtile_widget.data.vocabulary.layout import SHORT_SUMMARIES, SUMMARIES
 from xtile_widget.files import limits
-from xtile_widget.files.cells import TextBlock
+from xtile_widget.files.cells import TextBlock, looks_numeric
 from xtile_widget.files.layout.header import Header, no_rows_error
 
 _REASON = "summaries or notes below the data"
@@ -103,8 +103,10 @@ def _may_be_footer(data: list[_Row], below: list[_Row], is_matrix: bool) -> bool
 
 
 def _is_note(row: _Row, data: list[_Row]) -> bool:
-    """Return whether a row has a single cell, in a column or form in which no row of data starts."""
-    return row.filled == 1 < max(each.filled for each in data) and _has_new_form(row, data)
+    """Return whether a row has a single cell of text at its start, in a form in which no row of data starts."""
+    is_alone = row.filled == 1 < max(each.filled for each in data)
+    is_first = row.label_column <= min(each.label_column for each in data)
+    return is_alone and is_first and not looks_numeric(row.label) and _has_new_form(row, data)
 
 
 def _is_summary(row: _Row, data: list[_Row], footer: list[_Row]) -> bool:

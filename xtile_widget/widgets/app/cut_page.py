@@ -76,6 +76,8 @@ class CutPage(CutPointPage):
 
     def keep_for(self, table: pd.DataFrame) -> list[str]:
         self._keep_only_prespecified()
+        if self.saved_cuts.value is None:
+            self.saved_cuts.reset()
         dropped = super().keep_for(table)
         if self.marker.chosen is None:
             self.form.fields["fitted_on"].chosen, self._descriptive = None, None

@@ -34,6 +34,10 @@ class MeaningMenus(ipw.HBox):
         styled(self, "xt-row")
 
     @property
+    def offstage(self) -> list[ipw.Widget]:
+        return [*self._menus, self.rest, self._too_many]
+
+    @property
     def menus(self) -> dict[str, Choice]:
         """By folded value."""
         return dict(zip(self._status.cells, self._menus, strict=False)) if self._is_listed else {}

@@ -9,7 +9,7 @@ import pandas as pd
 
 from xtile_widget.core.errors import InputError
 from xtile_widget.data.follow_up.second_cohort import STATUS_OPTIONS
-from xtile_widget.data.matching.options import PREFIX
+from xtile_widget.data.matching.options import PREFIX, SecondTableOptions
 from xtile_widget.widgets.common.labels import LABELS
 from xtile_widget.widgets.common.parts import on_change, paragraph, row, set_visible, styled
 from xtile_widget.widgets.forms.changes import Changes
@@ -85,8 +85,10 @@ class SplitFields(ipw.VBox):
         return options | (self.matching.options() if self.way.value == "file" else {})
 
     def second_statuses(self) -> dict[str, Any]:
-        stated = self.matching.options() if self.way.value == "file" else None
-        return {} if stated is None else {PREFIX + name: stated.get(PREFIX + name, ()) for name in STATUS_OPTIONS}
+        if self.way.value != "file":
+            return {}
+        stated = SecondTableOptions(**self.matching.options())
+        return {PREFIX + name: getattr(stated, PREFIX + name) for name in STATUS_OPTIONS}
 
     def _typed_ratio(self) -> float:
         if self.percent.value == _as_percent(self._ratio):

@@ -18,6 +18,7 @@ from xtile_widget.data.follow_up.times import read_times
 from xtile_widget.data.follow_up.words import read_name
 from xtile_widget.data.matching.follow_up import unit_of
 from xtile_widget.data.matching.options import PREFIX, SecondTableOptions
+from xtile_widget.data.matching.questions import about_second_table
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.values.measured import ParsedTable
 from xtile_widget.data.vocabulary.follow_up import DAYS_IN
@@ -57,9 +58,7 @@ class SecondCohortFields(ipw.VBox):
         self._event: Hashable | None = None
         self._about_rows: dict[str, Any] = {}  # Only an answer to a question sets these.
         self.sheet, self.statuses = MatchingSheet(changes), MeaningMenus(changes)
-        self.unit = Choice(
-            LABELS["second_time_unit"],
-        )
+        self.unit = Choice(LABELS["second_time_unit"])
         self.start, self._dropped = Choice(LABELS["second_start"]), ipw.HTML()
         self._statuses = row(ipw.HTML(LABELS["second_event_value"]), self.statuses)
         super().__init__(
@@ -109,7 +108,8 @@ class SecondCohortFields(ipw.VBox):
 
     def options(self) -> dict[str, Any]:
         """The `second_` options that are not at their defaults. Raises `InputError` while a status has no meaning."""
-        statuses = self.statuses.options() if self.statuses.is_edited else {}
+        with about_second_table():
+            statuses = self.statuses.options() if self.statuses.is_edited else {}
         stated: dict[str, Any] = {PREFIX + name: values for name, values in statuses.items()}
         return replace(self._without_statuses(), **stated).arguments()
 
