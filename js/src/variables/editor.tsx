@@ -21,7 +21,7 @@ function Values({ column, targets, send }: Props): JSX.Element {
           <thead>
             <tr>
               <th>Value</th>
-              <th>Rows</th>
+              <th class="xt-count">Rows</th>
               <th>Read as</th>
               <th>Missing</th>
             </tr>

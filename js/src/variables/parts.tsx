@@ -70,7 +70,7 @@ export function Distribution({ summary }: { summary: Summary }): JSX.Element {
       )}
       {levels.slice(0, MOST_LEVELS_SHOWN).map(([name, rows]) => (
         <span key={name} class="xt-level">
-          {name} {rows >= 0 && <small>{counted(rows)}</small>}
+          {name} {rows >= 0 && <small>({counted(rows)})</small>}
         </span>
       ))}
       {others > 0 && <small>and {counted(others)} more</small>}

@@ -79,7 +79,7 @@ function Headings({ first }: { first: string[] }): JSX.Element {
     <thead>
       <tr>
         {[...first, "Type", "Missing", "Distribution", ""].map((title) => (
-          <th key={title} scope="col">
+          <th key={title} scope="col" class={title === "Missing" ? "xt-count" : ""}>
             {title}
           </th>
         ))}

@@ -66,7 +66,8 @@ def refuse_unclassified(ours: Hashable, levels: Sequence[str], column: pd.Series
     name = f"{column.name} class"
     divide = {"second_derive": f"{name} = cut({terms})", "second_columns": {ours: name}}
     raise InputError(
-        f"{quote(ours)} has the classes {list_all(map(quote, levels))}, but {quote(column.name)} holds numbers.",
+        f"{quote(column.name)} holds numbers, but in the first table {quote(ours)} has the classes "
+        f"{list_all(map(quote, levels))}.",
         answers=[Answer(f"Divide {column.name} at {list_all(limits)}", divide)],
     )
 

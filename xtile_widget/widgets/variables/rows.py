@@ -79,7 +79,10 @@ class ColumnView:
             years = years_of(np.sort(known)[[0, -1]]) if known.size else ()
             return summary(" to ".join(f"{year:.0f}" for year in dict.fromkeys(years)), _histogram(known))
         if self.kind == "number":
-            return _summarise_numbers(self._parsed.column)
+            numbers = _summarise_numbers(self._parsed.column)
+            if unread := int(np.count_nonzero(self._parsed.column.isna() & ~self._is_missing)):
+                numbers["text"] = "; ".join(filter(None, [numbers["text"], f"text in {count_of(unread, 'row')}"]))
+            return numbers
         column = self._parsed.labels
         if not _may_be_listed(count := column.nunique(), column.count()):
             return summary(count_of(count, "different value"))
@@ -160,7 +163,7 @@ def _summarise_numbers(column: pd.Series) -> Json:
     distinct, rows = np.unique(known, return_counts=True)
     if distinct.size <= min(_FEW_NUMBERS, max(known.size - 1, 0)):
         return summary(levels=[(spelling_of(value), int(count)) for value, count in zip(distinct, rows, strict=True)])
-    low, middle, high = (format_number(value, 4) for value in np.quantile(known, [0, 0.5, 1]))
+    low, middle, high = (format_number(value, 4).replace(",", "") for value in np.quantile(known, [0, 0.5, 1]))
     return summary(f"{low} to {high}; median {middle}", _histogram(known))
 
 

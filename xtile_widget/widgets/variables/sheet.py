@@ -34,7 +34,7 @@ class VariableSheet(anywidget.AnyWidget):
     """
 
     _esm = bundle("variables")
-    sheet = traitlets.Dict(None, allow_none=True).tag(sync=True)
+    sheet = traitlets.Dict(default_value=None, allow_none=True).tag(sync=True)
     is_open = traitlets.Bool()
 
     def __init__(self, changes: Changes) -> None:
