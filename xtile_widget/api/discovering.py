@@ -74,6 +74,8 @@ def discover(
         The other class, where there are more than two.
     log : bool, default False
         Floor raw intensities at 40 and take log2.
+    column_labels : dict
+        What reports call each column, as `labels` does in `XTile`.
     counts : {"auto", "yes", "no"}, default "auto"
         Whether the values are raw read counts, which are normalised for depth.
     separation : {"u", "t"}, default "u"

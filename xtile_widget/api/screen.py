@@ -68,6 +68,7 @@ class Hits(pd.DataFrame):
             A bar, none, or a function that is given the fraction that is done.
         **options
             Those below, and those of `screen` that differ in the second cohort, such as `time` and `event`.
+            `second_columns` and its companions match its columns, as in `study`.
 
         Returns
         -------

@@ -134,8 +134,18 @@ def study(
         The proportion of the patients that goes to training, at random.
     split, training : column, value
         The column that says which set a patient is in, and its value for training.
-    second_event_value, second_competing_value : value or list
-        How `validation` codes its events, where that differs.
+    second_columns : dict
+        The name that `validation` has for each column, where that differs, such as {"rtime": "rfstime"}.
+    second_event_value, second_censored_value, second_competing_value, second_unknown_value : value or list
+        What its statuses mean, where that differs.
+    second_time_unit, second_start, second_confirm, second_alive_with_death
+        How its follow-up is read. Its times are converted to `time_unit`.
+    second_derive, second_recode, second_types, second_missing, second_real_values
+        Its own formulas and codes, in its own names.
+    second_bounds, second_ranges, second_plain_numbers, second_date_order
+        How its ambiguous cells are read.
+    second_patient, second_one_row_each, second_keep_row, second_order_by
+        How its repeated patients are merged.
     cuts : 1, 2, "auto" or dict, default 1
         "auto" makes as many as the data support. By marker: {"size": 2}.
     fixed, chosen : dict

@@ -31,6 +31,7 @@ class XTile(Analysis):
         The values to cut: numbers, an ordered categorical, or scores such as 0, 1+, 2+.
     time, event : column
         The follow-up, and whether it ended in the event. `time` may be a list whose later columns fill the blanks.
+        `event` may hold dates, where a blank means no event.
     **options
         Those below. `screen`, `study`, `discover` and `survival_figure` read a table with the same ones.
 
@@ -46,6 +47,10 @@ class XTile(Analysis):
         The date on which follow-up starts. `time` then holds the date on which it ends.
     date_order : {"dmy", "mdy"}
         Needed only where every date can be read both ways.
+    alive_with_death : {"dead", "alive", "missing"}
+        What holds for a living patient who has a date of death. It is asked for when it is needed.
+    confirm : str or list
+        What is right although it raised a question: "durations", "endpoint", "event_times" or "late_date".
     time_unit : str
         A word for the time axis, such as "months". Dates are turned into this unit, or into days.
     max_time : float
@@ -70,7 +75,15 @@ class XTile(Analysis):
     where : dict, str or list
         Who is included: {"stage": ["I", "II"]}, or rules such as ["age >= 40", "stage != IV"].
     derive : str or list
-        New columns, such as "NLR = neutrophils / lymphocytes": a ratio, sum, product, difference or log.
+        Formulas for new columns, such as "PNI = albumin + 5 * lymphocytes" or "dfs = relapse or death".
+    labels : dict
+        What figures and reports call each column, such as {"alb": "Albumin (g/L)"}.
+    recode : dict
+        Other values for a column, such as {"pdl1": {"Negative": 0}}. Levels that get one value are merged.
+    levels : dict
+        A column's categories from the lowest, which is the reference: {"ic": ["IC0", "IC1", "IC2+"]}.
+    types : dict
+        What a column holds: "number", "categories", "date", "sas_date" or "r_date".
     missing : value, list or dict
         Values to treat as missing, such as [999] or {"size": 999}.
     real_values : column or list
@@ -82,9 +95,13 @@ class XTile(Analysis):
     plain_numbers : {"fractions", "percent"}
         What 0.5 is, beside "61%".
     patient : column
-        The ids to check for repeats. By default they are found by name or from the data.
+        The ids to check for repeats. By default they are found by name. "(each row)" says that none repeat.
     one_row_each : bool, default False
         Merge each patient's rows.
+    keep_row : {"first", "last", "complete"}
+        Which of a patient's rows counts where they disagree. "complete" is the first with the fewest blanks.
+    order_by : column
+        The date or visit number that orders a patient's rows, if not their place in the file.
     sample_id : column
         What joins the table to an expression table, if not its index.
     fitted_on : {"these", "others"}
