@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import xtile_widget as xt
+from tests.work.earlier_guesses import BY_ID, CUTS
 from xtile_widget.cli import main
 
 VERSION_1 = Path(__file__).parent / "work_v1.json"
@@ -216,3 +217,24 @@ def test_the_command_line_saves_and_reruns(tmp_path, monkeypatch, capsys):
     hits = xt.reopen("work.json", xt.read_table("clinical.csv"), xt.read_expression("genes.csv"))
     exec(hits.analysis("G1").code(), {})
     assert str(hits.loc["G1", "cuts"][0]) in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", CUTS)
+def test_format_2_keeps_a_reading_that_is_now_asked_about(name, tmp_path):
+    path, table = VERSION_1.parent / f"format_2/{name}.json", CUTS[name][0]
+    saved = [numbers_in(run["result"]["line"]) for run in json.loads(path.read_bytes())["log"]]
+    reopened = xt.reopen(path, table)
+    assert list(map(numbers_in, lines(reopened))) == saved
+    assert xt.reopen(reopened.save(tmp_path / "work.json"), table).best(1) == reopened.best(1)
+
+
+def test_format_2_keeps_the_normalisation_of_undeclared_counts():
+    expression, table = BY_ID
+    expected = xt.screen(expression, table, time="rfstime", event="status", permutations=99, counts="yes")
+    assert xt.reopen(VERSION_1.parent / "format_2/counts.json", table, expression).equals(expected)
+
+
+def test_earlier_cut_points_and_scores_keep_their_formulas():
+    table, folder = CUTS["formulas"][0], VERSION_1.parent / "format_2"
+    assert xt.Division.load(folder / "formulas_division.json").assign(table).value_counts().tolist() == [147, 18]
+    assert xt.RiskScore.load(folder / "formulas_score.json").score(table).sum() == pytest.approx(-110.435986929)

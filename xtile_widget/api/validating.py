@@ -89,6 +89,8 @@ def validate(
         Times at which to give the AUC, weighted for censoring. The first becomes the headline.
     labels, positive, negative
         In place of time and event: a column of classes, the one that high scores predict, and the other.
+    column_labels : dict
+        What reports call each column, as `labels` does in `XTile`.
     clinical : column or list
         Test what the score adds to these. By default, the discovery's `adjust_for`.
     linear : column or list

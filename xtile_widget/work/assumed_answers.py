@@ -4,9 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from xtile_widget.core.errors import InputError
 from xtile_widget.core.execution.parallel import silent
+from xtile_widget.core.messages import Answer
 from xtile_widget.core.options import Options
+from xtile_widget.data.columns import as_spelled, is_real_dtype, uniquely_named
+from xtile_widget.data.values.inclusion import is_about_dates
 from xtile_widget.signatures.scoring.source import Source
 from xtile_widget.signatures.signature import Signature
 from xtile_widget.signatures.validation.result import validate_signature
@@ -18,6 +23,7 @@ from xtile_widget.work.recipes import CutRecipe, StudyRecipe
 
 def with_assumed_answers(recipe: Options, tables: Tables, runs: Sequence[Run], signature: Signature | None) -> Options:
     """The recipe with the assumed answer to each question about the tables. Any other error is left for later."""
+    recipe = _with_rules_on_numbers(recipe, tables["table"])
     try:
         _read(recipe, tables, runs, signature)
     except InputError as error:
@@ -25,6 +31,16 @@ def with_assumed_answers(recipe: Options, tables: Tables, runs: Sequence[Run], s
             is_usable = answer.was_assumed and answer.options.keys() <= recipe.declarations().keys()
             if is_usable and (answered := recipe.with_answer(answer)) != recipe:
                 return with_assumed_answers(answered, tables, runs, signature)
+    return recipe
+
+
+def _with_rules_on_numbers(recipe: Any, table: pd.DataFrame) -> Options:
+    """A rule such as "surgery >= 2015" was compared with day numbers as they stood."""
+    for rule in recipe.where:
+        if (name := as_spelled(table, rule.column)) in uniquely_named(table):
+            column = table[name]
+            if is_real_dtype(column.dtype) and is_about_dates(column, rule, recipe):
+                recipe = recipe.with_answer(Answer("", {"types": {name: "number"}}))
     return recipe
 
 
