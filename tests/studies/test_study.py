@@ -167,7 +167,7 @@ def test_a_second_table_is_checked_and_listed():
     first, second = cohort(0, 400), cohort(4, 300)
     for wrong, message in (
         (second.assign(age=second["age"] * 12), "another unit"),
-        (second.assign(site="west"), "Spell"),
+        (second.assign(site="west"), "second_recode"),
     ):
         with pytest.raises(xt.InputError, match=f"In the second table.*{message}"):
             run(first, validation=wrong)

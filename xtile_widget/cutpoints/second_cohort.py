@@ -87,10 +87,8 @@ def needed_columns(options: CutOptions, matching: Matching, restated: pd.DataFra
     """The columns of the first cohort that a second must have, without those from which they are derived."""
     optional = (*OPTIONAL_ROLES, "time", "start", "linear")
     roles = [name for name, each in options.declarations().items() if each.names_columns and name not in optional]
-    times, is_replication = (
-        needed_times(options, matching, restated) if options.time else [],
-        hasattr(options, "features"),
-    )
+    times = needed_times(options, matching, restated) if options.time else []
+    is_replication = hasattr(options, "features")
     rules = [rule.column for rule in options.where if matching.all_of(rule.column)]
     named = [(name, role) for role in roles for name in listed(getattr(options, role))]
     # A replication may do without a stratum or a covariate, but no other analysis can.

@@ -68,9 +68,8 @@ class Prepared:
     top_categories: Mapping[Hashable, float] = field(default_factory=dict)  # Such as 85, for a column with 85+.
     # For each feature of a screen that cannot be read, the error message.
     feature_errors: Mapping[Hashable, str] = field(default_factory=dict)
-    matched: Mapping[Hashable, Hashable] = field(
-        default_factory=dict
-    )  # A second table's name for a column of the first.
+    # A second table's name for each column of the first.
+    matched: Mapping[Hashable, Hashable] = field(default_factory=dict)
 
     @property
     def excluded_ids(self) -> pd.Index:

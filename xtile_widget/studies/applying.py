@@ -88,17 +88,16 @@ class _FlaggingReader:
             self.sentences[row].append(sentence)
 
     def values_of(self, variable: Variable, table: pd.DataFrame) -> Floats:
-        scale, is_explained, is_spoiled = variable.scale, *np.zeros((2, len(table)), bool)
+        scale = variable.scale
+        is_explained, is_spoiled = np.zeros((2, len(table)), bool)
         if scale.steps.derive:
             # The table may have the derived column too, from before one of its sources was corrected.
             table = table.drop(columns=[as_spelled(table, each.name) for each in scale.steps.derive], errors="ignore")
         for source in variable.sources:
             cells = source.scale.column_in(table)
             values = self._source_values(source, cells)
-            is_explained, is_spoiled = (
-                is_explained | np.isnan(values),
-                is_spoiled | (np.isnan(values) & cells.notna().to_numpy()),
-            )
+            is_explained |= np.isnan(values)
+            is_spoiled |= np.isnan(values) & cells.notna().to_numpy()
             table = table.assign(**{str(cells.name): _as_cells(source, values)})
             scale = replace(scale, steps=scale.steps.having_read(cells.name))
         cells = scale.column_in(table, asks_about_codes=not variable.sources)

@@ -98,10 +98,9 @@ class RiskScore(Result):
             It needs the study's variables, and no follow-up.
         check_scale : bool
             Refuse a column that seems to be in another unit.
-        second_columns : dict, optional
-            The name that `table` has for each column, where that differs, such as {"nodes": "positive nodes"}.
-        second_recode, second_derive, second_missing, ...
-            What else differs in `table`.
+        **second
+            What differs in `table`, such as second_columns={"nodes": "positive nodes"}, `second_recode`,
+            `second_derive` or `second_missing`.
 
         Returns
         -------

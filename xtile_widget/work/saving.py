@@ -232,21 +232,8 @@ class SavedWork:
                 for role, each in dict(saved.get("statuses", {})).items()
             }
             selected = tuple(saved.get("selected_cuts", ()))
-            return checked_types(
-                cls(
-                    recipe,
-                    tables,
-                    pin,
-                    runs,
-                    notes,
-                    horizon,
-                    splits,
-                    signature,
-                    statuses,
-                    selected,
-                    saved["version"] == FORMAT_VERSION,
-                )
-            )
+            work = cls(recipe, tables, pin, runs, notes, horizon, splits, signature, statuses, selected)
+            return checked_types(replace(work, is_migrated=saved["version"] == FORMAT_VERSION))
 
 
 @contextmanager

@@ -27,7 +27,17 @@ def cuts_text(page):
     return page.cut_points.cuts.value if page.cut_points.is_typed else ""
 
 
+def derive_the_marker(page, formula):
+    page.form.sheet.edit("formula", "z" if page.form.sheet.stated.derive else None, f"z = {formula}")
+    page.marker.chosen = "z"
+
+
 EDITS = {
+    "mean of two": lambda page: derive_the_marker(page, "(x + y) / 2"),
+    "greater of two": lambda page: derive_the_marker(page, "max(x, y)"),
+    "label": lambda page: page.form.sheet.edit("label", "x", "Albumin"),
+    "some missing": lambda page: page.form.sheet.edit("missing", "x", ">=0.95"),
+    "none missing": lambda page: page.form.sheet.edit("missing", "x", ""),
     "marker x": lambda page: setattr(page.marker, "chosen", "x"),
     "marker y": lambda page: setattr(page.marker, "chosen", "y"),
     "months": lambda page: setattr(page.form.follow_up.time, "chosen", "months"),
@@ -72,6 +82,7 @@ class CutVisit(Visit):
         page, form = self.page, self.page.form
         options = {"where": chosen_sites(form), "min_group": form.limits.min_group.value}
         options["max_time"] = float(form.fields["max_time"].value) if form.fields["max_time"].value else None
+        options |= {name: getattr(form.sheet.stated, name) for name in ("derive", "labels", "missing")}
         columns = page.marker.chosen, form.follow_up.time.chosen, form.follow_up.event.chosen
         return columns, options, page.cut_points.rule.value, cuts_text(page)
 

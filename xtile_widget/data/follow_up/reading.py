@@ -64,10 +64,8 @@ def read_follow_up(table: pd.DataFrame, options: FollowUpOptions) -> FollowUp:
             continue
         if (answer := options.alive_with_death) is None:
             raise ask_about_living(table, options, cells, rows)
-        has_event, is_censored = (
-            has_event | (rows & (answer == "dead")),
-            is_censored & ~(rows & (answer in ("dead", "missing"))),
-        )
+        has_event = has_event | (rows & (answer == "dead"))
+        is_censored = is_censored & ~(rows & (answer in ("dead", "missing")))
         if answer == "alive":
             columns = [each.without(rows) if each.cells.name == cells.name else each for each in columns]
         settled.append(

@@ -76,10 +76,8 @@ class TwoFiles(ipw.VBox):
         self.symbols.match(None if named is None else _features(named))
         is_new = expression is not self._matched[0] or table is not self._matched[1]
         if expression is not None and table is not None and is_new:
-            is_kept, self._matched = (
-                expression is self._matched[0] and self.id.chosen in table.columns,
-                (expression, table),
-            )
+            is_kept = expression is self._matched[0] and self.id.chosen in table.columns
+            self._matched = expression, table
             self.id.offer_columns(table, self.id.chosen if is_kept else suggest_id(table, expression))
         self._on_files()
 

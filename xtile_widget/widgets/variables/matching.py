@@ -36,7 +36,7 @@ class FirstTable(NamedTuple):
 
 
 class MatchingSheet(VariableSheet):
-    """`matches` has this table's columns by the first table's names. `suggested` are those not yet seen to."""
+    """`matches` has this table's columns by the first table's names. `suggested` are those not yet confirmed."""
 
     def __init__(self, changes: Changes, is_editable: bool = True) -> None:
         self.matches: dict[Hashable, tuple[Hashable, ...]] = {}
@@ -115,10 +115,8 @@ class MatchingSheet(VariableSheet):
         names = [str(name) for name in dict.fromkeys([*some_columns(self.given), *own])]
         rows = []
         for name in self.needed:
-            theirs, extras = (
-                as_spelled(self.table, matching.of(name)),
-                [(_NOT_USED, "(not used)")] * (name in self.first.optional),
-            )
+            theirs = as_spelled(self.table, matching.of(name))
+            extras = [(_NOT_USED, "(not used)")] * (name in self.first.optional)
             is_present = bool(matching.all_of(name)) and theirs in self.table.columns
             if not matching.all_of(name):
                 chosen = _NOT_USED

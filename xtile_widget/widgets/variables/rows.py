@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from xtile_widget.core.arrays import Floats
+from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, count_of
 from xtile_widget.core.results import format_number
 from xtile_widget.core.settings import values_for
@@ -23,6 +23,7 @@ from xtile_widget.data.values.measured import ParsedTable
 from xtile_widget.data.values.parsing import ParsedColumn
 from xtile_widget.data.values.restating import order_of
 from xtile_widget.widgets.forms.choices import MOST_VALUES, first_named
+from xtile_widget.widgets.variables.statements import Statements
 
 Json = dict[str, Any]
 
@@ -46,16 +47,14 @@ class ColumnView:
         is_number = values_for(self._steps.types, name) == ("number",)
         is_date = holds_dates(column) and not is_real_dtype(column.dtype) and not is_number
         self._parsed = ParsedColumn(column, "category" if is_date else "covariate", *measured.steps_for(name))
-        self.kind, self.order = (
-            "date" if is_date else "number" if self._parsed.is_numeric else "categories",
-            list[str](),
-        )
-        self._is_missing = self._parsed.is_missing
+        self.kind = "date" if is_date else "number" if self._parsed.is_numeric else "categories"
+        self.order: list[str] = []
+        self.summary, self._is_missing = summary(), self._parsed.is_missing
         try:
             self.summary = self._summarise()
             self._parsed.check()
         except InputError as error:
-            self.summary, self.question = getattr(self, "summary", summary()), self.question or error
+            self.question = self.question or error
 
     def fields(self, own: Preparation, missing_text: str) -> Json:
         """`own` has the statements that this sheet can withdraw."""
@@ -96,56 +95,42 @@ class ColumnView:
         return summary(levels=[(names[place], int(rows[place])) for place in places])
 
     def _values(self, own: Preparation) -> list[Json]:
-        """The column's own values: all of a few, or else its words, suspected codes and those that were restated."""
+        """The column's own values, each with how it is read. `isFixed` says that its mark cannot be taken off here."""
         if self._own is None:
             return []
         codes, cells = pd.factorize(self._own)
-        counts, firsts = (
-            np.bincount(codes + 1)[1:],
-            pd.Series(codes).drop_duplicates().loc[lambda each: each >= 0].index,
-        )
-        pairs = values_for(self._steps.recode, self.name)
-        marked = [
-            rule.values[0] for rule in own.missing if getattr(rule, "operator", "") == "=" and rule.column == self.name
-        ]
-        asked = [
-            each
-            for answer in getattr(self.question, "answers", ())
-            for each in answer.options.get("missing", {}).get(self.name, ())
-        ]
-        listed = np.arange(len(cells))
-        if (
-            not _may_be_listed(len(cells), counts.sum())
-            or self.kind == "date"
-            or (self.kind == "number" and len(cells) > 2 * _FEW_NUMBERS)
-        ):
-            named = [*marked, *asked, *(old for old, _ in pairs)]
-            if is_real_dtype(self._own.dtype):
-                is_listed = np.isin(as_floats(pd.Series(cells)), [read_cell(each).value for each in named])
-            else:
-                is_listed = np.array(position_among(cells, named), int) >= 0
-                if self.kind == "number":
-                    is_listed |= [read_cell(cell).kind != "number" for cell in cells]
-            listed = listed[is_listed][:MOST_VALUES]
+        counts, missing = (np.bincount(codes + 1, weights)[1:] for weights in (None, self._is_missing))
+        new_values = dict(values_for(self._steps.recode, self.name))
+        marked = [rule.values[0] for rule in own.missing if Statements.marks(rule, self.name)]
+        listed = self._listed(cells, counts, [*marked, *new_values])
         texts = [spelling_of(cells[place]) for place in listed]
-        recoded, is_marked = (
-            position_among(texts, [old for old, _ in pairs]),
-            np.array(position_among(texts, marked)) >= 0,
-        )
-        values = []
+        readings = [[*new_values.values(), ""][place] for place in position_among(texts, list(new_values))]
+        marks, values = position_among(texts, marked), {}
         for at in order_of(texts) or np.argsort(texts).tolist():
-            new, is_missing = (
-                pairs[recoded[at]][1] if recoded[at] >= 0 else "",
-                bool(self._is_missing[firsts[listed[at]]]),
-            )
-            is_fixed = is_missing and not is_marked[at] and new is not None
-            value = {
+            new, is_missing = readings[at], bool(missing[listed[at]])
+            values[texts[at]] = {
                 "text": texts[at],
                 "rows": int(counts[listed[at]]),
                 "reading": "" if new is None else spelling_of(new),
+                "isMissing": is_missing,
+                "isFixed": is_missing and marks[at] < 0 and new is not None,
             }
-            values.append(value | {"isMissing": is_missing, "isFixed": is_fixed})
-        return list({value["text"]: value for value in values if value["text"]}.values())
+        return [value for text, value in values.items() if text]
+
+    def _listed(self, cells: pd.Index, counts: Ints, restated: list[Any]) -> Ints:
+        """The positions of all of a few values, or else of the words, the suspected codes and the `restated` values."""
+        is_measured = self.kind == "date" or (self.kind == "number" and len(cells) > 2 * _FEW_NUMBERS)
+        if _may_be_listed(len(cells), counts.sum()) and not is_measured:
+            return np.arange(len(cells))
+        answers = self.question.answers if self.question else ()
+        named = [*restated, *(code for each in answers for code in each.options.get("missing", {}).get(self.name, ()))]
+        if is_real_dtype(cells.dtype):
+            is_listed = np.isin(as_floats(pd.Series(cells)), [read_cell(each).value for each in named])
+        else:
+            is_listed = np.array(position_among(cells, named), int) >= 0
+            if self.kind == "number":
+                is_listed |= [read_cell(cell).kind != "number" for cell in cells]
+        return np.flatnonzero(is_listed)[:MOST_VALUES]
 
 
 def _may_be_listed(distinct: int, filled: int) -> bool:

@@ -192,10 +192,9 @@ class Analysis(MarkerWork):
             Split by this column instead.
         training : value, optional
             The value of `split` that marks the training patients.
-        second_columns : dict, optional
-            The name that `table` has for each column, where that differs, such as {"rtime": "rfstime"}.
-        second_event_value, second_time_unit, second_recode, second_derive, ...
-            What else differs in `table`. Each option for reading a table has such a companion.
+        **second
+            What differs in `table`, such as second_columns={"rtime": "rfstime"}, `second_event_value`,
+            `second_time_unit` or `second_recode`. `help(study)` lists these options.
 
         Returns
         -------
