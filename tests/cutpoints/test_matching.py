@@ -93,10 +93,51 @@ def test_a_formula_follows_the_matched_columns():
     assert analysis.validate(ready, 1, second_columns={"ratio": "R"}).p == expected
 
 
-def test_a_recoded_number_is_not_carried_to_another_column():
+def test_a_recoded_number_is_asked_about_in_another_column():
     analysis = analyse(FIRST.assign(event=1 - FIRST.event), recode={"event": {0: 1, 1: 0}})
-    validation = analysis.validate(SECOND.rename(columns={"event": "died"}), 1, second_columns={"event": "died"})
-    assert validation.p == analyse(FIRST).validate(SECOND, 1).p
+    second, match = SECOND.rename(columns={"event": "died"}), {"second_columns": {"event": "died"}}
+    with pytest.raises(xt.InputError, match="Does 'died' need that too") as raised:
+        analysis.validate(second, 1, **match)
+    alike, as_it_is = (answer.options for answer in raised.value.answers)
+    expected = analyse(FIRST).validate(SECOND, 1).p
+    assert analysis.validate(second, 1, **match, **as_it_is).p == expected
+    assert analysis.validate(second.assign(died=1 - second.died), 1, **match, **alike).p == expected
+
+
+def test_a_value_may_be_given_a_word_that_the_first_table_recodes():
+    table = xt.example()
+    options = {"covariates": "grade", "recode": {"grade": {"I": "II"}}, "permutations": 19}
+    study = xt.study(table, "pgr", "rfstime", "status", **options)
+    new = table.assign(grade=table["grade"].astype(str).replace("I", "G1"))
+    assert study.score(new, second_recode={"grade": {"G1": "I"}}).equals(study.score(table))
+
+
+def test_a_rule_on_the_time_is_in_the_first_tables_unit():
+    analysis = analyse(FIRST, time_unit="years", where="time >= 0.1")
+    validation = analysis.validate(SECOND.assign(time=SECOND.time * 12), 1, second_time_unit="months")
+    assert validation.tested.cohort.n == (SECOND.time >= 0.1).sum()
+
+
+def test_a_time_that_the_first_tables_formula_computes_is_not_converted_again():
+    analysis = xt.XTile(FIRST, "x", "months", "event", derive="months = time * 12", time_unit="months")
+    with pytest.raises(xt.InputError, match="computed by the first table's formula"):
+        analysis.validate(SECOND, 1, second_time_unit="years")
+    with pytest.raises(xt.InputError, match="different units"):
+        analysis.validate(SECOND.assign(time=SECOND.time * 12), 1)
+
+
+def test_a_status_may_stand_for_a_date_of_death():
+    first, second = (table.assign(time=np.ceil(table.time * 365)) for table in (FIRST, SECOND))
+    end = pd.Timestamp("2010-01-01") + pd.to_timedelta(first.time, "D")
+    dated = first[["x"]].assign(op=pd.Timestamp("2010-01-01"), death=end.where(first.event == 1), seen=end)
+    analysis = xt.XTile(dated, "x", ["death", "seen"], "death", start="op")
+    validation = analysis.validate(second, 1, second_columns={"death": "event", "seen": "time"})
+    assert validation.p == analyse(first).validate(second, 1).p
+
+
+def test_a_match_for_a_column_that_the_first_table_lacks_is_refused():
+    with pytest.raises(xt.InputError, match="names 'xx', which the first table does not use"):
+        analyse(FIRST).validate(SECOND, 1, second_columns={"xx": "y"})
 
 
 def test_dates_in_the_second_table_stand_for_durations():

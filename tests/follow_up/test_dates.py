@@ -117,3 +117,39 @@ def test_age_as_the_time_scale_is_refused_with_the_way_round_it():
     table = TABLE.assign(age_entry=entry, age_exit=entry + DAYS / 365.25)
     since_entry = answers_to(table, time="age_exit")[0]
     assert analyse(table, **since_entry).best(1).statistic == pytest.approx(analyse().best(1).statistic)
+
+
+RELAPSED = DIED & (np.arange(120) % 2 == 0) & (DAYS > 1)
+FIRST_EVENT = np.where(RELAPSED, DAYS // 2, DAYS)
+COMPOSITE = SHEET.assign(relapse=(START + pd.to_timedelta(FIRST_EVENT, "D")).where(RELAPSED), status=DIED)
+
+
+@pytest.mark.parametrize("time", [["relapse", "death_date"], ["death_date", "relapse"]])
+def test_two_columns_of_event_times_raise_a_question(time):
+    options = {"time": [*time, "last_contact"], "start": "surgery"}
+    first, last = (analyse(COMPOSITE, **options | answer) for answer in answers_to(COMPOSITE, **options))
+    assert np.array_equal(times_of(first), FIRST_EVENT)
+    assert np.array_equal(times_of(last), DAYS)
+    assert np.array_equal(times_of(analyse(COMPOSITE, event="relapse", **options)), FIRST_EVENT)
+
+
+def test_an_event_without_its_own_time_is_counted():
+    table = COMPOSITE.assign(death_date=SHEET["death_date"].mask(np.cumsum(DIED) <= 3))
+    assert "For 3 patients with the event, death_date gave no time" in repr(analyse(table, **DATED))
+
+
+@pytest.mark.parametrize("types", [{}, {"death_date": "date"}])
+@pytest.mark.parametrize("derive", [None, "died = death_date or x < 0"])
+def test_an_unknown_date_of_death_is_not_a_survivor(derive, types):
+    table = SHEET.assign(death_date=SHEET["death_date"].astype(object).mask(DIED & (np.cumsum(DIED) <= 3), "lost"))
+    options = DATED | {"event": "died" if derive else "death_date", "derive": derive, "types": types}
+    assert analyse(table, missing="lost", **options).n == 117
+    assert analyse(table, recode={"death_date": {"lost": "-"}}, **options).events == DIED.sum() - 3
+
+
+def test_a_year_of_two_digits_in_the_future_is_asked_about():
+    born = pd.to_datetime({"year": 1940 + np.arange(120) % 20, "month": 3, "day": 27})
+    table, options = SHEET.assign(born=born.dt.strftime("%d.%m.%y"), **TABLE), {"derive": "days = surgery - born"}
+    analysis = analyse(table, **options, **answers_to(table, **options)[0])
+    assert analysis.groups(1)["days"].tolist() == (START - born).dt.days.tolist()
+    assert analyse(table[born.dt.year >= 1950], **options).n == 60

@@ -10,6 +10,7 @@ import xtile_widget as xt
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.preparing import prepare
 from xtile_widget.data.samples.merging import raw_outcome, refuse_unsettled
+from xtile_widget.work.recipes import CutRecipe
 
 RANDOM = np.random.default_rng(0)
 FIRST = pd.DataFrame({"mrn": range(60), "x": RANDOM.normal(size=60), "t": RANDOM.integers(1, 80, 60), "e": 1})
@@ -95,3 +96,28 @@ def test_a_column_that_is_used_after_merging_is_asked_about_if_it_differed():
 def test_the_labels_of_groups_are_not_a_column_of_classes():
     assert np.isnan(raw_outcome(FIRST, SimpleNamespace(labels=("x", "t"), labels_name="labels"))).all()
     assert np.array_equal(raw_outcome(FIRST, SimpleNamespace(labels="t", labels_name="column_labels")), FIRST["t"])
+
+
+@pytest.mark.parametrize(("word", "missing"), [("unknown", ()), ("xx", {"id": "xx"})])
+def test_a_placeholder_is_no_patients_id(word, missing):
+    table = xt.example().assign(id=lambda rows: rows.index.map("P{}".format).where(rows.index >= 10, word))
+    analysis = xt.XTile(
+        pd.concat([table, table[20:]], ignore_index=True),
+        "pgr",
+        "rfstime",
+        "status",
+        one_row_each=True,
+        missing=missing,
+    )
+    assert analysis.n == 686
+    assert "Each row without an id (10 in all)" in repr(analysis)
+
+
+@pytest.mark.parametrize("pattern", [None, "%d.%m.%Y %H:%M", "%m/%d/%Y %I:%M %p"])
+def test_the_time_of_day_orders_the_rows(pattern):
+    drawn = pd.Series(pd.to_datetime(["2020-03-27 14:00", "2020-03-27 08:00"] * 3))
+    table = pd.DataFrame(
+        {"id": list("aabbcc"), "x": range(6), "drawn": drawn.dt.strftime(pattern) if pattern else drawn}
+    )
+    steps = CutRecipe(marker="x", outcome="x", one_row_each=True, keep_row="first", order_by="drawn")
+    assert prepare(table, steps).table["x"].tolist() == [1, 3, 5]

@@ -146,3 +146,15 @@ def test_a_formula_uses_the_recoded_values():
     table = having(T.astype({"y": str}), "y", "none", "none")
     stated = {"derive": "z = x + y", "recode": {"y": {"none": 0}}}
     assert found(table, "z", **stated) == found(having(T, "y", 0, 0), "z", derive="z = x + y")
+
+
+def test_a_date_can_be_a_constant():
+    assert derived("min(seen, 2015-12-31) - 2015-01-01", DATES).tolist() == [50, 14, 364, 364]
+    with pytest.raises(xt.InputError, match="2015-13-45, which is not a date"):
+        derived("seen - 2015-13-45", DATES)
+
+
+def test_an_unknown_status_is_not_compared():
+    table = pd.DataFrame({"status": ["Dead", "Alive", "Unknown"]})
+    np.testing.assert_equal(derived('status = "Dead"', table).to_numpy(), [1, 0, np.nan])
+    assert derived('status = "Unknown"', table).tolist() == [0, 0, 1]

@@ -83,7 +83,7 @@ class XTile(Analysis):
     levels : dict
         A column's categories from the lowest, which is the reference: {"ic": ["IC0", "IC1", "IC2+"]}.
     types : dict
-        What a column holds: "number", "categories", "date", "sas_date" or "r_date".
+        What a column holds: "number", "categories", "date", "1900s_date", "sas_date" or "r_date".
     missing : value, list or dict
         Values to treat as missing, such as [999] or {"size": 999}.
     real_values : column or list

@@ -15,7 +15,7 @@ import pandas as pd
 from xtile_widget.core.arguments import listed
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.errors import InputError, quote
-from xtile_widget.core.messages import Hint, Message, Option
+from xtile_widget.core.messages import Answer, Hint, Message, Option
 from xtile_widget.core.results import format_time
 from xtile_widget.core.settings import is_same_name, values_for
 from xtile_widget.cutpoints.cohort import Cohort, cohort_from_marker
@@ -34,7 +34,13 @@ from xtile_widget.data.follow_up.second_cohort import (
 from xtile_widget.data.follow_up.times import read_times
 from xtile_widget.data.matching.follow_up import needed_times, time_options, unit_answers, unit_of
 from xtile_widget.data.matching.options import PREFIX, SecondTableOptions
-from xtile_widget.data.matching.questions import about_second_table, refuse_lacking, refuse_unclassified
+from xtile_widget.data.matching.questions import (
+    about_second_table,
+    refuse_doubtful_recoding,
+    refuse_lacking,
+    refuse_unclassified,
+    refuse_unknown_keys,
+)
 from xtile_widget.data.matching.translating import OPTIONAL_ROLES, Matching
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.preparing import Prepared, prepare
@@ -68,6 +74,7 @@ def prepare_second(
     first: PatientTable, table: pd.DataFrame, stated: SecondTableOptions, scales: Mapping[Hashable, Scale]
 ) -> tuple[Prepared, CutOptions]:
     """The second table and its options, in its own names. `scales` has the variables that must agree with the first."""
+    refuse_unknown_keys(stated, first.prepared.measured.table.columns)
     options, matching = second_options(first, table, {}, stated), Matching(table, stated)
     with about_second_table(first.options):
         for name, scale in scales.items():
@@ -101,6 +108,7 @@ def matched_options(options: CutOptions, table: pd.DataFrame, stated: SecondTabl
     matching = Matching(table, stated)
     restated = restated_table(options, matching)
     refuse_lacking(matching.lacking(needed_columns(options, matching, restated), options), table, options)
+    refuse_doubtful_recoding(options, matching, restated)
     translated = matching.translate(options)
     return time_options(options, translated, matching, restated) if options.time else translated
 
@@ -225,25 +233,32 @@ def refuse_other_design(
             "the same way in both."
         )
     limit = first.options.max_time
-    if not first.options.time or has_stated_unit:
+    if not first.options.time or has_stated_unit or "unit" in second.options.confirm:
         return
     if predicts:
         _refuse_other_time_unit(first, second, "the times of the predictions")
     elif limit is not None and limit == second.options.max_time:
         _refuse_other_time_unit(first, second, Option("max_time", limit))
-    elif first.options.time[0] in second.prepared.matched and second.options.time_unit:
-        _refuse_other_time_unit(first, second, f"the unit {second.options.time_unit}")
+    elif rules := [rule for rule in first.options.where if rule.column in first.options.time]:
+        _refuse_other_time_unit(first, second, f"the rule {rules[0]}")
+    elif second.options.start is None and unit_of(first.options) == unit_of(second.options) is not None:
+        _refuse_other_time_unit(first, second, f"the unit {unit_of(first.options)}")
 
 
 def _refuse_other_time_unit(first: PatientTable, second: PatientTable, timed: str | Option) -> None:
     """Refuse two cohorts whose follow-up seems to be in different units. `timed` is what depends on the unit."""
     lengths = [float(np.nanquantile(read_times(each.prepared.table, each.options), 0.9)) for each in (first, second)]
     if max(lengths) > _DAYS_IN_A_WEEK * min(lengths):
+        is_derived = second.options.time[0] in second.prepared.measured.derived
+        by_formula = Message("Convert the columns of its formula with ", Option("second_derive"), ".")
+        units = [] if unit_of(first.options) is None or is_derived else unit_answers()
+        same = Answer("" if units else "They have the same unit", {"second_confirm": "unit"}, was_assumed=True)
         raise InputError(
             f"Follow-up runs to about {format_time(lengths[0])} in the first cohort and {format_time(lengths[1])} in "
             "the second, so they seem to have different units, and ",
             timed,
-            " cannot apply to both. State the unit of each.",
-            asks="time_unit" if unit_of(first.options) is None else None,
-            answers=[] if unit_of(first.options) is None else unit_answers(),
+            " cannot apply to both. ",
+            by_formula if is_derived else "State the unit of each.",
+            asks="second_derive" if is_derived else None if units else "time_unit",
+            answers=[*units, same],
         )

@@ -19,6 +19,7 @@ TYPES = {
     "number": "numbers",
     "categories": "categories",
     "date": "dates",
+    "1900s_date": "dates whose two-digit years are in the 1900s",
     "sas_date": "days since 1960, as in SAS and Stata",
     "r_date": "days since 1970, as in R",
 }

@@ -13,6 +13,8 @@ from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.core.settings import is_same_name, values_for
 from xtile_widget.data.columns import MAX_COLUMNS_SEARCHED, as_spelled, check_table, get_column
+from xtile_widget.data.follow_up.dates import holds_dates
+from xtile_widget.data.follow_up.status import UNDATED
 from xtile_widget.data.preparation import Preparation, column_of
 from xtile_widget.data.rows import count_rows
 from xtile_widget.data.samples.merging import (
@@ -22,11 +24,13 @@ from xtile_widget.data.samples.merging import (
     merge_rows,
     refuse_unsettled,
 )
+from xtile_widget.data.samples.repeats import is_patient_id
 from xtile_widget.data.samples.spellings import id_texts
 from xtile_widget.data.snapshots import check_unchanged, positions_of, snapshot
 from xtile_widget.data.values.inclusion import describe_others
 from xtile_widget.data.values.measured import ParsedTable
 from xtile_widget.data.values.parsing import ParsedColumn
+from xtile_widget.data.values.restating import unknown_dates
 from xtile_widget.data.values.rules import COMPARISONS, OPERATORS, Rule
 from xtile_widget.data.vocabulary.values import SURVEY_WEIGHTS
 
@@ -210,6 +214,9 @@ def _read_values(prepared: Prepared, steps: Preparation) -> Prepared:
     """Replace the analysed columns of the table with their parsed values."""
     measured, table = prepared.measured, prepared.table
     roles = {as_spelled(table, name): role for name, role in reversed(steps.read_as) if isinstance(name, Hashable)}
+    if steps.missing:  # A placeholder among the ids would make one patient of several.
+        named = (as_spelled(table, each.column) for each in steps.missing if isinstance(each, Rule))
+        roles = dict.fromkeys((name for name in named if is_patient_id(name, steps.patient)), "category") | roles
     has_steps = steps.missing or steps.levels
     used = measured.needing_parsing(name for name, role in roles.items() if role != "category" or has_steps)
     parsed_columns = [measured.measure(name, roles[name]) for name in used]
@@ -228,6 +235,9 @@ def _read_values(prepared: Prepared, steps: Preparation) -> Prepared:
         table = table.copy(deep=False)
     for column in changed:
         table[column.name] = column.array.take(prepared.rows)
+    for event in (each for each in parsed_columns if is_same_name(each.raw.name, getattr(steps, "event", None))):
+        if holds_dates(event.raw) and (is_unknown := unknown_dates(event)[prepared.rows]).any():
+            table[event.raw.name] = table[event.raw.name].astype(object).mask(is_unknown, UNDATED)
     features_with_notes = [feature for feature in features if feature.notes]
     notes = [
         note for measure in (*parsed_columns, *features_with_notes[:_MAX_FEATURES_NOTED]) for note in measure.notes

@@ -76,6 +76,7 @@ class Findings(Result):
 
     @property
     def labels(self) -> pd.Series:
+        """The class of each training sample."""
         study = self.study
         return pd.Series(np.where(study.is_case, study.positive, study.negative), study.samples, name="label")
 

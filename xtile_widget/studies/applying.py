@@ -14,14 +14,21 @@ from xtile_widget.core.messages import Hint, Message
 from xtile_widget.core.regression import FEWEST_PATIENTS
 from xtile_widget.core.settings import values_for
 from xtile_widget.cutpoints.scale import Scale
-from xtile_widget.data.columns import as_spelled, check_table, get_column, is_real_dtype
+from xtile_widget.data.columns import as_spelled, check_table, get_column, is_real_dtype, no_such_column
 from xtile_widget.data.matching.options import MatchingOptions
-from xtile_widget.data.matching.questions import about_second_table, refuse_lacking, refuse_unclassified
+from xtile_widget.data.matching.questions import (
+    about_second_table,
+    refuse_doubtful_recoding,
+    refuse_lacking,
+    refuse_unclassified,
+    refuse_unknown_keys,
+)
 from xtile_widget.data.matching.translating import Matching
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.rows import name_rows
 from xtile_widget.data.values.cells import read_cell
 from xtile_widget.data.values.codes import suspected_codes
+from xtile_widget.data.values.measured import ParsedTable
 from xtile_widget.data.vocabulary.values import LOW_CODES, NINES
 from xtile_widget.studies.variables import Variable
 
@@ -45,6 +52,10 @@ def read_new_patients(
     reader = _FlaggingReader(check_scale)
     with about_second_table(options=MatchingOptions, opening=""):
         matching = Matching(table, stated)
+        refuse_unknown_keys(stated, (name for each in variables for name in (each.name, *each.scale.steps.columns)))
+        for setting in (*stated.second_recode, *stated.second_types):
+            if not matching.has(setting.column) and not matching.has(matching.of(setting.column)):
+                raise no_such_column(table, setting.column, "stated values")
         lacking = [name for each in variables for name in matching.lacking([each.name], each.scale.steps)]
         refuse_lacking(list(dict.fromkeys(lacking)), table)
         columns = [reader.values_of(_matched(variable, matching), table) for variable in variables]
@@ -60,6 +71,8 @@ def _matched(variable: Variable, matching: Matching) -> Variable:
     """The variable under the table's own name, with the steps that produce it there."""
     scale, name = variable.scale, str(matching.of(variable.name))
     steps = matching.translate(scale.steps).for_columns(name)
+    if scale.steps.recode:
+        refuse_doubtful_recoding(scale.steps, matching, ParsedTable(matching.table, steps, is_draft=True).table)
     if name in matching.table.columns and not steps.derive and not values_for(steps.recode, name):
         refuse_unclassified(
             variable.name, [label for _, label in scale.levels], get_column(matching.table, name, "variable")

@@ -10,6 +10,7 @@ from xtile_widget.cutpoints.screening.markers import Markers
 from xtile_widget.cutpoints.second_cohort import refuse_other_design, second_options
 from xtile_widget.data.columns import as_spelled, is_real_dtype
 from xtile_widget.data.matching.options import PREFIX, SecondTableOptions
+from xtile_widget.data.matching.questions import refuse_unknown_keys
 from xtile_widget.data.values.formulas import Formula, as_operand_text
 from xtile_widget.work.recipes import ScreenRecipe
 
@@ -17,6 +18,7 @@ from xtile_widget.work.recipes import ScreenRecipe
 def second_recipe(first: Markers, table: pd.DataFrame, given: Mapping[str, Any]) -> ScreenRecipe:
     """The second cohort may be on another platform, so it has its own features and need not have the same ids."""
     matches = SecondTableOptions.of({name: value for name, value in given.items() if name.startswith(PREFIX)})
+    refuse_unknown_keys(matches, [*first.prepared.measured.table.columns, *first.names])
     given = {name: value for name, value in given.items() if not name.startswith(PREFIX)}
     recipe = cast(ScreenRecipe, second_options(first.patient_table, table, given, matches, asks="event_value"))
     # Hits are found by name, so a marker under another heading is given its own.

@@ -36,6 +36,8 @@ _DASHES = "-–—－/ "
 _COMPACT_LENGTHS = (len("dmmyyyy"), len("yyyymmdd"))
 _ROWS_SAMPLED, _CELLS_SAMPLED = 5_000, 200
 _MIN_CONVERTED_DATES = 8
+_MAX_WORDS_OFFERED = 3
+_SHORT_YEAR = re.compile(r"^(\s*\d\d?\W+(?:\d\d?|[^\W\d]+)\W+)(\d\d)(?!\d)")
 
 
 class _ParsedDate(NamedTuple):
@@ -118,7 +120,10 @@ def read_dates(columns: Sequence[pd.Series], order: str | None, kind: str | None
     if kind is None and not all(is_real_dtype(column.dtype) for column in columns):
         for column in columns:  # The epoch matters only beside calendar dates.
             refuse_unknown_epoch(column)
-    read = [_read_column(column, EPOCHS[kind or "date"]) for column in columns]
+    read = [_read_column(column, EPOCHS.get(kind or "", EPOCHS["date"])) for column in columns]
+    if kind is None:
+        for column, cells in zip(columns, read, strict=True):
+            _refuse_short_years_in_future(column, np.fmin(cells[:, 0], cells[:, 1]))
     days = {each: [column[:, place] for column in read] for place, each in enumerate(DATE_ORDERS)}
     unread = {
         each: [np.isnan(column[:, place]) & (column[:, 2] > 0) for column in read]
@@ -158,16 +163,46 @@ def _read_column(column: pd.Series, epoch: date) -> Floats:
     cells = np.array([*(_read_cell(text, shift) for text in texts), _ParsedDate(np.nan, np.nan)], float)
     unread = (np.isnan(cells[:, :2]).all(axis=1) & np.array([*map(bool, texts), False]))[codes]
     if unread.any():
-        raise InputError(
-            f"{quote(column.name)} should hold dates, but has something else in ",
-            name_rows(column, unread),
-            ". Write each of these cells as a complete date, such as 2019-03-27, or list it under ",
-            Option("missing"),
-            ".",
-        )
+        raise _ask_about_words(column, unread)
     cells[(cells[:, :2] >= _PLACEHOLDER).any(axis=1)] = np.nan, np.nan, 0
     _refuse_half_converted(column, cells[:-1])
     return cells[codes]
+
+
+def _ask_about_words(column: pd.Series, rows: Flags) -> InputError:
+    words = [spelling_of(cell) for cell in column[rows].unique()]
+    answers = [
+        Answer("These dates are not known", {"missing": {column.name: words}}),
+        Answer("These patients have no such date", {"recode": {column.name: dict.fromkeys(words, "-")}}),
+    ]
+    return InputError(
+        f"{quote(column.name)} should hold dates, but has something else in ",
+        name_rows(column, rows),
+        ". Recode each of these cells as a complete date, such as 2019-03-27, or list it under ",
+        Option("missing"),
+        ".",
+        answers=answers if len(words) <= _MAX_WORDS_OFFERED else (),
+    )
+
+
+def in_the_1900s(column: pd.Series) -> pd.Series:
+    """The column with 19 before each year of two digits."""
+    return column.map(lambda cell: _SHORT_YEAR.sub(r"\g<1>19\2", cell) if isinstance(cell, str) else cell)
+
+
+def _refuse_short_years_in_future(column: pd.Series, days: Floats) -> None:
+    """Ask if a year of two digits, such as that of a birth in 1945, gives a date that has not yet come."""
+    is_future = days > date.today().toordinal() - _EXCEL_ORIGIN
+    if any(isinstance(cell, str) and _SHORT_YEAR.match(cell) for cell in column[is_future].unique()):
+        raise InputError(
+            f"{quote(column.name)} has years of two digits, which give dates in the future in ",
+            name_rows(column, is_future),
+            ". Which century is meant?",
+            answers=[
+                Answer("All are in the 1900s", {"types": {column.name: "1900s_date"}}),
+                Answer("Those below 50 are in the 2000s", {"types": {column.name: "date"}}, was_assumed=True),
+            ],
+        )
 
 
 def _refuse_half_converted(column: pd.Series, cells: Floats) -> None:

@@ -10,6 +10,7 @@ import pandas as pd
 from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.core.messages import Answer
+from xtile_widget.core.settings import is_same_name
 from xtile_widget.data.columns import MAX_COLUMNS_SEARCHED, as_floats, as_spelled, get_column, is_real_dtype
 from xtile_widget.data.follow_up.dates import classify_cells, holds_dates
 from xtile_widget.data.follow_up.options import FollowUpOptions
@@ -76,7 +77,8 @@ def refuse_ignored_dates(
     table: pd.DataFrame, options: FollowUpOptions, times: Floats, has_event: Flags, deaths: list[Deaths]
 ) -> None:
     """Ask if events are timed at the last contact, although another column says when they happened."""
-    if "event_times" in options.confirm:
+    is_derived = any(is_same_name(each.name, options.time[0]) for each in getattr(options, "derive", ()))
+    if "event_times" in options.confirm or is_derived:
         return
     event, names = get_column(table, options.event, "event"), [read_name(name) for name in options.time]
     is_last_contact = all(name.mentions("last") and not name.mentions("death") for name in names)

@@ -17,6 +17,7 @@ CONFIRMATIONS = {
     "durations": "The time is the length of follow-up since entry",
     "endpoint": "The time and the event belong together",
     "event_times": "Events are timed as given, whatever another column says",
+    "unit": "The follow-up is in the same unit as that of the first cohort",
     "late_date": "The last date is real",
 }
 

@@ -19,6 +19,7 @@ from xtile_widget.data.follow_up.times import (
     event_times_first,
     fill_in,
     read_time_columns,
+    refuse_later_event,
     refuse_one_sided_blanks,
 )
 
@@ -74,6 +75,7 @@ def read_follow_up(table: pd.DataFrame, options: FollowUpOptions) -> FollowUp:
         )
     columns = event_times_first(columns, status.name, has_event, is_censored)
     times = fill_in(columns, options.start)
+    refuse_later_event(columns, options, has_event, is_censored)
     refuse_other_time_scale(table, options, times)
     blank, has_no_event = np.isnan(times), is_censored | is_competing
     if blank.any():
@@ -83,7 +85,7 @@ def read_follow_up(table: pd.DataFrame, options: FollowUpOptions) -> FollowUp:
     codes = np.full(times.size, CENSORED, np.int32)
     codes[has_event], codes[is_competing] = EVENT, COMPETING
     events = status.spelled(values_meaning(meanings, "event")) or " or ".join(map(str, options.event_value))
-    notes = (*_describe_status(status, meanings), *settled, *describe_times(columns, times, options))
+    notes = (*_describe_status(status, meanings), *settled, *describe_times(columns, times, options, has_event))
     competing = values_meaning(meanings, "competing")
     competing_reading = f"{status.name} = {status.spelled(competing)}" if competing else None
     return FollowUp(times, codes, has_event | has_no_event, f"{status.name} = {events}", competing_reading, notes)

@@ -32,12 +32,12 @@ Meanings = dict[str, str]
 """The meaning of each status value, keyed by `fold_value`."""
 
 BLANK = ""
-FILLED, NOT_FILLED = "a date", "no date"
+FILLED, NOT_FILLED, UNDATED = "a date", "no date", "an unknown date"
 DEATHS = ("death", "death of the disease", "other death")
 _EVENTS = ("yes", "death", "death of the disease", "relapse", "event")
 _DEFAULT_MEANINGS = {"no": "censored", "no event": "censored", "unknown": "unknown"} | dict.fromkeys(_EVENTS, "event")
 _KINDS = {word: kind for kind, listing in STATUS_VALUES.items() for word in entries(listing)}
-_KINDS |= {FILLED: "event", NOT_FILLED: "no event"}
+_KINDS |= {FILLED: "event", NOT_FILLED: "no event", UNDATED: "unknown"}
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 _CODE_AND_LABEL = re.compile(r"(\d)\s*[:=]\s*(.+)")
 _WORDS = r"[^\W\d_]+(?:[ -][^\W\d_]+)*"
@@ -117,7 +117,9 @@ class Status:
             return dict.fromkeys(self.cells)
         kinds = {value: kind_of(value) for value in self.cells}
         # Among dates of death, "not applicable" may be a survivor and "unknown" a death, so neither is assumed.
-        return {value: None if kind == "unknown" and FILLED in kinds else kind for value, kind in kinds.items()}
+        if FILLED in kinds:
+            return {value: None if kind == "unknown" and value != UNDATED else kind for value, kind in kinds.items()}
+        return kinds
 
     @cached_property
     def _known_kinds(self) -> set[str | None]:

@@ -9,11 +9,16 @@ import pandas as pd
 
 from xtile_widget.core.errors import InputError, list_all, list_some, quote
 from xtile_widget.core.messages import Answer, Hint, Message, Option
-from xtile_widget.data.columns import MAX_COLUMNS_SEARCHED, is_real_dtype, uniquely_named
+from xtile_widget.core.settings import values_for
+from xtile_widget.data.columns import MAX_COLUMNS_SEARCHED, as_spelled, is_real_dtype, uniquely_named
 from xtile_widget.data.follow_up.options import FollowUpOptions
 from xtile_widget.data.follow_up.suggestions import suggest_follow_up_like
+from xtile_widget.data.levels import position_among
 from xtile_widget.data.matching.options import PREFIX, MatchingOptions, SecondTableOptions
+from xtile_widget.data.matching.translating import Matching
+from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.text import fold_label
+from xtile_widget.data.values.cells import read_cell
 from xtile_widget.data.values.formulas import as_operand_text
 
 _NUMBER = r"(\d+(?:\.\d+)?)"
@@ -52,6 +57,39 @@ def refuse_lacking(names: Sequence[Hashable], table: pd.DataFrame, first: object
         asks="second_columns",
         answers=[Answer(f"Use {pairs}", {"second_columns": suggested})] if suggested else [],
     )
+
+
+def refuse_unknown_keys(stated: MatchingOptions, names: Iterable[Hashable]) -> None:
+    """Refuse a match for a column that is not among the first table's `names`."""
+    known = {str(name).casefold() for name in names} if stated.second_columns else set()
+    for ours in (each.column for each in stated.second_columns if str(each.column).casefold() not in known):
+        raise InputError(
+            Option("second_columns"),
+            f" names {quote(ours)}, which the first table does not use. The first table's name comes first.",
+        )
+
+
+def refuse_doubtful_recoding(steps: Preparation, matching: Matching, restated: pd.DataFrame) -> None:
+    """Ask whether numbers that were recoded in the first table are recoded in the column that stands for it."""
+    translated = matching.translate(steps)
+    for ours, pairs in steps.recode:
+        theirs = as_spelled(restated, matching.of(ours))
+        if theirs not in uniquely_named(restated):
+            continue
+        if any(read_cell(old).kind == "number" for old, _ in values_for(translated.recode, theirs)):
+            continue
+        places = position_among(restated[theirs].dropna().unique(), [old for old, _ in pairs])
+        if present := {
+            old: new for at, (old, new) in enumerate(pairs) if at in places and read_cell(old).kind == "number"
+        }:
+            described = list_all(f"{old} as {'missing' if new is None else new}" for old, new in present.items())
+            raise InputError(
+                f"In the first table, {quote(ours)} was recoded: {described}. Does {quote(theirs)} need that too?",
+                answers=[
+                    Answer("Recode it in the same way", {"second_recode": {theirs: present}}),
+                    Answer("Use it as it is", {"second_recode": {theirs: {old: old for old in present}}}),
+                ],
+            )
 
 
 def refuse_unclassified(ours: Hashable, levels: Sequence[str], column: pd.Series) -> None:

@@ -13,7 +13,7 @@ import pandas as pd
 from xtile_widget.core.arguments import listed
 from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.messages import Option
-from xtile_widget.core.settings import Setting, is_same_name
+from xtile_widget.core.settings import Setting, is_same_name, values_for
 from xtile_widget.data.columns import as_spelled, no_such_column
 from xtile_widget.data.matching.options import MatchingOptions
 from xtile_widget.data.preparation import ABOUT_ONE_COLUMN, Preparation, column_of
@@ -114,7 +114,8 @@ class Matching:
             changes[name] = [each for entry in getattr(steps, name) for each in self._inherited(entry, name, derived)]
         for name, value in self.options.stated.items():
             if name in ABOUT_ONE_COLUMN:
-                changes[name] += [_about(entry, name, self._own_name(column_of(entry, name), name)) for entry in value]
+                own = [_about(entry, name, self._own_name(column_of(entry, name), name)) for entry in value]
+                changes[name] += [_chained(entry, changes[name]) for entry in own] if name == "recode" else own
             elif name in Preparation.declarations() and name != "derive":
                 changes[name] = value
         return replace(steps, **changes)
@@ -136,6 +137,13 @@ class Matching:
             elif option == "types" and entry.values != ("categories",):
                 return []
         return [_about(entry, option, theirs)]
+
+
+def _chained(own: Setting, inherited: list[Setting]) -> Setting:
+    """A value that is given a word of the first table gets whatever that word was recoded as."""
+    first = dict(values_for(inherited, own.column))
+    onward = {old: new for old, new in first.items() if isinstance(old, str) and old not in first.values()}
+    return own._replace(values=tuple((old, onward.get(new, new)) for old, new in own.values))
 
 
 def _about(entry: Any, option: str, column: Hashable) -> Any:

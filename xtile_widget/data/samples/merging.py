@@ -11,17 +11,20 @@ from xtile_widget.core.arguments import listed
 from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Answer, Message, Option
-from xtile_widget.data.columns import as_spelled, get_column, is_real_dtype, read_ordered
+from xtile_widget.core.settings import is_same_name
+from xtile_widget.data.columns import as_floats, as_spelled, get_column, is_real_dtype, read_ordered
 from xtile_widget.data.follow_up.dates import holds_dates, read_dates
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.samples.copies import as_levels
 from xtile_widget.data.samples.repeats import Repeats, cell_codes, find_repeats, patient_id_columns, tcga_samples
 from xtile_widget.data.samples.spellings import has_ids, normals_among_tumours, sample_codes
+from xtile_widget.data.values.restating import refuse_unordered
 from xtile_widget.data.vocabulary.ids import VISIT_HEADING
 
 _MAX_ORDERS_OFFERED = 3
 _RULES = {"first": "first row", "last": "last row", "complete": "first row with the fewest missing values"}
 _UNSETTLED = "unsettled_columns"
+_CLOCK = r"(?i)[ T](\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?)"
 
 
 class MergedRows(NamedTuple):
@@ -93,6 +96,8 @@ def merge_rows(table: pd.DataFrame, repeats: Repeats, steps: Preparation) -> Mer
     merged = _completed(table, patients, is_kept, preferred, preferred | (considered & ~disagrees[patients]))
     excluded = count_of(len(table) - disagrees.size, "duplicate row")
     sentences = [f"One row was kept for each patient, {_identified_by(repeats.ids)}, which excluded {excluded}."]
+    if blank := int(np.count_nonzero(repeats.codes < 0)):
+        sentences.append(f"Each row without an id ({blank:,} in all) was counted as a patient of its own.")
     if not considered.all():
         sentences.append(
             "For each TCGA patient the first sample in barcode order was kept, which is the primary tumour if there "
@@ -156,13 +161,22 @@ def _preferred_rows(table: pd.DataFrame, patients: Ints, among: Flags, steps: Pr
     if steps.order_by is not None:
         column = get_column(table, steps.order_by, "order of the rows")
         if holds_dates(column):
-            (order,) = read_dates([column], steps.date_order)
+            order = read_dates([column], steps.date_order)[0] + _time_of_day(column)
         else:
+            refuse_unordered(column, "column")
             order = read_ordered(column, "order").values
     if steps.keep_row == "complete":
         blanks = table.iloc[:, _positions(table, steps.columns)].isna().sum(axis=1).to_numpy()
         among = _have_least(blanks, patients, among)
     return _have_least(-order if steps.keep_row == "last" else order, patients, among)
+
+
+def _time_of_day(dates: pd.Series) -> Floats:
+    """As a fraction of a day, and 0 where a date has none."""
+    if is_real_dtype(dates.dtype):
+        return np.nan_to_num(as_floats(dates)) % 1
+    clock = pd.to_datetime(dates.astype(str).str.extract(_CLOCK, expand=False), format="mixed", errors="coerce")
+    return np.nan_to_num(((clock - clock.dt.normalize()) / pd.Timedelta(days=1)).to_numpy(float))
 
 
 def _possible_orders(table: pd.DataFrame, patients: Ints, among: Flags) -> list[Hashable]:
@@ -185,6 +199,7 @@ def _which_row(names: list[Hashable], steps: Preparation, orders: list[Hashable]
     answers = [
         Answer(f"Use the {_describe_rule(rule, order)}", {"keep_row": rule, "order_by": order})
         for order in orders[:_MAX_ORDERS_OFFERED]
+        if steps.keep_row is None or not is_same_name(order, steps.order_by)
         for rule in ("first", "last")
     ]
     if steps.order_by is None:

@@ -11,10 +11,12 @@ import pandas as pd
 from xtile_widget.core.arrays import Floats, Ints
 from xtile_widget.core.errors import InputError, count_of, list_some, quote
 from xtile_widget.core.messages import Answer, Hint, Message, Option, Private
+from xtile_widget.core.settings import is_same_name
 from xtile_widget.data.columns import get_column, is_real_dtype
 from xtile_widget.data.samples import evidence, spellings
 from xtile_widget.data.samples.spellings import has_ids, id_texts
 from xtile_widget.data.text import remove_separators
+from xtile_widget.data.values.cells import read_cell
 from xtile_widget.data.vocabulary.ids import EACH_ROW, EXPLICIT_PATIENT_HEADINGS, NAME_HEADINGS, PATIENT_HEADINGS
 
 _PATIENT_HEADING = re.compile("|".join(PATIENT_HEADINGS))
@@ -24,6 +26,7 @@ _MAX_SHARED_NAMES = 0.25  # The largest share of rows whose name may repeat an e
 _MIN_VALUES = 8  # A column with fewer distinct values holds categories.
 _MAX_COLUMNS = 60
 _REGISTRY_ROWS = 20_000
+_PLACEHOLDERS_SOUGHT = 3
 
 
 class Repeats(NamedTuple):
@@ -111,6 +114,10 @@ def patient_id_columns(table: pd.DataFrame, patient: Hashable | None = None) -> 
     return [*index, *(column for column in possible if _names_patients(column.name) or holds_barcodes(column))]
 
 
+def is_patient_id(name: Hashable, patient: Hashable | None) -> bool:
+    return _names_patients(name) if patient is None else is_same_name(name, patient)
+
+
 def find_repeats(
     table: pd.DataFrame, rows: Ints, patient: Hashable | None, outcome: Floats | None, analysed: Sequence[Hashable] = ()
 ) -> Repeats | None:
@@ -191,7 +198,14 @@ def _patient_codes(ids: pd.Series, rows: Ints) -> Ints:
     is_long_text = len(ids) >= _REGISTRY_ROWS and ids.dtype == object and pd.api.types.is_string_dtype(ids)
     if is_long_text and np.diff(np.sort(np.fromiter(map(hash, ids.to_numpy()), np.int64, len(ids)))).all():
         return np.arange(rows.size)
-    return cell_codes(ids, rows)
+    codes = cell_codes(ids, rows)
+    if ids.dtype.kind == "O" and (counts := np.bincount(codes + 1)[1:]).max(initial=0) > 1:
+        # A word such as "unknown" is not one patient's id. If it repeats, it is among the most frequent values.
+        for code in np.argsort(-counts)[:_PLACEHOLDERS_SOUGHT]:
+            if read_cell(ids.iloc[rows[np.argmax(codes == code)]]).kind == "unknown":
+                ids = ids.mask(np.isin(np.arange(len(ids)), rows[codes == code]))
+        return cell_codes(ids, rows)
+    return codes
 
 
 def _searched_columns(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Computing a derived column from the syntax tree of its formula. Only the operations below are carried out."""
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from functools import reduce
@@ -13,11 +14,11 @@ import pandas as pd
 from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.decimals import round_to_decimals
 from xtile_widget.core.errors import count_of, list_all, quote
-from xtile_widget.data.follow_up.dates import as_timestamps, years_of
+from xtile_widget.data.follow_up.dates import as_timestamps, holds_dates, read_dates, years_of
 from xtile_widget.data.follow_up.status import kind_of
 from xtile_widget.data.text import fold_value
 from xtile_widget.data.values.cells import unit_key
-from xtile_widget.data.values.formulas import Formula
+from xtile_widget.data.values.formulas import DATE, Formula
 from xtile_widget.data.values.rules import COMPARISONS, Rule
 
 _SIGNS = {
@@ -63,6 +64,7 @@ class Term(NamedTuple):
     unit: str = ""
     name: str = ""  # Of the column, if the term is one.
     is_ordered: bool = False
+    is_unknown: Flags | bool = False  # Where a date is missing although its event may have happened.
 
 
 class Operands(Protocol):
@@ -112,6 +114,10 @@ class _Evaluation:
         match node:
             case ast.Constant(float(number)):
                 return Term(np.full(self._rows, number))
+            case ast.Constant(str(text)) if re.fullmatch(DATE, text):
+                if not holds_dates(dates := pd.Series([text])):
+                    raise self._error(f"has {text}, which is not a date")
+                return Term(read_dates([dates], None)[0].repeat(self._rows), "date")
             case ast.Constant(str(text)):
                 return Term(np.zeros(self._rows), "text", (text,))
             case ast.Name(name) if name[1:].isdecimal():
@@ -152,13 +158,16 @@ class _Evaluation:
         """A date is true if it is filled in, and 1 and "yes" are true."""
         term = self.of(node)
         if term.kind == "date":
-            return (~np.isnan(term.values)).astype(float)
+            return np.where(term.is_unknown, np.nan, ~np.isnan(term.values))
         known = term.values[~np.isnan(term.values)]
         cells = term.levels if term.kind == "text" else np.unique(known)[:3].tolist()
         truths = [{"no": 0.0, "yes": 1.0}.get(kind_of(fold_value(cell)) or "") for cell in cells]
         if None in truths:
             other, name = quote(cells[truths.index(None)]), term.name or "a term"
-            raise self._error(f"uses {name} as yes or no, but it holds {other}. Write a comparison: {name} = {other}")
+            raise self._error(
+                f"uses {name} as yes or no, but it holds {other}. Compare it with the value that means yes or, if it "
+                "holds day numbers, give it the type of dates"
+            )
         return _looked_up(term.values, truths) if term.kind == "text" else term.values
 
     def _computed(self, function: Callable[..., Floats], cause: str, *operands: Floats) -> Floats:
@@ -222,9 +231,11 @@ class _Evaluation:
         values = [term.values if are_dates else self._number(term) for term in terms]
         # A constant, as in max(x, 0), is a limit. It does not stand in for a value that is missing.
         lacking = [np.isnan(each) for each, node in zip(values, nodes, strict=True) if _names_a_column(node)]
-        is_unknown = bool(lacking) & np.all(lacking, axis=0)
-        self.is_partial |= np.any(lacking, axis=0) & ~is_unknown
-        return Term(np.where(is_unknown, np.nan, reduce(function, values)), "date" if are_dates else "number")
+        is_unknown = reduce(np.logical_or, (term.is_unknown for term in terms))
+        is_missing = is_unknown | (bool(lacking) & np.all(lacking, axis=0))
+        self.is_partial |= np.any(lacking, axis=0) & ~is_missing
+        extreme = np.where(is_missing, np.nan, reduce(function, values))
+        return Term(extreme, "date" if are_dates else "number", is_unknown=is_unknown)
 
     def _chosen(self, condition: Floats, then: Term, otherwise: Term) -> Term:
         if then.kind != otherwise.kind:

@@ -19,12 +19,12 @@ _OPERATIONS = (*_SIGNS, "log", "log2", "log10")
 _AS_PYTHON = {"^": "**", "×": "*", "÷": "/", "≤": "<=", "≥": ">=", "≠": "!=", "<>": "!=", "=": "==", "[": "(", "]": ")"}
 _KEYWORDS = r"(?:and|or|not|in)\b"
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
-_DATE = r"\d{4}-\d\d-\d\d"
+DATE = r"\d{4}-\d\d-\d\d"
 _FUNCTION = r"[^\W\d]\w*(?=\s*[(（])"
 _WORD = rf"(?!{_KEYWORDS})[^\W\d][\w.]*"
 _TOKENS = {
     "quoted": r"`[^`]*`",
-    "text": rf"\"[^\"]*\"|'[^']*'|“[^”]*”|‘[^’]*’|{_DATE}",
+    "text": rf"\"[^\"]*\"|'[^']*'|“[^”]*”|‘[^’]*’|{DATE}",
     "decimal_comma": r"\d+,\d+",
     "number": _NUMBER,
     "keyword": _KEYWORDS,

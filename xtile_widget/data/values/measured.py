@@ -8,9 +8,10 @@ import pandas as pd
 
 from xtile_widget.core.arrays import Floats
 from xtile_widget.core.decimals import round_to_decimals
-from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.errors import InputError, count_of, quote
 from xtile_widget.data.columns import Numbers, as_floats, as_spelled, get_column, is_real_dtype, read_ordered
 from xtile_widget.data.follow_up.dates import holds_dates, read_dates
+from xtile_widget.data.follow_up.status import without_unknown
 from xtile_widget.data.hashing import cell_hashes
 from xtile_widget.data.levels import Levels
 from xtile_widget.data.preparation import Preparation
@@ -21,7 +22,7 @@ from xtile_widget.data.values.deriving import Term, derive
 from xtile_widget.data.values.formulas import Formula
 from xtile_widget.data.values.inclusion import RuleResult, apply_date_rule, apply_rule, is_about_dates
 from xtile_widget.data.values.parsing import Bound, ParsedColumn
-from xtile_widget.data.values.restating import restate
+from xtile_widget.data.values.restating import restate, unknown_dates
 from xtile_widget.data.values.rules import COMPARISONS, Rule
 
 FROM_MATRIX = "column_from_matrix"
@@ -153,7 +154,7 @@ class ParsedTable:
         self.table[name], self.unstated[name], self.derived[name] = cells, column, sources
         units = [self.units.get(source.raw.name, source.unit) for source in sources]
         self.units[name] = " and ".join(map(unit_key, units)) if all(units) else ""
-        self._notes[name] = [*(each for source in sources for each in source.notes), note]
+        self._notes[name] = [*(each for source in sources for each in source.notes), *operands.notes, note]
         self._restate(name)
 
 
@@ -163,6 +164,7 @@ class _Operands:
     def __init__(self, measured: ParsedTable, formula: Formula) -> None:
         self._measured, self._formula = measured, formula
         self.sources: list[ParsedColumn] = []
+        self.notes: list[str] = []
 
     def term(self, name: str) -> Term:
         column = self._column(name)
@@ -170,7 +172,8 @@ class _Operands:
         parsed = self._measured.measure(column.name, "category" if is_date else "marker")
         self.sources.append(parsed)
         if is_date:
-            return Term(read_dates([parsed.labels], self._measured.steps.date_order)[0], "date", name=name)
+            days = read_dates([parsed.labels], self._measured.steps.date_order)[0]
+            return Term(days, "date", name=name, is_unknown=unknown_dates(parsed))
         try:
             return Term(round_to_decimals(as_operand(parsed.column).values), unit=parsed.unit, name=name)
         except InputError:
@@ -192,7 +195,12 @@ class _Operands:
             return np.where(np.isnan(values), np.nan, is_equal == (rule.operator == "="))
         self.sources.append(self._measured.for_rule(rule))
         result = self._measured.apply(rule)
-        return np.where(result.is_blank, np.nan, result.members)
+        # As a status, "Unknown" is neither "Dead" nor anything else.
+        is_unknown = without_unknown(column, rule.values).isna().to_numpy() & ~result.is_blank
+        if is_unknown.any():
+            rows = count_of(is_unknown.sum(), "row")
+            self.notes.append(f"In {column.name}, a word for an unknown value ({rows}) was treated as missing.")
+        return np.where(result.is_blank | is_unknown, np.nan, result.members)
 
     def _column(self, name: str) -> pd.Series:
         table = self._measured.table

@@ -7,11 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from xtile_widget.core.arrays import Flags
 from xtile_widget.core.errors import InputError, count_of, list_all, list_some, quote
 from xtile_widget.core.messages import Answer, Hint, Message, Option
 from xtile_widget.core.settings import values_for
 from xtile_widget.data.columns import is_real_dtype, staining_scores, trim_text
-from xtile_widget.data.follow_up.dates import EPOCHS, as_timestamps, holds_dates, read_dates
+from xtile_widget.data.follow_up.dates import (
+    EPOCHS,
+    as_timestamps,
+    classify_cells,
+    holds_dates,
+    in_the_1900s,
+    read_dates,
+)
 from xtile_widget.data.levels import Levels, position_among
 from xtile_widget.data.ordering import natural_order
 from xtile_widget.data.preparation import TYPES, Preparation
@@ -28,10 +36,12 @@ def restate(column: pd.Series, steps: Preparation) -> tuple[pd.Series, list[str]
     levels, (kind,) = values_for(steps.levels, name), values_for(steps.types, name) or (None,)
     if pairs := values_for(steps.recode, name):
         column, notes = _recoded(column, dict(pairs))
-    if kind in EPOCHS:
+    if kind in (*EPOCHS, "1900s_date"):
         declared = ParsedColumn(column, "category", steps)
-        days = read_dates([declared.labels], steps.date_order, kind)[0]
-        column, notes = pd.Series(as_timestamps(days), column.index, name=name), [*notes, *declared.notes]
+        dates = declared.labels if kind in EPOCHS else in_the_1900s(declared.labels)
+        days = read_dates([dates], steps.date_order, kind)[0]
+        read, notes = pd.Series(as_timestamps(days), column.index, name=name), [*notes, *declared.notes]
+        column = read.astype(object).mask(is_unknown, column) if (is_unknown := unknown_dates(declared)).any() else read
     elif levels or kind == "categories":
         column = _as_categories(column, levels)
     elif kind == "number" and isinstance(column.dtype, pd.CategoricalDtype):
@@ -42,6 +52,13 @@ def restate(column: pd.Series, steps: Preparation) -> tuple[pd.Series, list[str]
         notes.append(f"{name} was read as {TYPES[kind]}.")
     column.attrs = attrs
     return column, notes
+
+
+def unknown_dates(parsed: ParsedColumn) -> Flags:
+    """Flag the words among dates that were marked as missing. Unlike a blank, they do not say that nothing happened."""
+    if is_real_dtype(parsed.raw.dtype):
+        return np.zeros(len(parsed.raw), bool)
+    return parsed.is_missing & classify_cells(parsed.raw)[2]
 
 
 def _distinct(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
@@ -59,7 +76,7 @@ def _recoded(column: pd.Series, new_values: dict[Any, Any]) -> tuple[pd.Series, 
     news = [cell if place < 0 else new_values[olds[place]] for cell, place in zip(cells, places, strict=True)]
     notes = []
     for new in dict.fromkeys(new_values.values()):
-        changed = [at for at, place in enumerate(places) if place >= 0 and news[at] == new and counts[at]]
+        changed = [at for at, place in enumerate(places) if place >= 0 and cells[at] != news[at] == new and counts[at]]
         if changed:
             shown = list_some(sorted(quote(cells[at]) for at in changed), len(changed), most=20)
             what = "treated as missing" if new is None else f"recoded as {quote(new)}"
@@ -100,8 +117,8 @@ def order_of(cells: Sequence[Any]) -> list[int] | None:
     return natural_order([spelling_of(cell) for cell in cells])
 
 
-def refuse_unordered(column: pd.Series) -> None:
-    """Ask for the order of a marker that holds only words."""
+def refuse_unordered(column: pd.Series, role: str = "marker") -> None:
+    """Ask for the order of a column that holds only words."""
     if is_real_dtype(column.dtype) or getattr(column.dtype, "ordered", False) or column.nunique() > MAX_LEVELS:
         return
     levels = Levels.of(column)
@@ -114,8 +131,7 @@ def refuse_unordered(column: pd.Series) -> None:
         "List them from the lowest with ", Option("levels"), ", or give each a number with ", Option("recode")
     )
     raise InputError(
-        f"The marker {quote(column.name)} holds text that is not a number: {levels.counted()}. A marker needs an "
-        "order. ",
+        f"The {role} {quote(column.name)} holds text that is not a number: {levels.counted()}. It needs an order. ",
         Hint(in_code, in_code, "Order them under “Variables”, or give each a number there"),
         ".",
         asks="levels",
