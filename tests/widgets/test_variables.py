@@ -173,3 +173,93 @@ def test_new_patients_are_matched_before_they_are_scored(app):
     pane.confirm.click()
     app.wait()
     assert f"low{(score.risk_groups(G) == 'low').sum()}" in text_of(pane.summary.result.value)
+
+
+SURGERY = pd.Timestamp("2010-01-01") + pd.to_timedelta(G.index.to_series(), "D")
+END = SURGERY + pd.to_timedelta(G["rfstime"], "D")
+DATED = G[["pgr"]].assign(
+    **{"Date of surgery": SURGERY, "Date of death": END.where(G["status"] == 1), "Date of last contact": END}
+)
+TIMED = pd.DataFrame({"pgr": G["pgr"], "os_days": G["rfstime"], "dead": G["status"]})
+VALIDATED = xt.XTile(TIMED[::2], "pgr", "os_days", "dead").validate(TIMED[1::2])
+
+
+def validation_pane(app, first, second):
+    drop(app, app.cut.picker, first[::2])
+    app.cut.marker.chosen = "pgr"
+    explore(app)
+    drop(app, app.explorer.tabs.validation.picker, second[1::2])
+    return app.explorer.tabs.validation
+
+
+def validated(app, pane):
+    pane.run_on_second_cohort()
+    app.wait()
+    return text_of(pane.task.alert.value) or app.explorer.selection.validation.p
+
+
+def test_a_time_and_a_status_stand_for_dates(app):
+    pane = validation_pane(app, DATED, TIMED)
+    assert pane.matching.sheet.matches == {"Date of death": ("dead",), "Date of last contact": ("os_days",)}
+    pane.matching.unit.chosen = "days"
+    assert validated(app, pane) == VALIDATED.p
+
+
+def test_a_rule_on_the_start_date_can_be_withdrawn_and_the_statuses_stay(app):
+    pane, rule = validation_pane(app, DATED, TIMED.assign(dead=2 - TIMED["dead"])), app.cut.form.rows.rules.lines[0]
+    pane.matching.unit.chosen = "days"
+    mean(pane.matching.statuses, event="1", censored="2")
+    rule.column.chosen = "Date of surgery"
+    rule.number.value = "2010"
+    explore(app)
+    row = next(row for row in pane.matching.sheet.sheet["matches"] if row["name"] == "Date of surgery")
+    assert "none" in dict(row["extras"])
+    pane.matching.sheet.edit("match", "Date of surgery", "none")
+    assert validated(app, pane) == VALIDATED.p
+
+
+def test_two_dates_stand_for_a_time(app):
+    pane = validation_pane(app, TIMED, DATED)
+    pane.matching.start.chosen, pane.matching.blanks.chosen = "Date of surgery", None
+    assert "Fill blank times from" in validated(app, pane)
+    pane.matching.blanks.chosen = "Date of last contact"
+    assert validated(app, pane) == VALIDATED.p
+
+
+@pytest.mark.parametrize("formula", ["PR = PR * 100", "pgr = PR * 100"])
+def test_a_formula_converts_a_matched_column(app, formula):
+    pane = validation_pane(app, TIMED, TIMED.assign(PR=TIMED["pgr"] / 100).drop(columns="pgr"))
+    pane.matching.sheet.edit("match", "pgr", "=PR")
+    pane.matching.sheet.edit("formula", value=formula)
+    assert validated(app, pane) == VALIDATED.p
+
+
+def test_a_time_of_another_endpoint_brings_the_column_that_fills_its_blanks(app):
+    fields = app.cut.form.follow_up
+    drop(app, app.cut.picker, DATED.assign(**{"Date of relapse": SURGERY.where(G.index % 3 == 0)}))
+    fields.event.chosen = "Date of relapse"
+    fields.time.chosen = "Date of death"
+    assert (fields.event.chosen, fields.fill.chosen) == ("Date of death", ["Date of last contact"])
+
+
+def test_a_stated_order_survives_marks_and_new_names(app):
+    sheet = app.cut.form.sheet
+    drop(app, app.cut.picker, G)
+    sheet.edit("levels", "grade", ["III", "II", "I"])
+    sheet.edit("mark", "grade", True, "III")
+    app.cut.marker.chosen = "grade"
+    assert app.cut.recipe().apply(G).n == (G["grade"] != "III").sum()
+    sheet.edit("mark", "grade", False, "III")
+    sheet.edit("recode", "grade", "poor", "III")
+    assert row_of(sheet, "grade")["order"] == ["poor", "II", "I"]
+    sheet.edit("recode", "grade", "", "III")
+    assert row_of(sheet, "grade")["order"] == ["III", "II", "I"]
+
+
+def test_an_edit_that_removes_a_ticked_level_says_so(app):
+    rule = app.cut.form.rows.rules.lines[0]
+    drop(app, app.cut.picker, G)
+    rule.column.chosen = "grade"
+    tick(rule.values, "I", "III")
+    app.cut.form.sheet.edit("recode", "grade", "II", "I")
+    assert "Subgroup: I" in text_of(app.cut.dropped.value)

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from xtile_widget.core.arguments import listed
 from xtile_widget.core.errors import InputError, list_all, list_some, quote
 from xtile_widget.core.messages import Answer, Hint, Message, Option
 from xtile_widget.core.settings import values_for
@@ -24,17 +25,20 @@ from xtile_widget.data.values.formulas import as_operand_text
 _NUMBER = r"(\d+(?:\.\d+)?)"
 
 
-def suggest_matches(names: Iterable[Hashable], table: pd.DataFrame, first: object = None) -> dict[Hashable, Hashable]:
+def suggest_matches(names: Iterable[Hashable], table: pd.DataFrame, first: object = None) -> dict[Hashable, Any]:
     """A column of `table` for those of the `names` that have an evident one.
 
     That is a column with the same letters and digits in its name or label or, if the `first` options have follow-up,
     the time and the event of the same endpoint.
     """
     labels, columns = table.attrs.get("labels", {}), uniquely_named(table)[:MAX_COLUMNS_SEARCHED].tolist()
-    found: dict[Hashable, Hashable] = {}
+    found: dict[Hashable, Any] = {}
     if isinstance(first, FollowUpOptions) and first.time:
         time, event, start = suggest_follow_up_like(table, first.time[0], first.event)
-        found = {**dict(zip(first.time, time, strict=False)), first.event: event, first.start: start}
+        # A date that is both the event and a time gives way to a status. A single time may need several.
+        ours = [name for name in first.time if name != first.event or event in time]
+        found = {**dict(zip(ours, time, strict=False)), first.event: event, first.start: start}
+        found |= {ours[0]: list(time)} if len(ours) == 1 < len(time) else {}
     for name in names:
         alike = [each for each in columns if fold_label(name) in (fold_label(each), fold_label(labels.get(each, each)))]
         found |= {name: alike[0]} if len(alike) == 1 else {}
@@ -45,7 +49,7 @@ def refuse_lacking(names: Sequence[Hashable], table: pd.DataFrame, first: object
     if not names:
         return
     suggested = suggest_matches(names, table, first)
-    pairs = list_all(f"{theirs} for {ours}" for ours, theirs in suggested.items()) if suggested else ""
+    pairs = [f"{' or '.join(map(str, listed(theirs)))} for {ours}" for ours, theirs in suggested.items()]
     in_code = Message(
         "with ", Option("second_columns", {names[0]: "its name"}), ", or derive it with ", Option("second_derive")
     )
@@ -55,7 +59,7 @@ def refuse_lacking(names: Sequence[Hashable], table: pd.DataFrame, first: object
         Hint(in_code, in_code, "in the menu beside its name"),
         f". The columns are {list_some(map(quote, table.columns), table.shape[1], most=20)}.",
         asks="second_columns",
-        answers=[Answer(f"Use {pairs}", {"second_columns": suggested})] if suggested else [],
+        answers=[Answer(f"Use {list_all(pairs)}", {"second_columns": suggested})] if suggested else [],
     )
 
 

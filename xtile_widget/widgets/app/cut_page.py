@@ -81,7 +81,8 @@ class CutPage(CutPointPage):
         dropped = super().keep_for(table)
         if self.marker.chosen is None:
             self.form.fields["fitted_on"].chosen, self._descriptive = None, None
-            self.cut_points.fill()
+            if self.cut_points.is_typed:
+                self.cut_points.fill()
         return dropped
 
     def reopen(self, saved: SavedWork) -> None:

@@ -75,8 +75,8 @@ def notice(text: str) -> str:
 
 
 def dropped_notice(choices: Sequence[str]) -> str:
-    """Name the choices that a new file could not keep."""
-    return notice(f"These choices do not fit the new file, and were dropped: {'; '.join(choices)}.") if choices else ""
+    """Name the choices that a new file, or an edit on the Variables sheet, could not keep."""
+    return notice(f"These choices no longer fit the table, and were dropped: {'; '.join(choices)}.") if choices else ""
 
 
 def show_tabs(tabs: ipw.Tab, panes: Mapping[str, ipw.Widget]) -> None:

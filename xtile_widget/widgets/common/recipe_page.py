@@ -20,7 +20,7 @@ from xtile_widget.widgets.common.parts import button, dropped_notice, notice, se
 from xtile_widget.widgets.common.tasks import Task
 from xtile_widget.widgets.forms.changes import Changes
 from xtile_widget.widgets.forms.form import Form
-from xtile_widget.widgets.forms.kept import choices_in, chosen_columns, lost_choices
+from xtile_widget.widgets.forms.kept import Choices, choices_in, chosen_columns, lost_choices
 from xtile_widget.widgets.guidance.steps import Steps
 from xtile_widget.widgets.pickers.table import FilePicker
 from xtile_widget.widgets.variables.panel import VariablesPanel
@@ -94,7 +94,9 @@ class RecipePage(ipw.VBox):
         )
         self.children = [self.steps.columns]
         styled(self, "xt-page")
-        self.changes.listeners.append(self.refresh)
+        self._before_edit: Choices = {}
+        form.sheet.listeners.insert(0, lambda: setattr(self, "_before_edit", choices_in(form)))
+        self.changes.listeners += [self._name_lost_choices, self.refresh]
         self._point_the_way()
 
     # What a subclass provides.
@@ -191,6 +193,7 @@ class RecipePage(ipw.VBox):
         with self._lock:
             table = self.table
             self.steps.show_form(table is not None)
+            set_visible(self.dropped, table is not None)
             with self.changes.together():
                 if table is not None and table is not self._table:
                     self._take_table(table)
@@ -205,9 +208,15 @@ class RecipePage(ipw.VBox):
         else:
             dropped = [] if is_first else self._form.sheet.keep_for(table)
             self.load(table)
-        self._was_example = self._is_example
+        self._was_example, self._before_edit = self._is_example, {}
         self.dropped.value = dropped_notice([*lost_choices(before, choices_in(self._form)), *dropped])
         self.variables.show(not self._is_example and table.size <= _MOST_CELLS_SHOWN_UNASKED)
+
+    def _name_lost_choices(self) -> None:
+        """An edit on the Variables sheet may rename a level, or remove a column, that the form had chosen."""
+        if before := self._before_edit:
+            self._before_edit = {}
+            self.dropped.value = dropped_notice(lost_choices(before, choices_in(self._form))) or self.dropped.value
 
     def take_answer(self, answer: Answer) -> None:
         """Put an answer to the question on show into the form, and run again."""

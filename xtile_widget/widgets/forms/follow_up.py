@@ -102,7 +102,8 @@ class FollowUpFields:
 
     def _show_hint(self) -> None:
         is_open = self.event.chosen is not None and not self.values.is_complete
-        text = "Each value needs a meaning: check the menus." if is_open else self._advice
+        advice = "" if is_open and self._advice == _SUGGESTED else self._advice
+        text = f"{advice} Each value needs a meaning: check the menus.".strip() if is_open else advice
         self.hint.value = text and paragraph(text, "xt-check")
 
     def options(self) -> dict[str, Any]:
@@ -121,8 +122,8 @@ class FollowUpFields:
 
     def reveal(self, error: Exception | None) -> None:
         """Bring up the control that would settle the error."""
-        if isinstance(error, InputError) and error.asks in ("time", "start", "time_unit"):
-            self._arrange(error.asks)
+        if isinstance(error, InputError) and error.asks in ("time", "start", "time_unit", "second_time_unit"):
+            self._arrange(error.asks.removeprefix("second_"))
 
     def _fill_as_prepared(self, steps: Preparation, coding: Coding) -> None:
         """A recipe need not explain the values that its steps exclude, so those are shown as unknown."""
@@ -148,14 +149,16 @@ class FollowUpFields:
                 self.fill.chosen = self._suggested_fill = []
             time, event = self.time.chosen, self.event.chosen
             self._take_time()
-            if time is None or (
-                event is not None and have_one_endpoint([time], event) and not self._has_own_time(event)
-            ):
+            if time is None:
                 return
-            if (own := suggest_event_for(self._table, time)) not in (None, event):
+            is_paired = event is not None and have_one_endpoint([time], event) and not self._has_own_time(event)
+            if not is_paired and (own := suggest_event_for(self._table, time)) not in (None, event):
                 self.event.offer_columns(self._table, own)
                 self._offer_statuses()
                 self.advise(f"The event is now {own}, to go with {time}: please check.")
+            if not self.fill.chosen and (times := suggest_time_for(self._table, self.event.chosen))[:1] == (time,):
+                self.fill.chosen = self._suggested_fill = list(times[1:])
+                self._follow_dates()
 
     def _has_own_time(self, event: Hashable) -> bool:
         own = suggest_time_for(self._table, event)

@@ -15,6 +15,7 @@ from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.screening.options import ReplicationOptions
 from xtile_widget.cutpoints.screening.replication import Replication
 from xtile_widget.data.follow_up.second_cohort import without_coding
+from xtile_widget.data.follow_up.suggestions import suggest_unit
 from xtile_widget.data.matching.options import SecondTableOptions
 from xtile_widget.data.matching.questions import refuse_lacking
 from xtile_widget.widgets.common.downloads import Files, table_file
@@ -122,7 +123,8 @@ class ReplicationPage(SecondCohortPage):
             recipe = second_recipe(self._screening.screen.source, table, stated)
         except InputError:  # A column is lacking or the statuses may mean something else, which the form then asks.
             recipe = self.matching.matching.translate(replace(self._screening.recipe, features=(), linear=()))
-            recipe = without_coding(recipe)
+            named = suggest_unit(table, recipe.time[0]) if recipe.time and recipe.start is None else ""
+            recipe = replace(without_coding(recipe), time_unit=named or recipe.time_unit)
         super().load(table, recipe)
         self._offer_counted(recipe.event_value)
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from xtile_widget.core.arguments import as_tuple
 from xtile_widget.core.settings import is_same_name
 from xtile_widget.data.columns import as_spelled
 from xtile_widget.data.matching.options import PREFIX, SecondTableOptions
@@ -26,13 +27,14 @@ class FirstTable(NamedTuple):
     """What a second table is matched to.
 
     `needed` gives the columns that it must have, given the matches so far and the table as restated. Those that are
-    `optional` may be withdrawn.
+    `optional` may be withdrawn. Only its `names` can have a match.
     """
 
     steps: Preparation
     needed: Callable[[Matching, pd.DataFrame], list[Hashable]]
     summary_of: Callable[[Hashable], Json]
     optional: Collection[Hashable] = ()
+    names: Collection[Hashable] = ()
 
 
 class MatchingSheet(VariableSheet):
@@ -46,9 +48,11 @@ class MatchingSheet(VariableSheet):
 
     @property
     def second(self) -> SecondTableOptions:
-        """Only matches of columns that are needed are part of a request."""
         stated = {PREFIX + name: value for name, value in self.options().items()}
-        return SecondTableOptions.from_mapping(stated | {"second_columns": list(self.matches.items())})
+        matches = [
+            pair for pair in self.matches.items() if any(is_same_name(pair[0], each) for each in self.first.names)
+        ]
+        return SecondTableOptions.from_mapping(stated | {"second_columns": matches})
 
     @property
     def matching(self) -> Matching:
@@ -76,7 +80,7 @@ class MatchingSheet(VariableSheet):
         used = [*first.steps.columns, *self.needed]
         self.matches = {name: theirs for name, theirs in self.matches.items() if name in used}
         found = suggest_matches(self.lacking, self.table, first.steps)
-        self.matches |= {name: (theirs,) for name, theirs in found.items()}
+        self.matches |= {name: as_tuple(theirs) for name, theirs in found.items()}
         self.suggested = (self.suggested & self.matches.keys()) | found.keys()
         self.load(table, self.stated)
         return dropped
@@ -95,7 +99,14 @@ class MatchingSheet(VariableSheet):
 
     def _edited(self, action: str, name: Hashable, value: Any, cell: str) -> Statements:
         if action != "match":
-            return super()._edited(action, name, value, cell)
+            stated = super()._edited(action, name, value, cell)
+            # A new formula with the name of a needed column stands for it.
+            for formula in set(stated.derive) - set(self.stated.derive):
+                if as_spelled(self.given, formula.name) not in self.given.columns:
+                    self.matches = {
+                        each: to for each, to in self.matches.items() if not is_same_name(each, formula.name)
+                    }
+            return stated
         ours = next((each for each in self.needed if str(each) == str(name)), name)
         theirs = next((each for each in self.table.columns if f"={each}" == value), None)
         self.matches = {each: columns for each, columns in self.matches.items() if each != ours}

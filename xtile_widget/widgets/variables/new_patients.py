@@ -28,4 +28,5 @@ def training_table(score: RiskScore) -> FirstTable:
         sizes = variable.sizes if variable.sizes and not variable.cuts else [_NOT_COUNTED] * len(variable.scale.levels)
         return summary(levels=[(label, size) for (_, label), size in zip(variable.scale.levels, sizes, strict=True)])
 
-    return FirstTable(Preparation(**steps), lambda *_: [each.name for each in score.variables], summary_of)
+    first, needed = Preparation(**steps), [each.name for each in score.variables]
+    return FirstTable(first, lambda *_: list(needed), summary_of, names=[*needed, *first.columns])

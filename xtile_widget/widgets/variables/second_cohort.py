@@ -9,6 +9,7 @@ from typing import Any
 import ipywidgets as ipw
 import pandas as pd
 
+from xtile_widget.core.arguments import listed
 from xtile_widget.core.errors import InputError
 from xtile_widget.cutpoints.options import CutOptions
 from xtile_widget.cutpoints.second_cohort import matched_options, needed_columns, transferred_coding
@@ -16,7 +17,7 @@ from xtile_widget.data.follow_up.dates import holds_dates
 from xtile_widget.data.follow_up.options import MEANINGS
 from xtile_widget.data.follow_up.times import read_times
 from xtile_widget.data.follow_up.words import read_name
-from xtile_widget.data.matching.follow_up import unit_of
+from xtile_widget.data.matching.follow_up import needed_times, unit_of
 from xtile_widget.data.matching.options import PREFIX, SecondTableOptions
 from xtile_widget.data.matching.questions import about_second_table
 from xtile_widget.data.preparation import Preparation
@@ -42,11 +43,9 @@ def first_cohort(options: CutOptions, table: pd.DataFrame) -> FirstTable:
     def summary_of(name: Hashable) -> Json:
         return ColumnView(table, measured, name).summary if name in measured.table.columns else summary()
 
-    rules = [rule.column for rule in options.where]
-    others = replace(options, where=()).columns
-    return FirstTable(
-        options, partial(needed_columns, options), summary_of, [each for each in rules if each not in others]
-    )
+    others = replace(options, where=(), start=None).columns  # A second cohort with durations has no start date.
+    optional = [rule.column for rule in options.where if rule.column not in others]
+    return FirstTable(options, partial(needed_columns, options), summary_of, optional, options.columns)
 
 
 class SecondCohortFields(ipw.VBox):
@@ -60,6 +59,7 @@ class SecondCohortFields(ipw.VBox):
         self.sheet, self.statuses = MatchingSheet(changes), MeaningMenus(changes)
         self.unit = Choice(LABELS["second_time_unit"])
         self.start, self._dropped = Choice(LABELS["second_start"]), ipw.HTML()
+        self.blanks = Choice("Fill blank times from", "(none)", self._match_blanks)
         self._statuses = row(ipw.HTML(LABELS["second_event_value"]), self.statuses)
         super().__init__(
             [
@@ -67,7 +67,7 @@ class SecondCohortFields(ipw.VBox):
                 self._dropped,
                 self.sheet,
                 self._statuses,
-                row(self.unit, self.start),
+                row(self.blanks, self.start, self.unit),
             ]
         )
         set_visible(styled(self, "xt-preview"), False)
@@ -122,10 +122,13 @@ class SecondCohortFields(ipw.VBox):
         is_timed = options is not None and bool(options.time)
         set_visible(self._statuses, is_timed)
         if options is None or not is_timed:
-            for control in (self.unit, self.start):
+            for control in (self.blanks, self.start, self.unit):
                 set_visible(control, False)
             return
-        time, event = (first_named(table, self.sheet.matching.of(name)) for name in (options.time[0], options.event))
+        matching, times = self.sheet.matching, self._needed_times()
+        time, event = (first_named(table, matching.of(name)) for name in (times[0], options.event))
+        self.blanks.offer_columns(table, next(iter(matching.all_of(times[0])[1:]), None))
+        set_visible(self.blanks, not times[1:] and time is not None and (time.hasnans or holds_dates(time)))
         has_dates = time is not None and holds_dates(time)
         needs_start = has_dates and options.start is None
         self.start.offer_columns(table, self.start.chosen if needs_start else None)
@@ -137,6 +140,16 @@ class SecondCohortFields(ipw.VBox):
         if not (is_same_column and self.statuses.keep_for(event, self._times())):
             self.statuses.offer(event)
             self._show_transferred(options)
+
+    def _needed_times(self) -> list[Hashable]:
+        assert self._options is not None
+        needed = needed_times(self._options, self.sheet.matching, self.sheet.table)
+        return [name for name in needed if name in self._options.time]
+
+    def _match_blanks(self) -> None:
+        sheet, ours = self.sheet, self._needed_times()[0]
+        sheet.matches[ours] = (sheet.matching.of(ours), *listed(self.blanks.chosen))
+        sheet.state(sheet.stated)
 
     def _times(self) -> Any:
         with suppress(InputError):

@@ -13,6 +13,7 @@ from xtile_widget.core.errors import InputError, quote
 from xtile_widget.core.settings import is_same_name, values_for
 from xtile_widget.data.columns import as_spelled, uniquely_named
 from xtile_widget.data.preparation import TYPES, Preparation
+from xtile_widget.data.text import spelling_of
 from xtile_widget.data.values.formulas import Formula
 from xtile_widget.data.values.measured import ParsedTable
 from xtile_widget.data.values.parsing import ParsedColumn
@@ -107,9 +108,9 @@ class VariableSheet(anywidget.AnyWidget):
             case "levels":
                 return stated.with_setting("levels", name, list(map(as_typed, value)))
             case "recode":
-                return self._with_present_levels(stated.with_reading(name, cell, value), name)
+                return self._with_reading(name, cell, value)
             case "mark":
-                return self._with_present_levels(stated.with_mark(name, cell, value), name)
+                return stated.with_mark(name, cell, value)
             case "missing":
                 return stated.with_missing(name, split_entries(value))
             case "formula":
@@ -125,12 +126,16 @@ class VariableSheet(anywidget.AnyWidget):
             raise InputError(f"There is already a column {quote(formula.name)}. Give the derived one another name.")
         return formula
 
-    def _with_present_levels(self, stated: Statements, name: Hashable) -> Statements:
-        """A stated order loses the levels that were merged into others, and gains the new ones."""
-        if not values_for(stated.levels, name):
+    def _with_reading(self, name: Hashable, cell: str, reading: str) -> Statements:
+        """In a stated order, a new level takes the place of the one that it comes from, and an unused level goes."""
+        stated = self.stated.with_reading(name, cell, reading)
+        if not (levels := list(map(spelling_of, values_for(stated.levels, name)))):
             return stated
-        order = ColumnView(self.given, ParsedTable(self.given, stated, is_draft=True), name).order
-        return stated.with_setting("levels", name, list(map(as_typed, order)))
+        earlier = {spelling_of(old): spelling_of(new) for old, new in values_for(self.stated.recode, name)}
+        if (source := earlier.get(cell, cell)) in levels and (reading or cell) not in levels:
+            levels.insert(levels.index(source) + 1, reading or cell)
+        used = set(map(spelling_of, ParsedTable(self.given, stated, is_draft=True).table[name].dropna().unique()))
+        return stated.with_setting("levels", name, [as_typed(level) for level in levels if level in used])
 
     def _offered(self) -> pd.DataFrame:
         """The table as the menus of a form should list it: with its labels, and without its missing values."""
