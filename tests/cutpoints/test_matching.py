@@ -165,3 +165,14 @@ def test_new_patients_are_matched():
         score.predict(new)
     predicted = score.predict(new, second_columns={"pgr": "PR"}, second_derive="size = cm * 10")
     assert predicted["risk_score"].equals(score.predict(table)["risk_score"])
+
+
+@pytest.mark.parametrize("name", ["grade", "G"])
+def test_words_that_are_given_recoded_numbers_raise_a_question(name):
+    first, second = FIRST.assign(grade=FIRST.index % 3 + 1), SECOND.assign(**{name: ["I", "II", "III"] * 100})
+    analysis = analyse(first, recode={"grade": {1: 2}}, where="grade = 2")
+    stated = {"second_columns": {"grade": name}, "second_recode": {name: {"I": 1, "II": 2, "III": 3}}}
+    with pytest.raises(xt.InputError, match="need that too") as raised:
+        analysis.validate(second, 1, **stated)
+    sizes = [analysis.validate(second, 1, **stated | each.options).tested.cohort.n for each in raised.value.answers]
+    assert sizes == [200, 100]

@@ -153,3 +153,28 @@ def test_a_year_of_two_digits_in_the_future_is_asked_about():
     analysis = analyse(table, **options, **answers_to(table, **options)[0])
     assert analysis.groups(1)["days"].tolist() == (START - born).dt.days.tolist()
     assert analyse(table[born.dt.year >= 1950], **options).n == 60
+
+
+@pytest.mark.parametrize("time", [["relapse", "last_contact"], ["death_date", "last_contact"], ["last_contact"]])
+def test_a_composite_event_is_timed_at_the_first_of_its_dates(time):
+    options = {"time": time, "start": "surgery", "event": "dfs", "derive": ["dfs = relapse or death_date"]}
+    answer = answers_to(COMPOSITE, **options)[0]
+    analysis = analyse(COMPOSITE, **options | answer | {"derive": [*options["derive"], answer["derive"]]})
+    assert np.array_equal(times_of(analysis), FIRST_EVENT)
+
+
+def test_a_composite_event_with_an_unknown_date_is_excluded():
+    table = COMPOSITE.assign(relapse=COMPOSITE["relapse"].astype(object).mask(DIED & (np.cumsum(DIED) <= 3), "lost"))
+    formulas = ["dfs = relapse or death_date", "end = min(relapse, death_date)"]
+    assert analyse(table, ["end", "last_contact"], "dfs", start="surgery", derive=formulas, missing="lost").n == 117
+
+
+def test_survivors_are_not_censored_at_their_relapse():
+    table = SHEET.assign(relapse=(START + pd.Timedelta(1, "D")).where(np.arange(120) % 2 == 0))
+    options = {"time": ["relapse", "death_date", "last_contact"], "start": "surgery", "event": "death_date"}
+    assert np.array_equal(times_of(analyse(table, **options | answers_to(table, **options)[0])), DAYS)
+
+
+def test_calendar_dates_are_not_numbers():
+    with pytest.raises(xt.InputError, match="'death_date' holds calendar dates"):
+        analyse(SHEET, event="death_date", types={"death_date": "number"}, **DATED)

@@ -98,7 +98,7 @@ def test_the_labels_of_groups_are_not_a_column_of_classes():
     assert np.array_equal(raw_outcome(FIRST, SimpleNamespace(labels="t", labels_name="column_labels")), FIRST["t"])
 
 
-@pytest.mark.parametrize(("word", "missing"), [("unknown", ()), ("xx", {"id": "xx"})])
+@pytest.mark.parametrize(("word", "missing"), [("unknown", ()), ("-", ()), ("xx", {"id": "xx"})])
 def test_a_placeholder_is_no_patients_id(word, missing):
     table = xt.example().assign(id=lambda rows: rows.index.map("P{}".format).where(rows.index >= 10, word))
     analysis = xt.XTile(

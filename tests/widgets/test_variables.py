@@ -252,6 +252,9 @@ def test_a_stated_order_survives_marks_and_new_names(app):
     sheet.edit("mark", "grade", False, "III")
     sheet.edit("recode", "grade", "poor", "III")
     assert row_of(sheet, "grade")["order"] == ["poor", "II", "I"]
+    sheet.edit("mark", "grade", True, "III")
+    sheet.edit("mark", "grade", False, "III")
+    sheet.edit("recode", "grade", "I", "III")
     sheet.edit("recode", "grade", "", "III")
     assert row_of(sheet, "grade")["order"] == ["III", "II", "I"]
 
@@ -262,4 +265,6 @@ def test_an_edit_that_removes_a_ticked_level_says_so(app):
     rule.column.chosen = "grade"
     tick(rule.values, "I", "III")
     app.cut.form.sheet.edit("recode", "grade", "II", "I")
+    app.cut.marker.chosen = "pgr"
+    explore(app)
     assert "Subgroup: I" in text_of(app.cut.dropped.value)

@@ -14,7 +14,7 @@ import pandas as pd
 
 from xtile_widget.core.arguments import listed
 from xtile_widget.core.arrays import Floats
-from xtile_widget.core.errors import InputError, quote
+from xtile_widget.core.errors import InputError, list_all, quote
 from xtile_widget.core.messages import Answer, Hint, Message, Option
 from xtile_widget.core.results import format_time
 from xtile_widget.core.settings import is_same_name, values_for
@@ -83,7 +83,7 @@ def prepare_second(
         prepared = prepare(table, options)
     ours = [*first.options.columns, *(each.column for each in stated.second_columns)]
     matched = {name: matching.of(name) for name in ours if not is_same_name(matching.of(name), name)}
-    notes = [f"In this cohort, {theirs} stood for {name}." for name, theirs in matched.items()]
+    notes = [f"In this cohort, {list_all(matching.all_of(name))} stood for {name}." for name in matched]
     notes += [
         f"The rule {rule} was not applied to it." for rule in first.options.where if not matching.all_of(rule.column)
     ]

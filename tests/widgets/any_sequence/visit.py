@@ -133,7 +133,7 @@ class Visit(RuleBasedStateMachine):
         self.app._open_work("cuts.json", xt.XTile(xt.example(), "pgr", "rfstime", "status").best().to_json().encode())
         alert = self.page.task.alert
         assert "Cut one marker" in alert.value
-        alert.children[-1].click()
+        alert.children[1].click()
         assert not alert.value
 
     @is_on_show

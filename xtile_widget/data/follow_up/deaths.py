@@ -59,7 +59,7 @@ def are_alive(status: Status, censored: list[str]) -> Flags:
 def ask_about_living(table: pd.DataFrame, options: FollowUpOptions, deaths: pd.Series, rows: Flags) -> InputError:
     name, is_a_time = deaths.name, _is_a_time(table, options, deaths)
     dead: dict[str, object] = {"alive_with_death": "dead"} | ({} if is_a_time else {"time": [name, *options.time]})
-    can_time_deaths = is_a_time or _times_in(table, options, deaths) is not None
+    can_time_deaths = is_a_time or times_in(table, options, deaths) is not None
     answers = [
         *([Answer(f"They died, as {name} says", dead)] if can_time_deaths else []),
         Answer("They were alive at last contact", {"alive_with_death": "alive"}, was_assumed=not is_a_time),
@@ -85,7 +85,7 @@ def refuse_ignored_dates(
     is_death = options.start is not None and read_name(event.name).endpoint in ("overall", "specific", None)
     dated = [each.cells for each in deaths if is_last_contact or is_death]
     for cells in [event] if holds_dates(event) else dated:
-        if _is_a_time(table, options, cells) or (own := _times_in(table, options, cells)) is None:
+        if _is_a_time(table, options, cells) or (own := times_in(table, options, cells)) is None:
             continue
         is_later, is_earlier = has_event & (own > times + 1e-6), (own < times - 1e-6) & (cells is event)
         if count := int(np.count_nonzero(is_later | is_earlier)):
@@ -103,7 +103,7 @@ def _is_a_time(table: pd.DataFrame, options: FollowUpOptions, cells: pd.Series) 
     return cells.name in [as_spelled(table, name) for name in options.time]
 
 
-def _times_in(table: pd.DataFrame, options: FollowUpOptions, cells: pd.Series) -> Floats | None:
+def times_in(table: pd.DataFrame, options: FollowUpOptions, cells: pd.Series) -> Floats | None:
     """The column's times on the scale of the follow-up, or None if it cannot be put on that scale."""
     if options.start is None and read_name(cells.name).unit != read_name(options.time[0]).unit:
         return None

@@ -10,6 +10,7 @@ from xtile_widget.core.arrays import Flags, Floats, Ints
 from xtile_widget.core.errors import count_of
 from xtile_widget.core.statuses import CENSORED, COMPETING, EVENT
 from xtile_widget.data.columns import get_column
+from xtile_widget.data.follow_up.composite import refuse_censoring_at_relapse, refuse_later_event
 from xtile_widget.data.follow_up.deaths import are_alive, ask_about_living, find_deaths, refuse_ignored_dates
 from xtile_widget.data.follow_up.durations import refuse_other_endpoint, refuse_other_time_scale
 from xtile_widget.data.follow_up.options import MEANINGS, FollowUpOptions
@@ -19,9 +20,9 @@ from xtile_widget.data.follow_up.times import (
     event_times_first,
     fill_in,
     read_time_columns,
-    refuse_later_event,
     refuse_one_sided_blanks,
 )
+from xtile_widget.data.follow_up.words import read_name
 
 _OF_THE_LIVING = {
     "dead": "counted as dead",
@@ -75,7 +76,9 @@ def read_follow_up(table: pd.DataFrame, options: FollowUpOptions) -> FollowUp:
         )
     columns = event_times_first(columns, status.name, has_event, is_censored)
     times = fill_in(columns, options.start)
-    refuse_later_event(columns, options, has_event, is_censored)
+    refuse_later_event(table, options, columns, times, has_event, is_censored)
+    if deaths and read_name(status.name).endpoint in (None, "overall", "specific"):
+        refuse_censoring_at_relapse(options, columns, times, is_censored)
     refuse_other_time_scale(table, options, times)
     blank, has_no_event = np.isnan(times), is_censored | is_competing
     if blank.any():

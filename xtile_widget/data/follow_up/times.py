@@ -10,13 +10,11 @@ from xtile_widget.core.arrays import Flags, Floats
 from xtile_widget.core.decimals import round_to_decimals
 from xtile_widget.core.errors import InputError, count_of, list_all, quote
 from xtile_widget.core.messages import Answer, Hint, Message, Option
-from xtile_widget.core.settings import is_same_name
 from xtile_widget.data.columns import as_spelled, get_column, is_real_dtype, read_numbers
 from xtile_widget.data.follow_up.dates import classify_cells, holds_dates, read_dates
 from xtile_widget.data.follow_up.options import FollowUpOptions
 from xtile_widget.data.follow_up.words import read_name
 from xtile_widget.data.rows import name_rows
-from xtile_widget.data.values.formulas import as_operand_text
 from xtile_widget.data.vocabulary.follow_up import DAYS_IN
 
 _CALENDAR_YEARS = (1950, 2050)
@@ -180,27 +178,6 @@ def event_times_first(
         return is_other, not read_name(column.cells.name).mentions("death")
 
     return sorted(map(without_placeholders, columns), key=rank)
-
-
-def refuse_later_event(
-    columns: list[TimeColumn], options: FollowUpOptions, has_event: Flags, is_censored: Flags
-) -> None:
-    """Ask if two columns hold times of events, as a relapse and a death do, and the first is not the earlier."""
-    timed = [each for each in columns if is_time_of_event(~np.isnan(each.times), has_event, is_censored)]
-    if len(timed) < 2 or "event_times" in options.confirm or is_same_name(timed[0].cells.name, options.event):
-        return
-    if count := int(np.count_nonzero(has_event & (np.fmin.reduce([each.times for each in timed]) < fill_in(timed)))):
-        names = [each.cells.name for each in timed]
-        others = [each.cells.name for each in columns if each.cells.name not in names]
-        earliest = f"first event = min({', '.join(map(as_operand_text, names))})"
-        raise InputError(
-            f"{quote(names[0])} is later than {list_all(map(quote, names[1:]), 'or')} for "
-            f"{count_of(count, 'patient')} with the event. When did their follow-up end?",
-            answers=[
-                Answer("At the first of these events", {"derive": earliest, "time": ["first event", *others]}),
-                Answer(f"At {names[0]}", {"confirm": "event_times"}, was_assumed=True),
-            ],
-        )
 
 
 def describe_times(columns: list[TimeColumn], times: Floats, options: FollowUpOptions, has_event: Flags) -> list[str]:

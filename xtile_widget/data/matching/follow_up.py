@@ -70,6 +70,13 @@ def time_options(first: FollowUpOptions, translated: Any, matching: Matching, re
     if ours is None and (theirs or (start is not None and first.start is None)):
         raise InputError("The first cohort's unit of time is not known. State it with ", Option("time_unit"), ".")
     if start is not None:
+        if first.start is None and (rules := [rule for rule in translated.where if rule.column in times]):
+            raise InputError(
+                f"The first table has a rule on its time, but {quote(rules[0].column)} holds dates. Derive the time as "
+                "a difference of dates with ",
+                Option("second_derive"),
+                f", and match that column to {quote(first.time[0])}.",
+            )
         return replace(translated, **changes, time_unit=first.time_unit or ours)
     named = suggest_unit(restated, times[0]) if any(map(matching.is_stated, needed)) else ""
     if theirs is None and ours and named and named != ours:

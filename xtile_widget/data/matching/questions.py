@@ -10,7 +10,7 @@ import pandas as pd
 from xtile_widget.core.arguments import listed
 from xtile_widget.core.errors import InputError, list_all, list_some, quote
 from xtile_widget.core.messages import Answer, Hint, Message, Option
-from xtile_widget.core.settings import values_for
+from xtile_widget.core.settings import is_same_name, values_for
 from xtile_widget.data.columns import MAX_COLUMNS_SEARCHED, as_spelled, is_real_dtype, uniquely_named
 from xtile_widget.data.follow_up.options import FollowUpOptions
 from xtile_widget.data.follow_up.suggestions import suggest_follow_up_like
@@ -75,23 +75,23 @@ def refuse_unknown_keys(stated: MatchingOptions, names: Iterable[Hashable]) -> N
 
 def refuse_doubtful_recoding(steps: Preparation, matching: Matching, restated: pd.DataFrame) -> None:
     """Ask whether numbers that were recoded in the first table are recoded in the column that stands for it."""
-    translated = matching.translate(steps)
     for ours, pairs in steps.recode:
-        theirs = as_spelled(restated, matching.of(ours))
-        if theirs not in uniquely_named(restated):
+        theirs, stated = as_spelled(restated, matching.of(ours)), matching.options.second_recode
+        own = dict(values_for(stated, theirs) or values_for(stated, ours))
+        if theirs not in uniquely_named(restated) or any(read_cell(old).kind == "number" for old in own):
             continue
-        if any(read_cell(old).kind == "number" for old, _ in values_for(translated.recode, theirs)):
-            continue
-        places = position_among(restated[theirs].dropna().unique(), [old for old, _ in pairs])
-        if present := {
-            old: new for at, (old, new) in enumerate(pairs) if at in places and read_cell(old).kind == "number"
-        }:
+        # The first table's recoding reaches a column of the same name, but not the numbers that its words are given.
+        is_carried = is_same_name(ours, theirs) and not matching.is_derived(theirs)
+        numbers = {old: new for old, new in pairs if read_cell(old).kind == "number"}
+        places = position_among(own.values() if is_carried else restated[theirs].dropna().unique(), list(numbers))
+        if present := {old: new for at, (old, new) in enumerate(numbers.items()) if at in places}:
             described = list_all(f"{old} as {'missing' if new is None else new}" for old, new in present.items())
+            alike = {word: present.get(number, number) for word, number in own.items()} | present
             raise InputError(
                 f"In the first table, {quote(ours)} was recoded: {described}. Does {quote(theirs)} need that too?",
                 answers=[
-                    Answer("Recode it in the same way", {"second_recode": {theirs: present}}),
-                    Answer("Use it as it is", {"second_recode": {theirs: {old: old for old in present}}}),
+                    Answer("Recode it in the same way", {"second_recode": {theirs: alike}}),
+                    Answer("Use it as it is", {"second_recode": {theirs: own | {old: old for old in present}}}),
                 ],
             )
 

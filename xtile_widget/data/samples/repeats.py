@@ -200,9 +200,10 @@ def _patient_codes(ids: pd.Series, rows: Ints) -> Ints:
         return np.arange(rows.size)
     codes = cell_codes(ids, rows)
     if ids.dtype.kind == "O" and (counts := np.bincount(codes + 1)[1:]).max(initial=0) > 1:
-        # A word such as "unknown" is not one patient's id. If it repeats, it is among the most frequent values.
+        # A dash or a word such as "unknown" is no id. If it repeats, it is among the most frequent values.
         for code in np.argsort(-counts)[:_PLACEHOLDERS_SOUGHT]:
-            if read_cell(ids.iloc[rows[np.argmax(codes == code)]]).kind == "unknown":
+            cell = ids.iloc[rows[np.argmax(codes == code)]]
+            if read_cell(cell).kind == "unknown" or not any(map(str.isalnum, str(cell))):
                 ids = ids.mask(np.isin(np.arange(len(ids)), rows[codes == code]))
         return cell_codes(ids, rows)
     return codes

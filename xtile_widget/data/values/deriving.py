@@ -129,7 +129,11 @@ class _Evaluation:
             case ast.BinOp(left, operation, right) if type(operation) in _ARITHMETIC:
                 return self._arithmetic(self.of(left), type(operation), self.of(right))
             case ast.BoolOp(operation, parts):
-                return _combined([self._truth(part) for part in parts], deciding=int(isinstance(operation, ast.Or)))
+                terms = [self.of(part) for part in parts]
+                truth = _combined(list(map(self._truth, terms)), deciding=int(isinstance(operation, ast.Or)))
+                # A composite event cannot be timed if one of its dates is unknown.
+                is_unknown = reduce(np.logical_or, (term.is_unknown for term in terms))
+                return Term(np.where(is_unknown, np.nan, truth.values), is_unknown=is_unknown)
             case ast.Compare(first, signs, others):
                 pairs = zip(pairwise([first, *others]), signs, strict=True)
                 return _combined([self._compare(left, _SIGNS[type(sign)], right) for (left, right), sign in pairs], 0)
@@ -146,7 +150,10 @@ class _Evaluation:
         term = node if isinstance(node, Term) else self.of(node)
         what = quote(term.name) if term.name else "a term"
         if term.kind == "date":
-            raise self._error(f"uses {what} as a number, but it holds dates. Subtract two dates, or use year()")
+            raise self._error(
+                f"uses {what} as a number, but it holds dates. Subtract two dates, use year(), or write a constant "
+                "date as 2015-01-31"
+            )
         if term.kind == "text":
             raise self._error(
                 f"uses {what} as a number, but it holds text such as {quote(term.levels[0])}. Recode each value as a "
@@ -154,9 +161,9 @@ class _Evaluation:
             )
         return term.values
 
-    def _truth(self, node: ast.expr) -> Floats:
+    def _truth(self, node: ast.expr | Term) -> Floats:
         """A date is true if it is filled in, and 1 and "yes" are true."""
-        term = self.of(node)
+        term = node if isinstance(node, Term) else self.of(node)
         if term.kind == "date":
             return np.where(term.is_unknown, np.nan, ~np.isnan(term.values))
         known = term.values[~np.isnan(term.values)]

@@ -36,6 +36,11 @@ def restate(column: pd.Series, steps: Preparation) -> tuple[pd.Series, list[str]
     levels, (kind,) = values_for(steps.levels, name), values_for(steps.types, name) or (None,)
     if pairs := values_for(steps.recode, name):
         column, notes = _recoded(column, dict(pairs))
+        # A level that was merged into another keeps its place in `levels`, so that the merging can be undone.
+        gone = {spelling_of(old) for old, _ in pairs} - {spelling_of(new) for _, new in pairs}
+        levels = tuple(level for level in levels if spelling_of(level) not in gone)
+    if kind in ("number", "sas_date", "r_date") and _holds_calendar_dates(column):
+        raise InputError(f"{quote(name)} holds calendar dates, and not {TYPES[kind]}.", asks="types")
     if kind in (*EPOCHS, "1900s_date"):
         declared = ParsedColumn(column, "category", steps)
         dates = declared.labels if kind in EPOCHS else in_the_1900s(declared.labels)
@@ -52,6 +57,12 @@ def restate(column: pd.Series, steps: Preparation) -> tuple[pd.Series, list[str]
         notes.append(f"{name} was read as {TYPES[kind]}.")
     column.attrs = attrs
     return column, notes
+
+
+def _holds_calendar_dates(column: pd.Series) -> bool:
+    if is_real_dtype(column.dtype) or not holds_dates(column):
+        return False
+    return not any(read_cell(cell).kind == "number" for cell in column.dropna()[:MAX_LEVELS])
 
 
 def unknown_dates(parsed: ParsedColumn) -> Flags:

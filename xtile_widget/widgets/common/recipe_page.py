@@ -74,7 +74,7 @@ class RecipePage(ipw.VBox):
         self.changes, self.task = Changes(), Task(lock, on_cancel=self.refresh)
         self.task.alert.listeners.append(self.reveal)
         self.task.alert.answer_with(self.recipe_type.declarations(), self.take_answer)
-        self.dropped = ipw.HTML()
+        self.dropped, self._dropped_before = ipw.HTML(), ""
         self.run_button = button(self.action, self.run, primary=True)
         self.steps = Steps(self.form_terms, self.run_button)
         self.notice, self.result = ipw.HTML(), styled(ipw.VBox(), "xt-slot", "xt-away")
@@ -228,7 +228,10 @@ class RecipePage(ipw.VBox):
 
     def run(self) -> None:
         with self._lock:
-            self._opening, self.dropped.value = None, ""
+            # The dropped choices are named beside the first result without them.
+            is_new = self.dropped.value != self._dropped_before
+            self.dropped.value = self._dropped_before = self.dropped.value if is_new else ""
+            self._opening = None
             self.refresh()
             with self.task.alert.catching():
                 request = self.checked_request()

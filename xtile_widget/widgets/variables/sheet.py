@@ -110,7 +110,7 @@ class VariableSheet(anywidget.AnyWidget):
             case "recode":
                 return self._with_reading(name, cell, value)
             case "mark":
-                return stated.with_mark(name, cell, value)
+                return self._with_reading(name, cell, "").with_mark(name, cell, value)
             case "missing":
                 return stated.with_missing(name, split_entries(value))
             case "formula":
@@ -127,14 +127,15 @@ class VariableSheet(anywidget.AnyWidget):
         return formula
 
     def _with_reading(self, name: Hashable, cell: str, reading: str) -> Statements:
-        """In a stated order, a new level takes the place of the one that it comes from, and an unused level goes."""
+        """In a stated order, a new level follows the one that it comes from. The file's own levels stay."""
         stated = self.stated.with_reading(name, cell, reading)
         if not (levels := list(map(spelling_of, values_for(stated.levels, name)))):
             return stated
         earlier = {spelling_of(old): spelling_of(new) for old, new in values_for(self.stated.recode, name)}
         if (source := earlier.get(cell, cell)) in levels and (reading or cell) not in levels:
             levels.insert(levels.index(source) + 1, reading or cell)
-        used = set(map(spelling_of, ParsedTable(self.given, stated, is_draft=True).table[name].dropna().unique()))
+        used = {spelling_of(new) for _, new in values_for(stated.recode, name)}
+        used |= set(map(spelling_of, self._measured.unstated.get(name, self.given.get(name)).dropna().unique()))
         return stated.with_setting("levels", name, [as_typed(level) for level in levels if level in used])
 
     def _offered(self) -> pd.DataFrame:
