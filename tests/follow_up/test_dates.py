@@ -178,3 +178,9 @@ def test_survivors_are_not_censored_at_their_relapse():
 def test_calendar_dates_are_not_numbers():
     with pytest.raises(xt.InputError, match="'death_date' holds calendar dates"):
         analyse(SHEET, event="death_date", types={"death_date": "number"}, **DATED)
+
+
+def test_survivors_are_not_censored_at_the_time_of_their_relapse():
+    table = TABLE.assign(relapse=np.where(np.arange(120) % 2, DAYS / 2, np.nan), seen=DAYS, died=DIED)
+    answer = answers_to(table, time=["relapse", "seen"], event="died")[0]
+    assert np.array_equal(times_of(analyse(table, event="died", **answer)), DAYS)

@@ -89,3 +89,9 @@ def test_the_command_line_takes_the_same_statements(tmp_path, capsys):
     command = "cut --marker grade --time t --event e --json"
     assert main([*command.split(), str(tmp_path / "t.csv"), *flags]) == 0
     assert json.loads(capsys.readouterr().out)["n"] == 60
+
+
+@pytest.mark.parametrize("pattern", ["0{}", "{} points"])
+def test_a_recoded_number_is_found_in_text(pattern):
+    recode = {"y": {1: 8, 8: 1}}
+    assert found(T.assign(y=T.y.map(pattern.format)), "y", recode=recode) == found(T, "y", recode=recode)

@@ -77,7 +77,8 @@ def read_follow_up(table: pd.DataFrame, options: FollowUpOptions) -> FollowUp:
     columns = event_times_first(columns, status.name, has_event, is_censored)
     times = fill_in(columns, options.start)
     refuse_later_event(table, options, columns, times, has_event, is_censored)
-    if deaths and read_name(status.name).endpoint in (None, "overall", "specific"):
+    endpoint = read_name(status.name).endpoint
+    if endpoint in ("overall", "specific") or (deaths and endpoint is None):
         refuse_censoring_at_relapse(options, columns, times, is_censored)
     refuse_other_time_scale(table, options, times)
     blank, has_no_event = np.isnan(times), is_censored | is_competing

@@ -14,13 +14,13 @@ from xtile_widget.core.settings import is_same_name, values_for
 from xtile_widget.data.columns import MAX_COLUMNS_SEARCHED, as_spelled, is_real_dtype, uniquely_named
 from xtile_widget.data.follow_up.options import FollowUpOptions
 from xtile_widget.data.follow_up.suggestions import suggest_follow_up_like
-from xtile_widget.data.levels import position_among
 from xtile_widget.data.matching.options import PREFIX, MatchingOptions, SecondTableOptions
 from xtile_widget.data.matching.translating import Matching
 from xtile_widget.data.preparation import Preparation
 from xtile_widget.data.text import fold_label
 from xtile_widget.data.values.cells import read_cell
 from xtile_widget.data.values.formulas import as_operand_text
+from xtile_widget.data.values.restating import position_in_recoding
 
 _NUMBER = r"(\d+(?:\.\d+)?)"
 
@@ -83,7 +83,8 @@ def refuse_doubtful_recoding(steps: Preparation, matching: Matching, restated: p
         # The first table's recoding reaches a column of the same name, but not the numbers that its words are given.
         is_carried = is_same_name(ours, theirs) and not matching.is_derived(theirs)
         numbers = {old: new for old, new in pairs if read_cell(old).kind == "number"}
-        places = position_among(own.values() if is_carried else restated[theirs].dropna().unique(), list(numbers))
+        cells = list(own.values() if is_carried else restated[theirs].dropna().unique())
+        places = position_in_recoding(cells, list(numbers))
         if present := {old: new for at, (old, new) in enumerate(numbers.items()) if at in places}:
             described = list_all(f"{old} as {'missing' if new is None else new}" for old, new in present.items())
             alike = {word: present.get(number, number) for word, number in own.items()} | present

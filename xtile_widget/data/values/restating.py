@@ -80,10 +80,20 @@ def _distinct(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
     return codes, cells.tolist()
 
 
+def position_in_recoding(cells: Sequence[Any], olds: Sequence[Any]) -> list[int]:
+    """The position of each cell among the values to recode, or -1. The number 1 also stands for "01" and "1 point"."""
+    places = position_among(cells, olds)
+    numbers = {float(old): place for place, old in enumerate(olds) if isinstance(old, Real)}
+    for at, cell in enumerate(cells if numbers else ()):
+        if places[at] < 0 and isinstance(cell, str) and (read := read_cell(cell)).kind == "number":
+            places[at] = numbers.get(read.value, -1)
+    return places
+
+
 def _recoded(column: pd.Series, new_values: dict[Any, Any]) -> tuple[pd.Series, list[str]]:
     """All values are replaced at once, so that two codes can be exchanged."""
     (codes, cells), olds = _distinct(column), list(new_values)
-    counts, places = np.bincount(codes + 1, minlength=len(cells) + 1)[1:], position_among(cells, olds)
+    counts, places = np.bincount(codes + 1, minlength=len(cells) + 1)[1:], position_in_recoding(cells, olds)
     news = [cell if place < 0 else new_values[olds[place]] for cell, place in zip(cells, places, strict=True)]
     notes = []
     for new in dict.fromkeys(new_values.values()):
